@@ -1,0 +1,12 @@
+from .core.errors import InputError as InputError
+from .experiment.runner import run_experiment as run_experiment
+from .models.baselines import KNNClassifier as KNNClassifier
+from .models.kohonen import KohonenMap as KohonenMap
+from .models.kohonen import SOMClassifier as SOMClassifier
+from .models.mlp import MLPClassifier as MLPClassifier
+from .models.rbf import RBFClassifier as RBFClassifier
+from .models.snn import DSNNClassifier as DSNNClassifier
+from .models.snn import SNNClassifier as SNNClassifier
+from .models.svm import SVMClassifier as SVMClassifier
+from .models.wsnn import WeightedSNNClassifier as WeightedSNNClassifier
+from .similarity.transformer import GowerSimilarity as GowerSimilarity

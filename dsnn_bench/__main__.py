@@ -1,0 +1,4 @@
+from dsnn_bench.cli.main import main
+
+if __name__ == "__main__":
+    main(prog_name="dsnn-bench")

@@ -1,0 +1,39 @@
+"""How every command behaves: messages on stderr, and the exit statuses."""
+
+import logging
+import signal
+import sys
+import threading
+from typing import Any
+
+import click
+
+from dsnn_bench.core.errors import FitError, InputError
+
+FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
+
+
+class _Stderr(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        prefix = "Warning: " if record.levelno >= logging.WARNING else ""
+        click.echo(prefix + record.getMessage(), err=True)
+
+
+class Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        log = logging.getLogger("dsnn_bench")
+        log.handlers, log.level = [_Stderr()], logging.INFO
+        if threading.current_thread() is threading.main_thread():
+            signal.signal(signal.SIGTERM, signal.default_int_handler)
+        if hasattr(sys.stdout, "reconfigure"):  # a legacy console must not lose a finished run
+            sys.stdout.reconfigure(errors="replace")
+        try:
+            return super().invoke(ctx)
+        except (InputError, FitError) as error:
+            click.echo(f"Error: {error}", err=True)
+            ctx.exit(BAD_INPUT if isinstance(error, InputError) else FAILED)
+        except KeyboardInterrupt:
+            click.echo(
+                "Interrupted. `run` keeps its finished fits, and continues from them.", err=True
+            )
+            ctx.exit(INTERRUPTED)

@@ -1,0 +1,215 @@
+"""The commands. Each imports what it needs when it runs, so that `--help` is instant."""
+
+import json
+import sys
+from pathlib import Path
+
+import click
+
+from dsnn_bench.cli.conduct import FAILED, Commands
+from dsnn_bench.core.errors import InputError
+from dsnn_bench.core.files import write_whole
+
+_PATH = click.Path(path_type=Path)
+_specs = click.argument("specs", metavar="SPEC...", nargs=-1, required=True)
+_jobs = click.option("--jobs", type=click.IntRange(min=1), help="Processes.  [default: all cores]")
+_data = click.option(
+    "--data", type=_PATH, metavar="FILE", help="Use this table instead of the spec's."
+)
+_quiet = click.option("--quiet", is_flag=True, help="Show no progress.")
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="dsnn-bench")
+def main() -> None:
+    """Compare similarity neural networks with other classifiers on mixed-type tables.
+
+    \b
+    Reproduce a table of the thesis:  dsnn-bench run pima
+    Start on your own table:          dsnn-bench init data.csv --target y -o my.yaml
+    """
+
+
+@main.command()
+@_specs
+@click.option("--out", type=_PATH, metavar="DIR", help="Write DIR/<name>/.  [default: results]")
+@_jobs
+@click.option("--models", metavar="A,B", help="Run only these labels.")
+@click.option("--seed", type=int, help="Use this seed instead of the spec's.")
+@_data
+@click.option("--fresh", is_flag=True, help="Compute every fit again.")
+@click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler, tcp://HOST:PORT.")
+@_quiet
+def run(
+    specs: tuple[str, ...],
+    out: Path | None,
+    jobs: int | None,
+    models: str | None,
+    seed: int | None,
+    data: Path | None,
+    fresh: bool,
+    scheduler: str | None,
+    quiet: bool,
+) -> None:
+    """Cross-validate, and write tables, figures and a report.
+
+    SPEC is a YAML file, or the name of a bundled experiment. Without --out, a run with --models,
+    --seed or --data writes to a folder with a suffix.
+    """
+    from dsnn_bench.experiment.loading import Overrides
+    from dsnn_bench.experiment.runner import run_all
+    from dsnn_bench.report.run_tables import accuracy_tables
+    from dsnn_bench.report.tables import print_table
+
+    overrides = Overrides(None if models is None else models.split(","), seed, data)
+    failures = 0
+    for results in run_all(specs, out, overrides, jobs, scheduler, fresh=fresh, quiet=quiet):
+        for table in accuracy_tables(results):
+            print_table(table)
+        failures += len(results.run["failures"])
+        if not quiet:
+            click.echo(f"Wrote {results.folder / 'report.html'}", err=True)
+    if failures:
+        click.echo(f"Error: {failures} fits failed; the tables give the causes", err=True)
+        sys.exit(FAILED)
+
+
+@main.command()
+@_specs
+@click.option(
+    "--against",
+    type=_PATH,
+    default="results",
+    metavar="DIR",
+    show_default=True,
+    help="Compare with DIR/<name>/.",
+)
+@_jobs
+@_quiet
+def verify(specs: tuple[str, ...], against: Path, jobs: int | None, quiet: bool) -> None:
+    """Recompute, and compare every grid point with stored results."""
+    from dsnn_bench.experiment.verification import verify_all
+    from dsnn_bench.report.tables import print_table
+
+    moved = False
+    for table in verify_all(specs, against, jobs, quiet=quiet):
+        print_table(table)
+        moved |= bool(table.lines)
+    if moved:
+        sys.exit(FAILED)
+
+
+@main.command()
+@click.argument("folders", metavar="RUN_DIR...", type=_PATH, nargs=-1, required=True)
+@click.option("--out", type=_PATH, metavar="DIR", help="Write under DIR.  [default: in place]")
+def report(folders: tuple[Path, ...], out: Path | None) -> None:
+    """Redraw stored runs, and rank models across several."""
+    from dsnn_bench.report.redraw import redraw
+    from dsnn_bench.report.tables import print_table
+
+    for table in redraw(folders, out):
+        print_table(table)
+
+
+@main.command()
+@click.argument("data")
+@click.option(
+    "--target",
+    required=True,
+    metavar="COLUMN",
+    help="The column to predict: its name, or its number from 1.",
+)
+@click.option("-o", "--output", type=_PATH, metavar="SPEC", help="Write here.  [default: stdout]")
+def init(data: str, target: str, output: Path | None) -> None:
+    """Write a commented spec for a table, with inferred types.
+
+    DATA is a CSV, TSV, space-separated, ARFF or xlsx file, gzipped or not, or openml:NAME_OR_ID.
+    """
+    from dsnn_bench.experiment.starter import starter_spec
+
+    spec = starter_spec(data, target, output)
+    if output is None:
+        click.echo(spec, nl=False)
+        return
+    if output.is_file() and output.read_bytes() not in (b"", spec.encode()):
+        raise InputError(
+            f"{output} exists and may hold your edits; delete it, or choose another -o"
+        )
+    write_whole(output, spec.encode())
+    click.echo(f"Wrote {output}. Next: dsnn-bench run {output}", err=True)
+
+
+@main.command()
+@_specs
+@_data
+def check(specs: tuple[str, ...], data: Path | None) -> None:
+    """Validate a spec and its table, and show what would run."""
+    from dsnn_bench.experiment.loading import Overrides, load_experiment
+    from dsnn_bench.experiment.overview import describe_experiment
+    from dsnn_bench.report.tables import print_table
+
+    for spec in specs:
+        for table in describe_experiment(load_experiment(spec, Overrides(data=data))):
+            print_table(table)
+
+
+@main.command()
+@click.argument("spec")
+@click.option("--model", "label", required=True, metavar="LABEL", help="A label of the spec.")
+@click.option("-o", "--output", type=_PATH, required=True, metavar="FILE", help="Save it here.")
+@_data
+@_jobs
+@_quiet
+def fit(
+    spec: str, label: str, output: Path, data: Path | None, jobs: int | None, quiet: bool
+) -> None:
+    """Train a model's best grid point on all rows, and save it."""
+    from dsnn_bench.experiment.fitting import fit_model
+    from dsnn_bench.report.wording import describe_point, imputation_phrase
+
+    origin = fit_model(spec, label, output, data, jobs, quiet=quiet).origin
+    point = describe_point(json.dumps(origin["parameters"]), [])
+    click.echo(
+        f"Wrote {output}: {origin['label']}, {point}, {imputation_phrase(origin['imputation'])}",
+        err=True,
+    )
+
+
+@main.command()
+@click.argument("model", metavar="FILE", type=_PATH)
+@click.argument("data", type=_PATH)
+@click.option(
+    "-o", "--output", type=_PATH, metavar="OUT.csv", help="Write here.  [default: stdout]"
+)
+@click.option("--explain", is_flag=True, help="Add each row's three most similar training rows.")
+def predict(model: Path, data: Path, output: Path | None, explain: bool) -> None:
+    """Label the rows of DATA with a saved model."""
+    from dsnn_bench.core.spreadsheets import to_csv
+    from dsnn_bench.experiment.model_file import SavedModel
+    from dsnn_bench.experiment.prediction import predict_file
+
+    if output and output.resolve() in (data.resolve(), model.resolve()):
+        raise InputError(f"{output} is also an input; choose another -o")
+    content = to_csv(predict_file(SavedModel.load(model), data, explain=explain))
+    if output is None:
+        click.echo(content, nl=False)
+    else:
+        write_whole(output, content)
+
+
+@main.command(name="list")
+def list_contents() -> None:
+    """Show the bundled experiments, the models and their settings."""
+    from dsnn_bench.experiment.overview import describe_package
+    from dsnn_bench.report.tables import print_table
+
+    for table in describe_package():
+        print_table(table)
+
+
+@main.command()
+def schema() -> None:
+    """Print the JSON Schema of specs, for completion in editors."""
+    from dsnn_bench.experiment.json_schema import spec_schema
+
+    click.echo(json.dumps(spec_schema(), indent=2))

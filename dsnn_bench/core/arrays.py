@@ -1,0 +1,32 @@
+"""Array types, and the blocks of rows that keep large products within a memory budget."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+Bools = NDArray[np.bool_]
+Array = NDArray[Any]
+
+
+def row_blocks(rows: int, width: int, cells: int = 2**20) -> Iterator[slice]:
+    """Cover `rows` rows of `width` cells with slices of about `cells` cells each."""
+    step = max(1, cells // max(1, width))
+    for start in range(0, rows, step):
+        yield slice(start, min(start + step, rows))
+
+
+def one_hot(codes: Array, levels: int) -> Bools:
+    """A column for each level. A missing or unseen code sets none."""
+    return codes[:, None] == np.arange(levels)
+
+
+def largest_first(values: Floats, count: int) -> Ints:
+    """Each row's `count` largest entries. Ties go to the first, whatever the rounding error."""
+    rounded = -values.round(12)
+    if count == 1:
+        return rounded.argmin(axis=1)[:, None]
+    return np.argsort(rounded, axis=1, kind="stable")[:, :count]

@@ -1,0 +1,32 @@
+"""CSV whose text a spreadsheet will not run as a formula."""
+
+import io
+import re
+from typing import Any
+
+import pandas as pd
+
+# A sign followed by digits is a number, and a lone sign is a common class name.
+_FORMULA = re.compile(r"'*(?:[=@\t\r]|[+-](?![0-9.]*$))")
+
+
+def _guard(cell: Any) -> Any:
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+
+
+def _unguard(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+
+def to_csv(frame: pd.DataFrame) -> bytes:
+    text_columns = frame.select_dtypes(exclude="number").columns
+    guarded = frame.copy()
+    for name in text_columns:
+        guarded[name] = frame[name].map(_guard)
+    return guarded.rename(columns=_guard).to_csv(index=False, lineterminator="\n").encode()
+
+
+def from_csv(content: bytes, text_columns: list[str]) -> pd.DataFrame:
+    """Read what `to_csv` wrote. The named columns stay text, even `NA` or `007`."""
+    converters = dict.fromkeys(text_columns, _unguard)
+    return pd.read_csv(io.BytesIO(content), converters=converters, float_precision="round_trip")

@@ -1,0 +1,101 @@
+"""Give a raw column its type, naming the line of any cell that does not fit."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from dsnn_bench.core.arrays import Floats
+from dsnn_bench.core.errors import CellError, InputError, SettingError, unknown
+from dsnn_bench.data.features import Discrete, Feature
+from dsnn_bench.data.levels import in_order, match_all, plainly
+from dsnn_bench.data.numbers import (
+    NOT_A_NUMBER,
+    is_marked_missing,
+    needs_decimal_comma,
+    read_number,
+    read_numbers,
+)
+from dsnn_bench.data.readers.raw import RawColumn, RawTable
+
+
+def known_counts(
+    column: RawColumn, missing: Sequence[str], own: Sequence[str] = ()
+) -> dict[str, int]:
+    """How often each known cell stands. A level that the file declares yields only to `own`."""
+    if isinstance(column.declared, tuple):
+        missing = [marker for marker in missing if marker not in column.declared]
+    markers = (*missing, *own)
+    return {c: count for c, count in column.counts().items() if not is_marked_missing(c, markers)}
+
+
+@dataclass(frozen=True)
+class CellReader:
+    table: RawTable
+    missing: Sequence[str]
+    decimal: str | None
+
+    def find(self, name: str) -> RawColumn:
+        return self.find_all([name])[0]
+
+    def find_all(self, names: Sequence[str]) -> list[RawColumn]:
+        columns = []
+        for name, place in zip(names, match_all(names, self.table.names), strict=True):
+            if place is None:
+                problem = unknown("column", name, self.table.names)
+                raise SettingError(f"{self.table.source} has no such column: {problem}")
+            columns.append(self.table.columns[place])
+        return columns
+
+    def read(
+        self, column: RawColumn, feature: Feature, *, learning: bool
+    ) -> Floats | pd.Categorical:
+        """In training a level must suit its feature; in prediction a nominal one may be new."""
+        if not isinstance(feature, Discrete):
+            return self.numbers(column, feature.missing)
+        levels = self.levels(column, feature.missing)
+        cells = levels.value_counts().sort_values(ascending=False, kind="stable").index.tolist()
+        with self._locating(column):
+            (feature.learn if learning else feature.codes)(cells)
+        return levels
+
+    def levels(self, column: RawColumn, own_missing: Sequence[str] = ()) -> pd.Categorical:
+        level_of = {cell: plainly(cell) for cell in known_counts(column, self.missing, own_missing)}
+        levels = in_order(level_of.values())
+        code_of = {level: code for code, level in enumerate(levels)}
+        codes = np.array([code_of[level_of[c]] if c in level_of else -1 for c in column.cells])
+        return pd.Categorical.from_codes(codes[column.places], pd.Index(levels, dtype=object))
+
+    def numbers(self, column: RawColumn, own_missing: Sequence[str] = ()) -> Floats:
+        known = known_counts(column, self.missing, own_missing)
+        cells = [cell for cell in known if cell.casefold() not in NOT_A_NUMBER]
+        decimal = "." if column.declared else self.decimal
+        with self._locating(column):
+            numbers = read_numbers(cells, decimal, commas_nearby=self._has_decimal_commas)
+        markers = {read_number(marker, ".") for marker in (*self.missing, *own_missing)}
+        value_of = {
+            c: number for c, number in zip(cells, numbers, strict=True) if number not in markers
+        }
+        return np.array([value_of.get(cell, np.nan) for cell in column.cells])[column.places]
+
+    @cached_property
+    def _has_decimal_commas(self) -> bool:
+        return any(
+            needs_decimal_comma(c) for column in self.table.columns for c in column.cells[:50]
+        )
+
+    @contextmanager
+    def _locating(self, column: RawColumn) -> Iterator[None]:
+        try:
+            yield
+        except CellError as error:
+            alike = [
+                at for at, cell in enumerate(column.cells) if error.cell in (cell, plainly(cell))
+            ]
+            line = self.table.lines[np.isin(column.places, alike).argmax()]
+            raise InputError(
+                f"{self.table.source}, line {line}, column {column.name!r}: {error}"
+            ) from None

@@ -1,0 +1,85 @@
+"""The `measure` setting: how a distance becomes a partial similarity."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+import numpy as np
+
+from dsnn_bench.core.arrays import Floats
+from dsnn_bench.core.errors import SettingError, unknown
+from dsnn_bench.core.settings import CheckedBy, Positive, build
+
+
+@dataclass(frozen=True)
+class Power:
+    """(1 - z^d)^alpha, with z capped at 1."""
+
+    d: Positive = 1.0
+    alpha: Positive = 1.0
+
+    def __call__(self, distance: Floats) -> Floats:
+        return (1 - np.minimum(distance, 1) ** self.d) ** self.alpha
+
+    @property
+    def is_kernel(self) -> bool:
+        return self.d <= 1 <= self.alpha  # convex, so Pólya's criterion applies
+
+
+@dataclass(frozen=True)
+class Inverse:
+    """1 / (1 + (a z)^alpha)."""
+
+    a: Positive = 1.0
+    alpha: Positive = 1.0
+
+    def __call__(self, distance: Floats) -> Floats:
+        return 1 / (1 + (self.a * distance) ** self.alpha)
+
+    @property
+    def is_kernel(self) -> bool:
+        return self.alpha <= 1  # completely monotone, on a line and on a circle
+
+
+Falloff = Power | Inverse
+_FAMILIES: dict[str, type[Falloff]] = {"power": Power, "inverse": Inverse}
+_NAMED: dict[str, Falloff] = {"linear": Power(), "slides": Inverse()}
+
+
+def falloff_of(measure: str | Mapping[str, Any]) -> Falloff:
+    if isinstance(measure, Mapping):
+        settings = dict(measure)
+        family = str(settings.pop("family", None))
+        if family not in _FAMILIES:
+            raise SettingError(unknown("family", family, _FAMILIES), ("family",))
+        return build(_FAMILIES[family], settings)
+    if not isinstance(measure, str) or measure not in _NAMED:
+        raise SettingError(f"{unknown('measure', measure, _NAMED)}, or {{family: power, d: 2}}")
+    return _NAMED[measure]
+
+
+def _check_measure(measure: Any) -> Any:
+    falloff_of(measure)
+    return measure
+
+
+def _check_column_measure(measure: Any) -> Any:
+    return measure if measure is None or callable(measure) else _check_measure(measure)
+
+
+_SCHEMA = {
+    "anyOf": [
+        {"enum": list(_NAMED)},
+        {
+            "type": "object",
+            "required": ["family"],
+            "properties": {"family": {"enum": list(_FAMILIES)}}
+            | {name: {"type": "number"} for name in ("a", "d", "alpha")},
+            "additionalProperties": False,
+        },
+    ]
+}
+Measure = Annotated[str | Mapping[str, Any], CheckedBy(_check_measure, _SCHEMA)]
+ColumnMeasure = Annotated[
+    str | Mapping[str, Any] | Callable[..., Any] | None, CheckedBy(_check_column_measure, _SCHEMA)
+]

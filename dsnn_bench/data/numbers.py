@@ -1,0 +1,78 @@
+"""Read numbers as people write them, and refuse the spellings that could mean two things."""
+
+import math
+import re
+from collections.abc import Sequence
+
+from dsnn_bench.core.errors import CellError
+from dsnn_bench.data.levels import loosely
+
+NOT_A_NUMBER = frozenset({"na", "n/a", "nan", "null", "#n/a", "<na>"})
+"""Always missing in a numeric column; in a nominal one these are levels."""
+
+
+def _spelling(decimal: str, thousands: str) -> re.Pattern[str]:
+    grouped = rf"[1-9][0-9]{{0,2}}(?:[{thousands}'\u2019 \u00a0\u202f][0-9]{{3}})+"
+    whole = rf"(?:{grouped}|[0-9]+)"
+    return re.compile(
+        rf"[+\-\u2212]?(?:{whole}(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+)(?:[eE][+-]?[0-9]+)?"
+    )
+
+
+_SPELLINGS = {".": _spelling(".", ","), ",": _spelling(",", ".")}
+
+
+def read_number(cell: str, decimal: str) -> float | None:
+    """The cell's value if `decimal` is its decimal mark, else None."""
+    if not _SPELLINGS[decimal].fullmatch(cell):
+        return None
+    digits = re.sub(rf"[^0-9eE+\-{decimal}]", "", cell.replace("\u2212", "-"))
+    number = float(digits.replace(",", "."))
+    return number if math.isfinite(number) else None
+
+
+def is_number(cell: str) -> bool:
+    return any(spelling.fullmatch(cell) for spelling in _SPELLINGS.values())
+
+
+def needs_decimal_comma(cell: str) -> bool:
+    return "," in cell and read_number(cell, ".") is None and read_number(cell, ",") is not None
+
+
+def is_marked_missing(cell: str, markers: Sequence[str]) -> bool:
+    return not cell or any(loosely(cell) == loosely(marker) for marker in markers)
+
+
+def read_numbers(
+    cells: Sequence[str], decimal: str | None = None, *, commas_nearby: bool = False
+) -> list[float]:
+    """Read one column's distinct cells, all with the same decimal mark.
+
+    The column itself must settle the mark, unless `decimal` does. `commas_nearby` says that other
+    columns use decimal commas, which makes `1.234` as doubtful as `1,234` always is.
+
+    >>> read_numbers(["1,234", "0,5"]), read_numbers(["1,234", "0.5"])
+    ([1.234, 0.5], [1234.0, 0.5])
+    """
+    marks = decimal or ".,"
+    if not decimal and not commas_nearby and not any("," in cell for cell in cells):
+        marks = "."
+    readings = [[read_number(cell, mark) for cell in cells] for mark in marks]
+    whole = [reading for reading in readings if None not in reading]
+    if not whole:
+        likeliest = min(readings, key=lambda reading: reading.count(None))
+        cell = cells[likeliest.index(None)]
+        if is_number(cell) and not math.isinf(_loose_value(cell)):
+            raise CellError(cell, "has another decimal mark than the rest of its column; mend it")
+        raise CellError(cell, "is not a finite number; correct it, or add it to `missing`")
+    for cell, first, last in zip(cells, whole[0], whole[-1], strict=True):
+        if first != last:
+            raise CellError(
+                cell, f'could be {first:g} or {last:g}; set `decimal: "."` or `decimal: ","`'
+            )
+    return [number for number in whole[0] if number is not None]
+
+
+def _loose_value(cell: str) -> float:
+    readings = [read_number(cell, mark) for mark in _SPELLINGS]
+    return next((number for number in readings if number is not None), math.inf)

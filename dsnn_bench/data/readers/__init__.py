@@ -1,0 +1,1 @@
+"""One reader for each file format. All of them give cells as text."""

@@ -1,0 +1,69 @@
+"""A table as text, before any column has a type."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from dsnn_bench.core.arrays import Ints
+from dsnn_bench.core.errors import InputError
+
+MOST_COLUMNS = 10_000
+MOST_BYTES = 2 * 2**30
+
+
+@dataclass(frozen=True, eq=False)
+class RawColumn:
+    """The distinct cells, commonest first, and each row's place among them. Empty is missing."""
+
+    name: str
+    cells: list[str]
+    places: Ints
+    declared: tuple[str, ...] | type[float] | None = None
+    """What the file itself says, if anything: the column's levels, or that it holds numbers."""
+
+    @classmethod
+    def of(
+        cls, name: str, cells: Sequence[str], declared: tuple[str, ...] | type[float] | None = None
+    ) -> Self:
+        places, distinct = pd.factorize(np.array(cells, dtype=object))
+        order = np.argsort(-np.bincount(places), kind="stable")
+        return cls(name, distinct[order].tolist(), order.argsort()[places], declared)
+
+    def take(self, rows: Ints) -> "RawColumn":
+        return RawColumn.of(self.name, [self.cells[at] for at in self.places[rows]], self.declared)
+
+    def counts(self) -> dict[str, int]:
+        return dict(zip(self.cells, np.bincount(self.places).tolist(), strict=True))
+
+
+@dataclass(frozen=True, eq=False)
+class RawTable:
+    source: str
+    columns: list[RawColumn]
+    lines: Ints
+    numbered: bool = False
+    """The file has no header, and its columns were numbered."""
+    sha256: str = ""
+
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+
+def check_width(source: str, columns: int) -> None:
+    if columns > MOST_COLUMNS:
+        raise InputError(f"{source}: {columns:,} columns; the limit is {MOST_COLUMNS:,}")
+
+
+def check_names(source: str, line: int, names: Sequence[str]) -> None:
+    check_width(source, len(names))
+    seen: dict[str, int] = {}
+    for place, name in enumerate(names, start=1):
+        if seen.setdefault(name, place) != place:
+            raise InputError(
+                f"{source}, line {line}: columns {seen[name]} and {place} are both named {name!r}; "
+                "rename one, or give `dataset.columns` if this file has no header"
+            )

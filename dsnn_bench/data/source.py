@@ -1,0 +1,58 @@
+"""A spec's `dataset` section: where a table is and what its columns mean."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from dsnn_bench.core.errors import SettingError
+from dsnn_bench.core.settings import Section
+from dsnn_bench.data.features import Features, Text, Texts
+from dsnn_bench.data.readers.files import read_table
+from dsnn_bench.data.readers.layout import Header
+from dsnn_bench.data.readers.openml import read_openml
+from dsnn_bench.data.readers.raw import RawTable
+
+
+class Target(Section):
+    column: Text
+    bins: Annotated[int, Field(ge=2, le=1000)] | None = None
+    """Cut a numeric column into this many classes, by quantile."""
+
+
+def _as_target(target: Any) -> Any:
+    return {"column": target} if isinstance(target, str) else target
+
+
+class Source(Section):
+    path: Text | None = None
+    """The table's file, relative to the spec."""
+    openml: Text | None = None
+    """An OpenML dataset's name or id, in place of `path`."""
+    target: Annotated[Target, BeforeValidator(_as_target, json_schema_input_type=Target | Text)]
+    """The column to predict."""
+    missing: Texts = ("?",)
+    """Cells that mean missing, in every column. An empty cell always does."""
+    decimal: Literal[".", ","] | None = None
+    """The decimal mark, if the numbers themselves do not settle it."""
+    columns: Texts = ()
+    """The columns' names, for a file with no header."""
+    ignore: Texts = ()
+    """Columns to leave out."""
+    features: Features | None = None
+    """Each column's type. Leave it out to infer them all."""
+    same_as: Text | None = None
+    """The name of an experiment on the same cases, so that a ranking counts the two once."""
+
+    @model_validator(mode="after")
+    def _has_one_origin(self) -> Self:
+        if (self.path is None) == (self.openml is None):
+            raise SettingError("give either `path` or `openml`")
+        return self
+
+    def read(self, folder: Path, replacement: Path | None = None) -> RawTable:
+        if replacement is None and self.openml:
+            return read_openml(self.openml)
+        expected = [self.target.column, *(self.features or ()), *self.ignore]
+        path = replacement or folder / Path(self.path or "").expanduser()
+        return read_table(path, Header(self.columns, expected))

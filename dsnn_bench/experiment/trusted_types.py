@@ -1,0 +1,40 @@
+"""The types that a model file may hold, besides those that skops itself trusts.
+
+Saved models name these classes and their attributes. To move or reshape one, raise the model
+file's format version and add a migration.
+"""
+
+_OURS = {
+    "data.falloff": "Inverse Power",
+    "data.features": "AsymmetricBinary Binary Circular Fuzzy Linguistic Nominal Numeric Ordinal",
+    "data.schema": "Schema",
+    "data.table": "Table",
+    "learning.autoencoder": "Autoencoder",
+    "learning.encoding": "Encoder",
+    "learning.imputation": "Imputer",
+    "learning.kohonen": "Band Euclidean PlainMean Sheet",
+    "learning.network": "Network",
+    "learning.projection": "Projection",
+    "learning.readout": "Readout",
+    "learning.similarity_layer": "SimilarityLayer",
+    "models.baselines": "ForestClassifier KNNClassifier LinearClassifier PerceptronClassifier",
+    "models.external": "ExternalClassifier",
+    "models.kohonen": "SOMClassifier",
+    "models.mlp": "MLPClassifier",
+    "models.rbf": "RBFClassifier",
+    "models.snn": "DSNNClassifier SNNClassifier",
+    "models.svm": "SVMClassifier",
+    "similarity.aggregation": "Aggregation",
+    "similarity.gower": "Gower",
+    "similarity.partial": "Arc Equality Gap Overlap Partial Presence",
+}
+_SCIKIT_LEARN = {
+    "tree._tree": "Tree",
+}
+
+TRUSTED_TYPES = frozenset(
+    f"{package}.{module}.{name}"
+    for package, modules in {"dsnn_bench": _OURS, "sklearn": _SCIKIT_LEARN}.items()
+    for module, names in modules.items()
+    for name in names.split()
+)

@@ -1,0 +1,1 @@
+"""The trainable parts that models are composed from."""

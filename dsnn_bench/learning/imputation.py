@@ -1,0 +1,82 @@
+"""Fill missing cells from the training rows, without the label."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from dsnn_bench.core.arrays import Bools, Floats, largest_first
+from dsnn_bench.core.sharing import shared
+from dsnn_bench.data.features import Binary, Nominal
+from dsnn_bench.data.table import Table, known
+from dsnn_bench.similarity.gower import Gower
+
+Imputation = Literal["none", "mean", "closest", "indicator"]
+MISSING_LEVEL = "(missing)"
+
+
+@dataclass(frozen=True, eq=False)
+class Imputer:
+    method: Imputation
+    centres: Floats
+    had_gaps: Bools
+    donors: Table | None
+
+    def fill(self, table: Table) -> Table:
+        if self.method == "none":
+            return table
+        gaps = np.isnan(table.values)
+        values = table.values if self.donors is None else from_closest(table, self.donors)
+        values = np.where(np.isnan(values), self.centres, values)
+        # A column that training never saw a value of can tell nothing, whatever it holds now.
+        values[:, np.isnan(self.centres)] = 0
+        filled = replace(table, values=values)
+        return self._flag(filled, gaps) if self.method == "indicator" else filled
+
+    def _flag(self, filled: Table, gaps: Bools) -> Table:
+        """An unordered column gains a level; any other, a flag beside it."""
+        names, features, flags = list(filled.names), list(filled.features), []
+        for column in np.flatnonzero(self.had_gaps & ~np.isnan(self.centres)):
+            feature = features[column]
+            if isinstance(feature, Nominal) and feature.measure is None:
+                levels = (*feature.levels, MISSING_LEVEL)
+                features[column] = Nominal(levels=levels, weight=feature.weight)
+                filled.values[gaps[:, column], column] = len(feature.levels)
+            else:
+                names.append(f"{names[column]} is missing")
+                features.append(Binary(levels=("no", "yes"), weight=feature.weight))
+                flags.append(gaps[:, column])
+        return Table(tuple(names), tuple(features), np.column_stack([filled.values, *flags]))
+
+
+def centres_of(table: Table) -> Floats:
+    """Each column's mean or mode; NaN if it has no known cell."""
+    seen = [(feature, known(values)) for feature, values in table.columns()]
+    return np.array([feature.centre(values) if values.size else np.nan for feature, values in seen])
+
+
+@shared
+def fit_imputer(table: Table, method: Imputation) -> tuple[Imputer, Table]:
+    """The imputer, and the training rows as it fills them."""
+    had_gaps = np.isnan(table.values).any(axis=0)
+    imputer = Imputer(method, centres_of(table), had_gaps, table if method == "closest" else None)
+    return imputer, imputer.fill(table)
+
+
+@shared
+def from_closest(table: Table, donors: Table) -> Floats:
+    """Each missing cell from the most similar donor that has it; ties go to the first."""
+    values = table.values.copy()
+    offered = ~np.isnan(donors.values)
+    wanted = np.isnan(values) & offered.any(axis=0)
+    needy = np.flatnonzero(wanted.any(axis=1))
+    if not needy.size:
+        return values
+    for block, similarity in Gower.fit(donors).blocks(table.take(needy), donors):
+        rows = needy[block]
+        for column in np.flatnonzero(wanted[rows].any(axis=0)):
+            asking = wanted[rows, column]
+            candidates = np.where(offered[:, column], similarity[asking], -1)
+            closest = largest_first(candidates, 1)[:, 0]
+            values[rows[asking], column] = donors.values[closest, column]
+    return values

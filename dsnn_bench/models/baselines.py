@@ -1,0 +1,140 @@
+"""The standard rivals, from scikit-learn, behind our preprocessing."""
+
+import copy
+from dataclasses import dataclass
+from functools import partial
+from typing import Literal
+
+import numpy as np
+from sklearn import ensemble, linear_model, neighbors
+
+from dsnn_bench.core.arrays import Floats, Ints, largest_first, one_hot
+from dsnn_bench.core.fingerprint import fingerprint
+from dsnn_bench.core.settings import Amount, Count, Positive
+from dsnn_bench.core.sharing import recall
+from dsnn_bench.data.table import Table
+from dsnn_bench.learning.encoding import Encoding
+from dsnn_bench.learning.prototypes import capped
+from dsnn_bench.models.base import Footprint, Size, margins_by_class
+from dsnn_bench.models.encoded import EncodedClassifier
+from dsnn_bench.similarity.gower import Gower
+from dsnn_bench.similarity.transformer import SimilaritySettings
+
+_TREES_A_STEP = 10
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class KNNClassifier(SimilaritySettings, EncodedClassifier):
+    """A vote of the nearest training rows, by Euclidean distance or by Gower's similarity."""
+
+    effort = 0.2
+    neighbors: Amount = 5
+    metric: Literal["euclidean", "gower"] = "euclidean"
+
+    def _needs_complete_rows(self) -> bool:
+        return self.metric != "gower"
+
+    def _fit(self, table: Table, labels: Ints, seed: int) -> None:
+        self.count_ = capped(self.neighbors, len(table), len(table), "neighbors")
+        if self.metric == "gower":
+            self.gower_ = Gower.fit(table, self._gower_options())
+            self.rows_, self.labels_ = table, labels
+        else:
+            self.search_ = neighbors.KNeighborsClassifier(self.count_, algorithm="brute")
+            self.search_.fit(self._learn_numbers(table), labels)
+
+    def _scores(self, table: Table) -> Floats:
+        if self.metric == "euclidean":
+            return self.search_.predict_proba(self._numbers(table))
+        votes = one_hot(self.labels_, len(self.classes_))
+        blocks = self.gower_.blocks(table, self.rows_)
+        return np.vstack(
+            [votes[largest_first(near, self.count_)].mean(axis=1) for _, near in blocks]
+        )
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class ForestClassifier(EncodedClassifier):
+    """scikit-learn's random forest."""
+
+    trees: Count = 100
+    max_depth: Count | None = None
+    min_leaf: Count = 1
+    encode: Encoding = "onehot"  # type: ignore[assignment]
+
+    def _needs_complete_rows(self) -> bool:
+        return self.encode != "native"
+
+    def _fit(self, table: Table, labels: Ints, seed: int) -> None:
+        inputs = self._learn_numbers(table).astype(np.float32)
+        forest = ensemble.RandomForestClassifier(
+            max_depth=self.max_depth,
+            min_samples_leaf=self.min_leaf,
+            random_state=seed,
+            warm_start=True,
+        )
+        # A forest is the first trees of any larger one with its seed, so a grid grows only one.
+        origin = fingerprint(inputs, labels, forest.get_params())
+        for trees in [*range(_TREES_A_STEP, self.trees, _TREES_A_STEP), self.trees]:
+            forest = recall((origin, trees), partial(_grown, forest, trees, inputs, labels))
+        self.forest_ = forest
+
+    def _scores(self, table: Table) -> Floats:
+        return self.forest_.predict_proba(self._numbers(table))
+
+    def shared_stage(self) -> object:
+        return "forest", self.get_params() | {"trees": None}
+
+    def footprint(self, size: Size) -> Footprint:
+        return max(super().footprint(size), Footprint(30.0 * self.trees * size.rows, "trees"))
+
+
+def _grown(
+    forest: ensemble.RandomForestClassifier, trees: int, inputs: Floats, labels: Ints
+) -> ensemble.RandomForestClassifier:
+    larger = copy.copy(forest)
+    larger.n_estimators = trees
+    larger.estimators_ = list(getattr(forest, "estimators_", []))
+    return larger.fit(inputs, labels)
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class LinearClassifier(EncodedClassifier):
+    """Logistic regression, or with `loss: squared` the thesis's regression on class indicators."""
+
+    effort = 0.2
+    loss: Literal["logistic", "squared"] = "logistic"
+    C: Positive = 1.0
+
+    def gives_probabilities(self) -> bool:
+        return self.loss == "logistic"
+
+    def _fit(self, table: Table, labels: Ints, seed: int) -> None:
+        if self.loss == "logistic":
+            self.linear_ = linear_model.LogisticRegression(C=self.C, max_iter=1000)
+        else:
+            self.linear_ = linear_model.RidgeClassifier(alpha=1 / (2 * self.C))
+        self.linear_.fit(self._learn_numbers(table), labels)
+
+    def _scores(self, table: Table) -> Floats:
+        if self.loss == "logistic":
+            return self.linear_.predict_proba(self._numbers(table))
+        return margins_by_class(self.linear_.decision_function(self._numbers(table)))
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class PerceptronClassifier(EncodedClassifier):
+    """Rosenblatt's perceptron, one for each class."""
+
+    effort = 0.2
+    epochs: Count = 1000
+
+    def gives_probabilities(self) -> bool:
+        return False
+
+    def _fit(self, table: Table, labels: Ints, seed: int) -> None:
+        self.perceptron_ = linear_model.Perceptron(max_iter=self.epochs, random_state=seed)
+        self.perceptron_.fit(self._learn_numbers(table), labels)
+
+    def _scores(self, table: Table) -> Floats:
+        return margins_by_class(self.perceptron_.decision_function(self._numbers(table)))

@@ -1,0 +1,24 @@
+"""The base of the models that need numbers."""
+
+from dataclasses import dataclass
+
+from dsnn_bench.core.arrays import Floats
+from dsnn_bench.data.table import Table
+from dsnn_bench.learning.encoding import Encoder, NumericEncoding, Scale
+from dsnn_bench.models.base import Classifier
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class EncodedClassifier(Classifier):
+    encode: NumericEncoding = "onehot"
+    scale: Scale = "standard"
+
+    def _needs_complete_rows(self) -> bool:
+        return True
+
+    def _learn_numbers(self, table: Table) -> Floats:
+        self.encoder_ = Encoder.fit(table, self.encode, self.scale)
+        return self._numbers(table)
+
+    def _numbers(self, table: Table) -> Floats:
+        return self.encoder_.matrix(table)

@@ -1,0 +1,175 @@
+"""The Kohonen map as estimators: with no labels, and as a classifier."""
+
+from dataclasses import dataclass, replace
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+from sklearn.base import TransformerMixin
+
+from dsnn_bench.core.arrays import Floats, Ints
+from dsnn_bench.core.seeds import generator
+from dsnn_bench.core.settings import Count, Positive
+from dsnn_bench.data.falloff import Measure
+from dsnn_bench.data.features import (
+    Circular,
+    Discrete,
+    Feature,
+    Fuzzy,
+    Linguistic,
+    Numeric,
+    Ordinal,
+)
+from dsnn_bench.data.table import Table
+from dsnn_bench.learning.encoding import Encoder, Encoding, Scale
+from dsnn_bench.learning.kohonen import (
+    MapSchedule,
+    Match,
+    class_counts,
+    euclidean_closeness,
+    squared_distances,
+    train_map,
+)
+from dsnn_bench.learning.map_moves import NominalUpdate
+from dsnn_bench.models.base import Classifier, Footprint, Model, Size
+from dsnn_bench.similarity.gower import Gower, column_weights
+from dsnn_bench.similarity.transformer import SimilaritySettings
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Map(SimilaritySettings, Model):
+    """The slides' seven variants are combinations of the last four settings."""
+
+    size: Annotated[int, Field(ge=2)] | None = None
+    steps: Count | None = None
+    learning_rate: Annotated[float, Field(gt=0, le=1)] = 0.5
+    radius: Positive | None = None
+    measure: Measure = "slides"
+    scale: Scale = "standard"
+    encode: Encoding = "native"
+    missing: Literal["skip", "flag"] = "skip"
+    nominal_update: NominalUpdate = "chance"
+    linguistic: Literal["bells", "ranks"] = "bells"
+
+    def _needs_complete_rows(self) -> bool:
+        return self.missing == "flag"
+
+    def _schedule(self, rows: int) -> MapSchedule:
+        return MapSchedule.for_rows(rows, self.size, self.steps, self.learning_rate, self.radius)
+
+    def _organise(self, table: Table, seed: int) -> Match:
+        self.encoder_ = None
+        if self.encode != "native":
+            self.encoder_ = Encoder.fit(table, self.encode, self.scale)
+        seen = self._as_seen(table)
+        if self.encoder_:
+            gower = euclidean_closeness(column_weights(table, self.weights)[self.encoder_.sources])
+        else:
+            gower = Gower.fit(seen, self._gower_options())
+        self.columns_ = seen.take(np.arange(0))
+        schedule, rng = self._schedule(len(table)), generator(seed, "map")
+        self.sheet_ = train_map(seen, gower, schedule, rng, self.nominal_update)
+        match = self.sheet_.match(seen)
+        self.quantization_error_ = float(1 - match.similarity.mean())
+        self.topographic_error_ = self.sheet_.topographic_error(match)
+        return match
+
+    def _as_seen(self, table: Table) -> Table:
+        if self.encoder_:
+            return Table.of_numbers(self.encoder_.matrix(table))
+        if self.linguistic == "ranks":
+            return replace(table, features=tuple(map(_made_crisp, table.features)))
+        return table
+
+    def _best_units(self, table: Table) -> Ints:
+        return self.sheet_.match(self._as_seen(table)).best
+
+    def codebook(self) -> pd.DataFrame:
+        """The units' weights in the columns' own terms, a row each. A bell is a pair (m, a)."""
+        found: dict[int, Any] = {}
+        for band in self.sheet_.bands:
+            for column, positions in zip(band.columns, band.units, strict=True):
+                feature, partial = (
+                    self.columns_.features[column],
+                    self.sheet_.gower.partials[column],
+                )
+                values = positions * partial.unit + partial.origin
+                if np.iscomplexobj(positions):
+                    values = list(zip(positions.real, positions.imag, strict=True))
+                elif isinstance(feature, Discrete):
+                    codes = np.rint(values).astype(int) - (not feature.levels)
+                    values = pd.Categorical.from_codes(codes, feature.levels, feature.ordered)
+                elif isinstance(feature, Circular):
+                    values %= feature.period
+                elif self.encoder_:
+                    values = values * self.encoder_.units[column] + self.encoder_.origins[column]
+                found[column] = values
+        return pd.DataFrame({name: found[place] for place, name in enumerate(self.columns_.names)})
+
+    def u_matrix(self) -> Floats:
+        """Each unit's mean dissimilarity to the units beside it, laid out as the sheet."""
+        return self.sheet_.u_matrix()
+
+
+def _made_crisp(feature: Feature) -> Feature:
+    if isinstance(feature, Linguistic):
+        return Ordinal(levels=feature.levels, weight=feature.weight)
+    return Numeric(weight=feature.weight) if isinstance(feature, Fuzzy) else feature
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class KohonenMap(TransformerMixin, Map):
+    """A heterogeneous self-organising map, trained with no labels."""
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        self._organise(self._learn_imputer(self._learn_table(X)), self._draw_seed())
+        return self
+
+    def predict(self, X: Any) -> Ints:
+        """Each row's best unit, numbered row by row."""
+        return self._best_units(self._prepare(X))
+
+    def transform(self, X: Any) -> Floats:
+        """Each row's place on the sheet, as (row, column)."""
+        return np.column_stack(np.divmod(self.predict(X), self.sheet_.side)).astype(float)
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class SOMClassifier(Map, Classifier):
+    """A heterogeneous self-organising map whose units take their majority class."""
+
+    effort = 3.0
+
+    def _fit(self, table: Table, labels: Ints, seed: int) -> None:
+        match = self._organise(table, seed)
+        self.counts_ = class_counts(match.best, labels, self.sheet_.side)
+        # The neighbourhood adds one row's worth: it labels empty units and breaks ties.
+        around = np.exp(-np.sqrt(2 * squared_distances(self.sheet_.side))) @ self.counts_ + 1e-12
+        votes = self.counts_ + around / around.sum(axis=1, keepdims=True)
+        self.unit_probabilities_ = votes / votes.sum(axis=1, keepdims=True)
+
+    def _scores(self, table: Table) -> Floats:
+        return self.unit_probabilities_[self._best_units(table)]
+
+    def footprint(self, size: Size) -> Footprint:
+        schedule = self._schedule(size.rows)
+        units = float(schedule.side) ** 2
+        return max(
+            super().footprint(size),
+            Footprint(24 * units * (units + size.encoded), "size"),
+            Footprint(32.0 * schedule.steps, "steps"),
+        )
+
+    def exhibits(self) -> dict[str, Any]:
+        shape = (self.sheet_.side, self.sheet_.side)
+        sheet = {
+            "classes": self.classes_[self.unit_probabilities_.argmax(axis=1)]
+            .reshape(shape)
+            .tolist(),
+            "hits": self.counts_.sum(axis=1).astype(int).reshape(shape).tolist(),
+            "u_matrix": self.u_matrix().round(4).tolist(),
+            "quantization_error": round(self.quantization_error_, 4),
+            "topographic_error": round(self.topographic_error_, 4),
+        }
+        return {"map": sheet}

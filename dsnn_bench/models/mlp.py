@@ -1,0 +1,36 @@
+"""The multilayer perceptron."""
+
+from dataclasses import dataclass
+
+from dsnn_bench.core.arrays import Floats, Ints
+from dsnn_bench.data.table import Table
+from dsnn_bench.models.backpropagated import (
+    Backpropagated,
+    Hidden,
+    class_probabilities,
+    layer_sizes,
+)
+from dsnn_bench.models.base import Footprint, Size
+from dsnn_bench.models.encoded import EncodedClassifier
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class MLPClassifier(Backpropagated, EncodedClassifier):
+    """A multilayer perceptron on encoded inputs, trained like the DSNN's upper layers."""
+
+    effort = 4.0
+    hidden: Hidden = 400
+
+    def _fit(self, table: Table, labels: Ints, seed: int) -> None:
+        inputs = self._learn_numbers(table)
+        self.network_ = self._train(inputs, labels, layer_sizes(self.hidden), seed)
+
+    def _network_inputs(self, table: Table) -> Floats:
+        return self._numbers(table)
+
+    def _scores(self, table: Table) -> Floats:
+        return class_probabilities(self.network_, self._network_inputs(table))
+
+    def footprint(self, size: Size) -> Footprint:
+        network = self._network_bytes(size.encoded, layer_sizes(self.hidden))
+        return max(super().footprint(size), Footprint(network, "hidden"))

@@ -1,0 +1,166 @@
+"""The similarity neural network and its deep extension."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal, get_args
+
+import numpy as np
+
+from dsnn_bench.core.arrays import Floats, Ints
+from dsnn_bench.core.errors import SettingError, unknown
+from dsnn_bench.core.settings import (
+    Amount,
+    CheckedBy,
+    Count,
+    NonNegative,
+    Positive,
+    check_settings,
+    resolve_amount,
+)
+from dsnn_bench.data.table import Table
+from dsnn_bench.learning.clustering import distinct_rows
+from dsnn_bench.learning.projection import Projection
+from dsnn_bench.learning.prototypes import PrototypeMethod, capped
+from dsnn_bench.learning.readout import fit_readout
+from dsnn_bench.learning.similarity_layer import LayerOptions, Weighting, fit_similarity_layer
+from dsnn_bench.models.backpropagated import (
+    Backpropagated,
+    Hidden,
+    class_probabilities,
+    layer_sizes,
+)
+from dsnn_bench.models.base import Classifier, Footprint, Size
+from dsnn_bench.models.explanation import Explainable
+from dsnn_bench.similarity.transformer import SimilaritySettings
+
+_WEIGHTINGS = list(get_args(Weighting))
+
+
+def _check_weights(weights: Any) -> Any:
+    if weights is None or isinstance(weights, Mapping):
+        return check_settings(SimilaritySettings, {"weights": weights}, strict=True)["weights"]
+    if weights not in _WEIGHTINGS:
+        raise SettingError(f"{unknown('value', weights, _WEIGHTINGS)}, or {{column: weight}}")
+    return weights
+
+
+Weights = Annotated[
+    Any, CheckedBy(_check_weights, {"anyOf": [{"enum": [*_WEIGHTINGS, None]}, {"type": "object"}]})
+]
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class SimilarityNetwork(Explainable, Backpropagated, SimilaritySettings, Classifier):
+    """A fixed layer of similarities to prototypes. Subclasses add what is trained on top."""
+
+    prototypes: Amount = "20%"
+    prototype_method: PrototypeMethod = "kmeans"
+    p: Positive = 0.1
+    weights: Weights = None
+    autoencoder: Count | None = None
+
+    def check_settings(self) -> None:
+        super().check_settings()
+        if self.autoencoder and isinstance(self.weights, Mapping):
+            problem = "named columns are gone behind an `autoencoder`; drop one of the two"
+            raise SettingError(problem, ("weights",))
+
+    def _layer_options(self, count: int) -> LayerOptions:
+        weighting: Any = self.weights if isinstance(self.weights, str) else None
+        return LayerOptions(
+            count, self.prototype_method, self.p, self._gower_options(), weighting, self.autoencoder
+        )
+
+    def _fit_layer(self, table: Table, labels: Ints, seed: int) -> Floats:
+        distinct = len(distinct_rows(table.values)[0])
+        options = self._layer_options(capped(self.prototypes, len(table), distinct, "prototypes"))
+        self.layer_, activations = fit_similarity_layer(table, labels, options, seed)
+        self.prototype_rows_ = self.layer_.places
+        return activations
+
+    def _similarities(self, table: Table) -> Floats:
+        return self.layer_.similarities(table)
+
+    def _agreement(self, table: Table, prototypes: Ints) -> Floats | None:
+        if self.layer_.autoencoder:
+            return None
+        gower, partners = self.layer_.gower, self.layer_.prototypes.values[prototypes]
+        pairs = zip(gower.partials, table.values.T, partners.T, strict=True)
+        return np.nan_to_num([partial(a, b) for partial, a, b in pairs]).T * gower.weights
+
+    def shared_stage(self) -> object:
+        return self.prototypes, self._layer_options(count=0)
+
+    def footprint(self, size: Size) -> Footprint:
+        count = float(min(size.rows, resolve_amount(self.prototypes, size.rows)))
+        return Footprint(
+            count * (4 * size.rows + 24 * min(size.rows, 10**4) + 40 * count), "prototypes"
+        )
+
+    def exhibits(self) -> dict[str, Any]:
+        if not isinstance(self.weights, str) or self.autoencoder:
+            return {}
+        names, weights = self.layer_.prototypes.names, self.layer_.gower.weights
+        return {"feature_weights": dict(zip(names, weights.tolist(), strict=True))}
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class SNNClassifier(SimilarityNetwork):
+    """Similarities to prototypes, then one output layer.
+
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True, as_frame=True)
+    >>> SNNClassifier(prototypes="20%", random_state=0).fit(X, y).score(X, y) > 0.9
+    True
+    """
+
+    solver: Literal["normal", "gradient"] = "normal"
+    ridge: NonNegative | None = None
+
+    def _fit(self, table: Table, labels: Ints, seed: int) -> None:
+        activations = self._fit_layer(table, labels, seed)
+        if self.solver == "normal":
+            self.readout_ = fit_readout(activations, labels, self.ridge)
+        else:
+            # A rotation onto all the components: the same linear model, but far better conditioned.
+            self.projection_ = Projection.fit(activations, activations.shape[1])
+            self.network_ = self._train(self.projection_.apply(activations), labels, (), seed)
+
+    def _scores(self, table: Table) -> Floats:
+        activations = self.layer_.activations(table)
+        if self.solver == "normal":
+            return self.readout_.probabilities(activations)
+        return class_probabilities(self.network_, self.projection_.apply(activations))
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class DSNNClassifier(SimilarityNetwork):
+    """Similarities to prototypes, then hidden layers trained by backpropagation.
+
+    `components=None` feeds the hidden layers the activations as they are, as the thesis does.
+    """
+
+    effort = 4.0
+    hidden: Hidden = 800
+    components: Count | None = 96
+
+    def _fit(self, table: Table, labels: Ints, seed: int) -> None:
+        inputs = self._fit_layer(table, labels, seed)
+        self.projection_ = Projection.fit(inputs, self.components) if self.components else None
+        self.network_ = self._train(self._project(inputs), labels, layer_sizes(self.hidden), seed)
+
+    def _project(self, activations: Floats) -> Floats:
+        return self.projection_.apply(activations) if self.projection_ else activations
+
+    def _network_inputs(self, table: Table) -> Floats:
+        return self._project(self.layer_.activations(table))
+
+    def _scores(self, table: Table) -> Floats:
+        return class_probabilities(self.network_, self._network_inputs(table))
+
+    def footprint(self, size: Size) -> Footprint:
+        count = min(size.rows, resolve_amount(self.prototypes, size.rows))
+        network = self._network_bytes(
+            min(count, self.components or count), layer_sizes(self.hidden)
+        )
+        return max(super().footprint(size), Footprint(network, "hidden"))

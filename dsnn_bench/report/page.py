@@ -1,0 +1,43 @@
+"""The self-contained HTML pages."""
+
+import base64
+from typing import Any
+
+import jinja2
+import yaml
+
+from dsnn_bench.report import run_tables, wording
+from dsnn_bench.report.canvas import Picture
+from dsnn_bench.scoring.results import Results
+
+
+def run_page(results: Results, pictures: list[Picture]) -> bytes:
+    return render(
+        "run.html",
+        title=results.name,
+        conclusion=wording.conclusion(results),
+        leak_note=wording.LEAK_NOTE if results.summary["leaky"].any() else "",
+        run=results.run,
+        classes=results.details["classes"],
+        tables=run_tables.accuracy_tables(results),
+        pairs=run_tables.pair_tables(results),
+        confusions=run_tables.confusion_tables(results),
+        times=run_tables.time_table(results),
+        failures=run_tables.failure_table(results),
+        pictures=pictures,
+        spec=yaml.safe_dump(
+            results.run["spec"], sort_keys=False, default_flow_style=None, allow_unicode=True
+        ),
+    )
+
+
+def render(template: str, **content: Any) -> bytes:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("dsnn_bench.report"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["base64"] = lambda content: base64.b64encode(content).decode()
+    return environment.get_template(template).render(content).encode()

@@ -1,0 +1,118 @@
+"""A table of text, and its forms for the terminal, Markdown and LaTeX. Cells always stay text."""
+
+import re
+from dataclasses import dataclass, field
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+_LATEX = {char: rf"\{char}" for char in "&%$#_{}"} | {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "[": "{[}",
+    "]": "{]}",
+    "*": "{*}",
+    "†": r"\dag{}",
+    "±": r"$\pm$",
+    "×": r"$\times$",
+    "–": "--",
+}
+
+
+@dataclass(frozen=True)
+class Line:
+    cells: list[str]
+    bold: tuple[int, ...] = ()
+    """The places of the cells to set in bold."""
+
+
+@dataclass(frozen=True)
+class TextTable:
+    title: str
+    headers: list[str]
+    text_columns: int
+    """This many columns align left; the rest, right."""
+    lines: list[Line]
+    notes: list[str] = field(default_factory=list)
+
+
+def print_table(table: TextTable) -> None:
+    console = Console(markup=False, highlight=False, emoji=False)
+    if not console.is_terminal:
+        console.width = 1000  # a file or a pipe gets one line for each row
+    console.print(Text(_one_line(table.title), "bold"))
+    if table.lines:
+        shown = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+        for place, header in enumerate(table.headers):
+            is_text = place < table.text_columns
+            shown.add_column(Text(header), justify="left" if is_text else "right", overflow="fold")
+        for line in table.lines:
+            cells = enumerate(line.cells)
+            shown.add_row(
+                *(Text(_one_line(c), "bold" if at in line.bold else "") for at, c in cells)
+            )
+        console.print(shown)
+    for note in table.notes:
+        console.print(Text(_one_line(note), "dim"))
+    console.print()
+
+
+def markdown_grid(table: TextTable) -> str:
+    """The rows alone, without title or notes."""
+    rule = [":--" if at < table.text_columns else "--:" for at in range(len(table.headers))]
+    rows = [list(map(_markdown, table.headers)), rule]
+    for line in table.lines:
+        cells = enumerate(map(_markdown, line.cells))
+        rows.append([f"**{cell}**" if at in line.bold and cell else cell for at, cell in cells])
+    return "".join(f"| {' | '.join(row)} |\n" for row in rows)
+
+
+def to_markdown(table: TextTable) -> str:
+    notes = "".join(f"\n{_markdown(note)}\n" for note in table.notes)
+    return f"## {_markdown(table.title)}\n\n{markdown_grid(table)}{notes}"
+
+
+def to_latex(table: TextTable) -> str:
+    """Needs the booktabs and graphicx packages."""
+
+    def row(line: Line) -> str:
+        cells = enumerate(map(_latex, line.cells))
+        return " & ".join(rf"\textbf{{{c}}}" if at in line.bold else c for at, c in cells) + r" \\"
+
+    columns = "l" * table.text_columns + "r" * (len(table.headers) - table.text_columns)
+    parts = [
+        r"\begin{table}[htbp]",
+        r"\centering",
+        rf"\caption{{{_latex(' '.join([table.title + '.', *table.notes]))}}}",
+        r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+        rf"\begin{{tabular}}{{{columns}}}",
+        r"\toprule",
+        row(Line(table.headers)),
+        r"\midrule",
+        *map(row, table.lines),
+        r"\bottomrule",
+        r"\end{tabular}}",
+        r"\end{table}",
+    ]
+    return "\n".join(parts) + "\n"
+
+
+def _one_line(text: str) -> str:
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text)
+
+
+def _markdown(text: str) -> str:
+    text = _one_line(text).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    # An underscore between letters is never emphasis.
+    return re.sub(r"([\\`*\[\]|$~]|(?<![^\W_])_|_(?![^\W_])|^#)", r"\\\1", text)
+
+
+def _latex(text: str) -> str:
+    escaped = "".join(_LATEX.get(char, char) for char in _one_line(text))
+    return re.sub(r"^-(?=[0-9])", "$-$", escaped)

@@ -1,0 +1,1 @@
+"""Metrics, selection, statistical tests and the stored result format."""

@@ -1,0 +1,85 @@
+"""Is one model better than another across tables? Friedman's test and Nemenyi's (Demšar, 2006)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from dsnn_bench.core.errors import InputError
+from dsnn_bench.scoring.results import Results
+from dsnn_bench.scoring.significance import LEVEL
+
+ENOUGH_TABLES = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Ranking:
+    accuracies: pd.DataFrame
+    """Tables x models."""
+    mean_ranks: pd.Series
+    friedman_p: float
+    nemenyi_p: pd.DataFrame
+    critical_difference: float
+    left_out: list[str]
+
+
+def rank_models(runs: Sequence[Results]) -> Ranking:
+    """Runs and imputations of one table are averaged. Leaky rows are never ranked."""
+    import scikit_posthocs
+    from scipy import stats
+
+    by_table = {}
+    for same in group_by_table(runs):
+        rows = pd.concat([run.summary for run in same])
+        means = rows[~rows["leaky"]].groupby("model", sort=False)["accuracy"].mean(skipna=False)
+        name = " + ".join(dict.fromkeys(run.name for run in same))
+        by_table[f"{name} ({len(by_table) + 1})" if name in by_table else name] = means
+    everything = pd.concat(by_table, axis=1, sort=False).T
+    accuracies = everything.dropna(axis=1).round(6)
+    tables, models = accuracies.shape
+    if tables < 2 or models < 2:
+        raise InputError(
+            "a ranking needs two different tables, and two labels that finished on all of them; "
+            f"these runs have {tables} and {models}"
+        )
+    ranks = accuracies.rank(axis=1, ascending=False)
+    if (ranks.nunique(axis=1) == 1).all():
+        friedman_p = 1.0
+    elif models == 2:  # Friedman's test is then the sign test
+        first = ranks.iloc[:, 0]
+        friedman_p = stats.binomtest(int((first == 1).sum()), int((first != 1.5).sum())).pvalue
+    else:
+        friedman_p = stats.friedmanchisquare(*accuracies.to_numpy().T).pvalue
+    q = stats.studentized_range.ppf(1 - LEVEL, models, np.inf) / np.sqrt(2)
+    return Ranking(
+        accuracies,
+        ranks.mean(),
+        float(friedman_p),
+        scikit_posthocs.posthoc_nemenyi_friedman(accuracies.reset_index(drop=True)),
+        float(q * np.sqrt(models * (models + 1) / (6 * tables))),
+        [model for model in everything if model not in accuracies],
+    )
+
+
+def group_by_table(runs: Sequence[Results]) -> list[list[Results]]:
+    """Runs are of one table if their files or contents are equal, or if `same_as` says so."""
+    groups: list[list[Results]] = []
+    for run in runs:
+        alike = [group for group in groups if any(_same_table(run, other) for other in group)]
+        if not alike:
+            groups.append([run])
+            continue
+        alike[0] += [*(other for group in alike[1:] for other in group), run]
+        groups = [group for group in groups if all(group is not merged for merged in alike[1:])]
+    return groups
+
+
+def _same_table(first: Results, second: Results) -> bool:
+    a, b = first.run["data"], second.run["data"]
+    return (
+        a["sha256"] == b["sha256"]
+        or a["content"] == b["content"]
+        or (a["same_as"] is not None and a["same_as"] in (second.name, b["same_as"]))
+        or b["same_as"] == first.name
+    )

@@ -1,0 +1,1 @@
+"""Partial measures, their aggregation into Gower's similarity, and the activation."""

@@ -1,0 +1,51 @@
+"""Aggregation: the overall similarity is f^-1 of the weighted mean of f(partial similarity)."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from dsnn_bench.core.arrays import Floats
+
+NOTHING_IN_COMMON = 0.5
+"""The similarity of rows with no column to compare: the activation's midpoint."""
+
+_LOG_OF_ZERO = -1e30  # finite, so that a weight of 0 cancels it
+
+Family = Literal["additive", "multiplicative"]
+
+
+@dataclass(frozen=True)
+class Aggregation:
+    """f is a power, or for the multiplicative family the logarithm."""
+
+    family: Family = "additive"
+    power: float = 1.0
+
+    @property
+    def is_arithmetic(self) -> bool:
+        return self.family == "additive" and self.power == 1
+
+    def terms(self, partial: Floats) -> Floats:
+        """f of each partial similarity, and 0 for a pair that is not compared."""
+        if self.family == "additive":
+            return np.fmax(partial if self.power == 1 else partial**self.power, 0)
+        with np.errstate(divide="ignore"):
+            return np.maximum(np.fmin(np.log(partial), 0), _LOG_OF_ZERO)
+
+    def finish(self, total: Floats, weight: Floats) -> Floats:
+        """Turn weighted sums of terms, and the weight compared, into similarities, in place."""
+        if weight.all():
+            total /= weight
+            uncompared = None
+        else:
+            uncompared = np.broadcast_to(weight == 0, total.shape)
+            np.divide(total, weight, out=total, where=~uncompared)
+        if self.family == "multiplicative":
+            np.exp(total, out=total)
+        np.clip(total, 0, 1, out=total)
+        if self.family == "additive" and self.power != 1:
+            total **= 1 / self.power
+        if uncompared is not None:
+            total[uncompared] = NOTHING_IN_COMMON
+        return total

@@ -1,0 +1,65 @@
+"""Gower's similarity as a scikit-learn transformer, and the settings that define it."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import TransformerMixin
+
+from dsnn_bench.core.arrays import Array, Floats
+from dsnn_bench.core.settings import NonNegative, Positive
+from dsnn_bench.data.estimator import TableEstimator
+from dsnn_bench.data.falloff import Measure
+from dsnn_bench.data.table import Table
+from dsnn_bench.similarity.aggregation import Aggregation, Family
+from dsnn_bench.similarity.gower import Gower, GowerOptions
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class SimilaritySettings:
+    """Mixed into every estimator that compares rows by Gower's similarity."""
+
+    measure: Measure = "linear"
+    aggregation: Family = "additive"
+    power: Positive = 1.0
+    weights: dict[str, NonNegative] | None = None
+
+    def check_columns(self, table: Table) -> None:
+        """Raise a `SettingError` if the settings do not suit this table's columns."""
+        Gower.fit(table, self._gower_options())
+
+    def _gower_options(self, *, kernel: bool = False) -> GowerOptions:
+        by_name = self.weights if isinstance(self.weights, dict) else None
+        aggregation = Aggregation(self.aggregation, float(self.power))
+        return GowerOptions(self.measure, aggregation, by_name, kernel)
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class GowerSimilarity(SimilaritySettings, TransformerMixin, TableEstimator):
+    """The similarity of rows to the training rows, for mixed types and missing cells.
+
+    With `kernel=True` the matrix is positive semi-definite, also where cells are missing.
+
+    >>> import pandas as pd
+    >>> train = pd.DataFrame({"age": [20, 60], "size": ["S", "L"]})
+    >>> features = {"size": {"type": "ordinal", "levels": ["S", "M", "L"]}}
+    >>> rows = pd.DataFrame({"age": [30, None], "size": ["M", "L"]})
+    >>> GowerSimilarity(features).fit(train).transform(rows)
+    array([[0.625, 0.375],
+           [0.   , 1.   ]])
+    """
+
+    kernel: bool = False
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        self.rows_ = self._learn_table(X)
+        self.gower_ = Gower.fit(self.rows_, self._gower_options(kernel=self.kernel))
+        return self
+
+    def transform(self, X: Any) -> Floats:
+        """A rows x training rows matrix in [0, 1]."""
+        rows = self._read_table(X)
+        return self.gower_.between(rows, self.rows_)
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        return np.array([f"similarity{row}" for row in range(len(self.rows_))], dtype=object)
