@@ -91,9 +91,13 @@ def resolve_amount(amount: int | str, rows: int) -> int:
     return int(amount)
 
 
-@functools.cache
 def adapters(owner: type) -> dict[str, TypeAdapter[Any]]:
     """A validator for each field of a dataclass."""
+    return _adapters(owner)
+
+
+@functools.cache
+def _adapters(owner: Any) -> dict[str, TypeAdapter[Any]]:
     hints = get_type_hints(owner, include_extras=True)
     return {field.name: TypeAdapter(hints[field.name]) for field in dataclasses.fields(owner)}
 

@@ -108,7 +108,7 @@ def _doubtful_value(values: dict[str, int]) -> str:
             gap = np.abs(others - suspect).min()
             if gap >= 4 * np.median(np.diff(others)):
                 rows = counts[numbers == suspect].sum()
-                return f"CHECK: {suspect} stands apart in {rows} rows; add `missing: [{suspect}]` if so"
+                return f"CHECK: {suspect} ({rows} rows) may mean missing: `missing: [{suspect}]`"
     return ""
 
 

@@ -16,7 +16,11 @@ def as_text(value: object) -> str:
     >>> as_text(1.0), as_text(" a "), as_text(True)
     ('1', 'a', 'True')
     """
-    if isinstance(value, float | np.floating) and float(value).is_integer() and abs(value) < 1e16:
+    if (
+        isinstance(value, float | np.floating)
+        and float(value).is_integer()
+        and abs(float(value)) < 1e16
+    ):
         return str(int(value))
     return str(value).strip()
 

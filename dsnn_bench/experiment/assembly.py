@@ -80,7 +80,8 @@ class Assembly:
 
     def predictions_file(self) -> bytes:
         """Every finished grid point's out-of-fold predictions, as a NumPy archive."""
-        dataset, index = self.experiment.dataset, []
+        dataset = self.experiment.dataset
+        index: list[tuple[str, str, str]] = []
         fold_of = np.zeros((self.scorer.repeats, len(dataset.labels)), dtype=np.int32)
         for split in self.experiment.splits:
             if split.inner is None:
@@ -92,7 +93,7 @@ class Assembly:
                 if None in folds:
                     continue
                 repeats = self.scorer.out_of_fold(folds)
-                arrays[f"predicted_{len(index)}"] = np.int32([found.predicted for found in repeats])
+                arrays[f"predicted_{len(index)}"] = [found.predicted for found in repeats]
                 if repeats[0].scores is not None:
                     arrays[f"scores_{len(index)}"] = [found.scores for found in repeats]
                 index.append((trial.imputation, trial.label, parameters_json(point)))
@@ -125,8 +126,8 @@ class Assembly:
     def _summary_row(self, trial: Trial, standing: Standing | None) -> dict[str, Any]:
         spec = self.experiment.spec
         reported = spec.reported.get(trial.imputation, {}).get(trial.label, math.nan)
-        row = {"experiment": spec.name, "imputation": trial.imputation, "model": trial.label}
-        row |= {"reported": reported, "leaky": trial.leaky, "verdict": ""}
+        row: dict[str, Any] = {"experiment": spec.name, "imputation": trial.imputation}
+        row |= {"model": trial.label, "reported": reported, "leaky": trial.leaky, "verdict": ""}
         if standing is None:
             return row | {"parameters": "", "status": "failed"}
         if len(trial.points) > 1 and self.scorer.selecting_metric(trial) != spec.metrics[0]:
@@ -154,7 +155,11 @@ class Assembly:
 
     def _details(self, trial: Trial, fits: list[Fit], standing: Standing | None) -> dict[str, Any]:
         grid = fits[0].grid
-        entry = {"imputation": trial.imputation, "model": trial.label, "kind": grid.kind}
+        entry: dict[str, Any] = {
+            "imputation": trial.imputation,
+            "model": trial.label,
+            "kind": grid.kind,
+        }
         entry["axes"] = [place[-1] for place, values in grid.axes.items() if len(values) > 1]
         if standing is None:
             return entry

@@ -23,8 +23,12 @@ class _Backend(DaskDistributedBackend):
     """joblib's backend waits for ever on a call that Dask has given up. This one reports it."""
 
     def submit(self, func: Any, callback: Callable[[Any], None]) -> Future[Any]:
+        def report_loss(done: Future[Any]) -> None:
+            if error := done.exception():
+                callback(error)
+
         future = super().submit(func, callback)
-        future.add_done_callback(lambda done: done.exception() and callback(done.exception()))
+        future.add_done_callback(report_loss)
         return future
 
     def retrieve_result_callback(self, out: Any) -> Any:

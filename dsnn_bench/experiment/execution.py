@@ -65,7 +65,7 @@ class Execution:
     def _run_all(self, dataset: Dataset, jobs: list[Job], keep: Callable[[Outcomes], None]) -> None:
         waiting = deque(jobs)
         while waiting:
-            # Any fit that was under way may have killed the worker. Alone, only the guilty one does.
+            # Any fit under way may have killed the worker. Alone, only the guilty one does.
             for suspect in self._run_until_loss(dataset, waiting, keep):
                 if self._run_until_loss(dataset, deque([[suspect]]), keep):
                     keep({suspect.key: _WORKER_DIED})

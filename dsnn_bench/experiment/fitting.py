@@ -1,9 +1,9 @@
 """Choose a label's best grid point, and train it on all rows."""
 
 import logging
+import sys
 import warnings
 from contextlib import redirect_stdout
-import sys
 from pathlib import Path
 from typing import Any
 

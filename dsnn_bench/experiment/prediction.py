@@ -22,7 +22,7 @@ def predict_file(model: SavedModel, data: Path, *, explain: bool) -> pd.DataFram
     estimator = model.estimator
     if explain and not isinstance(estimator, Explainable):
         raise InputError(
-            f"--explain needs a model with prototypes (snn, dsnn or wsnn), not {model.origin['label']}"
+            f"--explain needs prototypes (snn, dsnn or wsnn), not {model.origin['label']}"
         )
     rows = _typed_rows(model, _read(model, data))
     predicted, scores = estimator.predict_with_scores(rows)

@@ -55,7 +55,7 @@ def starter_spec(data: str, target: str, destination: Path | None) -> str:
 
     name = re.sub(r"[^\w-]+", "_", destination.stem if destination else stem)[:28] or "experiment"
     lines = [
-        "# The types are guesses: read the lines marked CHECK. `dsnn-bench check` tests your edits.",
+        "# The types are guesses: read the lines marked CHECK. `dsnn-bench check` tests edits.",
         f"version: {SPEC_VERSION}",
         f"name: {_scalar(name)}",
         "dataset:",

@@ -24,7 +24,10 @@ _OURS = {
     "models.rbf": "RBFClassifier",
     "models.snn": "DSNNClassifier SNNClassifier",
     "models.svm": "SVMClassifier",
+    "models.wsnn": "WeightedSNNClassifier",
     "similarity.aggregation": "Aggregation",
+    "similarity.blend": "Blend",
+    "similarity.distances": "Distance RankAndGap",
     "similarity.gower": "Gower",
     "similarity.partial": "Arc Equality Gap Overlap Partial Presence",
 }

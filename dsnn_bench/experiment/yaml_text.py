@@ -78,7 +78,8 @@ def _check_limits(source: str, text: str) -> None:
     for count, event in enumerate(yaml.parse(text, Loader=yaml.BaseLoader)):
         depth += isinstance(event, yaml.CollectionStartEvent)
         depth -= isinstance(event, yaml.CollectionEndEvent)
-        _refuse_excess(source, event.start_mark.line + 1, depth, count // 2)
+        line = event.start_mark.line + 1 if event.start_mark else 1
+        _refuse_excess(source, line, depth, count // 2)
 
 
 def _refuse_excess(source: str, line: int, depth: int, nodes: int) -> None:

@@ -9,7 +9,7 @@ from dsnn_bench.core.arrays import Floats, Ints
 def k_means(
     points: Floats, repeats: Ints, count: int, rng: np.random.Generator
 ) -> tuple[Floats, Ints]:
-    """The centres of distinct points that stand `repeats` times each, and each one's nearest member."""
+    """Cluster distinct points that stand `repeats` times: the centres and their nearest members."""
     # Categorical rows tie all the time, and rounding error would break the ties differently under
     # each BLAS. A seeded nudge, far below any real distance, breaks them first.
     nudge = 1e-5 * max(float(points.std(axis=0).max()), 1e-9)

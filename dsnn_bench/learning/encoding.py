@@ -32,7 +32,7 @@ class Encoder:
         sources = np.repeat(np.arange(len(parts)), [part.shape[1] for part in parts])
         scaled = np.array([_is_scaled(feature, encode) for feature in table.features])[sources]
         matrix = np.hstack(parts)
-        empty = np.isnan(matrix).all(axis=0)
+        empty = np.isnan(matrix).sum(axis=0) == len(matrix)
         matrix[:, empty] = 0
         means = np.nanmean(matrix, axis=0)
         origins, units = np.zeros_like(means), np.ones_like(means)

@@ -58,7 +58,7 @@ def centres_of(table: Table) -> Floats:
 @shared
 def fit_imputer(table: Table, method: Imputation) -> tuple[Imputer, Table]:
     """The imputer, and the training rows as it fills them."""
-    had_gaps = np.isnan(table.values).any(axis=0)
+    had_gaps = np.isnan(table.values).sum(axis=0) > 0
     imputer = Imputer(method, centres_of(table), had_gaps, table if method == "closest" else None)
     return imputer, imputer.fill(table)
 

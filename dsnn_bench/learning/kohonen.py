@@ -15,8 +15,8 @@ from dsnn_bench.similarity.aggregation import Aggregation
 from dsnn_bench.similarity.gower import Gower
 from dsnn_bench.similarity.partial import Comparison, Partial
 
-_FINAL_RATE_SHARE = 0.1
-_FINAL_RADIUS = 0.3
+_FINAL_RATE_SHARE = 0.3
+_FINAL_RADIUS = 0.15
 
 
 @dataclass(frozen=True)
@@ -163,7 +163,7 @@ def train_map(
     positions = sheet.positions(table)
     known = [~np.isnan(cells)[:, :, None] for cells in positions]
     filled = [np.nan_to_num(cells)[:, :, None] for cells in positions]
-    has_gaps = np.isnan(table.values).any(axis=1)
+    has_gaps = np.isnan(table.values).sum(axis=1) > 0
     distances = squared_distances(sheet.side)
     passes = math.ceil(schedule.steps / len(table))
     order = np.concatenate([rng.permutation(len(table)) for _ in range(passes)])

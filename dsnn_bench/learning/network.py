@@ -1,6 +1,11 @@
-"""A feed-forward network with independent sigmoid outputs, and its gradient."""
+"""A feed-forward network with independent sigmoid outputs, and its gradient.
 
-from collections.abc import Callable, Sequence
+A hidden unit gives `scale * squash(scale * sum)`. For the logistic unit that is tanh with a scale
+of 1/2: the logistic function centred on 0, which speeds learning and loses nothing. Passes over
+the wide hidden layers are what training costs, so both factors go onto the narrow arrays.
+"""
+
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal, Self
@@ -11,7 +16,10 @@ from dsnn_bench.core.arrays import Floats, row_blocks
 
 Unit = Literal["logistic", "relu"]
 Loss = Literal["cross_entropy", "squared"]
-Layer = tuple[Floats, Floats]
+
+_SCALES: dict[Unit, float] = {"logistic": 0.5, "relu": 1.0}
+_STARTING_SPREADS: dict[Unit, float] = {"logistic": 4.0, "relu": 2**0.5}
+_STARTING_BIASES: dict[Unit, float] = {"logistic": 1.5, "relu": 0.0}
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,32 +32,45 @@ class Network:
 
     @classmethod
     def random(cls, sizes: Sequence[int], unit: Unit, rng: np.random.Generator) -> Self:
-        """Glorot's uniform weights, and no bias."""
+        """Hidden units start well into their curve: from a near-linear start, early stopping can
+        mistake the plateau at the best linear model for the end."""
         count = sum((inputs + 1) * outputs for inputs, outputs in pairwise(sizes))
         network = cls(tuple(map(int, sizes)), unit, np.zeros(count, dtype=np.float32))
-        for weights, _ in network.layers(network.parameters):
-            limit = np.sqrt(6 / sum(weights.shape))
-            weights[:] = rng.uniform(-limit, limit, weights.shape)
+        *hidden, output = network.layers(network.parameters)
+        for layer in hidden:
+            limit = _STARTING_SPREADS[unit] * np.sqrt(3 / len(layer[:-1]))
+            layer[:-1] = rng.uniform(-limit, limit, layer[:-1].shape)
+            layer[-1] = rng.uniform(-1, 1, layer[-1].shape) * _STARTING_BIASES[unit]
+        limit = np.sqrt(6 / sum(output[:-1].shape))
+        output[:-1] = rng.uniform(-limit, limit, output[:-1].shape)
         return network
 
-    def layers(self, vector: Floats) -> list[Layer]:
-        """Views of the parameters, or of a gradient, as each layer's weights and biases."""
-        layers, start = [], 0
-        for inputs, outputs in pairwise(self.sizes):
-            layer = vector[start : start + (inputs + 1) * outputs].reshape(inputs + 1, outputs)
-            layers.append((layer[:-1], layer[-1]))
-            start += layer.size
-        return layers
+    def layers(self, vector: Floats) -> list[Floats]:
+        """Views of the parameters, or of a gradient: a matrix a layer, with biases as last row."""
+        shapes = [(inputs + 1, outputs) for inputs, outputs in pairwise(self.sizes)]
+        pieces = np.split(
+            vector, np.cumsum([rows * columns for rows, columns in shapes[:-1]], dtype=int)
+        )
+        return [piece.reshape(shape) for piece, shape in zip(pieces, shapes, strict=True)]
+
+    def extend(self, inputs: Floats) -> Floats:
+        """Inputs as the first layer takes them: with a 1 for the bias, and scaled for its units."""
+        extended = np.hstack([inputs, np.ones((len(inputs), 1), dtype=inputs.dtype)])
+        return extended * _SCALES[self.unit] if len(self.sizes) > 2 else extended
 
     def last_hidden(self, inputs: Floats) -> Floats:
-        for weights, biases in self.layers(self.parameters)[:-1]:
-            inputs = _fire(self.unit, inputs @ weights, biases)
-        return inputs
+        _, hidden = _forward(self.unit, self.layers(self.parameters), self.extend(inputs))
+        signal, _ = hidden[-1]
+        return _SCALES[self.unit] * signal
 
     def logits(self, inputs: Floats) -> Floats:
-        weights, biases = self.layers(self.parameters)[-1]
-        blocks = row_blocks(len(inputs), max(self.sizes), 2**17)
-        return np.vstack([self.last_hidden(inputs[block]) @ weights + biases for block in blocks])
+        layers, blocks = (
+            self.layers(self.parameters),
+            row_blocks(len(inputs), max(self.sizes), 2**17),
+        )
+        return np.vstack(
+            [_forward(self.unit, layers, self.extend(inputs[block]))[0] for block in blocks]
+        )
 
     def loss(self, inputs: Floats, targets: Floats, loss: Loss) -> float:
         logits = self.logits(inputs)
@@ -58,63 +79,83 @@ class Network:
         return float((np.logaddexp(0, logits) - targets * logits).sum() / len(inputs))
 
 
+class Dropout:
+    """Masks of 0 and 1.
+
+    Drawing a number for every unit would cost more than the layer itself, so each mask is a
+    window at a random offset into one long run of draws.
+    """
+
+    _OFFSETS = 2**14
+
+    def __init__(self, rate: float, largest: int, rng: np.random.Generator) -> None:
+        self.keep = 1 - rate
+        self._draws = (rng.random(largest + self._OFFSETS, dtype=np.float32) >= rate).astype(
+            np.float32
+        )
+        self._rng = rng
+
+    def mask(self, signal: Floats) -> Floats:
+        start = int(self._rng.random() * self._OFFSETS)
+        return self._draws[start : start + signal.size].reshape(signal.shape)
+
+
 class Backpropagation:
-    """Writes the gradient of a batch's mean loss into `gradient`."""
+    """Gives the gradient of a batch's mean loss, always in the same array."""
 
-    def __init__(self, network: Network, loss: Loss) -> None:
-        self.gradient = np.empty_like(network.parameters)
-        self._unit, self._loss = network.unit, loss
+    def __init__(self, network: Network, loss: Loss, dropout: Dropout | None = None) -> None:
+        self._unit, self._loss, self._dropout = network.unit, loss, dropout
+        self._gradient = np.empty_like(network.parameters)
         self._layers = network.layers(network.parameters)
-        self._slots = network.layers(self.gradient)
+        self._slots = network.layers(self._gradient)
 
-    def __call__(
-        self, inputs: Floats, targets: Floats, draw_mask: Callable[[Floats], Floats] | None = None
-    ) -> Floats:
-        signals, slopes = [inputs], []
-        for weights, biases in self._layers[:-1]:
-            signal = _fire(self._unit, signals[-1] @ weights, biases)
-            slope = _slope(self._unit, signal)
-            if draw_mask:
-                mask = draw_mask(signal)
-                signal *= mask
-                slope *= mask
-            signals.append(signal)
-            slopes.append(slope)
-
-        weights, biases = self._layers[-1]
-        outputs = _sigmoid(signals[-1] @ weights + biases)
-        error = (outputs - targets) / len(inputs)
+    def __call__(self, extended_inputs: Floats, targets: Floats) -> Floats:
+        logits, hidden = _forward(self._unit, self._layers, extended_inputs, self._dropout)
+        outputs = _sigmoid(logits)
+        error = (outputs - targets) / len(targets)
         if self._loss == "squared":
             error *= outputs * (1 - outputs)
-        ones = np.ones(len(inputs), dtype=error.dtype)
-        for (weights, _), (for_weights, for_biases) in zip(
-            self._layers[::-1], self._slots[::-1], strict=True
-        ):
-            np.matmul(signals.pop().T, error, out=for_weights)
-            np.matmul(ones, error, out=for_biases)
-            if slopes:
-                error = error @ np.ascontiguousarray(weights.T)
-                error *= slopes.pop()
-        return self.gradient
+        for depth in range(len(hidden), 0, -1):
+            (signal, mask), slot = hidden.pop(), self._slots[depth]
+            if depth < len(self._layers) - 1:
+                error *= _SCALES[self._unit]
+            error.sum(axis=0, out=slot[-1])
+            error *= _gain(self._unit, self._dropout)
+            np.matmul(signal.T, error, out=slot[:-1])
+            error = error @ np.ascontiguousarray(self._layers[depth][:-1].T)
+            error *= _into_slope(self._unit, signal, mask)
+        np.matmul(extended_inputs.T, error, out=self._slots[0])
+        return self._gradient
+
+
+def _forward(
+    unit: Unit, layers: list[Floats], extended_inputs: Floats, dropout: Dropout | None = None
+) -> tuple[Floats, list[tuple[Floats, Floats | float]]]:
+    """The logits, and each hidden layer's unscaled signal with its mask."""
+    sums, hidden = extended_inputs @ layers[0], []
+    for depth, layer in enumerate(layers[1:], start=1):
+        signal = np.maximum(sums, 0, out=sums) if unit == "relu" else np.tanh(sums, out=sums)
+        mask = dropout.mask(signal) if dropout else 1.0
+        if dropout:
+            signal *= mask
+        hidden.append((signal, mask))
+        sums = _gain(unit, dropout) * (signal @ layer[:-1]) + layer[-1]
+        if depth < len(layers) - 1:
+            sums *= _SCALES[unit]
+    return sums, hidden
+
+
+def _gain(unit: Unit, dropout: Dropout | None) -> float:
+    """Dividing by the share kept in training spares prediction any correction."""
+    return _SCALES[unit] / (dropout.keep if dropout else 1)
+
+
+def _into_slope(unit: Unit, signal: Floats, mask: Floats | float) -> Floats:
+    """Overwrite a masked signal with its masked derivative."""
+    if unit == "relu":
+        return np.sign(signal, out=signal)
+    return np.subtract(mask, np.square(signal, out=signal), out=signal)
 
 
 def _sigmoid(logits: Floats) -> Floats:
     return 0.5 + 0.5 * np.tanh(0.5 * logits)
-
-
-def _fire(unit: Unit, sums: Floats, biases: Floats) -> Floats:
-    """In place. The logistic unit is centred on 0, which speeds learning and loses nothing."""
-    sums += biases
-    if unit == "relu":
-        return np.maximum(sums, 0, out=sums)
-    sums *= 0.5
-    np.tanh(sums, out=sums)
-    sums *= 0.5
-    return sums
-
-
-def _slope(unit: Unit, outputs: Floats) -> Floats:
-    if unit == "relu":
-        return np.sign(outputs)
-    slope = np.square(outputs)
-    return np.subtract(0.25, slope, out=slope)

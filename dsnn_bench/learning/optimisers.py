@@ -20,7 +20,7 @@ class Adam:
     """Kingma and Ba's method, arranged to pass over memory as few times as it can.
 
     Instead of decaying both moments at every step, it gives each new gradient a growing weight
-    and applies the decay that it owes once in a while. Each piece stays in the cache for all passes.
+    and applies the decay that it owes once in a while. A piece stays in the cache for all passes.
     """
 
     _BETA1, _BETA2, _EPSILON = 0.9, 0.999, 1e-8

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import minimize_scalar
-from scipy.special import log_softmax, softmax
+from scipy.special import softmax
 
 from dsnn_bench.core.arrays import Floats, Ints, one_hot
+from dsnn_bench.learning.calibration import calibrate
 from dsnn_bench.learning.moments import centred_blocks, mean_and_scatter
 
 _RELATIVE_RIDGES = np.logspace(-5, 2.5, 16)
@@ -48,17 +48,5 @@ def fit_readout(activations: Floats, labels: Ints, ridge: float | None = None) -
     best = np.square(residuals).sum(axis=(1, 2)).argmin()
 
     weights = axes @ (shrinkage[best, :, None] * moments)
-    sharpness = fit_sharpness(targets[judged] - residuals[best], labels[judged])
+    sharpness, _ = calibrate(targets[judged] - residuals[best], targets[judged], offsets=False)
     return Readout(weights, priors - mean @ weights, sharpness, float(ridges[best]))
-
-
-def fit_sharpness(outputs: Floats, labels: Ints) -> float:
-    """The factor that makes the softmax of held-out outputs the best probabilities."""
-    rows, classes = outputs.shape
-    # As in Platt's scaling, soft targets keep the factor finite when no row is misclassified.
-    targets = (one_hot(labels, classes) * rows + 1 / classes) / (rows + 1)
-
-    def cross_entropy(log_factor: float) -> float:
-        return -(targets * log_softmax(np.exp(log_factor) * outputs, axis=1)).sum()
-
-    return float(np.exp(minimize_scalar(cross_entropy, bounds=(-2, 5), method="bounded").x))

@@ -1,14 +1,14 @@
 """The one backpropagation trainer: shuffled mini-batches, dropout and early stopping."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, fields
-from typing import Any, Literal
+from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
 from dsnn_bench.core.arrays import Bools, Floats, Ints, row_blocks
 from dsnn_bench.core.settings import Count, Positive, Share
-from dsnn_bench.learning.network import Backpropagation, Loss, Network, Unit
+from dsnn_bench.learning.network import Backpropagation, Dropout, Loss, Network, Unit
 from dsnn_bench.learning.optimisers import SGD, Adam
 
 Judge = Callable[[Network], float]
@@ -30,9 +30,6 @@ class Training:
     epochs: Count = 200
     patience: Count = 15
     validation: Share = 0.15
-
-
-TRAINING_SETTINGS = frozenset(field.name for field in fields(Training))
 
 
 def hold_out(labels: Ints, share: float, rng: np.random.Generator) -> Bools:
@@ -99,38 +96,19 @@ class Epoch:
         training: Training,
         rng: np.random.Generator,
     ) -> None:
-        self._inputs = inputs.astype(np.float32, copy=False)
+        self._inputs = network.extend(inputs.astype(np.float32, copy=False))
         self._targets = targets.astype(np.float32, copy=False)
         self._rng = rng
         self._batches = list(row_blocks(len(inputs), 1, training.batch_size))
-        self._backpropagate = Backpropagation(network, training.loss)
-        optimiser: Any = Adam if training.optimizer == "adam" else SGD
-        self._optimiser = optimiser(network.parameters, training.learning_rate)
         largest = self._batches[0].stop * max(network.sizes[1:-1], default=0)
-        self._dropout = Dropout(training.dropout, largest, rng) if training.dropout else None
+        dropout = Dropout(training.dropout, largest, rng) if training.dropout else None
+        self._backpropagate = Backpropagation(network, training.loss, dropout)
+        optimiser = Adam if training.optimizer == "adam" else SGD
+        self._optimiser: Adam | SGD = optimiser(network.parameters, training.learning_rate)
 
     def __call__(self) -> None:
         order = self._rng.permutation(len(self._inputs))
         for batch in self._batches:
             rows = order[batch]
-            gradient = self._backpropagate(self._inputs[rows], self._targets[rows], self._dropout)
+            gradient = self._backpropagate(self._inputs[rows], self._targets[rows])
             self._optimiser.step(gradient)
-
-
-class Dropout:
-    """Masks scaled by 1 / keep, so that prediction needs no correction.
-
-    Drawing a number for every unit would cost more than the layer itself, so each mask is a
-    window at a random offset into one long run of draws.
-    """
-
-    _OFFSETS = 2**14
-
-    def __init__(self, rate: float, largest: int, rng: np.random.Generator) -> None:
-        kept = rng.random(largest + self._OFFSETS, dtype=np.float32) >= rate
-        self._draws = kept * np.float32(1 / (1 - rate))
-        self._rng = rng
-
-    def __call__(self, signal: Floats) -> Floats:
-        start = self._rng.integers(self._OFFSETS)
-        return self._draws[start : start + signal.size].reshape(signal.shape)

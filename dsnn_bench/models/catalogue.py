@@ -12,6 +12,7 @@ from dsnn_bench.models.mlp import MLPClassifier
 from dsnn_bench.models.rbf import RBFClassifier
 from dsnn_bench.models.snn import DSNNClassifier, SNNClassifier
 from dsnn_bench.models.svm import SVMClassifier
+from dsnn_bench.models.wsnn import WeightedSNNClassifier
 
 MODELS: dict[str, type[Classifier]] = {
     "snn": SNNClassifier,
@@ -24,4 +25,5 @@ MODELS: dict[str, type[Classifier]] = {
     "linear": LinearClassifier,
     "som": SOMClassifier,
     "svm": SVMClassifier,
+    "wsnn": WeightedSNNClassifier,
 }

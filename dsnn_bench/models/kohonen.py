@@ -11,7 +11,6 @@ from sklearn.base import TransformerMixin
 from dsnn_bench.core.arrays import Floats, Ints
 from dsnn_bench.core.seeds import generator
 from dsnn_bench.core.settings import Count, Positive
-from dsnn_bench.data.falloff import Measure
 from dsnn_bench.data.features import (
     Circular,
     Discrete,
@@ -45,7 +44,6 @@ class Map(SimilaritySettings, Model):
     steps: Count | None = None
     learning_rate: Annotated[float, Field(gt=0, le=1)] = 0.5
     radius: Positive | None = None
-    measure: Measure = "slides"
     scale: Scale = "standard"
     encode: Encoding = "native"
     missing: Literal["skip", "flag"] = "skip"

@@ -17,7 +17,7 @@ def paint_map(sheet: dict[str, Any], classes: list[str], title: str, figure: Any
     by_class, by_distance = figure.subplots(1, 2)
     hits, unit_class = np.array(sheet["hits"]), np.array(sheet["classes"])
     side = len(hits)
-    rows, columns = np.indices(hits.shape)
+    rows, columns = np.meshgrid(range(side), range(side), indexing="ij")
     areas = (175 / side) ** 2 * (0.08 + 0.85 * hits / hits.max())
     many = colormaps["turbo"](np.linspace(0, 1, len(classes)))
     handles = []

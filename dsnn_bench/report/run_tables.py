@@ -89,7 +89,7 @@ def _notes(results: Results, rows: pd.DataFrame, winner: str | None) -> list[str
     if winner:
         caveat = " The test is optimistic, as grid points were chosen on the same folds."
         notes.append(
-            f"† Worse than {winner} by the corrected resampled t-test (Holm-adjusted p below {LEVEL})."
+            f"† Worse than {winner} (corrected resampled t-test, Holm's p below {LEVEL})."
             + caveat * optimistic
         )
     if results.details["pooled"] and results.other_metrics:

@@ -100,9 +100,10 @@ def conclusion(results: Results) -> str:
     else:
         whom = "every other model" if len(beaten) == len(rivals) else f"{joined(beaten)} only"
         finding = f", and it is significantly better than {whom}"
-    several = summary["imputation"].nunique() > 1
+    if summary["imputation"].nunique() > 1:
+        best += f" with {imputation_phrase(row['imputation'])}"
     return (
-        f"{best}{' with ' + imputation_phrase(row['imputation']) if several else ''} has the highest "
+        f"{best} has the highest "
         f"accuracy, {row['accuracy']:.1f}% ({row['corrected']:.1f}% corrected; the majority class "
         f"gets {results.details['baseline']['accuracy']:.1f}%){finding}."
     )

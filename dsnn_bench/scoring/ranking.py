@@ -29,7 +29,7 @@ def rank_models(runs: Sequence[Results]) -> Ranking:
     import scikit_posthocs
     from scipy import stats
 
-    by_table = {}
+    by_table: dict[str, pd.Series] = {}
     for same in group_by_table(runs):
         rows = pd.concat([run.summary for run in same])
         means = rows[~rows["leaky"]].groupby("model", sort=False)["accuracy"].mean(skipna=False)

@@ -26,7 +26,7 @@ def best_point(values: Floats, metric: Metric) -> Ints:
 def bias_corrected(
     points: Sequence[Sequence[Predictions]], metric: Metric, groups: Ints | None, seed: int
 ) -> Corrected:
-    """Bootstrap bias correction (Tsamardinos, Greasidou and Borboudakis, 2018), with a 95% interval.
+    """Bootstrap bias correction (Tsamardinos et al., 2018), with a 95% interval.
 
     `points` holds each grid point's out-of-fold predictions in each repeat. A draw resamples rows,
     or whole groups, the same in every repeat; it selects on those drawn and scores the rest.

@@ -28,7 +28,7 @@ class Summation:
         self._others: list[int] = []
         self._level_columns: list[int] = []
         self._level_codes: list[int] = []
-        level_terms = [np.empty((0, len(to)))]
+        level_terms: list[Floats] = [np.empty((0, len(to)))]
         for column in np.flatnonzero(weights).tolist():
             feature, cells = to.features[column], self._references[:, column]
             if isinstance(feature, Discrete) and len(feature.levels) <= _MOST_LEVELS_IN_PRODUCT:

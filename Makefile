@@ -1,0 +1,96 @@
+PYTHON ?= python3
+VENV ?= .venv
+# A folder with Weka's ARFF copies of the three slides tables that are not shipped.
+EXTERNAL ?= ../shared/external
+
+BIN := $(VENV)/bin
+BENCH := $(BIN)/dsnn-bench
+ENV := $(VENV)/.installed
+RIVALS := $(VENV)/.rivals
+
+THESIS := pima car cmc house_votes australian
+SLIDES := credit_card heart_disease horse_colic solar_flares gene_sequences servo annealing
+UNSHIPPED := mushroom cylinder_bands meta
+
+.DEFAULT_GOAL := help
+.NOTPARALLEL:
+.PHONY: help $(THESIS) tables verify audit slides fair ablation bench docs test lint wheel lock
+
+help: ## Show this list
+	@echo "  $(THESIS)"
+	@echo "             Run one table of the thesis into results/"
+	@awk -F ':.*## ' '/^[a-z]+:.*## / {printf "  %-10s %s\n", $$1, $$2}' Makefile
+
+$(ENV): pyproject.toml requirements/dev.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=...")'
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --requirement requirements/dev.txt
+	$(BIN)/pip install --quiet --no-deps --editable .
+	@touch $@
+
+$(RIVALS): $(ENV) requirements/rivals.txt
+	$(BIN)/pip install --quiet --requirement requirements/rivals.txt
+	@touch $@
+
+$(THESIS): $(ENV)
+	$(BENCH) run experiments/$@.yaml
+
+tables: $(ENV) ## Run all five tables of the thesis
+	$(BENCH) run $(THESIS:%=experiments/%.yaml)
+
+verify: $(ENV) ## Recompute the five tables, and compare them with results/
+	$(BENCH) verify $(THESIS:%=experiments/%.yaml)
+
+audit: $(ENV) ## Test the causes of the figures that do not reproduce
+	$(BENCH) run experiments/audit/*.yaml --out results/audit
+	@$(MAKE) --no-print-directory docs
+
+slides: $(ENV) ## Compare the slides' Kohonen maps and SVM kernels on ten tables
+	$(BENCH) run $(SLIDES:%=experiments/slides/%.yaml) --out results/slides
+	@for name in $(UNSHIPPED); do \
+	  spec=experiments/slides/$$name.yaml; copy=$(EXTERNAL)/$$(echo $$name | tr _ .).arff; \
+	  if [ -f $$copy ]; then $(BENCH) run $$spec --data $$copy --out results/slides || exit; \
+	  elif $(BENCH) check $$spec > /dev/null; then $(BENCH) run $$spec --out results/slides || exit; \
+	  else echo "Skipped $$name: there is no $$copy, and OpenML did not supply it."; fi; \
+	done
+	$(BENCH) report results/slides/slides_* > /dev/null
+	@$(MAKE) --no-print-directory docs
+
+fair: $(RIVALS) ## Run the weighted SNN against five rivals on eleven tables
+	$(BENCH) run experiments/fair/*.yaml --out results/fair
+	$(BENCH) report results/fair/fair_* > /dev/null
+	@$(MAKE) --no-print-directory docs
+
+ablation: $(ENV) ## Measure each item of the thesis's future work
+	$(BENCH) run experiments/fair/ablation/*.yaml --out results/ablation
+	@$(MAKE) --no-print-directory docs
+
+bench: $(RIVALS) ## Measure speed and memory; ONLY="gower epoch" picks some
+	$(BIN)/python -m benchmarks $(ONLY)
+	@$(MAKE) --no-print-directory docs
+
+docs: $(ENV) ## Regenerate the tables in the docs from results/, and the JSON Schema
+	$(BIN)/python -m docs.tables
+	$(BENCH) schema > docs/spec.schema.json
+
+lint: $(ENV) ## Run ruff, mypy and import-linter
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+test: lint ## Lint, then run the tests
+	$(BIN)/pytest --quiet --numprocesses auto --maxprocesses 4
+
+wheel: $(ENV) ## Build the wheel, install it in a clean environment and run it there
+	rm -rf build dist
+	$(BIN)/python -m build --outdir dist . > /dev/null
+	$(PYTHON) -m venv build/clean
+	build/clean/bin/pip install --quiet --no-compile --constraint requirements/dev.txt dist/*.whl
+	cd "$$(mktemp -d)" && "$(CURDIR)/build/clean/bin/dsnn-bench" run pima --models SNN,KNN --quiet
+
+lock: ## Pin the requirements again; needs uv
+	uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
+	  --extra cluster --group dev pyproject.toml --output-file requirements/dev.txt
+	uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
+	  --constraint requirements/dev.txt --group rivals --output-file requirements/rivals.txt

@@ -1,0 +1,33 @@
+# What each item of the thesis's future work adds, on heart_disease
+name: ablation_heart_disease
+dataset:
+  path: ../../../datasets/heart_disease.csv
+  target: narrowing
+  features:
+    age: numeric
+    sex: binary
+    chest_pain: nominal
+    rest_bp: numeric
+    cholesterol: numeric
+    high_blood_sugar: binary
+    rest_ecg: nominal
+    max_heart_rate: numeric
+    exercise_angina: binary
+    st_depression: numeric
+    st_slope: nominal
+    vessels: {type: ordinal, levels: [0, 1, 2, 3]}
+    thal: nominal
+cv: {folds: 8, repeats: 1, seed: 0}
+models:
+  SNN: {prototypes: 10%}
+  SNN + ReliefF: {model: snn, prototypes: 10%, weights: relieff}
+  SNN + learned weights: {model: snn, prototypes: 10%, weights: learned}
+  SNN + per-class prototypes: {model: snn, prototypes: 10%, prototype_method: per_class}
+  SNN + map prototypes: {model: snn, prototypes: 10%, prototype_method: som}
+  SNN + autoencoder: {model: snn, prototypes: 10%, autoencoder: 32}
+  DSNN: {prototypes: 10%, hidden: 200}
+  DSNN + ReliefF: {model: dsnn, prototypes: 10%, hidden: 200, weights: relieff}
+  DSNN + learned weights: {model: dsnn, prototypes: 10%, hidden: 200, weights: learned}
+  DSNN + per-class prototypes: {model: dsnn, prototypes: 10%, hidden: 200, prototype_method: per_class}
+  DSNN + map prototypes: {model: dsnn, prototypes: 10%, hidden: 200, prototype_method: som}
+  DSNN + autoencoder: {model: dsnn, prototypes: 10%, hidden: 200, autoencoder: 32}

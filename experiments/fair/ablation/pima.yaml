@@ -1,0 +1,28 @@
+# What each item of the thesis's future work adds, on pima
+name: ablation_pima
+dataset:
+  path: ../../../datasets/pima.csv
+  target: diabetes
+  features:
+    pregnancies: numeric
+    glucose: {type: numeric, missing: [0]}
+    blood_pressure: {type: numeric, missing: [0]}
+    skin_thickness: {type: numeric, missing: [0]}
+    insulin: {type: numeric, missing: [0]}
+    bmi: {type: numeric, missing: [0]}
+    pedigree: numeric
+    age: numeric
+cv: {folds: 8, repeats: 1, seed: 0}
+models:
+  SNN: {prototypes: 10%}
+  SNN + ReliefF: {model: snn, prototypes: 10%, weights: relieff}
+  SNN + learned weights: {model: snn, prototypes: 10%, weights: learned}
+  SNN + per-class prototypes: {model: snn, prototypes: 10%, prototype_method: per_class}
+  SNN + map prototypes: {model: snn, prototypes: 10%, prototype_method: som}
+  SNN + autoencoder: {model: snn, prototypes: 10%, autoencoder: 32}
+  DSNN: {prototypes: 10%, hidden: 200}
+  DSNN + ReliefF: {model: dsnn, prototypes: 10%, hidden: 200, weights: relieff}
+  DSNN + learned weights: {model: dsnn, prototypes: 10%, hidden: 200, weights: learned}
+  DSNN + per-class prototypes: {model: dsnn, prototypes: 10%, hidden: 200, prototype_method: per_class}
+  DSNN + map prototypes: {model: dsnn, prototypes: 10%, hidden: 200, prototype_method: som}
+  DSNN + autoencoder: {model: dsnn, prototypes: 10%, hidden: 200, autoencoder: 32}

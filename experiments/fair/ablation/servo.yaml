@@ -1,0 +1,24 @@
+# What each item of the thesis's future work adds, on servo
+name: ablation_servo
+dataset:
+  path: ../../../datasets/servo.csv
+  target: {column: rise_time, bins: 2}
+  features:
+    motor: nominal
+    screw: nominal
+    pgain: {type: ordinal, levels: [3, 4, 5, 6]}
+    vgain: {type: ordinal, levels: [1, 2, 3, 4, 5]}
+cv: {folds: 8, repeats: 1, seed: 0}
+models:
+  SNN: {prototypes: 10%}
+  SNN + ReliefF: {model: snn, prototypes: 10%, weights: relieff}
+  SNN + learned weights: {model: snn, prototypes: 10%, weights: learned}
+  SNN + per-class prototypes: {model: snn, prototypes: 10%, prototype_method: per_class}
+  SNN + map prototypes: {model: snn, prototypes: 10%, prototype_method: som}
+  SNN + autoencoder: {model: snn, prototypes: 10%, autoencoder: 32}
+  DSNN: {prototypes: 10%, hidden: 200}
+  DSNN + ReliefF: {model: dsnn, prototypes: 10%, hidden: 200, weights: relieff}
+  DSNN + learned weights: {model: dsnn, prototypes: 10%, hidden: 200, weights: learned}
+  DSNN + per-class prototypes: {model: dsnn, prototypes: 10%, hidden: 200, prototype_method: per_class}
+  DSNN + map prototypes: {model: dsnn, prototypes: 10%, hidden: 200, prototype_method: som}
+  DSNN + autoencoder: {model: dsnn, prototypes: 10%, hidden: 200, autoencoder: 32}

@@ -1,0 +1,18 @@
+# The weighted SNN against five rivals, all at their defaults, on gene_sequences
+name: fair_gene_sequences
+dataset:
+  path: ../../datasets/gene_sequences.csv
+  target: Class
+  # Every feature is a letter, and is inferred as nominal.
+cv: {folds: 8, repeats: 2, seed: 0}
+metrics: [accuracy, balanced_accuracy, roc_auc, log_loss]
+models:
+  WSNN: {}
+  RF: {trees: 500, encode: ranks}
+  Boosting: {estimator: sklearn.ensemble.HistGradientBoostingClassifier, encode: native}
+  Logistic: {model: linear}
+  SVM: {kernel: rbf}
+  CatBoost:
+    estimator: catboost.CatBoostClassifier
+    encode: native
+    params: {thread_count: 1, verbose: false, allow_writing_files: false}

@@ -1,0 +1,35 @@
+# The slides' seven Kohonen maps and four SVM kernels on credit_card
+name: slides_credit_card
+dataset:
+  path: ../../datasets/credit_card.csv
+  target: decision
+  same_as: australian  # the same applicants
+  features:
+    A1: binary
+    A2: numeric
+    A3: numeric
+    A4: nominal
+    A5: nominal
+    A6: nominal
+    A7: nominal
+    A8: numeric
+    A9: binary
+    A10: binary
+    A11: numeric
+    A12: binary
+    A13: nominal
+    A14: numeric
+    A15: numeric
+cv: {folds: 8, repeats: 2, seed: 0}
+metrics: [accuracy, balanced_accuracy]
+models:
+  1 One-hot: {model: som, encode: onehot, missing: flag}
+  2 Codes: {model: som, encode: codes, missing: flag}
+  3 Gaps skipped: {model: som, encode: codes}
+  4 Typed: {model: som, measure: slides, nominal_update: round, linguistic: ranks}
+  5 Chance: {model: som, measure: slides, nominal_update: chance, linguistic: ranks}
+  6 Memory: {model: som, measure: slides, nominal_update: memory, linguistic: ranks}
+  SVM Gower: {model: svm, kernel: gower, C: [0.3, 3, 30]}
+  SVM polynomial: {model: svm, kernel: poly, C: [0.3, 3, 30]}
+  SVM RBF: {model: svm, kernel: rbf, C: [0.3, 3, 30]}
+  SVM sigmoid: {model: svm, kernel: sigmoid, C: [0.3, 3, 30]}

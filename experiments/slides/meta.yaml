@@ -1,0 +1,40 @@
+# The slides' seven Kohonen maps and four SVM kernels on meta
+name: slides_meta
+dataset:
+  openml: meta
+  target: {column: class, bins: 3}
+  features:
+    DS_Name: nominal
+    T: numeric
+    N: numeric
+    p: numeric
+    k: numeric
+    Bin: numeric
+    Cost: numeric
+    SDratio: numeric
+    correl: numeric
+    cancor1: numeric
+    cancor2: numeric
+    fract1: numeric
+    fract2: numeric
+    skewness: numeric
+    kurtosis: numeric
+    Hc: numeric
+    Hx: numeric
+    MCx: numeric
+    EnAtr: numeric
+    NSRatio: numeric
+    Alg_Name: nominal
+cv: {folds: 8, repeats: 2, seed: 0}
+metrics: [accuracy, balanced_accuracy]
+models:
+  1 One-hot: {model: som, encode: onehot, missing: flag}
+  2 Codes: {model: som, encode: codes, missing: flag}
+  3 Gaps skipped: {model: som, encode: codes}
+  4 Typed: {model: som, measure: slides, nominal_update: round, linguistic: ranks}
+  5 Chance: {model: som, measure: slides, nominal_update: chance, linguistic: ranks}
+  6 Memory: {model: som, measure: slides, nominal_update: memory, linguistic: ranks}
+  SVM Gower: {model: svm, kernel: gower, C: [0.3, 3, 30]}
+  SVM polynomial: {model: svm, kernel: poly, C: [0.3, 3, 30]}
+  SVM RBF: {model: svm, kernel: rbf, C: [0.3, 3, 30]}
+  SVM sigmoid: {model: svm, kernel: sigmoid, C: [0.3, 3, 30]}

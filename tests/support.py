@@ -1,0 +1,95 @@
+"""Tables and shortcuts that several test files use."""
+
+import json
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from click.testing import CliRunner
+
+from dsnn_bench.cli.main import main
+from dsnn_bench.data.schema import Schema
+from dsnn_bench.experiment.assembly import Assembly
+from dsnn_bench.experiment.execution import Execution
+from dsnn_bench.experiment.loading import load_experiment
+from dsnn_bench.experiment.plan import plan_fits
+from dsnn_bench.experiment.pools import LocalPool
+
+TESTS = Path(__file__).parent
+ROOT = TESTS.parent
+EXTERNAL = ROOT.parent / "shared" / "external"
+COMMAND = [sys.executable, "-m", "dsnn_bench"]
+
+FEATURES = {
+    "age": "numeric",
+    "stage": {"type": "ordinal", "levels": ["low", "med", "high"]},
+    "region": {"type": "nominal", "weight": 2},
+    "smoker": "binary",
+    "hiv": {"type": "asymmetric_binary", "present": "positive"},
+    "hour": {"type": "circular", "period": 24},
+    "pulse": {"type": "fuzzy", "width": 3},
+    "pain": {"type": "linguistic", "terms": {"mild": [1, 2], "bad": [2, 2], "severe": [3, 1]}},
+}
+
+
+def mixed_frame(rows=120, gaps=0.1, seed=0):
+    """A column of every type, and a label that depends on three of them."""
+    rng = np.random.default_rng(seed)
+    frame = pd.DataFrame(
+        {
+            "age": rng.normal(50, 12, rows).round(1),
+            "stage": rng.choice(["low", "med", "high"], rows),
+            "region": rng.choice(["north", "south", "east", "west"], rows),
+            "smoker": rng.choice(["no", "yes"], rows),
+            "hiv": rng.choice(["negative", "positive"], rows, p=[0.7, 0.3]),
+            "hour": rng.uniform(0, 24, rows).round(2),
+            "pulse": rng.normal(70, 8, rows).round(),
+            "pain": rng.choice(["mild", "bad", "severe"], rows),
+        }
+    )
+    risk = (frame["age"] - 50) / 12 + 2 * (frame["smoker"] == "yes") + (frame["stage"] == "high")
+    labels = np.where(risk > risk.median(), "ill", "well")
+    return frame.mask(rng.random(frame.shape) < gaps), labels
+
+
+def typed(frame, features=None):
+    return Schema.learn(frame, features).encode(frame)
+
+
+def write_spec(folder, models, frame=None, labels=None, dataset=None, **keys):
+    """Write `data.csv` and `spec.yaml`. By default: the mixed table, and 3 folds once."""
+    source = {"path": "data.csv", "target": "y"}
+    if frame is None:
+        frame, labels = mixed_frame()
+        source["features"] = FEATURES
+    frame.assign(y=labels).to_csv(folder / "data.csv", index=False, na_rep="?")
+    spec = {"dataset": source | (dataset or {}), "cv": {"folds": 3, "repeats": 1}, "models": models}
+    (folder / "spec.yaml").write_text(json.dumps(spec | keys, indent=1))
+    return folder / "spec.yaml"
+
+
+def results_of(spec, overrides=None):
+    """Run in this process, with no cache and no report."""
+    experiment = load_experiment(spec, overrides)
+    fits = plan_fits(experiment)
+    outcomes, _ = Execution(LocalPool(1), quiet=True).outcomes("", experiment.dataset, fits)
+    return Assembly(experiment, fits, outcomes).results(Path(spec).parent / "out", 0, 0)
+
+
+def cli(*words, status=0):
+    result = CliRunner().invoke(main, list(map(str, words)), catch_exceptions=False)
+    assert result.exit_code == status, result.output
+    return result
+
+
+def refusal(*words):
+    """The one message of a command that must exit with status 2."""
+    result = cli(*words, status=2)
+    assert not result.stdout
+    assert result.stderr.count("Error:") == 1
+    return result.stderr
+
+
+def snapshot(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir() if path.is_file()}

@@ -1,0 +1,92 @@
+import numpy as np
+import pandas as pd
+import pytest
+from minisom import MiniSom
+from scipy.spatial.distance import cdist
+from sklearn import datasets
+from sklearn.preprocessing import scale
+from support import FEATURES, mixed_frame
+
+from dsnn_bench import KohonenMap, SOMClassifier
+from dsnn_bench.learning import map_moves
+from dsnn_bench.learning.kohonen import Band, Sheet, euclidean_closeness
+from dsnn_bench.data.table import Table
+
+
+@pytest.mark.parametrize(
+    "load", [datasets.load_iris, datasets.load_wine, datasets.load_breast_cancer]
+)
+@pytest.mark.parametrize("encode", ["native", "onehot"])
+def test_quantisation_error_is_within_a_tenth_of_minisoms(load, encode):
+    X = scale(load().data)
+    theirs = MiniSom(7, 7, X.shape[1], random_seed=0)
+    theirs.random_weights_init(X)
+    theirs.train(X, 3000, random_order=True)
+    ours = KohonenMap(size=7, steps=3000, encode=encode, random_state=0).fit(X).codebook()
+    assert cdist(X, ours).min(axis=1).mean() <= 1.1 * theirs.quantization_error(X)
+
+
+@pytest.mark.parametrize("update", ["chance", "memory", "round"])
+def test_weights_keep_their_types_with_a_quarter_of_the_cells_missing(update):
+    frame, _ = mixed_frame(gaps=0.25)
+    model = KohonenMap(FEATURES, size=4, steps=400, nominal_update=update, random_state=0).fit(
+        frame
+    )
+    units = model.codebook()
+    assert units["age"].between(frame["age"].min(), frame["age"].max()).all()
+    assert units["hour"].between(0, 24).all()
+    assert all(1 - 1e-9 <= m <= 3 and 1 - 1e-9 <= a <= 2 for m, a in units["pain"])
+    assert [a for _, a in units["pulse"]] == pytest.approx([1 / 3] * 16)
+    for name in ("stage", "region", "smoker", "hiv"):
+        assert set(units[name]) <= set(frame[name].dropna())
+    for band in model.sheet_.bands:
+        steps = np.array([model.sheet_.gower.partials[column].unit for column in band.columns])
+        if band.move in ("round", "chance", "memory"):
+            assert ((band.units * steps[:, None]) % 1 == 0).all()
+
+
+def test_a_missing_cell_moves_nothing():
+    frame = pd.DataFrame({"x": np.arange(20.0), "rare": [7.0] + [np.nan] * 19})
+    assert (KohonenMap(size=3, steps=200, random_state=0).fit(frame).codebook()["rare"] == 7).all()
+
+
+def test_errors_and_u_matrix_of_planted_weights():
+    gower = euclidean_closeness(np.ones(1))
+    units = np.array([[0.0, 10, 1, 20, 30, 40, 50, 60, 70]])
+    sheet = Sheet(3, gower, (Band(gower.partials[0].comparison, "shift", np.array([0]), units),))
+    match = sheet.match(Table.of_numbers(np.array([[0.25], [32.0]])))
+    assert (match.best.tolist(), match.second.tolist()) == ([0, 4], [2, 5])
+    assert (1 - match.similarity).tolist() == [0.0625, 4]
+    assert sheet.topographic_error(match) == 0.5
+    assert sheet.u_matrix()[0, 0] == (10**2 + 20**2) / 2
+
+
+def test_the_map_orders_itself():
+    X = np.random.default_rng(0).random((300, 2))
+    assert KohonenMap(size=6, steps=2000, random_state=0).fit(X).topographic_error_ < 0.15
+
+
+def test_moves_on_paper():
+    hours = np.array([[23 / 24]])
+    map_moves.turn(hours, np.array([[3 / 24]]), np.array([0.5]))
+    assert hours[0, 0] % 1 == pytest.approx(1 / 24)
+    ranks = np.array([[1.0, 1.0]])  # the top of five levels, pulled towards the lowest
+    map_moves.shift_and_round(ranks, np.array([[0.0]]), np.array([0.1, 0.3]), np.array([[4.0]]))
+    assert ranks.tolist() == [[1, 0.75]]
+
+
+@pytest.mark.parametrize(("name", "unchanged"), [("chance", 0.8**3), ("memory", 0.8 * 0.6 * 0.4)])
+def test_a_nominal_changes_by_chance_which_memory_raises(name, unchanged):
+    units = np.zeros((1, 5000))
+    move = map_moves.make_move(name, np.ones(1), np.array([2]), 5000, np.random.default_rng(0))
+    for _ in range(3):
+        move(units, np.ones((1, 1)), np.full(5000, 0.2))
+    assert (units == 0).mean() == pytest.approx(unchanged, abs=0.02)
+
+
+def test_units_take_their_majority_class():
+    model = SOMClassifier(FEATURES, size=4, steps=300, random_state=0).fit(*mixed_frame())
+    clear = np.ptp(model.counts_, axis=1) > 0
+    np.testing.assert_array_equal(
+        model.unit_probabilities_[clear].argmax(axis=1), model.counts_[clear].argmax(axis=1)
+    )

@@ -1,0 +1,139 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.optimize import approx_fprime
+from sklearn.compose import make_column_transformer
+from sklearn.datasets import make_classification
+from sklearn.linear_model import RidgeCV
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from skrebate import ReliefF
+from support import FEATURES, mixed_frame, typed
+
+from dsnn_bench import SNNClassifier
+from dsnn_bench.data.schema import Schema
+from dsnn_bench.data.table import Table
+from dsnn_bench.learning import readout
+from dsnn_bench.learning.encoding import Encoder
+from dsnn_bench.learning.imputation import fit_imputer
+from dsnn_bench.learning.learned_weights import TrainingLoss
+from dsnn_bench.learning.relief import relief_scores
+from dsnn_bench.similarity.gower import Gower
+
+METHODS = ["kmeans", "pam", "leader", "random", "per_class", "som"]
+
+
+def imputed(train, rows, method, features=None):
+    train, rows = pd.DataFrame(train), pd.DataFrame(rows)
+    schema = Schema.learn(train, features)
+    return fit_imputer(schema.encode(train), method)[0].fill(schema.encode(rows)).frame()
+
+
+def test_mean_imputation_uses_the_training_mean_mode_and_direction():
+    train = {"x": [1, 2, 6], "c": ["a", "b", "b"], "hour": [23, 3, 1]}
+    rows = {"x": [None, 100], "c": [None, "a"], "hour": [None, 12]}
+    filled = imputed(train, rows, "mean", {"hour": FEATURES["hour"]})
+    assert filled.iloc[0].tolist() == [3, "b", pytest.approx(1)]
+
+
+def test_closest_imputation_takes_the_first_most_similar_row_that_has_the_cell():
+    train = {"x": [5, 4, 6, 0], "z": [None, 10, 20, 30]}
+    assert imputed(train, {"x": [5, 1], "z": [None, None]}, "closest")["z"].tolist() == [10, 30]
+
+
+def test_closest_imputation_equals_a_plain_search():
+    table = typed(mixed_frame(40, 0.3)[0], FEATURES)
+    similarity, expected = Gower.fit(table).between(table, table).round(12), table.values.copy()
+    for row, column in np.argwhere(np.isnan(table.values)):
+        donors = np.flatnonzero(~np.isnan(table.values[:, column]))
+        expected[row, column] = table.values[donors[similarity[row, donors].argmax()], column]
+    np.testing.assert_array_equal(fit_imputer(table, "closest")[1].values, expected)
+
+
+def test_indicator_imputation():
+    rows = {"x": [1, None, 3], "c": ["a", None, "b"], "whole": [1, 2, 3]}
+    assert imputed(rows, rows, "indicator").to_dict("list") == {
+        "x": [1, 2, 3],
+        "c": ["a", "(missing)", "b"],
+        "whole": [1, 2, 3],
+        "x is missing": ["no", "yes", "no"],
+    }
+
+
+def test_encoding_equals_scikit_learns():
+    train, rows = (mixed_frame(30, 0, seed)[0][["age", "region"]] for seed in (0, 1))
+    rows.loc[0, "region"] = "unseen"
+    one_hot = OneHotEncoder(handle_unknown="ignore", sparse_output=False)
+    theirs = make_column_transformer((StandardScaler(), ["age"]), (one_hot, ["region"])).fit(train)
+    schema = Schema.learn(train, None)
+    ours = Encoder.fit(schema.encode(train), "onehot", "standard").matrix(schema.encode(rows))
+    np.testing.assert_allclose(ours, theirs.transform(rows))
+
+
+def test_codes_follow_the_declared_order_else_the_sorted_one():
+    frame = pd.DataFrame({"stage": ["high", "low", "med"], "c": ["10", "9", "b"]})
+    table = typed(frame, {"stage": FEATURES["stage"]})
+    assert Encoder.fit(table, "codes", "none").matrix(table).tolist() == [[2, 1], [0, 0], [1, 2]]
+
+
+def test_readout_equals_scikit_learns_leave_one_out_ridge():
+    X, y = make_classification(80, 12, n_informative=4, n_classes=3, random_state=0)
+    ours = readout.fit_readout(X, y)
+    ridges = readout._RELATIVE_RIDGES * X.var(axis=0).mean() * len(X)
+    theirs = RidgeCV(ridges).fit(X, np.eye(3)[y])
+    assert ours.ridge == pytest.approx(theirs.alpha_)
+    np.testing.assert_allclose(X @ ours.weights + ours.biases, theirs.predict(X), atol=1e-9)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_prototypes_are_the_asked_number_of_distinct_training_rows(method):
+    frame, labels = mixed_frame(60)
+    frame, labels = pd.concat([frame, frame]), np.tile(labels, 2)
+    model = SNNClassifier(FEATURES, prototypes="17%", prototype_method=method, random_state=0)
+    rows = model.fit(frame, labels).prototype_rows_
+    assert len(frame.iloc[rows].drop_duplicates()) == len(rows) == 20
+    np.testing.assert_array_equal(
+        model.layer_.prototypes.values, typed(frame, FEATURES).values[rows]
+    )
+
+
+@pytest.mark.parametrize("method", ["kmeans", "pam", "leader", "per_class"])
+def test_clustering_finds_planted_clusters(method):
+    X = np.add.outer([0, 100, 200], [-1, 0, 1]).reshape(-1, 1)
+    model = SNNClassifier(prototypes=3, prototype_method=method, random_state=0)
+    rows = model.fit(X, np.repeat([0, 1, 2], 3)).prototype_rows_
+    assert (rows // 3).tolist() == [0, 1, 2]
+    assert method == "leader" or rows.tolist() == [1, 4, 7]
+
+
+def test_per_class_selection_spares_a_rare_class():
+    X, y = np.arange(100).reshape(-1, 1), np.arange(100) == 41
+    assert 41 in SNNClassifier(prototypes=3, prototype_method="per_class").fit(X, y).prototype_rows_
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_relief_equals_skrebate(classes):
+    X, y = make_classification(90, 6, n_informative=3, n_classes=classes, flip_y=0, random_state=1)
+    table = Table.of_numbers(X)
+    ours = relief_scores(table, y, Gower.fit(table), np.random.default_rng(0))
+    np.testing.assert_allclose(
+        ours, ReliefF(n_neighbors=10).fit(X, y).feature_importances_, atol=1e-9
+    )
+
+
+def test_gradient_of_the_weights_loss():
+    frame, labels = mixed_frame(30)
+    table = typed(frame, FEATURES)
+    gower = Gower.fit(table)
+    partials = gower.by_column(table, table.take(np.arange(8)))
+    loss = TrainingLoss(partials, gower.weights, (labels == "ill").astype(int), 0.1)
+    at = np.random.default_rng(0).normal(size=8)
+    np.testing.assert_allclose(
+        loss(at)[1], approx_fprime(at, lambda x: loss(x)[0], 1e-7), atol=1e-4
+    )
+
+
+@pytest.mark.parametrize("weights", ["relieff", "learned"])
+def test_weights_find_the_columns_that_matter(weights):
+    X = np.random.default_rng(0).normal(size=(200, 8))
+    model = SNNClassifier(weights=weights, random_state=0).fit(X, X[:, 2] + X[:, 5] > 0)
+    assert set(model.layer_.gower.weights.argsort()[-2:]) == {2, 5}

@@ -1,0 +1,174 @@
+"""One contract for every model."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn import ensemble, neighbors, svm
+from sklearn.base import clone
+from sklearn.datasets import make_classification
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.utils.estimator_checks import check_estimator
+from support import FEATURES, mixed_frame
+
+from dsnn_bench import (
+    DSNNClassifier,
+    GowerSimilarity,
+    InputError,
+    KNNClassifier,
+    KohonenMap,
+    SNNClassifier,
+    SVMClassifier,
+)
+from dsnn_bench.models.catalogue import MODELS
+from dsnn_bench.models.external import ExternalClassifier
+
+SMALL = {
+    "dsnn": {"hidden": 24, "learning_rate": 0.02, "epochs": 60},
+    "mlp": {"hidden": 24, "learning_rate": 0.02, "epochs": 60},
+    "rf": {"trees": 12},
+    "som": {"size": 6, "steps": 300},
+}
+VARIANTS = [
+    ("snn", {"solver": "gradient", "learning_rate": 0.05}),
+    ("snn", {"weights": "relieff", "prototype_method": "pam", "imputation": "closest"}),
+    ("snn", {"weights": "learned", "aggregation": "multiplicative", "measure": "slides"}),
+    ("snn", {"autoencoder": 12, "prototype_method": "per_class"}),
+    ("dsnn", {"hidden": [16, 8], "unit": "relu", "loss": "squared", "imputation": "mean"}),
+    ("dsnn", {"components": None, "prototype_method": "som", "weights": "relieff"}),
+    ("mlp", {"optimizer": "sgd", "learning_rate": 0.5, "encode": "codes"}),
+    ("knn", {"metric": "gower", "neighbors": "8%"}),
+    ("rf", {"encode": "native"}),
+    ("linear", {"loss": "squared"}),
+    ("som", {"encode": "onehot", "missing": "flag"}),
+    ("som", {"encode": "codes"}),
+    ("som", {"nominal_update": "memory", "linguistic": "ranks"}),
+    ("som", {"nominal_update": "round"}),
+    ("svm", {"kernel": "rbf"}),
+]
+DEFAULTS = [MODELS[name](random_state=0, **SMALL.get(name, {})) for name in MODELS]
+EVERY_MODEL = [
+    *DEFAULTS,
+    *(MODELS[name](random_state=0, **SMALL.get(name, {}) | more) for name, more in VARIANTS),
+    ExternalClassifier(
+        estimator="sklearn.ensemble.HistGradientBoostingClassifier",
+        params={"max_iter": 15},
+        encode="native",
+        random_state=0,
+    ),
+]
+every_model = pytest.mark.parametrize("model", EVERY_MODEL, ids=lambda model: type(model).__name__)
+
+
+def fitted(model, frame, labels):
+    features = {name: FEATURES[name] for name in frame if name in FEATURES}
+    return clone(model).set_params(features=features).fit(frame, labels)
+
+
+def scores(model, frame):
+    return model.predict_with_scores(frame)[1]
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(
+    "estimator",
+    [*DEFAULTS, ExternalClassifier(), GowerSimilarity(), KohonenMap(size=3, steps=50)],
+    ids=lambda estimator: type(estimator).__name__,
+)
+def test_passes_scikit_learns_checks(estimator):
+    results = check_estimator(estimator, on_fail=None)
+    assert not {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"}
+    assert len(results) > 30
+
+
+@every_model
+def test_contract_on_every_type_with_missing_cells(model):
+    (frame, labels), (rows, truth) = mixed_frame(160, 0.05), mixed_frame(200, 0.05, seed=1)
+    before = frame.copy()
+    first = fitted(model, frame, labels)
+    together = scores(first, rows)
+
+    assert first.score(rows, truth) > 0.6
+    pd.testing.assert_frame_equal(frame, before)
+    np.testing.assert_array_equal(scores(fitted(model, frame, labels), rows), together)
+    alone = np.vstack([scores(first, rows.iloc[[row]]) for row in range(4)])
+    np.testing.assert_allclose(alone, together[:4], atol=1e-9)
+    np.testing.assert_array_equal(scores(first, rows.iloc[:, ::-1].assign(extra=1)), together)
+    if hasattr(first, "predict_proba"):
+        np.testing.assert_allclose(together.sum(axis=1), 1)
+    assert np.isfinite(scores(first, rows.assign(region="unseen", age=1e6))).all()
+    assert np.isfinite(scores(first, rows.mask(np.ones(rows.shape, bool)))).all()
+    with pytest.raises(InputError, match="'age'"):
+        first.predict(rows.drop(columns="age"))
+
+
+@pytest.mark.filterwarnings("ignore:.*asks for more")
+@every_model
+def test_constant_and_wholly_missing_columns_and_a_class_of_one(model):
+    frame, labels = mixed_frame(30)
+    hollow = frame.assign(age=np.nan, region=None, stage=None, pain=None, hiv=None, pulse=70)
+    labels = np.where(np.arange(30) == 0, "rare", labels)
+    if isinstance(model, ExternalClassifier):
+        model = clone(model).set_params(params={"max_iter": 2})
+    assert np.isfinite(scores(fitted(model, hollow, labels), frame)).all()
+
+
+@pytest.mark.parametrize(
+    ("model", "setting"),
+    [(SNNClassifier(prototypes=50), "prototypes"), (KNNClassifier(neighbors=50), "neighbors")],
+)
+def test_too_many_prototypes_or_neighbours_are_capped_with_one_warning(model, setting):
+    with pytest.warns(UserWarning, match=setting) as caught:
+        model.fit([[0], [0], [1], [1], [2], [2]], [0, 0, 1, 1, 1, 1])
+    assert len(caught) == 1
+    assert model.predict([[2]]) == [1]
+
+
+@pytest.mark.parametrize(
+    "settings", [{"prototypes": 0.2}, {"hidden": []}, {"dropout": 1}, {"weights": "relief"}]
+)
+def test_a_wrong_setting_is_named(settings):
+    with pytest.raises(InputError, match=next(iter(settings))):
+        DSNNClassifier(**settings).fit([[0], [1]], [0, 1])
+
+
+def test_works_in_a_pipeline_and_a_grid_search():
+    frame, labels = mixed_frame()
+    grid = {"snnclassifier__prototypes": np.array([1, 30])}
+    search = GridSearchCV(make_pipeline(SNNClassifier(random_state=0)), grid, cv=3)
+    assert search.fit(frame, labels).best_params_ == {"snnclassifier__prototypes": 30}
+
+
+def test_gower_svm_equals_the_transformer_then_svc():
+    (frame, labels), (rows, _) = mixed_frame(), mixed_frame(seed=1)
+    theirs = make_pipeline(GowerSimilarity(FEATURES, kernel=True), svm.SVC(kernel="precomputed"))
+    np.testing.assert_allclose(
+        SVMClassifier(FEATURES).fit(frame, labels).decision_function(rows),
+        theirs.fit(frame, labels).decision_function(rows),
+    )
+
+
+def test_gower_knn_equals_manhattan_knn_on_range_scaled_numbers():
+    X, y = make_classification(100, 5, random_state=0)
+    scaled = X / np.ptp(X, axis=0)
+    theirs = neighbors.KNeighborsClassifier(p=1).fit(scaled, y).predict_proba(scaled / 2)
+    np.testing.assert_allclose(KNNClassifier(metric="gower").fit(X, y).predict_proba(X / 2), theirs)
+
+
+def test_the_forest_grown_in_steps_is_scikit_learns():
+    X, y = make_classification(100, 5, random_state=0)
+    ours = MODELS["rf"](trees=25, scale="none", random_state=0).fit(X, y)
+    theirs = ensemble.RandomForestClassifier(25, random_state=ours.forest_.random_state).fit(X, y)
+    np.testing.assert_array_equal(ours.predict_proba(X), theirs.predict_proba(X))
+
+
+def test_explanations_are_the_most_similar_training_rows():
+    (frame, labels), (rows, _) = mixed_frame(), mixed_frame(5, seed=1)
+    model = SNNClassifier(FEATURES, random_state=0).fit(frame, labels)
+    similarity, found = (
+        GowerSimilarity(FEATURES).fit(frame).transform(rows),
+        model.explain(rows, top=2),
+    )
+    np.testing.assert_allclose(found["similarity"], similarity[found["row"], found["prototype"]])
+    highest = -np.sort(-similarity[:, model.prototype_rows_])[:, :2]
+    np.testing.assert_allclose(found["similarity"], highest.ravel())

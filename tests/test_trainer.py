@@ -1,0 +1,92 @@
+import numpy as np
+import pytest
+from scipy.special import expit
+
+from dsnn_bench.learning.network import Backpropagation, Dropout, Network
+from dsnn_bench.learning.optimisers import SGD, Adam
+from dsnn_bench.learning.trainer import Training, hold_out, train
+
+
+class FixedMasks:
+    keep = 0.6
+
+    def mask(self, signal):
+        return (np.random.default_rng(signal.size).random(signal.shape) < self.keep).astype(float)
+
+
+def textbook_loss(network, parameters, inputs, targets, loss, dropout):
+    *hidden, last = network.layers(parameters)
+    for layer in hidden:
+        sums = inputs @ layer[:-1] + layer[-1]
+        inputs = np.maximum(sums, 0) if network.unit == "relu" else expit(sums) - 0.5
+        if dropout:
+            inputs = inputs * dropout.mask(inputs) / dropout.keep
+    outputs = expit(inputs @ last[:-1] + last[-1])
+    if loss == "squared":
+        return ((outputs - targets) ** 2).sum() / 2 / len(inputs)
+    return -(targets * np.log(outputs) + (1 - targets) * np.log1p(-outputs)).sum() / len(inputs)
+
+
+@pytest.mark.parametrize("hidden", [(), (5,), (5, 4, 6)])
+@pytest.mark.parametrize("unit", ["logistic", "relu"])
+@pytest.mark.parametrize("loss", ["cross_entropy", "squared"])
+@pytest.mark.parametrize("dropout", [None, FixedMasks()])
+def test_gradient_matches_finite_differences(hidden, unit, loss, dropout):
+    rng, sizes = np.random.default_rng(0), (3, *hidden, 2)
+    parameters = rng.normal(scale=0.6, size=Network.random(sizes, unit, rng).parameters.size)
+    network = Network(sizes, unit, parameters)
+    inputs, targets = rng.normal(size=(7, 3)), np.eye(2)[rng.integers(2, size=7)]
+
+    def at(point, dropout=dropout):
+        return textbook_loss(network, point, inputs, targets, loss, dropout)
+
+    steps = 1e-6 * np.eye(len(parameters))
+    expected = [(at(parameters + step) - at(parameters - step)) / 2e-6 for step in steps]
+    found = Backpropagation(network, loss, dropout)(network.extend(inputs), targets)
+    np.testing.assert_allclose(found, expected, atol=1e-7)
+    assert network.loss(inputs, targets, loss) == pytest.approx(at(parameters, None))
+
+
+def test_adam_equals_the_textbook_form():
+    rng, size = np.random.default_rng(0), 40_000  # more than one piece
+    found, expected, mean, square = np.zeros(size, np.float32), np.zeros(size), 0, 0
+    adam = Adam(found, 0.01)
+    for step in range(1, 300):
+        gradient = rng.standard_normal(size, np.float32) * np.float32(1e-3)
+        mean, square = 0.9 * mean + 0.1 * gradient, 0.999 * square + 0.001 * gradient**2
+        expected -= 0.01 * mean / (1 - 0.9**step) / (np.sqrt(square / (1 - 0.999**step)) + 1e-8)
+        adam.step(gradient)
+    np.testing.assert_allclose(found, expected, atol=1e-4)
+
+
+def test_sgd():
+    parameters = np.ones(2, np.float32)
+    SGD(parameters, 0.5).step(np.float32([1, -2]))
+    assert parameters.tolist() == [0.5, 2]
+
+
+def test_dropout_drops_each_unit_at_its_rate():
+    dropout = Dropout(0.25, 50, np.random.default_rng(0))
+    masks = np.array([dropout.mask(np.empty((5, 10))) for _ in range(4000)])
+    np.testing.assert_allclose(masks.mean(axis=0), 0.75, atol=0.03)
+
+
+def test_early_stopping_restores_the_best_epoch():
+    rng, seen, scores = np.random.default_rng(0), [], iter([5, 3, 4, 1, 2, 2, 2, 0])
+
+    def judge(network):
+        seen.append(network.parameters.copy())
+        return next(scores)
+
+    network = train(
+        rng.normal(size=(20, 3)), np.eye(2)[[0, 1] * 10], (4,), Training(patience=3), judge, rng
+    )
+    assert len(seen) == 7
+    assert network.parameters.dtype == np.float32
+    np.testing.assert_array_equal(network.parameters, seen[3])
+
+
+def test_the_validation_split_is_stratified_and_spares_rare_classes():
+    labels = np.repeat([0, 1, 2], [100, 20, 1])
+    held = hold_out(labels, 0.15, np.random.default_rng(0))
+    assert np.bincount(labels[held], minlength=3).tolist() == [15, 3, 0]
