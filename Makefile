@@ -70,7 +70,7 @@ bench: $(RIVALS) ## Measure speed and memory; ONLY="gower epoch" picks some
 	@$(MAKE) --no-print-directory docs
 
 docs: $(ENV) ## Regenerate the tables in the docs from results/, and the JSON Schema
-	$(BIN)/python -m docs.tables
+	$(BIN)/python -m scripts.fill_docs
 	$(BENCH) schema > docs/spec.schema.json
 
 lint: $(ENV) ## Run ruff, mypy and import-linter

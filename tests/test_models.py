@@ -45,6 +45,7 @@ VARIANTS = [
     ("som", {"nominal_update": "memory", "linguistic": "ranks"}),
     ("som", {"nominal_update": "round"}),
     ("svm", {"kernel": "rbf"}),
+    ("wsnn", {"prototypes": 20, "prototype_method": "kmeans", "weights": "relieff"}),
 ]
 DEFAULTS = [MODELS[name](random_state=0, **SMALL.get(name, {})) for name in MODELS]
 EVERY_MODEL = [

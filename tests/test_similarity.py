@@ -125,6 +125,16 @@ def test_missing_and_constant_columns():
     assert gower({"x": [4, 4]}, {"x": [4, 5]}).tolist() == [[1, 1], [0, 0]]
 
 
+def test_tiles_and_their_mirror_images_join_up():
+    frame = mixed_frame(900)[0]
+    model = GowerSimilarity(FEATURES).fit(frame)
+    partials = model.gower_.by_column(model.rows_, model.rows_)
+    weights = model.gower_.weights[:, None, None] * ~np.isnan(partials)
+    expected = np.nansum(weights * partials, axis=0) / weights.sum(axis=0)
+    np.testing.assert_allclose(model.transform(frame), expected, atol=1e-12)
+    np.testing.assert_allclose(model.transform(frame[::-1]), expected[::-1], atol=1e-12)
+
+
 def test_many_levels_and_unseen_ones():
     train = {"x": [f"level {n}" for n in range(200)], "z": ["a"] * 200}
     matrix = gower(train, {"x": ["level 3", "new"], "z": ["new", "a"]})

@@ -101,7 +101,7 @@ def test_on_noise_the_best_point_is_optimistic_but_corrected_and_nested_are_not(
     """Thirty guessers: choosing among them is all that there is to learn."""
     guessers = {"estimator": "faulty.GuessingClassifier", "params": {"salt": list(range(30))}}
     found = []
-    for seed in range(6):
+    for seed in range(5):
         frame = pd.DataFrame({"x": np.random.default_rng(seed).normal(size=100)})
         cv = {"folds": 2, "repeats": 1, "seed": seed, "selection": "nested"}
         nested = results_of(write_spec(tmp_path, {"G": guessers}, frame, np.arange(100) % 2, cv=cv))

@@ -28,5 +28,13 @@ def to_csv(frame: pd.DataFrame) -> bytes:
 
 def from_csv(content: bytes, text_columns: list[str]) -> pd.DataFrame:
     """Read what `to_csv` wrote. The named columns stay text, even `NA` or `007`."""
-    converters = dict.fromkeys(text_columns, _unguard)
-    return pd.read_csv(io.BytesIO(content), converters=converters, float_precision="round_trip")
+    frame = pd.read_csv(
+        io.BytesIO(content),
+        dtype=dict.fromkeys(text_columns, str),
+        keep_default_na=False,
+        na_values=[""],
+        float_precision="round_trip",
+    )
+    for name in frame.columns.intersection(text_columns):
+        frame[name] = frame[name].fillna("").map(_unguard)
+    return frame

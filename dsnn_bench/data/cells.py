@@ -1,5 +1,6 @@
 """Give a raw column its type, naming the line of any cell that does not fit."""
 
+import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -20,6 +21,8 @@ from dsnn_bench.data.numbers import (
     read_numbers,
 )
 from dsnn_bench.data.readers.raw import RawColumn, RawTable
+
+log = logging.getLogger(__name__)
 
 
 def known_counts(
@@ -60,7 +63,17 @@ class CellReader:
         cells = levels.value_counts().sort_values(ascending=False, kind="stable").index.tolist()
         with self._locating(column):
             (feature.learn if learning else feature.codes)(cells)
+        if learning and not feature.levels:
+            self.warn_of_lookalikes(column, cells)
         return levels
+
+    def warn_of_lookalikes(self, column: RawColumn, levels: Sequence[str]) -> None:
+        seen: dict[str, str] = {}
+        for level in levels:
+            if (other := seen.setdefault(level.casefold(), level)) != level:
+                where = f"{self.table.source}, column {column.name!r}"
+                log.warning("%s: %r and %r count as different values", where, other, level)
+                return
 
     def levels(self, column: RawColumn, own_missing: Sequence[str] = ()) -> pd.Categorical:
         level_of = {cell: plainly(cell) for cell in known_counts(column, self.missing, own_missing)}

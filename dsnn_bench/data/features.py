@@ -209,7 +209,7 @@ def _refuse_third_level(cells: Sequence[str]) -> None:
         raise CellError(
             cells[2],
             f"is a third level beside {cells[0]!r} and {cells[1]!r}; "
-            "make the column nominal, or add it to `missing`",
+            "make the column nominal, add it to `missing`, or list `levels` to ignore letter case",
         )
 
 

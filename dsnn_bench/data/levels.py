@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
@@ -23,6 +24,12 @@ def as_text(value: object) -> str:
     ):
         return str(int(value))
     return str(value).strip()
+
+
+def as_it_looks(text: str) -> str:
+    """Make text that looks the same be the same: accents, no-break spaces, invisible marks."""
+    visible = re.sub("[\u200b\ufeff]", "", re.sub("[\u00a0\u202f]", " ", text))
+    return unicodedata.normalize("NFC", visible)
 
 
 def plainly(text: str) -> str:

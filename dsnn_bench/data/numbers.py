@@ -12,7 +12,7 @@ NOT_A_NUMBER = frozenset({"na", "n/a", "nan", "null", "#n/a", "<na>"})
 
 
 def _spelling(decimal: str, thousands: str) -> re.Pattern[str]:
-    grouped = rf"[1-9][0-9]{{0,2}}(?:[{thousands}'\u2019 \u00a0\u202f][0-9]{{3}})+"
+    grouped = rf"[1-9][0-9]{{0,2}}(?:[{thousands}'\u2019 ][0-9]{{3}})+"
     whole = rf"(?:{grouped}|[0-9]+)"
     return re.compile(
         rf"[+\-\u2212]?(?:{whole}(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+)(?:[eE][+-]?[0-9]+)?"

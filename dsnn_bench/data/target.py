@@ -28,6 +28,7 @@ def read_classes(reader: CellReader, column: RawColumn, bins: int | None) -> pd.
             f"{column.name!r} has {len(classes.categories)} different values in {len(classes)} "
             "rows, too many to be classes; is it the right column?"
         )
+    reader.warn_of_lookalikes(column, classes.categories.tolist())
     return classes
 
 

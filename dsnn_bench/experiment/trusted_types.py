@@ -32,10 +32,17 @@ _OURS = {
     "similarity.partial": "Arc Equality Gap Overlap Partial Presence",
 }
 _SCIKIT_LEARN = {
+    "ensemble._hist_gradient_boosting.predictor": "TreePredictor",
+    "metrics._dist_metrics": "EuclideanDistance64",
+    "neighbors._kd_tree": "KDTree",
+    "neural_network._stochastic_optimizers": "AdamOptimizer SGDOptimizer",
     "tree._tree": "Tree",
+    "utils.validation": "check_array",
 }
+# Histogram boosting holds partial(check_array). A partial can only wrap what is itself trusted.
+_STANDARD_LIBRARY = frozenset({"functools.partial"})
 
-TRUSTED_TYPES = frozenset(
+TRUSTED_TYPES = _STANDARD_LIBRARY | frozenset(
     f"{package}.{module}.{name}"
     for package, modules in {"dsnn_bench": _OURS, "sklearn": _SCIKIT_LEARN}.items()
     for module, names in modules.items()

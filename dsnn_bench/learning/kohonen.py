@@ -16,7 +16,7 @@ from dsnn_bench.similarity.gower import Gower
 from dsnn_bench.similarity.partial import Comparison, Partial
 
 _FINAL_RATE_SHARE = 0.3
-_FINAL_RADIUS = 0.15
+FINAL_RADIUS = 0.15
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,7 @@ class MapSchedule:
     steps: int
     rate: float
     radius: float
+    final_radius: float
 
     @classmethod
     def for_rows(
@@ -34,16 +35,17 @@ class MapSchedule:
         steps: int | None = None,
         rate: float = 0.5,
         radius: float | None = None,
+        final_radius: float = FINAL_RADIUS,
     ) -> Self:
-        """By default about 5 sqrt(rows) units, at most 15 x 15, and 20 steps for each unit."""
-        side = side or min(15, max(2, round(math.sqrt(5 * math.sqrt(rows)))))
-        return cls(side, steps or max(1000, 20 * side**2), rate, radius or side / 2)
+        """By default about 5 sqrt(rows) units, at most 12 x 12, and 20 steps for each unit."""
+        side = side or min(12, max(2, round(math.sqrt(5 * math.sqrt(rows)))))
+        return cls(side, steps or max(1000, 20 * side**2), rate, radius or side / 2, final_radius)
 
     def rates(self) -> Floats:
         return np.geomspace(self.rate, self.rate * _FINAL_RATE_SHARE, self.steps)
 
     def radii(self) -> Floats:
-        return np.geomspace(self.radius, min(self.radius, _FINAL_RADIUS), self.steps)
+        return np.geomspace(self.radius, min(self.radius, self.final_radius), self.steps)
 
 
 @dataclass(frozen=True)

@@ -23,6 +23,7 @@ from dsnn_bench.data.features import (
 from dsnn_bench.data.table import Table
 from dsnn_bench.learning.encoding import Encoder, Encoding, Scale
 from dsnn_bench.learning.kohonen import (
+    FINAL_RADIUS,
     MapSchedule,
     Match,
     class_counts,
@@ -44,6 +45,7 @@ class Map(SimilaritySettings, Model):
     steps: Count | None = None
     learning_rate: Annotated[float, Field(gt=0, le=1)] = 0.5
     radius: Positive | None = None
+    final_radius: Positive = FINAL_RADIUS
     scale: Scale = "standard"
     encode: Encoding = "native"
     missing: Literal["skip", "flag"] = "skip"
@@ -54,7 +56,9 @@ class Map(SimilaritySettings, Model):
         return self.missing == "flag"
 
     def _schedule(self, rows: int) -> MapSchedule:
-        return MapSchedule.for_rows(rows, self.size, self.steps, self.learning_rate, self.radius)
+        return MapSchedule.for_rows(
+            rows, self.size, self.steps, self.learning_rate, self.radius, self.final_radius
+        )
 
     def _organise(self, table: Table, seed: int) -> Match:
         self.encoder_ = None

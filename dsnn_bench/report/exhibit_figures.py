@@ -13,7 +13,7 @@ _MOST_COLUMNS = 30
 def paint_map(sheet: dict[str, Any], classes: list[str], title: str, figure: Any) -> None:
     from matplotlib import colormaps
 
-    figure.set_size_inches(6.6, 3.8)
+    figure.set_size_inches(6.6, 4.0)
     by_class, by_distance = figure.subplots(1, 2)
     hits, unit_class = np.array(sheet["hits"]), np.array(sheet["classes"])
     side = len(hits)
@@ -32,7 +32,8 @@ def paint_map(sheet: dict[str, Any], classes: list[str], title: str, figure: Any
 
     image = by_distance.imshow(sheet["u_matrix"], cmap="Greys")
     by_distance.set_title("U-matrix")
-    figure.colorbar(image, ax=by_distance, shrink=0.75, label="Dissimilarity to adjacent units")
+    scale = by_distance.inset_axes((1.04, 0, 0.045, 1))
+    figure.colorbar(image, cax=scale, label="Dissimilarity to adjacent units")
     for axes in (by_class, by_distance):
         axes.set(xticks=[], yticks=[])
         axes.spines[:].set(visible=True, color="#BBBBBB")

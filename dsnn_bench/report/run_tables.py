@@ -1,5 +1,6 @@
 """The tables of one run."""
 
+import textwrap
 from collections import Counter
 from typing import Any
 
@@ -41,7 +42,7 @@ def _accuracy_table(results: Results, imputation: str, rows: pd.DataFrame) -> Te
         accuracy = "†" * (row["model"] in beaten) + number(row["accuracy"])
         cells = [
             label,
-            wording.describe_point(row["parameters"], axes),
+            _best_parameters(row["parameters"], axes),
             accuracy,
             number(row["std"]),
         ]
@@ -59,6 +60,12 @@ def _accuracy_table(results: Results, imputation: str, rows: pd.DataFrame) -> Te
     lines.append(Line(cells + _other_metrics(results, baseline)))
     notes = _notes(results, rows, best if beaten else None)
     return TextTable(wording.heading(results, imputation), headers, 2, lines, notes)
+
+
+def _best_parameters(parameters: str, axes: list[str]) -> str:
+    """Settings that were fixed are a reminder, not a finding, so a long list is cut short."""
+    described = wording.describe_point(parameters, axes)
+    return described if axes else textwrap.shorten(described, 42, placeholder=" ...")
 
 
 def _other_metrics(results: Results, row: dict[str, Any]) -> list[str]:

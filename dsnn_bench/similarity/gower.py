@@ -15,7 +15,7 @@ from dsnn_bench.similarity.aggregation import Aggregation
 from dsnn_bench.similarity.partial import Partial, fit_partial
 from dsnn_bench.similarity.summation import Summation
 
-_BLOCK_CELLS = 2**18
+_TILE_WIDTH, _TILE_CELLS, _LEAST_BLOCK_ROWS = 400, 2**16, 32
 
 
 @dataclass(frozen=True)
@@ -50,10 +50,15 @@ class Gower:
         return replace(self, weights=self.weights * factors)
 
     def between(self, rows: Table, references: Table) -> Floats:
-        """The rows x references matrix."""
+        """The rows x references matrix, in tiles that fit the cache."""
         similarity = np.empty((len(rows), len(references)))
-        for block, piece in self.blocks(rows, references):
-            similarity[block] = piece
+        is_symmetric = np.array_equal(rows.values, references.values, equal_nan=True)
+        for tile in row_blocks(len(references), 1, _TILE_WIDTH):
+            below = slice(tile.start if is_symmetric else 0, None)
+            for block, piece in self.blocks(rows.take(below), references.take(tile)):
+                similarity[below, tile][block] = piece
+                if is_symmetric:
+                    similarity[tile, below][:, block] = piece.T
         return similarity
 
     def blocks(self, rows: Table, references: Table) -> Iterator[tuple[slice, Floats]]:
@@ -61,7 +66,8 @@ class Gower:
         summation = Summation(self.partials, self.weights, self.aggregation, references)
         if self.kernel:
             row_norms, reference_norms = self._norms(rows), self._norms(references)
-        for block in row_blocks(len(rows), len(references), _BLOCK_CELLS):
+        cells = max(_TILE_CELLS, _LEAST_BLOCK_ROWS * len(references))
+        for block in row_blocks(len(rows), len(references), cells):
             values = rows.values[block]
             if self.kernel:
                 divisor = np.outer(row_norms[block], reference_norms)

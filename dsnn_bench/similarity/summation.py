@@ -40,8 +40,12 @@ class Summation:
                 self._plain.append(column)
             else:
                 self._others.append(column)
-        self._level_terms = np.concatenate(level_terms)
-        self._plain_references = self._spread(self._references, self._plain)
+        self._level_terms = _narrowed(np.concatenate(level_terms))
+        self._origins = np.array([partials[column].origin for column in self._plain])
+        self._units = np.array([partials[column].unit for column in self._plain])
+        self._plain_references = np.ascontiguousarray(
+            self._positions(to.values) * weights[self._plain]
+        )
 
         known = ~np.isnan(self._references)
         self._traits = [
@@ -57,13 +61,18 @@ class Summation:
     def total(self, values: Floats) -> Floats:
         """The weighted sum of the aggregation's terms, for each row and reference."""
         has_level = values[:, self._level_columns] == self._level_codes
-        total = has_level.astype(float) @ self._level_terms
-        fits = np.array([self._is_plain(column, values[:, column]) for column in self._plain], bool)
-        plain = np.array(self._plain, dtype=int)
+        total = has_level.astype(self._level_terms.dtype) @ self._level_terms
+        positions, plain = self._positions(values), np.array(self._plain, dtype=int)
+        fits = (positions.min(axis=0) >= 0) & (positions.max(axis=0) <= 1)
         if fits.any():
+            weights = self._weights[plain[fits]]
             references = self._plain_references if fits.all() else self._plain_references[:, fits]
-            total += self._weights[plain[fits]].sum()
-            total -= cdist(self._spread(values, plain[fits].tolist()), references, "cityblock")
+            distances = cdist(
+                np.ascontiguousarray(positions[:, fits] * weights), references, "cityblock"
+            )
+            total = np.subtract(total, distances, out=distances)
+            total += weights.sum()
+        total = total.astype(float, copy=False)
         for column in self._others + plain[~fits].tolist():
             total += self._terms(column, values[:, column])
         return total
@@ -91,9 +100,11 @@ class Summation:
         positions = partial.position(cells)
         return bool(positions.min() >= 0 and positions.max() <= 1)
 
-    def _spread(self, values: Floats, columns: list[int]) -> Floats:
-        spread = np.empty((len(values), len(columns)))
-        for place, column in enumerate(columns):
-            positions = self._partials[column].position(values[:, column])
-            spread[:, place] = self._weights[column] * positions
-        return spread
+    def _positions(self, values: Floats) -> Floats:
+        return (values[:, self._plain] - self._origins) / self._units
+
+
+def _narrowed(terms: Floats) -> Floats:
+    """In float32, which multiplies twice as fast, if every sum of these is exact in it."""
+    is_exact = (terms == np.rint(terms)).all() and np.abs(terms).sum(axis=0).max() < 2**24
+    return terms.astype(np.float32) if is_exact else terms

@@ -1,4 +1,4 @@
-# The weighted SNN against five rivals, all at their defaults, on cmc
+# The weighted SNN against five rivals, with no tuning, on cmc
 name: fair_cmc
 dataset:
   path: ../../datasets/cmc.csv
@@ -24,4 +24,5 @@ models:
   CatBoost:
     estimator: catboost.CatBoostClassifier
     encode: native
-    params: {thread_count: 1, verbose: false, allow_writing_files: false}
+    # Its own one-hot splits in place of target statistics: see docs/contest.md.
+    params: {one_hot_max_size: 255, thread_count: 1, verbose: false, allow_writing_files: false}

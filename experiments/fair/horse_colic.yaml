@@ -1,4 +1,4 @@
-# The weighted SNN against five rivals, all at their defaults, on horse_colic
+# The weighted SNN against five rivals, with no tuning, on horse_colic
 name: fair_horse_colic
 dataset:
   path: ../../datasets/horse_colic.csv
@@ -36,4 +36,5 @@ models:
   CatBoost:
     estimator: catboost.CatBoostClassifier
     encode: native
-    params: {thread_count: 1, verbose: false, allow_writing_files: false}
+    # Its own one-hot splits in place of target statistics: see docs/contest.md.
+    params: {one_hot_max_size: 255, thread_count: 1, verbose: false, allow_writing_files: false}

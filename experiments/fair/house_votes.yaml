@@ -1,4 +1,4 @@
-# The weighted SNN against five rivals, all at their defaults, on house_votes
+# The weighted SNN against five rivals, with no tuning, on house_votes
 name: fair_house_votes
 dataset:
   path: ../../datasets/house_votes.csv
@@ -31,4 +31,5 @@ models:
   CatBoost:
     estimator: catboost.CatBoostClassifier
     encode: native
-    params: {thread_count: 1, verbose: false, allow_writing_files: false}
+    # Its own one-hot splits in place of target statistics: see docs/contest.md.
+    params: {one_hot_max_size: 255, thread_count: 1, verbose: false, allow_writing_files: false}

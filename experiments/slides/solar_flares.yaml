@@ -23,7 +23,7 @@ models:
   4 Typed: {model: som, measure: slides, nominal_update: round, linguistic: ranks}
   5 Chance: {model: som, measure: slides, nominal_update: chance, linguistic: ranks}
   6 Memory: {model: som, measure: slides, nominal_update: memory, linguistic: ranks}
-  SVM Gower: {model: svm, kernel: gower, C: [0.3, 3, 30]}
-  SVM polynomial: {model: svm, kernel: poly, C: [0.3, 3, 30]}
-  SVM RBF: {model: svm, kernel: rbf, C: [0.3, 3, 30]}
-  SVM sigmoid: {model: svm, kernel: sigmoid, C: [0.3, 3, 30]}
+  SVM Gower: {model: svm, kernel: gower, C: [1, 10]}
+  SVM polynomial: {model: svm, kernel: poly, C: [1, 10]}
+  SVM RBF: {model: svm, kernel: rbf, C: [1, 10]}
+  SVM sigmoid: {model: svm, kernel: sigmoid, C: [1, 10]}

@@ -4,12 +4,12 @@ import codecs
 import gzip
 import hashlib
 import io
-import unicodedata
 import zlib
 from dataclasses import replace
 from pathlib import Path
 
 from dsnn_bench.core.errors import InputError
+from dsnn_bench.data.levels import as_it_looks
 from dsnn_bench.data.readers.arff import is_arff, read_arff
 from dsnn_bench.data.readers.delimited import split_rows
 from dsnn_bench.data.readers.layout import Header, arrange
@@ -63,7 +63,7 @@ def decode(source: str, content: bytes) -> str:
             continue
         if "\0" not in text:
             text = text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\x1a")
-            return unicodedata.normalize("NFC", text.lstrip("\ufeff"))
+            return as_it_looks(text)
     raise InputError(f"{source}: not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8")
 
 

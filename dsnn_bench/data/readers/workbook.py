@@ -5,7 +5,7 @@ import logging
 import zipfile
 
 from dsnn_bench.core.errors import InputError
-from dsnn_bench.data.levels import as_text
+from dsnn_bench.data.levels import as_it_looks, as_text
 from dsnn_bench.data.readers.layout import Row
 from dsnn_bench.data.readers.raw import MOST_BYTES
 
@@ -35,4 +35,7 @@ def sheet_rows(source: str, content: bytes) -> list[Row]:
         raise InputError(f"{source}: not a readable workbook ({error}); save it as CSV") from None
     if len(tables) > 1:
         log.warning("%s: read the sheet %r, the first of %d", source, tables[0].name, len(tables))
-    return [Row(line, list(map(as_text, row))) for line, row in enumerate(cells, start=1)]
+    return [
+        Row(line, [as_it_looks(as_text(cell)) for cell in row])
+        for line, row in enumerate(cells, start=1)
+    ]

@@ -1,0 +1,1 @@
+"""Speed, memory and small-table benchmarks. `make bench` runs them."""

@@ -1,0 +1,61 @@
+"""The weighted SNN beside the forest: time to fit, and accuracy on small subsamples."""
+
+from functools import partial
+
+import joblib
+import numpy as np
+from sklearn.ensemble import RandomForestClassifier
+from threadpoolctl import threadpool_limits
+
+from benchmarks.commands import THESIS
+from benchmarks.timing import ROOT, Figures, best_seconds
+from dsnn_bench import WeightedSNNClassifier
+from dsnn_bench.data.dataset import Dataset
+from dsnn_bench.experiment.loading import load_experiment
+from dsnn_bench.learning.encoding import Encoder
+from dsnn_bench.models.baselines import ForestClassifier
+
+_ROWS, _DRAWS = 150, 8
+
+
+def _dataset(name: str) -> Dataset:
+    return load_experiment(ROOT / f"experiments/fair/{name}.yaml").dataset
+
+
+def fit_time() -> Figures:
+    """Against scikit-learn's forest itself, on inputs that are already encoded."""
+    ratios = {}
+    for name in THESIS:
+        dataset = _dataset(name)
+        encoded = Encoder.fit(dataset.table(), "ranks", "none").complete_matrix(dataset.table())
+        sides = {
+            "wsnn": partial(
+                WeightedSNNClassifier(dataset.features).fit, dataset.frame, dataset.labels
+            ),
+            "rf": partial(RandomForestClassifier(500).fit, encoded, dataset.labels),
+        }
+        with threadpool_limits(1):
+            seconds = best_seconds(sides)
+        ratios[name] = seconds["wsnn"] / seconds["rf"]
+    return ratios
+
+
+def _lead_in_one_draw(dataset: Dataset, draw: int) -> float:
+    train, test = np.split(np.random.default_rng(draw).permutation(len(dataset.labels)), [_ROWS])
+    ours, forest = (
+        model.set_params(features=dataset.features, random_state=draw)
+        .fit(dataset.frame.iloc[train], dataset.labels[train])
+        .score(dataset.frame.iloc[test], dataset.labels[test])
+        for model in (WeightedSNNClassifier(), ForestClassifier(trees=500, encode="ranks"))
+    )
+    return 100 * (ours - forest)
+
+
+def small() -> Figures:
+    """The lead in points when both train on 150 rows and are scored on all the others."""
+    leads = {}
+    for path in sorted(ROOT.glob("experiments/fair/*.yaml")):
+        dataset = _dataset(path.stem)
+        draws = (joblib.delayed(_lead_in_one_draw)(dataset, draw) for draw in range(_DRAWS))
+        leads[path.stem] = float(np.mean(joblib.Parallel(-1)(draws)))
+    return leads

@@ -1,0 +1,22 @@
+# Scaling, and the MLP's optimiser, on pima
+name: audit_pima
+dataset:
+  path: ../../datasets/pima.csv
+  target: diabetes
+  features:
+    pregnancies: numeric
+    glucose: {type: numeric, missing: [0]}
+    blood_pressure: {type: numeric, missing: [0]}
+    skin_thickness: {type: numeric, missing: [0]}
+    insulin: {type: numeric, missing: [0]}
+    bmi: {type: numeric, missing: [0]}
+    pedigree: numeric
+    age: numeric
+imputation: [mean, closest]
+cv: {folds: 8, repeats: 2, seed: 0}
+models:
+  MLP scaled: {model: mlp, hidden: [400, 800, 1200]}
+  KNN scaled: {model: knn, neighbors: [76, 153, 230]}
+  MLP by SGD at 0.01: {model: mlp, hidden: 800, scale: none, optimizer: sgd, learning_rate: 0.01, dropout: 0.5}
+  MLP by SGD at 0.1: {model: mlp, hidden: 800, scale: none, optimizer: sgd, learning_rate: 0.1, dropout: 0.5}
+  MLP by SGD at 1: {model: mlp, hidden: 800, scale: none, optimizer: sgd, learning_rate: 1, dropout: 0.5}

@@ -1,0 +1,23 @@
+# Imputation that sees the label, on pima
+name: audit_pima_imputation
+dataset:
+  path: ../../datasets/pima.csv
+  target: diabetes
+  features:
+    pregnancies: numeric
+    glucose: {type: numeric, missing: [0]}
+    blood_pressure: {type: numeric, missing: [0]}
+    skin_thickness: {type: numeric, missing: [0]}
+    insulin: {type: numeric, missing: [0]}
+    bmi: {type: numeric, missing: [0]}
+    pedigree: numeric
+    age: numeric
+imputation: [leaky_class_donor, leaky_class_mean]
+cv: {folds: 8, repeats: 2, seed: 0}
+allow_leakage: true
+models:  # at the thesis's best parameters for closest imputation
+  SNN: {prototypes: 20%}
+  DSNN: {prototypes: 20%, hidden: 800}
+  MLP: {hidden: 1200, scale: none}
+  KNN: {neighbors: 153, scale: none, encode: codes}
+  RF: {trees: 60, scale: none, encode: codes}

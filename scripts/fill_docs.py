@@ -1,0 +1,25 @@
+"""Replace what stands between `<!-- table: NAME -->` and `<!-- end -->` in the README and docs."""
+
+import re
+from pathlib import Path
+
+from scripts import benchmark_tables, comparison_tables, thesis_tables
+from scripts.stored import ROOT
+
+TABLES = {
+    table.__name__: table
+    for module in (thesis_tables, comparison_tables, benchmark_tables)
+    for table in module.TABLES
+}
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+_SLOT = re.compile(r"(<!-- table: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
+
+
+def filled(page: Path) -> str:
+    text = page.read_text(encoding="utf-8")
+    return _SLOT.sub(lambda slot: f"{slot[1]}\n{TABLES[slot[2]]()}\n{slot[3]}", text)
+
+
+if __name__ == "__main__":
+    for page in PAGES:
+        page.write_text(filled(page), encoding="utf-8")

@@ -1,0 +1,79 @@
+"""What the committed results must show, so that regenerating them cannot hide a regression."""
+
+import hashlib
+import json
+
+import pandas as pd
+import pytest
+from support import ROOT, TESTS, results_of
+
+from dsnn_bench.experiment.bundled import bundled_specs
+from dsnn_bench.experiment.yaml_text import parse_yaml, typed
+from dsnn_bench.models.catalogue import MODELS
+from dsnn_bench.scoring.ranking import rank_models
+from scripts import stored
+
+THESIS = pd.read_csv(TESTS / "oracles/thesis_accuracies.csv")
+
+
+@pytest.mark.parametrize(
+    "cell", THESIS.itertuples(), ids=lambda c: f"{c.experiment}-{c.imputation}-{c.model}"
+)
+def test_floors(cell):
+    row = stored.row(cell.experiment, cell.imputation, cell.model)
+    assert row["accuracy"] >= cell.floor
+    assert row["reported"] == cell.reported
+    assert not row["leaky"]
+
+
+def test_no_pima_accuracy_suggests_a_leak():
+    assert (
+        stored.run("pima")
+        .folds.groupby(["imputation", "model", "parameters"])["accuracy"]
+        .mean()
+        .max()
+        <= 80
+    )
+
+
+def test_the_weighted_snn_leads_the_contest():
+    accuracy, loss = stored.by_table("fair").mean(), stored.by_table("fair", "log_loss").mean()
+    assert rank_models(stored.runs_in("fair")).mean_ranks.idxmin() == "WSNN"
+    assert accuracy["WSNN"] >= accuracy[["RF", "Boosting", "Logistic", "SVM"]].max() + 0.5
+    assert accuracy["WSNN"] >= accuracy["CatBoost"]
+    assert loss["WSNN"] <= loss["RF"]
+
+
+def test_every_bundled_spec_has_whole_results_of_its_own_grid():
+    runs = [json.loads(path.read_text()) for path in ROOT.glob("results/**/run.json")]
+    by_command = {run["command"]: run for run in runs}
+    for path in bundled_specs().values():
+        command = f"dsnn-bench run {path.relative_to(ROOT)}"
+        run = (
+            by_command.get(command)
+            or by_command[f"{command} --data {path.stem.replace('_', '.')}.arff"]
+        )
+        assert run["spec"]["models"] == typed(parse_yaml("", path.read_text()).content["models"])
+        assert (run["spec"]["cv"]["seed"], run["failures"]) == (0, [])
+
+
+def test_checksums():
+    listed = dict(
+        line.split()[::-1] for line in (ROOT / "datasets/SHA256SUMS").read_text().splitlines()
+    )
+    assert listed == {
+        p.name: hashlib.sha256(p.read_bytes()).hexdigest() for p in ROOT.glob("datasets/*.csv*")
+    }
+
+
+@pytest.mark.parametrize(("table", "chance"), [("horse_colic", 50), ("annealing", 20)])
+def test_every_model_beats_chance_by_15_points_with_empty_settings(tmp_path, table, chance):
+    dataset = stored.run(f"slides/slides_{table}").run["spec"]["dataset"]
+    spec = {
+        "dataset": dataset | {"path": str(ROOT / f"datasets/{table}.csv")},
+        "cv": {"folds": 3, "repeats": 1},
+        "metrics": ["balanced_accuracy"],
+        "models": {name: {} for name in MODELS},
+    }
+    (tmp_path / "all.yaml").write_text(json.dumps(spec))
+    assert (results_of(tmp_path / "all.yaml").summary["balanced_accuracy"] >= chance + 15).all()

@@ -1,0 +1,115 @@
+import subprocess
+from fractions import Fraction
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import skops.io
+from support import COMMAND, FEATURES, cli, mixed_frame, refusal, write_spec
+from test_models import EVERY_MODEL, fitted
+
+from dsnn_bench.experiment import fitting
+from dsnn_bench.experiment.model_file import SavedModel
+
+
+def new_rows(path="new.csv", **changes):
+    rows = mixed_frame(20, seed=5)[0].assign(**changes)
+    rows.to_csv(path, index=False, na_rep="?")
+    return rows
+
+
+def fit(spec, label):
+    return fitting.fit_model(str(spec), label, Path("m.skops"), None, 1, quiet=True)
+
+
+@pytest.mark.parametrize("model", EVERY_MODEL, ids=lambda model: type(model).__name__)
+def test_every_model_survives_its_file(model):
+    model, rows = fitted(model, *mixed_frame(60)), new_rows()
+    Path("m.skops").write_bytes(SavedModel(model, [], [], None, [], "y", {}, {}).to_bytes())
+    loaded = SavedModel.load(Path("m.skops")).estimator
+    np.testing.assert_array_equal(
+        loaded.predict_with_scores(rows)[1], model.predict_with_scores(rows)[1]
+    )
+
+
+def test_the_best_point_is_saved_and_predicts_identically_in_a_new_process(tmp_path):
+    spec = write_spec(tmp_path, {"SNN": {"prototypes": [1, 40]}}, imputation=["mean", "closest"])
+    model, rows = fit(spec, "SNN"), new_rows()
+    assert model.origin["parameters"] == {"prototypes": 40}
+    subprocess.run([*COMMAND, "predict", "m.skops", "new.csv", "-o", "out.csv"], check=True)
+    found = pd.read_csv("out.csv", float_precision="round_trip")
+    assert list(found) == ["prediction", "p_ill", "p_well"]
+    np.testing.assert_array_equal(found.iloc[:, 1:], model.estimator.predict_proba(rows))
+    assert found["prediction"].tolist() == [model.classes[c] for c in model.estimator.predict(rows)]
+
+
+def test_what_new_rows_may_and_may_not_hold(tmp_path):
+    fit(write_spec(tmp_path, {"Linear": {}}), "Linear")
+    rows, plain = new_rows(), cli("predict", "m.skops", "new.csv").stdout
+    rows.iloc[:, ::-1].assign(extra=1).rename(columns=str.upper).to_csv(
+        "new.csv", sep=";", decimal=",", index=False
+    )
+    assert cli("predict", "m.skops", "new.csv").stdout == plain
+    new_rows(region="moon", age=900)
+    assert "training never saw 'moon'" in cli("predict", "m.skops", "new.csv").stderr
+    new_rows(stage="huge")
+    assert "line 2, column 'stage'" in refusal("predict", "m.skops", "new.csv")
+    rows.drop(columns="age").to_csv("new.csv", index=False)
+    assert "'age'" in refusal("predict", "m.skops", "new.csv")
+    assert "needs prototypes" in refusal("predict", "m.skops", "data.csv", "--explain")
+    assert "also an input" in refusal("predict", "m.skops", "data.csv", "-o", "data.csv")
+
+
+def test_a_model_of_a_headerless_file_takes_rows_with_or_without_the_target(tmp_path):
+    spec = write_spec(tmp_path, {"KNN": {}}, dataset={"columns": [*FEATURES, "y"]})
+    table = pd.read_csv("data.csv")
+    table.to_csv("data.csv", header=False, index=False)
+    table.iloc[:, :-1].to_csv("new.csv", header=False, index=False)
+    fit(spec, "KNN")
+    labelled = cli("predict", "m.skops", "data.csv").stdout
+    assert len(labelled.splitlines()) == 121
+    assert cli("predict", "m.skops", "new.csv").stdout == labelled
+
+
+def test_explain_names_real_training_rows_by_the_learned_weights(tmp_path):
+    frame, labels = mixed_frame(200, gaps=0)
+    model = fit(write_spec(tmp_path, {"WSNN": {}}, frame, labels, {"features": FEATURES}), "WSNN")
+    cli("predict", "m.skops", "data.csv", "--explain", "-o", "out.csv")
+    found = pd.read_csv("out.csv")
+    assert found["prototype1_line"].tolist() == list(range(2, 202))
+    assert found["prototype1_class"].tolist() == labels.tolist()
+    assert found["prototype1_similarity"].eq(1).all()
+    second = frame.iloc[found["prototype2_line"] - 2]
+    assert all(
+        f"region={r};" in row
+        for r, row in zip(second["region"], found["prototype2_row"], strict=True)
+    )
+    assert (second["smoker"].values == frame["smoker"]).mean() > 0.95
+    assert (second["region"].values == frame["region"]).mean() < 0.8
+    assert found["prototype2_agrees_on"].str.contains("smoker").mean() > 0.9
+    weights = model.estimator.feature_weights_
+    assert set(sorted(weights, key=weights.get)[-3:]) == {"age", "smoker", "stage"}
+
+
+def test_fit_refuses_before_training_what_it_could_not_load(tmp_path, monkeypatch):
+    monkeypatch.setattr(fitting, "_train", lambda *_: pytest.fail("trained"))
+    spec = write_spec(tmp_path, {"Mine": {"estimator": "faulty.LabelsOnlyClassifier"}})
+    assert "faulty.LabelsOnlyClassifier" in refusal("fit", spec, "--model", "Mine", "-o", "m.skops")
+    spec = write_spec(tmp_path, {"leaky_mlp": {}}, allow_leakage=True)
+    assert "diagnostic" in refusal("fit", spec, "--model", "leaky_mlp", "-o", "m.skops")
+    assert not Path("m.skops").exists()
+
+
+def test_foreign_damaged_and_newer_files_are_refused(tmp_path):
+    fit(write_spec(tmp_path, {"KNN": {}}), "KNN")
+    files = {
+        "not a whole model file": Path("m.skops").read_bytes()[:900],
+        "untrusted types: fractions.Fraction": skops.io.dumps({"estimator": Fraction(1, 3)}),
+        "untrusted types: builtins.print": skops.io.dumps({"estimator": partial(print, "ran")}),
+        "upgrade": skops.io.dumps({"format": "dsnn-bench model", "format_version": 99}),
+    }
+    for message, content in files.items():
+        Path("bad.skops").write_bytes(content)
+        assert message in refusal("predict", "bad.skops", "data.csv")

@@ -1,0 +1,102 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from support import FEATURES, mixed_frame, results_of, write_spec
+
+from dsnn_bench.experiment.evaluation import evaluate
+from dsnn_bench.experiment.loading import load_experiment
+from dsnn_bench.experiment.plan import plan_fits
+from dsnn_bench.models.catalogue import MODELS
+
+SMALL = {
+    "dsnn": {"hidden": 16, "epochs": 20},
+    "mlp": {"hidden": 16, "epochs": 20},
+    "rf": {"trees": 10},
+    "som": {"size": 4, "steps": 100},
+}
+HONEST = {name: SMALL.get(name, {}) for name in MODELS} | {
+    "weighted": {"model": "snn", "weights": ["relieff", "learned"], "prototype_method": "per_class"}
+}
+
+
+def first_fold(spec):
+    experiment = load_experiment(spec)
+    split = experiment.splits[0]
+    return experiment.dataset, split.test, [f for f in plan_fits(experiment) if f.split is split]
+
+
+def with_test_labels_flipped(dataset, test):
+    labels = dataset.labels.copy()
+    labels[test] = 1 - labels[test]
+    return replace(dataset, labels=labels)
+
+
+@pytest.mark.parametrize("imputation", ["none", "mean", "closest", "indicator"])
+def test_neither_test_labels_nor_other_test_rows_change_a_prediction(tmp_path, imputation):
+    dataset, test, fits = first_fold(write_spec(tmp_path, HONEST, imputation=imputation))
+    frame = dataset.frame.copy()
+    frame.loc[test[10:], ["age", "pulse", "region"]] = [1e4, np.nan, np.nan]
+    for fit in fits:
+        scores = evaluate(dataset, fit).scores
+        np.testing.assert_array_equal(
+            evaluate(with_test_labels_flipped(dataset, test), fit).scores, scores
+        )
+        np.testing.assert_allclose(
+            evaluate(replace(dataset, frame=frame), fit).scores[:10], scores[:10], atol=1e-9
+        )
+
+
+@pytest.mark.parametrize(
+    ("model", "imputation"),
+    [
+        ("snn", "leaky_class_mean"),
+        ("snn", "leaky_class_donor"),
+        ("leaky_dsnn", "none"),
+        ("leaky_mlp", "none"),
+    ],
+)
+def test_the_same_check_catches_each_diagnostic(tmp_path, model, imputation):
+    spec = write_spec(
+        tmp_path, {model: SMALL.get(model[6:], {})}, imputation=imputation, allow_leakage=True
+    )
+    dataset, test, (fit,) = first_fold(spec)
+    flipped = evaluate(with_test_labels_flipped(dataset, test), fit)
+    assert not np.allclose(flipped.scores, evaluate(dataset, fit).scores)
+
+
+def test_with_shuffled_labels_only_a_leak_beats_chance(tmp_path):
+    frame, labels = mixed_frame(400, gaps=0.3)
+    table = frame, np.random.default_rng(0).permutation(labels), {"features": FEATURES}
+    honest = results_of(write_spec(tmp_path, HONEST, *table, imputation="closest")).summary
+    assert honest["accuracy"].max() < 50 + 3 * 2.5  # three standard errors
+    leaky = write_spec(
+        tmp_path, {"rf": {}}, *table, imputation="leaky_class_mean", allow_leakage=True
+    )
+    assert results_of(leaky).summary["accuracy"][0] > 65
+
+
+def test_a_group_stays_in_one_fold_and_is_no_feature(tmp_path):
+    frame, labels = mixed_frame()
+    cv = {"folds": 3, "repeats": 2, "group": "family", "selection": "nested"}
+    spec = write_spec(
+        tmp_path, {"knn": {}}, frame.assign(family=np.arange(120) // 4), labels, cv=cv
+    )
+    experiment = load_experiment(spec)
+    assert "family" not in experiment.dataset.frame
+    for split in experiment.splits:
+        assert not set(split.train // 4) & set(split.test // 4)
+
+
+def test_folds_are_stratified_and_inner_ones_avoid_the_test_rows(tmp_path):
+    cv = {"folds": 4, "repeats": 2, "selection": "nested"}
+    experiment = load_experiment(write_spec(tmp_path, {"knn": {}}, cv=cv))
+    outer = {(s.repeat, s.fold): s for s in experiment.splits if s.inner is None}
+    assert sorted(np.concatenate([s.test for s in outer.values()])) == sorted([*range(120)] * 2)
+    assert set(outer[0, 0].test) != set(outer[1, 0].test)
+    for split in experiment.splits:
+        own = outer[split.repeat, split.fold]
+        if split is own:
+            assert np.bincount(experiment.dataset.labels[split.test]).tolist() == [15, 15]
+        else:
+            assert {*split.train, *split.test} == set(own.train)

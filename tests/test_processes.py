@@ -1,0 +1,183 @@
+"""Parallel runs, interruptions and dying workers, with real processes."""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import pandas as pd
+import psutil
+import pytest
+from support import COMMAND, TESTS, refusal, results_of, write_spec
+
+pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX signals")
+
+ENVIRONMENT = os.environ | {"PYTHONPATH": str(TESTS)}
+CV = {"folds": 2, "repeats": 1}
+MODELS = {"DSNN": {"hidden": 16, "epochs": 10}, "RF": {"trees": 10}}
+
+
+@pytest.fixture
+def start():
+    """Starts a command in its own process group, and kills whatever is left at the end."""
+    started = []
+
+    def starter(*words, command=COMMAND, **streams):
+        streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | streams
+        process = subprocess.Popen(
+            [*command, *map(str, words)],
+            env=ENVIRONMENT,
+            text=True,
+            start_new_session=True,
+            # A test runner started in the background hands down an ignored SIGINT.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+            **streams,
+        )
+        started.append(process)
+        return process
+
+    yield starter
+    for process in started:
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.communicate()
+
+
+def finish(process, status=0):
+    shown, messages = process.communicate(timeout=240)
+    assert process.returncode == status, messages
+    assert "Traceback" not in messages
+    return shown, messages
+
+
+def wait_for(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+def is_gone(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def spec_with(folder, **more):
+    return write_spec(folder, MODELS | more, cv=CV, imputation="closest", metrics=["log_loss"])
+
+
+def gated(folder):
+    (folder / "gate").touch()
+    return {"estimator": "faulty.GatedClassifier", "params": {"gate": str(folder / "gate")}}
+
+
+def killing(marker=None):
+    return {"estimator": "faulty.KillingClassifier", "params": {"marker": marker and str(marker)}}
+
+
+def assert_equals_a_run_in_one_process(spec):
+    assert Path("results/spec/folds.csv").read_bytes() == results_of(spec).files()["folds.csv"]
+
+
+def stored_fits():
+    return len(list(Path("results/spec/.cache").rglob("*.npz")))
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_a_stopped_run_leaves_no_worker_and_resumes(tmp_path, start, stop):
+    spec = spec_with(tmp_path, Gated=gated(tmp_path))
+    process = start("run", spec, "--jobs", 2)
+    wait_for(lambda: stored_fits() >= 2)
+    workers = psutil.Process(process.pid).children(recursive=True)
+    assert len(workers) >= 2
+    (os.killpg if stop == signal.SIGINT else os.kill)(process.pid, stop)
+    if stop != signal.SIGKILL:
+        finish(process, status=130)
+    wait_for(lambda: all(map(is_gone, workers)), seconds=30)
+
+    kept = stored_fits()
+    Path("gate").unlink()
+    assert f"{6 - kept} fits to run, {kept} reused" in finish(start("run", spec, "--jobs", 1))[1]
+    assert_equals_a_run_in_one_process(spec)
+
+
+def test_two_runs_into_one_folder_take_turns(tmp_path, start):
+    spec = spec_with(tmp_path, Gated=gated(tmp_path))
+    first = start("run", spec, "--jobs", 2)
+    wait_for(stored_fits)
+    second = start("run", spec, "--jobs", 1)
+    assert "waiting for another run" in second.stderr.readline()
+    Path("gate").unlink()
+    finish(first)
+    finish(second)
+    assert json.loads(Path("results/spec/run.json").read_text())["timings"]["computed"] == 0
+    assert_equals_a_run_in_one_process(spec)
+
+
+def test_a_worker_killed_once_costs_nothing_and_a_deadly_fit_fails_alone(tmp_path, start):
+    spec = spec_with(tmp_path, Once=killing(tmp_path / "killed"), Always=killing())
+    shown, _ = finish(start("run", spec, "--jobs", 2), status=1)
+    assert "2 failed: its worker died" in shown
+    assert pd.read_csv("results/spec/summary.csv")["status"].tolist() == [
+        "ok",
+        "ok",
+        "ok",
+        "failed",
+    ]
+
+
+def test_a_real_limit_on_file_size_is_a_clear_error(tmp_path, start):
+    limited = ["sh", "-c", 'ulimit -f 16; exec "$@"', "sh", *COMMAND]
+    _, messages = finish(start("run", spec_with(tmp_path), "--jobs", 1, command=limited), status=2)
+    assert "cannot write here" in messages
+    assert [path.name for path in Path("results/spec").iterdir()] == [".cache"]
+
+
+def start_cluster(start, *worker_options):
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    local = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
+    dask, contact = [sys.executable, "-m", "dask"], Path("scheduler.json").resolve()
+    start("scheduler", *local, "--port", 0, "--scheduler-file", contact, command=dask, **quiet)
+    wait_for(lambda: contact.exists() and contact.read_text().endswith("}"))
+    address = json.loads(contact.read_text())["address"]
+    Path("elsewhere").mkdir()
+    options = (*local, "--nthreads", 1, *worker_options)
+    workers = [
+        start("worker", address, *options, command=dask, cwd="elsewhere", **quiet) for _ in "ab"
+    ]
+    from distributed import Client
+
+    with Client(address) as client:
+        client.wait_for_workers(2, timeout=120)
+    return address, workers
+
+
+def test_a_cluster_gives_the_local_results_though_a_worker_is_killed(tmp_path, start):
+    address, workers = start_cluster(start, "--no-nanny")
+    spec = spec_with(tmp_path, Once=killing(tmp_path / "killed"))
+    finish(start("run", spec, "--scheduler", address, "--jobs", 1))
+    assert sorted(worker.poll() or 0 for worker in workers) == [-signal.SIGKILL, 0]
+    assert_equals_a_run_in_one_process(spec)
+
+
+def test_a_fit_that_dask_gives_up_on_fails_alone(tmp_path, start, monkeypatch):
+    monkeypatch.setitem(ENVIRONMENT, "DASK_DISTRIBUTED__SCHEDULER__ALLOWED_FAILURES", "0")
+    address, _ = start_cluster(start, "--nanny")
+    spec = write_spec(tmp_path, {"KNN": {}, "Always": killing()}, cv=CV)
+    finish(start("run", spec, "--scheduler", address, "--jobs", 1), status=1)
+    assert pd.read_csv("results/spec/summary.csv")["status"].tolist() == ["ok", "failed"]
+
+
+def test_an_unreachable_scheduler_is_a_clear_error(tmp_path):
+    with socket.socket() as ours:  # bound, so that nothing else is there, but not listening
+        ours.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{ours.getsockname()[1]}"
+        assert "cannot reach" in refusal("run", spec_with(tmp_path), "--scheduler", address)
+    assert not Path("results").exists()
