@@ -97,3 +97,72 @@ def test_an_edited_spec_is_not_overwritten():
     Path("my.yaml").write_text("mine")
     assert "your edits" in refusal("init", "t.csv", "--target", "y", "-o", "my.yaml")
     assert Path("my.yaml").read_text() == "mine"
+
+
+def from_rows(header, row, target="y", rows=60):
+    lines = [header] * bool(header) + [row(n) for n in range(rows)]
+    Path("t.txt").write_text("\n".join(lines) + "\n")
+    return initialised("t.txt", target)
+
+
+def some(n):
+    return n * 37 % 23 + 0.5
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "target", "features"),
+    [
+        (",a,y", lambda n: f"{n * 7 % 97},{some(n)},{n % 2}", "y", ["a"]),
+        ("a,Sample No,y", lambda n: f"{some(n)},{n + 1},{n % 2}", "y", ["a"]),
+        ('"a" "b" "y"', lambda n: f'"{n + 1}" {some(n)} {n % 5} "{"uv"[n % 2]}"', "y", ["a", "b"]),
+        ("# a b y", lambda n: f"{some(n)} {n % 5} {n % 2}", "y", ["a", "b"]),
+        (",0,1,2", lambda n: f"{n},{some(n)},{some(n + 1)},{n % 2}", "2", ["0", "1"]),
+        ("a,spam", lambda n: f"{some(n)},{['spam', 'ham'][n % 2]}", "spam", ["a"]),
+        ("", lambda n: f"{n % 9},2 1{n % 7},5 {'uv'[n % 2]}", "3", ["column_1", "column_2"]),
+        ("", lambda n: f'{some(n)}   {n % 2}\t"ford {n % 3}"', "2", ["column_1", "column_3"]),
+        ("", lambda n: f"{some(n)},a|{'bc'[n % 2]},{n % 3}", "3", ["column_1", "column_2"]),
+        ("a,b,y", lambda n: f"Marker 1{n % 3},2020-0{n % 9 + 1},{n % 2}", "y", ["a"]),
+        ("a,b,y", lambda n: f"{some(n)},{n or 'V57'},{n % 2}", "y", ["a"]),
+        (f"{'a' * 1200},y", lambda n: f"{some(n)},{n % 2}", "y", ["a" * 1200]),
+    ],
+    ids=range(12),
+)
+def test_what_other_programs_write(header, row, target, features):
+    dataset = from_rows(header, row, target)[0].dataset
+    assert (list(dataset.frame), len(dataset.labels)) == (features, 60)
+
+
+def test_signs_and_a_footer_leave_numbers_numeric():
+    experiment, _ = from_rows(
+        "a,b,y", lambda n: f"{n % 9}%,${some(n)},{n % 2}" if n < 59 else "Total,x,"
+    )
+    assert experiment.dataset.frame.iloc[1].tolist() == [1, some(1)]
+
+
+def test_placeholders_among_the_classes():
+    assert from_rows("a,y", lambda n: f"{some(n)},{'01.'[n % 3]}")[0].dataset.classes == ("0", "1")
+    Path("specs/my.yaml").unlink()
+    assert (
+        "CHECK: 'NA' counts as a class"
+        in from_rows("a,y", lambda n: f"{some(n)},{['u', 'v', 'NA'][n % 3]}")[1]
+    )
+
+
+def test_whole_numbers_in_any_spelling_are_classes():
+    assert (
+        len(from_rows("a,y", lambda n: f"{some(n)},{n % 13:.18e}", rows=130)[0].dataset.classes)
+        == 13
+    )
+
+
+def test_a_doubtful_decimal_mark_is_asked_for():
+    Path("t.csv").write_text("a;y\n" + "950;u\n1.200;v\n" * 9)
+    assert "--decimal" in refusal("init", "t.csv", "--target", "y")
+    cli("init", "t.csv", "--target", "y", "--decimal", ",", "-o", "my.yaml")
+    assert set(load_experiment("my.yaml").dataset.frame["a"]) == {950, 1200}
+
+
+@pytest.mark.parametrize("cell", ["#DIV/0!", "3kg"])
+def test_a_damaged_number_is_refused(cell):
+    Path("t.csv").write_text("a,y\n" + "1,u\n2,v\n3,u\n" * 5 + f"{cell},v\n")
+    assert "line 17, column 'a'" in refusal("init", "t.csv", "--target", "y")

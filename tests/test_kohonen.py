@@ -8,9 +8,9 @@ from sklearn.preprocessing import scale
 from support import FEATURES, mixed_frame
 
 from dsnn_bench import KohonenMap, SOMClassifier
+from dsnn_bench.data.table import Table
 from dsnn_bench.learning import map_moves
 from dsnn_bench.learning.kohonen import Band, Sheet, euclidean_closeness
-from dsnn_bench.data.table import Table
 
 
 @pytest.mark.parametrize(
@@ -71,8 +71,17 @@ def test_moves_on_paper():
     map_moves.turn(hours, np.array([[3 / 24]]), np.array([0.5]))
     assert hours[0, 0] % 1 == pytest.approx(1 / 24)
     ranks = np.array([[1.0, 1.0]])  # the top of five levels, pulled towards the lowest
-    map_moves.shift_and_round(ranks, np.array([[0.0]]), np.array([0.1, 0.3]), np.array([[4.0]]))
-    assert ranks.tolist() == [[1, 0.75]]
+    move = map_moves.ShiftAndRound(np.array([4.0]), units=2)
+    for expected in ([1, 0.75], [0.75, 0.5]):  # 4 x 0.9 x 0.9 and 4 x 0.7 x 0.7, rounded
+        move(ranks, np.array([[0.0]]), np.array([0.1, 0.3]))
+        assert ranks.tolist() == [expected]
+
+
+def test_a_map_of_ordinals_does_not_freeze():
+    X = np.random.default_rng(0).integers(4, size=(200, 2))
+    levels = {"type": "ordinal", "levels": [0, 1, 2, 3]}
+    model = KohonenMap({"a": levels, "b": levels}, random_state=0).fit(X)
+    assert model.quantization_error_ < 0.03
 
 
 @pytest.mark.parametrize(("name", "unchanged"), [("chance", 0.8**3), ("memory", 0.8 * 0.6 * 0.4)])

@@ -27,7 +27,7 @@ def fit(spec, label):
 @pytest.mark.parametrize("model", EVERY_MODEL, ids=lambda model: type(model).__name__)
 def test_every_model_survives_its_file(model):
     model, rows = fitted(model, *mixed_frame(60)), new_rows()
-    Path("m.skops").write_bytes(SavedModel(model, [], [], None, [], "y", {}, {}).to_bytes())
+    Path("m.skops").write_bytes(SavedModel(model, [], [], None, False, [], "y", {}, {}).to_bytes())
     loaded = SavedModel.load(Path("m.skops")).estimator
     np.testing.assert_array_equal(
         loaded.predict_with_scores(rows)[1], model.predict_with_scores(rows)[1]
@@ -113,3 +113,23 @@ def test_foreign_damaged_and_newer_files_are_refused(tmp_path):
     for message, content in files.items():
         Path("bad.skops").write_bytes(content)
         assert message in refusal("predict", "bad.skops", "data.csv")
+
+
+def test_new_rows_are_not_misread_for_want_of_context():
+    Path("t.csv").write_text(
+        "".join(f"{'uv'[n % 2]};{n % 2 * 5000},5;{n % 3}\n" for n in range(30))
+    )
+    source = "{path: t.csv, target: y, columns: [y, a, b]}"
+    Path("s.yaml").write_text(f"dataset: {source}\nmodels: {{RF: {{trees: 9}}}}")
+    assert "also an input" in refusal("fit", "s.yaml", "--model", "RF", "-o", "t.csv")
+    fit("s.yaml", "RF")
+
+    def classes(text, *options):
+        Path("new.csv").write_text(text)
+        result = cli("predict", "m.skops", "new.csv", *options)
+        return [line[0] for line in result.stdout.splitlines()[1:]], result.stderr
+
+    assert classes("u;5000,5;\n")[0] == classes("1e40;\n")[0] == ["v"]
+    assert "empty rows at line 2" in classes("0;1\n;\n0;2\n")[1]
+    assert classes("5.000\t1\n", "--decimal", ",")[0] == ["v"]
+    assert "could be 5 or 5000" in refusal("predict", "m.skops", "new.csv")

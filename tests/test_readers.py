@@ -314,3 +314,15 @@ def test_openml_and_its_absence(monkeypatch):
     assert "--data" in refusal("run", "s.yaml")
     Path("copy.csv").write_text(delimited([NAMES, *ROWS]))
     cli("check", "s.yaml", "--data", "copy.csv")
+
+
+def test_a_workbook_with_a_codebook_and_an_error_cell(caplog):
+    book, content = openpyxl.Workbook(), io.BytesIO()
+    data = book.create_sheet("Data")
+    for name in NAMES * 3:
+        book.active.append([name, "what it means"])
+    for row in [NAMES, *ROWS, ["#DIV/0!", *ROWS[0][1:]]]:
+        data.append(row)
+    book.save(content)
+    assert len(load(content.getvalue(), features=FEATURES).labels) == 6
+    assert "the first at A7" in caplog.text

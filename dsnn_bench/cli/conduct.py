@@ -32,6 +32,11 @@ class Commands(click.Group):
         except (InputError, FitError) as error:
             click.echo(f"Error: {error}", err=True)
             ctx.exit(BAD_INPUT if isinstance(error, InputError) else FAILED)
+        except OSError as error:
+            if error.filename is None:
+                raise
+            click.echo(f"Error: {error.filename}: {error.strerror}; check the path", err=True)
+            ctx.exit(BAD_INPUT)
         except KeyboardInterrupt:
             click.echo(
                 "Interrupted. `run` keeps its finished fits, and continues from them.", err=True

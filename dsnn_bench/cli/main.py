@@ -8,13 +8,16 @@ import click
 
 from dsnn_bench.cli.conduct import FAILED, Commands
 from dsnn_bench.core.errors import InputError
-from dsnn_bench.core.files import write_whole
+from dsnn_bench.core.files import refuse_overwriting, write_whole
 
 _PATH = click.Path(path_type=Path)
 _specs = click.argument("specs", metavar="SPEC...", nargs=-1, required=True)
 _jobs = click.option("--jobs", type=click.IntRange(min=1), help="Processes.  [default: all cores]")
 _data = click.option(
     "--data", type=_PATH, metavar="FILE", help="Use this table instead of the spec's."
+)
+_decimal = click.option(
+    "--decimal", type=click.Choice([".", ","]), help="The decimal mark, if it is ambiguous."
 )
 _quiet = click.option("--quiet", is_flag=True, help="Show no progress.")
 
@@ -120,14 +123,15 @@ def report(folders: tuple[Path, ...], out: Path | None) -> None:
     help="The column to predict: its name, or its number from 1.",
 )
 @click.option("-o", "--output", type=_PATH, metavar="SPEC", help="Write here.  [default: stdout]")
-def init(data: str, target: str, output: Path | None) -> None:
+@_decimal
+def init(data: str, target: str, output: Path | None, decimal: str | None) -> None:
     """Write a commented spec for a table, with inferred types.
 
     DATA is a CSV, TSV, space-separated, ARFF or xlsx file, gzipped or not, or openml:NAME_OR_ID.
     """
     from dsnn_bench.experiment.starter import starter_spec
 
-    spec = starter_spec(data, target, output)
+    spec = starter_spec(data, target, decimal, output)
     if output is None:
         click.echo(spec, nl=False)
         return
@@ -182,15 +186,18 @@ def fit(
     "-o", "--output", type=_PATH, metavar="OUT.csv", help="Write here.  [default: stdout]"
 )
 @click.option("--explain", is_flag=True, help="Add each row's three most similar training rows.")
-def predict(model: Path, data: Path, output: Path | None, explain: bool) -> None:
+@_decimal
+def predict(
+    model: Path, data: Path, output: Path | None, explain: bool, decimal: str | None
+) -> None:
     """Label the rows of DATA with a saved model."""
     from dsnn_bench.core.spreadsheets import to_csv
     from dsnn_bench.experiment.model_file import SavedModel
     from dsnn_bench.experiment.prediction import predict_file
 
-    if output and output.resolve() in (data.resolve(), model.resolve()):
-        raise InputError(f"{output} is also an input; choose another -o")
-    content = to_csv(predict_file(SavedModel.load(model), data, explain=explain))
+    if output:
+        refuse_overwriting(output, [data, model])
+    content = to_csv(predict_file(SavedModel.load(model), data, decimal, explain=explain))
     if output is None:
         click.echo(content, nl=False)
     else:

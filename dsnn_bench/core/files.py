@@ -1,7 +1,7 @@
 """Write files so that a full disk or a kill never leaves one half-written."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -34,6 +34,13 @@ def write_together(folder: Path, files: Mapping[str, bytes]) -> None:
             for draft in drafts.values():
                 with suppress(OSError):
                     draft.unlink()
+
+
+def refuse_overwriting(output: Path, inputs: Iterable[Path]) -> None:
+    for path in inputs:
+        with suppress(OSError):
+            if output.samefile(path):
+                raise InputError(f"{output} is also an input; choose another -o")
 
 
 def write_whole(path: Path, content: bytes) -> None:

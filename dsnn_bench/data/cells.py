@@ -15,10 +15,12 @@ from dsnn_bench.data.features import Discrete, Feature
 from dsnn_bench.data.levels import in_order, match_all, plainly
 from dsnn_bench.data.numbers import (
     NOT_A_NUMBER,
+    evident_mark,
     is_marked_missing,
-    needs_decimal_comma,
+    is_placeholder,
     read_number,
     read_numbers,
+    without_symbol,
 )
 from dsnn_bench.data.readers.raw import RawColumn, RawTable
 
@@ -87,7 +89,7 @@ class CellReader:
         cells = [cell for cell in known if cell.casefold() not in NOT_A_NUMBER]
         decimal = "." if column.declared else self.decimal
         with self._locating(column):
-            numbers = read_numbers(cells, decimal, commas_nearby=self._has_decimal_commas)
+            numbers = read_numbers(cells, decimal, commas_nearby=self.has_decimal_commas)
         markers = {read_number(marker, ".") for marker in (*self.missing, *own_missing)}
         value_of = {
             c: number for c, number in zip(cells, numbers, strict=True) if number not in markers
@@ -95,10 +97,13 @@ class CellReader:
         return np.array([value_of.get(cell, np.nan) for cell in column.cells])[column.places]
 
     @cached_property
-    def _has_decimal_commas(self) -> bool:
-        return any(
-            needs_decimal_comma(c) for column in self.table.columns for c in column.cells[:50]
-        )
+    def has_decimal_commas(self) -> bool:
+        """Whether some column of numbers says so or, when none tells, the file's form does."""
+        marks = set()
+        for column in self.table.columns:
+            cells = [cell for cell in column.cells[:50] if cell and not is_placeholder(cell)]
+            marks.add(evident_mark(without_symbol(cells)))
+        return "," in marks or (self.table.suggests_decimal_commas and "." not in marks)
 
     @contextmanager
     def _locating(self, column: RawColumn) -> Iterator[None]:

@@ -32,6 +32,7 @@ class Dataset:
     groups: Ints | None
     lines: Ints
     sha256: str
+    has_decimal_commas: bool
 
     def table(self) -> Table:
         """All rows, typed. For checks and diagnostics: a model learns its own from its fold."""
@@ -57,7 +58,7 @@ def load_dataset(source: Source, raw: RawTable, group: str | None = None) -> Dat
         )
     if unlabelled:
         rows = np.flatnonzero(classes.notna())
-        raw = replace(raw, columns=[c.take(rows) for c in raw.columns], lines=raw.lines[rows])
+        raw = raw.take(rows)
         reader, classes = replace(reader, table=raw), classes[rows]
 
     roles = {reader.find(source.target.column): "the target"}
@@ -88,7 +89,15 @@ def load_dataset(source: Source, raw: RawTable, group: str | None = None) -> Dat
     )
     labels, names = classes.codes.astype(int), tuple(classes.categories)
     return Dataset(
-        pd.DataFrame(values), features, ignored, labels, names, groups, raw.lines, raw.sha256
+        pd.DataFrame(values),
+        features,
+        ignored,
+        labels,
+        names,
+        groups,
+        raw.lines,
+        raw.sha256,
+        reader.has_decimal_commas,
     )
 
 

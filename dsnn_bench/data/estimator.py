@@ -40,8 +40,9 @@ class TableEstimator(BaseEstimator):
                 self.feature_names_in_ = np.asarray(frame.columns, dtype=object)
         else:
             frame = self._array_as_frame(X)
-            if self.features and len(self.features) == frame.shape[1]:
-                frame.columns = list(self.features)
+            names = [str(name) for name in self.features or ()]
+            if len(names) == frame.shape[1] and not all(name.isdecimal() for name in names):
+                frame.columns = names
         self.n_features_in_ = frame.shape[1]
         self.schema_ = Schema.learn(frame, self.features)
         return self.schema_.encode(frame)

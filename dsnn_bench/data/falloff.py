@@ -1,7 +1,7 @@
 """The `measure` setting: how a distance becomes a partial similarity."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Annotated, Any
 
 import numpy as np
@@ -59,8 +59,10 @@ def falloff_of(measure: str | Mapping[str, Any]) -> Falloff:
 
 
 def _check_measure(measure: Any) -> Any:
-    falloff_of(measure)
-    return measure
+    falloff = falloff_of(measure)
+    if isinstance(measure, Mapping):  # as plain values, whatever a spec's reader gave
+        return {"family": str(measure["family"]), **asdict(falloff)}
+    return str(measure)
 
 
 def _check_column_measure(measure: Any) -> Any:

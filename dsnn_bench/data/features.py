@@ -16,6 +16,7 @@ from dsnn_bench.data.levels import as_text, in_order, loosely, match_all
 
 UNSEEN = -1.0
 """The code of a nominal level that no training row had. It equals no other level."""
+_NEVER_SEEN = "(absent)"
 
 
 def _check_text(value: object) -> str:
@@ -168,10 +169,15 @@ class AsymmetricBinary(Discrete):
             raise CellError(
                 absent[1], f"and {absent[0]!r} would both mean absent; set `present` to one of them"
             )
-        levels = (*(absent or ["(absent)"]), *(present or [self.present or "(present)"]))
+        levels = (*(absent or [_NEVER_SEEN]), *(present or [self.present or "(present)"]))
         return replace(self, levels=levels[:2])
 
     def codes(self, cells: Sequence[str]) -> Floats:
+        for cell in cells:
+            is_absent = self.levels[0] == _NEVER_SEEN or loosely(cell) == loosely(self.levels[0])
+            if not (is_absent or self._means_present(cell)):
+                problem = f"is neither {self.levels[0]!r} nor {self.levels[1]!r}; correct it"
+                raise CellError(cell, problem)
         return np.array([self._means_present(cell) for cell in cells], dtype=float)
 
     def _means_present(self, cell: str) -> bool:

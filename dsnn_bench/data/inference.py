@@ -9,21 +9,30 @@ import numpy as np
 from dsnn_bench.data.cells import known_counts
 from dsnn_bench.data.features import Binary, Feature, Nominal, Numeric, Ordinal
 from dsnn_bench.data.levels import loosely, plainly
-from dsnn_bench.data.numbers import NOT_A_NUMBER, is_number, read_number
+from dsnn_bench.data.numbers import (
+    NOT_A_NUMBER,
+    is_number,
+    is_placeholder,
+    is_whole,
+    read_number,
+    without_symbol,
+)
 from dsnn_bench.data.readers.raw import RawColumn
 from dsnn_bench.data.scales import natural_order
 
-_PLACEHOLDERS = NOT_A_NUMBER | {"?", "-", "--", "–", "—", ".", "..", "*", "n.a.", "na.", "n.d."}
-_PLACEHOLDER_WORDS = {"none", "nil", "missing", "unknown", "not available"}
 _IDENTIFIER_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|index|key)$|^id[\W_]|^unnamed)|[a-z]I[dD]$")
+_MONTH = (
+    r"(jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?"
+    r"|oct(ober)?|nov(ember)?|dec(ember)?)"
+)
 _DATE = re.compile(
     r"[0-9]{4}([-/.])[0-9]{1,2}\1[0-9]{1,2}([ T].*)?|[0-9]{1,2}([-/.])[0-9]{1,2}\3[0-9]{2,4}( .*)?"
-    r"|(19|20)[0-9]{2}(0[1-9]|1[0-2])(0[1-9]|[12][0-9]|3[01])|[0-9]{1,2}:[0-9]{2}:[0-9]{2}"
-    r"|([0-9]{1,2}[ -])?(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?[ -]"
-    r"([0-9]{1,2},? )?[0-9]{2,4}",
+    r"|(19|20)[0-9]{2}((0[1-9]|1[0-2])(0[1-9]|[12][0-9]|3[01])|-(0[1-9]|1[0-2]))"
+    r"|[0-9]{1,2}:[0-9]{2}:[0-9]{2}"
+    rf"|([0-9]{{1,2}}[ -])?{_MONTH}\.?[ -]([0-9]{{1,2}},? )?[0-9]{{2,4}}",
     re.IGNORECASE,
 )
-_DAMAGED_NUMBER = re.compile(r"[-+]?inf(inity)?|[-+]?[0-9.,]+ \w+", re.IGNORECASE)
+_DAMAGED_NUMBER = re.compile(r"[-+]?inf(inity)?|[-+]?[0-9.,]+( \w+|[a-z]{2,3})|#\S+[!?]", re.I)
 _FEW = 12
 _MOST_LEVELS = 500
 
@@ -38,51 +47,61 @@ class Guess:
 
 def guess_type(column: RawColumn, missing: Sequence[str], *, is_first: bool = False) -> Guess:
     counts = known_counts(column, missing)
-    placeholders = tuple(sorted(cell for cell in counts if _is_placeholder(cell)))
-    values = {cell: count for cell, count in counts.items() if cell not in placeholders}
+    placeholders = tuple(sorted(filter(is_placeholder, counts)))
+    cells = [cell for cell in counts if cell not in placeholders]
+    values = dict(zip(without_symbol(cells), map(counts.__getitem__, cells), strict=True))
     if not counts:
         return Guess(None, "it has no values")
     if values and sum(map(bool, map(_DATE.fullmatch, values))) >= 0.9 * len(values):
         return Guess(None, "dates; to use them, turn them into numbers")
-    if _is_identifier(column.name, values, is_first):
-        repeats = "; if rows that share one belong together, use it as `cv.group`"
-        return Guess(None, "an identifier" + (repeats if max(values.values()) > 1 else ""))
+    if reason := _why_an_identifier(column, values, is_first):
+        return Guess(None, reason)
     if values and not isinstance(column.declared, tuple):
         if all(map(is_number, values)):
             return _guess_from_numbers(values, placeholders)
-        if strays := _stray_text(values, column.declared is float):
-            note = (
-                f"CHECK: {strays[0]!r} is not a number; mend it, list it as missing, or use nominal"
-            )
-            return Guess(Numeric(missing=placeholders), note)
+        if guess := _guess_from_spoilt_numbers(values, placeholders, column.declared is float):
+            return guess
     return _guess_from_words(counts, placeholders)
 
 
-def _is_placeholder(cell: str) -> bool:
-    return cell.casefold() in _PLACEHOLDERS or cell.casefold() in _PLACEHOLDER_WORDS
-
-
-def _is_identifier(name: str, values: dict[str, int], is_first: bool) -> bool:
+def _why_an_identifier(column: RawColumn, values: dict[str, int], is_first: bool) -> str:
     rows = sum(values.values())
-    has_fractions = any(is_number(cell) and not plainly(cell).isdecimal() for cell in values)
-    if len(values) < 5 or has_fractions:
-        return False
-    if _IDENTIFIER_NAME.search(name):
-        is_measurement = name.casefold().endswith("index") and len(values) < rows
-        return not is_measurement and (len(values) > _FEW or len(values) == rows)
-    if is_first and len(values) == rows and all(plainly(cell).isdecimal() for cell in values):
+    if len(values) < 5 or any(is_number(cell) and not is_whole(cell) for cell in values):
+        return ""
+    is_unique = len(values) == rows
+    if column.unnamed and is_first:
+        return "an identifier: the row index"
+    if _IDENTIFIER_NAME.search(column.name):
+        if is_unique:
+            return "an identifier"
+        if len(values) > _FEW and not column.name.casefold().endswith("index"):
+            return "an identifier; if rows that share one belong together, use it as `cv.group`"
+    if is_unique and all(plainly(cell).isdecimal() for cell in values):
         numbers = [float(plainly(cell)) for cell in values]
-        return max(numbers) - min(numbers) == rows - 1 or numbers == sorted(numbers)
-    return False
+        if max(numbers) - min(numbers) == rows - 1 and (is_first or rows > _FEW):
+            return "an identifier: it numbers the rows"
+        if is_first and numbers == sorted(numbers):
+            return "CHECK: rising whole numbers, which look like an identifier"
+    return ""
 
 
-def _stray_text(values: dict[str, int], declared_numeric: bool) -> list[str]:
-    """The cells that spoil what is plainly a column of numbers."""
+def _guess_from_spoilt_numbers(
+    values: dict[str, int], placeholders: tuple[str, ...], declared_numeric: bool
+) -> Guess | None:
+    """For what is plainly a column of numbers, but for some text."""
     strays = [cell for cell in values if not is_number(cell)]
     share = sum(values[cell] for cell in strays) / sum(values.values())
     numbers = len(values) - len(strays)
+    if len(values) <= _FEW and natural_order(list(values)) and not declared_numeric:
+        return None
     damaged = numbers > max(2, len(strays)) and all(map(_DAMAGED_NUMBER.fullmatch, strays))
-    return strays if declared_numeric or damaged or (numbers > _FEW and share < 0.1) else []
+    if declared_numeric or damaged:
+        return Guess(Numeric(missing=placeholders))  # so that reading it names the cell to mend
+    if numbers > _FEW and share < 0.5:
+        return Guess(
+            None, f"CHECK: numbers, but for {strays[0][:20]!r}; mend it, or list it as nominal"
+        )
+    return None
 
 
 def _guess_from_numbers(values: dict[str, int], placeholders: tuple[str, ...]) -> Guess:
@@ -95,6 +114,8 @@ def _guess_from_numbers(values: dict[str, int], placeholders: tuple[str, ...]) -
     numeric = Numeric(missing=tuple(c for c in placeholders if c.casefold() not in NOT_A_NUMBER))
     if whole and 2 < len(spellings) <= _FEW:
         return Guess(numeric, f"CHECK: {len(spellings)} integers; if they are codes, use nominal")
+    if len(spellings) <= _FEW and any("," in cell for cell in spellings):
+        return Guess(numeric, "CHECK: read as numbers; if the commas list choices, use nominal")
     return Guess(numeric, _doubtful_value(values))
 
 

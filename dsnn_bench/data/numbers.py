@@ -11,6 +11,11 @@ NOT_A_NUMBER = frozenset({"na", "n/a", "nan", "null", "#n/a", "<na>"})
 """Always missing in a numeric column; in a nominal one these are levels."""
 
 
+_PLACEHOLDERS = NOT_A_NUMBER | {"?", "-", "--", "–", "—", ".", "..", "*", "n.a.", "na.", "n.d."}
+_PLACEHOLDER_WORDS = {"none", "nil", "missing", "unknown", "not available"}
+_SYMBOLS = "%$€£¥"
+
+
 def _spelling(decimal: str, thousands: str) -> re.Pattern[str]:
     grouped = rf"[1-9][0-9]{{0,2}}(?:[{thousands}'\u2019 ][0-9]{{3}})+"
     whole = rf"(?:{grouped}|[0-9]+)"
@@ -35,8 +40,35 @@ def is_number(cell: str) -> bool:
     return any(spelling.fullmatch(cell) for spelling in _SPELLINGS.values())
 
 
-def needs_decimal_comma(cell: str) -> bool:
-    return "," in cell and read_number(cell, ".") is None and read_number(cell, ",") is not None
+def is_whole(cell: str) -> bool:
+    readings = [read_number(cell, mark) for mark in _SPELLINGS]
+    return any(number is not None for number in readings) and all(
+        number.is_integer() for number in readings if number is not None
+    )
+
+
+def is_placeholder(cell: str) -> bool:
+    """Whether people write this where a number is missing."""
+    return cell.casefold() in _PLACEHOLDERS or cell.casefold() in _PLACEHOLDER_WORDS
+
+
+def without_symbol(cells: Sequence[str]) -> list[str]:
+    """Drop a percent or currency sign, if every cell has that one.
+
+    >>> without_symbol(["$5", "-$2.50"]), without_symbol(["5%", "0.2"])
+    (['5', '-2.50'], ['5%', '0.2'])
+    """
+    for symbol in _SYMBOLS:
+        if all(cell.count(symbol) == 1 for cell in cells):
+            bare = [re.sub(rf"^(-?)\{symbol} ?| ?\{symbol}$", r"\1", cell) for cell in cells]
+            return bare if all(map(is_number, bare)) else list(cells)
+    return list(cells)
+
+
+def evident_mark(cells: Sequence[str]) -> str | None:
+    """The decimal mark, if these cells are numbers under one mark alone."""
+    fitting = [m for m in _SPELLINGS if all(read_number(cell, m) is not None for cell in cells)]
+    return fitting[0] if len(fitting) == 1 else None
 
 
 def is_marked_missing(cell: str, markers: Sequence[str]) -> bool:
@@ -54,10 +86,10 @@ def read_numbers(
     >>> read_numbers(["1,234", "0,5"]), read_numbers(["1,234", "0.5"])
     ([1.234, 0.5], [1234.0, 0.5])
     """
-    marks = decimal or ".,"
+    marks, bare = decimal or ".,", without_symbol(cells)
     if not decimal and not commas_nearby and not any("," in cell for cell in cells):
         marks = "."
-    readings = [[read_number(cell, mark) for cell in cells] for mark in marks]
+    readings = [[read_number(cell, mark) for cell in bare] for mark in marks]
     whole = [reading for reading in readings if None not in reading]
     if not whole:
         likeliest = min(readings, key=lambda reading: reading.count(None))
@@ -68,7 +100,9 @@ def read_numbers(
     for cell, first, last in zip(cells, whole[0], whole[-1], strict=True):
         if first != last:
             raise CellError(
-                cell, f'could be {first:g} or {last:g}; set `decimal: "."` or `decimal: ","`'
+                cell,
+                f"could be {first:g} or {last:g}; name the decimal mark with "
+                "`dataset.decimal` in a spec, or with --decimal for `init` and `predict`",
             )
     return [number for number in whole[0] if number is not None]
 

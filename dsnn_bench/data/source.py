@@ -1,5 +1,6 @@
 """A spec's `dataset` section: where a table is and what its columns mean."""
 
+import os
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -50,9 +51,13 @@ class Source(Section):
             raise SettingError("give either `path` or `openml`")
         return self
 
+    def file(self, folder: Path) -> Path:
+        # Unlike Path's, this leaves an unknown ~name alone, for the reader to report.
+        return folder / os.path.expanduser(self.path or "")  # noqa: PTH111
+
     def read(self, folder: Path, replacement: Path | None = None) -> RawTable:
         if replacement is None and self.openml:
             return read_openml(self.openml)
         expected = [self.target.column, *(self.features or ()), *self.ignore]
-        path = replacement or folder / Path(self.path or "").expanduser()
+        path = replacement or self.file(folder)
         return read_table(path, Header(self.columns, expected))

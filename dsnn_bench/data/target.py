@@ -1,5 +1,6 @@
 """Turn the target column into classes."""
 
+import logging
 from itertools import pairwise
 
 import numpy as np
@@ -7,8 +8,16 @@ import pandas as pd
 
 from dsnn_bench.core.errors import SettingError
 from dsnn_bench.data.cells import CellReader
-from dsnn_bench.data.numbers import NOT_A_NUMBER, is_number
+from dsnn_bench.data.numbers import (
+    NOT_A_NUMBER,
+    is_number,
+    is_placeholder,
+    is_whole,
+    without_symbol,
+)
 from dsnn_bench.data.readers.raw import RawColumn
+
+log = logging.getLogger(__name__)
 
 _MOST_NUMERIC_CLASSES = 30
 
@@ -28,37 +37,45 @@ def read_classes(reader: CellReader, column: RawColumn, bins: int | None) -> pd.
             f"{column.name!r} has {len(classes.categories)} different values in {len(classes)} "
             "rows, too many to be classes; is it the right column?"
         )
+    for name in doubtful_classes(classes):
+        where = f"{reader.table.source}, column {column.name!r}"
+        log.warning("%s: %r counts as a class; add it to `missing` if it is not", where, name)
     reader.warn_of_lookalikes(column, classes.categories.tolist())
     return classes
 
 
 def looks_continuous(reader: CellReader, column: RawColumn) -> bool:
-    levels = _levels(reader, column).categories.tolist()
+    levels = without_symbol(_levels(reader, column).categories.tolist())
     if isinstance(column.declared, tuple) or not all(map(is_number, levels)):
         return False
-    has_fractions = not all(level.removeprefix("-").isdecimal() for level in levels)
-    sparse = len(column.places) < 20 * len(levels)
-    return len(levels) > (10 if has_fractions else _MOST_NUMERIC_CLASSES) and (
-        has_fractions or sparse
-    )
+    if not all(map(is_whole, levels)):
+        return len(levels) > 10
+    return len(levels) > max(_MOST_NUMERIC_CLASSES, len(column.places) / 20)
+
+
+def doubtful_classes(classes: pd.Categorical) -> list[str]:
+    return [name for name in classes.categories if name.casefold() in NOT_A_NUMBER]
 
 
 def _levels(reader: CellReader, column: RawColumn) -> pd.Categorical:
-    """Among numbers `NA` is missing, as in any numeric column."""
+    """Among numbers, `NA` or `.` is no class: its rows have no target."""
     levels = reader.levels(column)
-    gaps = [level for level in levels.categories if level.casefold() in NOT_A_NUMBER]
-    if all(is_number(level) for level in levels.categories if level not in gaps):
+    gaps = [level for level in levels.categories if is_placeholder(level)]
+    others = [level for level in levels.categories if level not in gaps]
+    if len(others) > 1 and all(map(is_number, without_symbol(others))):
         return levels.remove_categories(gaps)
     return levels
 
 
 def _quantile_classes(reader: CellReader, column: RawColumn, bins: int) -> pd.Categorical:
-    values = reader.numbers(column)
+    values = reader.numbers(column, [cell for cell in column.cells if is_placeholder(cell)])
     known = values[~np.isnan(values)]
-    if not known.size:
-        raise SettingError(f"{column.name!r} has no values")
-    cuts = np.unique(np.quantile(known, np.arange(1, bins) / bins, method="lower"))
-    if len(cuts) < bins - 1 or cuts[-1] == known.max():
+    below_top = known[known < known.max(initial=-np.inf)]
+    if not below_top.size:
+        raise SettingError(f"{column.name!r} has fewer than two different values")
+    quantiles = np.quantile(known, np.arange(1, bins) / bins, method="lower")
+    cuts = np.unique(np.minimum(quantiles, below_top.max()))
+    if len(cuts) < bins - 1:
         problem = f"{column.name!r} has too many equal values to make {bins} classes"
         raise SettingError(f"{problem}; lower `bins`, or drop it", ("bins",))
     edges = [f"{cut:.15g}" for cut in cuts]

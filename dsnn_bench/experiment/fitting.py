@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from dsnn_bench.core.errors import FitError, InputError, listing
-from dsnn_bench.core.files import write_whole, writing_to
+from dsnn_bench.core.files import refuse_overwriting, write_whole, writing_to
 from dsnn_bench.core.seeds import derive_seed, generator, sample_rows
 from dsnn_bench.data.dataset import Dataset
 from dsnn_bench.data.levels import as_text
@@ -46,6 +46,7 @@ def fit_model(
         raise InputError(
             f"{spec}: a leaking protocol is a diagnostic, and cannot be saved as a model"
         )
+    refuse_overwriting(destination, experiment.files)
     with writing_to(destination):
         if destination.is_dir():
             raise IsADirectoryError("it is a folder")
@@ -139,6 +140,7 @@ def _package(experiment: Experiment, candidate: Candidate, estimator: Classifier
         list(dataset.classes),
         list(spec.dataset.missing),
         spec.dataset.decimal,
+        dataset.has_decimal_commas,
         list(spec.dataset.columns),
         spec.dataset.target.column,
         _prototypes(dataset, estimator),

@@ -41,6 +41,8 @@ class Overrides:
 @dataclass(frozen=True, eq=False)
 class Experiment:
     given_as: str
+    files: list[Path]
+    """The spec and the table."""
     overrides: Overrides
     spec: Spec
     grids: list[Grid]
@@ -74,7 +76,8 @@ def load_experiment(
             splits = make_splits(dataset, spec.cv)
         _check_against_table(grids, dataset, splits, check_memory)
     _warn_of_rare_classes(raw.source, dataset, spec.cv.folds)
-    return Experiment(str(name), overrides, spec, grids, dataset, splits)
+    files = [path, overrides.data or spec.dataset.file(path.parent)]
+    return Experiment(str(name), files, overrides, spec, grids, dataset, splits)
 
 
 def count_fits(spec: Spec, grids: list[Grid]) -> int:

@@ -23,6 +23,7 @@ class SavedModel:
     classes: list[str]
     missing: list[str]
     decimal: str | None
+    had_decimal_commas: bool
     columns: list[str]
     """The training file's columns, if it had no header."""
     target: str

@@ -36,6 +36,8 @@ class LocalPool:
             parallel = joblib.Parallel(
                 self._jobs, return_as="generator_unordered", batch_size=1, max_nbytes=None
             )
+        # joblib takes the stages that a worker keeps for a leak, and replaces it. No call is lost.
+        warnings.filterwarnings("ignore", "A worker stopped while", UserWarning)
         try:
             yield from quietly_closed(parallel(calls))
         except BrokenProcessPool as error:

@@ -1,6 +1,7 @@
 """Label the rows of a file with a saved model."""
 
 import logging
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ import pandas as pd
 from dsnn_bench.core.errors import InputError, listing
 from dsnn_bench.data.cells import CellReader
 from dsnn_bench.data.features import UNSEEN, Nominal
+from dsnn_bench.data.levels import match_all
 from dsnn_bench.data.readers.files import read_table
 from dsnn_bench.data.readers.layout import Header
 from dsnn_bench.data.readers.raw import RawTable
@@ -18,14 +20,19 @@ from dsnn_bench.models.explanation import Explainable
 log = logging.getLogger(__name__)
 
 
-def predict_file(model: SavedModel, data: Path, *, explain: bool) -> pd.DataFrame:
+def predict_file(
+    model: SavedModel, data: Path, decimal: str | None, *, explain: bool
+) -> pd.DataFrame:
     estimator = model.estimator
     if explain and not isinstance(estimator, Explainable):
         raise InputError(
             f"--explain needs prototypes (snn, dsnn or wsnn), not {model.origin['label']}"
         )
-    rows = _typed_rows(model, _read(model, data))
-    predicted, scores = estimator.predict_with_scores(rows)
+    rows = _typed_rows(model, _read(model, data), decimal or model.decimal)
+    try:
+        predicted, scores = estimator.predict_with_scores(rows)
+    except ValueError as error:
+        raise InputError(f"{data}: the model cannot take these rows: {error}") from None
     output = pd.DataFrame({"prediction": np.array(model.classes, dtype=object)[predicted]})
     if scores is None or not estimator.gives_probabilities():
         log.warning("%s gives no probabilities, so their columns are blank", model.origin["label"])
@@ -45,19 +52,24 @@ def predict_file(model: SavedModel, data: Path, *, explain: bool) -> pd.DataFram
 
 
 def _read(model: SavedModel, data: Path) -> RawTable:
-    """After training on a file with no header, take one with or without its target, or a header."""
+    """If the training file had no header, this one may lack it too, and the target."""
     names = model.estimator.schema_.names
     raw = read_table(data, Header(expected=names, may_be_absent=bool(model.columns)))
-    if not raw.numbered:
-        return raw
-    unlabelled = [name for name in model.columns if name != model.target]
-    return read_table(
-        data, Header(unlabelled if len(raw.columns) == len(unlabelled) else model.columns)
-    )
+    if model.columns and (raw.numbered or None in match_all(names, raw.names)):
+        unlabelled = [name for name in model.columns if name != model.target]
+        raw = read_table(data, Header(model.columns if raw.width > len(unlabelled) else unlabelled))
+    if raw.blank_lines:
+        log.warning(
+            "%s: no prediction for the empty rows at line %s",
+            data,
+            listing(map(str, raw.blank_lines)),
+        )
+    suggested = raw.suggests_decimal_commas or model.had_decimal_commas
+    return replace(raw, suggests_decimal_commas=suggested)
 
 
-def _typed_rows(model: SavedModel, raw: RawTable) -> pd.DataFrame:
-    reader, schema = CellReader(raw, model.missing, model.decimal), model.estimator.schema_
+def _typed_rows(model: SavedModel, raw: RawTable, decimal: str | None) -> pd.DataFrame:
+    reader, schema = CellReader(raw, model.missing, decimal), model.estimator.schema_
     columns = {}
     for name, feature, column in zip(
         schema.names, schema.features, reader.find_all(schema.names), strict=True

@@ -1,5 +1,6 @@
 """The content of `run.json`: what ran, on what, how long it took and what went wrong."""
 
+import json
 import shlex
 from collections import defaultdict
 from typing import Any
@@ -37,7 +38,7 @@ def describe_run(
     return {
         "format_version": FORMAT_VERSION,
         "command": _command(experiment),
-        "spec": _resolved_spec(experiment),
+        "spec": json.loads(json.dumps(_resolved_spec(experiment))),  # as it will read back
         "data": {
             "sha256": dataset.sha256,
             "content": dataset.fingerprint,

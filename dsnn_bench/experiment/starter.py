@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -20,17 +21,18 @@ from dsnn_bench.data.readers.files import read_table
 from dsnn_bench.data.readers.layout import Header
 from dsnn_bench.data.readers.openml import read_openml
 from dsnn_bench.data.readers.raw import RawColumn, RawTable
-from dsnn_bench.data.target import looks_continuous, read_classes
+from dsnn_bench.data.target import doubtful_classes, looks_continuous, read_classes
 from dsnn_bench.experiment.spec import SPEC_VERSION
 
 log = logging.getLogger(__name__)
 
 _OPENML = "openml:"
 _MISSING = ("?",)
+_LONGEST_PLAIN_KEY = 1000  # YAML's own limit
 _LARGE, _VERY_LARGE = 2_500, 10_000
 
 
-def starter_spec(data: str, target: str, destination: Path | None) -> str:
+def starter_spec(data: str, target: str, decimal: str | None, destination: Path | None) -> str:
     """The spec's text. Its `path` is relative to `destination`, or to the working directory."""
     if data.startswith(_OPENML):
         stem = data.removeprefix(_OPENML)
@@ -39,16 +41,18 @@ def starter_spec(data: str, target: str, destination: Path | None) -> str:
         raw = read_table(Path(data), Header(expected=[target], may_be_absent=True))
         stem = Path(data).name.partition(".")[0]
         origin = f"path: {_scalar(_path_from(destination, Path(data)))}"
-    reader = CellReader(raw, _MISSING, None)
+    reader = CellReader(raw, _MISSING, decimal)
     column = _find_target(reader, target)
     bins = 2 if looks_continuous(reader, column) else None
     classes = read_classes(reader, column, bins)
     if len(classes.categories) < 2:
         raise InputError(f"{raw.source}, column {column.name!r}: only one class; is it the target?")
+    labelled = np.flatnonzero(classes.notna())
+    reader, classes = replace(reader, table=raw.take(labelled)), classes[labelled]
     guesses = {
         other.name: _with_checks(reader, other, classes, is_first=place == 0)
-        for place, other in enumerate(raw.columns)
-        if other is not column
+        for place, other in enumerate(reader.table.columns)
+        if other.name != column.name
     }
     if not any(guess.feature for guess in guesses.values()):
         raise InputError(f"{raw.source}: no column besides the target is usable as a feature")
@@ -60,9 +64,11 @@ def starter_spec(data: str, target: str, destination: Path | None) -> str:
         f"name: {_scalar(name)}",
         "dataset:",
         f"  {origin}",
-        *_dataset_lines(raw, column.name, bins, guesses),
+        *_target_lines(raw, column.name, bins, classes),
+        *([f"  decimal: {_scalar(decimal)}"] if decimal else []),
+        *_column_lines(guesses),
         "imputation: none  # each model copes in its own way; or any of mean, closest, indicator",
-        *_experiment_lines(int(classes.notna().sum())),
+        *_experiment_lines(len(classes)),
     ]
     if doubts := sum("CHECK:" in line for line in lines):
         log.warning("%d guesses need your eye: see the lines marked CHECK", doubts)
@@ -98,16 +104,16 @@ def _with_checks(
     guess = guess_type(column, reader.missing, is_first=is_first)
     if guess.feature is None:
         return guess
-    values, labelled = reader.read(column, guess.feature, learning=True), classes.notna()
-    if gives_target_away(values[labelled], np.asarray(classes.codes[labelled])):
+    values = reader.read(column, guess.feature, learning=True)
+    if gives_target_away(values, np.asarray(classes.codes)):
         return Guess(
             guess.feature, "CHECK: gives the target away; ignore it unless it is known first"
         )
     return guess
 
 
-def _dataset_lines(
-    raw: RawTable, target: str, bins: int | None, guesses: dict[str, Guess]
+def _target_lines(
+    raw: RawTable, target: str, bins: int | None, classes: pd.Categorical
 ) -> list[str]:
     lines = []
     if raw.numbered:
@@ -117,7 +123,13 @@ def _dataset_lines(
         lines.append(f"  target: {_flow({'column': target, 'bins': bins})}  # {note}")
     else:
         lines.append(f"  target: {_scalar(target)}")
-    lines.append(f"  missing: {_flow(_MISSING)}")
+    for name in doubtful_classes(classes):
+        lines.append(f"  # CHECK: {name!r} counts as a class; add it to `missing` if it is not.")
+    return lines
+
+
+def _column_lines(guesses: dict[str, Guess]) -> list[str]:
+    lines = [f"  missing: {_flow(_MISSING)}"]
     if ignored := {name: guess for name, guess in guesses.items() if guess.feature is None}:
         lines.append("  ignore:")
         lines += [f"    - {_scalar(name)}  # {guess.note}" for name, guess in ignored.items()]
@@ -126,7 +138,10 @@ def _dataset_lines(
         if guess.feature:
             declared = guess.feature.to_spec()
             written = declared["type"] if len(declared) == 1 else _flow(declared)
-            lines.append(f"    {_scalar(name)}: {written}" + f"  # {guess.note}" * bool(guess.note))
+            key = _scalar(name)
+            if len(key) > _LONGEST_PLAIN_KEY:
+                key = f"? {key}\n    "
+            lines.append(f"    {key}: {written}" + f"  # {guess.note}" * bool(guess.note))
     return lines
 
 

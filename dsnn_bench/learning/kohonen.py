@@ -166,12 +166,16 @@ def train_map(
     known = [~np.isnan(cells)[:, :, None] for cells in positions]
     filled = [np.nan_to_num(cells)[:, :, None] for cells in positions]
     has_gaps = np.isnan(table.values).sum(axis=1) > 0
+    holds_levels = levels.any()
     distances = squared_distances(sheet.side)
     passes = math.ceil(schedule.steps / len(table))
     order = np.concatenate([rng.permutation(len(table)) for _ in range(passes)])
 
     for row, rate, radius in zip(order, schedule.rates(), schedule.radii(), strict=False):
-        best = sheet.similarity([cells[row] for cells in positions]).round(12).argmax()
+        similarity = sheet.similarity([cells[row] for cells in positions]).round(12)
+        if holds_levels:  # units can then be equal, and if the first always won the rest would die
+            similarity += 1e-13 * rng.random(len(similarity))
+        best = similarity.argmax()
         # Beyond this exponent the pull is nothing, and subnormal numbers are very slow.
         pull = rate * np.exp(np.maximum(distances[best] / -(radius**2), -60))
         for band, move, cells, mask in zip(sheet.bands, moves, filled, known, strict=True):

@@ -32,7 +32,7 @@ def make_move(
 ) -> Move:
     """`steps` is each column's number of levels per unit of position."""
     if name == "round":
-        return lambda units, cells, pull: shift_and_round(units, cells, pull, steps[:, None])
+        return ShiftAndRound(steps, units)
     if name == "chance":
         return lambda units, cells, pull: change_by_chance(units, cells, pull, rng)
     if name == "memory":
@@ -51,9 +51,19 @@ def turn(units: Floats, cells: Floats, pull: Floats) -> None:
     units += pull * (gap - np.rint(gap))
 
 
-def shift_and_round(units: Floats, cells: Floats, pull: Floats, steps: Floats) -> None:
-    shift(units, cells, pull)
-    np.divide(np.floor(units * steps + 0.5), steps, out=units)
+class ShiftAndRound:
+    """Carries over what rounding takes off. Without that, no pull below 1/2 could ever move a
+    weight to the next level, and a map would freeze early in its training."""
+
+    def __init__(self, steps: Floats, units: int) -> None:
+        self._steps = steps[:, None]
+        self._remainders = np.zeros((len(steps), units))
+
+    def __call__(self, units: Floats, cells: Floats, pull: Floats) -> None:
+        exact = units + self._remainders
+        shift(exact, cells, pull)
+        np.divide(np.floor(exact * self._steps + 0.5), self._steps, out=units)
+        self._remainders = exact - units
 
 
 def change_by_chance(units: Floats, cells: Floats, pull: Floats, rng: np.random.Generator) -> None:

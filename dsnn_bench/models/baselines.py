@@ -21,6 +21,7 @@ from dsnn_bench.similarity.gower import Gower
 from dsnn_bench.similarity.transformer import SimilaritySettings
 
 _TREES_A_STEP = 10
+_LARGEST_INPUT = 1e30  # trees work in float32
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -78,6 +79,9 @@ class ForestClassifier(EncodedClassifier):
         for trees in [*range(_TREES_A_STEP, self.trees, _TREES_A_STEP), self.trees]:
             forest = recall((origin, trees), partial(_grown, forest, trees, inputs, labels))
         self.forest_ = forest
+
+    def _numbers(self, table: Table) -> Floats:
+        return super()._numbers(table).clip(-_LARGEST_INPUT, _LARGEST_INPUT)
 
     def _scores(self, table: Table) -> Floats:
         return self.forest_.predict_proba(self._numbers(table))

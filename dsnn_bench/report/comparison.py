@@ -106,6 +106,7 @@ def _paint(ranking: Ranking, figure: Any) -> None:
         elbow_props={"linewidth": 0.8},
         crossbar_props={"color": COLOURS[0], "linewidth": 3},
     )
+    axes.spines["top"].set_visible(True)
     figure.suptitle(
         f"Mean rank on {len(ranking.accuracies)} tables (critical difference "
         f"{ranking.critical_difference:.2f}; Friedman p {wording.p_value(ranking.friedman_p)})"

@@ -5,11 +5,13 @@ import io
 import re
 import sys
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 
 from dsnn_bench.core.errors import InputError
+from dsnn_bench.data.levels import loosely
+from dsnn_bench.data.numbers import is_number
 from dsnn_bench.data.readers.layout import Row
 
 _SPACES = " "
@@ -19,29 +21,31 @@ _QUOTED_OR_WORD = re.compile(r'"((?:[^"]|"")*)"(?=\s|$)|(\S+)')
 _LINES_EXAMINED = 200
 
 
-def split_rows(source: str, text: str) -> list[Row]:
+def split_rows(source: str, text: str, expected: Sequence[str]) -> tuple[list[Row], str]:
+    """The rows, and their separator. `expected` are names that the header should hold."""
     if hint := re.match(r'"?sep=([,;|\t])"?\n', text):  # Excel's own way to name it
-        return list(_rows(source, "\n" + text[hint.end() :], hint[1]))
-    sample = text[: 2**21]
-    separator = max(_SEPARATORS, key=lambda candidate: _regularity(sample, candidate))
-    return list(_rows(source, text, separator))
+        return list(_rows(source, "\n" + text[hint.end() :], hint[1])), hint[1]
+    sample, names = text[: 2**21], {loosely(name) for name in expected if not is_number(name)}
+    separator = max(_SEPARATORS, key=lambda candidate: _merit(sample, candidate, names))
+    return list(_rows(source, text, separator)), separator
 
 
-def _regularity(sample: str, separator: str) -> float:
-    """How many of the first rows this separator cuts into the same number of cells."""
+def _merit(sample: str, separator: str, names: set[str]) -> tuple[int, float, int]:
+    """What the separator finds in the first rows: names, rows of one length, and numbers."""
     rows: list[list[str]] = []
     with suppress(InputError):
         for row in islice(_rows("", sample, separator), _LINES_EXAMINED):
-            rows += [row.cells] if any(row.cells) else []
-    widths = Counter(len(cells) for cells in rows if len(cells) > 1)
-    if not widths:
-        return 0.5 if separator == "," else 0
-    width, regular = widths.most_common(1)[0]
-    if separator not in (_SPACES, _ALIGNED):
-        return regular
-    # Spaces that merely follow another separator, as in `a, b, c`, are not the separator.
-    padding = sum(cell[-1:] in ",;|" for cells in rows for cell in cells[:-1] if cell)
-    return 0 if padding > regular * (width - 1) / 4 else regular
+            rows += [row.cells] if any(row.cells) and len(row.cells) > 1 else []
+    if not rows:
+        return 0, 0.5 * (separator == ","), 0
+    width, regular = Counter(map(len, rows)).most_common(1)[0]
+    if separator in (_SPACES, _ALIGNED):
+        # Spaces that merely follow another separator, as in `a, b, c`, are not the separator.
+        padding = sum(cell[-1:] in ",;|" for cells in rows for cell in cells[:-1] if cell)
+        if padding > regular * (width - 1) / 4:
+            return 0, 0, 0
+    named = max(len(names.intersection(map(loosely, cells))) for cells in rows[:20])
+    return named, regular, sum(is_number(cell) for cells in rows[:20] for cell in cells[:100])
 
 
 def _rows(source: str, text: str, separator: str) -> Iterator[Row]:

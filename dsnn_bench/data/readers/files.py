@@ -29,11 +29,12 @@ def read_table(path: Path, header: Header) -> RawTable:
     stored = read_bytes(path, MOST_BYTES, "2 GB")
     content = _gunzip(source, stored) if stored.startswith(b"\x1f\x8b") else stored
     if is_workbook(content):
-        table = arrange(source, sheet_rows(source, content), header)
+        table = arrange(source, sheet_rows(source, content, header.expected), header)
     elif is_arff(text := decode(source, content)):
         table = read_arff(source, text)
     else:
-        table = arrange(source, split_rows(source, text), header)
+        rows, separator = split_rows(source, text, () if header.names else header.expected)
+        table = replace(arrange(source, rows, header), suggests_decimal_commas=separator == ";")
     return replace(table, sha256=hashlib.sha256(stored).hexdigest())
 
 

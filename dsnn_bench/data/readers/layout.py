@@ -3,14 +3,14 @@
 import logging
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from dsnn_bench.core.errors import InputError
 from dsnn_bench.data.levels import loosely
-from dsnn_bench.data.numbers import is_number
+from dsnn_bench.data.numbers import is_number, is_placeholder, is_whole
 from dsnn_bench.data.readers.raw import RawColumn, RawTable, check_names, check_width
 
 log = logging.getLogger(__name__)
@@ -36,6 +36,7 @@ class Header:
 
 
 def arrange(source: str, rows: list[Row], header: Header) -> RawTable:
+    blank = [row.line for row in rows if len(row.cells) > 1 and not any(row.cells)]
     rows = [row for row in rows if any(row.cells)]
     if not rows:
         raise InputError(f"{source}: the file holds no rows")
@@ -47,6 +48,8 @@ def arrange(source: str, rows: list[Row], header: Header) -> RawTable:
     first, *rest = rows[start:]
     check_width(source, _filled_width(first.cells))
 
+    if not header.names:
+        first = _aligned_with(rest, first, source)
     repeats_names = list(map(loosely, _trimmed(first.cells))) == list(map(loosely, header.names))
     numbered = header.may_be_absent and not _is_header(first, rest, header.expected)
     if numbered or (header.names and not repeats_names):
@@ -60,16 +63,37 @@ def arrange(source: str, rows: list[Row], header: Header) -> RawTable:
         raise InputError(f"{source}: there is a header at line {first.line} but no rows under it")
     _refuse_ragged_rows(source, names, rest)
 
+    by_column = zip(names, *(row.cells for row in rest), strict=False)
     columns = [
-        RawColumn.of(name or f"column_{place}", cells)
-        for place, (name, *cells) in enumerate(
-            zip(names, *(r.cells for r in rest), strict=False), 1
-        )
+        replace(RawColumn.of(name or f"column_{place}", cells), unnamed=not (name or numbered))
+        for place, (name, *cells) in enumerate(by_column, start=1)
         if name or numbered or any(cells)
     ]
-    table = RawTable(source, columns, np.array([row.line for row in rest]), numbered)
+    table = RawTable(
+        source,
+        columns,
+        np.array([row.line for row in rest]),
+        numbered,
+        width=len(rest[0].cells),
+        blank_lines=tuple(line for line in blank if first.line < line < rest[-1].line),
+    )
     check_names(source, first.line, table.names)
     return table
+
+
+def _aligned_with(rows: list[Row], header: Row, source: str) -> Row:
+    """NumPy starts its header with #, and R gives its column of row names no header cell."""
+    cells = header.cells
+    if cells[0] == "#" and len(cells) == _usual_width(rows) + 1:
+        cells = cells[1:]
+    elif _usual_width(rows) == len(cells) + 1 and not any(map(is_number, cells)):
+        names = [row.cells[0] for row in rows]
+        if len(set(names)) == len(rows) > 2 and all(is_whole(n) or not is_number(n) for n in names):
+            log.warning(
+                "%s: the header is one cell short; took the first column for row names", source
+            )
+            cells = ["", *cells]
+    return Row(header.line, cells)
 
 
 def _trimmed(cells: list[str]) -> list[str]:
@@ -113,16 +137,27 @@ def _is_full(row: Row, width: int) -> bool:
 
 
 def _is_header(first: Row, rest: list[Row], expected: Sequence[str]) -> bool:
-    """A name neither recurs in its column nor is a number above numbers."""
+    """By the strongest sign there is."""
     below = zip(*(row.cells for row in rest[:_ROWS_EXAMINED]), strict=False)
-    wanted, like_data = set(map(loosely, expected)), []
-    for cell, column in zip(first.cells, below, strict=False):
-        if loosely(cell) in wanted and cell not in column and not is_number(cell):
+    pairs = [(cell, column) for cell, column in zip(first.cells, below, strict=False) if cell]
+    wanted = {loosely(name) for name in expected if not is_number(name)}
+    for cell, column in pairs:
+        known = [other for other in column if other and not is_placeholder(other)]
+        above_numbers = known and all(map(is_number, known)) and not is_placeholder(cell)
+        if (
+            cell not in column
+            and not is_number(cell)
+            and (above_numbers or loosely(cell) in wanted)
+        ):
             return True
-        if cell:
-            like_data.append(cell in column or is_number(cell))
-    is_counting = _trimmed(first.cells) == [str(place) for place in range(len(like_data))]
-    return is_counting or sum(like_data) * 2 < len(like_data)
+    filled = [cell for cell, _ in pairs]
+    counting = [[str(n) for n in range(start, start + len(filled))] for start in (0, 1)]
+    if filled in counting and not all(cell in column for cell, column in pairs):
+        return True
+    if any(is_number(cell) and not is_whole(cell) for cell in filled):
+        return False
+    like_data = [c in column or is_number(c) for c, column in pairs if loosely(c) not in wanted]
+    return sum(like_data) * 2 < len(like_data)
 
 
 def _refuse_repeated_header(source: str, header: Row, rows: list[Row]) -> None:

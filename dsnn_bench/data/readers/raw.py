@@ -1,7 +1,7 @@
 """A table as text, before any column has a type."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -23,6 +23,8 @@ class RawColumn:
     places: Ints
     declared: tuple[str, ...] | type[float] | None = None
     """What the file itself says, if anything: the column's levels, or that it holds numbers."""
+    unnamed: bool = False
+    """The header left this column's name blank."""
 
     @classmethod
     def of(
@@ -33,7 +35,8 @@ class RawColumn:
         return cls(name, distinct[order].tolist(), order.argsort()[places], declared)
 
     def take(self, rows: Ints) -> "RawColumn":
-        return RawColumn.of(self.name, [self.cells[at] for at in self.places[rows]], self.declared)
+        taken = RawColumn.of(self.name, [self.cells[at] for at in self.places[rows]])
+        return replace(self, cells=taken.cells, places=taken.places)
 
     def counts(self) -> dict[str, int]:
         return dict(zip(self.cells, np.bincount(self.places).tolist(), strict=True))
@@ -47,6 +50,15 @@ class RawTable:
     numbered: bool = False
     """The file has no header, and its columns were numbered."""
     sha256: str = ""
+    width: int = 0
+    """The cells in a row, counting empty ones at its end."""
+    blank_lines: tuple[int, ...] = ()
+    """Lines among the rows that hold separators and nothing else."""
+    suggests_decimal_commas: bool = False
+
+    def take(self, rows: Ints) -> Self:
+        columns = [column.take(rows) for column in self.columns]
+        return replace(self, columns=columns, lines=self.lines[rows])
 
     @property
     def names(self) -> list[str]:
