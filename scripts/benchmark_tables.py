@@ -17,7 +17,8 @@ def _figures() -> dict[str, Any]:
 
 def _line(what: str, value: float, unit: str, bound: str, target: float) -> list[str]:
     outcome = "met" if _BOUNDS[bound](value, target) else "missed"
-    return [what, f"{bound} {target:g}{unit}", outcome, f"{value:.3g}{unit}"]
+    digits = 5 if f"{value:.3g}" == f"{target:g}" else 3  # so that a narrow miss shows as one
+    return [what, f"{bound} {target:g}{unit}", outcome, f"{value:.{digits}g}{unit}"]
 
 
 def _table(lines: list[list[str]]) -> str:

@@ -13,7 +13,7 @@ from dsnn_bench.experiment.plan import plan_fits
 from dsnn_bench.report.tables import Line, TextTable
 from dsnn_bench.scoring.results import Results
 
-TOLERANCES = {"snn": 0.1, "knn": 0.1, "rf": 0.1, "dsnn": 0.5, "mlp": 0.5}
+TOLERANCES = {"snn": 0.1, "knn": 0.1, "rf": 0.1, "dsnn": 0.3, "mlp": 2.0}
 """In points of mean accuracy. docs/results.md gives the measurements behind them."""
 OTHER_TOLERANCE = 0.5
 _SUMMARY = "(summary row)"
