@@ -4,10 +4,12 @@ import re
 from dataclasses import dataclass, field
 
 from rich import box
+from rich.cells import cell_len
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+_LONGEST_WHOLE_WORD = 20
 _LATEX = {char: rf"\{char}" for char in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -49,9 +51,14 @@ def print_table(table: TextTable) -> None:
     console.print(Text(_one_line(table.title), "bold"))
     if table.lines:
         shown = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-        for place, header in enumerate(table.headers):
+        widths = _column_widths(table, console.width - 2 * len(table.headers))
+        if sum(widths) + 2 * len(widths) > console.width:
+            shown.padding = (0, 0, 0, 0)
+        for place, (header, width) in enumerate(zip(table.headers, widths, strict=True)):
             is_text = place < table.text_columns
-            shown.add_column(Text(header), justify="left" if is_text else "right", overflow="fold")
+            shown.add_column(
+                Text(header), justify="left" if is_text else "right", overflow="fold", width=width
+            )
         for line in table.lines:
             cells = enumerate(line.cells)
             shown.add_row(
@@ -61,6 +68,18 @@ def print_table(table: TextTable) -> None:
     for note in table.notes:
         console.print(Text(_one_line(note), "dim"))
     console.print()
+
+
+def _column_widths(table: TextTable, room: int) -> list[int]:
+    """Narrow the widest columns to fit, but not so far as to break an ordinary word."""
+    columns = list(zip(table.headers, *(line.cells for line in table.lines), strict=True))
+    widths = [max(map(cell_len, cells)) for cells in columns]
+    longest = [max(map(cell_len, " ".join(cells).split()), default=1) for cells in columns]
+    least = [min(word, _LONGEST_WHOLE_WORD) for word in longest]
+    for _ in range(sum(widths) - room):
+        place = max(range(len(widths)), key=lambda at: widths[at] - least[at])
+        widths[place] = max(least[place], widths[place] - 1)
+    return widths
 
 
 def markdown_grid(table: TextTable) -> str:
