@@ -91,6 +91,11 @@ def resolve_amount(amount: int | str, rows: int) -> int:
     return int(amount)
 
 
+def amount_within(amount: int | str, rows: int) -> int:
+    """As `resolve_amount`, but never more than `rows`."""
+    return min(rows, resolve_amount(amount, rows))
+
+
 def adapters(owner: type) -> dict[str, TypeAdapter[Any]]:
     """A validator for each field of a dataclass."""
     return _adapters(owner)

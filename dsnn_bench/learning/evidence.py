@@ -13,7 +13,7 @@ from scipy.linalg import cholesky, lapack
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
-from dsnn_bench.core.arrays import Floats, Ints, one_hot
+from dsnn_bench.core.arrays import Floats, Ints, class_indicators
 from dsnn_bench.data.table import Table
 from dsnn_bench.learning.calibration import USUAL_LOG_SHARPNESS
 from dsnn_bench.similarity.blend import Blend
@@ -101,7 +101,7 @@ class Evidence:
         self._terms, width = terms, len(self._distances)
         affordable = np.clip(_MOST_CELLS // (width * _BLOCK_ROWS**2), 1, _MOST_BLOCKS)
         used = min(len(table), affordable * _BLOCK_ROWS)
-        indicators = one_hot(labels, labels.max() + 1).astype(float)
+        indicators = class_indicators(labels)
         self._blocks = []
         for rows in np.array_split(np.arange(used), -(-used // _BLOCK_ROWS)):
             columns = zip(self._distances, table.values[rows].T, strict=True)

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.linalg import cho_solve, cholesky, solve_triangular
 
-from dsnn_bench.core.arrays import Floats, Ints, one_hot, row_blocks
+from dsnn_bench.core.arrays import Floats, Ints, class_indicators, row_blocks
 from dsnn_bench.data.table import Table
 from dsnn_bench.learning.calibration import calibrate
 from dsnn_bench.learning.evidence import BIAS_VARIANCE, Learned, invert
@@ -16,7 +16,7 @@ def fit_kernel_readout(table: Table, labels: Ints, places: Ints, learned: Learne
     """`places` are the prototypes' rows, in order. The table must be shuffled."""
     blend, noise, _ = learned
     prototypes = table.take(places)
-    indicators = one_hot(labels, labels.max() + 1).astype(float)
+    indicators = class_indicators(labels)
     priors = indicators.mean(axis=0)
     targets = indicators - priors
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.optimize import minimize
 
-from dsnn_bench.core.arrays import Floats, Ints, one_hot
+from dsnn_bench.core.arrays import Floats, Ints, class_indicators
 from dsnn_bench.core.seeds import sample_rows
 from dsnn_bench.data.table import Table
 from dsnn_bench.similarity.activation import activation, activation_slope
@@ -21,7 +21,7 @@ class TrainingLoss:
     def __init__(self, partials: Floats, declared: Floats, labels: Ints, p: float) -> None:
         self._compared = ~np.isnan(partials) * declared[:, None, None]
         self._terms = np.nan_to_num(partials) * self._compared
-        targets = one_hot(labels, labels.max() + 1)
+        targets = class_indicators(labels)
         self._targets = targets - targets.mean(axis=0)
         self._p = p
 

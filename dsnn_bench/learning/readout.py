@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import softmax
 
-from dsnn_bench.core.arrays import Floats, Ints, one_hot
+from dsnn_bench.core.arrays import Floats, Ints, class_indicators
 from dsnn_bench.learning.calibration import calibrate
 from dsnn_bench.learning.moments import centred_blocks, mean_and_scatter
 
@@ -27,7 +27,7 @@ class Readout:
 def fit_readout(activations: Floats, labels: Ints, ridge: float | None = None) -> Readout:
     """Regress one-hot targets on the activations. With `ridge=None`, choose it on these rows."""
     rows = len(activations)
-    targets = one_hot(labels, labels.max() + 1).astype(float)
+    targets = class_indicators(labels)
     priors = targets.mean(axis=0)
     mean, scatter = mean_and_scatter(activations)
     variances, axes = np.linalg.eigh(scatter)

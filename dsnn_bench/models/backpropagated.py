@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from scipy.special import log_expit, softmax
 
-from dsnn_bench.core.arrays import Floats, Ints, one_hot
+from dsnn_bench.core.arrays import Floats, Ints, class_indicators
 from dsnn_bench.core.errors import SettingError
 from dsnn_bench.core.seeds import generator
 from dsnn_bench.core.settings import CheckedBy, is_count
@@ -32,7 +32,7 @@ Hidden = Annotated[
 @dataclass(kw_only=True, eq=False, repr=False)
 class Backpropagated(Training):
     def _train(self, inputs: Floats, labels: Ints, hidden: tuple[int, ...], seed: int) -> Network:
-        targets = one_hot(labels, labels.max() + 1).astype(float)
+        targets = class_indicators(labels)
         rng = generator(seed, "network")
         return train_with_early_stopping(inputs, targets, labels, hidden, self, rng)
 

@@ -7,7 +7,7 @@ from scipy.spatial.distance import cdist
 
 from dsnn_bench.core.arrays import Floats, Ints
 from dsnn_bench.core.seeds import generator, sample_rows
-from dsnn_bench.core.settings import Amount, NonNegative, Positive, resolve_amount
+from dsnn_bench.core.settings import Amount, NonNegative, Positive, amount_within
 from dsnn_bench.data.table import Table
 from dsnn_bench.learning.clustering import distinct_rows, k_means
 from dsnn_bench.learning.prototypes import capped
@@ -42,6 +42,6 @@ class RBFClassifier(EncodedClassifier):
         return self.readout_.probabilities(np.exp(squared / -self.variance_))
 
     def footprint(self, size: Size) -> Footprint:
-        count = float(min(size.rows, resolve_amount(self.prototypes, size.rows)))
+        count = float(amount_within(self.prototypes, size.rows))
         own = Footprint(count * (32 * size.rows + 40 * count), "prototypes")
         return max(super().footprint(size), own)

@@ -14,8 +14,8 @@ from dsnn_bench.core.settings import (
     Count,
     NonNegative,
     Positive,
+    amount_within,
     check_settings,
-    resolve_amount,
 )
 from dsnn_bench.data.table import Table
 from dsnn_bench.learning.clustering import distinct_rows
@@ -92,7 +92,7 @@ class SimilarityNetwork(Explainable, Backpropagated, SimilaritySettings, Classif
         return self.prototypes, self._layer_options(count=0)
 
     def footprint(self, size: Size) -> Footprint:
-        count = float(min(size.rows, resolve_amount(self.prototypes, size.rows)))
+        count = float(amount_within(self.prototypes, size.rows))
         return Footprint(
             count * (4 * size.rows + 24 * min(size.rows, 10**4) + 40 * count), "prototypes"
         )
@@ -159,7 +159,7 @@ class DSNNClassifier(SimilarityNetwork):
         return class_probabilities(self.network_, self._network_inputs(table))
 
     def footprint(self, size: Size) -> Footprint:
-        count = min(size.rows, resolve_amount(self.prototypes, size.rows))
+        count = amount_within(self.prototypes, size.rows)
         network = self._network_bytes(
             min(count, self.components or count), layer_sizes(self.hidden)
         )

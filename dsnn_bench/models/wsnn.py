@@ -8,7 +8,7 @@ import numpy as np
 from dsnn_bench.core.arrays import Floats, Ints
 from dsnn_bench.core.errors import SettingError
 from dsnn_bench.core.seeds import generator
-from dsnn_bench.core.settings import Amount, resolve_amount
+from dsnn_bench.core.settings import Amount, amount_within
 from dsnn_bench.data.table import Table
 from dsnn_bench.learning.evidence import Terms, learn_blend
 from dsnn_bench.learning.kernel_readout import fit_kernel_readout
@@ -55,7 +55,7 @@ class WeightedSNNClassifier(Explainable, Classifier):
         return gower
 
     def _count(self, rows: int) -> int:
-        return min(rows, resolve_amount(self.prototypes or _MOST_PROTOTYPES, rows))
+        return amount_within(self.prototypes or _MOST_PROTOTYPES, rows)
 
     def _fit(self, table: Table, labels: Ints, seed: int) -> None:
         order = generator(seed, "order").permutation(len(table))
