@@ -2,16 +2,18 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from dsnn_bench.learning.network import Backpropagation, Dropout, Network
+from dsnn_bench.learning.backpropagation import Backpropagation, Dropout
+from dsnn_bench.learning.network import Network
 from dsnn_bench.learning.optimisers import SGD, Adam
 from dsnn_bench.learning.trainer import Training, hold_out, train
 
 
 class FixedMasks:
-    keep = 0.6
+    def __init__(self, keep):
+        self.keep = keep
 
     def mask(self, signal):
-        return (np.random.default_rng(signal.size).random(signal.shape) < self.keep).astype(float)
+        return (np.random.default_rng(signal.size).random(signal.shape) < self.keep).astype("uint8")
 
 
 def textbook_loss(network, parameters, inputs, targets, loss, dropout):
@@ -19,8 +21,7 @@ def textbook_loss(network, parameters, inputs, targets, loss, dropout):
     for layer in hidden:
         sums = inputs @ layer[:-1] + layer[-1]
         inputs = np.maximum(sums, 0) if network.unit == "relu" else expit(sums) - 0.5
-        if dropout:
-            inputs = inputs * dropout.mask(inputs) / dropout.keep
+        inputs = inputs * dropout.mask(inputs) / dropout.keep
     outputs = expit(inputs @ last[:-1] + last[-1])
     if loss == "squared":
         return ((outputs - targets) ** 2).sum() / 2 / len(inputs)
@@ -30,11 +31,11 @@ def textbook_loss(network, parameters, inputs, targets, loss, dropout):
 @pytest.mark.parametrize("hidden", [(), (5,), (5, 4, 6)])
 @pytest.mark.parametrize("unit", ["logistic", "relu"])
 @pytest.mark.parametrize("loss", ["cross_entropy", "squared"])
-@pytest.mark.parametrize("dropout", [None, FixedMasks()])
-def test_gradient_matches_finite_differences(hidden, unit, loss, dropout):
-    rng, sizes = np.random.default_rng(0), (3, *hidden, 2)
+@pytest.mark.parametrize("keep", [1, 0.6])
+def test_gradient_matches_finite_differences(hidden, unit, loss, keep):
+    rng, sizes, dropout = np.random.default_rng(0), (3, *hidden, 2), FixedMasks(keep)
     parameters = rng.normal(scale=0.6, size=Network.random(sizes, unit, rng).parameters.size)
-    network = Network(sizes, unit, parameters)
+    network = Network(sizes, unit, np.float32(parameters))
     inputs, targets = rng.normal(size=(7, 3)), np.eye(2)[rng.integers(2, size=7)]
 
     def at(point, dropout=dropout):
@@ -42,13 +43,14 @@ def test_gradient_matches_finite_differences(hidden, unit, loss, dropout):
 
     steps = 1e-6 * np.eye(len(parameters))
     expected = [(at(parameters + step) - at(parameters - step)) / 2e-6 for step in steps]
-    found = Backpropagation(network, loss, dropout)(network.extend(inputs), targets)
-    np.testing.assert_allclose(found, expected, atol=1e-7)
-    assert network.loss(inputs, targets, loss) == pytest.approx(at(parameters, None))
+    backpropagate = Backpropagation(network, loss, dropout, rows=10)  # a short, last batch
+    found = backpropagate(network.extend(np.float32(inputs)), np.float32(targets))
+    np.testing.assert_allclose(found, expected, rtol=1e-5, atol=1e-6)
+    assert network.loss(inputs, targets, loss) == pytest.approx(at(parameters, FixedMasks(1)))
 
 
 def test_adam_equals_the_textbook_form():
-    rng, size = np.random.default_rng(0), 40_000  # more than one piece
+    rng, size = np.random.default_rng(0), 1003  # whole vectors, and a remainder
     found, expected, mean, square = np.zeros(size, np.float32), np.zeros(size), 0, 0
     adam = Adam(found, 0.01)
     for step in range(1, 300):
@@ -69,6 +71,10 @@ def test_dropout_drops_each_unit_at_its_rate():
     dropout = Dropout(0.25, 50, np.random.default_rng(0))
     masks = np.array([dropout.mask(np.empty((5, 10))) for _ in range(4000)])
     np.testing.assert_allclose(masks.mean(axis=0), 0.75, atol=0.03)
+
+
+def test_dropout_at_rate_0_keeps_every_unit():
+    assert Dropout(0, 50, np.random.default_rng(0)).mask(np.empty((5, 10))).all()
 
 
 def test_early_stopping_restores_the_best_epoch():

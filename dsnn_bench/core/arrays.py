@@ -1,15 +1,18 @@
 """Array types, and the blocks of rows that keep large products within a memory budget."""
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
 Array = NDArray[Any]
+
+_CACHE_LINE_BYTES = 64
 
 
 def row_blocks(rows: int, width: int, cells: int = 2**20) -> Iterator[slice]:
@@ -17,6 +20,21 @@ def row_blocks(rows: int, width: int, cells: int = 2**20) -> Iterator[slice]:
     step = max(1, cells // max(1, width))
     for start in range(0, rows, step):
         yield slice(start, min(start + step, rows))
+
+
+def aligned_full(shape: tuple[int, ...], value: float, dtype: DTypeLike) -> Floats:
+    """An array that starts on a cache line, so that no vector load straddles two."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    padded = np.empty(size + _CACHE_LINE_BYTES, dtype=np.uint8)
+    start = -padded.ctypes.data % _CACHE_LINE_BYTES
+    array: Floats = padded[start : start + size].view(dtype).reshape(shape)
+    array.fill(value)
+    return array
+
+
+def aligned_zeros(*shape: int) -> Floats:
+    """In float32, as networks are."""
+    return aligned_full(shape, 0, np.float32)
 
 
 def one_hot(codes: Array, levels: int) -> Bools:

@@ -49,6 +49,16 @@ def standalone_clock() -> float:
     return time.perf_counter() + _memory.seconds_saved
 
 
+@contextmanager
+def off_the_clock() -> Iterator[None]:
+    """For what a process does once, which would count against whichever fit came first."""
+    started = time.perf_counter()
+    try:
+        yield
+    finally:
+        _memory.seconds_saved -= time.perf_counter() - started
+
+
 def recall(key: object, compute: Callable[[], T]) -> T:
     """The result remembered under `key`, else `compute()`."""
     if not _memory.active:

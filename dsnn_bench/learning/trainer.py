@@ -8,7 +8,8 @@ import numpy as np
 
 from dsnn_bench.core.arrays import Bools, Floats, Ints, row_blocks
 from dsnn_bench.core.settings import Count, Positive, Share
-from dsnn_bench.learning.network import Backpropagation, Dropout, Loss, Network, Unit
+from dsnn_bench.learning.backpropagation import Backpropagation, Dropout
+from dsnn_bench.learning.network import Loss, Network, Unit
 from dsnn_bench.learning.optimisers import SGD, Adam
 
 Judge = Callable[[Network], float]
@@ -100,9 +101,9 @@ class Epoch:
         self._targets = targets.astype(np.float32, copy=False)
         self._rng = rng
         self._batches = list(row_blocks(len(inputs), 1, training.batch_size))
-        largest = self._batches[0].stop * max(network.sizes[1:-1], default=0)
-        dropout = Dropout(training.dropout, largest, rng) if training.dropout else None
-        self._backpropagate = Backpropagation(network, training.loss, dropout)
+        rows = self._batches[0].stop
+        dropout = Dropout(training.dropout, rows * max(network.sizes[1:-1], default=0), rng)
+        self._backpropagate = Backpropagation(network, training.loss, dropout, rows)
         optimiser = Adam if training.optimizer == "adam" else SGD
         self._optimiser: Adam | SGD = optimiser(network.parameters, training.learning_rate)
 
@@ -110,5 +111,5 @@ class Epoch:
         order = self._rng.permutation(len(self._inputs))
         for batch in self._batches:
             rows = order[batch]
-            gradient = self._backpropagate(self._inputs[rows], self._targets[rows])
-            self._optimiser.step(gradient)
+            inputs, targets = self._inputs.take(rows, axis=0), self._targets.take(rows, axis=0)
+            self._optimiser.step(self._backpropagate(inputs, targets))

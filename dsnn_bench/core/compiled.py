@@ -1,0 +1,41 @@
+"""Loops that Numba turns into machine code, where NumPy would pass over memory many times."""
+
+import functools
+from collections.abc import Callable
+from typing import Any, ParamSpec
+
+from dsnn_bench.core.sharing import off_the_clock
+
+P = ParamSpec("P")
+
+
+def compiled(argument_types: str) -> Callable[[Callable[P, None]], Callable[P, None]]:
+    """Compile a loop at its first call, so that a process that runs none never loads Numba.
+
+    The loop writes into its arguments, and checks no index. Its arithmetic is done as written,
+    never reordered, so it rounds alike on every processor. It must use no constant of another
+    module: Numba's cache watches only the loop's own file.
+    """
+
+    def decorate(loop: Callable[P, None]) -> Callable[P, None]:
+        machine_code = functools.cache(lambda: _compile(loop, f"void({argument_types})"))
+
+        @functools.wraps(loop)
+        def call(*args: P.args, **kwargs: P.kwargs) -> None:
+            machine_code()(*args, **kwargs)
+
+        return call
+
+    return decorate
+
+
+@off_the_clock()
+def _compile(loop: Callable[..., None], signature: str) -> Any:
+    import numba
+
+    # NumPy's error model spares each division a test for zero, which would forbid vector code.
+    jit = functools.partial(numba.njit, signature, error_model="numpy", nogil=True)
+    try:
+        return jit(cache=True)(loop)
+    except Exception:  # the cache is damaged, or there is nowhere to write it
+        return jit(cache=False)(loop)
