@@ -9,6 +9,7 @@ from support import FEATURES, TESTS, mixed_frame
 from dsnn_bench import GowerSimilarity, InputError
 from dsnn_bench.similarity.activation import activation
 from dsnn_bench.similarity.bells import bell_overlap
+from dsnn_bench.similarity.loops import add_matches
 
 AGGREGATIONS = [{}, {"power": 2}, {"power": 0.5}, {"aggregation": "multiplicative"}]
 KERNEL_MEASURES = [
@@ -67,6 +68,32 @@ def test_fast_routes_equal_the_pair_by_pair_definition(seed, gaps, columns, sett
         elif known.any():
             expected[i, j] = np.average(values**model.power, weights=weights) ** (1 / model.power)
     np.testing.assert_allclose(model.transform(rows), expected, atol=1e-9)
+
+
+@pytest.mark.parametrize("gaps", [0, 0.3])
+@pytest.mark.parametrize("other_rows", [None, 300])
+def test_a_matrix_of_many_pieces_equals_the_definition(gaps, other_rows):
+    train = mixed_frame(600, gaps)[0]
+    rows = mixed_frame(other_rows, 0.2, seed=1)[0] if other_rows else train
+    weights = {"age": 0.3, "smoker": 2, "stage": 0.7, "hour": 0}
+    model = GowerSimilarity(FEATURES, weights=weights).fit(train)
+    partials = model.gower_.by_column(model.schema_.encode(rows), model.rows_)
+    weighted = np.ma.average(np.ma.masked_invalid(partials), 0, model.gower_.weights)
+    np.testing.assert_allclose(model.transform(rows), weighted.filled(0.5), atol=1e-12)
+
+
+def test_fit_transform_equals_fit_then_transform():
+    frame, model = mixed_frame(20)[0], GowerSimilarity(FEATURES).set_output(transform="pandas")
+    pd.testing.assert_frame_equal(model.fit_transform(frame), model.fit(frame).transform(frame))
+
+
+def test_more_levels_or_columns_than_a_short_integer_can_count():
+    names = [f"level {number:05}" for number in range(2**16 + 1)]
+    similarity = gower({"x": names}, {"x": names[:1]})
+    assert np.flatnonzero(similarity).tolist() == [0]
+    codes, total = np.zeros((1, 70_000), np.int16), np.zeros((1, 1))
+    add_matches(codes, codes.T.copy(), np.ones(70_000), total)
+    assert total.item() == 70_000
 
 
 @given(seeds, gaps, subsets, any_settings)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
+import pandas as pd
 
 from dsnn_bench.core.arrays import Floats
 from dsnn_bench.core.errors import CellError, SettingError, listing, under, unknown
@@ -51,6 +52,11 @@ class Feature:
         by_distance = isinstance(self, Numeric | Circular | Ordinal)
         if not (by_distance or self.measure is None or callable(self.measure)):
             raise SettingError("only numeric, ordinal and circular columns have one", ("measure",))
+
+    @property
+    def level_names(self) -> tuple[str, ...]:
+        """Empty for a column of numbers."""
+        return ()
 
     def centre(self, values: Floats) -> float:
         """The typical one of some known values."""
@@ -107,6 +113,10 @@ class Discrete(Feature):
         if repeated := [level for level, count in Counter(self.levels).items() if count > 1]:
             raise SettingError(f"{repeated[0]!r} is listed twice", ("levels",))
 
+    @property
+    def level_names(self) -> tuple[str, ...]:
+        return self.levels
+
     def centre(self, values: Floats) -> float:
         codes, counts = np.unique(values, return_counts=True)
         return float(codes[counts.argmax()])
@@ -117,6 +127,11 @@ class Discrete(Feature):
             return replace(self, levels=in_order(cells))
         self._places(cells)
         return self
+
+    def categorical(self, codes: Floats) -> pd.Categorical:
+        """The levels that the codes stand for. One that is missing or unseen becomes NaN."""
+        places = np.nan_to_num(codes, nan=-1) if self.levels else np.full(len(codes), -1)
+        return pd.Categorical.from_codes(np.rint(places).astype(int), self.levels, self.ordered)
 
     def codes(self, cells: Sequence[str]) -> Floats:
         return np.array(self._places(cells), dtype=float)

@@ -1,5 +1,6 @@
 """How a cell's text is matched to a name or a level, and how levels are ordered."""
 
+import functools
 import math
 import re
 import unicodedata
@@ -37,6 +38,7 @@ def plainly(text: str) -> str:
     return _WHOLE_DECIMAL.sub(r"\1", text.strip())
 
 
+@functools.lru_cache(maxsize=2**14)
 def loosely(text: str) -> str:
     return plainly(text).casefold()
 

@@ -43,10 +43,7 @@ class Table:
         """With levels in place of their codes."""
         columns = {}
         for name, (feature, values) in zip(self.names, self.columns(), strict=True):
-            if isinstance(feature, Discrete):
-                codes = np.nan_to_num(values, nan=-1).astype(int)
-                values = pd.Categorical.from_codes(codes, feature.levels, feature.ordered)
-            columns[name] = values
+            columns[name] = feature.categorical(values) if isinstance(feature, Discrete) else values
         return pd.DataFrame(columns)
 
 

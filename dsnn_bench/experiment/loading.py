@@ -138,7 +138,7 @@ def _check_against_table(
     grids: list[Grid], dataset: Dataset, splits: list[Split], check_memory: bool
 ) -> None:
     table = dataset.table()
-    encoded = sum(max(1, len(getattr(feature, "levels", ()))) for feature in table.features)
+    encoded = sum(max(1, len(feature.level_names)) for feature in table.features)
     size = Size(len(splits[0].train), len(table.names), encoded)
     memory = psutil.virtual_memory().total
     for grid in grids:

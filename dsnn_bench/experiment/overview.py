@@ -21,7 +21,7 @@ def describe_experiment(experiment: Experiment) -> list[TextTable]:
     columns = []
     for name, (feature, values) in zip(table.names, table.columns(), strict=True):
         gaps = np.isnan(values)
-        if levels := getattr(feature, "levels", None):
+        if levels := feature.level_names:
             extent = listing(levels)
         else:
             extent = "" if gaps.all() else f"{np.nanmin(values):g} to {np.nanmax(values):g}"

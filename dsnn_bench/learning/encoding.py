@@ -67,8 +67,7 @@ class Encoder:
         ):
             name, feature = table.names[source], table.features[source]
             if isinstance(feature, Discrete) and feature.levels:
-                codes = np.nan_to_num(values, nan=-1).astype(int)
-                values = pd.Categorical.from_codes(codes, feature.levels, ordered=feature.ordered)
+                values = feature.categorical(values)
             columns[f"{name} ({place})" if name in columns else name] = values
         return pd.DataFrame(columns)
 

@@ -157,7 +157,7 @@ def train_map(
 ) -> Sheet:
     sheet = _sheet_of_random_rows(table, gower, schedule.side, nominal_update, rng)
     steps = np.array([partial.unit for partial in gower.partials], dtype=float)
-    levels = np.array([len(getattr(feature, "levels", ())) for feature in table.features])
+    levels = np.array([len(feature.level_names) for feature in table.features])
     moves = [
         make_move(band.move, steps[band.columns], levels[band.columns], sheet.side**2, rng)
         for band in sheet.bands

@@ -100,8 +100,7 @@ class Map(SimilaritySettings, Model):
                 if np.iscomplexobj(positions):
                     values = list(zip(positions.real, positions.imag, strict=True))
                 elif isinstance(feature, Discrete):
-                    codes = np.rint(values).astype(int) - (not feature.levels)
-                    values = pd.Categorical.from_codes(codes, feature.levels, feature.ordered)
+                    values = feature.categorical(values)
                 elif isinstance(feature, Circular):
                     values %= feature.period
                 elif self.encoder_:

@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 
 from dsnn_bench.core.arrays import Floats
+from dsnn_bench.similarity.loops import divide_within_unit
 
 NOTHING_IN_COMMON = 0.5
 """The similarity of rows with no column to compare: the activation's midpoint."""
@@ -35,17 +36,15 @@ class Aggregation:
 
     def finish(self, total: Floats, weight: Floats) -> Floats:
         """Turn weighted sums of terms, and the weight compared, into similarities, in place."""
-        if weight.all():
-            total /= weight
-            uncompared = None
-        else:
-            uncompared = np.broadcast_to(weight == 0, total.shape)
-            np.divide(total, weight, out=total, where=~uncompared)
+        if self.is_arithmetic:
+            cells = total.ravel()
+            divide_within_unit(cells, weight.reshape(cells.shape), NOTHING_IN_COMMON)
+            return cells.reshape(total.shape)
+        compared = weight > 0
+        np.divide(total, weight, out=total, where=compared)
         if self.family == "multiplicative":
             np.exp(total, out=total)
-        np.clip(total, 0, 1, out=total)
-        if self.family == "additive" and self.power != 1:
+        else:
             total **= 1 / self.power
-        if uncompared is not None:
-            total[uncompared] = NOTHING_IN_COMMON
-        return total
+        total[~compared] = NOTHING_IN_COMMON
+        return np.minimum(total, 1, out=total)

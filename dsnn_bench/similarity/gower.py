@@ -1,6 +1,6 @@
 """Gower's similarity between the rows of typed tables, a block of rows at a time."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -15,7 +15,7 @@ from dsnn_bench.similarity.aggregation import Aggregation
 from dsnn_bench.similarity.partial import Partial, fit_partial
 from dsnn_bench.similarity.summation import Summation
 
-_TILE_WIDTH, _TILE_CELLS, _LEAST_BLOCK_ROWS = 400, 2**16, 32
+_SIDE, _LEAST_BLOCK_ROWS = 256, 32
 
 
 @dataclass(frozen=True)
@@ -50,35 +50,44 @@ class Gower:
         return replace(self, weights=self.weights * factors)
 
     def between(self, rows: Table, references: Table) -> Floats:
-        """The rows x references matrix, in tiles that fit the cache."""
-        similarity = np.empty((len(rows), len(references)))
+        """The rows x references matrix, in pieces that fit the cache."""
+        similarity, piece_at = (
+            np.empty((len(rows), len(references))),
+            self._pieces(rows, references),
+        )
         is_symmetric = np.array_equal(rows.values, references.values, equal_nan=True)
-        for tile in row_blocks(len(references), 1, _TILE_WIDTH):
-            below = slice(tile.start if is_symmetric else 0, None)
-            for block, piece in self.blocks(rows.take(below), references.take(tile)):
-                similarity[below, tile][block] = piece
-                if is_symmetric:
-                    similarity[tile, below][:, block] = piece.T
+        for block in row_blocks(len(rows), min(len(references), _SIDE), _SIDE**2):
+            for tile in row_blocks(block.stop if is_symmetric else len(references), 1, _SIDE):
+                similarity[block, tile] = piece = piece_at(block, tile)
+                if is_symmetric and tile != block:
+                    similarity[tile, block] = piece.T
         return similarity
 
     def blocks(self, rows: Table, references: Table) -> Iterator[tuple[slice, Floats]]:
-        """The same matrix in pieces, for callers that must not hold it whole."""
-        summation = Summation(self.partials, self.weights, self.aggregation, references)
-        if self.kernel:
-            row_norms, reference_norms = self._norms(rows), self._norms(references)
-        cells = max(_TILE_CELLS, _LEAST_BLOCK_ROWS * len(references))
+        """The same matrix a few rows at a time, for callers that must not hold it whole."""
+        piece_at = self._pieces(rows, references)
+        cells = max(_SIDE**2, _LEAST_BLOCK_ROWS * len(references))
         for block in row_blocks(len(rows), len(references), cells):
-            values = rows.values[block]
-            if self.kernel:
-                divisor = np.outer(row_norms[block], reference_norms)
-            else:
-                divisor = summation.compared_weight(values)
-            yield block, self.aggregation.finish(summation.total(values), divisor)
+            yield block, piece_at(block, slice(None))
 
     def by_column(self, rows: Table, references: Table) -> Floats:
         """The columns x rows x references partial similarities; NaN where not compared."""
         pairs = zip(self.partials, rows.values.T, references.values.T, strict=True)
         return np.stack([partial(a[:, None], b) for partial, a, b in pairs])
+
+    def _pieces(self, rows: Table, references: Table) -> Callable[[slice, slice], Floats]:
+        summation = Summation(self.partials, self.weights, self.aggregation, rows, references)
+        if self.kernel:
+            row_norms, reference_norms = self._norms(rows), self._norms(references)
+
+        def piece_at(block: slice, tile: slice) -> Floats:
+            if self.kernel:
+                divisor = np.outer(row_norms[block], reference_norms[tile])
+            else:
+                divisor = summation.compared_weight(block, tile)
+            return self.aggregation.finish(summation.total(block, tile), divisor)
+
+        return piece_at
 
     def _norms(self, table: Table) -> Floats:
         """The square root of k(x, x). Where that is 0 so is every sum, and any divisor will do."""

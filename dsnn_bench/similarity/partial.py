@@ -126,7 +126,8 @@ class Partial:
 def fit_partial(feature: kinds.Feature, values: Floats, measure: Measure = "linear") -> Partial:
     """The column's own `measure`, if it has one, wins over the model's."""
     if callable(feature.measure):
-        return Partial(Custom(feature.measure, getattr(feature, "levels", None)))
+        levels = feature.levels if isinstance(feature, kinds.Discrete) else None
+        return Partial(Custom(feature.measure, levels))
     measure = feature.measure or measure
     match feature:
         case kinds.Numeric():

@@ -61,5 +61,8 @@ class GowerSimilarity(SimilaritySettings, TransformerMixin, TableEstimator):
         rows = self._read_table(X)
         return self.gower_.between(rows, self.rows_)
 
+    def fit_transform(self, X: Any, y: Any = None) -> Floats:
+        return self.fit(X).gower_.between(self.rows_, self.rows_)
+
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         return np.array([f"similarity{row}" for row in range(len(self.rows_))], dtype=object)
