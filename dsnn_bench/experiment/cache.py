@@ -23,6 +23,7 @@ _PLAIN_FIELDS = ("are_probabilities", "seconds", "warnings", "exhibits")
 class Cache:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
+        self.figures = folder / "figures.zip"
 
     def get(self, key: str) -> Outcome | None:
         try:

@@ -7,17 +7,15 @@ from collections.abc import Iterator, Sequence
 from os import PathLike
 from pathlib import Path
 
-from joblib import delayed
-
 from dsnn_bench.core.errors import InputError
 from dsnn_bench.experiment.assembly import Assembly
 from dsnn_bench.experiment.cache import claim_folder
 from dsnn_bench.experiment.execution import Execution, open_pool
+from dsnn_bench.experiment.figures import Figures
 from dsnn_bench.experiment.loading import Experiment, Overrides, load_experiment
 from dsnn_bench.experiment.plan import plan_fits
-from dsnn_bench.experiment.pools import LocalPool, WorkerLostError
-from dsnn_bench.report.canvas import Drawing, Picture
-from dsnn_bench.report.folder import draw_here, publish
+from dsnn_bench.experiment.pools import LocalPool
+from dsnn_bench.report.folder import publish
 from dsnn_bench.scoring.results import Results
 
 log = logging.getLogger(__name__)
@@ -77,12 +75,6 @@ def run_all(
 
 
 def _run(experiment: Experiment, folder: Path, execution: Execution, artists: LocalPool) -> Results:
-    def draw(drawings: list[Drawing]) -> list[Picture]:
-        try:
-            return list(artists.run(delayed(drawing)() for drawing in drawings))
-        except WorkerLostError:
-            return draw_here(drawings)
-
     with claim_folder(folder) as cache:
         started, fits = time.perf_counter(), plan_fits(experiment)
         outcomes, reused = execution.outcomes(experiment.spec.name, experiment.dataset, fits, cache)
@@ -90,6 +82,7 @@ def _run(experiment: Experiment, folder: Path, execution: Execution, artists: Lo
         results = assembly.results(folder, reused, time.perf_counter() - started)
         for note in results.run["warnings"]:
             log.warning("%s", note)
+        draw = Figures(results, artists, cache.figures, execution.fresh)
         publish(results, {"predictions.npz": assembly.predictions_file()} | results.files(), draw)
     return results
 
