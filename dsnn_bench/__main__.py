@@ -1,4 +1,4 @@
-from dsnn_bench.cli.main import main
+from dsnn_bench.cli.launch import launch
 
 if __name__ == "__main__":
-    main(prog_name="dsnn-bench")
+    launch()

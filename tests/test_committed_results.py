@@ -17,7 +17,7 @@ THESIS = pd.read_csv(TESTS / "oracles/thesis_accuracies.csv")
 
 
 @pytest.mark.parametrize(
-    "cell", THESIS.itertuples(), ids=lambda c: f"{c.experiment}-{c.imputation}-{c.model}"
+    "cell", list(THESIS.itertuples()), ids=lambda c: f"{c.experiment}-{c.imputation}-{c.model}"
 )
 def test_floors(cell):
     row = stored.row(cell.experiment, cell.imputation, cell.model)

@@ -140,6 +140,30 @@ def test_a_real_limit_on_file_size_is_a_clear_error(tmp_path, start):
     assert [path.name for path in Path("results/spec").iterdir()] == [".cache"]
 
 
+def test_a_refused_spec_leaves_no_process_behind(start):
+    process = start("run", "absent.yaml", "--jobs", 2)
+    wait_for(lambda: len(psutil.Process(process.pid).children()) == 2)
+    helpers = psutil.Process(process.pid).children()
+    finish(process, status=2)
+    wait_for(lambda: all(map(is_gone, helpers)), seconds=30)
+
+
+def test_workers_start_without_the_fork_server(tmp_path, start, monkeypatch):
+    too_long_for_a_socket = tmp_path / ("long" * 30)
+    too_long_for_a_socket.mkdir()
+    monkeypatch.setitem(ENVIRONMENT, "TMPDIR", str(too_long_for_a_socket))
+    spec = spec_with(tmp_path)
+    finish(start("run", spec, "--jobs", 2))
+    assert_equals_a_run_in_one_process(spec)
+
+
+def test_workers_import_no_stray_module_from_the_working_folder(tmp_path, start):
+    Path("scipy.py").write_text("open('imported', 'w')")
+    program = [Path(sys.executable).with_name("dsnn-bench")]
+    finish(start("run", spec_with(tmp_path), "--jobs", 2, command=program))
+    assert not Path("imported").exists()
+
+
 def start_cluster(start, *worker_options):
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     local = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")

@@ -1,6 +1,7 @@
 """The commands. Each imports what it needs when it runs, so that `--help` is instant."""
 
 import json
+import os
 import sys
 from pathlib import Path
 
@@ -9,6 +10,9 @@ import click
 from dsnn_bench.cli.conduct import FAILED, Commands
 from dsnn_bench.core.errors import InputError
 from dsnn_bench.core.files import refuse_overwriting, write_whole
+
+OWN_PROCESS = "own process"
+"""The context's object when the commands are not called from within another program."""
 
 _PATH = click.Path(path_type=Path)
 _specs = click.argument("specs", metavar="SPEC...", nargs=-1, required=True)
@@ -20,6 +24,14 @@ _decimal = click.option(
     "--decimal", type=click.Choice([".", ","]), help="The decimal mark, if it is ambiguous."
 )
 _quiet = click.option("--quiet", is_flag=True, help="Show no progress.")
+
+
+def _prepare_workers(jobs: int | None) -> None:
+    """Called before the heavy imports, so that the workers' own run beside them."""
+    if click.get_current_context().obj == OWN_PROCESS and (jobs or os.cpu_count()) != 1:
+        from dsnn_bench.experiment.fork_server import start_fork_server
+
+        start_fork_server()
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
@@ -59,6 +71,7 @@ def run(
     SPEC is a YAML file, or the name of a bundled experiment. Without --out, a run with --models,
     --seed or --data writes to a folder with a suffix.
     """
+    _prepare_workers(jobs)
     from dsnn_bench.experiment.loading import Overrides
     from dsnn_bench.experiment.runner import run_all
     from dsnn_bench.report.run_tables import accuracy_tables
@@ -91,6 +104,7 @@ def run(
 @_quiet
 def verify(specs: tuple[str, ...], against: Path, jobs: int | None, quiet: bool) -> None:
     """Recompute, and compare every grid point with stored results."""
+    _prepare_workers(jobs)
     from dsnn_bench.experiment.verification import verify_all
     from dsnn_bench.report.tables import print_table
 
@@ -168,6 +182,7 @@ def fit(
     spec: str, label: str, output: Path, data: Path | None, jobs: int | None, quiet: bool
 ) -> None:
     """Train a model's best grid point on all rows, and save it."""
+    _prepare_workers(jobs)
     from dsnn_bench.experiment.fitting import fit_model
     from dsnn_bench.report.wording import describe_point, imputation_phrase
 

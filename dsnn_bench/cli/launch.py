@@ -1,0 +1,16 @@
+"""The `dsnn-bench` program: the commands, in a process that is theirs to tune."""
+
+import atexit
+import gc
+
+from dsnn_bench.cli.main import OWN_PROCESS, main
+
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
+
+
+def launch() -> None:
+    # The libraries make a million objects that never die. At Python's own pace, searching them for
+    # cycles takes a second in all, much of it at exit.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
+    main(prog_name="dsnn-bench", obj=OWN_PROCESS)
