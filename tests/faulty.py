@@ -1,5 +1,6 @@
 """Classifiers that misbehave on purpose, for the error paths."""
 
+import json
 import os
 import signal
 import time
@@ -46,6 +47,23 @@ class GatedClassifier(DummyClassifier):
     def fit(self, X, y):
         deadline = time.monotonic() + 120
         while Path(self.gate).exists() and time.monotonic() < deadline:
+            time.sleep(0.05)
+        return super().fit(X, y)
+
+
+class NotingClassifier(DummyClassifier):
+    """Notes what its process is like, then waits until a second process has done so too."""
+
+    def __init__(self, folder=""):
+        super().__init__()
+        self.folder = folder
+
+    def fit(self, X, y):
+        threads = [os.environ.get(f"{library}_NUM_THREADS") for library in ("OMP", "NUMBA")]
+        note = {"draw": np.random.random(), "threads": threads}
+        Path(self.folder, str(os.getpid())).write_text(json.dumps(note))
+        deadline = time.monotonic() + 120
+        while len(list(Path(self.folder).iterdir())) < 2 and time.monotonic() < deadline:
             time.sleep(0.05)
         return super().fit(X, y)
 

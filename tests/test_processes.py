@@ -148,6 +148,15 @@ def test_a_refused_spec_leaves_no_process_behind(start):
     wait_for(lambda: all(map(is_gone, helpers)), seconds=30)
 
 
+def test_workers_have_one_thread_and_random_numbers_of_their_own(tmp_path, start):
+    Path("notes").mkdir()
+    noting = {"estimator": "faulty.NotingClassifier", "params": {"folder": "notes"}}
+    finish(start("run", write_spec(tmp_path, {"Noting": noting}, cv=CV), "--jobs", 2))
+    first, second = (json.loads(path.read_text()) for path in Path("notes").iterdir())
+    assert first["draw"] != second["draw"]
+    assert first["threads"] == second["threads"] == ["1", "1"]
+
+
 def test_workers_start_without_the_fork_server(tmp_path, start, monkeypatch):
     too_long_for_a_socket = tmp_path / ("long" * 30)
     too_long_for_a_socket.mkdir()

@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -80,6 +82,18 @@ def test_a_matrix_of_many_pieces_equals_the_definition(gaps, other_rows):
     partials = model.gower_.by_column(model.schema_.encode(rows), model.rows_)
     weighted = np.ma.average(np.ma.masked_invalid(partials), 0, model.gower_.weights)
     np.testing.assert_allclose(model.transform(rows), weighted.filled(0.5), atol=1e-12)
+
+
+def test_many_levels_and_references_need_little_memory():
+    codes = np.random.default_rng(0).integers(100, size=(10_000, 10))
+    train = pd.DataFrame(codes).astype("category")
+    model = GowerSimilarity(dict.fromkeys(map(str, train), "nominal"), power=2).fit(train)
+    model.transform(train[:1])  # loads the compiled loops
+    tracemalloc.start()
+    model.transform(train[:5])
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 20 * 2**20  # levels x references would take 80 MB
 
 
 def test_fit_transform_equals_fit_then_transform():

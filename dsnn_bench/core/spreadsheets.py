@@ -33,7 +33,6 @@ def from_csv(content: bytes, text_columns: list[str]) -> pd.DataFrame:
         dtype=dict.fromkeys(text_columns, str),
         keep_default_na=False,
         na_values=[""],
-        float_precision="round_trip",
     )
     for name in frame.columns.intersection(text_columns):
         frame[name] = frame[name].fillna("").map(_unguard)

@@ -11,6 +11,7 @@ from contextlib import closing
 from typing import Any, Protocol
 
 import joblib
+import numpy as np
 
 Call = tuple[Any, tuple[Any, ...], dict[str, Any]]
 
@@ -54,6 +55,7 @@ def quietly_closed(results: Generator[Any]) -> Generator[Any]:
 def _serve(parent: int) -> None:
     """In each worker: leave Ctrl-C to the parent, and do not outlive it if it is killed."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    np.random.seed()  # forks of one server would give an unseeded `estimator:` the same draws
 
     def watch() -> None:
         import psutil

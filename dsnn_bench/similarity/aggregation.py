@@ -35,7 +35,7 @@ class Aggregation:
             return np.maximum(np.fmin(np.log(partial), 0), _LOG_OF_ZERO)
 
     def finish(self, total: Floats, weight: Floats) -> Floats:
-        """Turn weighted sums of terms, and the weight compared, into similarities, in place."""
+        """Turn each pair's sum of terms and weight compared into its similarity, in place."""
         if self.is_arithmetic:
             cells = total.ravel()
             divide_within_unit(cells, weight.reshape(cells.shape), NOTHING_IN_COMMON)

@@ -51,15 +51,15 @@ class Gower:
 
     def between(self, rows: Table, references: Table) -> Floats:
         """The rows x references matrix, in pieces that fit the cache."""
-        similarity, piece_at = (
-            np.empty((len(rows), len(references))),
-            self._pieces(rows, references),
-        )
+        similarity = np.empty((len(rows), len(references)))
+        piece_at = self._pieces(rows, references)
         is_symmetric = np.array_equal(rows.values, references.values, equal_nan=True)
-        for block in row_blocks(len(rows), min(len(references), _SIDE), _SIDE**2):
-            for tile in row_blocks(block.stop if is_symmetric else len(references), 1, _SIDE):
+        for tile in row_blocks(len(references), 1, _SIDE):
+            # Of a symmetric matrix, only the pieces down to the diagonal are computed.
+            height = tile.stop if is_symmetric else len(rows)
+            for block in row_blocks(height, min(len(references), _SIDE), _SIDE**2):
                 similarity[block, tile] = piece = piece_at(block, tile)
-                if is_symmetric and tile != block:
+                if is_symmetric and block.stop <= tile.start:
                     similarity[tile, block] = piece.T
         return similarity
 

@@ -9,7 +9,7 @@ import numpy as np
 from dsnn_bench.core.arrays import Floats, Ints
 from dsnn_bench.core.compiled import compiled
 
-LARGEST_CODE = 2**15 - 1
+LARGEST_CODE = _LARGEST_COUNT = 2**15 - 1
 
 
 @compiled("int16[:, ::1], int16[:, ::1], float64[::1], float64[:, ::1]")
@@ -26,7 +26,7 @@ def add_matches(rows: Ints, references: Ints, weights: Floats, out: Floats) -> N
             for j in range(width):
                 counts[j] += code == references[column, j]
             is_last = following == columns or weights[following] != weight
-            if is_last or following % LARGEST_CODE == 0:  # before a count can overflow
+            if is_last or following % _LARGEST_COUNT == 0:
                 for j in range(width):
                     out[i, j] += weight * counts[j]
                     counts[j] = 0

@@ -6,14 +6,14 @@ pair-by-pair definition.
 """
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
 from dsnn_bench.core.arrays import Array, Floats, aligned_full
-from dsnn_bench.data.features import Feature
+from dsnn_bench.data.features import UNSEEN, Feature
 from dsnn_bench.data.table import Table
 from dsnn_bench.similarity.aggregation import Aggregation
 from dsnn_bench.similarity.loops import LARGEST_CODE, add_closeness, add_matches
@@ -23,20 +23,6 @@ Route = Literal["matches", "closeness", "product", "one by one"]
 
 _MOST_LEVELS_IN_PRODUCT = 128
 _MISSING_IN_ROW, _MISSING_IN_REFERENCE = -2, -3  # equal to no code, nor to each other
-
-
-@dataclass(frozen=True, eq=False)
-class _Loop:
-    """A compiled loop, with the cells of all rows and references as it takes them."""
-
-    loop: Callable[[Array, Array, Floats, Floats], None]
-    rows: Array
-    references: Array
-    weights: Floats
-
-    def __call__(self, block: slice, tile: slice, out: Floats) -> None:
-        rows, references = self.rows[block].copy(), self.references[tile].T.copy()
-        self.loop(rows, references, self.weights, out)
 
 
 class Summation:
@@ -55,27 +41,27 @@ class Summation:
         routes: dict[Route, list[int]] = defaultdict(list)
         for column in np.flatnonzero(weights).tolist():
             routes[self._route(references.features[column], partials[column])].append(column)
-        self._matches = self._prepare_matches(routes["matches"])
-        self._closeness = self._prepare_closeness(routes["closeness"])
-        self._prepare_product(routes["product"], references.features)
+        self._adders: list[Callable[[slice, slice, Floats], None]] = [
+            self._prepare_matches(routes["matches"]),
+            self._prepare_closeness(routes["closeness"]),
+        ]
+        if features := {column: references.features[column] for column in routes["product"]}:
+            self._adders.append(_LevelProduct(self._rows, features, self._terms))
         self._one_by_one = routes["one by one"]
-        self._always_compared, self._sometimes_compared = self._prepare_compared()
+        self._always_compared, self._add_compared = self._prepare_compared()
 
     def total(self, block: slice, tile: slice) -> Floats:
         """The weighted sum of the aggregation's terms."""
-        values, total = self._rows[block], self._filled(block, tile, 0)
-        self._matches(block, tile, total)
-        self._closeness(block, tile, total)
-        if self._level_columns:
-            has_level = values[:, self._level_columns] == self._level_codes
-            total += has_level @ self._level_terms[:, tile]
+        total = self._filled(block, tile, 0)
+        for add in self._adders:
+            add(block, tile, total)
         for column in self._one_by_one:
-            total += self._terms(column, values[:, column], tile)
+            total += self._terms(column, self._rows[block, column], tile)
         return total
 
     def compared_weight(self, block: slice, tile: slice) -> Floats:
         weight = self._filled(block, tile, self._always_compared)
-        self._sometimes_compared(block, tile, weight)
+        self._add_compared(block, tile, weight)
         return weight
 
     def _route(self, feature: Feature, partial: Partial) -> Route:
@@ -87,49 +73,39 @@ class Summation:
                 return "closeness"
         return "product" if 0 < levels <= _MOST_LEVELS_IN_PRODUCT else "one by one"
 
-    def _prepare_matches(self, columns: list[int]) -> _Loop:
+    def _prepare_matches(self, columns: list[int]) -> "_Loop":
         rows = np.nan_to_num(self._rows[:, columns], nan=_MISSING_IN_ROW)
         references = np.nan_to_num(self._references[:, columns], nan=_MISSING_IN_REFERENCE)
         return _matching(rows, references, self._weights[columns])
 
-    def _prepare_closeness(self, columns: list[int]) -> _Loop:
-        origins = [self._partials[column].origin for column in columns]
-        units, weights = [self._partials[column].unit for column in columns], self._weights[columns]
-        rows, references = (
-            (values[:, columns] - origins) / units * weights
-            for values in (self._rows, self._references)
-        )
-        return _Loop(add_closeness, rows, references, weights)
+    def _prepare_closeness(self, columns: list[int]) -> "_Loop":
+        rows, references = self._rows[:, columns], self._references[:, columns]
+        for copy in (rows, references):
+            copy -= [self._partials[column].origin for column in columns]
+            copy /= [self._partials[column].unit for column in columns]
+            copy *= self._weights[columns]
+        return _Loop(add_closeness, rows, references, self._weights[columns])
 
-    def _prepare_product(self, columns: list[int], features: tuple[Feature, ...]) -> None:
-        self._level_columns: list[int] = []
-        self._level_codes: list[int] = []
-        terms: list[Floats] = [np.empty((0, len(self._references)))]
-        for column in columns:
-            feature = features[column]
-            codes = np.arange(0 if feature.ordered else -1, len(feature.level_names))  # -1: unseen
-            terms.append(self._terms(column, codes.astype(float), slice(None)))
-            self._level_columns += [column] * len(codes)
-            self._level_codes += codes.tolist()
-        self._level_terms = np.concatenate(terms)
+    def _prepare_compared(self) -> tuple[float, "_Loop"]:
+        """The weight of the columns that every pair compares, and a loop for the others.
 
-    def _prepare_compared(self) -> tuple[float, _Loop]:
-        """The weight of the columns that every pair compares, and a loop for the others."""
+        A column is compared where both sides have a cell. A row that lacks a trait is compared only
+        with the references that have it, so each trait gets a second column for that case.
+        """
         traits = [
             column
             for column, partial in enumerate(self._partials)
             if partial.comparison == Presence(skip_both_absent=True)
         ]
-        # A row that lacks a trait is compared only with the references that have it.
         known, lacks_trait = ~np.isnan(self._rows), self._rows[:, traits] == 0
         known[:, traits] &= ~lacks_trait
-        asks = np.hstack([known, lacks_trait])
-        answers = np.hstack([~np.isnan(self._references), self._references[:, traits] == 1])
+        in_row = np.hstack([known, lacks_trait])
+        in_reference = np.hstack([~np.isnan(self._references), self._references[:, traits] == 1])
         weights = np.append(self._weights, self._weights[traits])
-        always = asks.all(axis=0) & answers.all(axis=0)
-        return weights[always].sum(), _matching(
-            np.where(asks[:, ~always], 0, _MISSING_IN_ROW),
-            np.where(answers[:, ~always], 0, _MISSING_IN_REFERENCE),
+        always = in_row.all(axis=0) & in_reference.all(axis=0)
+        return weights[always].sum(), _matching(  # with one code for all cells, any two match
+            np.where(in_row[:, ~always], 0, _MISSING_IN_ROW),
+            np.where(in_reference[:, ~always], 0, _MISSING_IN_REFERENCE),
             weights[~always],
         )
 
@@ -143,7 +119,46 @@ class Summation:
         return aligned_full((len(self._rows[block]), len(self._references[tile])), value, float)
 
 
+@dataclass(frozen=True, eq=False)
+class _Loop:
+    """A compiled loop, with its columns of both tables."""
+
+    loop: Callable[[Array, Array, Floats, Floats], None]
+    rows: Array
+    references: Array
+    weights: Floats
+
+    def __call__(self, block: slice, tile: slice, out: Floats) -> None:
+        # Copies, as the loop takes contiguous arrays, and the references by column.
+        self.loop(self.rows[block].copy(), self.references[tile].T.copy(), self.weights, out)
+
+
 def _matching(rows: Array, references: Array, weights: Floats) -> _Loop:
     order = weights.argsort(kind="stable")  # the loop is fastest over runs of one weight
     rows, references = (codes.astype(np.int16)[:, order] for codes in (rows, references))
     return _Loop(add_matches, rows, references, weights[order])
+
+
+class _LevelProduct:
+    """One-hot rows times each level's terms. Those are many, so it keeps only the latest tile's."""
+
+    def __init__(
+        self,
+        rows: Floats,
+        features: Mapping[int, Feature],
+        terms_of: Callable[[int, Floats, slice], Floats],
+    ) -> None:
+        self._rows, self._terms_of = rows, terms_of
+        self._codes = {
+            column: np.arange(0.0 if feature.ordered else UNSEEN, len(feature.level_names))
+            for column, feature in features.items()
+        }
+        self._level_columns = [column for column, codes in self._codes.items() for _ in codes]
+        self._level_codes = np.concatenate(list(self._codes.values()))
+        self._tile: slice | None = None
+
+    def __call__(self, block: slice, tile: slice, out: Floats) -> None:
+        if tile != self._tile:
+            terms = [self._terms_of(column, codes, tile) for column, codes in self._codes.items()]
+            self._tile, self._terms = tile, np.concatenate(terms)
+        out += (self._rows[block, self._level_columns] == self._level_codes) @ self._terms
