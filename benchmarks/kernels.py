@@ -28,14 +28,11 @@ def gower() -> Figures:
     # The package takes neither pandas' strings nor missing cells.
     plain = rows.fillna("?").astype({name: object if name in levels else float for name in rows})
     with threadpool_limits(1):
+        # Each side's rounds run in a row, as R's do, so that all three get warm memory alike.
         seconds = best_seconds(
-            {
-                "ours": lambda: GowerSimilarity().fit_transform(rows),
-                "package": lambda: package.gower_matrix(
-                    plain, cat_features=rows.columns.isin(levels)
-                ),
-            }
+            {"package": lambda: package.gower_matrix(plain, cat_features=rows.columns.isin(levels))}
         )
+        seconds |= best_seconds({"ours": lambda: GowerSimilarity().fit_transform(rows)})
     if shutil.which("Rscript"):
         with tempfile.NamedTemporaryFile(suffix=".csv") as file:
             rows.to_csv(file.name, index=False)

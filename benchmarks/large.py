@@ -3,14 +3,14 @@
 import json
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from benchmarks.timing import ROOT, Figures, peak_megabytes
+from benchmarks.timing import ROOT, ROUNDS, Figures, peak_megabytes
+from dsnn_bench.core.sharing import standalone_clock
 from dsnn_bench.models.catalogue import MODELS
 
 CASES = {
@@ -21,16 +21,20 @@ CASES = {
     "wsnn": ("wsnn", {}, 1),
     "rf": ("rf", {"trees": 500, "encode": "ranks"}, 1),
 }
+_TIMED = ("snn_mean", "snn_mean_tenfold")
 
 
 def adult() -> Figures:
-    figures = {}
-    for case in CASES:
-        with tempfile.NamedTemporaryFile() as file:
-            megabytes = peak_megabytes(sys.executable, "-m", "benchmarks.large", case, file.name)
-            found = json.loads(Path(file.name).read_text()) | {"megabytes": megabytes}
-        figures |= {f"{case}_{name}": value for name, value in found.items()}
-    return figures
+    """The cases whose times are compared get all the rounds: the best time, the worst memory."""
+    runs = pd.DataFrame(map(_in_new_process, [*CASES, *_TIMED * (ROUNDS - 1)]))
+    found = runs.groupby("case").agg({"seconds": "min", "accuracy": "first", "megabytes": "max"})
+    return {f"{case}_{name}": found.at[case, name] for case in CASES for name in found}
+
+
+def _in_new_process(case: str) -> dict[str, float | str]:
+    with tempfile.NamedTemporaryFile() as file:
+        megabytes = peak_megabytes(sys.executable, "-m", "benchmarks.large", case, file.name)
+        return json.loads(Path(file.name).read_text()) | {"case": case, "megabytes": megabytes}
 
 
 def fit_one_fold(case: str) -> Figures:
@@ -41,10 +45,10 @@ def fit_one_fold(case: str) -> Figures:
         frame = pd.concat(frame.assign(fnlwgt=frame["fnlwgt"] + copy) for copy in range(copies))
     labels, is_test = frame.pop("income").to_numpy(str), np.arange(len(frame)) % 8 == 0
     with threadpool_limits(1):
-        started = time.perf_counter()
+        started = standalone_clock()
         model = MODELS[kind](random_state=0, **settings).fit(frame[~is_test], labels[~is_test])
         accuracy = 100 * model.score(frame[is_test], labels[is_test])
-    return {"seconds": time.perf_counter() - started, "accuracy": accuracy}
+    return {"seconds": standalone_clock() - started, "accuracy": accuracy}
 
 
 if __name__ == "__main__":
