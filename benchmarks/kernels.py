@@ -43,7 +43,7 @@ def gower() -> Figures:
 
 
 def epoch() -> Figures:
-    rng, sizes, batch, rows = np.random.default_rng(0), (453, 800, 4), 64, 64 * 200
+    rng, sizes, batch, rows = np.random.default_rng(0), (453, 800, 4), 64, 64 * 50
     inputs, labels = rng.standard_normal((rows, sizes[0]), np.float32), rng.integers(4, size=rows)
     network = Network.random(sizes, "logistic", rng)
     first, second = (layer[:-1].copy() for layer in network.layers(network.parameters))
@@ -64,5 +64,6 @@ def epoch() -> Figures:
                 "ours": Epoch(network, inputs, np.eye(4)[labels], Training(batch_size=batch), rng),
                 "scikit-learn": lambda: theirs.fit(inputs, labels),
                 "products": products,
-            }
+            },
+            turns=20,
         )

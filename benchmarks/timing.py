@@ -17,14 +17,22 @@ ROUNDS = int(os.environ.get("ROUNDS", "3"))
 Figures = dict[str, float]
 
 
-def best_seconds(sides: Mapping[str, Callable[[], object]], rounds: int = ROUNDS) -> Figures:
-    """The sides take turns, so that a change in the machine's load falls on all of them."""
+def best_seconds(
+    sides: Mapping[str, Callable[[], object]], rounds: int = ROUNDS, turns: int = 1
+) -> Figures:
+    """Each side's mean time in its best round.
+
+    The sides take turns, so that a change in the machine's load falls on all of them. Short calls
+    need many turns a round for that.
+    """
     best = dict.fromkeys(sides, float("inf"))
     for _ in range(rounds):
-        for name, side in sides.items():
+        spent = dict.fromkeys(sides, 0.0)
+        for name, side in [*sides.items()] * turns:
             started = time.perf_counter()
             side()
-            best[name] = min(best[name], time.perf_counter() - started)
+            spent[name] += time.perf_counter() - started
+        best = {name: min(best[name], spent[name] / turns) for name in sides}
     return best | {"rounds": rounds}
 
 
