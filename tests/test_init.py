@@ -166,3 +166,11 @@ def test_a_doubtful_decimal_mark_is_asked_for():
 def test_a_damaged_number_is_refused(cell):
     Path("t.csv").write_text("a,y\n" + "1,u\n2,v\n3,u\n" * 5 + f"{cell},v\n")
     assert "line 17, column 'a'" in refusal("init", "t.csv", "--target", "y")
+
+
+@pytest.mark.parametrize("slip", ["male.", "\uff4dale"])
+def test_a_level_that_looks_like_a_slip_is_marked(tmp_path, slip):
+    cells = ["male", "female"] * 10 + [slip]
+    rows = [f"{cell},{place % 3 == 0}" for place, cell in enumerate(cells)]
+    (tmp_path / "t.csv").write_text("\n".join(["sex,y", *rows]), encoding="utf-8")
+    assert "sex: nominal  # CHECK: some levels" in cli("init", "t.csv", "--target", "y").stdout

@@ -1,6 +1,7 @@
 """Guess a column's type from its text alone, and say what cannot be known from it."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -146,4 +147,10 @@ def _guess_from_words(counts: dict[str, int], placeholders: tuple[str, ...]) -> 
         note = f"CHECK: {doubtful[0]!r} counts as a level; list it under `missing` if it is not"
     elif len(set(map(loosely, levels))) < len(levels):
         note = "CHECK: some levels differ only by letter case; list `levels` to merge them"
+    elif len(set(map(_without_slips, levels))) < len(levels):
+        note = "CHECK: some levels differ only by a full stop or a letter's form; mend any slip"
     return Guess(Binary() if len(levels) == 2 else Nominal(), note)
+
+
+def _without_slips(level: str) -> str:
+    return loosely(unicodedata.normalize("NFKC", level)).rstrip(".")
