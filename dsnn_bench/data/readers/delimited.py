@@ -12,7 +12,7 @@ from itertools import islice
 from dsnn_bench.core.errors import InputError
 from dsnn_bench.data.levels import loosely
 from dsnn_bench.data.numbers import is_number
-from dsnn_bench.data.readers.layout import Row
+from dsnn_bench.data.readers.layout import Row, telling_names
 
 _SPACES = " "
 _ALIGNED = "  "
@@ -25,7 +25,7 @@ def split_rows(source: str, text: str, expected: Sequence[str]) -> tuple[list[Ro
     """The rows, and their separator. `expected` are names that the header should hold."""
     if hint := re.match(r'"?sep=([,;|\t])"?\n', text):  # Excel's own way to name it
         return list(_rows(source, "\n" + text[hint.end() :], hint[1])), hint[1]
-    sample, names = text[: 2**21], {loosely(name) for name in expected if not is_number(name)}
+    sample, names = text[: 2**21], telling_names(expected)
     separator = max(_SEPARATORS, key=lambda candidate: _merit(sample, candidate, names))
     return list(_rows(source, text, separator)), separator
 

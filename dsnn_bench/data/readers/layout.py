@@ -96,6 +96,11 @@ def _aligned_with(rows: list[Row], header: Row, source: str) -> Row:
     return Row(header.line, cells)
 
 
+def telling_names(expected: Sequence[str]) -> set[str]:
+    """The names that would mark a row as the header. A number could as well be data."""
+    return {loosely(name) for name in expected if not is_number(name)}
+
+
 def _trimmed(cells: list[str]) -> list[str]:
     return cells[: _filled_width(cells)]
 
@@ -140,7 +145,7 @@ def _is_header(first: Row, rest: list[Row], expected: Sequence[str]) -> bool:
     """By the strongest sign there is."""
     below = zip(*(row.cells for row in rest[:_ROWS_EXAMINED]), strict=False)
     pairs = [(cell, column) for cell, column in zip(first.cells, below, strict=False) if cell]
-    wanted = {loosely(name) for name in expected if not is_number(name)}
+    wanted = telling_names(expected)
     for cell, column in pairs:
         known = [other for other in column if other and not is_placeholder(other)]
         above_numbers = known and all(map(is_number, known)) and not is_placeholder(cell)
