@@ -9,8 +9,8 @@ _OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
 def launch() -> None:
-    # The libraries make a million objects that never die. At Python's own pace, searching them for
-    # cycles takes a second in all, much of it at exit.
+    # The libraries' objects never die, yet Python would search them for cycles again and again
+    # while importing, and once more at exit.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
     main(prog_name="dsnn-bench", obj=OWN_PROCESS)

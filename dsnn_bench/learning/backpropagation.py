@@ -63,7 +63,10 @@ class Backpropagation:
         return self._gradient
 
     def _forward(self, extended_inputs: Floats) -> tuple[Floats, list[tuple[Floats, Array]]]:
-        """The logits, and each hidden layer's unscaled, masked signal with its mask."""
+        """The logits, and each hidden layer's unscaled, masked signal with its mask.
+
+        `Network.logits` has the same sums without dropout, in any precision and with no buffers.
+        """
         rows, hidden = len(extended_inputs), []
         sums = np.matmul(extended_inputs, self._layers[0], out=self._sums[0][:rows])
         for depth, layer in enumerate(self._layers[1:], start=1):
