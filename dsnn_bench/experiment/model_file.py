@@ -8,6 +8,7 @@ from typing import Any, Self
 
 from dsnn_bench.core.errors import InputError, listing
 from dsnn_bench.data.readers.files import read_bytes
+from dsnn_bench.experiment.former_names import with_present_names
 from dsnn_bench.experiment.trusted_types import TRUSTED_TYPES
 from dsnn_bench.models.base import Classifier
 
@@ -50,6 +51,7 @@ class SavedModel:
                 > _MOST_BYTES
             ):
                 raise InputError(f"{path}: over the limit of 8 GB once unpacked")
+            stored = with_present_names(stored)
             if strangers := untrusted_types(stored):
                 raise InputError(
                     f"{path}: not loaded, as it holds untrusted types: {listing(strangers)}"

@@ -1,8 +1,4 @@
-"""The types that a model file may hold, besides those that skops itself trusts.
-
-Saved models name these classes and their attributes. To move or reshape one, raise the model
-file's format version and add a migration.
-"""
+"""The types that a model file may hold, besides those that skops itself trusts."""
 
 _OURS = {
     "data.falloff": "Inverse Power",
