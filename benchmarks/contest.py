@@ -10,10 +10,10 @@ from threadpoolctl import threadpool_limits
 from benchmarks.commands import THESIS
 from benchmarks.timing import ROOT, Figures, best_seconds
 from dsnn_bench import WeightedSNNClassifier
-from dsnn_bench.data.dataset import Dataset
-from dsnn_bench.experiment.loading import load_experiment
 from dsnn_bench.learning.encoding import Encoder
 from dsnn_bench.models.baselines import ForestClassifier
+from dsnn_bench.spec.experiment import load_experiment
+from dsnn_bench.table.dataset import Dataset
 
 _ROWS, _DRAWS = 150, 8
 

@@ -11,8 +11,8 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.timing import ROOT, ROUNDS, Figures, best_seconds, run
 from dsnn_bench import GowerSimilarity
-from dsnn_bench.learning.network import Network
-from dsnn_bench.learning.trainer import Epoch, Training
+from dsnn_bench.learning.network.feedforward import Network
+from dsnn_bench.learning.network.trainer import Epoch, Training
 
 _DAISY = """
 rows <- read.csv(commandArgs(TRUE)[1], stringsAsFactors = TRUE, na.strings = "")

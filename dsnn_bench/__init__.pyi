@@ -1,5 +1,4 @@
 from .core.errors import InputError as InputError
-from .experiment.runner import run_experiment as run_experiment
 from .models.baselines import KNNClassifier as KNNClassifier
 from .models.kohonen import KohonenMap as KohonenMap
 from .models.kohonen import SOMClassifier as SOMClassifier
@@ -9,4 +8,5 @@ from .models.snn import DSNNClassifier as DSNNClassifier
 from .models.snn import SNNClassifier as SNNClassifier
 from .models.svm import SVMClassifier as SVMClassifier
 from .models.wsnn import WeightedSNNClassifier as WeightedSNNClassifier
+from .runner.run import run_experiment as run_experiment
 from .similarity.transformer import GowerSimilarity as GowerSimilarity

@@ -9,12 +9,12 @@ import pandas as pd
 from click.testing import CliRunner
 
 from dsnn_bench.cli.main import main
-from dsnn_bench.data.schema import Schema
-from dsnn_bench.experiment.assembly import Assembly
-from dsnn_bench.experiment.execution import Execution
-from dsnn_bench.experiment.loading import load_experiment
-from dsnn_bench.experiment.plan import plan_fits
-from dsnn_bench.experiment.pools import LocalPool
+from dsnn_bench.parallel.pools import LocalPool
+from dsnn_bench.runner.assembly import Assembly
+from dsnn_bench.runner.execution import Execution
+from dsnn_bench.runner.plan import plan_fits
+from dsnn_bench.spec.experiment import load_experiment
+from dsnn_bench.table.schema import Schema
 
 TESTS = Path(__file__).parent
 ROOT = TESTS.parent

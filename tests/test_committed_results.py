@@ -7,10 +7,10 @@ import pandas as pd
 import pytest
 from support import ROOT, TESTS, results_of
 
-from dsnn_bench.experiment.bundled import bundled_specs
-from dsnn_bench.experiment.yaml_text import parse_yaml, typed
 from dsnn_bench.models.catalogue import MODELS
 from dsnn_bench.scoring.ranking import rank_models
+from dsnn_bench.spec.bundled import bundled_specs
+from dsnn_bench.spec.document import parse_yaml, typed
 from scripts import stored
 
 THESIS = pd.read_csv(TESTS / "oracles/thesis_accuracies.csv")

@@ -7,8 +7,8 @@ import pytest
 from support import ROOT, cli
 
 import dsnn_bench
-from dsnn_bench.experiment.grid import settings_of
 from dsnn_bench.models.catalogue import MODELS
+from dsnn_bench.spec.grid import settings_of
 from scripts.fill_docs import PAGES, filled
 
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

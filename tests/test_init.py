@@ -6,9 +6,9 @@ import pytest
 from sklearn import datasets
 from support import EXTERNAL, ROOT, cli, mixed_frame, refusal
 
-from dsnn_bench.data.readers.files import read_table
-from dsnn_bench.data.readers.layout import Header
-from dsnn_bench.experiment.loading import load_experiment
+from dsnn_bench.ingest.readers.files import read_table
+from dsnn_bench.ingest.readers.layout import Header
+from dsnn_bench.spec.experiment import load_experiment
 
 
 def initialised(path, target="y"):

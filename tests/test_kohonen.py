@@ -8,9 +8,9 @@ from sklearn.preprocessing import scale
 from support import FEATURES, mixed_frame
 
 from dsnn_bench import KohonenMap, SOMClassifier
-from dsnn_bench.data.table import Table
-from dsnn_bench.learning import map_moves
-from dsnn_bench.learning.kohonen import Band, Sheet, euclidean_closeness
+from dsnn_bench.learning.som import moves as map_moves
+from dsnn_bench.learning.som.lattice import Band, Sheet, euclidean_closeness
+from dsnn_bench.table.table import Table
 
 
 @pytest.mark.parametrize(

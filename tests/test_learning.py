@@ -10,14 +10,14 @@ from skrebate import ReliefF
 from support import FEATURES, mixed_frame, typed
 
 from dsnn_bench import SNNClassifier
-from dsnn_bench.data.schema import Schema
-from dsnn_bench.data.table import Table
-from dsnn_bench.learning import readout
 from dsnn_bench.learning.encoding import Encoder
 from dsnn_bench.learning.imputation import fit_imputer
-from dsnn_bench.learning.learned_weights import TrainingLoss
-from dsnn_bench.learning.relief import relief_scores
+from dsnn_bench.learning.snn import readout
+from dsnn_bench.learning.snn.learned_weights import TrainingLoss
+from dsnn_bench.learning.snn.relief import relief_scores
 from dsnn_bench.similarity.gower import Gower
+from dsnn_bench.table.schema import Schema
+from dsnn_bench.table.table import Table
 
 METHODS = ["kmeans", "pam", "leader", "random", "per_class", "som"]
 

@@ -10,8 +10,8 @@ import skops.io
 from support import COMMAND, FEATURES, cli, mixed_frame, refusal, write_spec
 from test_models import EVERY_MODEL, fitted
 
-from dsnn_bench.experiment import fitting
-from dsnn_bench.experiment.model_file import SavedModel
+from dsnn_bench.deploy import fitting
+from dsnn_bench.deploy.model_file import SavedModel
 
 
 def new_rows(path="new.csv", **changes):

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from support import FEATURES, mixed_frame, results_of, write_spec
 
-from dsnn_bench.experiment.evaluation import evaluate
-from dsnn_bench.experiment.loading import load_experiment
-from dsnn_bench.experiment.plan import plan_fits
 from dsnn_bench.models.catalogue import MODELS
+from dsnn_bench.runner.evaluation import evaluate
+from dsnn_bench.runner.plan import plan_fits
+from dsnn_bench.spec.experiment import load_experiment
 
 SMALL = {
     "dsnn": {"hidden": 16, "epochs": 20},

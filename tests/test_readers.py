@@ -18,10 +18,10 @@ from hypothesis import strategies as st
 from support import EXTERNAL, cli, refusal
 
 from dsnn_bench import InputError
-from dsnn_bench.data.dataset import load_dataset
-from dsnn_bench.data.readers import files, openml, workbook
-from dsnn_bench.data.readers.layout import Header
-from dsnn_bench.data.source import Source
+from dsnn_bench.ingest.loading import load_dataset
+from dsnn_bench.ingest.readers import files, openml, workbook
+from dsnn_bench.ingest.readers.layout import Header
+from dsnn_bench.ingest.source import Source
 
 NAMES = ["weight", "city", "size", "code", "y"]
 ROWS = [

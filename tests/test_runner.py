@@ -10,12 +10,12 @@ import pytest
 from support import FEATURES, cli, mixed_frame, refusal, results_of, snapshot, write_spec
 
 from dsnn_bench import run_experiment
-from dsnn_bench.experiment import cache
-from dsnn_bench.experiment.evaluation import evaluate, evaluate_job
-from dsnn_bench.experiment.loading import Overrides, load_experiment
-from dsnn_bench.experiment.plan import make_jobs, plan_fits
-from dsnn_bench.learning import similarity_layer
+from dsnn_bench.learning.snn import similarity_layer
 from dsnn_bench.report import folder
+from dsnn_bench.runner import cache
+from dsnn_bench.runner.evaluation import evaluate, evaluate_job
+from dsnn_bench.runner.plan import make_jobs, plan_fits
+from dsnn_bench.spec.experiment import Overrides, load_experiment
 
 MODELS = {
     "SNN": {"prototypes": [5, "30%"]},

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from support import ROOT, cli, refusal
 
 from dsnn_bench import InputError
-from dsnn_bench.experiment.bundled import bundled_specs
-from dsnn_bench.experiment.loading import load_experiment
+from dsnn_bench.spec.bundled import bundled_specs
+from dsnn_bench.spec.experiment import load_experiment
 
 SPEC = """\
 name: t

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from dsnn_bench.learning.backpropagation import Backpropagation, Dropout
-from dsnn_bench.learning.network import Network
-from dsnn_bench.learning.optimisers import SGD, Adam
-from dsnn_bench.learning.trainer import Training, hold_out, train
+from dsnn_bench.learning.network.backpropagation import Backpropagation, Dropout
+from dsnn_bench.learning.network.feedforward import Network
+from dsnn_bench.learning.network.optimisers import SGD, Adam
+from dsnn_bench.learning.network.trainer import Training, hold_out, train
 
 
 class FixedMasks:

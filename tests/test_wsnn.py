@@ -7,9 +7,9 @@ from scipy.special import expit
 from support import FEATURES, mixed_frame, typed
 
 from dsnn_bench import WeightedSNNClassifier
-from dsnn_bench.learning.evidence import BIAS_VARIANCE, Evidence, learn_blend
-from dsnn_bench.learning.kernel_readout import fit_kernel_readout
-from dsnn_bench.similarity.distances import fit_distance
+from dsnn_bench.learning.wsnn.distances import fit_distance
+from dsnn_bench.learning.wsnn.evidence import BIAS_VARIANCE, Evidence, learn_blend
+from dsnn_bench.learning.wsnn.kernel_readout import fit_kernel_readout
 
 
 def labelled_table(rows):

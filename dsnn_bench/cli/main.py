@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from dsnn_bench.cli.conduct import FAILED, Commands
+from dsnn_bench.cli.error_handling import FAILED, Commands
 from dsnn_bench.core.errors import InputError
 from dsnn_bench.core.files import refuse_overwriting, write_whole
 
@@ -29,7 +29,7 @@ _quiet = click.option("--quiet", is_flag=True, help="Show no progress.")
 def _prepare_workers(jobs: int | None) -> None:
     """Called before the heavy imports, so that the workers' own run beside them."""
     if click.get_current_context().obj == OWN_PROCESS and (jobs or os.cpu_count()) != 1:
-        from dsnn_bench.experiment.fork_server import start_fork_server
+        from dsnn_bench.parallel.fork_server import start_fork_server
 
         start_fork_server()
 
@@ -72,10 +72,10 @@ def run(
     --seed or --data writes to a folder with a suffix.
     """
     _prepare_workers(jobs)
-    from dsnn_bench.experiment.loading import Overrides
-    from dsnn_bench.experiment.runner import run_all
     from dsnn_bench.report.run_tables import accuracy_tables
     from dsnn_bench.report.tables import print_table
+    from dsnn_bench.runner.run import run_all
+    from dsnn_bench.spec.experiment import Overrides
 
     overrides = Overrides(None if models is None else models.split(","), seed, data)
     failures = 0
@@ -105,8 +105,8 @@ def run(
 def verify(specs: tuple[str, ...], against: Path, jobs: int | None, quiet: bool) -> None:
     """Recompute, and compare every grid point with stored results."""
     _prepare_workers(jobs)
-    from dsnn_bench.experiment.verification import verify_all
     from dsnn_bench.report.tables import print_table
+    from dsnn_bench.runner.verification import verify_all
 
     moved = False
     for table in verify_all(specs, against, jobs, quiet=quiet):
@@ -143,7 +143,7 @@ def init(data: str, target: str, output: Path | None, decimal: str | None) -> No
 
     DATA is a CSV, TSV, space-separated, ARFF or xlsx file, gzipped or not, or openml:NAME_OR_ID.
     """
-    from dsnn_bench.experiment.starter import starter_spec
+    from dsnn_bench.cli.spec_template import starter_spec
 
     spec = starter_spec(data, target, decimal, output)
     if output is None:
@@ -162,9 +162,9 @@ def init(data: str, target: str, output: Path | None, decimal: str | None) -> No
 @_data
 def check(specs: tuple[str, ...], data: Path | None) -> None:
     """Validate a spec and its table, and show what would run."""
-    from dsnn_bench.experiment.loading import Overrides, load_experiment
-    from dsnn_bench.experiment.overview import describe_experiment
+    from dsnn_bench.cli.overview import describe_experiment
     from dsnn_bench.report.tables import print_table
+    from dsnn_bench.spec.experiment import Overrides, load_experiment
 
     for spec in specs:
         for table in describe_experiment(load_experiment(spec, Overrides(data=data))):
@@ -183,7 +183,7 @@ def fit(
 ) -> None:
     """Train a model's best grid point on all rows, and save it."""
     _prepare_workers(jobs)
-    from dsnn_bench.experiment.fitting import fit_model
+    from dsnn_bench.deploy.fitting import fit_model
     from dsnn_bench.report.wording import describe_point, imputation_phrase
 
     origin = fit_model(spec, label, output, data, jobs, quiet=quiet).origin
@@ -207,8 +207,8 @@ def predict(
 ) -> None:
     """Label the rows of DATA with a saved model."""
     from dsnn_bench.core.spreadsheets import to_csv
-    from dsnn_bench.experiment.model_file import SavedModel
-    from dsnn_bench.experiment.prediction import predict_file
+    from dsnn_bench.deploy.model_file import SavedModel
+    from dsnn_bench.deploy.prediction import predict_file
 
     if output:
         refuse_overwriting(output, [data, model])
@@ -222,7 +222,7 @@ def predict(
 @main.command(name="list")
 def list_contents() -> None:
     """Show the bundled experiments, the models and their settings."""
-    from dsnn_bench.experiment.overview import describe_package
+    from dsnn_bench.cli.overview import describe_package
     from dsnn_bench.report.tables import print_table
 
     for table in describe_package():
@@ -232,6 +232,6 @@ def list_contents() -> None:
 @main.command()
 def schema() -> None:
     """Print the JSON Schema of specs, for completion in editors."""
-    from dsnn_bench.experiment.json_schema import spec_schema
+    from dsnn_bench.spec.json_schema import spec_schema
 
     click.echo(json.dumps(spec_schema(), indent=2))

@@ -4,6 +4,7 @@ import dataclasses
 import functools
 import math
 import re
+import warnings
 from collections.abc import Callable, Mapping
 from fractions import Fraction
 from typing import Annotated, Any, TypeVar, get_type_hints
@@ -94,6 +95,16 @@ def resolve_amount(amount: int | str, rows: int) -> int:
 def amount_within(amount: int | str, rows: int) -> int:
     """As `resolve_amount`, but never more than `rows`."""
     return min(rows, resolve_amount(amount, rows))
+
+
+def capped(amount: int | str, rows: int, available: int, setting: str) -> int:
+    """Resolve an amount of `rows`, and warn if fewer are available."""
+    count = resolve_amount(amount, rows)
+    if count > available:
+        # No fold's own figures in the text, so that a run shows it once.
+        message = f"`{setting}` asks for more than the distinct training rows; using them all"
+        warnings.warn(message, stacklevel=2)
+    return min(count, available)
 
 
 def adapters(owner: type) -> dict[str, TypeAdapter[Any]]:

@@ -10,15 +10,15 @@ import pandas as pd
 from dsnn_bench.core.arrays import Floats, Ints, one_hot
 from dsnn_bench.core.seeds import generator
 from dsnn_bench.core.sharing import shared
-from dsnn_bench.data.dataset import Dataset
-from dsnn_bench.data.table import Table
 from dsnn_bench.learning.imputation import Imputation, fit_imputer
-from dsnn_bench.learning.network import Network
-from dsnn_bench.learning.trainer import train
-from dsnn_bench.models.backpropagated import Backpropagated
+from dsnn_bench.learning.network.feedforward import Network
+from dsnn_bench.learning.network.trainer import train
 from dsnn_bench.models.base import Classifier
 from dsnn_bench.models.mlp import MLPClassifier
+from dsnn_bench.models.network_mixin import Backpropagated
 from dsnn_bench.models.snn import DSNNClassifier
+from dsnn_bench.table.dataset import Dataset
+from dsnn_bench.table.table import Table
 
 LEAKY_IMPUTATIONS: dict[str, Imputation] = {
     "leaky_class_donor": "closest",

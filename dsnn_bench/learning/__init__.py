@@ -1,1 +1,1 @@
-"""The trainable parts that models are composed from."""
+"""The trainable parts of models: shared preprocessing, and a package for each algorithm."""

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from dsnn_bench.core.arrays import Bools, Floats, Ints, one_hot
-from dsnn_bench.data.features import Discrete, Feature
-from dsnn_bench.data.table import Table
+from dsnn_bench.table.features import Discrete, Feature
+from dsnn_bench.table.table import Table
 
 NumericEncoding = Literal["onehot", "codes", "ranks"]
 Encoding = Literal["onehot", "codes", "ranks", "native"]

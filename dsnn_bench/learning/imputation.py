@@ -7,9 +7,9 @@ import numpy as np
 
 from dsnn_bench.core.arrays import Bools, Floats, largest_first
 from dsnn_bench.core.sharing import shared
-from dsnn_bench.data.features import Binary, Nominal
-from dsnn_bench.data.table import Table, known
 from dsnn_bench.similarity.gower import Gower
+from dsnn_bench.table.features import Binary, Nominal
+from dsnn_bench.table.table import Table, known
 
 Imputation = Literal["none", "mean", "closest", "indicator"]
 MISSING_LEVEL = "(missing)"

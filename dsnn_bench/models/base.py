@@ -13,9 +13,9 @@ from sklearn.utils.validation import check_array, check_consistent_length, colum
 from dsnn_bench.core.arrays import Array, Floats, Ints, row_blocks
 from dsnn_bench.core.errors import InputError
 from dsnn_bench.core.settings import CheckedBy
-from dsnn_bench.data.estimator import TableEstimator
-from dsnn_bench.data.table import Table
 from dsnn_bench.learning.imputation import Imputation, Imputer, fit_imputer
+from dsnn_bench.table.estimator import TableEstimator
+from dsnn_bench.table.table import Table
 
 RandomState = Annotated[Any, CheckedBy(check_random_state, {"type": "integer"})]
 _ROWS_PREDICTED_AT_ONCE = 2048

@@ -10,15 +10,14 @@ from sklearn import ensemble, linear_model, neighbors
 
 from dsnn_bench.core.arrays import Floats, Ints, largest_first, one_hot
 from dsnn_bench.core.fingerprint import fingerprint
-from dsnn_bench.core.settings import Amount, Count, Positive
+from dsnn_bench.core.settings import Amount, Count, Positive, capped
 from dsnn_bench.core.sharing import recall
-from dsnn_bench.data.table import Table
 from dsnn_bench.learning.encoding import Encoding
-from dsnn_bench.learning.prototypes import capped
 from dsnn_bench.models.base import Footprint, Size, margins_by_class
 from dsnn_bench.models.encoded import EncodedClassifier
 from dsnn_bench.similarity.gower import Gower
 from dsnn_bench.similarity.transformer import SimilaritySettings
+from dsnn_bench.table.table import Table
 
 _TREES_A_STEP = 10
 _LARGEST_INPUT = 1e30  # trees work in float32

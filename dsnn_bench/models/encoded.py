@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from dsnn_bench.core.arrays import Floats
-from dsnn_bench.data.table import Table
 from dsnn_bench.learning.encoding import Encoder, NumericEncoding, Scale
 from dsnn_bench.models.base import Classifier
+from dsnn_bench.table.table import Table
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from dsnn_bench.core.arrays import Floats, Ints, largest_first, row_blocks
-from dsnn_bench.data.table import Table
+from dsnn_bench.table.table import Table
 
 _COLUMNS_NAMED = 3
 

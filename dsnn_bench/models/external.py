@@ -11,10 +11,10 @@ from sklearn.base import ClassifierMixin
 
 from dsnn_bench.core.arrays import Floats, Ints
 from dsnn_bench.core.errors import SettingError, under, unknown
-from dsnn_bench.data.table import Table
 from dsnn_bench.learning.encoding import Encoder, Encoding, Scale
 from dsnn_bench.learning.imputation import MISSING_LEVEL
 from dsnn_bench.models.base import Classifier, margins_by_class
+from dsnn_bench.table.table import Table
 
 
 def find_classifier(path: str) -> type:

@@ -11,7 +11,19 @@ from sklearn.base import TransformerMixin
 from dsnn_bench.core.arrays import Floats, Ints
 from dsnn_bench.core.seeds import generator
 from dsnn_bench.core.settings import Count, Positive
-from dsnn_bench.data.features import (
+from dsnn_bench.learning.encoding import Encoder, Encoding, Scale
+from dsnn_bench.learning.som.lattice import (
+    Match,
+    class_counts,
+    euclidean_closeness,
+    squared_distances,
+)
+from dsnn_bench.learning.som.moves import NominalUpdate
+from dsnn_bench.learning.som.training import FINAL_RADIUS, MapSchedule, train_map
+from dsnn_bench.models.base import Classifier, Footprint, Model, Size
+from dsnn_bench.similarity.gower import Gower, column_weights
+from dsnn_bench.similarity.transformer import SimilaritySettings
+from dsnn_bench.table.features import (
     Circular,
     Discrete,
     Feature,
@@ -20,21 +32,7 @@ from dsnn_bench.data.features import (
     Numeric,
     Ordinal,
 )
-from dsnn_bench.data.table import Table
-from dsnn_bench.learning.encoding import Encoder, Encoding, Scale
-from dsnn_bench.learning.kohonen import (
-    FINAL_RADIUS,
-    MapSchedule,
-    Match,
-    class_counts,
-    euclidean_closeness,
-    squared_distances,
-    train_map,
-)
-from dsnn_bench.learning.map_moves import NominalUpdate
-from dsnn_bench.models.base import Classifier, Footprint, Model, Size
-from dsnn_bench.similarity.gower import Gower, column_weights
-from dsnn_bench.similarity.transformer import SimilaritySettings
+from dsnn_bench.table.table import Table
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

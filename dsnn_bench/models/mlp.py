@@ -3,15 +3,15 @@
 from dataclasses import dataclass
 
 from dsnn_bench.core.arrays import Floats, Ints
-from dsnn_bench.data.table import Table
-from dsnn_bench.models.backpropagated import (
+from dsnn_bench.models.base import Footprint, Size
+from dsnn_bench.models.encoded import EncodedClassifier
+from dsnn_bench.models.network_mixin import (
     Backpropagated,
     Hidden,
     class_probabilities,
     layer_sizes,
 )
-from dsnn_bench.models.base import Footprint, Size
-from dsnn_bench.models.encoded import EncodedClassifier
+from dsnn_bench.table.table import Table
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

@@ -7,13 +7,12 @@ from scipy.spatial.distance import cdist
 
 from dsnn_bench.core.arrays import Floats, Ints
 from dsnn_bench.core.seeds import generator, sample_rows
-from dsnn_bench.core.settings import Amount, NonNegative, Positive, amount_within
-from dsnn_bench.data.table import Table
+from dsnn_bench.core.settings import Amount, NonNegative, Positive, amount_within, capped
 from dsnn_bench.learning.clustering import distinct_rows, k_means
-from dsnn_bench.learning.prototypes import capped
-from dsnn_bench.learning.readout import fit_readout
+from dsnn_bench.learning.snn.readout import fit_readout
 from dsnn_bench.models.base import Footprint, Size
 from dsnn_bench.models.encoded import EncodedClassifier
+from dsnn_bench.table.table import Table
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

@@ -15,23 +15,24 @@ from dsnn_bench.core.settings import (
     NonNegative,
     Positive,
     amount_within,
+    capped,
     check_settings,
 )
-from dsnn_bench.data.table import Table
 from dsnn_bench.learning.clustering import distinct_rows
-from dsnn_bench.learning.projection import Projection
-from dsnn_bench.learning.prototypes import PrototypeMethod, capped
-from dsnn_bench.learning.readout import fit_readout
-from dsnn_bench.learning.similarity_layer import LayerOptions, Weighting, fit_similarity_layer
-from dsnn_bench.models.backpropagated import (
+from dsnn_bench.learning.network.projection import Projection
+from dsnn_bench.learning.snn.prototypes import PrototypeMethod
+from dsnn_bench.learning.snn.readout import fit_readout
+from dsnn_bench.learning.snn.similarity_layer import LayerOptions, Weighting, fit_similarity_layer
+from dsnn_bench.models.base import Classifier, Footprint, Size
+from dsnn_bench.models.explanation import Explainable
+from dsnn_bench.models.network_mixin import (
     Backpropagated,
     Hidden,
     class_probabilities,
     layer_sizes,
 )
-from dsnn_bench.models.base import Classifier, Footprint, Size
-from dsnn_bench.models.explanation import Explainable
 from dsnn_bench.similarity.transformer import SimilaritySettings
+from dsnn_bench.table.table import Table
 
 _WEIGHTINGS = list(get_args(Weighting))
 

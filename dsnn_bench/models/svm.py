@@ -8,11 +8,11 @@ from sklearn.svm import SVC
 from dsnn_bench.core.arrays import Floats, Ints
 from dsnn_bench.core.settings import Count, Positive
 from dsnn_bench.core.sharing import shared
-from dsnn_bench.data.table import Table
 from dsnn_bench.models.base import Footprint, Size, margins_by_class
 from dsnn_bench.models.encoded import EncodedClassifier
 from dsnn_bench.similarity.gower import Gower, GowerOptions
 from dsnn_bench.similarity.transformer import SimilaritySettings
+from dsnn_bench.table.table import Table
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

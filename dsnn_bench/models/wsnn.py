@@ -8,16 +8,16 @@ import numpy as np
 from dsnn_bench.core.arrays import Floats, Ints
 from dsnn_bench.core.errors import SettingError
 from dsnn_bench.core.seeds import generator
-from dsnn_bench.core.settings import Amount, amount_within
-from dsnn_bench.data.table import Table
-from dsnn_bench.learning.evidence import Terms, learn_blend
-from dsnn_bench.learning.kernel_readout import fit_kernel_readout
-from dsnn_bench.learning.prototypes import PrototypeMethod, capped, choose_prototypes
-from dsnn_bench.learning.relief import relief_weights
+from dsnn_bench.core.settings import Amount, amount_within, capped
+from dsnn_bench.learning.snn.prototypes import PrototypeMethod, choose_prototypes
+from dsnn_bench.learning.snn.relief import relief_weights
+from dsnn_bench.learning.wsnn.evidence import Terms, learn_blend
+from dsnn_bench.learning.wsnn.kernel_readout import fit_kernel_readout
 from dsnn_bench.models.base import Classifier, Footprint, Size
 from dsnn_bench.models.explanation import Explainable
 from dsnn_bench.models.snn import Weights
 from dsnn_bench.similarity.gower import Gower, GowerOptions
+from dsnn_bench.table.table import Table
 
 _MOST_PROTOTYPES = 3000
 

@@ -5,8 +5,8 @@ from functools import partial
 
 from dsnn_bench.report import wording
 from dsnn_bench.report.accuracy_figures import paint_accuracy, paint_folds, paint_grid
+from dsnn_bench.report.artifact_figures import paint_map, paint_weights
 from dsnn_bench.report.canvas import Drawing
-from dsnn_bench.report.exhibit_figures import paint_map, paint_weights
 from dsnn_bench.scoring.results import Results
 
 FIGURE_FILE = re.compile(r"(accuracy|boxplot|(boxplot|map|weights)-[a-z0-9_-]+)\.(png|pdf)")

@@ -1,1 +1,1 @@
-"""Metrics, selection, statistical tests and the stored result format."""
+"""How well models did: from splits to scores, tests and stored results."""

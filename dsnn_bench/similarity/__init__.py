@@ -1,1 +1,1 @@
-"""Partial measures, their aggregation into Gower's similarity, and the activation."""
+"""From partial measures to the similarity of two rows."""

@@ -12,10 +12,10 @@ import numpy as np
 
 from dsnn_bench.core.arrays import Array, Floats
 from dsnn_bench.core.errors import InputError
-from dsnn_bench.data import features as kinds
-from dsnn_bench.data.falloff import Falloff, Measure, Power, falloff_of
-from dsnn_bench.data.table import known
 from dsnn_bench.similarity.bells import bell_overlap
+from dsnn_bench.table import features as kinds
+from dsnn_bench.table.falloff import Falloff, Measure, Power, falloff_of
+from dsnn_bench.table.table import known
 
 
 class Comparison(Protocol):

@@ -13,11 +13,11 @@ from typing import Literal
 import numpy as np
 
 from dsnn_bench.core.arrays import Array, Floats, aligned_full
-from dsnn_bench.data.features import UNSEEN, Feature
-from dsnn_bench.data.table import Table
 from dsnn_bench.similarity.aggregation import Aggregation
 from dsnn_bench.similarity.loops import LARGEST_CODE, add_closeness, add_matches
 from dsnn_bench.similarity.partial import LINEAR_GAP, Equality, Partial, Presence
+from dsnn_bench.table.features import UNSEEN, Feature
+from dsnn_bench.table.table import Table
 
 Route = Literal["matches", "closeness", "product", "one by one"]
 

@@ -8,11 +8,11 @@ from sklearn.base import TransformerMixin
 
 from dsnn_bench.core.arrays import Array, Floats
 from dsnn_bench.core.settings import NonNegative, Positive
-from dsnn_bench.data.estimator import TableEstimator
-from dsnn_bench.data.falloff import Measure
-from dsnn_bench.data.table import Table
 from dsnn_bench.similarity.aggregation import Aggregation, Family
 from dsnn_bench.similarity.gower import Gower, GowerOptions
+from dsnn_bench.table.estimator import TableEstimator
+from dsnn_bench.table.falloff import Measure
+from dsnn_bench.table.table import Table
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

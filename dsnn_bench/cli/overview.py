@@ -1,0 +1,67 @@
+"""What `check` and `list` show."""
+
+import inspect
+import json
+
+import numpy as np
+
+from dsnn_bench.core.errors import listing
+from dsnn_bench.report.tables import Line, TextTable
+from dsnn_bench.report.wording import describe_point, shown_value
+from dsnn_bench.spec.bundled import bundled_specs
+from dsnn_bench.spec.experiment import Experiment
+from dsnn_bench.spec.grid import KINDS, settings_of
+
+_MOST_POINTS_SHOWN = 200
+
+
+def describe_experiment(experiment: Experiment) -> list[TextTable]:
+    spec, dataset = experiment.spec, experiment.dataset
+    table = dataset.table()
+    columns = []
+    for name, (feature, values) in zip(table.names, table.columns(), strict=True):
+        gaps = np.isnan(values)
+        if levels := feature.level_names:
+            extent = listing(levels)
+        else:
+            extent = "" if gaps.all() else f"{np.nanmin(values):g} to {np.nanmax(values):g}"
+        columns.append(Line([name, feature.type, extent, str(gaps.sum())]))
+    ignored = [f"Ignored: {', '.join(dataset.ignored)}."] if dataset.ignored else []
+
+    counts = zip(dataset.classes, np.bincount(dataset.labels), strict=True)
+    classes = [Line([name, str(count), f"{count / len(table):.1%}"]) for name, count in counts]
+
+    points = []
+    for grid in experiment.grids:
+        kind = grid.estimator_path or grid.kind
+        for point in grid.points()[:_MOST_POINTS_SHOWN]:
+            points.append(Line([grid.label, kind, describe_point(json.dumps(point), [])]))
+        if grid.size > _MOST_POINTS_SHOWN:
+            points.append(Line([grid.label, kind, f"and {grid.size - _MOST_POINTS_SHOWN} more"]))
+    total = (
+        f"{experiment.fits} fits: {sum(grid.size for grid in experiment.grids)} grid points, "
+        f"{spec.cv.repeats} × {spec.cv.folds} folds{', nested' * (spec.cv.selection == 'nested')}, "
+        f"imputation {', '.join(spec.imputation)}."
+    )
+    title = f"{spec.name}: {len(table)} rows, {len(columns)} features"
+    return [
+        TextTable(title, ["Column", "Type", "Values", "Missing"], 3, columns, ignored),
+        TextTable(f"Target: {spec.dataset.target.column}", ["Class", "Rows", "Share"], 1, classes),
+        TextTable("Grid", ["Label", "Model", "Parameters"], 3, points, [total]),
+    ]
+
+
+def describe_package() -> list[TextTable]:
+    experiments = [
+        Line([name, path.read_text(encoding="utf-8").partition("\n")[0].removeprefix("# ")])
+        for name, path in bundled_specs().items()
+    ]
+    models = []
+    for kind, estimator in KINDS.items():
+        defaults = [f"{name}={shown_value(getattr(estimator, name))}" for name in settings_of(kind)]
+        summary = (inspect.getdoc(estimator) or "").partition("\n")[0]
+        models += [Line([kind, summary], bold=(0,)), Line(["", ", ".join(sorted(defaults))])]
+    return [
+        TextTable("Bundled experiments", ["Name", "What it runs"], 2, experiments),
+        TextTable("Models", ["Name", "What it is; its settings and their defaults"], 2, models),
+    ]

@@ -1,0 +1,1 @@
+"""Models for later use: `fit`, the model file and `predict`."""

@@ -1,0 +1,62 @@
+"""Model files name our classes and their attributes. This keeps the files of every release loading.
+
+After moving or renaming one, add it to the table.
+"""
+
+import io
+import json
+import zipfile
+from typing import Any
+
+FORMER_NAMES: dict[str, str] = {
+    "data.falloff": "table.falloff",
+    "data.features": "table.features",
+    "data.schema": "table.schema",
+    "data.table": "table.table",
+    "learning.autoencoder": "learning.network.autoencoder",
+    "learning.kohonen": "learning.som.lattice",
+    "learning.network": "learning.network.feedforward",
+    "learning.projection": "learning.network.projection",
+    "learning.readout": "learning.snn.readout",
+    "learning.similarity_layer": "learning.snn.similarity_layer",
+    "similarity.blend": "learning.wsnn.blend",
+    "similarity.distances": "learning.wsnn.distances",
+}
+"""A module or a class, to its present path. An attribute of a class, to its present name."""
+
+_PACKAGE = "dsnn_bench."
+_SCHEMA = "schema.json"
+
+
+def present_name(path: str) -> str:
+    """The path of the class that a file knows as `path`."""
+    if not path.startswith(_PACKAGE):
+        return path
+    former = path.removeprefix(_PACKAGE)
+    module, _, name = former.rpartition(".")
+    return _PACKAGE + FORMER_NAMES.get(former, f"{FORMER_NAMES.get(module, module)}.{name}")
+
+
+def with_present_names(stored: bytes) -> bytes:
+    """A copy of a skops archive, with its schema rewritten. Nothing in it is built or imported."""
+    copy = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(stored)) as old, zipfile.ZipFile(copy, "w") as new:
+        for name in old.namelist():
+            content = old.read(name)
+            if name == _SCHEMA:
+                content = json.dumps(json.loads(content, object_hook=_renamed)).encode()
+            new.writestr(name, content)
+    return copy.getvalue()
+
+
+def _renamed(node: dict[str, Any]) -> dict[str, Any]:
+    if node.get("__loader__") != "ObjectNode" or not node["__module__"].startswith(_PACKAGE):
+        return node
+    path = f"{node['__module__']}.{node['__class__']}"
+    node["__module__"], _, node["__class__"] = present_name(path).rpartition(".")
+    if (state := node["content"])["__loader__"] == "DictNode":  # else it has no attributes
+        state["content"] = {
+            FORMER_NAMES.get(f"{path.removeprefix(_PACKAGE)}.{name}", name): value
+            for name, value in state["content"].items()
+        }
+    return node

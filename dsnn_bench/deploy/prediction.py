@@ -1,0 +1,87 @@
+"""Label the rows of a file with a saved model."""
+
+import logging
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from dsnn_bench.core.errors import InputError, listing
+from dsnn_bench.deploy.model_file import SavedModel
+from dsnn_bench.ingest.cells import CellReader
+from dsnn_bench.ingest.readers.files import read_table
+from dsnn_bench.ingest.readers.layout import Header
+from dsnn_bench.ingest.readers.raw import RawTable
+from dsnn_bench.models.explanation import Explainable
+from dsnn_bench.table.features import UNSEEN, Nominal
+from dsnn_bench.table.levels import match_all
+
+log = logging.getLogger(__name__)
+
+
+def predict_file(
+    model: SavedModel, data: Path, decimal: str | None, *, explain: bool
+) -> pd.DataFrame:
+    estimator = model.estimator
+    if explain and not isinstance(estimator, Explainable):
+        raise InputError(
+            f"--explain needs prototypes (snn, dsnn or wsnn), not {model.origin['label']}"
+        )
+    rows = _typed_rows(model, _read(model, data), decimal or model.decimal)
+    try:
+        predicted, scores = estimator.predict_with_scores(rows)
+    except ValueError as error:
+        raise InputError(f"{data}: the model cannot take these rows: {error}") from None
+    output = pd.DataFrame({"prediction": np.array(model.classes, dtype=object)[predicted]})
+    if scores is None or not estimator.gives_probabilities():
+        log.warning("%s gives no probabilities, so their columns are blank", model.origin["label"])
+        scores = np.full((len(rows), len(model.classes)), np.nan)
+    parts = [output, pd.DataFrame(scores, columns=[f"p_{name}" for name in model.classes])]
+    if explain and isinstance(estimator, Explainable):
+        prototypes = pd.DataFrame(model.prototypes).set_index("place")
+        for rank, nearest in (
+            estimator.explain(rows)
+            .drop(columns="row")
+            .join(prototypes, on="prototype")
+            .groupby("rank")
+        ):
+            shown = nearest[["similarity", "class", "line", "agrees_on", "row"]]
+            parts.append(shown.round(6).add_prefix(f"prototype{rank}_").reset_index(drop=True))
+    return pd.concat(parts, axis=1)
+
+
+def _read(model: SavedModel, data: Path) -> RawTable:
+    """If the training file had no header, this one may lack it too, and the target."""
+    names = model.estimator.schema_.names
+    raw = read_table(data, Header(expected=names, may_be_absent=bool(model.columns)))
+    if model.columns and (raw.numbered or None in match_all(names, raw.names)):
+        unlabelled = [name for name in model.columns if name != model.target]
+        raw = read_table(data, Header(model.columns if raw.width > len(unlabelled) else unlabelled))
+    if raw.blank_lines:
+        log.warning(
+            "%s: no prediction for the empty rows at line %s",
+            data,
+            listing(map(str, raw.blank_lines)),
+        )
+    suggested = raw.suggests_decimal_commas or model.had_decimal_commas
+    return replace(raw, suggests_decimal_commas=suggested)
+
+
+def _typed_rows(model: SavedModel, raw: RawTable, decimal: str | None) -> pd.DataFrame:
+    reader, schema = CellReader(raw, model.missing, decimal), model.estimator.schema_
+    columns = {}
+    for name, feature, column in zip(
+        schema.names, schema.features, reader.find_all(schema.names), strict=True
+    ):
+        columns[name] = values = reader.read(column, feature, learning=False)
+        if isinstance(feature, Nominal) and isinstance(values, pd.Categorical):
+            levels = values.categories
+            if len(unseen := levels[feature.codes(levels.tolist()) == UNSEEN]):
+                log.warning(
+                    "%s, column %r: training never saw %s",
+                    raw.source,
+                    name,
+                    listing(map(repr, unseen)),
+                )
+    return pd.DataFrame(columns)

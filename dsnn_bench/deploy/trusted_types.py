@@ -1,0 +1,46 @@
+"""The types that a model file may hold, besides those that skops itself trusts."""
+
+_OURS = {
+    "table.falloff": "Inverse Power",
+    "table.features": "AsymmetricBinary Binary Circular Fuzzy Linguistic Nominal Numeric Ordinal",
+    "table.schema": "Schema",
+    "table.table": "Table",
+    "learning.network.autoencoder": "Autoencoder",
+    "learning.encoding": "Encoder",
+    "learning.imputation": "Imputer",
+    "learning.som.lattice": "Band Euclidean PlainMean Sheet",
+    "learning.network.feedforward": "Network",
+    "learning.network.projection": "Projection",
+    "learning.snn.readout": "Readout",
+    "learning.snn.similarity_layer": "SimilarityLayer",
+    "models.baselines": "ForestClassifier KNNClassifier LinearClassifier PerceptronClassifier",
+    "models.external": "ExternalClassifier",
+    "models.kohonen": "SOMClassifier",
+    "models.mlp": "MLPClassifier",
+    "models.rbf": "RBFClassifier",
+    "models.snn": "DSNNClassifier SNNClassifier",
+    "models.svm": "SVMClassifier",
+    "models.wsnn": "WeightedSNNClassifier",
+    "similarity.aggregation": "Aggregation",
+    "learning.wsnn.blend": "Blend",
+    "learning.wsnn.distances": "Distance RankAndGap",
+    "similarity.gower": "Gower",
+    "similarity.partial": "Arc Equality Gap Overlap Partial Presence",
+}
+_SCIKIT_LEARN = {
+    "ensemble._hist_gradient_boosting.predictor": "TreePredictor",
+    "metrics._dist_metrics": "EuclideanDistance64",
+    "neighbors._kd_tree": "KDTree",
+    "neural_network._stochastic_optimizers": "AdamOptimizer SGDOptimizer",
+    "tree._tree": "Tree",
+    "utils.validation": "check_array",
+}
+# Histogram boosting holds partial(check_array). A partial can only wrap what is itself trusted.
+_STANDARD_LIBRARY = frozenset({"functools.partial"})
+
+TRUSTED_TYPES = _STANDARD_LIBRARY | frozenset(
+    f"{package}.{module}.{name}"
+    for package, modules in {"dsnn_bench": _OURS, "sklearn": _SCIKIT_LEARN}.items()
+    for module, names in modules.items()
+    for name in names.split()
+)

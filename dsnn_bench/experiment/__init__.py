@@ -1,1 +1,0 @@
-"""From a spec to a folder of results."""

@@ -1,0 +1,107 @@
+"""Read numbers as people write them, and refuse the spellings that could mean two things."""
+
+import math
+import re
+from collections.abc import Sequence
+
+from dsnn_bench.core.errors import CellError
+
+NOT_A_NUMBER = frozenset({"na", "n/a", "nan", "null", "#n/a", "<na>"})
+"""Always missing in a numeric column; in a nominal one these are levels."""
+
+
+_PLACEHOLDERS = NOT_A_NUMBER | {"?", "-", "--", "–", "—", ".", "..", "*", "n.a.", "na.", "n.d."}
+_PLACEHOLDER_WORDS = {"none", "nil", "missing", "unknown", "not available"}
+_SYMBOLS = "%$€£¥"
+
+
+def _spelling(decimal: str, thousands: str) -> re.Pattern[str]:
+    grouped = rf"[1-9][0-9]{{0,2}}(?:[{thousands}'\u2019 ][0-9]{{3}})+"
+    whole = rf"(?:{grouped}|[0-9]+)"
+    return re.compile(
+        rf"[+\-\u2212]?(?:{whole}(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+)(?:[eE][+-]?[0-9]+)?"
+    )
+
+
+_SPELLINGS = {".": _spelling(".", ","), ",": _spelling(",", ".")}
+
+
+def read_number(cell: str, decimal: str) -> float | None:
+    """The cell's value if `decimal` is its decimal mark, else None."""
+    if not _SPELLINGS[decimal].fullmatch(cell):
+        return None
+    digits = re.sub(rf"[^0-9eE+\-{decimal}]", "", cell.replace("\u2212", "-"))
+    number = float(digits.replace(",", "."))
+    return number if math.isfinite(number) else None
+
+
+def is_number(cell: str) -> bool:
+    return any(spelling.fullmatch(cell) for spelling in _SPELLINGS.values())
+
+
+def is_whole(cell: str) -> bool:
+    readings = [read_number(cell, mark) for mark in _SPELLINGS]
+    return any(number is not None for number in readings) and all(
+        number.is_integer() for number in readings if number is not None
+    )
+
+
+def is_placeholder(cell: str) -> bool:
+    """Whether people write this where a number is missing."""
+    return cell.casefold() in _PLACEHOLDERS or cell.casefold() in _PLACEHOLDER_WORDS
+
+
+def without_symbol(cells: Sequence[str]) -> list[str]:
+    """Drop a percent or currency sign, if every cell has that one.
+
+    >>> without_symbol(["$5", "-$2.50"]), without_symbol(["5%", "0.2"])
+    (['5', '-2.50'], ['5%', '0.2'])
+    """
+    for symbol in _SYMBOLS:
+        if all(cell.count(symbol) == 1 for cell in cells):
+            bare = [re.sub(rf"^(-?)\{symbol} ?| ?\{symbol}$", r"\1", cell) for cell in cells]
+            return bare if all(map(is_number, bare)) else list(cells)
+    return list(cells)
+
+
+def evident_mark(cells: Sequence[str]) -> str | None:
+    """The decimal mark, if these cells are numbers under one mark alone."""
+    fitting = [m for m in _SPELLINGS if all(read_number(cell, m) is not None for cell in cells)]
+    return fitting[0] if len(fitting) == 1 else None
+
+
+def read_numbers(
+    cells: Sequence[str], decimal: str | None = None, *, commas_nearby: bool = False
+) -> list[float]:
+    """Read one column's distinct cells, all with the same decimal mark.
+
+    The column itself must settle the mark, unless `decimal` does. `commas_nearby` says that other
+    columns use decimal commas, which makes `1.234` as doubtful as `1,234` always is.
+
+    >>> read_numbers(["1,234", "0,5"]), read_numbers(["1,234", "0.5"])
+    ([1.234, 0.5], [1234.0, 0.5])
+    """
+    marks, bare = decimal or ".,", without_symbol(cells)
+    if not decimal and not commas_nearby and not any("," in cell for cell in cells):
+        marks = "."
+    readings = [[read_number(cell, mark) for cell in bare] for mark in marks]
+    whole = [reading for reading in readings if None not in reading]
+    if not whole:
+        likeliest = min(readings, key=lambda reading: reading.count(None))
+        cell = cells[likeliest.index(None)]
+        if is_number(cell) and not math.isinf(_loose_value(cell)):
+            raise CellError(cell, "has another decimal mark than the rest of its column; mend it")
+        raise CellError(cell, "is not a finite number; correct it, or add it to `missing`")
+    for cell, first, last in zip(cells, whole[0], whole[-1], strict=True):
+        if first != last:
+            raise CellError(
+                cell,
+                f"could be {first:g} or {last:g}; name the decimal mark with "
+                "`dataset.decimal` in a spec, or with --decimal for `init` and `predict`",
+            )
+    return [number for number in whole[0] if number is not None]
+
+
+def _loose_value(cell: str) -> float:
+    readings = [read_number(cell, mark) for mark in _SPELLINGS]
+    return next((number for number in readings if number is not None), math.inf)

@@ -1,0 +1,118 @@
+"""Weka's ARFF, dense or sparse."""
+
+import re
+
+import numpy as np
+
+from dsnn_bench.core.errors import InputError
+from dsnn_bench.ingest.readers.raw import RawColumn, RawTable, check_names
+
+Declared = tuple[str, ...] | type[float] | None
+
+_QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
+_ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.+)", re.IGNORECASE)
+_CELL = re.compile(rf"\s*({_QUOTED}|[^,'\"][^,]*|)\s*(,|$)")
+_WORD = re.compile(rf"{_QUOTED}|[^\s,]+")
+_BEFORE_COMMENT = re.compile(rf"(?:(?<![^\s,{{])(?:{_QUOTED})|[^%]|(?<=[^\s,'\"}}])%)*")
+_START = re.compile(r"^\s*@relation\b", re.IGNORECASE | re.MULTILINE)
+
+
+def is_arff(text: str) -> bool:
+    found = _START.search(text, 0, 2**18)
+    return found is not None and all(
+        line.lstrip()[:1] in ("", "%") for line in text[: found.start()].split("\n")
+    )
+
+
+def read_arff(source: str, text: str) -> RawTable:
+    names: list[str] = []
+    types: list[Declared] = []
+    rows: list[list[str]] = []
+    lines: list[int] = []
+    in_data = False
+    for line, content in enumerate(text.split("\n"), start=1):
+        if not (content := _without_comment(content)):
+            continue
+        try:
+            if in_data:
+                rows.append(_row(content, names, types))
+                lines.append(line)
+            elif attribute := _ATTRIBUTE.fullmatch(content):
+                names.append(_unquoted(attribute[1]))
+                types.append(_declared(attribute[2]))
+            elif in_data := content.lower() == "@data":
+                check_names(source, line, names)
+            elif not content.lower().startswith("@relation"):
+                raise ValueError(f"expected @attribute or @data, got {content[:40]!r}")
+        except InputError:
+            raise
+        except ValueError as error:
+            raise InputError(f"{source}, line {line}: {error}") from None
+    if not rows:
+        raise InputError(f"{source}: no rows follow an @data line")
+    columns = list(map(RawColumn.of, names, zip(*rows, strict=True), types))
+    return RawTable(source, columns, np.array(lines))
+
+
+def _without_comment(line: str) -> str:
+    kept = _BEFORE_COMMENT.match(line) if "%" in line else None
+    return (kept[0] if kept else line).strip()
+
+
+def _declared(kind: str) -> Declared:
+    if kind.startswith("{") and kind.endswith("}"):
+        return tuple(map(_unquoted, _split(kind[1:-1])))
+    if re.match(r"numeric|real|integer", kind, re.IGNORECASE):
+        return float
+    if re.match(r"string|date", kind, re.IGNORECASE):
+        return None
+    raise ValueError(f"cannot read the type {kind[:40]!r}; use numeric, string, date or {{levels}}")
+
+
+def _row(content: str, names: list[str], types: list[Declared]) -> list[str]:
+    if content.startswith("{") and content.endswith("}"):
+        return _sparse_row(content[1:-1], types)
+    cells = _split(content)
+    if len(cells) == len(names) + 1 and not cells[-1]:
+        cells.pop()
+    if len(cells) != len(names):
+        raise ValueError(
+            f"{len(cells)} cells where {len(names)} attributes are declared; give the row one each"
+        )
+    return list(map(_cell, cells))
+
+
+def _sparse_row(content: str, types: list[Declared]) -> list[str]:
+    """An attribute that the row leaves out is 0, or its first level."""
+    cells = [kind[0] if isinstance(kind, tuple) and kind else "0" for kind in types]
+    words = _WORD.findall(content)
+    for place, cell in zip(words[::2], words[1::2], strict=False):
+        if not place.isdecimal() or int(place) >= len(cells):
+            raise ValueError(f"{place!r} is not the index of an attribute")
+        cells[int(place)] = _cell(cell)
+    if len(words) % 2:
+        raise ValueError("a sparse row is a list of `index value` pairs")
+    return cells
+
+
+def _split(content: str) -> list[str]:
+    if "," not in content:
+        return _WORD.findall(content)
+    cells, start = [], 0
+    while found := _CELL.match(content, start):
+        cells.append(found[1].strip())
+        if not found[2]:
+            return cells
+        start = found.end()
+    raise ValueError(f"a quote is not closed near {content[start : start + 30]!r}")
+
+
+def _cell(token: str) -> str:
+    """Only a bare question mark is missing."""
+    return "" if token == "?" else _unquoted(token)
+
+
+def _unquoted(token: str) -> str:
+    if len(token) > 1 and token[0] in "'\"" and token[-1] == token[0]:
+        return re.sub(r"\\(.)", r"\1", token[1:-1]).strip()
+    return token

@@ -1,0 +1,81 @@
+"""Open a table file. Its content, not its name, says how it is packed, encoded and laid out."""
+
+import codecs
+import gzip
+import hashlib
+import io
+import zlib
+from dataclasses import replace
+from pathlib import Path
+
+from dsnn_bench.core.errors import InputError
+from dsnn_bench.ingest.readers.arff import is_arff, read_arff
+from dsnn_bench.ingest.readers.delimited import split_rows
+from dsnn_bench.ingest.readers.layout import Header, arrange
+from dsnn_bench.ingest.readers.raw import MOST_BYTES, RawTable
+from dsnn_bench.ingest.readers.workbook import is_workbook, sheet_rows
+from dsnn_bench.table.levels import as_it_looks
+
+_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
+
+
+def read_table(path: Path, header: Header) -> RawTable:
+    source = str(path)
+    stored = read_bytes(path, MOST_BYTES, "2 GB")
+    content = _gunzip(source, stored) if stored.startswith(b"\x1f\x8b") else stored
+    if is_workbook(content):
+        table = arrange(source, sheet_rows(source, content, header.expected), header)
+    elif is_arff(text := decode(source, content)):
+        table = read_arff(source, text)
+    else:
+        rows, separator = split_rows(source, text, () if header.names else header.expected)
+        table = replace(arrange(source, rows, header), suggests_decimal_commas=separator == ";")
+    return replace(table, sha256=hashlib.sha256(stored).hexdigest())
+
+
+def read_bytes(path: Path, limit: int, limit_in_words: str) -> bytes:
+    try:
+        if path.stat().st_size <= limit:
+            with path.open("rb") as file:
+                # A pipe or a device has no size to trust.
+                content = file.read() if path.is_file() else file.read(limit + 1)
+            if len(content) <= limit:
+                return content
+    except (OSError, ValueError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise InputError(f"{path}: cannot read it ({cause}); check the path") from None
+    raise InputError(f"{path}: over the limit of {limit_in_words}")
+
+
+def decode(source: str, content: bytes) -> str:
+    """Unicode text with plain line ends, from UTF-8, UTF-16, UTF-32 or Windows-1252."""
+    encodings = [name for mark, name in _MARKS.items() if content.startswith(mark)][:1]
+    if not encodings and content[:400].count(0) > len(content[:400]) / 4:
+        encodings = ["utf-16-be" if content[0] == 0 else "utf-16-le"]
+    for encoding in encodings or ["utf-8-sig", "cp1252"]:
+        try:
+            text = content.decode(encoding)
+        except UnicodeDecodeError:
+            continue
+        if "\0" not in text:
+            text = text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\x1a")
+            return as_it_looks(text)
+    raise InputError(f"{source}: not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8")
+
+
+def _gunzip(source: str, packed: bytes) -> bytes:
+    try:
+        # Measured first and kept second, so that an oversized file never fills the memory.
+        with gzip.GzipFile(fileobj=io.BytesIO(packed)) as file:
+            size = 0
+            while piece := file.read(2**24):
+                if (size := size + len(piece)) > MOST_BYTES:
+                    raise InputError(f"{source}: over the limit of 2 GB once unpacked")
+        return gzip.decompress(packed)
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"{source}: a damaged gzip file ({error}); copy it again") from None

@@ -1,0 +1,193 @@
+"""Find the table among a file's rows: past any title, with or without a header."""
+
+import logging
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from dsnn_bench.core.errors import InputError
+from dsnn_bench.ingest.numbers import is_number, is_placeholder, is_whole
+from dsnn_bench.ingest.readers.raw import RawColumn, RawTable, check_names, check_width
+from dsnn_bench.table.levels import loosely
+
+log = logging.getLogger(__name__)
+
+_ROWS_EXAMINED = 500
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+
+@dataclass(frozen=True)
+class Header:
+    """What the caller knows of the header."""
+
+    names: Sequence[str] = ()
+    """The columns' names, for a file that has none."""
+    expected: Sequence[str] = ()
+    """Names that mark a row as the header."""
+    may_be_absent: bool = False
+    """Number the columns if the first row looks like data."""
+
+
+def arrange(source: str, rows: list[Row], header: Header) -> RawTable:
+    blank = [row.line for row in rows if len(row.cells) > 1 and not any(row.cells)]
+    rows = [row for row in rows if any(row.cells)]
+    if not rows:
+        raise InputError(f"{source}: the file holds no rows")
+    start = _first_row_of_table(rows, header)
+    if start:
+        log.warning(
+            "%s: the table starts at line %d; skipped the text above", source, rows[start].line
+        )
+    first, *rest = rows[start:]
+    check_width(source, _filled_width(first.cells))
+
+    if not header.names:
+        first = _aligned_with(rest, first, source)
+    repeats_names = list(map(loosely, _trimmed(first.cells))) == list(map(loosely, header.names))
+    numbered = header.may_be_absent and not _is_header(first, rest, header.expected)
+    if numbered or (header.names and not repeats_names):
+        rest = [first, *rest]
+        width = len(header.names) or _usual_width(rest)
+        names = list(header.names) or [""] * width
+    else:
+        names = first.cells[: max(_filled_width(first.cells), _usual_width(rest))]
+        _refuse_repeated_header(source, first, rest)
+    if not rest:
+        raise InputError(f"{source}: there is a header at line {first.line} but no rows under it")
+    _refuse_ragged_rows(source, names, rest)
+
+    by_column = zip(names, *(row.cells for row in rest), strict=False)
+    columns = [
+        replace(RawColumn.of(name or f"column_{place}", cells), unnamed=not (name or numbered))
+        for place, (name, *cells) in enumerate(by_column, start=1)
+        if name or numbered or any(cells)
+    ]
+    table = RawTable(
+        source,
+        columns,
+        np.array([row.line for row in rest]),
+        numbered,
+        width=len(rest[0].cells),
+        blank_lines=tuple(line for line in blank if first.line < line < rest[-1].line),
+    )
+    check_names(source, first.line, table.names)
+    return table
+
+
+def _aligned_with(rows: list[Row], header: Row, source: str) -> Row:
+    """NumPy starts its header with #, and R gives its column of row names no header cell."""
+    cells = header.cells
+    if cells[0] == "#" and len(cells) == _usual_width(rows) + 1:
+        cells = cells[1:]
+    elif _usual_width(rows) == len(cells) + 1 and not any(map(is_number, cells)):
+        names = [row.cells[0] for row in rows]
+        if len(set(names)) == len(rows) > 2 and all(is_whole(n) or not is_number(n) for n in names):
+            log.warning(
+                "%s: the header is one cell short; took the first column for row names", source
+            )
+            cells = ["", *cells]
+    return Row(header.line, cells)
+
+
+def telling_names(expected: Sequence[str]) -> set[str]:
+    """The names that would mark a row as the header. A number could as well be data."""
+    return {loosely(name) for name in expected if not is_number(name)}
+
+
+def _trimmed(cells: list[str]) -> list[str]:
+    return cells[: _filled_width(cells)]
+
+
+def _filled_width(cells: list[str]) -> int:
+    return next((place for place in range(len(cells), 0, -1) if cells[place - 1]), 0)
+
+
+def _usual_width(rows: list[Row]) -> int:
+    """The commonest row length, less the trailing cells that every row leaves empty."""
+    if not rows:
+        return 0
+    commonest = Counter(len(row.cells) for row in rows[:_ROWS_EXAMINED]).most_common(1)[0][0]
+    return min(commonest, max(_filled_width(row.cells) for row in rows))
+
+
+def _first_row_of_table(rows: list[Row], header: Header) -> int:
+    """A title is a row that is mostly empty, or that the header follows."""
+    top, width = rows[:50], _usual_width(rows)
+    expected = set(map(loosely, header.expected or header.names))
+    for place, row in enumerate(top):
+        filled = [cell for cell in row.cells if cell]
+        named = expected.intersection(map(loosely, filled))
+        if len(named) >= min(2, len(expected)) > 0 and len(row.cells) >= width:
+            # Past the first rows of data, a header is a repeated one, not the start.
+            if not any(_is_full(above, width) for above in top[:place]):
+                return place
+            break
+    for place, row in enumerate(top):
+        filled = [cell for cell in row.cells if cell]
+        is_comment = filled[0].startswith("#") and len(row.cells) < width
+        if not is_comment and (len(filled) > 1 or width == 1 or is_number(filled[0])):
+            return place
+    return 0
+
+
+def _is_full(row: Row, width: int) -> bool:
+    return len(row.cells) >= width and sum(map(bool, row.cells)) > max(2, width / 2)
+
+
+def _is_header(first: Row, rest: list[Row], expected: Sequence[str]) -> bool:
+    """By the strongest sign there is."""
+    below = zip(*(row.cells for row in rest[:_ROWS_EXAMINED]), strict=False)
+    pairs = [(cell, column) for cell, column in zip(first.cells, below, strict=False) if cell]
+    wanted = telling_names(expected)
+    for cell, column in pairs:
+        known = [other for other in column if other and not is_placeholder(other)]
+        above_numbers = known and all(map(is_number, known)) and not is_placeholder(cell)
+        if (
+            cell not in column
+            and not is_number(cell)
+            and (above_numbers or loosely(cell) in wanted)
+        ):
+            return True
+    filled = [cell for cell, _ in pairs]
+    counting = [[str(n) for n in range(start, start + len(filled))] for start in (0, 1)]
+    if filled in counting and not all(cell in column for cell, column in pairs):
+        return True
+    if any(is_number(cell) and not is_whole(cell) for cell in filled):
+        return False
+    like_data = [c in column or is_number(c) for c, column in pairs if loosely(c) not in wanted]
+    return sum(like_data) * 2 < len(like_data)
+
+
+def _refuse_repeated_header(source: str, header: Row, rows: list[Row]) -> None:
+    for row in rows:
+        if row.cells == header.cells and not all(map(is_number, filter(None, row.cells))):
+            raise InputError(
+                f"{source}, line {row.line}, column {header.cells[0]!r}: this row repeats the "
+                f"header of line {header.line}; delete it, or give `dataset.columns` if the file "
+                "has no header"
+            )
+
+
+def _refuse_ragged_rows(source: str, names: list[str], rows: list[Row]) -> None:
+    width = len(names)
+    usual = Counter(len(row.cells) for row in rows).most_common(1)[0][0]
+    for line, cells in rows:
+        if len(cells) == width == usual:
+            continue
+        if len(cells) < width:
+            place = f"it stops before column {names[len(cells)] or len(cells) + 1!r}"
+        elif any(cells[width:]):
+            place = f"it runs on past column {names[-1] or width!r}"
+        else:
+            continue
+        raise InputError(
+            f"{source}, line {line}: {len(cells)} cells where {width} are expected; {place}. "
+            "Give the row a cell for each column, and quote any cell that holds the separator"
+        )

@@ -1,0 +1,63 @@
+"""A spec's `dataset` section: where a table is and what its columns mean."""
+
+import os
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from dsnn_bench.core.errors import SettingError
+from dsnn_bench.core.settings import Section
+from dsnn_bench.ingest.readers.files import read_table
+from dsnn_bench.ingest.readers.layout import Header
+from dsnn_bench.ingest.readers.openml import read_openml
+from dsnn_bench.ingest.readers.raw import RawTable
+from dsnn_bench.table.features import Features, Text, Texts
+
+
+class Target(Section):
+    column: Text
+    bins: Annotated[int, Field(ge=2, le=1000)] | None = None
+    """Cut a numeric column into this many classes, by quantile."""
+
+
+def _as_target(target: Any) -> Any:
+    return {"column": target} if isinstance(target, str) else target
+
+
+class Source(Section):
+    path: Text | None = None
+    """The table's file, relative to the spec."""
+    openml: Text | None = None
+    """An OpenML dataset's name or id, in place of `path`."""
+    target: Annotated[Target, BeforeValidator(_as_target, json_schema_input_type=Target | Text)]
+    """The column to predict."""
+    missing: Texts = ("?",)
+    """Cells that mean missing, in every column. An empty cell always does."""
+    decimal: Literal[".", ","] | None = None
+    """The decimal mark, if the numbers themselves do not settle it."""
+    columns: Texts = ()
+    """The columns' names, for a file with no header."""
+    ignore: Texts = ()
+    """Columns to leave out."""
+    features: Features | None = None
+    """Each column's type. Leave it out to infer them all."""
+    same_as: Text | None = None
+    """The name of an experiment on the same cases, so that a ranking counts the two once."""
+
+    @model_validator(mode="after")
+    def _has_one_origin(self) -> Self:
+        if (self.path is None) == (self.openml is None):
+            raise SettingError("give either `path` or `openml`")
+        return self
+
+    def file(self, folder: Path) -> Path:
+        # Unlike Path's, this leaves an unknown ~name alone, for the reader to report.
+        return folder / os.path.expanduser(self.path or "")  # noqa: PTH111
+
+    def read(self, folder: Path, replacement: Path | None = None) -> RawTable:
+        if replacement is None and self.openml:
+            return read_openml(self.openml)
+        expected = [self.target.column, *(self.features or ()), *self.ignore]
+        path = replacement or self.file(folder)
+        return read_table(path, Header(self.columns, expected))

@@ -1,0 +1,84 @@
+"""Turn the target column into classes."""
+
+import logging
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from dsnn_bench.core.errors import SettingError
+from dsnn_bench.ingest.cells import CellReader
+from dsnn_bench.ingest.numbers import (
+    NOT_A_NUMBER,
+    is_number,
+    is_placeholder,
+    is_whole,
+    without_symbol,
+)
+from dsnn_bench.ingest.readers.raw import RawColumn
+
+log = logging.getLogger(__name__)
+
+_MOST_NUMERIC_CLASSES = 30
+
+
+def read_classes(reader: CellReader, column: RawColumn, bins: int | None) -> pd.Categorical:
+    """Missing where a row has no target."""
+    if bins:
+        return _quantile_classes(reader, column, bins)
+    if looks_continuous(reader, column):
+        raise SettingError(
+            f"{column.name!r} holds measurements, not classes; cut it into classes with "
+            f"`target: {{column: {column.name}, bins: 2}}`"
+        )
+    classes = _levels(reader, column)
+    if len(classes.categories) > max(_MOST_NUMERIC_CLASSES, classes.notna().sum() / 2):
+        raise SettingError(
+            f"{column.name!r} has {len(classes.categories)} different values in {len(classes)} "
+            "rows, too many to be classes; is it the right column?"
+        )
+    for name in doubtful_classes(classes):
+        where = f"{reader.table.source}, column {column.name!r}"
+        log.warning("%s: %r counts as a class; add it to `missing` if it is not", where, name)
+    reader.warn_of_lookalikes(column, classes.categories.tolist())
+    return classes
+
+
+def looks_continuous(reader: CellReader, column: RawColumn) -> bool:
+    levels = without_symbol(_levels(reader, column).categories.tolist())
+    if isinstance(column.declared, tuple) or not all(map(is_number, levels)):
+        return False
+    if not all(map(is_whole, levels)):
+        return len(levels) > 10
+    return len(levels) > max(_MOST_NUMERIC_CLASSES, len(column.places) / 20)
+
+
+def doubtful_classes(classes: pd.Categorical) -> list[str]:
+    return [name for name in classes.categories if name.casefold() in NOT_A_NUMBER]
+
+
+def _levels(reader: CellReader, column: RawColumn) -> pd.Categorical:
+    """Among numbers, `NA` or `.` is no class: its rows have no target."""
+    levels = reader.levels(column)
+    gaps = [level for level in levels.categories if is_placeholder(level)]
+    others = [level for level in levels.categories if level not in gaps]
+    if len(others) > 1 and all(map(is_number, without_symbol(others))):
+        return levels.remove_categories(gaps)
+    return levels
+
+
+def _quantile_classes(reader: CellReader, column: RawColumn, bins: int) -> pd.Categorical:
+    values = reader.numbers(column, [cell for cell in column.cells if is_placeholder(cell)])
+    known = values[~np.isnan(values)]
+    below_top = known[known < known.max(initial=-np.inf)]
+    if not below_top.size:
+        raise SettingError(f"{column.name!r} has fewer than two different values")
+    quantiles = np.quantile(known, np.arange(1, bins) / bins, method="lower")
+    cuts = np.unique(np.minimum(quantiles, below_top.max()))
+    if len(cuts) < bins - 1:
+        problem = f"{column.name!r} has too many equal values to make {bins} classes"
+        raise SettingError(f"{problem}; lower `bins`, or drop it", ("bins",))
+    edges = [f"{cut:.15g}" for cut in cuts]
+    between = [f"{low} to {high}" for low, high in pairwise(edges)]
+    codes = np.where(np.isnan(values), -1, np.searchsorted(cuts, values))
+    return pd.Categorical.from_codes(codes, [f"up to {edges[0]}", *between, f"over {edges[-1]}"])

@@ -1,0 +1,96 @@
+"""The gradient of a network's loss on one batch, with dropout."""
+
+import numpy as np
+
+from dsnn_bench.core.arrays import Array, Floats, aligned_zeros
+from dsnn_bench.core.compiled import compiled
+from dsnn_bench.learning.network.feedforward import SCALES, Loss, Network, sigmoid, squash
+
+
+class Dropout:
+    """Masks of 0 and 1, for signals of up to `largest` cells.
+
+    Drawing a number for every unit would cost more than the layer itself, so each mask is a
+    window at a random offset into one long run of draws.
+    """
+
+    _OFFSETS = 2**14
+
+    def __init__(self, rate: float, largest: int, rng: np.random.Generator) -> None:
+        self.keep = 1 - rate
+        self._rng = rng
+        self._draws = np.ones(largest + self._OFFSETS, dtype=np.uint8)
+        if rate:
+            self._draws[:] = rng.random(len(self._draws), dtype=np.float32) >= rate
+
+    def mask(self, signal: Floats) -> Array:
+        start = int(self._rng.random() * self._OFFSETS) if self.keep < 1 else 0
+        return self._draws[start : start + signal.size].reshape(signal.shape)
+
+
+class Backpropagation:
+    """Gives the gradient of the mean loss of up to `rows` float32 rows, always in one array."""
+
+    def __init__(self, network: Network, loss: Loss, dropout: Dropout, rows: int) -> None:
+        self._unit, self._loss, self._dropout = network.unit, loss, dropout
+        self._scale = SCALES[network.unit]
+        # Dividing by the share kept in training spares prediction any correction.
+        self._gain = self._scale / dropout.keep
+        self._gradient = aligned_zeros(len(network.parameters))
+        self._layers = network.layers(network.parameters)
+        self._slots = network.layers(self._gradient)
+        self._sums = [aligned_zeros(rows, units) for units in network.sizes[1:]]
+        self._errors = [aligned_zeros(rows, units) for units in network.sizes[1:-1]]
+
+    def __call__(self, extended_inputs: Floats, targets: Floats) -> Floats:
+        rows = len(targets)
+        logits, hidden = self._forward(extended_inputs)
+        outputs = sigmoid(logits)
+        error = (outputs - targets) / rows
+        if self._loss == "squared":
+            error *= outputs * (1 - outputs)
+        for depth in range(len(hidden), 0, -1):
+            (signal, mask), slot = hidden.pop(), self._slots[depth]
+            if depth < len(self._layers) - 1:
+                error *= self._scale
+            error.sum(axis=0, out=slot[-1])
+            error *= self._gain
+            np.matmul(signal.T, error, out=slot[:-1])
+            weights = np.ascontiguousarray(self._layers[depth][:-1].T)
+            error = np.matmul(error, weights, out=self._errors[depth - 1][:rows])
+            _times_slope(error, signal, mask, self._unit == "relu")
+        np.matmul(extended_inputs.T, error, out=self._slots[0])
+        return self._gradient
+
+    def _forward(self, extended_inputs: Floats) -> tuple[Floats, list[tuple[Floats, Array]]]:
+        """The logits, and each hidden layer's unscaled, masked signal with its mask.
+
+        `Network.logits` has the same sums without dropout, in any precision and with no buffers.
+        """
+        rows, hidden = len(extended_inputs), []
+        sums = np.matmul(extended_inputs, self._layers[0], out=self._sums[0][:rows])
+        for depth, layer in enumerate(self._layers[1:], start=1):
+            signal = squash(self._unit, sums)
+            mask = self._dropout.mask(signal)
+            _drop(signal, mask)
+            hidden.append((signal, mask))
+            sums = np.matmul(signal, layer[:-1], out=self._sums[depth][:rows])
+            sums *= self._gain
+            sums += layer[-1]
+            if depth < len(self._layers) - 1:
+                sums *= self._scale
+        return sums, hidden
+
+
+@compiled("float32[:, ::1], uint8[:, ::1]")
+def _drop(signal: Floats, mask: Array) -> None:
+    cells, kept = signal.ravel(), mask.ravel()
+    for i in range(len(cells)):
+        cells[i] *= kept[i]
+
+
+@compiled("float32[:, ::1], float32[:, ::1], uint8[:, ::1], boolean")
+def _times_slope(error: Floats, signal: Floats, mask: Array, is_relu: bool) -> None:
+    errors, cells, kept = error.ravel(), signal.ravel(), mask.ravel()
+    for i in range(len(errors)):
+        errors[i] *= np.float32(cells[i] > 0) if is_relu else kept[i] - cells[i] * cells[i]

@@ -1,0 +1,1 @@
+"""The layers of the similarity neural network."""

@@ -1,0 +1,68 @@
+"""Column weights that lower the training loss of a small SNN."""
+
+import numpy as np
+from scipy.optimize import minimize
+
+from dsnn_bench.core.arrays import Floats, Ints, class_indicators
+from dsnn_bench.core.seeds import sample_rows
+from dsnn_bench.similarity.activation import activation, activation_slope
+from dsnn_bench.similarity.gower import Gower
+from dsnn_bench.table.table import Table
+
+_MOST_ROWS, _MOST_PROTOTYPES, _MOST_CELLS = 800, 60, 2 * 10**7
+_RIDGE = 1.0
+_PRIOR_SPREAD = 0.5
+_STEPS = 20
+
+
+class TrainingLoss:
+    """The ridge output's loss as a function of the log-weights, with a normal prior on them."""
+
+    def __init__(self, partials: Floats, declared: Floats, labels: Ints, p: float) -> None:
+        self._compared = ~np.isnan(partials) * declared[:, None, None]
+        self._terms = np.nan_to_num(partials) * self._compared
+        targets = class_indicators(labels)
+        self._targets = targets - targets.mean(axis=0)
+        self._p = p
+
+    def __call__(self, log_weights: Floats) -> tuple[float, Floats]:
+        weights, rows = np.exp(log_weights), len(self._targets)
+        compared = np.tensordot(weights, self._compared, 1) + 1e-12
+        similarity = (np.tensordot(weights, self._terms, 1) + 0.5e-12) / compared
+        hidden = activation(similarity, self._p)
+        hidden -= hidden.mean(axis=0)
+        gram = hidden.T @ hidden + _RIDGE * np.eye(hidden.shape[1])
+        output = np.linalg.solve(gram, hidden.T @ self._targets)
+        residuals = self._targets - hidden @ output
+        loss = np.square(residuals).sum() + _RIDGE * np.square(output).sum() + 1e-9
+
+        # The output layer is at its optimum, so only the hidden layer's change counts.
+        by_sum = -2 * (residuals @ output.T) * activation_slope(similarity, self._p) / compared
+        slope = np.tensordot(self._terms, by_sum) - np.tensordot(
+            self._compared, by_sum * similarity
+        )
+        pull = log_weights / _PRIOR_SPREAD**2
+        value = rows / 2 * np.log(loss) + pull @ log_weights / 2
+        return float(value), rows / 2 * weights * slope / loss + pull
+
+
+def learned_weights(
+    table: Table, labels: Ints, gower: Gower, p: float, rng: np.random.Generator
+) -> Floats:
+    """Factors for the declared weights, with a mean of 1."""
+    columns = len(table.names)
+    affordable = max(30, _MOST_CELLS // (columns * _MOST_PROTOTYPES))
+    rows = sample_rows(len(table), min(_MOST_ROWS, affordable), rng)
+    prototypes = sample_rows(len(table), _MOST_PROTOTYPES, rng)
+    partials = gower.by_column(table.take(rows), table.take(prototypes))
+    loss = TrainingLoss(partials, gower.weights, labels[rows], p)
+    found = minimize(
+        loss,
+        np.zeros(columns),
+        jac=True,
+        method="L-BFGS-B",
+        bounds=[(-6, 6)] * columns,
+        options={"maxiter": _STEPS},
+    )
+    weights = np.exp(found.x)
+    return weights / weights.mean()

@@ -1,0 +1,150 @@
+"""Choose the training rows that become the similarity layer's prototypes."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Literal, Self
+
+import numpy as np
+
+from dsnn_bench.core.arrays import Floats, Ints
+from dsnn_bench.core.seeds import sample_rows
+from dsnn_bench.learning.clustering import distinct_rows, k_means
+from dsnn_bench.learning.encoding import Encoder
+from dsnn_bench.learning.som.lattice import class_counts
+from dsnn_bench.learning.som.training import MapSchedule, train_map
+from dsnn_bench.similarity.gower import Gower
+from dsnn_bench.table.table import Table
+
+PrototypeMethod = Literal["kmeans", "pam", "leader", "random", "per_class", "som"]
+
+_MOST_ROWS_CLUSTERED = 10_000
+_MOST_ROWS_PAIRED = 3_000
+
+
+@dataclass(frozen=True, eq=False)
+class Candidates:
+    """Distinct training rows: their place in the table, their class and how often each stands."""
+
+    table: Table
+    places: Ints
+    labels: Ints
+    repeats: Ints
+    gower: Gower
+
+    def take(self, rows: Ints) -> Self:
+        return replace(
+            self,
+            table=self.table.take(rows),
+            places=self.places[rows],
+            labels=self.labels[rows],
+            repeats=self.repeats[rows],
+        )
+
+    def sample(self, most: int, count: int, rng: np.random.Generator) -> Self:
+        return self.take(sample_rows(len(self.table), max(most, 2 * count), rng))
+
+    def similarities(self) -> Floats:
+        # Rounded, so that ties are ties on every machine.
+        return self.gower.between(self.table, self.table).round(10)
+
+
+def choose_prototypes(
+    table: Table,
+    labels: Ints,
+    gower: Gower,
+    count: int,
+    method: PrototypeMethod,
+    rng: np.random.Generator,
+) -> Ints:
+    """The places of `count` distinct rows, or of all if there are no more."""
+    places, repeats = distinct_rows(table.values)
+    if count >= len(places):
+        return places
+    candidates = Candidates(table.take(places), places, labels[places], repeats, gower)
+    chosen = np.unique(_METHODS[method](candidates, count, rng))
+    # A method falls short when rows differ only where the similarity cannot see.
+    spare = rng.permutation(np.setdiff1d(places, chosen))
+    return np.union1d(chosen, spare[: count - len(chosen)])
+
+
+def _nearest_to_centres(rows: Candidates, count: int, rng: np.random.Generator) -> Ints:
+    rows = rows.sample(_MOST_ROWS_CLUSTERED, count, rng)
+    encoder = Encoder.fit(rows.table, "ranks", "range")
+    points = encoder.complete_matrix(rows.table) * np.sqrt(rows.gower.weights[encoder.sources])
+    return rows.places[k_means(points, rows.repeats, count, rng)[1]]
+
+
+def _medoids(rows: Candidates, count: int, rng: np.random.Generator) -> Ints:
+    import kmedoids
+
+    rows = rows.sample(_MOST_ROWS_PAIRED, count, rng)
+    distances = 1 - rows.similarities()
+    np.fill_diagonal(distances, 0)
+    start = rng.choice(len(distances), count, replace=False)
+    return rows.places[kmedoids.fasterpam(distances, start, n_cpu=1).medoids]
+
+
+def _leaders(rows: Candidates, count: int, rng: np.random.Generator) -> Ints:
+    """Bisect for the loosest threshold at which the leader algorithm finds `count` leaders."""
+    rows = rows.sample(_MOST_ROWS_PAIRED, count, rng)
+    rows = rows.take(rng.permutation(len(rows.table)))
+    similarities = rows.similarities()
+
+    def leaders_at(threshold: float) -> list[int]:
+        leaders, led = [], np.zeros(len(similarities), dtype=bool)
+        for row in range(len(similarities)):
+            if not led[row]:
+                leaders.append(row)
+                led |= similarities[row] >= threshold
+        return leaders
+
+    loose, tight = 0.0, 1.0
+    for _ in range(14):
+        middle = (loose + tight) / 2
+        loose, tight = (middle, tight) if len(leaders_at(middle)) < count else (loose, middle)
+    return rows.places[leaders_at(tight)[:count]]
+
+
+def _at_random(rows: Candidates, count: int, rng: np.random.Generator) -> Ints:
+    return rng.choice(rows.places, count, replace=False)
+
+
+def _per_class(rows: Candidates, count: int, rng: np.random.Generator) -> Ints:
+    """k-means within each class. Every class gets one, then the rest go by size."""
+    sizes = np.bincount(rows.labels)
+    quotas = np.zeros_like(sizes)
+    for _ in range(count):
+        claims = np.where(quotas < sizes, sizes / (quotas + 1e-9), -1)
+        quotas[claims.argmax()] += 1
+    return np.concatenate(
+        [
+            _nearest_to_centres(rows.take(np.flatnonzero(rows.labels == label)), int(quota), rng)
+            for label, quota in enumerate(quotas)
+            if quota
+        ]
+    )
+
+
+def _from_labelled_map(rows: Candidates, count: int, rng: np.random.Generator) -> Ints:
+    """The busiest units of a Kohonen map each give their best row of their majority class."""
+    rows = rows.sample(_MOST_ROWS_CLUSTERED, count, rng)
+    schedule = MapSchedule.for_rows(len(rows.table), side=math.ceil(math.sqrt(1.25 * count)))
+    sheet = train_map(rows.table, rows.gower, schedule, rng)
+    match = sheet.match(rows.table)
+    counts = class_counts(match.best, rows.labels, sheet.side)
+    agreeing = np.flatnonzero(rows.labels == counts.argmax(axis=1)[match.best])
+    by_fit = agreeing[np.argsort(-match.similarity[agreeing].round(10), kind="stable")]
+    units, first = np.unique(match.best[by_fit], return_index=True)
+    busiest = np.argsort(-counts.sum(axis=1)[units], kind="stable")[:count]
+    return rows.places[by_fit[first[busiest]]]
+
+
+_METHODS: dict[PrototypeMethod, Callable[[Candidates, int, np.random.Generator], Ints]] = {
+    "kmeans": _nearest_to_centres,
+    "pam": _medoids,
+    "leader": _leaders,
+    "random": _at_random,
+    "per_class": _per_class,
+    "som": _from_labelled_map,
+}

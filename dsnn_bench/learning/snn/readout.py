@@ -1,0 +1,52 @@
+"""A linear output layer by the normal equations, with its ridge term chosen by leave-one-out."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import softmax
+
+from dsnn_bench.core.arrays import Floats, Ints, class_indicators
+from dsnn_bench.learning.moments import centred_blocks, mean_and_scatter
+from dsnn_bench.learning.snn.calibration import calibrate
+
+_RELATIVE_RIDGES = np.logspace(-5, 2.5, 16)
+_MOST_ROWS_JUDGED = 10_000
+
+
+@dataclass(frozen=True, eq=False)
+class Readout:
+    weights: Floats
+    biases: Floats
+    sharpness: float
+    ridge: float
+
+    def probabilities(self, activations: Floats) -> Floats:
+        return softmax(self.sharpness * (activations @ self.weights + self.biases), axis=1)
+
+
+def fit_readout(activations: Floats, labels: Ints, ridge: float | None = None) -> Readout:
+    """Regress one-hot targets on the activations. With `ridge=None`, choose it on these rows."""
+    rows = len(activations)
+    targets = class_indicators(labels)
+    priors = targets.mean(axis=0)
+    mean, scatter = mean_and_scatter(activations)
+    variances, axes = np.linalg.eigh(scatter)
+    variances = np.maximum(variances, 0)
+    moments = sum(
+        centred.T @ targets[block] for block, centred in centred_blocks(activations, mean)
+    )
+    moments = axes.T @ moments
+
+    typical = max(variances.mean(), 1e-12)
+    ridges = typical * _RELATIVE_RIDGES if ridge is None else np.array([max(ridge, typical * 1e-9)])
+    shrinkage = 1 / (variances + ridges[:, None])
+    judged = slice(None, None, -(-rows // _MOST_ROWS_JUDGED))
+    scores = (activations[judged] - mean) @ axes
+    leverage = 1 / rows + shrinkage @ np.square(scores).T
+    residuals = targets[judged] - priors - scores @ (shrinkage[:, :, None] * moments)
+    residuals /= np.maximum(1 - leverage, 1e-9)[:, :, None]
+    best = np.square(residuals).sum(axis=(1, 2)).argmin()
+
+    weights = axes @ (shrinkage[best, :, None] * moments)
+    sharpness, _ = calibrate(targets[judged] - residuals[best], targets[judged], offsets=False)
+    return Readout(weights, priors - mean @ weights, sharpness, float(ridges[best]))

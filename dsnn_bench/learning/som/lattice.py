@@ -1,0 +1,119 @@
+"""The heterogeneous Kohonen map: a square sheet of units whose weights keep their types."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from dsnn_bench.core.arrays import Array, Floats, Ints, row_blocks
+from dsnn_bench.learning.som.moves import MoveName
+from dsnn_bench.similarity.aggregation import Aggregation
+from dsnn_bench.similarity.gower import Gower
+from dsnn_bench.similarity.partial import Comparison, Partial
+from dsnn_bench.table.table import Table
+
+
+@dataclass(frozen=True)
+class Euclidean:
+    """The classical map's comparison: its mean is highest where the distance is least."""
+
+    is_kernel = False
+
+    def __call__(self, a: Array, b: Array) -> Floats:
+        gap = a - b
+        gap *= gap
+        return np.subtract(1, gap, out=gap)
+
+
+@dataclass(frozen=True)
+class PlainMean(Aggregation):
+    """The arithmetic mean, without the bounds that `Euclidean` does not keep."""
+
+    def terms(self, partial: Floats) -> Floats:
+        return np.where(np.isnan(partial), 0, partial)
+
+    def finish(self, total: Floats, weight: Floats) -> Floats:
+        return total / np.where(weight > 0, weight, 1)
+
+
+def euclidean_closeness(weights: Floats) -> Gower:
+    """1 minus the mean squared difference over the known cells."""
+    return Gower((Partial(Euclidean()),) * len(weights), weights, PlainMean(), kernel=False)
+
+
+@dataclass(frozen=True, eq=False)
+class Band:
+    """Columns that compare and move alike, so that a step handles them in one call."""
+
+    comparison: Comparison
+    move: MoveName
+    columns: Ints
+    units: Array
+
+
+class Match(NamedTuple):
+    best: Ints
+    second: Ints
+    similarity: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    side: int
+    gower: Gower
+    bands: tuple[Band, ...]
+
+    def positions(self, table: Table) -> list[Array]:
+        """For each band, its columns of these rows as the partial measures place them."""
+        return [column_positions(self.gower, table.values, band.columns) for band in self.bands]
+
+    def similarity(self, positions: list[Array]) -> Floats:
+        """Of one row, or of a stack of rows, to every unit."""
+        total = compared = np.zeros(())
+        for band, cells in zip(self.bands, positions, strict=True):
+            partial = band.comparison(cells[..., None], band.units)
+            weights = self.gower.weights[band.columns]
+            total = total + weights @ self.gower.aggregation.terms(partial)
+            compared = compared + weights @ (partial == partial)
+        return self.gower.aggregation.finish(total, compared)
+
+    def match(self, table: Table) -> Match:
+        positions, matches = self.positions(table), []
+        for block in row_blocks(len(table), self.side**2 * len(table.names), 2**17):
+            similarity = self.similarity([cells[block] for cells in positions]).round(12)
+            rows, best = np.arange(len(similarity)), similarity.argmax(axis=1)
+            highest = similarity[rows, best]
+            similarity[rows, best] = -np.inf
+            matches.append((best, similarity.argmax(axis=1), highest))
+        return Match(*map(np.concatenate, zip(*matches, strict=True)))
+
+    def topographic_error(self, match: Match) -> float:
+        """The share of rows whose two best units do not touch, even at a corner."""
+        return float((squared_distances(self.side)[match.best, match.second] > 2).mean())
+
+    def u_matrix(self) -> Floats:
+        """Each unit's mean dissimilarity to the units beside it."""
+        beside = squared_distances(self.side) == 1
+        means = [
+            self.similarity([band.units[:, unit] for band in self.bands])[beside[unit]].mean()
+            for unit in range(self.side**2)
+        ]
+        return 1 - np.reshape(means, (self.side, self.side))
+
+
+def squared_distances(side: int) -> Floats:
+    """Between all units, on the sheet."""
+    row, column = np.divmod(np.arange(side**2, dtype=float), side)
+    return (row[:, None] - row) ** 2 + (column[:, None] - column) ** 2
+
+
+def class_counts(best_units: Ints, labels: Ints, side: int) -> Floats:
+    counts = np.zeros((side**2, labels.max() + 1))
+    np.add.at(counts, (best_units, labels), 1)
+    return counts
+
+
+def column_positions(gower: Gower, values: Floats, columns: Ints | list[int]) -> Array:
+    return np.column_stack(
+        [gower.partials[column].position(values[:, column]) for column in columns]
+    )

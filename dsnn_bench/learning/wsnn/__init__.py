@@ -1,0 +1,1 @@
+"""The weighted SNN: a learned similarity under a kernel regression."""

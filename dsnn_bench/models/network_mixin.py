@@ -1,0 +1,46 @@
+"""The trained layers of the MLP and the DSNN."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Annotated, Any
+
+from scipy.special import log_expit, softmax
+
+from dsnn_bench.core.arrays import Floats, Ints, class_indicators
+from dsnn_bench.core.errors import SettingError
+from dsnn_bench.core.seeds import generator
+from dsnn_bench.core.settings import CheckedBy, is_count
+from dsnn_bench.learning.network.feedforward import Network
+from dsnn_bench.learning.network.trainer import Training, train_with_early_stopping
+
+
+def layer_sizes(hidden: Any) -> tuple[int, ...]:
+    sizes = tuple(hidden) if isinstance(hidden, list | tuple) else (hidden,)
+    if not sizes or not all(map(is_count, sizes)):
+        raise SettingError(f"expected a number of units, or one for each layer; got {hidden!r}")
+    return sizes
+
+
+_UNITS = {"type": "integer", "minimum": 1}
+Hidden = Annotated[
+    int | Sequence[int],
+    CheckedBy(layer_sizes, {"anyOf": [_UNITS, {"type": "array", "items": _UNITS}]}),
+]
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Backpropagated(Training):
+    def _train(self, inputs: Floats, labels: Ints, hidden: tuple[int, ...], seed: int) -> Network:
+        targets = class_indicators(labels)
+        rng = generator(seed, "network")
+        return train_with_early_stopping(inputs, targets, labels, hidden, self, rng)
+
+    def _network_bytes(self, inputs: int, hidden: tuple[int, ...]) -> float:
+        weights = sum(float(a) * b for a, b in pairwise((inputs, *hidden)))
+        return 28 * weights + 20.0 * min(self.batch_size, 10**5) * sum(hidden)
+
+
+def class_probabilities(network: Network, inputs: Floats) -> Floats:
+    """The independent sigmoid outputs, divided by their sum."""
+    return softmax(log_expit(network.logits(inputs)), axis=1)

@@ -1,0 +1,1 @@
+"""Run calls in processes or on Dask. Knows nothing of models."""

@@ -1,0 +1,1 @@
+"""Carry out an experiment: from its planned fits to its folder."""

@@ -1,0 +1,86 @@
+"""What a worker does: train on a fold and predict its test rows. It writes nothing."""
+
+import functools
+import sys
+import warnings
+from contextlib import redirect_stdout
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+from dsnn_bench.core.arrays import Floats, Ints
+from dsnn_bench.core.sharing import sharing, standalone_clock
+from dsnn_bench.diagnostics.leaks import LEAKY_IMPUTATIONS, StopsOnTestFold, impute_within_classes
+from dsnn_bench.runner.plan import Fit, Job
+from dsnn_bench.table.dataset import Dataset
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    predicted: Ints
+    scores: Floats | None
+    are_probabilities: bool
+    seconds: float
+    warnings: list[str]
+    exhibits: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Failure:
+    cause: str
+
+
+Outcomes = dict[str, Outcome | Failure]
+"""By the fits' keys."""
+
+
+def evaluate_job(dataset: Dataset, job: Job) -> Outcomes:
+    # One thread everywhere: a sum's order, and so its last digit, depends on the thread count.
+    with sharing(), _thread_pools().limit(limits=1), redirect_stdout(sys.stderr):
+        return {fit.key: evaluate(dataset, fit) for fit in job}
+
+
+def evaluate(dataset: Dataset, fit: Fit) -> Outcome | Failure:
+    try:
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always", UserWarning)
+            frame, labels = dataset.frame, dataset.labels
+            if fit.imputation in LEAKY_IMPUTATIONS:
+                frame = impute_within_classes(dataset, fit.imputation)
+            train, test = fit.split.train, fit.split.test
+            estimator = fit.estimator(dataset.features)
+            if isinstance(estimator, StopsOnTestFold):
+                estimator.reveal(frame.iloc[test], labels[test])
+            started = standalone_clock()
+            estimator.fit(frame.iloc[train], labels[train])
+            predicted, scores = estimator.predict_with_scores(frame.iloc[test])
+            seconds = standalone_clock() - started
+        are_probabilities = estimator.gives_probabilities()
+        if scores is not None:
+            scores = _for_all_classes(scores, estimator.classes_, dataset, are_probabilities)
+        notes = list(dict.fromkeys(_first_line(warning.message) for warning in caught))
+        return Outcome(predicted, scores, are_probabilities, seconds, notes, estimator.exhibits())
+    except (Exception, SystemExit) as error:
+        return Failure(f"{type(error).__name__}: {_first_line(error)}")
+
+
+def _for_all_classes(
+    scores: Floats, seen: Ints, dataset: Dataset, are_probabilities: bool
+) -> Floats:
+    """A class that the training fold lacks gets the lowest score there is."""
+    if np.isnan(scores).any():
+        raise FloatingPointError("the model gave NaN scores")
+    aligned = np.full((len(scores), len(dataset.classes)), 0.0 if are_probabilities else -np.inf)
+    aligned[:, seen] = scores
+    return aligned
+
+
+def _first_line(problem: object) -> str:
+    return str(problem).strip().partition("\n")[0][:300]
+
+
+@functools.cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()

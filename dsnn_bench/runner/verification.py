@@ -1,0 +1,70 @@
+"""Recompute stored results, and find the accuracies that moved."""
+
+import math
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from dsnn_bench.report.tables import Line, TextTable
+from dsnn_bench.runner.assembly import Assembly
+from dsnn_bench.runner.execution import Execution, open_pool
+from dsnn_bench.runner.plan import plan_fits
+from dsnn_bench.scoring.results import Results
+from dsnn_bench.spec.experiment import Experiment, load_experiment
+
+TOLERANCES = {"snn": 0.1, "knn": 0.1, "rf": 0.1, "dsnn": 0.3, "mlp": 2.0}
+"""In points of mean accuracy. docs/results.md gives the measurements behind them."""
+OTHER_TOLERANCE = 0.5
+_SUMMARY = "(summary row)"
+
+
+def verify_all(
+    specs: Sequence[str], against: Path, jobs: int | None, *, quiet: bool
+) -> Iterator[TextTable]:
+    """For each spec, a table of the cells that moved. It has no rows if none did."""
+    experiments = [load_experiment(spec) for spec in specs]
+    stored = [Results.load(_folder(experiment, against)) for experiment in experiments]
+    with open_pool(jobs, None) as pool:
+        for experiment, before in zip(experiments, stored, strict=True):
+            fits, name = plan_fits(experiment), experiment.spec.name
+            outcomes, _ = Execution(pool, quiet).outcomes(name, experiment.dataset, fits)
+            after = Assembly(experiment, fits, outcomes).results(before.folder, 0, 0)
+            yield compare(before, after)
+
+
+def compare(before: Results, after: Results) -> TextTable:
+    cells = pd.concat(
+        {"before": cell_means(before), "after": cell_means(after)}, axis=1, sort=False
+    )
+    kinds = {entry["model"]: entry["kind"] for entry in after.details["models"]}
+    lines = []
+    for (imputation, model, parameters), old, new in cells.itertuples():
+        tolerance = TOLERANCES.get(kinds.get(model, ""), OTHER_TOLERANCE)
+        if not abs(new - old) <= tolerance + 1e-6:
+            figures = [_shown(old, ".2f"), _shown(new, ".2f"), _shown(new - old, "+.2f")]
+            lines.append(Line([imputation, model, parameters, *figures, f"{tolerance:.2f}"]))
+    notes = [f"Largest change: {(cells['after'] - cells['before']).abs().max():.2f} points."]
+    if before.run["data"]["content"] != after.run["data"]["content"]:
+        notes.append("The table, or its types, are not those of the stored run.")
+    if before.run["spec"]["cv"] != after.run["spec"]["cv"]:
+        notes.append("The `cv` settings are not those of the stored run.")
+    notes += dict.fromkeys(f"{f['model']} failed: {f['cause']}" for f in after.run["failures"])
+    title = f"{after.name}: {len(lines)} of {len(cells)} accuracies moved from {before.folder}"
+    headers = ["Imputation", "Model", "Parameters", "Stored", "Now", "Change", "Tolerance"]
+    return TextTable(title, headers, 3, lines, notes)
+
+
+def cell_means(results: Results) -> pd.Series:
+    """Every grid point's mean accuracy, and every summary row's."""
+    keys = ["imputation", "model", "parameters"]
+    rows = pd.concat([results.folds, results.summary.assign(parameters=_SUMMARY)])
+    return rows.groupby(keys, sort=False)["accuracy"].agg(lambda folds: folds.mean(skipna=False))
+
+
+def _folder(experiment: Experiment, against: Path) -> Path:
+    return against if (against / "run.json").is_file() else against / experiment.spec.name
+
+
+def _shown(value: float, style: str) -> str:
+    return "none" if math.isnan(value) else format(value, style)

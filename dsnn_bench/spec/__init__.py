@@ -1,0 +1,1 @@
+"""From YAML to a checked experiment or study."""

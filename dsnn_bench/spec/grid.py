@@ -1,0 +1,103 @@
+"""Expand a label's settings into its grid points."""
+
+import itertools
+import math
+from dataclasses import dataclass
+from typing import Any, Self
+
+from dsnn_bench.core.errors import KeyPath, SettingError, under, unknown
+from dsnn_bench.core.settings import adapters
+from dsnn_bench.diagnostics.leaks import LEAKY_MODELS
+from dsnn_bench.models.base import Classifier
+from dsnn_bench.models.catalogue import MODELS
+from dsnn_bench.models.external import ExternalClassifier
+from dsnn_bench.spec.document import typed
+from dsnn_bench.spec.sections import LEAK_REMEDY
+
+EXTERNAL = "estimator"
+KINDS: dict[str, type[Classifier]] = MODELS | LEAKY_MODELS | {EXTERNAL: ExternalClassifier}
+_SET_BY_THE_RUN = {
+    "features": "dataset.features",
+    "imputation": "imputation",
+    "random_state": "cv.seed",
+}
+
+
+def settings_of(kind: str) -> list[str]:
+    """What a spec may set for a model."""
+    return [name for name in adapters(KINDS[kind]) if name not in _SET_BY_THE_RUN]
+
+
+@dataclass(frozen=True)
+class Grid:
+    label: str
+    kind: str
+    axes: dict[KeyPath, list[Any]]
+    """Every setting's values, by its place: `("trees",)` or `("params", "max_depth")`."""
+    estimator_path: str | None = None
+
+    @classmethod
+    def parse(cls, label: str, written: dict[str, Any] | None, allow_leakage: bool) -> Self:
+        if not label.strip():
+            raise SettingError("a model needs a label")
+        settings = typed(written or {})
+        kind = _kind_of(label, settings, allow_leakage)
+        path = settings.pop(EXTERNAL) if kind == EXTERNAL else None
+        axes: dict[KeyPath, Any] = {}
+        for name, value in settings.items():
+            if name in _SET_BY_THE_RUN:
+                raise SettingError(f"set `{_SET_BY_THE_RUN[name]}` for the whole spec", (name,))
+            if name not in settings_of(kind):
+                raise SettingError(unknown("setting", name, settings_of(kind)), (name,))
+            if name == "params" and isinstance(value, dict):
+                axes |= {(name, inner): item for inner, item in value.items()}
+            else:
+                axes[name,] = value
+        for place, values in axes.items():
+            axes[place] = values = values if isinstance(values, list) else [values]
+            if not values or len(set(map(repr, values))) < len(values):
+                raise SettingError("a grid axis needs at least one value, and none twice", place)
+        return cls(label, kind, axes, path)
+
+    @property
+    def leaky(self) -> bool:
+        return self.kind in LEAKY_MODELS
+
+    @property
+    def size(self) -> int:
+        return math.prod(map(len, self.axes.values()))
+
+    def points(self) -> list[dict[str, Any]]:
+        points = []
+        for values in itertools.product(*self.axes.values()):
+            point: dict[str, Any] = {}
+            for (*outer, name), value in zip(self.axes, values, strict=True):
+                (point.setdefault(outer[0], {}) if outer else point)[name] = value
+            points.append(point)
+        return points
+
+    def estimator(self, point: dict[str, Any], **common: Any) -> Classifier:
+        if self.kind == EXTERNAL:
+            common[EXTERNAL] = self.estimator_path
+        return KINDS[self.kind](**point, **common)
+
+    def check(self) -> None:
+        with under("models", self.label):
+            for point in self.points():
+                self.estimator(point).check_settings()
+
+
+def _kind_of(label: str, settings: dict[str, Any], allow_leakage: bool) -> str:
+    """Takes `model` out of the settings."""
+    if EXTERNAL in settings:
+        if "model" in settings:
+            raise SettingError("give either `model` or `estimator`", ("model",))
+        return EXTERNAL
+    place = ("model",) if "model" in settings else ()
+    name = str(settings.pop("model", label))
+    if name.lower() in LEAKY_MODELS and not allow_leakage:
+        raise SettingError(f"{name} {LEAK_REMEDY}", place)
+    if name.lower() not in MODELS | LEAKY_MODELS:
+        remedy = "" if place else ". For a label of your own, add `model:` or `estimator:`"
+        raise SettingError(unknown("model", name, MODELS) + remedy, place)
+    return name.lower()

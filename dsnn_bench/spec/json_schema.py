@@ -1,0 +1,62 @@
+"""The JSON Schema of specs, for completion in editors. Built from the checks themselves."""
+
+import dataclasses
+from typing import Any
+
+from dsnn_bench.core.settings import adapters
+from dsnn_bench.spec.grid import EXTERNAL, KINDS, settings_of
+from dsnn_bench.spec.sections import Spec
+from dsnn_bench.table.features import FEATURE_TYPES
+
+Schema = dict[str, Any]
+
+
+def spec_schema() -> Schema:
+    schema = Spec.model_json_schema()
+    schema["$schema"] = "https://json-schema.org/draft/2020-12/schema"
+    schema["title"] = "dsnn-bench spec"
+    schema["required"].remove("name")
+    definitions = schema["$defs"]
+    definitions["Source"]["properties"]["features"] = {
+        "description": definitions["Source"]["properties"]["features"]["description"],
+        "type": "object",
+        "additionalProperties": {"anyOf": [{"enum": list(FEATURE_TYPES)}, *_feature_schemas()]},
+    }
+    definitions |= {kind: _model_schema(kind) for kind in KINDS}
+    named = [
+        {"$ref": f"#/$defs/{kind}", "required": [EXTERNAL if kind == EXTERNAL else "model"]}
+        for kind in KINDS
+    ]
+    schema["properties"]["models"] |= {
+        "patternProperties": {
+            "^" + "".join(f"[{c}{c.upper()}]" for c in kind) + "$": {
+                "anyOf": [{"$ref": f"#/$defs/{kind}"}, {"type": "null"}, *named]
+            }
+            for kind in KINDS
+            if kind != EXTERNAL
+        },
+        "additionalProperties": {"anyOf": named},
+    }
+    return schema
+
+
+def _closed(properties: Schema, **more: Any) -> Schema:
+    return {"type": "object", "properties": properties, "additionalProperties": False, **more}
+
+
+def _feature_schemas() -> list[Schema]:
+    schemas = []
+    for name, kind in FEATURE_TYPES.items():
+        fields = {key: adapter.json_schema() for key, adapter in adapters(kind).items()}
+        needed = [f.name for f in dataclasses.fields(kind) if f.default is dataclasses.MISSING]
+        schemas.append(_closed({"type": {"const": name}} | fields, required=["type", *needed]))
+    return schemas
+
+
+def _model_schema(kind: str) -> Schema:
+    properties: Schema = {} if kind == EXTERNAL else {"model": {"enum": [kind, kind.upper()]}}
+    for name in settings_of(kind):
+        value = adapters(KINDS[kind])[name].json_schema()
+        axis = {"type": "array", "items": value, "minItems": 1}
+        properties[name] = {"anyOf": [value, axis], "default": getattr(KINDS[kind], name)}
+    return _closed(properties)

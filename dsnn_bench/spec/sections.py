@@ -1,0 +1,87 @@
+"""A spec's keys and their checks."""
+
+import re
+from collections import Counter
+from typing import Annotated, Any, Self, get_args
+
+from pydantic import Field, model_validator
+
+from dsnn_bench.core.errors import SettingError, unknown
+from dsnn_bench.core.settings import CheckedBy, Section
+from dsnn_bench.diagnostics.leaks import LEAKY_IMPUTATIONS
+from dsnn_bench.ingest.source import Source
+from dsnn_bench.learning.imputation import Imputation
+from dsnn_bench.scoring.metrics import METRICS
+from dsnn_bench.scoring.splits import CrossValidation
+
+SPEC_VERSION = 1
+LEAK_REMEDY = "lets a fit see test labels; to run it as a diagnostic, set `allow_leakage: true`"
+
+
+def _one_or_several(kind: str, choices: list[str]) -> CheckedBy:
+    def check(value: Any) -> tuple[str, ...]:
+        chosen = value if isinstance(value, list | tuple) else [value]
+        if not chosen:
+            raise SettingError(f"list at least one {kind}")
+        for item in chosen:
+            if item not in choices:
+                raise SettingError(unknown(kind, item, choices))
+        if repeated := [item for item, count in Counter(chosen).items() if count > 1]:
+            raise SettingError(f"{repeated[0]!r} is listed twice")
+        return tuple(map(str, chosen))
+
+    one = {"enum": choices}
+    return CheckedBy(check, {"anyOf": [one, {"type": "array", "items": one, "minItems": 1}]})
+
+
+def _check_name(name: Any) -> str:
+    fits = isinstance(name, str) and len(name.encode()) <= 120
+    if not fits or not re.fullmatch(r'(?![. ])[^/\\:*?"<>|\n\t]+(?<![. ])', name):
+        raise SettingError(f"{name!r:.60} cannot name a folder; use letters, digits, - and _")
+    return str(name)
+
+
+def _check_version(version: Any) -> int:
+    if str(version) != str(SPEC_VERSION):
+        raise SettingError(f"this release reads version {SPEC_VERSION}; upgrade dsnn-bench")
+    return SPEC_VERSION
+
+
+Imputations = Annotated[
+    tuple[str, ...], _one_or_several("imputation", [*get_args(Imputation), *LEAKY_IMPUTATIONS])
+]
+Metrics = Annotated[tuple[str, ...], _one_or_several("metric", list(METRICS))]
+Percentage = Annotated[float, Field(ge=0, le=100)]
+
+
+class Spec(Section):
+    version: Annotated[int, CheckedBy(_check_version, {"const": SPEC_VERSION})] = SPEC_VERSION
+    """The spec format's version."""
+    name: Annotated[str, CheckedBy(_check_name, {"type": "string"})]
+    """The results folder's name. By default, the file's."""
+    dataset: Source
+    imputation: Imputations = ("none",)
+    cv: CrossValidation = CrossValidation()
+    metrics: Metrics = ("accuracy",)
+    """The first one selects the grid point."""
+    models: Annotated[dict[str, dict[str, Any] | None], Field(min_length=1)]
+    """Each label's settings. A list is a grid axis."""
+    reported: dict[str, dict[str, Percentage]] = Field(default_factory=dict)
+    """Published accuracies, by imputation and label."""
+    allow_leakage: bool = False
+    """Permit the diagnostics that see test labels."""
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        for imputation in self.imputation:
+            if imputation in LEAKY_IMPUTATIONS and not self.allow_leakage:
+                raise SettingError(f"{imputation} {LEAK_REMEDY}", ("imputation",))
+        for imputation, figures in self.reported.items():
+            if imputation not in self.imputation:
+                problem = unknown("imputation", imputation, self.imputation)
+                raise SettingError(problem, ("reported", imputation))
+            for label in figures:
+                if label not in self.models:
+                    problem = unknown("label", label, self.models)
+                    raise SettingError(problem, ("reported", imputation, label))
+        return self

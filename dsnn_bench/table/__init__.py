@@ -1,0 +1,1 @@
+"""Feature types, and the typed table that estimators work on."""

@@ -1,0 +1,266 @@
+"""The feature types: what each accepts, how it is coded as numbers, and its typical value."""
+
+import dataclasses
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+import numpy as np
+import pandas as pd
+
+from dsnn_bench.core.arrays import Floats
+from dsnn_bench.core.errors import CellError, SettingError, listing, under, unknown
+from dsnn_bench.core.settings import CheckedBy, Finite, NonNegative, Positive, build
+from dsnn_bench.table.falloff import ColumnMeasure
+from dsnn_bench.table.levels import as_text, in_order, loosely, match_all
+
+UNSEEN = -1.0
+"""The code of a nominal level that no training row had. It equals no other level."""
+_NEVER_SEEN = "(absent)"
+
+
+def _check_text(value: object) -> str:
+    if value is None or isinstance(value, Mapping | list | tuple):
+        raise SettingError(f"expected a word or a number, got {value!r:.60}")
+    return as_text(value)
+
+
+def _check_texts(value: Any) -> tuple[str, ...]:
+    several = np.iterable(value) and not isinstance(value, str | Mapping)
+    return tuple(map(_check_text, value if several else [value]))
+
+
+_SCALAR = {"type": ["string", "number", "boolean"]}
+Text = Annotated[str, CheckedBy(_check_text, _SCALAR)]
+Texts = Annotated[
+    tuple[str, ...],
+    CheckedBy(_check_texts, {"anyOf": [_SCALAR, {"type": "array", "items": _SCALAR}]}),
+]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Feature:
+    type: ClassVar[str]
+    ordered: ClassVar[bool] = True
+
+    weight: NonNegative = 1.0
+    missing: Texts = ()
+    measure: ColumnMeasure = None
+
+    def __post_init__(self) -> None:
+        by_distance = isinstance(self, Numeric | Circular | Ordinal)
+        if not (by_distance or self.measure is None or callable(self.measure)):
+            raise SettingError("only numeric, ordinal and circular columns have one", ("measure",))
+
+    @property
+    def level_names(self) -> tuple[str, ...]:
+        """Empty for a column of numbers."""
+        return ()
+
+    def centre(self, values: Floats) -> float:
+        """The typical one of some known values."""
+        return float(values.mean())
+
+    def coordinates(self, values: Floats) -> Floats:
+        """The values as points, a row each, for models that need numbers."""
+        return values[:, None]
+
+    def to_spec(self) -> dict[str, Any]:
+        changed = {
+            field.name: getattr(self, field.name)
+            for field in dataclasses.fields(self)
+            if getattr(self, field.name) != field.default
+        }
+        return {"type": self.type, **changed}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Numeric(Feature):
+    type = "numeric"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fuzzy(Feature):
+    """A number known only to within about `width`."""
+
+    type = "fuzzy"
+    width: Positive
+
+
+@dataclass(frozen=True, kw_only=True)
+class Circular(Feature):
+    type = "circular"
+    period: Positive
+
+    def coordinates(self, values: Floats) -> Floats:
+        angles = values * (2 * np.pi / self.period)
+        return np.column_stack([np.cos(angles), np.sin(angles)])
+
+    def centre(self, values: Floats) -> float:
+        east, north = self.coordinates(values).mean(axis=0)
+        return float(np.arctan2(north, east) / (2 * np.pi) % 1 * self.period)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Discrete(Feature):
+    """A column of levels, each coded by its place in `levels`."""
+
+    levels: Texts = ()
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if repeated := [level for level, count in Counter(self.levels).items() if count > 1]:
+            raise SettingError(f"{repeated[0]!r} is listed twice", ("levels",))
+
+    @property
+    def level_names(self) -> tuple[str, ...]:
+        return self.levels
+
+    def centre(self, values: Floats) -> float:
+        codes, counts = np.unique(values, return_counts=True)
+        return float(codes[counts.argmax()])
+
+    def learn(self, cells: Sequence[str]) -> Self:
+        """Settle the levels from the distinct training cells, commonest first."""
+        if not self.levels:
+            return replace(self, levels=in_order(cells))
+        self._places(cells)
+        return self
+
+    def categorical(self, codes: Floats) -> pd.Categorical:
+        """The levels that the codes stand for. One that is missing or unseen becomes NaN."""
+        places = np.nan_to_num(codes, nan=-1) if self.levels else np.full(len(codes), -1)
+        return pd.Categorical.from_codes(np.rint(places).astype(int), self.levels, self.ordered)
+
+    def codes(self, cells: Sequence[str]) -> Floats:
+        return np.array(self._places(cells), dtype=float)
+
+    def _places(self, cells: Sequence[str]) -> list[int | None]:
+        places = match_all(cells, self.levels)
+        if None in places:
+            raise CellError(
+                cells[places.index(None)],
+                f"is not among the declared levels ({listing(self.levels)}); "
+                "add it to them, or to `missing`",
+            )
+        return places
+
+
+@dataclass(frozen=True, kw_only=True)
+class Nominal(Discrete):
+    type = "nominal"
+    ordered = False
+
+    def codes(self, cells: Sequence[str]) -> Floats:
+        return np.nan_to_num(np.array(match_all(cells, self.levels), dtype=float), nan=UNSEEN)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Binary(Nominal):
+    type = "binary"
+
+    def learn(self, cells: Sequence[str]) -> Self:
+        if len(self.levels) > 2:
+            raise SettingError("a binary column has two levels; make it nominal", ("levels",))
+        if not self.levels:
+            _refuse_third_level(cells)
+        return super().learn(cells)
+
+
+@dataclass(frozen=True, kw_only=True)
+class AsymmetricBinary(Discrete):
+    """A trait whose presence says more than its absence. Coded 0 for absent, 1 for present."""
+
+    type = "asymmetric_binary"
+    present: Text | None = None
+    both_absent: Literal["skip", "zero"] = "skip"
+
+    def learn(self, cells: Sequence[str]) -> Self:
+        _refuse_third_level(cells)
+        present = [cell for cell in cells if self._means_present(cell)]
+        absent = [cell for cell in cells if cell not in present]
+        if len(absent) > 1:
+            raise CellError(
+                absent[1], f"and {absent[0]!r} would both mean absent; set `present` to one of them"
+            )
+        levels = (*(absent or [_NEVER_SEEN]), *(present or [self.present or "(present)"]))
+        return replace(self, levels=levels[:2])
+
+    def codes(self, cells: Sequence[str]) -> Floats:
+        for cell in cells:
+            is_absent = self.levels[0] == _NEVER_SEEN or loosely(cell) == loosely(self.levels[0])
+            if not (is_absent or self._means_present(cell)):
+                problem = f"is neither {self.levels[0]!r} nor {self.levels[1]!r}; correct it"
+                raise CellError(cell, problem)
+        return np.array([self._means_present(cell) for cell in cells], dtype=float)
+
+    def _means_present(self, cell: str) -> bool:
+        if self.present is None:
+            return loosely(cell) in {"1", "true", "t", "yes", "y", "present", "positive"}
+        return loosely(cell) == loosely(self.present)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ordinal(Discrete):
+    type = "ordinal"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not self.levels:
+            raise SettingError("an ordinal column needs its `levels`, lowest first")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Linguistic(Discrete):
+    """Vague words. Each term is a bell with centre m and sharpness a; they are ordered by m."""
+
+    type = "linguistic"
+    terms: dict[Text, tuple[Finite, Positive]]
+
+    def __post_init__(self) -> None:
+        if not self.terms:
+            raise SettingError("give each term its [m, a]", ("terms",))
+        object.__setattr__(self, "levels", tuple(sorted(self.terms, key=self.terms.__getitem__)))
+        super().__post_init__()
+
+
+def _refuse_third_level(cells: Sequence[str]) -> None:
+    if len(cells) > 2:
+        raise CellError(
+            cells[2],
+            f"is a third level beside {cells[0]!r} and {cells[1]!r}; "
+            "make the column nominal, add it to `missing`, or list `levels` to ignore letter case",
+        )
+
+
+FEATURE_TYPES: dict[str, type[Feature]] = {
+    kind.type: kind
+    for kind in (Numeric, Ordinal, Nominal, Binary, AsymmetricBinary, Circular, Fuzzy, Linguistic)
+}
+
+
+def parse_feature(declared: Any) -> Feature:
+    """Read one entry of a `features` mapping: a type's name, or a mapping with `type`."""
+    if isinstance(declared, Feature):
+        return declared
+    settings = dict(declared) if isinstance(declared, Mapping) else {"type": declared}
+    name = settings.pop("type", None)
+    if name is None:
+        raise SettingError(f"give the column a `type`, one of: {listing(FEATURE_TYPES)}")
+    if not isinstance(name, str) or name not in FEATURE_TYPES:
+        raise SettingError(unknown("type", name, FEATURE_TYPES))
+    return build(FEATURE_TYPES[name], settings)
+
+
+def parse_features(declared: Any) -> dict[str, Feature]:
+    if not isinstance(declared, Mapping):
+        raise SettingError("expected a mapping from each column's name to its type")
+    features = {}
+    for name, feature in declared.items():
+        with under(str(name)):
+            features[str(name)] = parse_feature(feature)
+    return features
+
+
+Features = Annotated[Mapping[str, Any], CheckedBy(parse_features, {"type": "object"})]

@@ -1,0 +1,127 @@
+"""From a caller's frame or array to a typed table, the same way in training and prediction."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from pandas.api import types
+
+from dsnn_bench.core.arrays import Floats, Ints
+from dsnn_bench.core.errors import CellError, InputError, SettingError, listing, under, unknown
+from dsnn_bench.table.features import (
+    Binary,
+    Discrete,
+    Feature,
+    Nominal,
+    Numeric,
+    Ordinal,
+    parse_features,
+)
+from dsnn_bench.table.levels import as_text, is_marked_missing, match_all
+from dsnn_bench.table.table import Table
+
+
+@dataclass(frozen=True)
+class Schema:
+    """The training columns' names and types, with their levels settled."""
+
+    names: tuple[str, ...]
+    features: tuple[Feature, ...]
+
+    @classmethod
+    def learn(cls, frame: pd.DataFrame, declared: Mapping[str, Any] | None) -> Self:
+        """Columns that `declared` leaves out get their type from their dtype."""
+        names = tuple(map(str, frame.columns))
+        if len(set(names)) < len(names):
+            raise InputError(f"two columns have the same name among: {listing(names)}")
+        with under("features"):
+            features = parse_features(declared or {})
+            by_place = dict(zip(match_all(features, names), features.items(), strict=True))
+            if None in by_place:
+                raise SettingError(unknown("column", by_place[None][0], names))
+        learned = []
+        for place, (name, column) in enumerate(frame.items()):
+            with _in_column(name):
+                feature = by_place[place][1] if place in by_place else _feature_of_dtype(column)
+                if isinstance(feature, Discrete):
+                    feature = feature.learn(_distinct_cells(column, feature)[1])
+            learned.append(feature)
+        return cls(names, tuple(learned))
+
+    def encode(self, frame: pd.DataFrame) -> Table:
+        """Columns are found by name, so they may be reordered or joined by others."""
+        values = np.empty((len(frame), len(self.names)))
+        places = match_all(self.names, [str(name) for name in frame.columns])
+        columns = [column for _, column in frame.items()]
+        for target, (name, feature) in enumerate(zip(self.names, self.features, strict=True)):
+            if (place := places[target]) is None:
+                raise InputError(f"column {name!r} was used in training but is absent here")
+            with _in_column(name):
+                values[:, target] = _encode(columns[place], feature)
+        return Table(self.names, self.features, values)
+
+
+@contextmanager
+def _in_column(name: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"column {name!r}: {error}") from None
+
+
+def _feature_of_dtype(column: pd.Series) -> Feature:
+    dtype = column.dtype
+    if types.is_bool_dtype(dtype):
+        return Binary()
+    if isinstance(dtype, pd.CategoricalDtype) and dtype.ordered:
+        return Ordinal(levels=tuple(map(as_text, dtype.categories)))
+    if dtype.kind in "mMc":
+        raise InputError(f"{dtype} is not a feature type; turn it into numbers, or drop it")
+    if types.is_numeric_dtype(dtype):
+        return Numeric()
+    holds_numbers = types.is_object_dtype(dtype) and types.infer_dtype(column) in {
+        "integer",
+        "floating",
+        "mixed-integer-float",
+    }
+    return Numeric() if holds_numbers else Nominal()
+
+
+def _distinct_cells(column: pd.Series, feature: Feature) -> tuple[Ints, list[str]]:
+    """The distinct known cells as text, commonest first, and each row's place there or -1."""
+    places, distinct = pd.factorize(column.array)
+    texts = [as_text(cell) for cell in distinct]
+    counts = np.bincount(places[places >= 0], minlength=len(texts))
+    kept: dict[str, int] = {}
+    renumbered = np.full(len(texts) + 1, -1)
+    for place in np.argsort(-counts, kind="stable"):
+        if not is_marked_missing(texts[place], feature.missing):
+            renumbered[place] = kept.setdefault(texts[place], len(kept))
+    return renumbered[places], list(kept)
+
+
+def _encode(column: pd.Series, feature: Feature) -> Floats:
+    if isinstance(feature, Discrete):
+        places, cells = _distinct_cells(column, feature)
+        return np.append(feature.codes(cells), np.nan)[places]
+    if types.is_numeric_dtype(column.dtype):
+        values = column.to_numpy(dtype=float, na_value=np.nan)
+        if feature.missing:
+            markers = pd.to_numeric(list(feature.missing), errors="coerce")
+            values = np.where(np.isin(values, markers), np.nan, values)
+    else:
+        places, cells = _distinct_cells(column, feature)
+        values = np.array([*map(_number, cells), np.nan])[places]
+    if np.isinf(values).any():
+        raise CellError("inf", "is not a finite number; replace it, with NaN if it is missing")
+    return values
+
+
+def _number(cell: str) -> float:
+    try:
+        return float(cell)
+    except ValueError:
+        raise CellError(cell, "is not a number; correct it, or add it to `missing`") from None

@@ -1,0 +1,51 @@
+"""The typed table that every estimator works on."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from dsnn_bench.core.arrays import Array, Floats
+from dsnn_bench.core.fingerprint import fingerprint
+from dsnn_bench.table.features import Discrete, Feature, Numeric
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Numbers as they are, levels as their codes, and NaN for a missing cell."""
+
+    names: tuple[str, ...]
+    features: tuple[Feature, ...]
+    values: Floats
+
+    @classmethod
+    def of_numbers(cls, values: Floats) -> Self:
+        names = tuple(f"x{place}" for place in range(values.shape[1]))
+        return cls(names, (Numeric(),) * len(names), values.astype(float))
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return fingerprint(self.names, self.features, self.values)
+
+    def take(self, rows: Array | slice) -> Self:
+        return replace(self, values=self.values[rows])
+
+    def columns(self) -> Iterator[tuple[Feature, Floats]]:
+        return zip(self.features, self.values.T, strict=True)
+
+    def frame(self) -> pd.DataFrame:
+        """With levels in place of their codes."""
+        columns = {}
+        for name, (feature, values) in zip(self.names, self.columns(), strict=True):
+            columns[name] = feature.categorical(values) if isinstance(feature, Discrete) else values
+        return pd.DataFrame(columns)
+
+
+def known(values: Floats) -> Floats:
+    return values[~np.isnan(values)]
