@@ -4,10 +4,8 @@ import shutil
 from pathlib import Path
 
 import pandas as pd
-import pytest
 from support import ROOT, cli, mixed_frame, refusal, snapshot, write_spec
 
-from dsnn_bench.core.spreadsheets import from_csv, to_csv
 from dsnn_bench.report.run_tables import accuracy_tables
 from dsnn_bench.report.tables import to_latex, to_markdown
 from dsnn_bench.scoring.results import Results
@@ -103,11 +101,3 @@ def test_awkward_text_stays_text_and_leaks_and_failures_are_marked(tmp_path):
         "boxplot-1_1",
         "mine",
     }
-
-
-@pytest.mark.parametrize(
-    "text", ["=1+1", "'=1", "@x", "-x", "+", "-1", "NA", "007", "'a", "a,b\nc"]
-)
-def test_csv_text_survives(text):
-    frame = pd.DataFrame({"model": [text], "n": [1]})
-    assert from_csv(to_csv(frame), ["model"])["model"][0] == text

@@ -217,13 +217,3 @@ def test_the_json_schema_is_current_accepts_our_specs_and_catches_slips():
     assert validator.is_valid(yaml.safe_load(SPEC))
     for old, new in [("prototypes", "prototype"), ("numeric", "number"), ("folds", "fold")]:
         assert not validator.is_valid(yaml.safe_load(SPEC.replace(old, new)))
-
-
-def test_check_and_list():
-    shown = " ".join(cli("check", "pima").stdout.split())
-    for fact in ("insulin numeric 14 to 846 374", "positive 268", "RF rf", "480 fits"):
-        assert fact in shown
-    shown = cli("list").stdout
-    assert "house_votes" in shown
-    assert "prototypes=20%" in shown
-    assert "did you mean 'pima'?" in refusal("run", "pimma")

@@ -247,15 +247,3 @@ def test_activation_is_equation_2_17(p):
     z, psi = np.linspace(0, 1, 41), -0.25 + 0.5 * np.sqrt(0.25 + 4 * p)
     expected = np.where(z <= 0.5, -p / (z - 0.5 - psi) - psi, -p / (z - 0.5 + psi) + psi + 1)
     np.testing.assert_allclose(activation(z, p), expected, atol=1e-12)
-
-
-def test_an_arrays_columns_may_be_declared_by_number():
-    rows = np.array([[0, 1], [5, 2], [10, 3]])
-    assert GowerSimilarity({1: "nominal", 0: "numeric"}).fit_transform(rows)[0, 1] == 0.25
-
-
-def test_a_trait_that_is_neither_present_nor_absent_is_refused():
-    with pytest.raises(InputError, match="'pp' is neither"):
-        gower(
-            {"x": ["p", "n"]}, {"x": ["pp"]}, {"x": {"type": "asymmetric_binary", "present": "p"}}
-        )

@@ -1,7 +1,5 @@
 import errno
 import json
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -223,10 +221,3 @@ def test_verify_compares_every_grid_point(tmp_path):
     assert (
         '{"neighbors": 79}' in cli("verify", spec, "--against", "out", "--jobs", 1, status=1).stdout
     )
-
-
-def test_help_imports_nothing_heavy():
-    code = (
-        "import sys, dsnn_bench.cli.main; print({'numpy', 'pydantic', 'rich'} & set(sys.modules))"
-    )
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 import pytest
 import skops.io
+from every_model import EVERY_MODEL, fitted
 from support import COMMAND, FEATURES, cli, mixed_frame, refusal, write_spec
-from test_models import EVERY_MODEL, fitted
 
 from dsnn_bench.deploy import fitting
 from dsnn_bench.deploy.model_file import SavedModel

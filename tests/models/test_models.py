@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from every_model import DEFAULTS, EVERY_MODEL, fitted
 from sklearn import ensemble, neighbors, svm
 from sklearn.base import clone
 from sklearn.datasets import make_classification
@@ -23,47 +24,7 @@ from dsnn_bench import (
 from dsnn_bench.models.catalogue import MODELS
 from dsnn_bench.models.external import ExternalClassifier
 
-SMALL = {
-    "dsnn": {"hidden": 24, "learning_rate": 0.02, "epochs": 60},
-    "mlp": {"hidden": 24, "learning_rate": 0.02, "epochs": 60},
-    "rf": {"trees": 12},
-    "som": {"size": 6, "steps": 300},
-}
-VARIANTS = [
-    ("snn", {"solver": "gradient", "learning_rate": 0.05}),
-    ("snn", {"weights": "relieff", "prototype_method": "pam", "imputation": "closest"}),
-    ("snn", {"weights": "learned", "aggregation": "multiplicative", "measure": "slides"}),
-    ("snn", {"autoencoder": 12, "prototype_method": "per_class"}),
-    ("dsnn", {"hidden": [16, 8], "unit": "relu", "loss": "squared", "imputation": "mean"}),
-    ("dsnn", {"components": None, "prototype_method": "som", "weights": "relieff"}),
-    ("mlp", {"optimizer": "sgd", "learning_rate": 0.5, "encode": "codes"}),
-    ("knn", {"metric": "gower", "neighbors": "8%"}),
-    ("rf", {"encode": "native"}),
-    ("linear", {"loss": "squared"}),
-    ("som", {"encode": "onehot", "missing": "flag"}),
-    ("som", {"encode": "codes"}),
-    ("som", {"nominal_update": "memory", "linguistic": "ranks"}),
-    ("som", {"nominal_update": "round"}),
-    ("svm", {"kernel": "rbf"}),
-    ("wsnn", {"prototypes": 20, "prototype_method": "kmeans", "weights": "relieff"}),
-]
-DEFAULTS = [MODELS[name](random_state=0, **SMALL.get(name, {})) for name in MODELS]
-EVERY_MODEL = [
-    *DEFAULTS,
-    *(MODELS[name](random_state=0, **SMALL.get(name, {}) | more) for name, more in VARIANTS),
-    ExternalClassifier(
-        estimator="sklearn.ensemble.HistGradientBoostingClassifier",
-        params={"max_iter": 15},
-        encode="native",
-        random_state=0,
-    ),
-]
 every_model = pytest.mark.parametrize("model", EVERY_MODEL, ids=lambda model: type(model).__name__)
-
-
-def fitted(model, frame, labels):
-    features = {name: FEATURES[name] for name in frame if name in FEATURES}
-    return clone(model).set_params(features=features).fit(frame, labels)
 
 
 def scores(model, frame):
