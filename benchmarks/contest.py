@@ -29,10 +29,8 @@ def fit_time() -> Figures:
         dataset = _dataset(name)
         encoded = Encoder.fit(dataset.table(), "ranks", "none").complete_matrix(dataset.table())
         sides = {
-            "wsnn": partial(
-                WeightedSNNClassifier(dataset.features).fit, dataset.frame, dataset.labels
-            ),
-            "rf": partial(RandomForestClassifier(500).fit, encoded, dataset.labels),
+            "wsnn": partial(WeightedSNNClassifier(dataset.features).fit, dataset.frame, dataset.y),
+            "rf": partial(RandomForestClassifier(500).fit, encoded, dataset.y),
         }
         with threadpool_limits(1):
             seconds = best_seconds(sides)
@@ -41,11 +39,11 @@ def fit_time() -> Figures:
 
 
 def _lead_in_one_draw(dataset: Dataset, draw: int) -> float:
-    train, test = np.split(np.random.default_rng(draw).permutation(len(dataset.labels)), [_ROWS])
+    train, test = np.split(np.random.default_rng(draw).permutation(len(dataset.y)), [_ROWS])
     ours, forest = (
         model.set_params(features=dataset.features, random_state=draw)
-        .fit(dataset.frame.iloc[train], dataset.labels[train])
-        .score(dataset.frame.iloc[test], dataset.labels[test])
+        .fit(dataset.frame.iloc[train], dataset.y[train])
+        .score(dataset.frame.iloc[test], dataset.y[test])
         for model in (WeightedSNNClassifier(), ForestClassifier(trees=500, encode="ranks"))
     )
     return 100 * (ours - forest)

@@ -44,7 +44,7 @@ def gower() -> Figures:
 
 def epoch() -> Figures:
     rng, sizes, batch, rows = np.random.default_rng(0), (453, 800, 4), 64, 64 * 50
-    inputs, labels = rng.standard_normal((rows, sizes[0]), np.float32), rng.integers(4, size=rows)
+    inputs, y = rng.standard_normal((rows, sizes[0]), np.float32), rng.integers(4, size=rows)
     network = Network.random(sizes, "logistic", rng)
     first, second = (layer[:-1].copy() for layer in network.layers(network.parameters))
     first_gradient = np.empty_like(first)
@@ -61,8 +61,8 @@ def epoch() -> Figures:
     with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
         return best_seconds(
             {
-                "ours": Epoch(network, inputs, np.eye(4)[labels], Training(batch_size=batch), rng),
-                "scikit-learn": lambda: theirs.fit(inputs, labels),
+                "ours": Epoch(network, inputs, np.eye(4)[y], Training(batch_size=batch), rng),
+                "scikit-learn": lambda: theirs.fit(inputs, y),
                 "products": products,
             },
             turns=20,

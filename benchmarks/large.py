@@ -43,11 +43,11 @@ def fit_one_fold(case: str) -> Figures:
     frame = pd.read_csv(ROOT / "datasets/adult.csv.gz", na_values="?")
     if copies > 1:  # nudged, so that the copies are distinct rows and nothing gets cheaper
         frame = pd.concat(frame.assign(fnlwgt=frame["fnlwgt"] + copy) for copy in range(copies))
-    labels, is_test = frame.pop("income").to_numpy(str), np.arange(len(frame)) % 8 == 0
+    y, is_test = frame.pop("income").to_numpy(str), np.arange(len(frame)) % 8 == 0
     with threadpool_limits(1):
         started = standalone_clock()
-        model = MODELS[kind](random_state=0, **settings).fit(frame[~is_test], labels[~is_test])
-        accuracy = 100 * model.score(frame[is_test], labels[is_test])
+        model = MODELS[kind](random_state=0, **settings).fit(frame[~is_test], y[~is_test])
+        accuracy = 100 * model.score(frame[is_test], y[is_test])
     return {"seconds": standalone_clock() - started, "accuracy": accuracy}
 
 

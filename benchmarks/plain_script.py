@@ -98,8 +98,8 @@ def read(path: Path, dataset: dict[str, Any]) -> tuple[np.ndarray, np.ndarray, n
             levels = [str(level) for level in feature.get("levels", [])] or None
             column = pd.Series(pd.Categorical(column, levels).codes).replace(-1, np.nan)
         frame[name] = column
-    labels = frame[dataset["target"]].factorize()[0]
-    return frame[list(dataset["features"])].to_numpy(float), labels, np.array(types)
+    y = frame[dataset["target"]].factorize()[0]
+    return frame[list(dataset["features"])].to_numpy(float), y, np.array(types)
 
 
 def run(path: Path) -> None:

@@ -7,7 +7,7 @@ from dsnn_bench.report.comparison import rank_table
 from dsnn_bench.report.tables import Line, markdown_grid
 from dsnn_bench.report.wording import p_value
 from dsnn_bench.scoring.ranking import rank_models
-from scripts.stored import by_table, grid, runs_in
+from scripts.stored import by_dataset, grid, runs_in
 
 
 def _with_best_in_bold(accuracies: pd.DataFrame) -> str:
@@ -16,7 +16,7 @@ def _with_best_in_bold(accuracies: pd.DataFrame) -> str:
     lines = [
         Line(
             [str(table), *("" if pd.isna(value) else f"{value:.1f}" for value in values)],
-            tuple(place for place, value in enumerate(values, start=1) if value == values.max()),
+            tuple(index for index, value in enumerate(values, start=1) if value == values.max()),
         )
         for table, values in accuracies.iterrows()
     ]
@@ -34,18 +34,18 @@ def _differences(accuracies: pd.DataFrame, pairs: list[tuple[str, str]]) -> str:
 
 
 def maps() -> str:
-    return _with_best_in_bold(by_table("slides").filter(regex=r"^\d"))
+    return _with_best_in_bold(by_dataset("slides").filter(regex=r"^\d"))
 
 
 def kernels() -> str:
-    return _with_best_in_bold(by_table("slides", "corrected").filter(regex="^SVM"))
+    return _with_best_in_bold(by_dataset("slides", "corrected").filter(regex="^SVM"))
 
 
 def typing_gains() -> str:
     accuracies = (
-        by_table("slides")
+        by_dataset("slides")
         .filter(regex=r"^\d")
-        .join(by_table("slides", "corrected").filter(regex="^SVM"))
+        .join(by_dataset("slides", "corrected").filter(regex="^SVM"))
     )
     pairs = [(variant, "1 One-hot") for variant in ("4 Typed", "5 Chance", "6 Memory")]
     return _differences(
@@ -55,7 +55,7 @@ def typing_gains() -> str:
 
 def contest() -> str:
     table = rank_table(rank_models(runs_in("fair")))
-    losses = by_table("fair", "log_loss").mean()
+    losses = by_dataset("fair", "log_loss").mean()
     cells = ["" if pd.isna(loss) else f"{loss:.3f}" for loss in losses]
     table.lines.append(Line(["Mean log loss", *cells], (losses.argmin() + 1,)))
     for line in table.lines:
@@ -69,12 +69,12 @@ def contest_headline() -> str:
 
 
 def contest_gains() -> str:
-    accuracies = by_table("fair")
+    accuracies = by_dataset("fair")
     return _differences(accuracies, [("WSNN", rival) for rival in accuracies.columns[1:]])
 
 
 def ablation() -> str:
-    accuracies = by_table("ablation")
+    accuracies = by_dataset("ablation")
     return _differences(
         accuracies, [(label, label.split()[0]) for label in accuracies if "+" in label]
     )

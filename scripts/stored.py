@@ -29,7 +29,7 @@ def row(name: str, imputation: str, model: str) -> pd.Series:
     return run(name).summary.set_index(["imputation", "model"]).loc[imputation, model]
 
 
-def by_table(folder: str, column: str = "accuracy") -> pd.DataFrame:
+def by_dataset(folder: str, column: str = "accuracy") -> pd.DataFrame:
     """Tables x models."""
     columns = {
         found.name.removeprefix(f"{folder}_"): found.summary.set_index("model")[column]

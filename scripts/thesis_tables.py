@@ -50,7 +50,7 @@ def headline() -> str:
     for table, imputation in SETTINGS:
         rows = [row(table, imputation, model) for model in MODELS]
         cells = [f"{found['accuracy']:.1f} ({found['reported']:.1f})" for found in rows]
-        best = max(range(len(rows)), key=lambda place: rows[place]["accuracy"])
+        best = max(range(len(rows)), key=lambda index: rows[index]["accuracy"])
         lines.append(Line([_title(table, imputation), *cells], (best + 1,)))
     return grid(["Table, imputation", *MODELS], lines)
 

@@ -43,6 +43,6 @@ EVERY_MODEL = [
 ]
 
 
-def fitted(model, frame, labels):
+def fitted(model, frame, y):
     features = {name: FEATURES[name] for name in frame if name in FEATURES}
-    return clone(model).set_params(features=features).fit(frame, labels)
+    return clone(model).set_params(features=features).fit(frame, y)

@@ -49,21 +49,21 @@ def mixed_frame(rows=120, gaps=0.1, seed=0):
         }
     )
     risk = (frame["age"] - 50) / 12 + 2 * (frame["smoker"] == "yes") + (frame["stage"] == "high")
-    labels = np.where(risk > risk.median(), "ill", "well")
-    return frame.mask(rng.random(frame.shape) < gaps), labels
+    y = np.where(risk > risk.median(), "ill", "well")
+    return frame.mask(rng.random(frame.shape) < gaps), y
 
 
 def typed(frame, features=None):
     return Schema.learn(frame, features).encode(frame)
 
 
-def write_spec(folder, models, frame=None, labels=None, dataset=None, **keys):
+def write_spec(folder, models, frame=None, y=None, dataset=None, **keys):
     """Write `data.csv` and `spec.yaml`. By default: the mixed table, and 3 folds once."""
     source = {"path": "data.csv", "target": "y"}
     if frame is None:
-        frame, labels = mixed_frame()
+        frame, y = mixed_frame()
         source["features"] = FEATURES
-    frame.assign(y=labels).to_csv(folder / "data.csv", index=False, na_rep="?")
+    frame.assign(y=y).to_csv(folder / "data.csv", index=False, na_rep="?")
     spec = {"dataset": source | (dataset or {}), "cv": {"folds": 3, "repeats": 1}, "models": models}
     (folder / "spec.yaml").write_text(json.dumps(spec | keys, indent=1))
     return folder / "spec.yaml"

@@ -37,7 +37,7 @@ def test_no_pima_accuracy_suggests_a_leak():
 
 
 def test_the_weighted_snn_leads_the_contest():
-    accuracy, loss = stored.by_table("fair").mean(), stored.by_table("fair", "log_loss").mean()
+    accuracy, loss = stored.by_dataset("fair").mean(), stored.by_dataset("fair", "log_loss").mean()
     assert rank_models(stored.runs_in("fair")).mean_ranks.idxmin() == "WSNN"
     assert accuracy["WSNN"] >= accuracy[["RF", "Boosting", "Logistic", "SVM"]].max() + 0.5
     assert accuracy["WSNN"] >= accuracy["CatBoost"]

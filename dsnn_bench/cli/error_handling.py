@@ -1,4 +1,4 @@
-"""How every command behaves: messages on stderr, and the exit statuses."""
+"""Turn errors into messages on stderr, and exit statuses."""
 
 import logging
 import signal
@@ -19,7 +19,7 @@ class _Stderr(logging.Handler):
         click.echo(prefix + record.getMessage(), err=True)
 
 
-class Commands(click.Group):
+class ErrorHandlingGroup(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         log = logging.getLogger("dsnn_bench")
         log.handlers, log.level = [_Stderr()], logging.INFO

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from dsnn_bench.cli.error_handling import FAILED, Commands
+from dsnn_bench.cli.error_handling import FAILED, ErrorHandlingGroup
 from dsnn_bench.core.errors import InputError
 from dsnn_bench.core.files import refuse_overwriting, write_whole
 
@@ -34,7 +34,7 @@ def _prepare_workers(jobs: int | None) -> None:
         start_fork_server()
 
 
-@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(cls=ErrorHandlingGroup, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="dsnn-bench")
 def main() -> None:
     """Compare similarity neural networks with other classifiers on mixed-type tables.
@@ -143,9 +143,9 @@ def init(data: str, target: str, output: Path | None, decimal: str | None) -> No
 
     DATA is a CSV, TSV, space-separated, ARFF or xlsx file, gzipped or not, or openml:NAME_OR_ID.
     """
-    from dsnn_bench.cli.spec_template import starter_spec
+    from dsnn_bench.cli.spec_template import spec_template
 
-    spec = starter_spec(data, target, decimal, output)
+    spec = spec_template(data, target, decimal, output)
     if output is None:
         click.echo(spec, nl=False)
         return

@@ -28,7 +28,7 @@ def describe_experiment(experiment: Experiment) -> list[TextTable]:
         columns.append(Line([name, feature.type, extent, str(gaps.sum())]))
     ignored = [f"Ignored: {', '.join(dataset.ignored)}."] if dataset.ignored else []
 
-    counts = zip(dataset.classes, np.bincount(dataset.labels), strict=True)
+    counts = zip(dataset.classes, np.bincount(dataset.y), strict=True)
     classes = [Line([name, str(count), f"{count / len(table):.1%}"]) for name, count in counts]
 
     points = []

@@ -21,7 +21,7 @@ from dsnn_bench.ingest.readers.layout import Header
 from dsnn_bench.ingest.readers.openml import read_openml
 from dsnn_bench.ingest.readers.raw import RawColumn, RawTable
 from dsnn_bench.ingest.target import doubtful_classes, looks_continuous, read_classes
-from dsnn_bench.ingest.target_leakage import gives_target_away
+from dsnn_bench.ingest.target_leakage import leaks_target
 from dsnn_bench.spec.sections import SPEC_VERSION
 
 log = logging.getLogger(__name__)
@@ -32,7 +32,7 @@ _LONGEST_PLAIN_KEY = 1000  # YAML's own limit
 _LARGE, _VERY_LARGE = 2_500, 10_000
 
 
-def starter_spec(data: str, target: str, decimal: str | None, destination: Path | None) -> str:
+def spec_template(data: str, target: str, decimal: str | None, destination: Path | None) -> str:
     """The spec's text. Its `path` is relative to `destination`, or to the working directory."""
     if data.startswith(_OPENML):
         stem = data.removeprefix(_OPENML)
@@ -50,8 +50,8 @@ def starter_spec(data: str, target: str, decimal: str | None, destination: Path 
     labelled = np.flatnonzero(classes.notna())
     reader, classes = replace(reader, table=raw.take(labelled)), classes[labelled]
     guesses = {
-        other.name: _with_checks(reader, other, classes, is_first=place == 0)
-        for place, other in enumerate(reader.table.columns)
+        other.name: _with_checks(reader, other, classes, is_first=index == 0)
+        for index, other in enumerate(reader.table.columns)
         if other.name != column.name
     }
     if not any(guess.feature for guess in guesses.values()):
@@ -105,9 +105,9 @@ def _with_checks(
     if guess.feature is None:
         return guess
     values = reader.read(column, guess.feature, learning=True)
-    if gives_target_away(values, np.asarray(classes.codes)):
+    if leaks_target(values, np.asarray(classes.codes)):
         return Guess(
-            guess.feature, "CHECK: gives the target away; ignore it unless it is known first"
+            guess.feature, "CHECK: may be target leakage; ignore it unless it is known first"
         )
     return guess
 

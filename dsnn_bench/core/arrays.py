@@ -42,9 +42,9 @@ def one_hot(codes: Array, levels: int) -> Bools:
     return codes[:, None] == np.arange(levels)
 
 
-def class_indicators(labels: Ints) -> Floats:
+def class_indicators(y: Ints) -> Floats:
     """The targets of a regression or a network: a column of 0 and 1 for each class."""
-    return one_hot(labels, labels.max() + 1).astype(float)
+    return one_hot(y, y.max() + 1).astype(float)
 
 
 def largest_first(values: Floats, count: int) -> Ints:

@@ -59,7 +59,7 @@ def fit_model(
     best = candidates[0] if len(candidates) == 1 else candidates[_select(experiment, jobs, quiet)]
     try:
         with warnings.catch_warnings(record=True) as caught:
-            estimator = _train(experiment, best, np.arange(len(experiment.dataset.labels)))
+            estimator = _train(experiment, best, np.arange(len(experiment.dataset.y)))
     except Exception as error:
         raise FitError(f"{grid.label} failed: {type(error).__name__}: {error}") from error
     for note in dict.fromkeys(str(warning.message) for warning in caught):
@@ -70,7 +70,7 @@ def fit_model(
 
 
 def _select(experiment: Experiment, jobs: int | None, quiet: bool) -> int:
-    """The place of the best candidate. Nested folds would only estimate this choice, so they go."""
+    """The index of the best candidate. Nested folds would only estimate this choice, so they go."""
     fits = [fit for fit in plan_fits(experiment) if fit.split.inner is None]
     with open_pool(jobs, None) as pool:
         outcomes, _ = Execution(pool, quiet).outcomes(
@@ -95,16 +95,16 @@ def _train(experiment: Experiment, candidate: Candidate, rows: Any) -> Classifie
         point, features=dataset.features, imputation=imputation, random_state=seed
     )
     with redirect_stdout(sys.stderr):
-        return estimator.fit(dataset.frame.iloc[rows], dataset.labels[rows])
+        return estimator.fit(dataset.frame.iloc[rows], dataset.y[rows])
 
 
 def _refuse_unloadable(experiment: Experiment, candidate: Candidate) -> None:
     """A class is judged as it is; what it holds once fitted, by a trial on a few rows."""
-    (grid,), labels, rng = experiment.grids, experiment.dataset.labels, generator("trial")
+    (grid,), y, rng = experiment.grids, experiment.dataset.y, generator("trial")
     bare: Any = grid.estimator(candidate[1])
     bare.inner_ = bare.instantiate(seed=0)
     _loadable_bytes(_package(experiment, candidate, bare), grid.label)
-    by_class = [np.flatnonzero(labels == label) for label in np.unique(labels)]
+    by_class = [np.flatnonzero(y == label) for label in np.unique(y)]
     rows = [members[sample_rows(len(members), _TRIAL_ROWS_A_CLASS, rng)] for members in by_class]
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -156,5 +156,5 @@ def _prototypes(dataset: Dataset, estimator: Classifier) -> dict[str, Any]:
         "; ".join(f"{name}={'?' if pd.isna(cell) else as_text(cell)}" for name, cell in row.items())
         for row in dataset.frame.iloc[rows].to_dict("records")
     ]
-    classes = np.array(dataset.classes)[dataset.labels[rows]]
-    return {"place": rows, "line": dataset.lines[rows], "class": classes, "row": np.array(cells)}
+    classes = np.array(dataset.classes)[dataset.y[rows]]
+    return {"index": rows, "line": dataset.lines[rows], "class": classes, "row": np.array(cells)}

@@ -13,14 +13,14 @@ from dsnn_bench.ingest.readers.files import read_bytes
 from dsnn_bench.models.base import Classifier
 
 FORMAT = "dsnn-bench model"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _MOST_BYTES = 8 * 2**30
 
 
 @dataclass(frozen=True, eq=False)
 class SavedModel:
     estimator: Classifier
-    """Fitted, with its schema and preprocessing. Its classes are places in `classes`."""
+    """Fitted, with its schema and preprocessing. Its classes are indices in `classes`."""
     classes: list[str]
     missing: list[str]
     decimal: str | None
@@ -29,7 +29,7 @@ class SavedModel:
     """The training file's columns, if it had no header."""
     target: str
     prototypes: dict[str, Any]
-    """Arrays of each prototype's `place` among the training rows, `line`, `class` and `row`."""
+    """Arrays of each prototype's `index` among the training rows, `line`, `class` and `row`."""
     origin: dict[str, Any]
     """The experiment, label and settings that it came from, and the library versions."""
 
@@ -59,13 +59,15 @@ class SavedModel:
             content = skops.loads(stored, trusted=sorted(TRUSTED_TYPES))
             if content.pop("format") != FORMAT:
                 raise ValueError("another program's file")
-            if (version := content.pop("format_version")) != FORMAT_VERSION:
+            if (version := content.pop("format_version")) not in range(1, FORMAT_VERSION + 1):
                 raise InputError(
-                    f"{path}: a model in format {version}, but this release reads format "
-                    f"{FORMAT_VERSION}; upgrade dsnn-bench"
+                    f"{path}: a model in format {version}, but this release reads up to "
+                    f"format {FORMAT_VERSION}; upgrade dsnn-bench"
                 )
             if not isinstance(content["estimator"], Classifier):
                 raise ValueError("it holds no classifier")
+            if version == 1 and (prototypes := content["prototypes"]):
+                prototypes["index"] = prototypes.pop("place")
             return cls(**content)
         except InputError:
             raise

@@ -39,7 +39,7 @@ def predict_file(
         scores = np.full((len(rows), len(model.classes)), np.nan)
     parts = [output, pd.DataFrame(scores, columns=[f"p_{name}" for name in model.classes])]
     if explain and isinstance(estimator, Explainable):
-        prototypes = pd.DataFrame(model.prototypes).set_index("place")
+        prototypes = pd.DataFrame(model.prototypes).set_index("index")
         for rank, nearest in (
             estimator.explain(rows)
             .drop(columns="row")

@@ -1,18 +1,16 @@
 """The types that a model file may hold, besides those that skops itself trusts."""
 
 _OURS = {
-    "table.falloff": "Inverse Power",
-    "table.features": "AsymmetricBinary Binary Circular Fuzzy Linguistic Nominal Numeric Ordinal",
-    "table.schema": "Schema",
-    "table.table": "Table",
-    "learning.network.autoencoder": "Autoencoder",
     "learning.encoding": "Encoder",
     "learning.imputation": "Imputer",
-    "learning.som.lattice": "Band Euclidean PlainMean Sheet",
+    "learning.network.autoencoder": "Autoencoder",
     "learning.network.feedforward": "Network",
     "learning.network.projection": "Projection",
     "learning.snn.readout": "Readout",
     "learning.snn.similarity_layer": "SimilarityLayer",
+    "learning.som.lattice": "ColumnGroup Euclidean Lattice PlainMean",
+    "learning.wsnn.blend": "Blend",
+    "learning.wsnn.distances": "Distance RankAndGap",
     "models.baselines": "ForestClassifier KNNClassifier LinearClassifier PerceptronClassifier",
     "models.external": "ExternalClassifier",
     "models.kohonen": "SOMClassifier",
@@ -22,10 +20,12 @@ _OURS = {
     "models.svm": "SVMClassifier",
     "models.wsnn": "WeightedSNNClassifier",
     "similarity.aggregation": "Aggregation",
-    "learning.wsnn.blend": "Blend",
-    "learning.wsnn.distances": "Distance RankAndGap",
     "similarity.gower": "Gower",
     "similarity.partial": "Arc Equality Gap Overlap Partial Presence",
+    "table.falloff": "Inverse Power",
+    "table.features": "AsymmetricBinary Binary Circular Fuzzy Linguistic Nominal Numeric Ordinal",
+    "table.schema": "Schema",
+    "table.table": "Table",
 }
 _SCIKIT_LEARN = {
     "ensemble._hist_gradient_boosting.predictor": "TreePredictor",

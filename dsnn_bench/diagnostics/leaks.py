@@ -1,4 +1,4 @@
-"""Protocols that let a fit see test labels. A spec must opt in, and every result is marked."""
+"""Protocols that let a fit see test targets. A spec must opt in, and every result is marked."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -15,7 +15,7 @@ from dsnn_bench.learning.network.feedforward import Network
 from dsnn_bench.learning.network.trainer import train
 from dsnn_bench.models.base import Classifier
 from dsnn_bench.models.mlp import MLPClassifier
-from dsnn_bench.models.network_mixin import Backpropagated
+from dsnn_bench.models.network_mixin import NetworkMixin
 from dsnn_bench.models.snn import DSNNClassifier
 from dsnn_bench.table.dataset import Dataset
 from dsnn_bench.table.table import Table
@@ -31,14 +31,14 @@ LEAKY_IMPUTATIONS: dict[str, Imputation] = {
 def impute_within_classes(dataset: Dataset, name: str) -> pd.DataFrame:
     table = dataset.table()
     values = table.values.copy()
-    for label in range(len(dataset.classes)):
-        rows = dataset.labels == label
+    for class_index in range(len(dataset.classes)):
+        rows = dataset.y == class_index
         imputer, filled = fit_imputer(table.take(rows), LEAKY_IMPUTATIONS[name])
         values[rows] = np.where(np.isnan(imputer.centres), np.nan, filled.values)
     return replace(table, values=values).frame()
 
 
-class StopsOnTestFold(Backpropagated):
+class StopsOnTestFold(NetworkMixin):
     """Trains on every training row for all epochs, and keeps the one that tests best."""
 
     classes_: Ints
@@ -48,14 +48,16 @@ class StopsOnTestFold(Backpropagated):
     def reveal(self, X: Any, y: Ints) -> None:
         self._test_fold = X, y
 
-    def _train(self, inputs: Floats, labels: Ints, hidden: tuple[int, ...], seed: int) -> Network:
-        X, y = self._test_fold
-        test_inputs = self._network_inputs(self._prepare(X)).astype(np.float32)
+    def _train(self, inputs: Floats, y: Ints, hidden: tuple[int, ...], seed: int) -> Network:
+        X_test, y_test = self._test_fold
+        test_inputs = self._network_inputs(self._prepare(X_test)).astype(np.float32)
 
         def test_error(network: Network) -> float:
-            return float((self.classes_[network.logits(test_inputs).argmax(axis=1)] != y).mean())
+            return float(
+                (self.classes_[network.logits(test_inputs).argmax(axis=1)] != y_test).mean()
+            )
 
-        targets = one_hot(labels, len(self.classes_)).astype(float)
+        targets = one_hot(y, len(self.classes_)).astype(float)
         to_the_end = replace(self, patience=self.epochs)
         return train(inputs, targets, hidden, to_the_end, test_error, generator(seed, "network"))
 

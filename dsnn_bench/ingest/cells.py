@@ -47,11 +47,11 @@ class CellReader:
 
     def find_all(self, names: Sequence[str]) -> list[RawColumn]:
         columns = []
-        for name, place in zip(names, match_all(names, self.table.names), strict=True):
-            if place is None:
+        for name, index in zip(names, match_all(names, self.table.names), strict=True):
+            if index is None:
                 problem = unknown("column", name, self.table.names)
                 raise SettingError(f"{self.table.source} has no such column: {problem}")
-            columns.append(self.table.columns[place])
+            columns.append(self.table.columns[index])
         return columns
 
     def read(
@@ -81,7 +81,7 @@ class CellReader:
         levels = in_order(level_of.values())
         code_of = {level: code for code, level in enumerate(levels)}
         codes = np.array([code_of[level_of[c]] if c in level_of else -1 for c in column.cells])
-        return pd.Categorical.from_codes(codes[column.places], pd.Index(levels, dtype=object))
+        return pd.Categorical.from_codes(codes[column.indices], pd.Index(levels, dtype=object))
 
     def numbers(self, column: RawColumn, own_missing: Sequence[str] = ()) -> Floats:
         known = known_counts(column, self.missing, own_missing)
@@ -93,7 +93,7 @@ class CellReader:
         value_of = {
             c: number for c, number in zip(cells, numbers, strict=True) if number not in markers
         }
-        return np.array([value_of.get(cell, np.nan) for cell in column.cells])[column.places]
+        return np.array([value_of.get(cell, np.nan) for cell in column.cells])[column.indices]
 
     @cached_property
     def has_decimal_commas(self) -> bool:
@@ -112,7 +112,7 @@ class CellReader:
             alike = [
                 at for at, cell in enumerate(column.cells) if error.cell in (cell, plainly(cell))
             ]
-            line = self.table.lines[np.isin(column.places, alike).argmax()]
+            line = self.table.lines[np.isin(column.indices, alike).argmax()]
             raise InputError(
                 f"{self.table.source}, line {line}, column {column.name!r}: {error}"
             ) from None

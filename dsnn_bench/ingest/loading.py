@@ -62,12 +62,12 @@ def load_dataset(source: Source, raw: RawTable, group: str | None = None) -> Dat
     ignored = tuple(
         c.name for c in raw.columns if roles.get(c, "ignored") == "ignored" and c not in used
     )
-    labels, names = classes.codes.astype(int), tuple(classes.categories)
+    y, names = classes.codes.astype(int), tuple(classes.categories)
     return Dataset(
         pd.DataFrame(values),
         features,
         ignored,
-        labels,
+        y,
         names,
         groups,
         raw.lines,
@@ -98,10 +98,10 @@ def _declared(reader: CellReader, roles: dict[RawColumn, str], source: Source) -
 
 def _inferred(reader: CellReader, roles: dict[RawColumn, str]) -> Typed:
     typed = {}
-    for place, column in enumerate(reader.table.columns):
+    for index, column in enumerate(reader.table.columns):
         if column in roles:
             continue
-        guess = guess_type(column, reader.missing, is_first=place == 0)
+        guess = guess_type(column, reader.missing, is_first=index == 0)
         where = f"{reader.table.source}, column {column.name!r}"
         if guess.feature is None:
             log.warning("%s: left out (%s); list `features` to use it", where, guess.note)

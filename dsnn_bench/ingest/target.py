@@ -50,7 +50,7 @@ def looks_continuous(reader: CellReader, column: RawColumn) -> bool:
         return False
     if not all(map(is_whole, levels)):
         return len(levels) > 10
-    return len(levels) > max(_MOST_NUMERIC_CLASSES, len(column.places) / 20)
+    return len(levels) > max(_MOST_NUMERIC_CLASSES, len(column.indices) / 20)
 
 
 def doubtful_classes(classes: pd.Categorical) -> list[str]:

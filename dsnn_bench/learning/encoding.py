@@ -62,13 +62,13 @@ class Encoder:
     def frame(self, table: Table) -> pd.DataFrame:
         """For `native`: levels as categoricals, and NaN for missing or unseen cells."""
         columns = {}
-        for place, (source, values) in enumerate(
+        for index, (source, values) in enumerate(
             zip(self.sources, self.matrix(table).T, strict=True)
         ):
             name, feature = table.names[source], table.features[source]
             if isinstance(feature, Discrete) and feature.levels:
                 values = feature.categorical(values)
-            columns[f"{name} ({place})" if name in columns else name] = values
+            columns[f"{name} ({index})" if name in columns else name] = values
         return pd.DataFrame(columns)
 
 

@@ -1,4 +1,4 @@
-"""Fill missing cells from the training rows, without the label."""
+"""Fill missing cells from the training rows, without the target."""
 
 from dataclasses import dataclass, replace
 from typing import Literal

@@ -1,4 +1,4 @@
-"""What every model shares: imputation inside the fit, labels, seeds, and its word to the runner."""
+"""What every model shares: imputation inside the fit, classes, seeds, hints for the runner."""
 
 from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, NamedTuple, Self
@@ -62,12 +62,12 @@ class Model(TableEstimator):
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class Classifier(ClassifierMixin, Model):
-    """A subclass gives `_fit` and `_scores`, which see typed tables and labels from 0."""
+    """A subclass gives `_fit` and `_scores`, which see typed tables and a `y` of class indices."""
 
     effort: ClassVar[float] = 1.0
     """A fit's time beside other models', roughly. The runner starts long jobs first."""
 
-    def _fit(self, table: Table, labels: Ints, seed: int) -> None:
+    def _fit(self, table: Table, y: Ints, seed: int) -> None:
         raise NotImplementedError
 
     def _scores(self, table: Table) -> Floats:
@@ -91,7 +91,7 @@ class Classifier(ClassifierMixin, Model):
         """Equal for the models that would repeat a costly stage, so that they run together."""
         return None
 
-    def exhibits(self) -> dict[str, Any]:
+    def artifacts(self) -> dict[str, Any]:
         """Small arrays of the fitted model, as JSON values, for the report to draw."""
         return {}
 
@@ -104,19 +104,19 @@ class Classifier(ClassifierMixin, Model):
         y = check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=None, input_name="y")
         check_consistent_length(table.values, y)
         check_classification_targets(y)
-        self.classes_, labels = np.unique(y, return_inverse=True)
+        self.classes_, codes = np.unique(y, return_inverse=True)
         if len(self.classes_) < 2:
             raise InputError("the training rows hold only one class; at least two are needed")
-        self._fit(self._learn_imputer(table), labels, self._draw_seed())
+        self._fit(self._learn_imputer(table), codes, self._draw_seed())
         return self
 
     def predict_with_scores(self, X: Any) -> tuple[Array, Floats | None]:
         """Classes and scores from one pass."""
         table = self._prepare(X)
         blocks = row_blocks(len(table), 1, _ROWS_PREDICTED_AT_ONCE)
-        labels, scores = zip(*(self._decide(table.take(block)) for block in blocks), strict=True)
+        codes, scores = zip(*(self._decide(table.take(block)) for block in blocks), strict=True)
         stacked = None if scores[0] is None else np.vstack(scores)
-        return self.classes_[np.concatenate(labels)], stacked
+        return self.classes_[np.concatenate(codes)], stacked
 
     def predict(self, X: Any) -> Array:
         return self.predict_with_scores(X)[0]

@@ -34,19 +34,19 @@ class KNNClassifier(SimilaritySettings, EncodedClassifier):
     def _needs_complete_rows(self) -> bool:
         return self.metric != "gower"
 
-    def _fit(self, table: Table, labels: Ints, seed: int) -> None:
+    def _fit(self, table: Table, y: Ints, seed: int) -> None:
         self.count_ = capped(self.neighbors, len(table), len(table), "neighbors")
         if self.metric == "gower":
             self.gower_ = Gower.fit(table, self._gower_options())
-            self.rows_, self.labels_ = table, labels
+            self.rows_, self.y_ = table, y
         else:
             self.search_ = neighbors.KNeighborsClassifier(self.count_, algorithm="brute")
-            self.search_.fit(self._learn_numbers(table), labels)
+            self.search_.fit(self._learn_numbers(table), y)
 
     def _scores(self, table: Table) -> Floats:
         if self.metric == "euclidean":
             return self.search_.predict_proba(self._numbers(table))
-        votes = one_hot(self.labels_, len(self.classes_))
+        votes = one_hot(self.y_, len(self.classes_))
         blocks = self.gower_.blocks(table, self.rows_)
         return np.vstack(
             [votes[largest_first(near, self.count_)].mean(axis=1) for _, near in blocks]
@@ -65,7 +65,7 @@ class ForestClassifier(EncodedClassifier):
     def _needs_complete_rows(self) -> bool:
         return self.encode != "native"
 
-    def _fit(self, table: Table, labels: Ints, seed: int) -> None:
+    def _fit(self, table: Table, y: Ints, seed: int) -> None:
         inputs = self._learn_numbers(table).astype(np.float32)
         forest = ensemble.RandomForestClassifier(
             max_depth=self.max_depth,
@@ -74,9 +74,9 @@ class ForestClassifier(EncodedClassifier):
             warm_start=True,
         )
         # A forest is the first trees of any larger one with its seed, so a grid grows only one.
-        origin = fingerprint(inputs, labels, forest.get_params())
+        origin = fingerprint(inputs, y, forest.get_params())
         for trees in [*range(_TREES_A_STEP, self.trees, _TREES_A_STEP), self.trees]:
-            forest = recall((origin, trees), partial(_grown, forest, trees, inputs, labels))
+            forest = recall((origin, trees), partial(_grown, forest, trees, inputs, y))
         self.forest_ = forest
 
     def _numbers(self, table: Table) -> Floats:
@@ -93,12 +93,12 @@ class ForestClassifier(EncodedClassifier):
 
 
 def _grown(
-    forest: ensemble.RandomForestClassifier, trees: int, inputs: Floats, labels: Ints
+    forest: ensemble.RandomForestClassifier, trees: int, inputs: Floats, y: Ints
 ) -> ensemble.RandomForestClassifier:
     larger = copy.copy(forest)
     larger.n_estimators = trees
     larger.estimators_ = list(getattr(forest, "estimators_", []))
-    return larger.fit(inputs, labels)
+    return larger.fit(inputs, y)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -112,12 +112,12 @@ class LinearClassifier(EncodedClassifier):
     def gives_probabilities(self) -> bool:
         return self.loss == "logistic"
 
-    def _fit(self, table: Table, labels: Ints, seed: int) -> None:
+    def _fit(self, table: Table, y: Ints, seed: int) -> None:
         if self.loss == "logistic":
             self.linear_ = linear_model.LogisticRegression(C=self.C, max_iter=1000)
         else:
             self.linear_ = linear_model.RidgeClassifier(alpha=1 / (2 * self.C))
-        self.linear_.fit(self._learn_numbers(table), labels)
+        self.linear_.fit(self._learn_numbers(table), y)
 
     def _scores(self, table: Table) -> Floats:
         if self.loss == "logistic":
@@ -135,9 +135,9 @@ class PerceptronClassifier(EncodedClassifier):
     def gives_probabilities(self) -> bool:
         return False
 
-    def _fit(self, table: Table, labels: Ints, seed: int) -> None:
+    def _fit(self, table: Table, y: Ints, seed: int) -> None:
         self.perceptron_ = linear_model.Perceptron(max_iter=self.epochs, random_state=seed)
-        self.perceptron_.fit(self._learn_numbers(table), labels)
+        self.perceptron_.fit(self._learn_numbers(table), y)
 
     def _scores(self, table: Table) -> Floats:
         return margins_by_class(self.perceptron_.decision_function(self._numbers(table)))

@@ -18,7 +18,7 @@ class Explainable:
     _prepare: Callable[[Any], Table]
 
     prototype_rows_: Ints
-    """The prototypes' places among the training rows."""
+    """The prototypes' indices among the training rows."""
 
     def _similarities(self, table: Table) -> Floats:
         """Rows x prototypes."""
@@ -31,7 +31,7 @@ class Explainable:
     def explain(self, X: Any, top: int = 3) -> pd.DataFrame:
         """Each row's most similar prototypes.
 
-        Gives `row` and `prototype` as places in `X` and in the training rows, `rank` from 1,
+        Gives `row` and `prototype` as indices in `X` and in the training rows, `rank` from 1,
         `similarity`, and `agrees_on`: the columns that add most to that similarity.
         """
         table, parts = self._prepare(X), []

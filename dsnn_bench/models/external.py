@@ -80,7 +80,7 @@ class ExternalClassifier(Classifier):
     def _needs_complete_rows(self) -> bool:
         return self.encode != "native"
 
-    def _fit(self, table: Table, labels: Ints, seed: int) -> None:
+    def _fit(self, table: Table, y: Ints, seed: int) -> None:
         self.encoder_ = Encoder.fit(table, self.encode, self.scale)
         # CatBoost must be told which columns are categorical, and takes no NaN in them.
         accepted = inspect.signature(find_classifier(self.estimator)).parameters
@@ -89,7 +89,7 @@ class ExternalClassifier(Classifier):
         if self.encode == "native":
             categorical = inputs.select_dtypes("category").columns.tolist()
         self.inner_ = self.instantiate(seed, categorical)
-        self.inner_.fit(inputs, labels)
+        self.inner_.fit(inputs, y)
 
     def _inputs(self, table: Table) -> Any:
         if self.encode != "native":

@@ -1,4 +1,4 @@
-"""The Kohonen map as estimators: with no labels, and as a classifier."""
+"""The Kohonen map as estimators: unsupervised, and as a classifier."""
 
 from dataclasses import dataclass, replace
 from typing import Annotated, Any, Literal, Self
@@ -69,10 +69,10 @@ class Map(SimilaritySettings, Model):
             gower = Gower.fit(seen, self._gower_options())
         self.columns_ = seen.take(np.arange(0))
         schedule, rng = self._schedule(len(table)), generator(seed, "map")
-        self.sheet_ = train_map(seen, gower, schedule, rng, self.nominal_update)
-        match = self.sheet_.match(seen)
+        self.lattice_ = train_map(seen, gower, schedule, rng, self.nominal_update)
+        match = self.lattice_.match(seen)
         self.quantization_error_ = float(1 - match.similarity.mean())
-        self.topographic_error_ = self.sheet_.topographic_error(match)
+        self.topographic_error_ = self.lattice_.topographic_error(match)
         return match
 
     def _as_seen(self, table: Table) -> Table:
@@ -83,16 +83,16 @@ class Map(SimilaritySettings, Model):
         return table
 
     def _best_units(self, table: Table) -> Ints:
-        return self.sheet_.match(self._as_seen(table)).best
+        return self.lattice_.match(self._as_seen(table)).best
 
     def codebook(self) -> pd.DataFrame:
         """The units' weights in the columns' own terms, a row each. A bell is a pair (m, a)."""
         found: dict[int, Any] = {}
-        for band in self.sheet_.bands:
-            for column, positions in zip(band.columns, band.units, strict=True):
+        for group in self.lattice_.groups:
+            for column, positions in zip(group.columns, group.units, strict=True):
                 feature, partial = (
                     self.columns_.features[column],
-                    self.sheet_.gower.partials[column],
+                    self.lattice_.gower.partials[column],
                 )
                 values = positions * partial.unit + partial.origin
                 if np.iscomplexobj(positions):
@@ -104,11 +104,11 @@ class Map(SimilaritySettings, Model):
                 elif self.encoder_:
                     values = values * self.encoder_.units[column] + self.encoder_.origins[column]
                 found[column] = values
-        return pd.DataFrame({name: found[place] for place, name in enumerate(self.columns_.names)})
+        return pd.DataFrame({name: found[index] for index, name in enumerate(self.columns_.names)})
 
     def u_matrix(self) -> Floats:
-        """Each unit's mean dissimilarity to the units beside it, laid out as the sheet."""
-        return self.sheet_.u_matrix()
+        """Each unit's mean dissimilarity to the units beside it, laid out as the lattice."""
+        return self.lattice_.u_matrix()
 
 
 def _made_crisp(feature: Feature) -> Feature:
@@ -119,7 +119,7 @@ def _made_crisp(feature: Feature) -> Feature:
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class KohonenMap(TransformerMixin, Map):
-    """A heterogeneous self-organising map, trained with no labels."""
+    """A heterogeneous self-organising map, trained with no target."""
 
     def fit(self, X: Any, y: Any = None) -> Self:
         self._organise(self._learn_imputer(self._learn_table(X)), self._draw_seed())
@@ -130,8 +130,8 @@ class KohonenMap(TransformerMixin, Map):
         return self._best_units(self._prepare(X))
 
     def transform(self, X: Any) -> Floats:
-        """Each row's place on the sheet, as (row, column)."""
-        return np.column_stack(np.divmod(self.predict(X), self.sheet_.side)).astype(float)
+        """Each row's position on the lattice, as (row, column)."""
+        return np.column_stack(np.divmod(self.predict(X), self.lattice_.side)).astype(float)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -140,11 +140,11 @@ class SOMClassifier(Map, Classifier):
 
     effort = 3.0
 
-    def _fit(self, table: Table, labels: Ints, seed: int) -> None:
+    def _fit(self, table: Table, y: Ints, seed: int) -> None:
         match = self._organise(table, seed)
-        self.counts_ = class_counts(match.best, labels, self.sheet_.side)
+        self.counts_ = class_counts(match.best, y, self.lattice_.side)
         # The neighbourhood adds one row's worth: it labels empty units and breaks ties.
-        around = np.exp(-np.sqrt(2 * squared_distances(self.sheet_.side))) @ self.counts_ + 1e-12
+        around = np.exp(-np.sqrt(2 * squared_distances(self.lattice_.side))) @ self.counts_ + 1e-12
         votes = self.counts_ + around / around.sum(axis=1, keepdims=True)
         self.unit_probabilities_ = votes / votes.sum(axis=1, keepdims=True)
 
@@ -160,9 +160,9 @@ class SOMClassifier(Map, Classifier):
             Footprint(32.0 * schedule.steps, "steps"),
         )
 
-    def exhibits(self) -> dict[str, Any]:
-        shape = (self.sheet_.side, self.sheet_.side)
-        sheet = {
+    def artifacts(self) -> dict[str, Any]:
+        shape = (self.lattice_.side, self.lattice_.side)
+        lattice = {
             "classes": self.classes_[self.unit_probabilities_.argmax(axis=1)]
             .reshape(shape)
             .tolist(),
@@ -171,4 +171,4 @@ class SOMClassifier(Map, Classifier):
             "quantization_error": round(self.quantization_error_, 4),
             "topographic_error": round(self.topographic_error_, 4),
         }
-        return {"map": sheet}
+        return {"map": lattice}

@@ -6,8 +6,8 @@ from dsnn_bench.core.arrays import Floats, Ints
 from dsnn_bench.models.base import Footprint, Size
 from dsnn_bench.models.encoded import EncodedClassifier
 from dsnn_bench.models.network_mixin import (
-    Backpropagated,
     Hidden,
+    NetworkMixin,
     class_probabilities,
     layer_sizes,
 )
@@ -15,15 +15,15 @@ from dsnn_bench.table.table import Table
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class MLPClassifier(Backpropagated, EncodedClassifier):
+class MLPClassifier(NetworkMixin, EncodedClassifier):
     """A multilayer perceptron on encoded inputs, trained like the DSNN's upper layers."""
 
     effort = 4.0
     hidden: Hidden = 400
 
-    def _fit(self, table: Table, labels: Ints, seed: int) -> None:
+    def _fit(self, table: Table, y: Ints, seed: int) -> None:
         inputs = self._learn_numbers(table)
-        self.network_ = self._train(inputs, labels, layer_sizes(self.hidden), seed)
+        self.network_ = self._train(inputs, y, layer_sizes(self.hidden), seed)
 
     def _network_inputs(self, table: Table) -> Floats:
         return self._numbers(table)

@@ -30,11 +30,11 @@ Hidden = Annotated[
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class Backpropagated(Training):
-    def _train(self, inputs: Floats, labels: Ints, hidden: tuple[int, ...], seed: int) -> Network:
-        targets = class_indicators(labels)
+class NetworkMixin(Training):
+    def _train(self, inputs: Floats, y: Ints, hidden: tuple[int, ...], seed: int) -> Network:
+        targets = class_indicators(y)
         rng = generator(seed, "network")
-        return train_with_early_stopping(inputs, targets, labels, hidden, self, rng)
+        return train_with_early_stopping(inputs, targets, y, hidden, self, rng)
 
     def _network_bytes(self, inputs: int, hidden: tuple[int, ...]) -> float:
         weights = sum(float(a) * b for a, b in pairwise((inputs, *hidden)))

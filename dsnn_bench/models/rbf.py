@@ -26,15 +26,15 @@ class RBFClassifier(EncodedClassifier):
     width: Positive = 1.0
     ridge: NonNegative | None = None
 
-    def _fit(self, table: Table, labels: Ints, seed: int) -> None:
+    def _fit(self, table: Table, y: Ints, seed: int) -> None:
         points, rng = self._learn_numbers(table), generator(seed, "prototypes")
-        places, repeats = distinct_rows(points)
-        count = capped(self.prototypes, len(table), len(places), "prototypes")
-        sample = sample_rows(len(places), max(10_000, 2 * count), rng)
-        self.centres_, _ = k_means(points[places[sample]], repeats[sample], count, rng)
+        indices, repeats = distinct_rows(points)
+        count = capped(self.prototypes, len(table), len(indices), "prototypes")
+        sample = sample_rows(len(indices), max(10_000, 2 * count), rng)
+        self.centres_, _ = k_means(points[indices[sample]], repeats[sample], count, rng)
         squared = cdist(points, self.centres_, "sqeuclidean")
         self.variance_ = self.width**2 * max(float(squared.mean()), 1e-12)
-        self.readout_ = fit_readout(np.exp(squared / -self.variance_), labels, self.ridge)
+        self.readout_ = fit_readout(np.exp(squared / -self.variance_), y, self.ridge)
 
     def _scores(self, table: Table) -> Floats:
         squared = cdist(self._numbers(table), self.centres_, "sqeuclidean")

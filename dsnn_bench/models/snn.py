@@ -26,8 +26,8 @@ from dsnn_bench.learning.snn.similarity_layer import LayerOptions, Weighting, fi
 from dsnn_bench.models.base import Classifier, Footprint, Size
 from dsnn_bench.models.explanation import Explainable
 from dsnn_bench.models.network_mixin import (
-    Backpropagated,
     Hidden,
+    NetworkMixin,
     class_probabilities,
     layer_sizes,
 )
@@ -51,7 +51,7 @@ Weights = Annotated[
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class SimilarityNetwork(Explainable, Backpropagated, SimilaritySettings, Classifier):
+class SimilarityNetwork(Explainable, NetworkMixin, SimilaritySettings, Classifier):
     """A fixed layer of similarities to prototypes. Subclasses add what is trained on top."""
 
     prototypes: Amount = "20%"
@@ -72,11 +72,11 @@ class SimilarityNetwork(Explainable, Backpropagated, SimilaritySettings, Classif
             count, self.prototype_method, self.p, self._gower_options(), weighting, self.autoencoder
         )
 
-    def _fit_layer(self, table: Table, labels: Ints, seed: int) -> Floats:
+    def _fit_layer(self, table: Table, y: Ints, seed: int) -> Floats:
         distinct = len(distinct_rows(table.values)[0])
         options = self._layer_options(capped(self.prototypes, len(table), distinct, "prototypes"))
-        self.layer_, activations = fit_similarity_layer(table, labels, options, seed)
-        self.prototype_rows_ = self.layer_.places
+        self.layer_, activations = fit_similarity_layer(table, y, options, seed)
+        self.prototype_rows_ = self.layer_.indices
         return activations
 
     def _similarities(self, table: Table) -> Floats:
@@ -98,7 +98,7 @@ class SimilarityNetwork(Explainable, Backpropagated, SimilaritySettings, Classif
             count * (4 * size.rows + 24 * min(size.rows, 10**4) + 40 * count), "prototypes"
         )
 
-    def exhibits(self) -> dict[str, Any]:
+    def artifacts(self) -> dict[str, Any]:
         if not isinstance(self.weights, str) or self.autoencoder:
             return {}
         names, weights = self.layer_.prototypes.names, self.layer_.gower.weights
@@ -118,14 +118,14 @@ class SNNClassifier(SimilarityNetwork):
     solver: Literal["normal", "gradient"] = "normal"
     ridge: NonNegative | None = None
 
-    def _fit(self, table: Table, labels: Ints, seed: int) -> None:
-        activations = self._fit_layer(table, labels, seed)
+    def _fit(self, table: Table, y: Ints, seed: int) -> None:
+        activations = self._fit_layer(table, y, seed)
         if self.solver == "normal":
-            self.readout_ = fit_readout(activations, labels, self.ridge)
+            self.readout_ = fit_readout(activations, y, self.ridge)
         else:
             # A rotation onto all the components: the same linear model, but far better conditioned.
             self.projection_ = Projection.fit(activations, activations.shape[1])
-            self.network_ = self._train(self.projection_.apply(activations), labels, (), seed)
+            self.network_ = self._train(self.projection_.apply(activations), y, (), seed)
 
     def _scores(self, table: Table) -> Floats:
         activations = self.layer_.activations(table)
@@ -145,10 +145,10 @@ class DSNNClassifier(SimilarityNetwork):
     hidden: Hidden = 800
     components: Count | None = 96
 
-    def _fit(self, table: Table, labels: Ints, seed: int) -> None:
-        inputs = self._fit_layer(table, labels, seed)
+    def _fit(self, table: Table, y: Ints, seed: int) -> None:
+        inputs = self._fit_layer(table, y, seed)
         self.projection_ = Projection.fit(inputs, self.components) if self.components else None
-        self.network_ = self._train(self._project(inputs), labels, layer_sizes(self.hidden), seed)
+        self.network_ = self._train(self._project(inputs), y, layer_sizes(self.hidden), seed)
 
     def _project(self, activations: Floats) -> Floats:
         return self.projection_.apply(activations) if self.projection_ else activations

@@ -36,7 +36,7 @@ class SVMClassifier(SimilaritySettings, EncodedClassifier):
     def check_columns(self, table: Table) -> None:
         Gower.fit(table, self._gower_options(kernel=self.kernel == "gower"))
 
-    def _fit(self, table: Table, labels: Ints, seed: int) -> None:
+    def _fit(self, table: Table, y: Ints, seed: int) -> None:
         self.machine_ = SVC(C=self.C, break_ties=True)
         if self.kernel == "gower":
             self.gower_, inputs = _gram_matrix(table, self._gower_options(kernel=True))
@@ -50,7 +50,7 @@ class SVMClassifier(SimilaritySettings, EncodedClassifier):
                 degree=self.degree,
                 coef0=1.0 if self.kernel == "poly" else 0.0,
             )
-        self.machine_.fit(inputs, labels)
+        self.machine_.fit(inputs, y)
 
     def _scores(self, table: Table) -> Floats:
         by_gower = self.kernel == "gower"

@@ -57,34 +57,32 @@ class WeightedSNNClassifier(Explainable, Classifier):
     def _count(self, rows: int) -> int:
         return amount_within(self.prototypes or _MOST_PROTOTYPES, rows)
 
-    def _fit(self, table: Table, labels: Ints, seed: int) -> None:
+    def _fit(self, table: Table, y: Ints, seed: int) -> None:
         order = generator(seed, "order").permutation(len(table))
-        table, labels = table.take(order), labels[order]
+        table, y = table.take(order), y[order]
         gower = self._gower(table)
         if self.weights == "relieff":
-            gower = gower.reweighted(
-                relief_weights(table, labels, gower, generator(seed, "weights"))
-            )
+            gower = gower.reweighted(relief_weights(table, y, gower, generator(seed, "weights")))
         learned = learn_blend(
-            table, labels, gower.weights, self.aggregation, each_weight=self.weights == "learned"
+            table, y, gower.weights, self.aggregation, each_weight=self.weights == "learned"
         )
-        places = self._choose(table, labels, gower, seed)
-        self.readout_ = fit_kernel_readout(table, labels, places, learned)
+        indices = self._choose(table, y, gower, seed)
+        self.readout_ = fit_kernel_readout(table, y, indices, learned)
         self.blend_, self.typical_distances_ = learned.blend, learned.typical
-        self.prototypes_, self.prototype_rows_ = table.take(places), order[places]
+        self.prototypes_, self.prototype_rows_ = table.take(indices), order[indices]
 
         # Per unit of a column's spread, or one that seldom differs would seem to matter most.
         influence = learned.blend.weights * np.sqrt(learned.typical)
         influence /= influence.mean() or 1
         self.feature_weights_ = dict(zip(table.names, influence.tolist(), strict=True))
 
-    def _choose(self, shuffled: Table, labels: Ints, gower: Gower, seed: int) -> Ints:
+    def _choose(self, shuffled: Table, y: Ints, gower: Gower, seed: int) -> Ints:
         rows = len(shuffled)
         count = capped(self.prototypes or self._count(rows), rows, rows, "prototypes")
         if count == rows or self.prototype_method == "random":
             return np.arange(count)
         rng = generator(seed, "prototypes")
-        return choose_prototypes(shuffled, labels, gower, count, self.prototype_method, rng)
+        return choose_prototypes(shuffled, y, gower, count, self.prototype_method, rng)
 
     def _similarities(self, table: Table) -> Floats:
         return self.blend_.between(table, self.prototypes_)
@@ -107,7 +105,7 @@ class WeightedSNNClassifier(Explainable, Classifier):
         learning = 16.0 * size.columns * min(size.rows, 200) ** 2
         return Footprint(40.0 * self._count(size.rows) ** 2 + learning, "prototypes")
 
-    def exhibits(self) -> dict[str, Any]:
+    def artifacts(self) -> dict[str, Any]:
         return (
             {"feature_weights": self.feature_weights_}
             if any(self.feature_weights_.values())

@@ -22,16 +22,16 @@ def paint_accuracy(results: Results, figure: Any) -> None:
     figure.set_size_inches(max(5.6, 1.2 + 2.8 * len(groups)), 1.5 + 0.34 * len(labels))
     panels = figure.subplots(1, len(groups), sharex=True, sharey=True, squeeze=False)[0]
     for axes, (imputation, rows) in zip(panels, groups, strict=True):
-        places = np.arange(len(rows))
+        positions = np.arange(len(rows))
         axes.errorbar(
-            rows["accuracy"], places, xerr=rows["std"], fmt="o", color=COLOURS[0], capsize=2.5,
+            rows["accuracy"], positions, xerr=rows["std"], fmt="o", color=COLOURS[0], capsize=2.5,
             linewidth=1.2, markersize=5, label="Mean ± SD of the folds",
         )  # fmt: skip
-        for place, accuracy in enumerate(rows["accuracy"]):
-            _label_point(axes, accuracy, place)
+        for position, accuracy in enumerate(rows["accuracy"]):
+            _label_point(axes, accuracy, position)
         if results.summary["reported"].notna().any():
             axes.plot(
-                rows["reported"], places + 0.18, "^", color=COLOURS[5], ms=5, label="Published"
+                rows["reported"], positions + 0.18, "^", color=COLOURS[5], ms=5, label="Published"
             )
         baseline = results.details["baseline"]["accuracy"]
         axes.axvline(
@@ -95,9 +95,9 @@ def _points_to_show(folds: pd.DataFrame) -> list[str]:
 
 def _boxes(axes: Any, samples: list[Any], stressed: list[bool], upright: bool) -> None:
     """A sample with a failed fold is not drawn."""
-    for place, sample in enumerate(samples):
+    for position, sample in enumerate(samples):
         if np.isnan(sample).any():
-            where = (place, 0.5) if upright else (0.5, place)
+            where = (position, 0.5) if upright else (0.5, position)
             along = axes.get_xaxis_transform() if upright else axes.get_yaxis_transform()
             axes.text(*where, "failed", transform=along, ha="center", va="center")
     drawn = axes.boxplot(
@@ -117,25 +117,25 @@ def _boxes(axes: Any, samples: list[Any], stressed: list[bool], upright: bool) -
 
 
 def _label_axes(axes: Any, ticks: list[str], name: str, upright: bool) -> None:
-    places, ends = range(len(ticks)), (-0.6, len(ticks) - 0.4)
+    positions, ends = range(len(ticks)), (-0.6, len(ticks) - 0.4)
     if upright:
-        axes.set_xticks(places, ticks)
+        axes.set_xticks(positions, ticks)
         axes.set(xlim=ends, xlabel=name[:1].upper() + name[1:], ylabel=_ACCURACY)
     else:
-        axes.set_yticks(places, list(map(wrapped, ticks)))
+        axes.set_yticks(positions, list(map(wrapped, ticks)))
         axes.set(ylim=ends[::-1], ylabel=name, xlabel=_ACCURACY)
     axes.grid(axis="y" if upright else "x")
     axes.label_outer()
 
 
-def _label_point(axes: Any, accuracy: float, place: int) -> None:
+def _label_point(axes: Any, accuracy: float, position: int) -> None:
     if np.isnan(accuracy):
         axes.text(
-            0.5, place, "failed", transform=axes.get_yaxis_transform(), ha="center", va="center"
+            0.5, position, "failed", transform=axes.get_yaxis_transform(), ha="center", va="center"
         )
     else:
         above = {"xytext": (0, 4.5), "textcoords": "offset points", "ha": "center"}
-        axes.annotate(f"{accuracy:.1f}", (accuracy, place), fontsize=7.5, **above)
+        axes.annotate(f"{accuracy:.1f}", (accuracy, position), fontsize=7.5, **above)
 
 
 def _leaks_alone(results: Results, model: str) -> bool:

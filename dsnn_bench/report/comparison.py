@@ -11,7 +11,7 @@ from dsnn_bench.report.canvas import COLOURS, INK, Drawing
 from dsnn_bench.report.folder import readable_files
 from dsnn_bench.report.page import render
 from dsnn_bench.report.tables import Line, TextTable
-from dsnn_bench.scoring.ranking import ENOUGH_TABLES, Ranking
+from dsnn_bench.scoring.ranking import ENOUGH_DATASETS, Ranking
 from dsnn_bench.scoring.significance import LEVEL
 
 
@@ -41,7 +41,7 @@ def publish_comparison(ranking: Ranking, folder: Path) -> None:
 
 def rank_table(ranking: Ranking) -> TextTable:
     def line(name: str, values: Any, best: float) -> Line:
-        bold = tuple(place for place, value in enumerate(values, start=1) if value == best)
+        bold = tuple(index for index, value in enumerate(values, start=1) if value == best)
         return Line([name, *map(wording.number, values)], bold)
 
     accuracies, ranks = ranking.accuracies, ranking.mean_ranks
@@ -59,10 +59,10 @@ def rank_table(ranking: Ranking) -> TextTable:
 
 def cautions(ranking: Ranking) -> list[str]:
     found = []
-    if len(ranking.accuracies) < ENOUGH_TABLES:
+    if len(ranking.accuracies) < ENOUGH_DATASETS:
         found.append(
             f"{len(ranking.accuracies)} datasets are too few to say much: with fewer than "
-            f"{ENOUGH_TABLES} these tests miss all but the largest differences."
+            f"{ENOUGH_DATASETS} these tests miss all but the largest differences."
         )
     if ranking.left_out:
         found.append(

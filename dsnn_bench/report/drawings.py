@@ -30,17 +30,17 @@ def drawings_of(results: Results) -> list[Drawing]:
             )
     classes = list(results.details["classes"])
     for row in results.summary.itertuples():
-        exhibits = results.detail(row.imputation, row.model).get("exhibits", {})
+        artifacts = results.detail(row.imputation, row.model).get("exhibits", {})
         stem = stems[row.model] + f"-{row.imputation}" * (row.imputation != "none")
         title = (
             f"{wording.marked(row.model, row.leaky)} on {wording.heading(results, row.imputation)}"
         )
-        if sheet := exhibits.get("map"):
+        if lattice := artifacts.get("map"):
             caption = f"{title}: the map of the first training fold."
             drawings.append(
-                Drawing(f"map-{stem}", caption, partial(paint_map, sheet, classes, title))
+                Drawing(f"map-{stem}", caption, partial(paint_map, lattice, classes, title))
             )
-        if weights := exhibits.get("feature_weights"):
+        if weights := artifacts.get("feature_weights"):
             caption = f"{title}: the feature weights learned in each training fold."
             drawings.append(
                 Drawing(f"weights-{stem}", caption, partial(paint_weights, weights, title))

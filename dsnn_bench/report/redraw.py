@@ -21,11 +21,11 @@ COMPARISON = "comparison"
 
 def redraw(folders: Sequence[Path], out: Path | None) -> Iterator[TextTable]:
     """In place, or in `out/<folder's name>/`. The comparison goes beside the runs."""
-    places = list(dict.fromkeys(folder.resolve() for folder in folders))
-    if len(places) > 1:  # `results/*` also matches the comparison drawn last time
-        places = [p for p in places if (p / "run.json").exists() or not (p / "ranks.csv").exists()]
-    runs = list(map(Results.load, places))
-    if out and len({place.name for place in places}) < len(places):
+    paths = list(dict.fromkeys(folder.resolve() for folder in folders))
+    if len(paths) > 1:  # `results/*` also matches the comparison drawn last time
+        paths = [p for p in paths if (p / "run.json").exists() or not (p / "ranks.csv").exists()]
+    runs = list(map(Results.load, paths))
+    if out and len({path.name for path in paths}) < len(paths):
         raise InputError(f"two runs would be drawn into the same folder of {out}; rename one")
     for run in runs:
         if out is None or (out / run.folder.name).resolve() == run.folder:
@@ -40,7 +40,7 @@ def redraw(folders: Sequence[Path], out: Path | None) -> Iterator[TextTable]:
     except InputError as error:
         log.warning("too few datasets to compare: %s", error)
         return
-    folder = (out or Path(os.path.commonpath([place.parent for place in places]))) / COMPARISON
+    folder = (out or Path(os.path.commonpath([path.parent for path in paths]))) / COMPARISON
     if (folder / "run.json").exists():
         raise InputError(f"{folder} holds a run; draw the comparison elsewhere with --out")
     publish_comparison(ranking, folder)

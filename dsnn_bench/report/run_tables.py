@@ -133,8 +133,8 @@ def confusion_tables(results: Results) -> list[TextTable]:
     for row in results.summary[results.summary["status"] == "ok"].itertuples():
         counts = results.detail(row.imputation, row.model)["confusion"]
         lines = [
-            Line([name, *map(str, counts[place])], (place + 1,))
-            for place, name in enumerate(classes)
+            Line([name, *map(str, counts[index])], (index + 1,))
+            for index, name in enumerate(classes)
         ]
         title = (
             f"{wording.marked(row.model, row.leaky)}, {wording.imputation_phrase(row.imputation)}"

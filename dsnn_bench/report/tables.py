@@ -31,7 +31,7 @@ _LATEX = {char: rf"\{char}" for char in "&%$#_{}"} | {
 class Line:
     cells: list[str]
     bold: tuple[int, ...] = ()
-    """The places of the cells to set in bold."""
+    """The indices of the cells to set in bold."""
 
 
 @dataclass(frozen=True)
@@ -54,8 +54,8 @@ def print_table(table: TextTable) -> None:
         widths = _column_widths(table, console.width - 2 * len(table.headers))
         if sum(widths) + 2 * len(widths) > console.width:
             shown.padding = (0, 0, 0, 0)
-        for place, (header, width) in enumerate(zip(table.headers, widths, strict=True)):
-            is_text = place < table.text_columns
+        for index, (header, width) in enumerate(zip(table.headers, widths, strict=True)):
+            is_text = index < table.text_columns
             shown.add_column(
                 Text(header), justify="left" if is_text else "right", overflow="fold", width=width
             )
@@ -77,8 +77,8 @@ def _column_widths(table: TextTable, room: int) -> list[int]:
     longest = [max(map(cell_len, " ".join(cells).split()), default=1) for cells in columns]
     least = [min(word, _LONGEST_WHOLE_WORD) for word in longest]
     for _ in range(sum(widths) - room):
-        place = max(range(len(widths)), key=lambda at: widths[at] - least[at])
-        widths[place] = max(least[place], widths[place] - 1)
+        index = max(range(len(widths)), key=lambda at: widths[at] - least[at])
+        widths[index] = max(least[index], widths[index] - 1)
     return widths
 
 

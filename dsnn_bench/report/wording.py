@@ -10,7 +10,7 @@ from dsnn_bench.scoring.results import Results
 from dsnn_bench.scoring.significance import LEVEL
 
 LEAKY = "LEAKY"
-LEAK_NOTE = f"{LEAKY}: the fit saw test labels. A diagnostic, not an estimate of accuracy."
+LEAK_NOTE = f"{LEAKY}: the fit saw test targets. A diagnostic, not an estimate of accuracy."
 UNITS = {
     "prototypes": "prototypes",
     "hidden": "hidden units",

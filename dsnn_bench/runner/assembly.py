@@ -19,7 +19,7 @@ from dsnn_bench.runner.plan import Fit
 from dsnn_bench.runner.record import describe_run
 from dsnn_bench.scoring.metrics import Predictions
 from dsnn_bench.scoring.results import FOLD_COLUMNS, SUMMARY_COLUMNS, Results, verdict
-from dsnn_bench.scoring.scorer import Scorer, Standing, Trial, parameters_json
+from dsnn_bench.scoring.scorer import OutOfFold, Scorer, Summary, parameters_json
 from dsnn_bench.spec.experiment import Experiment
 
 log = logging.getLogger(__name__)
@@ -37,12 +37,10 @@ class Assembly:
     def scorer(self) -> Scorer:
         spec, dataset = self.experiment.spec, self.experiment.dataset
         tests = [split.test for split in self.experiment.splits if split.inner is None]
-        return Scorer(
-            dataset.labels, tests, spec.cv.repeats, spec.metrics, dataset.groups, spec.cv.seed
-        )
+        return Scorer(dataset.y, tests, spec.cv.repeats, spec.metrics, dataset.groups, spec.cv.seed)
 
     @cached_property
-    def trials(self) -> dict[Trial, list[Fit]]:
+    def trials(self) -> dict[OutOfFold, list[Fit]]:
         by_row: dict[tuple[str, str], list[Fit]] = defaultdict(list)
         for fit in self.fits:
             by_row[fit.imputation, fit.grid.label].append(fit)
@@ -51,19 +49,17 @@ class Assembly:
     def results(self, folder: Path, reused: int, seconds: float) -> Results:
         rows, folds, models = [], [], []
         for trial, fits in self.trials.items():
-            standing = None if trial.failed else self.scorer.judge(trial)
-            rows.append(self._summary_row(trial, standing))
+            summary = None if trial.failed else self.scorer.summarise(trial)
+            rows.append(self._summary_row(trial, summary))
             folds += self._fold_rows(trial)
-            models.append(self._details(trial, fits, standing))
+            models.append(self._details(trial, fits, summary))
         others = self.scorer.reported_metrics[1:]
         marked = ["leaky"] if any(trial.leaky for trial in self.trials) else []
         dataset = self.experiment.dataset
         details = {
-            "classes": dict(
-                zip(dataset.classes, np.bincount(dataset.labels).tolist(), strict=True)
-            ),
+            "classes": dict(zip(dataset.classes, np.bincount(dataset.y).tolist(), strict=True)),
             "fold_sizes": [
-                {"train": len(dataset.labels) - len(test), "test": len(test)}
+                {"train": len(dataset.y) - len(test), "test": len(test)}
                 for test in self.scorer.tests
             ],
             "pooled": self.scorer.pools_folds,
@@ -82,11 +78,11 @@ class Assembly:
         """Every finished grid point's out-of-fold predictions, as a NumPy archive."""
         dataset = self.experiment.dataset
         index: list[tuple[str, str, str]] = []
-        fold_of = np.zeros((self.scorer.repeats, len(dataset.labels)), dtype=np.int32)
+        fold_of = np.zeros((self.scorer.repeats, len(dataset.y)), dtype=np.int32)
         for split in self.experiment.splits:
             if split.inner is None:
                 fold_of[split.repeat, split.test] = split.fold
-        arrays: dict[str, Any] = {"classes": dataset.classes, "truth": dataset.labels}
+        arrays: dict[str, Any] = {"classes": dataset.classes, "truth": dataset.y}
         arrays |= {"line": dataset.lines, "fold": fold_of}
         for trial in self.trials:
             for point, folds in zip(trial.points, trial.outer, strict=True):
@@ -101,18 +97,18 @@ class Assembly:
         np.savez(content, index=np.array(index, dtype=str), **arrays)
         return content.getvalue()
 
-    def _trial(self, fits: list[Fit]) -> Trial:
+    def _trial(self, fits: list[Fit]) -> OutOfFold:
         imputation, grid = fits[0].imputation, fits[0].grid
         outer: list[list[Predictions | None]] = [[] for _ in range(grid.size)]
         inner: list[list[list[Predictions | None]]] = [[] for _ in range(grid.size)]
         for fit in fits:
             if fit.split.inner is None:
-                outer[fit.place].append(self._predictions(fit))
-                inner[fit.place].append([])
+                outer[fit.index].append(self._predictions(fit))
+                inner[fit.index].append([])
             else:
-                inner[fit.place][-1].append(self._predictions(fit))
+                inner[fit.index][-1].append(self._predictions(fit))
         leaky = grid.leaky or imputation in LEAKY_IMPUTATIONS
-        return Trial(
+        return OutOfFold(
             imputation, grid.label, grid.points(), leaky, outer, inner if inner[0][0] else None
         )
 
@@ -120,26 +116,26 @@ class Assembly:
         outcome = self.outcomes[fit.key]
         if isinstance(outcome, Failure):
             return None
-        truth = self.experiment.dataset.labels[fit.split.test]
+        truth = self.experiment.dataset.y[fit.split.test]
         return Predictions(truth, outcome.predicted, outcome.scores, outcome.are_probabilities)
 
-    def _summary_row(self, trial: Trial, standing: Standing | None) -> dict[str, Any]:
+    def _summary_row(self, trial: OutOfFold, summary: Summary | None) -> dict[str, Any]:
         spec = self.experiment.spec
         reported = spec.reported.get(trial.imputation, {}).get(trial.label, math.nan)
         row: dict[str, Any] = {"experiment": spec.name, "imputation": trial.imputation}
         row |= {"model": trial.label, "reported": reported, "leaky": trial.leaky, "verdict": ""}
-        if standing is None:
+        if summary is None:
             return row | {"parameters": "", "status": "failed"}
         if len(trial.points) > 1 and self.scorer.selecting_metric(trial) != spec.metrics[0]:
             log.warning(
                 "%s gives no %s, so accuracy chose its grid point", trial.label, spec.metrics[0]
             )
         if not math.isnan(reported):
-            row["verdict"] = verdict(standing.row["accuracy"], reported)
-        parameters = parameters_json(trial.points[standing.point])
-        return row | standing.row | {"parameters": parameters, "status": "ok"}
+            row["verdict"] = verdict(summary.row["accuracy"], reported)
+        parameters = parameters_json(trial.points[summary.point])
+        return row | summary.row | {"parameters": parameters, "status": "ok"}
 
-    def _fold_rows(self, trial: Trial) -> list[dict[str, Any]]:
+    def _fold_rows(self, trial: OutOfFold) -> list[dict[str, Any]]:
         rows = []
         for point, folds in zip(trial.points, trial.outer, strict=True):
             common = {"imputation": trial.imputation, "model": trial.label, "leaky": trial.leaky}
@@ -147,36 +143,38 @@ class Assembly:
             scores = {
                 name: self.scorer.fold_scores(folds, name) for name in self.scorer.reported_metrics
             }
-            for place in range(len(folds)):
-                repeat, fold = divmod(place, self.experiment.spec.cv.folds)
-                values = {name: values[place] for name, values in scores.items()}
+            for index in range(len(folds)):
+                repeat, fold = divmod(index, self.experiment.spec.cv.folds)
+                values = {name: values[index] for name, values in scores.items()}
                 rows.append(common | {"repeat": repeat, "fold": fold} | values)
         return rows
 
-    def _details(self, trial: Trial, fits: list[Fit], standing: Standing | None) -> dict[str, Any]:
+    def _details(
+        self, trial: OutOfFold, fits: list[Fit], summary: Summary | None
+    ) -> dict[str, Any]:
         grid = fits[0].grid
         entry: dict[str, Any] = {
             "imputation": trial.imputation,
             "model": trial.label,
             "kind": grid.kind,
         }
-        entry["axes"] = [place[-1] for place, values in grid.axes.items() if len(values) > 1]
-        if standing is None:
+        entry["axes"] = [index[-1] for index, values in grid.axes.items() if len(values) > 1]
+        if summary is None:
             return entry
-        best = [fit for fit in fits if fit.place == standing.point and fit.split.inner is None]
+        best = [fit for fit in fits if fit.index == summary.point and fit.split.inner is None]
         outcomes = [found for fit in best if isinstance(found := self.outcomes[fit.key], Outcome)]
         return entry | {
-            "chosen": standing.chosen.tolist(),
-            "fold_accuracies": standing.fold_accuracies,
-            "confusion": standing.confusion,
-            "exhibits": _merged([outcome.exhibits for outcome in outcomes]),
+            "chosen": summary.chosen.tolist(),
+            "fold_accuracies": summary.fold_accuracies,
+            "confusion": summary.confusion,
+            "exhibits": _merged([outcome.artifacts for outcome in outcomes]),
         }
 
 
-def _merged(exhibits: Sequence[dict[str, Any]]) -> dict[str, Any]:
+def _merged(artifacts: Sequence[dict[str, Any]]) -> dict[str, Any]:
     """Feature weights of every fold; of anything else, the first fold's."""
-    merged = dict(exhibits[0])
+    merged = dict(artifacts[0])
     if "feature_weights" in merged:
-        by_fold = pd.DataFrame([exhibit["feature_weights"] for exhibit in exhibits])
+        by_fold = pd.DataFrame([artifact["feature_weights"] for artifact in artifacts])
         merged["feature_weights"] = by_fold.fillna(0).round(4).to_dict("list")
     return merged

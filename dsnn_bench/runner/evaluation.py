@@ -24,7 +24,7 @@ class Outcome:
     are_probabilities: bool
     seconds: float
     warnings: list[str]
-    exhibits: dict[str, Any]
+    artifacts: dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -46,22 +46,22 @@ def evaluate(dataset: Dataset, fit: Fit) -> Outcome | Failure:
     try:
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", UserWarning)
-            frame, labels = dataset.frame, dataset.labels
+            frame, y = dataset.frame, dataset.y
             if fit.imputation in LEAKY_IMPUTATIONS:
                 frame = impute_within_classes(dataset, fit.imputation)
             train, test = fit.split.train, fit.split.test
             estimator = fit.estimator(dataset.features)
             if isinstance(estimator, StopsOnTestFold):
-                estimator.reveal(frame.iloc[test], labels[test])
+                estimator.reveal(frame.iloc[test], y[test])
             started = standalone_clock()
-            estimator.fit(frame.iloc[train], labels[train])
+            estimator.fit(frame.iloc[train], y[train])
             predicted, scores = estimator.predict_with_scores(frame.iloc[test])
             seconds = standalone_clock() - started
         are_probabilities = estimator.gives_probabilities()
         if scores is not None:
             scores = _for_all_classes(scores, estimator.classes_, dataset, are_probabilities)
         notes = list(dict.fromkeys(_first_line(warning.message) for warning in caught))
-        return Outcome(predicted, scores, are_probabilities, seconds, notes, estimator.exhibits())
+        return Outcome(predicted, scores, are_probabilities, seconds, notes, estimator.artifacts())
     except (Exception, SystemExit) as error:
         return Failure(f"{type(error).__name__}: {_first_line(error)}")
 

@@ -19,7 +19,7 @@ from dsnn_bench.scoring.results import Results
 @dataclass(frozen=True)
 class Figures:
     results: Results
-    artists: LocalPool
+    figure_pool: LocalPool
     archive: Path
     fresh: bool
 
@@ -28,7 +28,7 @@ class Figures:
         if not self.fresh and (kept := self._kept(key, drawings)):
             return kept
         try:
-            pictures = list(self.artists.run(delayed(drawing)() for drawing in drawings))
+            pictures = list(self.figure_pool.run(delayed(drawing)() for drawing in drawings))
         except WorkerLostError:
             pictures = draw_here(drawings)
         self._keep(key, pictures)

@@ -20,7 +20,7 @@ class Fit:
     """A hash of the data, split, settings and seed. Fits with equal keys are run once."""
     imputation: str
     grid: Grid
-    place: int
+    index: int
     point: dict[str, Any]
     split: Split
 
@@ -39,12 +39,12 @@ def plan_fits(experiment: Experiment) -> list[Fit]:
     for imputation in experiment.spec.imputation:
         for grid in experiment.grids:
             splits = [split for split in experiment.splits if split.inner is None or grid.size > 1]
-            for place, point in enumerate(grid.points()):
+            for index, point in enumerate(grid.points()):
                 settings = grid.estimator(point).get_params(deep=False)
                 model = fingerprint(grid.kind, settings, foreign_code(grid.estimator_path))
                 for split in splits:
                     key = fingerprint(experiment.dataset, imputation, model, split, split.seed)
-                    fits.append(Fit(key[:32], imputation, grid, place, point, split))
+                    fits.append(Fit(key[:32], imputation, grid, index, point, split))
     return fits
 
 
@@ -67,4 +67,4 @@ def make_jobs(fits: Iterable[Fit]) -> list[Job]:
 
 def _effort(job: Job) -> tuple[float, int]:
     # Grids usually list their costlier points last.
-    return sum(fit.estimator().effort for fit in job), job[0].place
+    return sum(fit.estimator().effort for fit in job), job[0].index

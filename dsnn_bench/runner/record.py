@@ -26,8 +26,12 @@ def describe_run(
                 "model": fit.grid.label,
                 "parameters": fit.point,
             }
-            place = {"repeat": fit.split.repeat, "fold": fit.split.fold, "inner": fit.split.inner}
-            failures.append(failure | place | {"cause": outcome.cause})
+            coordinates = {
+                "repeat": fit.split.repeat,
+                "fold": fit.split.fold,
+                "inner": fit.split.inner,
+            }
+            failures.append(failure | coordinates | {"cause": outcome.cause})
         else:
             times[fit.imputation, fit.grid.label].append(outcome.seconds)
             notes += [f"{fit.grid.label}: {note}" for note in outcome.warnings]
@@ -43,7 +47,7 @@ def describe_run(
             "sha256": dataset.sha256,
             "content": dataset.fingerprint,
             "same_as": source.same_as,
-            "rows": len(dataset.labels),
+            "rows": len(dataset.y),
             "features": len(dataset.features),
         },
         "code": code_fingerprint(),

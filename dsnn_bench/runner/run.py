@@ -74,7 +74,9 @@ def run_all(
             yield _run(experiment, folder, Execution(pool, quiet, fresh), LocalPool(jobs))
 
 
-def _run(experiment: Experiment, folder: Path, execution: Execution, artists: LocalPool) -> Results:
+def _run(
+    experiment: Experiment, folder: Path, execution: Execution, figure_pool: LocalPool
+) -> Results:
     with claim_folder(folder) as cache:
         started, fits = time.perf_counter(), plan_fits(experiment)
         outcomes, reused = execution.outcomes(experiment.spec.name, experiment.dataset, fits, cache)
@@ -82,7 +84,7 @@ def _run(experiment: Experiment, folder: Path, execution: Execution, artists: Lo
         results = assembly.results(folder, reused, time.perf_counter() - started)
         for note in results.run["warnings"]:
             log.warning("%s", note)
-        draw = Figures(results, artists, cache.figures, execution.fresh)
+        draw = Figures(results, figure_pool, cache.figures, execution.fresh)
         publish(results, {"predictions.npz": assembly.predictions_file()} | results.files(), draw)
     return results
 

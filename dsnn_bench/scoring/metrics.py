@@ -60,10 +60,10 @@ def roc_auc(found: Predictions, weights: Floats) -> Floats:
     if found.scores is None:
         return np.full(len(weights), np.nan)
     areas = []
-    for label, scores in enumerate(found.scores.T):
+    for class_index, scores in enumerate(found.scores.T):
         order = scores.argsort(kind="stable")
         ties = np.unique(scores[order], return_index=True)[1]
-        ranked, is_positive = weights[:, order], found.truth[order] == label
+        ranked, is_positive = weights[:, order], found.truth[order] == class_index
         positive = np.add.reduceat(ranked * is_positive, ties, axis=1)
         negative = np.add.reduceat(ranked * ~is_positive, ties, axis=1)
         beaten = (positive * (negative.cumsum(axis=1) - negative / 2)).sum(axis=1)

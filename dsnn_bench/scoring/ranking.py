@@ -10,7 +10,7 @@ from dsnn_bench.core.errors import InputError
 from dsnn_bench.scoring.results import Results
 from dsnn_bench.scoring.significance import LEVEL
 
-ENOUGH_TABLES = 10
+ENOUGH_DATASETS = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,13 +29,13 @@ def rank_models(runs: Sequence[Results]) -> Ranking:
     import scikit_posthocs
     from scipy import stats
 
-    by_table: dict[str, pd.Series] = {}
-    for same in group_by_table(runs):
+    by_dataset: dict[str, pd.Series] = {}
+    for same in group_by_dataset(runs):
         rows = pd.concat([run.summary for run in same])
         means = rows[~rows["leaky"]].groupby("model", sort=False)["accuracy"].mean(skipna=False)
         name = " + ".join(dict.fromkeys(run.name for run in same))
-        by_table[f"{name} ({len(by_table) + 1})" if name in by_table else name] = means
-    everything = pd.concat(by_table, axis=1, sort=False).T
+        by_dataset[f"{name} ({len(by_dataset) + 1})" if name in by_dataset else name] = means
+    everything = pd.concat(by_dataset, axis=1, sort=False).T
     accuracies = everything.dropna(axis=1).round(6)
     tables, models = accuracies.shape
     if tables < 2 or models < 2:
@@ -62,11 +62,11 @@ def rank_models(runs: Sequence[Results]) -> Ranking:
     )
 
 
-def group_by_table(runs: Sequence[Results]) -> list[list[Results]]:
+def group_by_dataset(runs: Sequence[Results]) -> list[list[Results]]:
     """Runs are of one table if their files or contents are equal, or if `same_as` says so."""
     groups: list[list[Results]] = []
     for run in runs:
-        alike = [group for group in groups if any(_same_table(run, other) for other in group)]
+        alike = [group for group in groups if any(_same_dataset(run, other) for other in group)]
         if not alike:
             groups.append([run])
             continue
@@ -75,7 +75,7 @@ def group_by_table(runs: Sequence[Results]) -> list[list[Results]]:
     return groups
 
 
-def _same_table(first: Results, second: Results) -> bool:
+def _same_dataset(first: Results, second: Results) -> bool:
     a, b = first.run["data"], second.run["data"]
     return (
         a["sha256"] == b["sha256"]

@@ -16,7 +16,7 @@ from dsnn_bench.scoring.selection import best_point, bias_corrected
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
+class OutOfFold:
     """One label's whole grid under one imputation."""
 
     imputation: str
@@ -35,7 +35,7 @@ class Trial:
 
 
 @dataclass(frozen=True, eq=False)
-class Standing:
+class Summary:
     """What a finished trial comes to."""
 
     point: int
@@ -61,7 +61,7 @@ def pooled(parts: Sequence[Any]) -> Predictions:
 class Scorer:
     """The folds and the metrics that all trials of a run share."""
 
-    labels: Ints
+    y: Ints
     tests: list[Ints]
     """Each fold's test rows, repeat by repeat."""
     repeats: int
@@ -77,7 +77,7 @@ class Scorer:
     @cached_property
     def pools_folds(self) -> bool:
         """Whether some fold lacks a class, so that only accuracy means anything fold by fold."""
-        return any(len(np.unique(self.labels[test])) <= self.labels.max() for test in self.tests)
+        return any(len(np.unique(self.y[test])) <= self.y.max() for test in self.tests)
 
     def fold_scores(self, folds: Sequence[Predictions | None], name: str) -> Floats:
         metric = METRICS[name]
@@ -94,12 +94,12 @@ class Scorer:
         pairs = zip(self._split(folds), self._split(self.tests), strict=True)
         return [pooled(parts).take(np.concatenate(tests).argsort()) for parts, tests in pairs]
 
-    def selecting_metric(self, trial: Trial) -> str:
+    def selecting_metric(self, trial: OutOfFold) -> str:
         """The first metric, or accuracy for a model that cannot give it."""
         values = [self.fold_scores(folds, self.metrics[0]) for folds in trial.outer]
         return "accuracy" if np.isnan(values).any() else self.metrics[0]
 
-    def judge(self, trial: Trial) -> Standing:
+    def summarise(self, trial: OutOfFold) -> Summary:
         name = self.selecting_metric(trial)
         metric = METRICS[name]
         if trial.inner:
@@ -118,10 +118,10 @@ class Scorer:
             "corrected_low": corrected.low,
             "corrected_high": corrected.high,
         }
-        classes, found = self.labels.max() + 1, pooled(counted)
+        classes, found = self.y.max() + 1, pooled(counted)
         confusion = one_hot(found.truth, classes).T.astype(int) @ one_hot(found.predicted, classes)
         commonest = Counter(sorted(chosen.tolist())).most_common(1)[0][0]
-        return Standing(commonest, chosen, row, accuracies.round(8).tolist(), confusion.tolist())
+        return Summary(commonest, chosen, row, accuracies.round(8).tolist(), confusion.tolist())
 
     def means(self, folds: Sequence[Predictions | None]) -> dict[str, float]:
         return {name: float(self.fold_scores(folds, name).mean()) for name in self.reported_metrics}
@@ -130,9 +130,9 @@ class Scorer:
         """Always answer the training fold's commonest class."""
         folds = []
         for test in self.tests:
-            counts = np.bincount(np.delete(self.labels, test), minlength=self.labels.max() + 1)
+            counts = np.bincount(np.delete(self.y, test), minlength=self.y.max() + 1)
             shares = np.tile(counts / counts.sum(), (len(test), 1))
-            folds.append(Predictions(self.labels[test], shares.argmax(axis=1), shares, True))
+            folds.append(Predictions(self.y[test], shares.argmax(axis=1), shares, True))
         return self.means(folds)
 
     def _split(self, items: Sequence[Any]) -> list[Sequence[Any]]:

@@ -55,43 +55,45 @@ class Split:
 
 def make_splits(dataset: Dataset, cv: CrossValidation) -> list[Split]:
     """Each outer split, followed by its inner ones."""
-    splits, everything = [], np.arange(len(dataset.labels))
+    splits, everything = [], np.arange(len(dataset.y))
     for repeat in range(cv.repeats):
         outer = _divide(dataset, everything, cv.folds, derive_seed(cv.seed, repeat, "folds"))
         for fold, roles in enumerate(outer):
-            place = (cv.seed, repeat, fold)
-            splits.append(split := Split(repeat, fold, None, roles, derive_seed(*place, "model")))
+            coordinates = (cv.seed, repeat, fold)
+            splits.append(
+                split := Split(repeat, fold, None, roles, derive_seed(*coordinates, "model"))
+            )
             if cv.selection == "nested":
                 inner = _divide(
-                    dataset, split.train, INNER_FOLDS, derive_seed(*place, "inner folds")
+                    dataset, split.train, INNER_FOLDS, derive_seed(*coordinates, "inner folds")
                 )
                 splits += [
-                    Split(repeat, fold, number, roles, derive_seed(*place, number, "model"))
+                    Split(repeat, fold, number, roles, derive_seed(*coordinates, number, "model"))
                     for number, roles in enumerate(inner)
                 ]
     return splits
 
 
 def _divide(dataset: Dataset, rows: Ints, folds: int, seed: int) -> list[Ints]:
-    labels = dataset.labels[rows]
+    y = dataset.y[rows]
     groups = None if dataset.groups is None else dataset.groups[rows]
     units, unit = (len(rows), "rows") if groups is None else (len(np.unique(groups)), "groups")
     if units < folds:
         raise SettingError(f"{folds} folds need at least {folds} {unit}, but there are {units}")
     # scikit-learn will not stratify unless some class has a row for every fold.
-    strata = labels if np.bincount(labels).max() >= folds else np.zeros_like(labels)
+    strata = y if np.bincount(y).max() >= folds else np.zeros_like(y)
     kind = (
         model_selection.StratifiedKFold if groups is None else model_selection.StratifiedGroupKFold
     )
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "The least populated class|The number of unique classes")
         divisions = list(kind(folds, shuffle=True, random_state=seed).split(rows, strata, groups))
-    roles = np.full((folds, len(dataset.labels)), _UNUSED, dtype=np.int8)
+    roles = np.full((folds, len(dataset.y)), _UNUSED, dtype=np.int8)
     for role, (train, test) in zip(roles, divisions, strict=True):
         if not len(test):
             raise SettingError(f"the {unit} are too uneven to fill {folds} folds; use fewer")
-        if len(np.unique(labels[train])) < 2:
-            only = dataset.classes[labels[train][0]]
+        if len(np.unique(y[train])) < 2:
+            only = dataset.classes[y[train][0]]
             raise SettingError(
                 f"a fold would train on class {only!r} alone; the others need more {unit}"
             )

@@ -100,10 +100,10 @@ def column_weights(table: Table, overrides: Mapping[str, float] | None) -> Float
     """The weights that the features declare, with a model's own in their place."""
     weights = np.array([feature.weight for feature in table.features], dtype=float)
     overrides = overrides or {}
-    for name, place in zip(overrides, match_all(overrides, table.names), strict=True):
-        if place is None:
+    for name, index in zip(overrides, match_all(overrides, table.names), strict=True):
+        if index is None:
             raise SettingError(unknown("column", name, table.names), ("weights",))
-        weights[place] = overrides[name]
+        weights[index] = overrides[name]
     if not weights.any():
         raise SettingError("every column has weight 0; raise at least one", ("weights",))
     return weights

@@ -111,11 +111,11 @@ def _parse_grids(spec: Spec, wanted: Sequence[str] | None) -> list[Grid]:
         with under("models", label):
             grids.append(Grid.parse(label, spec.models[label], spec.allow_leakage))
     if wanted is not None:
-        places = match_all(wanted, labels)
-        if None in places or not places:
-            absent = wanted[places.index(None)] if places else ""
+        indices = match_all(wanted, labels)
+        if None in indices or not indices:
+            absent = wanted[indices.index(None)] if indices else ""
             raise SettingError(unknown("label", absent, labels), ("models",))
-        grids = [grid for place, grid in enumerate(grids) if place in places]
+        grids = [grid for index, grid in enumerate(grids) if index in indices]
     if (fits := count_fits(spec, grids)) > MOST_FITS:
         problem = f"{fits:,} fits, over the limit of {MOST_FITS:,}; shrink the grids, or `cv`"
         raise SettingError(problem, ("models",))
@@ -156,7 +156,7 @@ def _check_against_table(
 
 
 def _warn_of_rare_classes(source: str, dataset: Dataset, folds: int) -> None:
-    sizes = zip(dataset.classes, np.bincount(dataset.labels), strict=True)
+    sizes = zip(dataset.classes, np.bincount(dataset.y), strict=True)
     if rare := [f"{name!r} ({size})" for name, size in sizes if size < folds]:
         log.warning(
             "%s: fewer rows than the %d folds in class %s; metrics other than accuracy pool each "

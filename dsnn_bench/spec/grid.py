@@ -33,7 +33,7 @@ class Grid:
     label: str
     kind: str
     axes: dict[KeyPath, list[Any]]
-    """Every setting's values, by its place: `("trees",)` or `("params", "max_depth")`."""
+    """Every setting's values, by its keys: `("trees",)` or `("params", "max_depth")`."""
     estimator_path: str | None = None
 
     @classmethod
@@ -53,10 +53,10 @@ class Grid:
                 axes |= {(name, inner): item for inner, item in value.items()}
             else:
                 axes[name,] = value
-        for place, values in axes.items():
-            axes[place] = values = values if isinstance(values, list) else [values]
+        for keys, values in axes.items():
+            axes[keys] = values = values if isinstance(values, list) else [values]
             if not values or len(set(map(repr, values))) < len(values):
-                raise SettingError("a grid axis needs at least one value, and none twice", place)
+                raise SettingError("a grid axis needs at least one value, and none twice", keys)
         return cls(label, kind, axes, path)
 
     @property
@@ -93,11 +93,11 @@ def _kind_of(label: str, settings: dict[str, Any], allow_leakage: bool) -> str:
         if "model" in settings:
             raise SettingError("give either `model` or `estimator`", ("model",))
         return EXTERNAL
-    place = ("model",) if "model" in settings else ()
+    keys = ("model",) if "model" in settings else ()
     name = str(settings.pop("model", label))
     if name.lower() in LEAKY_MODELS and not allow_leakage:
-        raise SettingError(f"{name} {LEAK_REMEDY}", place)
+        raise SettingError(f"{name} {LEAK_REMEDY}", keys)
     if name.lower() not in MODELS | LEAKY_MODELS:
-        remedy = "" if place else ". For a label of your own, add `model:` or `estimator:`"
-        raise SettingError(unknown("model", name, MODELS) + remedy, place)
+        remedy = "" if keys else ". For a label of your own, add `model:` or `estimator:`"
+        raise SettingError(unknown("model", name, MODELS) + remedy, keys)
     return name.lower()

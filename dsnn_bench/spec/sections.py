@@ -15,7 +15,7 @@ from dsnn_bench.scoring.metrics import METRICS
 from dsnn_bench.scoring.splits import CrossValidation
 
 SPEC_VERSION = 1
-LEAK_REMEDY = "lets a fit see test labels; to run it as a diagnostic, set `allow_leakage: true`"
+LEAK_REMEDY = "lets a fit see test targets; to run it as a diagnostic, set `allow_leakage: true`"
 
 
 def _one_or_several(kind: str, choices: list[str]) -> CheckedBy:
@@ -69,7 +69,7 @@ class Spec(Section):
     reported: dict[str, dict[str, Percentage]] = Field(default_factory=dict)
     """Published accuracies, by imputation and label."""
     allow_leakage: bool = False
-    """Permit the diagnostics that see test labels."""
+    """Permit the diagnostics that see test targets."""
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:

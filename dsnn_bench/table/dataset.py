@@ -17,7 +17,7 @@ class Dataset:
     frame: pd.DataFrame
     features: dict[str, Feature]
     ignored: tuple[str, ...]
-    labels: Ints
+    y: Ints
     classes: tuple[str, ...]
     groups: Ints | None
     lines: Ints
@@ -31,4 +31,4 @@ class Dataset:
     @cached_property
     def fingerprint(self) -> str:
         """Of the content, however the file was saved."""
-        return fingerprint(self.table(), self.labels)
+        return fingerprint(self.table(), self.y)

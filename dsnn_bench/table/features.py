@@ -104,7 +104,7 @@ class Circular(Feature):
 
 @dataclass(frozen=True, kw_only=True)
 class Discrete(Feature):
-    """A column of levels, each coded by its place in `levels`."""
+    """A column of levels, each coded by its index in `levels`."""
 
     levels: Texts = ()
 
@@ -125,26 +125,26 @@ class Discrete(Feature):
         """Settle the levels from the distinct training cells, commonest first."""
         if not self.levels:
             return replace(self, levels=in_order(cells))
-        self._places(cells)
+        self._indices(cells)
         return self
 
     def categorical(self, codes: Floats) -> pd.Categorical:
         """The levels that the codes stand for. One that is missing or unseen becomes NaN."""
-        places = np.nan_to_num(codes, nan=-1) if self.levels else np.full(len(codes), -1)
-        return pd.Categorical.from_codes(np.rint(places).astype(int), self.levels, self.ordered)
+        indices = np.nan_to_num(codes, nan=-1) if self.levels else np.full(len(codes), -1)
+        return pd.Categorical.from_codes(np.rint(indices).astype(int), self.levels, self.ordered)
 
     def codes(self, cells: Sequence[str]) -> Floats:
-        return np.array(self._places(cells), dtype=float)
+        return np.array(self._indices(cells), dtype=float)
 
-    def _places(self, cells: Sequence[str]) -> list[int | None]:
-        places = match_all(cells, self.levels)
-        if None in places:
+    def _indices(self, cells: Sequence[str]) -> list[int | None]:
+        indices = match_all(cells, self.levels)
+        if None in indices:
             raise CellError(
-                cells[places.index(None)],
+                cells[indices.index(None)],
                 f"is not among the declared levels ({listing(self.levels)}); "
                 "add it to them, or to `missing`",
             )
-        return places
+        return indices
 
 
 @dataclass(frozen=True, kw_only=True)

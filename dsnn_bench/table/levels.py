@@ -44,10 +44,10 @@ def loosely(text: str) -> str:
 
 
 def match_all(texts: Iterable[str], names: Sequence[str]) -> list[int | None]:
-    """Each text's place among `names`: exactly, else loosely unless two names would collide."""
-    exact = {name: place for place, name in enumerate(names)}
+    """Each text's index among `names`: exactly, else loosely unless two names would collide."""
+    exact = {name: index for index, name in enumerate(names)}
     counts = Counter(map(loosely, names))
-    loose = {loosely(name): place for name, place in exact.items() if counts[loosely(name)] == 1}
+    loose = {loosely(name): index for name, index in exact.items() if counts[loosely(name)] == 1}
     return [exact.get(text, loose.get(loosely(text))) for text in texts]
 
 

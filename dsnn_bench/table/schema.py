@@ -39,13 +39,13 @@ class Schema:
             raise InputError(f"two columns have the same name among: {listing(names)}")
         with under("features"):
             features = parse_features(declared or {})
-            by_place = dict(zip(match_all(features, names), features.items(), strict=True))
-            if None in by_place:
-                raise SettingError(unknown("column", by_place[None][0], names))
+            by_index = dict(zip(match_all(features, names), features.items(), strict=True))
+            if None in by_index:
+                raise SettingError(unknown("column", by_index[None][0], names))
         learned = []
-        for place, (name, column) in enumerate(frame.items()):
+        for index, (name, column) in enumerate(frame.items()):
             with _in_column(name):
-                feature = by_place[place][1] if place in by_place else _feature_of_dtype(column)
+                feature = by_index[index][1] if index in by_index else _feature_of_dtype(column)
                 if isinstance(feature, Discrete):
                     feature = feature.learn(_distinct_cells(column, feature)[1])
             learned.append(feature)
@@ -54,13 +54,13 @@ class Schema:
     def encode(self, frame: pd.DataFrame) -> Table:
         """Columns are found by name, so they may be reordered or joined by others."""
         values = np.empty((len(frame), len(self.names)))
-        places = match_all(self.names, [str(name) for name in frame.columns])
+        indices = match_all(self.names, [str(name) for name in frame.columns])
         columns = [column for _, column in frame.items()]
         for target, (name, feature) in enumerate(zip(self.names, self.features, strict=True)):
-            if (place := places[target]) is None:
+            if (index := indices[target]) is None:
                 raise InputError(f"column {name!r} was used in training but is absent here")
             with _in_column(name):
-                values[:, target] = _encode(columns[place], feature)
+                values[:, target] = _encode(columns[index], feature)
         return Table(self.names, self.features, values)
 
 
@@ -91,30 +91,30 @@ def _feature_of_dtype(column: pd.Series) -> Feature:
 
 
 def _distinct_cells(column: pd.Series, feature: Feature) -> tuple[Ints, list[str]]:
-    """The distinct known cells as text, commonest first, and each row's place there or -1."""
-    places, distinct = pd.factorize(column.array)
+    """The distinct known cells as text, commonest first, and each row's index there or -1."""
+    indices, distinct = pd.factorize(column.array)
     texts = [as_text(cell) for cell in distinct]
-    counts = np.bincount(places[places >= 0], minlength=len(texts))
+    counts = np.bincount(indices[indices >= 0], minlength=len(texts))
     kept: dict[str, int] = {}
     renumbered = np.full(len(texts) + 1, -1)
-    for place in np.argsort(-counts, kind="stable"):
-        if not is_marked_missing(texts[place], feature.missing):
-            renumbered[place] = kept.setdefault(texts[place], len(kept))
-    return renumbered[places], list(kept)
+    for index in np.argsort(-counts, kind="stable"):
+        if not is_marked_missing(texts[index], feature.missing):
+            renumbered[index] = kept.setdefault(texts[index], len(kept))
+    return renumbered[indices], list(kept)
 
 
 def _encode(column: pd.Series, feature: Feature) -> Floats:
     if isinstance(feature, Discrete):
-        places, cells = _distinct_cells(column, feature)
-        return np.append(feature.codes(cells), np.nan)[places]
+        indices, cells = _distinct_cells(column, feature)
+        return np.append(feature.codes(cells), np.nan)[indices]
     if types.is_numeric_dtype(column.dtype):
         values = column.to_numpy(dtype=float, na_value=np.nan)
         if feature.missing:
             markers = pd.to_numeric(list(feature.missing), errors="coerce")
             values = np.where(np.isin(values, markers), np.nan, values)
     else:
-        places, cells = _distinct_cells(column, feature)
-        values = np.array([*map(_number, cells), np.nan])[places]
+        indices, cells = _distinct_cells(column, feature)
+        values = np.array([*map(_number, cells), np.nan])[indices]
     if np.isinf(values).any():
         raise CellError("inf", "is not a finite number; replace it, with NaN if it is missing")
     return values

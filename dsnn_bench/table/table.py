@@ -23,7 +23,7 @@ class Table:
 
     @classmethod
     def of_numbers(cls, values: Floats) -> Self:
-        names = tuple(f"x{place}" for place in range(values.shape[1]))
+        names = tuple(f"x{index}" for index in range(values.shape[1]))
         return cls(names, (Numeric(),) * len(names), values.astype(float))
 
     def __len__(self) -> int:

@@ -54,7 +54,7 @@ def test_types_orders_and_doubts():
         "notes": "free text",
         "ward": "if they are codes",
         "glucose": "missing: [0]",
-        "treated": "gives the target away",
+        "treated": "target leakage",
     }
     for name, words in said.items():
         assert words in line_of(text, name)
@@ -67,7 +67,7 @@ def test_a_file_with_no_header_is_numbered_and_loses_no_row(name):
     frame.to_csv("t.data", index=False, header=False)
     last = f"column_{frame.shape[1]}"
     assert f"--target {last}" in refusal("init", "t.data", "--target", "y")
-    assert len(initialised("t.data", last)[0].dataset.labels) == len(frame)
+    assert len(initialised("t.data", last)[0].dataset.y) == len(frame)
 
 
 @pytest.mark.parametrize(
@@ -77,7 +77,7 @@ def test_a_file_with_no_header_is_numbered_and_loses_no_row(name):
 )
 def test_every_table_gets_a_spec_that_loads(path):
     raw = read_table(path, Header())
-    assert len(initialised(path, raw.names[-1])[0].dataset.labels) == len(raw.lines)
+    assert len(initialised(path, raw.names[-1])[0].dataset.y) == len(raw.lines)
 
 
 @pytest.mark.parametrize("name", ["iris", "wine", "breast_cancer", "digits"])
@@ -92,8 +92,8 @@ def test_a_large_table_gets_a_smaller_plan():
 
 
 def test_an_edited_spec_is_not_overwritten():
-    frame, labels = mixed_frame()
-    frame.assign(y=labels).to_csv("t.csv", index=False)
+    frame, y = mixed_frame()
+    frame.assign(y=y).to_csv("t.csv", index=False)
     Path("my.yaml").write_text("mine")
     assert "your edits" in refusal("init", "t.csv", "--target", "y", "-o", "my.yaml")
     assert Path("my.yaml").read_text() == "mine"
@@ -129,7 +129,7 @@ def some(n):
 )
 def test_what_other_programs_write(header, row, target, features):
     dataset = from_rows(header, row, target)[0].dataset
-    assert (list(dataset.frame), len(dataset.labels)) == (features, 60)
+    assert (list(dataset.frame), len(dataset.y)) == (features, 60)
 
 
 def test_signs_and_a_footer_leave_numbers_numeric():
@@ -171,6 +171,6 @@ def test_a_damaged_number_is_refused(cell):
 @pytest.mark.parametrize("slip", ["male.", "\uff4dale"])
 def test_a_level_that_looks_like_a_slip_is_marked(tmp_path, slip):
     cells = ["male", "female"] * 10 + [slip]
-    rows = [f"{cell},{place % 3 == 0}" for place, cell in enumerate(cells)]
+    rows = [f"{cell},{index % 3 == 0}" for index, cell in enumerate(cells)]
     (tmp_path / "t.csv").write_text("\n".join(["sex,y", *rows]), encoding="utf-8")
     assert "sex: nominal  # CHECK: some levels" in cli("init", "t.csv", "--target", "y").stdout

@@ -74,12 +74,12 @@ def test_a_model_of_a_headerless_file_takes_rows_with_or_without_the_target(tmp_
 
 
 def test_explain_names_real_training_rows_by_the_learned_weights(tmp_path):
-    frame, labels = mixed_frame(200, gaps=0)
-    model = fit(write_spec(tmp_path, {"WSNN": {}}, frame, labels, {"features": FEATURES}), "WSNN")
+    frame, y = mixed_frame(200, gaps=0)
+    model = fit(write_spec(tmp_path, {"WSNN": {}}, frame, y, {"features": FEATURES}), "WSNN")
     cli("predict", "m.skops", "data.csv", "--explain", "-o", "out.csv")
     found = pd.read_csv("out.csv")
     assert found["prototype1_line"].tolist() == list(range(2, 202))
-    assert found["prototype1_class"].tolist() == labels.tolist()
+    assert found["prototype1_class"].tolist() == y.tolist()
     assert found["prototype1_similarity"].eq(1).all()
     second = frame.iloc[found["prototype2_line"] - 2]
     assert all(

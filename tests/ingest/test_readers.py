@@ -123,7 +123,7 @@ def test_the_clean_file():
     dataset = load(delimited([NAMES, *ROWS]), features=FEATURES)
     expected = [[61.5, 2, 0, 0], [1250.25, 1, 2, 1], [np.nan, 0, 1, 0], [-0.125, np.nan, 0, 2]]
     np.testing.assert_array_equal(dataset.table().values[:4], expected)
-    assert (dataset.classes, dataset.labels.tolist()) == (("no", "yes"), [0, 1, 0, 1, 1])
+    assert (dataset.classes, dataset.y.tolist()) == (("no", "yes"), [0, 1, 0, 1, 1])
 
 
 @pytest.mark.parametrize("way", WAYS)
@@ -142,7 +142,7 @@ tables = st.lists(st.tuples(st.none() | numbers, st.none() | words), max_size=8)
 @given(tables, st.sampled_from(list(WAYS)))
 def test_any_table_written_in_any_way_reads_back_equal(cells, way):
     cells = [(0.5, "Ab"), (2.0, "Cd"), *cells]
-    rows = [["a", "b", "y"], *([*row, "pq"[place % 2]] for place, row in enumerate(cells))]
+    rows = [["a", "b", "y"], *([*row, "pq"[index % 2]] for index, row in enumerate(cells))]
     if way == "spaces around cells":
         rows = [[None if cell is None else str(cell) for cell in row] for row in rows]
     frame = load(WAYS[way](rows), features={"a": "numeric", "b": "nominal"}).frame
@@ -151,10 +151,10 @@ def test_any_table_written_in_any_way_reads_back_equal(cells, way):
 
 @settings(max_examples=300)
 @given(st.sampled_from(list(WAYS)), st.integers(0, 999), st.integers(0, 30), st.binary(max_size=4))
-def test_a_mangled_file_loads_or_gets_our_error(way, place, cut, noise):
+def test_a_mangled_file_loads_or_gets_our_error(way, index, cut, noise):
     content = WAYS[way]([NAMES, *ROWS])
     content = content.encode() if isinstance(content, str) else content
-    start = place * len(content) // 1000
+    start = index * len(content) // 1000
     with suppress(InputError):
         assert len(load(content[:start] + noise + content[start + cut :]).classes) >= 2
 
@@ -251,7 +251,7 @@ def test_a_numeric_target_needs_bins():
         load(text)
     dataset = load(text, target={"column": "y", "bins": 3})
     assert dataset.classes == ("up to 0.75", "0.75 to 1.75", "over 1.75")
-    assert dataset.labels.tolist() == [0] * 4 + [1] * 4 + [2] * 4
+    assert dataset.y.tolist() == [0] * 4 + [1] * 4 + [2] * 4
 
 
 def test_arff_as_people_write_it():
@@ -324,5 +324,5 @@ def test_a_workbook_with_a_codebook_and_an_error_cell(caplog):
     for row in [NAMES, *ROWS, ["#DIV/0!", *ROWS[0][1:]]]:
         data.append(row)
     book.save(content)
-    assert len(load(content.getvalue(), features=FEATURES).labels) == 6
+    assert len(load(content.getvalue(), features=FEATURES).y) == 6
     assert "the first at A7" in caplog.text

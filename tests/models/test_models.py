@@ -45,14 +45,14 @@ def test_passes_scikit_learns_checks(estimator):
 
 @every_model
 def test_contract_on_every_type_with_missing_cells(model):
-    (frame, labels), (rows, truth) = mixed_frame(160, 0.05), mixed_frame(200, 0.05, seed=1)
+    (frame, y), (rows, truth) = mixed_frame(160, 0.05), mixed_frame(200, 0.05, seed=1)
     before = frame.copy()
-    first = fitted(model, frame, labels)
+    first = fitted(model, frame, y)
     together = scores(first, rows)
 
     assert first.score(rows, truth) > 0.6
     pd.testing.assert_frame_equal(frame, before)
-    np.testing.assert_array_equal(scores(fitted(model, frame, labels), rows), together)
+    np.testing.assert_array_equal(scores(fitted(model, frame, y), rows), together)
     alone = np.vstack([scores(first, rows.iloc[[row]]) for row in range(4)])
     np.testing.assert_allclose(alone, together[:4], atol=1e-9)
     np.testing.assert_array_equal(scores(first, rows.iloc[:, ::-1].assign(extra=1)), together)
@@ -67,12 +67,12 @@ def test_contract_on_every_type_with_missing_cells(model):
 @pytest.mark.filterwarnings("ignore:.*asks for more")
 @every_model
 def test_constant_and_wholly_missing_columns_and_a_class_of_one(model):
-    frame, labels = mixed_frame(30)
+    frame, y = mixed_frame(30)
     hollow = frame.assign(age=np.nan, region=None, stage=None, pain=None, hiv=None, pulse=70)
-    labels = np.where(np.arange(30) == 0, "rare", labels)
+    y = np.where(np.arange(30) == 0, "rare", y)
     if isinstance(model, ExternalClassifier):
         model = clone(model).set_params(params={"max_iter": 2})
-    assert np.isfinite(scores(fitted(model, hollow, labels), frame)).all()
+    assert np.isfinite(scores(fitted(model, hollow, y), frame)).all()
 
 
 @pytest.mark.parametrize(
@@ -95,18 +95,18 @@ def test_a_wrong_setting_is_named(settings):
 
 
 def test_works_in_a_pipeline_and_a_grid_search():
-    frame, labels = mixed_frame()
+    frame, y = mixed_frame()
     grid = {"snnclassifier__prototypes": np.array([1, 30])}
     search = GridSearchCV(make_pipeline(SNNClassifier(random_state=0)), grid, cv=3)
-    assert search.fit(frame, labels).best_params_ == {"snnclassifier__prototypes": 30}
+    assert search.fit(frame, y).best_params_ == {"snnclassifier__prototypes": 30}
 
 
 def test_gower_svm_equals_the_transformer_then_svc():
-    (frame, labels), (rows, _) = mixed_frame(), mixed_frame(seed=1)
+    (frame, y), (rows, _) = mixed_frame(), mixed_frame(seed=1)
     theirs = make_pipeline(GowerSimilarity(FEATURES, kernel=True), svm.SVC(kernel="precomputed"))
     np.testing.assert_allclose(
-        SVMClassifier(FEATURES).fit(frame, labels).decision_function(rows),
-        theirs.fit(frame, labels).decision_function(rows),
+        SVMClassifier(FEATURES).fit(frame, y).decision_function(rows),
+        theirs.fit(frame, y).decision_function(rows),
     )
 
 
@@ -125,8 +125,8 @@ def test_the_forest_grown_in_steps_is_scikit_learns():
 
 
 def test_explanations_are_the_most_similar_training_rows():
-    (frame, labels), (rows, _) = mixed_frame(), mixed_frame(5, seed=1)
-    model = SNNClassifier(FEATURES, random_state=0).fit(frame, labels)
+    (frame, y), (rows, _) = mixed_frame(), mixed_frame(5, seed=1)
+    model = SNNClassifier(FEATURES, random_state=0).fit(frame, y)
     similarity, found = (
         GowerSimilarity(FEATURES).fit(frame).transform(rows),
         model.explain(rows, top=2),

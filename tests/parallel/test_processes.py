@@ -27,7 +27,7 @@ def start():
     """Starts a command in its own process group, and kills whatever is left at the end."""
     started = []
 
-    def starter(*words, command=COMMAND, **streams):
+    def start_command(*words, command=COMMAND, **streams):
         streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | streams
         process = subprocess.Popen(
             [*command, *map(str, words)],
@@ -41,7 +41,7 @@ def start():
         started.append(process)
         return process
 
-    yield starter
+    yield start_command
     for process in started:
         with suppress(ProcessLookupError):
             os.killpg(process.pid, signal.SIGKILL)
@@ -121,16 +121,17 @@ def test_two_runs_into_one_folder_take_turns(tmp_path, start):
     assert_equals_a_run_in_one_process(spec)
 
 
-def test_a_worker_killed_once_costs_nothing_and_a_deadly_fit_fails_alone(tmp_path, start):
-    spec = spec_with(tmp_path, Once=killing(tmp_path / "killed"), Always=killing())
-    shown, _ = finish(start("run", spec, "--jobs", 2), status=1)
+def test_a_worker_killed_once_costs_nothing(tmp_path, start):
+    spec = spec_with(tmp_path, Once=killing(tmp_path / "killed"))
+    finish(start("run", spec, "--jobs", 2))
+    assert Path("killed").exists()
+    assert_equals_a_run_in_one_process(spec)
+
+
+def test_a_deadly_fit_fails_alone(tmp_path, start):
+    shown, _ = finish(start("run", spec_with(tmp_path, Always=killing()), "--jobs", 2), status=1)
     assert "2 failed: its worker died" in shown
-    assert pd.read_csv("results/spec/summary.csv")["status"].tolist() == [
-        "ok",
-        "ok",
-        "ok",
-        "failed",
-    ]
+    assert pd.read_csv("results/spec/summary.csv")["status"].tolist() == ["ok", "ok", "failed"]
 
 
 def test_a_real_limit_on_file_size_is_a_clear_error(tmp_path, start):

@@ -57,8 +57,8 @@ def test_a_damaged_or_newer_folder_is_refused():
 
 
 def test_awkward_text_stays_text_and_leaks_and_failures_are_marked(tmp_path):
-    frame, labels = mixed_frame()
-    labels = pd.Series(labels).map({"ill": "<i>$\\oops$", "well": "=2+2"})
+    frame, y = mixed_frame()
+    y = pd.Series(y).map({"ill": "<i>$\\oops$", "well": "=2+2"})
     models = {
         "=1+1": {"model": "knn", "neighbors": [3, 5]},
         "../<b>50%_&": {"model": "som", "size": 2, "steps": 10},
@@ -70,7 +70,7 @@ def test_awkward_text_stays_text_and_leaks_and_failures_are_marked(tmp_path):
         },
     }
     spec = write_spec(
-        tmp_path, models, frame.rename(columns={"age": "$\\age$"}), labels, allow_leakage=True
+        tmp_path, models, frame.rename(columns={"age": "$\\age$"}), y, allow_leakage=True
     )
     shown = cli("run", spec, "--jobs", 1, status=1).stdout
     files = {

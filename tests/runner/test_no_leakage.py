@@ -27,9 +27,9 @@ def first_fold(spec):
 
 
 def with_test_labels_flipped(dataset, test):
-    labels = dataset.labels.copy()
-    labels[test] = 1 - labels[test]
-    return replace(dataset, labels=labels)
+    y = dataset.y.copy()
+    y[test] = 1 - y[test]
+    return replace(dataset, y=y)
 
 
 @pytest.mark.parametrize("imputation", ["none", "mean", "closest", "indicator"])
@@ -66,8 +66,8 @@ def test_the_same_check_catches_each_diagnostic(tmp_path, model, imputation):
 
 
 def test_with_shuffled_labels_only_a_leak_beats_chance(tmp_path):
-    frame, labels = mixed_frame(400, gaps=0.3)
-    table = frame, np.random.default_rng(0).permutation(labels), {"features": FEATURES}
+    frame, y = mixed_frame(400, gaps=0.3)
+    table = frame, np.random.default_rng(0).permutation(y), {"features": FEATURES}
     honest = results_of(write_spec(tmp_path, HONEST, *table, imputation="closest")).summary
     assert honest["accuracy"].max() < 50 + 3 * 2.5  # three standard errors
     leaky = write_spec(

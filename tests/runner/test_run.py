@@ -95,9 +95,9 @@ def test_a_change_recomputes_exactly_the_fits_it_touches(tmp_path, monkeypatch):
     assert computed(spec, seed=1) == 9
     pd.read_csv("data.csv").to_csv("data.csv", sep="\t", index=False)
     assert computed(spec) == 0
-    frame, labels = mixed_frame()
+    frame, y = mixed_frame()
     frame.loc[0, "age"] = 1
-    assert computed(write_spec(tmp_path, wider, frame, labels, {"features": FEATURES})) == 9
+    assert computed(write_spec(tmp_path, wider, frame, y, {"features": FEATURES})) == 9
     assert (
         computed(write_spec(tmp_path, wider, dataset={"features": FEATURES | {"hour": "numeric"}}))
         == 9
@@ -133,9 +133,9 @@ def test_a_damaged_cache_entry_is_recomputed(tmp_path):
 
 
 def test_a_failure_shows_is_not_averaged_away_and_is_not_cached(tmp_path):
-    frame, labels = mixed_frame(121)
+    frame, y = mixed_frame(121)
     sometimes = {"estimator": "faulty.RaisingClassifier", "params": {"when_rows_are": "odd"}}
-    spec = write_spec(tmp_path, {"Bad": sometimes, "KNN": {}}, frame, labels)
+    spec = write_spec(tmp_path, {"Bad": sometimes, "KNN": {}}, frame, y)
     shown = cli("run", spec, "--out", "out", "--jobs", 1, status=1).stdout
     assert "2 failed: RuntimeError: this <model> is broken" in shown
     summary = pd.read_csv("out/spec/summary.csv")

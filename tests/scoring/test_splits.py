@@ -5,11 +5,9 @@ from dsnn_bench.spec.experiment import load_experiment
 
 
 def test_a_group_stays_in_one_fold_and_is_no_feature(tmp_path):
-    frame, labels = mixed_frame()
+    frame, y = mixed_frame()
     cv = {"folds": 3, "repeats": 2, "group": "family", "selection": "nested"}
-    spec = write_spec(
-        tmp_path, {"knn": {}}, frame.assign(family=np.arange(120) // 4), labels, cv=cv
-    )
+    spec = write_spec(tmp_path, {"knn": {}}, frame.assign(family=np.arange(120) // 4), y, cv=cv)
     experiment = load_experiment(spec)
     assert "family" not in experiment.dataset.frame
     for split in experiment.splits:
@@ -25,6 +23,6 @@ def test_folds_are_stratified_and_inner_ones_avoid_the_test_rows(tmp_path):
     for split in experiment.splits:
         own = outer[split.repeat, split.fold]
         if split is own:
-            assert np.bincount(experiment.dataset.labels[split.test]).tolist() == [15, 15]
+            assert np.bincount(experiment.dataset.y[split.test]).tolist() == [15, 15]
         else:
             assert {*split.train, *split.test} == set(own.train)

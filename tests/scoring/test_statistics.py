@@ -128,13 +128,13 @@ def test_the_bootstrap_draws_whole_groups():
 
 
 def test_a_rare_class_pools_the_folds_and_keeps_its_column(tmp_path, caplog):
-    frame, labels = mixed_frame(gaps=0)
-    labels = np.where(np.arange(len(labels)) == 0, "a rare one", labels)
+    frame, y = mixed_frame(gaps=0)
+    y = np.where(np.arange(len(y)) == 0, "a rare one", y)
     spec = write_spec(
         tmp_path,
         {"Linear": {}},
         frame,
-        labels,
+        y,
         metrics=["accuracy", "roc_auc", "balanced_accuracy"],
     )
     folds = results_of(spec).folds

@@ -175,7 +175,7 @@ values = st.recursive(
     ),
     max_leaves=3,
 )
-PLACES = [
+KEY_PATHS = [
     *(
         "name",
         "version",
@@ -197,10 +197,10 @@ PLACES = [
 
 
 @settings(max_examples=300)
-@given(st.sampled_from(PLACES), values)
-def test_any_value_at_any_key_loads_or_gets_our_error(place, value):
+@given(st.sampled_from(KEY_PATHS), values)
+def test_any_value_at_any_key_loads_or_gets_our_error(key_path, value):
     spec = section = yaml.load(SPEC, yaml.BaseLoader)
-    *outer, key = place.split(".")
+    *outer, key = key_path.split(".")
     for name in outer:
         section = section[name]
     section[key] = value

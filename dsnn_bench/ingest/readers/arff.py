@@ -86,10 +86,10 @@ def _sparse_row(content: str, types: list[Declared]) -> list[str]:
     """An attribute that the row leaves out is 0, or its first level."""
     cells = [kind[0] if isinstance(kind, tuple) and kind else "0" for kind in types]
     words = _WORD.findall(content)
-    for place, cell in zip(words[::2], words[1::2], strict=False):
-        if not place.isdecimal() or int(place) >= len(cells):
-            raise ValueError(f"{place!r} is not the index of an attribute")
-        cells[int(place)] = _cell(cell)
+    for index, cell in zip(words[::2], words[1::2], strict=False):
+        if not index.isdecimal() or int(index) >= len(cells):
+            raise ValueError(f"{index!r} is not the index of an attribute")
+        cells[int(index)] = _cell(cell)
     if len(words) % 2:
         raise ValueError("a sparse row is a list of `index value` pairs")
     return cells

@@ -65,8 +65,8 @@ def arrange(source: str, rows: list[Row], header: Header) -> RawTable:
 
     by_column = zip(names, *(row.cells for row in rest), strict=False)
     columns = [
-        replace(RawColumn.of(name or f"column_{place}", cells), unnamed=not (name or numbered))
-        for place, (name, *cells) in enumerate(by_column, start=1)
+        replace(RawColumn.of(name or f"column_{number}", cells), unnamed=not (name or numbered))
+        for number, (name, *cells) in enumerate(by_column, start=1)
         if name or numbered or any(cells)
     ]
     table = RawTable(
@@ -106,7 +106,7 @@ def _trimmed(cells: list[str]) -> list[str]:
 
 
 def _filled_width(cells: list[str]) -> int:
-    return next((place for place in range(len(cells), 0, -1) if cells[place - 1]), 0)
+    return next((width for width in range(len(cells), 0, -1) if cells[width - 1]), 0)
 
 
 def _usual_width(rows: list[Row]) -> int:
@@ -121,19 +121,19 @@ def _first_row_of_table(rows: list[Row], header: Header) -> int:
     """A title is a row that is mostly empty, or that the header follows."""
     top, width = rows[:50], _usual_width(rows)
     expected = set(map(loosely, header.expected or header.names))
-    for place, row in enumerate(top):
+    for index, row in enumerate(top):
         filled = [cell for cell in row.cells if cell]
         named = expected.intersection(map(loosely, filled))
         if len(named) >= min(2, len(expected)) > 0 and len(row.cells) >= width:
             # Past the first rows of data, a header is a repeated one, not the start.
-            if not any(_is_full(above, width) for above in top[:place]):
-                return place
+            if not any(_is_full(above, width) for above in top[:index]):
+                return index
             break
-    for place, row in enumerate(top):
+    for index, row in enumerate(top):
         filled = [cell for cell in row.cells if cell]
         is_comment = filled[0].startswith("#") and len(row.cells) < width
         if not is_comment and (len(filled) > 1 or width == 1 or is_number(filled[0])):
-            return place
+            return index
     return 0
 
 
@@ -182,12 +182,12 @@ def _refuse_ragged_rows(source: str, names: list[str], rows: list[Row]) -> None:
         if len(cells) == width == usual:
             continue
         if len(cells) < width:
-            place = f"it stops before column {names[len(cells)] or len(cells) + 1!r}"
+            problem = f"it stops before column {names[len(cells)] or len(cells) + 1!r}"
         elif any(cells[width:]):
-            place = f"it runs on past column {names[-1] or width!r}"
+            problem = f"it runs on past column {names[-1] or width!r}"
         else:
             continue
         raise InputError(
-            f"{source}, line {line}: {len(cells)} cells where {width} are expected; {place}. "
+            f"{source}, line {line}: {len(cells)} cells where {width} are expected; {problem}. "
             "Give the row a cell for each column, and quote any cell that holds the separator"
         )

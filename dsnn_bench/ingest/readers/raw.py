@@ -16,11 +16,11 @@ MOST_BYTES = 2 * 2**30
 
 @dataclass(frozen=True, eq=False)
 class RawColumn:
-    """The distinct cells, commonest first, and each row's place among them. Empty is missing."""
+    """The distinct cells, commonest first, and each row's index among them. Empty is missing."""
 
     name: str
     cells: list[str]
-    places: Ints
+    indices: Ints
     declared: tuple[str, ...] | type[float] | None = None
     """What the file itself says, if anything: the column's levels, or that it holds numbers."""
     unnamed: bool = False
@@ -30,16 +30,16 @@ class RawColumn:
     def of(
         cls, name: str, cells: Sequence[str], declared: tuple[str, ...] | type[float] | None = None
     ) -> Self:
-        places, distinct = pd.factorize(np.array(cells, dtype=object))
-        order = np.argsort(-np.bincount(places), kind="stable")
-        return cls(name, distinct[order].tolist(), order.argsort()[places], declared)
+        indices, distinct = pd.factorize(np.array(cells, dtype=object))
+        order = np.argsort(-np.bincount(indices), kind="stable")
+        return cls(name, distinct[order].tolist(), order.argsort()[indices], declared)
 
     def take(self, rows: Ints) -> "RawColumn":
-        taken = RawColumn.of(self.name, [self.cells[at] for at in self.places[rows]])
-        return replace(self, cells=taken.cells, places=taken.places)
+        taken = RawColumn.of(self.name, [self.cells[at] for at in self.indices[rows]])
+        return replace(self, cells=taken.cells, indices=taken.indices)
 
     def counts(self) -> dict[str, int]:
-        return dict(zip(self.cells, np.bincount(self.places).tolist(), strict=True))
+        return dict(zip(self.cells, np.bincount(self.indices).tolist(), strict=True))
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,9 +73,9 @@ def check_width(source: str, columns: int) -> None:
 def check_names(source: str, line: int, names: Sequence[str]) -> None:
     check_width(source, len(names))
     seen: dict[str, int] = {}
-    for place, name in enumerate(names, start=1):
-        if seen.setdefault(name, place) != place:
+    for number, name in enumerate(names, start=1):
+        if seen.setdefault(name, number) != number:
             raise InputError(
-                f"{source}, line {line}: columns {seen[name]} and {place} are both named {name!r}; "
-                "rename one, or give `dataset.columns` if this file has no header"
+                f"{source}, line {line}: columns {seen[name]} and {number} are both named "
+                f"{name!r}; rename one, or give `dataset.columns` if this file has no header"
             )

@@ -12,7 +12,7 @@ from dsnn_bench.learning.network.backpropagation import Backpropagation, Dropout
 from dsnn_bench.learning.network.feedforward import Loss, Network, Unit
 from dsnn_bench.learning.network.optimisers import SGD, Adam
 
-Judge = Callable[[Network], float]
+ValidationScore = Callable[[Network], float]
 """Scores the network after an epoch. Lower is better."""
 
 _LEAST_IMPROVEMENT = 1e-4
@@ -33,11 +33,11 @@ class Training:
     validation: Share = 0.15
 
 
-def hold_out(labels: Ints, share: float, rng: np.random.Generator) -> Bools:
+def hold_out(y: Ints, share: float, rng: np.random.Generator) -> Bools:
     """A stratified share of the rows. Every class keeps at least one row for training."""
-    held = np.zeros(len(labels), dtype=bool)
-    for label in np.unique(labels):
-        rows = rng.permutation(np.flatnonzero(labels == label))
+    held = np.zeros(len(y), dtype=bool)
+    for class_index in np.unique(y):
+        rows = rng.permutation(np.flatnonzero(y == class_index))
         held[rows[: min(round(share * len(rows)), len(rows) - 1)]] = True
     return held
 
@@ -55,10 +55,10 @@ def train_with_early_stopping(
     held = hold_out(strata, training.validation, rng)
     watched = (inputs[held], targets[held]) if held.any() else (inputs, targets)
 
-    def judge(network: Network) -> float:
+    def validation_score(network: Network) -> float:
         return network.loss(*watched, training.loss)
 
-    return train(inputs[~held], targets[~held], hidden, training, judge, rng)
+    return train(inputs[~held], targets[~held], hidden, training, validation_score, rng)
 
 
 def train(
@@ -66,16 +66,16 @@ def train(
     targets: Floats,
     hidden: tuple[int, ...],
     training: Training,
-    judge: Judge,
+    validation_score: ValidationScore,
     rng: np.random.Generator,
 ) -> Network:
-    """The network as it stood after the epoch that `judge` liked best."""
+    """The network as it stood after the epoch with the lowest `validation_score`."""
     network = Network.random((inputs.shape[1], *hidden, targets.shape[1]), training.unit, rng)
     run_epoch = Epoch(network, inputs, targets, training, rng)
     best, best_score, waited = network.parameters.copy(), np.inf, 0
     for _ in range(training.epochs):
         run_epoch()
-        score = judge(network)
+        score = validation_score(network)
         if not np.isfinite(score):
             raise FloatingPointError("training diverged; lower `learning_rate` or scale the inputs")
         waited = 0 if score < best_score - _LEAST_IMPROVEMENT else waited + 1

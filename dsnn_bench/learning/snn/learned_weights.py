@@ -18,10 +18,10 @@ _STEPS = 20
 class TrainingLoss:
     """The ridge output's loss as a function of the log-weights, with a normal prior on them."""
 
-    def __init__(self, partials: Floats, declared: Floats, labels: Ints, p: float) -> None:
+    def __init__(self, partials: Floats, declared: Floats, y: Ints, p: float) -> None:
         self._compared = ~np.isnan(partials) * declared[:, None, None]
         self._terms = np.nan_to_num(partials) * self._compared
-        targets = class_indicators(labels)
+        targets = class_indicators(y)
         self._targets = targets - targets.mean(axis=0)
         self._p = p
 
@@ -47,7 +47,7 @@ class TrainingLoss:
 
 
 def learned_weights(
-    table: Table, labels: Ints, gower: Gower, p: float, rng: np.random.Generator
+    table: Table, y: Ints, gower: Gower, p: float, rng: np.random.Generator
 ) -> Floats:
     """Factors for the declared weights, with a mean of 1."""
     columns = len(table.names)
@@ -55,7 +55,7 @@ def learned_weights(
     rows = sample_rows(len(table), min(_MOST_ROWS, affordable), rng)
     prototypes = sample_rows(len(table), _MOST_PROTOTYPES, rng)
     partials = gower.by_column(table.take(rows), table.take(prototypes))
-    loss = TrainingLoss(partials, gower.weights, labels[rows], p)
+    loss = TrainingLoss(partials, gower.weights, y[rows], p)
     found = minimize(
         loss,
         np.zeros(columns),

@@ -24,11 +24,11 @@ _MOST_ROWS_PAIRED = 3_000
 
 @dataclass(frozen=True, eq=False)
 class Candidates:
-    """Distinct training rows: their place in the table, their class and how often each stands."""
+    """Distinct training rows: their index in the table, their class and how often each stands."""
 
     table: Table
-    places: Ints
-    labels: Ints
+    indices: Ints
+    y: Ints
     repeats: Ints
     gower: Gower
 
@@ -36,8 +36,8 @@ class Candidates:
         return replace(
             self,
             table=self.table.take(rows),
-            places=self.places[rows],
-            labels=self.labels[rows],
+            indices=self.indices[rows],
+            y=self.y[rows],
             repeats=self.repeats[rows],
         )
 
@@ -51,20 +51,20 @@ class Candidates:
 
 def choose_prototypes(
     table: Table,
-    labels: Ints,
+    y: Ints,
     gower: Gower,
     count: int,
     method: PrototypeMethod,
     rng: np.random.Generator,
 ) -> Ints:
-    """The places of `count` distinct rows, or of all if there are no more."""
-    places, repeats = distinct_rows(table.values)
-    if count >= len(places):
-        return places
-    candidates = Candidates(table.take(places), places, labels[places], repeats, gower)
+    """The indices of `count` distinct rows, or of all if there are no more."""
+    indices, repeats = distinct_rows(table.values)
+    if count >= len(indices):
+        return indices
+    candidates = Candidates(table.take(indices), indices, y[indices], repeats, gower)
     chosen = np.unique(_METHODS[method](candidates, count, rng))
     # A method falls short when rows differ only where the similarity cannot see.
-    spare = rng.permutation(np.setdiff1d(places, chosen))
+    spare = rng.permutation(np.setdiff1d(indices, chosen))
     return np.union1d(chosen, spare[: count - len(chosen)])
 
 
@@ -72,7 +72,7 @@ def _nearest_to_centres(rows: Candidates, count: int, rng: np.random.Generator) 
     rows = rows.sample(_MOST_ROWS_CLUSTERED, count, rng)
     encoder = Encoder.fit(rows.table, "ranks", "range")
     points = encoder.complete_matrix(rows.table) * np.sqrt(rows.gower.weights[encoder.sources])
-    return rows.places[k_means(points, rows.repeats, count, rng)[1]]
+    return rows.indices[k_means(points, rows.repeats, count, rng)[1]]
 
 
 def _medoids(rows: Candidates, count: int, rng: np.random.Generator) -> Ints:
@@ -82,7 +82,7 @@ def _medoids(rows: Candidates, count: int, rng: np.random.Generator) -> Ints:
     distances = 1 - rows.similarities()
     np.fill_diagonal(distances, 0)
     start = rng.choice(len(distances), count, replace=False)
-    return rows.places[kmedoids.fasterpam(distances, start, n_cpu=1).medoids]
+    return rows.indices[kmedoids.fasterpam(distances, start, n_cpu=1).medoids]
 
 
 def _leaders(rows: Candidates, count: int, rng: np.random.Generator) -> Ints:
@@ -103,24 +103,24 @@ def _leaders(rows: Candidates, count: int, rng: np.random.Generator) -> Ints:
     for _ in range(14):
         middle = (loose + tight) / 2
         loose, tight = (middle, tight) if len(leaders_at(middle)) < count else (loose, middle)
-    return rows.places[leaders_at(tight)[:count]]
+    return rows.indices[leaders_at(tight)[:count]]
 
 
 def _at_random(rows: Candidates, count: int, rng: np.random.Generator) -> Ints:
-    return rng.choice(rows.places, count, replace=False)
+    return rng.choice(rows.indices, count, replace=False)
 
 
 def _per_class(rows: Candidates, count: int, rng: np.random.Generator) -> Ints:
     """k-means within each class. Every class gets one, then the rest go by size."""
-    sizes = np.bincount(rows.labels)
+    sizes = np.bincount(rows.y)
     quotas = np.zeros_like(sizes)
     for _ in range(count):
         claims = np.where(quotas < sizes, sizes / (quotas + 1e-9), -1)
         quotas[claims.argmax()] += 1
     return np.concatenate(
         [
-            _nearest_to_centres(rows.take(np.flatnonzero(rows.labels == label)), int(quota), rng)
-            for label, quota in enumerate(quotas)
+            _nearest_to_centres(rows.take(np.flatnonzero(rows.y == class_index)), int(quota), rng)
+            for class_index, quota in enumerate(quotas)
             if quota
         ]
     )
@@ -130,14 +130,14 @@ def _from_labelled_map(rows: Candidates, count: int, rng: np.random.Generator) -
     """The busiest units of a Kohonen map each give their best row of their majority class."""
     rows = rows.sample(_MOST_ROWS_CLUSTERED, count, rng)
     schedule = MapSchedule.for_rows(len(rows.table), side=math.ceil(math.sqrt(1.25 * count)))
-    sheet = train_map(rows.table, rows.gower, schedule, rng)
-    match = sheet.match(rows.table)
-    counts = class_counts(match.best, rows.labels, sheet.side)
-    agreeing = np.flatnonzero(rows.labels == counts.argmax(axis=1)[match.best])
+    lattice = train_map(rows.table, rows.gower, schedule, rng)
+    match = lattice.match(rows.table)
+    counts = class_counts(match.best, rows.y, lattice.side)
+    agreeing = np.flatnonzero(rows.y == counts.argmax(axis=1)[match.best])
     by_fit = agreeing[np.argsort(-match.similarity[agreeing].round(10), kind="stable")]
     units, first = np.unique(match.best[by_fit], return_index=True)
     busiest = np.argsort(-counts.sum(axis=1)[units], kind="stable")[:count]
-    return rows.places[by_fit[first[busiest]]]
+    return rows.indices[by_fit[first[busiest]]]
 
 
 _METHODS: dict[PrototypeMethod, Callable[[Candidates, int, np.random.Generator], Ints]] = {

@@ -10,7 +10,7 @@ from dsnn_bench.learning.moments import centred_blocks, mean_and_scatter
 from dsnn_bench.learning.snn.calibration import calibrate
 
 _RELATIVE_RIDGES = np.logspace(-5, 2.5, 16)
-_MOST_ROWS_JUDGED = 10_000
+_MOST_VALIDATION_ROWS = 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,10 +24,10 @@ class Readout:
         return softmax(self.sharpness * (activations @ self.weights + self.biases), axis=1)
 
 
-def fit_readout(activations: Floats, labels: Ints, ridge: float | None = None) -> Readout:
+def fit_readout(activations: Floats, y: Ints, ridge: float | None = None) -> Readout:
     """Regress one-hot targets on the activations. With `ridge=None`, choose it on these rows."""
     rows = len(activations)
-    targets = class_indicators(labels)
+    targets = class_indicators(y)
     priors = targets.mean(axis=0)
     mean, scatter = mean_and_scatter(activations)
     variances, axes = np.linalg.eigh(scatter)
@@ -40,13 +40,15 @@ def fit_readout(activations: Floats, labels: Ints, ridge: float | None = None) -
     typical = max(variances.mean(), 1e-12)
     ridges = typical * _RELATIVE_RIDGES if ridge is None else np.array([max(ridge, typical * 1e-9)])
     shrinkage = 1 / (variances + ridges[:, None])
-    judged = slice(None, None, -(-rows // _MOST_ROWS_JUDGED))
-    scores = (activations[judged] - mean) @ axes
+    validation = slice(None, None, -(-rows // _MOST_VALIDATION_ROWS))
+    scores = (activations[validation] - mean) @ axes
     leverage = 1 / rows + shrinkage @ np.square(scores).T
-    residuals = targets[judged] - priors - scores @ (shrinkage[:, :, None] * moments)
+    residuals = targets[validation] - priors - scores @ (shrinkage[:, :, None] * moments)
     residuals /= np.maximum(1 - leverage, 1e-9)[:, :, None]
     best = np.square(residuals).sum(axis=(1, 2)).argmin()
 
     weights = axes @ (shrinkage[best, :, None] * moments)
-    sharpness, _ = calibrate(targets[judged] - residuals[best], targets[judged], offsets=False)
+    sharpness, _ = calibrate(
+        targets[validation] - residuals[best], targets[validation], offsets=False
+    )
     return Readout(weights, priors - mean @ weights, sharpness, float(ridges[best]))

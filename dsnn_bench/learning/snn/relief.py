@@ -11,19 +11,19 @@ _NEIGHBOURS = 10
 _MOST_ROWS_PROBED = 1000
 
 
-def relief_scores(table: Table, labels: Ints, gower: Gower, rng: np.random.Generator) -> Floats:
+def relief_scores(table: Table, y: Ints, gower: Gower, rng: np.random.Generator) -> Floats:
     """For each column, how much more it differs from near rows of other classes than of its own."""
     probes = sample_rows(len(table), _MOST_ROWS_PROBED, rng)
-    priors = np.bincount(labels) / len(labels)
+    priors = np.bincount(y) / len(y)
     scores = np.zeros(len(table.names))
     for block, similarity in gower.blocks(table.take(probes), table):
         rows = probes[block]
         similarity[np.arange(len(rows)), rows] = -1
-        for label, prior in enumerate(priors):
-            members = np.flatnonzero(labels == label)
+        for class_index, prior in enumerate(priors):
+            members = np.flatnonzero(y == class_index)
             near = members[largest_first(similarity[:, members], _NEIGHBOURS)]
-            others_share = np.maximum(1 - priors[labels[rows]], 1e-12)
-            credit = np.where(labels[rows] == label, -1, prior / others_share)
+            others_share = np.maximum(1 - priors[y[rows]], 1e-12)
+            credit = np.where(y[rows] == class_index, -1, prior / others_share)
             for column, partial in enumerate(gower.partials):
                 cells = table.values[:, column]
                 difference = 1 - partial(cells[rows, None], cells[near])
@@ -33,7 +33,7 @@ def relief_scores(table: Table, labels: Ints, gower: Gower, rng: np.random.Gener
     return scores / len(probes)
 
 
-def relief_weights(table: Table, labels: Ints, gower: Gower, rng: np.random.Generator) -> Floats:
+def relief_weights(table: Table, y: Ints, gower: Gower, rng: np.random.Generator) -> Floats:
     """The positive scores with a mean of 1, or equal weights if no score is positive."""
-    scores = np.maximum(relief_scores(table, labels, gower, rng), 0) * (gower.weights > 0)
+    scores = np.maximum(relief_scores(table, y, gower, rng), 0) * (gower.weights > 0)
     return scores / scores.mean() if scores.any() else np.ones_like(scores)

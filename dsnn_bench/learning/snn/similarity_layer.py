@@ -34,7 +34,7 @@ class SimilarityLayer:
     autoencoder: Autoencoder | None
     gower: Gower
     prototypes: Table
-    places: Ints
+    indices: Ints
     p: float
 
     def similarities(self, table: Table) -> Floats:
@@ -47,18 +47,18 @@ class SimilarityLayer:
 
 @shared
 def fit_similarity_layer(
-    table: Table, labels: Ints, options: LayerOptions, seed: int
+    table: Table, y: Ints, options: LayerOptions, seed: int
 ) -> tuple[SimilarityLayer, Floats]:
     """The layer, and the training rows' activations in float32, which halves their memory."""
     autoencoder = None
     if options.autoencoder:
         autoencoder = fit_autoencoder(table, options.autoencoder, seed)
         table = autoencoder.describe(table)
-    gower = _weighted_gower(table, labels, options.gower, options.weighting, options.p, seed)
+    gower = _weighted_gower(table, y, options.gower, options.weighting, options.p, seed)
     rng = generator(seed, "prototypes")
-    places = choose_prototypes(table, labels, gower, options.count, options.method, rng)
-    layer = SimilarityLayer(autoencoder, gower, table.take(places), places, options.p)
-    activations = np.empty((len(table), len(places)), dtype=np.float32)
+    indices = choose_prototypes(table, y, gower, options.count, options.method, rng)
+    layer = SimilarityLayer(autoencoder, gower, table.take(indices), indices, options.p)
+    activations = np.empty((len(table), len(indices)), dtype=np.float32)
     for block, similarity in gower.blocks(table, layer.prototypes):
         activations[block] = activation(similarity, options.p)
     return layer, activations
@@ -67,7 +67,7 @@ def fit_similarity_layer(
 @shared
 def _weighted_gower(
     table: Table,
-    labels: Ints,
+    y: Ints,
     options: GowerOptions,
     weighting: Weighting | None,
     p: float,
@@ -75,7 +75,7 @@ def _weighted_gower(
 ) -> Gower:
     gower, rng = Gower.fit(table, options), generator(seed, "weights")
     if weighting == "relieff":
-        return gower.reweighted(relief_weights(table, labels, gower, rng))
+        return gower.reweighted(relief_weights(table, y, gower, rng))
     if weighting == "learned":
-        return gower.reweighted(learned_weights(table, labels, gower, p, rng))
+        return gower.reweighted(learned_weights(table, y, gower, p, rng))
     return gower

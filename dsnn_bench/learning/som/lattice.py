@@ -1,4 +1,4 @@
-"""The heterogeneous Kohonen map: a square sheet of units whose weights keep their types."""
+"""The heterogeneous Kohonen map: a square lattice of units whose weights keep their types."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -42,7 +42,7 @@ def euclidean_closeness(weights: Floats) -> Gower:
 
 
 @dataclass(frozen=True, eq=False)
-class Band:
+class ColumnGroup:
     """Columns that compare and move alike, so that a step handles them in one call."""
 
     comparison: Comparison
@@ -58,21 +58,21 @@ class Match(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Sheet:
+class Lattice:
     side: int
     gower: Gower
-    bands: tuple[Band, ...]
+    groups: tuple[ColumnGroup, ...]
 
     def positions(self, table: Table) -> list[Array]:
-        """For each band, its columns of these rows as the partial measures place them."""
-        return [column_positions(self.gower, table.values, band.columns) for band in self.bands]
+        """For each group, its columns of these rows as the partial measures place them."""
+        return [column_positions(self.gower, table.values, group.columns) for group in self.groups]
 
     def similarity(self, positions: list[Array]) -> Floats:
         """Of one row, or of a stack of rows, to every unit."""
         total = compared = np.zeros(())
-        for band, cells in zip(self.bands, positions, strict=True):
-            partial = band.comparison(cells[..., None], band.units)
-            weights = self.gower.weights[band.columns]
+        for group, cells in zip(self.groups, positions, strict=True):
+            partial = group.comparison(cells[..., None], group.units)
+            weights = self.gower.weights[group.columns]
             total = total + weights @ self.gower.aggregation.terms(partial)
             compared = compared + weights @ (partial == partial)
         return self.gower.aggregation.finish(total, compared)
@@ -95,21 +95,21 @@ class Sheet:
         """Each unit's mean dissimilarity to the units beside it."""
         beside = squared_distances(self.side) == 1
         means = [
-            self.similarity([band.units[:, unit] for band in self.bands])[beside[unit]].mean()
+            self.similarity([group.units[:, unit] for group in self.groups])[beside[unit]].mean()
             for unit in range(self.side**2)
         ]
         return 1 - np.reshape(means, (self.side, self.side))
 
 
 def squared_distances(side: int) -> Floats:
-    """Between all units, on the sheet."""
+    """Between all units, on the lattice."""
     row, column = np.divmod(np.arange(side**2, dtype=float), side)
     return (row[:, None] - row) ** 2 + (column[:, None] - column) ** 2
 
 
-def class_counts(best_units: Ints, labels: Ints, side: int) -> Floats:
-    counts = np.zeros((side**2, labels.max() + 1))
-    np.add.at(counts, (best_units, labels), 1)
+def class_counts(best_units: Ints, y: Ints, side: int) -> Floats:
+    counts = np.zeros((side**2, y.max() + 1))
+    np.add.at(counts, (best_units, y), 1)
     return counts
 
 

@@ -9,7 +9,12 @@ import numpy as np
 
 from dsnn_bench.core.arrays import Floats
 from dsnn_bench.learning.imputation import centres_of
-from dsnn_bench.learning.som.lattice import Band, Sheet, column_positions, squared_distances
+from dsnn_bench.learning.som.lattice import (
+    ColumnGroup,
+    Lattice,
+    column_positions,
+    squared_distances,
+)
 from dsnn_bench.learning.som.moves import MoveName, NominalUpdate, make_move, move_for
 from dsnn_bench.similarity.gower import Gower
 from dsnn_bench.similarity.partial import Comparison
@@ -54,46 +59,48 @@ def train_map(
     schedule: MapSchedule,
     rng: np.random.Generator,
     nominal_update: NominalUpdate = "chance",
-) -> Sheet:
-    sheet = _sheet_of_random_rows(table, gower, schedule.side, nominal_update, rng)
+) -> Lattice:
+    lattice = _lattice_of_random_rows(table, gower, schedule.side, nominal_update, rng)
     steps = np.array([partial.unit for partial in gower.partials], dtype=float)
     levels = np.array([len(feature.level_names) for feature in table.features])
     moves = [
-        make_move(band.move, steps[band.columns], levels[band.columns], sheet.side**2, rng)
-        for band in sheet.bands
+        make_move(group.move, steps[group.columns], levels[group.columns], lattice.side**2, rng)
+        for group in lattice.groups
     ]
-    positions = sheet.positions(table)
+    positions = lattice.positions(table)
     known = [~np.isnan(cells)[:, :, None] for cells in positions]
     filled = [np.nan_to_num(cells)[:, :, None] for cells in positions]
     has_gaps = np.isnan(table.values).sum(axis=1) > 0
     holds_levels = levels.any()
-    distances = squared_distances(sheet.side)
+    distances = squared_distances(lattice.side)
     passes = math.ceil(schedule.steps / len(table))
     order = np.concatenate([rng.permutation(len(table)) for _ in range(passes)])
 
     for row, rate, radius in zip(order, schedule.rates(), schedule.radii(), strict=False):
-        similarity = sheet.similarity([cells[row] for cells in positions]).round(12)
+        similarity = lattice.similarity([cells[row] for cells in positions]).round(12)
         if holds_levels:  # units can then be equal, and if the first always won the rest would die
             similarity += 1e-13 * rng.random(len(similarity))
         best = similarity.argmax()
         # Beyond this exponent the pull is nothing, and subnormal numbers are very slow.
         pull = rate * np.exp(np.maximum(distances[best] / -(radius**2), -60))
-        for band, move, cells, mask in zip(sheet.bands, moves, filled, known, strict=True):
-            move(band.units, cells[row], pull * mask[row] if has_gaps[row] else pull)
-    return sheet
+        for group, move, cells, mask in zip(lattice.groups, moves, filled, known, strict=True):
+            move(group.units, cells[row], pull * mask[row] if has_gaps[row] else pull)
+    return lattice
 
 
-def _sheet_of_random_rows(
+def _lattice_of_random_rows(
     table: Table, gower: Gower, side: int, nominal_update: NominalUpdate, rng: np.random.Generator
-) -> Sheet:
+) -> Lattice:
     start = table.values[rng.choice(len(table), side**2, replace=side**2 > len(table))]
     centres = centres_of(table)
     start = np.where(np.isnan(start), np.nan_to_num(centres), start)
     alike: dict[tuple[Comparison, MoveName], list[int]] = defaultdict(list)
     for column, (feature, partial) in enumerate(zip(table.features, gower.partials, strict=True)):
         alike[partial.comparison, move_for(feature, partial, nominal_update)].append(column)
-    bands = tuple(
-        Band(comparison, move, np.array(columns), column_positions(gower, start, columns).T.copy())
+    groups = tuple(
+        ColumnGroup(
+            comparison, move, np.array(columns), column_positions(gower, start, columns).T.copy()
+        )
         for (comparison, move), columns in alike.items()
     )
-    return Sheet(side, gower.reweighted(np.where(np.isnan(centres), 0.0, 1.0)), bands)
+    return Lattice(side, gower.reweighted(np.where(np.isnan(centres), 0.0, 1.0)), groups)

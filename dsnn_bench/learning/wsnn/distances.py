@@ -41,8 +41,8 @@ class Distance:
 
     def between(self, a: Floats, b: Floats, weight: float = 1.0) -> Floats:
         """Every pair, computed once for each distinct cell of `a`."""
-        distinct, places = np.unique(a, return_inverse=True)
-        return (weight * self(distinct[:, None], b))[places]
+        distinct, indices = np.unique(a, return_inverse=True)
+        return (weight * self(distinct[:, None], b))[indices]
 
 
 def fit_distance(feature: Feature, cells: Floats) -> Distance:

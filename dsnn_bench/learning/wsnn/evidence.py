@@ -96,12 +96,12 @@ class Evidence:
     They are: a scale for all weights, each weight's departure, local, additive, noise, sharpness.
     """
 
-    def __init__(self, table: Table, labels: Ints, declared: Floats, terms: Terms) -> None:
+    def __init__(self, table: Table, y: Ints, declared: Floats, terms: Terms) -> None:
         self._distances = tuple(fit_distance(*column) for column in table.columns())
         self._terms, width = terms, len(self._distances)
         affordable = np.clip(_MOST_CELLS // (width * _BLOCK_ROWS**2), 1, _MOST_BLOCKS)
         used = min(len(table), affordable * _BLOCK_ROWS)
-        indicators = class_indicators(labels)
+        indicators = class_indicators(y)
         self._blocks = []
         for rows in np.array_split(np.arange(used), -(-used // _BLOCK_ROWS)):
             columns = zip(self._distances, table.values[rows].T, strict=True)
@@ -141,10 +141,10 @@ class Evidence:
 
 
 def learn_blend(
-    table: Table, labels: Ints, declared: Floats, terms: Terms, *, each_weight: bool
+    table: Table, y: Ints, declared: Floats, terms: Terms, *, each_weight: bool
 ) -> Learned:
     """The table must be shuffled. Without `each_weight`, the weights keep their proportions."""
-    evidence = Evidence(table, labels, declared, terms)
+    evidence = Evidence(table, y, declared, terms)
     # Steps of these sizes even out the curvatures, so that a few iterations are enough.
     steps = np.r_[0.4, np.full(len(declared), _WEIGHT_SPREAD * each_weight), 0.4, 1.0, 0.25, 0.15]
 

@@ -9,14 +9,14 @@ from dsnn_bench.learning.snn.readout import Readout
 from dsnn_bench.learning.wsnn.evidence import BIAS_VARIANCE, Learned, invert
 from dsnn_bench.table.table import Table
 
-_MOST_ROWS_JUDGED = 3000
+_MOST_VALIDATION_ROWS = 3000
 
 
-def fit_kernel_readout(table: Table, labels: Ints, places: Ints, learned: Learned) -> Readout:
-    """`places` are the prototypes' rows, in order. The table must be shuffled."""
+def fit_kernel_readout(table: Table, y: Ints, indices: Ints, learned: Learned) -> Readout:
+    """`indices` are the prototypes' rows, in order. The table must be shuffled."""
     blend, noise, _ = learned
-    prototypes = table.take(places)
-    indicators = class_indicators(labels)
+    prototypes = table.take(indices)
+    indicators = class_indicators(y)
     priors = indicators.mean(axis=0)
     targets = indicators - priors
 
@@ -25,7 +25,7 @@ def fit_kernel_readout(table: Table, labels: Ints, places: Ints, learned: Learne
 
     gram = covariance(prototypes)
     diagonal = np.diag_indices_from(gram)
-    if len(places) == len(table):
+    if len(indices) == len(table):
         gram[diagonal] += noise
         inverse, _ = invert(gram)
         weights = inverse @ targets
@@ -33,17 +33,17 @@ def fit_kernel_readout(table: Table, labels: Ints, places: Ints, learned: Learne
     else:
         # Only some rows are prototypes (Nyström's method), but every row trains the output.
         gram *= noise
-        moments = np.zeros((len(places), len(priors)))
-        for block in row_blocks(len(table), len(places), 2**22):
+        moments = np.zeros((len(indices), len(priors)))
+        for block in row_blocks(len(table), len(indices), 2**22):
             activations = covariance(table.take(block))
             gram += activations.T @ activations
             moments += activations.T @ targets[block]
         gram[diagonal] += 1e-13 * np.trace(gram)  # prototypes may be duplicates
         factor = cholesky(gram, lower=True, overwrite_a=True)
         weights = cho_solve((factor, True), moments)
-        judged = covariance(table.take(slice(_MOST_ROWS_JUDGED)))
-        leverage = np.square(solve_triangular(factor, judged.T, lower=True)).sum(axis=0)
-        residuals = (targets[: len(judged)] - judged @ weights) / (1 - leverage[:, None])
+        validation = covariance(table.take(slice(_MOST_VALIDATION_ROWS)))
+        leverage = np.square(solve_triangular(factor, validation.T, lower=True)).sum(axis=0)
+        residuals = (targets[: len(validation)] - validation @ weights) / (1 - leverage[:, None])
 
     held_out = indicators[: len(residuals)]
     sharpness, offsets = calibrate(held_out - residuals, held_out, offsets=True)

@@ -80,12 +80,17 @@ def test_dropout_at_rate_0_keeps_every_unit():
 def test_early_stopping_restores_the_best_epoch():
     rng, seen, scores = np.random.default_rng(0), [], iter([5, 3, 4, 1, 2, 2, 2, 0])
 
-    def judge(network):
+    def validation_score(network):
         seen.append(network.parameters.copy())
         return next(scores)
 
     network = train(
-        rng.normal(size=(20, 3)), np.eye(2)[[0, 1] * 10], (4,), Training(patience=3), judge, rng
+        rng.normal(size=(20, 3)),
+        np.eye(2)[[0, 1] * 10],
+        (4,),
+        Training(patience=3),
+        validation_score,
+        rng,
     )
     assert len(seen) == 7
     assert network.parameters.dtype == np.float32
@@ -93,6 +98,6 @@ def test_early_stopping_restores_the_best_epoch():
 
 
 def test_the_validation_split_is_stratified_and_spares_rare_classes():
-    labels = np.repeat([0, 1, 2], [100, 20, 1])
-    held = hold_out(labels, 0.15, np.random.default_rng(0))
-    assert np.bincount(labels[held], minlength=3).tolist() == [15, 3, 0]
+    y = np.repeat([0, 1, 2], [100, 20, 1])
+    held = hold_out(y, 0.15, np.random.default_rng(0))
+    assert np.bincount(y[held], minlength=3).tolist() == [15, 3, 0]

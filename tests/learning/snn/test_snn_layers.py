@@ -28,10 +28,10 @@ def test_readout_equals_scikit_learns_leave_one_out_ridge():
 
 @pytest.mark.parametrize("method", METHODS)
 def test_prototypes_are_the_asked_number_of_distinct_training_rows(method):
-    frame, labels = mixed_frame(60)
-    frame, labels = pd.concat([frame, frame]), np.tile(labels, 2)
+    frame, y = mixed_frame(60)
+    frame, y = pd.concat([frame, frame]), np.tile(y, 2)
     model = SNNClassifier(FEATURES, prototypes="17%", prototype_method=method, random_state=0)
-    rows = model.fit(frame, labels).prototype_rows_
+    rows = model.fit(frame, y).prototype_rows_
     assert len(frame.iloc[rows].drop_duplicates()) == len(rows) == 20
     np.testing.assert_array_equal(
         model.layer_.prototypes.values, typed(frame, FEATURES).values[rows]
@@ -63,11 +63,11 @@ def test_relief_equals_skrebate(classes):
 
 
 def test_gradient_of_the_weights_loss():
-    frame, labels = mixed_frame(30)
+    frame, y = mixed_frame(30)
     table = typed(frame, FEATURES)
     gower = Gower.fit(table)
     partials = gower.by_column(table, table.take(np.arange(8)))
-    loss = TrainingLoss(partials, gower.weights, (labels == "ill").astype(int), 0.1)
+    loss = TrainingLoss(partials, gower.weights, (y == "ill").astype(int), 0.1)
     at = np.random.default_rng(0).normal(size=8)
     np.testing.assert_allclose(
         loss(at)[1], approx_fprime(at, lambda x: loss(x)[0], 1e-7), atol=1e-4

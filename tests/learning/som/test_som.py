@@ -9,7 +9,7 @@ from support import FEATURES, mixed_frame
 
 from dsnn_bench import KohonenMap, SOMClassifier
 from dsnn_bench.learning.som import moves as map_moves
-from dsnn_bench.learning.som.lattice import Band, Sheet, euclidean_closeness
+from dsnn_bench.learning.som.lattice import ColumnGroup, Lattice, euclidean_closeness
 from dsnn_bench.table.table import Table
 
 
@@ -39,10 +39,10 @@ def test_weights_keep_their_types_with_a_quarter_of_the_cells_missing(update):
     assert [a for _, a in units["pulse"]] == pytest.approx([1 / 3] * 16)
     for name in ("stage", "region", "smoker", "hiv"):
         assert set(units[name]) <= set(frame[name].dropna())
-    for band in model.sheet_.bands:
-        steps = np.array([model.sheet_.gower.partials[column].unit for column in band.columns])
-        if band.move in ("round", "chance", "memory"):
-            assert ((band.units * steps[:, None]) % 1 == 0).all()
+    for group in model.lattice_.groups:
+        steps = np.array([model.lattice_.gower.partials[column].unit for column in group.columns])
+        if group.move in ("round", "chance", "memory"):
+            assert ((group.units * steps[:, None]) % 1 == 0).all()
 
 
 def test_a_missing_cell_moves_nothing():
@@ -53,12 +53,14 @@ def test_a_missing_cell_moves_nothing():
 def test_errors_and_u_matrix_of_planted_weights():
     gower = euclidean_closeness(np.ones(1))
     units = np.array([[0.0, 10, 1, 20, 30, 40, 50, 60, 70]])
-    sheet = Sheet(3, gower, (Band(gower.partials[0].comparison, "shift", np.array([0]), units),))
-    match = sheet.match(Table.of_numbers(np.array([[0.25], [32.0]])))
+    lattice = Lattice(
+        3, gower, (ColumnGroup(gower.partials[0].comparison, "shift", np.array([0]), units),)
+    )
+    match = lattice.match(Table.of_numbers(np.array([[0.25], [32.0]])))
     assert (match.best.tolist(), match.second.tolist()) == ([0, 4], [2, 5])
     assert (1 - match.similarity).tolist() == [0.0625, 4]
-    assert sheet.topographic_error(match) == 0.5
-    assert sheet.u_matrix()[0, 0] == (10**2 + 20**2) / 2
+    assert lattice.topographic_error(match) == 0.5
+    assert lattice.u_matrix()[0, 0] == (10**2 + 20**2) / 2
 
 
 def test_the_map_orders_itself():

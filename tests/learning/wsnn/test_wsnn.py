@@ -13,8 +13,8 @@ from dsnn_bench.learning.wsnn.kernel_readout import fit_kernel_readout
 
 
 def labelled_table(rows):
-    frame, labels = mixed_frame(rows)
-    return typed(frame, FEATURES), (labels == "ill").astype(int)
+    frame, y = mixed_frame(rows)
+    return typed(frame, FEATURES), (y == "ill").astype(int)
 
 
 @given(st.integers(0, 999), st.sampled_from([0, 0.3]))
@@ -36,19 +36,19 @@ def test_gradient_matches_finite_differences(terms):
 
 @pytest.mark.parametrize("prototypes", [60, 20])
 def test_the_output_solves_the_ridge_problem(prototypes):
-    table, labels = labelled_table(60)
-    learned, places = (
-        learn_blend(table, labels, np.ones(8), "both", each_weight=True),
+    table, y = labelled_table(60)
+    learned, indices = (
+        learn_blend(table, y, np.ones(8), "both", each_weight=True),
         np.arange(prototypes),
     )
     covariance = (
-        learned.blend.peak * learned.blend.between(table, table.take(places)) + BIAS_VARIANCE
+        learned.blend.peak * learned.blend.between(table, table.take(indices)) + BIAS_VARIANCE
     )
-    targets = np.eye(2)[labels] - np.bincount(labels) / 60
+    targets = np.eye(2)[y] - np.bincount(y) / 60
     expected = np.linalg.solve(
-        covariance.T @ covariance + learned.noise * covariance[places], covariance.T @ targets
+        covariance.T @ covariance + learned.noise * covariance[indices], covariance.T @ targets
     )
-    found = fit_kernel_readout(table, labels, places, learned).weights / learned.blend.peak
+    found = fit_kernel_readout(table, y, indices, learned).weights / learned.blend.peak
     np.testing.assert_allclose(found, expected, atol=1e-5)
 
 
@@ -72,9 +72,9 @@ def test_missing_is_informative():
 
 
 def test_fixed_weights_keep_their_proportions():
-    frame, labels = mixed_frame()
+    frame, y = mixed_frame()
     model = WeightedSNNClassifier(FEATURES, weights={"age": 0, "hour": 3}, random_state=0).fit(
-        frame, labels
+        frame, y
     )
     weights = model.feature_weights_
     assert [
