@@ -6,9 +6,12 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
+_SPELT_WHOLE = (type(None), bool, int, float, complex, str, bytes, np.number, np.bool_)
+"""The types whose `repr` is their whole value. Another's may be cut short, or be an address."""
+
 
 def fingerprint(*values: object) -> str:
-    """Equal for equal content, in any process."""
+    """Equal for equal content, in any process. Raises `TypeError` for an unknown type."""
     digest = hashlib.sha256()
     for piece in _pieces(values):
         digest.update(piece)
@@ -20,7 +23,7 @@ def _pieces(value: object) -> Iterator[bytes | memoryview]:
     yield type(value).__qualname__.encode()
     if isinstance(known := getattr(value, "fingerprint", None), str):
         yield known.encode()
-    elif isinstance(value, np.ndarray):
+    elif isinstance(value, np.ndarray) and not value.dtype.hasobject:
         yield f"{value.dtype}{value.shape}".encode()
         yield np.ascontiguousarray(value).data
     elif dataclasses.is_dataclass(value) and not isinstance(value, type):
@@ -32,5 +35,7 @@ def _pieces(value: object) -> Iterator[bytes | memoryview]:
         yield str(len(value)).encode()
         for item in value:
             yield from _pieces(item)
-    else:
+    elif isinstance(value, _SPELT_WHOLE):
         yield repr(value).encode()
+    else:
+        raise TypeError(f"cannot fingerprint the content of a {type(value).__qualname__}")
