@@ -27,7 +27,8 @@ def fit_time() -> Figures:
     ratios = {}
     for name in THESIS:
         dataset = _dataset(name)
-        encoded = Encoder.fit(dataset.table(), "ranks", "none").complete_matrix(dataset.table())
+        encoder, matrix = Encoder.fit_transform(dataset.table(), "ranks", "none")
+        encoded = encoder.completed(matrix)
         sides = {
             "wsnn": partial(WeightedSNNClassifier(dataset.features).fit, dataset.frame, dataset.y),
             "rf": partial(RandomForestClassifier(500).fit, encoded, dataset.y),

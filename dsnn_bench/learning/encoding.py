@@ -27,13 +27,12 @@ class Encoder:
     units: Floats
 
     @classmethod
-    def fit(cls, table: Table, encode: Encoding, scale: Scale) -> Self:
-        parts = [_expand(feature, values, encode) for feature, values in table.columns()]
-        sources = np.repeat(np.arange(len(parts)), [part.shape[1] for part in parts])
+    def fit_transform(cls, table: Table, encode: Encoding, scale: Scale) -> tuple[Self, Floats]:
+        """The encoder, and the training rows' `matrix`."""
+        matrix, sources = _expand(table, encode)
         scaled = np.array([_is_scaled(feature, encode) for feature in table.features])[sources]
-        matrix = np.hstack(parts)
         empty = np.isnan(matrix).sum(axis=0) == len(matrix)
-        matrix[:, empty] = 0
+        matrix[:, empty] = 0  # for the moment, so that every column has a mean
         means = np.nanmean(matrix, axis=0)
         origins, units = np.zeros_like(means), np.ones_like(means)
         if scale != "none":
@@ -43,33 +42,32 @@ class Encoder:
             origins[scaled] = means[scaled] if standard else lowest
             spread = np.nanstd(numbers, axis=0) if standard else highest - lowest
             units[scaled] = np.where(highest > lowest, spread, 1)
-        return cls(encode, sources, empty, (means - origins) / units, origins, units)
+        matrix[:, empty] = np.nan
+        encoder = cls(encode, sources, empty, (means - origins) / units, origins, units)
+        return encoder, encoder._scaled(matrix)
 
     def matrix(self, table: Table) -> Floats:
         """A missing cell stays NaN."""
-        parts = [_expand(feature, values, self.encode) for feature, values in table.columns()]
-        matrix = np.hstack(parts)
+        return self._scaled(_expand(table, self.encode)[0])
+
+    def completed(self, matrix: Floats) -> Floats:
+        """A missing cell takes the training mean of its coordinates."""
+        return np.where(np.isnan(matrix), self.means, matrix)
+
+    def frame(self, table: Table, matrix: Floats) -> pd.DataFrame:
+        """A table's `native` matrix, with levels as categoricals and NaN for an unseen one."""
+        columns = {}
+        for index, (source, values) in enumerate(zip(self.sources, matrix.T, strict=True)):
+            name, feature = table.names[source], table.features[source]
+            # A categorical with no levels is of no use to any library.
+            column = feature.decode(values) if feature.level_names else values
+            columns[f"{name} ({index})" if name in columns else name] = column
+        return pd.DataFrame(columns)
+
+    def _scaled(self, matrix: Floats) -> Floats:
         matrix -= self.origins
         matrix /= self.units
         return matrix
-
-    def complete_matrix(self, table: Table) -> Floats:
-        """A missing cell takes the training mean of its coordinates."""
-        matrix = self.matrix(table)
-        np.copyto(matrix, self.means, where=np.isnan(matrix))
-        return matrix
-
-    def frame(self, table: Table) -> pd.DataFrame:
-        """For `native`: levels as categoricals, and NaN for missing or unseen cells."""
-        columns = {}
-        for index, (source, values) in enumerate(
-            zip(self.sources, self.matrix(table).T, strict=True)
-        ):
-            name, feature = table.names[source], table.features[source]
-            if isinstance(feature, Discrete) and feature.levels:
-                values = feature.categorical(values)
-            columns[f"{name} ({index})" if name in columns else name] = values
-        return pd.DataFrame(columns)
 
 
 def _is_one_hot(feature: Feature, encode: Encoding) -> bool:
@@ -82,7 +80,13 @@ def _is_scaled(feature: Feature, encode: Encoding) -> bool:
     )
 
 
-def _expand(feature: Feature, values: Floats, encode: Encoding) -> Floats:
-    if isinstance(feature, Discrete) and feature.levels and _is_one_hot(feature, encode):
-        return np.where(np.isnan(values)[:, None], np.nan, one_hot(values, len(feature.levels)))
+def _expand(table: Table, encode: Encoding) -> tuple[Floats, Ints]:
+    """The unscaled matrix, and the table's column that each of its columns comes from."""
+    parts = [_coordinates(feature, values, encode) for feature, values in table.columns()]
+    return np.hstack(parts), np.repeat(np.arange(len(parts)), [part.shape[1] for part in parts])
+
+
+def _coordinates(feature: Feature, values: Floats, encode: Encoding) -> Floats:
+    if (levels := len(feature.level_names)) and _is_one_hot(feature, encode):
+        return np.where(np.isnan(values)[:, None], np.nan, one_hot(values, levels))
     return feature.coordinates(values)

@@ -20,7 +20,6 @@ from dsnn_bench.similarity.transformer import SimilaritySettings
 from dsnn_bench.table.table import Table
 
 _TREES_A_STEP = 10
-_LARGEST_INPUT = 1e30  # trees work in float32
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -66,7 +65,7 @@ class ForestClassifier(EncodedClassifier):
         return self.encode != "native"
 
     def _fit(self, table: Table, y: Ints, seed: int) -> None:
-        inputs = self._learn_numbers(table).astype(np.float32)
+        inputs = _within_float32(self._learn_numbers(table)).astype(np.float32)
         forest = ensemble.RandomForestClassifier(
             max_depth=self.max_depth,
             min_samples_leaf=self.min_leaf,
@@ -79,17 +78,19 @@ class ForestClassifier(EncodedClassifier):
             forest = recall((origin, trees), partial(_grown, forest, trees, inputs, y))
         self.forest_ = forest
 
-    def _numbers(self, table: Table) -> Floats:
-        return super()._numbers(table).clip(-_LARGEST_INPUT, _LARGEST_INPUT)
-
     def _scores(self, table: Table) -> Floats:
-        return self.forest_.predict_proba(self._numbers(table))
+        return self.forest_.predict_proba(_within_float32(self._numbers(table)))
 
     def shared_stage(self) -> object:
         return "forest", self.get_params() | {"trees": None}
 
     def footprint(self, size: Size) -> Footprint:
         return max(super().footprint(size), Footprint(30.0 * self.trees * size.rows, "trees"))
+
+
+def _within_float32(inputs: Floats) -> Floats:
+    """Trees work in float32, and refuse what overflows it."""
+    return inputs.clip(-1e30, 1e30)
 
 
 def _grown(

@@ -17,8 +17,8 @@ class EncodedClassifier(Classifier):
         return True
 
     def _learn_numbers(self, table: Table) -> Floats:
-        self.encoder_ = Encoder.fit(table, self.encode, self.scale)
-        return self._numbers(table)
+        self.encoder_, matrix = Encoder.fit_transform(table, self.encode, self.scale)
+        return matrix
 
     def _numbers(self, table: Table) -> Floats:
         return self.encoder_.matrix(table)

@@ -81,20 +81,20 @@ class ExternalClassifier(Classifier):
         return self.encode != "native"
 
     def _fit(self, table: Table, y: Ints, seed: int) -> None:
-        self.encoder_ = Encoder.fit(table, self.encode, self.scale)
+        self.encoder_, matrix = Encoder.fit_transform(table, self.encode, self.scale)
         # CatBoost must be told which columns are categorical, and takes no NaN in them.
         accepted = inspect.signature(find_classifier(self.estimator)).parameters
         self.names_missing_ = "cat_features" in accepted
-        inputs, categorical = self._inputs(table), None
+        inputs, categorical = self._inputs(table, matrix), None
         if self.encode == "native":
             categorical = inputs.select_dtypes("category").columns.tolist()
         self.inner_ = self.instantiate(seed, categorical)
         self.inner_.fit(inputs, y)
 
-    def _inputs(self, table: Table) -> Any:
+    def _inputs(self, table: Table, matrix: Floats) -> Any:
         if self.encode != "native":
-            return self.encoder_.matrix(table)
-        frame = self.encoder_.frame(table)
+            return matrix
+        frame = self.encoder_.frame(table, matrix)
         # Histogram boosting cannot bin a column with no value, and no model can learn from one.
         for name in frame.columns[self.encoder_.empty]:
             frame[name] = 0.0
@@ -105,7 +105,7 @@ class ExternalClassifier(Classifier):
         return frame
 
     def _decide(self, table: Table) -> tuple[Ints, Floats | None]:
-        inputs, scores = self._inputs(table), None
+        inputs, scores = self._inputs(table, self.encoder_.matrix(table)), None
         if self.gives_probabilities():
             scores = np.asarray(self.inner_.predict_proba(inputs), dtype=float)
         elif hasattr(self.inner_, "decision_function"):

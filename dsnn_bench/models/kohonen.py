@@ -25,7 +25,6 @@ from dsnn_bench.similarity.gower import Gower, column_weights
 from dsnn_bench.similarity.transformer import SimilaritySettings
 from dsnn_bench.table.features import (
     Circular,
-    Discrete,
     Feature,
     Fuzzy,
     Linguistic,
@@ -59,14 +58,14 @@ class Map(SimilaritySettings, Model):
         )
 
     def _organise(self, table: Table, seed: int) -> Match:
-        self.encoder_ = None
-        if self.encode != "native":
-            self.encoder_ = Encoder.fit(table, self.encode, self.scale)
-        seen = self._as_seen(table)
-        if self.encoder_:
-            gower = euclidean_closeness(column_weights(table, self.weights)[self.encoder_.sources])
-        else:
+        self.encoder_: Encoder | None = None
+        if self.encode == "native":
+            seen = self._as_seen(table)
             gower = Gower.fit(seen, self._gower_options())
+        else:
+            self.encoder_, matrix = Encoder.fit_transform(table, self.encode, self.scale)
+            seen = Table.of_numbers(matrix)
+            gower = euclidean_closeness(column_weights(table, self.weights)[self.encoder_.sources])
         self.columns_ = seen.take(np.arange(0))
         schedule, rng = self._schedule(len(table)), generator(seed, "map")
         self.lattice_ = train_map(seen, gower, schedule, rng, self.nominal_update)
@@ -97,12 +96,12 @@ class Map(SimilaritySettings, Model):
                 values = positions * partial.unit + partial.origin
                 if np.iscomplexobj(positions):
                     values = list(zip(positions.real, positions.imag, strict=True))
-                elif isinstance(feature, Discrete):
-                    values = feature.categorical(values)
                 elif isinstance(feature, Circular):
                     values %= feature.period
                 elif self.encoder_:
                     values = values * self.encoder_.units[column] + self.encoder_.origins[column]
+                else:
+                    values = feature.decode(values)
                 found[column] = values
         return pd.DataFrame({name: found[index] for index, name in enumerate(self.columns_.names)})
 

@@ -66,6 +66,10 @@ class Feature:
         """The values as points, a row each, for models that need numbers."""
         return values[:, None]
 
+    def decode(self, values: Floats) -> Floats | pd.Categorical:
+        """A typed table's values in the column's own terms."""
+        return values
+
     def to_spec(self) -> dict[str, Any]:
         changed = {
             field.name: getattr(self, field.name)
@@ -128,9 +132,9 @@ class Discrete(Feature):
         self._indices(cells)
         return self
 
-    def categorical(self, codes: Floats) -> pd.Categorical:
+    def decode(self, values: Floats) -> pd.Categorical:
         """The levels that the codes stand for. One that is missing or unseen becomes NaN."""
-        indices = np.nan_to_num(codes, nan=-1) if self.levels else np.full(len(codes), -1)
+        indices = np.nan_to_num(values, nan=-1) if self.levels else np.full(len(values), -1)
         return pd.Categorical.from_codes(np.rint(indices).astype(int), self.levels, self.ordered)
 
     def codes(self, cells: Sequence[str]) -> Floats:

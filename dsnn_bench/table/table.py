@@ -10,7 +10,7 @@ import pandas as pd
 
 from dsnn_bench.core.arrays import Array, Floats
 from dsnn_bench.core.fingerprint import fingerprint
-from dsnn_bench.table.features import Discrete, Feature, Numeric
+from dsnn_bench.table.features import Feature, Numeric
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,10 +41,8 @@ class Table:
 
     def frame(self) -> pd.DataFrame:
         """With levels in place of their codes."""
-        columns = {}
-        for name, (feature, values) in zip(self.names, self.columns(), strict=True):
-            columns[name] = feature.categorical(values) if isinstance(feature, Discrete) else values
-        return pd.DataFrame(columns)
+        columns = (feature.decode(values) for feature, values in self.columns())
+        return pd.DataFrame(dict(zip(self.names, columns, strict=True)))
 
 
 def known(values: Floats) -> Floats:

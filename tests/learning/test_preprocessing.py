@@ -54,11 +54,19 @@ def test_encoding_equals_scikit_learns():
     one_hot = OneHotEncoder(handle_unknown="ignore", sparse_output=False)
     theirs = make_column_transformer((StandardScaler(), ["age"]), (one_hot, ["region"])).fit(train)
     schema = Schema.learn(train, None)
-    ours = Encoder.fit(schema.encode(train), "onehot", "standard").matrix(schema.encode(rows))
-    np.testing.assert_allclose(ours, theirs.transform(rows))
+    ours, matrix = Encoder.fit_transform(schema.encode(train), "onehot", "standard")
+    np.testing.assert_allclose(matrix, theirs.transform(train))
+    np.testing.assert_allclose(ours.matrix(schema.encode(rows)), theirs.transform(rows))
+
+
+@pytest.mark.parametrize("encode", ["onehot", "codes", "ranks", "native"])
+def test_the_training_matrix_is_that_of_the_fitted_encoder(encode):
+    table = typed(mixed_frame(30)[0].assign(pulse=np.nan, region=None), FEATURES)
+    encoder, matrix = Encoder.fit_transform(table, encode, "range")
+    np.testing.assert_array_equal(matrix, encoder.matrix(table))
 
 
 def test_codes_follow_the_declared_order_else_the_sorted_one():
     frame = pd.DataFrame({"stage": ["high", "low", "med"], "c": ["10", "9", "b"]})
     table = typed(frame, {"stage": FEATURES["stage"]})
-    assert Encoder.fit(table, "codes", "none").matrix(table).tolist() == [[2, 1], [0, 0], [1, 2]]
+    assert Encoder.fit_transform(table, "codes", "none")[1].tolist() == [[2, 1], [0, 0], [1, 2]]

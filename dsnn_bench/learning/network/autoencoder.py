@@ -22,14 +22,14 @@ class Autoencoder:
 
     def describe(self, table: Table) -> Table:
         """The hidden activities, as a table of numeric columns."""
-        inputs = self.encoder.complete_matrix(table) - self.encoder.means
+        inputs = self.encoder.completed(self.encoder.matrix(table)) - self.encoder.means
         return Table.of_numbers(self.network.last_hidden(inputs))
 
 
 @shared
 def fit_autoencoder(table: Table, units: int, seed: int) -> Autoencoder:
-    encoder = Encoder.fit(table, "ranks", "range")
-    targets = encoder.complete_matrix(table)
+    encoder, matrix = Encoder.fit_transform(table, "ranks", "range")
+    targets = encoder.completed(matrix)
     no_strata = np.zeros(len(table), dtype=int)
     network = train_with_early_stopping(
         targets - encoder.means,

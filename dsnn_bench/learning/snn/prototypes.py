@@ -70,8 +70,8 @@ def choose_prototypes(
 
 def _nearest_to_centres(rows: Candidates, count: int, rng: np.random.Generator) -> Ints:
     rows = rows.sample(_MOST_ROWS_CLUSTERED, count, rng)
-    encoder = Encoder.fit(rows.table, "ranks", "range")
-    points = encoder.complete_matrix(rows.table) * np.sqrt(rows.gower.weights[encoder.sources])
+    encoder, matrix = Encoder.fit_transform(rows.table, "ranks", "range")
+    points = encoder.completed(matrix) * np.sqrt(rows.gower.weights[encoder.sources])
     return rows.indices[k_means(points, rows.repeats, count, rng)[1]]
 
 
