@@ -89,6 +89,9 @@ WAYS = {
     "BOM": lambda rows: delimited(rows).encode("utf-8-sig"),
     "UTF-16": lambda rows: delimited(rows, "\t").encode("utf-16"),
     "UTF-16 with no BOM": lambda rows: delimited(rows).encode("utf-16-be"),
+    "big-endian UTF-16": lambda rows: ("\ufeff" + delimited(rows)).encode("utf-16-be"),
+    "UTF-32": lambda rows: delimited(rows).encode("utf-32"),
+    "big-endian UTF-32": lambda rows: ("\ufeff" + delimited(rows)).encode("utf-32-be"),
     "Windows-1252": lambda rows: delimited(rows).encode("cp1252"),
     "CRLF": lambda rows: delimited(rows, lineterminator="\r\n"),
     "gzip": lambda rows: gzip.compress(delimited(rows).encode()),
@@ -233,6 +236,25 @@ def test_refusals_name_the_file_and_the_place(rows, feature, message):
         load(f"x,y\n{rows}\n", features=feature and {"x": feature})
     assert str(error.value).startswith("t.csv")
     assert message in str(error.value)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_a_short_file_is_not_guessed_at(encoding):
+    assert files.decode("t", "€5,é".encode(encoding)) == "€5,é"
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "x,y\n名前、,a\n".encode("shift_jis"),
+        b'<?xml encoding="koi8-r"?>\x81',
+        "x,y\n1,a\n".encode("utf-16")[:-1],
+        b"x,y\n1,\0a\n",
+    ],
+)
+def test_bytes_in_no_offered_encoding_are_refused(content):
+    with pytest.raises(InputError, match="save it as UTF-8"):
+        load(content)
 
 
 def test_two_columns_of_one_name():

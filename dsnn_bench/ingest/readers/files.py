@@ -1,12 +1,15 @@
-"""Open a table file. Its content, not its name, says how it is packed, encoded and laid out."""
+"""Open a data file. Its content, not its name, says how it is packed, encoded and laid out."""
 
-import codecs
 import gzip
 import hashlib
 import io
+import json
+import logging
 import zlib
 from dataclasses import replace
 from pathlib import Path
+
+from bs4 import UnicodeDammit
 
 from dsnn_bench.core.errors import InputError
 from dsnn_bench.ingest.readers.arff import is_arff, read_arff
@@ -16,12 +19,8 @@ from dsnn_bench.ingest.readers.raw import MOST_BYTES, RawTable
 from dsnn_bench.ingest.readers.workbook import is_workbook, sheet_rows
 from dsnn_bench.table.levels import as_it_looks
 
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
+# It warns of the bytes that it replaces, in a file that `decode` then refuses.
+logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
 
 
 def read_table(path: Path, header: Header) -> RawTable:
@@ -54,18 +53,14 @@ def read_bytes(path: Path, limit: int, limit_in_words: str) -> bytes:
 
 def decode(source: str, content: bytes) -> str:
     """Unicode text with plain line ends, from UTF-8, UTF-16, UTF-32 or Windows-1252."""
-    encodings = [name for mark, name in _MARKS.items() if content.startswith(mark)][:1]
-    if not encodings and content[:400].count(0) > len(content[:400]) / 4:
-        encodings = ["utf-16-be" if content[0] == 0 else "utf-16-le"]
-    for encoding in encodings or ["utf-8-sig", "cp1252"]:
-        try:
-            text = content.decode(encoding)
-        except UnicodeDecodeError:
-            continue
-        if "\0" not in text:
-            text = text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\x1a")
-            return as_it_looks(text)
-    raise InputError(f"{source}: not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8")
+    offered = [json.detect_encoding(content), "cp1252"]
+    # As `user_encodings` they come after a byte-order mark, which is stripped before they see it.
+    decoded = UnicodeDammit(content, user_encodings=offered)
+    is_offered = decoded.original_encoding in (decoded.detector.sniffed_encoding, *offered)
+    text = decoded.unicode_markup or ""
+    if text and (decoded.contains_replacement_characters or not is_offered or "\0" in text):
+        raise InputError(f"{source}: not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8")
+    return as_it_looks(text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\x1a"))
 
 
 def _gunzip(source: str, packed: bytes) -> bytes:
