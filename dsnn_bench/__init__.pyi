@@ -8,5 +8,5 @@ from .models.snn import DSNNClassifier as DSNNClassifier
 from .models.snn import SNNClassifier as SNNClassifier
 from .models.svm import SVMClassifier as SVMClassifier
 from .models.wsnn import WeightedSNNClassifier as WeightedSNNClassifier
-from .runner.run import run_experiment as run_experiment
+from .runner.api import run_experiment as run_experiment
 from .similarity.transformer import GowerSimilarity as GowerSimilarity

@@ -9,9 +9,8 @@ import pandas as pd
 from click.testing import CliRunner
 
 from dsnn_bench.cli.main import main
-from dsnn_bench.parallel.pools import LocalPool
 from dsnn_bench.runner.assembly import Assembly
-from dsnn_bench.runner.execution import Execution
+from dsnn_bench.runner.execution import RunOptions, open_executor
 from dsnn_bench.runner.plan import plan_fits
 from dsnn_bench.spec.experiment import load_experiment
 from dsnn_bench.table.schema import Schema
@@ -72,9 +71,9 @@ def write_spec(folder, models, frame=None, y=None, dataset=None, **keys):
 def results_of(spec, overrides=None):
     """Run in this process, with no cache and no report."""
     experiment = load_experiment(spec, overrides)
-    fits = plan_fits(experiment)
-    outcomes, _ = Execution(LocalPool(1), quiet=True).outcomes("", experiment.dataset, fits)
-    return Assembly(experiment, fits, outcomes).results(Path(spec).parent / "out", 0, 0)
+    with open_executor(RunOptions(jobs=1, quiet=True), "", experiment.fit_count) as executor:
+        execution = executor.execute(plan_fits(experiment))
+    return Assembly(execution).results(Path(spec).parent / "out")
 
 
 def cli(*words, status=0):

@@ -31,7 +31,7 @@ def _prepare_workers(jobs: int | None) -> None:
     if click.get_current_context().obj == OWN_PROCESS and (jobs or os.cpu_count()) != 1:
         from dsnn_bench.parallel.fork_server import start_fork_server
 
-        start_fork_server()
+        start_fork_server(["dsnn_bench.runner.evaluation", "numba"])
 
 
 @click.group(cls=ErrorHandlingGroup, context_settings={"help_option_names": ["-h", "--help"]})
@@ -74,12 +74,13 @@ def run(
     _prepare_workers(jobs)
     from dsnn_bench.report.run_tables import accuracy_tables
     from dsnn_bench.report.tables import print_table
-    from dsnn_bench.runner.run import run_all
+    from dsnn_bench.runner.api import run_specs
+    from dsnn_bench.runner.execution import RunOptions
     from dsnn_bench.spec.experiment import Overrides
 
     overrides = Overrides(None if models is None else models.split(","), seed, data)
     failures = 0
-    for results in run_all(specs, out, overrides, jobs, scheduler, fresh=fresh, quiet=quiet):
+    for results in run_specs(specs, overrides, out, RunOptions(jobs, scheduler, fresh, quiet)):
         for table in accuracy_tables(results):
             print_table(table)
         failures += len(results.run["failures"])
@@ -106,10 +107,11 @@ def verify(specs: tuple[str, ...], against: Path, jobs: int | None, quiet: bool)
     """Recompute, and compare every grid point with stored results."""
     _prepare_workers(jobs)
     from dsnn_bench.report.tables import print_table
-    from dsnn_bench.runner.verification import verify_all
+    from dsnn_bench.runner.execution import RunOptions
+    from dsnn_bench.runner.verification import verify_specs
 
     moved = False
-    for table in verify_all(specs, against, jobs, quiet=quiet):
+    for table in verify_specs(specs, against, RunOptions(jobs, quiet=quiet)):
         print_table(table)
         moved |= bool(table.lines)
     if moved:
@@ -185,8 +187,11 @@ def fit(
     _prepare_workers(jobs)
     from dsnn_bench.deploy.fitting import fit_model
     from dsnn_bench.report.wording import describe_point, imputation_phrase
+    from dsnn_bench.runner.execution import RunOptions
+    from dsnn_bench.spec.experiment import Overrides, load_experiment
 
-    origin = fit_model(spec, label, output, data, jobs, quiet=quiet).origin
+    experiment = load_experiment(spec, Overrides([label], data=data))
+    origin = fit_model(experiment, output, RunOptions(jobs, quiet=quiet)).origin
     point = describe_point(json.dumps(origin["parameters"]), [])
     click.echo(
         f"Wrote {output}: {origin['label']}, {point}, {imputation_phrase(origin['imputation'])}",

@@ -39,7 +39,7 @@ def describe_experiment(experiment: Experiment) -> list[TextTable]:
         if grid.size > _MOST_POINTS_SHOWN:
             points.append(Line([grid.label, kind, f"and {grid.size - _MOST_POINTS_SHOWN} more"]))
     total = (
-        f"{experiment.fits} fits: {sum(grid.size for grid in experiment.grids)} grid points, "
+        f"{experiment.fit_count} fits: {sum(grid.size for grid in experiment.grids)} grid points, "
         f"{spec.cv.repeats} × {spec.cv.folds} folds{', nested' * (spec.cv.selection == 'nested')}, "
         f"imputation {', '.join(spec.imputation)}."
     )

@@ -4,6 +4,7 @@ import logging
 import sys
 import warnings
 from contextlib import redirect_stdout
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -19,12 +20,12 @@ from dsnn_bench.models.base import Classifier
 from dsnn_bench.models.explanation import Explainable
 from dsnn_bench.runner.assembly import Assembly
 from dsnn_bench.runner.evaluation import Failure
-from dsnn_bench.runner.execution import Execution, open_pool
+from dsnn_bench.runner.execution import RunOptions, open_executor
 from dsnn_bench.runner.plan import plan_fits
 from dsnn_bench.runner.provenance import versions
 from dsnn_bench.scoring.metrics import METRICS
 from dsnn_bench.scoring.selection import best_point
-from dsnn_bench.spec.experiment import Experiment, Overrides, load_experiment
+from dsnn_bench.spec.experiment import Experiment
 from dsnn_bench.spec.grid import EXTERNAL
 from dsnn_bench.table.dataset import Dataset
 from dsnn_bench.table.levels import as_text
@@ -37,14 +38,13 @@ Candidate = tuple[str, dict[str, Any]]
 """An imputation and a grid point."""
 
 
-def fit_model(
-    spec: str, label: str, destination: Path, data: Path | None, jobs: int | None, *, quiet: bool
-) -> SavedModel:
-    experiment = load_experiment(spec, Overrides([label], data=data))
+def fit_model(experiment: Experiment, destination: Path, options: RunOptions) -> SavedModel:
+    """The experiment has one label."""
     (grid,) = experiment.grids
     if grid.leaky or set(experiment.spec.imputation) & set(LEAKY_IMPUTATIONS):
         raise InputError(
-            f"{spec}: a leaking protocol is a diagnostic, and cannot be saved as a model"
+            f"{experiment.given_as}: a leaking protocol is a diagnostic, and cannot be saved as "
+            "a model"
         )
     refuse_overwriting(destination, experiment.files)
     with writing_to(destination):
@@ -56,7 +56,7 @@ def fit_model(
         for point in grid.points():
             _refuse_unloadable(experiment, (candidates[0][0], point))
 
-    best = candidates[0] if len(candidates) == 1 else candidates[_select(experiment, jobs, quiet)]
+    best = candidates[0] if len(candidates) == 1 else candidates[_select(experiment, options)]
     try:
         with warnings.catch_warnings(record=True) as caught:
             estimator = _train(experiment, best, np.arange(len(experiment.dataset.y)))
@@ -69,22 +69,18 @@ def fit_model(
     return model
 
 
-def _select(experiment: Experiment, jobs: int | None, quiet: bool) -> int:
+def _select(experiment: Experiment, options: RunOptions) -> int:
     """The index of the best candidate. Nested folds would only estimate this choice, so they go."""
-    fits = [fit for fit in plan_fits(experiment) if fit.split.inner is None]
-    with open_pool(jobs, None) as pool:
-        outcomes, _ = Execution(pool, quiet).outcomes(
-            experiment.spec.name, experiment.dataset, fits
-        )
-    for outcome in outcomes.values():
+    outer = replace(experiment, splits=[s for s in experiment.splits if s.inner is None])
+    with open_executor(options, outer.name, outer.fit_count) as executor:
+        execution = executor.execute(plan_fits(outer))
+    for outcome in execution.outcomes.values():
         if isinstance(outcome, Failure):
-            raise FitError(
-                f"{experiment.grids[0].label} failed in cross-validation: {outcome.cause}"
-            )
-    assembly = Assembly(experiment, fits, outcomes)
-    scorer, trials = assembly.scorer, list(assembly.trials)
-    name = scorer.selecting_metric(trials[0])
-    means = [scorer.fold_scores(folds, name).mean() for trial in trials for folds in trial.outer]
+            raise FitError(f"{outer.grids[0].label} failed in cross-validation: {outcome.cause}")
+    assembly = Assembly(execution)
+    scorer, searches = assembly.scorer, list(assembly.predictions.values())
+    name = scorer.selecting_metric(searches[0])
+    means = [scorer.fold_scores(folds, name).mean() for found in searches for folds in found.outer]
     return int(best_point(np.array(means), METRICS[name]))
 
 

@@ -1,93 +1,76 @@
-"""Run calls through joblib on a Dask cluster. Importing this needs the `cluster` extra."""
+"""Run calls on a Dask cluster. Importing this needs the `cluster` extra."""
 
 import logging
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import Future
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
-import joblib
-from distributed import Client
-from joblib._dask import DaskDistributedBackend
+from distributed import Client, KilledWorker, as_completed
 
 from dsnn_bench.core.errors import InputError
-from dsnn_bench.parallel.pools import Call, WorkerLostError, quietly_closed
-from dsnn_bench.runner.provenance import code_fingerprint
+from dsnn_bench.parallel.pools import T, WorkerLostError
 
 log = logging.getLogger(__name__)
 
 _CONNECT_SECONDS = 5
+_CALLS_A_THREAD = 2  # one runs, and the next is already there
 
 
-class _Backend(DaskDistributedBackend):
-    """joblib's backend waits for ever on a call that Dask has given up. This one reports it."""
-
-    def submit(self, func: Any, callback: Callable[[Any], None]) -> Future[Any]:
-        def report_loss(done: Future[Any]) -> None:
-            if error := done.exception():
-                callback(error)
-
-        future = super().submit(func, callback)
-        future.add_done_callback(report_loss)
-        return future
-
-    def retrieve_result_callback(self, out: Any) -> Any:
-        if isinstance(out, BaseException):
-            raise WorkerLostError from out
-        return super().retrieve_result_callback(out)
-
-
+@dataclass(frozen=True)
 class ClusterPool:
-    def __init__(self, client: Client, address: str) -> None:
-        self._client, self._address = client, address
+    client: Client
+    address: str
+    code_version: Callable[[], str]
+    """Must give the same on every worker as it does here."""
 
-    def run(self, calls: Iterable[Call], common: object = None) -> Generator[Any]:
+    def map(self, function: Callable[..., T], items: Iterable[Any], *common: Any) -> Generator[T]:
         try:
             self._await_workers()
-            backend = _Backend(client=self._client, scatter=[common])
+            sent = self.client.scatter(list(common), broadcast=True, hash=False)
+            yield from self._results(function, iter(items), sent)
+        except (KilledWorker, CancelledError) as error:
+            raise WorkerLostError from error
         except (OSError, RuntimeError) as error:
             raise InputError(
-                f"{self._address}: lost the scheduler ({error}). The finished fits are kept; "
+                f"{self.address}: lost the scheduler ({error}). The finished fits are kept; "
                 "run again to continue"
             ) from None
-        with joblib.parallel_config(backend):
-            # Two or more, or joblib would run the calls here when the cluster has one thread.
-            slots = max(2, sum(self._client.nthreads().values()))
-            backend.effective_n_jobs = lambda n_jobs: slots
-            parallel = joblib.Parallel(-1, return_as="generator_unordered", batch_size=1)
-        yield from quietly_closed(parallel(calls))
+
+    def _results(
+        self, function: Callable[..., T], items: Iterator[Any], common: list[Any]
+    ) -> Generator[T]:
+        under_way = as_completed(loop=self.client.loop)
+        try:
+            while True:
+                slots = _CALLS_A_THREAD * max(1, sum(self.client.nthreads().values()))
+                for item in islice(items, max(0, slots - under_way.count())):
+                    under_way.add(self.client.submit(function, *common, item, pure=False))
+                if under_way.is_empty():
+                    return
+                yield next(under_way).result()
+        finally:
+            under_way.clear()  # Dask drops the calls that nobody waits for
 
     def _await_workers(self) -> None:
-        if self._client.status != "running":
+        if self.client.status != "running":
             raise OSError("the connection closed")
-        if not self._client.nthreads():
-            log.warning("%s: waiting for a worker to join", self._address)
-            self._client.wait_for_workers(1)
-        found = self._client.run(_worker_code, on_error="ignore")
-        if strangers := [worker for worker, code in found.items() if code != code_fingerprint()]:
-            raise InputError(
-                f"worker {strangers[0]} lacks this version of dsnn-bench or of its libraries; "
-                "install the same ones there"
-            )
-
-
-def _make_probe() -> Callable[[], str | None]:
-    # A nested function is sent by value, so it also runs where this package is not installed.
-    def probe() -> str | None:
-        try:
-            from dsnn_bench.runner.provenance import code_fingerprint
-        except ImportError:
-            return None
-        return code_fingerprint()
-
-    return probe
-
-
-_worker_code = _make_probe()
+        if not self.client.nthreads():
+            log.warning("%s: waiting for a worker to join", self.address)
+            self.client.wait_for_workers(1)
+        for worker, found in self.client.run(self.code_version, on_error="return").items():
+            has_just_died = isinstance(found, OSError)
+            if found != self.code_version() and not has_just_died:
+                raise InputError(
+                    f"worker {worker} lacks this version of dsnn-bench or of its libraries; "
+                    "install the same ones there"
+                )
 
 
 @contextmanager
-def connect(address: str) -> Iterator[ClusterPool]:
+def connect(address: str, code_version: Callable[[], str]) -> Iterator[ClusterPool]:
     try:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, RuntimeError, OverflowError) as error:
@@ -96,4 +79,4 @@ def connect(address: str) -> Iterator[ClusterPool]:
             "and give its address as tcp://HOST:PORT"
         ) from None
     with client:
-        yield ClusterPool(client, address)
+        yield ClusterPool(client, address, code_version)

@@ -13,19 +13,18 @@ from contextlib import contextmanager, suppress
 
 import psutil
 
-_PRELOADED = ["dsnn_bench.runner.evaluation", "numba"]
 _ONE_THREAD = {
     f"{library}_NUM_THREADS": "1"
     for library in ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMBA", "NUMEXPR")
 }
 
 
-def start_fork_server() -> None:
+def start_fork_server(modules: list[str]) -> None:
     """Where forking is unsafe, or the server cannot start, workers import for themselves."""
     if sys.platform != "linux":
         return
     try:
-        server = _start()
+        server = _start(modules)
     except OSError:  # it needs a socket in the folder for temporary files
         return
     # After a refused spec or a rerun, it may still be importing, and would hold our pipes open.
@@ -36,13 +35,13 @@ def start_fork_server() -> None:
     set_start_method("forkserver", force=True)
 
 
-def _start() -> psutil.Process:
+def _start(modules: list[str]) -> psutil.Process:
     from multiprocessing import forkserver, resource_tracker
 
     # The tracker frees the semaphores of an interrupted run, and need not say so.
     with _environment(PYTHONSAFEPATH="1", PYTHONWARNINGS="ignore"):
         resource_tracker.ensure_running()
-    forkserver.set_forkserver_preload(_PRELOADED)
+    forkserver.set_forkserver_preload(modules)
     earlier_children = set(psutil.Process().children())
     our_import_path = {"PYTHONSAFEPATH": "1", "PYTHONPATH": os.pathsep.join(sys.path)}
     with _environment(**our_import_path, **_ONE_THREAD), _ctrl_c_held_back():

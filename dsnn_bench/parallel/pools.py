@@ -5,31 +5,34 @@ import signal
 import threading
 import time
 import warnings
-from collections.abc import Generator, Iterable
+from collections.abc import Callable, Generator, Iterable
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import closing
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 import joblib
 import numpy as np
 
-Call = tuple[Any, tuple[Any, ...], dict[str, Any]]
+from dsnn_bench.core.errors import InputError
+
+T = TypeVar("T")
 
 
 class WorkerLostError(Exception):
-    """A worker died, and joblib gave up every call that had not come back."""
+    """A worker died, and every call that had not come back is given up."""
 
 
 class Pool(Protocol):
-    def run(self, calls: Iterable[Call], common: object = None) -> Generator[Any]:
-        """Results as they finish. `common` is an argument of every call, worth sending once."""
+    def map(self, function: Callable[..., T], items: Iterable[Any], *common: Any) -> Generator[T]:
+        """`function(*common, item)` for each item, as they finish. Items are taken as needed."""
 
 
 class LocalPool:
     def __init__(self, jobs: int | None) -> None:
+        if jobs is not None and jobs < 1:
+            raise InputError(f"jobs must be at least 1, got {jobs}")
         self._jobs = jobs or joblib.cpu_count()
 
-    def run(self, calls: Iterable[Call], common: object = None) -> Generator[Any]:
+    def map(self, function: Callable[..., T], items: Iterable[Any], *common: Any) -> Generator[T]:
         with joblib.parallel_config(
             "loky", inner_max_num_threads=1, initializer=_serve, initargs=(os.getpid(),)
         ):
@@ -39,17 +42,12 @@ class LocalPool:
             )
         # joblib takes the stages that a worker keeps for a leak, and replaces it. No call is lost.
         warnings.filterwarnings("ignore", "A worker stopped while", UserWarning)
+        # Closing stops the workers. That calls were cancelled is then no news.
+        warnings.filterwarnings("ignore", ".*adjusting the input task iterator", UserWarning)
         try:
-            yield from quietly_closed(parallel(calls))
+            yield from parallel(joblib.delayed(function)(*common, item) for item in items)
         except BrokenProcessPool as error:
             raise WorkerLostError from error
-
-
-def quietly_closed(results: Generator[Any]) -> Generator[Any]:
-    """Closing stops the workers. joblib's warning that calls were cancelled is no news."""
-    warnings.filterwarnings("ignore", ".*adjusting the input task iterator", UserWarning)
-    with closing(results):
-        yield from results
 
 
 def _serve(parent: int) -> None:

@@ -1,9 +1,8 @@
-"""Show how far a run has got, on stderr."""
+"""Show how far the work has got, on stderr: a bar on a terminal; in a log, a line now and then."""
 
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from datetime import timedelta
+from typing import Self
 
 from rich import progress
 from rich.console import Console
@@ -11,38 +10,47 @@ from rich.console import Console
 _SECONDS_BETWEEN_LINES = 30
 
 
-@contextmanager
-def progress_bar(
-    title: str, fits: int, reused: int, quiet: bool
-) -> Iterator[Callable[[int], None]]:
-    """A bar on a terminal; in a log, a line now and then."""
-    console = Console(stderr=True, quiet=quiet, markup=False, highlight=False, emoji=False)
-    console.print(f"{title}: {fits} fits to run, {reused} reused")
-    bar = progress.Progress(
-        progress.BarColumn(),
-        progress.MofNCompleteColumn(),
-        progress.TimeElapsedColumn(),
-        progress.TextColumn("elapsed,"),
-        progress.TimeRemainingColumn(),
-        progress.TextColumn("left"),
-        console=console,
-        transient=True,
-        speed_estimate_period=600,
-        disable=not console.is_terminal,
-    )
-    task = bar.add_task(title, total=fits)
-    last_line = time.monotonic()
+class Progress:
+    def __init__(self, title: str, total: int, unit: str, *, quiet: bool) -> None:
+        self._unit, self._last_line = unit, time.monotonic()
+        self._console = Console(
+            stderr=True, quiet=quiet, markup=False, highlight=False, emoji=False
+        )
+        self._bar = progress.Progress(
+            progress.BarColumn(),
+            progress.MofNCompleteColumn(),
+            progress.TimeElapsedColumn(),
+            progress.TextColumn("elapsed,"),
+            progress.TimeRemainingColumn(),
+            progress.TextColumn("left"),
+            console=self._console,
+            transient=True,
+            speed_estimate_period=600,
+        )
+        self._bar.add_task(title, total=total)
+        (self._task,) = self._bar.tasks
 
-    def advance(finished: int) -> None:
-        nonlocal last_line
-        bar.advance(task, finished)
-        if not console.is_terminal and time.monotonic() - last_line > _SECONDS_BETWEEN_LINES:
-            last_line, state = time.monotonic(), bar.tasks[0]
-            left = "?" if state.time_remaining is None else timedelta(seconds=state.time_remaining)
-            console.print(f"{title}: {state.completed:.0f}/{fits} fits, {left} left")
+    def __enter__(self) -> Self:
+        if self._console.is_terminal and not self._console.quiet:
+            self._bar.start()
+        return self
 
-    if not console.is_terminal:
-        yield advance
-        return
-    with bar:
-        yield advance
+    def __exit__(self, *_: object) -> None:
+        if self._bar.live.is_started:
+            self._bar.stop()
+
+    def say(self, line: str) -> None:
+        self._console.print(line)
+
+    def skip(self, steps: int) -> None:
+        """Lower the total: steps that take no time would spoil the estimate of what is left."""
+        self._bar.update(self._task.id, total=(self._task.total or 0) - steps)
+
+    def advance(self, steps: int) -> None:
+        task = self._task
+        self._bar.advance(task.id, steps)
+        if self._console.is_terminal or time.monotonic() < self._last_line + _SECONDS_BETWEEN_LINES:
+            return
+        self._last_line = time.monotonic()
+        left = "?" if task.time_remaining is None else timedelta(seconds=task.time_remaining)
+        self.say(f"{task.description}: {task.completed}/{task.total} {self._unit}, {left} left")

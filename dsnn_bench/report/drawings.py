@@ -30,7 +30,7 @@ def drawings_of(results: Results) -> list[Drawing]:
             )
     classes = list(results.details["classes"])
     for row in results.summary.itertuples():
-        artifacts = results.detail(row.imputation, row.model).get("exhibits", {})
+        artifacts = results.artifacts(row.imputation, row.model)
         stem = stems[row.model] + f"-{row.imputation}" * (row.imputation != "none")
         title = (
             f"{wording.marked(row.model, row.leaky)} on {wording.heading(results, row.imputation)}"

@@ -1,27 +1,18 @@
 """Fill a run's folder with what people read."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 
 from dsnn_bench.core.files import write_together, writing_to
-from dsnn_bench.report.canvas import Drawing, Picture
-from dsnn_bench.report.drawings import FIGURE_FILE, drawings_of
+from dsnn_bench.report.canvas import Picture
+from dsnn_bench.report.drawings import FIGURE_FILE
 from dsnn_bench.report.page import run_page
 from dsnn_bench.report.run_tables import accuracy_tables
 from dsnn_bench.report.tables import TextTable, to_latex, to_markdown
 from dsnn_bench.scoring.results import Results
 
-Draw = Callable[[list[Drawing]], list[Picture]]
 
-
-def draw_here(drawings: list[Drawing]) -> list[Picture]:
-    return [drawing() for drawing in drawings]
-
-
-def publish(results: Results, stored: Mapping[str, bytes], draw: Draw = draw_here) -> None:
+def publish(results: Results, pictures: list[Picture], stored: Mapping[str, bytes]) -> None:
     """Write the report, and the `stored` files with it, replacing nothing until all are ready."""
-    drawings = drawings_of(results)
-    by_name = {picture.name: picture for picture in draw(drawings)}
-    pictures = [by_name[drawing.name] for drawing in drawings]
     files = readable_files(accuracy_tables(results), pictures, run_page(results, pictures))
     write_together(results.folder, files | dict(stored))
     with writing_to(results.folder):

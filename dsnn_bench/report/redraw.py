@@ -8,6 +8,7 @@ from pathlib import Path
 
 from dsnn_bench.core.errors import InputError
 from dsnn_bench.report.comparison import cautions, publish_comparison, rank_table
+from dsnn_bench.report.drawings import drawings_of
 from dsnn_bench.report.folder import publish
 from dsnn_bench.report.run_tables import accuracy_tables
 from dsnn_bench.report.tables import TextTable
@@ -28,10 +29,11 @@ def redraw(folders: Sequence[Path], out: Path | None) -> Iterator[TextTable]:
     if out and len({path.name for path in paths}) < len(paths):
         raise InputError(f"two runs would be drawn into the same folder of {out}; rename one")
     for run in runs:
+        pictures = [drawing() for drawing in drawings_of(run)]
         if out is None or (out / run.folder.name).resolve() == run.folder:
-            publish(run, {})
+            publish(run, pictures, {})
         else:
-            publish(replace(run, folder=out / run.folder.name), run.files())
+            publish(replace(run, folder=out / run.folder.name), pictures, run.files())
         yield from accuracy_tables(run)
     if len(runs) < 2:
         return

@@ -12,7 +12,7 @@ import numpy as np
 from filelock import FileLock, Timeout
 
 from dsnn_bench.core.files import write_whole, writing_to
-from dsnn_bench.runner.evaluation import Outcome
+from dsnn_bench.runner.evaluation import Fit, Outcome, Outcomes
 from dsnn_bench.runner.provenance import code_fingerprint
 
 log = logging.getLogger(__name__)
@@ -25,7 +25,16 @@ class Cache:
         self._folder = folder
         self.figures = folder / "figures.zip"
 
-    def get(self, key: str) -> Outcome | None:
+    def get_all(self, fits: list[Fit]) -> Outcomes:
+        return {fit.key: outcome for fit in fits if (outcome := self._get(fit.key))}
+
+    def put_all(self, outcomes: Outcomes) -> None:
+        """A failure is not kept, so that the next run tries it again."""
+        for key, outcome in outcomes.items():
+            if isinstance(outcome, Outcome):
+                self._put(key, outcome)
+
+    def _get(self, key: str) -> Outcome | None:
         try:
             with np.load(io.BytesIO((self._folder / f"{key}.npz").read_bytes())) as entry:
                 plain = json.loads(entry["plain"].tobytes())
@@ -34,7 +43,7 @@ class Cache:
         except Exception:  # absent, cut short or failing its checksum: compute it again
             return None
 
-    def put(self, key: str, outcome: Outcome) -> None:
+    def _put(self, key: str, outcome: Outcome) -> None:
         plain = {name: getattr(outcome, name) for name in _PLAIN_FIELDS}
         plain["has_scores"] = outcome.scores is not None
         content = io.BytesIO()

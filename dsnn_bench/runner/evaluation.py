@@ -4,7 +4,7 @@ import functools
 import sys
 import warnings
 from contextlib import redirect_stdout
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,8 +13,29 @@ from threadpoolctl import ThreadpoolController
 from dsnn_bench.core.arrays import Floats, Ints
 from dsnn_bench.core.sharing import sharing, standalone_clock
 from dsnn_bench.diagnostics.leaks import LEAKY_IMPUTATIONS, StopsOnTestFold, impute_within_classes
-from dsnn_bench.runner.plan import Fit, Job
+from dsnn_bench.models.base import Classifier
+from dsnn_bench.scoring.splits import Split
 from dsnn_bench.table.dataset import Dataset
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    key: str
+    """A hash of the rest, and of the dataset. Fits with equal keys are run once."""
+    model: Classifier
+    """With a grid point's settings. It is copied, and never fitted itself."""
+    imputation: str
+    split: Split
+
+    def estimator(self, features: Any = None) -> Classifier:
+        imputation: Any = LEAKY_IMPUTATIONS.get(self.imputation, self.imputation)
+        return replace(
+            self.model, features=features, imputation=imputation, random_state=self.split.seed
+        )
+
+
+Job = list[Fit]
+"""Fits that go to one worker together."""
 
 
 @dataclass(frozen=True, eq=False)

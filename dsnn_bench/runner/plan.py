@@ -1,4 +1,4 @@
-"""The fits of a run, and the jobs that they are sent to workers in."""
+"""The fits of an experiment, and the jobs that they are sent to workers in."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -7,45 +7,61 @@ from typing import Any
 
 from dsnn_bench.core.fingerprint import fingerprint
 from dsnn_bench.diagnostics.leaks import LEAKY_IMPUTATIONS
-from dsnn_bench.models.base import Classifier
+from dsnn_bench.runner.evaluation import Fit, Job
 from dsnn_bench.runner.provenance import foreign_code
-from dsnn_bench.scoring.splits import Split
 from dsnn_bench.spec.experiment import Experiment
 from dsnn_bench.spec.grid import Grid
 
 
 @dataclass(frozen=True, eq=False)
-class Fit:
-    key: str
-    """A hash of the data, split, settings and seed. Fits with equal keys are run once."""
+class GridSearch:
+    """One label's grid under one imputation. It becomes a row of the summary."""
+
     imputation: str
     grid: Grid
-    index: int
-    point: dict[str, Any]
-    split: Split
+    fits: list[list[Fit]]
+    """Grid points x splits."""
 
-    def estimator(self, features: Any = None) -> Classifier:
-        imputation = LEAKY_IMPUTATIONS.get(self.imputation, self.imputation)
-        return self.grid.estimator(
-            self.point, features=features, imputation=imputation, random_state=self.split.seed
-        )
+    @property
+    def identity(self) -> dict[str, Any]:
+        """What names it in the stored files."""
+        return {"imputation": self.imputation, "model": self.grid.label}
+
+    @property
+    def leaky(self) -> bool:
+        return self.grid.leaky or self.imputation in LEAKY_IMPUTATIONS
 
 
-Job = list[Fit]
+@dataclass(frozen=True, eq=False)
+class Plan:
+    experiment: Experiment
+    searches: list[GridSearch]
+
+    @property
+    def fits(self) -> list[Fit]:
+        """Without repeats."""
+        every = (fit for search in self.searches for fits in search.fits for fit in fits)
+        return list({fit.key: fit for fit in every}.values())
 
 
-def plan_fits(experiment: Experiment) -> list[Fit]:
+def plan_fits(experiment: Experiment) -> Plan:
+    searches = [
+        _plan_search(experiment, imputation, grid)
+        for imputation in experiment.spec.imputation
+        for grid in experiment.grids
+    ]
+    return Plan(experiment, searches)
+
+
+def _plan_search(experiment: Experiment, imputation: str, grid: Grid) -> GridSearch:
+    splits = [split for split in experiment.splits if split.inner is None or grid.size > 1]
+    common = fingerprint(experiment.dataset, imputation, foreign_code(grid.estimator_path))
     fits = []
-    for imputation in experiment.spec.imputation:
-        for grid in experiment.grids:
-            splits = [split for split in experiment.splits if split.inner is None or grid.size > 1]
-            for index, point in enumerate(grid.points()):
-                settings = grid.estimator(point).get_params(deep=False)
-                model = fingerprint(grid.kind, settings, foreign_code(grid.estimator_path))
-                for split in splits:
-                    key = fingerprint(experiment.dataset, imputation, model, split, split.seed)
-                    fits.append(Fit(key[:32], imputation, grid, index, point, split))
-    return fits
+    for model in map(grid.estimator, grid.points()):
+        point = fingerprint(common, model)
+        keys = {split: fingerprint(point, split, split.seed)[:32] for split in splits}
+        fits.append([Fit(key, model, imputation, split) for split, key in keys.items()])
+    return GridSearch(imputation, grid, fits)
 
 
 def make_jobs(fits: Iterable[Fit]) -> list[Job]:
@@ -55,16 +71,13 @@ def make_jobs(fits: Iterable[Fit]) -> list[Job]:
     a fold, so that the run ends on short ones.
     """
     by_fold: dict[object, dict[str, Job]] = defaultdict(lambda: defaultdict(list))
-    for fit in {fit.key: fit for fit in fits}.values():
-        stage = fit.estimator().shared_stage()
-        by_fold[fit.imputation, fit.split][fit.key if stage is None else fingerprint(stage)].append(
-            fit
-        )
-    return [
-        job for jobs in by_fold.values() for job in sorted(jobs.values(), key=_effort, reverse=True)
-    ]
+    for fit in fits:
+        stage = fit.model.shared_stage()
+        job = fit.key if stage is None else fingerprint(stage)
+        by_fold[fit.imputation, fit.split][job].append(fit)
+    # Of equals the later goes first, as grids usually list their costlier points last.
+    return [job for jobs in by_fold.values() for job in sorted(jobs.values(), key=_effort)[::-1]]
 
 
-def _effort(job: Job) -> tuple[float, int]:
-    # Grids usually list their costlier points last.
-    return sum(fit.estimator().effort for fit in job), job[0].index
+def _effort(job: Job) -> float:
+    return sum(fit.model.effort for fit in job)

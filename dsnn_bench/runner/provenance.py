@@ -11,6 +11,12 @@ from pathlib import Path
 from dsnn_bench.core.fingerprint import fingerprint
 from dsnn_bench.models.external import find_classifier
 
+FIT_CODE = (
+    *("core", "table", "similarity", "learning", "models", "diagnostics"),
+    *("scoring.splits", "runner.evaluation", "runner.cache", "runner.provenance"),
+)
+"""The code that computes and stores a fit. All other code reaches a fit through its key."""
+
 _PACKAGE = Path(__file__).resolve().parents[1]
 _LIBRARIES = ("dsnn-bench", "numpy", "scipy", "pandas", "scikit-learn", "kmedoids")
 
@@ -22,12 +28,17 @@ def versions() -> dict[str, str]:
 
 @functools.cache
 def code_fingerprint() -> str:
-    """Changes with any line of this package, and with any library that computes a number."""
-    sources = {
-        path.relative_to(_PACKAGE).as_posix(): hashlib.sha256(path.read_bytes()).hexdigest()
-        for path in _PACKAGE.rglob("*.py")
-    }
-    return fingerprint(sources, versions() | {"python": sys.version_info[:2]})[:16]
+    """Changes with any line of `FIT_CODE`, and with any library that computes a number."""
+    libraries = versions() | {"python": sys.version_info[:2]}
+    return fingerprint(source_fingerprint(FIT_CODE), libraries)[:16]
+
+
+@functools.cache
+def source_fingerprint(modules: tuple[str, ...]) -> str:
+    """Of these modules and packages of ours."""
+    paths = [_PACKAGE.joinpath(*module.split(".")) for module in modules]
+    files = [file for path in paths for file in [*path.rglob("*.py")] or [path.with_suffix(".py")]]
+    return fingerprint({file.relative_to(_PACKAGE).as_posix(): file.read_bytes() for file in files})
 
 
 def foreign_code(estimator_path: str | None) -> dict[str, str]:

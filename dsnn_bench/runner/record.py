@@ -2,43 +2,29 @@
 
 import json
 import shlex
-from collections import defaultdict
 from typing import Any
 
-from dsnn_bench.runner.evaluation import Failure, Outcomes
-from dsnn_bench.runner.plan import Fit
+from dsnn_bench.runner.evaluation import Failure, Outcome
+from dsnn_bench.runner.execution import Execution
+from dsnn_bench.runner.plan import GridSearch
 from dsnn_bench.runner.provenance import code_fingerprint, foreign_code, versions
 from dsnn_bench.scoring.results import FORMAT_VERSION
 from dsnn_bench.spec.document import typed
 from dsnn_bench.spec.experiment import Experiment
 
 
-def describe_run(
-    experiment: Experiment, fits: list[Fit], outcomes: Outcomes, reused: int, seconds: float
-) -> dict[str, Any]:
-    failures, notes = [], []
-    times: dict[tuple[str, str], list[float]] = defaultdict(list)
-    for fit in fits:
-        outcome = outcomes[fit.key]
-        if isinstance(outcome, Failure):
-            failure = {
-                "imputation": fit.imputation,
-                "model": fit.grid.label,
-                "parameters": fit.point,
-            }
-            coordinates = {
-                "repeat": fit.split.repeat,
-                "fold": fit.split.fold,
-                "inner": fit.split.inner,
-            }
-            failures.append(failure | coordinates | {"cause": outcome.cause})
-        else:
-            times[fit.imputation, fit.grid.label].append(outcome.seconds)
-            notes += [f"{fit.grid.label}: {note}" for note in outcome.warnings]
-    libraries = dict(versions())
+def describe_run(execution: Execution) -> dict[str, Any]:
+    experiment = execution.plan.experiment
+    dataset, libraries = experiment.dataset, dict(versions())
     for grid in experiment.grids:
         libraries |= foreign_code(grid.estimator_path)
-    dataset, source = experiment.dataset, experiment.spec.dataset
+    finished = {search: _finished(search, execution) for search in execution.plan.searches}
+    warnings = [
+        f"{search.grid.label}: {warning}"
+        for search, outcomes in finished.items()
+        for outcome in outcomes
+        for warning in outcome.warnings
+    ]
     return {
         "format_version": FORMAT_VERSION,
         "command": _command(experiment),
@@ -46,29 +32,42 @@ def describe_run(
         "data": {
             "sha256": dataset.sha256,
             "content": dataset.fingerprint,
-            "same_as": source.same_as,
+            "same_as": experiment.spec.dataset.same_as,
             "rows": len(dataset.y),
             "features": len(dataset.features),
         },
         "code": code_fingerprint(),
         "versions": libraries,
         "timings": {
-            "seconds": round(seconds, 2),
-            "computed": len(outcomes) - reused,
-            "reused": reused,
-            "models": [
-                {
-                    "imputation": imputation,
-                    "model": label,
-                    "fits": len(each),
-                    "seconds": round(sum(each), 3),
-                }
-                for (imputation, label), each in times.items()
-            ],
+            "seconds": round(execution.seconds, 2),
+            "computed": len(execution.outcomes) - execution.reused,
+            "reused": execution.reused,
+            "models": [_timing(search, found) for search, found in finished.items() if found],
         },
-        "failures": failures,
-        "warnings": list(dict.fromkeys(notes)),
+        "failures": [found for search in finished for found in _failures(search, execution)],
+        "warnings": list(dict.fromkeys(warnings)),
     }
+
+
+def _finished(search: GridSearch, execution: Execution) -> list[Outcome]:
+    outcomes = [execution.outcomes[fit.key] for fits in search.fits for fit in fits]
+    return [outcome for outcome in outcomes if isinstance(outcome, Outcome)]
+
+
+def _timing(search: GridSearch, outcomes: list[Outcome]) -> dict[str, Any]:
+    seconds = sum(outcome.seconds for outcome in outcomes)
+    return search.identity | {"fits": len(outcomes), "seconds": round(seconds, 3)}
+
+
+def _failures(search: GridSearch, execution: Execution) -> list[dict[str, Any]]:
+    return [
+        search.identity
+        | {"parameters": point, "repeat": fit.split.repeat, "fold": fit.split.fold}
+        | {"inner": fit.split.inner, "cause": outcome.cause}
+        for point, fits in zip(search.grid.points(), search.fits, strict=True)
+        for fit in fits
+        if isinstance(outcome := execution.outcomes[fit.key], Failure)
+    ]
 
 
 def _command(experiment: Experiment) -> str:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from dsnn_bench.report.tables import Line, TextTable
 from dsnn_bench.runner.assembly import Assembly
-from dsnn_bench.runner.execution import Execution, open_pool
+from dsnn_bench.runner.execution import RunOptions, open_executor
 from dsnn_bench.runner.plan import plan_fits
 from dsnn_bench.scoring.results import Results
 from dsnn_bench.spec.experiment import Experiment, load_experiment
@@ -19,18 +19,14 @@ OTHER_TOLERANCE = 0.5
 _SUMMARY = "(summary row)"
 
 
-def verify_all(
-    specs: Sequence[str], against: Path, jobs: int | None, *, quiet: bool
-) -> Iterator[TextTable]:
+def verify_specs(specs: Sequence[str], against: Path, options: RunOptions) -> Iterator[TextTable]:
     """For each spec, a table of the cells that moved. It has no rows if none did."""
     experiments = [load_experiment(spec) for spec in specs]
     stored = [Results.load(_folder(experiment, against)) for experiment in experiments]
-    with open_pool(jobs, None) as pool:
-        for experiment, before in zip(experiments, stored, strict=True):
-            fits, name = plan_fits(experiment), experiment.spec.name
-            outcomes, _ = Execution(pool, quiet).outcomes(name, experiment.dataset, fits)
-            after = Assembly(experiment, fits, outcomes).results(before.folder, 0, 0)
-            yield compare(before, after)
+    for experiment, before in zip(experiments, stored, strict=True):
+        with open_executor(options, experiment.name, experiment.fit_count) as executor:
+            after = Assembly(executor.execute(plan_fits(experiment))).results(before.folder)
+        yield compare(before, after)
 
 
 def compare(before: Results, after: Results) -> TextTable:

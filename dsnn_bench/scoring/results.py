@@ -19,6 +19,8 @@ SUMMARY_COLUMNS = [
 ]
 FOLD_COLUMNS = ["imputation", "model", "parameters", "repeat", "fold", "accuracy"]
 REPRODUCED_WITHIN = 2.0
+ARTIFACTS_KEY = "exhibits"
+"""As format 1 spells it, and as programs that read `details` expect it."""
 
 _TEXT = ["experiment", "imputation", "model", "parameters", "verdict", "status"]
 _RUN_KEYS = ["command", "spec", "data", "versions", "timings", "failures", "warnings"]
@@ -33,6 +35,10 @@ def verdict(measured: float, reported: float) -> str:
     if round(abs(measured - reported), 6) <= REPRODUCED_WITHIN:
         return "reproduced"
     return "higher" if measured > reported else "lower"
+
+
+def parameters_json(point: dict[str, Any]) -> str:
+    return json.dumps(point, sort_keys=True, ensure_ascii=False)
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +68,9 @@ class Results:
             for entry in self.details["models"]
             if (entry["imputation"], entry["model"]) == (imputation, model)
         )
+
+    def artifacts(self, imputation: str, model: str) -> dict[str, Any]:
+        return self.detail(imputation, model).get(ARTIFACTS_KEY, {})
 
     @property
     def test_share(self) -> float:

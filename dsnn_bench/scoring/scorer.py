@@ -1,6 +1,5 @@
 """From out-of-fold predictions to fold scores, a chosen grid point and a summary row."""
 
-import json
 import math
 from collections import Counter
 from collections.abc import Sequence
@@ -17,12 +16,8 @@ from dsnn_bench.scoring.selection import best_point, bias_corrected
 
 @dataclass(frozen=True, eq=False)
 class OutOfFold:
-    """One label's whole grid under one imputation."""
+    """The predictions of one label's whole grid."""
 
-    imputation: str
-    label: str
-    points: list[dict[str, Any]]
-    leaky: bool
     outer: list[list[Predictions | None]]
     """Grid points x folds, in the order of the folds. None where a fit failed."""
     inner: list[list[list[Predictions | None]]] | None = None
@@ -36,18 +31,15 @@ class OutOfFold:
 
 @dataclass(frozen=True, eq=False)
 class Summary:
-    """What a finished trial comes to."""
+    """What a finished grid search comes to."""
 
+    selected_by: str
     point: int
     chosen: Ints
     """The grid point that each fold counts: the best overall, or its own choice if nested."""
     row: dict[str, float]
     fold_accuracies: list[float]
     confusion: list[list[int]]
-
-
-def parameters_json(point: dict[str, Any]) -> str:
-    return json.dumps(point, sort_keys=True, ensure_ascii=False)
 
 
 def pooled(parts: Sequence[Any]) -> Predictions:
@@ -59,7 +51,7 @@ def pooled(parts: Sequence[Any]) -> Predictions:
 
 @dataclass(frozen=True, eq=False)
 class Scorer:
-    """The folds and the metrics that all trials of a run share."""
+    """The folds and the metrics that all grid searches of a run share."""
 
     y: Ints
     tests: list[Ints]
@@ -83,34 +75,34 @@ class Scorer:
         metric = METRICS[name]
         if name == "accuracy" or not self.pools_folds:
             return np.array([math.nan if found is None else metric.of(found) for found in folds])
-        by_repeat = [
+        scores = [
             math.nan if None in repeat else metric.of(pooled(repeat))
             for repeat in self._split(folds)
         ]
-        return np.repeat(by_repeat, len(folds) // self.repeats)
+        return np.repeat(scores, len(folds) // self.repeats)
 
-    def out_of_fold(self, folds: Sequence[Any]) -> list[Predictions]:
+    def by_repeat(self, folds: Sequence[Any]) -> list[Predictions]:
         """For each repeat, every row's prediction, in the table's order."""
         pairs = zip(self._split(folds), self._split(self.tests), strict=True)
         return [pooled(parts).take(np.concatenate(tests).argsort()) for parts, tests in pairs]
 
-    def selecting_metric(self, trial: OutOfFold) -> str:
+    def selecting_metric(self, predictions: OutOfFold) -> str:
         """The first metric, or accuracy for a model that cannot give it."""
-        values = [self.fold_scores(folds, self.metrics[0]) for folds in trial.outer]
+        values = [self.fold_scores(folds, self.metrics[0]) for folds in predictions.outer]
         return "accuracy" if np.isnan(values).any() else self.metrics[0]
 
-    def summarise(self, trial: OutOfFold) -> Summary:
-        name = self.selecting_metric(trial)
+    def summarise(self, predictions: OutOfFold) -> Summary:
+        name = self.selecting_metric(predictions)
         metric = METRICS[name]
-        if trial.inner:
-            inner = [[metric.of(pooled(parts)) for parts in point] for point in trial.inner]
+        if predictions.inner:
+            inner = [[metric.of(pooled(parts)) for parts in point] for point in predictions.inner]
             chosen = best_point(np.array(inner), metric)
         else:
-            means = np.array([self.fold_scores(folds, name).mean() for folds in trial.outer])
+            means = np.array([self.fold_scores(folds, name).mean() for folds in predictions.outer])
             chosen = np.full(len(self.tests), best_point(means, metric))
-        counted = [trial.outer[point][fold] for fold, point in enumerate(chosen)]
+        counted = [predictions.outer[point][fold] for fold, point in enumerate(chosen)]
         accuracies = self.fold_scores(counted, "accuracy")
-        everything = [self.out_of_fold(folds) for folds in trial.outer]
+        everything = [self.by_repeat(folds) for folds in predictions.outer]
         corrected = bias_corrected(everything, metric, self.groups, self.seed)
         row = self.means(counted) | {
             "std": float(accuracies.std(ddof=1)),
@@ -121,7 +113,9 @@ class Scorer:
         classes, found = self.y.max() + 1, pooled(counted)
         confusion = one_hot(found.truth, classes).T.astype(int) @ one_hot(found.predicted, classes)
         commonest = Counter(sorted(chosen.tolist())).most_common(1)[0][0]
-        return Summary(commonest, chosen, row, accuracies.round(8).tolist(), confusion.tolist())
+        return Summary(
+            name, commonest, chosen, row, accuracies.round(8).tolist(), confusion.tolist()
+        )
 
     def means(self, folds: Sequence[Predictions | None]) -> dict[str, float]:
         return {name: float(self.fold_scores(folds, name).mean()) for name in self.reported_metrics}

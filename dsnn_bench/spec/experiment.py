@@ -51,7 +51,11 @@ class Experiment:
     splits: list[Split]
 
     @property
-    def fits(self) -> int:
+    def name(self) -> str:
+        return self.spec.name
+
+    @property
+    def fit_count(self) -> int:
         return count_fits(self.spec, self.grids)
 
 

@@ -88,7 +88,7 @@ def test_scikit_learns_frames_keep_every_column(name):
 
 
 def test_a_large_table_gets_a_smaller_plan():
-    assert initialised(ROOT / "datasets/adult.csv.gz", "income")[0].fits == 30
+    assert initialised(ROOT / "datasets/adult.csv.gz", "income")[0].fit_count == 30
 
 
 def test_an_edited_spec_is_not_overwritten():

@@ -12,6 +12,8 @@ from support import COMMAND, FEATURES, cli, mixed_frame, refusal, write_spec
 
 from dsnn_bench.deploy import fitting
 from dsnn_bench.deploy.model_file import SavedModel
+from dsnn_bench.runner.execution import RunOptions
+from dsnn_bench.spec.experiment import Overrides, load_experiment
 
 
 def new_rows(path="new.csv", **changes):
@@ -21,7 +23,8 @@ def new_rows(path="new.csv", **changes):
 
 
 def fit(spec, label):
-    return fitting.fit_model(str(spec), label, Path("m.skops"), None, 1, quiet=True)
+    experiment = load_experiment(spec, Overrides([label]))
+    return fitting.fit_model(experiment, Path("m.skops"), RunOptions(jobs=1, quiet=True))
 
 
 @pytest.mark.parametrize("model", EVERY_MODEL, ids=lambda model: type(model).__name__)

@@ -178,7 +178,8 @@ def start_cluster(start, *worker_options):
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     local = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
     dask, contact = [sys.executable, "-m", "dask"], Path("scheduler.json").resolve()
-    start("scheduler", *local, "--port", 0, "--scheduler-file", contact, command=dask, **quiet)
+    options = (*local, "--port", 0, "--scheduler-file", contact)
+    scheduler = start("scheduler", *options, command=dask, **quiet)
     wait_for(lambda: contact.exists() and contact.read_text().endswith("}"))
     address = json.loads(contact.read_text())["address"]
     Path("elsewhere").mkdir()
@@ -190,11 +191,11 @@ def start_cluster(start, *worker_options):
 
     with Client(address) as client:
         client.wait_for_workers(2, timeout=120)
-    return address, workers
+    return address, [scheduler, *workers]
 
 
 def test_a_cluster_gives_the_local_results_though_a_worker_is_killed(tmp_path, start):
-    address, workers = start_cluster(start, "--no-nanny")
+    address, (_, *workers) = start_cluster(start, "--no-nanny")
     spec = spec_with(tmp_path, Once=killing(tmp_path / "killed"))
     finish(start("run", spec, "--scheduler", address, "--jobs", 1))
     assert sorted(worker.poll() or 0 for worker in workers) == [-signal.SIGKILL, 0]
@@ -207,6 +208,26 @@ def test_a_fit_that_dask_gives_up_on_fails_alone(tmp_path, start, monkeypatch):
     spec = write_spec(tmp_path, {"KNN": {}, "Always": killing()}, cv=CV)
     finish(start("run", spec, "--scheduler", address, "--jobs", 1), status=1)
     assert pd.read_csv("results/spec/summary.csv")["status"].tolist() == ["ok", "failed"]
+
+
+def test_a_worker_without_the_package_is_refused(tmp_path, start, monkeypatch):
+    Path("stale").mkdir()
+    Path("stale/dsnn_bench.py").touch()
+    with monkeypatch.context() as patch:
+        patch.setitem(ENVIRONMENT, "PYTHONPATH", str(tmp_path / "stale"))
+        address, _ = start_cluster(start, "--no-nanny")
+    _, messages = finish(start("run", spec_with(tmp_path), "--scheduler", address), status=2)
+    assert "lacks this version of dsnn-bench" in messages
+
+
+def test_a_lost_scheduler_is_a_clear_error_and_the_finished_fits_are_kept(tmp_path, start):
+    address, (scheduler, *_) = start_cluster(start, "--no-nanny")
+    process = start("run", spec_with(tmp_path, Gated=gated(tmp_path)), "--scheduler", address)
+    wait_for(stored_fits)
+    scheduler.kill()
+    last_message = process.communicate(timeout=240)[1].splitlines()[-1]  # after Dask's own log
+    assert (process.returncode, "lost the scheduler" in last_message) == (2, True)
+    assert stored_fits()
 
 
 def test_an_unreachable_scheduler_is_a_clear_error(tmp_path):

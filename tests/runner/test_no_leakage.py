@@ -23,7 +23,11 @@ HONEST = {name: SMALL.get(name, {}) for name in MODELS} | {
 def first_fold(spec):
     experiment = load_experiment(spec)
     split = experiment.splits[0]
-    return experiment.dataset, split.test, [f for f in plan_fits(experiment) if f.split is split]
+    return (
+        experiment.dataset,
+        split.test,
+        [f for f in plan_fits(experiment).fits if f.split is split],
+    )
 
 
 def with_test_labels_flipped(dataset, test):

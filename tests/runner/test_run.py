@@ -9,8 +9,7 @@ from support import FEATURES, cli, mixed_frame, refusal, results_of, snapshot, w
 
 from dsnn_bench import run_experiment
 from dsnn_bench.learning.snn import similarity_layer
-from dsnn_bench.report import folder
-from dsnn_bench.runner import cache
+from dsnn_bench.runner import cache, figures
 from dsnn_bench.runner.evaluation import evaluate, evaluate_job
 from dsnn_bench.runner.plan import make_jobs, plan_fits
 from dsnn_bench.spec.experiment import Overrides, load_experiment
@@ -25,7 +24,7 @@ MODELS = {
 
 @pytest.fixture(autouse=True)
 def _no_figures(monkeypatch):
-    monkeypatch.setattr(folder, "drawings_of", lambda results: [])
+    monkeypatch.setattr(figures, "drawings_of", lambda results: [])
 
 
 def computed(spec, **options):
@@ -66,7 +65,7 @@ def test_the_resolved_spec_runs_again_to_the_same_numbers(tmp_path):
 
 def test_sharing_changes_no_number_and_saves_the_work(tmp_path, monkeypatch):
     experiment = load_experiment(write_spec(tmp_path, MODELS, imputation="closest"))
-    fits, choose, calls = plan_fits(experiment), similarity_layer.choose_prototypes, []
+    fits, choose, calls = plan_fits(experiment).fits, similarity_layer.choose_prototypes, []
     alone = {fit.key: evaluate(experiment.dataset, fit) for fit in fits}
     monkeypatch.setattr(
         similarity_layer, "choose_prototypes", lambda *a: calls.append(1) or choose(*a)

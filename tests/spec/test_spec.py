@@ -63,7 +63,7 @@ def test_grids():
         [{}],
         [{"params": {"max_depth": 3}}, {"params": {"max_depth": None}}],
     ]
-    assert experiment.fits == 16
+    assert experiment.fit_count == 16
 
 
 @pytest.mark.parametrize(
@@ -161,7 +161,7 @@ def test_limits():
 )
 def test_a_mangled_spec_loads_or_gets_our_error(start, cut, noise):
     with suppress(InputError):
-        assert load_experiment(write(SPEC[:start] + noise + SPEC[start + cut :])).fits > 0
+        assert load_experiment(write(SPEC[:start] + noise + SPEC[start + cut :])).fit_count > 0
 
 
 values = st.recursive(
@@ -205,7 +205,7 @@ def test_any_value_at_any_key_loads_or_gets_our_error(key_path, value):
         section = section[name]
     section[key] = value
     with suppress(InputError):
-        assert load_experiment(write(json.dumps(spec))).fits > 0
+        assert load_experiment(write(json.dumps(spec))).fit_count > 0
 
 
 def test_the_json_schema_is_current_accepts_our_specs_and_catches_slips():
