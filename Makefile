@@ -1,6 +1,6 @@
 PYTHON ?= python3
 VENV ?= .venv
-# A folder with Weka's ARFF copies of the three slides tables that are not shipped.
+# A folder with Weka's ARFF copies of the three datasets of Belanche (2002) that are not shipped.
 EXTERNAL ?= ../shared/external
 
 BIN := $(VENV)/bin
@@ -14,11 +14,11 @@ UNSHIPPED := mushroom cylinder_bands meta
 
 .DEFAULT_GOAL := help
 .NOTPARALLEL:
-.PHONY: help $(THESIS) tables verify audit slides fair ablation bench docs test lint wheel lock
+.PHONY: help $(THESIS) tables verify audit slides benchmark fair ablation bench docs test lint wheel lock
 
 help: ## Show this list
 	@echo "  $(THESIS)"
-	@echo "             Run one table of the thesis into results/"
+	@echo "             Run one dataset of the thesis into results/"
 	@awk -F ':.*## ' '/^[a-z]+:.*## / {printf "  %-10s %s\n", $$1, $$2}' Makefile
 
 $(ENV): pyproject.toml requirements/dev.txt
@@ -35,17 +35,18 @@ $(RIVALS): $(ENV) requirements/rivals.txt
 $(THESIS): $(ENV)
 	$(BENCH) run experiments/$@.yaml
 
-tables: $(ENV) ## Run all five tables of the thesis
+tables: $(ENV) ## Run all five datasets of the thesis
 	$(BENCH) run $(THESIS:%=experiments/%.yaml)
 
-verify: $(ENV) ## Recompute the five tables, and compare them with results/
+verify: $(ENV) ## Recompute the README's figures, and compare them with results/
 	$(BENCH) verify $(THESIS:%=experiments/%.yaml)
+	$(BENCH) verify experiments/benchmark.yaml --models WSNN --datasets heart_disease,servo
 
 audit: $(ENV) ## Test the causes of the figures that do not reproduce
 	$(BENCH) run experiments/audit/*.yaml --out results/audit
 	@$(MAKE) --no-print-directory docs
 
-slides: $(ENV) ## Compare the slides' Kohonen maps and SVM kernels on ten tables
+slides: $(ENV) ## Compare the Kohonen maps and SVM kernels of Belanche (2002)
 	$(BENCH) run $(SLIDES:%=experiments/slides/%.yaml) --out results/slides
 	@for name in $(UNSHIPPED); do \
 	  spec=experiments/slides/$$name.yaml; copy=$(EXTERNAL)/$$(echo $$name | tr _ .).arff; \
@@ -56,13 +57,14 @@ slides: $(ENV) ## Compare the slides' Kohonen maps and SVM kernels on ten tables
 	$(BENCH) report results/slides/slides_* > /dev/null
 	@$(MAKE) --no-print-directory docs
 
-fair: $(RIVALS) ## Run the weighted SNN against five rivals on eleven tables
-	$(BENCH) run experiments/fair/*.yaml --out results/fair
-	$(BENCH) report results/fair/fair_* > /dev/null
+benchmark: $(RIVALS) ## Run the weighted SNN against five rivals on eleven datasets
+	$(BENCH) run experiments/benchmark.yaml
 	@$(MAKE) --no-print-directory docs
 
+fair: benchmark # its former name
+
 ablation: $(ENV) ## Measure each item of the thesis's future work
-	$(BENCH) run experiments/fair/ablation/*.yaml --out results/ablation
+	$(BENCH) run experiments/ablation.yaml
 	@$(MAKE) --no-print-directory docs
 
 bench: $(RIVALS) ## Measure speed and memory; ONLY="gower epoch" picks some
@@ -87,7 +89,8 @@ wheel: $(ENV) ## Build the wheel, install it in a clean environment and run it t
 	$(BIN)/python -m build --outdir dist . > /dev/null
 	$(PYTHON) -m venv build/clean
 	build/clean/bin/pip install --quiet --no-compile --constraint requirements/dev.txt dist/*.whl
-	cd "$$(mktemp -d)" && "$(CURDIR)/build/clean/bin/dsnn-bench" run pima --models SNN,KNN --quiet
+	cd "$$(mktemp -d)" && "$(CURDIR)/build/clean/bin/dsnn-bench" run pima --models SNN,KNN --quiet \
+	  && "$(CURDIR)/build/clean/bin/dsnn-bench" check ablation > /dev/null
 
 lock: ## Pin the requirements again; needs uv
 	uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \

@@ -1,16 +1,16 @@
-"""Run the named benchmarks, or all, and update results/benchmarks.json."""
+"""Run the named benchmarks, or all, and update results/performance.json."""
 
 import compileall
 import json
 import sys
 
-from benchmarks import commands, contest, kernels, large
+from benchmarks import commands, kernels, large, wsnn
 from benchmarks.timing import ROOT
 
 BENCHMARKS = {
     benchmark.__name__: benchmark
     for benchmark in (
-        *(commands.start, kernels.gower, kernels.epoch, contest.fit_time, contest.small),
+        *(commands.start, kernels.gower, kernels.epoch, wsnn.fit_time, wsnn.small),
         *(large.adult, commands.jobs, commands.thesis),
     )
 }
@@ -19,7 +19,7 @@ if __name__ == "__main__":
     if strangers := set(sys.argv[1:]) - set(BENCHMARKS):
         sys.exit(f"unknown benchmark {min(strangers)}; choose from: {', '.join(BENCHMARKS)}")
     compileall.compile_dir(ROOT / "dsnn_bench", quiet=1)
-    stored = ROOT / "results" / "benchmarks.json"
+    stored = ROOT / "results" / "performance.json"
     for name in sys.argv[1:] or BENCHMARKS:
         found = {key: round(float(value), 4) for key, value in BENCHMARKS[name]().items()}
         print(name, found, flush=True)

@@ -88,7 +88,10 @@ def one_hot(columns: np.ndarray, remainder: Any = "passthrough") -> ColumnTransf
     return ColumnTransformer([("levels", encoder, columns)], remainder=remainder)
 
 
-def read(path: Path, dataset: dict[str, Any]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def read(path: Path, dataset: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    if isinstance(dataset, str):
+        path = path.parent / dataset
+        dataset = yaml.safe_load(path.read_text())
     frame, types = pd.read_csv(path.parent / dataset["path"], na_values="?"), []
     for name, feature in dataset["features"].items():
         feature = feature if isinstance(feature, dict) else {"type": feature}

@@ -1,22 +1,5 @@
 # Australian credit (thesis, section 5.2.5)
-dataset:
-  path: ../datasets/australian.csv
-  target: decision
-  features:
-    A1: binary
-    A2: numeric
-    A3: numeric
-    A4: nominal
-    A5: nominal
-    A6: nominal
-    A7: numeric
-    A8: binary
-    A9: binary
-    A10: numeric
-    A11: binary
-    A12: nominal
-    A13: numeric
-    A14: numeric
+dataset: ../datasets/australian.yaml
 cv: {folds: 8, repeats: 2, seed: 0}
 models:
   SNN: {prototypes: [10%, 20%, 30%]}

@@ -1,17 +1,5 @@
 # Contraceptive method choice (thesis, section 5.2.3)
-dataset:
-  path: ../datasets/cmc.csv
-  target: method
-  features:
-    wife_age: numeric
-    wife_education: nominal
-    husband_education: nominal
-    children: numeric
-    wife_religion: binary
-    wife_working: binary
-    husband_occupation: nominal
-    living_standard: nominal
-    media_exposure: binary
+dataset: ../datasets/cmc.yaml
 cv: {folds: 8, repeats: 2, seed: 0}
 models:
   SNN: {prototypes: [10%, 20%, 30%]}

@@ -1,24 +1,5 @@
 # Congressional votes (thesis, section 5.2.4)
-dataset:
-  path: ../datasets/house_votes.csv
-  target: party
-  features:
-    handicapped-infants: binary
-    water-project-cost-sharing: binary
-    adoption-of-the-budget-resolution: binary
-    physician-fee-freeze: binary
-    el-salvador-aid: binary
-    religious-groups-in-schools: binary
-    anti-satellite-test-ban: binary
-    aid-to-nicaraguan-contras: binary
-    mx-missile: binary
-    immigration: binary
-    synfuels-corporation-cutback: binary
-    education-spending: binary
-    superfund-right-to-sue: binary
-    crime: binary
-    duty-free-exports: binary
-    export-administration-act-south-africa: binary
+dataset: ../datasets/house_votes.yaml
 imputation: [mean, closest]
 cv: {folds: 8, repeats: 2, seed: 0}
 models:

@@ -1,5 +1,5 @@
 # Pima diabetes (thesis, section 5.2.1)
-dataset:
+dataset:  # written out as an example; `dataset: ../datasets/pima.yaml` says the same
   path: ../datasets/pima.csv
   target: diabetes
   features:

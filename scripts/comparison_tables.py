@@ -1,4 +1,4 @@
-"""The slides' comparisons, the contest and the ablation."""
+"""The comparisons of Belanche (2002), the benchmark and the ablation."""
 
 import pandas as pd
 from scipy import stats
@@ -15,12 +15,12 @@ def _with_best_in_bold(accuracies: pd.DataFrame) -> str:
     accuracies = pd.concat([accuracies, everywhere.mean().to_frame("Mean").T]).round(1)
     lines = [
         Line(
-            [str(table), *("" if pd.isna(value) else f"{value:.1f}" for value in values)],
+            [str(dataset), *("" if pd.isna(value) else f"{value:.1f}" for value in values)],
             tuple(index for index, value in enumerate(values, start=1) if value == values.max()),
         )
-        for table, values in accuracies.iterrows()
+        for dataset, values in accuracies.iterrows()
     ]
-    return grid(["Table", *accuracies], lines)
+    return grid(["Dataset", *accuracies], lines)
 
 
 def _differences(accuracies: pd.DataFrame, pairs: list[tuple[str, str]]) -> str:
@@ -30,7 +30,7 @@ def _differences(accuracies: pd.DataFrame, pairs: list[tuple[str, str]]) -> str:
         record = f"{(gains > 0).sum()}–{(gains < 0).sum()}"
         p = p_value(stats.wilcoxon(gains).pvalue)
         lines.append([first, second, f"{gains.mean():+.2f}", record, p])
-    return grid(["Model", "Against", "Mean gain", "Tables won–lost", "Wilcoxon's p"], lines, 2)
+    return grid(["Model", "Against", "Mean gain", "Datasets won–lost", "Wilcoxon's p"], lines, 2)
 
 
 def maps() -> str:
@@ -53,23 +53,21 @@ def typing_gains() -> str:
     )
 
 
-def contest() -> str:
-    table = rank_table(rank_models(runs_in("fair")))
-    losses = by_dataset("fair", "log_loss").mean()
+def benchmark() -> str:
+    table = rank_table(rank_models(runs_in("benchmark")))
+    losses = by_dataset("benchmark", "log_loss").mean()
     cells = ["" if pd.isna(loss) else f"{loss:.3f}" for loss in losses]
     table.lines.append(Line(["Mean log loss", *cells], (losses.argmin() + 1,)))
-    for line in table.lines:
-        line.cells[0] = line.cells[0].removeprefix("fair_")
     return markdown_grid(table)
 
 
-def contest_headline() -> str:
-    header, rule, *rows = contest().splitlines(keepends=True)
-    return "".join([header.replace("Table", "Eleven tables"), rule, *rows[-3:]])
+def benchmark_headline() -> str:
+    header, rule, *rows = benchmark().splitlines(keepends=True)
+    return "".join([header.replace("Dataset", "Eleven datasets"), rule, *rows[-3:]])
 
 
-def contest_gains() -> str:
-    accuracies = by_dataset("fair")
+def benchmark_gains() -> str:
+    accuracies = by_dataset("benchmark")
     return _differences(accuracies, [("WSNN", rival) for rival in accuracies.columns[1:]])
 
 
@@ -80,4 +78,4 @@ def ablation() -> str:
     )
 
 
-TABLES = [maps, kernels, typing_gains, contest, contest_headline, contest_gains, ablation]
+TABLES = [maps, kernels, typing_gains, benchmark, benchmark_headline, benchmark_gains, ablation]

@@ -21,8 +21,8 @@ def run(name: str) -> Results:
 
 
 def runs_in(folder: str) -> list[Results]:
-    paths = sorted((ROOT / "results" / folder).glob(f"{folder}_*"))
-    return [run(f"{folder}/{path.name}") for path in paths]
+    paths = sorted((ROOT / "results" / folder).glob("*/run.json"))
+    return [run(f"{folder}/{path.parent.name}") for path in paths]
 
 
 def row(name: str, imputation: str, model: str) -> pd.Series:
@@ -30,7 +30,7 @@ def row(name: str, imputation: str, model: str) -> pd.Series:
 
 
 def by_dataset(folder: str, column: str = "accuracy") -> pd.DataFrame:
-    """Tables x models."""
+    """Datasets x models."""
     columns = {
         found.name.removeprefix(f"{folder}_"): found.summary.set_index("model")[column]
         for found in runs_in(folder)

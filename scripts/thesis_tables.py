@@ -30,58 +30,58 @@ _CAUSES = {
 }
 
 
-def _title(table: str, imputation: str) -> str:
-    return table if imputation == "none" else f"{table}, {imputation}"
+def _title(dataset: str, imputation: str) -> str:
+    return dataset if imputation == "none" else f"{dataset}, {imputation}"
 
 
-def _audit(table: str) -> str:
-    return f"audit/audit_{table}"
+def _audit(dataset: str) -> str:
+    return f"audit/audit_{dataset}"
 
 
-def _scaled(table: str, imputation: str, model: str) -> tuple[str, str, str]:
+def _scaled(dataset: str, imputation: str, model: str) -> tuple[str, str, str]:
     """Where the audit has no scaled form of a model, scaling would change none of its inputs."""
-    if f"{model} scaled" in set(run(_audit(table)).summary["model"]):
-        return _audit(table), imputation, f"{model} scaled"
-    return table, imputation, model
+    if f"{model} scaled" in set(run(_audit(dataset)).summary["model"]):
+        return _audit(dataset), imputation, f"{model} scaled"
+    return dataset, imputation, model
 
 
 def headline() -> str:
     lines = []
-    for table, imputation in SETTINGS:
-        rows = [row(table, imputation, model) for model in MODELS]
+    for dataset, imputation in SETTINGS:
+        rows = [row(dataset, imputation, model) for model in MODELS]
         cells = [f"{found['accuracy']:.1f} ({found['reported']:.1f})" for found in rows]
         best = max(range(len(rows)), key=lambda index: rows[index]["accuracy"])
-        lines.append(Line([_title(table, imputation), *cells], (best + 1,)))
-    return grid(["Table, imputation", *MODELS], lines)
+        lines.append(Line([_title(dataset, imputation), *cells], (best + 1,)))
+    return grid(["Dataset, imputation", *MODELS], lines)
 
 
-def _experiments(table: str, imputation: str, model: str) -> dict[str, float]:
+def _experiments(dataset: str, imputation: str, model: str) -> dict[str, float]:
     if imputation == "closest":
-        name = _audit(f"{table}_imputation")
+        name = _audit(f"{dataset}_imputation")
         return {
             marked(words, True): row(name, leak, model)["accuracy"]
             for leak, words in _LEAKS.items()
         }
-    rows = {label: row(_audit(table), imputation, label) for label in _CAUSES[table, model]}
+    rows = {label: row(_audit(dataset), imputation, label) for label in _CAUSES[dataset, model]}
     return {marked(label, found["leaky"]): found["accuracy"] for label, found in rows.items()}
 
 
 def cells() -> str:
     lines = []
-    for table, imputation in SETTINGS:
+    for dataset, imputation in SETTINGS:
         for model in MODELS:
-            found = row(table, imputation, model)
+            found = row(dataset, imputation, model)
             cause, figures = "", ["", ""]
             if found["verdict"] != "reproduced":
-                tried = pd.Series(_experiments(table, imputation, model))
+                tried = pd.Series(_experiments(dataset, imputation, model))
                 cause = (tried - found["reported"]).abs().idxmin()
                 figures = [f"{tried[cause]:.2f}", f"{tried[cause] - found['reported']:+.2f}"]
             ours = [f"{found['reported']:.2f}", f"{found['accuracy']:.2f}"]
             lines.append(
-                [_title(table, imputation), model, found["verdict"], cause, *ours, *figures]
+                [_title(dataset, imputation), model, found["verdict"], cause, *ours, *figures]
             )
     headers = [
-        "Table",
+        "Dataset",
         "Model",
         "Verdict",
         "Nearest cause",
@@ -93,14 +93,14 @@ def cells() -> str:
     return grid(headers, lines, 4)
 
 
-def label_in_imputation() -> str:
+def target_in_imputation() -> str:
     lines = []
-    for table in ("pima", "house_votes"):
+    for dataset in ("pima", "house_votes"):
         for model in MODELS:
-            found, leaks = row(table, "closest", model), _experiments(table, "closest", model)
-            lines.append([table, model, found["reported"], found["accuracy"], *leaks.values()])
+            found, leaks = row(dataset, "closest", model), _experiments(dataset, "closest", model)
+            lines.append([dataset, model, found["reported"], found["accuracy"], *leaks.values()])
     headers = [
-        "Table",
+        "Dataset",
         "Model",
         "Published",
         "Closest",
@@ -110,12 +110,12 @@ def label_in_imputation() -> str:
 
 
 def _variants(cells: list[tuple[str, str]], model: str, labels: list[str]) -> str:
-    headers, lines = ["Table", "Published", f"Our {model}"], []
-    for table, imputation in cells:
-        found = row(table, imputation, model)
-        tried = [row(_audit(table), imputation, label) for label in labels]
+    headers, lines = ["Dataset", "Published", f"Our {model}"], []
+    for dataset, imputation in cells:
+        found = row(dataset, imputation, model)
+        tried = [row(_audit(dataset), imputation, label) for label in labels]
         figures = [found["reported"], found["accuracy"], *(other["accuracy"] for other in tried)]
-        lines.append([_title(table, imputation), *figures])
+        lines.append([_title(dataset, imputation), *figures])
     return grid(headers + [marked(other.name[1], other["leaky"]) for other in tried], lines)
 
 
@@ -138,20 +138,24 @@ def snn_on_car() -> str:
 
 def scaling() -> str:
     lines = []
-    for table, imputation in SETTINGS:
+    for dataset, imputation in SETTINGS:
         for label in ("KNN scaled", "MLP scaled", "RF one-hot"):
-            if label in set(run(_audit(table)).summary["model"]) and imputation != "closest":
+            if label in set(run(_audit(dataset)).summary["model"]) and imputation != "closest":
                 found, other = (
-                    row(table, imputation, label.split()[0]),
-                    row(_audit(table), imputation, label),
+                    row(dataset, imputation, label.split()[0]),
+                    row(_audit(dataset), imputation, label),
                 )
                 figures = [found["reported"], found["accuracy"], other["accuracy"]]
-                lines.append([_title(table, imputation), label.split()[0], *figures])
-    return grid(["Table", "Model", "Published", "As in our specs", "Scaled and one-hot"], lines, 2)
+                lines.append([_title(dataset, imputation), label.split()[0], *figures])
+    return grid(
+        ["Dataset", "Model", "Published", "As in our specs", "Scaled and one-hot"], lines, 2
+    )
 
 
-def _gain_from_prototypes(table: str, imputation: str, model: str) -> str:
-    folds = run(table).folds.set_index(["imputation", "model"]).sort_index().loc[imputation, model]
+def _gain_from_prototypes(dataset: str, imputation: str, model: str) -> str:
+    folds = (
+        run(dataset).folds.set_index(["imputation", "model"]).sort_index().loc[imputation, model]
+    )
     means = (
         folds["accuracy"].groupby([json.loads(p)["prototypes"] for p in folds["parameters"]]).mean()
     )
@@ -167,7 +171,7 @@ def depth() -> str:
         ]
         for setting in SETTINGS
     ]
-    return grid(["Table", "DSNN − SNN", "SNN, 10% to 30%", "DSNN, 10% to 30%"], lines)
+    return grid(["Dataset", "DSNN − SNN", "SNN, 10% to 30%", "DSNN, 10% to 30%"], lines)
 
 
 def against_mlp() -> str:
@@ -179,28 +183,31 @@ def against_mlp() -> str:
         for setting in SETTINGS
         if setting[0] in ("pima", "australian")
     ]
-    return grid(["Table", "SNN − scaled MLP", "DSNN − scaled MLP"], lines)
+    return grid(["Dataset", "SNN − scaled MLP", "DSNN − scaled MLP"], lines)
 
 
 def closest_against_mean() -> str:
     lines = [
-        [table, *(lead(_scaled(table, "closest", m), _scaled(table, "mean", m)) for m in MODELS)]
-        for table in ("pima", "house_votes")
+        [
+            dataset,
+            *(lead(_scaled(dataset, "closest", m), _scaled(dataset, "mean", m)) for m in MODELS),
+        ]
+        for dataset in ("pima", "house_votes")
     ]
     return grid(["Closest − mean", *MODELS], lines)
 
 
 def training_time() -> str:
     lines = []
-    for table in dict(SETTINGS):
+    for dataset in dict(SETTINGS):
         seconds = (
-            pd.DataFrame(run(table).run["timings"]["models"]).groupby("model")["seconds"].sum()
+            pd.DataFrame(run(dataset).run["timings"]["models"]).groupby("model")["seconds"].sum()
         )
-        lines.append([table, seconds["MLP"] / seconds["SNN"], seconds["MLP"] / seconds["DSNN"]])
-    return grid(["Table", "MLP's time over SNN's", "MLP's time over DSNN's"], lines)
+        lines.append([dataset, seconds["MLP"] / seconds["SNN"], seconds["MLP"] / seconds["DSNN"]])
+    return grid(["Dataset", "MLP's time over SNN's", "MLP's time over DSNN's"], lines)
 
 
 TABLES = [
-    *(headline, cells, label_in_imputation, stopping_epoch, dsnn_components, mlp_optimiser),
+    *(headline, cells, target_in_imputation, stopping_epoch, dsnn_components, mlp_optimiser),
     *(snn_on_car, scaling, depth, against_mlp, closest_against_mean, training_time),
 ]

@@ -12,7 +12,8 @@ from dsnn_bench.cli.main import main
 from dsnn_bench.runner.assembly import Assembly
 from dsnn_bench.runner.execution import RunOptions, open_executor
 from dsnn_bench.runner.plan import plan_fits
-from dsnn_bench.spec.experiment import load_experiment
+from dsnn_bench.spec.experiment import Request
+from dsnn_bench.spec.loading import load_experiment
 from dsnn_bench.table.schema import Schema
 
 TESTS = Path(__file__).parent
@@ -68,9 +69,13 @@ def write_spec(folder, models, frame=None, y=None, dataset=None, **keys):
     return folder / "spec.yaml"
 
 
-def results_of(spec, overrides=None):
+def experiment_of(spec, **changes):
+    return load_experiment(Request(str(spec), **changes))
+
+
+def results_of(spec, **changes):
     """Run in this process, with no cache and no report."""
-    experiment = load_experiment(spec, overrides)
+    experiment = experiment_of(spec, **changes)
     with open_executor(RunOptions(jobs=1, quiet=True), "", experiment.fit_count) as executor:
         execution = executor.execute(plan_fits(experiment))
     return Assembly(execution).results(Path(spec).parent / "out")

@@ -4,19 +4,20 @@ import logging
 import signal
 import sys
 import threading
+from collections.abc import Sequence
 from typing import Any
 
 import click
 
-from dsnn_bench.core.errors import FitError, InputError
+from dsnn_bench.core.errors import FitError, InputError, listing
 
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 
 
 class _Stderr(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        prefix = "Warning: " if record.levelno >= logging.WARNING else ""
-        click.echo(prefix + record.getMessage(), err=True)
+        prefix = {logging.WARNING: "Warning: ", logging.ERROR: "Error: "}.get(record.levelno, "")
+        click.echo(prefix + self.format(record), err=True)
 
 
 class ErrorHandlingGroup(click.Group):
@@ -42,3 +43,9 @@ class ErrorHandlingGroup(click.Group):
                 "Interrupted. `run` keeps its finished fits, and continues from them.", err=True
             )
             ctx.exit(INTERRUPTED)
+
+
+def refuse_left_out(datasets: Sequence[str]) -> None:
+    """After a study's other datasets have had their turn. Each cause has been told by then."""
+    if datasets:
+        raise InputError(f"left out {listing(datasets)}; the causes are above")

@@ -4,25 +4,33 @@ import json
 import os
 import sys
 from pathlib import Path
+from typing import Any
 
 import click
 
-from dsnn_bench.cli.error_handling import FAILED, ErrorHandlingGroup
+from dsnn_bench.cli.error_handling import FAILED, ErrorHandlingGroup, refuse_left_out
 from dsnn_bench.core.errors import InputError
 from dsnn_bench.core.files import refuse_overwriting, write_whole
 
 OWN_PROCESS = "own process"
 """The context's object when the commands are not called from within another program."""
 
+
+def _names(text: str) -> list[str]:
+    return text.split(",")
+
+
 _PATH = click.Path(path_type=Path)
 _specs = click.argument("specs", metavar="SPEC...", nargs=-1, required=True)
 _jobs = click.option("--jobs", type=click.IntRange(min=1), help="Processes.  [default: all cores]")
 _data = click.option(
-    "--data", type=_PATH, metavar="FILE", help="Use this table instead of the spec's."
+    "--data", type=_PATH, metavar="FILE", help="Use this file instead of the spec's."
 )
 _decimal = click.option(
     "--decimal", type=click.Choice([".", ","]), help="The decimal mark, if it is ambiguous."
 )
+_models = click.option("--models", type=_names, metavar="A,B", help="Only these labels.")
+_datasets = click.option("--datasets", type=_names, metavar="A,B", help="Only these of a study.")
 _quiet = click.option("--quiet", is_flag=True, help="Show no progress.")
 
 
@@ -41,7 +49,7 @@ def main() -> None:
 
     \b
     Reproduce a table of the thesis:  dsnn-bench run pima
-    Start on your own table:          dsnn-bench init data.csv --target y -o my.yaml
+    Start on your own data:           dsnn-bench init data.csv --target y -o my.yaml
     """
 
 
@@ -49,7 +57,8 @@ def main() -> None:
 @_specs
 @click.option("--out", type=_PATH, metavar="DIR", help="Write DIR/<name>/.  [default: results]")
 @_jobs
-@click.option("--models", metavar="A,B", help="Run only these labels.")
+@_models
+@_datasets
 @click.option("--seed", type=int, help="Use this seed instead of the spec's.")
 @_data
 @click.option("--fresh", is_flag=True, help="Compute every fit again.")
@@ -59,36 +68,24 @@ def run(
     specs: tuple[str, ...],
     out: Path | None,
     jobs: int | None,
-    models: str | None,
-    seed: int | None,
-    data: Path | None,
     fresh: bool,
     scheduler: str | None,
     quiet: bool,
+    **changes: Any,
 ) -> None:
     """Cross-validate, and write tables, figures and a report.
 
     SPEC is a YAML file, or the name of a bundled experiment. Without --out, a run with --models,
-    --seed or --data writes to a folder with a suffix.
+    --datasets, --seed or --data writes to a folder with a suffix.
     """
     _prepare_workers(jobs)
-    from dsnn_bench.report.run_tables import accuracy_tables
-    from dsnn_bench.report.tables import print_table
+    from dsnn_bench.cli.run_output import show_results
     from dsnn_bench.runner.api import run_specs
     from dsnn_bench.runner.execution import RunOptions
-    from dsnn_bench.spec.experiment import Overrides
+    from dsnn_bench.spec.experiment import Request
 
-    overrides = Overrides(None if models is None else models.split(","), seed, data)
-    failures = 0
-    for results in run_specs(specs, overrides, out, RunOptions(jobs, scheduler, fresh, quiet)):
-        for table in accuracy_tables(results):
-            print_table(table)
-        failures += len(results.run["failures"])
-        if not quiet:
-            click.echo(f"Wrote {results.folder / 'report.html'}", err=True)
-    if failures:
-        click.echo(f"Error: {failures} fits failed; the tables give the causes", err=True)
-        sys.exit(FAILED)
+    requests = [Request(spec, **changes) for spec in specs]
+    show_results(run_specs(requests, out, RunOptions(jobs, scheduler, fresh, quiet)), quiet=quiet)
 
 
 @main.command()
@@ -101,19 +98,29 @@ def run(
     show_default=True,
     help="Compare with DIR/<name>/.",
 )
+@_models
+@_datasets
 @_jobs
 @_quiet
-def verify(specs: tuple[str, ...], against: Path, jobs: int | None, quiet: bool) -> None:
+def verify(
+    specs: tuple[str, ...], against: Path, jobs: int | None, quiet: bool, **changes: Any
+) -> None:
     """Recompute, and compare every grid point with stored results."""
     _prepare_workers(jobs)
     from dsnn_bench.report.tables import print_table
+    from dsnn_bench.runner import verification
     from dsnn_bench.runner.execution import RunOptions
-    from dsnn_bench.runner.verification import verify_specs
+    from dsnn_bench.spec.experiment import Request
+    from dsnn_bench.spec.loading import left_out, load_spec
 
+    loaded = [load_spec(Request(spec, **changes)) for spec in specs]
+    stored = {spec: verification.stored_results(spec, against) for spec in loaded}
     moved = False
-    for table in verify_specs(specs, against, RunOptions(jobs, quiet=quiet)):
-        print_table(table)
-        moved |= bool(table.lines)
+    for spec, results in stored.items():
+        for table in verification.verify(spec.name, results, RunOptions(jobs, quiet=quiet)):
+            print_table(table)
+            moved |= bool(table.lines)
+    refuse_left_out(left_out(loaded))
     if moved:
         sys.exit(FAILED)
 
@@ -122,7 +129,7 @@ def verify(specs: tuple[str, ...], against: Path, jobs: int | None, quiet: bool)
 @click.argument("folders", metavar="RUN_DIR...", type=_PATH, nargs=-1, required=True)
 @click.option("--out", type=_PATH, metavar="DIR", help="Write under DIR.  [default: in place]")
 def report(folders: tuple[Path, ...], out: Path | None) -> None:
-    """Redraw stored runs, and rank models across several."""
+    """Redraw stored runs and studies, and rank models across several."""
     from dsnn_bench.report.redraw import redraw
     from dsnn_bench.report.tables import print_table
 
@@ -141,7 +148,7 @@ def report(folders: tuple[Path, ...], out: Path | None) -> None:
 @click.option("-o", "--output", type=_PATH, metavar="SPEC", help="Write here.  [default: stdout]")
 @_decimal
 def init(data: str, target: str, output: Path | None, decimal: str | None) -> None:
-    """Write a commented spec for a table, with inferred types.
+    """Write a commented spec for a dataset, with inferred types.
 
     DATA is a CSV, TSV, space-separated, ARFF or xlsx file, gzipped or not, or openml:NAME_OR_ID.
     """
@@ -161,36 +168,41 @@ def init(data: str, target: str, output: Path | None, decimal: str | None) -> No
 
 @main.command()
 @_specs
+@_datasets
 @_data
-def check(specs: tuple[str, ...], data: Path | None) -> None:
-    """Validate a spec and its table, and show what would run."""
-    from dsnn_bench.cli.overview import describe_experiment
+def check(specs: tuple[str, ...], **changes: Any) -> None:
+    """Validate a spec and its data, and show what would run."""
+    from dsnn_bench.cli.overview import describe_spec
     from dsnn_bench.report.tables import print_table
-    from dsnn_bench.spec.experiment import Overrides, load_experiment
+    from dsnn_bench.spec.experiment import Request
+    from dsnn_bench.spec.loading import left_out, load_spec
 
+    loaded = []
     for spec in specs:
-        for table in describe_experiment(load_experiment(spec, Overrides(data=data))):
+        loaded.append(load_spec(Request(spec, **changes)))
+        for table in describe_spec(loaded[-1]):
             print_table(table)
+    refuse_left_out(left_out(loaded))
 
 
 @main.command()
 @click.argument("spec")
 @click.option("--model", "label", required=True, metavar="LABEL", help="A label of the spec.")
 @click.option("-o", "--output", type=_PATH, required=True, metavar="FILE", help="Save it here.")
+@_datasets
 @_data
 @_jobs
 @_quiet
-def fit(
-    spec: str, label: str, output: Path, data: Path | None, jobs: int | None, quiet: bool
-) -> None:
+def fit(spec: str, label: str, output: Path, jobs: int | None, quiet: bool, **changes: Any) -> None:
     """Train a model's best grid point on all rows, and save it."""
     _prepare_workers(jobs)
     from dsnn_bench.deploy.fitting import fit_model
     from dsnn_bench.report.wording import describe_point, imputation_phrase
     from dsnn_bench.runner.execution import RunOptions
-    from dsnn_bench.spec.experiment import Overrides, load_experiment
+    from dsnn_bench.spec.experiment import Request
+    from dsnn_bench.spec.loading import load_experiment
 
-    experiment = load_experiment(spec, Overrides([label], data=data))
+    experiment = load_experiment(Request(spec, [label], **changes))
     origin = fit_model(experiment, output, RunOptions(jobs, quiet=quiet)).origin
     point = describe_point(json.dumps(origin["parameters"]), [])
     click.echo(
@@ -226,7 +238,7 @@ def predict(
 
 @main.command(name="list")
 def list_contents() -> None:
-    """Show the bundled experiments, the models and their settings."""
+    """Show the bundled experiments and datasets, and the models with their settings."""
     from dsnn_bench.cli.overview import describe_package
     from dsnn_bench.report.tables import print_table
 

@@ -2,20 +2,34 @@
 
 import inspect
 import json
+from pathlib import Path
 
 import numpy as np
 
 from dsnn_bench.core.errors import listing
 from dsnn_bench.report.tables import Line, TextTable
 from dsnn_bench.report.wording import describe_point, shown_value
-from dsnn_bench.spec.bundled import bundled_specs
+from dsnn_bench.spec.bundled import bundled_datasets, bundled_specs
 from dsnn_bench.spec.experiment import Experiment
 from dsnn_bench.spec.grid import KINDS, settings_of
+from dsnn_bench.spec.study import Study
 
 _MOST_POINTS_SHOWN = 200
 
 
-def describe_experiment(experiment: Experiment) -> list[TextTable]:
+def describe_spec(loaded: Experiment | Study) -> list[TextTable]:
+    if isinstance(loaded, Experiment):
+        return _describe_experiment(loaded)
+    tables, lines = [], []
+    for experiment in loaded.experiments:
+        tables += _describe_experiment(experiment)
+        counts = *experiment.dataset.frame.shape, len(experiment.dataset.classes)
+        lines.append(Line([experiment.name, *map(str, (*counts, experiment.fit_count))]))
+    title = f"{loaded.name}: {loaded.fit_count} fits on {len(lines)} datasets"
+    return [*tables, TextTable(title, ["Dataset", "Rows", "Features", "Classes", "Fits"], 1, lines)]
+
+
+def _describe_experiment(experiment: Experiment) -> list[TextTable]:
     spec, dataset = experiment.spec, experiment.dataset
     table = dataset.table()
     columns = []
@@ -52,16 +66,21 @@ def describe_experiment(experiment: Experiment) -> list[TextTable]:
 
 
 def describe_package() -> list[TextTable]:
-    experiments = [
-        Line([name, path.read_text(encoding="utf-8").partition("\n")[0].removeprefix("# ")])
-        for name, path in bundled_specs().items()
-    ]
     models = []
     for kind, estimator in KINDS.items():
         defaults = [f"{name}={shown_value(getattr(estimator, name))}" for name in settings_of(kind)]
         summary = (inspect.getdoc(estimator) or "").partition("\n")[0]
         models += [Line([kind, summary], bold=(0,)), Line(["", ", ".join(sorted(defaults))])]
     return [
-        TextTable("Bundled experiments", ["Name", "What it runs"], 2, experiments),
+        TextTable("Bundled experiments", ["Name", "What it runs"], 2, _headings(bundled_specs())),
+        TextTable("Bundled datasets", ["Name", "What it holds"], 2, _headings(bundled_datasets())),
         TextTable("Models", ["Name", "What it is; its settings and their defaults"], 2, models),
+    ]
+
+
+def _headings(files: dict[str, Path]) -> list[Line]:
+    """Each file's name, and the comment on its first line."""
+    return [
+        Line([name, path.read_text(encoding="utf-8").partition("\n")[0].removeprefix("# ")])
+        for name, path in files.items()
     ]

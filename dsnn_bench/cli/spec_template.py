@@ -1,4 +1,4 @@
-"""Write a first spec for a table: inferred types, comments on the doubtful ones, a sized grid."""
+"""Write a first spec for a dataset: inferred types, comments on the doubtful ones, a sized grid."""
 
 import json
 import logging

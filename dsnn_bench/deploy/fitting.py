@@ -43,8 +43,8 @@ def fit_model(experiment: Experiment, destination: Path, options: RunOptions) ->
     (grid,) = experiment.grids
     if grid.leaky or set(experiment.spec.imputation) & set(LEAKY_IMPUTATIONS):
         raise InputError(
-            f"{experiment.given_as}: a leaking protocol is a diagnostic, and cannot be saved as "
-            "a model"
+            f"{experiment.request.spec}: a leaking protocol is a diagnostic, and cannot be saved "
+            "as a model"
         )
     refuse_overwriting(destination, experiment.files)
     with writing_to(destination):

@@ -1,4 +1,4 @@
-"""A spec's `dataset` section: where a table is and what its columns mean."""
+"""A spec's `dataset` section: where the data is and what its columns mean."""
 
 import os
 from pathlib import Path
@@ -27,7 +27,7 @@ def _as_target(target: Any) -> Any:
 
 class Source(Section):
     path: Text | None = None
-    """The table's file, relative to the spec."""
+    """The data's file, relative to the file that names it."""
     openml: Text | None = None
     """An OpenML dataset's name or id, in place of `path`."""
     target: Annotated[Target, BeforeValidator(_as_target, json_schema_input_type=Target | Text)]

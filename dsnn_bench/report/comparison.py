@@ -1,45 +1,73 @@
 """The report across several runs: mean ranks, their tests and the critical-difference diagram."""
 
+import logging
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from dsnn_bench.core.files import write_together
+from dsnn_bench.core.errors import InputError
+from dsnn_bench.core.files import write_together, writing_to
 from dsnn_bench.core.spreadsheets import to_csv
 from dsnn_bench.report import wording
 from dsnn_bench.report.canvas import COLOURS, INK, Drawing
 from dsnn_bench.report.folder import readable_files
 from dsnn_bench.report.page import render
 from dsnn_bench.report.tables import Line, TextTable
-from dsnn_bench.scoring.ranking import ENOUGH_DATASETS, Ranking
+from dsnn_bench.scoring.ranking import ENOUGH_DATASETS, Ranking, TooFewToRankError, rank_models
+from dsnn_bench.scoring.results import Results, holds_run
 from dsnn_bench.scoring.significance import LEVEL
+from dsnn_bench.scoring.study_results import COMPARISON, StudyResults
+
+log = logging.getLogger(__name__)
+
+_FIGURE = "critical_difference"
+_FILES = ("ranks.csv", "report.html", "table.md", "table.tex", f"{_FIGURE}.png", f"{_FIGURE}.pdf")
 
 
-def publish_comparison(ranking: Ranking, folder: Path) -> None:
+def publish_study(study: StudyResults) -> list[TextTable]:
+    """Write what a study adds to its runs. Returns the table of ranks, if there is one."""
+    write_together(study.folder, study.files())
+    folder = study.folder / COMPARISON
+    with writing_to(folder):  # an earlier comparison must not pass for that of these runs
+        for name in _FILES:
+            (folder / name).unlink(missing_ok=True)
+    return publish_comparison(list(study.runs.values()), folder, absent=list(study.errors))
+
+
+def publish_comparison(
+    runs: Sequence[Results], folder: Path, absent: Sequence[str] = ()
+) -> list[TextTable]:
+    """Returns the table of ranks, if these runs can be ranked. `absent` datasets have no run."""
+    try:
+        ranking = rank_models(runs)
+    except TooFewToRankError as error:
+        log.warning("too few to compare: %s", error)
+        return []
+    if holds_run(folder):
+        raise InputError(f"{folder} holds a run; draw the comparison elsewhere with --out")
     caption = (
         "Mean ranks; lower is better. A bar joins models that Nemenyi's test cannot tell apart."
     )
-    picture = Drawing("critical_difference", caption, partial(_paint, ranking))()
-    tables = [rank_table(ranking), _nemenyi_table(ranking)]
+    picture = Drawing(_FIGURE, caption, partial(_paint, ranking))()
+    cautions = _cautions(ranking, absent)
+    tables = [rank_table(ranking, cautions), _nemenyi_table(ranking)]
     page = render(
         "comparison.html",
         title=tables[0].title,
         conclusion=_conclusion(ranking),
-        warnings=cautions(ranking),
+        warnings=cautions,
         picture=picture,
         tables=tables,
     )
-    ranks = ranking.mean_ranks.rename("mean_rank").to_frame()
-    ranks = ranks.assign(
-        mean_accuracy=ranking.accuracies.mean(),
-        friedman_p=ranking.friedman_p,
-        critical_difference=ranking.critical_difference,
-    )
-    stored = {"ranks.csv": to_csv(ranks.round(8).rename_axis("model").reset_index())}
+    stored = {"ranks.csv": to_csv(ranking.frame())}
     write_together(folder, readable_files(tables, [picture], page) | stored)
+    for caution in cautions:
+        log.warning("%s", caution)
+    return tables[:1]
 
 
-def rank_table(ranking: Ranking) -> TextTable:
+def rank_table(ranking: Ranking, cautions: Sequence[str] = ()) -> TextTable:
     def line(name: str, values: Any, best: float) -> Line:
         bold = tuple(index for index, value in enumerate(values, start=1) if value == best)
         return Line([name, *map(wording.number, values)], bold)
@@ -50,14 +78,14 @@ def rank_table(ranking: Ranking) -> TextTable:
     lines.append(line("Mean rank", ranks, ranks.min()))
     test = (
         f"Friedman's test: p {wording.p_value(ranking.friedman_p)}. Nemenyi's critical difference "
-        f"at {LEVEL}: {ranking.critical_difference:.2f} ranks. A table counts once: its runs and "
-        "imputations are averaged, and leaky rows are left out."
+        f"at {LEVEL}: {ranking.critical_difference:.2f} ranks. A dataset counts once: its runs "
+        "and imputations are averaged, and leaky rows are left out."
     )
-    title = f"{len(ranks)} models on {len(accuracies)} tables"
-    return TextTable(title, ["Table", *accuracies], 1, lines, [test, *cautions(ranking)])
+    title = f"{len(ranks)} models on {len(accuracies)} datasets"
+    return TextTable(title, ["Dataset", *accuracies], 1, lines, [test, *cautions])
 
 
-def cautions(ranking: Ranking) -> list[str]:
+def _cautions(ranking: Ranking, absent: Sequence[str]) -> list[str]:
     found = []
     if len(ranking.accuracies) < ENOUGH_DATASETS:
         found.append(
@@ -66,8 +94,10 @@ def cautions(ranking: Ranking) -> list[str]:
         )
     if ranking.left_out:
         found.append(
-            f"Not ranked, for want of a result on every table: {', '.join(ranking.left_out)}."
+            f"Not ranked, for want of a result on every dataset: {', '.join(ranking.left_out)}."
         )
+    if absent:
+        found.append(f"These datasets could not be run, and are left out: {', '.join(absent)}.")
     return found
 
 
@@ -108,6 +138,6 @@ def _paint(ranking: Ranking, figure: Any) -> None:
     )
     axes.spines["top"].set_visible(True)
     figure.suptitle(
-        f"Mean rank on {len(ranking.accuracies)} tables (critical difference "
+        f"Mean rank on {len(ranking.accuracies)} datasets (critical difference "
         f"{ranking.critical_difference:.2f}; Friedman p {wording.p_value(ranking.friedman_p)})"
     )

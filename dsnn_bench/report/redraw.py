@@ -1,4 +1,4 @@
-"""Draw stored runs again, and compare them if there are several."""
+"""Draw stored runs and studies again, and compare the runs if there are several."""
 
 import logging
 import os
@@ -7,46 +7,51 @@ from dataclasses import replace
 from pathlib import Path
 
 from dsnn_bench.core.errors import InputError
-from dsnn_bench.report.comparison import cautions, publish_comparison, rank_table
+from dsnn_bench.report.comparison import publish_comparison, publish_study
 from dsnn_bench.report.drawings import drawings_of
 from dsnn_bench.report.folder import publish
 from dsnn_bench.report.run_tables import accuracy_tables
 from dsnn_bench.report.tables import TextTable
-from dsnn_bench.scoring.ranking import rank_models
-from dsnn_bench.scoring.results import Results
+from dsnn_bench.scoring.results import Results, holds_run
+from dsnn_bench.scoring.study_results import COMPARISON, STUDY_FILE, StudyResults, holds_study
 
 log = logging.getLogger(__name__)
 
-COMPARISON = "comparison"
-
 
 def redraw(folders: Sequence[Path], out: Path | None) -> Iterator[TextTable]:
-    """In place, or in `out/<folder's name>/`. The comparison goes beside the runs."""
+    """In place, or in `out/<folder's name>/`. A comparison goes beside its runs."""
     paths = list(dict.fromkeys(folder.resolve() for folder in folders))
-    if len(paths) > 1:  # `results/*` also matches the comparison drawn last time
-        paths = [p for p in paths if (p / "run.json").exists() or not (p / "ranks.csv").exists()]
-    runs = list(map(Results.load, paths))
+    if len(paths) > 1:
+        paths = [path for path in paths if not _stands_beside_runs(path)]
+    studies = [StudyResults.load(path) for path in paths if holds_study(path)]
+    runs = [Results.load(path) for path in paths if not holds_study(path)]
     if out and len({path.name for path in paths}) < len(paths):
         raise InputError(f"two runs would be drawn into the same folder of {out}; rename one")
+    for study in studies:
+        folder = out / study.folder.name if out else study.folder
+        for name, run in study.runs.items():
+            yield from _redraw_run(run, folder / name)
+        yield from _announced(publish_study(replace(study, folder=folder)), folder)
     for run in runs:
-        pictures = [drawing() for drawing in drawings_of(run)]
-        if out is None or (out / run.folder.name).resolve() == run.folder:
-            publish(run, pictures, {})
-        else:
-            publish(replace(run, folder=out / run.folder.name), pictures, run.files())
-        yield from accuracy_tables(run)
-    if len(runs) < 2:
-        return
-    try:
-        ranking = rank_models(runs)
-    except InputError as error:
-        log.warning("too few datasets to compare: %s", error)
-        return
-    folder = (out or Path(os.path.commonpath([path.parent for path in paths]))) / COMPARISON
-    if (folder / "run.json").exists():
-        raise InputError(f"{folder} holds a run; draw the comparison elsewhere with --out")
-    publish_comparison(ranking, folder)
-    for caution in cautions(ranking):
-        log.warning("%s", caution)
-    log.info("Wrote %s", folder / "report.html")
-    yield rank_table(ranking)
+        yield from _redraw_run(run, out / run.folder.name if out else run.folder)
+    if len(runs) > 1:
+        folder = out or Path(os.path.commonpath([run.folder.parent for run in runs]))
+        yield from _announced(publish_comparison(runs, folder / COMPARISON), folder)
+
+
+def _stands_beside_runs(path: Path) -> bool:
+    """`results/*` also matches these."""
+    return path.name == STUDY_FILE or (path.name == COMPARISON and not holds_run(path))
+
+
+def _redraw_run(run: Results, folder: Path) -> list[TextTable]:
+    pictures = [drawing() for drawing in drawings_of(run)]
+    is_in_place = folder.resolve() == run.folder.resolve()
+    publish(replace(run, folder=folder), pictures, {} if is_in_place else run.files())
+    return accuracy_tables(run)
+
+
+def _announced(ranks: list[TextTable], folder: Path) -> list[TextTable]:
+    if ranks:
+        log.info("Wrote %s", folder / COMPARISON / "report.html")
+    return ranks

@@ -2,14 +2,19 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
 from dsnn_bench.core.errors import InputError
 from dsnn_bench.runner.execution import RunOptions, open_executor
 from dsnn_bench.runner.run import run_into
-from dsnn_bench.scoring.results import Results
-from dsnn_bench.spec.experiment import Experiment, Overrides, load_experiment
+from dsnn_bench.runner.study import run_study_into
+from dsnn_bench.scoring.results import Results, holds_run
+from dsnn_bench.scoring.study_results import StudyResults, holds_study
+from dsnn_bench.spec.experiment import Experiment, Request
+from dsnn_bench.spec.loading import experiments_of, load_spec
+from dsnn_bench.spec.study import Study
 
 StrPath = str | PathLike[str]
 DEFAULT_OUT = Path("results")
@@ -21,54 +26,65 @@ def run_experiment(
     *,
     jobs: int | None = None,
     models: Sequence[str] | None = None,
+    datasets: Sequence[str] | None = None,
     seed: int | None = None,
     data: StrPath | None = None,
     fresh: bool = False,
     scheduler: str | None = None,
     quiet: bool = False,
-) -> Results:
+) -> Results | StudyResults:
     """Cross-validate a spec, or a bundled experiment, and write `out/<name>/`.
 
-    The arguments are those of `dsnn-bench run`. Raises `InputError` for a bad spec or table. A
-    fit that fails raises nothing: its row of `.summary` has the status `failed`.
+    The arguments are those of `dsnn-bench run`. Raises `InputError` for a bad spec or dataset. A
+    fit that fails raises nothing: its row of `.summary` has the status `failed`. Nor does a
+    study's bad dataset, if another can run: it is in `.errors`.
     """
-    labels = models.split(",") if isinstance(models, str) else models
-    overrides = Overrides(labels, seed, None if data is None else Path(data))
-    folder = None if out is None else Path(out)
+    request = Request(
+        str(spec),
+        models=models.split(",") if isinstance(models, str) else models,
+        datasets=datasets.split(",") if isinstance(datasets, str) else datasets,
+        seed=seed,
+        data=None if data is None else Path(data),
+    )
     options = RunOptions(jobs, scheduler, fresh, quiet)
-    (results,) = run_specs([str(spec)], overrides, folder, options)
+    (results,) = run_specs([request], None if out is None else Path(out), options)
     return results
 
 
 def run_specs(
-    specs: Sequence[str], overrides: Overrides, out: Path | None, options: RunOptions
-) -> Iterator[Results]:
+    requests: Sequence[Request], out: Path | None, options: RunOptions
+) -> Iterator[Results | StudyResults]:
     """Every spec is checked before the first one trains."""
-    by_folder: dict[Path, Experiment] = {}
-    for spec in specs:
-        experiment = load_experiment(spec, overrides, check_memory=options.scheduler is None)
-        folder = _folder(experiment, out)
-        if folder in by_folder:
-            other = by_folder[folder].given_as
-            raise InputError(
-                f"{other} and {spec} would both write {folder}; give one another `name`"
-            )
-        by_folder[folder] = experiment
-    for folder, experiment in by_folder.items():
-        with open_executor(options, experiment.name, experiment.fit_count) as executor:
-            results = run_into(folder, experiment, executor)
+    by_folder: dict[Path, Experiment | Study] = {}
+    for request in requests:
+        loaded = load_spec(replace(request, runs_here=options.scheduler is None))
+        folder = out / loaded.name if out else DEFAULT_OUT / f"{loaded.name}{_suffix(loaded)}"
+        if other := by_folder.get(folder):
+            both = f"{other.request.spec} and {request.spec}"
+            raise InputError(f"{both} would both write {folder}; give one another `name`")
+        if holds_run(folder) if isinstance(loaded, Study) else holds_study(folder):
+            kind = "one dataset's run" if isinstance(loaded, Study) else "a study"
+            raise InputError(f"{folder} holds {kind}; move it, or give this spec another `name`")
+        by_folder[folder] = loaded
+    for folder, loaded in by_folder.items():
+        results: Results | StudyResults
+        with open_executor(options, loaded.name, loaded.fit_count) as executor:
+            if isinstance(loaded, Study):
+                results = run_study_into(folder, loaded, executor)
+            else:
+                results = run_into(folder, loaded, executor)
         yield results
 
 
-def _folder(experiment: Experiment, out: Path | None) -> Path:
-    """Unless told where to write, a changed run gets a suffix and leaves the full results alone."""
-    overrides, parts = experiment.overrides, []
-    if out is None:
-        if overrides.data:
-            parts.append(f"data-{overrides.data.name.partition('.')[0]}")
-        if overrides.seed is not None:
-            parts.append(f"seed-{overrides.seed}")
-        if overrides.models:
-            parts.append("-".join(["models", *(grid.label for grid in experiment.grids)]))
-    suffix = re.sub(r"[^\w.-]+", "_", "".join(f"-{part}" for part in parts), flags=re.ASCII)
-    return (out or DEFAULT_OUT) / f"{experiment.spec.name}{suffix[:100]}"
+def _suffix(loaded: Experiment | Study) -> str:
+    """Unless told where to write, a changed run leaves the full results alone."""
+    request, experiments, parts = loaded.request, experiments_of(loaded), []
+    if request.datasets:
+        parts += ["datasets", *(experiment.name for experiment in experiments)]
+    if request.data:
+        parts += ["data", request.data.name.partition(".")[0]]
+    if request.seed is not None:
+        parts += ["seed", str(request.seed)]
+    if request.models:
+        parts += ["models", *(grid.label for grid in experiments[0].grids)]
+    return re.sub(r"[^\w.-]+", "_", "".join(f"-{part}" for part in parts), flags=re.ASCII)[:100]

@@ -10,7 +10,7 @@ from dsnn_bench.runner.plan import GridSearch
 from dsnn_bench.runner.provenance import code_fingerprint, foreign_code, versions
 from dsnn_bench.scoring.results import FORMAT_VERSION
 from dsnn_bench.spec.document import typed
-from dsnn_bench.spec.experiment import Experiment
+from dsnn_bench.spec.experiment import Experiment, Request
 
 
 def describe_run(execution: Execution) -> dict[str, Any]:
@@ -27,7 +27,7 @@ def describe_run(execution: Execution) -> dict[str, Any]:
     ]
     return {
         "format_version": FORMAT_VERSION,
-        "command": _command(experiment),
+        "command": _command(experiment.request),
         "spec": json.loads(json.dumps(_resolved_spec(experiment))),  # as it will read back
         "data": {
             "sha256": dataset.sha256,
@@ -70,14 +70,16 @@ def _failures(search: GridSearch, execution: Execution) -> list[dict[str, Any]]:
     ]
 
 
-def _command(experiment: Experiment) -> str:
-    words, overrides = ["dsnn-bench", "run", experiment.given_as], experiment.overrides
-    if overrides.models:
-        words += ["--models", ",".join(overrides.models)]
-    if overrides.seed is not None:
-        words += ["--seed", str(overrides.seed)]
-    if overrides.data:
-        words += ["--data", overrides.data.name]
+def _command(request: Request) -> str:
+    words = ["dsnn-bench", "run", request.spec]
+    if request.datasets:
+        words += ["--datasets", ",".join(request.datasets)]
+    if request.models:
+        words += ["--models", ",".join(request.models)]
+    if request.seed is not None:
+        words += ["--seed", str(request.seed)]
+    if request.data:
+        words += ["--data", request.data.name]
     return shlex.join(words)
 
 
@@ -92,9 +94,9 @@ def _resolved_spec(experiment: Experiment) -> dict[str, Any]:
         name: feature.to_spec() for name, feature in experiment.dataset.features.items()
     }
     source["ignore"] = list(experiment.dataset.ignored)
-    if experiment.overrides.data:
+    if experiment.request.data:
         source.pop("openml", None)
-        source["path"] = experiment.overrides.data.name
+        source["path"] = experiment.request.data.name
     return dict(spec) | {
         "dataset": source,
         "cv": spec.cv.model_dump(exclude_none=True),

@@ -1,7 +1,7 @@
 """Recompute stored results, and find the accuracies that moved."""
 
 import math
-from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -10,8 +10,10 @@ from dsnn_bench.report.tables import Line, TextTable
 from dsnn_bench.runner.assembly import Assembly
 from dsnn_bench.runner.execution import RunOptions, open_executor
 from dsnn_bench.runner.plan import plan_fits
-from dsnn_bench.scoring.results import Results
-from dsnn_bench.spec.experiment import Experiment, load_experiment
+from dsnn_bench.scoring.results import Results, holds_run
+from dsnn_bench.scoring.study_results import holds_study
+from dsnn_bench.spec.experiment import Experiment
+from dsnn_bench.spec.study import Study
 
 TOLERANCES = {"snn": 0.1, "knn": 0.1, "rf": 0.1, "dsnn": 0.3, "mlp": 2.0}
 """In points of mean accuracy. docs/results.md gives the measurements behind them."""
@@ -19,14 +21,24 @@ OTHER_TOLERANCE = 0.5
 _SUMMARY = "(summary row)"
 
 
-def verify_specs(specs: Sequence[str], against: Path, options: RunOptions) -> Iterator[TextTable]:
-    """For each spec, a table of the cells that moved. It has no rows if none did."""
-    experiments = [load_experiment(spec) for spec in specs]
-    stored = [Results.load(_folder(experiment, against)) for experiment in experiments]
-    for experiment, before in zip(experiments, stored, strict=True):
-        with open_executor(options, experiment.name, experiment.fit_count) as executor:
+def stored_results(loaded: Experiment | Study, against: Path) -> dict[Experiment, Results]:
+    """`against` holds a folder of the spec's name, or is that folder."""
+    folder = against if holds_run(against) or holds_study(against) else against / loaded.name
+    if isinstance(loaded, Study):
+        return {found: Results.load(folder / found.name) for found in loaded.experiments}
+    return {loaded: Results.load(folder)}
+
+
+def verify(name: str, stored: dict[Experiment, Results], options: RunOptions) -> list[TextTable]:
+    """For each experiment, a table of the cells that moved. It has no rows if none did."""
+    tables = []
+    with open_executor(options, name, sum(found.fit_count for found in stored)) as executor:
+        for experiment, before in stored.items():
             after = Assembly(executor.execute(plan_fits(experiment))).results(before.folder)
-        yield compare(before, after)
+            if experiment.request.models:
+                before = _only(before, [grid.label for grid in experiment.grids])
+            tables.append(compare(before, after))
+    return tables
 
 
 def compare(before: Results, after: Results) -> TextTable:
@@ -42,7 +54,7 @@ def compare(before: Results, after: Results) -> TextTable:
             lines.append(Line([imputation, model, parameters, *figures, f"{tolerance:.2f}"]))
     notes = [f"Largest change: {(cells['after'] - cells['before']).abs().max():.2f} points."]
     if before.run["data"]["content"] != after.run["data"]["content"]:
-        notes.append("The table, or its types, are not those of the stored run.")
+        notes.append("The data, or its types, are not those of the stored run.")
     if before.run["spec"]["cv"] != after.run["spec"]["cv"]:
         notes.append("The `cv` settings are not those of the stored run.")
     notes += dict.fromkeys(f"{f['model']} failed: {f['cause']}" for f in after.run["failures"])
@@ -58,8 +70,9 @@ def cell_means(results: Results) -> pd.Series:
     return rows.groupby(keys, sort=False)["accuracy"].agg(lambda folds: folds.mean(skipna=False))
 
 
-def _folder(experiment: Experiment, against: Path) -> Path:
-    return against if (against / "run.json").is_file() else against / experiment.spec.name
+def _only(results: Results, labels: list[str]) -> Results:
+    summary, folds = (rows[rows["model"].isin(labels)] for rows in (results.summary, results.folds))
+    return replace(results, summary=summary, folds=folds)
 
 
 def _shown(value: float, style: str) -> str:

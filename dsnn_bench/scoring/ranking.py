@@ -1,4 +1,4 @@
-"""Is one model better than another across tables? Friedman's test and Nemenyi's (Demšar, 2006)."""
+"""Is a model better across datasets? Friedman's and Nemenyi's tests (Demšar, 2006)."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,19 +13,33 @@ from dsnn_bench.scoring.significance import LEVEL
 ENOUGH_DATASETS = 10
 
 
+class TooFewToRankError(InputError):
+    pass
+
+
 @dataclass(frozen=True, eq=False)
 class Ranking:
     accuracies: pd.DataFrame
-    """Tables x models."""
+    """Datasets x models."""
     mean_ranks: pd.Series
     friedman_p: float
     nemenyi_p: pd.DataFrame
     critical_difference: float
     left_out: list[str]
+    """The labels that lack a result on some dataset."""
+
+    def frame(self) -> pd.DataFrame:
+        columns = {
+            "mean_rank": self.mean_ranks,
+            "mean_accuracy": self.accuracies.mean(),
+            "friedman_p": self.friedman_p,
+            "critical_difference": self.critical_difference,
+        }
+        return pd.DataFrame(columns).round(8).rename_axis("model").reset_index()
 
 
 def rank_models(runs: Sequence[Results]) -> Ranking:
-    """Runs and imputations of one table are averaged. Leaky rows are never ranked."""
+    """Runs and imputations of one dataset are averaged. Leaky rows are never ranked."""
     import scikit_posthocs
     from scipy import stats
 
@@ -37,11 +51,11 @@ def rank_models(runs: Sequence[Results]) -> Ranking:
         by_dataset[f"{name} ({len(by_dataset) + 1})" if name in by_dataset else name] = means
     everything = pd.concat(by_dataset, axis=1, sort=False).T
     accuracies = everything.dropna(axis=1).round(6)
-    tables, models = accuracies.shape
-    if tables < 2 or models < 2:
-        raise InputError(
-            "a ranking needs two different tables, and two labels that finished on all of them; "
-            f"these runs have {tables} and {models}"
+    datasets, models = accuracies.shape
+    if datasets < 2 or models < 2:
+        raise TooFewToRankError(
+            "a ranking needs two different datasets, and two labels that finished on all of them; "
+            f"these runs have {datasets} and {models}"
         )
     ranks = accuracies.rank(axis=1, ascending=False)
     if (ranks.nunique(axis=1) == 1).all():
@@ -57,13 +71,13 @@ def rank_models(runs: Sequence[Results]) -> Ranking:
         ranks.mean(),
         float(friedman_p),
         scikit_posthocs.posthoc_nemenyi_friedman(accuracies.reset_index(drop=True)),
-        float(q * np.sqrt(models * (models + 1) / (6 * tables))),
+        float(q * np.sqrt(models * (models + 1) / (6 * datasets))),
         [model for model in everything if model not in accuracies],
     )
 
 
 def group_by_dataset(runs: Sequence[Results]) -> list[list[Results]]:
-    """Runs are of one table if their files or contents are equal, or if `same_as` says so."""
+    """Runs are of one dataset if their files or contents are equal, or if `same_as` says so."""
     groups: list[list[Results]] = []
     for run in runs:
         alike = [group for group in groups if any(_same_dataset(run, other) for other in group)]

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -88,38 +89,55 @@ class Results:
         return {
             "summary.csv": to_csv(self.summary),
             "folds.csv": to_csv(self.folds),
-            "details.json": _to_json(self.details, indent=None),
-            "run.json": _to_json(self.run, indent=2),
+            "details.json": to_json(self.details, indent=None),
+            "run.json": to_json(self.run, indent=2),
         }
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        name = "run.json"
-        try:
-            run = json.loads((folder / name).read_bytes())
-            if run["format_version"] != FORMAT_VERSION:
-                raise InputError(
-                    f"{folder}: results in format {run['format_version']}, but this release reads "
-                    f"format {FORMAT_VERSION}; upgrade dsnn-bench"
-                )
+        with reading(folder / "run.json") as content:
+            run = json.loads(content)
+            check_format(folder, run["format_version"], FORMAT_VERSION)
             _require(run, _RUN_KEYS)
-            details = json.loads((folder / (name := "details.json")).read_bytes())
+        with reading(folder / "details.json") as content:
+            details = json.loads(content)
             _require(details, _DETAIL_KEYS)
-            folds = from_csv((folder / (name := "folds.csv")).read_bytes(), _TEXT)
-            _require(folds.astype({"accuracy": float}), FOLD_COLUMNS)
-            summary = from_csv((folder / (name := "summary.csv")).read_bytes(), _TEXT)
-            _require(summary.astype({"accuracy": float}), SUMMARY_COLUMNS)
             described = {(entry["imputation"], entry["model"]) for entry in details["models"]}
+        with reading(folder / "folds.csv") as content:
+            folds = from_csv(content, _TEXT)
+            _require(folds.astype({"accuracy": float}), FOLD_COLUMNS)
+        with reading(folder / "summary.csv") as content:
+            summary = from_csv(content, _TEXT)
+            _require(summary.astype({"accuracy": float}), SUMMARY_COLUMNS)
             if described != set(zip(summary["imputation"], summary["model"], strict=True)):
                 raise ValueError("its rows are not those of details.json")
-        except InputError:
-            raise
-        except OSError as error:
-            problem = f"cannot read it ({error.strerror}); is this a folder that `run` wrote?"
-            raise InputError(f"{folder / name}: {problem}") from None
-        except (ValueError, KeyError, TypeError) as error:
-            raise InputError(f"{folder / name}: damaged ({error}); run the spec again") from None
         return cls(summary, folds, details, run, folder)
+
+
+def holds_run(folder: Path) -> bool:
+    return (folder / "run.json").is_file()
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[bytes]:
+    """A stored file's content. What goes wrong while it is parsed is blamed on that file."""
+    try:
+        yield path.read_bytes()
+    except InputError:
+        raise
+    except OSError as error:
+        problem = f"cannot read it ({error.strerror}); is this a folder that `run` wrote?"
+        raise InputError(f"{path}: {problem}") from None
+    except (ValueError, KeyError, TypeError) as error:
+        raise InputError(f"{path}: damaged ({error}); run the spec again") from None
+
+
+def check_format(folder: Path, found: object, known: int) -> None:
+    if found != known:
+        raise InputError(
+            f"{folder}: results in format {found}, but this release reads format {known}; "
+            "upgrade dsnn-bench"
+        )
 
 
 def _require(found: Any, keys: list[str]) -> None:
@@ -127,5 +145,5 @@ def _require(found: Any, keys: list[str]) -> None:
         raise ValueError(f"{absent[0]!r} is missing")
 
 
-def _to_json(value: Any, indent: int | None) -> bytes:
+def to_json(value: Any, indent: int | None) -> bytes:
     return (json.dumps(value, indent=indent, ensure_ascii=False, default=str) + "\n").encode()

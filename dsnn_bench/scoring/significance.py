@@ -1,4 +1,4 @@
-"""Is one model better than another on one table?"""
+"""Is one model better than another on one dataset?"""
 
 from collections.abc import Mapping, Sequence
 from itertools import combinations

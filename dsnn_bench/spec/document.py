@@ -1,13 +1,18 @@
-"""Read YAML without its surprises: every scalar stays as written, and every key knows its line."""
+"""Read YAML without its surprises: every scalar stays as written, and knows its file and line."""
 
 import re
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Self
 
 import yaml
 
-from dsnn_bench.core.errors import InputError, KeyPath
+from dsnn_bench.core.errors import InputError, KeyPath, SettingError
+from dsnn_bench.ingest.readers.files import decode, read_bytes
 
+MOST_BYTES = 2**20
 MOST_DEPTH = 32
 MOST_NODES = 100_000
 
@@ -20,15 +25,63 @@ class Bare(str):
 
 
 @dataclass(frozen=True)
-class Document:
-    content: Any
-    lines: dict[KeyPath, int]
+class Node:
+    """A value, and where it was written. Nodes of several files can make up one spec."""
 
-    def line_of(self, path: KeyPath) -> int:
-        """The line of the key, or of the nearest one above it that the file has."""
-        while path and path not in self.lines:
-            path = path[:-1]
-        return self.lines.get(path, 1)
+    value: "dict[str, Node] | list[Node] | str | None"
+    file: Path
+    line: int
+    keys: KeyPath
+
+    @property
+    def entries(self) -> dict[str, "Node"]:
+        """Empty unless this is a mapping."""
+        return self.value if isinstance(self.value, dict) else {}
+
+    @property
+    def items(self) -> list["Node"]:
+        """A lone value counts as a list of one."""
+        return self.value if isinstance(self.value, list) else [self] * (self.value is not None)
+
+    def get(self, key: str) -> "Node | None":
+        """A key with no value counts as absent."""
+        node = self.entries.get(key)
+        return None if node is None or node.value is None else node
+
+    def updated(self, entries: Mapping[str, "Node"]) -> Self:
+        return replace(self, value=self.entries | dict(entries))
+
+    def without(self, *keys: str) -> Self:
+        return replace(self, value={k: node for k, node in self.entries.items() if k not in keys})
+
+    def plain(self) -> Any:
+        if isinstance(self.value, dict):
+            return {key: node.plain() for key, node in self.value.items()}
+        if isinstance(self.value, list):
+            return [node.plain() for node in self.value]
+        return self.value
+
+    def files(self) -> set[Path]:
+        return {self.file}.union(*(node.files() for node in self._children().values()))
+
+    def error(self, problem: str, keys: KeyPath = ()) -> InputError:
+        """At the line of these keys, or of the nearest one above them that was written."""
+        if keys and (child := self._children().get(keys[0])):
+            return child.error(problem, keys[1:])
+        named = SettingError(problem, self.keys + keys)
+        return InputError(f"{self.file}, line {self.line}: {named}")
+
+    @contextmanager
+    def locating_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except SettingError as error:
+            raise self.error(error.problem, error.path) from None
+
+    def _children(self) -> dict[str, "Node"]:
+        if isinstance(self.value, list):
+            return {str(index): node for index, node in enumerate(self.value)}
+        return self.entries
 
 
 def typed(value: Any) -> Any:
@@ -52,7 +105,9 @@ def typed(value: Any) -> Any:
     return {"true": True, "false": False}.get(value.lower(), str(value))
 
 
-def parse_yaml(source: str, text: str) -> Document:
+def read_yaml(path: Path) -> Node:
+    source = str(path)
+    text = decode(source, read_bytes(path, MOST_BYTES, "1 MB"))
     try:
         _check_limits(source, text)
         root = yaml.compose(text, Loader=yaml.BaseLoader)
@@ -67,9 +122,8 @@ def parse_yaml(source: str, text: str) -> Document:
     except (yaml.YAMLError, ValueError, OverflowError) as error:
         raise InputError(f"{source}: not valid YAML: {str(error).splitlines()[0]}") from None
     if root is None:
-        raise InputError(f"{source}: the spec is empty; `dsnn-bench init` writes one")
-    builder = _Builder(source)
-    return Document(builder.build(root, ()), builder.lines)
+        raise InputError(f"{source}: the file is empty; `dsnn-bench init` writes a spec")
+    return replace(_Builder(path).build(root, ()), line=1)
 
 
 def _check_limits(source: str, text: str) -> None:
@@ -90,44 +144,46 @@ def _refuse_excess(source: str, line: int, depth: int, nodes: int) -> None:
 
 
 class _Builder:
-    def __init__(self, source: str) -> None:
-        self.source = source
-        self.lines: dict[KeyPath, int] = {}
+    def __init__(self, file: Path) -> None:
+        self.file = file
         self.nodes = 0
 
-    def build(self, node: yaml.Node, path: KeyPath, depth: int = 0) -> Any:
+    def build(self, node: yaml.Node, keys: KeyPath, depth: int = 0) -> Node:
         self.nodes += 1
-        _refuse_excess(self.source, node.start_mark.line + 1, depth, self.nodes)
+        line = node.start_mark.line + 1
+        _refuse_excess(str(self.file), line, depth, self.nodes)
+        return Node(self._value(node, keys, depth + 1), self.file, line, keys)
+
+    def _value(self, node: yaml.Node, keys: KeyPath, depth: int) -> Any:
         if isinstance(node, yaml.MappingNode):
-            return self._mapping(node, path, depth + 1)
+            return self._mapping(node, keys, depth)
         if isinstance(node, yaml.SequenceNode):
-            return [
-                self.build(item, (*path, str(at)), depth + 1) for at, item in enumerate(node.value)
-            ]
+            return [self.build(item, (*keys, str(at)), depth) for at, item in enumerate(node.value)]
         if re.search("[\0-\x08\x0b-\x1f\x7f\ud800-\udfff]", node.value):
             raise self._error(node, "a control character; remove it")
         return node.value if getattr(node, "style", None) else Bare(node.value)
 
-    def _mapping(self, node: yaml.MappingNode, path: KeyPath, depth: int) -> dict[str, Any]:
-        merged: dict[str, Any] = {}
-        own: dict[str, Any] = {}
+    def _mapping(self, node: yaml.MappingNode, keys: KeyPath, depth: int) -> dict[str, Node]:
+        merged: dict[str, Node] = {}
+        own: dict[str, Node] = {}
         for key_node, value_node in node.value:
             if not isinstance(key_node, yaml.ScalarNode):
                 raise self._error(key_node, "a key must be a word, not a list or a mapping")
-            key = str(self.build(key_node, path, depth))
+            written = self.build(key_node, keys, depth)
+            key = str(written.value)
             if key in own:
-                first = self.lines[(*path, key)]
+                first = own[key].line
                 raise self._error(key_node, f"the key {key!r} is already at line {first}; keep one")
-            self.lines[(*path, key)] = key_node.start_mark.line + 1
-            value = self.build(value_node, (*path, key), depth)
             if key != _MERGE:
-                own[key] = None if isinstance(value, Bare) and value in _NULLS else value
+                found = self.build(value_node, (*keys, key), depth)
+                is_null = isinstance(found.value, Bare) and found.value in _NULLS
+                own[key] = replace(found, value=None if is_null else found.value, line=written.line)
                 continue
-            for part in value if isinstance(value, list) else [value]:
-                if not isinstance(part, dict):
+            for part in self.build(value_node, keys, depth).items:
+                if not isinstance(part.value, dict):
                     raise self._error(key_node, "`<<` merges mappings only")
-                merged = part | merged
+                merged = part.value | merged
         return merged | own
 
     def _error(self, node: yaml.Node, problem: str) -> InputError:
-        return InputError(f"{self.source}, line {node.start_mark.line + 1}: {problem}")
+        return InputError(f"{self.file}, line {node.start_mark.line + 1}: {problem}")

@@ -1,8 +1,7 @@
-"""Read a spec and its table, and make every check that can be made before training."""
+"""An experiment: a spec with its dataset and splits, checked as far as can be before training."""
 
 import logging
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,11 +13,10 @@ from pydantic import ValidationError
 from dsnn_bench.core.errors import InputError, SettingError, listing, under, unknown
 from dsnn_bench.core.settings import first_problem
 from dsnn_bench.ingest.loading import load_dataset
-from dsnn_bench.ingest.readers.files import decode, read_bytes
 from dsnn_bench.models.base import Size
 from dsnn_bench.scoring.splits import INNER_FOLDS, Split, make_splits
-from dsnn_bench.spec.bundled import find_spec
-from dsnn_bench.spec.document import Document, parse_yaml
+from dsnn_bench.spec.dataset_file import resolve_dataset
+from dsnn_bench.spec.document import Node
 from dsnn_bench.spec.grid import Grid
 from dsnn_bench.spec.sections import Spec
 from dsnn_bench.table.dataset import Dataset
@@ -26,25 +24,28 @@ from dsnn_bench.table.levels import match_all
 
 log = logging.getLogger(__name__)
 
-MOST_SPEC_BYTES = 2**20
 MOST_FITS = 1_000_000
 
 
 @dataclass(frozen=True)
-class Overrides:
-    """What the command line changes in a spec."""
+class Request:
+    """What the user asked for: a spec, and the changes to it."""
 
+    spec: str
+    """A path, or the name of a bundled experiment."""
     models: Sequence[str] | None = None
+    datasets: Sequence[str] | None = None
     seed: int | None = None
     data: Path | None = None
+    runs_here: bool = True
+    """If not, this machine's memory sets no limit."""
 
 
 @dataclass(frozen=True, eq=False)
 class Experiment:
-    given_as: str
+    request: Request
     files: list[Path]
-    """The spec and the table."""
-    overrides: Overrides
+    """All that it was read from."""
     spec: Spec
     grids: list[Grid]
     dataset: Dataset
@@ -59,30 +60,27 @@ class Experiment:
         return count_fits(self.spec, self.grids)
 
 
-def load_experiment(
-    name: str | Path, overrides: Overrides | None = None, *, check_memory: bool = True
-) -> Experiment:
-    overrides = overrides or Overrides()
-    path = find_spec(name)
-    document = parse_yaml(str(path), decode(str(path), read_bytes(path, MOST_SPEC_BYTES, "1 MB")))
-    with _located(path, document):
-        spec = _validate(document.content, path.stem)
-        if overrides.seed is not None:
-            spec = spec.model_copy(
-                update={"cv": spec.cv.model_copy(update={"seed": overrides.seed})}
-            )
-        grids = _parse_grids(spec, overrides.models)
-        raw = spec.dataset.read(path.parent, overrides.data)
+def build_experiment(written: Node, request: Request) -> Experiment:
+    """From the spec of one dataset."""
+    if section := written.get("dataset"):
+        written = written.updated({"dataset": resolve_dataset(section)})
+    folder = written.file.parent
+    with written.locating_errors():
+        spec = _validate(written.plain(), written.file.stem)
+        if request.seed is not None:
+            spec = spec.model_copy(update={"cv": spec.cv.model_copy(update={"seed": request.seed})})
+        grids = _parse_grids(spec, request.models)
+        raw = spec.dataset.read(folder, request.data)
         dataset = load_dataset(spec.dataset, raw, spec.cv.group)
-        if overrides.data and not _is_own_table(spec, path.parent, dataset):
+        if request.data and not _is_own_dataset(spec, folder, dataset):
             own = spec.dataset.model_copy(update={"same_as": None})
             spec = spec.model_copy(update={"reported": {}, "dataset": own})
         with under("cv", "folds"):
             splits = make_splits(dataset, spec.cv)
-        _check_against_table(grids, dataset, splits, check_memory)
+        _check_against_dataset(grids, dataset, splits, request.runs_here)
     _warn_of_rare_classes(raw.source, dataset, spec.cv.folds)
-    files = [path, overrides.data or spec.dataset.file(path.parent)]
-    return Experiment(str(name), files, overrides, spec, grids, dataset, splits)
+    files = [*written.files(), request.data or spec.dataset.file(folder)]
+    return Experiment(request, files, spec, grids, dataset, splits)
 
 
 def count_fits(spec: Spec, grids: list[Grid]) -> int:
@@ -91,12 +89,14 @@ def count_fits(spec: Spec, grids: list[Grid]) -> int:
     return per_fold * len(spec.imputation) * spec.cv.folds * spec.cv.repeats
 
 
-@contextmanager
-def _located(path: Path, document: Document) -> Iterator[None]:
-    try:
-        yield
-    except SettingError as error:
-        raise InputError(f"{path}, line {document.line_of(error.path)}: {error}") from None
+def select(kind: str, wanted: Sequence[str] | None, names: list[str]) -> list[str]:
+    """The names that an option such as `--models` asks for, in the spec's order."""
+    if wanted is None:
+        return names
+    indices = match_all(wanted, names)
+    if None in indices or not indices:
+        raise SettingError(unknown(kind, wanted[indices.index(None)] if indices else "", names))
+    return [name for index, name in enumerate(names) if index in indices]
 
 
 def _validate(content: Any, default_name: str) -> Spec:
@@ -109,27 +109,23 @@ def _validate(content: Any, default_name: str) -> Spec:
 
 
 def _parse_grids(spec: Spec, wanted: Sequence[str] | None) -> list[Grid]:
-    labels = list(spec.models)
-    grids = []
-    for label in labels:
+    grids = {}
+    for label, settings in spec.models.items():
         with under("models", label):
-            grids.append(Grid.parse(label, spec.models[label], spec.allow_leakage))
-    if wanted is not None:
-        indices = match_all(wanted, labels)
-        if None in indices or not indices:
-            absent = wanted[indices.index(None)] if indices else ""
-            raise SettingError(unknown("label", absent, labels), ("models",))
-        grids = [grid for index, grid in enumerate(grids) if index in indices]
-    if (fits := count_fits(spec, grids)) > MOST_FITS:
-        problem = f"{fits:,} fits, over the limit of {MOST_FITS:,}; shrink the grids, or `cv`"
-        raise SettingError(problem, ("models",))
-    for grid in grids:
+            grids[label] = Grid.parse(label, settings, spec.allow_leakage)
+    with under("models"):
+        chosen = [grids[label] for label in select("label", wanted, list(grids))]
+        if (fits := count_fits(spec, chosen)) > MOST_FITS:
+            raise SettingError(
+                f"{fits:,} fits, over the limit of {MOST_FITS:,}; shrink the grids, or `cv`"
+            )
+    for grid in chosen:
         grid.check()
-    return grids
+    return chosen
 
 
-def _is_own_table(spec: Spec, folder: Path, replacement: Dataset) -> bool:
-    """Whether `--data` is only another copy of the table that the spec describes."""
+def _is_own_dataset(spec: Spec, folder: Path, replacement: Dataset) -> bool:
+    """Whether `--data` is only another copy of the dataset that the spec describes."""
     if spec.dataset.openml or not (spec.reported or spec.dataset.same_as):
         return False
     try:
@@ -139,7 +135,7 @@ def _is_own_table(spec: Spec, folder: Path, replacement: Dataset) -> bool:
     return own.fingerprint == replacement.fingerprint
 
 
-def _check_against_table(
+def _check_against_dataset(
     grids: list[Grid], dataset: Dataset, splits: list[Split], check_memory: bool
 ) -> None:
     table = dataset.table()

@@ -4,8 +4,10 @@ import dataclasses
 from typing import Any
 
 from dsnn_bench.core.settings import adapters
+from dsnn_bench.spec.dataset_file import EXTENDS
 from dsnn_bench.spec.grid import EXTERNAL, KINDS, settings_of
 from dsnn_bench.spec.sections import Spec
+from dsnn_bench.spec.study import DATASETS, OWN_KEYS
 from dsnn_bench.table.features import FEATURE_TYPES
 
 Schema = dict[str, Any]
@@ -15,7 +17,8 @@ def spec_schema() -> Schema:
     schema = Spec.model_json_schema()
     schema["$schema"] = "https://json-schema.org/draft/2020-12/schema"
     schema["title"] = "dsnn-bench spec"
-    schema["required"].remove("name")
+    schema["required"] = []
+    schema["oneOf"] = [{"required": ["dataset", "models"]}, {"required": [DATASETS]}]
     definitions = schema["$defs"]
     definitions["Source"]["properties"]["features"] = {
         "description": definitions["Source"]["properties"]["features"]["description"],
@@ -37,7 +40,24 @@ def spec_schema() -> Schema:
         },
         "additionalProperties": {"anyOf": named},
     }
+    _add_dataset_files_and_studies(schema)
     return schema
+
+
+def _add_dataset_files_and_studies(schema: Schema) -> None:
+    keys, source = schema["properties"], schema["$defs"]["Source"]
+    file = {"type": "string", "description": "A dataset file, or the name of a bundled dataset."}
+    source["properties"][EXTENDS] = file
+    source["anyOf"] = [{"required": source.pop("required")}, {"required": [EXTENDS]}]
+    own = {key: {"$ref": f"#/$defs/Source/properties/{key}"} for key in source["properties"]}
+    own |= {key: {"$ref": f"#/properties/{key}"} for key in OWN_KEYS}
+    keys["dataset"] = {"anyOf": [file, keys["dataset"]]}
+    keys[DATASETS] = {
+        "description": "In place of `dataset`: run on each of these, then compare the models.",
+        "type": "array",
+        "minItems": 1,
+        "items": {"anyOf": [file, _closed(own, anyOf=source["anyOf"])]},
+    }
 
 
 def _closed(properties: Schema, **more: Any) -> Schema:

@@ -34,14 +34,14 @@ def _one_or_several(kind: str, choices: list[str]) -> CheckedBy:
     return CheckedBy(check, {"anyOf": [one, {"type": "array", "items": one, "minItems": 1}]})
 
 
-def _check_name(name: Any) -> str:
+def check_name(name: Any) -> str:
     fits = isinstance(name, str) and len(name.encode()) <= 120
     if not fits or not re.fullmatch(r'(?![. ])[^/\\:*?"<>|\n\t]+(?<![. ])', name):
         raise SettingError(f"{name!r:.60} cannot name a folder; use letters, digits, - and _")
     return str(name)
 
 
-def _check_version(version: Any) -> int:
+def check_version(version: Any) -> int:
     if str(version) != str(SPEC_VERSION):
         raise SettingError(f"this release reads version {SPEC_VERSION}; upgrade dsnn-bench")
     return SPEC_VERSION
@@ -55,9 +55,9 @@ Percentage = Annotated[float, Field(ge=0, le=100)]
 
 
 class Spec(Section):
-    version: Annotated[int, CheckedBy(_check_version, {"const": SPEC_VERSION})] = SPEC_VERSION
+    version: Annotated[int, CheckedBy(check_version, {"const": SPEC_VERSION})] = SPEC_VERSION
     """The spec format's version."""
-    name: Annotated[str, CheckedBy(_check_name, {"type": "string"})]
+    name: Annotated[str, CheckedBy(check_name, {"type": "string"})]
     """The results folder's name. By default, the file's."""
     dataset: Source
     imputation: Imputations = ("none",)

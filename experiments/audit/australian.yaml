@@ -1,23 +1,6 @@
 # Scaling, the MLP's optimiser and the DSNN's stopping epoch on australian
 name: audit_australian
-dataset:
-  path: ../../datasets/australian.csv
-  target: decision
-  features:
-    A1: binary
-    A2: numeric
-    A3: numeric
-    A4: nominal
-    A5: nominal
-    A6: nominal
-    A7: numeric
-    A8: binary
-    A9: binary
-    A10: numeric
-    A11: binary
-    A12: nominal
-    A13: numeric
-    A14: numeric
+dataset: ../../datasets/australian.yaml
 cv: {folds: 8, repeats: 2, seed: 0}
 allow_leakage: true
 models:

@@ -1,15 +1,6 @@
 # Encoding, the SNN's measure and solver, and the DSNN's inputs, on car
 name: audit_car
-dataset:
-  path: ../../datasets/car.csv
-  target: acceptability
-  features:
-    buying: {type: ordinal, levels: [low, med, high, vhigh]}
-    maint: {type: ordinal, levels: [low, med, high, vhigh]}
-    doors: {type: ordinal, levels: [2, 3, 4, 5more]}
-    persons: {type: ordinal, levels: [2, 4, more]}
-    lug_boot: {type: ordinal, levels: [small, med, big]}
-    safety: {type: ordinal, levels: [low, med, high]}
+dataset: ../../datasets/car.yaml
 cv: {folds: 8, repeats: 2, seed: 0}
 models:
   KNN scaled: {model: knn, neighbors: [172, 345, 518]}

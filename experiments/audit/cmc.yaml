@@ -1,18 +1,6 @@
 # Scaling, and the DSNN's inputs and stopping epoch, on cmc
 name: audit_cmc
-dataset:
-  path: ../../datasets/cmc.csv
-  target: method
-  features:
-    wife_age: numeric
-    wife_education: nominal
-    husband_education: nominal
-    children: numeric
-    wife_religion: binary
-    wife_working: binary
-    husband_occupation: nominal
-    living_standard: nominal
-    media_exposure: binary
+dataset: ../../datasets/cmc.yaml
 cv: {folds: 8, repeats: 2, seed: 0}
 allow_leakage: true
 models:

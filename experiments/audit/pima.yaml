@@ -1,17 +1,6 @@
 # Scaling, and the MLP's optimiser, on pima
 name: audit_pima
-dataset:
-  path: ../../datasets/pima.csv
-  target: diabetes
-  features:
-    pregnancies: numeric
-    glucose: {type: numeric, missing: [0]}
-    blood_pressure: {type: numeric, missing: [0]}
-    skin_thickness: {type: numeric, missing: [0]}
-    insulin: {type: numeric, missing: [0]}
-    bmi: {type: numeric, missing: [0]}
-    pedigree: numeric
-    age: numeric
+dataset: ../../datasets/pima.yaml
 imputation: [mean, closest]
 cv: {folds: 8, repeats: 2, seed: 0}
 models:

@@ -1,17 +1,6 @@
-# Imputation that sees the label, on pima
+# Imputation that sees the target, on pima
 name: audit_pima_imputation
-dataset:
-  path: ../../datasets/pima.csv
-  target: diabetes
-  features:
-    pregnancies: numeric
-    glucose: {type: numeric, missing: [0]}
-    blood_pressure: {type: numeric, missing: [0]}
-    skin_thickness: {type: numeric, missing: [0]}
-    insulin: {type: numeric, missing: [0]}
-    bmi: {type: numeric, missing: [0]}
-    pedigree: numeric
-    age: numeric
+dataset: ../../datasets/pima.yaml
 imputation: [leaky_class_donor, leaky_class_mean]
 cv: {folds: 8, repeats: 2, seed: 0}
 allow_leakage: true

@@ -1,25 +1,6 @@
-# The slides' seven Kohonen maps and four SVM kernels on credit_card
+# The Kohonen maps and SVM kernels of Belanche (2002) on credit_card
 name: slides_credit_card
-dataset:
-  path: ../../datasets/credit_card.csv
-  target: decision
-  same_as: australian  # the same applicants
-  features:
-    A1: binary
-    A2: numeric
-    A3: numeric
-    A4: nominal
-    A5: nominal
-    A6: nominal
-    A7: nominal
-    A8: numeric
-    A9: binary
-    A10: binary
-    A11: numeric
-    A12: binary
-    A13: nominal
-    A14: numeric
-    A15: numeric
+dataset: ../../datasets/credit_card.yaml
 cv: {folds: 8, repeats: 2, seed: 0}
 metrics: [accuracy, balanced_accuracy]
 models:

@@ -1,45 +1,6 @@
-# The slides' seven Kohonen maps and four SVM kernels on cylinder_bands
+# The Kohonen maps and SVM kernels of Belanche (2002) on cylinder_bands
 name: slides_cylinder_bands
-dataset:
-  openml: 6332
-  target: band_type
-  ignore: [timestamp, cylinder_number, customer, job_number]  # they identify the job
-  features:
-    grain_screened: nominal
-    ink_color: nominal
-    proof_on_ctd_ink: nominal
-    blade_mfg: nominal
-    cylinder_division: nominal
-    paper_type: nominal
-    ink_type: nominal
-    direct_steam: nominal
-    solvent_type: nominal
-    type_on_cylinder: nominal
-    press_type: nominal
-    press: nominal
-    unit_number: nominal
-    cylinder_size: nominal
-    paper_mill_location: nominal
-    plating_tank: nominal
-    proof_cut: numeric
-    viscosity: numeric
-    caliper: {type: numeric, missing: [band]}
-    ink_temperature: numeric
-    humifity: numeric
-    roughness: numeric
-    blade_pressure: numeric
-    varnish_pct: numeric
-    press_speed: numeric
-    ink_pct: numeric
-    solvent_pct: numeric
-    ESA_Voltage: numeric
-    ESA_Amperage: numeric
-    wax: numeric
-    hardener: numeric
-    roller_durometer: numeric
-    current_density: numeric
-    anode_space_ratio: numeric
-    chrome_content: numeric
+dataset: ../../datasets/cylinder_bands.yaml
 cv: {folds: 8, repeats: 2, seed: 0}
 metrics: [accuracy, balanced_accuracy]
 models:

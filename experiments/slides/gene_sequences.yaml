@@ -1,9 +1,6 @@
-# The slides' seven Kohonen maps and four SVM kernels on gene_sequences
+# The Kohonen maps and SVM kernels of Belanche (2002) on gene_sequences
 name: slides_gene_sequences
-dataset:
-  path: ../../datasets/gene_sequences.csv
-  target: Class
-  # Every feature is a letter, and is inferred as nominal.
+dataset: ../../datasets/gene_sequences.yaml
 cv: {folds: 8, repeats: 2, seed: 0}
 metrics: [accuracy, balanced_accuracy]
 models:

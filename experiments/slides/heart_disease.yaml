@@ -1,22 +1,6 @@
-# The slides' seven Kohonen maps and four SVM kernels on heart_disease
+# The Kohonen maps and SVM kernels of Belanche (2002) on heart_disease
 name: slides_heart_disease
-dataset:
-  path: ../../datasets/heart_disease.csv
-  target: narrowing
-  features:
-    age: numeric
-    sex: binary
-    chest_pain: nominal
-    rest_bp: numeric
-    cholesterol: numeric
-    high_blood_sugar: binary
-    rest_ecg: nominal
-    max_heart_rate: numeric
-    exercise_angina: binary
-    st_depression: numeric
-    st_slope: nominal
-    vessels: {type: ordinal, levels: [0, 1, 2, 3]}
-    thal: nominal
+dataset: ../../datasets/heart_disease.yaml
 cv: {folds: 8, repeats: 2, seed: 0}
 metrics: [accuracy, balanced_accuracy]
 models:

@@ -1,31 +1,14 @@
-# The slides' seven Kohonen maps and four SVM kernels on horse_colic
+# The Kohonen maps and SVM kernels of Belanche (2002) on horse_colic
 name: slides_horse_colic
 dataset:
-  path: ../../datasets/horse_colic.csv
-  target: surgical_lesion
-  # The slides do not name their five linguistic features. These bells cross at half height.
+  extends: ../../datasets/horse_colic.yaml
+  # Belanche (2002) does not name the five linguistic features. These bells cross at half height.
   features:
-    surgery: binary
-    age: binary
-    rectal_temperature: numeric
-    pulse: numeric
-    respiratory_rate: numeric
     extremity_temperature: {type: linguistic, terms: {cold: [1, 2], cool: [2, 2], normal: [3, 2], warm: [4, 2]}}
     peripheral_pulse: {type: linguistic, terms: {absent: [1, 2], reduced: [2, 2], normal: [3, 2], increased: [4, 2]}}
-    mucous_membranes: nominal
-    capillary_refill: binary
     pain: {type: linguistic, terms: {no pain: [1, 2], depressed: [2, 2], mild: [3, 2], severe: [4, 2], cont. severe: [5, 2]}}
     peristalsis: {type: linguistic, terms: {absent: [1, 2], hypomotile: [2, 2], normal: [3, 2], hypermotile: [4, 2]}}
     abdominal_distension: {type: linguistic, terms: {none: [1, 2], slight: [2, 2], moderate: [3, 2], severe: [4, 2]}}
-    nasogastric_tube: {type: ordinal, levels: [none, slight, significant]}
-    nasogastric_reflux: {type: ordinal, levels: [none, "< 1l", "> 1l"]}
-    reflux_ph: numeric
-    feces: {type: ordinal, levels: [absent, decreased, normal, increased]}
-    abdomen: nominal
-    packed_cell_volume: numeric
-    total_protein: numeric
-    abdominocentesis_appearance: {type: ordinal, levels: [clear, cloudy, serosanguinous]}
-    abdominocentesis_protein: numeric
 cv: {folds: 8, repeats: 2, seed: 0}
 metrics: [accuracy, balanced_accuracy]
 models:

@@ -1,30 +1,6 @@
-# The slides' seven Kohonen maps and four SVM kernels on meta
+# The Kohonen maps and SVM kernels of Belanche (2002) on meta
 name: slides_meta
-dataset:
-  openml: meta
-  target: {column: class, bins: 3}
-  features:
-    DS_Name: nominal
-    T: numeric
-    N: numeric
-    p: numeric
-    k: numeric
-    Bin: numeric
-    Cost: numeric
-    SDratio: numeric
-    correl: numeric
-    cancor1: numeric
-    cancor2: numeric
-    fract1: numeric
-    fract2: numeric
-    skewness: numeric
-    kurtosis: numeric
-    Hc: numeric
-    Hx: numeric
-    MCx: numeric
-    EnAtr: numeric
-    NSRatio: numeric
-    Alg_Name: nominal
+dataset: ../../datasets/meta.yaml
 cv: {folds: 8, repeats: 2, seed: 0}
 metrics: [accuracy, balanced_accuracy]
 models:

@@ -1,9 +1,6 @@
-# The slides' seven Kohonen maps and four SVM kernels on mushroom
+# The Kohonen maps and SVM kernels of Belanche (2002) on mushroom
 name: slides_mushroom
-dataset:
-  openml: mushroom
-  target: class
-  # Every feature is a letter, and is inferred as nominal.
+dataset: ../../datasets/mushroom.yaml
 cv: {folds: 8, repeats: 2, seed: 0}
 metrics: [accuracy, balanced_accuracy]
 models:

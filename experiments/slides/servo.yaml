@@ -1,13 +1,6 @@
-# The slides' seven Kohonen maps and four SVM kernels on servo
+# The Kohonen maps and SVM kernels of Belanche (2002) on servo
 name: slides_servo
-dataset:
-  path: ../../datasets/servo.csv
-  target: {column: rise_time, bins: 2}
-  features:
-    motor: nominal
-    screw: nominal
-    pgain: {type: ordinal, levels: [3, 4, 5, 6]}
-    vgain: {type: ordinal, levels: [1, 2, 3, 4, 5]}
+dataset: ../../datasets/servo.yaml
 cv: {folds: 8, repeats: 2, seed: 0}
 metrics: [accuracy, balanced_accuracy]
 models:

@@ -1,19 +1,6 @@
-# The slides' seven Kohonen maps and four SVM kernels on solar_flares
+# The Kohonen maps and SVM kernels of Belanche (2002) on solar_flares
 name: slides_solar_flares
-dataset:
-  path: ../../datasets/solar_flares.csv
-  target: flared
-  features:
-    zurich_class: nominal
-    spot_size: nominal
-    spot_distribution: nominal
-    activity: binary
-    evolution: {type: ordinal, levels: [1, 2, 3]}
-    previous_activity: {type: ordinal, levels: [1, 2, 3]}
-    historically_complex: binary
-    became_complex: binary
-    area: {type: ordinal, levels: [1, 2]}
-    largest_spot_area: {type: ordinal, levels: [1, 2]}
+dataset: ../../datasets/solar_flares.yaml
 cv: {folds: 8, repeats: 2, seed: 0}
 metrics: [accuracy, balanced_accuracy]
 models:

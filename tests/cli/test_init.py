@@ -4,16 +4,15 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn import datasets
-from support import EXTERNAL, ROOT, cli, mixed_frame, refusal
+from support import EXTERNAL, ROOT, cli, experiment_of, mixed_frame, refusal
 
 from dsnn_bench.ingest.readers.files import read_table
 from dsnn_bench.ingest.readers.layout import Header
-from dsnn_bench.spec.experiment import load_experiment
 
 
 def initialised(path, target="y"):
     cli("init", path, "--target", target, "-o", "specs/my.yaml")
-    return load_experiment("specs/my.yaml"), Path("specs/my.yaml").read_text()
+    return experiment_of("specs/my.yaml"), Path("specs/my.yaml").read_text()
 
 
 def line_of(text, name):
@@ -159,7 +158,7 @@ def test_a_doubtful_decimal_mark_is_asked_for():
     Path("t.csv").write_text("a;y\n" + "950;u\n1.200;v\n" * 9)
     assert "--decimal" in refusal("init", "t.csv", "--target", "y")
     cli("init", "t.csv", "--target", "y", "--decimal", ",", "-o", "my.yaml")
-    assert set(load_experiment("my.yaml").dataset.frame["a"]) == {950, 1200}
+    assert set(experiment_of("my.yaml").dataset.frame["a"]) == {950, 1200}
 
 
 @pytest.mark.parametrize("cell", ["#DIV/0!", "3kg"])

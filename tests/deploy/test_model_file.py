@@ -8,12 +8,11 @@ import pandas as pd
 import pytest
 import skops.io
 from every_model import EVERY_MODEL, fitted
-from support import COMMAND, FEATURES, cli, mixed_frame, refusal, write_spec
+from support import COMMAND, FEATURES, cli, experiment_of, mixed_frame, refusal, write_spec
 
 from dsnn_bench.deploy import fitting
 from dsnn_bench.deploy.model_file import SavedModel
 from dsnn_bench.runner.execution import RunOptions
-from dsnn_bench.spec.experiment import Overrides, load_experiment
 
 
 def new_rows(path="new.csv", **changes):
@@ -23,7 +22,7 @@ def new_rows(path="new.csv", **changes):
 
 
 def fit(spec, label):
-    experiment = load_experiment(spec, Overrides([label]))
+    experiment = experiment_of(spec, models=[label])
     return fitting.fit_model(experiment, Path("m.skops"), RunOptions(jobs=1, quiet=True))
 
 

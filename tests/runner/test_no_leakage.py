@@ -2,12 +2,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from support import FEATURES, mixed_frame, results_of, write_spec
+from support import FEATURES, experiment_of, mixed_frame, results_of, write_spec
 
 from dsnn_bench.models.catalogue import MODELS
 from dsnn_bench.runner.evaluation import evaluate
 from dsnn_bench.runner.plan import plan_fits
-from dsnn_bench.spec.experiment import load_experiment
 
 SMALL = {
     "dsnn": {"hidden": 16, "epochs": 20},
@@ -21,7 +20,7 @@ HONEST = {name: SMALL.get(name, {}) for name in MODELS} | {
 
 
 def first_fold(spec):
-    experiment = load_experiment(spec)
+    experiment = experiment_of(spec)
     split = experiment.splits[0]
     return (
         experiment.dataset,

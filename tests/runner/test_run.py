@@ -5,14 +5,22 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from support import FEATURES, cli, mixed_frame, refusal, results_of, snapshot, write_spec
+from support import (
+    FEATURES,
+    cli,
+    experiment_of,
+    mixed_frame,
+    refusal,
+    results_of,
+    snapshot,
+    write_spec,
+)
 
 from dsnn_bench import run_experiment
 from dsnn_bench.learning.snn import similarity_layer
 from dsnn_bench.runner import cache, figures
 from dsnn_bench.runner.evaluation import evaluate, evaluate_job
 from dsnn_bench.runner.plan import make_jobs, plan_fits
-from dsnn_bench.spec.experiment import Overrides, load_experiment
 
 MODELS = {
     "SNN": {"prototypes": [5, "30%"]},
@@ -58,13 +66,13 @@ def test_the_files_of_a_run(tmp_path):
 
 
 def test_the_resolved_spec_runs_again_to_the_same_numbers(tmp_path):
-    first = results_of(write_spec(tmp_path, {"SNN": MODELS["SNN"]}), Overrides(seed=4))
+    first = results_of(write_spec(tmp_path, {"SNN": MODELS["SNN"]}), seed=4)
     Path("again.yaml").write_text(json.dumps(first.run["spec"]))
     pd.testing.assert_frame_equal(results_of("again.yaml").folds, first.folds)
 
 
 def test_sharing_changes_no_number_and_saves_the_work(tmp_path, monkeypatch):
-    experiment = load_experiment(write_spec(tmp_path, MODELS, imputation="closest"))
+    experiment = experiment_of(write_spec(tmp_path, MODELS, imputation="closest"))
     fits, choose, calls = plan_fits(experiment).fits, similarity_layer.choose_prototypes, []
     alone = {fit.key: evaluate(experiment.dataset, fit) for fit in fits}
     monkeypatch.setattr(

@@ -7,11 +7,10 @@ import pytest
 import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import ROOT, cli, refusal
+from support import ROOT, cli, experiment_of, refusal
 
 from dsnn_bench import InputError
 from dsnn_bench.spec.bundled import bundled_specs
-from dsnn_bench.spec.experiment import load_experiment
 
 SPEC = """\
 name: t
@@ -46,7 +45,7 @@ def with_model(line):
     "levels", [("no", "yes"), ("on", "off"), ("010", "020"), ("1:30",), ("null", "1e3")]
 )
 def test_levels_stay_as_written(levels):
-    experiment = load_experiment(write(SPEC.replace("no, yes", ", ".join(levels)), levels))
+    experiment = experiment_of(write(SPEC.replace("no, yes", ", ".join(levels)), levels))
     assert experiment.dataset.features["flag"].levels == levels
 
 
@@ -56,7 +55,7 @@ def test_grids():
         "  Again: {<<: *deep, hidden: 3}\n  svm:\n"
         "  Tree: {estimator: sklearn.tree.DecisionTreeClassifier, params: {max_depth: [3, null]}}"
     )
-    experiment = load_experiment(write(with_model(models)))
+    experiment = experiment_of(write(with_model(models)))
     assert [grid.points() for grid in experiment.grids[1:]] == [
         [{"hidden": [8, 2], "learning_rate": 0.001}, {"hidden": 4, "learning_rate": 0.001}],
         [{"hidden": 3, "learning_rate": 0.001}],
@@ -161,7 +160,7 @@ def test_limits():
 )
 def test_a_mangled_spec_loads_or_gets_our_error(start, cut, noise):
     with suppress(InputError):
-        assert load_experiment(write(SPEC[:start] + noise + SPEC[start + cut :])).fit_count > 0
+        assert experiment_of(write(SPEC[:start] + noise + SPEC[start + cut :])).fit_count > 0
 
 
 values = st.recursive(
@@ -205,7 +204,7 @@ def test_any_value_at_any_key_loads_or_gets_our_error(key_path, value):
         section = section[name]
     section[key] = value
     with suppress(InputError):
-        assert load_experiment(write(json.dumps(spec))).fit_count > 0
+        assert experiment_of(write(json.dumps(spec))).fit_count > 0
 
 
 def test_the_json_schema_is_current_accepts_our_specs_and_catches_slips():

@@ -1,0 +1,36 @@
+"""What `run` prints, and the status that it ends with."""
+
+import sys
+from collections.abc import Iterable
+
+import click
+
+from dsnn_bench.cli.error_handling import FAILED, refuse_left_out
+from dsnn_bench.report.comparison import rank_table
+from dsnn_bench.report.run_tables import accuracy_tables
+from dsnn_bench.report.tables import print_table
+from dsnn_bench.scoring.results import Results
+from dsnn_bench.scoring.study_results import COMPARISON, StudyResults
+
+
+def show_results(finished: Iterable[Results | StudyResults], *, quiet: bool) -> None:
+    failures, left_out = 0, list[str]()
+    for results in finished:
+        runs = list(results.runs.values()) if isinstance(results, StudyResults) else [results]
+        tables = [table for run in runs for table in accuracy_tables(run)]
+        folders = [run.folder for run in runs]
+        failures += sum(len(run.run["failures"]) for run in runs)
+        if isinstance(results, StudyResults):
+            left_out += results.errors
+            if results.ranking:
+                tables.append(rank_table(results.ranking))
+                folders.append(results.folder / COMPARISON)
+        for table in tables:
+            print_table(table)
+        for folder in [] if quiet else folders:
+            click.echo(f"Wrote {folder / 'report.html'}", err=True)
+    if failures:
+        click.echo(f"Error: {failures} fits failed; the tables give the causes", err=True)
+    refuse_left_out(left_out)
+    if failures:
+        sys.exit(FAILED)

@@ -1,0 +1,99 @@
+"""A study: one spec with `datasets`, which stands for an experiment on each of them."""
+
+import logging
+from dataclasses import dataclass, replace
+from pathlib import PurePath
+
+from dsnn_bench.core.errors import InputError, under, unknown
+from dsnn_bench.ingest.source import Source
+from dsnn_bench.scoring.study_results import RESERVED_NAMES
+from dsnn_bench.spec.dataset_file import EXTENDS
+from dsnn_bench.spec.document import Node
+from dsnn_bench.spec.experiment import Experiment, Request, build_experiment, select
+from dsnn_bench.spec.sections import check_name
+
+log = logging.getLogger(__name__)
+
+DATASETS = "datasets"
+OWN_KEYS = ("name", "imputation", "cv", "models", "reported")
+"""The spec's keys that an entry of `datasets` may set for itself."""
+_MERGED_KEYS = ("cv", "models")
+_ENTRY_KEYS = (EXTENDS, *Source.model_fields, *OWN_KEYS)
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    request: Request
+    name: str
+    experiments: list[Experiment]
+    """Each is named after its dataset."""
+    errors: dict[str, str]
+    """Why the other datasets cannot run."""
+
+    @property
+    def fit_count(self) -> int:
+        return sum(experiment.fit_count for experiment in self.experiments)
+
+
+def build_study(written: Node, request: Request) -> Study:
+    """Raises only if no dataset can run."""
+    with written.locating_errors(), under("name"):
+        name = check_name(given.plain() if (given := written.get("name")) else written.file.stem)
+    specs = specs_by_dataset(written, request)
+    if request.data and len(specs) > 1:
+        raise InputError(f"{request.spec}: --data replaces one dataset; choose it with --datasets")
+    experiments, errors = [], {}
+    for dataset, spec in specs.items():
+        try:
+            experiments.append(build_experiment(spec, replace(request, datasets=[dataset])))
+        except InputError as error:
+            errors[dataset] = str(error)
+    if not experiments:  # a fault in what they share is told once
+        raise InputError("\n".join(dict.fromkeys(errors.values())))
+    for dataset, problem in errors.items():
+        log.error("left out %s: %s", dataset, problem)
+    return Study(request, name, experiments, errors)
+
+
+def specs_by_dataset(study: Node, request: Request) -> dict[str, Node]:
+    """For each dataset asked for, the spec that would run it alone."""
+    listed = study.entries[DATASETS]
+    if study.get("dataset"):
+        raise listed.error("give either `dataset` or `datasets`")
+    if reported := study.get("reported"):
+        raise reported.error("published figures are of one dataset; move them to its entry")
+    if not isinstance(listed.value, list) or not listed.value:
+        raise listed.error("expected a list, such as [a.yaml, {path: b.csv, target: y}]")
+    specs: dict[str, Node] = {}
+    for entry in listed.value:
+        name = _name_of(entry)
+        if name.casefold() in (*RESERVED_NAMES, *map(str.casefold, specs)):
+            raise entry.error(f"the name {name!r} is taken; give this dataset another `name`")
+        specs[name] = _spec_of(study, entry).updated({"name": replace(entry, value=name)})
+    with listed.locating_errors():
+        return {name: specs[name] for name in select("dataset", request.datasets, list(specs))}
+
+
+def _name_of(entry: Node) -> str:
+    """By default, the stem of its dataset file or of its data."""
+    for key in entry.entries:
+        if key not in _ENTRY_KEYS:
+            raise entry.error(unknown("key", key, _ENTRY_KEYS), (key,))
+    origin = entry.get(EXTENDS) or entry.get("path") or entry.get("openml") or entry
+    if given := entry.get("name"):
+        name = given.plain()
+    elif isinstance(origin.value, str):
+        name = PurePath(origin.value.removesuffix(".gz")).stem
+    else:
+        raise origin.error("expected a dataset file, or a mapping with `path` and `target`")
+    with (given or entry).locating_errors():
+        return check_name(name)
+
+
+def _spec_of(study: Node, entry: Node) -> Node:
+    own = {key: node for key in OWN_KEYS if (node := entry.get(key))}
+    for key in _MERGED_KEYS:
+        if key in own and isinstance(own[key].value, dict) and (common := study.get(key)):
+            own[key] = common.updated(own[key].entries)
+    dataset = entry.without(*OWN_KEYS) if entry.entries else entry
+    return study.without(DATASETS).updated(own | {"dataset": dataset})
