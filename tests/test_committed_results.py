@@ -1,5 +1,6 @@
 """What the committed results must show, so that regenerating them cannot hide a regression."""
 
+import functools
 import hashlib
 import json
 
@@ -10,7 +11,9 @@ from support import ROOT, TESTS, results_of
 from dsnn_bench.models.catalogue import MODELS
 from dsnn_bench.scoring.ranking import rank_models
 from dsnn_bench.spec.bundled import bundled_specs
-from dsnn_bench.spec.document import parse_yaml, typed
+from dsnn_bench.spec.document import read_yaml, typed
+from dsnn_bench.spec.experiment import Request
+from dsnn_bench.spec.study import specs_by_dataset
 from scripts import stored
 
 THESIS = pd.read_csv(TESTS / "oracles/thesis_accuracies.csv")
@@ -36,25 +39,34 @@ def test_no_pima_accuracy_suggests_a_leak():
     )
 
 
-def test_the_weighted_snn_leads_the_contest():
-    accuracy, loss = stored.by_dataset("fair").mean(), stored.by_dataset("fair", "log_loss").mean()
-    assert rank_models(stored.runs_in("fair")).mean_ranks.idxmin() == "WSNN"
+def test_the_weighted_snn_leads_the_benchmark():
+    accuracy, loss = (
+        stored.by_dataset("benchmark").mean(),
+        stored.by_dataset("benchmark", "log_loss").mean(),
+    )
+    assert rank_models(stored.runs_in("benchmark")).mean_ranks.idxmin() == "WSNN"
     assert accuracy["WSNN"] >= accuracy[["RF", "Boosting", "Logistic", "SVM"]].max() + 0.5
     assert accuracy["WSNN"] >= accuracy["CatBoost"]
     assert loss["WSNN"] <= loss["RF"]
 
 
-def test_every_bundled_spec_has_whole_results_of_its_own_grid():
-    runs = [json.loads(path.read_text()) for path in ROOT.glob("results/**/run.json")]
-    by_command = {run["command"]: run for run in runs}
-    for path in bundled_specs().values():
-        command = f"dsnn-bench run {path.relative_to(ROOT)}"
-        run = (
-            by_command.get(command)
-            or by_command[f"{command} --data {path.stem.replace('_', '.')}.arff"]
-        )
-        assert run["spec"]["models"] == typed(parse_yaml("", path.read_text()).content["models"])
+@pytest.mark.parametrize("spec", bundled_specs().values(), ids=list(bundled_specs()))
+def test_every_bundled_spec_has_whole_results_of_its_own_grid(spec):
+    written, command = read_yaml(spec), f"dsnn-bench run {spec.relative_to(ROOT)}"
+    expected = {command: written}
+    if "datasets" in written.entries:
+        each = specs_by_dataset(written, Request(""))
+        expected = {f"{command} --datasets {name}": own for name, own in each.items()}
+    for command, own in expected.items():
+        run = runs_by_command()[command]
+        assert run["spec"]["models"] == typed(own.plain()["models"])
         assert (run["spec"]["cv"]["seed"], run["failures"]) == (0, [])
+
+
+@functools.cache
+def runs_by_command():
+    runs = [json.loads(path.read_text()) for path in ROOT.glob("results/**/run.json")]
+    return {run["command"].partition(" --data ")[0]: run for run in runs}
 
 
 def test_checksums():

@@ -1,12 +1,15 @@
 """What earlier releases stored must still open. Add samples; never regenerate them."""
 
+import pydoc
 import shutil
 from pathlib import Path
 
 import pandas as pd
 import pytest
-from support import TESTS, cli
+from support import TESTS, cli, experiment_of
 
+from dsnn_bench.deploy.former_names import present_name
+from dsnn_bench.deploy.trusted_types import TRUSTED_TYPES
 from dsnn_bench.scoring.results import Results
 
 SAMPLES = TESTS / "samples"
@@ -45,3 +48,31 @@ def test_model_files(model):
         *["--explain"] * ("prototype1_line" in expected),
     )
     pd.testing.assert_frame_equal(pd.read_csv("out.csv"), expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("folder", sorted(SAMPLES.glob("study-*")), ids=lambda path: path.name)
+def test_studies_with_their_dataset_files_and_folders(folder):
+    assert "on 2 datasets" in cli("check", folder / "study.yaml").stdout
+    cli("report", folder / "study", "--out", "out")
+    ranks = Path("study/comparison/ranks.csv")
+    pd.testing.assert_frame_equal(pd.read_csv("out" / ranks), pd.read_csv(folder / ranks))
+
+
+def test_every_type_that_a_model_file_could_hold_still_exists():
+    for path in (SAMPLES / "models-1/types.txt").read_text().split():
+        assert present_name(path) in TRUSTED_TYPES
+        assert pydoc.locate(present_name(path))
+
+
+@pytest.mark.parametrize(
+    ("name", "folder", "label"),
+    [
+        ("pima", "pima", "SNN"),
+        ("audit/pima_imputation", "audit_pima_imputation", "SNN"),
+        ("slides/servo", "slides_servo", "SVM Gower"),
+        ("fair/car", "fair_car", "WSNN"),
+        ("fair/ablation/cmc", "ablation_cmc", "SNN + ReliefF"),
+    ],
+)
+def test_bundled_names(name, folder, label):
+    assert experiment_of(name, models=[label]).name == folder

@@ -1,1 +1,1 @@
-"""What every layer stands on: errors, settings, seeds, shared work and safe writing."""
+"""What every layer stands on: errors, settings, seeds, hashes and safe writing."""

@@ -36,7 +36,7 @@ from dsnn_bench.table.table import Table
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class Map(SimilaritySettings, Model):
-    """The slides' seven variants are combinations of the last four settings."""
+    """The seven variants of Belanche (2002) are combinations of the last four settings."""
 
     size: Annotated[int, Field(ge=2)] | None = None
     steps: Count | None = None

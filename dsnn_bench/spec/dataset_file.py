@@ -63,7 +63,8 @@ def _extended(base: Node, changes: Node) -> Node:
     dataset = base.updated(changes.entries)
     features, ignore = changes.get("features"), changes.get("ignore")
     retyped, dropped = features.entries if features else {}, ignore.items if ignore else []
-    if (declared := base.get("features")) and (retyped or "features" not in changes.entries):
+    is_mapping = features and isinstance(features.value, dict)
+    if (declared := base.get("features")) and (is_mapping or "features" not in changes.entries):
         kept = declared.without(*(str(column.value) for column in dropped))
         dataset = dataset.updated({"features": kept.updated(retyped)})
     if ignored := base.get("ignore"):

@@ -214,5 +214,9 @@ def test_the_json_schema_is_current_accepts_our_specs_and_catches_slips():
     for path in bundled_specs().values():
         validator.validate(yaml.safe_load(path.read_text()))
     assert validator.is_valid(yaml.safe_load(SPEC))
+    study = {"models": {"KNN": {}}, "datasets": ["a.yaml", {"path": "b", "target": "y", "cv": {}}]}
+    assert validator.is_valid(study)
+    assert not validator.is_valid(study | {"dataset": "a.yaml"})
+    assert not validator.is_valid(study | {"datasets": [{"path": "b"}]})
     for old, new in [("prototypes", "prototype"), ("numeric", "number"), ("folds", "fold")]:
         assert not validator.is_valid(yaml.safe_load(SPEC.replace(old, new)))

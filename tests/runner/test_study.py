@@ -1,0 +1,138 @@
+import json
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from support import cli, mixed_frame, refusal, results_of, snapshot
+
+from dsnn_bench import run_experiment
+from dsnn_bench.parallel.progress import Progress
+from dsnn_bench.report import redraw
+from dsnn_bench.runner import figures, run
+
+COMMON = """\
+cv: {folds: 3, repeats: 1}
+models: {KNN: {neighbors: [3, 9]}, Linear: {}}
+"""
+STUDY = f"""\
+datasets:
+  - {{path: north.csv, target: y}}
+  - {{path: south.csv, target: y}}
+{COMMON}"""
+RANKS = Path("results/study/comparison/ranks.csv")
+
+
+@pytest.fixture(autouse=True)
+def _study(monkeypatch):
+    for module in (figures, redraw):
+        monkeypatch.setattr(module, "drawings_of", lambda results: [])
+    for seed, name in enumerate(["north", "south", "east"]):
+        frame, y = mixed_frame(60, seed=seed)
+        frame.assign(y=y).to_csv(f"{name}.csv", index=False)
+    Path("study.yaml").write_text(STUDY)
+
+
+def with_dataset(entry):
+    Path("study.yaml").write_text(STUDY.replace("datasets:", f"datasets:\n  - {entry}"))
+    return "study.yaml"
+
+
+def test_each_run_is_that_of_its_own_spec_and_the_models_are_ranked():
+    assert "Mean rank" in cli("run", "study.yaml", "--jobs", 1).stdout
+    accuracies = []
+    for name in ("north", "south"):
+        Path(f"{name}.yaml").write_text(f"dataset: {{path: {name}.csv, target: y}}\n{COMMON}")
+        alone, stored = results_of(f"{name}.yaml"), snapshot(Path("results/study", name))
+        assert all(stored[file] == alone.files()[file] for file in ("folds.csv", "summary.csv"))
+        accuracies.append(alone.summary.set_index("model")["accuracy"])
+    expected = pd.concat(accuracies, axis=1).rank(ascending=False).mean(axis=1)
+    assert pd.read_csv(RANKS).set_index("model")["mean_rank"].to_dict() == expected.to_dict()
+    assert RANKS.with_name("critical_difference.png").is_file()
+
+
+def test_from_python():
+    study = run_experiment("study.yaml", jobs=1, quiet=True)
+    assert (study.folder, list(study.runs)) == (Path("results/study"), ["north", "south"])
+    assert study.summary["experiment"].tolist() == ["north", "north", "south", "south"]
+    pd.testing.assert_frame_equal(study.ranks, pd.read_csv(RANKS))
+    part = run_experiment("study.yaml", jobs=1, datasets=["south"], seed=1)
+    assert (part.folder.name, part.ranks) == ("study-datasets-south-seed-1", None)
+
+
+def test_one_bar_counts_the_fits_that_are_left_in_the_whole_study(monkeypatch):
+    run_experiment("study.yaml", "results", jobs=1, datasets=["south"])
+    ended = []
+    monkeypatch.setattr(Progress, "__exit__", lambda self, *_: ended.append(self._task))
+    run_experiment(with_dataset("{path: east.csv, target: y}"), jobs=1)
+    assert [(task.completed, task.total) for task in ended] == [(18, 18)]
+
+
+@pytest.mark.parametrize("entry", ["east.yaml", "{path: east.csv, target: z}"])
+def test_a_bad_dataset_does_not_stop_the_others_and_the_comparison_says_so(entry):
+    messages = cli("run", with_dataset(entry), "--jobs", 1, status=2).stderr
+    assert messages.index("Error: left out east: ") < messages.index("fits to run")
+    assert len(pd.read_csv(RANKS)) == 2
+    RANKS.with_name("report.html").unlink()
+    cli("report", "results/study")
+    assert "are left out: east" in RANKS.with_name("report.html").read_text()
+
+
+def test_nor_does_a_folder_that_cannot_be_written_or_a_fault_of_ours(monkeypatch):
+    Path("results/study").mkdir(parents=True)
+    Path("results/study/east").touch()
+    plan = run.plan_fits
+    monkeypatch.setattr(run, "plan_fits", lambda e: 1 / 0 if e.name == "north" else plan(e))
+    study = run_experiment(with_dataset("{path: east.csv, target: y}"), jobs=1)
+    assert list(study.runs) == ["south"]
+    assert "cannot write here" in study.errors["east"]
+    assert "division by zero" in study.errors["north"]
+
+
+def test_a_label_that_fails_on_one_dataset_is_not_ranked():
+    broken = "models: {Bad: {estimator: faulty.RaisingClassifier}}"
+    spec = with_dataset(f"{{path: east.csv, target: y, {broken}}}")
+    assert "every dataset: Bad" in cli("run", spec, "--jobs", 1, status=1).stderr
+    assert pd.read_csv(RANKS)["model"].tolist() == ["KNN", "Linear"]
+
+
+def test_earlier_results_never_pass_for_the_present_ones():
+    cli("run", with_dataset("{path: east.csv, target: y}"), "--jobs", 1)
+    Path("study.yaml").write_text(STUDY)
+    cli("run", "study.yaml", "--jobs", 1)
+    assert "2 models on 2 datasets" in cli("report", "results/study").stdout
+    cli("run", "study.yaml", "--jobs", 1, "--models", "KNN", "--out", "results")
+    assert not RANKS.exists()
+
+
+def test_report_redraws_a_study_in_place_or_elsewhere():
+    cli("run", "study.yaml", "--jobs", 1)
+    comparison = snapshot(RANKS.parent)
+    shutil.rmtree(RANKS.parent)
+    cli("report", "results/study", "--out", "copy")
+    assert not RANKS.parent.exists()
+    assert snapshot(Path("copy/study/comparison")) == comparison
+    cli("report", "copy/study")
+    cli("report", *sorted(Path("results/study").iterdir()))
+    assert snapshot(RANKS.parent) == comparison
+    Path("copy/study/study.json").write_text(json.dumps({"format_version": 2}))
+    assert "upgrade" in refusal("report", "copy/study")
+
+
+def test_verify_takes_a_study_or_a_part_of_it():
+    cli("run", "study.yaml", "--jobs", 1)
+    verify = "verify", "study.yaml", "--jobs", 1
+    assert cli(*verify).stdout.count("0 of 5 accuracies moved") == 2
+    folds = pd.read_csv("results/study/south/folds.csv")
+    folds.loc[folds["model"] == "Linear", "accuracy"] -= 2
+    folds.to_csv("results/study/south/folds.csv", index=False)
+    assert "south: 1 of 5" in cli(*verify, "--against", "results/study", status=1).stdout
+    cli(*verify, "--models", "KNN")
+    cli(*verify, "--datasets", "north")
+    cli(*verify, "--datasets", "south", "--models", "Linear", status=1)
+
+
+def test_a_study_and_a_run_do_not_share_a_folder():
+    cli("run", "study.yaml", "--jobs", 1)
+    Path("study.yaml").write_text(f"dataset: {{path: east.csv, target: y}}\n{COMMON}")
+    assert "holds a study" in refusal("run", "study.yaml")

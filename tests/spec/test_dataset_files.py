@@ -1,0 +1,103 @@
+from pathlib import Path
+
+import pytest
+from support import ROOT, cli, experiment_of, refusal
+
+from dsnn_bench.spec.bundled import bundled_datasets
+
+DATASET = """\
+path: t.csv
+target: y
+ignore: [id]
+features:
+  age: numeric
+  ward: nominal
+"""
+
+
+@pytest.fixture(autouse=True)
+def _files():
+    Path("data").mkdir()
+    Path("specs").mkdir()
+    rows = "".join(f"{n},{n % 7},{n % 3},{n % 2}\n" for n in range(24))
+    Path("data/t.csv").write_text("id,age,ward,y\n" + rows)
+    Path("data/d.yaml").write_text(DATASET)
+
+
+def spec(dataset):
+    Path("specs/s.yaml").write_text(f"models: {{KNN: {{}}}}\ndataset: {dataset}\n")
+    return "specs/s.yaml"
+
+
+def types(dataset):
+    features = experiment_of(spec(dataset)).dataset.features
+    return [(name, feature.type) for name, feature in features.items()]
+
+
+def test_a_file_says_what_its_mapping_would_with_paths_relative_to_itself():
+    inline = "{path: ../data/t.csv, target: y, ignore: id, features: {age: numeric, ward: nominal}}"
+    assert experiment_of(spec("../data/d.yaml")).spec == experiment_of(spec(inline)).spec
+
+
+@pytest.mark.parametrize(
+    ("changes", "expected"),
+    [
+        ("features: {age: nominal}", [("age", "nominal"), ("ward", "nominal")]),
+        ("ignore: age", [("ward", "nominal")]),
+        ("ignore: [age], features: {id: numeric}", [("ward", "nominal"), ("id", "numeric")]),
+        ("features: null", [("age", "numeric"), ("ward", "numeric")]),
+        ("path: ../data/t.csv", [("age", "numeric"), ("ward", "nominal")]),
+    ],
+)
+def test_extends_changes_only_what_it_names(changes, expected):
+    assert types(f"{{extends: ../data/d.yaml, {changes}}}") == expected
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("age: numeric", "age: numerc", "d.yaml, line 5: features.age: unknown type"),
+        ("ward:", "wart:", "d.yaml, line 6: features.wart: "),
+        ("target: y", "targt: y", "d.yaml, line 2: targt: unknown key"),
+        ("path: t.csv", "path: t.csv\nversion: 2", "line 2: version: this release reads"),
+        ("path: t.csv", "extends: d.yaml", "unknown key 'extends'"),
+        ("path: t.csv", "models: {}", "s.yaml, line 2: dataset: ../data/d.yaml is a whole spec"),
+        (DATASET, "d.yaml", "expected a mapping"),
+    ],
+)
+def test_a_fault_is_named_in_the_file_that_has_it(old, new, message):
+    Path("data/d.yaml").write_text(DATASET.replace(old, new))
+    assert message in refusal("check", spec("../data/d.yaml"))
+
+
+@pytest.mark.parametrize(
+    ("dataset", "message"),
+    [
+        ("../data/t.csv", "write {path: ../data/t.csv, target: ...}"),
+        ("absent.yaml", "absent.yaml: cannot read it"),
+        ("pimma", "did you mean 'pima'?"),
+        ("{extends: [a]}", "expected the path of a dataset file"),
+        ("{extends: pima, features: {age: odd}}", "s.yaml, line 2: dataset.features.age: unknown"),
+        ("{extends: pima, features: [age]}", "s.yaml, line 2: dataset.features: expected a map"),
+    ],
+)
+def test_a_wrong_reference(dataset, message):
+    assert message in refusal("check", spec(dataset))
+
+
+def test_fit_does_not_write_over_a_dataset_file():
+    words = "fit", spec("../data/d.yaml"), "--model", "KNN", "-o", "data/d.yaml"
+    assert "also an input" in refusal(*words)
+
+
+@pytest.mark.parametrize("data", sorted(ROOT.glob("datasets/*.csv*")), ids=lambda path: path.name)
+def test_each_shipped_file_has_a_dataset_file(data):
+    name = data.name.partition(".")[0]
+    assert name in bundled_datasets()
+    assert data in experiment_of(spec(name)).files
+    assert "Warning" not in cli("check", spec(name)).stderr
+
+
+def test_the_example_spec_says_what_pimas_dataset_file_does():
+    example, file = experiment_of("pima"), experiment_of(spec("pima"))
+    assert example.dataset.fingerprint == file.dataset.fingerprint
