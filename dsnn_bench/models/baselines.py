@@ -10,6 +10,7 @@ from sklearn import ensemble, linear_model, neighbors
 
 from dsnn_bench.core.arrays import Floats, Ints, largest_first, one_hot
 from dsnn_bench.core.fingerprint import fingerprint
+from dsnn_bench.core.seeds import generator
 from dsnn_bench.core.settings import Amount, Count, Positive, capped
 from dsnn_bench.core.sharing import recall
 from dsnn_bench.learning.encoding import Encoding
@@ -128,17 +129,40 @@ class LinearClassifier(EncodedClassifier):
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class PerceptronClassifier(EncodedClassifier):
-    """Rosenblatt's perceptron, one for each class."""
+    """Rosenblatt's perceptron, one for each class.
+
+    With `pocket`, it keeps the epoch that gets most training rows right, and not the last.
+    """
 
     effort = 0.2
     epochs: Count = 1000
+    pocket: bool = False
 
     def gives_probabilities(self) -> bool:
         return False
 
     def _fit(self, table: Table, y: Ints, seed: int) -> None:
-        self.perceptron_ = linear_model.Perceptron(max_iter=self.epochs, random_state=seed)
-        self.perceptron_.fit(self._learn_numbers(table), y)
+        inputs = self._learn_numbers(table)
+        if self.pocket:
+            self.perceptron_ = _pocket_perceptron(inputs, y, self.epochs, generator(seed, "order"))
+        else:
+            self.perceptron_ = linear_model.Perceptron(max_iter=self.epochs, random_state=seed)
+            self.perceptron_.fit(inputs, y)
 
     def _scores(self, table: Table) -> Floats:
         return margins_by_class(self.perceptron_.decision_function(self._numbers(table)))
+
+
+def _pocket_perceptron(
+    inputs: Floats, y: Ints, epochs: int, rng: np.random.Generator
+) -> linear_model.Perceptron:
+    current = best = linear_model.Perceptron(shuffle=False)
+    fewest_errors, classes = len(y) + 1, np.unique(y)
+    for _ in range(epochs):
+        order = rng.permutation(len(y))
+        current.partial_fit(inputs[order], y[order], classes)
+        if (errors := int((current.predict(inputs) != y).sum())) < fewest_errors:
+            best, fewest_errors = copy.deepcopy(current), errors
+        if not errors:
+            break
+    return best

@@ -75,9 +75,16 @@ class SimilarityNetwork(Explainable, NetworkMixin, SimilaritySettings, Classifie
     def _fit_layer(self, table: Table, y: Ints, seed: int) -> Floats:
         distinct = len(distinct_rows(table.values)[0])
         options = self._layer_options(capped(self.prototypes, len(table), distinct, "prototypes"))
+        self.projection_: Projection | None
         self.layer_, activations = fit_similarity_layer(table, y, options, seed)
         self.prototype_rows_ = self.layer_.indices
         return activations
+
+    def _project(self, activations: Floats) -> Floats:
+        return self.projection_.apply(activations) if self.projection_ else activations
+
+    def _network_inputs(self, table: Table) -> Floats:
+        return self._project(self.layer_.activations(table))
 
     def _similarities(self, table: Table) -> Floats:
         return self.layer_.similarities(table)
@@ -117,21 +124,21 @@ class SNNClassifier(SimilarityNetwork):
 
     solver: Literal["normal", "gradient"] = "normal"
     ridge: NonNegative | None = None
+    rotate: bool = True
 
     def _fit(self, table: Table, y: Ints, seed: int) -> None:
-        activations = self._fit_layer(table, y, seed)
+        inputs = self._fit_layer(table, y, seed)
         if self.solver == "normal":
-            self.readout_ = fit_readout(activations, y, self.ridge)
-        else:
-            # A rotation onto all the components: the same linear model, but far better conditioned.
-            self.projection_ = Projection.fit(activations, activations.shape[1])
-            self.network_ = self._train(self.projection_.apply(activations), y, (), seed)
+            self.readout_ = fit_readout(inputs, y, self.ridge)
+            return
+        # Onto all the components: the same linear model, but far better conditioned.
+        self.projection_ = Projection.fit(inputs, inputs.shape[1]) if self.rotate else None
+        self.network_ = self._train(self._project(inputs), y, (), seed)
 
     def _scores(self, table: Table) -> Floats:
-        activations = self.layer_.activations(table)
         if self.solver == "normal":
-            return self.readout_.probabilities(activations)
-        return class_probabilities(self.network_, self.projection_.apply(activations))
+            return self.readout_.probabilities(self.layer_.activations(table))
+        return class_probabilities(self.network_, self._network_inputs(table))
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -149,12 +156,6 @@ class DSNNClassifier(SimilarityNetwork):
         inputs = self._fit_layer(table, y, seed)
         self.projection_ = Projection.fit(inputs, self.components) if self.components else None
         self.network_ = self._train(self._project(inputs), y, layer_sizes(self.hidden), seed)
-
-    def _project(self, activations: Floats) -> Floats:
-        return self.projection_.apply(activations) if self.projection_ else activations
-
-    def _network_inputs(self, table: Table) -> Floats:
-        return self._project(self.layer_.activations(table))
 
     def _scores(self, table: Table) -> Floats:
         return class_probabilities(self.network_, self._network_inputs(table))

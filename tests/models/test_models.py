@@ -7,6 +7,7 @@ from every_model import DEFAULTS, EVERY_MODEL, fitted
 from sklearn import ensemble, neighbors, svm
 from sklearn.base import clone
 from sklearn.datasets import make_classification
+from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import check_estimator
@@ -122,6 +123,23 @@ def test_the_forest_grown_in_steps_is_scikit_learns():
     ours = MODELS["rf"](trees=25, scale="none", random_state=0).fit(X, y)
     theirs = ensemble.RandomForestClassifier(25, random_state=ours.forest_.random_state).fit(X, y)
     np.testing.assert_array_equal(ours.predict_proba(X), theirs.predict_proba(X))
+
+
+def test_the_pocket_never_gives_up_its_best_epoch():
+    X, y = make_classification(200, 5, flip_y=0.3, random_state=0)
+    models = (MODELS["perceptron"](pocket=True, epochs=n, random_state=0) for n in range(1, 20))
+    accuracies = [model.fit(X, y).score(X, y) for model in models]
+    assert accuracies == sorted(accuracies)
+    assert accuracies[0] < accuracies[-1]
+
+
+def test_the_snn_with_no_ridge_solves_the_normal_equations():
+    frame, y = mixed_frame()
+    model = SNNClassifier(FEATURES, ridge=0, random_state=0).fit(frame, y)
+    hidden = model.layer_.activations(model.schema_.encode(frame))
+    expected = LinearRegression().fit(hidden, y[:, None] == model.classes_).predict(hidden)
+    found = hidden @ model.readout_.weights + model.readout_.biases
+    np.testing.assert_allclose(found, expected, atol=1e-5)
 
 
 def test_explanations_are_the_most_similar_training_rows():

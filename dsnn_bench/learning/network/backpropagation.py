@@ -1,10 +1,12 @@
 """The gradient of a network's loss on one batch, with dropout."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from dsnn_bench.core.arrays import Array, Floats, aligned_zeros
 from dsnn_bench.core.compiled import compiled
-from dsnn_bench.learning.network.feedforward import SCALES, Loss, Network, sigmoid, squash
+from dsnn_bench.learning.network.feedforward import SCALES, Loss, Network, Unit, sigmoid, squash
 
 
 class Dropout:
@@ -16,8 +18,13 @@ class Dropout:
 
     _OFFSETS = 2**14
 
-    def __init__(self, rate: float, largest: int, rng: np.random.Generator) -> None:
+    def __init__(
+        self, rate: float, largest: int, rng: np.random.Generator, *, inverted: bool = True
+    ) -> None:
         self.keep = 1 - rate
+        # One side makes up for the dropped units: training if `inverted`, else prediction.
+        self.training_divisor = self.keep if inverted else 1.0
+        self.prediction_gain = 1.0 if inverted else self.keep
         self._rng = rng
         self._draws = np.ones(largest + self._OFFSETS, dtype=np.uint8)
         if rate:
@@ -34,8 +41,7 @@ class Backpropagation:
     def __init__(self, network: Network, loss: Loss, dropout: Dropout, rows: int) -> None:
         self._unit, self._loss, self._dropout = network.unit, loss, dropout
         self._scale = SCALES[network.unit]
-        # Dividing by the share kept in training spares prediction any correction.
-        self._gain = self._scale / dropout.keep
+        self._gain = self._scale / dropout.training_divisor
         self._gradient = aligned_zeros(len(network.parameters))
         self._layers = network.layers(network.parameters)
         self._slots = network.layers(self._gradient)
@@ -58,7 +64,7 @@ class Backpropagation:
             np.matmul(signal.T, error, out=slot[:-1])
             weights = np.ascontiguousarray(self._layers[depth][:-1].T)
             error = np.matmul(error, weights, out=self._errors[depth - 1][:rows])
-            _times_slope(error, signal, mask, self._unit == "relu")
+            _TIMES_SLOPE[self._unit](error, signal, mask)
         np.matmul(extended_inputs.T, error, out=self._slots[0])
         return self._gradient
 
@@ -89,8 +95,33 @@ def _drop(signal: Floats, mask: Array) -> None:
         cells[i] *= kept[i]
 
 
-@compiled("float32[:, ::1], float32[:, ::1], uint8[:, ::1], boolean")
-def _times_slope(error: Floats, signal: Floats, mask: Array, is_relu: bool) -> None:
+_times_slope = compiled("float32[:, ::1], float32[:, ::1], uint8[:, ::1]")
+"""Multiplies each error by its unit's slope, from the masked signal: 0 for a dropped unit."""
+
+
+@_times_slope
+def _logistic(error: Floats, signal: Floats, mask: Array) -> None:
     errors, cells, kept = error.ravel(), signal.ravel(), mask.ravel()
     for i in range(len(errors)):
-        errors[i] *= np.float32(cells[i] > 0) if is_relu else kept[i] - cells[i] * cells[i]
+        errors[i] *= kept[i] - cells[i] * cells[i]
+
+
+@_times_slope
+def _uncentred_logistic(error: Floats, signal: Floats, mask: Array) -> None:
+    errors, cells = error.ravel(), signal.ravel()
+    for i in range(len(errors)):
+        errors[i] *= cells[i] * (np.float32(2) - cells[i])
+
+
+@_times_slope
+def _relu(error: Floats, signal: Floats, mask: Array) -> None:
+    errors, cells = error.ravel(), signal.ravel()
+    for i in range(len(errors)):
+        errors[i] *= np.float32(cells[i] > 0)
+
+
+_TIMES_SLOPE: dict[Unit, Callable[[Floats, Floats, Array], None]] = {
+    "logistic": _logistic,
+    "uncentred_logistic": _uncentred_logistic,
+    "relu": _relu,
+}

@@ -1,12 +1,13 @@
 """A feed-forward network with independent sigmoid outputs.
 
 A hidden unit gives `scale * squash(scale * sum)`. For the logistic unit that is tanh with a scale
-of 1/2: the logistic function centred on 0, which speeds learning and loses nothing. Passes over
-the wide hidden layers are what training costs, so both factors go onto the narrow arrays.
+of 1/2: the logistic function centred on 0, which speeds learning and loses nothing. The textbook's
+uncentred one has 1 + tanh. Passes over the wide hidden layers are what training costs, so both
+factors go onto the narrow arrays.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Literal, Self
 
@@ -14,12 +15,10 @@ import numpy as np
 
 from dsnn_bench.core.arrays import Floats, aligned_zeros, row_blocks
 
-Unit = Literal["logistic", "relu"]
+Unit = Literal["logistic", "uncentred_logistic", "relu"]
 Loss = Literal["cross_entropy", "squared"]
 
-SCALES: dict[Unit, float] = {"logistic": 0.5, "relu": 1.0}
-_STARTING_SPREADS: dict[Unit, float] = {"logistic": 4.0, "relu": 2**0.5}
-_STARTING_BIASES: dict[Unit, float] = {"logistic": 1.5, "relu": 0.0}
+SCALES: dict[Unit, float] = {"logistic": 0.5, "uncentred_logistic": 0.5, "relu": 1.0}
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,16 +33,38 @@ class Network:
     def random(cls, sizes: Sequence[int], unit: Unit, rng: np.random.Generator) -> Self:
         """Hidden units start well into their curve: from a near-linear start, early stopping can
         mistake the plateau at the best linear model for the end."""
-        count = sum((inputs + 1) * outputs for inputs, outputs in pairwise(sizes))
-        network = cls(tuple(map(int, sizes)), unit, aligned_zeros(count))
+        network = cls._zeros(sizes, unit)
+        spread, bias = (2**0.5, 0.0) if unit == "relu" else (4.0, 1.5)
         *hidden, output = network.layers(network.parameters)
         for layer in hidden:
-            limit = _STARTING_SPREADS[unit] * np.sqrt(3 / len(layer[:-1]))
+            limit = spread * np.sqrt(3 / len(layer[:-1]))
             layer[:-1] = rng.uniform(-limit, limit, layer[:-1].shape)
-            layer[-1] = rng.uniform(-1, 1, layer[-1].shape) * _STARTING_BIASES[unit]
+            layer[-1] = rng.uniform(-1, 1, layer[-1].shape) * bias
         limit = np.sqrt(6 / sum(output[:-1].shape))
         output[:-1] = rng.uniform(-limit, limit, output[:-1].shape)
         return network
+
+    @classmethod
+    def gaussian(
+        cls, sizes: Sequence[int], unit: Unit, sd: float, rng: np.random.Generator
+    ) -> Self:
+        """The thesis's start (algorithm 2): normal weights, and biases of 0."""
+        network = cls._zeros(sizes, unit)
+        for layer in network.layers(network.parameters):
+            layer[:-1] = rng.normal(scale=sd, size=layer[:-1].shape)
+        return network
+
+    @classmethod
+    def _zeros(cls, sizes: Sequence[int], unit: Unit) -> Self:
+        count = sum((inputs + 1) * outputs for inputs, outputs in pairwise(sizes))
+        return cls(tuple(map(int, sizes)), unit, aligned_zeros(count))
+
+    def copy(self, hidden_gain: float = 1.0) -> Self:
+        """With what every hidden unit gives multiplied by `hidden_gain`."""
+        copy = replace(self, parameters=self.parameters.copy())
+        for layer in copy.layers(copy.parameters)[1:]:
+            layer[:-1] *= hidden_gain
+        return copy
 
     def layers(self, vector: Floats) -> list[Floats]:
         """Views of the parameters, or of a gradient: a matrix a layer, with biases as last row."""
@@ -85,7 +106,10 @@ class Network:
 
 def squash(unit: Unit, sums: Floats) -> Floats:
     """In place."""
-    return np.maximum(sums, 0, out=sums) if unit == "relu" else np.tanh(sums, out=sums)
+    if unit == "relu":
+        return np.maximum(sums, 0, out=sums)
+    np.tanh(sums, out=sums)
+    return np.add(sums, 1, out=sums) if unit == "uncentred_logistic" else sums
 
 
 def sigmoid(logits: Floats) -> Floats:

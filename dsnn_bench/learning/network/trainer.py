@@ -27,7 +27,9 @@ class Training:
     optimizer: Literal["adam", "sgd"] = "adam"
     learning_rate: Positive = 0.005
     batch_size: Count = 128
+    initial_sd: Positive | None = None
     dropout: Share = 0.25
+    inverted_dropout: bool = True
     epochs: Count = 200
     patience: Count = 15
     validation: Share = 0.15
@@ -70,20 +72,25 @@ def train(
     rng: np.random.Generator,
 ) -> Network:
     """The network as it stood after the epoch with the lowest `validation_score`."""
-    network = Network.random((inputs.shape[1], *hidden, targets.shape[1]), training.unit, rng)
+    sizes = (inputs.shape[1], *hidden, targets.shape[1])
+    if training.initial_sd is None:
+        network = Network.random(sizes, training.unit, rng)
+    else:
+        network = Network.gaussian(sizes, training.unit, training.initial_sd, rng)
     run_epoch = Epoch(network, inputs, targets, training, rng)
-    best, best_score, waited = network.parameters.copy(), np.inf, 0
+    best, best_score, waited = network, np.inf, 0
     for _ in range(training.epochs):
         run_epoch()
-        score = validation_score(network)
+        predictor = network.copy(run_epoch.dropout.prediction_gain)
+        score = validation_score(predictor)
         if not np.isfinite(score):
             raise FloatingPointError("training diverged; lower `learning_rate` or scale the inputs")
         waited = 0 if score < best_score - _LEAST_IMPROVEMENT else waited + 1
         if score < best_score:
-            best[:], best_score = network.parameters, score
+            best, best_score = predictor, score
         if waited == training.patience:
             break
-    return Network(network.sizes, network.unit, best)
+    return best
 
 
 class Epoch:
@@ -102,8 +109,9 @@ class Epoch:
         self._rng = rng
         self._batches = list(row_blocks(len(inputs), 1, training.batch_size))
         rows = self._batches[0].stop
-        dropout = Dropout(training.dropout, rows * max(network.sizes[1:-1], default=0), rng)
-        self._backpropagate = Backpropagation(network, training.loss, dropout, rows)
+        largest = rows * max(network.sizes[1:-1], default=0)
+        self.dropout = Dropout(training.dropout, largest, rng, inverted=training.inverted_dropout)
+        self._backpropagate = Backpropagation(network, training.loss, self.dropout, rows)
         optimiser = Adam if training.optimizer == "adam" else SGD
         self._optimiser: Adam | SGD = optimiser(network.parameters, training.learning_rate)
 

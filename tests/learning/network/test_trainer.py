@@ -7,10 +7,16 @@ from dsnn_bench.learning.network.feedforward import Network
 from dsnn_bench.learning.network.optimisers import SGD, Adam
 from dsnn_bench.learning.network.trainer import Training, hold_out, train
 
+UNITS = {
+    "logistic": lambda sums: expit(sums) - 0.5,
+    "uncentred_logistic": expit,
+    "relu": lambda sums: np.maximum(sums, 0),
+}
+
 
 class FixedMasks:
-    def __init__(self, keep):
-        self.keep = keep
+    def __init__(self, keep, inverted=True):
+        self.keep, self.training_divisor = keep, keep if inverted else 1
 
     def mask(self, signal):
         return (np.random.default_rng(signal.size).random(signal.shape) < self.keep).astype("uint8")
@@ -20,8 +26,8 @@ def textbook_loss(network, parameters, inputs, targets, loss, dropout):
     *hidden, last = network.layers(parameters)
     for layer in hidden:
         sums = inputs @ layer[:-1] + layer[-1]
-        inputs = np.maximum(sums, 0) if network.unit == "relu" else expit(sums) - 0.5
-        inputs = inputs * dropout.mask(inputs) / dropout.keep
+        inputs = UNITS[network.unit](sums)
+        inputs = inputs * dropout.mask(inputs) / dropout.training_divisor
     outputs = expit(inputs @ last[:-1] + last[-1])
     if loss == "squared":
         return ((outputs - targets) ** 2).sum() / 2 / len(inputs)
@@ -29,11 +35,11 @@ def textbook_loss(network, parameters, inputs, targets, loss, dropout):
 
 
 @pytest.mark.parametrize("hidden", [(), (5,), (5, 4, 6)])
-@pytest.mark.parametrize("unit", ["logistic", "relu"])
+@pytest.mark.parametrize("unit", UNITS)
 @pytest.mark.parametrize("loss", ["cross_entropy", "squared"])
-@pytest.mark.parametrize("keep", [1, 0.6])
-def test_gradient_matches_finite_differences(hidden, unit, loss, keep):
-    rng, sizes, dropout = np.random.default_rng(0), (3, *hidden, 2), FixedMasks(keep)
+@pytest.mark.parametrize("dropout", [FixedMasks(1), FixedMasks(0.6), FixedMasks(0.6, False)])
+def test_gradient_matches_finite_differences(hidden, unit, loss, dropout):
+    rng, sizes = np.random.default_rng(0), (3, *hidden, 2)
     parameters = rng.normal(scale=0.6, size=Network.random(sizes, unit, rng).parameters.size)
     network = Network(sizes, unit, np.float32(parameters))
     inputs, targets = rng.normal(size=(7, 3)), np.eye(2)[rng.integers(2, size=7)]
@@ -47,6 +53,30 @@ def test_gradient_matches_finite_differences(hidden, unit, loss, keep):
     found = backpropagate(network.extend(np.float32(inputs)), np.float32(targets))
     np.testing.assert_allclose(found, expected, rtol=1e-5, atol=1e-6)
     assert network.loss(inputs, targets, loss) == pytest.approx(at(parameters, FixedMasks(1)))
+
+
+def test_the_thesis_recipe_equals_a_plain_version_of_its_algorithm(monkeypatch):
+    """Small normal weights, plain descent, masks in training, and halved units in prediction."""
+    rng, masks = np.random.default_rng(0), FixedMasks(0.5)
+    inputs, targets = np.tile(rng.random(3), (8, 1)), np.tile([1.0, 0], (8, 1))  # in any order
+    monkeypatch.setattr(Dropout, "mask", lambda self, signal: masks.mask(signal))
+    recipe = Training(
+        unit="uncentred_logistic", optimizer="sgd", learning_rate=0.3, initial_sd=0.1,
+        dropout=0.5, inverted_dropout=False, epochs=20,
+    )  # fmt: skip
+    falling = iter(range(20, 0, -1))
+    found = train(inputs, targets, (6,), recipe, lambda _: next(falling), np.random.default_rng(1))
+
+    rng, mask = np.random.default_rng(1), masks.mask(np.empty((8, 6)))
+    w1, w2, b1, b2 = rng.normal(0, 0.1, (3, 6)), rng.normal(0, 0.1, (6, 2)), 0, 0
+    for _ in range(20):
+        hidden = expit(inputs @ w1 + b1)
+        delta2 = (expit(hidden * mask @ w2 + b2) - targets) / 8
+        delta1 = delta2 @ w2.T * hidden * (1 - hidden) * mask
+        w2, b2 = w2 - 0.3 * (hidden * mask).T @ delta2, b2 - 0.3 * delta2.sum(axis=0)
+        w1, b1 = w1 - 0.3 * inputs.T @ delta1, b1 - 0.3 * delta1.sum(axis=0)
+    expected = 0.5 * expit(inputs @ w1 + b1) @ w2 + b2
+    np.testing.assert_allclose(found.logits(inputs), expected, atol=1e-5)
 
 
 def test_adam_equals_the_textbook_form():
