@@ -8,7 +8,7 @@ _OURS = {
     "learning.network.projection": "Projection",
     "learning.snn.readout": "Readout",
     "learning.snn.similarity_layer": "SimilarityLayer",
-    "learning.som.lattice": "ColumnGroup Euclidean Lattice PlainMean",
+    "learning.som.lattice": "ColumnGroup Euclidean Lattice PlainMean ShareGroup",
     "learning.wsnn.blend": "Blend",
     "learning.wsnn.distances": "Distance RankAndGap",
     "models.baselines": "ForestClassifier KNNClassifier LinearClassifier PerceptronClassifier",

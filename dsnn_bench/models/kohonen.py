@@ -10,7 +10,7 @@ from sklearn.base import TransformerMixin
 
 from dsnn_bench.core.arrays import Floats, Ints
 from dsnn_bench.core.seeds import generator
-from dsnn_bench.core.settings import Count, Positive
+from dsnn_bench.core.settings import Positive
 from dsnn_bench.learning.encoding import Encoder, Encoding, Scale
 from dsnn_bench.learning.som.lattice import (
     Match,
@@ -18,8 +18,8 @@ from dsnn_bench.learning.som.lattice import (
     euclidean_closeness,
     squared_distances,
 )
-from dsnn_bench.learning.som.moves import NominalUpdate
-from dsnn_bench.learning.som.training import FINAL_RADIUS, MapSchedule, train_map
+from dsnn_bench.learning.som.moves import NominalUpdate, UpdateRules
+from dsnn_bench.learning.som.training import FINAL_RADIUS, FINAL_RATE, RATE, MapSchedule, train_map
 from dsnn_bench.models.base import Classifier, Footprint, Model, Size
 from dsnn_bench.similarity.gower import Gower, column_weights
 from dsnn_bench.similarity.transformer import SimilaritySettings
@@ -33,28 +33,38 @@ from dsnn_bench.table.features import (
 )
 from dsnn_bench.table.table import Table
 
+Rate = Annotated[float, Field(gt=0, le=1)]
+
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class Map(SimilaritySettings, Model):
-    """The seven variants of Belanche (2002) are combinations of the last four settings."""
+    """The seven variants of Belanche (2002) are combinations of the settings from `encode` on."""
 
     size: Annotated[int, Field(ge=2)] | None = None
-    steps: Count | None = None
-    learning_rate: Annotated[float, Field(gt=0, le=1)] = 0.5
+    steps: Annotated[int, Field(ge=0, le=10**9)] | None = None
+    learning_rate: Rate = RATE
+    final_learning_rate: Rate = FINAL_RATE
     radius: Positive | None = None
     final_radius: Positive = FINAL_RADIUS
     scale: Scale = "standard"
     encode: Encoding = "native"
     missing: Literal["skip", "flag"] = "skip"
-    nominal_update: NominalUpdate = "chance"
+    nominal_update: NominalUpdate = "shares"
+    carry_remainder: bool = True
     linguistic: Literal["bells", "ranks"] = "bells"
 
     def _needs_complete_rows(self) -> bool:
         return self.missing == "flag"
 
     def _schedule(self, rows: int) -> MapSchedule:
-        return MapSchedule.for_rows(
-            rows, self.size, self.steps, self.learning_rate, self.radius, self.final_radius
+        usual = MapSchedule.for_rows(rows, self.size)
+        return replace(
+            usual,
+            steps=usual.steps if self.steps is None else self.steps,
+            radius=self.radius or usual.radius,
+            final_radius=self.final_radius,
+            rate=self.learning_rate,
+            final_rate=self.final_learning_rate,
         )
 
     def _organise(self, table: Table, seed: int) -> Match:
@@ -68,7 +78,8 @@ class Map(SimilaritySettings, Model):
             gower = euclidean_closeness(column_weights(table, self.weights)[self.encoder_.sources])
         self.columns_ = seen.take(np.arange(0))
         schedule, rng = self._schedule(len(table)), generator(seed, "map")
-        self.lattice_ = train_map(seen, gower, schedule, rng, self.nominal_update)
+        rules = UpdateRules(self.nominal_update, self.carry_remainder)
+        self.lattice_ = train_map(seen, gower, schedule, rng, rules)
         match = self.lattice_.match(seen)
         self.quantization_error_ = float(1 - match.similarity.mean())
         self.topographic_error_ = self.lattice_.topographic_error(match)
@@ -85,10 +96,13 @@ class Map(SimilaritySettings, Model):
         return self.lattice_.match(self._as_seen(table)).best
 
     def codebook(self) -> pd.DataFrame:
-        """The units' weights in the columns' own terms, a row each. A bell is a pair (m, a)."""
+        """The units' weights in the columns' own terms, a row each.
+
+        A bell is a pair (m, a). Of a nominal column's shares, it gives the largest one's level.
+        """
         found: dict[int, Any] = {}
         for group in self.lattice_.groups:
-            for column, positions in zip(group.columns, group.units, strict=True):
+            for column, positions in zip(group.columns, group.codebook(), strict=True):
                 feature, partial = (
                     self.columns_.features[column],
                     self.lattice_.gower.partials[column],

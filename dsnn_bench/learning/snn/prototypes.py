@@ -12,6 +12,7 @@ from dsnn_bench.core.seeds import sample_rows
 from dsnn_bench.learning.clustering import distinct_rows, k_means
 from dsnn_bench.learning.encoding import Encoder
 from dsnn_bench.learning.som.lattice import class_counts
+from dsnn_bench.learning.som.moves import UpdateRules
 from dsnn_bench.learning.som.training import MapSchedule, train_map
 from dsnn_bench.similarity.gower import Gower
 from dsnn_bench.table.table import Table
@@ -130,7 +131,7 @@ def _from_labelled_map(rows: Candidates, count: int, rng: np.random.Generator) -
     """The busiest units of a Kohonen map each give their best row of their majority class."""
     rows = rows.sample(_MOST_ROWS_CLUSTERED, count, rng)
     schedule = MapSchedule.for_rows(len(rows.table), side=math.ceil(math.sqrt(1.25 * count)))
-    lattice = train_map(rows.table, rows.gower, schedule, rng)
+    lattice = train_map(rows.table, rows.gower, schedule, rng, UpdateRules())
     match = lattice.match(rows.table)
     counts = class_counts(match.best, rows.y, lattice.side)
     agreeing = np.flatnonzero(rows.y == counts.argmax(axis=1)[match.best])

@@ -1,12 +1,13 @@
 """The heterogeneous Kohonen map: a square lattice of units whose weights keep their types."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from dsnn_bench.core.arrays import Array, Floats, Ints, row_blocks
-from dsnn_bench.learning.som.moves import MoveName
+from dsnn_bench.core.arrays import Array, Floats, Ints, one_hot, row_blocks
+from dsnn_bench.learning.som.moves import MoveName, level_starts
 from dsnn_bench.similarity.aggregation import Aggregation
 from dsnn_bench.similarity.gower import Gower
 from dsnn_bench.similarity.partial import Comparison, Partial
@@ -49,6 +50,50 @@ class ColumnGroup:
     move: MoveName
     columns: Ints
     units: Array
+    """Columns x units."""
+
+    def compare(self, cells: Array) -> Floats:
+        """The partial similarities of a row, or of a stack of rows, to every unit."""
+        return self.comparison(cells[..., None], self.units)
+
+    def compare_unit(self, unit: int) -> Floats:
+        return self.compare(self.units[:, unit])
+
+    def codebook(self) -> Array:
+        return self.units
+
+
+@dataclass(frozen=True, eq=False)
+class ShareGroup(ColumnGroup):
+    """Nominal columns in which a unit holds a share of each level: `units` is levels x units.
+
+    Shares p and q have the similarity 1 - |p - q|^2 / 2. For whole levels, that is their equality.
+    """
+
+    levels: Ints
+    """How many each column has."""
+
+    @classmethod
+    def of(cls, group: ColumnGroup, levels: Ints) -> Self:
+        shares = np.vstack([one_hot(*column).T for column in zip(group.units, levels, strict=True)])
+        return cls(group.comparison, group.move, group.columns, shares.astype(float), levels)
+
+    def compare(self, cells: Array) -> Floats:
+        is_level = cells >= 0
+        rows = level_starts(self.levels) + np.where(is_level, cells, 0).astype(int)
+        own = self.units[rows] * np.where(np.isnan(cells), np.nan, is_level)[..., None]
+        return own + (1 - self._sum_of_squares(self.units)) / 2
+
+    def compare_unit(self, unit: int) -> Floats:
+        return 1 - self._sum_of_squares(self.units - self.units[:, [unit]]) / 2
+
+    def codebook(self) -> Array:
+        """The level with the largest share."""
+        by_column = np.split(self.units, level_starts(self.levels)[1:])
+        return np.array([shares.argmax(axis=0) for shares in by_column], dtype=float)
+
+    def _sum_of_squares(self, shares: Floats) -> Floats:
+        return np.add.reduceat(shares * shares, level_starts(self.levels))
 
 
 class Match(NamedTuple):
@@ -69,9 +114,12 @@ class Lattice:
 
     def similarity(self, positions: list[Array]) -> Floats:
         """Of one row, or of a stack of rows, to every unit."""
+        pairs = zip(self.groups, positions, strict=True)
+        return self._aggregate(group.compare(cells) for group, cells in pairs)
+
+    def _aggregate(self, partials: Iterable[Floats]) -> Floats:
         total = compared = np.zeros(())
-        for group, cells in zip(self.groups, positions, strict=True):
-            partial = group.comparison(cells[..., None], group.units)
+        for group, partial in zip(self.groups, partials, strict=True):
             weights = self.gower.weights[group.columns]
             total = total + weights @ self.gower.aggregation.terms(partial)
             compared = compared + weights @ (partial == partial)
@@ -95,7 +143,7 @@ class Lattice:
         """Each unit's mean dissimilarity to the units beside it."""
         beside = squared_distances(self.side) == 1
         means = [
-            self.similarity([group.units[:, unit] for group in self.groups])[beside[unit]].mean()
+            self._aggregate(group.compare_unit(unit) for group in self.groups)[beside[unit]].mean()
             for unit in range(self.side**2)
         ]
         return 1 - np.reshape(means, (self.side, self.side))

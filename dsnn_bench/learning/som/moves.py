@@ -5,34 +5,47 @@ the learning rate times the neighbourhood, and 0 where the cell is missing.
 """
 
 from collections.abc import Callable
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from dsnn_bench.core.arrays import Array, Floats, Ints
-from dsnn_bench.similarity.partial import Arc, Overlap, Partial
+from dsnn_bench.similarity.partial import Arc, Equality, Overlap, Partial
 from dsnn_bench.table.features import AsymmetricBinary, Circular, Discrete, Feature
 
-NominalUpdate = Literal["chance", "memory", "round"]
-MoveName = Literal["shift", "turn", "round", "chance", "memory"]
+NominalUpdate = Literal["shares", "chance", "memory", "round"]
+MoveName = Literal["shift", "turn", "round", "carry", "shares", "chance", "memory"]
 Move = Callable[[Array, Array, Floats], None]
 
 
-def move_for(feature: Feature, partial: Partial, nominal_update: NominalUpdate) -> MoveName:
-    if isinstance(feature, Circular) and isinstance(partial.comparison, Arc):
-        return "turn"
-    if not isinstance(feature, Discrete) or isinstance(partial.comparison, Overlap):
-        return "shift"
-    has_order = feature.ordered and not isinstance(feature, AsymmetricBinary)
-    return "round" if has_order else nominal_update
+class UpdateRules(NamedTuple):
+    """The defaults are ours. Belanche (2002) has the other nominal rules, and carries nothing."""
+
+    nominal: NominalUpdate = "shares"
+    carry_remainder: bool = True
+
+    def move_for(self, feature: Feature, partial: Partial) -> MoveName:
+        if isinstance(feature, Circular) and isinstance(partial.comparison, Arc):
+            return "turn"
+        if not isinstance(feature, Discrete) or isinstance(partial.comparison, Overlap):
+            return "shift"
+        has_order = feature.ordered and not isinstance(feature, AsymmetricBinary)
+        if has_order or self.nominal == "round":
+            return "carry" if self.carry_remainder else "round"
+        if self.nominal == "shares" and partial.comparison != Equality():
+            # Other measures compare whole levels. Of two, carrying holds the one with more share.
+            return "carry" if isinstance(feature, AsymmetricBinary) else "chance"
+        return self.nominal
 
 
 def make_move(
     name: MoveName, steps: Floats, levels: Ints, units: int, rng: np.random.Generator
 ) -> Move:
     """`steps` is each column's number of levels per unit of position."""
-    if name == "round":
-        return ShiftAndRound(steps, units)
+    if name in ("round", "carry"):
+        return ShiftAndRound(steps, carry=name == "carry")
+    if name == "shares":
+        return ShiftShares(levels)
     if name == "chance":
         return lambda units, cells, pull: change_by_chance(units, cells, pull, rng)
     if name == "memory":
@@ -52,18 +65,35 @@ def turn(units: Floats, cells: Floats, pull: Floats) -> None:
 
 
 class ShiftAndRound:
-    """Carries over what rounding takes off. Without that, no pull below 1/2 could ever move a
-    weight to the next level, and a map would freeze early in its training."""
+    """May carry over what rounding takes off. Without that, no pull below 1/2 can move a weight to
+    the next level, and a map freezes early in its training."""
 
-    def __init__(self, steps: Floats, units: int) -> None:
-        self._steps = steps[:, None]
-        self._remainders = np.zeros((len(steps), units))
+    def __init__(self, steps: Floats, *, carry: bool) -> None:
+        self._steps, self._carry = steps[:, None], carry
+        self._remainders = np.zeros(())
 
     def __call__(self, units: Floats, cells: Floats, pull: Floats) -> None:
         exact = units + self._remainders
         shift(exact, cells, pull)
         np.divide(np.floor(exact * self._steps + 0.5), self._steps, out=units)
-        self._remainders = exact - units
+        if self._carry:
+            self._remainders = exact - units
+
+
+class ShiftShares:
+    """Moves each level's share as a number: towards 1 for the input's level, else towards 0."""
+
+    def __init__(self, levels: Ints) -> None:
+        self._levels, self._starts = levels, level_starts(levels)
+
+    def __call__(self, shares: Floats, cells: Floats, pull: Floats) -> None:
+        shares *= 1 - (pull if pull.ndim == 1 else pull.repeat(self._levels, axis=0))
+        shares[self._starts + cells[:, 0].astype(int)] += pull
+
+
+def level_starts(levels: Ints) -> Ints:
+    """Where each column begins, when the levels of all are listed one after another."""
+    return levels.cumsum() - levels
 
 
 def change_by_chance(units: Floats, cells: Floats, pull: Floats, rng: np.random.Generator) -> None:
@@ -75,7 +105,7 @@ class ChangeWithMemory:
 
     def __init__(self, levels: Ints, units: int, rng: np.random.Generator) -> None:
         self._columns = np.arange(len(levels))
-        self._pressure = np.zeros((len(levels), max(1, levels.max()), units))
+        self._pressure = np.zeros((len(levels), levels.max(), units))
         self._rng = rng
 
     def __call__(self, units: Floats, cells: Floats, pull: Floats) -> None:
