@@ -12,7 +12,6 @@ from dsnn_bench.models.catalogue import MODELS
 from dsnn_bench.scoring.ranking import rank_models
 from dsnn_bench.spec.bundled import bundled_specs
 from dsnn_bench.spec.document import read_yaml, typed
-from dsnn_bench.spec.experiment import Request
 from dsnn_bench.spec.study import specs_by_dataset
 from scripts import stored
 
@@ -55,7 +54,7 @@ def test_every_bundled_spec_has_whole_results_of_its_own_grid(spec):
     written, command = read_yaml(spec), f"dsnn-bench run {spec.relative_to(ROOT)}"
     expected = {command: written}
     if "datasets" in written.entries:
-        each = specs_by_dataset(written, Request(""))
+        each = specs_by_dataset(written)
         expected = {f"{command} --datasets {name}": own for name, own in each.items()}
     for command, own in expected.items():
         run = runs_by_command()[command]

@@ -17,7 +17,8 @@ FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 class _Stderr(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         prefix = {logging.WARNING: "Warning: ", logging.ERROR: "Error: "}.get(record.levelno, "")
-        click.echo(prefix + self.format(record), err=True)
+        # Not click's stream: a live progress bar makes room only for what goes to this one.
+        print(prefix + self.format(record), file=sys.stderr, flush=True)
 
 
 class ErrorHandlingGroup(click.Group):

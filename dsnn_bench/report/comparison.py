@@ -27,12 +27,16 @@ _FILES = ("ranks.csv", "report.html", "table.md", "table.tex", f"{_FIGURE}.png",
 
 def publish_study(study: StudyResults) -> list[TextTable]:
     """Write what a study adds to its runs. Returns the table of ranks, if there is one."""
+    list_runs(study)
+    return publish_comparison(list(study.runs.values()), study.folder / COMPARISON, study.absent)
+
+
+def list_runs(study: StudyResults) -> None:
+    """And withdraw the comparison, which must not pass for that of these runs."""
     write_together(study.folder, study.files())
-    folder = study.folder / COMPARISON
-    with writing_to(folder):  # an earlier comparison must not pass for that of these runs
+    with writing_to(study.folder):
         for name in _FILES:
-            (folder / name).unlink(missing_ok=True)
-    return publish_comparison(list(study.runs.values()), folder, absent=list(study.errors))
+            (study.folder / COMPARISON / name).unlink(missing_ok=True)
 
 
 def publish_comparison(
@@ -40,7 +44,7 @@ def publish_comparison(
 ) -> list[TextTable]:
     """Returns the table of ranks, if these runs can be ranked. `absent` datasets have no run."""
     try:
-        ranking = rank_models(runs)
+        ranking = rank_models(runs, absent)
     except TooFewToRankError as error:
         log.warning("too few to compare: %s", error)
         return []
@@ -50,8 +54,8 @@ def publish_comparison(
         "Mean ranks; lower is better. A bar joins models that Nemenyi's test cannot tell apart."
     )
     picture = Drawing(_FIGURE, caption, partial(_paint, ranking))()
-    cautions = _cautions(ranking, absent)
-    tables = [rank_table(ranking, cautions), _nemenyi_table(ranking)]
+    cautions = _cautions(ranking)
+    tables = [rank_table(ranking), _nemenyi_table(ranking)]
     page = render(
         "comparison.html",
         title=tables[0].title,
@@ -67,7 +71,7 @@ def publish_comparison(
     return tables[:1]
 
 
-def rank_table(ranking: Ranking, cautions: Sequence[str] = ()) -> TextTable:
+def rank_table(ranking: Ranking) -> TextTable:
     def line(name: str, values: Any, best: float) -> Line:
         bold = tuple(index for index, value in enumerate(values, start=1) if value == best)
         return Line([name, *map(wording.number, values)], bold)
@@ -81,11 +85,11 @@ def rank_table(ranking: Ranking, cautions: Sequence[str] = ()) -> TextTable:
         f"at {LEVEL}: {ranking.critical_difference:.2f} ranks. A dataset counts once: its runs "
         "and imputations are averaged, and leaky rows are left out."
     )
-    title = f"{len(ranks)} models on {len(accuracies)} datasets"
-    return TextTable(title, ["Dataset", *accuracies], 1, lines, [test, *cautions])
+    title = f"{len(ranks)} models on {len(accuracies)} datasets, by accuracy"
+    return TextTable(title, ["Dataset", *accuracies], 1, lines, [test, *_cautions(ranking)])
 
 
-def _cautions(ranking: Ranking, absent: Sequence[str]) -> list[str]:
+def _cautions(ranking: Ranking) -> list[str]:
     found = []
     if len(ranking.accuracies) < ENOUGH_DATASETS:
         found.append(
@@ -96,8 +100,8 @@ def _cautions(ranking: Ranking, absent: Sequence[str]) -> list[str]:
         found.append(
             f"Not ranked, for want of a result on every dataset: {', '.join(ranking.left_out)}."
         )
-    if absent:
-        found.append(f"These datasets could not be run, and are left out: {', '.join(absent)}.")
+    if ranking.absent:
+        found.append(f"These datasets have no run, and are left out: {', '.join(ranking.absent)}.")
     return found
 
 

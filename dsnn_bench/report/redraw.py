@@ -21,8 +21,9 @@ log = logging.getLogger(__name__)
 def redraw(folders: Sequence[Path], out: Path | None) -> Iterator[TextTable]:
     """In place, or in `out/<folder's name>/`. A comparison goes beside its runs."""
     paths = list(dict.fromkeys(folder.resolve() for folder in folders))
-    if len(paths) > 1:
-        paths = [path for path in paths if not _stands_beside_runs(path)]
+    if len(paths) > 1:  # `results/*` also matches a comparison, and `study/*` the study's parts
+        whole = [path.parent for path in paths if path.name == STUDY_FILE]
+        paths = whole + [p for p in paths if p.parent not in whole and not _is_comparison(p)]
     studies = [StudyResults.load(path) for path in paths if holds_study(path)]
     runs = [Results.load(path) for path in paths if not holds_study(path)]
     if out and len({path.name for path in paths}) < len(paths):
@@ -36,12 +37,13 @@ def redraw(folders: Sequence[Path], out: Path | None) -> Iterator[TextTable]:
         yield from _redraw_run(run, out / run.folder.name if out else run.folder)
     if len(runs) > 1:
         folder = out or Path(os.path.commonpath([run.folder.parent for run in runs]))
+        if holds_study(folder):
+            raise InputError(f"{folder} has its own comparison; draw this one elsewhere with --out")
         yield from _announced(publish_comparison(runs, folder / COMPARISON), folder)
 
 
-def _stands_beside_runs(path: Path) -> bool:
-    """`results/*` also matches these."""
-    return path.name == STUDY_FILE or (path.name == COMPARISON and not holds_run(path))
+def _is_comparison(path: Path) -> bool:
+    return path.name == COMPARISON and not holds_run(path)
 
 
 def _redraw_run(run: Results, folder: Path) -> list[TextTable]:

@@ -2,9 +2,10 @@
 
 import json
 import shlex
+from collections import defaultdict
 from typing import Any
 
-from dsnn_bench.runner.evaluation import Failure, Outcome
+from dsnn_bench.runner.evaluation import Failure, Fit, Outcome
 from dsnn_bench.runner.execution import Execution
 from dsnn_bench.runner.plan import GridSearch
 from dsnn_bench.runner.provenance import code_fingerprint, foreign_code, versions
@@ -21,8 +22,8 @@ def describe_run(execution: Execution) -> dict[str, Any]:
     finished = {search: _finished(search, execution) for search in execution.plan.searches}
     warnings = [
         f"{search.grid.label}: {warning}"
-        for search, outcomes in finished.items()
-        for outcome in outcomes
+        for search, found in finished.items()
+        for _, outcome in found
         for warning in outcome.warnings
     ]
     return {
@@ -49,14 +50,20 @@ def describe_run(execution: Execution) -> dict[str, Any]:
     }
 
 
-def _finished(search: GridSearch, execution: Execution) -> list[Outcome]:
-    outcomes = [execution.outcomes[fit.key] for fits in search.fits for fit in fits]
-    return [outcome for outcome in outcomes if isinstance(outcome, Outcome)]
+def _finished(search: GridSearch, execution: Execution) -> list[tuple[Fit, Outcome]]:
+    pairs = [(fit, execution.outcomes[fit.key]) for fits in search.fits for fit in fits]
+    return [(fit, outcome) for fit, outcome in pairs if isinstance(outcome, Outcome)]
 
 
-def _timing(search: GridSearch, outcomes: list[Outcome]) -> dict[str, Any]:
-    seconds = sum(outcome.seconds for outcome in outcomes)
-    return search.identity | {"fits": len(outcomes), "seconds": round(seconds, 3)}
+def _timing(search: GridSearch, finished: list[tuple[Fit, Outcome]]) -> dict[str, Any]:
+    by_fold: dict[tuple[int, int], float] = defaultdict(float)
+    for fit, outcome in finished:
+        by_fold[fit.split.repeat, fit.split.fold] += outcome.seconds
+    return search.identity | {
+        "fits": len(finished),
+        "seconds": round(sum(by_fold.values()), 3),
+        "fold_seconds": [round(by_fold[fold], 4) for fold in sorted(by_fold)],
+    }
 
 
 def _failures(search: GridSearch, execution: Execution) -> list[dict[str, Any]]:

@@ -22,7 +22,7 @@ def run_into(folder: Path, experiment: Experiment, executor: Executor) -> Result
         assembly = Assembly(execution)
         results = assembly.results(folder)
         for warning in results.run["warnings"]:
-            log.warning("%s", warning)
+            log.warning("%s, %s", experiment.name, warning)
         pictures = draw_figures(results, executor, cache.figures)
         publish(
             results, pictures, {"predictions.npz": assembly.predictions_file()} | results.files()

@@ -4,9 +4,10 @@ import logging
 from pathlib import Path
 
 from dsnn_bench.core.errors import InputError
-from dsnn_bench.report.comparison import publish_study
+from dsnn_bench.report.comparison import list_runs, publish_study
 from dsnn_bench.runner.execution import Executor
 from dsnn_bench.runner.run import run_into
+from dsnn_bench.scoring.results import Results
 from dsnn_bench.scoring.study_results import StudyResults
 from dsnn_bench.spec.study import Study
 
@@ -14,8 +15,15 @@ log = logging.getLogger(__name__)
 
 
 def run_study_into(folder: Path, study: Study, executor: Executor) -> StudyResults:
-    runs, errors = {}, dict(study.errors)
+    """The list of runs is kept true at every step, as the command may be stopped at any."""
+    runs, errors = _runs_to_keep(folder, study), dict(study.errors)
+
+    def so_far() -> StudyResults:
+        in_order = {name: runs[name] for name in study.designs if name in runs}
+        return StudyResults(study.name, study.designs, in_order, errors, folder)
+
     for experiment in study.experiments:
+        list_runs(so_far())
         try:
             runs[experiment.name] = run_into(folder / experiment.name, experiment, executor)
         except Exception as error:  # even a fault of ours must not cost the other datasets
@@ -24,6 +32,20 @@ def run_study_into(folder: Path, study: Study, executor: Executor) -> StudyResul
             log.error("left out %s: %s", experiment.name, error, exc_info=is_ours)
     if not runs:
         raise InputError(f"{study.request.spec}: no dataset could be run")
-    results = StudyResults(study.name, runs, errors, folder)
+    results = so_far()
     publish_study(results)
     return results
+
+
+def _runs_to_keep(folder: Path, study: Study) -> dict[str, Results]:
+    """Earlier runs of the datasets that were not asked for, unless their design has changed."""
+    asked_for = {*(experiment.name for experiment in study.experiments), *study.errors}
+    try:
+        earlier = StudyResults.load(folder)
+    except InputError:  # there are none, or none to trust
+        return {}
+    return {
+        name: run
+        for name, run in earlier.runs.items()
+        if name not in asked_for and earlier.designs.get(name) == study.designs.get(name)
+    }

@@ -13,6 +13,7 @@ from dsnn_bench.runner.plan import plan_fits
 from dsnn_bench.scoring.results import Results, holds_run
 from dsnn_bench.scoring.study_results import holds_study
 from dsnn_bench.spec.experiment import Experiment
+from dsnn_bench.spec.loading import experiments_of
 from dsnn_bench.spec.study import Study
 
 TOLERANCES = {"snn": 0.1, "knn": 0.1, "rf": 0.1, "dsnn": 0.3, "mlp": 2.0}
@@ -23,10 +24,12 @@ _SUMMARY = "(summary row)"
 
 def stored_results(loaded: Experiment | Study, against: Path) -> dict[Experiment, Results]:
     """`against` holds a folder of the spec's name, or is that folder."""
-    folder = against if holds_run(against) or holds_study(against) else against / loaded.name
-    if isinstance(loaded, Study):
-        return {found: Results.load(folder / found.name) for found in loaded.experiments}
-    return {loaded: Results.load(folder)}
+    experiments = experiments_of(loaded)
+    if holds_run(against) and len(experiments) == 1:
+        return {experiments[0]: Results.load(against)}
+    if isinstance(loaded, Study) and not holds_study(against):
+        against /= loaded.name
+    return {experiment: Results.load(against / experiment.name) for experiment in experiments}
 
 
 def verify(name: str, stored: dict[Experiment, Results], options: RunOptions) -> list[TextTable]:

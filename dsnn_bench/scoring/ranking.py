@@ -27,6 +27,8 @@ class Ranking:
     critical_difference: float
     left_out: list[str]
     """The labels that lack a result on some dataset."""
+    absent: Sequence[str]
+    """The datasets that should be here, but have no run."""
 
     def frame(self) -> pd.DataFrame:
         columns = {
@@ -38,7 +40,7 @@ class Ranking:
         return pd.DataFrame(columns).round(8).rename_axis("model").reset_index()
 
 
-def rank_models(runs: Sequence[Results]) -> Ranking:
+def rank_models(runs: Sequence[Results], absent: Sequence[str] = ()) -> Ranking:
     """Runs and imputations of one dataset are averaged. Leaky rows are never ranked."""
     import scikit_posthocs
     from scipy import stats
@@ -73,11 +75,12 @@ def rank_models(runs: Sequence[Results]) -> Ranking:
         scikit_posthocs.posthoc_nemenyi_friedman(accuracies.reset_index(drop=True)),
         float(q * np.sqrt(models * (models + 1) / (6 * datasets))),
         [model for model in everything if model not in accuracies],
+        absent,
     )
 
 
 def group_by_dataset(runs: Sequence[Results]) -> list[list[Results]]:
-    """Runs are of one dataset if their files or contents are equal, or if `same_as` says so."""
+    """Runs are of one dataset by their file and target, by their content, or by `same_as`."""
     groups: list[list[Results]] = []
     for run in runs:
         alike = [group for group in groups if any(_same_dataset(run, other) for other in group)]
@@ -92,8 +95,12 @@ def group_by_dataset(runs: Sequence[Results]) -> list[list[Results]]:
 def _same_dataset(first: Results, second: Results) -> bool:
     a, b = first.run["data"], second.run["data"]
     return (
-        a["sha256"] == b["sha256"]
+        (a["sha256"] == b["sha256"] and _target(first) == _target(second))
         or a["content"] == b["content"]
         or (a["same_as"] is not None and a["same_as"] in (second.name, b["same_as"]))
         or b["same_as"] == first.name
     )
+
+
+def _target(run: Results) -> str:
+    return run.run["spec"]["dataset"]["target"]["column"].casefold()

@@ -18,9 +18,12 @@ STUDY_FILE, COMPARISON = RESERVED_NAMES = "study.json", "comparison"
 @dataclass(frozen=True, eq=False)
 class StudyResults:
     name: str
+    designs: dict[str, str]
+    """For every dataset of the spec, a hash of what is to be run on it."""
     runs: dict[str, Results]
+    """Those that are of that design."""
     errors: dict[str, str]
-    """Why the other datasets have no run."""
+    """Why a dataset that was asked for has no run."""
     folder: Path
 
     @property
@@ -28,11 +31,15 @@ class StudyResults:
         """The rows of all the runs. `experiment` names the dataset."""
         return pd.concat([run.summary for run in self.runs.values()], ignore_index=True)
 
+    @property
+    def absent(self) -> list[str]:
+        return [dataset for dataset in self.designs if dataset not in self.runs]
+
     @cached_property
     def ranking(self) -> Ranking | None:
         """None without two datasets, and two labels that finished on all."""
         try:
-            return rank_models(list(self.runs.values()))
+            return rank_models(list(self.runs.values()), self.absent)
         except TooFewToRankError:
             return None
 
@@ -42,18 +49,20 @@ class StudyResults:
         return self.ranking.frame() if self.ranking else None
 
     def files(self) -> dict[str, bytes]:
-        content = {"name": self.name, "datasets": list(self.runs), "errors": self.errors}
-        return {STUDY_FILE: to_json({"format_version": FORMAT_VERSION} | content, indent=2)}
+        content = {"format_version": FORMAT_VERSION, "name": self.name, "designs": self.designs}
+        content |= {"runs": list(self.runs), "errors": self.errors}
+        return {STUDY_FILE: to_json(content, indent=2)}
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        """Only the runs that are listed: a folder may remain of a dataset since dropped."""
+        """Only the runs that are listed: a folder may remain from an earlier spec or seed."""
         with reading(folder / STUDY_FILE) as content:
             study = json.loads(content)
             check_format(folder, study["format_version"], FORMAT_VERSION)
-            folders = [folder / Path(dataset).name for dataset in study["datasets"]]
-            name, errors = study["name"], dict(study["errors"])
-        return cls(name, {path.name: Results.load(path) for path in folders}, errors, folder)
+            folders = [folder / Path(dataset).name for dataset in study["runs"]]
+            name, designs, errors = study["name"], dict(study["designs"]), dict(study["errors"])
+        runs = {path.name: Results.load(path) for path in folders}
+        return cls(name, designs, runs, errors, folder)
 
 
 def holds_study(folder: Path) -> bool:

@@ -1,22 +1,32 @@
 """Dataset files: a spec's `dataset` mapping in a file of its own, for several specs to name."""
 
+import logging
 import os
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
-from dsnn_bench.core.errors import under, unknown
+from dsnn_bench.core.errors import InputError, under, unknown
+from dsnn_bench.ingest.source import Source
 from dsnn_bench.spec.bundled import bundled_datasets
 from dsnn_bench.spec.document import Node, read_yaml
 from dsnn_bench.spec.sections import check_version
+from dsnn_bench.table.levels import match_all
+
+log = logging.getLogger(__name__)
 
 EXTENDS = "extends"
+DATASET_KEYS = (EXTENDS, *Source.model_fields)
 _SUFFIXES = (".yaml", ".yml", ".json")
 
 
 def resolve_dataset(written: Node) -> Node:
     """The whole mapping, with its `path` relative to the file that `written` stands in."""
+    if isinstance(written.value, list):
+        raise written.error("expected one dataset; list several under `datasets`")
     if isinstance(written.value, str):
         return _read(written)
+    written.refuse_other_keys(DATASET_KEYS)
     if reference := written.get(EXTENDS):
         return _extended(_read(reference), written.without(EXTENDS))
     return written
@@ -24,11 +34,16 @@ def resolve_dataset(written: Node) -> Node:
 
 def _read(reference: Node) -> Node:
     relative = _find(reference)
-    dataset = read_yaml(reference.file.parent / relative)
-    if "models" in dataset.entries:
-        raise reference.error(
-            f"{relative} is a whole spec; a dataset file holds only what stands under `dataset`"
-        )
+    try:
+        dataset = read_yaml(reference.file.parent / relative)
+    except InputError as error:
+        raise reference.error(str(error)) from None
+    if section := dataset.get("dataset"):  # a whole spec, such as `init` writes
+        if (cv := dataset.get("cv")) and cv.get("group"):
+            log.warning("%s: only its `dataset` is used here, and not its `cv.group`", dataset.file)
+        dataset = section
+    if chained := dataset.get(EXTENDS):
+        raise chained.error("a file that another names must describe its dataset itself")
     if not dataset.entries:
         raise dataset.error("expected a mapping, with keys such as `path` and `target`")
     if version := dataset.get("version"):
@@ -65,9 +80,16 @@ def _extended(base: Node, changes: Node) -> Node:
     retyped, dropped = features.entries if features else {}, ignore.items if ignore else []
     is_mapping = features and isinstance(features.value, dict)
     if (declared := base.get("features")) and (is_mapping or "features" not in changes.entries):
-        kept = declared.without(*(str(column.value) for column in dropped))
-        dataset = dataset.updated({"features": kept.updated(retyped)})
+        spelt = partial(_as_spelt_in, list(declared.entries))
+        kept = declared.without(*(spelt(str(column.value)) for column in dropped))
+        changed = {spelt(name): feature for name, feature in retyped.items()}
+        dataset = dataset.updated({"features": kept.updated(changed)})
     if ignored := base.get("ignore"):
-        still = [column for column in ignored.items if str(column.value) not in retyped]
+        still = [c for c in ignored.items if match_all([str(c.value)], list(retyped)) == [None]]
         dataset = dataset.updated({"ignore": replace(ignored, value=still + dropped)})
     return dataset
+
+
+def _as_spelt_in(columns: list[str], name: str) -> str:
+    (index,) = match_all([name], columns)
+    return name if index is None else columns[index]

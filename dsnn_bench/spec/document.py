@@ -1,7 +1,7 @@
 """Read YAML without its surprises: every scalar stays as written, and knows its file and line."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,7 +9,7 @@ from typing import Any, Self
 
 import yaml
 
-from dsnn_bench.core.errors import InputError, KeyPath, SettingError
+from dsnn_bench.core.errors import InputError, KeyPath, SettingError, unknown
 from dsnn_bench.ingest.readers.files import decode, read_bytes
 
 MOST_BYTES = 2**20
@@ -70,6 +70,11 @@ class Node:
             return child.error(problem, keys[1:])
         named = SettingError(problem, self.keys + keys)
         return InputError(f"{self.file}, line {self.line}: {named}")
+
+    def refuse_other_keys(self, known: Sequence[str]) -> None:
+        for key in self.entries:
+            if key not in known:
+                raise self.error(unknown("key", key, known), (key,))
 
     @contextmanager
     def locating_errors(self) -> Iterator[None]:
@@ -179,7 +184,9 @@ class _Builder:
                 is_null = isinstance(found.value, Bare) and found.value in _NULLS
                 own[key] = replace(found, value=None if is_null else found.value, line=written.line)
                 continue
-            for part in self.build(value_node, keys, depth).items:
+            several = isinstance(value_node, yaml.SequenceNode)
+            for source in value_node.value if several else [value_node]:
+                part = self.build(source, keys, depth)
                 if not isinstance(part.value, dict):
                     raise self._error(key_node, "`<<` merges mappings only")
                 merged = part.value | merged

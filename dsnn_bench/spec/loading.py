@@ -7,17 +7,20 @@ from dsnn_bench.core.errors import InputError, listing
 from dsnn_bench.spec.bundled import FormerSpec, find_spec
 from dsnn_bench.spec.document import read_yaml
 from dsnn_bench.spec.experiment import Experiment, Request, build_experiment
+from dsnn_bench.spec.sections import Spec
 from dsnn_bench.spec.study import DATASETS, Study, build_study, specs_by_dataset
 
 
 def load_spec(request: Request) -> Experiment | Study:
     found = find_spec(request.spec)
     if isinstance(found, FormerSpec):
-        only = replace(request, datasets=[found.dataset])
-        (written,) = specs_by_dataset(read_yaml(found.study), only).values()
+        (written,) = specs_by_dataset(read_yaml(found.study), [found.dataset]).values()
         written = written.updated({"name": replace(written, value=found.name)})
     else:
         written = read_yaml(found)
+    if written.get("target") and not written.get("models"):
+        raise written.error("this is a dataset file; name it in a spec, under `dataset`")
+    written.refuse_other_keys((*Spec.model_fields, DATASETS))
     if DATASETS in written.entries:
         return build_study(written, request)
     if request.datasets is not None:

@@ -1,13 +1,14 @@
 """A study: one spec with `datasets`, which stands for an experiment on each of them."""
 
 import logging
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import PurePath
 
-from dsnn_bench.core.errors import InputError, under, unknown
-from dsnn_bench.ingest.source import Source
+from dsnn_bench.core.errors import InputError, under
+from dsnn_bench.core.fingerprint import fingerprint
 from dsnn_bench.scoring.study_results import RESERVED_NAMES
-from dsnn_bench.spec.dataset_file import EXTENDS
+from dsnn_bench.spec.dataset_file import DATASET_KEYS, EXTENDS
 from dsnn_bench.spec.document import Node
 from dsnn_bench.spec.experiment import Experiment, Request, build_experiment, select
 from dsnn_bench.spec.sections import check_name
@@ -18,7 +19,6 @@ DATASETS = "datasets"
 OWN_KEYS = ("name", "imputation", "cv", "models", "reported")
 """The spec's keys that an entry of `datasets` may set for itself."""
 _MERGED_KEYS = ("cv", "models")
-_ENTRY_KEYS = (EXTENDS, *Source.model_fields, *OWN_KEYS)
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +28,9 @@ class Study:
     experiments: list[Experiment]
     """Each is named after its dataset."""
     errors: dict[str, str]
-    """Why the other datasets cannot run."""
+    """Why others that were asked for cannot run."""
+    designs: dict[str, str]
+    """For every dataset of the spec, asked for or not, a hash of what is to be run on it."""
 
     @property
     def fit_count(self) -> int:
@@ -39,7 +41,7 @@ def build_study(written: Node, request: Request) -> Study:
     """Raises only if no dataset can run."""
     with written.locating_errors(), under("name"):
         name = check_name(given.plain() if (given := written.get("name")) else written.file.stem)
-    specs = specs_by_dataset(written, request)
+    specs = specs_by_dataset(written, request.datasets)
     if request.data and len(specs) > 1:
         raise InputError(f"{request.spec}: --data replaces one dataset; choose it with --datasets")
     experiments, errors = [], {}
@@ -52,10 +54,14 @@ def build_study(written: Node, request: Request) -> Study:
         raise InputError("\n".join(dict.fromkeys(errors.values())))
     for dataset, problem in errors.items():
         log.error("left out %s: %s", dataset, problem)
-    return Study(request, name, experiments, errors)
+    designs = {
+        dataset: fingerprint(spec.plain(), request.models, request.seed)[:16]
+        for dataset, spec in specs_by_dataset(written).items()
+    }
+    return Study(request, name, experiments, errors, designs)
 
 
-def specs_by_dataset(study: Node, request: Request) -> dict[str, Node]:
+def specs_by_dataset(study: Node, wanted: Sequence[str] | None = None) -> dict[str, Node]:
     """For each dataset asked for, the spec that would run it alone."""
     listed = study.entries[DATASETS]
     if study.get("dataset"):
@@ -71,14 +77,12 @@ def specs_by_dataset(study: Node, request: Request) -> dict[str, Node]:
             raise entry.error(f"the name {name!r} is taken; give this dataset another `name`")
         specs[name] = _spec_of(study, entry).updated({"name": replace(entry, value=name)})
     with listed.locating_errors():
-        return {name: specs[name] for name in select("dataset", request.datasets, list(specs))}
+        return {name: specs[name] for name in select("dataset", wanted, list(specs))}
 
 
 def _name_of(entry: Node) -> str:
     """By default, the stem of its dataset file or of its data."""
-    for key in entry.entries:
-        if key not in _ENTRY_KEYS:
-            raise entry.error(unknown("key", key, _ENTRY_KEYS), (key,))
+    entry.refuse_other_keys((*DATASET_KEYS, *OWN_KEYS))
     origin = entry.get(EXTENDS) or entry.get("path") or entry.get("openml") or entry
     if given := entry.get("name"):
         name = given.plain()

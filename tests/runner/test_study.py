@@ -105,6 +105,36 @@ def test_earlier_results_never_pass_for_the_present_ones():
     assert not RANKS.exists()
 
 
+def test_a_part_joins_the_earlier_runs_of_the_same_design():
+    def runs(dataset, seed=None):
+        study = run_experiment("study.yaml", "results", jobs=1, datasets=[dataset], seed=seed)
+        return list(study.runs)
+
+    assert runs("south") == ["south"]
+    assert runs("north") == ["north", "south"]
+    both = "results/study/north", "results/study/south"
+    assert "with --out" in cli("report", *both, status=2).stderr
+    cli("verify", "study.yaml", "--datasets", "south", "--against", both[1], "--jobs", 1)
+    assert runs("north", seed=1) == ["north"]
+
+
+def test_an_interrupted_study_is_not_ranked_with_what_an_earlier_one_left(monkeypatch):
+    cli("run", with_dataset("{path: east.csv, target: y}"), "--jobs", 1)
+    plan = run.plan_fits
+
+    def interrupted(experiment):
+        if experiment.name == "south":
+            raise KeyboardInterrupt
+        return plan(experiment)
+
+    monkeypatch.setattr(run, "plan_fits", interrupted)
+    cli("run", "study.yaml", "--jobs", 1, "--seed", 3, "--out", "results", status=130)
+    assert not RANKS.exists()
+    shown = cli("report", "results/study").stdout
+    assert "on 2 datasets" in shown
+    assert "are left out: south" in shown
+
+
 def test_report_redraws_a_study_in_place_or_elsewhere():
     cli("run", "study.yaml", "--jobs", 1)
     comparison = snapshot(RANKS.parent)

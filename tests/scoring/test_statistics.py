@@ -65,12 +65,11 @@ def test_holm_agrees_with_statsmodels(p_values):
     np.testing.assert_allclose(holm(np.array(p_values)), multipletests(p_values, method="holm")[1])
 
 
-def stored_run(name, accuracies, table=None, same_as=None, leaky=False):
+def stored_run(name, accuracies, table=None, same_as=None, leaky=False, target="y"):
     summary = pd.DataFrame({"model": list("ABCD")[: len(accuracies)], "accuracy": accuracies})
-    data = {"sha256": table or name, "content": table or name, "same_as": same_as}
-    return Results(
-        summary.assign(leaky=leaky), None, {}, {"spec": {"name": name}, "data": data}, None
-    )
+    spec = {"name": name, "dataset": {"target": {"column": target}}}
+    data = {"sha256": table or name, "content": (table or name, target), "same_as": same_as}
+    return Results(summary.assign(leaky=leaky), None, {}, {"spec": spec, "data": data}, None)
 
 
 def test_ranks_agree_with_demsars_formulas():
@@ -95,6 +94,11 @@ def test_a_table_counts_once_and_leaks_are_not_ranked():
         stored_run("b leaking", [0, 100], table="b", leaky=True),
     ]
     assert rank_models(runs).accuracies.values.tolist() == [[72, 80], [60, 50]]
+
+
+def test_two_targets_of_one_file_are_two_datasets():
+    runs = [stored_run("a", [70, 80]), stored_run("b", [60, 50], table="a", target="z")]
+    assert rank_models(runs).accuracies.values.tolist() == [[70, 80], [60, 50]]
 
 
 def test_on_noise_the_best_point_is_optimistic_but_corrected_and_nested_are_not(tmp_path):

@@ -43,6 +43,7 @@ def test_a_file_says_what_its_mapping_would_with_paths_relative_to_itself():
     ("changes", "expected"),
     [
         ("features: {age: nominal}", [("age", "nominal"), ("ward", "nominal")]),
+        ("ignore: AGE, features: {Ward: numeric}", [("ward", "numeric")]),
         ("ignore: age", [("ward", "nominal")]),
         ("ignore: [age], features: {id: numeric}", [("ward", "nominal"), ("id", "numeric")]),
         ("features: null", [("age", "numeric"), ("ward", "numeric")]),
@@ -60,8 +61,7 @@ def test_extends_changes_only_what_it_names(changes, expected):
         ("ward:", "wart:", "d.yaml, line 6: features.wart: "),
         ("target: y", "targt: y", "d.yaml, line 2: targt: unknown key"),
         ("path: t.csv", "path: t.csv\nversion: 2", "line 2: version: this release reads"),
-        ("path: t.csv", "extends: d.yaml", "unknown key 'extends'"),
-        ("path: t.csv", "models: {}", "s.yaml, line 2: dataset: ../data/d.yaml is a whole spec"),
+        ("path: t.csv", "extends: d.yaml", "must describe its dataset itself"),
         (DATASET, "d.yaml", "expected a mapping"),
     ],
 )
@@ -74,7 +74,9 @@ def test_a_fault_is_named_in_the_file_that_has_it(old, new, message):
     ("dataset", "message"),
     [
         ("../data/t.csv", "write {path: ../data/t.csv, target: ...}"),
-        ("absent.yaml", "absent.yaml: cannot read it"),
+        ("absent.yaml", "s.yaml, line 2: dataset: specs/absent.yaml: cannot read it"),
+        ("[pima, car]", "under `datasets`"),
+        ("{extend: pima}", "did you mean 'extends'?"),
         ("pimma", "did you mean 'pima'?"),
         ("{extends: [a]}", "expected the path of a dataset file"),
         ("{extends: pima, features: {age: odd}}", "s.yaml, line 2: dataset.features.age: unknown"),
@@ -83,6 +85,18 @@ def test_a_fault_is_named_in_the_file_that_has_it(old, new, message):
 )
 def test_a_wrong_reference(dataset, message):
     assert message in refusal("check", spec(dataset))
+
+
+def test_a_spec_from_init_serves_as_a_dataset_file():
+    cli("init", "data/t.csv", "--target", "y", "-o", "data/own.yaml")
+    own = experiment_of("data/own.yaml").dataset.fingerprint
+    assert experiment_of(spec("../data/own.yaml")).dataset.fingerprint == own
+    Path("data/own.yaml").write_text("dataset: {path: t.csv, target: y}\ncv: {group: ward}")
+    assert "not its `cv.group`" in cli("check", spec("../data/own.yaml")).stderr
+
+
+def test_a_dataset_file_is_no_spec():
+    assert "this is a dataset file" in refusal("run", "data/d.yaml")
 
 
 def test_fit_does_not_write_over_a_dataset_file():

@@ -117,6 +117,7 @@ def test_a_wrong_spec_gets_one_message_and_writes_nothing(old, new, message):
         ("DSN: {}", "line 13: models.DSN: unknown model 'DSN'; did you mean 'dsnn'?"),
         ("RF: {tres: 5}", "did you mean 'trees'?"),
         ("RF: {trees: [5, 0]}", "models.RF.trees: expected greater than or equal to 1"),
+        ("RF: {<<: [{}, {trees: 0}]}", "line 13: models.RF.trees: "),
         ("RF: {trees: []}", "at least one value"),
         ("RF: {trees: [5, 5]}", "none twice"),
         ("RF: {random_state: 1}", "cv.seed"),

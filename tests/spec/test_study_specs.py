@@ -55,7 +55,7 @@ def test_an_entry_adds_to_what_the_study_sets():
         ("- servo", "- [servo]", "line 4: datasets.0: expected a dataset file"),
         ("datasets:", "dataset: pima\ndatasets:", "either `dataset` or `datasets`"),
         ("datasets:", "reported: {none: {KNN: 5}}\ndatasets:", "move them to its entry"),
-        ("datasets:", "datasets: []\nother:", "expected a list"),
+        ("datasets:", "datasets: []\nimputation:", "expected a list"),
         ("datasets:", "name: a/b\ndatasets:", "line 3: name: 'a/b' cannot name a folder"),
     ],
 )
