@@ -1,146 +1,184 @@
 """Chapter 5's figures: accuracy by model, and box plots of the folds at each grid point."""
 
+import itertools
+import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from dsnn_bench.report import wording
-from dsnn_bench.report.canvas import COLOURS, INK, wrapped
+from dsnn_bench.report import layout, wording
+from dsnn_bench.report.canvas import COLOURS, INK, SHADE
+from dsnn_bench.report.layout import Rows, stacked_panels
 from dsnn_bench.scoring.results import Results
 
 _ACCURACY = "Accuracy (%)"
 _MOST_BOXES = 60
+_BOX_ROW, _UPRIGHT_HEIGHT, _VERTICAL_AXIS = 0.22, 1.4, 0.6
 
 
 def paint_accuracy(results: Results, figure: Any) -> None:
-    groups = list(results.by_imputation())
-    labels = [
-        wording.marked(row.model, _leaks_alone(results, row.model))
-        for row in groups[0][1].itertuples()
-    ]
-    figure.set_size_inches(max(5.6, 1.2 + 2.8 * len(groups)), 1.5 + 0.34 * len(labels))
-    panels = figure.subplots(1, len(groups), sharex=True, sharey=True, squeeze=False)[0]
-    for axes, (imputation, rows) in zip(panels, groups, strict=True):
-        positions = np.arange(len(rows))
+    rows = Rows(_model_labels(results), least=0.3, above=0.08)
+    panels = stacked_panels(figure, results.name, _panel_titles(results), rows.height, 2)
+    baseline = results.details["baseline"]["accuracy"]
+    for axes, (_, summary) in zip(panels, results.by_imputation(), strict=True):
         axes.errorbar(
-            rows["accuracy"], positions, xerr=rows["std"], fmt="o", color=COLOURS[0], capsize=2.5,
-            linewidth=1.2, markersize=5, label="Mean ± SD of the folds",
+            summary["accuracy"], rows.positions, xerr=summary["std"], fmt="o", color=COLOURS[0],
+            capsize=2, linewidth=1, markersize=4, label="Mean ± SD of the folds",
         )  # fmt: skip
-        for position, accuracy in enumerate(rows["accuracy"]):
+        for position, accuracy in zip(rows.positions, summary["accuracy"], strict=True):
             _label_point(axes, accuracy, position)
         if results.summary["reported"].notna().any():
-            axes.plot(
-                rows["reported"], positions + 0.18, "^", color=COLOURS[5], ms=5, label="Published"
-            )
-        baseline = results.details["baseline"]["accuracy"]
-        axes.axvline(
-            baseline, color="#777777", linestyle="--", linewidth=0.9, label="Majority class"
-        )
-        axes.set(xlabel=_ACCURACY, title=_panel_title(results, imputation, rows["leaky"].all()))
-        axes.grid(axis="x")
-    panels[0].set_yticks(range(len(labels)), list(map(wrapped, labels)))
-    panels[0].set_ylim(len(labels) - 0.5, -0.7)
+            below = rows.positions + 0.07
+            axes.plot(summary["reported"], below, "^", color=COLOURS[5], ms=4, label="Published")
+        axes.axvline(baseline, color="#777777", ls="--", linewidth=0.8, label="Majority class")
+        _label_rows(axes, rows)
     panels[0].set_xlim(right=min(panels[0].get_xlim()[1], 101.5))
-    figure.suptitle(results.name)
-    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
-
-
-def paint_grid(results: Results, model: str, figure: Any) -> None:
-    folds = results.folds[results.folds["model"] == model]
-    rows = results.summary[results.summary["model"] == model]
-    varied = results.detail(rows["imputation"].iloc[0], model)["axes"]
-    points = _points_to_show(folds)
-    if len(varied) == 1:
-        ticks = [wording.settings_of(point, varied)[varied[0]] for point in points]
-    else:
-        ticks = [wording.describe_point(point, varied) for point in points]
-    upright = len(points) <= 6 and max(map(len, ticks)) <= 8
-    if upright:
-        figure.set_size_inches(1 + 2.7 * len(rows), 2.9)
-    else:
-        figure.set_size_inches(2.6 + 2.8 * len(rows), 1.2 + 0.36 * len(points))
-    panels = figure.subplots(1, len(rows), sharex=True, sharey=True, squeeze=False)[0]
-    for axes, row in zip(panels, rows.itertuples(), strict=True):
-        by_point = folds[folds["imputation"] == row.imputation].groupby("parameters")["accuracy"]
-        samples = [by_point.get_group(point).to_numpy() for point in points]
-        _boxes(axes, samples, [point == row.parameters for point in points], upright)
-        axes.set_title(_panel_title(results, row.imputation, row.leaky))
-        _label_axes(
-            axes, ticks, wording.UNITS.get(varied[0], varied[0]) * (len(varied) == 1), upright
-        )
-    figure.suptitle(wrapped(f"{model} on {results.name}", 45))
+    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=2)
 
 
 def paint_folds(results: Results, figure: Any) -> None:
-    groups = list(results.by_imputation())
-    figure.set_size_inches(max(5.6, 1.2 + 2.8 * len(groups)), 1.2 + 0.34 * len(groups[0][1]))
-    panels = figure.subplots(1, len(groups), sharex=True, sharey=True, squeeze=False)[0]
-    for axes, (imputation, rows) in zip(panels, groups, strict=True):
-        models = rows["model"].tolist()
+    rows = Rows(_model_labels(results), _BOX_ROW)
+    panels = stacked_panels(figure, results.name, _panel_titles(results), rows.height)
+    for axes, (imputation, summary) in zip(panels, results.by_imputation(), strict=True):
+        models = summary["model"].tolist()
         samples = [results.detail(imputation, m).get("fold_accuracies", [np.nan]) for m in models]
-        _boxes(
-            axes, samples, [model == wording.best_model(rows) for model in models], upright=False
-        )
-        axes.set_title(_panel_title(results, imputation, rows["leaky"].all()))
-        _label_axes(axes, [wording.marked(m, _leaks_alone(results, m)) for m in models], "", False)
-    figure.suptitle(results.name)
+        _boxes(axes, samples, [model == wording.best_model(summary) for model in models], rows)
 
 
-def _points_to_show(folds: pd.DataFrame) -> list[str]:
+def paint_grid(results: Results, model: str, figure: Any) -> None:
+    """Upright boxes if their labels fit side by side."""
+    summary, ticks = results.summary[results.summary["model"] == model], _ticks(results, model)
+    rows = None if _fit_upright(ticks, panels=1) else Rows(ticks, _BOX_ROW)
+    titles = [_panel_title(results, row.imputation, row.leaky) for row in summary.itertuples()]
+    height = rows.height if rows else _UPRIGHT_HEIGHT
+    panels = stacked_panels(figure, f"{model} on {results.name}", titles, height)
+    for axes, row in zip(panels, summary.itertuples(), strict=True):
+        _grid_boxes(axes, results, row, rows)
+        axes.label_outer()
+
+
+def models_by_setting(results: Results) -> dict[str, list[str]]:
+    """The models that can stand side by side: they vary one setting, over the same few values."""
+    alike: dict[tuple[str, ...], list[str]] = {}
+    for model in results.summary["model"].unique():
+        if len(varied := results.varied(model)) == 1:
+            ticks = _ticks(results, model)
+            if _fit_upright(ticks, panels=2):
+                alike.setdefault((*varied, *ticks), []).append(model)
+    return {key[0]: models for key, models in alike.items() if len(models) > 1}
+
+
+def paint_side_by_side(results: Results, models: list[str], figure: Any) -> None:
+    """As the thesis shows the SNN and the DSNN: two panels a row, on one scale."""
+    rows = list(results.summary[results.summary["model"].isin(models)].itertuples())
+    parts = [(row.model, _panel_title(results, row.imputation, row.leaky)) for row in rows]
+    titles = [layout.wrapped(", ".join(filter(None, words)), 1.3) for words in parts]
+    each = _UPRIGHT_HEIGHT + max(map(layout.text_height, titles)) + layout.AXIS + layout.LINE
+    pairs = math.ceil(len(rows) / 2)
+    layout.size_figure(figure, results.name, pairs * each)
+    panels = figure.subplots(pairs, 2, sharey=True, squeeze=False)
+    for axes, row, title in itertools.zip_longest(panels.flat, rows, titles):
+        if row is None:
+            axes.remove()
+        else:
+            _grid_boxes(axes, results, row, None)
+            axes.set_title(title)
+    for axes in panels[:, 1]:
+        axes.set_ylabel("")
+
+
+def _points_to_show(results: Results, model: str) -> list[str]:
     """In the spec's order; of a very large grid, the most accurate."""
+    folds = results.folds[results.folds["model"] == model]
     means = folds.groupby("parameters", sort=False)["accuracy"].mean()
     return means.index[means.index.isin(means.fillna(0).nlargest(_MOST_BOXES).index)].tolist()
 
 
-def _boxes(axes: Any, samples: list[Any], stressed: list[bool], upright: bool) -> None:
-    """A sample with a failed fold is not drawn."""
-    for position, sample in enumerate(samples):
+def _ticks(results: Results, model: str) -> list[str]:
+    """A lone setting's values, if they can stand under upright boxes; else each point in words."""
+    points, varied = _points_to_show(results, model), results.varied(model)
+    values = [wording.settings_of(point, varied)[varied[0]] for point in points]
+    if len(varied) == 1 and _fit_upright(values, panels=1):
+        return values
+    return [wording.describe_point(point, varied) for point in points]
+
+
+def _fit_upright(ticks: list[str], panels: int) -> bool:
+    widest = max(0.25, *map(layout.text_width, ticks)) + 0.08
+    return panels * len(ticks) * widest <= layout.WIDTH - _VERTICAL_AXIS - 0.1 * panels
+
+
+def _grid_boxes(axes: Any, results: Results, row: Any, rows: Rows | None) -> None:
+    folds, points = results.folds, _points_to_show(results, row.model)
+    own = folds[(folds["model"] == row.model) & (folds["imputation"] == row.imputation)]
+    samples = [own.loc[own["parameters"] == point, "accuracy"].to_numpy() for point in points]
+    _boxes(axes, samples, [point == row.parameters for point in points], rows)
+    if rows is None:
+        name = ", ".join(wording.UNITS.get(key, key) for key in results.varied(row.model))
+        axes.set_xticks(range(len(points)), _ticks(results, row.model))
+        axes.set(
+            xlim=(-0.6, len(points) - 0.4), xlabel=name[0].upper() + name[1:], ylabel=_ACCURACY
+        )
+        axes.grid(axis="y")
+
+
+def _boxes(axes: Any, samples: Sequence[Any], shaded: list[bool], rows: Rows | None) -> None:
+    """Along `rows`, or else upright. A sample with a failed fold is not drawn."""
+    positions = list(rows.positions if rows else range(len(samples)))
+    for position, sample in zip(positions, samples, strict=True):
         if np.isnan(sample).any():
-            where = (position, 0.5) if upright else (0.5, position)
-            along = axes.get_xaxis_transform() if upright else axes.get_yaxis_transform()
-            axes.text(*where, "failed", transform=along, ha="center", va="center")
+            _mark_failed(axes, position, upright=rows is None)
     drawn = axes.boxplot(
         samples,
-        positions=range(len(samples)),
-        orientation="vertical" if upright else "horizontal",
-        widths=0.55,
+        positions=positions,
+        orientation="horizontal" if rows else "vertical",
+        widths=0.55 * (_BOX_ROW if rows else 1),
         manage_ticks=False,
         patch_artist=True,
         showmeans=True,
-        medianprops={"color": COLOURS[5], "linewidth": 1.5},
-        meanprops={"marker": "D", "markersize": 3, "markerfacecolor": INK, "markeredgecolor": INK},
-        flierprops={"markersize": 3.5},
+        medianprops={"color": COLOURS[5], "linewidth": 1.6},
+        meanprops={"marker": "D", "markersize": 2, "markerfacecolor": INK, "markeredgecolor": INK},
+        flierprops={"markersize": 3, "markeredgewidth": 0.7},
     )
-    for box, is_stressed in zip(drawn["boxes"], stressed, strict=True):
-        box.set_facecolor("#9CCBEA" if is_stressed else "#F2F2F2")
+    for box, is_shaded in zip(drawn["boxes"], shaded, strict=True):
+        box.set_facecolor(SHADE if is_shaded else "white")
+    if rows:
+        _label_rows(axes, rows)
 
 
-def _label_axes(axes: Any, ticks: list[str], name: str, upright: bool) -> None:
-    positions, ends = range(len(ticks)), (-0.6, len(ticks) - 0.4)
-    if upright:
-        axes.set_xticks(positions, ticks)
-        axes.set(xlim=ends, xlabel=name[:1].upper() + name[1:], ylabel=_ACCURACY)
-    else:
-        axes.set_yticks(positions, list(map(wrapped, ticks)))
-        axes.set(ylim=ends[::-1], ylabel=name, xlabel=_ACCURACY)
-    axes.grid(axis="y" if upright else "x")
+def _label_rows(axes: Any, rows: Rows) -> None:
+    rows.label(axes)
+    axes.set_xlabel(_ACCURACY)
+    axes.grid(axis="x")
     axes.label_outer()
 
 
-def _label_point(axes: Any, accuracy: float, position: int) -> None:
+def _label_point(axes: Any, accuracy: float, position: float) -> None:
     if np.isnan(accuracy):
-        axes.text(
-            0.5, position, "failed", transform=axes.get_yaxis_transform(), ha="center", va="center"
-        )
+        _mark_failed(axes, position, upright=False)
     else:
-        above = {"xytext": (0, 4.5), "textcoords": "offset points", "ha": "center"}
-        axes.annotate(f"{accuracy:.1f}", (accuracy, position), fontsize=7.5, **above)
+        above = {"xytext": (0, 3.5), "textcoords": "offset points", "ha": "center"}
+        axes.annotate(f"{accuracy:.1f}", (accuracy, position), fontsize=7, **above)
 
 
-def _leaks_alone(results: Results, model: str) -> bool:
-    """Whether the model leaks under every imputation, so that its own label must say so."""
-    return bool(results.summary.loc[results.summary["model"] == model, "leaky"].all())
+def _mark_failed(axes: Any, position: float, *, upright: bool) -> None:
+    where = (position, 0.5) if upright else (0.5, position)
+    along = axes.get_xaxis_transform() if upright else axes.get_yaxis_transform()
+    axes.text(*where, "failed", transform=along, ha="center", va="center", rotation=90 * upright)
+
+
+def _model_labels(results: Results) -> list[str]:
+    """A model that leaks under every imputation must say so in its own label."""
+    leaks: pd.Series = results.summary.groupby("model", sort=False)["leaky"].all()
+    return [wording.marked(model, leaky) for model, leaky in leaks.items()]
+
+
+def _panel_titles(results: Results) -> list[str]:
+    return [
+        _panel_title(results, name, rows["leaky"].all()) for name, rows in results.by_imputation()
+    ]
 
 
 def _panel_title(results: Results, imputation: str, leaky: bool) -> str:

@@ -1,7 +1,6 @@
 """The look that all figures share, and their way to PNG and PDF."""
 
 import io
-import textwrap
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,13 +9,20 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-# Okabe and Ito's colours, which stay apart for colour-blind readers.
+# Okabe and Ito's colours, which stay apart for colour-blind readers. For print in grey,
+# nothing is told by its hue alone.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F0E442", "#999999")
 INK = "#222222"
+SHADE = "#9CCBEA"
+FONT_POINTS = 8
 _STYLE = {
-    "font.size": 9,
-    "axes.titlesize": 9,
-    "figure.titlesize": 10,
+    "font.size": FONT_POINTS,
+    "axes.titlesize": FONT_POINTS,
+    "figure.titlesize": FONT_POINTS,
+    "figure.titleweight": "bold",
+    "legend.handlelength": 1.4,
+    "legend.handletextpad": 0.4,
+    "legend.columnspacing": 1.0,
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.axisbelow": True,
@@ -52,7 +58,7 @@ class Drawing:
         png, pdf = io.BytesIO(), io.BytesIO()
         with style.context(["default", _STYLE]), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing|constrained_layout not applied")
-            figure = Figure(dpi=160)
+            figure = Figure(dpi=200)
             FigureCanvasAgg(figure)
             self.paint(figure)
             ConstrainedLayoutEngine().execute(figure)  # once, rather than once for each format
@@ -60,7 +66,3 @@ class Drawing:
             unstamped = dict.fromkeys(["Creator", "Producer", "CreationDate"])
             figure.savefig(pdf, format="pdf", metadata=unstamped)
         return Picture(self.name, self.caption, png.getvalue(), pdf.getvalue())
-
-
-def wrapped(text: str, width: int = 32) -> str:
-    return textwrap.fill(text, width, max_lines=3, placeholder="…")

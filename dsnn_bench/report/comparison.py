@@ -10,7 +10,8 @@ from dsnn_bench.core.errors import InputError
 from dsnn_bench.core.files import write_together, writing_to
 from dsnn_bench.core.spreadsheets import to_csv
 from dsnn_bench.report import wording
-from dsnn_bench.report.canvas import COLOURS, INK, Drawing
+from dsnn_bench.report.canvas import Drawing
+from dsnn_bench.report.critical_difference import paint_ranks
 from dsnn_bench.report.folder import readable_files
 from dsnn_bench.report.page import render
 from dsnn_bench.report.tables import Line, TextTable
@@ -53,7 +54,7 @@ def publish_comparison(
     caption = (
         "Mean ranks; lower is better. A bar joins models that Nemenyi's test cannot tell apart."
     )
-    picture = Drawing(_FIGURE, caption, partial(_paint, ranking))()
+    picture = Drawing(_FIGURE, caption, partial(paint_ranks, ranking))()
     cautions = _cautions(ranking)
     tables = [rank_table(ranking), _nemenyi_table(ranking)]
     page = render(
@@ -122,26 +123,3 @@ def _conclusion(ranking: Ranking) -> str:
     if ranking.friedman_p >= LEVEL or not beaten:
         return f"{lead}, but it is not significantly better than any other model."
     return f"{lead}, and it is significantly better than {wording.joined(beaten)}."
-
-
-def _paint(ranking: Ranking, figure: Any) -> None:
-    import scikit_posthocs
-
-    ranks = ranking.mean_ranks
-    figure.set_size_inches(6.8, 1.7 + 0.16 * len(ranks))
-    axes = figure.subplots()
-    scikit_posthocs.critical_difference_diagram(
-        ranks,
-        ranking.nemenyi_p,
-        ax=axes,
-        label_fmt_left="{label} ({rank:.2f}) ",
-        label_fmt_right=" ({rank:.2f}) {label}",
-        color_palette=dict.fromkeys(ranks.index, INK),
-        elbow_props={"linewidth": 0.8},
-        crossbar_props={"color": COLOURS[0], "linewidth": 3},
-    )
-    axes.spines["top"].set_visible(True)
-    figure.suptitle(
-        f"Mean rank on {len(ranking.accuracies)} datasets (critical difference "
-        f"{ranking.critical_difference:.2f}; Friedman p {wording.p_value(ranking.friedman_p)})"
-    )

@@ -4,13 +4,19 @@ import re
 from functools import partial
 
 from dsnn_bench.report import wording
-from dsnn_bench.report.accuracy_figures import paint_accuracy, paint_folds, paint_grid
+from dsnn_bench.report.accuracy_figures import (
+    models_by_setting,
+    paint_accuracy,
+    paint_folds,
+    paint_grid,
+    paint_side_by_side,
+)
 from dsnn_bench.report.artifact_figures import paint_map, paint_weights
 from dsnn_bench.report.canvas import Drawing
 from dsnn_bench.scoring.results import Results
 
 FIGURE_FILE = re.compile(r"(accuracy|boxplot|(boxplot|map|weights)-[a-z0-9_-]+)\.(png|pdf)")
-_BOXES = "The line is the median, the diamond the mean, and the blue box the"
+_BOXES = "The line is the median, the diamond the mean, and the shaded box the"
 
 
 def drawings_of(results: Results) -> list[Drawing]:
@@ -21,9 +27,13 @@ def drawings_of(results: Results) -> list[Drawing]:
         ),
     ]
     stems = _file_stems(results.summary["model"].unique().tolist())
-    first_imputation = results.summary["imputation"].iloc[0]
+    side_by_side = models_by_setting(results)
+    for setting, stem in _file_stems(list(side_by_side)).items():
+        caption = f"Fold accuracies at each value of {setting}. {_BOXES} chosen point."
+        paint = partial(paint_side_by_side, results, side_by_side[setting])
+        drawings.append(Drawing(f"boxplot-by-{stem}", caption, paint))
     for model, stem in stems.items():
-        if results.detail(first_imputation, model)["axes"]:
+        if results.varied(model):
             caption = f"{model}: fold accuracies at each grid point. {_BOXES} chosen point."
             drawings.append(
                 Drawing(f"boxplot-{stem}", caption, partial(paint_grid, results, model))

@@ -38,7 +38,7 @@ def _accuracy_table(results: Results, imputation: str, rows: pd.DataFrame) -> Te
                 Line([label, _failure_of(results, row), "failed", *[""] * (len(headers) - 3)])
             )
             continue
-        axes = results.detail(imputation, row["model"])["axes"]
+        axes = results.varied(row["model"])
         accuracy = "†" * (row["model"] in beaten) + number(row["accuracy"])
         cells = [
             label,

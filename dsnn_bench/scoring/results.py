@@ -70,6 +70,10 @@ class Results:
             if (entry["imputation"], entry["model"]) == (imputation, model)
         )
 
+    def varied(self, model: str) -> list[str]:
+        """The settings that a label's grid varies."""
+        return self.detail(self.summary["imputation"].iloc[0], model)["axes"]
+
     def artifacts(self, imputation: str, model: str) -> dict[str, Any]:
         return self.detail(imputation, model).get(ARTIFACTS_KEY, {})
 

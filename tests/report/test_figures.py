@@ -1,0 +1,121 @@
+"""Every figure fits one column of a paper, with no text clipped, overlapping or tiny."""
+
+import itertools
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib.text import Text
+from support import ROOT, mixed_frame, results_of, write_spec
+
+from dsnn_bench.report.accuracy_figures import models_by_setting
+from dsnn_bench.report.canvas import Drawing
+from dsnn_bench.report.critical_difference import paint_ranks, tied_groups
+from dsnn_bench.report.drawings import drawings_of
+from dsnn_bench.scoring.ranking import rank_models
+from dsnn_bench.scoring.results import Results
+
+LONG = "Gradient-boosted WIDE similarity network, with learned weights and a long name"
+
+
+@pytest.fixture
+def faults(monkeypatch):
+    """Draws a figure, and lists what is wrong with the text that reached its PNG."""
+    texts, draw = {}, Text.draw
+
+    def record(text, renderer):
+        draw(text, renderer)
+        if text.get_visible() and text.get_text() and type(renderer).__name__ == "RendererAgg":
+            page = text.get_figure().bbox.frozen()
+            texts[text] = text.get_window_extent(renderer).padded(-1), page
+
+    monkeypatch.setattr(Text, "draw", record)
+
+    def faults(drawing):
+        texts.clear()
+        drawing()
+        found = [
+            (drawing.name, text.get_text())
+            for text, (box, page) in texts.items()
+            if not page.contains(*box.min)
+            or not page.contains(*box.max)
+            or text.get_fontsize() < 7
+            or text.get_figure().get_figwidth() > 3.5
+        ]
+        assert texts
+        return found + [
+            (drawing.name, first.get_text(), second.get_text())
+            for first, second in itertools.combinations(texts, 2)
+            if texts[first][0].overlaps(texts[second][0])
+        ]
+
+    return faults
+
+
+def ranking_of(labels, datasets=12):
+    rng, runs = np.random.default_rng(0), []
+    for name in map(str, range(datasets)):
+        accuracies = rng.normal(np.arange(len(labels)), 3)
+        summary = pd.DataFrame({"model": labels, "accuracy": accuracies, "leaky": False})
+        data = {"sha256": name, "content": name, "same_as": None}
+        runs.append(Results(summary, None, {}, {"spec": {"name": name}, "data": data}, None))
+    return rank_models(runs)
+
+
+def test_the_check_sees_overlap_and_clipping(faults):
+    def paint(figure):
+        figure.set_size_inches(3, 1)
+        figure.subplots().set_axis_off()
+        for x, word in [(0.1, "under"), (0.12, "over"), (0.95, "beyond")]:
+            figure.text(x, 0.5, word)
+
+    assert faults(Drawing("bad", "", paint)) == [("bad", "beyond"), ("bad", "under", "over")]
+
+
+def test_the_thesis_figures(faults):
+    results = Results.load(ROOT / "results/house_votes")
+    assert models_by_setting(results) == {"prototypes": ["SNN", "DSNN"]}
+    assert [fault for drawing in drawings_of(results) for fault in faults(drawing)] == []
+
+
+def test_twenty_models_with_long_names(tmp_path, faults):
+    frame, _ = mixed_frame()
+    classes = [f"{LONG[:30]} {row % 7}" for row in range(len(frame))]
+    models = {f"{LONG[: 6 * n]}{n}": {"model": "linear"} for n in range(13)} | {
+        "W" * 60: {"model": "knn", "neighbors": [3, 5]},
+        f"{LONG}, a": {"model": "knn", "neighbors": [3, 5]},
+        f"{LONG}, b": {"model": "knn", "neighbors": [3, 5]},
+        "Many": {"model": "knn", "neighbors": list(range(1, 13)), "scale": ["none", "range"]},
+        f"{LONG} map": {"model": "som", "steps": 50},
+        f"{LONG} weights": {"model": "wsnn"},
+        "Bad": {"estimator": "faulty.RaisingClassifier", "params": {"when_rows_are": ["any", 1]}},
+    }
+    spec = write_spec(
+        tmp_path,
+        models,
+        frame.rename(columns={"age": LONG * 9}),
+        classes,
+        name=LONG,
+        imputation=["indicator", "leaky_class_mean"],
+        allow_leakage=True,
+    )
+    drawings = drawings_of(results_of(spec))
+    assert len(drawings) == 12
+    assert [fault for drawing in drawings for fault in faults(drawing)] == []
+
+
+@pytest.mark.parametrize("models", [2, 20])
+def test_the_critical_difference_diagram(faults, models):
+    ranking = ranking_of([f"{LONG[: 5 * n]}{n}" for n in range(models)])
+    assert faults(Drawing("ranks", "", partial(paint_ranks, ranking))) == []
+
+
+@pytest.mark.parametrize("models", [3, 8, 20])
+def test_its_bars_join_exactly_the_pairs_within_the_critical_difference(models):
+    ranking = ranking_of(list(map(str, range(models))))
+    groups, ranks = list(map(set, tied_groups(ranking))), ranking.mean_ranks
+    for first, second in itertools.combinations(ranks.index, 2):
+        is_close = abs(ranks[first] - ranks[second]) < ranking.critical_difference
+        assert any({first, second} <= group for group in groups) == is_close
+    assert not any(a <= b for a, b in itertools.permutations(groups, 2))
