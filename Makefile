@@ -10,16 +10,17 @@ RIVALS := $(VENV)/.rivals
 
 THESIS := pima car cmc house_votes australian
 SLIDES := credit_card heart_disease horse_colic solar_flares gene_sequences servo annealing
+STUDIES := pilot as_written additions prototypes ablation
 UNSHIPPED := mushroom cylinder_bands meta
 
 .DEFAULT_GOAL := help
 .NOTPARALLEL:
-.PHONY: help $(THESIS) tables verify audit slides benchmark fair ablation bench docs test lint wheel lock
+.PHONY: help $(THESIS) tables verify audit slides benchmark fair $(STUDIES) reports bench docs test lint wheel lock
 
 help: ## Show this list
 	@echo "  $(THESIS)"
 	@echo "             Run one dataset of the thesis into results/"
-	@awk -F ':.*## ' '/^[a-z]+:.*## / {printf "  %-10s %s\n", $$1, $$2}' Makefile
+	@awk -F ':.*## ' '/^[a-z_]+:.*## / {printf "  %-10s %s\n", $$1, $$2}' Makefile
 
 $(ENV): pyproject.toml requirements/dev.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=...")'
@@ -63,9 +64,18 @@ benchmark: $(RIVALS) ## Run the weighted SNN against five rivals on eleven datas
 
 fair: benchmark # its former name
 
-ablation: $(ENV) ## Measure each item of the thesis's future work
-	$(BENCH) run experiments/ablation.yaml
+$(STUDIES): $(ENV)
+	$(BENCH) run experiments/$@.yaml
 	@$(MAKE) --no-print-directory docs
+
+pilot: ## Choose, on other datasets, the settings that the thesis leaves open
+as_written: ## Run the thesis's SNN, DSNN and MLP trained as it prescribes
+additions: ## Measure each of our additions to the thesis's training
+prototypes: ## Compare ways to choose prototypes, the RBF network and the perceptron
+ablation: ## Measure each item of the thesis's future work
+
+reports: $(ENV) ## Redraw the committed reports and figures from the stored numbers
+	for name in $(THESIS) benchmark; do $(BENCH) report results/$$name > /dev/null || exit; done
 
 bench: $(RIVALS) ## Measure speed and memory; ONLY="gower epoch" picks some
 	$(BIN)/python -m benchmarks $(ONLY)

@@ -1,4 +1,4 @@
-"""The comparisons of Belanche (2002), the benchmark and the ablation."""
+"""The comparisons of Belanche (2002), the benchmark, the ablation and the prototypes."""
 
 import pandas as pd
 from scipy import stats
@@ -7,12 +7,15 @@ from dsnn_bench.report.comparison import rank_table
 from dsnn_bench.report.tables import Line, markdown_grid
 from dsnn_bench.report.wording import p_value
 from dsnn_bench.scoring.ranking import rank_models
-from scripts.stored import by_dataset, grid, runs_in
+from scripts.stored import ROOT, by_dataset, grid, interval, runs_in
+
+_SPREAD = ["median", "min", "max"]
 
 
 def _with_best_in_bold(accuracies: pd.DataFrame) -> str:
     everywhere = accuracies.dropna(axis=1)
-    accuracies = pd.concat([accuracies, everywhere.mean().to_frame("Mean").T]).round(1)
+    averages = everywhere.agg(["mean", "median"]).rename(str.capitalize)
+    accuracies = pd.concat([accuracies, averages]).round(1)
     lines = [
         Line(
             [str(dataset), *("" if pd.isna(value) else f"{value:.1f}" for value in values)],
@@ -28,13 +31,34 @@ def _differences(accuracies: pd.DataFrame, pairs: list[tuple[str, str]]) -> str:
     for first, second in pairs:
         gains = (accuracies[first] - accuracies[second]).round(6)
         record = f"{(gains > 0).sum()}–{(gains < 0).sum()}"
-        p = p_value(stats.wilcoxon(gains).pvalue)
-        lines.append([first, second, f"{gains.mean():+.2f}", record, p])
-    return grid(["Model", "Against", "Mean gain", "Datasets won–lost", "Wilcoxon's p"], lines, 2)
+        figures = [interval(gains.to_numpy()), f"{gains.median():+.1f}", record]
+        lines.append([first, second, *figures, p_value(stats.wilcoxon(gains).pvalue)])
+    headers = ["Model", "Against", "Mean gain (95%)", "Median", "Won–lost", "Wilcoxon's p"]
+    return grid(headers, lines, 2)
+
+
+def _map_accuracies() -> pd.DataFrame:
+    accuracies = by_dataset("slides").filter(regex="^(?!SVM)")
+    majority = [found.details["baseline"]["accuracy"] for found in runs_in("slides")]
+    return accuracies[sorted(accuracies)].assign(**{"Majority class": majority})
 
 
 def maps() -> str:
-    return _with_best_in_bold(by_dataset("slides").filter(regex=r"^\d"))
+    return _with_best_in_bold(_map_accuracies())
+
+
+def topographic_errors() -> str:
+    labels = by_dataset("slides").filter(regex="^(?!SVM)").dropna(axis=1).columns
+    errors = pd.DataFrame(
+        {label: found.artifacts("none", label)["map"]["topographic_error"] for label in labels}
+        for found in runs_in("slides")
+    )
+    shipped = errors[[(ROOT / f"datasets/{name}.csv").exists() for name in _map_accuracies().index]]
+    lines = [
+        [label, *(f"{e:.2f}" for e in (shipped[label].median(), *errors[label].agg(_SPREAD)))]
+        for label in labels
+    ]
+    return grid(["Map", "Median, shipped datasets", "Median, all", "Lowest", "Highest"], lines)
 
 
 def kernels() -> str:
@@ -42,15 +66,20 @@ def kernels() -> str:
 
 
 def typing_gains() -> str:
-    accuracies = (
-        by_dataset("slides")
-        .filter(regex=r"^\d")
-        .join(by_dataset("slides", "corrected").filter(regex="^SVM"))
-    )
-    pairs = [(variant, "1 One-hot") for variant in ("4 Typed", "5 Chance", "6 Memory")]
-    return _differences(
-        accuracies, [*pairs, ("SVM Gower", "SVM RBF"), ("SVM Gower", "SVM polynomial")]
-    )
+    typed = ("4 Typed", "5 Chance", "6 Memory", "Shares (ours)")
+    return _differences(_map_accuracies(), [(label, "1 One-hot") for label in typed])
+
+
+def training_gains() -> str:
+    pairs = [(label, "Untrained typed") for label in ("4 Typed", "5 Chance", "6 Memory")]
+    pairs += [("1 One-hot", "Untrained one-hot"), ("Shares (ours)", "Untrained shares")]
+    pairs.append(("Untrained typed", "Majority class"))
+    return _differences(_map_accuracies(), pairs)
+
+
+def kernel_gains() -> str:
+    pairs = [("SVM Gower", f"SVM {kernel}") for kernel in ("RBF", "polynomial", "sigmoid")]
+    return _differences(by_dataset("slides", "corrected"), pairs)
 
 
 def benchmark() -> str:
@@ -78,4 +107,12 @@ def ablation() -> str:
     )
 
 
-TABLES = [maps, kernels, typing_gains, benchmark, benchmark_headline, benchmark_gains, ablation]
+def prototype_methods() -> str:
+    accuracies = by_dataset("prototypes")
+    return _differences(accuracies, [(label, "SNN k-means") for label in accuracies.columns[1:]])
+
+
+TABLES = [
+    *(maps, topographic_errors, typing_gains, training_gains, kernels, kernel_gains),
+    *(benchmark, benchmark_headline, benchmark_gains, ablation, prototype_methods),
+]

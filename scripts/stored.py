@@ -1,6 +1,7 @@
 """Look up the committed results."""
 
 import functools
+import json
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -8,9 +9,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from dsnn_bench.core.arrays import Floats
 from dsnn_bench.report.tables import Line, TextTable, markdown_grid
 from dsnn_bench.scoring.results import Results
-from dsnn_bench.scoring.significance import corrected_t_test
+from dsnn_bench.scoring.significance import margin_of_error
 
 ROOT = Path(__file__).resolve().parents[1]
 
@@ -38,11 +40,21 @@ def by_dataset(folder: str, column: str = "accuracy") -> pd.DataFrame:
     return pd.concat(columns, axis=1, sort=False).T
 
 
-def lead(first: tuple[str, str, str], second: tuple[str, str, str]) -> str:
-    """The difference in corrected accuracy, with the t-test's p. Both runs had the same folds."""
-    folds = [run(name).detail(*cell)["fold_accuracies"] for name, *cell in (first, second)]
-    _, p = corrected_t_test(np.subtract(*folds), run(first[0]).test_share)
-    return f"{row(*first)['corrected'] - row(*second)['corrected']:+.1f} (p {p:.2f})"
+def folds(name: str, imputation: str, model: str) -> Floats:
+    """The accuracies of the best grid point. Runs of one dataset and seed have the same folds."""
+    return np.array(run(name).detail(imputation, model)["fold_accuracies"])
+
+
+def grid_folds(name: str, imputation: str, model: str, column: str = "accuracy") -> pd.DataFrame:
+    """A row for each fit, with its settings as columns."""
+    fits = run(name).folds.query("imputation == @imputation and model == @model")
+    settings = pd.DataFrame(map(json.loads, fits["parameters"]), index=fits.index)
+    return settings.join(fits[column])
+
+
+def interval(differences: Floats, test_share: float = 0.0) -> str:
+    mean, margin = differences.mean(), margin_of_error(differences, test_share)
+    return f"{mean:+.1f} ({mean - margin:+.1f} to {mean + margin:+.1f})"
 
 
 def grid(

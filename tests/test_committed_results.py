@@ -28,6 +28,29 @@ def test_floors(cell):
     assert not row["leaky"]
 
 
+def test_the_runs_as_written_have_the_thesis_folds_grids_and_figures():
+    written = stored.runs_in("as_written")
+    assert {run.name for run in written} == set(THESIS["experiment"])
+    for run in written:
+        ours = stored.run(run.name)
+        assert run.run["data"]["content"] == ours.run["data"]["content"]
+        assert run.run["spec"]["cv"] == ours.run["spec"]["cv"]
+        for row in run.summary.itertuples():
+            assert row.reported == stored.row(run.name, row.imputation, row.model)["reported"]
+            (axis,) = run.varied(row.model)
+            grids = [found.run["spec"]["models"][row.model][axis] for found in (run, ours)]
+            assert grids[0] == grids[1]
+
+
+@pytest.mark.parametrize("model", ["DSNN", "MLP"])
+def test_the_settings_as_written_are_the_pilots_choice(model):
+    names = [f"pilot/{run.name}" for run in stored.runs_in("pilot")]
+    fits = pd.concat(stored.grid_folds(name, "none", model, "log_loss") for name in names)
+    chosen = fits.groupby(["learning_rate", "initial_sd"])["log_loss"].mean().idxmin()
+    written = stored.run("as_written/car").run["spec"]["models"][model]
+    assert (written["learning_rate"], written["initial_sd"]) == chosen
+
+
 def test_no_pima_accuracy_suggests_a_leak():
     assert (
         stored.run("pima")
@@ -77,11 +100,10 @@ def test_checksums():
     }
 
 
-@pytest.mark.parametrize(("table", "chance"), [("horse_colic", 50), ("annealing", 20)])
-def test_every_model_beats_chance_by_15_points_with_empty_settings(tmp_path, table, chance):
-    dataset = stored.run(f"slides/slides_{table}").run["spec"]["dataset"]
+@pytest.mark.parametrize(("dataset", "chance"), [("horse_colic", 50), ("annealing", 20)])
+def test_every_model_beats_chance_by_15_points_with_empty_settings(tmp_path, dataset, chance):
     spec = {
-        "dataset": dataset | {"path": str(ROOT / f"datasets/{table}.csv")},
+        "dataset": dataset,
         "cv": {"folds": 3, "repeats": 1},
         "metrics": ["balanced_accuracy"],
         "models": {name: {} for name in MODELS},

@@ -15,10 +15,20 @@ LEVEL = 0.05
 def corrected_t_test(differences: Floats, test_share: float) -> tuple[float, float]:
     """Nadeau and Bengio's t and two-sided p. `test_share` is test rows over training rows."""
     count, mean = len(differences), float(differences.mean())
-    error = np.sqrt((1 / count + test_share) * differences.var(ddof=1))
+    error = _standard_error(differences, test_share)
     if error < 1e-12:
         return (0.0, 1.0) if abs(mean) < 1e-12 else (float(np.sign(mean) * np.inf), 0.0)
     return mean / error, float(2 * special.stdtr(count - 1, -abs(mean / error)))
+
+
+def margin_of_error(differences: Floats, test_share: float = 0.0) -> float:
+    """Half that test's interval for the mean. With no `test_share`, it is Student's own."""
+    quantile = special.stdtrit(len(differences) - 1, 1 - LEVEL / 2)
+    return float(quantile * _standard_error(differences, test_share))
+
+
+def _standard_error(differences: Floats, test_share: float) -> float:
+    return float(np.sqrt((1 / len(differences) + test_share) * differences.var(ddof=1)))
 
 
 def holm(p_values: Floats) -> Floats:

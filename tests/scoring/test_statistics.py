@@ -13,7 +13,7 @@ from dsnn_bench.scoring.metrics import METRICS, Predictions
 from dsnn_bench.scoring.ranking import rank_models
 from dsnn_bench.scoring.results import Results
 from dsnn_bench.scoring.selection import bias_corrected
-from dsnn_bench.scoring.significance import corrected_t_test, holm
+from dsnn_bench.scoring.significance import corrected_t_test, holm, margin_of_error
 
 
 @given(st.integers(0, 999), st.integers(2, 4))
@@ -54,6 +54,14 @@ def test_t_test_agrees_with_baycomp(seed):
     first, second = np.random.default_rng(seed).normal([[80], [79]], 2, (2, 16))
     beyond_zero = min(CorrelatedTTest.probs(first, second, runs=2))
     assert corrected_t_test(first - second, 1 / 7)[1] == pytest.approx(2 * beyond_zero)
+
+
+def test_the_interval_ends_where_the_test_turns():
+    differences = np.random.default_rng(0).normal(1, 2, 16)
+    at_the_end = differences - differences.mean() + margin_of_error(differences, 1 / 7)
+    assert corrected_t_test(at_the_end, 1 / 7)[1] == pytest.approx(0.05)
+    low, high = stats.ttest_1samp(differences, 0).confidence_interval()
+    assert margin_of_error(differences) == pytest.approx((high - low) / 2)
 
 
 def test_t_test_of_equal_models():
