@@ -2,16 +2,17 @@
 
 import json
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from click.testing import CliRunner
+from sklearn import metrics
 
 from dsnn_bench.cli.main import main
-from dsnn_bench.runner.assembly import Assembly
 from dsnn_bench.runner.execution import RunOptions, open_executor
-from dsnn_bench.runner.plan import plan_fits
+from dsnn_bench.runner.run import compute
 from dsnn_bench.spec.experiment import Request
 from dsnn_bench.spec.loading import load_experiment
 from dsnn_bench.table.schema import Schema
@@ -53,6 +54,38 @@ def mixed_frame(rows=120, gaps=0.1, seed=0):
     return frame.mask(rng.random(frame.shape) < gaps), y
 
 
+def rare_outcome(rows=240, seed=0):
+    """About one row in six is ill. Only `marker` says which."""
+    rng = np.random.default_rng(seed)
+    frame = pd.DataFrame(rng.normal(size=(rows, 2)).round(3), columns=["marker", "noise"])
+    frame["site"] = rng.choice(["north", "south"], rows)
+    return frame, np.where(frame["marker"] + rng.normal(size=rows) > 1.35, "ill", "well")
+
+
+def by_scikit_learn(name, ill, said_ill, probability, **weights):
+    """A metric of two classes, in our units."""
+    of_labels = {
+        "accuracy": metrics.accuracy_score,
+        "balanced_accuracy": metrics.balanced_accuracy_score,
+        "macro_f1": partial(metrics.f1_score, average="macro"),
+        "mcc": metrics.matthews_corrcoef,
+        "sensitivity": metrics.recall_score,
+        "specificity": partial(metrics.recall_score, pos_label=False),
+        "precision": partial(metrics.precision_score, zero_division=0),
+        "npv": partial(metrics.precision_score, pos_label=False, zero_division=0),
+        "f1": metrics.f1_score,
+    }
+    of_scores = {
+        "roc_auc": metrics.roc_auc_score,
+        "average_precision": metrics.average_precision_score,
+    }
+    losses = {"log_loss": metrics.log_loss, "brier": metrics.brier_score_loss}
+    if name in losses:
+        return losses[name](ill, probability, **weights)
+    said = said_ill if name in of_labels else probability
+    return 100 * (of_labels | of_scores)[name](ill, said, **weights)
+
+
 def typed(frame, features=None):
     return Schema.learn(frame, features).encode(frame)
 
@@ -77,8 +110,7 @@ def results_of(spec, **changes):
     """Run in this process, with no cache and no report."""
     experiment = experiment_of(spec, **changes)
     with open_executor(RunOptions(jobs=1, quiet=True), "", experiment.fit_count) as executor:
-        execution = executor.execute(plan_fits(experiment))
-    return Assembly(execution).results(Path(spec).parent / "out")
+        return compute(experiment, executor, Path(spec).parent / "out")
 
 
 def cli(*words, status=0):

@@ -128,12 +128,13 @@ def verify(
 @main.command()
 @click.argument("folders", metavar="RUN_DIR...", type=_PATH, nargs=-1, required=True)
 @click.option("--out", type=_PATH, metavar="DIR", help="Write under DIR.  [default: in place]")
-def report(folders: tuple[Path, ...], out: Path | None) -> None:
+@click.option("--metric", metavar="NAME", help="Judge the stored predictions by this metric.")
+def report(folders: tuple[Path, ...], out: Path | None, metric: str | None) -> None:
     """Redraw stored runs and studies, and rank models across several."""
     from dsnn_bench.report.redraw import redraw
     from dsnn_bench.report.tables import print_table
 
-    for table in redraw(folders, out):
+    for table in redraw(folders, out, metric):
         print_table(table)
 
 
@@ -150,7 +151,8 @@ def report(folders: tuple[Path, ...], out: Path | None) -> None:
 def init(data: str, target: str, output: Path | None, decimal: str | None) -> None:
     """Write a commented spec for a dataset, with inferred types.
 
-    DATA is a CSV, TSV, space-separated, ARFF or xlsx file, gzipped or not, or openml:NAME_OR_ID.
+    DATA is a CSV, TSV, space-separated, ARFF, xlsx or Parquet file, gzipped or not, or
+    openml:NAME_OR_ID.
     """
     from dsnn_bench.cli.spec_template import spec_template
 
@@ -218,9 +220,15 @@ def fit(spec: str, label: str, output: Path, jobs: int | None, quiet: bool, **ch
     "-o", "--output", type=_PATH, metavar="OUT.csv", help="Write here.  [default: stdout]"
 )
 @click.option("--explain", is_flag=True, help="Add each row's three most similar training rows.")
+@click.option("--keep", multiple=True, metavar="COLUMN", help="Copy this column to the output.")
 @_decimal
 def predict(
-    model: Path, data: Path, output: Path | None, explain: bool, decimal: str | None
+    model: Path,
+    data: Path,
+    output: Path | None,
+    explain: bool,
+    keep: tuple[str, ...],
+    decimal: str | None,
 ) -> None:
     """Label the rows of DATA with a saved model."""
     from dsnn_bench.core.spreadsheets import to_csv
@@ -229,7 +237,7 @@ def predict(
 
     if output:
         refuse_overwriting(output, [data, model])
-    content = to_csv(predict_file(SavedModel.load(model), data, decimal, explain=explain))
+    content = to_csv(predict_file(SavedModel.load(model), data, decimal, keep, explain=explain))
     if output is None:
         click.echo(content, nl=False)
     else:

@@ -8,7 +8,8 @@ import numpy as np
 
 from dsnn_bench.core.errors import listing
 from dsnn_bench.report.tables import Line, TextTable
-from dsnn_bench.report.wording import describe_point, shown_value
+from dsnn_bench.report.wording import describe_point, folds_phrase, shown_value
+from dsnn_bench.scoring.metrics import METRICS
 from dsnn_bench.spec.bundled import bundled_datasets, bundled_specs
 from dsnn_bench.spec.experiment import Experiment
 from dsnn_bench.spec.grid import KINDS, settings_of
@@ -54,13 +55,20 @@ def _describe_experiment(experiment: Experiment) -> list[TextTable]:
             points.append(Line([grid.label, kind, f"and {grid.size - _MOST_POINTS_SHOWN} more"]))
     total = (
         f"{experiment.fit_count} fits: {sum(grid.size for grid in experiment.grids)} grid points, "
-        f"{spec.cv.repeats} × {spec.cv.folds} folds{', nested' * (spec.cv.selection == 'nested')}, "
-        f"imputation {', '.join(spec.imputation)}."
+        f"{folds_phrase(spec.cv.model_dump())}{', nested' * (spec.cv.selection == 'nested')}, "
+        f"imputation {', '.join(spec.imputation)}. Judged by {METRICS[spec.metrics[0]].noun}."
     )
+    notes = []
+    if (positive := experiment.task.positive) is not None:
+        notes.append(f"The positive class is {dataset.classes[positive]}.")
+    if experiment.test_set:
+        notes.append(f"The test file has {len(experiment.test_set.y)} more rows.")
     title = f"{spec.name}: {len(table)} rows, {len(columns)} features"
     return [
         TextTable(title, ["Column", "Type", "Values", "Missing"], 3, columns, ignored),
-        TextTable(f"Target: {spec.dataset.target.column}", ["Class", "Rows", "Share"], 1, classes),
+        TextTable(
+            f"Target: {spec.dataset.target.column}", ["Class", "Rows", "Share"], 1, classes, notes
+        ),
         TextTable("Grid", ["Label", "Model", "Parameters"], 3, points, [total]),
     ]
 

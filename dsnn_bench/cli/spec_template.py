@@ -30,6 +30,8 @@ _OPENML = "openml:"
 _MISSING = ("?",)
 _LONGEST_PLAIN_KEY = 1000  # YAML's own limit
 _LARGE, _VERY_LARGE = 2_500, 10_000
+_RARE = 0.5
+"""Of an even share of the rows."""
 
 
 def spec_template(data: str, target: str, decimal: str | None, destination: Path | None) -> str:
@@ -68,7 +70,7 @@ def spec_template(data: str, target: str, decimal: str | None, destination: Path
         *([f"  decimal: {_scalar(decimal)}"] if decimal else []),
         *_column_lines(guesses),
         "imputation: none  # each model copes in its own way; or any of mean, closest, indicator",
-        *_experiment_lines(len(classes)),
+        *_experiment_lines(classes),
     ]
     if doubts := sum("CHECK:" in line for line in lines):
         log.warning("%d guesses need your eye: see the lines marked CHECK", doubts)
@@ -145,7 +147,30 @@ def _column_lines(guesses: dict[str, Guess]) -> list[str]:
     return lines
 
 
-def _experiment_lines(rows: int) -> list[str]:
+def _metric_lines(classes: pd.Categorical) -> list[str]:
+    counts = classes.value_counts()
+    share = counts.min() / len(classes)
+    if share * len(counts) >= _RARE:
+        return [
+            "metrics: [accuracy, balanced_accuracy, roc_auc, log_loss]  # the first one decides"
+        ]
+    proposed = (
+        "roc_auc, average_precision, sensitivity, specificity, brier"
+        if len(counts) == 2
+        else "balanced_accuracy, macro_f1, roc_auc, log_loss"
+    )
+    return [
+        f"# CHECK: {counts.idxmin()!r} is rare ({share:.1%} of the rows), so accuracy would reward "
+        "ignoring it.",
+        *["# It is the positive class, unless `target.positive` names the other."]
+        * (len(counts) == 2),
+        "# To have a model name it more often, give the model `class_weight: balanced`.",
+        f"metrics: [{proposed}]  # the first one decides",
+    ]
+
+
+def _experiment_lines(classes: pd.Categorical) -> list[str]:
+    rows = len(classes)
     if rows <= _LARGE:
         folds, repeats, prototypes, deep, neighbors = (
             min(8, rows),
@@ -159,7 +184,7 @@ def _experiment_lines(rows: int) -> list[str]:
         prototypes, deep, neighbors = "300", "300", "15"
     return [
         f"cv: {{folds: {folds}, repeats: {repeats}, seed: 0}}",
-        "metrics: [accuracy, balanced_accuracy, roc_auc, log_loss]  # the first one selects",
+        *_metric_lines(classes),
         "models:  # a list is a grid axis; `dsnn-bench list` shows every model and setting",
         "  WSNN: {}",
         f"  SNN: {{prototypes: {prototypes}}}",

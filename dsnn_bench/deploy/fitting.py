@@ -13,18 +13,18 @@ import pandas as pd
 
 from dsnn_bench.core.errors import FitError, InputError, listing
 from dsnn_bench.core.files import refuse_overwriting, write_whole, writing_to
-from dsnn_bench.core.seeds import derive_seed, generator, sample_rows
+from dsnn_bench.core.seeds import generator, sample_rows
 from dsnn_bench.deploy.model_file import SavedModel, untrusted_types
 from dsnn_bench.diagnostics.leaks import LEAKY_IMPUTATIONS
 from dsnn_bench.models.base import Classifier
 from dsnn_bench.models.explanation import Explainable
-from dsnn_bench.runner.assembly import Assembly
+from dsnn_bench.runner.assembly import assemble
 from dsnn_bench.runner.evaluation import Failure
 from dsnn_bench.runner.execution import RunOptions, open_executor
 from dsnn_bench.runner.plan import plan_fits
 from dsnn_bench.runner.provenance import versions
-from dsnn_bench.scoring.metrics import METRICS
-from dsnn_bench.scoring.selection import best_point
+from dsnn_bench.scoring.designs import final_seed
+from dsnn_bench.scoring.scorer import Scorer
 from dsnn_bench.spec.experiment import Experiment
 from dsnn_bench.spec.grid import EXTERNAL
 from dsnn_bench.table.dataset import Dataset
@@ -71,24 +71,31 @@ def fit_model(experiment: Experiment, destination: Path, options: RunOptions) ->
 
 def _select(experiment: Experiment, options: RunOptions) -> int:
     """The index of the best candidate. Nested folds would only estimate this choice, so they go."""
-    outer = replace(experiment, splits=[s for s in experiment.splits if s.inner is None])
+    outer = replace(
+        experiment,
+        spec=experiment.spec.model_copy(update={"importance": False}),
+        splits=[split for split in experiment.splits if split.inner is None],
+        test_set=None,
+    )
     with open_executor(options, outer.name, outer.fit_count) as executor:
         execution = executor.execute(plan_fits(outer))
     for outcome in execution.outcomes.values():
         if isinstance(outcome, Failure):
             raise FitError(f"{outer.grids[0].label} failed in cross-validation: {outcome.cause}")
-    assembly = Assembly(execution)
-    scorer, searches = assembly.scorer, list(assembly.predictions.values())
-    name = scorer.selecting_metric(searches[0])
-    means = [scorer.fold_scores(folds, name).mean() for found in searches for folds in found.outer]
-    return int(best_point(np.array(means), METRICS[name]))
+    run = assemble(execution)
+    candidates = [point for search in run.searches for point in search.points]
+    return Scorer(run, outer.spec.metrics, outer.spec.cv.seed).select(candidates).best
 
 
 def _train(experiment: Experiment, candidate: Candidate, rows: Any) -> Classifier:
     dataset, (imputation, point) = experiment.dataset, candidate
-    seed = derive_seed(experiment.spec.cv.seed, "all rows", "model")
-    estimator = experiment.grids[0].estimator(
-        point, features=dataset.features, imputation=imputation, random_state=seed
+    seed = final_seed(experiment.spec.cv)
+    estimator = experiment.estimator(
+        experiment.grids[0],
+        point,
+        features=dataset.features,
+        imputation=imputation,
+        random_state=seed,
     )
     with redirect_stdout(sys.stderr):
         return estimator.fit(dataset.frame.iloc[rows], dataset.y[rows])
@@ -97,7 +104,7 @@ def _train(experiment: Experiment, candidate: Candidate, rows: Any) -> Classifie
 def _refuse_unloadable(experiment: Experiment, candidate: Candidate) -> None:
     """A class is judged as it is; what it holds once fitted, by a trial on a few rows."""
     (grid,), y, rng = experiment.grids, experiment.dataset.y, generator("trial")
-    bare: Any = grid.estimator(candidate[1])
+    bare: Any = experiment.estimator(grid, candidate[1])
     bare.inner_ = bare.instantiate(seed=0)
     _loadable_bytes(_package(experiment, candidate, bare), grid.label)
     by_class = [np.flatnonzero(y == label) for label in np.unique(y)]

@@ -1,6 +1,7 @@
 """Label the rows of a file with a saved model."""
 
 import logging
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,25 +11,27 @@ import pandas as pd
 from dsnn_bench.core.errors import InputError, listing
 from dsnn_bench.deploy.model_file import SavedModel
 from dsnn_bench.ingest.cells import CellReader
+from dsnn_bench.ingest.new_rows import read_features
 from dsnn_bench.ingest.readers.files import read_table
 from dsnn_bench.ingest.readers.layout import Header
 from dsnn_bench.ingest.readers.raw import RawTable
 from dsnn_bench.models.explanation import Explainable
-from dsnn_bench.table.features import UNSEEN, Nominal
 from dsnn_bench.table.levels import match_all
 
 log = logging.getLogger(__name__)
 
 
 def predict_file(
-    model: SavedModel, data: Path, decimal: str | None, *, explain: bool
+    model: SavedModel, data: Path, decimal: str | None, keep: Sequence[str], *, explain: bool
 ) -> pd.DataFrame:
     estimator = model.estimator
     if explain and not isinstance(estimator, Explainable):
         raise InputError(
             f"--explain needs prototypes (snn, dsnn or wsnn), not {model.origin['label']}"
         )
-    rows = _typed_rows(model, _read(model, data), decimal or model.decimal)
+    reader = CellReader(_read(model, data, keep), model.missing, decimal or model.decimal)
+    kept = {column.name: column.texts() for column in reader.find_all(keep)}
+    rows = read_features(reader, estimator.schema_)
     try:
         predicted, scores = estimator.predict_with_scores(rows)
     except ValueError as error:
@@ -48,13 +51,17 @@ def predict_file(
         ):
             shown = nearest[["similarity", "class", "line", "agrees_on", "row"]]
             parts.append(shown.round(6).add_prefix(f"prototype{rank}_").reset_index(drop=True))
-    return pd.concat(parts, axis=1)
+    if taken := [name for name in kept if any(name in part for part in parts)]:
+        raise InputError(
+            f"--keep {taken[0]}: the output has its own column of that name; rename it"
+        )
+    return pd.concat([pd.DataFrame(kept), *parts], axis=1)
 
 
-def _read(model: SavedModel, data: Path) -> RawTable:
+def _read(model: SavedModel, data: Path, keep: Sequence[str]) -> RawTable:
     """If the training file had no header, this one may lack it too, and the target."""
     names = model.estimator.schema_.names
-    raw = read_table(data, Header(expected=names, may_be_absent=bool(model.columns)))
+    raw = read_table(data, Header(expected=[*names, *keep], may_be_absent=bool(model.columns)))
     if model.columns and (raw.numbered or None in match_all(names, raw.names)):
         unlabelled = [name for name in model.columns if name != model.target]
         raw = read_table(data, Header(model.columns if raw.width > len(unlabelled) else unlabelled))
@@ -66,22 +73,3 @@ def _read(model: SavedModel, data: Path) -> RawTable:
         )
     suggested = raw.suggests_decimal_commas or model.had_decimal_commas
     return replace(raw, suggests_decimal_commas=suggested)
-
-
-def _typed_rows(model: SavedModel, raw: RawTable, decimal: str | None) -> pd.DataFrame:
-    reader, schema = CellReader(raw, model.missing, decimal), model.estimator.schema_
-    columns = {}
-    for name, feature, column in zip(
-        schema.names, schema.features, reader.find_all(schema.names), strict=True
-    ):
-        columns[name] = values = reader.read(column, feature, learning=False)
-        if isinstance(feature, Nominal) and isinstance(values, pd.Categorical):
-            levels = values.categories
-            if len(unseen := levels[feature.codes(levels.tolist()) == UNSEEN]):
-                log.warning(
-                    "%s, column %r: training never saw %s",
-                    raw.source,
-                    name,
-                    listing(map(repr, unseen)),
-                )
-    return pd.DataFrame(columns)

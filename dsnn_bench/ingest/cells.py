@@ -104,6 +104,10 @@ class CellReader:
             marks.add(evident_mark(without_symbol(cells)))
         return "," in marks or (self.table.suggests_decimal_commas and "." not in marks)
 
+    def row_error(self, column: RawColumn, row: int, problem: str) -> InputError:
+        where = f"{self.table.source}, line {self.table.lines[row]}, column {column.name!r}"
+        return InputError(f"{where}: {problem}")
+
     @contextmanager
     def _locating(self, column: RawColumn) -> Iterator[None]:
         try:
@@ -112,7 +116,5 @@ class CellReader:
             alike = [
                 at for at, cell in enumerate(column.cells) if error.cell in (cell, plainly(cell))
             ]
-            line = self.table.lines[np.isin(column.indices, alike).argmax()]
-            raise InputError(
-                f"{self.table.source}, line {line}, column {column.name!r}: {error}"
-            ) from None
+            row = int(np.isin(column.indices, alike).argmax())
+            raise self.row_error(column, row, str(error)) from None

@@ -53,6 +53,8 @@ def guess_type(column: RawColumn, missing: Sequence[str], *, is_first: bool = Fa
     values = dict(zip(without_symbol(cells), map(counts.__getitem__, cells), strict=True))
     if not counts:
         return Guess(None, "it has no values")
+    if column.ordered and isinstance(column.declared, tuple):
+        return Guess(Ordinal(levels=column.declared))
     if values and sum(map(bool, map(_DATE.fullmatch, values))) >= 0.9 * len(values):
         return Guess(None, "dates; to use them, turn them into numbers")
     if reason := _why_an_identifier(column, values, is_first):

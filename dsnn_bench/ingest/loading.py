@@ -2,48 +2,51 @@
 
 import logging
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from dsnn_bench.core.arrays import Ints
+from dsnn_bench.core.arrays import Bools, Ints
 from dsnn_bench.core.errors import InputError, SettingError, listing, under
 from dsnn_bench.ingest.cells import CellReader
+from dsnn_bench.ingest.design_columns import read_folds, read_groups, read_times
 from dsnn_bench.ingest.inference import guess_type
 from dsnn_bench.ingest.readers.raw import RawColumn, RawTable
 from dsnn_bench.ingest.source import Source
-from dsnn_bench.ingest.target import read_classes
+from dsnn_bench.ingest.target import quantile_cuts, read_classes
 from dsnn_bench.table.dataset import Dataset
 from dsnn_bench.table.features import Feature
 
 log = logging.getLogger(__name__)
 
+_ORDER = "the order"
+"""The one role that a declared feature may share, as a row's time is known in advance."""
 
-def load_dataset(source: Source, raw: RawTable, group: str | None = None) -> Dataset:
-    reader = CellReader(raw, source.missing, source.decimal)
+
+def load_dataset(
+    source: Source,
+    raw: RawTable,
+    group: str | None = None,
+    order: str | None = None,
+    fold_column: str | None = None,
+) -> Dataset:
+    reader, bins = CellReader(raw, source.missing, source.decimal), source.target.bins
     with under("dataset", "target"):
         target = reader.find(source.target.column)
-        classes = read_classes(reader, target, source.target.bins)
-    if unlabelled := int(classes.isna().sum()):
-        log.warning("%s: left out %d rows with no %r", raw.source, unlabelled, target.name)
+        classes = read_classes(reader, target, bins)
+        cuts = quantile_cuts(reader, target, bins) if bins else ()
+    reader, positions = with_target(reader, target, classes.notna())
     if len(classes.categories) < 2:
         raise InputError(
             f"{raw.source}, column {target.name!r}: only one class or none "
             f"({listing(classes.categories)}); a comparison needs at least two"
         )
-    if unlabelled:
-        rows = np.flatnonzero(classes.notna())
-        raw = raw.take(rows)
-        reader, classes = replace(reader, table=raw), classes[rows]
 
     roles = {reader.find(source.target.column): "the target"}
     with under("dataset", "ignore"):
         roles = dict.fromkeys(reader.find_all(source.ignore), "ignored") | roles
-    groups = None
-    if group:
-        with under("cv", "group"):
-            column = reader.find(group)
-        groups, roles[column] = _read_groups(reader, column), "the group"
+    design = _read_design(reader, roles, group, order, fold_column)
 
     with under("dataset", "features"):
         typed = (
@@ -59,21 +62,60 @@ def load_dataset(source: Source, raw: RawTable, group: str | None = None) -> Dat
                 values[name] = reader.read(column, feature, learning=True)
     features = {name: feature for name, (_, feature) in typed.items()}
     used = [column for column, _ in typed.values()]
-    ignored = tuple(
-        c.name for c in raw.columns if roles.get(c, "ignored") == "ignored" and c not in used
-    )
-    y, names = classes.codes.astype(int), tuple(classes.categories)
+    unused = [column for column in reader.table.columns if column not in used]
     return Dataset(
-        pd.DataFrame(values),
-        features,
-        ignored,
-        y,
-        names,
-        groups,
-        raw.lines,
-        raw.sha256,
-        reader.has_decimal_commas,
+        frame=pd.DataFrame(values),
+        features=features,
+        ignored=tuple(c.name for c in unused if roles.get(c, "ignored") == "ignored"),
+        y=classes.codes[positions].astype(int),
+        classes=tuple(classes.categories),
+        cuts=cuts,
+        lines=reader.table.lines,
+        positions=positions,
+        sha256=raw.sha256,
+        has_decimal_commas=reader.has_decimal_commas,
+        **design,
     )
+
+
+def with_target(reader: CellReader, target: RawColumn, known: Bools) -> tuple[CellReader, Ints]:
+    """A reader of the rows that have one, and their positions."""
+    positions, raw = np.flatnonzero(known), reader.table
+    if known.all():
+        return reader, positions
+    log.warning("%s: left out %d rows with no %r", raw.source, (~known).sum(), target.name)
+    return replace(reader, table=raw.take(positions)), positions
+
+
+def _read_design(
+    reader: CellReader,
+    roles: dict[RawColumn, str],
+    group: str | None,
+    order: str | None,
+    fold_column: str | None,
+) -> dict[str, Any]:
+    """The dataset's fields that splitting needs. Their columns are added to `roles`."""
+
+    def claim(name: str, role: str) -> RawColumn:
+        column = reader.find(name)
+        if roles.get(column) == "the target":
+            raise SettingError(f"{name!r} is the target; name another column")
+        roles[column] = role
+        return column
+
+    design: dict[str, Any] = {}
+    if order:
+        with under("cv", "order"):
+            design["times"] = read_times(reader, claim(order, _ORDER))
+    if group:
+        with under("cv", "group"):
+            groups = read_groups(reader, claim(group, "the group"))
+        design |= {"groups": groups.codes.astype(int), "group_names": tuple(groups.categories)}
+    if fold_column:
+        with under("cv", "fold_column"):
+            column = claim(fold_column, "the fold")
+            design["folds"] = read_folds(reader, column, design.get("groups"))
+    return design
 
 
 Typed = dict[str, tuple[RawColumn, Feature]]
@@ -85,7 +127,7 @@ def _declared(reader: CellReader, roles: dict[RawColumn, str], source: Source) -
     for name, feature in features.items():
         with under(name):
             column = reader.find(name)
-            if column in roles:
+            if roles.get(column, _ORDER) != _ORDER:
                 raise SettingError(f"this column is already {roles[column]}; keep one of the two")
         typed[name], roles[column] = (column, feature), f"listed as {name!r}"
     if unlisted := [column.name for column in reader.table.columns if column not in roles]:
@@ -110,14 +152,3 @@ def _inferred(reader: CellReader, roles: dict[RawColumn, str]) -> Typed:
             log.warning("%s: read %s as missing", where, listing(map(repr, guess.feature.missing)))
         typed[column.name] = (column, guess.feature)
     return typed
-
-
-def _read_groups(reader: CellReader, column: RawColumn) -> Ints:
-    groups = reader.levels(column)
-    if groups.isna().any():
-        line = reader.table.lines[groups.isna().argmax()]
-        raise InputError(
-            f"{reader.table.source}, line {line}, column {column.name!r}: "
-            "this row has no group; give every row one"
-        )
-    return groups.codes.astype(int)

@@ -1,24 +1,32 @@
 """A spec's `dataset` section: where the data is and what its columns mean."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
+import pandas as pd
 from pydantic import BeforeValidator, Field, model_validator
 
 from dsnn_bench.core.errors import SettingError
 from dsnn_bench.core.settings import Section
 from dsnn_bench.ingest.readers.files import read_table
+from dsnn_bench.ingest.readers.frames import from_frame
 from dsnn_bench.ingest.readers.layout import Header
 from dsnn_bench.ingest.readers.openml import read_openml
 from dsnn_bench.ingest.readers.raw import RawTable
 from dsnn_bench.table.features import Features, Text, Texts
+
+FRAME = "DataFrame"
+"""What stands for a file's name where the data came from Python."""
 
 
 class Target(Section):
     column: Text
     bins: Annotated[int, Field(ge=2, le=1000)] | None = None
     """Cut a numeric column into this many classes, by quantile."""
+    positive: Text | None = None
+    """The class that sensitivity and its kin speak of. Of two, by default the rarer."""
 
 
 def _as_target(target: Any) -> Any:
@@ -32,6 +40,8 @@ class Source(Section):
     """An OpenML dataset's name or id, in place of `path`."""
     target: Annotated[Target, BeforeValidator(_as_target, json_schema_input_type=Target | Text)]
     """The column to predict."""
+    test: Text | None = None
+    """A separate file, on which each label's chosen grid point is scored once."""
     missing: Texts = ("?",)
     """Cells that mean missing, in every column. An empty cell always does."""
     decimal: Literal[".", ","] | None = None
@@ -51,13 +61,22 @@ class Source(Section):
             raise SettingError("give either `path` or `openml`")
         return self
 
-    def file(self, folder: Path) -> Path:
-        # Unlike Path's, this leaves an unknown ~name alone, for the reader to report.
-        return folder / os.path.expanduser(self.path or "")  # noqa: PTH111
-
-    def read(self, folder: Path, replacement: Path | None = None) -> RawTable:
+    def read(
+        self,
+        folder: Path,
+        replacement: Path | pd.DataFrame | None = None,
+        design: Sequence[str] = (),
+    ) -> RawTable:
+        """`design` names the columns that say how to split the rows."""
+        expected = [self.target.column, *(self.features or ()), *self.ignore, *design]
+        if isinstance(replacement, pd.DataFrame):
+            return from_frame(FRAME, replacement, expected)
         if replacement is None and self.openml:
             return read_openml(self.openml)
-        expected = [self.target.column, *(self.features or ()), *self.ignore]
-        path = replacement or self.file(folder)
+        path = replacement or located(folder, self.path or "")
         return read_table(path, Header(self.columns, expected))
+
+
+def located(folder: Path, written: str) -> Path:
+    # Unlike Path's, this leaves an unknown ~name alone, for the reader to report.
+    return folder / os.path.expanduser(written)  # noqa: PTH111

@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
+from dsnn_bench.core.arrays import Floats
 from dsnn_bench.core.errors import SettingError
 from dsnn_bench.ingest.cells import CellReader
 from dsnn_bench.ingest.numbers import (
@@ -25,13 +26,13 @@ _MOST_NUMERIC_CLASSES = 30
 def read_classes(reader: CellReader, column: RawColumn, bins: int | None) -> pd.Categorical:
     """Missing where a row has no target."""
     if bins:
-        return _quantile_classes(reader, column, bins)
+        return classes_by_cuts(target_numbers(reader, column), quantile_cuts(reader, column, bins))
     if looks_continuous(reader, column):
         raise SettingError(
             f"{column.name!r} holds measurements, not classes; cut it into classes with "
             f"`target: {{column: {column.name}, bins: 2}}`"
         )
-    classes = _levels(reader, column)
+    classes = class_levels(reader, column)
     if len(classes.categories) > max(_MOST_NUMERIC_CLASSES, classes.notna().sum() / 2):
         raise SettingError(
             f"{column.name!r} has {len(classes.categories)} different values in {len(classes)} "
@@ -45,7 +46,7 @@ def read_classes(reader: CellReader, column: RawColumn, bins: int | None) -> pd.
 
 
 def looks_continuous(reader: CellReader, column: RawColumn) -> bool:
-    levels = without_symbol(_levels(reader, column).categories.tolist())
+    levels = without_symbol(class_levels(reader, column).categories.tolist())
     if isinstance(column.declared, tuple) or not all(map(is_number, levels)):
         return False
     if not all(map(is_whole, levels)):
@@ -57,7 +58,7 @@ def doubtful_classes(classes: pd.Categorical) -> list[str]:
     return [name for name in classes.categories if name.casefold() in NOT_A_NUMBER]
 
 
-def _levels(reader: CellReader, column: RawColumn) -> pd.Categorical:
+def class_levels(reader: CellReader, column: RawColumn) -> pd.Categorical:
     """Among numbers, `NA` or `.` is no class: its rows have no target."""
     levels = reader.levels(column)
     gaps = [level for level in levels.categories if is_placeholder(level)]
@@ -67,8 +68,12 @@ def _levels(reader: CellReader, column: RawColumn) -> pd.Categorical:
     return levels
 
 
-def _quantile_classes(reader: CellReader, column: RawColumn, bins: int) -> pd.Categorical:
-    values = reader.numbers(column, [cell for cell in column.cells if is_placeholder(cell)])
+def target_numbers(reader: CellReader, column: RawColumn) -> Floats:
+    return reader.numbers(column, [cell for cell in column.cells if is_placeholder(cell)])
+
+
+def quantile_cuts(reader: CellReader, column: RawColumn, bins: int) -> tuple[float, ...]:
+    values = target_numbers(reader, column)
     known = values[~np.isnan(values)]
     below_top = known[known < known.max(initial=-np.inf)]
     if not below_top.size:
@@ -78,6 +83,10 @@ def _quantile_classes(reader: CellReader, column: RawColumn, bins: int) -> pd.Ca
     if len(cuts) < bins - 1:
         problem = f"{column.name!r} has too many equal values to make {bins} classes"
         raise SettingError(f"{problem}; lower `bins`, or drop it", ("bins",))
+    return tuple(cuts.tolist())
+
+
+def classes_by_cuts(values: Floats, cuts: tuple[float, ...]) -> pd.Categorical:
     edges = [f"{cut:.15g}" for cut in cuts]
     between = [f"{low} to {high}" for low, high in pairwise(edges)]
     codes = np.where(np.isnan(values), -1, np.searchsorted(cuts, values))

@@ -14,6 +14,7 @@ from dsnn_bench.core.arrays import Array, Floats, Ints, row_blocks
 from dsnn_bench.core.errors import InputError
 from dsnn_bench.core.settings import CheckedBy
 from dsnn_bench.learning.imputation import Imputation, Imputer, fit_imputer
+from dsnn_bench.models.class_weights import ClassWeight, class_weights, reweighted
 from dsnn_bench.table.estimator import TableEstimator
 from dsnn_bench.table.table import Table
 
@@ -67,6 +68,8 @@ class Classifier(ClassifierMixin, Model):
     effort: ClassVar[float] = 1.0
     """A fit's time beside other models', roughly. The runner starts long jobs first."""
 
+    class_weight: ClassWeight = None
+
     def _fit(self, table: Table, y: Ints, seed: int) -> None:
         raise NotImplementedError
 
@@ -76,7 +79,17 @@ class Classifier(ClassifierMixin, Model):
 
     def _decide(self, table: Table) -> tuple[Ints, Floats | None]:
         scores = self._scores(table)
+        if self.class_weight is not None and not self._trains_with_weights():
+            scores = reweighted(scores, self.class_weights_)
         return scores.round(12).argmax(axis=1), scores
+
+    def _trains_with_weights(self) -> bool:
+        """If not, `class_weight` is applied to the probabilities."""
+        return False
+
+    def _weights_by_index(self) -> dict[int, float] | None:
+        """`class_weight` for a scikit-learn model that is given class indices."""
+        return None if self.class_weight is None else dict(enumerate(self.class_weights_.tolist()))
 
     def gives_probabilities(self) -> bool:
         return True
@@ -107,6 +120,8 @@ class Classifier(ClassifierMixin, Model):
         self.classes_, codes = np.unique(y, return_inverse=True)
         if len(self.classes_) < 2:
             raise InputError("the training rows hold only one class; at least two are needed")
+        if self.class_weight is not None:
+            self.class_weights_ = class_weights(self.class_weight, self.classes_, codes)
         self._fit(self._learn_imputer(table), codes, self._draw_seed())
         return self
 

@@ -7,6 +7,7 @@ from typing import Literal
 
 import numpy as np
 from sklearn import ensemble, linear_model, neighbors
+from sklearn.utils.class_weight import compute_sample_weight
 
 from dsnn_bench.core.arrays import Floats, Ints, largest_first, one_hot
 from dsnn_bench.core.fingerprint import fingerprint
@@ -83,7 +84,7 @@ class ForestClassifier(EncodedClassifier):
         return self.forest_.predict_proba(_within_float32(self._numbers(table)))
 
     def shared_stage(self) -> object:
-        return "forest", self.get_params() | {"trees": None}
+        return "forest", self.get_params() | {"trees": None, "class_weight": None}
 
     def footprint(self, size: Size) -> Footprint:
         return max(super().footprint(size), Footprint(30.0 * self.trees * size.rows, "trees"))
@@ -114,11 +115,15 @@ class LinearClassifier(EncodedClassifier):
     def gives_probabilities(self) -> bool:
         return self.loss == "logistic"
 
+    def _trains_with_weights(self) -> bool:
+        return True
+
     def _fit(self, table: Table, y: Ints, seed: int) -> None:
         if self.loss == "logistic":
             self.linear_ = linear_model.LogisticRegression(C=self.C, max_iter=1000)
         else:
             self.linear_ = linear_model.RidgeClassifier(alpha=1 / (2 * self.C))
+        self.linear_.set_params(class_weight=self._weights_by_index())
         self.linear_.fit(self._learn_numbers(table), y)
 
     def _scores(self, table: Table) -> Floats:
@@ -141,27 +146,31 @@ class PerceptronClassifier(EncodedClassifier):
     def gives_probabilities(self) -> bool:
         return False
 
+    def _trains_with_weights(self) -> bool:
+        return True
+
     def _fit(self, table: Table, y: Ints, seed: int) -> None:
-        inputs = self._learn_numbers(table)
+        inputs, weights = self._learn_numbers(table), self._weights_by_index()
         if self.pocket:
-            self.perceptron_ = _pocket_perceptron(inputs, y, self.epochs, generator(seed, "order"))
+            rng = generator(seed, "order")
+            self.perceptron_ = _pocket_perceptron(inputs, y, weights, self.epochs, rng)
         else:
             self.perceptron_ = linear_model.Perceptron(max_iter=self.epochs, random_state=seed)
-            self.perceptron_.fit(inputs, y)
+            self.perceptron_.set_params(class_weight=weights).fit(inputs, y)
 
     def _scores(self, table: Table) -> Floats:
         return margins_by_class(self.perceptron_.decision_function(self._numbers(table)))
 
 
 def _pocket_perceptron(
-    inputs: Floats, y: Ints, epochs: int, rng: np.random.Generator
+    inputs: Floats, y: Ints, weights: dict[int, float] | None, epochs: int, rng: np.random.Generator
 ) -> linear_model.Perceptron:
-    current = best = linear_model.Perceptron(shuffle=False)
-    fewest_errors, classes = len(y) + 1, np.unique(y)
+    current = best = linear_model.Perceptron(shuffle=False, class_weight=weights)
+    fewest_errors, classes, costs = np.inf, np.unique(y), compute_sample_weight(weights, y)
     for _ in range(epochs):
         order = rng.permutation(len(y))
         current.partial_fit(inputs[order], y[order], classes)
-        if (errors := int((current.predict(inputs) != y).sum())) < fewest_errors:
+        if (errors := costs @ (current.predict(inputs) != y)) < fewest_errors:
             best, fewest_errors = copy.deepcopy(current), errors
         if not errors:
             break

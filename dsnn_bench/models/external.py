@@ -8,12 +8,14 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import ClassifierMixin
+from sklearn.utils.validation import has_fit_parameter
 
 from dsnn_bench.core.arrays import Floats, Ints
 from dsnn_bench.core.errors import SettingError, under, unknown
 from dsnn_bench.learning.encoding import Encoder, Encoding, Scale
 from dsnn_bench.learning.imputation import MISSING_LEVEL
 from dsnn_bench.models.base import Classifier, margins_by_class
+from dsnn_bench.models.class_weights import reweighted
 from dsnn_bench.table.table import Table
 
 
@@ -65,6 +67,12 @@ class ExternalClassifier(Classifier):
                 inner._validate_params()
         except (TypeError, ValueError) as error:
             raise SettingError(str(error), ("params",)) from None
+        if self.class_weight is not None:
+            if "class_weight" in (self.params or {}):
+                raise SettingError("it is also in `params`; keep one", ("class_weight",))
+            if not (self._trains_with_weights() or hasattr(inner, "predict_proba")):
+                problem = f"{self.estimator} takes no weights, and gives no probabilities to weigh"
+                raise SettingError(problem, ("class_weight",))
 
     def instantiate(self, seed: int, categorical: list[str] | None = None) -> Any:
         kind = find_classifier(self.estimator)
@@ -76,6 +84,9 @@ class ExternalClassifier(Classifier):
     def gives_probabilities(self) -> bool:
         inner = self.inner_ if hasattr(self, "inner_") else self.instantiate(seed=0)
         return hasattr(inner, "predict_proba")
+
+    def _trains_with_weights(self) -> bool:
+        return has_fit_parameter(find_classifier(self.estimator), "sample_weight")
 
     def _needs_complete_rows(self) -> bool:
         return self.encode != "native"
@@ -89,7 +100,10 @@ class ExternalClassifier(Classifier):
         if self.encode == "native":
             categorical = inputs.select_dtypes("category").columns.tolist()
         self.inner_ = self.instantiate(seed, categorical)
-        self.inner_.fit(inputs, y)
+        if self.class_weight is not None and self._trains_with_weights():
+            self.inner_.fit(inputs, y, sample_weight=self.class_weights_[y])
+        else:
+            self.inner_.fit(inputs, y)
 
     def _inputs(self, table: Table, matrix: Floats) -> Any:
         if self.encode != "native":
@@ -108,6 +122,9 @@ class ExternalClassifier(Classifier):
         inputs, scores = self._inputs(table, self.encoder_.matrix(table)), None
         if self.gives_probabilities():
             scores = np.asarray(self.inner_.predict_proba(inputs), dtype=float)
+            if self.class_weight is not None and not self._trains_with_weights():
+                scores = reweighted(scores, self.class_weights_)
+                return scores.argmax(axis=1), scores
         elif hasattr(self.inner_, "decision_function"):
             scores = margins_by_class(np.asarray(self.inner_.decision_function(inputs)))
         return np.ravel(self.inner_.predict(inputs)).astype(int), scores

@@ -30,6 +30,9 @@ class SVMClassifier(SimilaritySettings, EncodedClassifier):
     def gives_probabilities(self) -> bool:
         return False
 
+    def _trains_with_weights(self) -> bool:
+        return True
+
     def _needs_complete_rows(self) -> bool:
         return self.kernel != "gower"
 
@@ -37,7 +40,7 @@ class SVMClassifier(SimilaritySettings, EncodedClassifier):
         Gower.fit(table, self._gower_options(kernel=self.kernel == "gower"))
 
     def _fit(self, table: Table, y: Ints, seed: int) -> None:
-        self.machine_ = SVC(C=self.C, break_ties=True)
+        self.machine_ = SVC(C=self.C, break_ties=True, class_weight=self._weights_by_index())
         if self.kernel == "gower":
             self.gower_, inputs = _gram_matrix(table, self._gower_options(kernel=True))
             self.rows_ = table

@@ -1,6 +1,5 @@
 """Figures of what a model offers about itself: its Kohonen map, or its feature weights."""
 
-import math
 from itertools import cycle
 from typing import Any
 
@@ -16,10 +15,8 @@ _MAP_WIDTH = 1.5
 
 
 def paint_map(lattice: dict[str, Any], classes: list[str], title: str, figure: Any) -> None:
-    names = [f" {layout.wrapped(name, 1.25)}" for name in classes]  # a leading _ would hide one
-    columns = int(np.clip(layout.WIDTH // (max(map(layout.text_width, names)) + 0.4), 1, 5))
-    legend_lines = math.ceil(len(names) / columns) * max(len(name.split("\n")) for name in names)
-    height = _MAP_WIDTH + 2 * layout.LINE + layout.AXIS + layout.legend_height(legend_lines)
+    legend = layout.Legend(classes)
+    height = _MAP_WIDTH + 2 * layout.LINE + layout.AXIS + legend.height
     layout.size_figure(figure, title, height + 0.1)
     by_class, by_distance = figure.subplots(1, 2)
 
@@ -48,7 +45,7 @@ def paint_map(lattice: dict[str, Any], classes: list[str], title: str, figure: A
     for axes in (by_class, by_distance):
         axes.set(xticks=[], yticks=[])
         axes.spines[:].set(visible=True, color="#BBBBBB")
-    figure.legend(handles, names, loc="outside lower center", ncols=columns)
+    legend.draw(figure, handles)
 
 
 def paint_weights(by_fold: dict[str, list[float]], title: str, figure: Any) -> None:
@@ -57,7 +54,7 @@ def paint_weights(by_fold: dict[str, list[float]], title: str, figure: Any) -> N
     means = shares.mean().nlargest(_MOST_COLUMNS)
     cut = f" (top {len(means)} of {weights.shape[1]})" * (len(means) < weights.shape[1])
     rows = layout.Rows(list(means.index), least=0.17)
-    (axes,) = layout.stacked_panels(figure, title + cut, [""], rows.height, legend_rows=1)
+    (axes,) = layout.stacked_panels(figure, title + cut, [""], rows.height, layout.legend_height(1))
     axes.barh(rows.positions, means, 0.12, color=SHADE, label="Mean")
     folds = shares[means.index].to_numpy()
     at = np.tile(rows.positions, len(folds))

@@ -47,6 +47,7 @@ class Drawing:
 
     name: str
     caption: str
+    """Empty for a figure that stays off the page."""
     paint: Callable[["Figure"], Any]
 
     def __call__(self) -> Picture:

@@ -15,6 +15,7 @@ from dsnn_bench.report.critical_difference import paint_ranks
 from dsnn_bench.report.folder import readable_files
 from dsnn_bench.report.page import render
 from dsnn_bench.report.tables import Line, TextTable
+from dsnn_bench.scoring.metrics import Metric
 from dsnn_bench.scoring.ranking import ENOUGH_DATASETS, Ranking, TooFewToRankError, rank_models
 from dsnn_bench.scoring.results import Results, holds_run
 from dsnn_bench.scoring.significance import LEVEL
@@ -52,7 +53,8 @@ def publish_comparison(
     if holds_run(folder):
         raise InputError(f"{folder} holds a run; draw the comparison elsewhere with --out")
     caption = (
-        "Mean ranks; lower is better. A bar joins models that Nemenyi's test cannot tell apart."
+        f"Mean ranks by {ranking.metric.noun}; lower is better. A bar joins models that "
+        "Nemenyi's test cannot tell apart."
     )
     picture = Drawing(_FIGURE, caption, partial(paint_ranks, ranking))()
     cautions = _cautions(ranking)
@@ -73,33 +75,40 @@ def publish_comparison(
 
 
 def rank_table(ranking: Ranking) -> TextTable:
-    def line(name: str, values: Any, best: float) -> Line:
+    def line(name: str, values: Any, best: float, by: Metric | None = None) -> Line:
         bold = tuple(index for index, value in enumerate(values, start=1) if value == best)
-        return Line([name, *map(wording.number, values)], bold)
+        cells = [wording.score(by, value) if by else wording.number(value) for value in values]
+        return Line([name, *cells], bold)
 
-    accuracies, ranks = ranking.accuracies, ranking.mean_ranks
-    lines = [line(str(name), row, row.max()) for name, row in accuracies.iterrows()]
-    lines.append(line("Mean accuracy", accuracies.mean(), accuracies.mean().max()))
+    metric, scores, ranks = ranking.metric, ranking.scores, ranking.mean_ranks
+    best_of = max if metric.higher_is_better else min
+    rows = [*scores.iterrows(), (f"Mean {metric.noun}", scores.mean())]
+    lines = [line(str(name), row, best_of(row), metric) for name, row in rows]
     lines.append(line("Mean rank", ranks, ranks.min()))
     test = (
         f"Friedman's test: p {wording.p_value(ranking.friedman_p)}. Nemenyi's critical difference "
         f"at {LEVEL}: {ranking.critical_difference:.2f} ranks. A dataset counts once: its runs "
         "and imputations are averaged, and leaky rows are left out."
     )
-    title = f"{len(ranks)} models on {len(accuracies)} datasets, by accuracy"
-    return TextTable(title, ["Dataset", *accuracies], 1, lines, [test, *_cautions(ranking)])
+    title = f"{len(ranks)} models on {len(scores)} datasets, by {metric.noun}"
+    return TextTable(title, ["Dataset", *scores], 1, lines, [test, *_cautions(ranking)])
 
 
 def _cautions(ranking: Ranking) -> list[str]:
     found = []
-    if len(ranking.accuracies) < ENOUGH_DATASETS:
+    if len(ranking.scores) < ENOUGH_DATASETS:
         found.append(
-            f"{len(ranking.accuracies)} datasets are too few to say much: with fewer than "
+            f"{len(ranking.scores)} datasets are too few to say much: with fewer than "
             f"{ENOUGH_DATASETS} these tests miss all but the largest differences."
         )
     if ranking.left_out:
         found.append(
             f"Not ranked, for want of a result on every dataset: {', '.join(ranking.left_out)}."
+        )
+    if ranking.metrics_differ:
+        found.append(
+            f"These runs have different primary metrics, so {ranking.metric.noun} ranks them; "
+            "choose one with `report --metric`."
         )
     if ranking.absent:
         found.append(f"These datasets have no run, and are left out: {', '.join(ranking.absent)}.")
@@ -118,7 +127,7 @@ def _nemenyi_table(ranking: Ranking) -> TextTable:
 
 def _conclusion(ranking: Ranking) -> str:
     best = ranking.mean_ranks.idxmin()
-    lead = f"{best} has the best mean rank, {ranking.mean_ranks[best]:.2f}"
+    lead = f"{best} has the best mean rank by {ranking.metric.noun}, {ranking.mean_ranks[best]:.2f}"
     beaten = ranking.nemenyi_p.index[ranking.nemenyi_p[best] < LEVEL].tolist()
     if ranking.friedman_p >= LEVEL or not beaten:
         return f"{lead}, but it is not significantly better than any other model."

@@ -16,7 +16,7 @@ def paint_ranks(ranking: Ranking, figure: Any) -> None:
     rows = layout.Rows(labels, least=0.17, above=_BAR_STEP * (len(bars) + 1))
     friedman = f"Friedman's p {wording.p_value(ranking.friedman_p)}".replace(" ", "\N{NBSP}")
     title = (
-        f"{len(ranking.accuracies)} datasets: critical difference "
+        f"{len(ranking.scores)} datasets: critical difference "
         f"{ranking.critical_difference:.2f}, {friedman}"
     )
     (axes,) = layout.stacked_panels(figure, title, [""], rows.height)
@@ -27,7 +27,7 @@ def paint_ranks(ranking: Ranking, figure: Any) -> None:
         ends = ranks[group].agg(["min", "max"])
         axes.plot(ends, [step * _BAR_STEP] * 2, color=COLOURS[0], linewidth=2.5)
     rows.label(axes)
-    axes.set(xlim=(left, len(ranks) + 1 - left), xlabel="Mean rank")
+    axes.set(xlim=(left, len(ranks) + 1 - left), xlabel=f"Mean rank by {ranking.metric.noun}")
     axes.set_xticks(range(1, len(ranks) + 1, 1 + len(ranks) // 8))
     axes.xaxis.set(ticks_position="top", label_position="top")
     axes.tick_params(axis="y", length=0)

@@ -1,51 +1,92 @@
 """Which figures a run gets, and their names and captions."""
 
 import re
+from dataclasses import replace
 from functools import partial
 
+import pandas as pd
+
 from dsnn_bench.report import wording
-from dsnn_bench.report.accuracy_figures import (
-    models_by_setting,
-    paint_accuracy,
-    paint_folds,
-    paint_grid,
-    paint_side_by_side,
-)
 from dsnn_bench.report.artifact_figures import paint_map, paint_weights
 from dsnn_bench.report.canvas import Drawing
+from dsnn_bench.report.importance_figure import paint_importance
+from dsnn_bench.report.score_figures import (
+    models_by_setting,
+    paint_folds,
+    paint_grid,
+    paint_means,
+    paint_side_by_side,
+)
+from dsnn_bench.report.task_parts import diagnostic_drawings
+from dsnn_bench.scoring.metrics import METRICS
 from dsnn_bench.scoring.results import Results
 
-FIGURE_FILE = re.compile(r"(accuracy|boxplot|(boxplot|map|weights)-[a-z0-9_-]+)\.(png|pdf)")
+FIGURE_FILE = re.compile(
+    rf"({'|'.join(METRICS)}|(boxplot|roc|precision_recall|calibration)(-[a-z0-9_-]+)?"
+    r"|(map|weights|importance)-[a-z0-9_-]+)\.(png|pdf)"
+)
 _BOXES = "The line is the median, the diamond the mean, and the shaded box the"
 
 
 def drawings_of(results: Results) -> list[Drawing]:
-    drawings = [
-        Drawing("accuracy", "Accuracy by model.", partial(paint_accuracy, results)),
-        Drawing(
-            "boxplot", f"Fold accuracies by model. {_BOXES} best.", partial(paint_folds, results)
-        ),
-    ]
     stems = _file_stems(results.summary["model"].unique().tolist())
+    return [
+        *_means(results),
+        *diagnostic_drawings(results),
+        *_box_plots(results, stems),
+        *_of_each_row(results, stems),
+    ]
+
+
+def _means(results: Results) -> list[Drawing]:
+    """The task's own metric always has its file, for documents that include it by name."""
+    metric, usual = results.metric, results.task.default_metric
+    drawings = [Drawing(metric.name, f"{metric.title} by model.", partial(paint_means, results))]
+    if metric.name != usual:
+        spec = results.run["spec"] | {"metrics": [usual]}
+        baselines = dict([next(iter(results.details["baselines"].items()))])
+        other = replace(
+            results,
+            run=results.run | {"spec": spec},
+            details=results.details | {"baselines": baselines},
+        )
+        drawings.append(Drawing(usual, "", partial(paint_means, other)))
+    return drawings
+
+
+def _box_plots(results: Results, stems: dict[str, str]) -> list[Drawing]:
+    folds = f"{results.metric.title} of the folds"
+    drawings = [
+        Drawing("boxplot", f"{folds}, by model. {_BOXES} best.", partial(paint_folds, results))
+    ]
     side_by_side = models_by_setting(results)
     for setting, stem in _file_stems(list(side_by_side)).items():
-        caption = f"Fold accuracies at each value of {setting}. {_BOXES} chosen point."
+        caption = f"{folds} at each value of {setting}. {_BOXES} chosen point."
         paint = partial(paint_side_by_side, results, side_by_side[setting])
         drawings.append(Drawing(f"boxplot-by-{stem}", caption, paint))
     for model, stem in stems.items():
         if results.varied(model):
-            caption = f"{model}: fold accuracies at each grid point. {_BOXES} chosen point."
+            caption = f"{folds} at each grid point of {model}. {_BOXES} chosen point."
             drawings.append(
                 Drawing(f"boxplot-{stem}", caption, partial(paint_grid, results, model))
             )
-    classes = list(results.details["classes"])
+    return drawings
+
+
+def _of_each_row(results: Results, stems: dict[str, str]) -> list[Drawing]:
+    drawings = []
     for row in results.summary.itertuples():
         artifacts = results.artifacts(row.imputation, row.model)
         stem = stems[row.model] + f"-{row.imputation}" * (row.imputation != "none")
         title = (
             f"{wording.marked(row.model, row.leaky)} on {wording.heading(results, row.imputation)}"
         )
+        if (importance := _importance_of(results, row.imputation, row.model)) is not None:
+            caption = f"{title}: permutation importance, as the mean ± SD of the test folds."
+            paint = partial(paint_importance, importance, results.metric, title)
+            drawings.append(Drawing(f"importance-{stem}", caption, paint))
         if lattice := artifacts.get("map"):
+            classes = list(results.details["classes"])
             caption = f"{title}: the map of the first training fold."
             drawings.append(
                 Drawing(f"map-{stem}", caption, partial(paint_map, lattice, classes, title))
@@ -56,6 +97,13 @@ def drawings_of(results: Results) -> list[Drawing]:
                 Drawing(f"weights-{stem}", caption, partial(paint_weights, weights, title))
             )
     return drawings
+
+
+def _importance_of(results: Results, imputation: str, model: str) -> pd.DataFrame | None:
+    if (rows := results.importance) is None:
+        return None
+    own = rows[(rows["imputation"] == imputation) & (rows["model"] == model)]
+    return own if own["importance"].notna().any() else None
 
 
 def _file_stems(labels: list[str]) -> dict[str, str]:

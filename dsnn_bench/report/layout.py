@@ -3,6 +3,7 @@
 All lengths are in inches.
 """
 
+import math
 import textwrap
 from collections.abc import Sequence
 from typing import Any
@@ -53,12 +54,12 @@ def size_figure(figure: Any, title: str, height: float) -> None:
 
 
 def stacked_panels(
-    figure: Any, title: str, panel_titles: Sequence[str], each: float, legend_rows: int = 0
+    figure: Any, title: str, panel_titles: Sequence[str], each: float, legend: float = 0
 ) -> list[Any]:
-    """Axes of the height `each`, one under another, which share their scales."""
+    """Stacked axes of the height `each`, which share their scales, and room for a `legend`."""
     titles = [wrapped(text, WIDTH - _LABEL_WIDTH - 0.3) for text in panel_titles]
     between = sum(text_height(text) + _MARGIN for text in titles)
-    size_figure(figure, title, len(titles) * each + between + AXIS + legend_height(legend_rows))
+    size_figure(figure, title, len(titles) * each + between + AXIS + legend)
     panels = figure.subplots(len(titles), sharex=True, sharey=True, squeeze=False)[:, 0]
     for axes, text in zip(panels, titles, strict=True):
         axes.set_title(text)
@@ -81,3 +82,19 @@ class Rows:
     def label(self, axes: Any) -> None:
         axes.set_yticks(self.positions, self.labels)
         axes.set_ylim(self.height, 0)
+
+
+class Legend:
+    """Under a figure, in as many columns as fit."""
+
+    def __init__(self, labels: Sequence[str]) -> None:
+        self._labels = [wrapped(label, 1.25) for label in labels]
+        self._columns = int(np.clip(WIDTH // (max(map(text_width, self._labels)) + 0.4), 1, 5))
+        lines = max(len(label.split("\n")) for label in self._labels)
+        self.height = legend_height(math.ceil(len(labels) / self._columns) * lines)
+
+    def draw(self, figure: Any, handles: Sequence[Any]) -> None:
+        blanks = [" "] * len(handles)  # Matplotlib would drop a label that starts with _
+        legend = figure.legend(handles, blanks, loc="outside lower center", ncols=self._columns)
+        for text, label in zip(legend.get_texts(), self._labels, strict=True):
+            text.set_text(label)

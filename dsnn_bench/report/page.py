@@ -8,6 +8,10 @@ import yaml
 
 from dsnn_bench.report import run_tables, wording
 from dsnn_bench.report.canvas import Picture
+from dsnn_bench.report.conclusion import conclusion
+from dsnn_bench.report.methods_paragraph import methods_paragraph
+from dsnn_bench.report.score_tables import score_tables
+from dsnn_bench.report.task_parts import diagnostic_tables
 from dsnn_bench.scoring.results import Results
 
 
@@ -15,16 +19,17 @@ def run_page(results: Results, pictures: list[Picture]) -> bytes:
     return render(
         "run.html",
         title=results.name,
-        conclusion=wording.conclusion(results),
+        conclusion=conclusion(results),
         leak_note=wording.LEAK_NOTE if results.summary["leaky"].any() else "",
         run=results.run,
-        classes=results.details["classes"],
-        tables=run_tables.accuracy_tables(results),
+        metric=results.metric,
+        methods=methods_paragraph(results),
+        tables=score_tables(results),
         pairs=run_tables.pair_tables(results),
-        confusions=run_tables.confusion_tables(results),
+        confusions=diagnostic_tables(results),
         times=run_tables.time_table(results),
         failures=run_tables.failure_table(results),
-        pictures=pictures,
+        pictures=[picture for picture in pictures if picture.caption],
         spec=yaml.safe_dump(
             results.run["spec"], sort_keys=False, default_flow_style=None, allow_unicode=True
         ),

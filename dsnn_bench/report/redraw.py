@@ -10,15 +10,18 @@ from dsnn_bench.core.errors import InputError
 from dsnn_bench.report.comparison import publish_comparison, publish_study
 from dsnn_bench.report.drawings import drawings_of
 from dsnn_bench.report.folder import publish
-from dsnn_bench.report.run_tables import accuracy_tables
+from dsnn_bench.report.score_tables import score_tables
 from dsnn_bench.report.tables import TextTable
 from dsnn_bench.scoring.results import Results, holds_run
 from dsnn_bench.scoring.study_results import COMPARISON, STUDY_FILE, StudyResults, holds_study
+from dsnn_bench.scoring.summary import judged_by
 
 log = logging.getLogger(__name__)
 
 
-def redraw(folders: Sequence[Path], out: Path | None) -> Iterator[TextTable]:
+def redraw(
+    folders: Sequence[Path], out: Path | None, metric: str | None = None
+) -> Iterator[TextTable]:
     """In place, or in `out/<folder's name>/`. A comparison goes beside its runs."""
     paths = list(dict.fromkeys(folder.resolve() for folder in folders))
     if len(paths) > 1:  # `results/*` also matches a comparison, and `study/*` the study's parts
@@ -28,13 +31,16 @@ def redraw(folders: Sequence[Path], out: Path | None) -> Iterator[TextTable]:
     runs = [Results.load(path) for path in paths if not holds_study(path)]
     if out and len({path.name for path in paths}) < len(paths):
         raise InputError(f"two runs would be drawn into the same folder of {out}; rename one")
+    if metric is not None:
+        runs = [judged_by(run, metric) for run in runs]
+        studies = [_study_judged_by(study, metric) for study in studies]
     for study in studies:
         folder = out / study.folder.name if out else study.folder
         for name, run in study.runs.items():
-            yield from _redraw_run(run, folder / name)
+            yield from _redraw_run(run, folder / name, metric)
         yield from _announced(publish_study(replace(study, folder=folder)), folder)
     for run in runs:
-        yield from _redraw_run(run, out / run.folder.name if out else run.folder)
+        yield from _redraw_run(run, out / run.folder.name if out else run.folder, metric)
     if len(runs) > 1:
         folder = out or Path(os.path.commonpath([run.folder.parent for run in runs]))
         if holds_study(folder):
@@ -42,15 +48,19 @@ def redraw(folders: Sequence[Path], out: Path | None) -> Iterator[TextTable]:
         yield from _announced(publish_comparison(runs, folder / COMPARISON), folder)
 
 
+def _study_judged_by(study: StudyResults, metric: str) -> StudyResults:
+    return replace(study, runs={name: judged_by(run, metric) for name, run in study.runs.items()})
+
+
 def _is_comparison(path: Path) -> bool:
     return path.name == COMPARISON and not holds_run(path)
 
 
-def _redraw_run(run: Results, folder: Path) -> list[TextTable]:
+def _redraw_run(run: Results, folder: Path, metric: str | None) -> list[TextTable]:
     pictures = [drawing() for drawing in drawings_of(run)]
-    is_in_place = folder.resolve() == run.folder.resolve()
-    publish(replace(run, folder=folder), pictures, {} if is_in_place else run.files())
-    return accuracy_tables(run)
+    is_unchanged = metric is None and folder.resolve() == run.folder.resolve()
+    publish(replace(run, folder=folder), pictures, {} if is_unchanged else run.files())
+    return score_tables(run)
 
 
 def _announced(ranks: list[TextTable], folder: Path) -> list[TextTable]:

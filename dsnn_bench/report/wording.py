@@ -6,11 +6,14 @@ from typing import Any
 
 import pandas as pd
 
+from dsnn_bench.scoring.metrics import Metric
 from dsnn_bench.scoring.results import Results
 from dsnn_bench.scoring.significance import LEVEL
+from dsnn_bench.scoring.tasks import MAJORITY
 
 LEAKY = "LEAKY"
-LEAK_NOTE = f"{LEAKY}: the fit saw test targets. A diagnostic, not an estimate of accuracy."
+LEAK_NOTE = f"{LEAKY}: the fit saw test targets. A diagnostic, not an estimate."
+_ENOUGH_GROUPS = 10
 UNITS = {
     "prototypes": "prototypes",
     "hidden": "hidden units",
@@ -21,6 +24,39 @@ UNITS = {
 
 def number(value: float, style: str = ".2f") -> str:
     return "" if math.isnan(value) else format(value, style)
+
+
+def score(metric: Metric, value: float | None, sign: str = "") -> str:
+    """For a table's cell."""
+    return (
+        ""
+        if value is None
+        else number(value, f"{sign}.{_decimals(metric) + (metric.unit == '%')}f")
+    )
+
+
+def rounded(metric: Metric, value: float) -> str:
+    """For a sentence."""
+    return f"{value:.{_decimals(metric)}f}{metric.unit}"
+
+
+def with_interval(metric: Metric, value: Any, low: Any, high: Any) -> str:
+    if math.isnan(value) or math.isnan(low):
+        return score(metric, value)
+    ends = (f"{end:.{_decimals(metric)}f}" for end in (low, high))
+    return f"{score(metric, value)} ({('–' if low >= 0 else ' to ').join(ends)})"
+
+
+def _decimals(metric: Metric) -> int:
+    return 1 if metric.unit == "%" else 3
+
+
+def axis_label(metric: Metric) -> str:
+    return metric.title + f" ({metric.unit})" * bool(metric.unit)
+
+
+def extreme(metric: Metric) -> str:
+    return "highest" if metric.higher_is_better else "lowest"
 
 
 def p_value(p: float) -> str:
@@ -67,9 +103,7 @@ def heading(results: Results, imputation: str) -> str:
 
 
 def best_model(rows: pd.DataFrame) -> str | None:
-    """The most accurate of those that finished and did not leak."""
-    honest = rows[(rows["status"] == "ok") & ~rows["leaky"]]
-    return None if honest.empty else honest.at[honest["accuracy"].idxmax(), "model"]
+    return next(iter(rows.loc[rows["rank"] == 1, "model"]), None)
 
 
 def beaten_by(best: str | None, pairs: pd.DataFrame) -> list[str]:
@@ -80,30 +114,69 @@ def beaten_by(best: str | None, pairs: pd.DataFrame) -> list[str]:
     ]
 
 
-def joined(names: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+def joined(names: list[str], word: str = "and") -> str:
+    return f" {word} ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
-def conclusion(results: Results) -> str:
-    summary = results.summary
-    best = best_model(summary)
-    if best is None:
-        return "No model finished without leakage, so there is nothing to conclude."
-    honest = summary[(summary["model"] == best) & ~summary["leaky"]]
-    row = honest.loc[honest["accuracy"].idxmax()]
-    pairs = results.pairs(row["imputation"])
-    beaten, rivals = beaten_by(best, pairs), {*pairs["first"], *pairs["second"]} - {best}
-    if not rivals:
-        finding = ""
-    elif not beaten:
-        finding = ", but it is not significantly better than any other model"
-    else:
-        whom = "every other model" if len(beaten) == len(rivals) else f"{joined(beaten)} only"
-        finding = f", and it is significantly better than {whom}"
-    if summary["imputation"].nunique() > 1:
-        best += f" with {imputation_phrase(row['imputation'])}"
+def folds_phrase(cv: dict[str, Any]) -> str:
+    if cv.get("order"):
+        return f"{cv['folds']} blocks in the order of {cv['order']}"
+    if cv.get("fold_column"):
+        return f"the {cv['folds']} folds of {cv['fold_column']}"
+    return f"{cv['repeats']} × {cv['folds']} folds"
+
+
+def units_drawn(results: Results) -> str:
+    group = results.run["spec"]["cv"].get("group")
+    return f"whole groups ({group})" if group else "rows"
+
+
+def few_groups_note(data: dict[str, Any]) -> list[str]:
+    """`data` describes the dataset, or the test file."""
+    if (groups := data.get("groups")) == 1:
+        return ["Its rows are all of one group, so the intervals hold for that group alone."]
+    if groups and groups < _ENOUGH_GROUPS:
+        return [f"With only {groups} groups to draw, the intervals are likely too narrow."]
+    return []
+
+
+def has_grid(results: Results) -> bool:
+    return any(entry["axes"] for entry in results.details["models"])
+
+
+def is_optimistic(results: Results) -> bool:
+    """Whether grid points were chosen on the folds that score them."""
+    return has_grid(results) and results.run["spec"]["cv"]["selection"] != "nested"
+
+
+def incomplete_fold_notes(results: Results) -> list[str]:
+    if not results.details["pooled"]:
+        return []
+    pooled = [m.noun for m in results.metrics if m.name in results.details["pooled_metrics"]]
+    partial = [m.noun for m in results.metrics if m.needs == "scores" and m.noun not in pooled]
+    notes = []
+    if pooled:
+        untested = ", and differences cannot be tested" * (not results.has_fold_scores)
+        notes.append(
+            f"Some folds lack a class, so for {joined(pooled)} each repeat's folds are "
+            f"pooled{untested}."
+        )
+    if partial:
+        notes.append(
+            f"For {joined(partial)}, a class counts only in the folds that have it and another."
+        )
+    return notes
+
+
+def baseline_phrase(name: str) -> str:
+    """
+    >>> baseline_phrase("Majority class"), baseline_phrase("Always Ill")
+    ('the majority class', 'always answering Ill')
+    """
     return (
-        f"{best} has the highest "
-        f"accuracy, {row['accuracy']:.1f}% ({row['corrected']:.1f}% corrected; the majority class "
-        f"gets {results.details['baseline']['accuracy']:.1f}%){finding}."
+        "the majority class" if name == MAJORITY else name.replace("Always", "always answering", 1)
     )
+
+
+def file_suffix(results: Results, imputation: str) -> str:
+    return f"-{imputation}" * (results.summary["imputation"].nunique() > 1)

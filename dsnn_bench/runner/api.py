@@ -1,10 +1,13 @@
 """Run specs, for the command and for Python: load them all, then give each its folder."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
+from typing import Any
+
+import pandas as pd
 
 from dsnn_bench.core.errors import InputError
 from dsnn_bench.runner.execution import RunOptions, open_executor
@@ -18,33 +21,38 @@ from dsnn_bench.spec.study import Study
 
 StrPath = str | PathLike[str]
 DEFAULT_OUT = Path("results")
+_UNNAMED = "experiment"
 
 
 def run_experiment(
-    spec: StrPath,
+    spec: StrPath | Mapping[str, Any],
     out: StrPath | None = None,
     *,
     jobs: int | None = None,
     models: Sequence[str] | None = None,
     datasets: Sequence[str] | None = None,
     seed: int | None = None,
-    data: StrPath | None = None,
+    data: StrPath | pd.DataFrame | None = None,
     fresh: bool = False,
     scheduler: str | None = None,
     quiet: bool = False,
 ) -> Results | StudyResults:
     """Cross-validate a spec, or a bundled experiment, and write `out/<name>/`.
 
-    The arguments are those of `dsnn-bench run`. Raises `InputError` for a bad spec or dataset. A
-    fit that fails raises nothing: its row of `.summary` has the status `failed`. Nor does a
-    study's bad dataset, if another can run: it is in `.errors`.
+    The arguments are those of `dsnn-bench run`, but `spec` may also be a dict and `data` a
+    DataFrame. Raises `InputError` for a bad spec or dataset. A fit that fails raises nothing: its
+    row of `.summary` has the status `failed`. Nor does a study's bad dataset, if another can run:
+    it is in `.errors`.
     """
+    if not isinstance(data, str | PathLike | pd.DataFrame | None):
+        raise InputError(f"`data` is a path or a DataFrame, not a {type(data).__name__}")
     request = Request(
-        str(spec),
+        _UNNAMED if isinstance(spec, Mapping) else str(spec),
         models=models.split(",") if isinstance(models, str) else models,
         datasets=datasets.split(",") if isinstance(datasets, str) else datasets,
         seed=seed,
-        data=None if data is None else Path(data),
+        data=data if data is None or isinstance(data, pd.DataFrame) else Path(data),
+        content=spec if isinstance(spec, Mapping) else None,
     )
     options = RunOptions(jobs, scheduler, fresh, quiet)
     (results,) = run_specs([request], None if out is None else Path(out), options)
@@ -81,8 +89,8 @@ def _suffix(loaded: Experiment | Study) -> str:
     request, experiments, parts = loaded.request, experiments_of(loaded), []
     if request.datasets:
         parts += ["datasets", *(experiment.name for experiment in experiments)]
-    if request.data:
-        parts += ["data", request.data.name.partition(".")[0]]
+    if request.data_name and request.content is None:
+        parts += ["data", request.data_name.partition(".")[0]]
     if request.seed is not None:
         parts += ["seed", str(request.seed)]
     if request.models:

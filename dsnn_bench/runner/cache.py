@@ -17,7 +17,7 @@ from dsnn_bench.runner.provenance import code_fingerprint
 
 log = logging.getLogger(__name__)
 
-_PLAIN_FIELDS = ("are_probabilities", "seconds", "warnings", "artifacts")
+_PLAIN_FIELDS = ("are_probabilities", "seconds", "warnings", "artifacts", "importance")
 
 
 class Cache:

@@ -7,14 +7,15 @@ from contextlib import redirect_stdout
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from dsnn_bench.core.arrays import Floats, Ints
 from dsnn_bench.core.sharing import sharing, standalone_clock
 from dsnn_bench.diagnostics.leaks import LEAKY_IMPUTATIONS, StopsOnTestFold, impute_within_classes
 from dsnn_bench.models.base import Classifier
+from dsnn_bench.runner.importance import permutation_importance
 from dsnn_bench.scoring.splits import Split
+from dsnn_bench.scoring.tasks import Task
 from dsnn_bench.table.dataset import Dataset
 
 
@@ -26,6 +27,8 @@ class Fit:
     """With a grid point's settings. It is copied, and never fitted itself."""
     imputation: str
     split: Split
+    task: Task
+    measures_importance: bool
 
     def estimator(self, features: Any = None) -> Classifier:
         imputation: Any = LEAKY_IMPUTATIONS.get(self.imputation, self.imputation)
@@ -46,6 +49,7 @@ class Outcome:
     seconds: float
     warnings: list[str]
     artifacts: dict[str, Any]
+    importance: dict[str, list[float]]
 
 
 @dataclass(frozen=True)
@@ -76,26 +80,16 @@ def evaluate(dataset: Dataset, fit: Fit) -> Outcome | Failure:
                 estimator.reveal(frame.iloc[test], y[test])
             started = standalone_clock()
             estimator.fit(frame.iloc[train], y[train])
-            predicted, scores = estimator.predict_with_scores(frame.iloc[test])
-            seconds = standalone_clock() - started
-        are_probabilities = estimator.gives_probabilities()
-        if scores is not None:
-            scores = _for_all_classes(scores, estimator.classes_, dataset, are_probabilities)
+            found = fit.task.predict(estimator, frame.iloc[test], y[test])
+            seconds, importance = standalone_clock() - started, {}
+            if fit.measures_importance:
+                rows, seed = frame.iloc[test], fit.split.seed
+                importance = permutation_importance(estimator, fit.task, rows, found, seed)
         notes = list(dict.fromkeys(_first_line(warning.message) for warning in caught))
-        return Outcome(predicted, scores, are_probabilities, seconds, notes, estimator.artifacts())
+        said = found.predicted, found.scores, found.are_probabilities
+        return Outcome(*said, seconds, notes, estimator.artifacts(), importance)
     except (Exception, SystemExit) as error:
         return Failure(f"{type(error).__name__}: {_first_line(error)}")
-
-
-def _for_all_classes(
-    scores: Floats, seen: Ints, dataset: Dataset, are_probabilities: bool
-) -> Floats:
-    """A class that the training fold lacks gets the lowest score there is."""
-    if np.isnan(scores).any():
-        raise FloatingPointError("the model gave NaN scores")
-    aligned = np.full((len(scores), len(dataset.classes)), 0.0 if are_probabilities else -np.inf)
-    aligned[:, seen] = scores
-    return aligned
 
 
 def _first_line(problem: object) -> str:

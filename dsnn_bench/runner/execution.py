@@ -14,6 +14,7 @@ from dsnn_bench.runner.cache import Cache
 from dsnn_bench.runner.evaluation import Failure, Fit, Job, Outcomes, evaluate_job
 from dsnn_bench.runner.plan import Plan, make_jobs
 from dsnn_bench.runner.provenance import code_fingerprint
+from dsnn_bench.scoring.predictions import Predictions
 from dsnn_bench.table.dataset import Dataset
 
 _WORKER_DIED = Failure("its worker died, also when it ran alone (a crash, or out of memory)")
@@ -38,6 +39,14 @@ class Execution:
     reused: int
     seconds: float
 
+    def predictions_of(self, fit: Fit) -> Predictions | None:
+        if isinstance(outcome := self.outcomes[fit.key], Failure):
+            return None
+        truth = self.plan.experiment.dataset.y[fit.split.test]
+        return fit.task.predictions(
+            truth, outcome.predicted, outcome.scores, outcome.are_probabilities
+        )
+
 
 @dataclass(frozen=True)
 class Executor:
@@ -51,7 +60,7 @@ class Executor:
         outcomes = {} if cache is None or self.options.fresh else cache.get_all(fits)
         reused, to_run = len(outcomes), [fit for fit in fits if fit.key not in outcomes]
         self.progress.say(f"{experiment.name}: {len(to_run)} fits to run, {reused} reused")
-        self.progress.skip(experiment.fit_count - len(to_run))
+        self.progress.skip(plan.fit_count - len(to_run))
 
         def keep(finished: Outcomes) -> None:
             if cache:

@@ -13,7 +13,7 @@ from dsnn_bench.report.canvas import Drawing, Picture
 from dsnn_bench.report.drawings import drawings_of
 from dsnn_bench.runner.execution import Executor
 from dsnn_bench.runner.provenance import source_fingerprint
-from dsnn_bench.scoring.results import Results
+from dsnn_bench.scoring.results import ARCHIVE, Results
 
 
 def draw_figures(results: Results, executor: Executor, archive: Path) -> list[Picture]:
@@ -30,8 +30,8 @@ def draw_figures(results: Results, executor: Executor, archive: Path) -> list[Pi
 
 
 def _key(results: Results) -> str:
-    """No figure shows anything of run.json but the name, and its timings change every time."""
-    shown = results.files() | {"run.json": results.name}
+    """No figure shows anything of run.json but the spec, and its timings change every time."""
+    shown = results.files() | {ARCHIVE: None, "run.json": (results.name, results.run["spec"])}
     code = source_fingerprint(("report", "scoring"))
     return fingerprint(shown, code, metadata.version("matplotlib"))
 

@@ -1,14 +1,19 @@
 """The fits of an experiment, and the jobs that they are sent to workers in."""
 
 from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from dsnn_bench.core.fingerprint import fingerprint
 from dsnn_bench.diagnostics.leaks import LEAKY_IMPUTATIONS
+from dsnn_bench.models.base import Classifier
 from dsnn_bench.runner.evaluation import Fit, Job
 from dsnn_bench.runner.provenance import foreign_code
+from dsnn_bench.scoring.designs import final_seed
+from dsnn_bench.scoring.splits import Split
 from dsnn_bench.spec.experiment import Experiment
 from dsnn_bench.spec.grid import Grid
 
@@ -19,6 +24,7 @@ class GridSearch:
 
     imputation: str
     grid: Grid
+    points: list[dict[str, Any]]
     fits: list[list[Fit]]
     """Grid points x splits."""
 
@@ -38,6 +44,10 @@ class Plan:
     searches: list[GridSearch]
 
     @property
+    def fit_count(self) -> int:
+        return sum(len(fits) for search in self.searches for fits in search.fits)
+
+    @property
     def fits(self) -> list[Fit]:
         """Without repeats."""
         every = (fit for search in self.searches for fits in search.fits for fit in fits)
@@ -46,22 +56,48 @@ class Plan:
 
 def plan_fits(experiment: Experiment) -> Plan:
     searches = [
-        _plan_search(experiment, imputation, grid)
+        _plan_search(experiment, imputation, grid, grid.points())
         for imputation in experiment.spec.imputation
         for grid in experiment.grids
     ]
     return Plan(experiment, searches)
 
 
-def _plan_search(experiment: Experiment, imputation: str, grid: Grid) -> GridSearch:
-    splits = [split for split in experiment.splits if split.inner is None or grid.size > 1]
+class Choice(NamedTuple):
+    imputation: str
+    grid: Grid
+    point: dict[str, Any]
+
+
+def plan_test_fits(experiment: Experiment, choices: Sequence[Choice]) -> Plan:
+    """Each choice trained on all rows, just as `fit` would, to predict the test file."""
+    assert experiment.test_set
+    both = experiment.dataset.followed_by(experiment.test_set)
+    train, test = np.split(np.arange(len(both.y)), [len(experiment.dataset.y)])
+    final = replace(
+        experiment,
+        spec=experiment.spec.model_copy(update={"importance": False}),
+        dataset=both,
+        splits=[Split(train, test, seed=final_seed(experiment.spec.cv))],
+    )
+    return Plan(final, [_plan_search(final, name, grid, [point]) for name, grid, point in choices])
+
+
+def _plan_search(
+    experiment: Experiment, imputation: str, grid: Grid, points: list[dict[str, Any]]
+) -> GridSearch:
+    task, importance = experiment.task, experiment.spec.importance
     common = fingerprint(experiment.dataset, imputation, foreign_code(grid.estimator_path))
-    fits = []
-    for model in map(grid.estimator, grid.points()):
+
+    def fits_of(model: Classifier) -> Iterator[Fit]:
         point = fingerprint(common, model)
-        keys = {split: fingerprint(point, split, split.seed)[:32] for split in splits}
-        fits.append([Fit(key, model, imputation, split) for split, key in keys.items()])
-    return GridSearch(imputation, grid, fits)
+        for split in experiment.splits_for(grid):
+            measures = importance and split.inner is None
+            key = fingerprint(point, split, split.seed, task if measures else None)[:32]
+            yield Fit(key, model, imputation, split, task, measures)
+
+    fits = [list(fits_of(experiment.estimator(grid, point))) for point in points]
+    return GridSearch(imputation, grid, points, fits)
 
 
 def make_jobs(fits: Iterable[Fit]) -> list[Job]:

@@ -13,7 +13,9 @@ from dsnn_bench.models.external import find_classifier
 
 FIT_CODE = (
     *("core", "table", "similarity", "learning", "models", "diagnostics"),
-    *("scoring.splits", "runner.evaluation", "runner.cache", "runner.provenance"),
+    *("scoring.splits", "scoring.tasks", "scoring.predictions", "scoring.curves"),
+    *("scoring.metrics", "scoring.classification_metrics"),
+    *("runner.evaluation", "runner.importance", "runner.cache", "runner.provenance"),
 )
 """The code that computes and stores a fit. All other code reaches a fit through its key."""
 

@@ -3,50 +3,68 @@
 import json
 import shlex
 from collections import defaultdict
+from collections.abc import Sequence
 from typing import Any
+
+import numpy as np
+import pandas as pd
 
 from dsnn_bench.runner.evaluation import Failure, Fit, Outcome
 from dsnn_bench.runner.execution import Execution
+from dsnn_bench.runner.importance import SHUFFLES
 from dsnn_bench.runner.plan import GridSearch
 from dsnn_bench.runner.provenance import code_fingerprint, foreign_code, versions
 from dsnn_bench.scoring.results import FORMAT_VERSION
 from dsnn_bench.spec.document import typed
 from dsnn_bench.spec.experiment import Experiment, Request
+from dsnn_bench.table.dataset import Dataset
 
 
-def describe_run(execution: Execution) -> dict[str, Any]:
-    experiment = execution.plan.experiment
-    dataset, libraries = experiment.dataset, dict(versions())
+def describe_run(executions: Sequence[Execution]) -> dict[str, Any]:
+    """The first is of the folds; a second, of the test file."""
+    folds, *final = executions
+    experiment, libraries = folds.plan.experiment, dict(versions())
     for grid in experiment.grids:
         libraries |= foreign_code(grid.estimator_path)
-    finished = {search: _finished(search, execution) for search in execution.plan.searches}
     warnings = [
         f"{search.grid.label}: {warning}"
-        for search, found in finished.items()
-        for _, outcome in found
+        for execution in executions
+        for search in execution.plan.searches
+        for _, outcome in _finished(search, execution)
         for warning in outcome.warnings
     ]
-    return {
+    finished = {search: _finished(search, folds) for search in folds.plan.searches}
+    on_test_file = {"repeat": None, "fold": "test"}
+    failures = _failures(folds) + [f | on_test_file for one in final for f in _failures(one)]
+    record = {
         "format_version": FORMAT_VERSION,
         "command": _command(experiment.request),
         "spec": json.loads(json.dumps(_resolved_spec(experiment))),  # as it will read back
-        "data": {
-            "sha256": dataset.sha256,
-            "content": dataset.fingerprint,
-            "same_as": experiment.spec.dataset.same_as,
-            "rows": len(dataset.y),
-            "features": len(dataset.features),
-        },
+        "data": _describe(experiment.dataset) | {"same_as": experiment.spec.dataset.same_as},
         "code": code_fingerprint(),
         "versions": libraries,
         "timings": {
-            "seconds": round(execution.seconds, 2),
-            "computed": len(execution.outcomes) - execution.reused,
-            "reused": execution.reused,
+            "seconds": round(sum(one.seconds for one in executions), 2),
+            "computed": sum(len(one.outcomes) - one.reused for one in executions),
+            "reused": sum(one.reused for one in executions),
             "models": [_timing(search, found) for search, found in finished.items() if found],
         },
-        "failures": [found for search in finished for found in _failures(search, execution)],
+        "failures": failures,
         "warnings": list(dict.fromkeys(warnings)),
+    }
+    if experiment.test_set:
+        record["test_data"] = _describe(experiment.test_set)
+    return record | ({"shuffles": SHUFFLES} if experiment.spec.importance else {})
+
+
+def _describe(dataset: Dataset) -> dict[str, Any]:
+    return {
+        "sha256": dataset.sha256,
+        "content": dataset.fingerprint,
+        "rows": len(dataset.y),
+        "features": len(dataset.features),
+        "missing_cells": int(np.isnan(dataset.table().values).sum()),
+        "groups": None if dataset.groups is None else len(np.unique(dataset.groups)),
     }
 
 
@@ -66,18 +84,21 @@ def _timing(search: GridSearch, finished: list[tuple[Fit, Outcome]]) -> dict[str
     }
 
 
-def _failures(search: GridSearch, execution: Execution) -> list[dict[str, Any]]:
+def _failures(execution: Execution) -> list[dict[str, Any]]:
     return [
         search.identity
         | {"parameters": point, "repeat": fit.split.repeat, "fold": fit.split.fold}
         | {"inner": fit.split.inner, "cause": outcome.cause}
-        for point, fits in zip(search.grid.points(), search.fits, strict=True)
+        for search in execution.plan.searches
+        for point, fits in zip(search.points, search.fits, strict=True)
         for fit in fits
         if isinstance(outcome := execution.outcomes[fit.key], Failure)
     ]
 
 
 def _command(request: Request) -> str:
+    if request.content is not None or isinstance(request.data, pd.DataFrame):
+        return "# From Python: dsnn_bench.run_experiment, with the spec below"
     words = ["dsnn-bench", "run", request.spec]
     if request.datasets:
         words += ["--datasets", ",".join(request.datasets)]
@@ -85,8 +106,8 @@ def _command(request: Request) -> str:
         words += ["--models", ",".join(request.models)]
     if request.seed is not None:
         words += ["--seed", str(request.seed)]
-    if request.data:
-        words += ["--data", request.data.name]
+    if request.data_name:
+        words += ["--data", request.data_name]
     return shlex.join(words)
 
 
@@ -101,9 +122,9 @@ def _resolved_spec(experiment: Experiment) -> dict[str, Any]:
         name: feature.to_spec() for name, feature in experiment.dataset.features.items()
     }
     source["ignore"] = list(experiment.dataset.ignored)
-    if experiment.request.data:
+    if experiment.request.data_name:
         source.pop("openml", None)
-        source["path"] = experiment.request.data.name
+        source["path"] = experiment.request.data_name
     return dict(spec) | {
         "dataset": source,
         "cv": spec.cv.model_dump(exclude_none=True),

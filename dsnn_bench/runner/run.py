@@ -4,12 +4,16 @@ import logging
 from pathlib import Path
 
 from dsnn_bench.report.folder import publish
-from dsnn_bench.runner.assembly import Assembly
-from dsnn_bench.runner.cache import claim_folder
-from dsnn_bench.runner.execution import Executor
+from dsnn_bench.runner.assembly import assemble
+from dsnn_bench.runner.cache import Cache, claim_folder
+from dsnn_bench.runner.execution import Execution, Executor
 from dsnn_bench.runner.figures import draw_figures
-from dsnn_bench.runner.plan import plan_fits
+from dsnn_bench.runner.plan import Choice, plan_fits, plan_test_fits
+from dsnn_bench.runner.record import describe_run
+from dsnn_bench.scoring.out_of_fold import RunPredictions
 from dsnn_bench.scoring.results import Results
+from dsnn_bench.scoring.scorer import Scorer
+from dsnn_bench.scoring.summary import summarise
 from dsnn_bench.spec.experiment import Experiment
 
 log = logging.getLogger(__name__)
@@ -17,14 +21,37 @@ log = logging.getLogger(__name__)
 
 def run_into(folder: Path, experiment: Experiment, executor: Executor) -> Results:
     with claim_folder(folder) as cache:
-        plan = plan_fits(experiment)
-        execution = executor.execute(plan, cache)
-        assembly = Assembly(execution)
-        results = assembly.results(folder)
+        results = compute(experiment, executor, folder, cache)
         for warning in results.run["warnings"]:
             log.warning("%s, %s", experiment.name, warning)
-        pictures = draw_figures(results, executor, cache.figures)
-        publish(
-            results, pictures, {"predictions.npz": assembly.predictions_file()} | results.files()
-        )
+        publish(results, draw_figures(results, executor, cache.figures), results.files())
     return results
+
+
+def compute(
+    experiment: Experiment, executor: Executor, folder: Path, cache: Cache | None = None
+) -> Results:
+    """Nothing is written but the cache."""
+    executions = [executor.execute(plan_fits(experiment), cache)]
+    predictions = assemble(executions[0])
+    if experiment.test_set:
+        executions.append(_predict_test_set(executions[0], predictions, executor, cache))
+    return summarise(predictions, describe_run(executions), folder)
+
+
+def _predict_test_set(
+    folds: Execution, predictions: RunPredictions, executor: Executor, cache: Cache | None
+) -> Execution:
+    """Only now, with every choice made, does a model meet the test file. Leaking ones never do."""
+    experiment = folds.plan.experiment
+    scorer = Scorer(predictions, experiment.spec.metrics, experiment.spec.cv.seed)
+    choices, points = [], []
+    for search, found in zip(folds.plan.searches, predictions.searches, strict=True):
+        if not (found.failed or found.leaky):
+            best = scorer.select(found.points).best
+            choices.append(Choice(search.imputation, search.grid, search.points[best]))
+            points.append(found.points[best])
+    execution = executor.execute(plan_test_fits(experiment, choices), cache)
+    for point, search in zip(points, execution.plan.searches, strict=True):
+        point.test = execution.predictions_of(search.fits[0][0])
+    return execution

@@ -7,9 +7,8 @@ from pathlib import Path
 import pandas as pd
 
 from dsnn_bench.report.tables import Line, TextTable
-from dsnn_bench.runner.assembly import Assembly
 from dsnn_bench.runner.execution import RunOptions, open_executor
-from dsnn_bench.runner.plan import plan_fits
+from dsnn_bench.runner.run import compute
 from dsnn_bench.scoring.results import Results, holds_run
 from dsnn_bench.scoring.study_results import holds_study
 from dsnn_bench.spec.experiment import Experiment
@@ -19,7 +18,7 @@ from dsnn_bench.spec.study import Study
 TOLERANCES = {"snn": 0.1, "knn": 0.1, "rf": 0.1, "dsnn": 0.3, "mlp": 2.0}
 """In points of mean accuracy. docs/results.md gives the measurements behind them."""
 OTHER_TOLERANCE = 0.5
-_SUMMARY = "(summary row)"
+_SUMMARY, _TEST_FILE = "(summary row)", "(test file)"
 
 
 def stored_results(loaded: Experiment | Study, against: Path) -> dict[Experiment, Results]:
@@ -37,7 +36,7 @@ def verify(name: str, stored: dict[Experiment, Results], options: RunOptions) ->
     tables = []
     with open_executor(options, name, sum(found.fit_count for found in stored)) as executor:
         for experiment, before in stored.items():
-            after = Assembly(executor.execute(plan_fits(experiment))).results(before.folder)
+            after = compute(experiment, executor, before.folder)
             if experiment.request.models:
                 before = _only(before, [grid.label for grid in experiment.grids])
             tables.append(compare(before, after))
@@ -67,9 +66,14 @@ def compare(before: Results, after: Results) -> TextTable:
 
 
 def cell_means(results: Results) -> pd.Series:
-    """Every grid point's mean accuracy, and every summary row's."""
+    """Every grid point's mean accuracy, every summary row's, and those on the test file."""
     keys = ["imputation", "model", "parameters"]
     rows = pd.concat([results.folds, results.summary.assign(parameters=_SUMMARY)])
+    if "test_accuracy" in results.summary:
+        tested = results.summary.dropna(subset="test_accuracy")
+        rows = pd.concat(
+            [rows, tested.assign(parameters=_TEST_FILE, accuracy=tested["test_accuracy"])]
+        )
     return rows.groupby(keys, sort=False)["accuracy"].agg(lambda folds: folds.mean(skipna=False))
 
 

@@ -1,98 +1,99 @@
-"""Metrics under row weights, so that one definition serves folds and bootstrap draws alike."""
+"""The metrics that a spec can name. Adding one is one entry."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import numpy as np
 
-from dsnn_bench.core.arrays import Array, Floats, Ints, one_hot
-
-MetricName = Literal["accuracy", "balanced_accuracy", "macro_f1", "roc_auc", "log_loss"]
-_LEAST_PROBABILITY = 1e-15
-
-
-@dataclass(frozen=True, eq=False)
-class Predictions:
-    """For each row, its class, the predicted one, and a score for each class if there are any."""
-
-    truth: Ints
-    predicted: Ints
-    scores: Floats | None
-    are_probabilities: bool
-
-    def take(self, rows: Array) -> "Predictions":
-        scores = None if self.scores is None else self.scores[rows]
-        return Predictions(self.truth[rows], self.predicted[rows], scores, self.are_probabilities)
+from dsnn_bench.core.arrays import Floats
+from dsnn_bench.scoring import classification_metrics as formulas
+from dsnn_bench.scoring.predictions import Predictions
 
 
-def _ratio(top: Floats, bottom: Floats) -> Floats:
-    return np.divide(top, bottom, out=np.full(top.shape, np.nan), where=bottom > 0)
+@dataclass(frozen=True)
+class Metric:
+    name: str
+    noun: str
+    """As it stands within a sentence."""
+    formula: Callable[[Predictions, Floats], Floats]
+    needs: Literal["labels", "scores", "probabilities"] = "labels"
+    unit: Literal["%", ""] = "%"
+    higher_is_better: bool = True
+    needs_every_class: bool = False
+    """A fold that lacks a class cannot give it."""
+    of_positive: bool = False
+    """It speaks of the positive class or, with none, is the mean over the classes."""
+    of_answers: bool = False
+    """It is a share of the rows given one answer, so a fold without that answer cannot give it."""
+    counts_repeats: bool = False
+    """Its t-test stays honest when each repeat's folds count as further evidence."""
 
+    @property
+    def title(self) -> str:
+        return self.noun[0].upper() + self.noun[1:]
 
-def _mean_over_classes(values: Floats) -> Floats:
-    """Of the classes for which the value is defined."""
-    return _ratio(np.nansum(values, axis=1), np.isfinite(values).sum(axis=1).astype(float))
+    @property
+    def sign(self) -> int:
+        return 1 if self.higher_is_better else -1
 
+    def weighted(self, found: Predictions, weights: Floats) -> Floats:
+        """A value for each row of a draws x rows matrix of weights; NaN if it cannot be given."""
+        lacks_scores = self.needs != "labels" and found.scores is None
+        if lacks_scores or (self.needs == "probabilities" and not found.are_probabilities):
+            return np.full(len(weights), np.nan)
+        return self.formula(found, weights) * (100 if self.unit == "%" else 1)
 
-def _tallies(found: Predictions, weights: Floats) -> tuple[Floats, Floats, Floats]:
-    classes = max(found.truth.max(), found.predicted.max()) + 1
-    true, predicted = one_hot(found.truth, classes), one_hot(found.predicted, classes)
-    return weights @ (true & predicted), weights @ true, weights @ predicted
-
-
-def accuracy(found: Predictions, weights: Floats) -> Floats:
-    return 100 * _ratio(weights @ (found.truth == found.predicted), weights.sum(axis=1))
-
-
-def balanced_accuracy(found: Predictions, weights: Floats) -> Floats:
-    hits, true, _ = _tallies(found, weights)
-    return 100 * _mean_over_classes(_ratio(hits, true))
-
-
-def macro_f1(found: Predictions, weights: Floats) -> Floats:
-    hits, true, predicted = _tallies(found, weights)
-    return 100 * _mean_over_classes(_ratio(2 * hits, true + predicted))
-
-
-def roc_auc(found: Predictions, weights: Floats) -> Floats:
-    """Each class against the rest, averaged. Tied scores count half."""
-    if found.scores is None:
-        return np.full(len(weights), np.nan)
-    areas = []
-    for class_index, scores in enumerate(found.scores.T):
-        order = scores.argsort(kind="stable")
-        ties = np.unique(scores[order], return_index=True)[1]
-        ranked, is_positive = weights[:, order], found.truth[order] == class_index
-        positive = np.add.reduceat(ranked * is_positive, ties, axis=1)
-        negative = np.add.reduceat(ranked * ~is_positive, ties, axis=1)
-        beaten = (positive * (negative.cumsum(axis=1) - negative / 2)).sum(axis=1)
-        areas.append(_ratio(beaten, positive.sum(axis=1) * negative.sum(axis=1)))
-    return 100 * _mean_over_classes(np.column_stack(areas))
-
-
-def log_loss(found: Predictions, weights: Floats) -> Floats:
-    if found.scores is None or not found.are_probabilities:
-        return np.full(len(weights), np.nan)
-    given = found.scores[np.arange(len(found.truth)), found.truth]
-    return _ratio(weights @ -np.log(np.maximum(given, _LEAST_PROBABILITY)), weights.sum(axis=1))
-
-
-class Metric(NamedTuple):
-    title: str
-    weighted: Callable[[Predictions, Floats], Floats]
-    """A value for each row of a draws x rows matrix of weights; NaN if it cannot be given."""
-    sign: int = 1
-    """1 if higher is better."""
-
-    def of(self, found: Predictions) -> float:
+    def of(self, found: Predictions | None) -> float:
+        if found is None:
+            return math.nan
         return float(self.weighted(found, np.ones((1, len(found.truth))))[0])
 
 
-METRICS: dict[str, Metric] = {
-    "accuracy": Metric("Accuracy", accuracy),
-    "balanced_accuracy": Metric("Balanced accuracy", balanced_accuracy),
-    "macro_f1": Metric("Macro F1", macro_f1),
-    "roc_auc": Metric("ROC AUC", roc_auc),
-    "log_loss": Metric("Log loss", log_loss, sign=-1),
+def _by_class(
+    name: str, noun: str, *, of_positive: bool = True, of_answers: bool = False
+) -> Metric:
+    formula = getattr(formulas, name)
+    return Metric(
+        name, noun, formula, needs_every_class=True, of_positive=of_positive, of_answers=of_answers
+    )
+
+
+def _of_ranking(name: str, noun: str) -> Metric:
+    return Metric(name, noun, getattr(formulas, name), "scores", of_positive=True)
+
+
+def _loss(name: str, noun: str) -> Metric:
+    return Metric(name, noun, getattr(formulas, name), "probabilities", "", higher_is_better=False)
+
+
+METRICS = {
+    metric.name: metric
+    for metric in (
+        Metric("accuracy", "accuracy", formulas.accuracy, counts_repeats=True),
+        _by_class("balanced_accuracy", "balanced accuracy", of_positive=False),
+        _by_class("macro_f1", "macro F1", of_positive=False),
+        _by_class("mcc", "MCC", of_positive=False),
+        _by_class("sensitivity", "sensitivity"),
+        _by_class("specificity", "specificity"),
+        _by_class("precision", "precision", of_answers=True),
+        _by_class("npv", "NPV", of_answers=True),
+        _by_class("f1", "F1"),
+        _of_ranking("roc_auc", "ROC AUC"),
+        _of_ranking("average_precision", "average precision"),
+        _loss("log_loss", "log loss"),
+        _loss("brier", "Brier score"),
+    )
 }
+
+
+def mean_of_known(values: Floats) -> float:
+    """Over the folds that could give the metric."""
+    known = values[~np.isnan(values)]
+    return float(known.mean()) if len(known) else math.nan
+
+
+def sd_of_known(values: Floats) -> float:
+    known = values[~np.isnan(values)]
+    return float(known.std(ddof=1)) if len(known) > 1 else math.nan

@@ -7,8 +7,10 @@ import numpy as np
 import pandas as pd
 
 from dsnn_bench.core.errors import InputError
+from dsnn_bench.scoring.metrics import METRICS, Metric
 from dsnn_bench.scoring.results import Results
 from dsnn_bench.scoring.significance import LEVEL
+from dsnn_bench.scoring.tasks import Task
 
 ENOUGH_DATASETS = 10
 
@@ -19,8 +21,10 @@ class TooFewToRankError(InputError):
 
 @dataclass(frozen=True, eq=False)
 class Ranking:
-    accuracies: pd.DataFrame
+    metric: Metric
+    scores: pd.DataFrame
     """Datasets x models."""
+    mean_accuracies: pd.Series
     mean_ranks: pd.Series
     friedman_p: float
     nemenyi_p: pd.DataFrame
@@ -29,13 +33,16 @@ class Ranking:
     """The labels that lack a result on some dataset."""
     absent: Sequence[str]
     """The datasets that should be here, but have no run."""
+    metrics_differ: bool
+    """The runs have different primary metrics, so their task's own ranks them."""
 
     def frame(self) -> pd.DataFrame:
         columns = {
             "mean_rank": self.mean_ranks,
-            "mean_accuracy": self.accuracies.mean(),
+            "mean_accuracy": self.mean_accuracies,
             "friedman_p": self.friedman_p,
             "critical_difference": self.critical_difference,
+            f"mean_{self.metric.name}": self.scores.mean(),
         }
         return pd.DataFrame(columns).round(8).rename_axis("model").reset_index()
 
@@ -45,38 +52,47 @@ def rank_models(runs: Sequence[Results], absent: Sequence[str] = ()) -> Ranking:
     import scikit_posthocs
     from scipy import stats
 
-    by_dataset: dict[str, pd.Series] = {}
-    for same in group_by_dataset(runs):
-        rows = pd.concat([run.summary for run in same])
-        means = rows[~rows["leaky"]].groupby("model", sort=False)["accuracy"].mean(skipna=False)
-        name = " + ".join(dict.fromkeys(run.name for run in same))
-        by_dataset[f"{name} ({len(by_dataset) + 1})" if name in by_dataset else name] = means
-    everything = pd.concat(by_dataset, axis=1, sort=False).T
-    accuracies = everything.dropna(axis=1).round(6)
-    datasets, models = accuracies.shape
+    metrics_differ = len({run.metric for run in runs}) > 1
+    metric = runs[0].metric if runs and not metrics_differ else METRICS[Task.default_metric]
+    everything = _by_dataset(runs, metric.name)
+    scores = everything.dropna(axis=1).round(6)
+    datasets, models = scores.shape
     if datasets < 2 or models < 2:
         raise TooFewToRankError(
             "a ranking needs two different datasets, and two labels that finished on all of them; "
             f"these runs have {datasets} and {models}"
         )
-    ranks = accuracies.rank(axis=1, ascending=False)
+    ranks = scores.rank(axis=1, ascending=not metric.higher_is_better)
     if (ranks.nunique(axis=1) == 1).all():
         friedman_p = 1.0
     elif models == 2:  # Friedman's test is then the sign test
         first = ranks.iloc[:, 0]
         friedman_p = stats.binomtest(int((first == 1).sum()), int((first != 1.5).sum())).pvalue
     else:
-        friedman_p = stats.friedmanchisquare(*accuracies.to_numpy().T).pvalue
+        friedman_p = stats.friedmanchisquare(*scores.to_numpy().T).pvalue
     q = stats.studentized_range.ppf(1 - LEVEL, models, np.inf) / np.sqrt(2)
     return Ranking(
-        accuracies,
+        metric,
+        scores,
+        _by_dataset(runs, Task.default_metric)[scores.columns].round(6).mean(),
         ranks.mean(),
         float(friedman_p),
-        scikit_posthocs.posthoc_nemenyi_friedman(accuracies.reset_index(drop=True)),
+        scikit_posthocs.posthoc_nemenyi_friedman(scores.reset_index(drop=True)),
         float(q * np.sqrt(models * (models + 1) / (6 * datasets))),
-        [model for model in everything if model not in accuracies],
+        [model for model in everything if model not in scores],
         absent,
+        metrics_differ,
     )
+
+
+def _by_dataset(runs: Sequence[Results], column: str) -> pd.DataFrame:
+    found: dict[str, pd.Series] = {}
+    for same in group_by_dataset(runs):
+        rows = pd.concat([run.summary for run in same])
+        means = rows[~rows["leaky"]].groupby("model", sort=False)[column].mean(skipna=False)
+        name = " + ".join(dict.fromkeys(run.name for run in same))
+        found[f"{name} ({len(found) + 1})" if name in found else name] = means
+    return pd.concat(found, axis=1, sort=False).T
 
 
 def group_by_dataset(runs: Sequence[Results]) -> list[list[Results]]:

@@ -1,41 +1,33 @@
-"""The stored result format: the four files from which everything else is drawn."""
+"""The stored result format: the files from which everything else is drawn."""
 
+import io
 import json
+import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 
+from dsnn_bench.core.arrays import Floats
 from dsnn_bench.core.errors import InputError
 from dsnn_bench.core.spreadsheets import from_csv, to_csv
+from dsnn_bench.scoring import columns, format_1
+from dsnn_bench.scoring.archive import from_archive
+from dsnn_bench.scoring.metrics import METRICS, Metric
+from dsnn_bench.scoring.out_of_fold import RunPredictions
 from dsnn_bench.scoring.significance import compare_pairs
+from dsnn_bench.scoring.tasks import Task
 
-FORMAT_VERSION = 1
-SUMMARY_COLUMNS = [
-    *("experiment", "imputation", "model", "parameters", "accuracy", "std"),
-    *("corrected", "corrected_low", "corrected_high", "reported", "verdict", "status", "leaky"),
-]
-FOLD_COLUMNS = ["imputation", "model", "parameters", "repeat", "fold", "accuracy"]
-REPRODUCED_WITHIN = 2.0
-ARTIFACTS_KEY = "exhibits"
-"""As format 1 spells it, and as programs that read `details` expect it."""
+FORMAT_VERSION = 2
+ARCHIVE, IMPORTANCE = "predictions.npz", "importance.csv"
 
-_TEXT = ["experiment", "imputation", "model", "parameters", "verdict", "status"]
 _RUN_KEYS = ["command", "spec", "data", "versions", "timings", "failures", "warnings"]
-_DETAIL_KEYS = ["classes", "fold_sizes", "baseline", "models"]
-
-
-def verdict(measured: float, reported: float) -> str:
-    """
-    >>> verdict(78.43, 76.43), verdict(78.5, 76.43), verdict(70, 76.43)
-    ('reproduced', 'higher', 'lower')
-    """
-    if round(abs(measured - reported), 6) <= REPRODUCED_WITHIN:
-        return "reproduced"
-    return "higher" if measured > reported else "lower"
+_DETAIL_KEYS = ["fold_sizes", "baselines", "models"]
 
 
 def parameters_json(point: dict[str, Any]) -> str:
@@ -44,21 +36,57 @@ def parameters_json(point: dict[str, Any]) -> str:
 
 @dataclass(frozen=True, eq=False)
 class Results:
-    """One run: `summary.csv`, `folds.csv`, `details.json` and `run.json`, and where they are."""
+    """One run's stored files, and where they are."""
 
     summary: pd.DataFrame
     folds: pd.DataFrame
     details: dict[str, Any]
     run: dict[str, Any]
     folder: Path
+    importance: pd.DataFrame | None = None
+    archive: bytes | None = field(default=None, repr=False)
 
     @property
     def name(self) -> str:
         return self.run["spec"]["name"]
 
     @property
-    def other_metrics(self) -> list[str]:
-        return list(self.summary.columns[len(SUMMARY_COLUMNS) :])
+    def task(self) -> Task:
+        return Task.from_details(self.details)
+
+    @property
+    def metrics(self) -> list[Metric]:
+        """Those that were asked for, the primary one first."""
+        return [METRICS[name] for name in self.run["spec"]["metrics"]]
+
+    @property
+    def metric(self) -> Metric:
+        return self.metrics[0]
+
+    @cached_property
+    def predictions(self) -> pd.DataFrame:
+        """Each label's out-of-fold predictions, at the grid points that its summary counts."""
+        run, parts = self.out_of_fold(), []
+        for search in (search for search in run.searches if not search.failed):
+            chosen = self.detail(search.imputation, search.model)["chosen"]
+            for index, split in enumerate(run.splits):
+                point = search.points[chosen[index]]
+                part = search.identity | {"parameters": point.parameters}
+                part |= {"repeat": split.repeat, "fold": split.fold}
+                part |= {"row": run.rows.positions[split.test], "line": run.rows.lines[split.test]}
+                parts.append(pd.DataFrame(part | run.task.columns(point.outer[index])))
+        return pd.concat(parts or [pd.DataFrame()], ignore_index=True)
+
+    def out_of_fold(self) -> RunPredictions:
+        if self.archive is None:
+            raise InputError(
+                f"{self.folder}: its predictions, {ARCHIVE}, are gone; run the spec again"
+            )
+        with _blaming(self.folder / ARCHIVE):
+            arrays = dict(np.load(io.BytesIO(self.archive)))
+            if "train" not in arrays:
+                arrays = format_1.upgraded_arrays(arrays, self.details, self.folds)
+            return from_archive(arrays, self.task, self.details["models"], self.folds)
 
     def by_imputation(self) -> Iterator[tuple[str, pd.DataFrame]]:
         return iter(self.summary.groupby("imputation", sort=False))
@@ -75,27 +103,54 @@ class Results:
         return self.detail(self.summary["imputation"].iloc[0], model)["axes"]
 
     def artifacts(self, imputation: str, model: str) -> dict[str, Any]:
-        return self.detail(imputation, model).get(ARTIFACTS_KEY, {})
+        return self.detail(imputation, model).get(columns.ARTIFACTS_KEY, {})
+
+    def baseline(self, column: str) -> tuple[str, float]:
+        """The name and a score of the baseline that the primary metric prefers."""
+        *_, (name, scores) = self.details["baselines"].items()
+        return name, np.nan if scores[column] is None else scores[column]
+
+    def fold_scores(self, imputation: str, model: str) -> Floats:
+        """The primary metric, at the grid point that each fold counts. NaN if the label failed."""
+        count = len(self.details["fold_sizes"])
+        if (chosen := self.detail(imputation, model).get("chosen")) is None:
+            return np.full(count, np.nan)
+        own = (self.folds["imputation"] == imputation) & (self.folds["model"] == model)
+        by_point = self.folds.loc[own, self.metric.name].to_numpy(dtype=float).reshape(-1, count)
+        return by_point[chosen, np.arange(count)]
+
+    @property
+    def has_fold_scores(self) -> bool:
+        """If not, the primary metric pools the folds, and there is nothing to test."""
+        return self.metric.name not in self.details["pooled_metrics"]
 
     @property
     def test_share(self) -> float:
         sizes = pd.DataFrame(self.details["fold_sizes"])
         return sizes["test"].sum() / sizes["train"].sum()
 
+    @property
+    def uncounted_repeats(self) -> int:
+        """How many repeats the t-test takes as one."""
+        return 1 if self.metric.counts_repeats else self.run["spec"]["cv"]["repeats"]
+
     def pairs(self, imputation: str) -> pd.DataFrame:
-        """The t-tests among the models that finished and did not leak."""
+        """The t-tests among the models that are ranked."""
         rows = self.summary[self.summary["imputation"] == imputation]
-        models = rows.loc[(rows["status"] == "ok") & ~rows["leaky"], "model"]
-        accuracies = {model: self.detail(imputation, model)["fold_accuracies"] for model in models}
-        return compare_pairs(accuracies, self.test_share)
+        models = rows.loc[rows["rank"].notna() & self.has_fold_scores, "model"]
+        scores = {model: self.fold_scores(imputation, model) for model in models}
+        return compare_pairs(scores, self.test_share, self.uncounted_repeats)
 
     def files(self) -> dict[str, bytes]:
-        return {
+        files = {
+            ARCHIVE: self.archive,
+            IMPORTANCE: None if self.importance is None else to_csv(self.importance),
             "summary.csv": to_csv(self.summary),
             "folds.csv": to_csv(self.folds),
             "details.json": to_json(self.details, indent=None),
             "run.json": to_json(self.run, indent=2),
         }
+        return {name: content for name, content in files.items() if content is not None}
 
     @classmethod
     def load(cls, folder: Path) -> Self:
@@ -103,19 +158,32 @@ class Results:
             run = json.loads(content)
             check_format(folder, run["format_version"], FORMAT_VERSION)
             _require(run, _RUN_KEYS)
+            if is_format_1 := run["format_version"] == 1:
+                run = format_1.upgraded_run(run)
+            metrics = [METRICS[name].name for name in run["spec"]["metrics"]]
         with reading(folder / "details.json") as content:
             details = json.loads(content)
+            if is_format_1:
+                details = format_1.upgraded_details(details, run)
             _require(details, _DETAIL_KEYS)
             described = {(entry["imputation"], entry["model"]) for entry in details["models"]}
         with reading(folder / "folds.csv") as content:
-            folds = from_csv(content, _TEXT)
-            _require(folds.astype({"accuracy": float}), FOLD_COLUMNS)
+            folds = _table(content, columns.FOLD_COLUMNS, metrics)
         with reading(folder / "summary.csv") as content:
-            summary = from_csv(content, _TEXT)
-            _require(summary.astype({"accuracy": float}), SUMMARY_COLUMNS)
+            summary = _table(content, columns.SUMMARY_COLUMNS, metrics)
+            if is_format_1:
+                summary = format_1.upgraded_summary(summary, run)
+            summary = summary.astype({"rank": "Int64"})
             if described != set(zip(summary["imputation"], summary["model"], strict=True)):
                 raise ValueError("its rows are not those of details.json")
-        return cls(summary, folds, details, run, folder)
+        importance = archive = None
+        if run["spec"].get("importance"):
+            with reading(folder / IMPORTANCE) as content:
+                importance = _table(content, columns.IMPORTANCE_COLUMNS, ["importance"])
+        if (folder / ARCHIVE).exists():
+            with reading(folder / ARCHIVE) as content:
+                archive = content
+        return cls(summary, folds, details, run, folder, importance, archive)
 
 
 def holds_run(folder: Path) -> bool:
@@ -125,23 +193,35 @@ def holds_run(folder: Path) -> bool:
 @contextmanager
 def reading(path: Path) -> Iterator[bytes]:
     """A stored file's content. What goes wrong while it is parsed is blamed on that file."""
-    try:
+    with _blaming(path):
         yield path.read_bytes()
+
+
+@contextmanager
+def _blaming(path: Path) -> Iterator[None]:
+    try:
+        yield
     except InputError:
         raise
     except OSError as error:
         problem = f"cannot read it ({error.strerror}); is this a folder that `run` wrote?"
         raise InputError(f"{path}: {problem}") from None
-    except (ValueError, KeyError, TypeError) as error:
+    except (ValueError, LookupError, TypeError, EOFError, zipfile.BadZipFile) as error:
         raise InputError(f"{path}: damaged ({error}); run the spec again") from None
 
 
-def check_format(folder: Path, found: object, known: int) -> None:
-    if found != known:
+def check_format(folder: Path, found: object, latest: int) -> None:
+    if found not in range(1, latest + 1):
         raise InputError(
-            f"{folder}: results in format {found}, but this release reads format {known}; "
+            f"{folder}: results in format {found}, but this release reads up to format {latest}; "
             "upgrade dsnn-bench"
         )
+
+
+def _table(content: bytes, headers: list[str], numbers: list[str]) -> pd.DataFrame:
+    table = from_csv(content, columns.TEXT_COLUMNS)
+    _require(table, headers + numbers)
+    return table.astype(dict.fromkeys(numbers, float))
 
 
 def _require(found: Any, keys: list[str]) -> None:

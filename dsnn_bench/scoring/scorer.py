@@ -1,134 +1,131 @@
-"""From out-of-fold predictions to fold scores, a chosen grid point and a summary row."""
+"""From out-of-fold predictions to fold scores, a chosen grid point and its estimates."""
 
-import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from dsnn_bench.core.arrays import Floats, Ints, one_hot
-from dsnn_bench.scoring.metrics import METRICS, Predictions
-from dsnn_bench.scoring.selection import best_point, bias_corrected
+from dsnn_bench.core.arrays import Floats, Ints
+from dsnn_bench.scoring.bootstrap import Estimate, best_point, bias_corrected, with_interval
+from dsnn_bench.scoring.metrics import METRICS, Metric, mean_of_known
+from dsnn_bench.scoring.out_of_fold import PointPredictions, RunPredictions
+from dsnn_bench.scoring.predictions import Predictions, pooled
+
+Folds = Sequence[Predictions | None]
+Points = Sequence[PointPredictions]
 
 
-@dataclass(frozen=True, eq=False)
-class OutOfFold:
-    """The predictions of one label's whole grid."""
-
-    outer: list[list[Predictions | None]]
-    """Grid points x folds, in the order of the folds. None where a fit failed."""
-    inner: list[list[list[Predictions | None]]] | None = None
-    """Grid points x folds x inner folds, under nested selection."""
+class Selection(NamedTuple):
+    metric: Metric
+    best: int
+    """The point that does best over all folds, and so the one to train on all rows."""
+    by_fold: Ints
+    """The point that each fold counts: that one or, if nested, its own choice."""
 
     @property
-    def failed(self) -> bool:
-        inner = [folds for point in self.inner or [] for folds in point]
-        return any(found is None for folds in self.outer + inner for found in folds)
-
-
-@dataclass(frozen=True, eq=False)
-class Summary:
-    """What a finished grid search comes to."""
-
-    selected_by: str
-    point: int
-    chosen: Ints
-    """The grid point that each fold counts: the best overall, or its own choice if nested."""
-    row: dict[str, float]
-    fold_accuracies: list[float]
-    confusion: list[list[int]]
-
-
-def pooled(parts: Sequence[Any]) -> Predictions:
-    scores = None if parts[0].scores is None else np.vstack([part.scores for part in parts])
-    truth = np.concatenate([part.truth for part in parts])
-    predicted = np.concatenate([part.predicted for part in parts])
-    return Predictions(truth, predicted, scores, parts[0].are_probabilities)
+    def commonest(self) -> int:
+        return Counter(sorted(self.by_fold.tolist())).most_common(1)[0][0]
 
 
 @dataclass(frozen=True, eq=False)
 class Scorer:
-    """The folds and the metrics that all grid searches of a run share."""
-
-    y: Ints
-    tests: list[Ints]
-    """Each fold's test rows, repeat by repeat."""
-    repeats: int
-    metrics: Sequence[str]
-    """The first one selects."""
-    groups: Ints | None
+    run: RunPredictions
+    names: Sequence[str]
+    """Of the metrics. The first is the primary one."""
     seed: int
 
     @property
-    def reported_metrics(self) -> list[str]:
-        return list(dict.fromkeys(["accuracy", *self.metrics]))
+    def primary(self) -> Metric:
+        return METRICS[self.names[0]]
+
+    @property
+    def metrics(self) -> list[Metric]:
+        return [METRICS[n] for n in dict.fromkeys([self.run.task.default_metric, *self.names])]
 
     @cached_property
-    def pools_folds(self) -> bool:
-        """Whether some fold lacks a class, so that only accuracy means anything fold by fold."""
-        return any(len(np.unique(self.y[test])) <= self.y.max() for test in self.tests)
+    def has_incomplete_fold(self) -> bool:
+        run = self.run
+        return not all(run.task.is_complete(run.rows.y[split.test]) for split in run.splits)
 
-    def fold_scores(self, folds: Sequence[Predictions | None], name: str) -> Floats:
-        metric = METRICS[name]
-        if name == "accuracy" or not self.pools_folds:
-            return np.array([math.nan if found is None else metric.of(found) for found in folds])
-        scores = [
-            math.nan if None in repeat else metric.of(pooled(repeat))
-            for repeat in self._split(folds)
+    def pools(self, metric: Metric) -> bool:
+        """Whether it has a value for each repeat only, and none of each fold's own."""
+        return metric.needs_every_class and self.has_incomplete_fold
+
+    def fold_scores(self, folds: Folds, metric: Metric) -> Floats:
+        if self.pools(metric):
+            scores = [metric.of(_pooled(own)) for own in self._by_repeat(folds)]
+            return np.array(scores)[[split.repeat for split in self.run.splits]]
+        if metric.of_answers and (whole := _pooled(folds)):  # a silent fold is not a silent model
+            in_fold = np.arange(len(folds))[:, None] == whole.fold
+            return metric.weighted(whole, in_fold.astype(float))
+        return np.array([metric.of(found) for found in folds])
+
+    def mean(self, folds: Folds, metric: Metric) -> float:
+        return mean_of_known(self.fold_scores(folds, metric))
+
+    def select(self, points: Points) -> Selection:
+        """By the primary metric or, if these models cannot give it, by the task's own."""
+        for metric in (self.primary, self.metrics[0]):
+            means = np.array([self.mean(point.outer, metric) for point in points])
+            if not np.isnan(means).any():
+                break
+        best = int(best_point(means, metric))
+        if not points[0].inner:
+            return Selection(metric, best, np.full(len(self.run.splits), best))
+        scores = [[metric.of(_pooled(folds)) for folds in point.inner] for point in points]
+        return Selection(metric, best, best_point(np.array(scores), metric))
+
+    def corrected(self, points: Points, selecting: Metric) -> list[Estimate]:
+        """For each metric."""
+        tests = [np.concatenate(own) for own in self._by_repeat([s.test for s in self.run.splits])]
+        in_row_order = [
+            [
+                pooled(folds).take(rows.argsort())
+                for folds, rows in zip(self._by_repeat(point.outer), tests, strict=True)
+            ]
+            for point in points
         ]
-        return np.repeat(scores, len(folds) // self.repeats)
+        groups = self.run.rows.groups
+        groups = None if groups is None else groups[np.sort(tests[0])]
+        return bias_corrected(in_row_order, selecting, self.metrics, groups, self.seed)
 
-    def by_repeat(self, folds: Sequence[Any]) -> list[Predictions]:
-        """For each repeat, every row's prediction, in the table's order."""
-        pairs = zip(self._split(folds), self._split(self.tests), strict=True)
-        return [pooled(parts).take(np.concatenate(tests).argsort()) for parts, tests in pairs]
+    def on_test_file(self, found: Predictions) -> list[Estimate]:
+        assert self.run.test_rows
+        groups = self.run.test_rows.groups
+        if groups is not None and not groups.any():  # one site: the interval is for that site
+            groups = None
+        return [with_interval(found, metric, groups, self.seed) for metric in self.metrics]
 
-    def selecting_metric(self, predictions: OutOfFold) -> str:
-        """The first metric, or accuracy for a model that cannot give it."""
-        values = [self.fold_scores(folds, self.metrics[0]) for folds in predictions.outer]
-        return "accuracy" if np.isnan(values).any() else self.metrics[0]
-
-    def summarise(self, predictions: OutOfFold) -> Summary:
-        name = self.selecting_metric(predictions)
-        metric = METRICS[name]
-        if predictions.inner:
-            inner = [[metric.of(pooled(parts)) for parts in point] for point in predictions.inner]
-            chosen = best_point(np.array(inner), metric)
-        else:
-            means = np.array([self.fold_scores(folds, name).mean() for folds in predictions.outer])
-            chosen = np.full(len(self.tests), best_point(means, metric))
-        counted = [predictions.outer[point][fold] for fold, point in enumerate(chosen)]
-        accuracies = self.fold_scores(counted, "accuracy")
-        everything = [self.by_repeat(folds) for folds in predictions.outer]
-        corrected = bias_corrected(everything, metric, self.groups, self.seed)
-        row = self.means(counted) | {
-            "std": float(accuracies.std(ddof=1)),
-            "corrected": corrected.accuracy,
-            "corrected_low": corrected.low,
-            "corrected_high": corrected.high,
-        }
-        classes, found = self.y.max() + 1, pooled(counted)
-        confusion = one_hot(found.truth, classes).T.astype(int) @ one_hot(found.predicted, classes)
-        commonest = Counter(sorted(chosen.tolist())).most_common(1)[0][0]
-        return Summary(
-            name, commonest, chosen, row, accuracies.round(8).tolist(), confusion.tolist()
+    def baselines(self) -> dict[str, dict[str, float]]:
+        """The task's usual one, then any that the primary metric prefers on the training rows."""
+        task, y, test = self.run.task, self.run.rows.y, self.run.test_rows
+        training = y[self.run.splits[-1].train]
+        on_training = task.baselines(training, training)
+        names, scores = (
+            list(on_training),
+            np.array(list(map(self.primary.of, on_training.values()))),
         )
+        folds = [task.baselines(y[split.train], y[split.test]) for split in self.run.splits]
+        found = {}
+        for name in (names[0], names[best_point(scores, self.primary)]):
+            own = [fold[name] for fold in folds]
+            found[name] = {metric.name: self.mean(own, metric) for metric in self.metrics}
+            if test:
+                final = task.baselines(y, test.y)[name]
+                found[name] |= {f"test_{metric.name}": metric.of(final) for metric in self.metrics}
+        return found
 
-    def means(self, folds: Sequence[Predictions | None]) -> dict[str, float]:
-        return {name: float(self.fold_scores(folds, name).mean()) for name in self.reported_metrics}
+    def _by_repeat(self, items: Sequence[Any]) -> list[list[Any]]:
+        repeats: dict[int, list[Any]] = {}
+        for split, item in zip(self.run.splits, items, strict=True):
+            repeats.setdefault(split.repeat, []).append(item)
+        return list(repeats.values())
 
-    def baseline(self) -> dict[str, float]:
-        """Always answer the training fold's commonest class."""
-        folds = []
-        for test in self.tests:
-            counts = np.bincount(np.delete(self.y, test), minlength=self.y.max() + 1)
-            shares = np.tile(counts / counts.sum(), (len(test), 1))
-            folds.append(Predictions(self.y[test], shares.argmax(axis=1), shares, True))
-        return self.means(folds)
 
-    def _split(self, items: Sequence[Any]) -> list[Sequence[Any]]:
-        folds = len(items) // self.repeats
-        return [items[start : start + folds] for start in range(0, len(items), folds)]
+def _pooled(folds: Folds) -> Predictions | None:
+    """None if a fit failed."""
+    finished = [found for found in folds if found]
+    return pooled(finished) if len(finished) == len(folds) else None

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from dsnn_bench.core.errors import InputError, under, unknown
-from dsnn_bench.ingest.source import Source
+from dsnn_bench.ingest.source import Source, located
 from dsnn_bench.spec.bundled import bundled_datasets
 from dsnn_bench.spec.document import Node, read_yaml
 from dsnn_bench.spec.sections import check_version
@@ -39,8 +39,10 @@ def _read(reference: Node) -> Node:
     except InputError as error:
         raise reference.error(str(error)) from None
     if section := dataset.get("dataset"):  # a whole spec, such as `init` writes
-        if (cv := dataset.get("cv")) and cv.get("group"):
-            log.warning("%s: only its `dataset` is used here, and not its `cv.group`", dataset.file)
+        if cv := dataset.get("cv"):
+            for key in filter(cv.get, ("group", "order", "fold_column")):
+                message = "%s: only its `dataset` is used here, and not its `cv.%s`"
+                log.warning(message, dataset.file, key)
         dataset = section
     if chained := dataset.get(EXTENDS):
         raise chained.error("a file that another names must describe its dataset itself")
@@ -49,9 +51,10 @@ def _read(reference: Node) -> Node:
     if version := dataset.get("version"):
         with dataset.locating_errors(), under("version"):
             check_version(version.plain())
-    if (path := dataset.get("path")) and isinstance(path.value, str):
-        from_spec = relative.parent / os.path.expanduser(path.value)  # noqa: PTH111
-        dataset = dataset.updated({"path": replace(path, value=from_spec.as_posix())})
+    for key in ("path", "test"):
+        if (path := dataset.get(key)) and isinstance(path.value, str):
+            from_spec = located(relative.parent, path.value).as_posix()
+            dataset = dataset.updated({key: replace(path, value=from_spec)})
     return dataset.without("version")
 
 

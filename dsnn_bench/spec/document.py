@@ -4,9 +4,11 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
 import yaml
 
 from dsnn_bench.core.errors import InputError, KeyPath, SettingError, unknown
@@ -69,7 +71,7 @@ class Node:
         if keys and (child := self._children().get(keys[0])):
             return child.error(problem, keys[1:])
         named = SettingError(problem, self.keys + keys)
-        return InputError(f"{self.file}, line {self.line}: {named}")
+        return InputError(f"{self.file}{f', line {self.line}' * bool(self.line)}: {named}")
 
     def refuse_other_keys(self, known: Sequence[str]) -> None:
         for key in self.entries:
@@ -108,6 +110,29 @@ def typed(value: Any) -> Any:
     if value in _NULLS:
         return None
     return {"true": True, "false": False}.get(value.lower(), str(value))
+
+
+def from_python(value: Any, file: Path, keys: KeyPath = ()) -> Node:
+    """A spec that was given as a dict. Its nodes have no line."""
+    node = Node(None, file, 0, keys)
+    if len(keys) > MOST_DEPTH:
+        raise node.error(f"over the limit of {MOST_DEPTH} levels of nesting")
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        entries = {str(key): from_python(v, file, (*keys, str(key))) for key, v in value.items()}
+        return replace(node, value=entries)
+    if isinstance(value, list | tuple | range):
+        items = [from_python(item, file, (*keys, str(at))) for at, item in enumerate(value)]
+        return replace(node, value=items)
+    if isinstance(value, int | float):
+        return replace(node, value=Bare(value))
+    if isinstance(value, str | PathLike):
+        return replace(node, value=str(value))
+    if value is not None:
+        kind = type(value).__name__
+        raise node.error(f"expected text, a number, a list or a dict, as in YAML; got a {kind}")
+    return node
 
 
 def read_yaml(path: Path) -> Node:

@@ -2,22 +2,19 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from pathlib import Path
 
 from dsnn_bench.core.errors import InputError, listing
+from dsnn_bench.spec.building import build_experiment
 from dsnn_bench.spec.bundled import FormerSpec, find_spec
-from dsnn_bench.spec.document import read_yaml
-from dsnn_bench.spec.experiment import Experiment, Request, build_experiment
+from dsnn_bench.spec.document import Node, from_python, read_yaml
+from dsnn_bench.spec.experiment import Experiment, Request
 from dsnn_bench.spec.sections import Spec
 from dsnn_bench.spec.study import DATASETS, Study, build_study, specs_by_dataset
 
 
 def load_spec(request: Request) -> Experiment | Study:
-    found = find_spec(request.spec)
-    if isinstance(found, FormerSpec):
-        (written,) = specs_by_dataset(read_yaml(found.study), [found.dataset]).values()
-        written = written.updated({"name": replace(written, value=found.name)})
-    else:
-        written = read_yaml(found)
+    written = _read(request)
     if written.get("target") and not written.get("models"):
         raise written.error("this is a dataset file; name it in a spec, under `dataset`")
     written.refuse_other_keys((*Spec.model_fields, DATASETS))
@@ -26,6 +23,16 @@ def load_spec(request: Request) -> Experiment | Study:
     if request.datasets is not None:
         raise InputError(f"{request.spec}: --datasets needs a study, which lists `datasets`")
     return build_experiment(written, request)
+
+
+def _read(request: Request) -> Node:
+    if request.content is not None:
+        return from_python(request.content, Path(request.spec))
+    found = find_spec(request.spec)
+    if not isinstance(found, FormerSpec):
+        return read_yaml(found)
+    (written,) = specs_by_dataset(read_yaml(found.study), [found.dataset]).values()
+    return written.updated({"name": replace(written, value=found.name)})
 
 
 def load_experiment(request: Request) -> Experiment:

@@ -11,8 +11,8 @@ from dsnn_bench.core.settings import CheckedBy, Section
 from dsnn_bench.diagnostics.leaks import LEAKY_IMPUTATIONS
 from dsnn_bench.ingest.source import Source
 from dsnn_bench.learning.imputation import Imputation
+from dsnn_bench.scoring.designs import CrossValidation
 from dsnn_bench.scoring.metrics import METRICS
-from dsnn_bench.scoring.splits import CrossValidation
 
 SPEC_VERSION = 1
 LEAK_REMEDY = "lets a fit see test targets; to run it as a diagnostic, set `allow_leakage: true`"
@@ -63,7 +63,9 @@ class Spec(Section):
     imputation: Imputations = ("none",)
     cv: CrossValidation = CrossValidation()
     metrics: Metrics = ("accuracy",)
-    """The first one selects the grid point."""
+    """The first one decides: it selects the grid point, ranks the models and is tested."""
+    importance: bool = False
+    """Measure each column's permutation importance on the test folds."""
     models: Annotated[dict[str, dict[str, Any] | None], Field(min_length=1)]
     """Each label's settings. A list is a grid axis."""
     reported: dict[str, dict[str, Percentage]] = Field(default_factory=dict)

@@ -8,9 +8,10 @@ from pathlib import PurePath
 from dsnn_bench.core.errors import InputError, under
 from dsnn_bench.core.fingerprint import fingerprint
 from dsnn_bench.scoring.study_results import RESERVED_NAMES
+from dsnn_bench.spec.building import build_experiment, select
 from dsnn_bench.spec.dataset_file import DATASET_KEYS, EXTENDS
 from dsnn_bench.spec.document import Node
-from dsnn_bench.spec.experiment import Experiment, Request, build_experiment, select
+from dsnn_bench.spec.experiment import Experiment, Request
 from dsnn_bench.spec.sections import check_name
 
 log = logging.getLogger(__name__)
@@ -42,7 +43,7 @@ def build_study(written: Node, request: Request) -> Study:
     with written.locating_errors(), under("name"):
         name = check_name(given.plain() if (given := written.get("name")) else written.file.stem)
     specs = specs_by_dataset(written, request.datasets)
-    if request.data and len(specs) > 1:
+    if request.data is not None and len(specs) > 1:
         raise InputError(f"{request.spec}: --data replaces one dataset; choose it with --datasets")
     experiments, errors = [], {}
     for dataset, spec in specs.items():

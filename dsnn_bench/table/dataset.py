@@ -1,8 +1,10 @@
 """A typed table with its target, ready to be split."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
+import numpy as np
 import pandas as pd
 
 from dsnn_bench.core.arrays import Ints
@@ -11,24 +13,45 @@ from dsnn_bench.table.features import Feature
 from dsnn_bench.table.schema import Schema
 from dsnn_bench.table.table import Table
 
+NEVER_TESTED = -1
+"""The fold of a row that only trains."""
 
-@dataclass(frozen=True, eq=False)
+
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Dataset:
     frame: pd.DataFrame
     features: dict[str, Feature]
     ignored: tuple[str, ...]
     y: Ints
     classes: tuple[str, ...]
-    groups: Ints | None
+    cuts: tuple[float, ...] = ()
+    """Where a column of numbers was cut into these classes."""
+    groups: Ints | None = None
+    group_names: tuple[str, ...] = ()
+    times: Ints | None = None
+    folds: Ints | None = None
     lines: Ints
+    positions: Ints
+    """Each row's index among the file's, of which those with no target were left out."""
     sha256: str
     has_decimal_commas: bool
+    settled: Schema | None = None
+    """For rows of a test file, the training file's schema."""
+
+    def schema(self) -> Schema:
+        return self.settled or Schema.learn(self.frame, self.features)
 
     def table(self) -> Table:
         """All rows, typed. For checks and diagnostics: a model learns its own from its fold."""
-        return Schema.learn(self.frame, self.features).encode(self.frame)
+        return self.schema().encode(self.frame)
 
     @cached_property
     def fingerprint(self) -> str:
         """Of the content, however the file was saved."""
         return fingerprint(self.table(), self.y)
+
+    def followed_by(self, other: Self) -> Self:
+        """The cells and targets of both, so that one split can train on these and test on those."""
+        frame = pd.concat([self.frame, other.frame], ignore_index=True)
+        y = np.concatenate([self.y, other.y])
+        return replace(self, frame=frame, y=y, settled=self.schema())

@@ -173,3 +173,15 @@ def test_a_level_that_looks_like_a_slip_is_marked(tmp_path, slip):
     rows = [f"{cell},{index % 3 == 0}" for index, cell in enumerate(cells)]
     (tmp_path / "t.csv").write_text("\n".join(["sex,y", *rows]), encoding="utf-8")
     assert "sex: nominal  # CHECK: some levels" in cli("init", "t.csv", "--target", "y").stdout
+
+
+@pytest.mark.parametrize(
+    ("counts", "first"),
+    [([60, 40], "accuracy"), ([90, 10], "roc_auc"), ([50, 42, 8], "balanced_accuracy")],
+)
+def test_a_rare_class_changes_the_first_metric(counts, first):
+    y = np.repeat(["a", "b", "c"][: len(counts)], counts)
+    pd.DataFrame({"x": np.arange(100) % 7 / 2, "y": y}).to_csv("data.csv", index=False)
+    cli("init", "data.csv", "--target", "y", "-o", "spec.yaml")
+    assert experiment_of("spec.yaml").spec.metrics[0] == first
+    assert ("is rare" in Path("spec.yaml").read_text()) == (first != "accuracy")

@@ -9,10 +9,10 @@ import pytest
 from matplotlib.text import Text
 from support import ROOT, mixed_frame, results_of, write_spec
 
-from dsnn_bench.report.accuracy_figures import models_by_setting
 from dsnn_bench.report.canvas import Drawing
 from dsnn_bench.report.critical_difference import paint_ranks, tied_groups
 from dsnn_bench.report.drawings import drawings_of
+from dsnn_bench.report.score_figures import models_by_setting
 from dsnn_bench.scoring.ranking import rank_models
 from dsnn_bench.scoring.results import Results
 
@@ -59,7 +59,8 @@ def ranking_of(labels, datasets=12):
         accuracies = rng.normal(np.arange(len(labels)), 3)
         summary = pd.DataFrame({"model": labels, "accuracy": accuracies, "leaky": False})
         data = {"sha256": name, "content": name, "same_as": None}
-        runs.append(Results(summary, None, {}, {"spec": {"name": name}, "data": data}, None))
+        spec = {"name": name, "metrics": ["accuracy"]}
+        runs.append(Results(summary, None, {}, {"spec": spec, "data": data}, None))
     return rank_models(runs)
 
 
@@ -102,6 +103,18 @@ def test_twenty_models_with_long_names(tmp_path, faults):
     )
     drawings = drawings_of(results_of(spec))
     assert len(drawings) == 12
+    assert [fault for drawing in drawings for fault in faults(drawing)] == []
+
+
+def test_curves_and_importance_with_long_names_and_a_metric_of_small_numbers(tmp_path, faults):
+    frame, y = mixed_frame()
+    models = {f"_{LONG[: 8 * n]}{n}": {"model": "linear", "C": n + 1} for n in range(10)}
+    frame, y = frame.rename(columns={"age": LONG * 9}), [f"{LONG} {label}" for label in y]
+    spec = write_spec(tmp_path, models, frame, y, name=LONG, metrics=["brier"], importance=True)
+    drawings = drawings_of(results_of(spec))[:7]
+    assert [drawing.name.split("-")[0] for drawing in drawings] == [
+        *("brier", "accuracy", "roc", "precision_recall", "calibration", "boxplot", "importance")
+    ]
     assert [fault for drawing in drawings for fault in faults(drawing)] == []
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 from support import ROOT, cli, mixed_frame, refusal, snapshot, write_spec
 
-from dsnn_bench.report.run_tables import accuracy_tables
+from dsnn_bench.report.score_tables import score_tables
 from dsnn_bench.report.tables import to_latex, to_markdown
 from dsnn_bench.scoring.results import Results
 
@@ -37,7 +37,7 @@ def test_report_redraws_and_compares_from_the_four_files():
 def test_the_best_is_bold_and_the_beaten_are_marked():
     results = Results.load(ROOT / "results/car")
     best = results.summary.loc[results.summary["accuracy"].idxmax()]
-    (table,) = accuracy_tables(results)
+    (table,) = score_tables(results)
     assert re.findall(r"\*\*(.*?)\*\*", to_markdown(table)) == [
         best["model"],
         f"{best['accuracy']:.2f}",

@@ -21,7 +21,7 @@ def drawn(tmp_path, monkeypatch):
         run_experiment(spec, "out", jobs=1, fresh=fresh, quiet=True)
         return list(names)
 
-    assert run() == ["accuracy", "boxplot"]
+    assert run() == ["accuracy", "roc", "precision_recall", "calibration", "boxplot"]
     return run
 
 
@@ -34,7 +34,7 @@ def test_a_rerun_restores_the_figures_without_drawing(drawn):
     Path("out/spec/accuracy.png").unlink()
     assert drawn() == []
     assert figures() == before
-    assert len(drawn(fresh=True)) == 2
+    assert len(drawn(fresh=True)) == 5
 
 
 def test_a_change_that_touches_no_fit_is_drawn(drawn):
@@ -47,5 +47,5 @@ def test_damaged_figures_are_drawn_again(drawn):
     before, (archive,) = figures(), Path("out/spec/.cache").rglob("figures.zip")
     content = archive.read_bytes()
     archive.write_bytes(content[:5000] + bytes(100) + content[5100:])
-    assert len(drawn()) == 2
+    assert len(drawn()) == 5
     assert figures() == before

@@ -50,6 +50,32 @@ def test_neither_test_labels_nor_other_test_rows_change_a_prediction(tmp_path, i
         )
 
 
+@pytest.mark.parametrize("selection", ["best", "nested"])
+@pytest.mark.parametrize("design", ["group", "order", "fold_column"])
+def test_under_each_design_a_folds_test_rows_reach_no_fit_of_that_fold(tmp_path, design, selection):
+    frame, y = mixed_frame(180)
+    cv = {"folds": 2, "repeats": 1, design: "block", "selection": selection}
+    table = frame.assign(block=frame.index // (60 if design == "fold_column" else 6)), y
+    models, keys = {"SNN": {"prototypes": [5, 20]}}, {"cv": cv, "imputation": "closest"}
+    experiment = experiment_of(write_spec(tmp_path, models, *table, {"features": FEATURES}, **keys))
+    dataset, tested = experiment.dataset, experiment.splits[0].test
+    changed = dataset.frame.copy()
+    changed.loc[tested[10:], ["age", "pulse", "region"]] = [1e4, np.nan, np.nan]
+    changed = replace(with_test_labels_flipped(dataset, tested), frame=changed)
+
+    def is_unmoved(fit):
+        rows = slice(10 if fit.split is experiment.splits[0] else None)
+        return np.allclose(
+            *(evaluate(one, fit).scores[rows] for one in (dataset, changed)), 0, 1e-9
+        )
+
+    fits = plan_fits(experiment).fits
+    own = [fit for fit in fits if fit.split.fold == 0]
+    assert len(own) > 2 * (selection == "nested")
+    assert all(map(is_unmoved, own))
+    assert not is_unmoved(next(fit for fit in fits if fit.split.fold == 1))  # it trains on them
+
+
 @pytest.mark.parametrize(
     ("model", "imputation"),
     [

@@ -5,48 +5,15 @@ from baycomp import CorrelatedTTest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
-from sklearn import metrics
 from statsmodels.stats.multitest import multipletests
-from support import mixed_frame, results_of, write_spec
+from support import results_of, write_spec
 
-from dsnn_bench.scoring.metrics import METRICS, Predictions
+from dsnn_bench.scoring.bootstrap import bias_corrected
+from dsnn_bench.scoring.metrics import METRICS
+from dsnn_bench.scoring.predictions import Predictions
 from dsnn_bench.scoring.ranking import rank_models
 from dsnn_bench.scoring.results import Results
-from dsnn_bench.scoring.selection import bias_corrected
 from dsnn_bench.scoring.significance import corrected_t_test, holm, margin_of_error
-
-
-@given(st.integers(0, 999), st.integers(2, 4))
-def test_weighted_metrics_equal_scikit_learns(seed, classes):
-    rng = np.random.default_rng(seed)
-    truth = np.arange(40) % classes
-    counts = rng.integers(1, 5, (40, classes))  # coarse, so that scores tie
-    scores, weights = counts / counts.sum(axis=1, keepdims=True), rng.integers(1, 4, 40)
-    predicted = scores.argmax(axis=1)
-    weighted = {"sample_weight": weights}
-    expected = {
-        "accuracy": 100 * metrics.accuracy_score(truth, predicted, **weighted),
-        "balanced_accuracy": 100 * metrics.balanced_accuracy_score(truth, predicted, **weighted),
-        "macro_f1": 100 * metrics.f1_score(truth, predicted, average="macro", **weighted),
-        "roc_auc": 100 * metrics.roc_auc_score(np.eye(classes)[truth], scores, **weighted),
-        "log_loss": metrics.log_loss(truth, scores, **weighted),
-    }
-    found = Predictions(truth, predicted, scores, True)
-    ours = {
-        name: metric.weighted(found, weights[None] * 1.0)[0] for name, metric in METRICS.items()
-    }
-    assert ours == pytest.approx(expected)
-
-
-def test_a_metric_that_a_model_cannot_give_is_blank(tmp_path):
-    models = {
-        "SVM": {"C": [1, 2]},
-        "Votes": {"estimator": "faulty.LabelsOnlyClassifier"},
-        "KNN": {},
-    }
-    summary = results_of(write_spec(tmp_path, models, metrics=["log_loss", "roc_auc"])).summary
-    blank = summary[["accuracy", "roc_auc", "log_loss"]].isna().values.tolist()
-    assert blank == [[False, False, True], [False, True, True], [False, False, False]]
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -64,6 +31,12 @@ def test_the_interval_ends_where_the_test_turns():
     assert margin_of_error(differences) == pytest.approx((high - low) / 2)
 
 
+def test_beyond_accuracy_repeating_the_same_folds_adds_no_evidence():
+    once = np.random.default_rng(0).normal(2, 2, 8)
+    p_once, p_repeated = (corrected_t_test(np.tile(once, n), 1 / 7, n)[1] for n in (1, 10))
+    assert corrected_t_test(np.tile(once, 10), 1 / 7)[1] < p_once / 10 < p_repeated / 2
+
+
 def test_t_test_of_equal_models():
     assert corrected_t_test(np.zeros(16), 1 / 7) == (0, 1)
 
@@ -73,9 +46,12 @@ def test_holm_agrees_with_statsmodels(p_values):
     np.testing.assert_allclose(holm(np.array(p_values)), multipletests(p_values, method="holm")[1])
 
 
-def stored_run(name, accuracies, table=None, same_as=None, leaky=False, target="y"):
+def stored_run(
+    name, accuracies, table=None, same_as=None, leaky=False, target="y", metric="accuracy"
+):
     summary = pd.DataFrame({"model": list("ABCD")[: len(accuracies)], "accuracy": accuracies})
-    spec = {"name": name, "dataset": {"target": {"column": target}}}
+    summary["brier"] = summary["accuracy"] / 100  # so that it orders them the other way
+    spec = {"name": name, "metrics": [metric], "dataset": {"target": {"column": target}}}
     data = {"sha256": table or name, "content": (table or name, target), "same_as": same_as}
     return Results(summary.assign(leaky=leaky), None, {}, {"spec": spec, "data": data}, None)
 
@@ -101,12 +77,20 @@ def test_a_table_counts_once_and_leaks_are_not_ranked():
         stored_run("a recoded", [74, 80], same_as="a"),
         stored_run("b leaking", [0, 100], table="b", leaky=True),
     ]
-    assert rank_models(runs).accuracies.values.tolist() == [[72, 80], [60, 50]]
+    assert rank_models(runs).scores.values.tolist() == [[72, 80], [60, 50]]
+
+
+def test_datasets_are_ranked_by_their_primary_metric_if_they_share_it():
+    runs = [stored_run(name, [70, 80], metric="brier") for name in "ab"]
+    assert rank_models(runs).mean_ranks.tolist() == [1, 2]
+    mixed = rank_models([*runs, stored_run("c", [70, 80])])
+    assert mixed.metrics_differ
+    assert mixed.mean_ranks.tolist() == [2, 1]
 
 
 def test_two_targets_of_one_file_are_two_datasets():
     runs = [stored_run("a", [70, 80]), stored_run("b", [60, 50], table="a", target="z")]
-    assert rank_models(runs).accuracies.values.tolist() == [[70, 80], [60, 50]]
+    assert rank_models(runs).scores.values.tolist() == [[70, 80], [60, 50]]
 
 
 def test_on_noise_the_best_point_is_optimistic_but_corrected_and_nested_are_not(tmp_path):
@@ -135,22 +119,8 @@ def test_nested_selection_finds_a_real_difference(tmp_path):
 def test_the_bootstrap_draws_whole_groups():
     groups = np.repeat(np.arange(20), 25)
     found = [[Predictions(np.zeros(500, int), groups % 2, None, False)]]
-    by_row, by_group = (bias_corrected(found, METRICS["accuracy"], g, 0) for g in (None, groups))
-    assert by_group.high - by_group.low > 3 * (by_row.high - by_row.low)
-
-
-def test_a_rare_class_pools_the_folds_and_keeps_its_column(tmp_path, caplog):
-    frame, y = mixed_frame(gaps=0)
-    y = np.where(np.arange(len(y)) == 0, "a rare one", y)
-    spec = write_spec(
-        tmp_path,
-        {"Linear": {}},
-        frame,
-        y,
-        metrics=["accuracy", "roc_auc", "balanced_accuracy"],
+    accuracy = METRICS["accuracy"]
+    (by_row,), (by_group,) = (
+        bias_corrected(found, accuracy, [accuracy], g, 0) for g in (None, groups)
     )
-    folds = results_of(spec).folds
-    assert "'a rare one' (1)" in caplog.text
-    assert folds["balanced_accuracy"].nunique() == 1 < folds["accuracy"].nunique()
-    assert 55 < folds["balanced_accuracy"][0] <= 200 / 3
-    assert folds["roc_auc"][0] > 65
+    assert by_group.high - by_group.low > 3 * (by_row.high - by_row.low)

@@ -14,6 +14,7 @@ from bs4 import UnicodeDammit
 from dsnn_bench.core.errors import InputError
 from dsnn_bench.ingest.readers.arff import is_arff, read_arff
 from dsnn_bench.ingest.readers.delimited import split_rows
+from dsnn_bench.ingest.readers.frames import is_parquet, read_parquet
 from dsnn_bench.ingest.readers.layout import Header, arrange
 from dsnn_bench.ingest.readers.raw import MOST_BYTES, RawTable
 from dsnn_bench.ingest.readers.workbook import is_workbook, sheet_rows
@@ -27,7 +28,9 @@ def read_table(path: Path, header: Header) -> RawTable:
     source = str(path)
     stored = read_bytes(path, MOST_BYTES, "2 GB")
     content = _gunzip(source, stored) if stored.startswith(b"\x1f\x8b") else stored
-    if is_workbook(content):
+    if is_parquet(content):
+        table = read_parquet(source, content, header.expected)
+    elif is_workbook(content):
         table = arrange(source, sheet_rows(source, content, header.expected), header)
     elif is_arff(text := decode(source, content)):
         table = read_arff(source, text)

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from dsnn_bench.core.arrays import Ints
+from dsnn_bench.core.arrays import Array, Ints
 from dsnn_bench.core.errors import InputError
 
 MOST_COLUMNS = 10_000
@@ -23,6 +23,8 @@ class RawColumn:
     indices: Ints
     declared: tuple[str, ...] | type[float] | None = None
     """What the file itself says, if anything: the column's levels, or that it holds numbers."""
+    ordered: bool = False
+    """The declared levels run from lowest to highest."""
     unnamed: bool = False
     """The header left this column's name blank."""
 
@@ -35,8 +37,12 @@ class RawColumn:
         return cls(name, distinct[order].tolist(), order.argsort()[indices], declared)
 
     def take(self, rows: Ints) -> "RawColumn":
-        taken = RawColumn.of(self.name, [self.cells[at] for at in self.indices[rows]])
+        taken = RawColumn.of(self.name, self.texts()[rows].tolist())
         return replace(self, cells=taken.cells, indices=taken.indices)
+
+    def texts(self) -> Array:
+        """Each row's cell."""
+        return np.array(self.cells, dtype=object)[self.indices]
 
     def counts(self) -> dict[str, int]:
         return dict(zip(self.cells, np.bincount(self.indices).tolist(), strict=True))

@@ -1,4 +1,4 @@
-"""Chapter 5's figures: accuracy by model, and box plots of the folds at each grid point."""
+"""Chapter 5's figures: each model's mean, and box plots of the folds at each grid point."""
 
 import itertools
 import math
@@ -8,34 +8,48 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from dsnn_bench.core.arrays import Floats
 from dsnn_bench.report import layout, wording
 from dsnn_bench.report.canvas import COLOURS, INK, SHADE
 from dsnn_bench.report.layout import Rows, stacked_panels
+from dsnn_bench.scoring.metrics import Metric, sd_of_known
 from dsnn_bench.scoring.results import Results
 
-_ACCURACY = "Accuracy (%)"
 _MOST_BOXES = 60
 _BOX_ROW, _UPRIGHT_HEIGHT, _VERTICAL_AXIS = 0.22, 1.4, 0.6
 
 
-def paint_accuracy(results: Results, figure: Any) -> None:
-    rows = Rows(_model_labels(results), least=0.3, above=0.08)
-    panels = stacked_panels(figure, results.name, _panel_titles(results), rows.height, 2)
-    baseline = results.details["baseline"]["accuracy"]
-    for axes, (_, summary) in zip(panels, results.by_imputation(), strict=True):
-        axes.errorbar(
-            summary["accuracy"], rows.positions, xerr=summary["std"], fmt="o", color=COLOURS[0],
-            capsize=2, linewidth=1, markersize=4, label="Mean ± SD of the folds",
-        )  # fmt: skip
-        for position, accuracy in zip(rows.positions, summary["accuracy"], strict=True):
-            _label_point(axes, accuracy, position)
-        if results.summary["reported"].notna().any():
-            below = rows.positions + 0.07
-            axes.plot(summary["reported"], below, "^", color=COLOURS[5], ms=4, label="Published")
-        axes.axvline(baseline, color="#777777", ls="--", linewidth=0.8, label="Majority class")
-        _label_rows(axes, rows)
-    panels[0].set_xlim(right=min(panels[0].get_xlim()[1], 101.5))
-    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=2)
+def paint_means(results: Results, figure: Any) -> None:
+    metric, rows = results.metric, Rows(_model_labels(results), least=0.3, above=0.08)
+    name, baseline = results.baseline(metric.name)
+    published = (
+        results.summary["reported"].notna().any() and metric.name == results.task.default_metric
+    )
+    spread = "Folds' mean ± SD" if results.has_fold_scores else "Folds pooled"
+    labels = [spread, name, *["Published"] * bool(published)]
+    legend = layout.Legend(labels)
+    panels = stacked_panels(
+        figure, results.name, _panel_titles(results), rows.height, legend.height
+    )
+    for axes, (imputation, summary) in zip(panels, results.by_imputation(), strict=True):
+        sds = [sd_of_known(results.fold_scores(imputation, model)) for model in summary["model"]]
+        handles = [
+            axes.errorbar(
+                summary[metric.name], rows.positions, xerr=sds if results.has_fold_scores else None,
+                fmt="o", color=COLOURS[0], capsize=2, linewidth=1, markersize=4,
+            ),
+            axes.axvline(baseline, color="#777777", ls="--", linewidth=0.8),
+        ]  # fmt: skip
+        if published:
+            handles += axes.plot(
+                summary["reported"], rows.positions + 0.07, "^", color=COLOURS[5], ms=4
+            )
+        for position, (_, row) in zip(rows.positions, summary.iterrows(), strict=True):
+            _label_point(axes, metric, row, position)
+        _label_rows(axes, metric, rows)
+    if metric.unit == "%":
+        panels[0].set_xlim(right=min(panels[0].get_xlim()[1], 101.5))
+    legend.draw(figure, handles)
 
 
 def paint_folds(results: Results, figure: Any) -> None:
@@ -43,8 +57,11 @@ def paint_folds(results: Results, figure: Any) -> None:
     panels = stacked_panels(figure, results.name, _panel_titles(results), rows.height)
     for axes, (imputation, summary) in zip(panels, results.by_imputation(), strict=True):
         models = summary["model"].tolist()
-        samples = [results.detail(imputation, m).get("fold_accuracies", [np.nan]) for m in models]
-        _boxes(axes, samples, [model == wording.best_model(summary) for model in models], rows)
+        samples = [
+            results.fold_scores(imputation, model) if status == "ok" else None
+            for model, status in zip(models, summary["status"], strict=True)
+        ]
+        _boxes(axes, results.metric, samples, (summary["rank"] == 1).fillna(False).tolist(), rows)
 
 
 def paint_grid(results: Results, model: str, figure: Any) -> None:
@@ -90,10 +107,12 @@ def paint_side_by_side(results: Results, models: list[str], figure: Any) -> None
 
 
 def _points_to_show(results: Results, model: str) -> list[str]:
-    """In the spec's order; of a very large grid, the most accurate."""
+    """In the spec's order; of a very large grid, the best."""
     folds = results.folds[results.folds["model"] == model]
-    means = folds.groupby("parameters", sort=False)["accuracy"].mean()
-    return means.index[means.index.isin(means.fillna(0).nlargest(_MOST_BOXES).index)].tolist()
+    means = (
+        folds.groupby("parameters", sort=False)[results.metric.name].mean() * results.metric.sign
+    )
+    return means.index[means.index.isin(means.fillna(-np.inf).nlargest(_MOST_BOXES).index)].tolist()
 
 
 def _ticks(results: Results, model: str) -> list[str]:
@@ -113,25 +132,39 @@ def _fit_upright(ticks: list[str], panels: int) -> bool:
 def _grid_boxes(axes: Any, results: Results, row: Any, rows: Rows | None) -> None:
     folds, points = results.folds, _points_to_show(results, row.model)
     own = folds[(folds["model"] == row.model) & (folds["imputation"] == row.imputation)]
-    samples = [own.loc[own["parameters"] == point, "accuracy"].to_numpy() for point in points]
-    _boxes(axes, samples, [point == row.parameters for point in points], rows)
+    metric, fits = results.metric, [own[own["parameters"] == point] for point in points]
+    failed = [found[results.task.default_metric].isna().any() for found in fits]
+    samples = [
+        None if bad else found[metric.name].to_numpy()
+        for found, bad in zip(fits, failed, strict=True)
+    ]
+    _boxes(axes, metric, samples, [point == row.parameters for point in points], rows)
     if rows is None:
         name = ", ".join(wording.UNITS.get(key, key) for key in results.varied(row.model))
         axes.set_xticks(range(len(points)), _ticks(results, row.model))
         axes.set(
-            xlim=(-0.6, len(points) - 0.4), xlabel=name[0].upper() + name[1:], ylabel=_ACCURACY
+            xlim=(-0.6, len(points) - 0.4),
+            xlabel=name[0].upper() + name[1:],
+            ylabel=wording.axis_label(metric),
         )
         axes.grid(axis="y")
 
 
-def _boxes(axes: Any, samples: Sequence[Any], shaded: list[bool], rows: Rows | None) -> None:
-    """Along `rows`, or else upright. A sample with a failed fold is not drawn."""
+def _boxes(
+    axes: Any,
+    metric: Metric,
+    samples: Sequence[Floats | None],
+    shaded: list[bool],
+    rows: Rows | None,
+) -> None:
+    """Along `rows`, or else upright. None stands for a sample with a failed fit."""
     positions = list(rows.positions if rows else range(len(samples)))
-    for position, sample in zip(positions, samples, strict=True):
-        if np.isnan(sample).any():
-            _mark_failed(axes, position, upright=rows is None)
+    known = [np.empty(0) if sample is None else sample[~np.isnan(sample)] for sample in samples]
+    for position, sample, values in zip(positions, samples, known, strict=True):
+        if not len(values):
+            _mark_absent(axes, position, failed=sample is None, upright=rows is None)
     drawn = axes.boxplot(
-        samples,
+        known,
         positions=positions,
         orientation="horizontal" if rows else "vertical",
         widths=0.55 * (_BOX_ROW if rows else 1),
@@ -145,28 +178,33 @@ def _boxes(axes: Any, samples: Sequence[Any], shaded: list[bool], rows: Rows | N
     for box, is_shaded in zip(drawn["boxes"], shaded, strict=True):
         box.set_facecolor(SHADE if is_shaded else "white")
     if rows:
-        _label_rows(axes, rows)
+        _label_rows(axes, metric, rows)
 
 
-def _label_rows(axes: Any, rows: Rows) -> None:
+def _label_rows(axes: Any, metric: Metric, rows: Rows) -> None:
     rows.label(axes)
-    axes.set_xlabel(_ACCURACY)
+    axes.set_xlabel(wording.axis_label(metric))
+    if metric.unit != "%":  # its ticks are longer
+        axes.locator_params(axis="x", nbins=4)
     axes.grid(axis="x")
     axes.label_outer()
 
 
-def _label_point(axes: Any, accuracy: float, position: float) -> None:
-    if np.isnan(accuracy):
-        _mark_failed(axes, position, upright=False)
+def _label_point(axes: Any, metric: Metric, row: pd.Series, position: float) -> None:
+    if np.isnan(value := row[metric.name]):
+        _mark_absent(axes, position, failed=row["status"] != "ok", upright=False)
     else:
         above = {"xytext": (0, 3.5), "textcoords": "offset points", "ha": "center"}
-        axes.annotate(f"{accuracy:.1f}", (accuracy, position), fontsize=7, **above)
+        axes.annotate(
+            wording.rounded(metric, value).rstrip("%"), (value, position), fontsize=7, **above
+        )
 
 
-def _mark_failed(axes: Any, position: float, *, upright: bool) -> None:
+def _mark_absent(axes: Any, position: float, *, failed: bool, upright: bool) -> None:
     where = (position, 0.5) if upright else (0.5, position)
     along = axes.get_xaxis_transform() if upright else axes.get_yaxis_transform()
-    axes.text(*where, "failed", transform=along, ha="center", va="center", rotation=90 * upright)
+    words = "failed" if failed else "not given"
+    axes.text(*where, words, transform=along, ha="center", va="center", rotation=90 * upright)
 
 
 def _model_labels(results: Results) -> list[str]:

@@ -1,0 +1,104 @@
+"""Read further rows with what a training file settled: its types, levels, marks and classes."""
+
+import logging
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from dsnn_bench.core.arrays import Ints
+from dsnn_bench.core.errors import InputError, listing
+from dsnn_bench.ingest.cells import CellReader
+from dsnn_bench.ingest.design_columns import read_groups
+from dsnn_bench.ingest.loading import with_target
+from dsnn_bench.ingest.readers.raw import RawColumn, RawTable
+from dsnn_bench.ingest.source import Source
+from dsnn_bench.ingest.target import class_levels, classes_by_cuts, target_numbers
+from dsnn_bench.table.dataset import Dataset
+from dsnn_bench.table.features import UNSEEN, Nominal
+from dsnn_bench.table.levels import match_all
+from dsnn_bench.table.schema import Schema
+
+log = logging.getLogger(__name__)
+
+
+def read_features(reader: CellReader, schema: Schema) -> pd.DataFrame:
+    columns = {}
+    for name, feature, column in zip(
+        schema.names, schema.features, reader.find_all(schema.names), strict=True
+    ):
+        columns[name] = values = reader.read(column, feature, learning=False)
+        if isinstance(feature, Nominal) and isinstance(values, pd.Categorical):
+            levels = values.categories
+            if len(unseen := levels[feature.codes(levels.tolist()) == UNSEEN]):
+                where = f"{reader.table.source}, column {name!r}"
+                log.warning("%s: training never saw %s", where, listing(map(repr, unseen)))
+    return pd.DataFrame(columns)
+
+
+def load_test_set(source: Source, raw: RawTable, training: Dataset, group: str | None) -> Dataset:
+    if raw.sha256 == training.sha256:
+        raise InputError(f"{raw.source}: the test file is the training file itself")
+    commas = raw.suggests_decimal_commas or training.has_decimal_commas
+    raw = replace(raw, suggests_decimal_commas=commas)
+    reader = CellReader(raw, source.missing, source.decimal)
+    target = reader.find(source.target.column)
+    y = _known_classes(reader, target, training)
+    reader, positions = with_target(reader, target, y >= 0)
+    if not len(positions):
+        raise InputError(
+            f"{raw.source}: no row has a {target.name!r}; to label rows, use `predict`"
+        )
+    groups = read_groups(reader, reader.find(group)) if group else None
+    if groups is not None and (shared := set(groups.categories) & set(training.group_names)):
+        log.warning(
+            "%s: %d of its %d groups are also in the training file, which flatters the test scores",
+            *(raw.source, len(shared), len(groups.categories)),
+        )
+    schema = training.schema()
+    test_set = replace(
+        training,
+        frame=read_features(reader, schema),
+        settled=schema,
+        y=y[positions],
+        lines=reader.table.lines,
+        positions=positions,
+        sha256=raw.sha256,
+        groups=None if groups is None else groups.codes.astype(int),
+        times=None,
+        folds=None,
+    )
+    _warn_of_copied_rows(raw.source, test_set, training)
+    return test_set
+
+
+def _warn_of_copied_rows(source: str, test_set: Dataset, training: Dataset) -> None:
+    """Rows of few, coarse columns coincide by chance, but then also within the training file."""
+    tested, trained = (
+        pd.util.hash_pandas_object(pd.DataFrame(np.c_[one.table().values, one.y]), index=False)
+        for one in (test_set, training)
+    )
+    if (copies := tested.isin(trained)).mean() > 2 * trained.duplicated(keep=False).mean() + 0.02:
+        log.warning(
+            "%s: %d of its %d rows are also in the training file, which flatters the test scores",
+            *(source, copies.sum(), len(copies)),
+        )
+
+
+def _known_classes(reader: CellReader, column: RawColumn, training: Dataset) -> Ints:
+    """Indices among the training file's classes, and -1 for a row with no target."""
+    if training.cuts:
+        return classes_by_cuts(target_numbers(reader, column), training.cuts).codes.astype(int)
+    levels = class_levels(reader, column)
+    indices = match_all(levels.categories, training.classes)
+    if None in indices:
+        stranger = levels.categories[indices.index(None)]
+        (undotted,) = match_all([stranger.rstrip(".")], training.classes)
+        remedy = (
+            "spell it as that file does, or add it to `missing` to leave its rows out"
+            if undotted is None
+            else "remove the full stop from the classes in this file"
+        )
+        problem = f"{stranger!r} is not a class of the training file ({listing(training.classes)})"
+        raise reader.row_error(column, int((levels == stranger).argmax()), f"{problem}; {remedy}")
+    return np.array([*indices, -1])[levels.codes]

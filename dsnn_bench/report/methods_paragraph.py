@@ -1,0 +1,187 @@
+"""A paper's methods paragraph, written from what a run recorded."""
+
+from collections import Counter
+
+from dsnn_bench.report import wording
+from dsnn_bench.report.task_parts import binning_note, positive_note, target_sentence
+from dsnn_bench.report.wording import joined
+from dsnn_bench.scoring.bootstrap import DRAWS
+from dsnn_bench.scoring.metrics import METRICS
+from dsnn_bench.scoring.results import Results
+from dsnn_bench.scoring.significance import LEVEL
+
+MODEL_NOUNS = {
+    "wsnn": "weighted similarity neural network",
+    "snn": "similarity neural network",
+    "dsnn": "deep similarity neural network",
+    "mlp": "multilayer perceptron",
+    "knn": "k-nearest neighbours",
+    "rf": "random forest",
+    "svm": "support vector machine",
+    "rbf": "radial basis function network",
+    "linear": "L2-regularised linear model",
+    "perceptron": "linear perceptron",
+    "som": "Kohonen map",
+}
+_IMPUTATIONS = {
+    "none": "left to each model (one that needs complete rows got an extra level, or the training "
+    "mean and a flag)",
+    "mean": "filled with the training mean or commonest level",
+    "closest": "filled from the most similar training row",
+    "indicator": "given a level of their own, or the training mean and a flag",
+}
+
+
+def methods_paragraph(results: Results) -> str:
+    parts = (_data, _design, _models, _selection, _statistics, _further_analyses, _software)
+    return " ".join(sentence for part in parts for sentence in part(results))
+
+
+def _data(results: Results) -> list[str]:
+    data, spec = results.run["data"], results.run["spec"]
+    types = Counter(feature["type"] for feature in spec["dataset"]["features"].values())
+    kinds = ", ".join(f"{count} {kind.replace('_', ' ')}" for kind, count in types.items())
+    groups = f" in {data['groups']:,} groups" if data.get("groups") else ""
+    features = f"{data['features']:,} feature" + "s" * (data["features"] > 1)
+    sentences = [
+        f"The dataset had {data['rows']:,} rows{groups} and {features} ({kinds}).",
+        target_sentence(results, results.details),
+        *binning_note(results),
+    ]
+    ways = [_IMPUTATIONS.get(name, f"filled by {name}") for name in spec["imputation"]]
+    handled = " or, in a separate comparison, ".join(ways)
+    if missing := data.get("missing_cells"):
+        share = missing / (data["rows"] * data["features"])
+        return [*sentences, f"Missing cells ({missing:,}, {share:.1%} of all) were {handled}."]
+    return [
+        *sentences,
+        "No cell was missing." if missing == 0 else f"Any missing cells were {handled}.",
+    ]
+
+
+def _design(results: Results) -> list[str]:
+    cv = results.run["spec"]["cv"]
+    folds, group = cv["folds"], cv.get("group")
+    if order := cv.get("order"):
+        design = (
+            f"The rows were ordered by {order} and cut into {folds + 1} blocks, keeping equal "
+            "times together, and each block after the first was predicted from those before it"
+        )
+        design += f", less the rows that shared a {group} with it" * bool(group)
+    elif column := cv.get("fold_column"):
+        design = f"Models were cross-validated on the {folds} folds given by the column {column}"
+        tested = sum(sizes["test"] for sizes in results.details["fold_sizes"])
+        if untested := results.run["data"]["rows"] - tested:
+            design += f", with {untested:,} further rows that only ever trained"
+    else:
+        design = f"Models were compared by stratified {folds}-fold cross-validation"
+        design += f", repeated {cv['repeats']} times" * (cv["repeats"] > 1)
+        design += f", keeping rows with the same {group} in one fold" * bool(group)
+    leaky = results.summary["leaky"].any()
+    return [
+        f"{design} (seed {cv['seed']}).",
+        "All models had the same splits, and all preprocessing was fitted on the training rows"
+        + f", except in the diagnostics marked {wording.LEAKY}" * bool(leaky)
+        + ".",
+    ]
+
+
+def _models(results: Results) -> list[str]:
+    kinds = {entry["model"]: entry["kind"] for entry in results.details["models"]}
+    described = []
+    for label, written in results.run["spec"]["models"].items():
+        settings = {key: value for key, value in written.items() if key != "model"}
+        kind = settings.pop("estimator", kinds[label])
+        settings |= settings.pop("params", None) or {}
+        words = [MODEL_NOUNS.get(kind, kind)]
+        words += [f"{key} {_values(value)}" for key, value in settings.items()]
+        described.append(f"{label} ({'; '.join(words)})")
+    subject = "The models were" if len(described) > 1 else "The model was"
+    sentences = [f"{subject} {joined(described)}, with other settings at their defaults."]
+    if failed := results.summary.loc[results.summary["status"] != "ok", "model"].unique().tolist():
+        sentences.append(f"Fits of {joined(failed)} failed, and those results are left out.")
+    return sentences
+
+
+def _values(value: object) -> str:
+    return joined(
+        list(map(wording.shown_value, value if isinstance(value, list) else [value])), "or"
+    )
+
+
+def _selection(results: Results) -> list[str]:
+    primary, *others = results.metrics
+    sentences = [
+        f"The primary metric was {primary.noun}"
+        + (f"; we also report {joined([m.noun for m in others])}." if others else ".")
+    ]
+    if (planned := results.run.get("planned_metric", primary.name)) != primary.name:
+        sentences.append(f"It replaced {METRICS[planned].noun} after the results were known.")
+    sentences += positive_note(results) + wording.incomplete_fold_notes(results)
+    if wording.is_optimistic(results):
+        sentences.append(
+            f"Each model's settings were chosen by its mean {primary.noun} over the test folds."
+        )
+    elif wording.has_grid(results):
+        sentences.append(
+            f"Each model's settings were chosen by {primary.noun} within each training set "
+            "(nested cross-validation)."
+        )
+    for entry in results.details["models"]:
+        if entry["axes"] and (used := entry.get("selected_by", primary.name)) != primary.name:
+            lack = f"{entry['model']} gives no {primary.noun}"
+            sentences.append(f"As {lack}, {METRICS[used].noun} chose its settings.")
+    return list(dict.fromkeys(sentences))
+
+
+def _statistics(results: Results) -> list[str]:
+    sentences = [
+        f"Corrected estimates and their 95% intervals come from {DRAWS:,} bootstrap draws of "
+        f"{wording.units_drawn(results)} from the out-of-fold predictions, each scored on those "
+        "not drawn"
+        + " after choosing the settings on those drawn" * wording.has_grid(results)
+        + " (Tsamardinos, Greasidou and Borboudakis, 2018)."
+    ]
+    if any(len(results.pairs(imputation)) for imputation, _ in results.by_imputation()):
+        sentences.append(
+            f"Differences in {results.metric.noun} were tested at the {LEVEL} level by the "
+            "corrected resampled t-test (Nadeau and Bengio, 2003), with Holm's adjustment over "
+            "all pairs."
+        )
+        if results.uncounted_repeats > 1:
+            sentences.append("In that test, the repeats did not count as further folds.")
+    return sentences
+
+
+def _further_analyses(results: Results) -> list[str]:
+    sentences = []
+    if test := results.run.get("test_data"):
+        sentences += [
+            "Each model's best settings over the folds were then trained on all rows and scored "
+            f"once on a separate test set of {test['rows']:,} rows, with percentile bootstrap "
+            "intervals; nothing was chosen on it.",
+            target_sentence(results, results.details["test"]).replace("The", "There, the", 1),
+        ]
+        models = results.details["models"]
+        if unscored := [entry["model"] for entry in models if "test" not in entry]:
+            sentences.append(f"There is no such score for {joined(list(dict.fromkeys(unscored)))}.")
+    if results.importance is not None:
+        sentences.append(
+            f"A column's importance is the loss in {results.metric.noun} on the test folds when it "
+            f"is shuffled, averaged over {results.run['shuffles']} shuffles a fold."
+        )
+    return sentences
+
+
+def _software(results: Results) -> list[str]:
+    versions = results.run["versions"]
+    libraries = {  # an `estimator:` is recorded by its path, and with a hash of its code
+        name.split(".")[0].replace("sklearn", "scikit-learn"): version.split(" (")[0]
+        for name, version in versions.items()
+        if name not in ("dsnn-bench", "python")
+    }
+    others = [f"{name} {version}" for name, version in libraries.items()]
+    return [
+        f"We used dsnn-bench {versions['dsnn-bench']} on Python {versions['python']}, with "
+        f"{joined(others)}."
+    ]

@@ -1,0 +1,101 @@
+"""The words, tables and figures of a report that speak of classes."""
+
+from functools import partial
+from typing import Any
+
+from dsnn_bench.report import wording
+from dsnn_bench.report.canvas import Drawing
+from dsnn_bench.report.curve_figures import MOST_CURVES, paint_curves
+from dsnn_bench.report.tables import Line, TextTable
+from dsnn_bench.scoring.results import Results
+
+_CURVES = {
+    "roc": "ROC curves",
+    "precision_recall": "Precision-recall curves",
+    "calibration": "Calibration, in ten bins of equally many rows",
+}
+_ON_FOLDS = {"roc": "averaged over the folds"}
+
+
+def target_sentence(results: Results, details: dict[str, Any]) -> str:
+    """`details` are the run's, or its test file's."""
+    rows = sum(details["classes"].values())
+    counts = [f"{name} ({n:,} rows, {n / rows:.1%})" for name, n in details["classes"].items()]
+    column = results.run["spec"]["dataset"]["target"]["column"]
+    return f"The classes of {column} were {wording.joined(counts)}."
+
+
+def binning_note(results: Results) -> list[str]:
+    target = results.run["spec"]["dataset"]["target"]
+    cut = f"These came from cutting {target['column']} at its quantiles, over all of these rows."
+    return [cut] if target.get("bins") else []
+
+
+def positive_note(results: Results) -> list[str]:
+    """Whom the metrics speak of, if that makes a difference to any."""
+    nouns = [metric.noun for metric in results.metrics if metric.of_positive]
+    positive, notes = results.details["positive"], []
+    if len(results.details["classes"]) == 2:
+        return [f"The positive class is {positive}."] if nouns else []
+    if nouns:
+        how = f"{positive} is set against the rest"
+        if positive is None:
+            how = "each class is set against the rest, and they are averaged with equal weights"
+        notes.append(f"For {wording.joined(nouns)}, {how}.")
+    if "brier" in results.run["spec"]["metrics"]:
+        notes.append("The Brier score is half its sum over all classes.")
+    return notes
+
+
+def absent_class_note(results: Results) -> list[str]:
+    absent = [name for name, rows in results.details["test"]["classes"].items() if not rows]
+    note = "The test file has no row of class {}. A metric that needs one is blank, or omits it."
+    return [note.format(wording.joined(absent, "or"))] if absent else []
+
+
+def diagnostic_tables(results: Results) -> list[TextTable]:
+    classes, tables = list(results.details["classes"]), []
+    for row in results.summary[results.summary["status"] == "ok"].itertuples():
+        detail, label = (
+            results.detail(row.imputation, row.model),
+            wording.marked(row.model, row.leaky),
+        )
+        title = f"{label}, {wording.imputation_phrase(row.imputation)}"
+        for found, where in ((detail, ""), (detail.get("test"), ", test file")):
+            if found:
+                lines = [
+                    Line([name, *map(str, found["confusion"][index])], (index + 1,))
+                    for index, name in enumerate(classes)
+                ]
+                tables.append(TextTable(title + where, ["True \\ predicted", *classes], 1, lines))
+    return tables
+
+
+def diagnostic_drawings(results: Results) -> list[Drawing]:
+    drawings = []
+    for imputation, rows in results.by_imputation():
+        honest = rows[(rows["status"] == "ok") & ~rows["leaky"]]
+        shown = honest.sort_values("rank", kind="stable")[:MOST_CURVES].sort_index()["model"]
+        on_folds = {model: results.detail(imputation, model) for model in shown}
+        cut = f" Only the best {MOST_CURVES} models." * (len(honest) > MOST_CURVES)
+        drawings += _curve_drawings(results, imputation, on_folds, cut, on_test=False)
+        on_test = {model: detail.get("test", {}) for model, detail in on_folds.items()}
+        drawings += _curve_drawings(results, imputation, on_test, cut, on_test=True)
+    return drawings
+
+
+def _curve_drawings(
+    results: Results, imputation: str, details: dict[str, Any], cut: str, *, on_test: bool
+) -> list[Drawing]:
+    drawings, positive = [], results.details["positive"]
+    for kind, words in _CURVES.items():
+        curves = {model: found.get("curves", {}).get(kind) for model, found in details.items()}
+        if not any(curves.values()):
+            continue
+        counts = (results.details["test"] if on_test else results.details)["classes"]
+        title = f"{wording.heading(results, imputation)}{', test file' * on_test}: class {positive}"
+        where = "on the test file" if on_test else _ON_FOLDS.get(kind, "of all test folds together")
+        paint = partial(paint_curves, kind, curves, counts[positive] / sum(counts.values()), title)
+        name = kind + wording.file_suffix(results, imputation) + "-test" * on_test
+        drawings.append(Drawing(name, f"{words}, {where}.{cut}", paint))
+    return drawings

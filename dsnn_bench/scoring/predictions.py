@@ -1,0 +1,47 @@
+"""What a model said of some rows, beside the truth."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from dsnn_bench.core.arrays import Array, Floats, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    truth: Array
+    predicted: Array
+    scores: Floats | None = None
+    """A column for each class, if the model gives any."""
+    are_probabilities: bool = False
+    positive: int | None = None
+    """The class that sensitivity and its kin speak of. With none, they average over classes."""
+    fold: Ints | None = None
+    """Where several fits are pooled, which one each row came from."""
+
+    def take(self, rows: Array) -> Self:
+        return replace(
+            self,
+            truth=self.truth[rows],
+            predicted=self.predicted[rows],
+            scores=None if self.scores is None else self.scores[rows],
+            fold=None if self.fold is None else self.fold[rows],
+        )
+
+    def rows_by_fold(self) -> list[Ints]:
+        if self.fold is None:
+            return [np.arange(len(self.truth))]
+        return [np.flatnonzero(self.fold == fold) for fold in np.unique(self.fold)]
+
+
+def pooled(folds: Sequence[Predictions]) -> Predictions:
+    scores = [part.scores for part in folds if part.scores is not None]
+    return replace(
+        folds[0],
+        truth=np.concatenate([part.truth for part in folds]),
+        predicted=np.concatenate([part.predicted for part in folds]),
+        scores=np.vstack(scores) if scores else None,
+        fold=np.repeat(np.arange(len(folds)), [len(part.truth) for part in folds]),
+    )

@@ -1,0 +1,137 @@
+"""What is being predicted. All that scoring and running know of classes is here."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+
+from dsnn_bench.core.arrays import Array, Floats, Ints, one_hot
+from dsnn_bench.core.errors import SettingError, under, unknown
+from dsnn_bench.scoring.curves import curves_of
+from dsnn_bench.scoring.predictions import Predictions
+from dsnn_bench.table.levels import match_all
+
+MAJORITY = "Majority class"
+
+
+@dataclass(frozen=True)
+class Classification:
+    """A target `y` holds indices in `classes`."""
+
+    default_metric: ClassVar[str] = "accuracy"
+    """Every model can give it, and every run stores it."""
+
+    classes: tuple[str, ...]
+    positive: int | None
+
+    @classmethod
+    def of(cls, classes: tuple[str, ...], y: Ints, positive: str | None = None) -> Self:
+        """Of two classes, the positive one is by default the rarer; of equals, the second."""
+        if positive is not None:
+            return cls(classes, cls(classes, None).index(positive))
+        return cls(classes, int(y.mean() <= 0.5) if len(classes) == 2 else None)
+
+    @classmethod
+    def from_details(cls, details: Mapping[str, Any]) -> Self:
+        classes, positive = tuple(details["classes"]), details["positive"]
+        return cls(classes, None if positive is None else classes.index(positive))
+
+    def details(self, y: Ints) -> dict[str, Any]:
+        counts = np.bincount(y, minlength=len(self.classes)).tolist()
+        return {
+            "classes": dict(zip(self.classes, counts, strict=True)),
+            "positive": None if self.positive is None else self.classes[self.positive],
+        }
+
+    def strata(self, y: Ints) -> Ints:
+        return y
+
+    def check_training_rows(self, y: Ints) -> None:
+        if len(np.unique(y)) < 2:
+            only = self.classes[y[0]]
+            raise SettingError(
+                f"a fold would train on class {only!r} alone; the others need more rows"
+            )
+
+    def is_complete(self, y: Ints) -> bool:
+        """Whether these rows can give every metric."""
+        return len(np.unique(y)) == len(self.classes)
+
+    def predictions(
+        self, truth: Ints, predicted: Ints, scores: Floats | None, are_probabilities: bool
+    ) -> Predictions:
+        return Predictions(truth, predicted, scores, are_probabilities, self.positive)
+
+    def predict(self, estimator: Any, rows: pd.DataFrame, truth: Ints) -> Predictions:
+        """A class that the estimator never saw gets the lowest score there is."""
+        predicted, given = estimator.predict_with_scores(rows)
+        scores, are_probabilities = None, estimator.gives_probabilities()
+        if given is not None:
+            if np.isnan(given).any():
+                raise FloatingPointError("the model gave NaN scores")
+            scores = np.full((len(rows), len(self.classes)), 0.0 if are_probabilities else -np.inf)
+            scores[:, estimator.classes_] = given
+        return self.predictions(truth, predicted, scores, are_probabilities)
+
+    def baselines(self, training: Ints, truth: Ints) -> dict[str, Predictions]:
+        """The answers that ignore the features, by name. The first is the usual one."""
+        shares = np.bincount(training, minlength=len(self.classes)) / len(training)
+        answers = {MAJORITY: int(shares.argmax())}
+        for index in range(len(self.classes)) if self.positive is not None else ():
+            answers[f"Always {self.classes[index]}"] = index
+        scores = np.tile(shares, (len(truth), 1))
+        return {
+            name: self.predictions(truth, np.full(len(truth), answer), scores, True)
+            for name, answer in answers.items()
+        }
+
+    def diagnostics(self, found: Predictions) -> dict[str, Any]:
+        """What the report draws of one model's predictions, as JSON values."""
+        true, predicted = (one_hot(y, len(self.classes)) for y in (found.truth, found.predicted))
+        return {"confusion": (true.T.astype(int) @ predicted).tolist(), "curves": curves_of(found)}
+
+    def columns(self, found: Predictions) -> dict[str, Array]:
+        """For a frame of predictions."""
+        names = class_values(self.classes)
+        columns = {"truth": names[found.truth], "prediction": names[found.predicted]}
+        if found.scores is not None:
+            prefix = "p" if found.are_probabilities else "score"
+            headers = [f"{prefix}_{name}" for name in self.classes]
+            columns |= dict(zip(headers, found.scores.T, strict=True))
+        return columns
+
+    def settings(self, point: Mapping[str, Any]) -> dict[str, Any]:
+        """A spec names classes, and the estimators that a run trains see their indices."""
+        settings = dict(point)
+        for key, value in point.items():
+            with under(key):
+                if key == "params" and isinstance(value, dict):
+                    settings[key] = self.settings(value)
+                elif key in ("class_weight", "class_weights") and isinstance(value, dict):
+                    settings[key] = dict.fromkeys(range(len(self.classes)), 1)
+                    settings[key] |= {self.index(name): weight for name, weight in value.items()}
+        return settings
+
+    def index(self, name: str) -> int:
+        (index,) = match_all([name], self.classes)
+        if index is None:
+            raise SettingError(unknown("class", name, self.classes))
+        return index
+
+
+Task = Classification
+
+
+def class_values(classes: tuple[str, ...]) -> Array:
+    """The classes as a frame holds them: whole numbers, booleans or text.
+
+    >>> class_values(("0", "1")).tolist(), class_values(("01", "1")).tolist()
+    ([0, 1], ['01', '1'])
+    """
+    if set(classes) == {"False", "True"}:
+        return np.array(classes) == "True"
+    if all(name.removeprefix("-").isdecimal() and name == str(int(name)) for name in classes):
+        return np.array(list(map(int, classes)))
+    return np.array(classes, dtype=object)

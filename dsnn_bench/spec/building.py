@@ -1,0 +1,188 @@
+"""Build an experiment from a spec, and check it as far as can be before training."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import psutil
+from pydantic import ValidationError
+
+from dsnn_bench.core.errors import InputError, SettingError, listing, under, unknown
+from dsnn_bench.core.settings import first_problem
+from dsnn_bench.ingest.loading import load_dataset
+from dsnn_bench.ingest.new_rows import load_test_set
+from dsnn_bench.ingest.readers.raw import RawTable
+from dsnn_bench.ingest.source import located
+from dsnn_bench.models.base import Size
+from dsnn_bench.scoring.designs import INNER_FOLDS, CrossValidation, make_splits
+from dsnn_bench.scoring.metrics import METRICS
+from dsnn_bench.scoring.tasks import Task
+from dsnn_bench.spec.dataset_file import resolve_dataset
+from dsnn_bench.spec.document import Node
+from dsnn_bench.spec.experiment import Experiment, Request
+from dsnn_bench.spec.grid import Grid
+from dsnn_bench.spec.sections import Spec
+from dsnn_bench.table.dataset import Dataset
+from dsnn_bench.table.levels import match_all
+
+log = logging.getLogger(__name__)
+
+MOST_FITS = 1_000_000
+_NEGATIVE = {"0", "-1", "false", "no", "negative"}
+
+
+def build_experiment(written: Node, request: Request) -> Experiment:
+    """From the spec of one dataset."""
+    if section := written.get("dataset"):
+        section = resolve_dataset(section)
+        if request.data_name and not (section.get("path") or section.get("openml")):
+            section = section.updated({"path": replace(section, value=request.data_name)})
+        written = written.updated({"dataset": section})
+    folder = written.file.parent
+    with written.locating_errors():
+        spec = _validate(written.plain(), written.file.stem)
+        grids = _parse_grids(spec, request.models)
+        raw = spec.dataset.read(folder, request.data, spec.cv.columns())
+        dataset = _load(spec, raw)
+        if request.data_name and not _is_own_dataset(spec, folder, dataset):
+            own = spec.dataset.model_copy(update={"same_as": None})
+            spec = spec.model_copy(update={"reported": {}, "dataset": own})
+        spec = spec.model_copy(update={"cv": _settled(spec.cv, dataset, request.seed)})
+        with under("dataset", "target", "positive"):
+            task = Task.of(dataset.classes, dataset.y, spec.dataset.target.positive)
+        with under("cv", "folds"):
+            splits = make_splits(dataset, task, spec.cv)
+        with under("dataset", "test"):
+            test_set = _load_test_set(spec, folder, dataset)
+        files = [*written.files(), *_data_files(spec, folder, request)]
+        experiment = Experiment(request, files, spec, grids, task, dataset, splits, test_set)
+        _check_against_dataset(experiment)
+    _warn_of_rare_classes(raw.source, dataset, spec.cv.folds)
+    _warn_of_a_doubtful_positive(spec, task)
+    return experiment
+
+
+def select(kind: str, wanted: Sequence[str] | None, names: list[str]) -> list[str]:
+    """The names that an option such as `--models` asks for, in the spec's order."""
+    if wanted is None:
+        return names
+    indices = match_all(wanted, names)
+    if None in indices or not indices:
+        raise SettingError(unknown(kind, wanted[indices.index(None)] if indices else "", names))
+    return [name for index, name in enumerate(names) if index in indices]
+
+
+def _validate(content: Any, default_name: str) -> Spec:
+    if isinstance(content, dict) and content.get("name") is None:
+        content = content | {"name": default_name}
+    try:
+        return Spec.model_validate(content)
+    except ValidationError as error:
+        raise first_problem(error) from None
+
+
+def _parse_grids(spec: Spec, wanted: Sequence[str] | None) -> list[Grid]:
+    grids = {}
+    for label, settings in spec.models.items():
+        with under("models", label):
+            grids[label] = Grid.parse(label, settings, spec.allow_leakage)
+    with under("models"):
+        chosen = [grids[label] for label in select("label", wanted, list(grids))]
+        if (fits := _most_fits(spec, chosen)) > MOST_FITS:
+            raise SettingError(
+                f"{fits:,} fits, over the limit of {MOST_FITS:,}; shrink the grids, or `cv`"
+            )
+    for grid in chosen:
+        grid.check()
+    return chosen
+
+
+def _most_fits(spec: Spec, grids: list[Grid]) -> int:
+    inner = INNER_FOLDS if spec.cv.selection == "nested" else 0
+    per_fold = sum(grid.size * (1 + inner * (grid.size > 1)) for grid in grids)
+    return per_fold * len(spec.imputation) * spec.cv.folds * spec.cv.repeats
+
+
+def _load(spec: Spec, raw: RawTable) -> Dataset:
+    return load_dataset(spec.dataset, raw, spec.cv.group, spec.cv.order, spec.cv.fold_column)
+
+
+def _load_test_set(spec: Spec, folder: Path, training: Dataset) -> Dataset | None:
+    if (source := spec.dataset).test is None:
+        return None
+    raw = source.read(folder, located(folder, source.test), spec.cv.columns())
+    return load_test_set(source, raw, training, spec.cv.group)
+
+
+def _data_files(spec: Spec, folder: Path, request: Request) -> list[Path]:
+    files = [located(folder, name) for name in (spec.dataset.path, spec.dataset.test) if name]
+    return [*files, request.data] if isinstance(request.data, Path) else files
+
+
+def _settled(cv: CrossValidation, dataset: Dataset, seed: int | None) -> CrossValidation:
+    """With the counts that a design fixes, in place of those that were written."""
+    fixed = {"repeats": 1} if cv.order or cv.fold_column else {}
+    if dataset.folds is not None:
+        fixed["folds"] = int(dataset.folds.max()) + 1
+    for key, count in fixed.items():
+        if key in cv.model_fields_set and getattr(cv, key) != count:
+            design = "order" if cv.order else "fold_column"
+            log.warning("with `cv.%s`, `cv.%s` is %d, not %d", design, key, count, getattr(cv, key))
+    return cv.model_copy(update=fixed | ({} if seed is None else {"seed": seed}))
+
+
+def _is_own_dataset(spec: Spec, folder: Path, replacement: Dataset) -> bool:
+    """Whether `--data` is only another copy of the dataset that the spec describes."""
+    if spec.dataset.openml or not (spec.reported or spec.dataset.same_as):
+        return False
+    try:
+        own = _load(spec, spec.dataset.read(folder, None, spec.cv.columns()))
+    except InputError:
+        return False
+    return own.fingerprint == replacement.fingerprint
+
+
+def _check_against_dataset(experiment: Experiment) -> None:
+    table, splits = experiment.dataset.table(), experiment.splits
+    if experiment.spec.importance and max(len(split.test) for split in splits) < 2:
+        raise SettingError("a test fold of one row has nothing to shuffle", ("importance",))
+    encoded = sum(max(1, len(feature.level_names)) for feature in table.features)
+    size = Size(max(len(split.train) for split in splits), len(table.names), encoded)
+    memory = psutil.virtual_memory().total
+    for grid in experiment.grids:
+        with under("models", grid.label):
+            for estimator in (experiment.estimator(grid, point) for point in grid.points()):
+                estimator.check_columns(table)
+                need, setting = estimator.footprint(size)
+                if experiment.request.runs_here and need > memory:
+                    raise SettingError(
+                        f"a fit would need about {need / 2**30:,.0f} GB, and this machine has "
+                        f"{memory / 2**30:.0f} GB; lower or change `{setting}`",
+                        (setting,),
+                    )
+
+
+def _warn_of_rare_classes(source: str, dataset: Dataset, folds: int) -> None:
+    sizes = zip(dataset.classes, np.bincount(dataset.y), strict=True)
+    if rare := [f"{name!r} ({size})" for name, size in sizes if size < folds]:
+        log.warning(
+            "%s: fewer rows than the %d folds in class %s; some folds will lack it, and "
+            "cannot give every metric",
+            source,
+            folds,
+            listing(rare),
+        )
+
+
+def _warn_of_a_doubtful_positive(spec: Spec, task: Task) -> None:
+    matters = any(METRICS[name].of_positive for name in spec.metrics if name != "roc_auc")
+    is_default = matters and spec.dataset.target.positive is None
+    if (
+        is_default
+        and task.positive is not None
+        and (name := task.classes[task.positive]).casefold() in _NEGATIVE
+    ):
+        log.warning("the positive class is %r, as the rarer; say which in `target.positive`", name)

@@ -1,0 +1,49 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.inspection import permutation_importance
+from support import cli, experiment_of, rare_outcome, results_of, write_spec
+
+from dsnn_bench.models.catalogue import MODELS
+from dsnn_bench.runner.plan import plan_fits
+
+
+def test_it_agrees_with_scikit_learn_on_the_test_folds(tmp_path):
+    spec = write_spec(
+        tmp_path, {"Linear": {}}, *rare_outcome(900), metrics=["brier"], importance=True
+    )
+    experiment, expected = experiment_of(spec), []
+    frame, y = experiment.dataset.frame, experiment.dataset.y
+    for fit in plan_fits(experiment).fits:
+        train, test = fit.split.train, fit.split.test
+        model = fit.estimator(experiment.dataset.features).fit(frame.iloc[train], y[train])
+        options = {"scoring": "neg_brier_score", "n_repeats": 10, "random_state": 0}
+        found = permutation_importance(model, frame.iloc[test], y[test], **options)
+        expected.append(found.importances_mean)
+    importance = results_of(spec).importance
+    assert importance["column"].tolist() == ["marker", "noise", "site"]
+    assert importance["importance"][0] > 0.05
+    assert importance["importance"].tolist() == pytest.approx(np.mean(expected, axis=0), abs=0.01)
+
+
+def test_every_model_finds_the_column_that_matters_and_scores_as_without(tmp_path):
+    frame, _ = rare_outcome()
+    small = {name: {"epochs": 60, "hidden": 16, "learning_rate": 0.02} for name in ("dsnn", "mlp")}
+    models = {name: small.get(name, {}) for name in MODELS} | {"rf": {"trees": 20}}
+    table = frame.mask(np.eye(*frame.shape, dtype=bool)), frame["site"].str.upper()
+    results = results_of(write_spec(tmp_path, models, *table, importance=True))
+    by_model = results.importance.pivot(index="model", columns="column", values="importance")
+    assert by_model.idxmax(axis=1).to_dict() == dict.fromkeys(MODELS, "site")
+    plain = results_of(write_spec(tmp_path, models, *table))
+    pd.testing.assert_frame_equal(results.summary, plain.summary)
+
+
+def test_its_files_come_and_go_with_the_setting(tmp_path):
+    folder = tmp_path / "results/spec"
+    cli("run", write_spec(tmp_path, {"KNN": {}}, importance=True), "--jobs", 1)
+    cli("report", folder)
+    columns = pd.read_csv(folder / "importance.csv").columns
+    assert columns.tolist() == ["imputation", "model", "column", "importance", "std"]
+    assert (folder / "importance-knn.png").exists()
+    cli("run", write_spec(tmp_path, {"KNN": {}}), "--jobs", 1)
+    assert not list(folder.glob("importance*"))
