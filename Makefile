@@ -10,17 +10,17 @@ RIVALS := $(VENV)/.rivals
 
 THESIS := pima car cmc house_votes australian
 SLIDES := credit_card heart_disease horse_colic solar_flares gene_sequences servo annealing
-STUDIES := pilot as_written additions prototypes ablation
+STUDIES := pilot as_written additions prototypes ablation heart
 UNSHIPPED := mushroom cylinder_bands meta
 
 .DEFAULT_GOAL := help
 .NOTPARALLEL:
-.PHONY: help $(THESIS) tables verify audit slides benchmark fair $(STUDIES) reports bench docs test lint wheel lock
+.PHONY: help $(THESIS) tables verify audit slides benchmark fair $(STUDIES) reports error_rates bench docs test lint wheel lock
 
 help: ## Show this list
 	@echo "  $(THESIS)"
-	@echo "             Run one dataset of the thesis into results/"
-	@awk -F ':.*## ' '/^[a-z_]+:.*## / {printf "  %-10s %s\n", $$1, $$2}' Makefile
+	@echo "              Run one dataset of the thesis into results/"
+	@awk -F ':.*## ' '/^[a-z_]+:.*## / {printf "  %-11s %s\n", $$1, $$2}' Makefile
 
 $(ENV): pyproject.toml requirements/dev.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=...")'
@@ -73,9 +73,14 @@ as_written: ## Run the thesis's SNN, DSNN and MLP trained as it prescribes
 additions: ## Measure each of our additions to the thesis's training
 prototypes: ## Compare ways to choose prototypes, the RBF network and the perceptron
 ablation: ## Measure each item of the thesis's future work
+heart: ## Run the tutorial's spec
 
 reports: $(ENV) ## Redraw the committed reports and figures from the stored numbers
-	for name in $(THESIS) benchmark; do $(BENCH) report results/$$name > /dev/null || exit; done
+	for name in $(THESIS) benchmark heart; do $(BENCH) report results/$$name > /dev/null || exit; done
+
+error_rates: $(ENV) ## Measure the intervals and tests on generated data
+	$(BIN)/python -m scripts.error_rates
+	@$(MAKE) --no-print-directory docs
 
 bench: $(RIVALS) ## Measure speed and memory; ONLY="gower epoch" picks some
 	$(BIN)/python -m benchmarks $(ONLY)
@@ -104,6 +109,6 @@ wheel: $(ENV) ## Build the wheel, install it in a clean environment and run it t
 
 lock: ## Pin the requirements again; needs uv
 	uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
-	  --extra cluster --group dev pyproject.toml --output-file requirements/dev.txt
+	  --all-extras --group dev pyproject.toml --output-file requirements/dev.txt
 	uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
 	  --constraint requirements/dev.txt --group rivals --output-file requirements/rivals.txt

@@ -1,0 +1,18 @@
+"""The measured error rates of our intervals and tests."""
+
+import pandas as pd
+
+from scripts.error_rates import FILE
+from scripts.stored import grid
+
+
+def error_rates() -> str:
+    rows = [
+        [design, *(" / ".join(f"{rate:.1f}" for rate in own[column]) for column in own.columns[2:])]
+        for design, own in pd.read_csv(FILE).groupby("design", sort=False)
+    ]
+    headers = ["Corrected interval covers", "Test file's interval covers", "Called different"]
+    return grid(["Design", *headers], rows)
+
+
+TABLES = [error_rates]
