@@ -11,6 +11,7 @@ from support import TESTS, cli, experiment_of
 from dsnn_bench.deploy.former_names import present_name
 from dsnn_bench.deploy.trusted_types import TRUSTED_TYPES
 from dsnn_bench.scoring.results import Results
+from dsnn_bench.scoring.summary import judged_by
 
 SAMPLES = TESTS / "samples"
 
@@ -76,3 +77,12 @@ def test_every_type_that_a_model_file_could_hold_still_exists():
 )
 def test_bundled_names(name, folder, label):
     assert experiment_of(name, models=[label]).name == folder
+
+
+def test_stored_predictions_give_the_stored_tables():
+    stored = Results.load(SAMPLES / "results-2")
+    again = judged_by(stored, stored.metric.name)
+    for table in ("summary", "folds", "importance"):
+        pd.testing.assert_frame_equal(
+            getattr(again, table), getattr(stored, table), check_dtype=False
+        )
