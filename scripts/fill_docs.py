@@ -3,12 +3,26 @@
 import re
 from pathlib import Path
 
-from scripts import comparison_tables, conclusion_tables, performance_tables, thesis_tables
+from scripts import (
+    comparison_tables,
+    conclusion_tables,
+    error_rate_tables,
+    performance_tables,
+    thesis_tables,
+    tutorial_parts,
+)
 from scripts.stored import ROOT
 
 TABLES = {
     table.__name__: table
-    for module in (thesis_tables, conclusion_tables, comparison_tables, performance_tables)
+    for module in (
+        thesis_tables,
+        conclusion_tables,
+        comparison_tables,
+        performance_tables,
+        error_rate_tables,
+        tutorial_parts,
+    )
     for table in module.TABLES
 }
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
