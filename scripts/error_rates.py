@@ -30,10 +30,10 @@ SHIFT = np.tile([0.9, 0.5, 0.3, 0.0, 0.0], 2)
 GRIDS = [[slice(first, first + count) for count in (1, 3, 5)] for first in (0, 5)]
 DESIGNS: dict[str, tuple[int, dict[str, Any]]] = {
     "Independent rows": (1, {}),
-    "Groups, with `cv.group`": (5, {"group": "patient"}),
-    "Groups, with `cv.group` and 5 repeats": (5, {"group": "patient", "repeats": 5}),
-    "`cv.order`": (1, {"order": "patient"}),
-    "Control: groups, without `cv.group`": (5, {}),
+    "Groups, with cv.group": (5, {"group": "patient"}),
+    "Groups, with cv.group and 5 repeats": (5, {"group": "patient", "repeats": 5}),
+    "cv.order": (1, {"order": "patient"}),
+    "Control: groups, without cv.group": (5, {}),
 }
 """The rows that one patient has, and the spec's `cv`."""
 

@@ -10,6 +10,7 @@ from support import ROOT, TESTS, results_of
 
 from dsnn_bench.models.catalogue import MODELS
 from dsnn_bench.scoring.ranking import rank_models
+from dsnn_bench.scoring.study_results import STUDY_FILE, StudyResults
 from dsnn_bench.spec.bundled import bundled_specs
 from dsnn_bench.spec.document import read_yaml, typed
 from dsnn_bench.spec.study import specs_by_dataset
@@ -83,6 +84,15 @@ def test_every_bundled_spec_has_whole_results_of_its_own_grid(spec):
         run = runs_by_command()[command]
         assert run["spec"]["models"] == typed(own.plain()["models"])
         assert (run["spec"]["cv"]["seed"], run["failures"]) == (0, [])
+
+
+@pytest.mark.parametrize(
+    "file", sorted(ROOT.glob(f"results/*/{STUDY_FILE}")), ids=lambda f: f.parent.name
+)
+def test_every_study_opens_with_all_its_runs(file):
+    study = StudyResults.load(file.parent)
+    assert study.runs
+    assert (study.absent, study.errors) == ([], {})
 
 
 @functools.cache

@@ -16,7 +16,7 @@ def test_the_closed_forms_are_the_scores_on_many_rows():
         assert METRICS[name].of(model.predict(X, y)) == pytest.approx(truth, abs=0.7)
 
 
-@pytest.mark.parametrize("design", ["Independent rows", "Groups, with `cv.group`"])
+@pytest.mark.parametrize("design", ["Independent rows", "Groups, with cv.group"])
 def test_intervals_cover_and_equal_models_are_seldom_called_different(design):
     rates = error_rates([design], range(25)).mean()
     assert rates["covers"] >= 90
@@ -25,7 +25,7 @@ def test_intervals_cover_and_equal_models_are_seldom_called_different(design):
 
 
 def test_the_same_bounds_catch_groups_that_are_ignored():
-    rates = error_rates(["Control: groups, without `cv.group`"], range(25)).mean()
+    rates = error_rates(["Control: groups, without cv.group"], range(25)).mean()
     assert rates["covers_on_test_file"] < 85
     assert rates["called_different"] > 10
 
