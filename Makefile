@@ -10,7 +10,7 @@ RIVALS := $(VENV)/.rivals
 
 THESIS := pima car cmc house_votes australian
 SLIDES := credit_card heart_disease horse_colic solar_flares gene_sequences servo annealing
-STUDIES := pilot as_written additions prototypes ablation heart
+STUDIES := pilot as_written mlp_rate additions prototypes ablation heart
 UNSHIPPED := mushroom cylinder_bands meta
 
 .DEFAULT_GOAL := help
@@ -70,6 +70,7 @@ $(STUDIES): $(ENV)
 
 pilot: ## Choose, on other datasets, the settings that the thesis leaves open
 as_written: ## Run the thesis's SNN, DSNN and MLP trained as it prescribes
+mlp_rate: ## Run that MLP at the rate that the pilot cannot tell from its own
 additions: ## Measure each of our additions to the thesis's training
 prototypes: ## Compare ways to choose prototypes, the RBF network and the perceptron
 ablation: ## Measure each item of the thesis's future work

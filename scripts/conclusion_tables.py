@@ -61,6 +61,20 @@ def against_mlp() -> str:
     return grid(["Dataset", "Difference", *RECIPES, "Ours, MLP scaled"], lines, 2)
 
 
+def mlp_rate() -> str:
+    lines = []
+    for dataset, imputation in SETTINGS:
+        written = f"as_written/{dataset}"
+        slow, fast = (folds(name, imputation, "MLP") for name in (written, f"mlp_rate/{dataset}"))
+        leads = [
+            interval(folds(written, imputation, model) - fast, run(written).test_share)
+            for model in ("SNN", "DSNN")
+        ]
+        lines.append([title(dataset, imputation), slow.mean(), fast.mean(), *leads])
+    headers = ["MLP at 0.03", "MLP at 0.1", "SNN − MLP at 0.1", "DSNN − MLP at 0.1"]
+    return grid(["As written", *headers], lines)
+
+
 def closest_against_mean() -> str:
     def gain(name: str, model: str) -> Floats:
         return folds(name, "closest", model) - folds(name, "mean", model)
@@ -128,6 +142,7 @@ TABLES = [
     depth,
     more_prototypes,
     against_mlp,
+    mlp_rate,
     closest_against_mean,
     training_time,
     additions,

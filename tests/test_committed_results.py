@@ -44,12 +44,21 @@ def test_the_runs_as_written_have_the_thesis_folds_grids_and_figures():
 
 
 @pytest.mark.parametrize("model", ["DSNN", "MLP"])
-def test_the_settings_as_written_are_the_pilots_choice(model):
+def test_the_settings_as_written_are_the_pilots_best(model):
     names = [f"pilot/{run.name}" for run in stored.runs_in("pilot")]
     fits = pd.concat(stored.grid_folds(name, "none", model, "log_loss") for name in names)
-    chosen = fits.groupby(["learning_rate", "initial_sd"])["log_loss"].mean().idxmin()
+    losses = fits.groupby(["learning_rate", "initial_sd"])["log_loss"].mean()
     written = stored.run("as_written/car").run["spec"]["models"][model]
-    assert (written["learning_rate"], written["initial_sd"]) == chosen
+    # Which of two near ties is lower depends on the processor.
+    assert losses[written["learning_rate"], written["initial_sd"]] <= losses.min() + 0.005
+
+
+def test_the_mlp_at_the_tied_rate_differs_in_nothing_else():
+    written, other = (
+        stored.run(f"{study}/car").run["spec"]["models"]["MLP"]
+        for study in ("as_written", "mlp_rate")
+    )
+    assert other == written | {"learning_rate": 0.1}
 
 
 def test_no_pima_accuracy_suggests_a_leak():
