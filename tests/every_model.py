@@ -26,7 +26,7 @@ VARIANTS = [
     ("knn", {"metric": "gower", "neighbors": "8%"}),
     ("rf", {"encode": "native"}),
     ("linear", {"loss": "squared"}),
-    ("som", {"encode": "onehot", "missing": "flag"}),
+    ("som", {"encode": "onehot", "missing": "flag", "size": None, "steps": None}),
     ("som", {"encode": "codes"}),
     ("som", {"nominal_update": "memory", "linguistic": "ranks"}),
     ("som", {"nominal_update": "round", "carry_remainder": False}),

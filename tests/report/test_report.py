@@ -99,5 +99,8 @@ def test_awkward_text_stays_text_and_leaks_and_failures_are_marked(tmp_path):
         "accuracy",
         "boxplot",
         "boxplot-1_1",
+        "calibration",
+        "precision_recall",
+        "roc",
         "mine",
     }
