@@ -11,8 +11,8 @@ import pandas as pd
 
 from dsnn_bench.core.arrays import Floats
 from dsnn_bench.report.tables import Line, TextTable, markdown_grid
-from dsnn_bench.scoring.results import Results
 from dsnn_bench.scoring.significance import margin_of_error
+from dsnn_bench.scoring.stored.results import Results
 
 ROOT = Path(__file__).resolve().parents[1]
 

@@ -10,7 +10,7 @@ from support import ROOT, TESTS, results_of
 
 from dsnn_bench.models.catalogue import MODELS
 from dsnn_bench.scoring.ranking import rank_models
-from dsnn_bench.scoring.study_results import STUDY_FILE, StudyResults
+from dsnn_bench.scoring.stored.study_results import STUDY_FILE, StudyResults
 from dsnn_bench.spec.bundled import bundled_specs
 from dsnn_bench.spec.document import read_yaml, typed
 from dsnn_bench.spec.study import specs_by_dataset

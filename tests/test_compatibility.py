@@ -10,7 +10,7 @@ from support import TESTS, cli, experiment_of
 
 from dsnn_bench.deploy.former_names import present_name
 from dsnn_bench.deploy.trusted_types import TRUSTED_TYPES
-from dsnn_bench.scoring.results import Results
+from dsnn_bench.scoring.stored.results import Results
 from dsnn_bench.scoring.summary import judged_by
 
 SAMPLES = TESTS / "samples"

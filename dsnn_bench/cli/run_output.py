@@ -9,8 +9,8 @@ from dsnn_bench.cli.error_handling import FAILED, refuse_left_out
 from dsnn_bench.report.comparison import rank_table
 from dsnn_bench.report.score_tables import score_tables
 from dsnn_bench.report.tables import print_table
-from dsnn_bench.scoring.results import Results
-from dsnn_bench.scoring.study_results import COMPARISON, StudyResults
+from dsnn_bench.scoring.stored.results import Results
+from dsnn_bench.scoring.stored.study_results import COMPARISON, StudyResults
 
 
 def show_results(finished: Iterable[Results | StudyResults], *, quiet: bool) -> None:

@@ -10,16 +10,16 @@ from dsnn_bench.core.errors import InputError
 from dsnn_bench.core.files import write_together, writing_to
 from dsnn_bench.core.spreadsheets import to_csv
 from dsnn_bench.report import wording
-from dsnn_bench.report.canvas import Drawing
-from dsnn_bench.report.critical_difference import paint_ranks
+from dsnn_bench.report.figures.canvas import Drawing
+from dsnn_bench.report.figures.critical_difference import paint_ranks
 from dsnn_bench.report.folder import readable_files
 from dsnn_bench.report.page import render
 from dsnn_bench.report.tables import Line, TextTable
 from dsnn_bench.scoring.metrics import Metric
 from dsnn_bench.scoring.ranking import ENOUGH_DATASETS, Ranking, TooFewToRankError, rank_models
-from dsnn_bench.scoring.results import Results, holds_run
 from dsnn_bench.scoring.significance import LEVEL
-from dsnn_bench.scoring.study_results import COMPARISON, StudyResults
+from dsnn_bench.scoring.stored.results import Results, holds_run
+from dsnn_bench.scoring.stored.study_results import COMPARISON, StudyResults
 
 log = logging.getLogger(__name__)
 

@@ -5,8 +5,8 @@ import math
 import pandas as pd
 
 from dsnn_bench.report import wording
-from dsnn_bench.scoring.columns import corrected_columns, held_out_columns
-from dsnn_bench.scoring.results import Results
+from dsnn_bench.scoring.stored.columns import corrected_columns, held_out_columns
+from dsnn_bench.scoring.stored.results import Results
 
 
 def conclusion(results: Results) -> str:

@@ -7,10 +7,10 @@ from functools import partial
 import pandas as pd
 
 from dsnn_bench.report import wording
-from dsnn_bench.report.artifact_figures import paint_map, paint_weights
-from dsnn_bench.report.canvas import Drawing
-from dsnn_bench.report.importance_figure import paint_importance
-from dsnn_bench.report.score_figures import (
+from dsnn_bench.report.figures.artifacts import paint_map, paint_weights
+from dsnn_bench.report.figures.canvas import Drawing
+from dsnn_bench.report.figures.importance import paint_importance
+from dsnn_bench.report.figures.scores import (
     models_by_setting,
     paint_folds,
     paint_grid,
@@ -19,7 +19,7 @@ from dsnn_bench.report.score_figures import (
 )
 from dsnn_bench.report.task_parts import diagnostic_drawings
 from dsnn_bench.scoring.metrics import METRICS
-from dsnn_bench.scoring.results import Results
+from dsnn_bench.scoring.stored.results import Results
 
 FIGURE_FILE = re.compile(
     rf"({'|'.join(METRICS)}|(boxplot|roc|precision_recall|calibration)(-[a-z0-9_-]+)?"

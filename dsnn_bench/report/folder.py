@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Mapping
 
 from dsnn_bench.core.files import write_together, writing_to
-from dsnn_bench.report.canvas import Picture
 from dsnn_bench.report.drawings import FIGURE_FILE
+from dsnn_bench.report.figures.canvas import Picture
 from dsnn_bench.report.methods_paragraph import methods_paragraph
 from dsnn_bench.report.page import run_page
 from dsnn_bench.report.score_tables import score_tables
 from dsnn_bench.report.tables import TextTable, to_latex, to_markdown
-from dsnn_bench.scoring.results import IMPORTANCE, Results
+from dsnn_bench.scoring.stored.results import IMPORTANCE, Results
 
 
 def publish(results: Results, pictures: list[Picture], stored: Mapping[str, bytes]) -> None:

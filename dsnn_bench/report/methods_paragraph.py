@@ -7,8 +7,8 @@ from dsnn_bench.report.task_parts import binning_note, positive_note, target_sen
 from dsnn_bench.report.wording import joined
 from dsnn_bench.scoring.bootstrap import DRAWS
 from dsnn_bench.scoring.metrics import METRICS
-from dsnn_bench.scoring.results import Results
 from dsnn_bench.scoring.significance import LEVEL
+from dsnn_bench.scoring.stored.results import Results
 
 MODEL_NOUNS = {
     "wsnn": "weighted similarity neural network",

@@ -7,12 +7,12 @@ import jinja2
 import yaml
 
 from dsnn_bench.report import run_tables, wording
-from dsnn_bench.report.canvas import Picture
 from dsnn_bench.report.conclusion import conclusion
+from dsnn_bench.report.figures.canvas import Picture
 from dsnn_bench.report.methods_paragraph import methods_paragraph
 from dsnn_bench.report.score_tables import score_tables
 from dsnn_bench.report.task_parts import diagnostic_tables
-from dsnn_bench.scoring.results import Results
+from dsnn_bench.scoring.stored.results import Results
 
 
 def run_page(results: Results, pictures: list[Picture]) -> bytes:

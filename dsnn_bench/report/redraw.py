@@ -12,8 +12,13 @@ from dsnn_bench.report.drawings import drawings_of
 from dsnn_bench.report.folder import publish
 from dsnn_bench.report.score_tables import score_tables
 from dsnn_bench.report.tables import TextTable
-from dsnn_bench.scoring.results import Results, holds_run
-from dsnn_bench.scoring.study_results import COMPARISON, STUDY_FILE, StudyResults, holds_study
+from dsnn_bench.scoring.stored.results import Results, holds_run
+from dsnn_bench.scoring.stored.study_results import (
+    COMPARISON,
+    STUDY_FILE,
+    StudyResults,
+    holds_study,
+)
 from dsnn_bench.scoring.summary import judged_by
 
 log = logging.getLogger(__name__)

@@ -4,8 +4,8 @@ from collections import Counter
 
 from dsnn_bench.report import wording
 from dsnn_bench.report.tables import Line, TextTable
-from dsnn_bench.scoring.results import Results
 from dsnn_bench.scoring.significance import LEVEL
+from dsnn_bench.scoring.stored.results import Results
 
 
 def pair_tables(results: Results) -> list[TextTable]:

@@ -4,10 +4,10 @@ from functools import partial
 from typing import Any
 
 from dsnn_bench.report import wording
-from dsnn_bench.report.canvas import Drawing
-from dsnn_bench.report.curve_figures import MOST_CURVES, paint_curves
+from dsnn_bench.report.figures.canvas import Drawing
+from dsnn_bench.report.figures.curves import MOST_CURVES, paint_curves
 from dsnn_bench.report.tables import Line, TextTable
-from dsnn_bench.scoring.results import Results
+from dsnn_bench.scoring.stored.results import Results
 
 _CURVES = {
     "roc": "ROC curves",

@@ -7,8 +7,8 @@ from typing import Any
 import pandas as pd
 
 from dsnn_bench.scoring.metrics import Metric
-from dsnn_bench.scoring.results import Results
 from dsnn_bench.scoring.significance import LEVEL
+from dsnn_bench.scoring.stored.results import Results
 from dsnn_bench.scoring.tasks import MAJORITY
 
 LEAKY = "LEAKY"

@@ -9,7 +9,7 @@ from dsnn_bench.core.arrays import Ints
 from dsnn_bench.runner.evaluation import Fit, Outcome
 from dsnn_bench.runner.execution import Execution
 from dsnn_bench.scoring.out_of_fold import PointPredictions, Rows, RunPredictions, SearchPredictions
-from dsnn_bench.scoring.results import parameters_json
+from dsnn_bench.scoring.stored.results import parameters_json
 from dsnn_bench.table.dataset import Dataset
 
 

@@ -9,11 +9,11 @@ from pathlib import Path
 from dsnn_bench.core.files import write_whole
 from dsnn_bench.core.fingerprint import fingerprint
 from dsnn_bench.parallel.pools import WorkerLostError
-from dsnn_bench.report.canvas import Drawing, Picture
 from dsnn_bench.report.drawings import drawings_of
+from dsnn_bench.report.figures.canvas import Drawing, Picture
 from dsnn_bench.runner.execution import Executor
 from dsnn_bench.runner.provenance import source_fingerprint
-from dsnn_bench.scoring.results import ARCHIVE, Results
+from dsnn_bench.scoring.stored.results import ARCHIVE, Results
 
 
 def draw_figures(results: Results, executor: Executor, archive: Path) -> list[Picture]:

@@ -14,7 +14,7 @@ from dsnn_bench.runner.execution import Execution
 from dsnn_bench.runner.importance import SHUFFLES
 from dsnn_bench.runner.plan import GridSearch
 from dsnn_bench.runner.provenance import code_fingerprint, foreign_code, versions
-from dsnn_bench.scoring.results import FORMAT_VERSION
+from dsnn_bench.scoring.stored.results import FORMAT_VERSION
 from dsnn_bench.spec.document import typed
 from dsnn_bench.spec.experiment import Experiment, Request
 from dsnn_bench.table.dataset import Dataset

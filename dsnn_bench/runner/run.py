@@ -11,8 +11,8 @@ from dsnn_bench.runner.figures import draw_figures
 from dsnn_bench.runner.plan import Choice, plan_fits, plan_test_fits
 from dsnn_bench.runner.record import describe_run
 from dsnn_bench.scoring.out_of_fold import RunPredictions
-from dsnn_bench.scoring.results import Results
 from dsnn_bench.scoring.scorer import Scorer
+from dsnn_bench.scoring.stored.results import Results
 from dsnn_bench.scoring.summary import summarise
 from dsnn_bench.spec.experiment import Experiment
 

@@ -7,8 +7,8 @@ from dsnn_bench.core.errors import InputError
 from dsnn_bench.report.comparison import list_runs, publish_study
 from dsnn_bench.runner.execution import Executor
 from dsnn_bench.runner.run import run_into
-from dsnn_bench.scoring.results import Results
-from dsnn_bench.scoring.study_results import StudyResults
+from dsnn_bench.scoring.stored.results import Results
+from dsnn_bench.scoring.stored.study_results import StudyResults
 from dsnn_bench.spec.study import Study
 
 log = logging.getLogger(__name__)

@@ -9,8 +9,8 @@ import pandas as pd
 from dsnn_bench.report.tables import Line, TextTable
 from dsnn_bench.runner.execution import RunOptions, open_executor
 from dsnn_bench.runner.run import compute
-from dsnn_bench.scoring.results import Results, holds_run
-from dsnn_bench.scoring.study_results import holds_study
+from dsnn_bench.scoring.stored.results import Results, holds_run
+from dsnn_bench.scoring.stored.study_results import holds_study
 from dsnn_bench.spec.experiment import Experiment
 from dsnn_bench.spec.loading import experiments_of
 from dsnn_bench.spec.study import Study

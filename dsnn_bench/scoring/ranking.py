@@ -8,8 +8,8 @@ import pandas as pd
 
 from dsnn_bench.core.errors import InputError
 from dsnn_bench.scoring.metrics import METRICS, Metric
-from dsnn_bench.scoring.results import Results
 from dsnn_bench.scoring.significance import LEVEL
+from dsnn_bench.scoring.stored.results import Results
 from dsnn_bench.scoring.tasks import Task
 
 ENOUGH_DATASETS = 10

@@ -10,13 +10,13 @@ import numpy as np
 import pandas as pd
 
 from dsnn_bench.core.errors import InputError, unknown
-from dsnn_bench.scoring import columns
-from dsnn_bench.scoring.archive import to_archive
 from dsnn_bench.scoring.metrics import METRICS, mean_of_known, sd_of_known
 from dsnn_bench.scoring.out_of_fold import RunPredictions, SearchPredictions
 from dsnn_bench.scoring.predictions import pooled
-from dsnn_bench.scoring.results import Results
 from dsnn_bench.scoring.scorer import Scorer, Selection
+from dsnn_bench.scoring.stored import columns
+from dsnn_bench.scoring.stored.archive import to_archive
+from dsnn_bench.scoring.stored.results import Results
 
 log = logging.getLogger(__name__)
 

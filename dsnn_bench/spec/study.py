@@ -7,7 +7,7 @@ from pathlib import PurePath
 
 from dsnn_bench.core.errors import InputError, under
 from dsnn_bench.core.fingerprint import fingerprint
-from dsnn_bench.scoring.study_results import RESERVED_NAMES
+from dsnn_bench.scoring.stored.study_results import RESERVED_NAMES
 from dsnn_bench.spec.building import build_experiment, select
 from dsnn_bench.spec.dataset_file import DATASET_KEYS, EXTENDS
 from dsnn_bench.spec.document import Node

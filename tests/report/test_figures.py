@@ -9,12 +9,12 @@ import pytest
 from matplotlib.text import Text
 from support import ROOT, mixed_frame, results_of, write_spec
 
-from dsnn_bench.report.canvas import Drawing
-from dsnn_bench.report.critical_difference import paint_ranks, tied_groups
 from dsnn_bench.report.drawings import drawings_of
-from dsnn_bench.report.score_figures import models_by_setting
+from dsnn_bench.report.figures.canvas import Drawing
+from dsnn_bench.report.figures.critical_difference import paint_ranks, tied_groups
+from dsnn_bench.report.figures.scores import models_by_setting
 from dsnn_bench.scoring.ranking import rank_models
-from dsnn_bench.scoring.results import Results
+from dsnn_bench.scoring.stored.results import Results
 
 LONG = "Gradient-boosted WIDE similarity network, with learned weights and a long name"
 

@@ -6,7 +6,7 @@ import pytest
 from support import snapshot, write_spec
 
 from dsnn_bench import run_experiment
-from dsnn_bench.report.canvas import Drawing
+from dsnn_bench.report.figures.canvas import Drawing
 
 
 @pytest.fixture

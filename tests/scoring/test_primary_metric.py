@@ -23,7 +23,7 @@ from dsnn_bench.report.page import run_page
 from dsnn_bench.report.score_tables import score_tables
 from dsnn_bench.report.tables import to_markdown
 from dsnn_bench.scoring.metrics import METRICS
-from dsnn_bench.scoring.results import Results
+from dsnn_bench.scoring.stored.results import Results
 from dsnn_bench.scoring.summary import judged_by
 
 WEIGHTS = [None, "balanced", {"ill": 40}]

@@ -9,11 +9,12 @@ import numpy as np
 import pandas as pd
 
 from dsnn_bench.core.arrays import Floats
-from dsnn_bench.report import layout, wording
-from dsnn_bench.report.canvas import COLOURS, INK, SHADE
-from dsnn_bench.report.layout import Rows, stacked_panels
+from dsnn_bench.report import wording
+from dsnn_bench.report.figures import layout
+from dsnn_bench.report.figures.canvas import COLOURS, INK, SHADE
+from dsnn_bench.report.figures.layout import Rows, stacked_panels
 from dsnn_bench.scoring.metrics import Metric, sd_of_known
-from dsnn_bench.scoring.results import Results
+from dsnn_bench.scoring.stored.results import Results
 
 _MOST_BOXES = 60
 _BOX_ROW, _UPRIGHT_HEIGHT, _VERTICAL_AXIS = 0.22, 1.4, 0.6

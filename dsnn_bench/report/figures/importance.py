@@ -4,8 +4,8 @@ from typing import Any
 
 import pandas as pd
 
-from dsnn_bench.report import layout
-from dsnn_bench.report.canvas import INK, SHADE
+from dsnn_bench.report.figures import layout
+from dsnn_bench.report.figures.canvas import INK, SHADE
 from dsnn_bench.scoring.metrics import Metric
 
 _MOST_COLUMNS = 20

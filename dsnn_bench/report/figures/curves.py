@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from dsnn_bench.report import layout
-from dsnn_bench.report.canvas import COLOURS
+from dsnn_bench.report.figures import layout
+from dsnn_bench.report.figures.canvas import COLOURS
 from dsnn_bench.scoring.curves import GRID
 
 MOST_CURVES = 8

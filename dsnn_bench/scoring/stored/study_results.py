@@ -9,7 +9,7 @@ from typing import Self
 import pandas as pd
 
 from dsnn_bench.scoring.ranking import Ranking, TooFewToRankError, rank_models
-from dsnn_bench.scoring.results import Results, check_format, reading, to_json
+from dsnn_bench.scoring.stored.results import Results, check_format, reading, to_json
 
 FORMAT_VERSION = 1
 STUDY_FILE, COMPARISON = RESERVED_NAMES = "study.json", "comparison"

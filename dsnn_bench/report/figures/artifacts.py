@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from dsnn_bench.report import layout
-from dsnn_bench.report.canvas import COLOURS, INK, SHADE
+from dsnn_bench.report.figures import layout
+from dsnn_bench.report.figures.canvas import COLOURS, INK, SHADE
 
 _MOST_COLUMNS = 30
 _MARKERS = "os^xD+v*P"  # one more than the colours, so that the pairs repeat late

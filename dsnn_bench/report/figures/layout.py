@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from dsnn_bench.report.canvas import FONT_POINTS
+from dsnn_bench.report.figures.canvas import FONT_POINTS
 
 WIDTH = 3.4
 LINE = 1.25 * FONT_POINTS / 72

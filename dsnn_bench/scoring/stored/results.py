@@ -16,11 +16,11 @@ import pandas as pd
 from dsnn_bench.core.arrays import Floats
 from dsnn_bench.core.errors import InputError
 from dsnn_bench.core.spreadsheets import from_csv, to_csv
-from dsnn_bench.scoring import columns, format_1
-from dsnn_bench.scoring.archive import from_archive
 from dsnn_bench.scoring.metrics import METRICS, Metric
 from dsnn_bench.scoring.out_of_fold import RunPredictions
 from dsnn_bench.scoring.significance import compare_pairs
+from dsnn_bench.scoring.stored import columns, format_1
+from dsnn_bench.scoring.stored.archive import from_archive
 from dsnn_bench.scoring.tasks import Task
 
 FORMAT_VERSION = 2

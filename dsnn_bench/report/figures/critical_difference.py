@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from dsnn_bench.report import layout, wording
-from dsnn_bench.report.canvas import COLOURS, INK
+from dsnn_bench.report import wording
+from dsnn_bench.report.figures import layout
+from dsnn_bench.report.figures.canvas import COLOURS, INK
 from dsnn_bench.scoring.ranking import Ranking
 from dsnn_bench.scoring.significance import LEVEL
 

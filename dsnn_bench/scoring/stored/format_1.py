@@ -7,8 +7,13 @@ import numpy as np
 import pandas as pd
 
 from dsnn_bench.core.arrays import Array
-from dsnn_bench.scoring.columns import ARTIFACTS_KEY, CORRECTED_PARTS, add_ranks, summary_columns
 from dsnn_bench.scoring.metrics import METRICS
+from dsnn_bench.scoring.stored.columns import (
+    ARTIFACTS_KEY,
+    CORRECTED_PARTS,
+    add_ranks,
+    summary_columns,
+)
 from dsnn_bench.scoring.tasks import MAJORITY, Classification
 
 

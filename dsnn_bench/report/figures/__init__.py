@@ -1,0 +1,1 @@
+"""How each figure is painted."""
