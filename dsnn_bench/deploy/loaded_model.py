@@ -1,6 +1,5 @@
 """A saved model, for use from Python."""
 
-from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -38,7 +37,7 @@ class LoadedModel:
             raise InputError(f"expected a DataFrame with named columns, got a {type(X).__name__}")
         saved = self._saved
         raw = from_frame(FRAME, X, saved.estimator.schema_.names)
-        raw = replace(raw, suggests_decimal_commas=saved.had_decimal_commas)
+        raw = raw.with_decimal_hint(saved.had_decimal_commas)
         return read_features(CellReader(raw, saved.missing, saved.decimal), saved.estimator.schema_)
 
 

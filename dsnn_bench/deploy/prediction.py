@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -71,5 +70,4 @@ def _read(model: SavedModel, data: Path, keep: Sequence[str]) -> RawTable:
             data,
             listing(map(str, raw.blank_lines)),
         )
-    suggested = raw.suggests_decimal_commas or model.had_decimal_commas
-    return replace(raw, suggests_decimal_commas=suggested)
+    return raw.with_decimal_hint(model.had_decimal_commas)

@@ -39,8 +39,7 @@ def read_features(reader: CellReader, schema: Schema) -> pd.DataFrame:
 def load_test_set(source: Source, raw: RawTable, training: Dataset, group: str | None) -> Dataset:
     if raw.sha256 == training.sha256:
         raise InputError(f"{raw.source}: the test file is the training file itself")
-    commas = raw.suggests_decimal_commas or training.has_decimal_commas
-    raw = replace(raw, suggests_decimal_commas=commas)
+    raw = raw.with_decimal_hint(training.has_decimal_commas)
     reader = CellReader(raw, source.missing, source.decimal)
     target = reader.find(source.target.column)
     y = _known_classes(reader, target, training)

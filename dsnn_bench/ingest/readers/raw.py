@@ -66,6 +66,11 @@ class RawTable:
         columns = [column.take(rows) for column in self.columns]
         return replace(self, columns=columns, lines=self.lines[rows])
 
+    def with_decimal_hint(self, training_had_commas: bool) -> Self:
+        """Where its own cells leave the decimal mark open, the training file's holds."""
+        suggested = self.suggests_decimal_commas or training_had_commas
+        return replace(self, suggests_decimal_commas=suggested)
+
     @property
     def names(self) -> list[str]:
         return [column.name for column in self.columns]
