@@ -13,13 +13,12 @@ SUMMARY_COLUMNS = [
 FOLD_COLUMNS = ["imputation", "model", "parameters", "repeat", "fold", "accuracy"]
 IMPORTANCE_COLUMNS = ["imputation", "model", "column", "importance", "std"]
 TEXT_COLUMNS = ["experiment", "imputation", "model", "parameters", "verdict", "status", "column"]
-CORRECTED_PARTS = ("corrected", "low", "high")
 ARTIFACTS_KEY = "exhibits"
 """In `details.json`, as programs that read it expect."""
 
 
 def corrected_columns(metric: str) -> list[str]:
-    return [f"{metric}_{part}" for part in CORRECTED_PARTS]
+    return [f"{metric}_{part}" for part in ("corrected", "low", "high")]
 
 
 def held_out_columns(metric: str) -> list[str]:

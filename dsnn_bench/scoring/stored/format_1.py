@@ -10,8 +10,8 @@ from dsnn_bench.core.arrays import Array
 from dsnn_bench.scoring.metrics import METRICS
 from dsnn_bench.scoring.stored.columns import (
     ARTIFACTS_KEY,
-    CORRECTED_PARTS,
     add_ranks,
+    corrected_columns,
     summary_columns,
 )
 from dsnn_bench.scoring.tasks import MAJORITY, Classification
@@ -21,7 +21,7 @@ def upgraded_summary(summary: pd.DataFrame, run: dict[str, Any]) -> pd.DataFrame
     """Format 1 corrected the accuracy alone."""
     metrics = run["spec"]["metrics"]
     own = summary[["corrected", "corrected_low", "corrected_high"]]
-    corrected = own.set_axis([f"accuracy_{part}" for part in CORRECTED_PARTS], axis=1)
+    corrected = own.set_axis(corrected_columns("accuracy"), axis=1)
     columns = summary_columns(list(dict.fromkeys(["accuracy", *metrics])), has_test=False)
     return add_ranks(summary.join(corrected), METRICS[metrics[0]]).reindex(columns=columns)
 
