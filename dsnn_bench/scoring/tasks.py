@@ -1,4 +1,4 @@
-"""What is being predicted. All that scoring and running know of classes is here."""
+"""What is being predicted. Splitting, fitting and scoring ask the task about classes."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
