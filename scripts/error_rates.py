@@ -17,7 +17,7 @@ from dsnn_bench.scoring.metrics import METRICS
 from dsnn_bench.scoring.out_of_fold import PointPredictions, Rows, RunPredictions
 from dsnn_bench.scoring.predictions import Predictions
 from dsnn_bench.scoring.scorer import Scorer
-from dsnn_bench.scoring.significance import LEVEL, corrected_t_test
+from dsnn_bench.scoring.significance import LEVEL, corrected_t_test, uncounted_repeats
 from dsnn_bench.spec.experiment import Request
 from dsnn_bench.spec.loading import load_experiment
 from scripts.stored import ROOT
@@ -81,6 +81,7 @@ def trial(design: str, seed: int) -> list[dict[str, Any]]:
     first, second = ([_cross_validate(run, X, columns) for columns in grid] for grid in GRIDS)
     share = sum(len(s.test) for s in run.splits) / sum(len(s.train) for s in run.splits)
     repeats, found = run.splits[-1].repeat + 1, []
+    groups = None if run.rows.groups is None else len(np.unique(run.rows.groups))
     for name in NAMES:
         scorer, metric = Scorer(run, [name], seed), METRICS[name]
         best, rival = scorer.select(first).best, scorer.select(second).best
@@ -88,9 +89,8 @@ def trial(design: str, seed: int) -> list[dict[str, Any]]:
         truth, corrected = final.true_scores()[name], scorer.corrected(first, metric)[-1]
         tested = with_interval(final.predict(later.X, later.y), metric, run.rows.groups, seed)
         a, b = (scorer.fold_scores(p.outer, metric) for p in (first[best], second[rival]))
-        _, p = corrected_t_test(
-            (a - b)[~np.isnan(a)], share, 1 if metric.counts_repeats else repeats
-        )
+        uncounted = uncounted_repeats(metric, len(a) // repeats, repeats, groups)
+        _, p = corrected_t_test((a - b)[~np.isnan(a)], share, uncounted)
         found.append(
             {
                 "design": design,

@@ -31,7 +31,8 @@ def conclusion(results: Results) -> str:
         sentences.append("Its interval does not rule out that it is no better than that baseline.")
     if not math.isnan(row.get(f"test_{metric.name}", math.nan)):
         value, low, high = (wording.rounded(metric, v) for v in row[held_out_columns(metric.name)])
-        sentences.append(f"On the test file it gets {value} (95% interval {low} to {high}).")
+        interval = f" (95% interval {low} to {high})" * (low != high)
+        sentences.append(f"On the test file it gets {value}{interval}.")
         sentences += wording.few_groups_note(results.run["test_data"])
     return " ".join(sentences)
 
@@ -41,7 +42,7 @@ def _against_rivals(results: Results, row: pd.Series) -> str:
     ranks = summary.loc[summary["imputation"] == row["imputation"], "rank"]
     if not (rivals := ranks.count() - 1):
         return ""
-    if pairs.empty:
+    if wording.pairs_with(row["model"], pairs)["p"].isna().all():
         return "; these folds allow no test of the differences"
     if not (beaten := wording.beaten_by(row["model"], pairs)):
         return ", but it is not significantly better than any other model"

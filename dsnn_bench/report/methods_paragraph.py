@@ -149,7 +149,12 @@ def _statistics(results: Results) -> list[str]:
             "all pairs."
         )
         if results.uncounted_repeats > 1:
-            sentences.append("In that test, the repeats did not count as further folds.")
+            counted = len(results.details["fold_sizes"]) / results.uncounted_repeats
+            sentences.append(
+                f"In that test, the folds counted as {counted:.0f}, one for each group."
+                if results.metric.counts_repeats
+                else "In that test, the repeats did not count as further folds."
+            )
     return sentences
 
 

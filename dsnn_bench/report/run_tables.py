@@ -11,18 +11,19 @@ from dsnn_bench.scoring.stored.results import Results
 def pair_tables(results: Results) -> list[TextTable]:
     tables = []
     for imputation, _ in results.by_imputation():
-        lines = []
-        for first, second, difference, t, p, adjusted in results.pairs(imputation).values:
+        lines, pairs = [], results.pairs(imputation)
+        for first, second, difference, t, p, adjusted in pairs.values:
             figures = [
                 wording.score(results.metric, difference, "+"),
-                f"{t:.2f}",
+                wording.number(t),
                 wording.p_value(p),
                 wording.p_value(adjusted),
             ]
             lines.append(Line([first, second, *figures], (5,) if adjusted < LEVEL else ()))
         if lines:
             headers = ["Model", "Against", "Difference", "t", "p", "p (Holm)"]
-            tables.append(TextTable(wording.heading(results, imputation), headers, 2, lines))
+            title, notes = wording.heading(results, imputation), wording.no_spread_note(pairs)
+            tables.append(TextTable(title, headers, 2, lines, notes))
     return tables
 
 

@@ -32,8 +32,8 @@ def score_tables(results: Results) -> list[TextTable]:
 
 def _main_table(results: Results, imputation: str, rows: pd.DataFrame) -> TextTable:
     primary, *others = results.metrics
-    best = wording.best_model(rows)
-    beaten = wording.beaten_by(best, results.pairs(imputation))
+    best, pairs = wording.best_model(rows), results.pairs(imputation)
+    beaten = wording.beaten_by(best, pairs)
     published, usual = rows["reported"].notna().any(), METRICS[results.task.default_metric]
     headers = ["Model", "Best parameters", primary.title, "SD"]
     if published:
@@ -65,6 +65,8 @@ def _main_table(results: Results, imputation: str, rows: pd.DataFrame) -> TextTa
         first, *rest = (score(metric, scores[metric.name]) for metric in (primary, *others))
         lines.append(Line([name, "", first, *[""] * (len(headers) - 3 - len(rest)), *rest]))
     notes = _method_notes(results, best if beaten else None) + _blank_notes(results, rows)
+    notes += wording.no_interval_note(rows, [corrected_columns(primary.name)])
+    notes += wording.no_spread_note(wording.pairs_with(best, pairs))
     return TextTable(wording.heading(results, imputation), headers, 2, lines, notes)
 
 
@@ -81,6 +83,7 @@ def _interval_table(results: Results, imputation: str, rows: pd.DataFrame) -> Te
     title = f"{wording.heading(results, imputation)}: corrected, with 95% intervals"
     note = f"These are the figures to quote. The bootstrap draws {wording.units_drawn(results)}."
     notes = [note, *wording.few_groups_note(results.run["data"]), *_mixture_notes(results, rows)]
+    notes += wording.no_interval_note(rows, [corrected_columns(m.name) for m in results.metrics])
     return TextTable(title, ["Model", *(m.title for m in results.metrics)], 1, lines, notes)
 
 
@@ -120,6 +123,7 @@ def _test_table(results: Results, imputation: str, rows: pd.DataFrame) -> TextTa
     title = f"{wording.heading(results, imputation)}: the test file"
     headers = ["Model", "Parameters", *(metric.title for metric in results.metrics)]
     notes = [note, *wording.few_groups_note(results.run["test_data"]), *absent_class_note(results)]
+    notes += wording.no_interval_note(rows, [held_out_columns(m.name) for m in results.metrics])
     return TextTable(title, headers, 2, lines, notes)
 
 

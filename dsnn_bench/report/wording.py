@@ -41,7 +41,7 @@ def rounded(metric: Metric, value: float) -> str:
 
 
 def with_interval(metric: Metric, value: Any, low: Any, high: Any) -> str:
-    if math.isnan(value) or math.isnan(low):
+    if math.isnan(value) or not low < high:
         return score(metric, value)
     ends = (f"{end:.{_decimals(metric)}f}" for end in (low, high))
     return f"{score(metric, value)} ({('–' if low >= 0 else ' to ').join(ends)})"
@@ -60,7 +60,7 @@ def extreme(metric: Metric) -> str:
 
 
 def p_value(p: float) -> str:
-    return "<0.001" if p < 0.001 else f"{p:.3f}"
+    return "<0.001" if p < 0.001 else number(p, ".3f")
 
 
 def shown_value(value: Any) -> str:
@@ -106,9 +106,12 @@ def best_model(rows: pd.DataFrame) -> str | None:
     return next(iter(rows.loc[rows["rank"] == 1, "model"]), None)
 
 
+def pairs_with(model: str | None, pairs: pd.DataFrame) -> pd.DataFrame:
+    return pairs[(pairs["first"] == model) | (pairs["second"] == model)]
+
+
 def beaten_by(best: str | None, pairs: pd.DataFrame) -> list[str]:
-    involved = (pairs["first"] == best) | (pairs["second"] == best)
-    clear = pairs[involved & (pairs["p_holm"] < LEVEL)]
+    clear = pairs_with(best, pairs[pairs["p_holm"] < LEVEL])
     return [
         second if first == best else first for first, second in clear[["first", "second"]].values
     ]
@@ -138,6 +141,18 @@ def few_groups_note(data: dict[str, Any]) -> list[str]:
     if groups and groups < _ENOUGH_GROUPS:
         return [f"With only {groups} groups to draw, the intervals are likely too narrow."]
     return []
+
+
+def no_spread_note(pairs: pd.DataFrame) -> list[str]:
+    untested = [f"{a} and {b}" for a, b in pairs.loc[pairs["p"].isna(), ["first", "second"]].values]
+    note = "{} differ by the same amount in every fold, which leaves no spread to test them by."
+    return [note.format(pair) for pair in untested]
+
+
+def no_interval_note(rows: pd.DataFrame, columns: list[list[str]]) -> list[str]:
+    """`columns` names each estimate, and the two ends of its interval."""
+    note = "A figure has no interval if every draw gave that same value. It is still uncertain."
+    return [note] * any((rows[low] == rows[high]).any() for _, low, high in columns)
 
 
 def has_grid(results: Results) -> bool:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dsnn_bench.core.arrays import Bools, Floats, one_hot
+from dsnn_bench.core.arrays import Bools, Floats, Ints, one_hot
 from dsnn_bench.scoring.predictions import Predictions
 
 _LEAST_PROBABILITY = 1e-15
@@ -132,12 +132,34 @@ def roc_auc(found: Predictions, weights: Floats) -> Floats:
 
 def average_precision(found: Predictions, weights: Floats) -> Floats:
     def area(is_positive: Bools, scores: Floats) -> Floats:
-        positive, negative = by_threshold(is_positive, scores, weights)
+        rows, scores = on_one_scale(is_positive, scores, found.rows_by_fold())
+        if not len(rows):
+            return np.full(len(weights), np.nan)
+        positive, negative = by_threshold(is_positive[rows], scores, weights[:, rows])
         precisions = _ratio(positive.cumsum(axis=1), (positive + negative).cumsum(axis=1), 0.0)
         areas = _ratio((positive * precisions).sum(axis=1), positive.sum(axis=1))
         return np.where(negative.any(axis=1), areas, np.nan)
 
     return _against_the_rest(found, area)
+
+
+def on_one_scale(is_positive: Bools, scores: Floats, folds: list[Ints]) -> tuple[Ints, Floats]:
+    """The rows of the folds that have both kinds, and scores that can be compared across them.
+
+    Two fits need not share a scale, so a row's score becomes the share of its own fold's negatives
+    that it beats. Within a fold, the order and the ties stay as they were.
+    """
+    kept, placements = [np.empty(0, dtype=int)], [np.empty(0)]
+    for rows in (rows for rows in folds if 0 < is_positive[rows].sum() < len(rows)):
+        own = scores[rows]
+        distinct, rank = np.unique(own, return_inverse=True)
+        negatives = np.bincount(rank[~is_positive[rows]], minlength=len(distinct))
+        beaten = (negatives.cumsum() - negatives / 2) / negatives.sum()
+        # Among positives that beat the same negatives. It is too small to pass a negative.
+        order = np.linspace(0, 1e-3 / len(scores), len(distinct))
+        kept.append(rows)
+        placements.append((beaten + order)[rank])
+    return np.concatenate(kept), np.concatenate(placements)
 
 
 def by_threshold(is_positive: Bools, scores: Floats, weights: Floats) -> tuple[Floats, Floats]:

@@ -1,16 +1,16 @@
 """The splits, which every model of a run shares: shuffled, in time order, or as published."""
 
-import warnings
+from itertools import chain
 from typing import Annotated, Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
-from sklearn import model_selection
 
 from dsnn_bench.core.arrays import Ints
 from dsnn_bench.core.errors import SettingError
 from dsnn_bench.core.seeds import derive_seed
 from dsnn_bench.core.settings import Section
+from dsnn_bench.scoring.partitions import partitions
 from dsnn_bench.scoring.splits import Split
 from dsnn_bench.scoring.tasks import Task
 from dsnn_bench.table.dataset import NEVER_TESTED, Dataset
@@ -53,14 +53,14 @@ def final_seed(cv: CrossValidation) -> int:
 def make_splits(dataset: Dataset, task: Task, cv: CrossValidation) -> list[Split]:
     """Each outer split, followed by its inner ones."""
     splits, everything = [], np.arange(len(dataset.y), dtype=np.int32)
-    for repeat in range(cv.repeats):
-        outer = _divide(dataset, task, everything, cv.folds, derive_seed(cv.seed, repeat, "folds"))
+    seeds = [derive_seed(cv.seed, repeat, "folds") for repeat in range(cv.repeats)]
+    for repeat, outer in enumerate(_divide(dataset, task, everything, cv.folds, seeds)):
         for fold, (train, test) in enumerate(outer):
             at = (cv.seed, repeat, fold)
             splits.append(Split(train, test, repeat, fold, None, derive_seed(*at, "model")))
             if cv.selection == "nested":
                 folds = _inner_fold_count(dataset, train)
-                inner = _divide(dataset, task, train, folds, derive_seed(*at, "inner folds"))
+                (inner,) = _divide(dataset, task, train, folds, [derive_seed(*at, "inner folds")])
                 splits += [
                     Split(*rows, repeat, fold, number, derive_seed(*at, number, "model"))
                     for number, rows in enumerate(inner)
@@ -76,40 +76,24 @@ def _inner_fold_count(dataset: Dataset, rows: Ints) -> int:
     return min(INNER_FOLDS, times - 1)
 
 
-def _divide(dataset: Dataset, task: Task, rows: Ints, folds: int, seed: int) -> list[Division]:
+def _divide(
+    dataset: Dataset, task: Task, rows: Ints, folds: int, seeds: list[int]
+) -> list[list[Division]]:
+    """The folds of each repeat. A repeat that could only copy an earlier one is left out."""
     if dataset.times is not None:
-        divisions = _in_time_order(dataset, rows, folds)
-    elif len(published := _as_published(dataset, rows)) > 1:
-        divisions = published
+        repeats = [_in_time_order(dataset, rows, folds)]
+    elif dataset.folds is not None and len(published := _by_fold(rows, dataset.folds[rows])) > 1:
+        repeats = [published]
     else:
-        divisions = _shuffled(dataset, task.strata(dataset.y[rows]), rows, folds, seed)
-    for train, _ in divisions:
+        groups = None if dataset.groups is None else dataset.groups[rows]
+        dealt = partitions(task.strata(dataset.y[rows]), groups, folds, seeds)
+        repeats = [_by_fold(rows, fold_of) for fold_of in dealt]
+    for train, _ in chain.from_iterable(repeats):
         task.check_training_rows(dataset.y[train])
-    return divisions
+    return repeats
 
 
-def _shuffled(dataset: Dataset, strata: Ints, rows: Ints, folds: int, seed: int) -> list[Division]:
-    groups = None if dataset.groups is None else dataset.groups[rows]
-    units, unit = (len(rows), "rows") if groups is None else (len(np.unique(groups)), "groups")
-    if units < folds:
-        raise SettingError(f"{folds} folds need at least {folds} {unit}, but there are {units}")
-    if np.bincount(strata).max() < folds:  # scikit-learn would refuse to stratify
-        strata = np.zeros_like(strata)
-    kind = (
-        model_selection.StratifiedKFold if groups is None else model_selection.StratifiedGroupKFold
-    )
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "The least populated class|The number of unique classes")
-        divisions = list(kind(folds, shuffle=True, random_state=seed).split(rows, strata, groups))
-    if not all(len(test) for _, test in divisions):
-        raise SettingError(f"the {unit} are too uneven to fill {folds} folds; use fewer")
-    return [(rows[train], rows[test]) for train, test in divisions]
-
-
-def _as_published(dataset: Dataset, rows: Ints) -> list[Division]:
-    if dataset.folds is None:
-        return []
-    fold_of = dataset.folds[rows]
+def _by_fold(rows: Ints, fold_of: Ints) -> list[Division]:
     tested = np.unique(fold_of[fold_of != NEVER_TESTED])
     return [(rows[fold_of != fold], rows[fold_of == fold]) for fold in tested]
 

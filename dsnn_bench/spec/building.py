@@ -55,6 +55,7 @@ def build_experiment(written: Node, request: Request) -> Experiment:
             task = Task.of(dataset.classes, dataset.y, spec.dataset.target.positive)
         with under("cv", "folds"):
             splits = make_splits(dataset, task, spec.cv)
+        spec = _with_repeats(spec, splits[-1].repeat + 1)
         with under("dataset", "test"):
             test_set = _load_test_set(spec, folder, dataset)
         files = [*written.files(), *_data_files(spec, folder, request)]
@@ -132,6 +133,12 @@ def _settled(cv: CrossValidation, dataset: Dataset, seed: int | None) -> CrossVa
             design = "order" if cv.order else "fold_column"
             log.warning("with `cv.%s`, `cv.%s` is %d, not %d", design, key, count, getattr(cv, key))
     return cv.model_copy(update=fixed | ({} if seed is None else {"seed": seed}))
+
+
+def _with_repeats(spec: Spec, repeats: int) -> Spec:
+    if repeats < spec.cv.repeats:
+        log.warning("few partitions")
+    return spec.model_copy(update={"cv": spec.cv.model_copy(update={"repeats": repeats})})
 
 
 def _is_own_dataset(spec: Spec, folder: Path, replacement: Dataset) -> bool:

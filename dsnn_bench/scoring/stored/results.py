@@ -18,7 +18,7 @@ from dsnn_bench.core.errors import InputError
 from dsnn_bench.core.spreadsheets import from_csv, to_csv
 from dsnn_bench.scoring.metrics import METRICS, Metric
 from dsnn_bench.scoring.out_of_fold import RunPredictions
-from dsnn_bench.scoring.significance import compare_pairs
+from dsnn_bench.scoring.significance import compare_pairs, uncounted_repeats
 from dsnn_bench.scoring.stored import columns, format_1
 from dsnn_bench.scoring.stored.archive import from_archive
 from dsnn_bench.scoring.tasks import Task
@@ -130,9 +130,9 @@ class Results:
         return sizes["test"].sum() / sizes["train"].sum()
 
     @property
-    def uncounted_repeats(self) -> int:
-        """How many repeats the t-test takes as one."""
-        return 1 if self.metric.counts_repeats else self.run["spec"]["cv"]["repeats"]
+    def uncounted_repeats(self) -> float:
+        cv, groups = self.run["spec"]["cv"], self.run["data"].get("groups")
+        return uncounted_repeats(self.metric, cv["folds"], cv["repeats"], groups)
 
     def pairs(self, imputation: str) -> pd.DataFrame:
         """The t-tests among the models that are ranked."""
