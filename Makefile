@@ -15,7 +15,7 @@ UNSHIPPED := mushroom cylinder_bands meta
 
 .DEFAULT_GOAL := help
 .NOTPARALLEL:
-.PHONY: help $(THESIS) tables verify audit slides benchmark fair $(STUDIES) reports error_rates bench docs test lint wheel lock
+.PHONY: help $(THESIS) tables verify audit slides benchmark fair $(STUDIES) reports error_rates bench docs test lint wheel oldest lock
 
 help: ## Show this list
 	@echo "  $(THESIS)"
@@ -107,6 +107,15 @@ wheel: $(ENV) ## Build the wheel, install it in a clean environment and run it t
 	build/clean/bin/pip install --quiet --no-compile --constraint requirements/dev.txt dist/*.whl
 	cd "$$(mktemp -d)" && "$(CURDIR)/build/clean/bin/dsnn-bench" run pima --models SNN,KNN --quiet \
 	  && "$(CURDIR)/build/clean/bin/dsnn-bench" check ablation > /dev/null
+
+oldest: ## Run the tests on the lowest versions that pyproject.toml allows; needs uv
+	rm -rf build/oldest
+	uv venv --quiet --python $(PYTHON) build/oldest
+	uv pip install --quiet --python build/oldest --resolution lowest-direct --only-binary :all: \
+	  --all-extras --requirement pyproject.toml
+	uv pip freeze --python build/oldest > build/oldest.txt
+	uv pip install --quiet --python build/oldest --constraint build/oldest.txt --group dev --editable .
+	build/oldest/bin/pytest --quiet --numprocesses auto --maxprocesses 4
 
 lock: ## Pin the requirements again; needs uv
 	uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \

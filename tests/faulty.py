@@ -9,6 +9,8 @@ from pathlib import Path
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.dummy import DummyClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.neighbors import KNeighborsClassifier
 
 
 class RaisingClassifier(DummyClassifier):
@@ -90,3 +92,70 @@ class GuessingClassifier(LabelsOnlyClassifier):
 
     def predict(self, X):
         return np.sin(1e4 * (self.salt + 1) * X[:, 0]) > 0
+
+
+class MisansweringClassifier(DummyClassifier):
+    def __init__(self, fault=""):
+        super().__init__()
+        self.fault = fault
+
+    def predict(self, X):
+        answer = {"fractions": 0.5, "nan": np.nan, "words": "ill"}.get(self.fault, 0)
+        return np.full(len(X) - (self.fault == "too few"), answer)
+
+    def predict_proba(self, X):
+        shape = len(X) if self.fault == "one column" else (len(X), 2)
+        return np.full(shape, {"percent": 50, "unscaled": 0.25}.get(self.fault, 0.5))
+
+
+class BackwardsClassifier(ClassifierMixin, BaseEstimator):
+    """Logistic regression that lists its classes from last to first."""
+
+    def fit(self, X, y):
+        self.model_ = LogisticRegression().fit(X, y)
+        self.classes_ = self.model_.classes_[::-1]
+        return self
+
+    def predict(self, X):
+        return self.model_.predict(X)
+
+    def predict_proba(self, X):
+        return self.model_.predict_proba(X)[:, ::-1]
+
+
+class UnseededClassifier(LabelsOnlyClassifier):
+    """Gives every row one probability, which it draws."""
+
+    def draw(self):
+        return np.random.random()
+
+    def fit(self, X, y):
+        self.probability_ = self.draw()
+        return super().fit(X, y)
+
+    def predict_proba(self, X):
+        return np.tile([self.probability_, 1 - self.probability_], (len(X), 1))
+
+
+class SeedClassifier(UnseededClassifier):
+    def __init__(self, seed=None):
+        self.seed = seed
+
+    def draw(self):
+        return np.random.default_rng(self.seed).random()
+
+
+class KeywordsClassifier(SeedClassifier):
+    """Takes its seed as XGBoost does."""
+
+    def __init__(self, **kwargs):
+        super().__init__(kwargs.get("random_state"))
+
+
+class ForwardingClassifier(LabelsOnlyClassifier):
+    def __init__(self, **kwargs):
+        self.kwargs = kwargs
+
+    def fit(self, X, y):
+        KNeighborsClassifier(**self.kwargs).fit(X, y)
+        return super().fit(X, y)

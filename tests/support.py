@@ -20,7 +20,17 @@ from dsnn_bench.table.schema import Schema
 TESTS = Path(__file__).parent
 ROOT = TESTS.parent
 EXTERNAL = ROOT.parent / "shared" / "external"
+CASES = TESTS / "cases"
 COMMAND = [sys.executable, "-m", "dsnn_bench"]
+
+OWN_ESTIMATOR = """
+from sklearn.dummy import DummyClassifier
+
+class Own(DummyClassifier):
+    def predict(self, X):
+        return [ANSWER] * len(X)
+"""
+"""A user's module, less the line that defines `ANSWER`."""
 
 FEATURES = {
     "age": "numeric",

@@ -1,10 +1,13 @@
 """Turn errors into messages on stderr, and exit statuses."""
 
+import errno
+import io
 import logging
 import signal
 import sys
 import threading
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import click
@@ -12,6 +15,12 @@ import click
 from dsnn_bench.core.errors import FitError, InputError, listing
 
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
+
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO)
+_ADVICE = {
+    "run": " `run` keeps its finished fits, and continues from them.",
+    "fit": " No model was saved, and `fit` starts again from the beginning.",
+}
 
 
 class _Stderr(logging.Handler):
@@ -27,22 +36,28 @@ class ErrorHandlingGroup(click.Group):
         log.handlers, log.level = [_Stderr()], logging.INFO
         if threading.current_thread() is threading.main_thread():
             signal.signal(signal.SIGTERM, signal.default_int_handler)
-        if hasattr(sys.stdout, "reconfigure"):  # a legacy console must not lose a finished run
-            sys.stdout.reconfigure(errors="replace")
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            # A file gets UTF-8. A legacy terminal shows what it can, and must not lose a run.
+            sys.stdout.reconfigure(
+                encoding=None if sys.stdout.isatty() else "utf-8", errors="replace"
+            )
         try:
             return super().invoke(ctx)
         except (InputError, FitError) as error:
             click.echo(f"Error: {error}", err=True)
             ctx.exit(BAD_INPUT if isinstance(error, InputError) else FAILED)
         except OSError as error:
-            if error.filename is None:
+            if error.filename is not None:
+                click.echo(f"Error: {error.filename}: {error.strerror}; check the path", err=True)
+            elif error.errno in _NO_ROOM:
+                click.echo(f"Error: cannot write the output ({error.strerror})", err=True)
+                with suppress(OSError):  # or Python would try again as it exits
+                    sys.stdout.close()
+            else:
                 raise
-            click.echo(f"Error: {error.filename}: {error.strerror}; check the path", err=True)
             ctx.exit(BAD_INPUT)
         except KeyboardInterrupt:
-            click.echo(
-                "Interrupted. `run` keeps its finished fits, and continues from them.", err=True
-            )
+            click.echo(f"Interrupted.{_ADVICE.get(ctx.invoked_subcommand or '', '')}", err=True)
             ctx.exit(INTERRUPTED)
 
 

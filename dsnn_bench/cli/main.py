@@ -29,6 +29,9 @@ _data = click.option(
 _decimal = click.option(
     "--decimal", type=click.Choice([".", ","]), help="The decimal mark, if it is ambiguous."
 )
+_encoding = click.option(
+    "--encoding", metavar="NAME", help="Such as cp1250, if it is not Unicode or Windows-1252."
+)
 _models = click.option("--models", type=_names, metavar="A,B", help="Only these labels.")
 _datasets = click.option("--datasets", type=_names, metavar="A,B", help="Only these of a study.")
 _quiet = click.option("--quiet", is_flag=True, help="Show no progress.")
@@ -148,7 +151,10 @@ def report(folders: tuple[Path, ...], out: Path | None, metric: str | None) -> N
 )
 @click.option("-o", "--output", type=_PATH, metavar="SPEC", help="Write here.  [default: stdout]")
 @_decimal
-def init(data: str, target: str, output: Path | None, decimal: str | None) -> None:
+@_encoding
+def init(
+    data: str, target: str, output: Path | None, decimal: str | None, encoding: str | None
+) -> None:
     """Write a commented spec for a dataset, with inferred types.
 
     DATA is a CSV, TSV, space-separated, ARFF, xlsx or Parquet file, gzipped or not, or
@@ -156,15 +162,15 @@ def init(data: str, target: str, output: Path | None, decimal: str | None) -> No
     """
     from dsnn_bench.cli.spec_template import spec_template
 
-    spec = spec_template(data, target, decimal, output)
+    spec = spec_template(data, target, decimal, encoding, output).encode()
     if output is None:
         click.echo(spec, nl=False)
         return
-    if output.is_file() and output.read_bytes() not in (b"", spec.encode()):
+    if output.is_file() and output.read_bytes() not in (b"", spec):
         raise InputError(
             f"{output} exists and may hold your edits; delete it, or choose another -o"
         )
-    write_whole(output, spec.encode())
+    write_whole(output, spec)
     click.echo(f"Wrote {output}. Next: dsnn-bench run {output}", err=True)
 
 
@@ -222,6 +228,7 @@ def fit(spec: str, label: str, output: Path, jobs: int | None, quiet: bool, **ch
 @click.option("--explain", is_flag=True, help="Add each row's three most similar training rows.")
 @click.option("--keep", multiple=True, metavar="COLUMN", help="Copy this column to the output.")
 @_decimal
+@_encoding
 def predict(
     model: Path,
     data: Path,
@@ -229,6 +236,7 @@ def predict(
     explain: bool,
     keep: tuple[str, ...],
     decimal: str | None,
+    encoding: str | None,
 ) -> None:
     """Label the rows of DATA with a saved model."""
     from dsnn_bench.core.spreadsheets import to_csv
@@ -236,8 +244,9 @@ def predict(
     from dsnn_bench.deploy.prediction import predict_file
 
     if output:
-        refuse_overwriting(output, [data, model])
-    content = to_csv(predict_file(SavedModel.load(model), data, decimal, keep, explain=explain))
+        refuse_overwriting([output], [data, model], "choose another -o")
+    saved = SavedModel.load(model)
+    content = to_csv(predict_file(saved, data, decimal, encoding, keep, explain=explain))
     if output is None:
         click.echo(content, nl=False)
     else:

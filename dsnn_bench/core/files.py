@@ -1,11 +1,47 @@
-"""Write files so that a full disk or a kill never leaves one half-written."""
+"""All writing. No input is replaced, no file is left half-written, and only our own are removed."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+import re
+import shutil
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 from dsnn_bench.core.errors import InputError
+
+DRAFT = re.compile(r"\..+\.(csv|html|json|md|npz|pdf|png|tex|txt|zip)(\.[0-9]+)+\.part")
+"""The name of a file that a killed command may have left."""
+
+
+@dataclass(frozen=True)
+class OutputFolder:
+    path: Path
+    ours: Collection[str] | None
+    """The files that an earlier command wrote here. None if its record of them is damaged."""
+
+    def write(self, files: Mapping[str, bytes], keep: Collection[str] = ()) -> None:
+        """These take the place of all our earlier files, but for those to `keep`."""
+        for name in files:
+            if self.ours is not None and name not in self.ours and (self.path / name).exists():
+                raise InputError(f"{self.path / name} is not ours to replace; move it away")
+        _write_together(self.path, {self.path / name: content for name, content in files.items()})
+        with writing_to(self.path):
+            for name in set(self.ours or ()) - {*files, *keep}:
+                (self.path / name).unlink(missing_ok=True)
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    _write_together(path, {path: content})
+
+
+def refuse_overwriting(outputs: Iterable[Path], inputs: Collection[Path], remedy: str) -> None:
+    """Called before the work, under any name or link. A terminal or a pipe may be both."""
+    for output in filter(Path.is_file, outputs):
+        for path in inputs:
+            with suppress(OSError):
+                if output.samefile(path):
+                    raise InputError(f"{output} is also an input; {remedy}")
 
 
 @contextmanager
@@ -20,28 +56,30 @@ def writing_to(path: Path) -> Iterator[None]:
         ) from None
 
 
-def write_together(folder: Path, files: Mapping[str, bytes]) -> None:
+def _write_together(place: Path, files: Mapping[Path, bytes]) -> None:
     """Write every file beside its place first, and move them in only when all are whole."""
-    drafts = {name: folder / f".{name}.{os.getpid()}.part" for name in files}
-    with writing_to(folder):
-        folder.mkdir(parents=True, exist_ok=True)
+    drafts: dict[Path, Path] = {}
+    with writing_to(place):
         try:
-            for name, draft in drafts.items():
-                draft.write_bytes(files[name])
-            for name, draft in drafts.items():
-                draft.replace(folder / name)
+            for path, content in files.items():
+                if _is_stream(path):
+                    path.write_bytes(content)
+                    continue
+                target = Path(os.path.realpath(path))  # a link stays a link
+                target.parent.mkdir(parents=True, exist_ok=True)
+                name = f".{target.name[:50]}.{len(drafts)}.{os.getpid()}.part"
+                drafts[target] = draft = target.with_name(name)
+                draft.write_bytes(content)
+                with suppress(OSError):
+                    shutil.copymode(target, draft)
+            for target, draft in drafts.items():
+                draft.replace(target)
         finally:
             for draft in drafts.values():
                 with suppress(OSError):
                     draft.unlink()
 
 
-def refuse_overwriting(output: Path, inputs: Iterable[Path]) -> None:
-    for path in inputs:
-        with suppress(OSError):
-            if output.samefile(path):
-                raise InputError(f"{output} is also an input; choose another -o")
-
-
-def write_whole(path: Path, content: bytes) -> None:
-    write_together(path.parent, {path.name: content})
+def _is_stream(path: Path) -> bool:
+    """A FIFO, a device, or an open file such as /dev/stdout, which cannot be replaced."""
+    return path.exists() and (not path.is_file() or path.parent.as_posix() in ("/dev", "/dev/fd"))

@@ -19,6 +19,13 @@ def fingerprint(*values: object) -> str:
     return digest.hexdigest()
 
 
+def shortened(name: str, most_bytes: int) -> str:
+    """A name that is too long ends in a hash of the whole, which keeps it distinct."""
+    if len(name.encode()) <= most_bytes:
+        return name
+    return f"{name.encode()[: most_bytes - 9].decode(errors='ignore')}-{fingerprint(name)[:8]}"
+
+
 def _pieces(value: object) -> Iterator[bytes | memoryview]:
     yield type(value).__qualname__.encode()
     if isinstance(known := getattr(value, "fingerprint", None), str):

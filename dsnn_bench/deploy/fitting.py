@@ -16,7 +16,7 @@ from dsnn_bench.core.files import refuse_overwriting, write_whole, writing_to
 from dsnn_bench.core.seeds import generator, sample_rows
 from dsnn_bench.deploy.model_file import SavedModel, untrusted_types
 from dsnn_bench.diagnostics.leaks import LEAKY_IMPUTATIONS
-from dsnn_bench.models.base import Classifier
+from dsnn_bench.models.base import Classifier, IdleSettingWarning
 from dsnn_bench.models.explanation import Explainable
 from dsnn_bench.runner.assembly import assemble
 from dsnn_bench.runner.evaluation import Failure
@@ -46,7 +46,7 @@ def fit_model(experiment: Experiment, destination: Path, options: RunOptions) ->
             f"{experiment.request.spec}: a leaking protocol is a diagnostic, and cannot be saved "
             "as a model"
         )
-    refuse_overwriting(destination, experiment.files)
+    refuse_overwriting([destination], experiment.files, "choose another -o")
     with writing_to(destination):
         if destination.is_dir():
             raise IsADirectoryError("it is a folder")
@@ -59,6 +59,7 @@ def fit_model(experiment: Experiment, destination: Path, options: RunOptions) ->
     best = candidates[0] if len(candidates) == 1 else candidates[_select(experiment, options)]
     try:
         with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("ignore", IdleSettingWarning)  # told when the spec was read
             estimator = _train(experiment, best, np.arange(len(experiment.dataset.y)))
     except Exception as error:
         raise FitError(f"{grid.label} failed: {type(error).__name__}: {error}") from error
@@ -105,7 +106,7 @@ def _refuse_unloadable(experiment: Experiment, candidate: Candidate) -> None:
     """A class is judged as it is; what it holds once fitted, by a trial on a few rows."""
     (grid,), y, rng = experiment.grids, experiment.dataset.y, generator("trial")
     bare: Any = experiment.estimator(grid, candidate[1])
-    bare.inner_ = bare.instantiate(seed=0)
+    bare.inner_ = bare.instantiate()
     _loadable_bytes(_package(experiment, candidate, bare), grid.label)
     by_class = [np.flatnonzero(y == label) for label in np.unique(y)]
     rows = [members[sample_rows(len(members), _TRIAL_ROWS_A_CLASS, rng)] for members in by_class]
@@ -143,11 +144,12 @@ def _package(experiment: Experiment, candidate: Candidate, estimator: Classifier
         list(dataset.classes),
         list(spec.dataset.missing),
         spec.dataset.decimal,
-        dataset.has_decimal_commas,
+        dataset.conventions,
         list(spec.dataset.columns),
         spec.dataset.target.column,
         _prototypes(dataset, estimator),
         origin | {"parameters": candidate[1], "sha256": dataset.sha256, "versions": versions()},
+        spec.dataset.encoding,
     )
 
 

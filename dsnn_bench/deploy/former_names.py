@@ -31,7 +31,7 @@ FORMER_NAMES: dict[str, str] = {
 """A module or a class, to its present path. An attribute of a class, to its present name."""
 
 _PACKAGE = "dsnn_bench."
-_SCHEMA = "schema.json"
+SCHEMA = "schema.json"
 
 
 def present_name(path: str) -> str:
@@ -49,7 +49,7 @@ def with_present_names(stored: bytes) -> bytes:
     with zipfile.ZipFile(io.BytesIO(stored)) as old, zipfile.ZipFile(copy, "w") as new:
         for name in old.namelist():
             content = old.read(name)
-            if name == _SCHEMA:
+            if name == SCHEMA:
                 content = json.dumps(json.loads(content, object_hook=_renamed)).encode()
             new.writestr(name, content)
     return copy.getvalue()

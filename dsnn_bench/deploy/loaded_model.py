@@ -4,12 +4,12 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from dsnn_bench.core.arrays import Array, Floats
 from dsnn_bench.core.errors import InputError
 from dsnn_bench.deploy.model_file import SavedModel
-from dsnn_bench.ingest.cells import CellReader
 from dsnn_bench.ingest.new_rows import read_features
 from dsnn_bench.ingest.readers.frames import from_frame
 from dsnn_bench.ingest.source import FRAME
@@ -24,21 +24,20 @@ class LoadedModel:
         self.classes_ = class_values(tuple(saved.classes))
 
     def predict(self, X: pd.DataFrame) -> Array:
-        return self.classes_[self._saved.estimator.predict(self._typed(X))]
+        return self.classes_[self._saved.predict(self._typed(X))[0]]
 
     def predict_proba(self, X: pd.DataFrame) -> Floats:
         """A column for each of `classes_`."""
         if not self._saved.estimator.gives_probabilities():
             raise InputError(f"{self._saved.origin['label']} gives no probabilities")
-        return self._saved.estimator.predict_proba(self._typed(X))
+        return np.asarray(self._saved.predict(self._typed(X))[1])
 
     def _typed(self, X: Any) -> pd.DataFrame:
         if not isinstance(X, pd.DataFrame):
             raise InputError(f"expected a DataFrame with named columns, got a {type(X).__name__}")
         saved = self._saved
         raw = from_frame(FRAME, X, saved.estimator.schema_.names)
-        raw = raw.with_decimal_hint(saved.had_decimal_commas)
-        return read_features(CellReader(raw, saved.missing, saved.decimal), saved.estimator.schema_)
+        return read_features(saved.reader(raw), saved.estimator.schema_)
 
 
 def load_model(path: str | PathLike[str]) -> LoadedModel:

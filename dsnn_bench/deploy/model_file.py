@@ -1,19 +1,33 @@
 """The model file. Loading one builds only types from a fixed list, and runs none of its code."""
 
 import io
+import json
+import logging
+import warnings
 import zipfile
+from contextlib import suppress
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, Self
 
+import pandas as pd
+from sklearn.exceptions import InconsistentVersionWarning
+
+from dsnn_bench.core.arrays import Array, Floats
 from dsnn_bench.core.errors import InputError, listing
-from dsnn_bench.deploy.former_names import with_present_names
+from dsnn_bench.deploy.former_names import SCHEMA, with_present_names
 from dsnn_bench.deploy.trusted_types import TRUSTED_TYPES
+from dsnn_bench.ingest.cells import CellReader
 from dsnn_bench.ingest.readers.files import read_bytes
+from dsnn_bench.ingest.readers.raw import RawTable
 from dsnn_bench.models.base import Classifier
+from dsnn_bench.runner.provenance import versions
+from dsnn_bench.table.dataset import Conventions
+
+log = logging.getLogger(__name__)
 
 FORMAT = "dsnn-bench model"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _MOST_BYTES = 8 * 2**30
 
 
@@ -24,7 +38,7 @@ class SavedModel:
     classes: list[str]
     missing: list[str]
     decimal: str | None
-    had_decimal_commas: bool
+    conventions: Conventions
     columns: list[str]
     """The training file's columns, if it had no header."""
     target: str
@@ -32,6 +46,17 @@ class SavedModel:
     """Arrays of each prototype's `index` among the training rows, `line`, `class` and `row`."""
     origin: dict[str, Any]
     """The experiment, label and settings that it came from, and the library versions."""
+    encoding: str | None = None
+
+    def reader(self, raw: RawTable, decimal: str | None = None) -> CellReader:
+        return CellReader(raw, self.missing, decimal or self.decimal, self.conventions)
+
+    def predict(self, rows: pd.DataFrame) -> tuple[Array, Floats | None]:
+        try:
+            return self.estimator.predict_with_scores(rows)
+        except (ValueError, AttributeError, TypeError, KeyError) as error:
+            advice = _version_advice(self.origin["versions"])
+            raise InputError(f"the model cannot take these rows ({error}){advice}") from None
 
     def to_bytes(self) -> bytes:
         from skops import io as skops
@@ -42,43 +67,75 @@ class SavedModel:
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        from skops import io as skops
-
-        stored = read_bytes(path, _MOST_BYTES, "8 GB")
+        stored, advice = read_bytes(path, _MOST_BYTES, "8 GB"), ""
         try:
-            if (
-                sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(stored)).infolist())
-                > _MOST_BYTES
-            ):
+            archive = zipfile.ZipFile(io.BytesIO(stored))
+            if sum(part.file_size for part in archive.infolist()) > _MOST_BYTES:
                 raise InputError(f"{path}: over the limit of 8 GB once unpacked")
-            stored = with_present_names(stored)
-            if strangers := untrusted_types(stored):
-                raise InputError(
-                    f"{path}: not loaded, as it holds untrusted types: {listing(strangers)}"
-                )
-            content = skops.loads(stored, trusted=sorted(TRUSTED_TYPES))
-            if content.pop("format") != FORMAT:
-                raise ValueError("another program's file")
-            if (version := content.pop("format_version")) not in range(1, FORMAT_VERSION + 1):
+            # Read first and as plain JSON, as another version's objects may not build.
+            schema = json.loads(archive.read(SCHEMA))
+            if (version := _stated(schema, "format_version") or 1) > FORMAT_VERSION:
                 raise InputError(
                     f"{path}: a model in format {version}, but this release reads up to "
                     f"format {FORMAT_VERSION}; upgrade dsnn-bench"
                 )
-            if not isinstance(content["estimator"], Classifier):
-                raise ValueError("it holds no classifier")
-            if version == 1 and (prototypes := content["prototypes"]):
-                prototypes["index"] = prototypes.pop("place")
-            return cls(**content)
+            written = {name: _stated(schema, "origin", "versions", name) for name in versions()}
+            advice = _version_advice(written)
+            stored = with_present_names(stored)
+            if strangers := untrusted_types(stored):
+                problem = f"it holds untrusted types: {listing(strangers)}"
+                raise InputError(f"{path}: not loaded, as {problem}{advice}")
+            model = cls(**_content(stored))
         except InputError:
             raise
         except Exception as error:  # a damaged archive can fail in any way
-            problem = f"{type(error).__name__}: {error}"
+            verdict = (
+                "cannot be loaded" if advice else "not a whole model file from `dsnn-bench fit`"
+            )
             raise InputError(
-                f"{path}: not a whole model file from `dsnn-bench fit` ({problem})"
+                f"{path}: {verdict} ({type(error).__name__}: {error}){advice}"
             ) from None
+        if advice and b'"sklearn.' in archive.read(SCHEMA):
+            log.warning("%s: its predictions may have changed%s", path, advice)
+        return model
 
 
 def untrusted_types(stored: bytes) -> list[str]:
     from skops import io as skops
 
     return sorted(set(skops.get_untrusted_types(data=stored)) - TRUSTED_TYPES)
+
+
+def _content(stored: bytes) -> dict[str, Any]:
+    """The fields of the present format."""
+    from skops import io as skops
+
+    with warnings.catch_warnings(action="ignore", category=InconsistentVersionWarning):
+        content = skops.loads(stored, trusted=sorted(TRUSTED_TYPES))
+    if content.pop("format") != FORMAT or not isinstance(content["estimator"], Classifier):
+        raise ValueError("another program's file")
+    version = content.pop("format_version")
+    if version < 2 and (prototypes := content["prototypes"]):
+        prototypes["index"] = prototypes.pop("place")
+    if version < 3:
+        content["conventions"] = Conventions(content.pop("had_decimal_commas"))
+    return content
+
+
+def _stated(node: Any, *keys: str) -> Any:
+    """A plain value in skops's description of nested dictionaries, if it is there."""
+    with suppress(LookupError, TypeError, ValueError):
+        for key in keys:
+            node = node["content"][key]
+        return json.loads(node["content"])
+    return None
+
+
+def _version_advice(written: dict[str, str | None]) -> str:
+    then, now = written.get("scikit-learn"), versions()["scikit-learn"]
+    if then in (None, now):
+        return ""
+    return (
+        f". It was saved with scikit-learn {then}, and this is {now}; install that version, or "
+        "run `fit` again"
+    )

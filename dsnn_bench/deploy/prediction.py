@@ -9,11 +9,11 @@ import pandas as pd
 
 from dsnn_bench.core.errors import InputError, listing
 from dsnn_bench.deploy.model_file import SavedModel
-from dsnn_bench.ingest.cells import CellReader
 from dsnn_bench.ingest.new_rows import read_features
 from dsnn_bench.ingest.readers.files import read_table
 from dsnn_bench.ingest.readers.layout import Header
 from dsnn_bench.ingest.readers.raw import RawTable
+from dsnn_bench.ingest.readers.text import Encodings
 from dsnn_bench.models.explanation import Explainable
 from dsnn_bench.table.levels import match_all
 
@@ -21,20 +21,23 @@ log = logging.getLogger(__name__)
 
 
 def predict_file(
-    model: SavedModel, data: Path, decimal: str | None, keep: Sequence[str], *, explain: bool
+    model: SavedModel,
+    data: Path,
+    decimal: str | None,
+    encoding: str | None,
+    keep: Sequence[str],
+    *,
+    explain: bool,
 ) -> pd.DataFrame:
     estimator = model.estimator
     if explain and not isinstance(estimator, Explainable):
         raise InputError(
             f"--explain needs prototypes (snn, dsnn or wsnn), not {model.origin['label']}"
         )
-    reader = CellReader(_read(model, data, keep), model.missing, decimal or model.decimal)
+    reader = model.reader(_read(model, data, Encodings(encoding, model.encoding), keep), decimal)
     kept = {column.name: column.texts() for column in reader.find_all(keep)}
     rows = read_features(reader, estimator.schema_)
-    try:
-        predicted, scores = estimator.predict_with_scores(rows)
-    except ValueError as error:
-        raise InputError(f"{data}: the model cannot take these rows: {error}") from None
+    predicted, scores = model.predict(rows)
     output = pd.DataFrame({"prediction": np.array(model.classes, dtype=object)[predicted]})
     if scores is None or not estimator.gives_probabilities():
         log.warning("%s gives no probabilities, so their columns are blank", model.origin["label"])
@@ -57,17 +60,19 @@ def predict_file(
     return pd.concat([pd.DataFrame(kept), *parts], axis=1)
 
 
-def _read(model: SavedModel, data: Path, keep: Sequence[str]) -> RawTable:
+def _read(model: SavedModel, data: Path, encodings: Encodings, keep: Sequence[str]) -> RawTable:
     """If the training file had no header, this one may lack it too, and the target."""
     names = model.estimator.schema_.names
-    raw = read_table(data, Header(expected=[*names, *keep], may_be_absent=bool(model.columns)))
+    header = Header(expected=[*names, *keep], may_be_absent=bool(model.columns))
+    raw = read_table(data, header, encodings)
     if model.columns and (raw.numbered or None in match_all(names, raw.names)):
         unlabelled = [name for name in model.columns if name != model.target]
-        raw = read_table(data, Header(model.columns if raw.width > len(unlabelled) else unlabelled))
+        header = Header(model.columns if raw.width > len(unlabelled) else unlabelled)
+        raw = read_table(data, header, encodings)
     if raw.blank_lines:
         log.warning(
             "%s: no prediction for the empty rows at line %s",
             data,
             listing(map(str, raw.blank_lines)),
         )
-    return raw.with_decimal_hint(model.had_decimal_commas)
+    return raw

@@ -22,14 +22,23 @@ _OURS = {
     "similarity.aggregation": "Aggregation",
     "similarity.gower": "Gower",
     "similarity.partial": "Arc Equality Gap Overlap Partial Presence",
+    "table.dataset": "Conventions",
     "table.falloff": "Inverse Power",
     "table.features": "AsymmetricBinary Binary Circular Fuzzy Linguistic Nominal Numeric Ordinal",
     "table.schema": "Schema",
     "table.table": "Table",
 }
+_DISTANCES = (
+    "BrayCurtis Canberra Chebyshev Dice Euclidean Hamming Haversine Jaccard Mahalanobis Manhattan "
+    "Minkowski RogersTanimoto RussellRao SEuclidean SokalMichener SokalSneath"
+)
 _SCIKIT_LEARN = {
+    "calibration": "_CalibratedClassifier _SigmoidCalibration _TemperatureScaling",
     "ensemble._hist_gradient_boosting.predictor": "TreePredictor",
-    "metrics._dist_metrics": "EuclideanDistance64",
+    "gaussian_process._gpc": "_BinaryGaussianProcessClassifierLaplace",
+    "gaussian_process.kernels": "ConstantKernel Product RBF",
+    "metrics._dist_metrics": " ".join(f"{name}Distance64" for name in _DISTANCES.split()),
+    "neighbors._ball_tree": "BallTree",
     "neighbors._kd_tree": "KDTree",
     "neural_network._stochastic_optimizers": "AdamOptimizer SGDOptimizer",
     "tree._tree": "Tree",

@@ -1,9 +1,8 @@
 """Give a raw column its type, naming the line of any cell that does not fit."""
 
-import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -13,6 +12,7 @@ from dsnn_bench.core.arrays import Floats
 from dsnn_bench.core.errors import CellError, InputError, SettingError, unknown
 from dsnn_bench.ingest.numbers import (
     NOT_A_NUMBER,
+    decimal_mark_of,
     evident_mark,
     is_placeholder,
     read_number,
@@ -20,10 +20,16 @@ from dsnn_bench.ingest.numbers import (
     without_symbol,
 )
 from dsnn_bench.ingest.readers.raw import RawColumn, RawTable
+from dsnn_bench.table.dataset import Conventions
 from dsnn_bench.table.features import Discrete, Feature
-from dsnn_bench.table.levels import in_order, is_marked_missing, match_all, plainly
-
-log = logging.getLogger(__name__)
+from dsnn_bench.table.levels import (
+    TRUTH_VALUES,
+    in_order,
+    is_marked_missing,
+    loosely,
+    match_all,
+    plainly,
+)
 
 
 def known_counts(
@@ -41,6 +47,8 @@ class CellReader:
     table: RawTable
     missing: Sequence[str]
     decimal: str | None
+    training: Conventions = field(default_factory=Conventions)
+    """For further rows."""
 
     def find(self, name: str) -> RawColumn:
         return self.find_all([name])[0]
@@ -50,7 +58,8 @@ class CellReader:
         for name, index in zip(names, match_all(names, self.table.names), strict=True):
             if index is None:
                 problem = unknown("column", name, self.table.names)
-                raise SettingError(f"{self.table.source} has no such column: {problem}")
+                withheld = ". OpenML withholds some; use a full copy" * self.table.may_lack_columns
+                raise SettingError(f"{self.table.source} has no such column: {problem}{withheld}")
             columns.append(self.table.columns[index])
         return columns
 
@@ -60,21 +69,13 @@ class CellReader:
         """In training a level must suit its feature; in prediction a nominal one may be new."""
         if not isinstance(feature, Discrete):
             return self.numbers(column, feature.missing)
+        if declared := self.training.levels_like_missing.get(loosely(column.name)):
+            column = replace(column, declared=tuple(declared))
         levels = self.levels(column, feature.missing)
         cells = levels.value_counts().sort_values(ascending=False, kind="stable").index.tolist()
         with self._locating(column):
             (feature.learn if learning else feature.codes)(cells)
-        if learning and not feature.levels:
-            self.warn_of_lookalikes(column, cells)
         return levels
-
-    def warn_of_lookalikes(self, column: RawColumn, levels: Sequence[str]) -> None:
-        seen: dict[str, str] = {}
-        for level in levels:
-            if (other := seen.setdefault(level.casefold(), level)) != level:
-                where = f"{self.table.source}, column {column.name!r}"
-                log.warning("%s: %r and %r count as different values", where, other, level)
-                return
 
     def levels(self, column: RawColumn, own_missing: Sequence[str] = ()) -> pd.Categorical:
         level_of = {cell: plainly(cell) for cell in known_counts(column, self.missing, own_missing)}
@@ -85,24 +86,47 @@ class CellReader:
 
     def numbers(self, column: RawColumn, own_missing: Sequence[str] = ()) -> Floats:
         known = known_counts(column, self.missing, own_missing)
-        cells = [cell for cell in known if cell.casefold() not in NOT_A_NUMBER]
+        value_of = {c: TRUTH_VALUES[c.casefold()] for c in known if c.casefold() in TRUTH_VALUES}
+        cells = [c for c in known if c.casefold() not in NOT_A_NUMBER and c not in value_of]
         decimal = "." if column.declared else self.decimal
         with self._locating(column):
-            numbers = read_numbers(cells, decimal, commas_nearby=self.has_decimal_commas)
+            numbers = read_numbers(
+                cells, decimal, commas_nearby=self.has_decimal_commas, uses=self._uses(column)
+            )
         markers = {read_number(marker, ".") for marker in (*self.missing, *own_missing)}
-        value_of = {
+        value_of |= {
             c: number for c, number in zip(cells, numbers, strict=True) if number not in markers
         }
         return np.array([value_of.get(cell, np.nan) for cell in column.cells])[column.indices]
 
+    def conventions(self, read: Mapping[RawColumn, Floats | pd.Categorical]) -> Conventions:
+        """What reading these columns has settled."""
+        marks, levels = {}, {}
+        for column, values in read.items():
+            if not isinstance(values, pd.Categorical):
+                marks[loosely(column.name)] = _uses_of_marks(column, values)
+            elif kept := [marker for marker in self.missing if marker in values.categories]:
+                levels[loosely(column.name)] = kept
+        return Conventions(self.has_decimal_commas, marks, levels)
+
     @cached_property
     def has_decimal_commas(self) -> bool:
         """Whether some column of numbers says so or, when none tells, the file's form does."""
+        suggested = self.table.suggests_decimal_commas or self.training.decimal_commas
+        return "," in self._evident_marks or (suggested and "." not in self._evident_marks)
+
+    @cached_property
+    def _evident_marks(self) -> set[str]:
         marks = set()
         for column in self.table.columns:
             cells = [cell for cell in column.cells[:50] if cell and not is_placeholder(cell)]
             marks.add(evident_mark(without_symbol(cells)))
-        return "," in marks or (self.table.suggests_decimal_commas and "." not in marks)
+        return {mark for mark in marks if mark}
+
+    def _uses(self, column: RawColumn) -> dict[str, str]:
+        """Training's marks hold, unless this file is plainly written the other way."""
+        uses = self.training.marks.get(loosely(column.name), {})
+        return {sign: mark for sign, mark in uses.items() if self._evident_marks <= {mark}}
 
     def row_error(self, column: RawColumn, row: int, problem: str) -> InputError:
         where = f"{self.table.source}, line {self.table.lines[row]}, column {column.name!r}"
@@ -118,3 +142,14 @@ class CellReader:
             ]
             row = int(np.isin(column.indices, alike).argmax())
             raise self.row_error(column, row, str(error)) from None
+
+
+def _uses_of_marks(column: RawColumn, values: Floats) -> dict[str, str]:
+    numbers = np.empty(len(column.cells))
+    numbers[column.indices] = values
+    uses = {}
+    for sign in ".,":
+        examples = (at for at, cell in enumerate(column.cells) if sign in cell)
+        if (at := next((at for at in examples if not np.isnan(numbers[at])), None)) is not None:
+            uses[sign] = decimal_mark_of(column.cells[at], numbers[at])
+    return uses

@@ -10,13 +10,16 @@ import pandas as pd
 from dsnn_bench.core.arrays import Bools, Ints
 from dsnn_bench.core.errors import InputError, SettingError, listing, under
 from dsnn_bench.ingest.cells import CellReader
+from dsnn_bench.ingest.copies import codes_of, joined
 from dsnn_bench.ingest.design_columns import read_folds, read_groups, read_times
-from dsnn_bench.ingest.inference import guess_type
+from dsnn_bench.ingest.inference import guess_types
 from dsnn_bench.ingest.readers.raw import RawColumn, RawTable
+from dsnn_bench.ingest.second_header import refuse_second_header
 from dsnn_bench.ingest.source import Source
 from dsnn_bench.ingest.target import quantile_cuts, read_classes
 from dsnn_bench.table.dataset import Dataset
 from dsnn_bench.table.features import Feature
+from dsnn_bench.table.levels import match_all
 
 log = logging.getLogger(__name__)
 
@@ -31,9 +34,12 @@ def load_dataset(
     order: str | None = None,
     fold_column: str | None = None,
 ) -> Dataset:
+    if raw.may_lack_columns:
+        source = _without_withheld(source, raw)
     reader, bins = CellReader(raw, source.missing, source.decimal), source.target.bins
     with under("dataset", "target"):
         target = reader.find(source.target.column)
+        refuse_second_header(reader, target)
         classes = read_classes(reader, target, bins)
         cuts = quantile_cuts(reader, target, bins) if bins else ()
     reader, positions = with_target(reader, target, classes.notna())
@@ -73,9 +79,27 @@ def load_dataset(
         lines=reader.table.lines,
         positions=positions,
         sha256=raw.sha256,
-        has_decimal_commas=reader.has_decimal_commas,
+        conventions=reader.conventions({typed[name][0]: read for name, read in values.items()}),
         **design,
     )
+
+
+def with_duplicates_grouped(dataset: Dataset) -> Dataset:
+    return replace(dataset, groups=joined(codes_of(*dataset.table().values.T), dataset.groups))
+
+
+def _without_withheld(source: Source, raw: RawTable) -> Source:
+    """OpenML holds back the columns that it marks as ignored, or as the rows' identifier."""
+    features = source.features or {}
+    listed = [*features, *source.ignore]
+    absent = [n for n, at in zip(listed, match_all(listed, raw.names), strict=True) if at is None]
+    # Beside declared features, a misspelt name to ignore leaves its column unlisted, and refused.
+    if told := [name for name in absent if name in features or not features]:
+        message = "%s: has no %s; OpenML withholds columns that it marks as ignored or as a row id"
+        log.warning(message, raw.source, listing(map(repr, told)))
+    kept = {name: feature for name, feature in features.items() if name not in absent}
+    ignore = tuple(name for name in source.ignore if name not in absent)
+    return source.model_copy(update={"features": source.features and kept, "ignore": ignore})
 
 
 def with_target(reader: CellReader, target: RawColumn, known: Bools) -> tuple[CellReader, Ints]:
@@ -139,11 +163,11 @@ def _declared(reader: CellReader, roles: dict[RawColumn, str], source: Source) -
 
 
 def _inferred(reader: CellReader, roles: dict[RawColumn, str]) -> Typed:
-    typed = {}
-    for index, column in enumerate(reader.table.columns):
-        if column in roles:
-            continue
-        guess = guess_type(column, reader.missing, is_first=index == 0)
+    """In the order of their names, so that the file's order changes no number."""
+    columns = [column for column in reader.table.columns if column not in roles]
+    guesses, typed = guess_types(columns, reader.missing), {}
+    for column in sorted(columns, key=lambda column: (column.name.casefold(), column.name)):
+        guess = guesses[column.name]
         where = f"{reader.table.source}, column {column.name!r}"
         if guess.feature is None:
             log.warning("%s: left out (%s); list `features` to use it", where, guess.note)

@@ -16,7 +16,7 @@ from dsnn_bench.ingest.source import Source
 from dsnn_bench.ingest.target import class_levels, classes_by_cuts, target_numbers
 from dsnn_bench.table.dataset import Dataset
 from dsnn_bench.table.features import UNSEEN, Nominal
-from dsnn_bench.table.levels import match_all
+from dsnn_bench.table.levels import match_all, match_levels
 from dsnn_bench.table.schema import Schema
 
 log = logging.getLogger(__name__)
@@ -39,8 +39,7 @@ def read_features(reader: CellReader, schema: Schema) -> pd.DataFrame:
 def load_test_set(source: Source, raw: RawTable, training: Dataset, group: str | None) -> Dataset:
     if raw.sha256 == training.sha256:
         raise InputError(f"{raw.source}: the test file is the training file itself")
-    raw = raw.with_decimal_hint(training.has_decimal_commas)
-    reader = CellReader(raw, source.missing, source.decimal)
+    reader = CellReader(raw, source.missing, source.decimal, training.conventions)
     target = reader.find(source.target.column)
     y = _known_classes(reader, target, training)
     reader, positions = with_target(reader, target, y >= 0)
@@ -49,13 +48,8 @@ def load_test_set(source: Source, raw: RawTable, training: Dataset, group: str |
             f"{raw.source}: no row has a {target.name!r}; to label rows, use `predict`"
         )
     groups = read_groups(reader, reader.find(group)) if group else None
-    if groups is not None and (shared := set(groups.categories) & set(training.group_names)):
-        log.warning(
-            "%s: %d of its %d groups are also in the training file, which flatters the test scores",
-            *(raw.source, len(shared), len(groups.categories)),
-        )
     schema = training.schema()
-    test_set = replace(
+    return replace(
         training,
         frame=read_features(reader, schema),
         settled=schema,
@@ -64,24 +58,10 @@ def load_test_set(source: Source, raw: RawTable, training: Dataset, group: str |
         positions=positions,
         sha256=raw.sha256,
         groups=None if groups is None else groups.codes.astype(int),
+        group_names=() if groups is None else tuple(groups.categories),
         times=None,
         folds=None,
     )
-    _warn_of_copied_rows(raw.source, test_set, training)
-    return test_set
-
-
-def _warn_of_copied_rows(source: str, test_set: Dataset, training: Dataset) -> None:
-    """Rows of few, coarse columns coincide by chance, but then also within the training file."""
-    tested, trained = (
-        pd.util.hash_pandas_object(pd.DataFrame(np.c_[one.table().values, one.y]), index=False)
-        for one in (test_set, training)
-    )
-    if (copies := tested.isin(trained)).mean() > 2 * trained.duplicated(keep=False).mean() + 0.02:
-        log.warning(
-            "%s: %d of its %d rows are also in the training file, which flatters the test scores",
-            *(source, copies.sum(), len(copies)),
-        )
 
 
 def _known_classes(reader: CellReader, column: RawColumn, training: Dataset) -> Ints:
@@ -89,7 +69,7 @@ def _known_classes(reader: CellReader, column: RawColumn, training: Dataset) -> 
     if training.cuts:
         return classes_by_cuts(target_numbers(reader, column), training.cuts).codes.astype(int)
     levels = class_levels(reader, column)
-    indices = match_all(levels.categories, training.classes)
+    indices = match_levels(levels.categories.tolist(), training.classes)
     if None in indices:
         stranger = levels.categories[indices.index(None)]
         (undotted,) = match_all([stranger.rstrip(".")], training.classes)

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from dsnn_bench.core.errors import CellError
 
@@ -13,6 +13,10 @@ NOT_A_NUMBER = frozenset({"na", "n/a", "nan", "null", "#n/a", "<na>"})
 _PLACEHOLDERS = NOT_A_NUMBER | {"?", "-", "--", "–", "—", ".", "..", "*", "n.a.", "na.", "n.d."}
 _PLACEHOLDER_WORDS = {"none", "nil", "missing", "unknown", "not available"}
 _SYMBOLS = "%$€£¥"
+
+
+class TypedNumber(str):
+    """It arrived as a number, so its point is the decimal mark, whatever other cells use."""
 
 
 def _spelling(decimal: str, thousands: str) -> re.Pattern[str]:
@@ -28,6 +32,8 @@ _SPELLINGS = {".": _spelling(".", ","), ",": _spelling(",", ".")}
 
 def read_number(cell: str, decimal: str) -> float | None:
     """The cell's value if `decimal` is its decimal mark, else None."""
+    if isinstance(cell, TypedNumber):
+        decimal = "."
     if not _SPELLINGS[decimal].fullmatch(cell):
         return None
     digits = re.sub(rf"[^0-9eE+\-{decimal}]", "", cell.replace("\u2212", "-"))
@@ -70,13 +76,23 @@ def evident_mark(cells: Sequence[str]) -> str | None:
     return fitting[0] if len(fitting) == 1 else None
 
 
+def decimal_mark_of(cell: str, number: float) -> str:
+    """The one under which the cell was read as this number."""
+    return "." if read_number(without_symbol([cell])[0], ".") == number else ","
+
+
 def read_numbers(
-    cells: Sequence[str], decimal: str | None = None, *, commas_nearby: bool = False
+    cells: Sequence[str],
+    decimal: str | None = None,
+    *,
+    commas_nearby: bool = False,
+    uses: Mapping[str, str] | None = None,
 ) -> list[float]:
     """Read one column's distinct cells, all with the same decimal mark.
 
     The column itself must settle the mark, unless `decimal` does. `commas_nearby` says that other
-    columns use decimal commas, which makes `1.234` as doubtful as `1,234` always is.
+    columns use decimal commas, which makes `1.234` as doubtful as `1,234` always is. What
+    is still open is read by the `uses` that the marks had in training.
 
     >>> read_numbers(["1,234", "0,5"]), read_numbers(["1,234", "0.5"])
     ([1.234, 0.5], [1234.0, 0.5])
@@ -94,6 +110,8 @@ def read_numbers(
         raise CellError(cell, "is not a finite number; correct it, or add it to `missing`")
     for cell, first, last in zip(cells, whole[0], whole[-1], strict=True):
         if first != last:
+            if settled := (uses or {}).get("," if "," in cell else "."):
+                return read_numbers(cells, settled)
             raise CellError(
                 cell,
                 f"could be {first:g} or {last:g}; name the decimal mark with "

@@ -9,12 +9,13 @@ import pandas as pd
 from pydantic import BeforeValidator, Field, model_validator
 
 from dsnn_bench.core.errors import SettingError
-from dsnn_bench.core.settings import Section
+from dsnn_bench.core.settings import CheckedBy, Section
 from dsnn_bench.ingest.readers.files import read_table
 from dsnn_bench.ingest.readers.frames import from_frame
 from dsnn_bench.ingest.readers.layout import Header
 from dsnn_bench.ingest.readers.openml import read_openml
 from dsnn_bench.ingest.readers.raw import RawTable
+from dsnn_bench.ingest.readers.text import Encodings, check_encoding
 from dsnn_bench.table.features import Features, Text, Texts
 
 FRAME = "DataFrame"
@@ -46,12 +47,16 @@ class Source(Section):
     """Cells that mean missing, in every column. An empty cell always does."""
     decimal: Literal[".", ","] | None = None
     """The decimal mark, if the numbers themselves do not settle it."""
+    encoding: Annotated[str, CheckedBy(check_encoding, {"type": "string"})] | None = None
+    """Such as cp1250, for text that is neither Unicode nor Windows-1252."""
     columns: Texts = ()
     """The columns' names, for a file with no header."""
     ignore: Texts = ()
     """Columns to leave out."""
     features: Features | None = None
     """Each column's type. Leave it out to infer them all."""
+    reviewed: Texts = ()
+    """Columns that you have found to be right as they are. They get no findings."""
     same_as: Text | None = None
     """The name of an experiment on the same cases, so that a ranking counts the two once."""
 
@@ -68,13 +73,22 @@ class Source(Section):
         design: Sequence[str] = (),
     ) -> RawTable:
         """`design` names the columns that say how to split the rows."""
-        expected = [self.target.column, *(self.features or ()), *self.ignore, *design]
+        header = self._header(design)
         if isinstance(replacement, pd.DataFrame):
-            return from_frame(FRAME, replacement, expected)
+            return from_frame(FRAME, replacement, header.expected)
         if replacement is None and self.openml:
             return read_openml(self.openml)
         path = replacement or located(folder, self.path or "")
-        return read_table(path, Header(self.columns, expected))
+        return read_table(path, header, Encodings(self.encoding))
+
+    def read_test(self, folder: Path, design: Sequence[str]) -> RawTable:
+        path = located(folder, self.test or "")
+        return read_table(path, self._header(design), Encodings(legacy=self.encoding))
+
+    def _header(self, design: Sequence[str]) -> Header:
+        return Header(
+            self.columns, [self.target.column, *(self.features or ()), *self.ignore, *design]
+        )
 
 
 def located(folder: Path, written: str) -> Path:

@@ -1,6 +1,5 @@
 """Turn the target column into classes."""
 
-import logging
 from itertools import pairwise
 
 import numpy as np
@@ -10,15 +9,12 @@ from dsnn_bench.core.arrays import Floats
 from dsnn_bench.core.errors import SettingError
 from dsnn_bench.ingest.cells import CellReader
 from dsnn_bench.ingest.numbers import (
-    NOT_A_NUMBER,
     is_number,
     is_placeholder,
     is_whole,
     without_symbol,
 )
 from dsnn_bench.ingest.readers.raw import RawColumn
-
-log = logging.getLogger(__name__)
 
 _MOST_NUMERIC_CLASSES = 30
 
@@ -38,10 +34,6 @@ def read_classes(reader: CellReader, column: RawColumn, bins: int | None) -> pd.
             f"{column.name!r} has {len(classes.categories)} different values in {len(classes)} "
             "rows, too many to be classes; is it the right column?"
         )
-    for name in doubtful_classes(classes):
-        where = f"{reader.table.source}, column {column.name!r}"
-        log.warning("%s: %r counts as a class; add it to `missing` if it is not", where, name)
-    reader.warn_of_lookalikes(column, classes.categories.tolist())
     return classes
 
 
@@ -52,10 +44,6 @@ def looks_continuous(reader: CellReader, column: RawColumn) -> bool:
     if not all(map(is_whole, levels)):
         return len(levels) > 10
     return len(levels) > max(_MOST_NUMERIC_CLASSES, len(column.indices) / 20)
-
-
-def doubtful_classes(classes: pd.Categorical) -> list[str]:
-    return [name for name in classes.categories if name.casefold() in NOT_A_NUMBER]
 
 
 def class_levels(reader: CellReader, column: RawColumn) -> pd.Categorical:

@@ -1,5 +1,7 @@
 """What every model shares: imputation inside the fit, classes, seeds, hints for the runner."""
 
+import warnings
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, NamedTuple, Self
 
@@ -20,6 +22,14 @@ from dsnn_bench.table.table import Table
 
 RandomState = Annotated[Any, CheckedBy(check_random_state, {"type": "integer"})]
 _ROWS_PREDICTED_AT_ONCE = 2048
+
+
+class IdleSettingWarning(UserWarning):
+    pass
+
+
+def idle_unless(condition: object, when: str, settings: Iterable[str]) -> dict[str, str]:
+    return {} if condition else dict.fromkeys(settings, when)
 
 
 class Size(NamedTuple):
@@ -97,6 +107,10 @@ class Classifier(ClassifierMixin, Model):
     def check_columns(self, table: Table) -> None:
         """Raise a `SettingError` if the settings do not suit this table's columns."""
 
+    def idle_settings(self) -> dict[str, str]:
+        """The settings that the others leave with no effect, and when each would have one."""
+        return {}
+
     def footprint(self, size: Size) -> Footprint:
         return Footprint(32.0 * size.rows * size.encoded, "encode")
 
@@ -110,6 +124,11 @@ class Classifier(ClassifierMixin, Model):
 
     def fit(self, X: Any, y: Any) -> Self:
         table = self._learn_table(X)
+        for name, when in self.idle_settings().items():
+            if getattr(self, name) != getattr(type(self), name):
+                warnings.warn(
+                    f"`{name}` has no effect; it would {when}", IdleSettingWarning, stacklevel=2
+                )
         if y is None:
             raise InputError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None"

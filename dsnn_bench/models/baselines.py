@@ -3,20 +3,21 @@
 import copy
 from dataclasses import dataclass
 from functools import partial
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
+from pydantic import Field
 from sklearn import ensemble, linear_model, neighbors
 from sklearn.utils.class_weight import compute_sample_weight
 
 from dsnn_bench.core.arrays import Floats, Ints, largest_first, one_hot
 from dsnn_bench.core.fingerprint import fingerprint
 from dsnn_bench.core.seeds import generator
-from dsnn_bench.core.settings import Amount, Count, Positive, capped
+from dsnn_bench.core.settings import Amount, Count, capped
 from dsnn_bench.core.sharing import recall
 from dsnn_bench.learning.encoding import Encoding
 from dsnn_bench.models.base import Footprint, Size, margins_by_class
-from dsnn_bench.models.encoded import EncodedClassifier
+from dsnn_bench.models.encoded import ENCODING_SETTINGS, EncodedClassifier
 from dsnn_bench.similarity.gower import Gower
 from dsnn_bench.similarity.transformer import SimilaritySettings
 from dsnn_bench.table.table import Table
@@ -34,6 +35,12 @@ class KNNClassifier(SimilaritySettings, EncodedClassifier):
 
     def _needs_complete_rows(self) -> bool:
         return self.metric != "gower"
+
+    def idle_settings(self) -> dict[str, str]:
+        if self.metric == "gower":
+            of_encoding = dict.fromkeys(ENCODING_SETTINGS, "with `metric: euclidean`")
+            return of_encoding | self._idle_similarity_settings()
+        return self._idle_similarity_settings("with `metric: gower`")
 
     def _fit(self, table: Table, y: Ints, seed: int) -> None:
         self.count_ = capped(self.neighbors, len(table), len(table), "neighbors")
@@ -110,7 +117,7 @@ class LinearClassifier(EncodedClassifier):
 
     effort = 0.2
     loss: Literal["logistic", "squared"] = "logistic"
-    C: Positive = 1.0
+    C: Annotated[float, Field(gt=0)] = 1.0
 
     def gives_probabilities(self) -> bool:
         return self.loss == "logistic"
@@ -120,7 +127,9 @@ class LinearClassifier(EncodedClassifier):
 
     def _fit(self, table: Table, y: Ints, seed: int) -> None:
         if self.loss == "logistic":
-            self.linear_ = linear_model.LogisticRegression(C=self.C, max_iter=1000)
+            self.linear_ = linear_model.LogisticRegression(max_iter=1000)
+            is_renamed = "alpha" in self.linear_.get_params()  # from scikit-learn 1.10
+            self.linear_.set_params(**{"alpha": 1 / self.C} if is_renamed else {"C": self.C})
         else:
             self.linear_ = linear_model.RidgeClassifier(alpha=1 / (2 * self.C))
         self.linear_.set_params(class_weight=self._weights_by_index())

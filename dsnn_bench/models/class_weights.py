@@ -8,7 +8,7 @@ import numpy as np
 from dsnn_bench.core.arrays import Array, Floats, Ints
 from dsnn_bench.core.errors import SettingError, unknown
 from dsnn_bench.core.settings import CheckedBy
-from dsnn_bench.table.levels import as_text
+from dsnn_bench.table.levels import as_text, match_levels
 
 BALANCED = "balanced"
 
@@ -33,7 +33,12 @@ def class_weights(setting: Any, classes: Array, y: Ints) -> Floats:
     """A class that a mapping leaves out weighs 1."""
     if setting == BALANCED:
         return len(y) / (len(classes) * np.bincount(y))
-    names, given = list(map(as_text, classes)), {as_text(k): v for k, v in setting.items()}
+    names, keys = list(map(as_text, classes)), list(map(as_text, setting))
+    spelt = [
+        key if at is None else names[at]
+        for key, at in zip(keys, match_levels(keys, names), strict=True)
+    ]
+    given = dict(zip(spelt, setting.values(), strict=True))
     # As in scikit-learn, a mapping that weighs every class may name others: a fold can lack one.
     if (strangers := [name for name in given if name not in names]) and set(names) - set(given):
         raise SettingError(unknown("class", strangers[0], names), ("class_weight",))

@@ -7,6 +7,8 @@ from dsnn_bench.learning.encoding import Encoder, NumericEncoding, Scale
 from dsnn_bench.models.base import Classifier
 from dsnn_bench.table.table import Table
 
+ENCODING_SETTINGS = ("encode", "scale")
+
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class EncodedClassifier(Classifier):

@@ -1,45 +1,27 @@
 """Any scikit-learn-compatible classifier, named by its import path."""
 
-import importlib
+import copy
 import inspect
-import sys
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import has_fit_parameter
 
 from dsnn_bench.core.arrays import Floats, Ints
 from dsnn_bench.core.errors import SettingError, under, unknown
 from dsnn_bench.learning.encoding import Encoder, Encoding, Scale
 from dsnn_bench.learning.imputation import MISSING_LEVEL
-from dsnn_bench.models.base import Classifier, margins_by_class
+from dsnn_bench.models.base import Classifier
 from dsnn_bench.models.class_weights import reweighted
+from dsnn_bench.models.foreign.answers import (
+    checked_classes,
+    checked_margins,
+    checked_probabilities,
+    in_class_order,
+)
+from dsnn_bench.models.foreign.code import find_classifier
+from dsnn_bench.models.foreign.seeding import SEED, global_seed, seed_argument, takes_any_argument
 from dsnn_bench.table.table import Table
-
-
-def find_classifier(path: str) -> type:
-    """Import the class, and refuse anything but a classifier before it is ever called."""
-    module_name, _, name = path.rpartition(".")
-    if not module_name or not all(part.isidentifier() for part in path.split(".")):
-        raise SettingError(f"expected a class such as sklearn.svm.SVC, got {path!r}")
-    not_a_classifier = SettingError(f"{path} is not a scikit-learn-compatible classifier class")
-    if path.split(".")[0] in sys.stdlib_module_names or "__main__" in path:
-        raise not_a_classifier
-    try:
-        module = importlib.import_module(module_name)
-    except Exception as error:
-        raise SettingError(f"cannot import {module_name} ({error}); is it installed?") from None
-    if not hasattr(module, name):
-        raise SettingError(unknown("class", name, [n for n in dir(module) if n[0].isupper()]))
-    found = getattr(module, name)
-    if not inspect.isclass(found) or not all(hasattr(found, m) for m in ("fit", "get_params")):
-        raise not_a_classifier
-    declared = getattr(found, "_estimator_type", None) == "classifier"
-    if not (issubclass(found, ClassifierMixin) or declared or name.endswith("Classifier")):
-        raise not_a_classifier
-    return found
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -47,6 +29,7 @@ class ExternalClassifier(Classifier):
     """Any scikit-learn-compatible classifier, behind our preprocessing."""
 
     effort = 3.0
+    _seed = 0
     estimator: str = "sklearn.linear_model.LogisticRegression"
     params: dict[str, Any] | None = None
     encode: Encoding = "onehot"
@@ -55,14 +38,15 @@ class ExternalClassifier(Classifier):
     def check_settings(self) -> None:
         super().check_settings()
         with under("estimator"):
-            accepted = inspect.signature(find_classifier(self.estimator)).parameters
-        if not any(parameter.kind == parameter.VAR_KEYWORD for parameter in accepted.values()):
+            kind = find_classifier(self.estimator)
+        if not takes_any_argument(kind):
+            accepted = inspect.signature(kind).parameters
             for name in self.params or {}:
                 if name not in accepted:
                     raise SettingError(unknown("parameter", name, accepted), ("params", name))
         try:
             # scikit-learn's own classes can check their values without any data.
-            inner = self.instantiate(seed=0)
+            inner = self.instantiate()
             if hasattr(inner, "_parameter_constraints"):
                 inner._validate_params()
         except (TypeError, ValueError) as error:
@@ -74,15 +58,23 @@ class ExternalClassifier(Classifier):
                 problem = f"{self.estimator} takes no weights, and gives no probabilities to weigh"
                 raise SettingError(problem, ("class_weight",))
 
-    def instantiate(self, seed: int, categorical: list[str] | None = None) -> Any:
-        kind = find_classifier(self.estimator)
-        offered = {"random_state": seed, "cat_features": categorical}
+    def instantiate(self, seed: int | None = None, categorical: list[str] | None = None) -> Any:
+        kind, params = find_classifier(self.estimator), _with_integer_keys(self.params or {})
         accepted = inspect.signature(kind).parameters
-        ours = {name: value for name, value in offered.items() if name in accepted}
-        return kind(**ours | (self.params or {}))
+        if "cat_features" in accepted:
+            params.setdefault("cat_features", categorical)
+        if (name := seed_argument(kind, params)) and (seed is not None or name in accepted):
+            params[name] = self._seed if seed is None else seed
+        for name in ("class_weight", "class_weights"):
+            if isinstance(weights := params.get(name), dict) and hasattr(self, "classes_"):
+                # It sees indices among this fold's classes, of which one may be absent.
+                params[name] = {
+                    at: weights.get(c, 1) for at, c in enumerate(self.classes_.tolist())
+                }
+        return kind(**params)
 
     def gives_probabilities(self) -> bool:
-        inner = self.inner_ if hasattr(self, "inner_") else self.instantiate(seed=0)
+        inner = self.inner_ if hasattr(self, "inner_") else self.instantiate()
         return hasattr(inner, "predict_proba")
 
     def _trains_with_weights(self) -> bool:
@@ -99,11 +91,21 @@ class ExternalClassifier(Classifier):
         inputs, categorical = self._inputs(table, matrix), None
         if self.encode == "native":
             categorical = inputs.select_dtypes("category").columns.tolist()
-        self.inner_ = self.instantiate(seed, categorical)
-        if self.class_weight is not None and self._trains_with_weights():
-            self.inner_.fit(inputs, y, sample_weight=self.class_weights_[y])
-        else:
-            self.inner_.fit(inputs, y)
+        weighs = self.class_weight is not None and self._trains_with_weights()
+        weights = {"sample_weight": self.class_weights_[y]} if weighs else {}
+
+        def train(own_seed: int | None) -> None:
+            self.inner_ = self.instantiate(own_seed, categorical)
+            self.inner_.fit(inputs, y, **weights)
+
+        self._seed = seed
+        with global_seed(seed):
+            try:
+                train(seed)
+            except (TypeError, ValueError) as error:
+                if SEED not in str(error):
+                    raise
+                train(None)  # its **kwargs went on to something that takes no seed
 
     def _inputs(self, table: Table, matrix: Floats) -> Any:
         if self.encode != "native":
@@ -119,12 +121,35 @@ class ExternalClassifier(Classifier):
         return frame
 
     def _decide(self, table: Table) -> tuple[Ints, Floats | None]:
-        inputs, scores = self._inputs(table, self.encoder_.matrix(table)), None
-        if self.gives_probabilities():
-            scores = np.asarray(self.inner_.predict_proba(inputs), dtype=float)
-            if self.class_weight is not None and not self._trains_with_weights():
-                scores = reweighted(scores, self.class_weights_)
-                return scores.argmax(axis=1), scores
-        elif hasattr(self.inner_, "decision_function"):
-            scores = margins_by_class(np.asarray(self.inner_.decision_function(inputs)))
-        return np.ravel(self.inner_.predict(inputs)).astype(int), scores
+        inputs, inner = self._inputs(table, self.encoder_.matrix(table)), self.inner_
+        shape, scores = (len(table), len(self.classes_)), None
+        with global_seed(self._seed):
+            if self.gives_probabilities():
+                scores = in_class_order(
+                    checked_probabilities(inner.predict_proba(inputs), *shape), inner
+                )
+                if self.class_weight is not None and not self._trains_with_weights():
+                    scores = reweighted(scores, self.class_weights_)
+                    return scores.argmax(axis=1), scores
+            elif self._gives_margins():
+                scores = in_class_order(
+                    checked_margins(inner.decision_function(inputs), *shape), inner
+                )
+            return checked_classes(inner.predict(inputs), *shape), scores
+
+    def _gives_margins(self) -> bool:
+        """For each class. An SVM can be set to give one for each pair of classes."""
+        by_pair = getattr(self.inner_, "decision_function_shape", None) == "ovo"
+        return hasattr(self.inner_, "decision_function") and not (
+            by_pair and len(self.classes_) > 2
+        )
+
+
+def _with_integer_keys(value: Any) -> Any:
+    """A spec's keys are all text. It is a copy, so that no fit can change the next one's."""
+    if not isinstance(value, dict):
+        return copy.deepcopy(value)
+    return {
+        int(key) if isinstance(key, str) and key.isdecimal() else key: _with_integer_keys(item)
+        for key, item in value.items()
+    }

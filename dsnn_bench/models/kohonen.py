@@ -20,7 +20,7 @@ from dsnn_bench.learning.som.lattice import (
 )
 from dsnn_bench.learning.som.moves import NominalUpdate, UpdateRules
 from dsnn_bench.learning.som.training import FINAL_RADIUS, FINAL_RATE, RATE, MapSchedule, train_map
-from dsnn_bench.models.base import Classifier, Footprint, Model, Size
+from dsnn_bench.models.base import Classifier, Footprint, Model, Size, idle_unless
 from dsnn_bench.similarity.gower import Gower, column_weights
 from dsnn_bench.similarity.transformer import SimilaritySettings
 from dsnn_bench.table.features import (
@@ -160,6 +160,22 @@ class SOMClassifier(Map, Classifier):
         around = np.exp(-np.sqrt(2 * squared_distances(self.lattice_.side))) @ self.counts_ + 1e-12
         votes = self.counts_ + around / around.sum(axis=1, keepdims=True)
         self.unit_probabilities_ = votes / votes.sum(axis=1, keepdims=True)
+
+    def idle_settings(self) -> dict[str, str]:
+        is_native = self.encode == "native"
+        of_types = [
+            "measure",
+            "aggregation",
+            "power",
+            "nominal_update",
+            "carry_remainder",
+            "linguistic",
+        ]
+        return (
+            self._idle_similarity_settings()
+            | idle_unless(is_native, "with `encode: native`", of_types)
+            | idle_unless(not is_native, "with another `encode`", ["scale"])
+        )
 
     def _scores(self, table: Table) -> Floats:
         return self.unit_probabilities_[self._best_units(table)]

@@ -1,7 +1,7 @@
 """The similarity neural network and its deep extension."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Annotated, Any, Literal, get_args
 
 import numpy as np
@@ -20,10 +20,11 @@ from dsnn_bench.core.settings import (
 )
 from dsnn_bench.learning.clustering import distinct_rows
 from dsnn_bench.learning.network.projection import Projection
+from dsnn_bench.learning.network.trainer import Training
 from dsnn_bench.learning.snn.prototypes import PrototypeMethod
 from dsnn_bench.learning.snn.readout import fit_readout
 from dsnn_bench.learning.snn.similarity_layer import LayerOptions, Weighting, fit_similarity_layer
-from dsnn_bench.models.base import Classifier, Footprint, Size
+from dsnn_bench.models.base import Classifier, Footprint, Size, idle_unless
 from dsnn_bench.models.explanation import Explainable
 from dsnn_bench.models.network_mixin import (
     Hidden,
@@ -126,6 +127,15 @@ class SNNClassifier(SimilarityNetwork):
     ridge: NonNegative | None = None
     rotate: bool = True
 
+    def idle_settings(self) -> dict[str, str]:
+        descends, training = self.solver == "gradient", [field.name for field in fields(Training)]
+        return (
+            self._idle_similarity_settings()
+            | idle_unless(descends, "with `solver: gradient`", ["rotate", *training])
+            | idle_unless(not descends, "with `solver: normal`", ["ridge"])
+            | dict.fromkeys(["unit", "dropout", "inverted_dropout"], "in `dsnn`'s hidden layers")
+        )
+
     def _fit(self, table: Table, y: Ints, seed: int) -> None:
         inputs = self._fit_layer(table, y, seed)
         if self.solver == "normal":
@@ -151,6 +161,9 @@ class DSNNClassifier(SimilarityNetwork):
     effort = 4.0
     hidden: Hidden = 800
     components: Count | None = 96
+
+    def idle_settings(self) -> dict[str, str]:
+        return self._idle_similarity_settings()
 
     def _fit(self, table: Table, y: Ints, seed: int) -> None:
         inputs = self._fit_layer(table, y, seed)

@@ -8,8 +8,8 @@ from sklearn.svm import SVC
 from dsnn_bench.core.arrays import Floats, Ints
 from dsnn_bench.core.settings import Count, Positive
 from dsnn_bench.core.sharing import shared
-from dsnn_bench.models.base import Footprint, Size, margins_by_class
-from dsnn_bench.models.encoded import EncodedClassifier
+from dsnn_bench.models.base import Footprint, Size, idle_unless, margins_by_class
+from dsnn_bench.models.encoded import ENCODING_SETTINGS, EncodedClassifier
 from dsnn_bench.similarity.gower import Gower, GowerOptions
 from dsnn_bench.similarity.transformer import SimilaritySettings
 from dsnn_bench.table.table import Table
@@ -35,6 +35,14 @@ class SVMClassifier(SimilaritySettings, EncodedClassifier):
 
     def _needs_complete_rows(self) -> bool:
         return self.kernel != "gower"
+
+    def idle_settings(self) -> dict[str, str]:
+        by_gower = self.kernel == "gower"
+        return (
+            self._idle_similarity_settings(None if by_gower else "with `kernel: gower`")
+            | idle_unless(not by_gower, "with another `kernel`", ["gamma", *ENCODING_SETTINGS])
+            | idle_unless(self.kernel == "poly", "with `kernel: poly`", ["degree"])
+        )
 
     def check_columns(self, table: Table) -> None:
         Gower.fit(table, self._gower_options(kernel=self.kernel == "gower"))

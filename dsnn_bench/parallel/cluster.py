@@ -5,6 +5,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -17,6 +18,7 @@ log = logging.getLogger(__name__)
 
 _CONNECT_SECONDS = 5
 _CALLS_A_THREAD = 2  # one runs, and the next is already there
+_OTHER_CODE = "lacks this version of dsnn-bench or of its libraries; install the same ones there"
 
 
 @dataclass(frozen=True)
@@ -43,14 +45,17 @@ class ClusterPool:
         self, function: Callable[..., T], items: Iterator[Any], common: list[Any]
     ) -> Generator[T]:
         under_way = as_completed(loop=self.client.loop)
+        checked = partial(_if_same_code, self.code_version, self.code_version(), function)
         try:
             while True:
                 slots = _CALLS_A_THREAD * max(1, sum(self.client.nthreads().values()))
                 for item in islice(items, max(0, slots - under_way.count())):
-                    under_way.add(self.client.submit(function, *common, item, pure=False))
+                    under_way.add(self.client.submit(checked, *common, item, pure=False))
                 if under_way.is_empty():
                     return
-                yield next(under_way).result()
+                if (call := next(under_way)).status == "error":
+                    self._check_workers()  # one that joined late may be unable to read the call
+                yield call.result()
         finally:
             under_way.clear()  # Dask drops the calls that nobody waits for
 
@@ -60,13 +65,22 @@ class ClusterPool:
         if not self.client.nthreads():
             log.warning("%s: waiting for a worker to join", self.address)
             self.client.wait_for_workers(1)
+        self._check_workers()
+
+    def _check_workers(self) -> None:
         for worker, found in self.client.run(self.code_version, on_error="return").items():
             has_just_died = isinstance(found, OSError)
             if found != self.code_version() and not has_just_died:
-                raise InputError(
-                    f"worker {worker} lacks this version of dsnn-bench or of its libraries; "
-                    "install the same ones there"
-                )
+                raise InputError(f"worker {worker} {_OTHER_CODE}")
+
+
+def _if_same_code(
+    code_version: Callable[[], str], expected: str, function: Callable[..., T], *arguments: Any
+) -> T:
+    """Every call checks, as a worker may join or be replaced at any time."""
+    if code_version() != expected:
+        raise InputError(f"a worker {_OTHER_CODE}")
+    return function(*arguments)
 
 
 @contextmanager

@@ -10,7 +10,6 @@ from concurrent.futures.process import BrokenProcessPool
 from typing import Any, Protocol, TypeVar
 
 import joblib
-import numpy as np
 
 from dsnn_bench.core.errors import InputError
 
@@ -53,7 +52,6 @@ class LocalPool:
 def _serve(parent: int) -> None:
     """In each worker: leave Ctrl-C to the parent, and do not outlive it if it is killed."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    np.random.seed()  # forks of one server would give an unseeded `estimator:` the same draws
 
     def watch() -> None:
         import psutil

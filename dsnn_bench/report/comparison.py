@@ -6,25 +6,21 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from dsnn_bench.core.errors import InputError
-from dsnn_bench.core.files import write_together, writing_to
 from dsnn_bench.core.spreadsheets import to_csv
 from dsnn_bench.report import wording
 from dsnn_bench.report.figures.canvas import Drawing
 from dsnn_bench.report.figures.critical_difference import paint_ranks
 from dsnn_bench.report.folder import readable_files
+from dsnn_bench.report.ownership import RANKS, RANKS_FIGURE, comparison_folder, study_folder
 from dsnn_bench.report.page import render
 from dsnn_bench.report.tables import Line, TextTable
 from dsnn_bench.scoring.metrics import Metric
 from dsnn_bench.scoring.ranking import ENOUGH_DATASETS, Ranking, TooFewToRankError, rank_models
 from dsnn_bench.scoring.significance import LEVEL
-from dsnn_bench.scoring.stored.results import Results, holds_run
+from dsnn_bench.scoring.stored.results import Results
 from dsnn_bench.scoring.stored.study_results import COMPARISON, StudyResults
 
 log = logging.getLogger(__name__)
-
-_FIGURE = "critical_difference"
-_FILES = ("ranks.csv", "report.html", "table.md", "table.tex", f"{_FIGURE}.png", f"{_FIGURE}.pdf")
 
 
 def publish_study(study: StudyResults) -> list[TextTable]:
@@ -35,10 +31,8 @@ def publish_study(study: StudyResults) -> list[TextTable]:
 
 def list_runs(study: StudyResults) -> None:
     """And withdraw the comparison, which must not pass for that of these runs."""
-    write_together(study.folder, study.files())
-    with writing_to(study.folder):
-        for name in _FILES:
-            (study.folder / COMPARISON / name).unlink(missing_ok=True)
+    study_folder(study.folder).write(study.files())
+    comparison_folder(study.folder / COMPARISON).write({})
 
 
 def publish_comparison(
@@ -50,13 +44,12 @@ def publish_comparison(
     except TooFewToRankError as error:
         log.warning("too few to compare: %s", error)
         return []
-    if holds_run(folder):
-        raise InputError(f"{folder} holds a run; draw the comparison elsewhere with --out")
+    destination = comparison_folder(folder)
     caption = (
         f"Mean ranks by {ranking.metric.noun}; lower is better. A bar joins models that "
         "Nemenyi's test cannot tell apart."
     )
-    picture = Drawing(_FIGURE, caption, partial(paint_ranks, ranking))()
+    picture = Drawing(RANKS_FIGURE, caption, partial(paint_ranks, ranking))()
     cautions = _cautions(ranking)
     tables = [rank_table(ranking), _nemenyi_table(ranking)]
     page = render(
@@ -67,8 +60,8 @@ def publish_comparison(
         picture=picture,
         tables=tables,
     )
-    stored = {"ranks.csv": to_csv(ranking.frame())}
-    write_together(folder, readable_files(tables, [picture], page) | stored)
+    stored = {RANKS: to_csv(ranking.frame())}
+    destination.write(readable_files(tables, [picture], page) | stored)
     for caution in cautions:
         log.warning("%s", caution)
     return tables[:1]
@@ -110,6 +103,8 @@ def _cautions(ranking: Ranking) -> list[str]:
             f"These runs have different primary metrics, so {ranking.metric.noun} ranks them; "
             "choose one with `report --metric`."
         )
+    if ranking.doubtful:
+        found.append(f"See the warnings in the reports of {', '.join(ranking.doubtful)}.")
     if ranking.absent:
         found.append(f"These datasets have no run, and are left out: {', '.join(ranking.absent)}.")
     return found

@@ -18,13 +18,8 @@ from dsnn_bench.report.figures.scores import (
     paint_side_by_side,
 )
 from dsnn_bench.report.task_parts import diagnostic_drawings
-from dsnn_bench.scoring.metrics import METRICS
 from dsnn_bench.scoring.stored.results import Results
 
-FIGURE_FILE = re.compile(
-    rf"({'|'.join(METRICS)}|(boxplot|roc|precision_recall|calibration)(-[a-z0-9_-]+)?"
-    r"|(map|weights|importance)-[a-z0-9_-]+)\.(png|pdf)"
-)
 _BOXES = "The line is the median, the diamond the mean, and the shaded box the"
 
 

@@ -61,13 +61,13 @@ def _data(results: Results) -> list[str]:
 
 def _design(results: Results) -> list[str]:
     cv = results.run["spec"]["cv"]
-    folds, group = cv["folds"], cv.get("group")
+    folds, group = cv["folds"], wording.kept_together(cv)
     if order := cv.get("order"):
         design = (
             f"The rows were ordered by {order} and cut into {folds + 1} blocks, keeping equal "
             "times together, and each block after the first was predicted from those before it"
         )
-        design += f", less the rows that shared a {group} with it" * bool(group)
+        design += f", less the rows that shared their {group} with it" * bool(group)
     elif column := cv.get("fold_column"):
         design = f"Models were cross-validated on the {folds} folds given by the column {column}"
         tested = sum(sizes["test"] for sizes in results.details["fold_sizes"])
@@ -92,7 +92,8 @@ def _models(results: Results) -> list[str]:
     for label, written in results.run["spec"]["models"].items():
         settings = {key: value for key, value in written.items() if key != "model"}
         kind = settings.pop("estimator", kinds[label])
-        settings |= settings.pop("params", None) or {}
+        if not isinstance(settings.get("params"), list):
+            settings |= settings.pop("params", None) or {}
         words = [MODEL_NOUNS.get(kind, kind)]
         words += [f"{key} {_values(value)}" for key, value in settings.items()]
         described.append(f"{label} ({'; '.join(words)})")

@@ -21,6 +21,7 @@ def run_page(results: Results, pictures: list[Picture]) -> bytes:
         title=results.name,
         conclusion=conclusion(results),
         leak_note=wording.LEAK_NOTE if results.summary["leaky"].any() else "",
+        findings=results.findings,
         run=results.run,
         metric=results.metric,
         methods=methods_paragraph(results),

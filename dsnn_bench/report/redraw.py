@@ -10,8 +10,10 @@ from dsnn_bench.core.errors import InputError
 from dsnn_bench.report.comparison import publish_comparison, publish_study
 from dsnn_bench.report.drawings import drawings_of
 from dsnn_bench.report.folder import publish
+from dsnn_bench.report.ownership import check_run_folder, check_study_folder
 from dsnn_bench.report.score_tables import score_tables
 from dsnn_bench.report.tables import TextTable
+from dsnn_bench.scoring.stored.replacement import warn_of_replacing
 from dsnn_bench.scoring.stored.results import Results, holds_run
 from dsnn_bench.scoring.stored.study_results import (
     COMPARISON,
@@ -41,6 +43,7 @@ def redraw(
         studies = [_study_judged_by(study, metric) for study in studies]
     for study in studies:
         folder = out / study.folder.name if out else study.folder
+        check_study_folder(folder, study.designs)
         for name, run in study.runs.items():
             yield from _redraw_run(run, folder / name, metric)
         yield from _announced(publish_study(replace(study, folder=folder)), folder)
@@ -62,8 +65,13 @@ def _is_comparison(path: Path) -> bool:
 
 
 def _redraw_run(run: Results, folder: Path, metric: str | None) -> list[TextTable]:
+    check_run_folder(folder)
+    for finding in run.findings:
+        log.warning("%s: %s", run.name, finding)
+    if not (in_place := folder.resolve() == run.folder.resolve()):
+        warn_of_replacing(folder, run.run["command"], run.run["spec"])
     pictures = [drawing() for drawing in drawings_of(run)]
-    is_unchanged = metric is None and folder.resolve() == run.folder.resolve()
+    is_unchanged = metric is None and in_place
     publish(replace(run, folder=folder), pictures, {} if is_unchanged else run.files())
     return score_tables(run)
 

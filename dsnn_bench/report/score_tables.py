@@ -67,7 +67,8 @@ def _main_table(results: Results, imputation: str, rows: pd.DataFrame) -> TextTa
     notes = _method_notes(results, best if beaten else None) + _blank_notes(results, rows)
     notes += wording.no_interval_note(rows, [corrected_columns(primary.name)])
     notes += wording.no_spread_note(wording.pairs_with(best, pairs))
-    return TextTable(wording.heading(results, imputation), headers, 2, lines, notes)
+    title = wording.heading(results, imputation)
+    return TextTable(title, headers, 2, lines, notes, results.findings)
 
 
 def _interval_table(results: Results, imputation: str, rows: pd.DataFrame) -> TextTable:

@@ -9,22 +9,9 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from dsnn_bench.report import latex
+
 _LONGEST_WHOLE_WORD = 20
-_LATEX = {char: rf"\{char}" for char in "&%$#_{}"} | {
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "[": "{[}",
-    "]": "{]}",
-    "*": "{*}",
-    "†": r"\dag{}",
-    "±": r"$\pm$",
-    "×": r"$\times$",
-    "–": "--",
-}
 
 
 @dataclass(frozen=True)
@@ -42,6 +29,8 @@ class TextTable:
     """This many columns align left; the rest, right."""
     lines: list[Line]
     notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    """These go with the table into every file. A terminal has had them on stderr."""
 
 
 def print_table(table: TextTable) -> None:
@@ -94,7 +83,8 @@ def markdown_grid(table: TextTable) -> str:
 
 def to_markdown(table: TextTable) -> str:
     notes = "".join(f"\n{_markdown(note)}\n" for note in table.notes)
-    return f"## {_markdown(table.title)}\n\n{markdown_grid(table)}{notes}"
+    warnings = "".join(f"\n**Warning:** {_markdown(warning)}\n" for warning in table.warnings)
+    return f"## {_markdown(table.title)}\n\n{markdown_grid(table)}{warnings}{notes}"
 
 
 def to_latex(table: TextTable) -> str:
@@ -119,7 +109,8 @@ def to_latex(table: TextTable) -> str:
         r"\end{tabular}}",
         r"\end{table}",
     ]
-    return "\n".join(parts) + "\n"
+    warnings = [f"% Warning: {_one_line(warning)}" for warning in table.warnings]
+    return latex.with_definitions("\n".join([*warnings, *parts]) + "\n")
 
 
 def _one_line(text: str) -> str:
@@ -133,5 +124,4 @@ def _markdown(text: str) -> str:
 
 
 def _latex(text: str) -> str:
-    escaped = "".join(_LATEX.get(char, char) for char in _one_line(text))
-    return re.sub(r"^-(?=[0-9])", "$-$", escaped)
+    return latex.escaped(_one_line(text))

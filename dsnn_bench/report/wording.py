@@ -74,7 +74,10 @@ def shown_value(value: Any) -> str:
 def settings_of(parameters: str, axes: list[str]) -> dict[str, str]:
     """The settings that the grid varies, or all that were given if it varies none."""
     settings = json.loads(parameters)
-    settings |= settings.pop("params", None) or {}
+    if "params" in axes:  # the grid lists whole sets of them
+        settings["params"] = settings["params"] or "defaults"
+    else:
+        settings |= settings.pop("params", None) or {}
     return {name: shown_value(settings[name]) for name in axes or settings}
 
 
@@ -130,8 +133,13 @@ def folds_phrase(cv: dict[str, Any]) -> str:
 
 
 def units_drawn(results: Results) -> str:
-    group = results.run["spec"]["cv"].get("group")
-    return f"whole groups ({group})" if group else "rows"
+    shared = kept_together(results.run["spec"]["cv"])
+    return f"whole groups ({shared})" if shared else "rows"
+
+
+def kept_together(cv: dict[str, Any]) -> str:
+    """What the rows of a group have in common."""
+    return " or ".join(filter(None, [cv.get("group"), cv.get("group_duplicates") and "features"]))
 
 
 def few_groups_note(data: dict[str, Any]) -> list[str]:

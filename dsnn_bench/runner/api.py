@@ -10,6 +10,8 @@ from typing import Any
 import pandas as pd
 
 from dsnn_bench.core.errors import InputError
+from dsnn_bench.core.fingerprint import shortened
+from dsnn_bench.report.ownership import check_run_folder, check_study_folder
 from dsnn_bench.runner.execution import RunOptions, open_executor
 from dsnn_bench.runner.run import run_into
 from dsnn_bench.runner.study import run_study_into
@@ -74,6 +76,7 @@ def run_specs(
             kind = "one dataset's run" if isinstance(loaded, Study) else "a study"
             raise InputError(f"{folder} holds {kind}; move it, or give this spec another `name`")
         by_folder[folder] = loaded
+    _check_folders(by_folder)
     for folder, loaded in by_folder.items():
         results: Results | StudyResults
         with open_executor(options, loaded.name, loaded.fit_count) as executor:
@@ -84,15 +87,25 @@ def run_specs(
         yield results
 
 
+def _check_folders(by_folder: Mapping[Path, Experiment | Study]) -> None:
+    inputs = [file for spec in by_folder.values() for e in experiments_of(spec) for file in e.files]
+    for folder, loaded in by_folder.items():
+        if isinstance(loaded, Experiment):
+            check_run_folder(folder, inputs)
+        else:
+            check_study_folder(folder, loaded.designs, inputs)
+
+
 def _suffix(loaded: Experiment | Study) -> str:
     """Unless told where to write, a changed run leaves the full results alone."""
     request, experiments, parts = loaded.request, experiments_of(loaded), []
     if request.datasets:
         parts += ["datasets", *(experiment.name for experiment in experiments)]
     if request.data_name and request.content is None:
-        parts += ["data", request.data_name.partition(".")[0]]
+        parts += ["data", Path(request.data_name.removesuffix(".gz")).stem]
     if request.seed is not None:
         parts += ["seed", str(request.seed)]
     if request.models:
         parts += ["models", *(grid.label for grid in experiments[0].grids)]
-    return re.sub(r"[^\w.-]+", "_", "".join(f"-{part}" for part in parts), flags=re.ASCII)[:100]
+    suffix = re.sub(r"[^\w.-]+", "_", "".join(f"-{part}" for part in parts), flags=re.ASCII)
+    return shortened(suffix, 100)

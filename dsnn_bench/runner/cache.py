@@ -3,20 +3,21 @@
 import io
 import json
 import logging
-import shutil
+import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
 from filelock import FileLock, Timeout
 
-from dsnn_bench.core.files import write_whole, writing_to
+from dsnn_bench.core.files import DRAFT, write_whole, writing_to
 from dsnn_bench.runner.evaluation import Fit, Outcome, Outcomes
 from dsnn_bench.runner.provenance import code_fingerprint
 
 log = logging.getLogger(__name__)
 
+_ENTRY = re.compile(r"[0-9a-f]{32}\.npz|figures\.zip")
 _PLAIN_FIELDS = ("are_probabilities", "seconds", "warnings", "artifacts", "importance")
 
 
@@ -57,10 +58,9 @@ class Cache:
 
 
 @contextmanager
-def claim_folder(run_folder: Path) -> Iterator[Cache]:
-    """Hold a run's folder against other runs, and drop what other code left in its cache."""
-    root = run_folder / ".cache"
-    current = root / code_fingerprint()
+def claim_folder(root: Path) -> Iterator[Cache]:
+    """Hold the run's folder that has this cache, and drop what other code or a kill left."""
+    run_folder, current = root.parent, root / code_fingerprint()
     with writing_to(run_folder):
         root.mkdir(parents=True, exist_ok=True)
         lock = FileLock(root / "lock")
@@ -70,13 +70,21 @@ def claim_folder(run_folder: Path) -> Iterator[Cache]:
             log.warning("%s: waiting for another run that is writing here", run_folder)
             lock.acquire()
     try:
-        write_whole(root / ".gitignore", b"*\n")
+        if not (root / ".gitignore").exists():
+            write_whole(root / ".gitignore", b"*\n")
         with writing_to(run_folder):
-            for draft in [*run_folder.glob(".*.part"), *current.glob(".*.part")]:
-                draft.unlink()
-            for entry in root.iterdir():
-                if entry.is_dir() and entry != current:
-                    shutil.rmtree(entry, ignore_errors=True)
+            for folder in (run_folder, current):
+                _remove(folder, DRAFT)
+            for folder in set(root.glob("[0-9a-f]" * 16)) - {current}:
+                _remove(folder, DRAFT, _ENTRY)
+                with suppress(OSError):
+                    folder.rmdir()
         yield Cache(current)
     finally:
         lock.release()
+
+
+def _remove(folder: Path, *names: re.Pattern[str]) -> None:
+    for path in folder.glob("*"):
+        if any(name.fullmatch(path.name) for name in names):
+            path.unlink()

@@ -12,7 +12,8 @@ from threadpoolctl import ThreadpoolController
 from dsnn_bench.core.arrays import Floats, Ints
 from dsnn_bench.core.sharing import sharing, standalone_clock
 from dsnn_bench.diagnostics.leaks import LEAKY_IMPUTATIONS, StopsOnTestFold, impute_within_classes
-from dsnn_bench.models.base import Classifier
+from dsnn_bench.models.base import Classifier, IdleSettingWarning
+from dsnn_bench.models.foreign.code import ForeignCode
 from dsnn_bench.runner.importance import permutation_importance
 from dsnn_bench.scoring.splits import Split
 from dsnn_bench.scoring.tasks import Task
@@ -29,6 +30,7 @@ class Fit:
     split: Split
     task: Task
     measures_importance: bool
+    code: ForeignCode | None
 
     def estimator(self, features: Any = None) -> Classifier:
         imputation: Any = LEAKY_IMPUTATIONS.get(self.imputation, self.imputation)
@@ -68,9 +70,12 @@ def evaluate_job(dataset: Dataset, job: Job) -> Outcomes:
 
 
 def evaluate(dataset: Dataset, fit: Fit) -> Outcome | Failure:
+    if fit.code:
+        fit.code.load()
     try:
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", UserWarning)
+            warnings.simplefilter("ignore", IdleSettingWarning)  # judged over the whole grid
             frame, y = dataset.frame, dataset.y
             if fit.imputation in LEAKY_IMPUTATIONS:
                 frame = impute_within_classes(dataset, fit.imputation)

@@ -25,7 +25,8 @@ def draw_figures(results: Results, executor: Executor, archive: Path) -> list[Pi
         pictures = [drawn[drawing.name] for drawing in drawings]
     except WorkerLostError:
         pictures = [drawing() for drawing in drawings]
-    _keep(archive, key, pictures)
+    if not any(picture.undrawn for picture in pictures):  # by next time, there may be a font
+        _keep(archive, key, pictures)
     return pictures
 
 

@@ -11,7 +11,6 @@ from dsnn_bench.core.fingerprint import fingerprint
 from dsnn_bench.diagnostics.leaks import LEAKY_IMPUTATIONS
 from dsnn_bench.models.base import Classifier
 from dsnn_bench.runner.evaluation import Fit, Job
-from dsnn_bench.runner.provenance import foreign_code
 from dsnn_bench.scoring.designs import final_seed
 from dsnn_bench.scoring.splits import Split
 from dsnn_bench.spec.experiment import Experiment
@@ -87,14 +86,14 @@ def _plan_search(
     experiment: Experiment, imputation: str, grid: Grid, points: list[dict[str, Any]]
 ) -> GridSearch:
     task, importance = experiment.task, experiment.spec.importance
-    common = fingerprint(experiment.dataset, imputation, foreign_code(grid.estimator_path))
+    common = fingerprint(experiment.dataset, imputation, grid.code)
 
     def fits_of(model: Classifier) -> Iterator[Fit]:
         point = fingerprint(common, model)
         for split in experiment.splits_for(grid):
             measures = importance and split.inner is None
             key = fingerprint(point, split, split.seed, task if measures else None)[:32]
-            yield Fit(key, model, imputation, split, task, measures)
+            yield Fit(key, model, imputation, split, task, measures, grid.code)
 
     fits = [list(fits_of(experiment.estimator(grid, point))) for point in points]
     return GridSearch(imputation, grid, points, fits)

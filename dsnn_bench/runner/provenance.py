@@ -1,15 +1,12 @@
 """Which code and libraries a result came from."""
 
 import functools
-import hashlib
-import inspect
 import platform
 import sys
 from importlib import metadata
 from pathlib import Path
 
 from dsnn_bench.core.fingerprint import fingerprint
-from dsnn_bench.models.external import find_classifier
 
 FIT_CODE = (
     *("core", "table", "similarity", "learning", "models", "diagnostics"),
@@ -41,18 +38,6 @@ def source_fingerprint(modules: tuple[str, ...]) -> str:
     paths = [_PACKAGE.joinpath(*module.split(".")) for module in modules]
     files = [file for path in paths for file in [*path.rglob("*.py")] or [path.with_suffix(".py")]]
     return fingerprint({file.relative_to(_PACKAGE).as_posix(): file.read_bytes() for file in files})
-
-
-def foreign_code(estimator_path: str | None) -> dict[str, str]:
-    """The version of an `estimator:`'s package, and a hash of the files that define the class."""
-    if estimator_path is None:
-        return {}
-    package, digest = estimator_path.split(".")[0], hashlib.sha256()
-    for ancestor in find_classifier(estimator_path).__mro__:
-        file = Path(getattr(inspect.getmodule(ancestor), "__file__", None) or "")
-        digest.update(file.read_bytes() if file.is_file() else b"")
-    version = getattr(sys.modules[package], "__version__", "unversioned")
-    return {estimator_path: f"{version} ({digest.hexdigest()[:12]})"}
 
 
 def _version(distribution: str) -> str:

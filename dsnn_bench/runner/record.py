@@ -13,7 +13,7 @@ from dsnn_bench.runner.evaluation import Failure, Fit, Outcome
 from dsnn_bench.runner.execution import Execution
 from dsnn_bench.runner.importance import SHUFFLES
 from dsnn_bench.runner.plan import GridSearch
-from dsnn_bench.runner.provenance import code_fingerprint, foreign_code, versions
+from dsnn_bench.runner.provenance import code_fingerprint, versions
 from dsnn_bench.scoring.stored.results import FORMAT_VERSION
 from dsnn_bench.spec.document import typed
 from dsnn_bench.spec.experiment import Experiment, Request
@@ -24,8 +24,8 @@ def describe_run(executions: Sequence[Execution]) -> dict[str, Any]:
     """The first is of the folds; a second, of the test file."""
     folds, *final = executions
     experiment, libraries = folds.plan.experiment, dict(versions())
-    for grid in experiment.grids:
-        libraries |= foreign_code(grid.estimator_path)
+    for code in filter(None, (grid.code for grid in experiment.grids)):
+        libraries[code.estimator] = f"{code.version} ({code.fingerprint[:12]})"
     warnings = [
         f"{search.grid.label}: {warning}"
         for execution in executions
@@ -38,8 +38,7 @@ def describe_run(executions: Sequence[Execution]) -> dict[str, Any]:
     failures = _failures(folds) + [f | on_test_file for one in final for f in _failures(one)]
     record = {
         "format_version": FORMAT_VERSION,
-        "command": _command(experiment.request),
-        "spec": json.loads(json.dumps(_resolved_spec(experiment))),  # as it will read back
+        **describe_request(experiment),
         "data": _describe(experiment.dataset) | {"same_as": experiment.spec.dataset.same_as},
         "code": code_fingerprint(),
         "versions": libraries,
@@ -50,11 +49,17 @@ def describe_run(executions: Sequence[Execution]) -> dict[str, Any]:
             "models": [_timing(search, found) for search, found in finished.items() if found],
         },
         "failures": failures,
+        "findings": [str(finding) for finding in experiment.findings],
         "warnings": list(dict.fromkeys(warnings)),
     }
     if experiment.test_set:
         record["test_data"] = _describe(experiment.test_set)
     return record | ({"shuffles": SHUFFLES} if experiment.spec.importance else {})
+
+
+def describe_request(experiment: Experiment) -> dict[str, Any]:
+    spec = json.loads(json.dumps(_resolved_spec(experiment)))  # as it will read back
+    return {"command": _command(experiment.request), "spec": spec}
 
 
 def _describe(dataset: Dataset) -> dict[str, Any]:

@@ -4,14 +4,16 @@ import logging
 from pathlib import Path
 
 from dsnn_bench.report.folder import publish
+from dsnn_bench.report.ownership import CACHE
 from dsnn_bench.runner.assembly import assemble
 from dsnn_bench.runner.cache import Cache, claim_folder
 from dsnn_bench.runner.execution import Execution, Executor
 from dsnn_bench.runner.figures import draw_figures
 from dsnn_bench.runner.plan import Choice, plan_fits, plan_test_fits
-from dsnn_bench.runner.record import describe_run
+from dsnn_bench.runner.record import describe_request, describe_run
 from dsnn_bench.scoring.out_of_fold import RunPredictions
 from dsnn_bench.scoring.scorer import Scorer
+from dsnn_bench.scoring.stored.replacement import warn_of_replacing
 from dsnn_bench.scoring.stored.results import Results
 from dsnn_bench.scoring.summary import summarise
 from dsnn_bench.spec.experiment import Experiment
@@ -20,7 +22,8 @@ log = logging.getLogger(__name__)
 
 
 def run_into(folder: Path, experiment: Experiment, executor: Executor) -> Results:
-    with claim_folder(folder) as cache:
+    with claim_folder(folder / CACHE) as cache:
+        warn_of_replacing(folder, **describe_request(experiment))
         results = compute(experiment, executor, folder, cache)
         for warning in results.run["warnings"]:
             log.warning("%s, %s", experiment.name, warning)

@@ -3,8 +3,9 @@
 import logging
 from pathlib import Path
 
-from dsnn_bench.core.errors import InputError
+from dsnn_bench.core.errors import InputError, listing
 from dsnn_bench.report.comparison import list_runs, publish_study
+from dsnn_bench.report.ownership import check_run_folder
 from dsnn_bench.runner.execution import Executor
 from dsnn_bench.runner.run import run_into
 from dsnn_bench.scoring.stored.results import Results
@@ -17,6 +18,7 @@ log = logging.getLogger(__name__)
 def run_study_into(folder: Path, study: Study, executor: Executor) -> StudyResults:
     """The list of runs is kept true at every step, as the command may be stopped at any."""
     runs, errors = _runs_to_keep(folder, study), dict(study.errors)
+    inputs = [file for experiment in study.experiments for file in experiment.files]
 
     def so_far() -> StudyResults:
         in_order = {name: runs[name] for name in study.designs if name in runs}
@@ -25,6 +27,7 @@ def run_study_into(folder: Path, study: Study, executor: Executor) -> StudyResul
     for experiment in study.experiments:
         list_runs(so_far())
         try:
+            check_run_folder(folder / experiment.name, inputs)
             runs[experiment.name] = run_into(folder / experiment.name, experiment, executor)
         except Exception as error:  # even a fault of ours must not cost the other datasets
             errors[experiment.name] = str(error)
@@ -44,8 +47,8 @@ def _runs_to_keep(folder: Path, study: Study) -> dict[str, Results]:
         earlier = StudyResults.load(folder)
     except InputError:  # there are none, or none to trust
         return {}
-    return {
-        name: run
-        for name, run in earlier.runs.items()
-        if name not in asked_for and earlier.designs.get(name) == study.designs.get(name)
-    }
+    others = {name: run for name, run in earlier.runs.items() if name not in asked_for}
+    if dropped := [name for name in others if earlier.designs.get(name) != study.designs.get(name)]:
+        message = "%s: this replaces a study that also had %s. To keep both, use another --out"
+        log.warning(message, folder, listing(dropped))
+    return {name: run for name, run in others.items() if name not in dropped}

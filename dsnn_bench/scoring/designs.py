@@ -28,6 +28,8 @@ class CrossValidation(Section):
     seed: int = 0
     group: Text | None = None
     """A column whose equal values are never on both sides of a split."""
+    group_duplicates: bool | None = None
+    """Rows with equal features are never on both sides of a split."""
     order: Text | None = None
     """A column of dates or numbers: train on the past, and test on the next block."""
     fold_column: Text | None = None
@@ -42,6 +44,10 @@ class CrossValidation(Section):
     def _has_one_design(self) -> Self:
         if self.order and self.fold_column:
             raise SettingError("give either `order` or `fold_column`", ("fold_column",))
+        if self.group_duplicates and self.fold_column:
+            raise SettingError(
+                "the folds of `fold_column` cannot be changed", ("group_duplicates",)
+            )
         return self
 
 

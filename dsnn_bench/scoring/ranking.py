@@ -33,6 +33,8 @@ class Ranking:
     """The labels that lack a result on some dataset."""
     absent: Sequence[str]
     """The datasets that should be here, but have no run."""
+    doubtful: list[str]
+    """The runs that have findings."""
     metrics_differ: bool
     """The runs have different primary metrics, so their task's own ranks them."""
 
@@ -81,6 +83,7 @@ def rank_models(runs: Sequence[Results], absent: Sequence[str] = ()) -> Ranking:
         float(q * np.sqrt(models * (models + 1) / (6 * datasets))),
         [model for model in everything if model not in scores],
         absent,
+        [run.name for run in runs if run.findings],
         metrics_differ,
     )
 

@@ -11,7 +11,7 @@ from dsnn_bench.core.arrays import Array, Floats, Ints, one_hot
 from dsnn_bench.core.errors import SettingError, under, unknown
 from dsnn_bench.scoring.curves import curves_of
 from dsnn_bench.scoring.predictions import Predictions
-from dsnn_bench.table.levels import match_all
+from dsnn_bench.table.levels import match_levels
 
 MAJORITY = "Majority class"
 
@@ -111,11 +111,18 @@ class Classification:
                     settings[key] = self.settings(value)
                 elif key in ("class_weight", "class_weights") and isinstance(value, dict):
                     settings[key] = dict.fromkeys(range(len(self.classes)), 1)
-                    settings[key] |= {self.index(name): weight for name, weight in value.items()}
+                    settings[key] |= zip(self._indices(list(value)), value.values(), strict=True)
         return settings
 
+    def _indices(self, names: list[str]) -> list[int]:
+        """Where they are not the classes' names, 0, 1 and so on are the classes in their order."""
+        are_indices = set(names) <= set(map(str, range(len(self.classes))))
+        if are_indices and None in match_levels(names, self.classes):
+            return list(map(int, names))
+        return list(map(self.index, names))
+
     def index(self, name: str) -> int:
-        (index,) = match_all([name], self.classes)
+        (index,) = match_levels([name], self.classes)
         if index is None:
             raise SettingError(unknown("class", name, self.classes))
         return index

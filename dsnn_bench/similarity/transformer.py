@@ -1,6 +1,6 @@
 """Gower's similarity as a scikit-learn transformer, and the settings that define it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any, Self
 
 import numpy as np
@@ -27,6 +27,12 @@ class SimilaritySettings:
     def check_columns(self, table: Table) -> None:
         """Raise a `SettingError` if the settings do not suit this table's columns."""
         Gower.fit(table, self._gower_options())
+
+    def _idle_similarity_settings(self, unused: str | None = None) -> dict[str, str]:
+        """If the model compares no rows as it is set, `unused` says when it would."""
+        if unused:
+            return {field.name: unused for field in fields(SimilaritySettings)}
+        return {} if self.aggregation == "additive" else {"power": "with `aggregation: additive`"}
 
     def _gower_options(self, *, kernel: bool = False) -> GowerOptions:
         by_name = self.weights if isinstance(self.weights, dict) else None

@@ -6,23 +6,22 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import psutil
 from pydantic import ValidationError
 
-from dsnn_bench.core.errors import InputError, SettingError, listing, under, unknown
+from dsnn_bench.core.errors import InputError, SettingError, under, unknown
 from dsnn_bench.core.settings import first_problem
-from dsnn_bench.ingest.loading import load_dataset
+from dsnn_bench.ingest.loading import load_dataset, with_duplicates_grouped
 from dsnn_bench.ingest.new_rows import load_test_set
 from dsnn_bench.ingest.readers.raw import RawTable
 from dsnn_bench.ingest.source import located
 from dsnn_bench.models.base import Size
 from dsnn_bench.scoring.designs import INNER_FOLDS, CrossValidation, make_splits
-from dsnn_bench.scoring.metrics import METRICS
 from dsnn_bench.scoring.tasks import Task
 from dsnn_bench.spec.dataset_file import resolve_dataset
 from dsnn_bench.spec.document import Node
 from dsnn_bench.spec.experiment import Experiment, Request
+from dsnn_bench.spec.findings import with_findings
 from dsnn_bench.spec.grid import Grid
 from dsnn_bench.spec.sections import Spec
 from dsnn_bench.table.dataset import Dataset
@@ -31,7 +30,6 @@ from dsnn_bench.table.levels import match_all
 log = logging.getLogger(__name__)
 
 MOST_FITS = 1_000_000
-_NEGATIVE = {"0", "-1", "false", "no", "negative"}
 
 
 def build_experiment(written: Node, request: Request) -> Experiment:
@@ -44,7 +42,7 @@ def build_experiment(written: Node, request: Request) -> Experiment:
     folder = written.file.parent
     with written.locating_errors():
         spec = _validate(written.plain(), written.file.stem)
-        grids = _parse_grids(spec, request.models)
+        grids = _parse_grids(spec, request.models, folder)
         raw = spec.dataset.read(folder, request.data, spec.cv.columns())
         dataset = _load(spec, raw)
         if request.data_name and not _is_own_dataset(spec, folder, dataset):
@@ -55,15 +53,14 @@ def build_experiment(written: Node, request: Request) -> Experiment:
             task = Task.of(dataset.classes, dataset.y, spec.dataset.target.positive)
         with under("cv", "folds"):
             splits = make_splits(dataset, task, spec.cv)
-        spec = _with_repeats(spec, splits[-1].repeat + 1)
+        asked, distinct = spec.cv.repeats, {"repeats": splits[-1].repeat + 1}
+        spec = spec.model_copy(update={"cv": spec.cv.model_copy(update=distinct)})
         with under("dataset", "test"):
             test_set = _load_test_set(spec, folder, dataset)
         files = [*written.files(), *_data_files(spec, folder, request)]
         experiment = Experiment(request, files, spec, grids, task, dataset, splits, test_set)
         _check_against_dataset(experiment)
-    _warn_of_rare_classes(raw.source, dataset, spec.cv.folds)
-    _warn_of_a_doubtful_positive(spec, task)
-    return experiment
+        return with_findings(experiment, raw, asked)
 
 
 def select(kind: str, wanted: Sequence[str] | None, names: list[str]) -> list[str]:
@@ -85,7 +82,7 @@ def _validate(content: Any, default_name: str) -> Spec:
         raise first_problem(error) from None
 
 
-def _parse_grids(spec: Spec, wanted: Sequence[str] | None) -> list[Grid]:
+def _parse_grids(spec: Spec, wanted: Sequence[str] | None, folder: Path) -> list[Grid]:
     grids = {}
     for label, settings in spec.models.items():
         with under("models", label):
@@ -96,9 +93,7 @@ def _parse_grids(spec: Spec, wanted: Sequence[str] | None) -> list[Grid]:
             raise SettingError(
                 f"{fits:,} fits, over the limit of {MOST_FITS:,}; shrink the grids, or `cv`"
             )
-    for grid in chosen:
-        grid.check()
-    return chosen
+    return [grid.checked(folder) for grid in chosen]
 
 
 def _most_fits(spec: Spec, grids: list[Grid]) -> int:
@@ -108,13 +103,14 @@ def _most_fits(spec: Spec, grids: list[Grid]) -> int:
 
 
 def _load(spec: Spec, raw: RawTable) -> Dataset:
-    return load_dataset(spec.dataset, raw, spec.cv.group, spec.cv.order, spec.cv.fold_column)
+    dataset = load_dataset(spec.dataset, raw, spec.cv.group, spec.cv.order, spec.cv.fold_column)
+    return with_duplicates_grouped(dataset) if spec.cv.group_duplicates else dataset
 
 
 def _load_test_set(spec: Spec, folder: Path, training: Dataset) -> Dataset | None:
     if (source := spec.dataset).test is None:
         return None
-    raw = source.read(folder, located(folder, source.test), spec.cv.columns())
+    raw = source.read_test(folder, spec.cv.columns())
     return load_test_set(source, raw, training, spec.cv.group)
 
 
@@ -133,12 +129,6 @@ def _settled(cv: CrossValidation, dataset: Dataset, seed: int | None) -> CrossVa
             design = "order" if cv.order else "fold_column"
             log.warning("with `cv.%s`, `cv.%s` is %d, not %d", design, key, count, getattr(cv, key))
     return cv.model_copy(update=fixed | ({} if seed is None else {"seed": seed}))
-
-
-def _with_repeats(spec: Spec, repeats: int) -> Spec:
-    if repeats < spec.cv.repeats:
-        log.warning("few partitions")
-    return spec.model_copy(update={"cv": spec.cv.model_copy(update={"repeats": repeats})})
 
 
 def _is_own_dataset(spec: Spec, folder: Path, replacement: Dataset) -> bool:
@@ -170,26 +160,3 @@ def _check_against_dataset(experiment: Experiment) -> None:
                         f"{memory / 2**30:.0f} GB; lower or change `{setting}`",
                         (setting,),
                     )
-
-
-def _warn_of_rare_classes(source: str, dataset: Dataset, folds: int) -> None:
-    sizes = zip(dataset.classes, np.bincount(dataset.y), strict=True)
-    if rare := [f"{name!r} ({size})" for name, size in sizes if size < folds]:
-        log.warning(
-            "%s: fewer rows than the %d folds in class %s; some folds will lack it, and "
-            "cannot give every metric",
-            source,
-            folds,
-            listing(rare),
-        )
-
-
-def _warn_of_a_doubtful_positive(spec: Spec, task: Task) -> None:
-    matters = any(METRICS[name].of_positive for name in spec.metrics if name != "roc_auc")
-    is_default = matters and spec.dataset.target.positive is None
-    if (
-        is_default
-        and task.positive is not None
-        and (name := task.classes[task.positive]).casefold() in _NEGATIVE
-    ):
-        log.warning("the positive class is %r, as the rarer; say which in `target.positive`", name)

@@ -40,7 +40,7 @@ def _read(reference: Node) -> Node:
         raise reference.error(str(error)) from None
     if section := dataset.get("dataset"):  # a whole spec, such as `init` writes
         if cv := dataset.get("cv"):
-            for key in filter(cv.get, ("group", "order", "fold_column")):
+            for key in filter(cv.get, ("group", "group_duplicates", "order", "fold_column")):
                 message = "%s: only its `dataset` is used here, and not its `cv.%s`"
                 log.warning(message, dataset.file, key)
         dataset = section

@@ -1,5 +1,6 @@
 """Read YAML without its surprises: every scalar stays as written, and knows its file and line."""
 
+import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -12,7 +13,8 @@ import numpy as np
 import yaml
 
 from dsnn_bench.core.errors import InputError, KeyPath, SettingError, unknown
-from dsnn_bench.ingest.readers.files import decode, read_bytes
+from dsnn_bench.ingest.readers.files import read_bytes
+from dsnn_bench.ingest.readers.text import decode
 
 MOST_BYTES = 2**20
 MOST_DEPTH = 32
@@ -107,6 +109,8 @@ def typed(value: Any) -> Any:
         return int(value)
     if re.fullmatch(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?", value):
         return float(value)
+    if re.fullmatch(r"[-+]?(\.(inf|Inf|INF|nan|NaN|NAN)|Infinity)|NaN", value):  # and as in JSON
+        return float(value.replace(".", ""))
     if value in _NULLS:
         return None
     return {"true": True, "false": False}.get(value.lower(), str(value))
@@ -126,7 +130,7 @@ def from_python(value: Any, file: Path, keys: KeyPath = ()) -> Node:
         items = [from_python(item, file, (*keys, str(at))) for at, item in enumerate(value)]
         return replace(node, value=items)
     if isinstance(value, int | float):
-        return replace(node, value=Bare(value))
+        return replace(node, value=Bare(value if isinstance(value, int) else json.dumps(value)))
     if isinstance(value, str | PathLike):
         return replace(node, value=str(value))
     if value is not None:

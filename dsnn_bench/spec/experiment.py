@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from dsnn_bench.ingest.findings.finding import Finding
 from dsnn_bench.ingest.source import FRAME
 from dsnn_bench.models.base import Classifier
 from dsnn_bench.scoring.splits import Split
@@ -49,6 +50,7 @@ class Experiment:
     dataset: Dataset
     splits: list[Split]
     test_set: Dataset | None
+    findings: Sequence[Finding] = ()
 
     @property
     def name(self) -> str:

@@ -2,7 +2,8 @@
 
 import itertools
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any, Self
 
 from dsnn_bench.core.errors import KeyPath, SettingError, under, unknown
@@ -11,6 +12,7 @@ from dsnn_bench.diagnostics.leaks import LEAKY_MODELS
 from dsnn_bench.models.base import Classifier
 from dsnn_bench.models.catalogue import MODELS
 from dsnn_bench.models.external import ExternalClassifier
+from dsnn_bench.models.foreign.code import ForeignCode
 from dsnn_bench.spec.document import typed
 from dsnn_bench.spec.sections import LEAK_REMEDY
 
@@ -35,6 +37,7 @@ class Grid:
     axes: dict[KeyPath, list[Any]]
     """Every setting's values, by its keys: `("trees",)` or `("params", "max_depth")`."""
     estimator_path: str | None = None
+    code: ForeignCode | None = None
 
     @classmethod
     def parse(cls, label: str, written: dict[str, Any] | None, allow_leakage: bool) -> Self:
@@ -81,10 +84,22 @@ class Grid:
             common[EXTERNAL] = self.estimator_path
         return KINDS[self.kind](**point, **common)
 
-    def check(self) -> None:
+    def checked(self, folder: Path) -> Self:
+        """With its `code`, which may lie in the spec's folder."""
         with under("models", self.label):
+            code = None
+            if self.kind == EXTERNAL:
+                with under(EXTERNAL):
+                    code = ForeignCode.find(str(self.estimator_path), folder)
             for point in self.points():
                 self.estimator(point).check_settings()
+        return replace(self, code=code)
+
+    def idle_settings(self) -> dict[str, str]:
+        """Those that were written but change no grid point, and when they would."""
+        idle = [self.estimator(point).idle_settings() for point in self.points()]
+        written = (keys[0] for keys in self.axes)
+        return {name: idle[0][name] for name in written if all(name in found for found in idle)}
 
 
 def _kind_of(label: str, settings: dict[str, Any], allow_leakage: bool) -> str:

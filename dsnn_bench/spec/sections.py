@@ -15,6 +15,7 @@ from dsnn_bench.scoring.designs import CrossValidation
 from dsnn_bench.scoring.metrics import METRICS
 
 SPEC_VERSION = 1
+MOST_NAME_BYTES = 120
 LEAK_REMEDY = "lets a fit see test targets; to run it as a diagnostic, set `allow_leakage: true`"
 
 
@@ -35,7 +36,7 @@ def _one_or_several(kind: str, choices: list[str]) -> CheckedBy:
 
 
 def check_name(name: Any) -> str:
-    fits = isinstance(name, str) and len(name.encode()) <= 120
+    fits = isinstance(name, str) and len(name.encode()) <= MOST_NAME_BYTES
     if not fits or not re.fullmatch(r'(?![. ])[^/\\:*?"<>|\n\t]+(?<![. ])', name):
         raise SettingError(f"{name!r:.60} cannot name a folder; use letters, digits, - and _")
     return str(name)

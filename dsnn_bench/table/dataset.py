@@ -1,6 +1,6 @@
 """A typed table with its target, ready to be split."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
@@ -15,6 +15,17 @@ from dsnn_bench.table.table import Table
 
 NEVER_TESTED = -1
 """The fold of a row that only trains."""
+
+
+@dataclass(frozen=True)
+class Conventions:
+    """How a training file was written. It settles what further rows leave open."""
+
+    decimal_commas: bool = False
+    marks: dict[str, dict[str, str]] = field(default_factory=dict)
+    """By column: for a point or a comma that its numbers held, the decimal mark they had."""
+    levels_like_missing: dict[str, list[str]] = field(default_factory=dict)
+    """By column: the missing markers that the file declared to be levels, as ARFF can."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -34,7 +45,7 @@ class Dataset:
     positions: Ints
     """Each row's index among the file's, of which those with no target were left out."""
     sha256: str
-    has_decimal_commas: bool
+    conventions: Conventions
     settled: Schema | None = None
     """For rows of a test file, the training file's schema."""
 

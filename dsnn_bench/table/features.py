@@ -13,7 +13,7 @@ from dsnn_bench.core.arrays import Floats
 from dsnn_bench.core.errors import CellError, SettingError, listing, under, unknown
 from dsnn_bench.core.settings import CheckedBy, Finite, NonNegative, Positive, build
 from dsnn_bench.table.falloff import ColumnMeasure
-from dsnn_bench.table.levels import as_text, in_order, loosely, match_all
+from dsnn_bench.table.levels import as_text, in_order, loosely, match_levels
 
 UNSEEN = -1.0
 """The code of a nominal level that no training row had. It equals no other level."""
@@ -141,7 +141,7 @@ class Discrete(Feature):
         return np.array(self._indices(cells), dtype=float)
 
     def _indices(self, cells: Sequence[str]) -> list[int | None]:
-        indices = match_all(cells, self.levels)
+        indices = match_levels(cells, self.levels)
         if None in indices:
             raise CellError(
                 cells[indices.index(None)],
@@ -157,7 +157,7 @@ class Nominal(Discrete):
     ordered = False
 
     def codes(self, cells: Sequence[str]) -> Floats:
-        return np.nan_to_num(np.array(match_all(cells, self.levels), dtype=float), nan=UNSEEN)
+        return np.nan_to_num(np.array(match_levels(cells, self.levels), dtype=float), nan=UNSEEN)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -193,7 +193,7 @@ class AsymmetricBinary(Discrete):
 
     def codes(self, cells: Sequence[str]) -> Floats:
         for cell in cells:
-            is_absent = self.levels[0] == _NEVER_SEEN or loosely(cell) == loosely(self.levels[0])
+            is_absent = self.levels[0] == _NEVER_SEEN or _say_the_same(cell, self.levels[0])
             if not (is_absent or self._means_present(cell)):
                 problem = f"is neither {self.levels[0]!r} nor {self.levels[1]!r}; correct it"
                 raise CellError(cell, problem)
@@ -202,7 +202,7 @@ class AsymmetricBinary(Discrete):
     def _means_present(self, cell: str) -> bool:
         if self.present is None:
             return loosely(cell) in {"1", "true", "t", "yes", "y", "present", "positive"}
-        return loosely(cell) == loosely(self.present)
+        return _say_the_same(cell, self.present)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -227,6 +227,10 @@ class Linguistic(Discrete):
             raise SettingError("give each term its [m, a]", ("terms",))
         object.__setattr__(self, "levels", tuple(sorted(self.terms, key=self.terms.__getitem__)))
         super().__post_init__()
+
+
+def _say_the_same(cell: str, level: str) -> bool:
+    return match_levels([cell], [level]) == [0]
 
 
 def _refuse_third_level(cells: Sequence[str]) -> None:

@@ -6,18 +6,27 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from decimal import Decimal
+from fractions import Fraction
 
 import numpy as np
 
+TRUTH_VALUES = {"false": 0.0, "true": 1.0}
+
+_ANSWERS = TRUTH_VALUES | {"no": 0.0, "yes": 1.0}
 _WHOLE_DECIMAL = re.compile(r"^([+-]?[0-9]+)[.,](?:0{1,2}|0{4,})$")  # 1,000 may be a thousand
 
 
 def as_text(value: object) -> str:
     """A Python value as a file would spell it.
 
-    >>> as_text(1.0), as_text(" a "), as_text(True)
-    ('1', 'a', 'True')
+    >>> as_text(1.0), as_text(" a "), as_text(True), as_text(Decimal("2.50"))
+    ('1', 'a', 'True', '2.5')
     """
+    if isinstance(value, bytes):
+        return value.decode(errors="replace").strip()
+    if isinstance(value, Decimal | Fraction):
+        value = int(value) if math.isfinite(value) and value == int(value) else float(value)
     if (
         isinstance(value, float | np.floating)
         and float(value).is_integer()
@@ -49,6 +58,33 @@ def match_all(texts: Iterable[str], names: Sequence[str]) -> list[int | None]:
     counts = Counter(map(loosely, names))
     loose = {loosely(name): index for name, index in exact.items() if counts[loosely(name)] == 1}
     return [exact.get(text, loose.get(loosely(text))) for text in texts]
+
+
+def match_levels(texts: Sequence[str], levels: Sequence[str]) -> list[int | None]:
+    """As `match_all`, else by what they say: a program may have given them another type.
+
+    >>> match_levels(["True", "0"], ["no", "yes"]), match_levels(["2.5", "7"], ["007", "2.50"])
+    ([1, 0], [1, 0])
+    """
+    indices = match_all(texts, levels)
+    if None not in indices:
+        return indices
+    words = _ANSWERS if {_meaning(level, _ANSWERS) for level in levels} <= {0, 1} else {}
+    meanings = [_meaning(level, words) for level in levels]
+    counts = Counter(meanings)
+    index_of: dict[object, int] = {
+        said: at for at, said in enumerate(meanings) if said is not None and counts[said] == 1
+    }
+    return [
+        index_of.get(_meaning(text, words)) if index is None else index
+        for text, index in zip(texts, indices, strict=True)
+    ]
+
+
+def _meaning(text: str, words: dict[str, float]) -> float | Decimal | None:
+    if re.fullmatch(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)", text):
+        return Decimal(text)  # a float would run long codes together
+    return words.get(text.casefold())
 
 
 def in_order(levels: Iterable[str]) -> tuple[str, ...]:

@@ -1,8 +1,10 @@
 """From a caller's frame or array to a typed table, the same way in training and prediction."""
 
+import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from numbers import Number
 from typing import Any, Self
 
 import numpy as np
@@ -20,8 +22,11 @@ from dsnn_bench.table.features import (
     Ordinal,
     parse_features,
 )
-from dsnn_bench.table.levels import as_text, is_marked_missing, match_all
+from dsnn_bench.table.levels import TRUTH_VALUES, as_text, is_marked_missing, match_all
 from dsnn_bench.table.table import Table
+
+_MOST_CODES = 12
+"""Text of up to this many whole numbers is nominal."""
 
 
 @dataclass(frozen=True)
@@ -82,12 +87,33 @@ def _feature_of_dtype(column: pd.Series) -> Feature:
         raise InputError(f"{dtype} is not a feature type; turn it into numbers, or drop it")
     if types.is_numeric_dtype(dtype):
         return Numeric()
-    holds_numbers = types.is_object_dtype(dtype) and types.infer_dtype(column) in {
-        "integer",
-        "floating",
-        "mixed-integer-float",
-    }
-    return Numeric() if holds_numbers else Nominal()
+    return Nominal() if isinstance(dtype, pd.CategoricalDtype) else _feature_of_values(column)
+
+
+def _feature_of_values(column: pd.Series) -> Feature:
+    """By what they say, whichever Python type holds them."""
+    values = column.dropna().unique()
+    if len(values) and all(isinstance(value, bool | np.bool_) for value in values):
+        return Binary()
+    if len(values) and all(isinstance(value, Number) for value in values):
+        return Numeric()
+    cells = pd.Series([text for value in values if (text := as_text(value))], dtype=object)
+    numbers = pd.to_numeric(cells.mask(cells.str.match(r"0[0-9]")), errors="coerce").astype(float)
+    known = numbers[np.isfinite(numbers)]
+    is_whole = (known % 1 == 0).all()
+    if len(known) == len(cells) and not is_whole:
+        return Numeric()
+    if len(known) <= max(_MOST_CODES, len(cells) / 2):
+        return Nominal()
+    if len(known) == len(cells):
+        feature: Feature
+        doubt, feature = "whole numbers, so it is numeric; if they are codes", Numeric()
+    else:
+        stray = cells[~np.isfinite(numbers)].iloc[0]
+        doubt, feature = f"numbers but for {stray!r}, so it is nominal; if it is not", Nominal()
+    message = f"column {column.name!r} is text of {doubt}, give its type in `features`"
+    warnings.warn(message, stacklevel=2)
+    return feature
 
 
 def _distinct_cells(column: pd.Series, feature: Feature) -> tuple[Ints, list[str]]:
@@ -109,12 +135,12 @@ def _encode(column: pd.Series, feature: Feature) -> Floats:
         return np.append(feature.codes(cells), np.nan)[indices]
     if types.is_numeric_dtype(column.dtype):
         values = column.to_numpy(dtype=float, na_value=np.nan)
-        if feature.missing:
-            markers = pd.to_numeric(list(feature.missing), errors="coerce")
-            values = np.where(np.isin(values, markers), np.nan, values)
     else:
         indices, cells = _distinct_cells(column, feature)
         values = np.array([*map(_number, cells), np.nan])[indices]
+    if feature.missing:
+        markers = pd.to_numeric(list(feature.missing), errors="coerce")
+        values = np.where(np.isin(values, markers), np.nan, values)
     if np.isinf(values).any():
         raise CellError("inf", "is not a finite number; replace it, with NaN if it is missing")
     return values
@@ -122,6 +148,6 @@ def _encode(column: pd.Series, feature: Feature) -> Floats:
 
 def _number(cell: str) -> float:
     try:
-        return float(cell)
+        return float(TRUTH_VALUES.get(cell.casefold(), cell))
     except ValueError:
         raise CellError(cell, "is not a number; correct it, or add it to `missing`") from None

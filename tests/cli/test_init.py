@@ -172,7 +172,8 @@ def test_a_level_that_looks_like_a_slip_is_marked(tmp_path, slip):
     cells = ["male", "female"] * 10 + [slip]
     rows = [f"{cell},{index % 3 == 0}" for index, cell in enumerate(cells)]
     (tmp_path / "t.csv").write_text("\n".join(["sex,y", *rows]), encoding="utf-8")
-    assert "sex: nominal  # CHECK: some levels" in cli("init", "t.csv", "--target", "y").stdout
+    said = line_of(cli("init", "t.csv", "--target", "y").stdout, "sex")
+    assert f"nominal  # CHECK: 'male' and {slip!r} count as different" in said
 
 
 @pytest.mark.parametrize(

@@ -1,18 +1,33 @@
+import re
 import subprocess
+import zipfile
 from fractions import Fraction
 from functools import partial
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pandas as pd
 import pytest
+import sklearn
 import skops.io
 from every_model import EVERY_MODEL, fitted
-from support import COMMAND, FEATURES, cli, experiment_of, mixed_frame, refusal, write_spec
+from support import (
+    COMMAND,
+    FEATURES,
+    cli,
+    experiment_of,
+    mixed_frame,
+    rare_outcome,
+    refusal,
+    write_spec,
+)
 
+from dsnn_bench import load_model
 from dsnn_bench.deploy import fitting
 from dsnn_bench.deploy.model_file import SavedModel
 from dsnn_bench.runner.execution import RunOptions
+from dsnn_bench.table.dataset import Conventions
 
 
 def new_rows(path="new.csv", **changes):
@@ -29,7 +44,9 @@ def fit(spec, label):
 @pytest.mark.parametrize("model", EVERY_MODEL, ids=lambda model: type(model).__name__)
 def test_every_model_survives_its_file(model):
     model, rows = fitted(model, *mixed_frame(60)), new_rows()
-    Path("m.skops").write_bytes(SavedModel(model, [], [], None, False, [], "y", {}, {}).to_bytes())
+    Path("m.skops").write_bytes(
+        SavedModel(model, [], [], None, Conventions(), [], "y", {}, {}).to_bytes()
+    )
     loaded = SavedModel.load(Path("m.skops")).estimator
     np.testing.assert_array_equal(
         loaded.predict_with_scores(rows)[1], model.predict_with_scores(rows)[1]
@@ -135,3 +152,58 @@ def test_new_rows_are_not_misread_for_want_of_context():
     assert "empty rows at line 2" in classes("0;1\n;\n0;2\n")[1]
     assert classes("5.000\t1\n", "--decimal", ",")[0] == ["v"]
     assert "could be 5 or 5000" in refusal("predict", "m.skops", "new.csv")
+
+
+@pytest.mark.parametrize(
+    ("estimator", "params"),
+    [
+        ("neighbors.KNeighborsClassifier", {"p": 1}),
+        ("neighbors.KNeighborsClassifier", {"p": 3, "algorithm": "ball_tree"}),
+        ("calibration.CalibratedClassifierCV", {}),
+        ("gaussian_process.GaussianProcessClassifier", {}),
+    ],
+)
+def test_scikit_learns_classifiers_are_saved(tmp_path, estimator, params):
+    frame, y = rare_outcome()
+    models = {"X": {"estimator": f"sklearn.{estimator}", "params": params}}
+    saved = fit(write_spec(tmp_path, models, frame, y), "X")
+    found = load_model("m.skops").predict_proba(frame)
+    np.testing.assert_array_equal(found, saved.estimator.predict_proba(frame))
+
+
+def rewritten(*changes):
+    """The model file as another version would have written it."""
+    with zipfile.ZipFile("m.skops") as old, zipfile.ZipFile("other.skops", "w") as new:
+        for name in old.namelist():
+            content = old.read(name)
+            for before, after in changes if name == "schema.json" else ():
+                assert re.search(before.encode(), content)
+                content = re.sub(before.encode(), after.encode(), content)
+            new.writestr(name, content)
+    return "other.skops"
+
+
+def test_a_file_of_another_version_names_the_versions(tmp_path):
+    fit(write_spec(tmp_path, {"RF": {"trees": 2}}), "RF")
+    older, moved = (
+        (re.escape(sklearn.__version__), "0.9.9"),
+        (r"sklearn\.tree\._tree", "sklearn.old"),
+    )
+    both = f"saved with scikit-learn 0.9.9, and this is {sklearn.__version__}"
+    assert both in cli("predict", rewritten(older), "data.csv").stderr
+    assert both in refusal("predict", rewritten(older, moved), "data.csv")
+    unreadable = rewritten(older, ("TreeNode", "LaterNode"))
+    assert both in cli("predict", unreadable, "data.csv", status=2).stderr
+    assert (
+        both
+        in cli("predict", rewritten(older, ("estimators_", "trees_")), "data.csv", status=2).stderr
+    )
+    later = (r'(?s)("format_version".*?"content": )"\d+"', r'\1"99"')
+    assert "in format 99" in refusal("predict", rewritten(later, moved), "data.csv")
+
+
+def test_an_interrupted_fit_gets_its_own_advice(tmp_path):
+    spec = write_spec(tmp_path, {"X": {"estimator": "sklearn.dummy.DummyClassifier"}})
+    with mock.patch.object(fitting, "_train", side_effect=KeyboardInterrupt):
+        said = cli("fit", spec, "--model", "X", "-o", "m.skops", status=130).stderr
+    assert said == "Interrupted. No model was saved, and `fit` starts again from the beginning.\n"

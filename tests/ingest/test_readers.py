@@ -3,11 +3,8 @@
 import csv
 import gzip
 import io
-import json
-import urllib.error
 from contextlib import suppress
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 import openpyxl
@@ -15,12 +12,13 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import EXTERNAL, cli, refusal
+from support import EXTERNAL, refusal
 
 from dsnn_bench import InputError
 from dsnn_bench.ingest.loading import load_dataset
-from dsnn_bench.ingest.readers import files, openml, workbook
+from dsnn_bench.ingest.readers import files, workbook
 from dsnn_bench.ingest.readers.layout import Header
+from dsnn_bench.ingest.readers.text import decode
 from dsnn_bench.ingest.source import Source
 
 NAMES = ["weight", "city", "size", "code", "y"]
@@ -187,12 +185,11 @@ def test_missing_markers():
     assert column(["0.0", "00", "3"], {"type": "numeric", "missing": [0]}) == [None, None, 3]
 
 
-def test_text_that_looks_the_same(caplog):
+def test_text_that_looks_the_same():
     assert set(column(["São Paulo", "Sa\u0303o\u00a0Paulo", "\u200bSão Paulo"], "nominal")) == {
         "São Paulo"
     }
     assert column(["Oslo", "OSLO"], "nominal") == ["Oslo", "OSLO"]
-    assert "count as different values" in caplog.text
 
 
 def test_codes():
@@ -240,7 +237,7 @@ def test_refusals_name_the_file_and_the_place(rows, feature, message):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
 def test_a_short_file_is_not_guessed_at(encoding):
-    assert files.decode("t", "€5,é".encode(encoding)) == "€5,é"
+    assert decode("t", "€5,é".encode(encoding)) == "€5,é"
 
 
 @pytest.mark.parametrize(
@@ -281,7 +278,7 @@ def test_arff_as_people_write_it():
         "@relation t\n@attribute 'my n'\tinteger [1,10]\n@ATTRIBUTE c { a , 'b, c' , '?' } % note\n"
         "@attribute y{p,q}\n@data\n3, 'b, c', p\n% aside\n?\t'?'\tq % why\n{1 ?, 2 q}\n{0 7}\n"
     ).frame
-    assert frame.astype(object).fillna("-").values.tolist() == [
+    assert frame[["my n", "c"]].astype(object).fillna("-").values.tolist() == [
         [3, "b, c"],
         ["-", "?"],
         [0, "-"],
@@ -317,25 +314,6 @@ def test_limits(monkeypatch):
             patch.setattr(module, "MOST_BYTES", 9000)
             with pytest.raises(InputError, match="2 GB once unpacked"):
                 load(content)
-
-
-def test_openml_and_its_absence(monkeypatch):
-    def fetch(**which):
-        assert which["data_id"] == 61
-        return SimpleNamespace(frame=pd.DataFrame(ROWS, columns=NAMES).astype({"city": "category"}))
-
-    def offline(**which):
-        raise urllib.error.URLError("no route")
-
-    spec = {"dataset": {"openml": 61, "target": "y"}, "cv": {"folds": 2}, "models": {"KNN": {}}}
-    Path("s.yaml").write_text(json.dumps(spec))
-    monkeypatch.setattr(openml.datasets, "fetch_openml", fetch)
-    assert "5 rows, 4 features" in cli("check", "s.yaml").stdout
-    assert 'openml: "61"' in cli("init", "openml:61", "--target", "y").stdout
-    monkeypatch.setattr(openml.datasets, "fetch_openml", offline)
-    assert "--data" in refusal("run", "s.yaml")
-    Path("copy.csv").write_text(delimited([NAMES, *ROWS]))
-    cli("check", "s.yaml", "--data", "copy.csv")
 
 
 def test_a_workbook_with_a_codebook_and_an_error_cell(caplog):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import socket
 import subprocess
@@ -10,10 +11,12 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import psutil
 import pytest
-from support import COMMAND, TESTS, refusal, results_of, write_spec
+from distributed import Client
+from support import COMMAND, OWN_ESTIMATOR, ROOT, TESTS, refusal, results_of, write_spec
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX signals")
 
@@ -174,21 +177,23 @@ def test_workers_import_no_stray_module_from_the_working_folder(tmp_path, start)
     assert not Path("imported").exists()
 
 
-def start_cluster(start, *worker_options):
+def start_dask(start, *words, **more):
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     local = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
-    dask, contact = [sys.executable, "-m", "dask"], Path("scheduler.json").resolve()
-    options = (*local, "--port", 0, "--scheduler-file", contact)
-    scheduler = start("scheduler", *options, command=dask, **quiet)
+    return start(*words, *local, command=[sys.executable, "-m", "dask"], **quiet, **more)
+
+
+def start_worker(start, address, *options):
+    return start_dask(start, "worker", address, "--nthreads", 1, *options, cwd="elsewhere")
+
+
+def start_cluster(start, *worker_options):
+    contact = Path("scheduler.json").resolve()
+    scheduler = start_dask(start, "scheduler", "--port", 0, "--scheduler-file", contact)
     wait_for(lambda: contact.exists() and contact.read_text().endswith("}"))
     address = json.loads(contact.read_text())["address"]
     Path("elsewhere").mkdir()
-    options = (*local, "--nthreads", 1, *worker_options)
-    workers = [
-        start("worker", address, *options, command=dask, cwd="elsewhere", **quiet) for _ in "ab"
-    ]
-    from distributed import Client
-
+    workers = [start_worker(start, address, *worker_options) for _ in "ab"]
     with Client(address) as client:
         client.wait_for_workers(2, timeout=120)
     return address, [scheduler, *workers]
@@ -236,3 +241,44 @@ def test_an_unreachable_scheduler_is_a_clear_error(tmp_path):
         address = f"tcp://127.0.0.1:{ours.getsockname()[1]}"
         assert "cannot reach" in refusal("run", spec_with(tmp_path), "--scheduler", address)
     assert not Path("results").exists()
+
+
+def test_workers_that_outlive_an_edit_run_the_new_code(tmp_path, start):
+    address, _ = start_cluster(start, "--no-nanny")
+    spec = write_spec(tmp_path, {"Own": {"estimator": "own.Own"}}, cv=CV)
+    Path("own.py").write_text(f"from helper import ANSWER{OWN_ESTIMATOR}")
+    for answer in (0, 1):
+        Path("helper.py").write_text(f"ANSWER = {answer}")
+        finish(start("run", spec, "--scheduler", address))
+        assert (np.load("results/spec/predictions.npz")["predicted_0"] == answer).all()
+
+
+@pytest.mark.parametrize("differs", ["own.py", "dsnn_bench", "no dsnn_bench"])
+def test_a_late_worker_with_other_code_adds_nothing_to_the_cache(
+    tmp_path, start, monkeypatch, differs
+):
+    address, (_, *workers) = start_cluster(start, "--no-nanny")
+    source = "from faulty import GatedClassifier\nclass Own(GatedClassifier): pass\n"
+    Path("own.py").write_text(source)
+    spec = write_spec(tmp_path, {"Own": gated(tmp_path) | {"estimator": "own.Own"}}, cv=CV)
+    process = start("run", spec, "--scheduler", address)
+    with Client(address) as client:
+        wait_for(lambda: any(client.processing().values()))
+
+    stale = tmp_path / "stale"
+    stale.mkdir()
+    if differs == "dsnn_bench":
+        shutil.copytree(ROOT / "dsnn_bench", stale / "dsnn_bench")
+        (stale / "dsnn_bench/core/__init__.py").write_text("# another release")
+    else:
+        (stale / {"own.py": "own.py"}.get(differs, "dsnn_bench.py")).write_text(source + "# older")
+    monkeypatch.setitem(ENVIRONMENT, "PYTHONPATH", f"{stale}{os.pathsep}{TESTS}")
+    start_worker(start, address, "--no-nanny")
+    with Client(address) as client:
+        client.wait_for_workers(3, timeout=120)
+    for worker in workers:
+        worker.kill()
+    Path("gate").unlink()
+    words = "its own is missing, or differs" if differs == "own.py" else "lacks this version"
+    assert words in process.communicate(timeout=240)[1].splitlines()[-1]
+    assert (process.returncode, stored_fits()) == (2, 0)

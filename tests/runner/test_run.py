@@ -110,11 +110,9 @@ def test_a_change_recomputes_exactly_the_fits_it_touches(tmp_path, monkeypatch):
         computed(write_spec(tmp_path, wider, dataset={"features": FEATURES | {"hour": "numeric"}}))
         == 9
     )
-    monkeypatch.setattr(cache, "code_fingerprint", lambda: "other code")
+    monkeypatch.setattr(cache, "code_fingerprint", lambda: "0" * 16)
     assert computed(spec) == 9
-    assert [path.name for path in Path("out/spec/.cache").iterdir() if path.is_dir()] == [
-        "other code"
-    ]
+    assert [path.name for path in Path("out/spec/.cache").iterdir() if path.is_dir()] == ["0" * 16]
 
 
 def test_a_change_to_a_users_own_estimator_is_noticed(tmp_path, monkeypatch):
@@ -184,7 +182,7 @@ def test_every_spec_is_checked_before_any_trains(tmp_path):
 
 
 @pytest.mark.parametrize("code", [errno.ENOSPC, errno.EROFS])
-@pytest.mark.parametrize("file", ["gitignore", "npz", "run.json"])
+@pytest.mark.parametrize("file", ["npz", "run.json"])
 def test_a_refused_write_leaves_the_earlier_results_whole(tmp_path, monkeypatch, code, file):
     spec, write = write_spec(tmp_path, {"KNN": {}}), Path.write_bytes
     computed(spec)
@@ -229,3 +227,11 @@ def test_verify_compares_every_grid_point(tmp_path):
     assert (
         '{"neighbors": 79}' in cli("verify", spec, "--against", "out", "--jobs", 1, status=1).stdout
     )
+
+
+def test_a_fold_in_which_no_column_varies(tmp_path):
+    frame = pd.DataFrame({"x": [1.5, *[0] * 29]})
+    spec = write_spec(
+        tmp_path, {"WSNN": {}}, frame, frame.index % 2, {"features": {"x": "numeric"}}
+    )
+    assert "WSNN" in cli("run", spec, "--jobs", 1).stdout

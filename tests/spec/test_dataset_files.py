@@ -109,7 +109,10 @@ def test_each_shipped_file_has_a_dataset_file(data):
     name = data.name.partition(".")[0]
     assert name in bundled_datasets()
     assert data in experiment_of(spec(name)).files
-    assert "Warning" not in cli("check", spec(name)).stderr
+    said = cli("check", spec(name)).stderr
+    copies = {"gene_sequences": "184 of the 3,190 rows", "horse_colic": "12 of the 368 rows"}
+    assert said.count("Warning") == (name in copies)
+    assert copies.get(name, "") in said
 
 
 def test_the_example_spec_says_what_pimas_dataset_file_does():

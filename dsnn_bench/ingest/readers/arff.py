@@ -1,5 +1,6 @@
 """Weka's ARFF, dense or sparse."""
 
+import logging
 import re
 
 import numpy as np
@@ -7,13 +8,18 @@ import numpy as np
 from dsnn_bench.core.errors import InputError
 from dsnn_bench.ingest.readers.raw import RawColumn, RawTable, check_names
 
+log = logging.getLogger(__name__)
+
 Declared = tuple[str, ...] | type[float] | None
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.+)", re.IGNORECASE)
 _CELL = re.compile(rf"\s*({_QUOTED}|[^,'\"][^,]*|)\s*(,|$)")
 _WORD = re.compile(rf"{_QUOTED}|[^\s,]+")
-_BEFORE_COMMENT = re.compile(rf"(?:(?<![^\s,{{])(?:{_QUOTED})|[^%]|(?<=[^\s,'\"}}])%)*")
+_PERCENTAGE = r"(?<=[0-9])%(?=\s*[,{}]|\s*$|[-+])"  # Weka would have it quoted
+_BEFORE_COMMENT = re.compile(rf"(?:(?<![^\s,{{])(?:{_QUOTED})|[^%]|{_PERCENTAGE})*")
+_WEIGHT = re.compile(r"(?<=\S)\s*,?\s*\{\s*([0-9.]+(?:[eE][-+]?[0-9]+)?)\s*\}$")
+_ESCAPES = {"t": "\t", "n": "\n", "r": "\r"}
 _START = re.compile(r"^\s*@relation\b", re.IGNORECASE | re.MULTILINE)
 
 
@@ -29,13 +35,15 @@ def read_arff(source: str, text: str) -> RawTable:
     types: list[Declared] = []
     rows: list[list[str]] = []
     lines: list[int] = []
-    in_data = False
+    in_data, weights = False, set()
     for line, content in enumerate(text.split("\n"), start=1):
         if not (content := _without_comment(content)):
             continue
         try:
             if in_data:
-                rows.append(_row(content, names, types))
+                weight = _WEIGHT.search(content) if content.endswith("}") else None
+                weights.add(float(weight[1]) if weight else 1.0)
+                rows.append(_row(content[: weight.start()] if weight else content, names, types))
                 lines.append(line)
             elif attribute := _ATTRIBUTE.fullmatch(content):
                 names.append(_unquoted(attribute[1]))
@@ -51,6 +59,8 @@ def read_arff(source: str, text: str) -> RawTable:
     if not rows:
         raise InputError(f"{source}: no rows follow an @data line")
     columns = list(map(RawColumn.of, names, zip(*rows, strict=True), types))
+    if len(weights) > 1:
+        log.warning("%s: its rows have weights, which are not used: each row counts once", source)
     return RawTable(source, columns, np.array(lines))
 
 
@@ -114,5 +124,5 @@ def _cell(token: str) -> str:
 
 def _unquoted(token: str) -> str:
     if len(token) > 1 and token[0] in "'\"" and token[-1] == token[0]:
-        return re.sub(r"\\(.)", r"\1", token[1:-1]).strip()
+        return re.sub(r"\\(.)", lambda found: _ESCAPES.get(found[1], found[1]), token[1:-1]).strip()
     return token

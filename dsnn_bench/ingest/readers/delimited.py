@@ -8,38 +8,72 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
+from typing import NamedTuple
 
 from dsnn_bench.core.errors import InputError
 from dsnn_bench.ingest.numbers import is_number
 from dsnn_bench.ingest.readers.layout import Row, telling_names
 from dsnn_bench.table.levels import loosely
 
-_SPACES = " "
-_ALIGNED = "  "
-_SEPARATORS = ("\t", ";", "|", ",", _SPACES, _ALIGNED)  # in a tie, the first wins
-_QUOTED_OR_WORD = re.compile(r'"((?:[^"]|"")*)"(?=\s|$)|(\S+)')
+_WORDS, _ALIGNED, _SPACE = "any spaces", "two or more spaces", " "
+_SEPARATORS = ("\t", ";", "|", ",", _WORDS, _ALIGNED, _SPACE)  # in a tie, the first wins
 _LINES_EXAMINED = 200
+
+
+class Dialect(NamedTuple):
+    separator: str
+    quote: str
+
+    @property
+    def quoted_cell(self) -> str:
+        """A pattern. Its group is the cell with its quotes, less the spaces around them."""
+        edge = r"\s" if self.separator == _WORDS else f"{re.escape(self.separator)}\n"
+        padding, quote = " *" * (self.separator not in (_WORDS, _SPACE)), self.quote
+        cell = f"{quote}(?:[^{quote}]++|{quote}{quote})*+{quote}"
+        return f"(?<![^{edge}]){padding}({cell}){padding}(?![^{edge}])"
 
 
 def split_rows(source: str, text: str, expected: Sequence[str]) -> tuple[list[Row], str]:
     """The rows, and their separator. `expected` are names that the header should hold."""
+    separators: Sequence[str] = _SEPARATORS
     if hint := re.match(r'"?sep=([,;|\t])"?\n', text):  # Excel's own way to name it
-        return list(_rows(source, "\n" + text[hint.end() :], hint[1])), hint[1]
+        text, separators = "\n" + text[hint.end() :], [hint[1]]
     sample, names = text[: 2**21], telling_names(expected)
-    separator = max(_SEPARATORS, key=lambda candidate: _merit(sample, candidate, names))
-    return list(_rows(source, text, separator)), separator
+    dialects = [_with_quote(sample, separator) for separator in separators]
+    dialect = max(dialects, key=lambda candidate: _merit(sample, candidate, names))
+    return list(_rows(source, text, dialect)), dialect.separator
 
 
-def _merit(sample: str, separator: str, names: set[str]) -> tuple[int, float, int]:
-    """What the separator finds in the first rows: names, rows of one length, and numbers."""
+def _with_quote(sample: str, separator: str) -> Dialect:
+    """The one that gives rows of one length. One word in apostrophes is no sign of anything."""
+    double, single = Dialect(separator, '"'), Dialect(separator, "'")
+    if separator == _ALIGNED or "'" not in sample:
+        return double
+    in_double, in_single = (re.findall(found.quoted_cell, sample) for found in (double, single))
+    if not in_single or (len(in_single) == 1 and in_single[0][1:-1].isalnum()):
+        return double
+
+    def regularity(dialect: Dialect) -> tuple[int, int]:
+        widths = Counter(map(len, _first_rows(sample, dialect)))
+        return max(widths.values(), default=0), -widths.total()
+
+    return max([double, single] if in_double else [single, double], key=regularity)
+
+
+def _first_rows(sample: str, dialect: Dialect) -> list[list[str]]:
     rows: list[list[str]] = []
     with suppress(InputError):
-        for row in islice(_rows("", sample, separator), _LINES_EXAMINED):
+        for row in islice(_rows("", sample, dialect), _LINES_EXAMINED):
             rows += [row.cells] if any(row.cells) and len(row.cells) > 1 else []
-    if not rows:
-        return 0, 0.5 * (separator == ","), 0
+    return rows
+
+
+def _merit(sample: str, dialect: Dialect, names: set[str]) -> tuple[int, float, int]:
+    """What the dialect finds in the first rows: names, rows of one length, and numbers."""
+    if not (rows := _first_rows(sample, dialect)):
+        return 0, 0.5 * (dialect.separator == ","), 0
     width, regular = Counter(map(len, rows)).most_common(1)[0]
-    if separator in (_SPACES, _ALIGNED):
+    if dialect.separator in (_WORDS, _ALIGNED, _SPACE):
         # Spaces that merely follow another separator, as in `a, b, c`, are not the separator.
         padding = sum(cell[-1:] in ",;|" for cells in rows for cell in cells[:-1] if cell)
         if padding > regular * (width - 1) / 4:
@@ -48,32 +82,48 @@ def _merit(sample: str, separator: str, names: set[str]) -> tuple[int, float, in
     return named, regular, sum(is_number(cell) for cells in rows[:20] for cell in cells[:100])
 
 
-def _rows(source: str, text: str, separator: str) -> Iterator[Row]:
-    if separator in (_SPACES, _ALIGNED):
-        split = _split_words if separator == _SPACES else _split_aligned
-        yield from (Row(line, split(row)) for line, row in enumerate(io.StringIO(text), start=1))
+def _rows(source: str, text: str, dialect: Dialect) -> Iterator[Row]:
+    separator, quote = dialect
+    if separator in (_WORDS, _ALIGNED):
+        for line, row in enumerate(io.StringIO(text), start=1):
+            yield Row(line, _words(row, dialect) if separator == _WORDS else _aligned_cells(row))
         return
-    # The strict reader notices an unclosed quote, but would not take spaces after a closing one.
-    text = re.sub(rf'" +(?={re.escape(separator)}|\n|\Z)', '"', text)
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
+    if separator != _SPACE and f"{quote} " in text:
+        # The strict reader notices an unclosed quote, but takes no spaces after a closing one.
+        text = re.sub(dialect.quoted_cell, r"\1", text)
+    reader = csv.reader(
+        io.StringIO(text),
+        delimiter=separator,
+        quotechar=quote,
+        skipinitialspace=separator != _SPACE,
+        strict=True,
+    )
     line = 1
     try:
         for cells in reader:
             yield Row(line, [sys.intern(cell.strip()) for cell in cells])
             line = reader.line_num + 1
     except csv.Error as error:
-        raise InputError(
-            f"{source}, line {line}: cannot split this row ({error}); close its quotes, and "
-            'write a quote inside a quoted cell as ""'
-        ) from None
+        raise InputError(f"{source}, line {line}: {_cause(error, quote)}") from None
 
 
-def _split_words(row: str) -> list[str]:
-    return [
-        word or quoted.replace('""', '"').strip() for quoted, word in _QUOTED_OR_WORD.findall(row)
-    ]
+def _cause(error: csv.Error, quote: str) -> str:
+    if "field limit" in str(error):
+        return (
+            f"a cell is too long, over the limit of {csv.field_size_limit():,} characters; shorten "
+            "it, or look for a quote that opens it and is never closed"
+        )
+    return (
+        f"cannot split this row ({error}); close its quotes, and write a quote inside a quoted "
+        f"cell as {quote * 2}"
+    )
 
 
-def _split_aligned(row: str) -> list[str]:
+def _words(row: str, dialect: Dialect) -> list[str]:
+    found, quote = re.findall(rf"{dialect.quoted_cell}|(\S+)", row), dialect.quote
+    return [word or quoted[1:-1].replace(quote * 2, quote).strip() for quoted, word in found]
+
+
+def _aligned_cells(row: str) -> list[str]:
     """Columns lined up with two or more spaces, whose cells may hold single ones."""
     return re.split(r"\s{2,}", row.strip())

@@ -3,13 +3,9 @@
 import gzip
 import hashlib
 import io
-import json
-import logging
 import zlib
 from dataclasses import replace
 from pathlib import Path
-
-from bs4 import UnicodeDammit
 
 from dsnn_bench.core.errors import InputError
 from dsnn_bench.ingest.readers.arff import is_arff, read_arff
@@ -17,22 +13,19 @@ from dsnn_bench.ingest.readers.delimited import split_rows
 from dsnn_bench.ingest.readers.frames import is_parquet, read_parquet
 from dsnn_bench.ingest.readers.layout import Header, arrange
 from dsnn_bench.ingest.readers.raw import MOST_BYTES, RawTable
+from dsnn_bench.ingest.readers.text import USUAL, Encodings, decode
 from dsnn_bench.ingest.readers.workbook import is_workbook, sheet_rows
-from dsnn_bench.table.levels import as_it_looks
-
-# It warns of the bytes that it replaces, in a file that `decode` then refuses.
-logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
 
 
-def read_table(path: Path, header: Header) -> RawTable:
+def read_table(path: Path, header: Header, encodings: Encodings = USUAL) -> RawTable:
     source = str(path)
     stored = read_bytes(path, MOST_BYTES, "2 GB")
     content = _gunzip(source, stored) if stored.startswith(b"\x1f\x8b") else stored
     if is_parquet(content):
         table = read_parquet(source, content, header.expected)
     elif is_workbook(content):
-        table = arrange(source, sheet_rows(source, content, header.expected), header)
-    elif is_arff(text := decode(source, content)):
+        table = arrange(source, sheet_rows(source, content, header), header)
+    elif is_arff(text := decode(source, content, encodings)):
         table = read_arff(source, text)
     else:
         rows, separator = split_rows(source, text, () if header.names else header.expected)
@@ -52,18 +45,6 @@ def read_bytes(path: Path, limit: int, limit_in_words: str) -> bytes:
         cause = getattr(error, "strerror", None) or error
         raise InputError(f"{path}: cannot read it ({cause}); check the path") from None
     raise InputError(f"{path}: over the limit of {limit_in_words}")
-
-
-def decode(source: str, content: bytes) -> str:
-    """Unicode text with plain line ends, from UTF-8, UTF-16, UTF-32 or Windows-1252."""
-    offered = [json.detect_encoding(content), "cp1252"]
-    # As `user_encodings` they come after a byte-order mark, which is stripped before they see it.
-    decoded = UnicodeDammit(content, user_encodings=offered)
-    is_offered = decoded.original_encoding in (decoded.detector.sniffed_encoding, *offered)
-    text = decoded.unicode_markup or ""
-    if text and (decoded.contains_replacement_characters or not is_offered or "\0" in text):
-        raise InputError(f"{source}: not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8")
-    return as_it_looks(text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\x1a"))
 
 
 def _gunzip(source: str, packed: bytes) -> bytes:

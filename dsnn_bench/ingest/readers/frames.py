@@ -10,8 +10,7 @@ import pandas as pd
 from pandas.api import types
 
 from dsnn_bench.core.errors import InputError
-from dsnn_bench.ingest.readers.raw import RawColumn, RawTable, check_names
-from dsnn_bench.table.levels import as_it_looks, as_text
+from dsnn_bench.ingest.readers.raw import RawColumn, RawTable, as_cell, check_names
 
 _PARQUET = b"PAR1"
 _NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal"}
@@ -23,7 +22,7 @@ def from_frame(source: str, frame: pd.DataFrame, expected: Sequence[str] = ()) -
         frame = frame.reset_index(wanted)
     if frame.empty:
         raise InputError(f"{source}: it holds no rows, or no columns")
-    names = [as_it_looks(as_text(name)) for name in frame.columns]
+    names = [as_cell(name) for name in frame.columns]
     check_names(source, 1, names)
     columns = [_as_raw(name, c) for name, (_, c) in zip(names, frame.items(), strict=True)]
     digest = hashlib.sha256(frame.to_csv(index=False, lineterminator="\n").encode()).hexdigest()
@@ -52,10 +51,10 @@ def _as_raw(name: str, column: pd.Series) -> RawColumn:
     if types.is_timedelta64_dtype(column.dtype):
         column = column.dt.total_seconds()
     cells = [
-        "" if is_missing else as_it_looks(as_text(cell))
+        "" if is_missing else as_cell(cell)
         for cell, is_missing in zip(column.array, column.isna(), strict=True)
     ]
     if isinstance(column.dtype, pd.CategoricalDtype):
-        levels = tuple(as_it_looks(as_text(level)) for level in column.cat.categories)
+        levels = tuple(as_cell(level) for level in column.cat.categories)
         return replace(RawColumn.of(name, cells, levels), ordered=column.cat.ordered)
     return RawColumn.of(name, cells, float if types.infer_dtype(column) in _NUMBERS else None)

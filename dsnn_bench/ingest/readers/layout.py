@@ -65,7 +65,10 @@ def arrange(source: str, rows: list[Row], header: Header) -> RawTable:
 
     by_column = zip(names, *(row.cells for row in rest), strict=False)
     columns = [
-        replace(RawColumn.of(name or f"column_{number}", cells), unnamed=not (name or numbered))
+        replace(
+            RawColumn.of(name or f"column_{number}", cells),
+            is_index=number == 1 and not (name or numbered),
+        )
         for number, (name, *cells) in enumerate(by_column, start=1)
         if name or numbered or any(cells)
     ]
@@ -117,6 +120,12 @@ def _usual_width(rows: list[Row]) -> int:
     return min(commonest, max(_filled_width(row.cells) for row in rows))
 
 
+def first_line(rows: list[Row], header: Header) -> int:
+    """Of the table, past any title."""
+    rows = [row for row in rows if any(row.cells)]
+    return rows[_first_row_of_table(rows, header)].line if rows else 0
+
+
 def _first_row_of_table(rows: list[Row], header: Header) -> int:
     """A title is a row that is mostly empty, or that the header follows."""
     top, width = rows[:50], _usual_width(rows)
@@ -143,6 +152,8 @@ def _is_full(row: Row, width: int) -> bool:
 
 def _is_header(first: Row, rest: list[Row], expected: Sequence[str]) -> bool:
     """By the strongest sign there is."""
+    if not rest:
+        return bool(telling_names(expected) & set(map(loosely, first.cells)))
     below = zip(*(row.cells for row in rest[:_ROWS_EXAMINED]), strict=False)
     pairs = [(cell, column) for cell, column in zip(first.cells, below, strict=False) if cell]
     wanted = telling_names(expected)

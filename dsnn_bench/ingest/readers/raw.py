@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from decimal import Decimal
 from typing import Self
 
 import numpy as np
@@ -9,9 +10,17 @@ import pandas as pd
 
 from dsnn_bench.core.arrays import Array, Ints
 from dsnn_bench.core.errors import InputError
+from dsnn_bench.ingest.numbers import TypedNumber
+from dsnn_bench.table.levels import as_it_looks, as_text
 
 MOST_COLUMNS = 10_000
 MOST_BYTES = 2 * 2**30
+
+
+def as_cell(value: object) -> str:
+    """A value that arrived with a type."""
+    text = as_it_looks(as_text(value))
+    return TypedNumber(text) if isinstance(value, float | np.floating | Decimal) else text
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,8 +34,8 @@ class RawColumn:
     """What the file itself says, if anything: the column's levels, or that it holds numbers."""
     ordered: bool = False
     """The declared levels run from lowest to highest."""
-    unnamed: bool = False
-    """The header left this column's name blank."""
+    is_index: bool = False
+    """It comes first and has no name, as pandas and R write their row names."""
 
     @classmethod
     def of(
@@ -61,15 +70,12 @@ class RawTable:
     blank_lines: tuple[int, ...] = ()
     """Lines among the rows that hold separators and nothing else."""
     suggests_decimal_commas: bool = False
+    may_lack_columns: bool = False
+    """Its source withholds some, which a spec for a full copy may still list."""
 
     def take(self, rows: Ints) -> Self:
         columns = [column.take(rows) for column in self.columns]
         return replace(self, columns=columns, lines=self.lines[rows])
-
-    def with_decimal_hint(self, training_had_commas: bool) -> Self:
-        """Where its own cells leave the decimal mark open, the training file's holds."""
-        suggested = self.suggests_decimal_commas or training_had_commas
-        return replace(self, suggests_decimal_commas=suggested)
 
     @property
     def names(self) -> list[str]:

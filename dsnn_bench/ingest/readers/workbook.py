@@ -5,13 +5,12 @@ import logging
 import re
 import zipfile
 import zlib
-from collections.abc import Sequence
 from typing import Any
 
 from dsnn_bench.core.errors import InputError
-from dsnn_bench.ingest.readers.layout import Row
-from dsnn_bench.ingest.readers.raw import MOST_BYTES
-from dsnn_bench.table.levels import as_it_looks, as_text, loosely
+from dsnn_bench.ingest.readers.layout import Header, Row, first_line
+from dsnn_bench.ingest.readers.raw import MOST_BYTES, as_cell
+from dsnn_bench.table.levels import as_text, loosely
 
 log = logging.getLogger(__name__)
 
@@ -24,11 +23,11 @@ def is_workbook(content: bytes) -> bool:
     return content.startswith((_ZIP, _OLD_EXCEL))
 
 
-def sheet_rows(source: str, content: bytes, expected: Sequence[str]) -> list[Row]:
-    """The rows of the sheet whose header has most `expected` names; of equals, the longest."""
-    from python_calamine import CalamineError, CalamineWorkbook
+def sheet_rows(source: str, content: bytes, header: Header) -> list[Row]:
+    """Of the sheet whose header has most expected names; of equals, the longest visible one."""
+    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
-    names = set(map(loosely, expected))
+    names = set(map(loosely, header.expected))
 
     def names_in(sheet: Any) -> int:
         top = sheet.to_python(nrows=5)
@@ -38,22 +37,34 @@ def sheet_rows(source: str, content: bytes, expected: Sequence[str]) -> list[Row
         if content.startswith(_ZIP):
             _inspect_archive(source, zipfile.ZipFile(io.BytesIO(content)))
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        hidden = {s.name for s in book.sheets_metadata if s.visible != SheetVisibleEnum.Visible}
         sheets = list(map(book.get_sheet_by_name, book.sheet_names))
         tables = [sheet for sheet in sheets if sheet.height > 1 and sheet.width > 1]
         if not tables:
             return []
-        sheet = max(tables, key=lambda sheet: (names_in(sheet), sheet.height))
-        cells = sheet.to_python(skip_empty_area=False)
+        sheet = max(tables, key=lambda s: (names_in(s), s.name not in hidden, s.height))
+        cells, merged = sheet.to_python(skip_empty_area=False), sheet.merged_cell_ranges
     except InputError:
         raise
     except (CalamineError, *_DAMAGED_ARCHIVE) as error:
         raise InputError(f"{source}: not a readable workbook ({error}); save it as CSV") from None
-    if len(tables) > 1:
-        log.warning("%s: of its %d sheets, read %r", source, len(tables), sheet.name)
-    return [
-        Row(line, [as_it_looks(as_text(cell)) for cell in row])
-        for line, row in enumerate(cells, start=1)
-    ]
+    if sheet.name in hidden:
+        log.warning("%s: read the hidden sheet %r, as no visible one fits", source, sheet.name)
+    elif (visible := sum(table.name not in hidden for table in tables)) > 1:
+        log.warning("%s: of its %d sheets, read %r", source, visible, sheet.name)
+    rows = [Row(line, list(map(as_cell, row))) for line, row in enumerate(cells, start=1)]
+    _fill_merged(rows, merged or [], first_line(rows, header) - bool(header.names))
+    return rows
+
+
+def _fill_merged(rows: list[Row], ranges: Any, header_line: int) -> None:
+    """A merged cell holds its value only at the top left. A title or a footnote is left so."""
+    for (top, left), (bottom, right) in ranges:
+        block = rows[top : bottom + 1]
+        if block and block[0].line > header_line and sum(map(bool, block[0].cells)) > 1:
+            value = block[0].cells[left : left + 1]
+            for _, cells in block:
+                cells[left : right + 1] = value * len(cells[left : right + 1])
 
 
 def _inspect_archive(source: str, archive: zipfile.ZipFile) -> None:

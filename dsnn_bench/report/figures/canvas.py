@@ -1,10 +1,13 @@
 """The look that all figures share, and their way to PNG and PDF."""
 
 import io
+import re
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
+
+from dsnn_bench.report.figures.fonts import fonts_with
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -15,6 +18,7 @@ COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F
 INK = "#222222"
 SHADE = "#9CCBEA"
 FONT_POINTS = 8
+_MISSING_GLYPH = r"Glyph ([0-9]+) .* missing"
 _STYLE = {
     "font.size": FONT_POINTS,
     "axes.titlesize": FONT_POINTS,
@@ -39,6 +43,8 @@ class Picture:
     caption: str
     png: bytes
     pdf: bytes
+    undrawn: str = ""
+    """The characters that no installed font has."""
 
 
 @dataclass(frozen=True)
@@ -51,14 +57,24 @@ class Drawing:
     paint: Callable[["Figure"], Any]
 
     def __call__(self) -> Picture:
+        picture = self._draw([])
+        if picture.undrawn and (fallbacks := fonts_with(picture.undrawn)):
+            return self._draw(fallbacks)
+        return picture
+
+    def _draw(self, fallbacks: list[str]) -> Picture:
         from matplotlib import style
         from matplotlib.backends.backend_agg import FigureCanvasAgg
         from matplotlib.figure import Figure
         from matplotlib.layout_engine import ConstrainedLayoutEngine
 
-        png, pdf = io.BytesIO(), io.BytesIO()
-        with style.context(["default", _STYLE]), warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Glyph .* missing|constrained_layout not applied")
+        png, pdf, fonts = io.BytesIO(), io.BytesIO(), {"font.family": ["sans-serif", *fallbacks]}
+        with (
+            style.context(["default", _STYLE, fonts]),
+            warnings.catch_warnings(record=True) as caught,
+        ):
+            warnings.filterwarnings("always", _MISSING_GLYPH)
+            warnings.filterwarnings("ignore", "constrained_layout not applied")
             figure = Figure(dpi=200)
             FigureCanvasAgg(figure)
             self.paint(figure)
@@ -66,4 +82,11 @@ class Drawing:
             figure.savefig(png, format="png", metadata={"Software": None})
             unstamped = dict.fromkeys(["Creator", "Producer", "CreationDate"])
             figure.savefig(pdf, format="pdf", metadata=unstamped)
-        return Picture(self.name, self.caption, png.getvalue(), pdf.getvalue())
+        codes = []
+        for warning in caught:
+            if glyph := re.match(_MISSING_GLYPH, str(warning.message)):
+                codes.append(glyph[1])
+            else:
+                warnings.warn(warning.message, stacklevel=1)
+        undrawn = "".join(dict.fromkeys(chr(int(code)) for code in codes))
+        return Picture(self.name, self.caption, png.getvalue(), pdf.getvalue(), undrawn)

@@ -25,6 +25,7 @@ from dsnn_bench.scoring.tasks import Task
 
 FORMAT_VERSION = 2
 ARCHIVE, IMPORTANCE = "predictions.npz", "importance.csv"
+STORED_FILES = (ARCHIVE, IMPORTANCE, "summary.csv", "folds.csv", "details.json", "run.json")
 
 _RUN_KEYS = ["command", "spec", "data", "versions", "timings", "failures", "warnings"]
 _DETAIL_KEYS = ["fold_sizes", "baselines", "models"]
@@ -62,6 +63,11 @@ class Results:
     @property
     def metric(self) -> Metric:
         return self.metrics[0]
+
+    @property
+    def findings(self) -> list[str]:
+        """What puts the figures in doubt. An earlier release recorded none."""
+        return self.run.get("findings", [])
 
     @cached_property
     def predictions(self) -> pd.DataFrame:
@@ -140,6 +146,11 @@ class Results:
         models = rows.loc[rows["rank"].notna() & self.has_fold_scores, "model"]
         scores = {model: self.fold_scores(imputation, model) for model in models}
         return compare_pairs(scores, self.test_share, self.uncounted_repeats)
+
+    @property
+    def file_names(self) -> list[str]:
+        optional = {ARCHIVE: self.archive, IMPORTANCE: self.importance}
+        return [name for name in STORED_FILES if optional.get(name, b"") is not None]
 
     def files(self) -> dict[str, bytes]:
         files = {

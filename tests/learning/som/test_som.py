@@ -128,6 +128,7 @@ def test_with_its_defaults_the_map_organises_the_shipped_datasets():
     assert untrained > 0.75
 
 
+@pytest.mark.filterwarnings("ignore:`nominal_update` has no effect")
 def test_the_released_map_can_still_be_had():
     """The sample was trained on all of table.csv, by the release whose defaults these were."""
     released = SavedModel.load(TESTS / "samples/models-1/som_onehot.skops").estimator

@@ -1,0 +1,102 @@
+"""What `init` makes of a table: its target, its columns' types, its folds and its findings."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from dsnn_bench.core.errors import InputError, SettingError
+from dsnn_bench.ingest.cells import CellReader
+from dsnn_bench.ingest.findings.finding import Finding
+from dsnn_bench.ingest.findings.survey import survey
+from dsnn_bench.ingest.inference import Guess, guess_types
+from dsnn_bench.ingest.loading import load_dataset, with_duplicates_grouped
+from dsnn_bench.ingest.readers.raw import RawColumn, RawTable
+from dsnn_bench.ingest.second_header import refuse_second_header
+from dsnn_bench.ingest.source import Source, Target
+from dsnn_bench.ingest.target import looks_continuous, read_classes
+from dsnn_bench.scoring.designs import CrossValidation, make_splits
+from dsnn_bench.scoring.tasks import Task
+from dsnn_bench.table.dataset import Dataset
+
+MISSING = ("?",)
+LARGE, _VERY_LARGE = 2_500, 10_000
+
+
+@dataclass(frozen=True)
+class Proposal:
+    target: Target
+    guesses: dict[str, Guess]
+    dataset: Dataset
+    cv: CrossValidation
+    remedied: list[Finding]
+    """By `cv`."""
+    findings: list[Finding]
+    """The others, which `check` and `run` will tell again."""
+
+    def advice_on(self, column: str | None) -> list[str]:
+        return [finding.advice for finding in self.findings if finding.column == column]
+
+
+def propose(raw: RawTable, target_name: str, decimal: Any) -> Proposal:
+    """The table is read as proposed, so that a cell that `run` would refuse is refused now."""
+    target, guesses = _guess(CellReader(raw, MISSING, decimal), target_name)
+    source = Source(
+        path=raw.source,
+        target=target,
+        decimal=decimal,
+        ignore=tuple(name for name, guess in guesses.items() if not guess.feature),
+        features={name: guess.feature for name, guess in guesses.items() if guess.feature},
+    )
+    dataset = grouped = load_dataset(source, raw)
+    found, remedied = survey(source, raw, dataset), []
+    remedies: dict[str, Any] = {}
+    if usable := [one for one in found.subjects[:1] if not (one.has_gaps or one.is_feature)]:
+        grouped, remedies["group"] = replace(dataset, groups=usable[0].groups), usable[0].column
+        remedied.append(usable[0].finding())
+    if found.duplicates:
+        grouped, remedies["group_duplicates"] = with_duplicates_grouped(grouped), True
+        remedied += found.duplicates
+    if remedies:
+        with suppress(SettingError):  # too few groups to split
+            cv = _sized(grouped, **remedies)
+            splits = make_splits(grouped, Task.of(grouped.classes, grouped.y), cv)
+            cv = cv.model_copy(update={"repeats": splits[-1].repeat + 1})
+            left = survey(source, raw, grouped).findings
+            return Proposal(target, guesses, dataset, cv, remedied, left)
+    return Proposal(target, guesses, dataset, _sized(dataset), [], found.findings)
+
+
+def _guess(reader: CellReader, target_name: str) -> tuple[Target, dict[str, Guess]]:
+    raw, column = reader.table, _find_target(reader, target_name)
+    refuse_second_header(reader, column)
+    bins = 2 if looks_continuous(reader, column) else None
+    classes = read_classes(reader, column, bins)
+    if len(classes.categories) < 2:
+        raise InputError(f"{raw.source}, column {column.name!r}: only one class; is it the target?")
+    labelled = raw.take(np.flatnonzero(classes.notna()))
+    guesses = guess_types([c for c in labelled.columns if c.name != column.name], MISSING)
+    if not any(guess.feature for guess in guesses.values()):
+        raise InputError(f"{raw.source}: no column besides the target is usable as a feature")
+    return Target(column=column.name, bins=bins), guesses
+
+
+def _find_target(reader: CellReader, target: str) -> RawColumn:
+    table = reader.table
+    if target not in table.names and target.isdecimal() and 0 < int(target) <= len(table.columns):
+        return table.columns[int(target) - 1]
+    if table.numbered and target not in table.names:
+        last = table.names[-1]
+        raise InputError(
+            f"{table.source} has no header, so its columns are column_1 to {last}; "
+            f"name the target as in --target {last}"
+        )
+    return reader.find(target)
+
+
+def _sized(dataset: Dataset, **remedies: Any) -> CrossValidation:
+    rows = len(dataset.y)
+    units = rows if dataset.groups is None else len(np.unique(dataset.groups))
+    folds = max(2, min(8 if rows <= _VERY_LARGE else 5, units))
+    return CrossValidation(folds=folds, repeats=2 if rows <= LARGE else 1, **remedies)

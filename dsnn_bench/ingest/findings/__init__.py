@@ -1,0 +1,1 @@
+"""What is suspect in a dataset, and its remedy. `init`, `check`, `run` and the report share it."""

@@ -1,0 +1,70 @@
+"""Copies of rows, which a model can look up. A few coarse columns also repeat by chance."""
+
+import numpy as np
+import pandas as pd
+
+from dsnn_bench.core.arrays import Floats, Ints
+from dsnn_bench.ingest.copies import codes_of, partners
+from dsnn_bench.ingest.findings.finding import Finding
+from dsnn_bench.table.dataset import Dataset
+
+_LEAST_SHARE, _LEAST_COPIES, _ENOUGH_TO_JUDGE, _TIMES_CHANCE = 0.02, 3, 20, 4
+
+
+def duplicate_rows(dataset: Dataset, together: Ints | None) -> list[Finding]:
+    """`together` is equal for rows that no split parts."""
+    values, y = dataset.table().values, dataset.y
+    rows = codes_of(*values.T, y)
+    if together is not None:  # copies that stay together count as one row
+        rows = rows[np.unique(codes_of(rows, together), return_index=True)[1]]
+    counts = np.bincount(rows)
+    if (copies := counts.sum() - len(counts)) < max(_LEAST_COPIES, _LEAST_SHARE * len(y)):
+        return []
+    if not (_are_too_regular(counts) or _are_isolated(values, y, together)):
+        return []
+    problem = (
+        f"{copies:,} of the {len(y):,} rows are duplicates of others, so models are tested on rows "
+        "that they trained on"
+    )
+    remedy = "set `cv.group_duplicates: true` to keep copies in one fold"
+    return [Finding(problem, remedy if dataset.folds is None else "put the copies in one fold")]
+
+
+def shared_with_training(test_set: Dataset, training: Dataset) -> list[Finding]:
+    overlaps = []
+    if shared := set(test_set.group_names) & set(training.group_names):
+        overlaps.append(f"{len(shared)} of its {len(test_set.group_names)} groups")
+    tested, trained = (
+        pd.util.hash_pandas_object(pd.DataFrame(np.c_[one.table().values, one.y]), index=False)
+        for one in (test_set, training)
+    )
+    # What coincides by chance does so within the training file too.
+    by_chance = trained.duplicated(keep=False).mean() * (not duplicate_rows(training, None))
+    if (copies := tested.isin(trained)).mean() > 2 * by_chance + _LEAST_SHARE:
+        overlaps.append(f"{copies.sum()} of its {len(copies)} rows")
+    problem = "the test file's scores are flattered, as {} are also in the training file"
+    return [Finding(problem.format(part), "remove them from one of the two") for part in overlaps]
+
+
+def _are_too_regular(counts: Ints) -> bool:
+    """By chance, the number of a row's repeats varies at least as a Poisson count does."""
+    repeats = counts - 1
+    is_even = np.gcd.reduce(counts) > 1 or repeats.var() < 0.4 * repeats.mean()
+    return bool(is_even and np.count_nonzero(repeats) >= _ENOUGH_TO_JUDGE)
+
+
+def _are_isolated(values: Floats, y: Ints, together: Ints | None) -> bool:
+    """Chance that makes equal rows also makes many that differ in one column. Copying does not."""
+    columns = [codes_of(column) for column in (*values.T, y)]
+    cells = [pd.util.hash_array(codes + at * len(y)) for at, codes in enumerate(columns)]
+    whole = np.sum(cells, axis=0)
+    equal = partners([whole], together).sum()
+    near = [partners([whole - column], together).sum() - equal for column in cells]
+    expected = np.multiply(near, list(map(_odds_of_a_match, columns))).max()
+    return bool(equal > _TIMES_CHANCE * expected)
+
+
+def _odds_of_a_match(column: Ints) -> float:
+    """For two rows drawn at random. A constant column makes no rows that differ in it."""
+    chance = np.square(np.bincount(column) / len(column)).sum()
+    return float(chance / (1 - chance)) if chance < 1 else 0.0

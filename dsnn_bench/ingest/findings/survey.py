@@ -1,0 +1,65 @@
+"""The one list of findings about a dataset."""
+
+from dataclasses import dataclass
+
+from dsnn_bench.core.errors import under
+from dsnn_bench.ingest.cells import CellReader
+from dsnn_bench.ingest.copies import codes_of, joined, partners
+from dsnn_bench.ingest.findings.duplicates import duplicate_rows
+from dsnn_bench.ingest.findings.finding import Finding
+from dsnn_bench.ingest.findings.leakage import leaking_columns
+from dsnn_bench.ingest.findings.missing_codes import codes_for_missing
+from dsnn_bench.ingest.findings.spelling import doubtful_classes, lookalike_levels
+from dsnn_bench.ingest.findings.subjects import Subjects, identifiers_as_features, repeated_subjects
+from dsnn_bench.ingest.readers.raw import RawTable
+from dsnn_bench.ingest.source import Source
+from dsnn_bench.table.dataset import Dataset
+
+
+@dataclass(frozen=True)
+class Survey:
+    """The first two are apart, as `init` applies their remedies."""
+
+    subjects: list[Subjects]
+    duplicates: list[Finding]
+    of_columns: list[Finding]
+
+    @property
+    def findings(self) -> list[Finding]:
+        return [*(found.finding() for found in self.subjects), *self.duplicates, *self.of_columns]
+
+
+def survey(source: Source, raw: RawTable, dataset: Dataset, order: str | None = None) -> Survey:
+    """Each check takes the remedies before it as applied, so that one cause is told once."""
+    if len(dataset.y) < len(raw.lines):
+        raw = raw.take(dataset.positions)
+    reader = CellReader(raw, source.missing, source.decimal)
+    with under("dataset", "reviewed"):
+        reviewed = reader.find_all(source.reviewed)
+
+    def is_open(column: str | None) -> bool:
+        return not reviewed or reader.find(column or "") not in reviewed
+
+    together = dataset.groups if dataset.folds is None else dataset.folds + 1
+    subjects: list[Subjects] = []
+    for found in repeated_subjects(reader, dataset, together):
+        is_further = found.is_person and partners([found.groups], together).any()
+        if is_open(found.column) and (not subjects or is_further):
+            subjects.append(found)
+            together = joined(found.groups, together)
+    if duplicates := duplicate_rows(dataset, together):
+        together = joined(codes_of(*dataset.table().values.T), together)
+
+    told = {found.column for found in subjects}
+    identifiers = [
+        f for f in identifiers_as_features(reader, dataset, order) if f.column not in told
+    ]
+    told |= {finding.column or "" for finding in identifiers}
+    of_columns = [
+        *identifiers,
+        *(f for f in leaking_columns(dataset, together) if f.column not in told),
+        *doubtful_classes(dataset, source.target.column),
+        *lookalike_levels(dataset),
+        *codes_for_missing(dataset),
+    ]
+    return Survey(subjects, duplicates, [f for f in of_columns if is_open(f.column)])

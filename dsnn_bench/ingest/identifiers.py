@@ -1,0 +1,73 @@
+"""Recognise a column that names rows, or the subjects that they belong to, and measures nothing."""
+
+import re
+
+from dsnn_bench.ingest.numbers import is_number, is_whole
+from dsnn_bench.ingest.readers.raw import RawColumn
+from dsnn_bench.table.levels import plainly
+
+FEW = 12
+"""So many different values may well be codes or counts."""
+
+RISING = "rising whole numbers, which look like an identifier"
+
+_PERSON = "patient|pt|subject|subj|participant|respondent|speaker|customer|client|user|person"
+_SUBJECT = f"{_PERSON}|student|member|employee|donor|individual|animal|household|family"
+_RECORD = "hospital|case|record|chart|account|visit|encounter|sample|serial|order|invoice|phone"
+_NUMBER = "no|nr|nbr|num|number|#"
+
+_OF_A_SUBJECT = re.compile(
+    rf"(^| )({_SUBJECT}) ?(id|uuid|key|code|name|{_NUMBER})$|^(id (of )?)?({_PERSON})$|(^| )mrn$"
+)
+_OF_ANYTHING = re.compile(r"(^| )(id|uuid|guid|key|identifier)$|^id |^unnamed")
+_OF_A_RECORD = re.compile(rf"(^| )({_RECORD}) ?(id|(code )?({_NUMBER}))$")
+_IF_UNIQUE = re.compile(rf"(^| )(index|{_NUMBER})$")
+_POSTAL = re.compile(r"(^| )(zip|zipcode|postcode|postal|post code)( |$)")
+
+
+def why_an_identifier(column: RawColumn, values: dict[str, int]) -> str:
+    """`values` counts its known cells. Where the column stands makes no difference."""
+    rows, name = sum(values.values()), _words(column.name)
+    if len(values) < 5 or any(is_number(cell) and not is_whole(cell) for cell in values):
+        return ""
+    if column.is_index:
+        return "an identifier: the row index"
+    if len(values) < rows:
+        is_named = _OF_ANYTHING.search(name) or (_OF_A_RECORD.search(name) and not _counts(values))
+        repeats = names_a_subject(column, values) or (is_named and len(values) > FEW)
+        return "an identifier that repeats" if repeats else ""
+    if any(kind.search(name) for kind in (_OF_A_SUBJECT, _OF_ANYTHING, _OF_A_RECORD, _IF_UNIQUE)):
+        return "an identifier"
+    if rows > FEW and all(plainly(cell).isdecimal() for cell in values):
+        numbers = [float(plainly(cell)) for cell in values]
+        if max(numbers) - min(numbers) == rows - 1:
+            return "an identifier: it numbers the rows"
+        if numbers == sorted(numbers):
+            return RISING
+    return ""
+
+
+def names_a_subject(column: RawColumn, values: dict[str, int]) -> bool:
+    """By its name. A bare `subject` or `client` of words may as well be a kind."""
+    name = _words(column.name)
+    is_bare = re.fullmatch(_PERSON, name) and not all(re.search("[0-9]", cell) for cell in values)
+    return bool(_OF_A_SUBJECT.search(name)) and not is_bare
+
+
+def is_postal(column: RawColumn) -> bool:
+    return bool(_POSTAL.search(_words(column.name)))
+
+
+def _counts(values: dict[str, int]) -> bool:
+    """As a `visit_no` does that starts again with each patient."""
+    small = all(cell.isdecimal() and len(cell) <= 2 for cell in map(plainly, values))
+    return small and sum(values.values()) > 3 * len(values)
+
+
+def _words(name: str) -> str:
+    """
+    >>> _words("patientID"), _words("subject#"), _words("Visit_No.")
+    ('patient id', 'subject #', 'visit no')
+    """
+    parted = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
+    return " ".join(re.findall(r"[^\W_]+|#", parted)).casefold()

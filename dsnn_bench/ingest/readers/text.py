@@ -1,0 +1,69 @@
+"""From bytes to text."""
+
+import json
+import logging
+from typing import NamedTuple
+
+from bs4 import UnicodeDammit
+
+from dsnn_bench.core.errors import InputError, SettingError
+from dsnn_bench.table.levels import as_it_looks
+
+# It warns of the bytes that it replaces, in a file that `decode` then refuses.
+logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
+
+_UNREADABLE = "\N{REPLACEMENT CHARACTER}"
+
+
+class Encodings(NamedTuple):
+    named: str | None = None
+    """What the user says of this very file."""
+    legacy: str | None = None
+    """For a file that is not Unicode. By default, Windows-1252."""
+
+
+USUAL = Encodings()
+
+
+def check_encoding(name: object) -> str:
+    try:
+        "".encode(str(name))
+    except (LookupError, ValueError):
+        raise SettingError(f"unknown encoding {name!r}; give a name such as cp1250") from None
+    return str(name)
+
+
+def decode(source: str, content: bytes, encodings: Encodings = USUAL) -> str:
+    """With plain line ends. A byte-order mark wins over any setting."""
+    offered = [json.detect_encoding(content), encodings.legacy or "cp1252"]
+    if encodings.named is not None:
+        offered = [check_encoding(encodings.named)]
+    # As `user_encodings` they come after a byte-order mark, which is stripped before they see it.
+    decoded = UnicodeDammit(content, user_encodings=offered)
+    text, used = decoded.unicode_markup or "", decoded.original_encoding
+    is_offered = used in (decoded.detector.sniffed_encoding, *map(str.lower, offered))
+    is_whole = is_offered and not decoded.contains_replacement_characters and "\0" not in text
+    is_damaged = used != offered[0] == "utf-8" and _is_mostly_utf_8(content)
+    if text and (is_damaged or not is_whole):
+        meant = offered[0] if is_damaged or offered[0] != "utf-8" else offered[-1]
+        raise _unreadable(source, content, meant)
+    return as_it_looks(_with_plain_line_ends(text).removesuffix("\x1a"))
+
+
+def _is_mostly_utf_8(content: bytes) -> bool:
+    """One stray byte must not garble all of its other accents."""
+    beyond_ascii = [char for char in content.decode(errors="replace") if not char.isascii()]
+    return 2 * beyond_ascii.count(_UNREADABLE) <= len(beyond_ascii) > 0
+
+
+def _unreadable(source: str, content: bytes, encoding: str) -> InputError:
+    text = _with_plain_line_ends(content.decode(encoding, "replace"))
+    line = text.replace("\0", _UNREADABLE).partition(_UNREADABLE)[0].count("\n") + 1
+    return InputError(
+        f"{source}, line {line}: a byte here is not text in {encoding}. Mend the line, or save it "
+        "as UTF-8; for data in another encoding, name it with `dataset.encoding` or --encoding"
+    )
+
+
+def _with_plain_line_ends(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")

@@ -1,0 +1,1 @@
+"""What it takes to trust an `estimator:`: its code, its seed and its answers."""

@@ -1,0 +1,40 @@
+"""Give a foreign estimator the run's seed, in whichever way it takes one."""
+
+import inspect
+import random
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+SEED = "random_state"
+_OTHER_NAMES = ("seed", "random_seed")
+
+
+def seed_argument(kind: type, params: Mapping[str, Any]) -> str | None:
+    """None if it takes no seed, or the spec gives one. XGBoost takes its own among **kwargs."""
+    accepted = inspect.signature(kind).parameters
+    if any(params.get(name) is not None for name in (SEED, *_OTHER_NAMES)):
+        return None
+    unset = [name for name in _OTHER_NAMES if name in accepted and accepted[name].default is None]
+    if unset and SEED not in accepted:
+        return unset[0]
+    return SEED if SEED in accepted or takes_any_argument(kind) else None
+
+
+def takes_any_argument(kind: type) -> bool:
+    return any(p.kind == p.VAR_KEYWORD for p in inspect.signature(kind).parameters.values())
+
+
+@contextmanager
+def global_seed(seed: int) -> Iterator[None]:
+    """For code that draws from NumPy's or Python's own generator. The caller's is restored."""
+    numpy_state, python_state = np.random.get_state(), random.getstate()
+    np.random.seed(seed)
+    random.seed(seed)
+    try:
+        yield
+    finally:
+        np.random.set_state(numpy_state)
+        random.setstate(python_state)

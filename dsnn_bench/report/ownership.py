@@ -1,0 +1,104 @@
+"""Which folders and files are ours. The stored results tell which files were drawn from them."""
+
+import json
+from collections.abc import Collection
+from contextlib import suppress
+from pathlib import Path
+
+from dsnn_bench.core.errors import InputError
+from dsnn_bench.core.files import OutputFolder, refuse_overwriting, writing_to
+from dsnn_bench.report.drawings import drawings_of
+from dsnn_bench.scoring.stored.results import STORED_FILES, Results
+from dsnn_bench.scoring.stored.study_results import COMPARISON, STUDY_FILE
+
+CACHE = ".cache"
+RANKS, RANKS_FIGURE = "ranks.csv", "critical_difference"
+
+_READABLE = ("report.html", "table.md", "table.tex")
+_OF_A_RUN = (*_READABLE, "methods.txt")
+_OF_A_COMPARISON = (*_READABLE, RANKS, f"{RANKS_FIGURE}.png", f"{RANKS_FIGURE}.pdf")
+_REMEDY = "choose another --out, or another `name` in the spec"
+
+
+def check_run_folder(path: Path, inputs: Collection[Path] = ()) -> None:
+    refuse_overwriting([path / name for name in (*STORED_FILES, *_OF_A_RUN)], inputs, _REMEDY)
+    if not _is_a_runs(path):
+        _refuse_unless_empty(path)
+
+
+def run_folder(path: Path) -> OutputFolder:
+    check_run_folder(path)
+    if not _is_a_runs(path):
+        return OutputFolder(path, ())
+    try:
+        earlier = Results.load(path)
+        figures = [
+            f"{found.name}.{kind}" for found in drawings_of(earlier) for kind in ("png", "pdf")
+        ]
+    except (InputError, LookupError, ValueError):
+        return OutputFolder(path, None)
+    return OutputFolder(path, {*earlier.file_names, *_OF_A_RUN, *figures})
+
+
+def check_study_folder(
+    path: Path, datasets: Collection[str], inputs: Collection[Path] = ()
+) -> None:
+    """Each dataset's own folder is checked in its turn."""
+    names = [STUDY_FILE, *(f"{COMPARISON}/{name}" for name in _OF_A_COMPARISON)]
+    refuse_overwriting([path / name for name in names], inputs, _REMEDY)
+    if not _is_a_studys(path):
+        _refuse_unless_empty(path, datasets)
+
+
+def study_folder(path: Path) -> OutputFolder:
+    return OutputFolder(path, [STUDY_FILE] * _is_a_studys(path))
+
+
+def comparison_folder(path: Path) -> OutputFolder:
+    if _is_a_runs(path):
+        raise InputError(f"{path} holds a run; draw the comparison elsewhere with --out")
+    marks = {RANKS: b"model,mean_rank,", "report.html": b"dsnn-bench</title>"}
+    if any(mark in _content(path / name) for name, mark in marks.items()):
+        return OutputFolder(path, _OF_A_COMPARISON)
+    if not (path.parent / STUDY_FILE).exists():
+        _refuse_unless_empty(path)
+    return OutputFolder(path, ())
+
+
+def _is_a_runs(path: Path) -> bool:
+    """An interrupted run has only its cache."""
+    has_cache = _content(path / CACHE / ".gitignore") == b"*\n"
+    return has_cache or _is_record(path / "run.json", "spec")
+
+
+def _is_a_studys(path: Path) -> bool:
+    """Its runs speak for it if its own record is damaged."""
+    entries = [entry for entry in _entries(path) if entry.name not in (STUDY_FILE, COMPARISON)]
+    has_only_runs = bool(entries) and all(map(_is_a_runs, entries))
+    return has_only_runs or _is_record(path / STUDY_FILE, "designs")
+
+
+def _is_record(path: Path, key: str) -> bool:
+    with suppress(ValueError, TypeError):
+        return {"format_version", key} <= set(json.loads(_content(path)))
+    return False
+
+
+def _content(path: Path) -> bytes:
+    with suppress(OSError):
+        return path.read_bytes() if path.is_file() else b""
+    return b""
+
+
+def _entries(path: Path) -> list[Path]:
+    """Hidden files, which file managers and Git leave everywhere, do not count."""
+    with writing_to(path):
+        found = sorted(path.iterdir()) if path.exists() else []
+    return [entry for entry in found if not entry.name.startswith(".")]
+
+
+def _refuse_unless_empty(path: Path, but_for: Collection[str] = ()) -> None:
+    if entries := [entry for entry in _entries(path) if entry.name not in but_for]:
+        raise InputError(
+            f"{path} is not a folder of our results, and holds {entries[0].name}; {_REMEDY}"
+        )

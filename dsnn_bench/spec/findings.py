@@ -1,0 +1,66 @@
+"""All that puts an experiment's figures in doubt: in its data, its design or its settings."""
+
+import logging
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from dsnn_bench.core.errors import listing
+from dsnn_bench.ingest.findings.duplicates import shared_with_training
+from dsnn_bench.ingest.findings.finding import Finding
+from dsnn_bench.ingest.findings.survey import survey
+from dsnn_bench.ingest.readers.raw import RawTable
+from dsnn_bench.scoring.metrics import METRICS
+from dsnn_bench.spec.experiment import Experiment
+
+log = logging.getLogger(__name__)
+
+_NEGATIVE = {"0", "-1", "false", "no", "negative"}
+
+
+def with_findings(experiment: Experiment, raw: RawTable, repeats_asked: int) -> Experiment:
+    """They are told at once, and kept for the report."""
+    spec, dataset = experiment.spec, experiment.dataset
+    of_data = survey(spec.dataset, raw, dataset, spec.cv.order).findings
+    if experiment.test_set:
+        of_data += shared_with_training(experiment.test_set, dataset)
+    of_data += [*_of_classes(experiment), *_of_repeats(experiment, repeats_asked)]
+    of_settings = list(_of_settings(experiment))
+    for place, findings in ((raw.source, of_data), (experiment.name, of_settings)):
+        for finding in findings:
+            log.warning("%s: %s", place, finding)
+    return replace(experiment, findings=[*of_data, *of_settings])
+
+
+def _of_classes(experiment: Experiment) -> Iterator[Finding]:
+    spec, dataset, positive = experiment.spec, experiment.dataset, experiment.task.positive
+    sizes = zip(dataset.classes, np.bincount(dataset.y), strict=True)
+    if rare := [f"{name!r} ({size})" for name, size in sizes if size < spec.cv.folds]:
+        yield Finding(
+            f"fewer rows than the {spec.cv.folds} folds in class {listing(rare)}, so some folds "
+            "lack it, and cannot give every metric",
+            "lower `cv.folds`, or merge rare classes in the file",
+        )
+    matters = any(METRICS[name].of_positive for name in spec.metrics if name != "roc_auc")
+    is_default = matters and spec.dataset.target.positive is None
+    if is_default and positive is not None and dataset.classes[positive].casefold() in _NEGATIVE:
+        problem = f"the positive class is {dataset.classes[positive]!r}, as the rarer"
+        yield Finding(problem, "say which in `target.positive`")
+
+
+def _of_repeats(experiment: Experiment, asked: int) -> Iterator[Finding]:
+    if (found := experiment.spec.cv.repeats) < asked:
+        units = "rows" if experiment.dataset.groups is None else "groups"
+        yield Finding(
+            f"{asked - found} of the {asked} repeats would only copy another's partition of these "
+            f"{units}, and are left out",
+            f"set `cv.repeats: {found}`, or lower `cv.folds`",
+        )
+
+
+def _of_settings(experiment: Experiment) -> Iterator[Finding]:
+    for grid in experiment.grids:
+        for name, when in grid.idle_settings().items():
+            tied = ", so its grid points are equal" * (len(grid.axes[name,]) > 1)
+            yield Finding(f"{grid.label}: `{name}` has no effect{tied}", f"it would {when}")

@@ -1,0 +1,224 @@
+"""Each finding is told where it is true, its remedy works, and it is silent elsewhere."""
+
+import html
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn import datasets
+from support import CASES, ROOT, cli, experiment_of, refusal, results_of, write_spec
+
+ROWS = 200
+KNN = {"KNN": {"neighbors": 1}}
+
+
+def noise(seed=0, rows=ROWS):
+    rng = np.random.default_rng(seed)
+    frame = pd.DataFrame(rng.normal(size=(rows, 2)).round(3), columns=["u", "v"])
+    return frame, rng.choice(["a", "b"], rows), rng
+
+
+def told(frame, y, dataset=None, **cv):
+    spec = write_spec(Path(), KNN, frame, y, dataset, cv={"folds": 3, "repeats": 1} | cv)
+    return cli("check", spec).stderr
+
+
+def visits(name="patient_id"):
+    frame = pd.read_csv(CASES / "visits.csv").rename(columns={"patient_id": name})
+    return frame, frame.pop("died")
+
+
+def test_init_groups_a_repeated_identifier_and_nothing_is_learned():
+    cli("init", CASES / "visits.csv", "--target", "died", "-o", "spec.yaml")
+    assert "group: patient_id}  # CHECK" in Path("spec.yaml").read_text()
+    assert "Warning" not in cli("check", "spec.yaml").stderr
+    assert results_of("spec.yaml", models=["WSNN"]).summary["accuracy"][0] < 70
+
+
+@pytest.mark.parametrize("name", ["patient_id", "Subject No.", "participant", "MRN", "who"])
+def test_an_identifier_that_is_ignored_but_not_grouped(name):
+    (warning,) = told(*visits(name), {"ignore": [name]}).splitlines()
+    assert f"column {name!r}: an identifier that repeats (40 values in 320 rows)" in warning
+    assert "`cv.group`" in warning
+    assert told(*visits(name), {"ignore": [name]}, group=name) == ""
+    assert told(*visits(name), {"ignore": [name], "reviewed": [name, "age", "height"]}) == ""
+
+
+def test_subjects_show_even_with_no_identifier():
+    frame, y = visits()
+    assert "'age': rows that share a value share" in told(frame.drop(columns="patient_id"), y)
+
+
+def test_a_coarser_group_will_do_and_a_visits_number_is_no_subject():
+    frame, y = visits()
+    frame = frame.assign(site=frame["patient_id"] % 10, visit_no=np.arange(len(y)) % 16)
+    assert told(frame, y, {"ignore": ["patient_id"]}, group="site") == ""
+
+
+def test_init_still_writes_a_spec_that_runs_if_some_rows_lack_the_identifier():
+    frame, y = visits()
+    frame.assign(patient_id=frame["patient_id"].mask(frame.index < 3), y=y).to_csv("t.csv")
+    cli("init", "t.csv", "--target", "y", "-o", "spec.yaml")
+    assert "give every row one, and name it in `cv.group`" in cli("check", "spec.yaml").stderr
+
+
+def test_identifiers_under_other_names():
+    cli("init", CASES / "id_as_feature.csv", "--target", "y", "-o", "spec.yaml")
+    experiment = experiment_of("spec.yaml")
+    assert (list(experiment.dataset.features), experiment.spec.cv.group) == (["x"], "subject#")
+    frame = pd.read_csv(CASES / "id_as_feature.csv")
+    y = frame.pop("y")
+    said = told(frame, y, {"features": dict.fromkeys(frame, "numeric")})
+    assert [name for name in frame if f"column {name!r}" not in said] == ["x"]
+
+
+@pytest.mark.parametrize("name", ["num_children", "education-num", "body mass index", "paid"])
+def test_a_count_is_no_identifier(name):
+    frame, y, rng = noise()
+    assert told(frame.assign(**{name: rng.integers(20, size=ROWS)}), y) == ""
+
+
+def test_duplicates_are_told_everywhere_and_their_remedy_works():
+    words = "120 of the 160 rows are duplicates"
+    assert words in cli("init", CASES / "duplicates.csv", "--target", "y").stderr
+    assert words in cli("check", CASES / "duplicates.yaml").stderr
+    assert words in cli("run", CASES / "duplicates.yaml", "--jobs", 1).stderr
+    assert words in cli("report", "results/duplicates").stderr
+    page = html.unescape(Path("results/duplicates/report.html").read_text())
+    assert page.index(words) < page.index("<table>")
+    assert "`cv.group_duplicates: true`" in page
+    for name in ("table.md", "table.tex", "run.json"):
+        assert words in Path("results/duplicates", name).read_text()
+
+    frame = pd.read_csv(CASES / "duplicates.csv")
+    assert told(frame, frame.pop("y"), group_duplicates=True) == ""
+    (row,) = results_of("spec.yaml").summary.itertuples()
+    assert row.corrected_low < 50 < row.corrected_high
+
+
+def test_duplicates_and_a_group_are_both_kept_together():
+    frame, y, _ = noise(rows=60)
+    frame = pd.concat([frame, frame[:20]], ignore_index=True).assign(site=np.arange(80) // 2)
+    assert "20 of the 80 rows" in told(frame, np.r_[y, y[:20]], group="site")
+    told(frame, np.r_[y, y[:20]], group="site", group_duplicates=True)
+    for split in experiment_of("spec.yaml").splits:
+        for column in ("u", "site"):
+            assert not set(frame[column][split.train]) & set(frame[column][split.test])
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize(("columns", "levels"), [(1, 30), (2, 12), (4, 3), (8, 2)])
+def test_repeats_by_chance_are_not_told_but_copies_are(seed, columns, levels):
+    rng = np.random.default_rng(seed)
+    frame = pd.DataFrame(rng.integers(levels, size=(300, columns))).add_prefix("x")
+    by_rule = frame["x0"] < levels / 2
+    for y in (rng.integers(2, size=300), by_rule, by_rule ^ (rng.random(300) < 0.1)):
+        assert "duplicates" not in told(frame, y)
+    distinct = frame.drop_duplicates()
+    y = rng.integers(2, size=len(distinct))
+    assert "duplicates" in told(pd.concat([distinct] * 4), np.tile(y, 4))
+
+
+def test_leakage_is_told_by_init_check_and_run_alike():
+    frame, _, rng = noise()
+    price = rng.normal(100, 20, ROWS).round(2)
+    spec = write_spec(
+        Path(), KNN, frame.assign(net=0.9 * price), price, {"target": {"column": "y", "bins": 2}}
+    )
+    commands = [("init", "data.csv", "--target", "y"), ("check", spec), ("run", spec, "--jobs", 1)]
+    (said,) = {cli(*words).stderr.splitlines()[0] for words in commands}
+    assert "column 'net': it tells the class almost by itself, which may be target leakage" in said
+
+
+@pytest.mark.parametrize(
+    "leak",
+    [
+        lambda y, u: np.where(y == "a", "drug", "none"),
+        lambda y, u: u.mask(y == "a"),
+        lambda y, u: (y == "a") * 10 + u,
+    ],
+    ids=["level", "gap", "number"],
+)
+def test_kinds_of_leak(leak):
+    frame, y, _ = noise()
+    frame["later"] = leak(y, frame["u"])
+    assert "'later': it tells the class" in told(frame, y)
+    assert told(frame, y, {"ignore": ["later"]}) == told(frame, y, {"reviewed": ["LATER"]}) == ""
+    assert "did you mean 'later'" in refusal(
+        "check", write_spec(Path(), KNN, frame, y, {"reviewed": "latr"})
+    )
+
+
+def test_one_of_many_columns_may_part_a_few_rows_by_luck():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(12, 2000))).add_prefix("gene")
+    y = np.arange(12) % 2
+    assert (frame[y == 0].max() < frame[y == 1].min()).any()
+    assert told(frame, y) == ""
+
+
+def test_lookalike_classes():
+    frame = pd.read_csv(CASES / "dotted_classes.csv")
+    assert "'high' and 'high.' count as different classes" in told(frame, frame.pop("y"))
+
+
+@pytest.mark.parametrize(
+    ("levels", "is_told"),
+    [
+        (["Oslo", "OSLO"], True),
+        (["São Paulo", "Sao Paulo"], True),
+        (["self-employed", "self employed"], True),
+        (["A+", "A-", "A"], False),
+        (["1-2", "12", "1 2"], False),
+    ],
+)
+def test_lookalike_levels(levels, is_told):
+    frame, y, rng = noise()
+    said = told(frame.assign(x=rng.choice([*levels, "p", "q"], ROWS)), y)
+    assert ("count as different values" in said) == is_told
+
+
+@pytest.mark.parametrize(
+    ("values", "code", "is_told"),
+    [
+        (lambda rng: rng.normal(120, 15, ROWS).round(), 0, True),
+        (lambda rng: rng.normal(0, 1, ROWS).round(2), -999, True),
+        (lambda rng: rng.uniform(20, 90, ROWS).round(), -1, True),
+        (lambda rng: rng.integers(1, 6, ROWS), 99, True),
+        (lambda rng: rng.normal(0, 0.25, ROWS).round(2).clip(-0.9, 1), -1, False),
+        (lambda rng: rng.lognormal(5, 1, ROWS).round(), 0, False),
+        (lambda rng: rng.integers(1, 99, ROWS), 99, False),
+    ],
+)
+def test_codes_for_missing(values, code, is_told):
+    frame, y, rng = noise()
+    frame["x"] = np.where(np.arange(ROWS) < 9, code, values(rng))
+    assert (f"'x': {code} may mean missing (9 of" in told(frame, y)) == is_told
+    assert ("may mean" in cli("init", "data.csv", "--target", "y").stdout) == is_told
+    features = {"u": "numeric", "v": "numeric", "x": {"type": "numeric", "missing": [code]}}
+    assert told(frame, y, {"features": features}) == ""
+
+
+def test_init_finds_the_five_columns_of_pima_that_its_dataset_file_marks():
+    said = cli("init", ROOT / "datasets/pima.csv", "--target", "diabetes").stderr
+    for name, feature in experiment_of("pima").dataset.features.items():
+        assert (f"{name!r}: 0 may mean missing" in said) == bool(feature.missing)
+
+
+@pytest.mark.parametrize("name", ["iris", "wine", "breast_cancer", "digits", "diabetes"])
+def test_scikit_learns_tables_have_no_finding(name):
+    getattr(datasets, f"load_{name}")(as_frame=True).frame.to_csv("t.csv", index=False)
+    assert "t.csv" not in cli("init", "t.csv", "--target", "target").stderr
+
+
+def test_the_order_of_the_columns_changes_nothing():
+    frame, y, _ = noise()
+    frame = frame.assign(w=frame["u"] * frame["v"], serial=np.arange(ROWS) * 3)
+    found = [
+        results_of(write_spec(Path(), {"RF": {"trees": 5}}, one, y, metrics=["brier"]))
+        for one in (frame, frame.iloc[:, ::-1])
+    ]
+    pd.testing.assert_frame_equal(found[0].folds, found[1].folds)
+    Path("again.yaml").write_text(json.dumps(found[0].run["spec"]))
+    pd.testing.assert_frame_equal(results_of("again.yaml").folds, found[0].folds)

@@ -1,0 +1,132 @@
+"""No command replaces an input, or removes a file that it did not write."""
+
+import json
+import os
+import shutil
+import stat
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from support import COMMAND, TESTS, cli, mixed_frame, refusal, snapshot, write_spec
+
+posix = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's special files")
+KNN = {"KNN": {}}
+
+
+def run(spec, *words):
+    return cli("run", spec, "--jobs", 1, *words).stderr
+
+
+def test_a_folder_that_is_not_ours_is_refused(tmp_path):
+    spec = write_spec(tmp_path, KNN, name="study", dataset={"path": "study/summary.csv"})
+    Path("study").mkdir()
+    Path("study/map-clinics.png").write_text("mine")
+    shutil.copy("data.csv", "study/summary.csv")
+    before = snapshot(Path("study"))
+    assert "study/summary.csv is also an input" in refusal("run", spec, "--out", ".")
+    elsewhere = write_spec(tmp_path, KNN, name="study")
+    assert "not a folder of our results" in refusal("run", elsewhere, "--out", ".")
+    shutil.copytree(TESTS / "samples/results-1", "old/study")
+    assert "not a folder of our results" in refusal("report", "old/study", "--out", ".")
+    assert "not a folder" in refusal("report", TESTS / "samples/study-1/study", "--out", ".")
+    assert snapshot(Path("study")) == before
+    assert len(list(Path("study").iterdir())) == 2
+
+
+def test_in_our_folder_only_our_files_go(tmp_path):
+    run(write_spec(tmp_path, {"KNN": {"neighbors": [3, 5]}}, importance=True))
+    folder, theirs = Path("results/spec"), ["map-clinics.png", ".notes.part", ".cache/mine/a.npz"]
+    (folder / ".cache/mine").mkdir()
+    for name in theirs:
+        (folder / name).write_text("mine")
+    run(write_spec(tmp_path, KNN))
+    assert not {"boxplot-knn.png", "importance.csv"} & set(snapshot(folder))
+    theirs.append("importance.csv")
+    (folder / "importance.csv").write_text("mine")
+    cli("report", folder)
+    wanting_it = write_spec(tmp_path, KNN, importance=True)
+    assert "not ours to replace" in cli("run", wanting_it, "--jobs", 1, status=2).stderr
+    assert [(folder / name).read_text() for name in theirs] == ["mine"] * 4
+
+
+@pytest.mark.parametrize("name", ["run.json", "summary.csv"])
+def test_damaged_results_can_be_run_again(tmp_path, name):
+    run(spec := write_spec(tmp_path, KNN))
+    Path("results/spec", name).write_text("{")
+    run(spec)
+    cli("report", "results/spec")
+
+
+def test_a_comparison_folder_that_is_not_ours_is_refused():
+    runs = shutil.copytree(
+        TESTS / "samples/study-1/study", "all", ignore=lambda *_: ["study.json", "comparison"]
+    )
+    Path("all/comparison").mkdir()
+    Path("all/comparison/report.html").write_text("mine")
+    folders = [Path(runs, name) for name in ("dataset", "fewer")]
+    assert "not a folder of our results" in cli("report", *folders, status=2).stderr
+    assert snapshot(Path("all/comparison")) == {"report.html": b"mine"}
+
+
+@pytest.mark.parametrize("stem", ["a_rather_long_name_for_an_experiment_", "long" * 40])
+def test_long_names_stay_distinct(tmp_path, stem):
+    write_spec(tmp_path, KNN)
+    names = set()
+    for ending in "12":
+        cli("init", "data.csv", "--target", "y", "-o", f"{stem}{ending}.yaml")
+        cli("check", f"{stem}{ending}.yaml")
+        names.add(Path(f"{stem}{ending}.yaml").read_text().splitlines()[2])
+    assert len(names) == 2
+
+
+def test_a_run_says_what_it_replaces(tmp_path):
+    spec = write_spec(tmp_path, KNN | {"Linear": {}}, name="same")
+    assert "Warning" not in run(spec) + run(
+        write_spec(tmp_path, KNN | {"Linear": {"C": 2}}, name="same")
+    )
+    assert "replaces fuller results, and drops Linear" in run(
+        spec, "--models", "KNN", "--out", "results"
+    )
+    Path("other.yaml").write_text(json.dumps(json.loads(spec.read_text()) | {"metrics": "brier"}))
+    assert f"replaces the results of another spec, {spec}" in run("other.yaml")
+
+
+@posix
+def test_a_link_a_fifo_and_a_device_are_written_through(tmp_path):
+    write_spec(tmp_path, KNN)
+    init = ("init", "data.csv", "--target", "y", "-o")
+    Path("real").touch(0o600)
+    Path("link").symlink_to("real")
+    Path("null").symlink_to(os.devnull)
+    os.mkfifo("fifo")
+    with os.fdopen(os.open("fifo", os.O_RDONLY | os.O_NONBLOCK), "rb") as reading:
+        for name in ("link", "null", "fifo"):
+            cli(*init, name)
+        assert b"name: fifo" in reading.read()
+    assert "name: link" in Path("real").read_text()
+    assert stat.S_IMODE(Path("real").stat().st_mode) == 0o600
+    assert [Path("link").is_symlink(), Path("null").is_char_device(), Path("fifo").is_fifo()] == [
+        True
+    ] * 3
+
+
+def test_a_legacy_console_that_is_redirected_gets_utf_8(tmp_path):
+    frame, y = mixed_frame()
+    spec = write_spec(tmp_path, KNN, frame.rename(columns={"age": "Łódź"}), y)
+    legacy = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    for words in (["init", "data.csv", "--target", "y"], ["check", spec]):
+        assert "Łódź" in subprocess.check_output([*COMMAND, *words], env=legacy).decode()
+
+
+@posix
+def test_a_full_disk_under_the_output():
+    model, rows = TESTS / "samples/models-1/knn.skops", TESTS / "samples/new_rows.csv"
+    for words in (["predict", model, rows], ["list"]):
+        with Path("/dev/full").open("w") as full:
+            done = subprocess.run(
+                [*COMMAND, *words], stdout=full, stderr=subprocess.PIPE, text=True
+            )
+        assert done.returncode == 2
+        assert done.stderr.endswith("Error: cannot write the output (No space left on device)\n")
