@@ -92,7 +92,8 @@ def _by_dataset(runs: Sequence[Results], column: str) -> pd.DataFrame:
     found: dict[str, pd.Series] = {}
     for same in group_by_dataset(runs):
         rows = pd.concat([run.summary for run in same])
-        means = rows[~rows["leaky"]].groupby("model", sort=False)[column].mean(skipna=False)
+        by_model = rows[~rows["leaky"]].groupby("model", sort=False)[column]
+        means = by_model.mean().where(by_model.count() == by_model.size())
         name = " + ".join(dict.fromkeys(run.name for run in same))
         found[f"{name} ({len(found) + 1})" if name in found else name] = means
     return pd.concat(found, axis=1, sort=False).T

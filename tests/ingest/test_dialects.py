@@ -8,7 +8,7 @@ from pathlib import Path
 import openpyxl
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from support import CASES, cli, experiment_of, refusal, write_spec
 
@@ -60,6 +60,11 @@ def test_any_text_in_any_dialect_reads_back_equal(pairs, dialect, write, encodin
         pairs = [
             [f"a{cell}" if cell.startswith(other) else cell for cell in pair] for pair in pairs
         ]
+        if dialect["delimiter"] == " ":  # where spaces part the cells, so do bare tabs
+            pairs = [[cell.replace("\t", " ") for cell in pair] for pair in pairs]
+    if dialect["quotechar"] == "'":  # the limits that the docs give them
+        assume(dialect["delimiter"] != " ")
+        pairs = [[cell.replace("\n", " ") for cell in pair] for pair in pairs]
     rows = [NAMES, *([a, n + 0.5, b] for n, (a, b) in enumerate([("p", "q"), *pairs]))]
     assert cells_of(write(rows, **dialect).encode(encoding)) == [list(map(str, r)) for r in rows]
 

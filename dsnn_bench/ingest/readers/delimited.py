@@ -55,7 +55,7 @@ def _with_quote(sample: str, separator: str) -> Dialect:
 
     def regularity(dialect: Dialect) -> tuple[int, int]:
         widths = Counter(map(len, _first_rows(sample, dialect)))
-        return max(widths.values(), default=0), -widths.total()
+        return max((n for width, n in widths.items() if width > 1), default=0), -widths.total()
 
     return max([double, single] if in_double else [single, double], key=regularity)
 
@@ -64,22 +64,26 @@ def _first_rows(sample: str, dialect: Dialect) -> list[list[str]]:
     rows: list[list[str]] = []
     with suppress(InputError):
         for row in islice(_rows("", sample, dialect), _LINES_EXAMINED):
-            rows += [row.cells] if any(row.cells) and len(row.cells) > 1 else []
+            rows += [row.cells] * any(row.cells)
     return rows
 
 
-def _merit(sample: str, dialect: Dialect, names: set[str]) -> tuple[int, float, int]:
-    """What the dialect finds in the first rows: names, rows of one length, and numbers."""
-    if not (rows := _first_rows(sample, dialect)):
-        return 0, 0.5 * (dialect.separator == ","), 0
+def _merit(sample: str, dialect: Dialect, names: set[str]) -> tuple[float, ...]:
+    """What it finds in the first rows: names, rows of one length, few others, and numbers."""
+    every_row = _first_rows(sample, dialect)
+    if not (rows := [cells for cells in every_row if len(cells) > 1]):
+        return 0, 0.5 * (dialect.separator == ",")
     width, regular = Counter(map(len, rows)).most_common(1)[0]
-    if dialect.separator in (_WORDS, _ALIGNED, _SPACE):
+    named = max(len(names.intersection(map(loosely, cells))) for cells in rows[:20])
+    if dialect.separator in (_WORDS, _ALIGNED, _SPACE) and named < width:
         # Spaces that merely follow another separator, as in `a, b, c`, are not the separator.
         padding = sum(cell[-1:] in ",;|" for cells in rows for cell in cells[:-1] if cell)
         if padding > regular * (width - 1) / 4:
-            return 0, 0, 0
-    named = max(len(names.intersection(map(loosely, cells))) for cells in rows[:20])
-    return named, regular, sum(is_number(cell) for cells in rows[:20] for cell in cells[:100])
+            return 0, 0
+    numbers = sum(is_number(cell) for cells in rows[:20] for cell in cells[:100])
+    if dialect.separator == _WORDS and sample.partition("\n")[0].count("\t") == width - 1:
+        numbers = 0  # tabs part the header, so spaces must do better than tie with them
+    return named, regular, -len(every_row), numbers
 
 
 def _rows(source: str, text: str, dialect: Dialect) -> Iterator[Row]:

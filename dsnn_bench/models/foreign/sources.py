@@ -20,7 +20,13 @@ class Source(NamedTuple):
 
     @property
     def is_installed(self) -> bool:
-        return not {"site-packages", "dist-packages"}.isdisjoint(self.file.parts)
+        depth = self.name.count(".") + (self.file.stem == "__init__")
+        return _holds_distributions(self.file.parents[depth])
+
+
+@functools.cache
+def _holds_distributions(folder: Path) -> bool:
+    return folder.name.endswith("-packages") or any(folder.glob("*.dist-info"))
 
 
 def package_of(module: str) -> str:
@@ -41,7 +47,7 @@ def find_source(name: str) -> Source | None:
 
 
 def sources_of(module: str) -> tuple[dict[str, Source], set[str]]:
-    """All that it reaches in its own package or outside site-packages, and the other packages."""
+    """The modules that it reaches, in its own package or not installed; and the other packages."""
     sources: dict[str, Source] = {}
     libraries: set[str] = set()
     waiting, seen = _with_parents(module), set()
