@@ -13,6 +13,7 @@ import numpy as np
 
 from dsnn_bench.cli.proposal import LARGE, MISSING, Proposal, propose
 from dsnn_bench.core.fingerprint import shortened
+from dsnn_bench.ingest.identifiers import REPEATING
 from dsnn_bench.ingest.readers.files import read_table
 from dsnn_bench.ingest.readers.layout import Header
 from dsnn_bench.ingest.readers.openml import read_openml
@@ -59,9 +60,11 @@ def spec_template(
         *_metric_lines(proposal.dataset),
         *_model_lines(len(proposal.dataset.y)),
     ]
-    for finding in [*proposal.remedied, *proposal.findings]:
-        done = ". The spec does so" * (finding in proposal.remedied)
-        log.warning("%s: %s%s", raw.source, finding, done)
+    for finding in proposal.remedied:
+        column = f"column {finding.column!r}: " if finding.column else ""
+        log.warning("%s: %s%s. The spec does so", raw.source, column, finding.advice)
+    for finding in proposal.findings:
+        log.warning("%s: %s", raw.source, finding)
     if doubts := sum("CHECK:" in line for line in lines):
         log.warning("%d guesses need your eye: see the lines marked CHECK", doubts)
     return "\n".join(lines) + "\n"
@@ -92,6 +95,8 @@ def _column_lines(proposal: Proposal) -> list[str]:
     ignored, features = [], []
     for name, guess in proposal.guesses.items():
         note = ". ".join(f"CHECK: {advice}" for advice in proposal.advice_on(name)) or guess.note
+        if note == REPEATING and name != proposal.cv.group:
+            note += "; if rows that share one belong together, name it in `cv.group`"
         comment = f"  # {note}" * bool(note)
         if guess.feature is None:
             ignored.append(f"    - {_scalar(name)}{comment}")

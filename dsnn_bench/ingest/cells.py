@@ -101,13 +101,14 @@ class CellReader:
 
     def conventions(self, read: Mapping[RawColumn, Floats | pd.Categorical]) -> Conventions:
         """What reading these columns has settled."""
-        marks, levels = {}, {}
+        marks, levels, in_percent = {}, {}, {}
         for column, values in read.items():
             if not isinstance(values, pd.Categorical):
                 marks[loosely(column.name)] = _uses_of_marks(column, values)
+                in_percent[loosely(column.name)] = has_percent_signs(column)
             elif kept := [marker for marker in self.missing if marker in values.categories]:
                 levels[loosely(column.name)] = kept
-        return Conventions(self.has_decimal_commas, marks, levels)
+        return Conventions(self.has_decimal_commas, marks, levels, in_percent)
 
     @cached_property
     def has_decimal_commas(self) -> bool:
@@ -142,6 +143,10 @@ class CellReader:
             ]
             row = int(np.isin(column.indices, alike).argmax())
             raise self.row_error(column, row, str(error)) from None
+
+
+def has_percent_signs(column: RawColumn) -> bool:
+    return any(cell.endswith("%") for cell in column.cells[:50])
 
 
 def _uses_of_marks(column: RawColumn, values: Floats) -> dict[str, str]:

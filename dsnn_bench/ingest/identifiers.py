@@ -9,16 +9,18 @@ from dsnn_bench.table.levels import plainly
 FEW = 12
 """So many different values may well be codes or counts."""
 
-RISING = "rising whole numbers, which look like an identifier"
+REPEATING = "an identifier that repeats"
+RISING = "likely an identifier: whole numbers that rise row by row"
 
-_PERSON = "patient|pt|subject|subj|participant|respondent|speaker|customer|client|user|person"
+_PERSON = "patient|pat|pt|subject|subj|participant|respondent|speaker|customer|client|user|person"
 _SUBJECT = f"{_PERSON}|student|member|employee|donor|individual|animal|household|family"
 _RECORD = "hospital|case|record|chart|account|visit|encounter|sample|serial|order|invoice|phone"
 _NUMBER = "no|nr|nbr|num|number|#"
 
-_OF_A_SUBJECT = re.compile(
-    rf"(^| )({_SUBJECT}) ?(id|uuid|key|code|name|{_NUMBER})$|^(id (of )?)?({_PERSON})$|(^| )mrn$"
+_SURELY_OF_A_SUBJECT = re.compile(
+    rf"(^| )(({_SUBJECT}) ?(id|uuid)|({_PERSON}) ?({_NUMBER})|usubjid|mrn)$|^id (of )?({_PERSON})$"
 )
+_OF_A_SUBJECT = re.compile(rf"(^| )({_SUBJECT}) ?(key|code|name|{_NUMBER})$|^[prs]?id$")
 _OF_ANYTHING = re.compile(r"(^| )(id|uuid|guid|key|identifier)$|^id |^unnamed")
 _OF_A_RECORD = re.compile(rf"(^| )({_RECORD}) ?(id|(code )?({_NUMBER}))$")
 _IF_UNIQUE = re.compile(rf"(^| )(index|{_NUMBER})$")
@@ -28,15 +30,20 @@ _POSTAL = re.compile(r"(^| )(zip|zipcode|postcode|postal|post code)( |$)")
 def why_an_identifier(column: RawColumn, values: dict[str, int]) -> str:
     """`values` counts its known cells. Where the column stands makes no difference."""
     rows, name = sum(values.values()), _words(column.name)
-    if len(values) < 5 or any(is_number(cell) and not is_whole(cell) for cell in values):
+    if any(is_number(cell) and not is_whole(cell) for cell in values):
+        return ""
+    if len(values) < rows and names_a_subject(column, values):
+        return REPEATING
+    if len(values) < 5:
         return ""
     if column.is_index:
         return "an identifier: the row index"
     if len(values) < rows:
         is_named = _OF_ANYTHING.search(name) or (_OF_A_RECORD.search(name) and not _counts(values))
-        repeats = names_a_subject(column, values) or (is_named and len(values) > FEW)
-        return "an identifier that repeats" if repeats else ""
-    if any(kind.search(name) for kind in (_OF_A_SUBJECT, _OF_ANYTHING, _OF_A_RECORD, _IF_UNIQUE)):
+        return REPEATING if is_named and len(values) > FEW else ""
+    if names_a_subject(column, values) or any(
+        kind.search(name) for kind in (_OF_ANYTHING, _OF_A_RECORD, _IF_UNIQUE)
+    ):
         return "an identifier"
     if rows > FEW and all(plainly(cell).isdecimal() for cell in values):
         numbers = [float(plainly(cell)) for cell in values]
@@ -48,10 +55,13 @@ def why_an_identifier(column: RawColumn, values: dict[str, int]) -> str:
 
 
 def names_a_subject(column: RawColumn, values: dict[str, int]) -> bool:
-    """By its name. A bare `subject` or `client` of words may as well be a kind."""
+    """By its name. A `subject` of words may be a kind, and a small `family_number` a size."""
     name = _words(column.name)
-    is_bare = re.fullmatch(_PERSON, name) and not all(re.search("[0-9]", cell) for cell in values)
-    return bool(_OF_A_SUBJECT.search(name)) and not is_bare
+    if re.fullmatch(_PERSON, name):
+        return len(values) >= 5 and all(re.search("[0-9]", cell) for cell in values)
+    if _SURELY_OF_A_SUBJECT.search(name):
+        return len(values) > 2
+    return bool(_OF_A_SUBJECT.search(name)) and len(values) > FEW
 
 
 def is_postal(column: RawColumn) -> bool:

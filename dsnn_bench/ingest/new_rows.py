@@ -8,7 +8,7 @@ import pandas as pd
 
 from dsnn_bench.core.arrays import Ints
 from dsnn_bench.core.errors import InputError, listing
-from dsnn_bench.ingest.cells import CellReader
+from dsnn_bench.ingest.cells import CellReader, has_percent_signs
 from dsnn_bench.ingest.design_columns import read_groups
 from dsnn_bench.ingest.loading import with_target
 from dsnn_bench.ingest.readers.raw import RawColumn, RawTable
@@ -16,7 +16,7 @@ from dsnn_bench.ingest.source import Source
 from dsnn_bench.ingest.target import class_levels, classes_by_cuts, target_numbers
 from dsnn_bench.table.dataset import Dataset
 from dsnn_bench.table.features import UNSEEN, Nominal
-from dsnn_bench.table.levels import match_all, match_levels
+from dsnn_bench.table.levels import loosely, match_all, match_levels
 from dsnn_bench.table.schema import Schema
 
 log = logging.getLogger(__name__)
@@ -28,10 +28,15 @@ def read_features(reader: CellReader, schema: Schema) -> pd.DataFrame:
         schema.names, schema.features, reader.find_all(schema.names), strict=True
     ):
         columns[name] = values = reader.read(column, feature, learning=False)
+        where = f"{reader.table.source}, column {name!r}"
+        in_percent = reader.training.in_percent.get(loosely(name))
+        if in_percent not in (None, has_percent_signs(column)) and pd.notna(values).any():
+            whose = "the training file's" if in_percent else "these"
+            message = "%s: only %s numbers have a percent sign; 85%% is read as 85, and not 0.85"
+            log.warning(message, where, whose)
         if isinstance(feature, Nominal) and isinstance(values, pd.Categorical):
             levels = values.categories
             if len(unseen := levels[feature.codes(levels.tolist()) == UNSEEN]):
-                where = f"{reader.table.source}, column {name!r}"
                 log.warning("%s: training never saw %s", where, listing(map(repr, unseen)))
     return pd.DataFrame(columns)
 

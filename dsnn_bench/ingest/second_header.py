@@ -1,5 +1,8 @@
 """Survey tools put each question's text under its name. That row would pass for data."""
 
+import re
+from typing import Literal
+
 import numpy as np
 
 from dsnn_bench.core.errors import InputError
@@ -13,31 +16,37 @@ _MOST_EXTRA_ROWS, _LEAST_ROWS, _CELLS_EXAMINED = 3, 5, 200
 def refuse_second_header(reader: CellReader, target: RawColumn) -> None:
     """A row with no target, as one of units often is, does no harm: it is left out."""
     table = reader.table
-    first = [column.cells[column.indices[0]] for column in table.columns]
-    labels = known_counts(target, reader.missing)
-    if len(table.lines) < _LEAST_ROWS or target.cells[target.indices[0]] not in labels:
+    if len(table.lines) < _LEAST_ROWS or _first(target) not in known_counts(target, reader.missing):
         return
-    filled = [column for column, cell in zip(table.columns, first, strict=True) if cell]
-    if any(map(is_number, first)) or any(
-        c.indices[0] in c.indices[_MOST_EXTRA_ROWS:] for c in filled
-    ):
+    if target.indices[0] in target.indices[_MOST_EXTRA_ROWS:]:
         return
-    if sum(_is_foreign_to(column) for column in filled) >= min(2, len(table.columns)):
+    filled = [column for column in table.columns if _first(column)]
+    foreign = [kind for column in filled if (kind := _kind_below(column))]
+    # Rare levels can all fall in one row, but they are seldom phrases.
+    is_plain = "numbers" in foreign or any(re.search(r"[ ?]", _first(c)) for c in filled)
+    if is_plain and len(foreign) > max(1, len(filled) / 2):
         raise InputError(
             f"{table.source}, line {table.lines[0]}: this looks like a second row of the header, "
-            "as none of its cells is like those below. Delete the line, so that one row names the "
+            "as its cells are unlike those below them. Delete the line, so that one row names the "
             "columns; if it is data, move it further down"
         )
 
 
-def _is_foreign_to(column: RawColumn) -> bool:
-    """Whether the first cell is text above numbers, or above levels that all recur."""
+def _first(column: RawColumn) -> str:
+    return column.cells[column.indices[0]]
+
+
+def _kind_below(column: RawColumn) -> Literal["numbers", "levels"] | None:
+    """What the column holds, if its first cell is text that is not of that kind."""
     below = np.bincount(column.indices[_MOST_EXTRA_ROWS:], minlength=len(column.cells))
     known = {
         cell: count
         for cell, count in zip(column.cells[:_CELLS_EXAMINED], below, strict=False)
         if count and cell and not is_placeholder(cell)
     }
-    if not known or is_placeholder(column.cells[column.indices[0]]):
-        return False
-    return all(map(is_number, without_symbol(list(known)))) or min(known.values()) > 1
+    first = without_symbol([_first(column)])[0]
+    if not known or below[column.indices[0]] or is_placeholder(first) or is_number(first):
+        return None
+    if all(map(is_number, without_symbol(list(known)))):
+        return "numbers"
+    return "levels" if min(known.values()) > 1 else None

@@ -20,7 +20,12 @@ from dsnn_bench.models.foreign.answers import (
     in_class_order,
 )
 from dsnn_bench.models.foreign.code import find_classifier
-from dsnn_bench.models.foreign.seeding import SEED, global_seed, seed_argument, takes_any_argument
+from dsnn_bench.models.foreign.seeding import (
+    global_seed,
+    is_seed_a_guess,
+    seed_argument,
+    takes_any_argument,
+)
 from dsnn_bench.table.table import Table
 
 
@@ -102,10 +107,10 @@ class ExternalClassifier(Classifier):
         with global_seed(seed):
             try:
                 train(seed)
-            except (TypeError, ValueError) as error:
-                if SEED not in str(error):
+            except Exception:
+                if not is_seed_a_guess(find_classifier(self.estimator), self.params or {}):
                     raise
-                train(None)  # its **kwargs went on to something that takes no seed
+                train(None)
 
     def _inputs(self, table: Table, matrix: Floats) -> Any:
         if self.encode != "native":

@@ -21,6 +21,9 @@ class MLPClassifier(NetworkMixin, EncodedClassifier):
     effort = 4.0
     hidden: Hidden = 400
 
+    def idle_settings(self) -> dict[str, str]:
+        return self._idle_training_settings()
+
     def _fit(self, table: Table, y: Ints, seed: int) -> None:
         inputs = self._learn_numbers(table)
         self.network_ = self._train(inputs, y, layer_sizes(self.hidden), seed)

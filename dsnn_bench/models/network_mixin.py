@@ -36,6 +36,9 @@ class NetworkMixin(Training):
         rng = generator(seed, "network")
         return train_with_early_stopping(inputs, targets, y, hidden, self, rng)
 
+    def _idle_training_settings(self) -> dict[str, str]:
+        return {} if self.dropout else {"inverted_dropout": "with a `dropout` over 0"}
+
     def _network_bytes(self, inputs: int, hidden: tuple[int, ...]) -> float:
         weights = sum(float(a) * b for a, b in pairwise((inputs, *hidden)))
         return 28 * weights + 20.0 * min(self.batch_size, 10**5) * sum(hidden)

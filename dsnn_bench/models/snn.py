@@ -163,7 +163,7 @@ class DSNNClassifier(SimilarityNetwork):
     components: Count | None = 96
 
     def idle_settings(self) -> dict[str, str]:
-        return self._idle_similarity_settings()
+        return self._idle_similarity_settings() | self._idle_training_settings()
 
     def _fit(self, table: Table, y: Ints, seed: int) -> None:
         inputs = self._fit_layer(table, y, seed)

@@ -28,7 +28,7 @@ def check_run_folder(path: Path, inputs: Collection[Path] = ()) -> None:
 
 def run_folder(path: Path) -> OutputFolder:
     check_run_folder(path)
-    if not _is_a_runs(path):
+    if not (path / "run.json").exists():
         return OutputFolder(path, ())
     try:
         earlier = Results.load(path)
@@ -94,7 +94,9 @@ def _entries(path: Path) -> list[Path]:
     """Hidden files, which file managers and Git leave everywhere, do not count."""
     with writing_to(path):
         found = sorted(path.iterdir()) if path.exists() else []
-    return [entry for entry in found if not entry.name.startswith(".")]
+    return [
+        entry for entry in found if not entry.name.startswith((".", "Thumbs.db", "desktop.ini"))
+    ]
 
 
 def _refuse_unless_empty(path: Path, but_for: Collection[str] = ()) -> None:

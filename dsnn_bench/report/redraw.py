@@ -69,7 +69,7 @@ def _redraw_run(run: Results, folder: Path, metric: str | None) -> list[TextTabl
     for finding in run.findings:
         log.warning("%s: %s", run.name, finding)
     if not (in_place := folder.resolve() == run.folder.resolve()):
-        warn_of_replacing(folder, run.run["command"], run.run["spec"])
+        warn_of_replacing(folder, run.run)
     pictures = [drawing() for drawing in drawings_of(run)]
     is_unchanged = metric is None and in_place
     publish(replace(run, folder=folder), pictures, {} if is_unchanged else run.files())

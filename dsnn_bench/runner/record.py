@@ -1,14 +1,18 @@
 """The content of `run.json`: what ran, on what, how long it took and what went wrong."""
 
 import json
+import os
 import shlex
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from dsnn_bench.core.fingerprint import fingerprint
 from dsnn_bench.runner.evaluation import Failure, Fit, Outcome
 from dsnn_bench.runner.execution import Execution
 from dsnn_bench.runner.importance import SHUFFLES
@@ -20,7 +24,7 @@ from dsnn_bench.spec.experiment import Experiment, Request
 from dsnn_bench.table.dataset import Dataset
 
 
-def describe_run(executions: Sequence[Execution]) -> dict[str, Any]:
+def describe_run(executions: Sequence[Execution], folder: Path) -> dict[str, Any]:
     """The first is of the folds; a second, of the test file."""
     folds, *final = executions
     experiment, libraries = folds.plan.experiment, dict(versions())
@@ -38,7 +42,7 @@ def describe_run(executions: Sequence[Execution]) -> dict[str, Any]:
     failures = _failures(folds) + [f | on_test_file for one in final for f in _failures(one)]
     record = {
         "format_version": FORMAT_VERSION,
-        **describe_request(experiment),
+        **describe_request(experiment, folder),
         "data": _describe(experiment.dataset) | {"same_as": experiment.spec.dataset.same_as},
         "code": code_fingerprint(),
         "versions": libraries,
@@ -57,9 +61,17 @@ def describe_run(executions: Sequence[Execution]) -> dict[str, Any]:
     return record | ({"shuffles": SHUFFLES} if experiment.spec.importance else {})
 
 
-def describe_request(experiment: Experiment) -> dict[str, Any]:
+def describe_request(experiment: Experiment, folder: Path) -> dict[str, Any]:
+    """`spec_file` tells files apart from any working folder, and gives away no path."""
+    file = experiment.files[0].resolve()
+    with suppress(ValueError):  # on another drive
+        file = Path(os.path.relpath(file, folder.resolve()))
     spec = json.loads(json.dumps(_resolved_spec(experiment)))  # as it will read back
-    return {"command": _command(experiment.request), "spec": spec}
+    return {
+        "command": _command(experiment.request),
+        "spec_file": fingerprint(file.as_posix())[:16],
+        "spec": spec,
+    }
 
 
 def _describe(dataset: Dataset) -> dict[str, Any]:

@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 
 def run_into(folder: Path, experiment: Experiment, executor: Executor) -> Results:
     with claim_folder(folder / CACHE) as cache:
-        warn_of_replacing(folder, **describe_request(experiment))
+        warn_of_replacing(folder, describe_request(experiment, folder))
         results = compute(experiment, executor, folder, cache)
         for warning in results.run["warnings"]:
             log.warning("%s, %s", experiment.name, warning)
@@ -39,7 +39,7 @@ def compute(
     predictions = assemble(executions[0])
     if experiment.test_set:
         executions.append(_predict_test_set(executions[0], predictions, executor, cache))
-    return summarise(predictions, describe_run(executions), folder)
+    return summarise(predictions, describe_run(executions, folder), folder)
 
 
 def _predict_test_set(

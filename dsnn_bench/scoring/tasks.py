@@ -115,9 +115,10 @@ class Classification:
         return settings
 
     def _indices(self, names: list[str]) -> list[int]:
-        """Where they are not the classes' names, 0, 1 and so on are the classes in their order."""
+        """Where none of them names a class, 0, 1 and so on are the classes in their order."""
         are_indices = set(names) <= set(map(str, range(len(self.classes))))
-        if are_indices and None in match_levels(names, self.classes):
+        named = match_levels(names, self.classes)
+        if are_indices and all(index is None for index in named):
             return list(map(int, names))
         return list(map(self.index, names))
 

@@ -57,7 +57,7 @@ def build_experiment(written: Node, request: Request) -> Experiment:
         spec = spec.model_copy(update={"cv": spec.cv.model_copy(update=distinct)})
         with under("dataset", "test"):
             test_set = _load_test_set(spec, folder, dataset)
-        files = [*written.files(), *_data_files(spec, folder, request)]
+        files = [written.file, *written.files(), *_data_files(spec, folder, request)]
         experiment = Experiment(request, files, spec, grids, task, dataset, splits, test_set)
         _check_against_dataset(experiment)
         return with_findings(experiment, raw, asked)

@@ -43,7 +43,7 @@ class Request:
 class Experiment:
     request: Request
     files: list[Path]
-    """All that it was read from."""
+    """All that it was read from, the spec first."""
     spec: Spec
     grids: list[Grid]
     task: Task

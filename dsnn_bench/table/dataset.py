@@ -26,6 +26,8 @@ class Conventions:
     """By column: for a point or a comma that its numbers held, the decimal mark they had."""
     levels_like_missing: dict[str, list[str]] = field(default_factory=dict)
     """By column: the missing markers that the file declared to be levels, as ARFF can."""
+    in_percent: dict[str, bool] = field(default_factory=dict)
+    """By column of numbers: whether they had a percent sign."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

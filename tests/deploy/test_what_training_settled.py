@@ -63,3 +63,9 @@ def test_a_saved_model_takes_any_type_that_says_the_same(trained):
     for later in ([False, True], [0.0, 1.0], ["FALSE", "TRUE"], [Decimal("0.000"), Decimal(1)]):
         found = load_model("m.skops").predict(pd.DataFrame({"x": later}))
         np.testing.assert_array_equal(found, ["a", "b"])
+
+
+def test_a_percent_sign_that_is_gone():
+    fit(write_spec(Path(), KNN, pd.DataFrame({"x": ["10%", "85%", "12.5%"] * 4}), list("ab") * 6))
+    assert predicted("x\n85%\n").stderr == ""
+    assert "only the training file's numbers have a percent sign" in predicted("x\n0.85\n").stderr

@@ -108,9 +108,10 @@ def test_apostrophes_are_not_quotes(cells):
         (b"x,y\n", "a header at line 1 but no rows"),
         (b'x,y\n1,a\n"' + b"long " * 30_000 + b'",b\n', "line 3: a cell is too long"),
         ((CASES / "two_headers.csv").read_bytes(), "line 2: this looks like a second row of"),
+        (b"x,z,y\nyears,2019,Answer\n" + b"1,2,a\n3,4,b\n" * 5, "line 2: this looks like a second"),
         (b"x,y\nWhere?,Why?\nQID1,QID2\n" + b"p,a\nq,b\n" * 5, "line 2: this looks like a second"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_the_true_cause_and_the_line(content, words):
     spec = write_spec(Path(), KNN, pd.DataFrame({"x": [1]}), [1])
@@ -151,15 +152,13 @@ def test_other_named_encodings(encoding):
 
 
 def test_arff_weights_comments_and_escapes(caplog):
-    head = (
-        "@relation t\n@attribute n real% why\n@attribute s string\n@attribute y {p,q,5%}\n@data\n"
-    )
-    rows = ["1,'a\\tb',p,{5}", "2,'50% \\'x\\'',q% note", "{0 3, 1 c, 2 q}, {0.5}", "4 d 5% {2}"]
+    head = "@relation t\n@attribute n real% why\n@attribute s string\n@attribute y {p,q}\n@data\n"
+    rows = ["1,'a\\tb',p,{5}", "2,'50% \\'x\\'',q% note", "{0 3, 1 c, 2 q}, {0.5}", "4 d p {2}"]
     assert cells_of(head + "\n".join(rows))[1:] == [
         ["1", "a\tb", "p"],
         ["2", "50% 'x'", "q"],
         ["3", "c", "q"],
-        ["4", "d", "5%"],
+        ["4", "d", "p"],
     ]
     assert "weights, which are not used" in caplog.text
 
@@ -178,10 +177,10 @@ def test_merged_cells_and_a_longer_hidden_sheet():
         ["north", 1, "p"],
         [None, 2, "q"],
         ["south", 3],
-        ["A footnote"],
+        ["Note:", "A footnote"],
     ]:
         book.active.append(row)
-    for cells in ("A1:C1", "A3:A4", "B5:C5", "A6:C6"):
+    for cells in ("A1:C1", "A3:A4", "B5:C5", "B6:C6"):
         book.active.merge_cells(cells)
     hidden = book.create_sheet("Old")
     hidden.sheet_state = "hidden"
@@ -191,7 +190,7 @@ def test_merged_cells_and_a_longer_hidden_sheet():
         ["north", "1", "p"],
         ["north", "2", "q"],
         ["south", "3", "3"],
-        ["A footnote", "", ""],
+        ["Note:", "A footnote", ""],
     ]
 
 
@@ -203,3 +202,22 @@ def test_a_workbooks_numbers_need_no_decimal_mark():
     dataset = {"path": "t.xlsx", "target": "y", "decimal": ","}
     Path("s.yaml").write_text(json.dumps({"dataset": dataset, "cv": {"folds": 2}, "models": KNN}))
     assert experiment_of("s.yaml").dataset.frame["x"].tolist() == [1.234, 2.5, 3, 4]
+
+
+@pytest.mark.parametrize(
+    ("attribute", "cell"), [("s string", "10% off"), ("fat% real", "3"), ("c {5%,5%_up}", "5%_up")]
+)
+def test_a_percent_sign_that_an_arff_writer_left_bare(attribute, cell):
+    text = f"@relation t\n@attribute n real\n@attribute {attribute}\n@data\n1,{cell}\n"
+    assert cells_of(text) == [["n", attribute.split()[0]], ["1", cell]]
+
+
+def test_apostrophes_that_show_only_far_down():
+    rows = [NAMES, *(["1", cell, "2"] for cell in ["'Gala'", "'Cox'", *["a"] * 250, "'t Hart"])]
+    assert cells_of(by_csv(rows)) == rows
+
+
+def test_a_first_row_of_rare_levels_is_data():
+    frame = pd.DataFrame({"mouth": ["bill", *["beak", "teeth"] * 6]})
+    spec = write_spec(Path(), KNN, frame, ["monotreme", *["bird", "mammal"] * 6])
+    assert len(experiment_of(spec).dataset.y) == 13

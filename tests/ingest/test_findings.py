@@ -186,6 +186,11 @@ def test_lookalike_levels(levels, is_told):
         (lambda rng: rng.normal(0, 1, ROWS).round(2), -999, True),
         (lambda rng: rng.uniform(20, 90, ROWS).round(), -1, True),
         (lambda rng: rng.integers(1, 6, ROWS), 99, True),
+        (lambda rng: rng.choice([1, 2, 3, 4, 5, 98], ROWS), 99, True),
+        (lambda rng: rng.integers(1, 6, ROWS), -1, True),
+        (lambda rng: rng.normal(9, 9, ROWS).round(1), -999.9, True),
+        (lambda rng: rng.choice([9, 19, 29], ROWS), 99, False),
+        (lambda rng: rng.integers(0, 2, ROWS), -1, False),
         (lambda rng: rng.normal(0, 0.25, ROWS).round(2).clip(-0.9, 1), -1, False),
         (lambda rng: rng.lognormal(5, 1, ROWS).round(), 0, False),
         (lambda rng: rng.integers(1, 99, ROWS), 99, False),
@@ -222,3 +227,28 @@ def test_the_order_of_the_columns_changes_nothing():
     pd.testing.assert_frame_equal(found[0].folds, found[1].folds)
     Path("again.yaml").write_text(json.dumps(found[0].run["spec"]))
     pd.testing.assert_frame_equal(results_of("again.yaml").folds, found[0].folds)
+
+
+@pytest.mark.parametrize(
+    ("name", "subjects", "rows"),
+    [("ID", 20, 60), ("ID", 8, 30), ("who", 40, 8), ("rig_id", 20, 60)],
+)
+def test_subjects_whose_features_only_cluster(name, subjects, rows):
+    rng, who = np.random.default_rng(0), np.repeat(np.arange(subjects), rows)
+    frame = pd.DataFrame({"u": rng.normal(size=subjects)[who] + rng.normal(0, 0.05, len(who))})
+    frame[name], y = who, who % 2
+    assert f"{name!r}: an identifier that repeats" in told(frame, y, {"ignore": [name]})
+
+
+@pytest.mark.parametrize(("name", "values"), [("family_number", 7), ("diagnosis_id", 14)])
+def test_a_code_or_a_size_is_no_subject(name, values):
+    frame, y, rng = noise()
+    frame.assign(**{name: rng.integers(values, size=ROWS)}, y=y).to_csv("t.csv", index=False)
+    assert "subjects" not in cli("init", "t.csv", "--target", "y").stderr
+
+
+def test_with_published_folds_the_remedy_is_theirs():
+    frame, y = visits()
+    frame["part"] = frame.index % 3
+    said = told(frame, y, {"ignore": ["patient_id"]}, fold_column="part")
+    assert "give the rows of each subject one fold" in said

@@ -128,3 +128,8 @@ def test_no_penalty():
     results = results_of(spec)
     np.testing.assert_allclose(results.summary["brier"], results.summary["brier"][1], atol=1e-4)
     assert not [note for note in results.run["warnings"] if note.startswith(("A", "B"))]
+
+
+def test_weights_that_could_be_by_name_or_by_index_are_refused():
+    spec = spec_of(LOGISTIC, [1, 2] * 30, params={"class_weight": {"0": 1, "1": 20}})
+    assert "unknown class '0'" in cli("check", spec, status=2).stderr

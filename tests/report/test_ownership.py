@@ -130,3 +130,20 @@ def test_a_full_disk_under_the_output():
             )
         assert done.returncode == 2
         assert done.stderr.endswith("Error: cannot write the output (No space left on device)\n")
+
+
+def test_an_interrupted_run_owns_only_its_cache(tmp_path):
+    run(spec := write_spec(tmp_path, KNN))
+    for name in snapshot(folder := Path("results/spec")):
+        (folder / name).unlink()
+    (folder / "table.md").write_text("mine")
+    assert "not ours to replace" in cli("run", spec, "--jobs", 1, status=2).stderr
+    assert snapshot(folder) == {"table.md": b"mine"}
+
+
+def test_specs_of_one_name_in_different_working_folders(tmp_path, monkeypatch):
+    for neighbors, name in enumerate("ab", start=1):
+        (tmp_path / name).mkdir()
+        monkeypatch.chdir(tmp_path / name)
+        write_spec(Path(), {"KNN": {"neighbors": neighbors}})
+        assert ("another spec" in run("spec.yaml", "--out", "../out")) == (name == "b")

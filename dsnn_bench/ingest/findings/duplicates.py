@@ -39,7 +39,7 @@ def shared_with_training(test_set: Dataset, training: Dataset) -> list[Finding]:
         for one in (test_set, training)
     )
     # What coincides by chance does so within the training file too.
-    by_chance = trained.duplicated(keep=False).mean() * (not duplicate_rows(training, None))
+    by_chance = 0 if duplicate_rows(training, None) else trained.duplicated(keep=False).mean()
     if (copies := tested.isin(trained)).mean() > 2 * by_chance + _LEAST_SHARE:
         overlaps.append(f"{copies.sum()} of its {len(copies)} rows")
     problem = "the test file's scores are flattered, as {} are also in the training file"

@@ -14,4 +14,8 @@ class Finding:
         return f"{self.problem}; {self.remedy}"
 
     def __str__(self) -> str:
-        return self.advice if self.column is None else f"column {self.column!r}: {self.advice}"
+        if self.column is None:
+            return self.advice
+        return (
+            f"column {self.column!r}: {self.advice}. If all is well, add it to `dataset.reviewed`"
+        )

@@ -15,7 +15,7 @@ from dsnn_bench.table.dataset import Dataset
 _ERRORS_LEFT = 0.05
 """Of those that the majority class makes."""
 _FALSE_ALARMS = 0.005
-_IGNORE = "unless it is known before the outcome, list it under `dataset.ignore`"
+_IGNORE = "unless it is known before the outcome, move it to `dataset.ignore`"
 
 
 def leaking_columns(dataset: Dataset, groups: Ints | None) -> list[Finding]:
@@ -31,7 +31,7 @@ def leaking_columns(dataset: Dataset, groups: Ints | None) -> list[Finding]:
                 findings.append(Finding(problem, _IGNORE, name))
                 continue
             problem = "rows that share a value share their class, which may be target leakage"
-            remedy = f"if they are of one subject, set `cv.group`; otherwise, {_IGNORE}"
+            remedy = f"if they are of one subject, move it to `cv.group`; otherwise, {_IGNORE}"
             findings.append(Finding(problem, remedy, name))
     return findings
 

@@ -9,8 +9,10 @@ from dsnn_bench.table.dataset import Dataset
 from dsnn_bench.table.features import Fuzzy, Numeric
 from dsnn_bench.table.table import known
 
-_NINES = (-99, -999, -9999, 999, 9999)
+_NINES = (-99, -999, -9999, -99999, -99.9, -999.9, -9999.9, 999, 9999, 99999, 999.9, 9999.9)
 _CODES = (0, -1, -9, 99, *_NINES)
+_NEAR_CODES = (77, 88, 97, 98)
+"""Surveys use these beside 99."""
 _STEPS = 4
 """Of the usual step between a column's values."""
 
@@ -43,20 +45,32 @@ def codes_for_missing(dataset: Dataset) -> list[Finding]:
     ]
 
 
-def _lies_apart(code: int, values: Floats, *, strictly: bool) -> bool:
+def _lies_apart(code: float, values: Floats, *, strictly: bool) -> bool:
     count, others = (values == code).sum(), values[~np.isin(values, (code, *_NINES))]
     distinct = np.unique(others)
-    if len(distinct) < 2 or distinct[0] < code < distinct[-1]:
+    answers = np.setdiff1d(distinct, _CODES[1:] + _NEAR_CODES)
+    if 2 <= len(answers) <= FEW:
+        return code != 0 and _is_off_the_scale(code, answers)
+    if len(distinct) <= FEW or distinct[0] < code < distinct[-1]:
         return False
     gap, span = np.abs(distinct - code).min(), distinct[-1] - distinct[0]
-    if len(distinct) <= FEW:  # the answers to a question, and a code far from them
-        return code not in (0, -1) and gap > 2 * span
     if gap < _STEPS * np.median(np.diff(distinct)):
         return False
     if code < 0 <= distinct[0]:
         return True
-    if count == 1 or code != 0:
-        return gap > (span if count == 1 else span / 2)
+    if count == 1 or code > 9999:  # an outlier, or the cap on an amount, unless it is very far
+        return gap > 2 * span
+    if code != 0:
+        return gap > span / 2
     # A true zero, as of an amount spent, is the rule, or has values that reach down towards it.
     low, high = np.percentile(others, [25, 75])
     return count <= len(others) and (low > 1.5 * (high - low) or not strictly)
+
+
+def _is_off_the_scale(code: float, answers: Floats) -> bool:
+    """Of a question with a few answers, such as 1 to 5. A few prices are no such scale."""
+    span, gap = answers[-1] - answers[0], np.abs(answers - code).min()
+    if code in _NINES and gap > 10 * span:
+        return True
+    is_negative_alone = code < 0 < answers[0] and len(answers) > 2
+    return span <= FEW and (is_negative_alone or gap > 2 * span)

@@ -3,20 +3,22 @@
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from dsnn_bench.core.arrays import Ints
 from dsnn_bench.ingest.cells import CellReader, known_counts
 from dsnn_bench.ingest.copies import codes_of, partners
 from dsnn_bench.ingest.findings.finding import Finding
 from dsnn_bench.ingest.findings.leakage import cuts_tell_class, equals_tell_class
-from dsnn_bench.ingest.identifiers import FEW, is_postal, names_a_subject, why_an_identifier
+from dsnn_bench.ingest.identifiers import REPEATING, is_postal, names_a_subject, why_an_identifier
 from dsnn_bench.ingest.numbers import is_number, read_number
 from dsnn_bench.ingest.readers.raw import RawColumn
 from dsnn_bench.table.dataset import Dataset
 from dsnn_bench.table.features import Numeric
 
-_MOST_ROWS_A_SUBJECT = 50
+_MOST_ROWS_A_SUBJECT = 10
 """More rows to an identifier, with no other sign, suggest the code of a kind."""
+_LEAST_SUBJECTS = 5
 
 
 class Subjects(NamedTuple):
@@ -27,17 +29,20 @@ class Subjects(NamedTuple):
     is_person: bool
     has_gaps: bool
     is_feature: bool
+    are_folds_given: bool
 
     def finding(self) -> Finding:
         sizes = np.bincount(self.groups)
         problem = (
-            f"an identifier that repeats ({len(sizes):,} values in {sizes.sum():,} rows), so "
-            "models are tested on subjects that they trained on"
+            f"{REPEATING} ({len(sizes):,} values in {sizes.sum():,} rows), so models are tested "
+            "on subjects that they trained on"
         )
-        steps = ["give every row one"] * self.has_gaps + [
-            "take it out of `features`"
-        ] * self.is_feature
-        return Finding(problem, ", and ".join([*steps, "name it in `cv.group`"]), self.column)
+        if self.are_folds_given:
+            return Finding(problem, "give the rows of each subject one fold", self.column)
+        remedy = "move it to `cv.group`" if self.is_feature else "name it in `cv.group`"
+        if self.has_gaps:
+            remedy = f"give every row one, and {remedy}"
+        return Finding(problem, remedy, self.column)
 
 
 def repeated_subjects(
@@ -49,20 +54,24 @@ def repeated_subjects(
     for name, column in zip(names, reader.find_all(names), strict=True):
         values, is_feature = known_counts(column, reader.missing), name in dataset.features
         is_named = bool(why_an_identifier(column, values)) and not column.is_index
-        if len(values) == sum(values.values()) or not (is_named or not is_feature):
+        if len(values) == sum(values.values()) or (is_feature and not is_named):
             continue
         is_known = np.array([cell in values for cell in column.cells])[column.indices]
         groups = codes_of(np.where(is_known, column.indices, -1 - np.arange(len(is_known))))
         if not partners([groups], together).any():
             continue
         is_person = is_named and names_a_subject(column, values)
-        is_small = together is None and len(groups) <= _MOST_ROWS_A_SUBJECT * len(values)
-        if (
-            is_person
-            or (is_named and is_small)
-            or _acts_as_subject(column, groups, dataset, together)
-        ):
-            subjects = Subjects(name, groups, is_person, not is_known.all(), is_feature)
+        if is_named:
+            is_small = together is None and len(groups) <= _MOST_ROWS_A_SUBJECT * len(values)
+            counts = is_person or is_small or _share_class(column, groups, dataset, together)
+            counts = counts or (together is None and _share_features(groups, dataset))
+        else:
+            counts = _share_class(column, groups, dataset, together) and _share_features(
+                groups, dataset
+            )
+        if counts:
+            has_gaps, are_folds_given = not is_known.all(), dataset.folds is not None
+            subjects = Subjects(name, groups, is_person, has_gaps, is_feature, are_folds_given)
             found.append((not is_person, len(values), name, subjects))
     return [subjects for *_, subjects in sorted(found)]
 
@@ -76,10 +85,10 @@ def identifiers_as_features(
     for (name, feature), column in zip(dataset.features.items(), columns, strict=True):
         values = known_counts(column, reader.missing, feature.missing)
         if column is not times and (reason := why_an_identifier(column, values)):
-            problem = f"{reason}, is used as a feature"
-            findings.append(Finding(problem, "list it under `dataset.ignore`", name))
+            problem = f"used as a feature, though it is {reason}"
+            findings.append(Finding(problem, "move it to `dataset.ignore`", name))
         elif is_postal(column) and isinstance(feature, Numeric) and _are_codes(values):
-            remedy = "make it nominal, or list it under `dataset.ignore`"
+            remedy = "make it nominal, or move it to `dataset.ignore`"
             findings.append(Finding("postal codes are read as quantities", remedy, name))
     return findings
 
@@ -88,15 +97,18 @@ def _are_codes(values: dict[str, int]) -> bool:
     return all(cell.isdecimal() for cell in values)
 
 
-def _acts_as_subject(
-    column: RawColumn, groups: Ints, dataset: Dataset, together: Ints | None
-) -> bool:
-    """Its rows share their class, and a detail of the features by which a model can know them."""
-    if groups.max() < FEW or not equals_tell_class(groups, dataset.y, together):
+def _share_class(column: RawColumn, groups: Ints, dataset: Dataset, together: Ints | None) -> bool:
+    if groups.max() + 1 < _LEAST_SUBJECTS or not equals_tell_class(groups, dataset.y, together):
         return False
-    if all(map(is_number, filter(None, column.cells))):
-        numbers = np.array([read_number(cell, ".") for cell in column.cells], dtype=float)
-        if cuts_tell_class(numbers[column.indices], dataset.y):  # what the target was made from
-            return False
-    details = (values for values in dataset.table().values.T if codes_of(values).max() >= FEW)
-    return any(codes_of(groups, values).max() == groups.max() for values in details)
+    if not all(map(is_number, filter(None, column.cells))):
+        return True
+    # Unless these are the numbers that the target was cut from.
+    numbers = np.array([read_number(cell, ".") for cell in column.cells], dtype=float)
+    return not cuts_tell_class(numbers[column.indices], dataset.y)
+
+
+def _share_features(groups: Ints, dataset: Dataset) -> bool:
+    """Whether some feature varies much less within a group than within a class."""
+    features = pd.DataFrame(dataset.table().values)
+    within_group, within_class = (features.groupby(by).var().mean() for by in (groups, dataset.y))
+    return bool((within_group < within_class / 2).any())

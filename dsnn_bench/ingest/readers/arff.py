@@ -2,6 +2,7 @@
 
 import logging
 import re
+from contextlib import suppress
 
 import numpy as np
 
@@ -16,8 +17,8 @@ _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.+)", re.IGNORECASE)
 _CELL = re.compile(rf"\s*({_QUOTED}|[^,'\"][^,]*|)\s*(,|$)")
 _WORD = re.compile(rf"{_QUOTED}|[^\s,]+")
-_PERCENTAGE = r"(?<=[0-9])%(?=\s*[,{}]|\s*$|[-+])"  # Weka would have it quoted
-_BEFORE_COMMENT = re.compile(rf"(?:(?<![^\s,{{])(?:{_QUOTED})|[^%]|{_PERCENTAGE})*")
+_BEFORE_COMMENT = re.compile(rf"(?:(?<![^\s,{{])(?:{_QUOTED})|[^%])*")
+_BEFORE_SPACED_COMMENT = re.compile(rf"(?:(?<![^\s,{{])(?:{_QUOTED})|[^%]|(?<=[^\s,'\"}}])%)*")
 _WEIGHT = re.compile(r"(?<=\S)\s*,?\s*\{\s*([0-9.]+(?:[eE][-+]?[0-9]+)?)\s*\}$")
 _ESCAPES = {"t": "\t", "n": "\n", "r": "\r"}
 _START = re.compile(r"^\s*@relation\b", re.IGNORECASE | re.MULTILINE)
@@ -31,13 +32,32 @@ def is_arff(text: str) -> bool:
 
 
 def read_arff(source: str, text: str) -> RawTable:
+    """For Weka, any bare % starts a comment. Other writers leave it in a name or in `10% off`."""
+    table = None
+    if "%" in text:
+        with suppress(InputError):
+            table, weights = _read(source, text, _BEFORE_COMMENT)
+    if table is None or _may_be_cut(table.columns[-1], text):
+        table, weights = _read(source, text, _BEFORE_SPACED_COMMENT)
+    if len(weights) > 1:
+        log.warning("%s: its rows have weights, which are not used: each row counts once", source)
+    return table
+
+
+def _may_be_cut(last: RawColumn, text: str) -> bool:
+    """No declared type would show that a percentage in free text has lost its end."""
+    return last.declared is None and re.search("[0-9]%", text) is not None
+
+
+def _read(source: str, text: str, before_comment: re.Pattern[str]) -> tuple[RawTable, set[float]]:
     names: list[str] = []
     types: list[Declared] = []
     rows: list[list[str]] = []
     lines: list[int] = []
     in_data, weights = False, set()
     for line, content in enumerate(text.split("\n"), start=1):
-        if not (content := _without_comment(content)):
+        kept = before_comment.match(content) if "%" in content else None
+        if not (content := (kept[0] if kept else content).strip()):
             continue
         try:
             if in_data:
@@ -59,14 +79,7 @@ def read_arff(source: str, text: str) -> RawTable:
     if not rows:
         raise InputError(f"{source}: no rows follow an @data line")
     columns = list(map(RawColumn.of, names, zip(*rows, strict=True), types))
-    if len(weights) > 1:
-        log.warning("%s: its rows have weights, which are not used: each row counts once", source)
-    return RawTable(source, columns, np.array(lines))
-
-
-def _without_comment(line: str) -> str:
-    kept = _BEFORE_COMMENT.match(line) if "%" in line else None
-    return (kept[0] if kept else line).strip()
+    return RawTable(source, columns, np.array(lines)), weights
 
 
 def _declared(kind: str) -> Declared:

@@ -41,7 +41,10 @@ def split_rows(source: str, text: str, expected: Sequence[str]) -> tuple[list[Ro
     sample, names = text[: 2**21], telling_names(expected)
     dialects = [_with_quote(sample, separator) for separator in separators]
     dialect = max(dialects, key=lambda candidate: _merit(sample, candidate, names))
-    return list(_rows(source, text, dialect)), dialect.separator
+    if dialect.quote == "'":
+        with suppress(InputError):  # further down, they turn out to be apostrophes
+            return list(_rows(source, text, dialect)), dialect.separator
+    return list(_rows(source, text, dialect._replace(quote='"'))), dialect.separator
 
 
 def _with_quote(sample: str, separator: str) -> Dialect:
@@ -64,7 +67,8 @@ def _first_rows(sample: str, dialect: Dialect) -> list[list[str]]:
     rows: list[list[str]] = []
     with suppress(InputError):
         for row in islice(_rows("", sample, dialect), _LINES_EXAMINED):
-            rows += [row.cells] * any(row.cells)
+            if any(row.cells):
+                rows.append(row.cells)
     return rows
 
 

@@ -43,10 +43,14 @@ def decode(source: str, content: bytes, encodings: Encodings = USUAL) -> str:
     text, used = decoded.unicode_markup or "", decoded.original_encoding
     is_offered = used in (decoded.detector.sniffed_encoding, *map(str.lower, offered))
     is_whole = is_offered and not decoded.contains_replacement_characters and "\0" not in text
-    is_not_utf_8 = used != offered[0] == "utf-8"
-    is_damaged = is_not_utf_8 and _is_mostly_utf_8(content)
-    if text and (is_damaged or not is_whole):
-        raise _unreadable(source, content, offered[-1 if is_not_utf_8 and not is_damaged else 0])
+    meant = offered[0]
+    if meant == "utf-8" and (used != "utf-8" or decoded.contains_replacement_characters):
+        if _is_mostly_utf_8(content):
+            is_whole = False
+        else:
+            meant = offered[-1]
+    if text and not is_whole:
+        raise _unreadable(source, content, meant)
     return as_it_looks(_with_plain_line_ends(text).removesuffix("\x1a"))
 
 

@@ -8,6 +8,7 @@ import zlib
 from typing import Any
 
 from dsnn_bench.core.errors import InputError
+from dsnn_bench.ingest.numbers import is_number
 from dsnn_bench.ingest.readers.layout import Header, Row, first_line
 from dsnn_bench.ingest.readers.raw import MOST_BYTES, as_cell
 from dsnn_bench.table.levels import as_text, loosely
@@ -61,10 +62,12 @@ def _fill_merged(rows: list[Row], ranges: Any, header_line: int) -> None:
     """A merged cell holds its value only at the top left. A title or a footnote is left so."""
     for (top, left), (bottom, right) in ranges:
         block = rows[top : bottom + 1]
-        if block and block[0].line > header_line and sum(map(bool, block[0].cells)) > 1:
-            value = block[0].cells[left : left + 1]
+        if not block or block[0].line <= header_line or left >= len(block[0].cells):
+            continue
+        value, beside = block[0].cells[left], sum(map(bool, block[0].cells)) - 1
+        if beside >= (1 if is_number(value) else right - left + 1):
             for _, cells in block:
-                cells[left : right + 1] = value * len(cells[left : right + 1])
+                cells[left : right + 1] = [value] * len(cells[left : right + 1])
 
 
 def _inspect_archive(source: str, archive: zipfile.ZipFile) -> None:

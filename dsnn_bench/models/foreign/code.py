@@ -99,7 +99,7 @@ class ForeignCode:
         except SettingError as error:
             return error.problem
         found = _version(self.estimator)
-        return f"it has version {found}, and not {self.version}" * (found != self.version)
+        return "" if found == self.version else f"it has version {found}, and not {self.version}"
 
 
 def find_classifier(path: str) -> type:

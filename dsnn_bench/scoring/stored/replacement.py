@@ -11,34 +11,34 @@ from dsnn_bench.scoring.stored.results import Results
 log = logging.getLogger(__name__)
 
 
-def warn_of_replacing(folder: Path, command: str, spec: dict[str, Any]) -> None:
-    """`command` and `spec` are as `run.json` will have them. Editing a spec is no cause."""
+def warn_of_replacing(folder: Path, new: dict[str, Any]) -> None:
+    """`new` has the `command`, `spec_file` and `spec` of `run.json`. An edited spec is no cause."""
     try:
         earlier = Results.load(folder).run
     except InputError:
         return
-    old, old_file = earlier["spec"], _spec_file(earlier["command"])
+    old, spec = earlier["spec"], new["spec"]
     lost = [name for key in ("models", "imputation") for name in old[key] if name not in spec[key]]
-    if old != spec and _are_different(old_file, _spec_file(command)):
-        loss = f"the results of another spec, {old_file or 'one given in Python'}"
+    if old != spec and _are_of_different_files(earlier, new):
+        loss = f"the results of another spec, {_spec_as_typed(earlier)}"
     elif _subject(old) != _subject(spec):
         loss = "the results for {1!r} in {0}".format(*_subject(old))
-    elif lost and ("--models" in command or set(spec["models"]) <= set(old["models"])):
+    elif lost and ("--models" in new["command"] or set(spec["models"]) <= set(old["models"])):
         loss = f"fuller results, and drops {listing(lost)}"
     else:
         return
     log.warning("%s: this replaces %s. To keep both, use another --out", folder, loss)
 
 
-def _spec_file(command: str) -> str:
-    return "" if command.startswith("#") else shlex.split(command)[2]
+def _are_of_different_files(first: dict[str, Any], second: dict[str, Any]) -> bool:
+    """Earlier releases recorded only the command."""
+    if "spec_file" in first and "spec_file" in second:
+        return first["spec_file"] != second["spec_file"]
+    return Path(_spec_as_typed(first)).stem != Path(_spec_as_typed(second)).stem
 
 
-def _are_different(first: str, second: str) -> bool:
-    """They may have been typed in different working folders, and one may be a bundled name."""
-    if Path(first).is_file() and Path(second).is_file():
-        return not Path(first).samefile(second)
-    return Path(first).stem != Path(second).stem
+def _spec_as_typed(run: dict[str, Any]) -> str:
+    return "from Python" if run["command"].startswith("#") else shlex.split(run["command"])[2]
 
 
 def _subject(spec: dict[str, Any]) -> tuple[str, str]:
