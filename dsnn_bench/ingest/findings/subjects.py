@@ -61,15 +61,7 @@ def repeated_subjects(
         if not partners([groups], together).any():
             continue
         is_person = is_named and names_a_subject(column, values)
-        if is_named:
-            is_small = together is None and len(groups) <= _MOST_ROWS_A_SUBJECT * len(values)
-            counts = is_person or is_small or _share_class(column, groups, dataset, together)
-            counts = counts or (together is None and _share_features(groups, dataset))
-        else:
-            counts = _share_class(column, groups, dataset, together) and _share_features(
-                groups, dataset
-            )
-        if counts:
+        if is_person or _act_as_subjects(column, groups, dataset, together, is_named=is_named):
             has_gaps, are_folds_given = not is_known.all(), dataset.folds is not None
             subjects = Subjects(name, groups, is_person, has_gaps, is_feature, are_folds_given)
             found.append((not is_person, len(values), name, subjects))
@@ -95,6 +87,19 @@ def identifiers_as_features(
 
 def _are_codes(values: dict[str, int]) -> bool:
     return all(cell.isdecimal() for cell in values)
+
+
+def _act_as_subjects(
+    column: RawColumn, groups: Ints, dataset: Dataset, together: Ints | None, *, is_named: bool
+) -> bool:
+    """One sign is enough for what is named as an identifier. Any other column needs two."""
+    share_class = _share_class(column, groups, dataset, together)
+    if not is_named:
+        return share_class and _share_features(groups, dataset)
+    if share_class or together is not None:
+        return share_class
+    is_small = len(groups) <= _MOST_ROWS_A_SUBJECT * (groups.max() + 1)
+    return bool(is_small) or _share_features(groups, dataset)
 
 
 def _share_class(column: RawColumn, groups: Ints, dataset: Dataset, together: Ints | None) -> bool:

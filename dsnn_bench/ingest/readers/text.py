@@ -2,6 +2,7 @@
 
 import json
 import logging
+import re
 from typing import NamedTuple
 
 from bs4 import UnicodeDammit
@@ -56,7 +57,7 @@ def decode(source: str, content: bytes, encodings: Encodings = USUAL) -> str:
 
 def _is_mostly_utf_8(content: bytes) -> bool:
     """One stray byte must not garble all of its other accents."""
-    beyond_ascii = [char for char in content.decode(errors="replace") if not char.isascii()]
+    beyond_ascii = re.findall(r"[^\0-\x7f]", content.decode(errors="replace"))
     return 2 * beyond_ascii.count(_UNREADABLE) <= len(beyond_ascii) > 0
 
 
