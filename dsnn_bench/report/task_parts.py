@@ -14,7 +14,7 @@ _CURVES = {
     "precision_recall": "Precision-recall curves",
     "calibration": "Calibration, in ten bins of equally many rows",
 }
-_ON_FOLDS = {"roc": "averaged over the folds"}
+_ON_FOLDS = {"roc": "averaged over the folds", "precision_recall": "over the test folds"}
 
 
 def target_sentence(results: Results, details: dict[str, Any]) -> str:

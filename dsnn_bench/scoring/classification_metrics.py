@@ -132,7 +132,7 @@ def roc_auc(found: Predictions, weights: Floats) -> Floats:
 
 def average_precision(found: Predictions, weights: Floats) -> Floats:
     def area(is_positive: Bools, scores: Floats) -> Floats:
-        rows, scores = on_one_scale(is_positive, scores, found.rows_by_fold())
+        rows, scores = _on_one_scale(is_positive, scores, found.rows_by_fold())
         if not len(rows):
             return np.full(len(weights), np.nan)
         positive, negative = by_threshold(is_positive[rows], scores, weights[:, rows])
@@ -143,7 +143,7 @@ def average_precision(found: Predictions, weights: Floats) -> Floats:
     return _against_the_rest(found, area)
 
 
-def on_one_scale(is_positive: Bools, scores: Floats, folds: list[Ints]) -> tuple[Ints, Floats]:
+def _on_one_scale(is_positive: Bools, scores: Floats, folds: list[Ints]) -> tuple[Ints, Floats]:
     """The rows of the folds that have both kinds, and scores that can be compared across them.
 
     Two fits need not share a scale, so a row's score becomes the share of its own fold's negatives

@@ -3,7 +3,7 @@
 import numpy as np
 
 from dsnn_bench.core.arrays import Bools, Floats
-from dsnn_bench.scoring.classification_metrics import by_threshold, on_one_scale
+from dsnn_bench.scoring.classification_metrics import by_threshold
 from dsnn_bench.scoring.predictions import Predictions
 
 GRID = np.linspace(0, 1, 101)
@@ -18,9 +18,8 @@ def curves_of(found: Predictions) -> dict[str, list[float] | list[list[float]]]:
     is_positive, scores = found.truth == found.positive, found.scores[:, found.positive]
     curves = {}
     if folds := [rows for rows in found.rows_by_fold() if len(set(is_positive[rows])) == 2]:
-        curves["roc"] = np.mean([_roc(is_positive[rows], scores[rows]) for rows in folds], axis=0)
-        rows, placements = on_one_scale(is_positive, scores, folds)
-        curves["precision_recall"] = _precisions(is_positive[rows], placements)
+        for name, curve in {"roc": _roc, "precision_recall": _precisions}.items():
+            curves[name] = np.mean([curve(is_positive[r], scores[r]) for r in folds], axis=0)
     if found.are_probabilities:
         curves["calibration"] = _calibration(is_positive, scores)
     return {name: curve.round(4).tolist() for name, curve in curves.items()}
