@@ -9,7 +9,7 @@ from functools import partial
 from itertools import islice
 from typing import Any
 
-from distributed import Client, KilledWorker, as_completed
+from distributed import Client, Future, KilledWorker, as_completed
 
 from dsnn_bench.core.errors import InputError
 from dsnn_bench.parallel.pools import T, WorkerLostError
@@ -53,11 +53,18 @@ class ClusterPool:
                     under_way.add(self.client.submit(checked, *common, item, pure=False))
                 if under_way.is_empty():
                     return
-                if (call := next(under_way)).status == "error":
-                    self._check_workers()  # one that joined late may be unable to read the call
-                yield call.result()
+                yield self._result(next(under_way))
         finally:
             under_way.clear()  # Dask drops the calls that nobody waits for
+
+    def _result(self, call: "Future[T]") -> T:
+        try:
+            return call.result()
+        except (KilledWorker, CancelledError, InputError, OSError):
+            raise
+        except Exception:
+            self._check_workers()  # one that joined late may be unable to read the call
+            raise
 
     def _await_workers(self) -> None:
         if self.client.status != "running":
