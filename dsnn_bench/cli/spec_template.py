@@ -19,6 +19,7 @@ from dsnn_bench.ingest.readers.layout import Header
 from dsnn_bench.ingest.readers.openml import read_openml
 from dsnn_bench.ingest.readers.raw import RawTable
 from dsnn_bench.ingest.readers.text import Encodings
+from dsnn_bench.ingest.source import file_stem
 from dsnn_bench.spec.sections import MOST_NAME_BYTES, SPEC_VERSION
 from dsnn_bench.table.dataset import Dataset
 
@@ -40,7 +41,7 @@ def spec_template(
     else:
         header = Header(expected=[target], may_be_absent=True)
         raw = read_table(Path(data), header, Encodings(encoding))
-        stem = Path(data.removesuffix(".gz")).stem
+        stem = file_stem(data)
         origin = f"path: {_scalar(_path_from(destination, Path(data)))}"
     proposal = propose(raw, target, decimal)
 

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from dsnn_bench.core.arrays import Array, Ints
+from dsnn_bench.table.dataset import Dataset
 
 
 def codes_of(*keys: Array) -> Ints:
@@ -34,3 +35,8 @@ def joined(first: Ints, second: Ints | None) -> Ints:
     size = first.max() + second.max() + 2
     links = sparse.coo_array((np.ones(len(first)), (first, first.max() + 1 + second)), (size, size))
     return codes_of(sparse.csgraph.connected_components(links, directed=False)[1][first])
+
+
+def joined_with_duplicates(dataset: Dataset, groups: Ints | None) -> Ints:
+    """These groups, merged wherever two rows have equal features."""
+    return joined(codes_of(*dataset.table().values.T), groups)

@@ -10,7 +10,7 @@ import pandas as pd
 from dsnn_bench.core.arrays import Bools, Ints
 from dsnn_bench.core.errors import InputError, SettingError, listing, under
 from dsnn_bench.ingest.cells import CellReader
-from dsnn_bench.ingest.copies import codes_of, joined
+from dsnn_bench.ingest.copies import joined_with_duplicates
 from dsnn_bench.ingest.design_columns import read_folds, read_groups, read_times
 from dsnn_bench.ingest.inference import guess_types
 from dsnn_bench.ingest.readers.raw import RawColumn, RawTable
@@ -85,7 +85,7 @@ def load_dataset(
 
 
 def with_duplicates_grouped(dataset: Dataset) -> Dataset:
-    return replace(dataset, groups=joined(codes_of(*dataset.table().values.T), dataset.groups))
+    return replace(dataset, groups=joined_with_duplicates(dataset, dataset.groups))
 
 
 def _without_withheld(source: Source, raw: RawTable) -> Source:

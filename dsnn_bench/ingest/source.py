@@ -94,3 +94,11 @@ class Source(Section):
 def located(folder: Path, written: str) -> Path:
     # Unlike Path's, this leaves an unknown ~name alone, for the reader to report.
     return folder / os.path.expanduser(written)  # noqa: PTH111
+
+
+def file_stem(written: str) -> str:
+    """
+    >>> file_stem("data/adult.csv.gz"), file_stem("trial.v2.csv")
+    ('adult', 'trial.v2')
+    """
+    return Path(written.removesuffix(".gz")).stem

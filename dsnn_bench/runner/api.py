@@ -11,6 +11,7 @@ import pandas as pd
 
 from dsnn_bench.core.errors import InputError
 from dsnn_bench.core.fingerprint import shortened
+from dsnn_bench.ingest.source import file_stem
 from dsnn_bench.report.ownership import check_run_folder, check_study_folder
 from dsnn_bench.runner.execution import RunOptions, open_executor
 from dsnn_bench.runner.run import run_into
@@ -102,7 +103,7 @@ def _suffix(loaded: Experiment | Study) -> str:
     if request.datasets:
         parts += ["datasets", *(experiment.name for experiment in experiments)]
     if request.data_name and request.content is None:
-        parts += ["data", Path(request.data_name.removesuffix(".gz")).stem]
+        parts += ["data", file_stem(request.data_name)]
     if request.seed is not None:
         parts += ["seed", str(request.seed)]
     if request.models:

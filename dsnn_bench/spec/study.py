@@ -3,10 +3,10 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import PurePath
 
 from dsnn_bench.core.errors import InputError, under
 from dsnn_bench.core.fingerprint import fingerprint
+from dsnn_bench.ingest.source import file_stem
 from dsnn_bench.scoring.stored.study_results import RESERVED_NAMES
 from dsnn_bench.spec.building import build_experiment, select
 from dsnn_bench.spec.dataset_file import DATASET_KEYS, EXTENDS
@@ -88,7 +88,7 @@ def _name_of(entry: Node) -> str:
     if given := entry.get("name"):
         name = given.plain()
     elif isinstance(origin.value, str):
-        name = PurePath(origin.value.removesuffix(".gz")).stem
+        name = file_stem(origin.value)
     else:
         raise origin.error("expected a dataset file, or a mapping with `path` and `target`")
     with (given or entry).locating_errors():

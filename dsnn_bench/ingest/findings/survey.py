@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from dsnn_bench.core.errors import under
 from dsnn_bench.ingest.cells import CellReader
-from dsnn_bench.ingest.copies import codes_of, joined, partners
+from dsnn_bench.ingest.copies import joined, joined_with_duplicates, partners
 from dsnn_bench.ingest.findings.duplicates import duplicate_rows
 from dsnn_bench.ingest.findings.finding import Finding
 from dsnn_bench.ingest.findings.leakage import leaking_columns
@@ -48,7 +48,7 @@ def survey(source: Source, raw: RawTable, dataset: Dataset, order: str | None = 
             subjects.append(found)
             together = joined(found.groups, together)
     if duplicates := duplicate_rows(dataset, together):
-        together = joined(codes_of(*dataset.table().values.T), together)
+        together = joined_with_duplicates(dataset, together)
 
     told = {found.column for found in subjects}
     identifiers = [
