@@ -72,6 +72,15 @@ def rare_outcome(rows=240, seed=0):
     return frame, np.where(frame["marker"] + rng.normal(size=rows) > 1.35, "ill", "well")
 
 
+def repeated_measures(subjects, seed=0):
+    """Six noisy rows of each subject, and a class for each subject that nothing predicts."""
+    rng = np.random.default_rng(seed)
+    subject = np.repeat(np.arange(subjects), 6)
+    cells = rng.normal(size=(subjects, 10))[subject] + rng.normal(0, 0.2, (len(subject), 10))
+    frame = pd.DataFrame(cells.round(3)).add_prefix("x")
+    return frame, rng.permutation(subjects)[subject] % 2, subject
+
+
 def by_scikit_learn(name, ill, said_ill, probability, **weights):
     """A metric of two classes, in our units."""
     of_labels = {

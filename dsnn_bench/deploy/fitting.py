@@ -99,7 +99,7 @@ def _train(experiment: Experiment, candidate: Candidate, rows: Any) -> Classifie
         random_state=seed,
     )
     with redirect_stdout(sys.stderr):
-        return estimator.fit(dataset.frame.iloc[rows], dataset.y[rows])
+        return estimator.fit(dataset.frame.iloc[rows], dataset.y[rows], dataset.groups_of(rows))
 
 
 def _refuse_unloadable(experiment: Experiment, candidate: Candidate) -> None:

@@ -48,7 +48,9 @@ class StopsOnTestFold(NetworkMixin):
     def reveal(self, X: Any, y: Ints) -> None:
         self._test_fold = X, y
 
-    def _train(self, inputs: Floats, y: Ints, hidden: tuple[int, ...], seed: int) -> Network:
+    def _train(
+        self, inputs: Floats, y: Ints, groups: Ints | None, hidden: tuple[int, ...], seed: int
+    ) -> Network:
         X_test, y_test = self._test_fold
         test_inputs = self._network_inputs(self._prepare(X_test)).astype(np.float32)
 

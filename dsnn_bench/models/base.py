@@ -2,10 +2,11 @@
 
 import warnings
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.base import ClassifierMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.metaestimators import available_if
@@ -122,7 +123,8 @@ class Classifier(ClassifierMixin, Model):
         """Small arrays of the fitted model, as JSON values, for the report to draw."""
         return {}
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Rows with equal `groups`, such as one patient's, stay together in any validation."""
         table = self._learn_table(X)
         for name, when in self.idle_settings().items():
             if getattr(self, name) != getattr(type(self), name):
@@ -141,7 +143,8 @@ class Classifier(ClassifierMixin, Model):
             raise InputError("the training rows hold only one class; at least two are needed")
         if self.class_weight is not None:
             self.class_weights_ = class_weights(self.class_weight, self.classes_, codes)
-        self._fit(self._learn_imputer(table), codes, self._draw_seed())
+        table = replace(self._learn_imputer(table), groups=_group_codes(groups, len(y)))
+        self._fit(table, codes, self._draw_seed())
         return self
 
     def predict_with_scores(self, X: Any) -> tuple[Array, Floats | None]:
@@ -163,6 +166,18 @@ class Classifier(ClassifierMixin, Model):
     def decision_function(self, X: Any) -> Floats | None:
         margins = self.predict_with_scores(X)[1]
         return margins[:, 1] if margins is not None and margins.shape[1] == 2 else margins
+
+
+def _group_codes(groups: Any, rows: int) -> Ints | None:
+    """None if there is no group to keep together, or no other to validate on."""
+    if groups is None:
+        return None
+    if (shape := np.shape(groups)) not in [(rows,), (rows, 1)]:
+        raise InputError(f"`groups` needs one value for each of the {rows} rows, not shape {shape}")
+    codes, names = pd.factorize(np.asarray(groups, dtype=object).ravel())
+    if (codes < 0).any():
+        raise InputError(f"`groups` has no value at position {codes.argmin()}; give each row one")
+    return codes if 1 < len(names) < rows else None
 
 
 def margins_by_class(margins: Floats) -> Floats:

@@ -91,24 +91,26 @@ class ExternalClassifier(Classifier):
     def _fit(self, table: Table, y: Ints, seed: int) -> None:
         self.encoder_, matrix = Encoder.fit_transform(table, self.encode, self.scale)
         # CatBoost must be told which columns are categorical, and takes no NaN in them.
-        accepted = inspect.signature(find_classifier(self.estimator)).parameters
-        self.names_missing_ = "cat_features" in accepted
+        kind = find_classifier(self.estimator)
+        self.names_missing_ = "cat_features" in inspect.signature(kind).parameters
         inputs, categorical = self._inputs(table, matrix), None
         if self.encode == "native":
             categorical = inputs.select_dtypes("category").columns.tolist()
         weighs = self.class_weight is not None and self._trains_with_weights()
-        weights = {"sample_weight": self.class_weights_[y]} if weighs else {}
+        extras: dict[str, Any] = {"sample_weight": self.class_weights_[y]} if weighs else {}
+        if table.groups is not None and has_fit_parameter(kind, "groups"):
+            extras["groups"] = table.groups
 
         def train(own_seed: int | None) -> None:
             self.inner_ = self.instantiate(own_seed, categorical)
-            self.inner_.fit(inputs, y, **weights)
+            self.inner_.fit(inputs, y, **extras)
 
         self._seed = seed
         with global_seed(seed):
             try:
                 train(seed)
             except Exception:
-                if not is_seed_a_guess(find_classifier(self.estimator), self.params or {}):
+                if not is_seed_a_guess(kind, self.params or {}):
                     raise
                 train(None)
 

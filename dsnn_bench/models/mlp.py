@@ -26,7 +26,7 @@ class MLPClassifier(NetworkMixin, EncodedClassifier):
 
     def _fit(self, table: Table, y: Ints, seed: int) -> None:
         inputs = self._learn_numbers(table)
-        self.network_ = self._train(inputs, y, layer_sizes(self.hidden), seed)
+        self.network_ = self._train(inputs, y, table.groups, layer_sizes(self.hidden), seed)
 
     def _network_inputs(self, table: Table) -> Floats:
         return self._numbers(table)

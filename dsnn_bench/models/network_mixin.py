@@ -31,10 +31,12 @@ Hidden = Annotated[
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class NetworkMixin(Training):
-    def _train(self, inputs: Floats, y: Ints, hidden: tuple[int, ...], seed: int) -> Network:
+    def _train(
+        self, inputs: Floats, y: Ints, groups: Ints | None, hidden: tuple[int, ...], seed: int
+    ) -> Network:
         targets = class_indicators(y)
         rng = generator(seed, "network")
-        return train_with_early_stopping(inputs, targets, y, hidden, self, rng)
+        return train_with_early_stopping(inputs, targets, y, groups, hidden, self, rng)
 
     def _idle_training_settings(self) -> dict[str, str]:
         return {} if self.dropout else {"inverted_dropout": "with a `dropout` over 0"}

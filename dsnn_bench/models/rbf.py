@@ -34,7 +34,7 @@ class RBFClassifier(EncodedClassifier):
         self.centres_, _ = k_means(points[indices[sample]], repeats[sample], count, rng)
         squared = cdist(points, self.centres_, "sqeuclidean")
         self.variance_ = self.width**2 * max(float(squared.mean()), 1e-12)
-        self.readout_ = fit_readout(np.exp(squared / -self.variance_), y, self.ridge)
+        self.readout_ = fit_readout(np.exp(squared / -self.variance_), y, table.groups, self.ridge)
 
     def _scores(self, table: Table) -> Floats:
         squared = cdist(self._numbers(table), self.centres_, "sqeuclidean")

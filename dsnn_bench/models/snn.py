@@ -139,11 +139,11 @@ class SNNClassifier(SimilarityNetwork):
     def _fit(self, table: Table, y: Ints, seed: int) -> None:
         inputs = self._fit_layer(table, y, seed)
         if self.solver == "normal":
-            self.readout_ = fit_readout(inputs, y, self.ridge)
+            self.readout_ = fit_readout(inputs, y, table.groups, self.ridge)
             return
         # Onto all the components: the same linear model, but far better conditioned.
         self.projection_ = Projection.fit(inputs, inputs.shape[1]) if self.rotate else None
-        self.network_ = self._train(self._project(inputs), y, (), seed)
+        self.network_ = self._train(self._project(inputs), y, table.groups, (), seed)
 
     def _scores(self, table: Table) -> Floats:
         if self.solver == "normal":
@@ -168,7 +168,8 @@ class DSNNClassifier(SimilarityNetwork):
     def _fit(self, table: Table, y: Ints, seed: int) -> None:
         inputs = self._fit_layer(table, y, seed)
         self.projection_ = Projection.fit(inputs, self.components) if self.components else None
-        self.network_ = self._train(self._project(inputs), y, layer_sizes(self.hidden), seed)
+        hidden = layer_sizes(self.hidden)
+        self.network_ = self._train(self._project(inputs), y, table.groups, hidden, seed)
 
     def _scores(self, table: Table) -> Floats:
         return class_probabilities(self.network_, self._network_inputs(table))

@@ -84,7 +84,7 @@ def evaluate(dataset: Dataset, fit: Fit) -> Outcome | Failure:
             if isinstance(estimator, StopsOnTestFold):
                 estimator.reveal(frame.iloc[test], y[test])
             started = standalone_clock()
-            estimator.fit(frame.iloc[train], y[train])
+            estimator.fit(frame.iloc[train], y[train], dataset.groups_of(train))
             found = fit.task.predict(estimator, frame.iloc[test], y[test])
             seconds, importance = standalone_clock() - started, {}
             if fit.measures_importance:

@@ -86,7 +86,7 @@ def _plan_search(
     experiment: Experiment, imputation: str, grid: Grid, points: list[dict[str, Any]]
 ) -> GridSearch:
     task, importance = experiment.task, experiment.spec.importance
-    common = fingerprint(experiment.dataset, imputation, grid.code)
+    common = fingerprint(experiment.dataset, experiment.dataset.groups, imputation, grid.code)
 
     def fits_of(model: Classifier) -> Iterator[Fit]:
         point = fingerprint(common, model)

@@ -91,8 +91,7 @@ def _divide(
     elif dataset.folds is not None and len(published := _by_fold(rows, dataset.folds[rows])) > 1:
         repeats = [published]
     else:
-        groups = None if dataset.groups is None else dataset.groups[rows]
-        dealt = partitions(task.strata(dataset.y[rows]), groups, folds, seeds)
+        dealt = partitions(task.strata(dataset.y[rows]), dataset.groups_of(rows), folds, seeds)
         repeats = [_by_fold(rows, fold_of) for fold_of in dealt]
     for train, _ in chain.from_iterable(repeats):
         task.check_training_rows(dataset.y[train])

@@ -63,6 +63,9 @@ class Dataset:
         """Of the content, however the file was saved."""
         return fingerprint(self.table(), self.y)
 
+    def groups_of(self, rows: Ints) -> Ints | None:
+        return None if self.groups is None else self.groups[rows]
+
     def followed_by(self, other: Self) -> Self:
         """The cells and targets of both, so that one split can train on these and test on those."""
         frame = pd.concat([self.frame, other.frame], ignore_index=True)

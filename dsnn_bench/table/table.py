@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from dsnn_bench.core.arrays import Array, Floats
+from dsnn_bench.core.arrays import Array, Floats, Ints
 from dsnn_bench.core.fingerprint import fingerprint
 from dsnn_bench.table.features import Feature, Numeric
 
@@ -20,6 +20,8 @@ class Table:
     names: tuple[str, ...]
     features: tuple[Feature, ...]
     values: Floats
+    groups: Ints | None = None
+    """Of training rows: equal for those of one subject, which validation must keep together."""
 
     @classmethod
     def of_numbers(cls, values: Floats) -> Self:
@@ -31,10 +33,11 @@ class Table:
 
     @cached_property
     def fingerprint(self) -> str:
-        return fingerprint(self.names, self.features, self.values)
+        return fingerprint(self.names, self.features, self.values, self.groups)
 
     def take(self, rows: Array | slice) -> Self:
-        return replace(self, values=self.values[rows])
+        groups = None if self.groups is None else self.groups[rows]
+        return replace(self, values=self.values[rows], groups=groups)
 
     def columns(self) -> Iterator[tuple[Feature, Floats]]:
         return zip(self.features, self.values.T, strict=True)

@@ -35,6 +35,7 @@ def fit_autoencoder(table: Table, units: int, seed: int) -> Autoencoder:
         targets - encoder.means,
         targets,
         no_strata,
+        table.groups,
         (units,),
         _TRAINING,
         generator(seed, "autoencoder"),

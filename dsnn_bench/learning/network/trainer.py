@@ -6,11 +6,12 @@ from typing import Literal
 
 import numpy as np
 
-from dsnn_bench.core.arrays import Bools, Floats, Ints, row_blocks
+from dsnn_bench.core.arrays import Floats, Ints, row_blocks
 from dsnn_bench.core.settings import Count, Positive, Share
 from dsnn_bench.learning.network.backpropagation import Backpropagation, Dropout
 from dsnn_bench.learning.network.feedforward import Loss, Network, Unit
 from dsnn_bench.learning.network.optimisers import SGD, Adam
+from dsnn_bench.learning.validation import hold_out
 
 ValidationScore = Callable[[Network], float]
 """Scores the network after an epoch. Lower is better."""
@@ -35,26 +36,18 @@ class Training:
     validation: Share = 0.15
 
 
-def hold_out(y: Ints, share: float, rng: np.random.Generator) -> Bools:
-    """A stratified share of the rows. Every class keeps at least one row for training."""
-    held = np.zeros(len(y), dtype=bool)
-    for class_index in np.unique(y):
-        rows = rng.permutation(np.flatnonzero(y == class_index))
-        held[rows[: min(round(share * len(rows)), len(rows) - 1)]] = True
-    return held
-
-
 def train_with_early_stopping(
     inputs: Floats,
     targets: Floats,
     strata: Ints,
+    groups: Ints | None,
     hidden: tuple[int, ...],
     training: Training,
     rng: np.random.Generator,
 ) -> Network:
     """Stop on the loss of a split of these rows; with none held out, on the training loss."""
     inputs, targets = inputs.astype(np.float32), targets.astype(np.float32)
-    held = hold_out(strata, training.validation, rng)
+    held = hold_out(strata, groups, training.validation, rng)
     watched = (inputs[held], targets[held]) if held.any() else (inputs, targets)
 
     def validation_score(network: Network) -> float:

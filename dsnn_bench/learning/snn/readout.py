@@ -8,6 +8,7 @@ from scipy.special import softmax
 from dsnn_bench.core.arrays import Floats, Ints, class_indicators
 from dsnn_bench.learning.moments import centred_blocks, mean_and_scatter
 from dsnn_bench.learning.snn.calibration import calibrate
+from dsnn_bench.learning.validation import left_out_residuals
 
 _RELATIVE_RIDGES = np.logspace(-5, 2.5, 16)
 _MOST_VALIDATION_ROWS = 10_000
@@ -24,7 +25,9 @@ class Readout:
         return softmax(self.sharpness * (activations @ self.weights + self.biases), axis=1)
 
 
-def fit_readout(activations: Floats, y: Ints, ridge: float | None = None) -> Readout:
+def fit_readout(
+    activations: Floats, y: Ints, groups: Ints | None = None, ridge: float | None = None
+) -> Readout:
     """Regress one-hot targets on the activations. With `ridge=None`, choose it on these rows."""
     rows = len(activations)
     targets = class_indicators(y)
@@ -40,11 +43,16 @@ def fit_readout(activations: Floats, y: Ints, ridge: float | None = None) -> Rea
     typical = max(variances.mean(), 1e-12)
     ridges = typical * _RELATIVE_RIDGES if ridge is None else np.array([max(ridge, typical * 1e-9)])
     shrinkage = 1 / (variances + ridges[:, None])
-    validation = slice(None, None, -(-rows // _MOST_VALIDATION_ROWS))
+    validation = _validation_rows(rows, groups)
     scores = (activations[validation] - mean) @ axes
-    leverage = 1 / rows + shrinkage @ np.square(scores).T
     residuals = targets[validation] - priors - scores @ (shrinkage[:, :, None] * moments)
-    residuals /= np.maximum(1 - leverage, 1e-9)[:, :, None]
+    if groups is None:
+        leverage = 1 / rows + shrinkage @ np.square(scores).T
+        residuals /= np.maximum(1 - leverage, 1e-9)[:, :, None]
+    else:
+        for at, shrunk in enumerate(np.sqrt(shrinkage)):
+            root = np.column_stack([scores * shrunk, np.full(len(scores), rows**-0.5)])
+            residuals[at] = left_out_residuals(root, residuals[at], groups[validation])
     best = np.square(residuals).sum(axis=(1, 2)).argmin()
 
     weights = axes @ (shrinkage[best, :, None] * moments)
@@ -52,3 +60,9 @@ def fit_readout(activations: Floats, y: Ints, ridge: float | None = None) -> Rea
         targets[validation] - residuals[best], targets[validation], offsets=False
     )
     return Readout(weights, priors - mean @ weights, sharpness, float(ridges[best]))
+
+
+def _validation_rows(rows: int, groups: Ints | None) -> Ints:
+    """Every so many rows, or whole groups."""
+    units = np.arange(rows) if groups is None else np.unique(groups, return_inverse=True)[1]
+    return np.flatnonzero(units % -(-rows // _MOST_VALIDATION_ROWS) == 0)

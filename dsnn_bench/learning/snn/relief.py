@@ -12,13 +12,17 @@ _MOST_ROWS_PROBED = 1000
 
 
 def relief_scores(table: Table, y: Ints, gower: Gower, rng: np.random.Generator) -> Floats:
-    """For each column, how much more it differs from near rows of other classes than of its own."""
+    """For each column, how much more it differs from near rows of other classes than of its own.
+
+    Rows of a row's own group are not its neighbours.
+    """
     probes = sample_rows(len(table), _MOST_ROWS_PROBED, rng)
     priors = np.bincount(y) / len(y)
     scores = np.zeros(len(table.names))
+    groups = np.arange(len(table)) if table.groups is None else table.groups
     for block, similarity in gower.blocks(table.take(probes), table):
         rows = probes[block]
-        similarity[np.arange(len(rows)), rows] = -1
+        similarity[groups[rows, None] == groups] = -1
         for class_index, prior in enumerate(priors):
             members = np.flatnonzero(y == class_index)
             near = members[largest_first(similarity[:, members], _NEIGHBOURS)]
@@ -27,7 +31,7 @@ def relief_scores(table: Table, y: Ints, gower: Gower, rng: np.random.Generator)
             for column, partial in enumerate(gower.partials):
                 cells = table.values[:, column]
                 difference = 1 - partial(cells[rows, None], cells[near])
-                counted = ~np.isnan(difference) & (near != rows[:, None])
+                counted = ~np.isnan(difference) & (groups[near] != groups[rows, None])
                 mean = difference.sum(axis=1, where=counted) / np.maximum(counted.sum(axis=1), 1)
                 scores[column] += credit @ mean
     return scores / len(probes)

@@ -1,6 +1,6 @@
 """The fixed first layer that the SNN and the DSNN have in common."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -53,7 +53,7 @@ def fit_similarity_layer(
     autoencoder = None
     if options.autoencoder:
         autoencoder = fit_autoencoder(table, options.autoencoder, seed)
-        table = autoencoder.describe(table)
+        table = replace(autoencoder.describe(table), groups=table.groups)
     gower = _weighted_gower(table, y, options.gower, options.weighting, options.p, seed)
     rng = generator(seed, "prototypes")
     indices = choose_prototypes(table, y, gower, options.count, options.method, rng)

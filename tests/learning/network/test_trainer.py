@@ -5,7 +5,8 @@ from scipy.special import expit
 from dsnn_bench.learning.network.backpropagation import Backpropagation, Dropout
 from dsnn_bench.learning.network.feedforward import Network
 from dsnn_bench.learning.network.optimisers import SGD, Adam
-from dsnn_bench.learning.network.trainer import Training, hold_out, train
+from dsnn_bench.learning.network.trainer import Training, train
+from dsnn_bench.learning.validation import hold_out
 
 UNITS = {
     "logistic": lambda sums: expit(sums) - 0.5,
@@ -129,5 +130,5 @@ def test_early_stopping_restores_the_best_epoch():
 
 def test_the_validation_split_is_stratified_and_spares_rare_classes():
     y = np.repeat([0, 1, 2], [100, 20, 1])
-    held = hold_out(y, 0.15, np.random.default_rng(0))
+    held = hold_out(y, None, 0.15, np.random.default_rng(0))
     assert np.bincount(y[held], minlength=3).tolist() == [15, 3, 0]
