@@ -48,7 +48,9 @@ def test_model_files(model):
         "out.csv",
         *["--explain"] * ("prototype1_line" in expected),
     )
-    pd.testing.assert_frame_equal(pd.read_csv("out.csv"), expected, atol=1e-6)
+    found = pd.read_csv("out.csv")
+    pd.testing.assert_frame_equal(found.iloc[:, : expected.shape[1]], expected, atol=1e-6)
+    assert found.columns[expected.shape[1] :].str.startswith("contribution").all()
 
 
 @pytest.mark.parametrize("folder", sorted(SAMPLES.glob("study-*")), ids=lambda path: path.name)

@@ -16,6 +16,7 @@ from sklearn.exceptions import InconsistentVersionWarning
 from dsnn_bench.core.arrays import Array, Floats
 from dsnn_bench.core.errors import InputError, listing
 from dsnn_bench.deploy.former_names import SCHEMA, with_present_names
+from dsnn_bench.deploy.migrations import migrated
 from dsnn_bench.deploy.trusted_types import TRUSTED_TYPES
 from dsnn_bench.ingest.cells import CellReader
 from dsnn_bench.ingest.readers.files import read_bytes
@@ -27,7 +28,7 @@ from dsnn_bench.table.dataset import Conventions
 log = logging.getLogger(__name__)
 
 FORMAT = "dsnn-bench model"
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 _MOST_BYTES = 8 * 2**30
 
 
@@ -114,12 +115,7 @@ def _content(stored: bytes) -> dict[str, Any]:
         content = skops.loads(stored, trusted=sorted(TRUSTED_TYPES))
     if content.pop("format") != FORMAT or not isinstance(content["estimator"], Classifier):
         raise ValueError("another program's file")
-    version = content.pop("format_version")
-    if version < 2 and (prototypes := content["prototypes"]):
-        prototypes["index"] = prototypes.pop("place")
-    if version < 3:
-        content["conventions"] = Conventions(content.pop("had_decimal_commas"))
-    return content
+    return migrated(content, content.pop("format_version"))
 
 
 def _stated(node: Any, *keys: str) -> Any:

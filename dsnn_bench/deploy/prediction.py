@@ -3,10 +3,12 @@
 import logging
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from dsnn_bench.core.arrays import Ints, largest_first
 from dsnn_bench.core.errors import InputError, listing
 from dsnn_bench.deploy.model_file import SavedModel
 from dsnn_bench.ingest.new_rows import read_features
@@ -15,9 +17,12 @@ from dsnn_bench.ingest.readers.layout import Header
 from dsnn_bench.ingest.readers.raw import RawTable
 from dsnn_bench.ingest.readers.text import Encodings
 from dsnn_bench.models.explanation import Explainable
+from dsnn_bench.models.wsnn import WeightedSNNClassifier
 from dsnn_bench.table.levels import match_all
 
 log = logging.getLogger(__name__)
+
+_CONTRIBUTIONS_SHOWN = 3
 
 
 def predict_file(
@@ -44,20 +49,44 @@ def predict_file(
         scores = np.full((len(rows), len(model.classes)), np.nan)
     parts = [output, pd.DataFrame(scores, columns=[f"p_{name}" for name in model.classes])]
     if explain and isinstance(estimator, Explainable):
-        prototypes = pd.DataFrame(model.prototypes).set_index("index")
-        for rank, nearest in (
-            estimator.explain(rows)
-            .drop(columns="row")
-            .join(prototypes, on="prototype")
-            .groupby("rank")
-        ):
-            shown = nearest[["similarity", "class", "line", "agrees_on", "row"]]
-            parts.append(shown.round(6).add_prefix(f"prototype{rank}_").reset_index(drop=True))
+        parts += _neighbours(estimator.explain(rows), model.prototypes)
+    if explain and isinstance(estimator, WeightedSNNClassifier):
+        parts.append(_strongest_contributions(estimator, rows, predicted))
     if taken := [name for name in kept if any(name in part for part in parts)]:
         raise InputError(
             f"--keep {taken[0]}: the output has its own column of that name; rename it"
         )
     return pd.concat([pd.DataFrame(kept), *parts], axis=1)
+
+
+def _neighbours(explained: pd.DataFrame, prototypes: dict[str, Any]) -> list[pd.DataFrame]:
+    known = explained.drop(columns="row").join(
+        pd.DataFrame(prototypes).set_index("index"), on="prototype"
+    )
+    return [
+        nearest[["similarity", "class", "line", "agrees_on", "row"]]
+        .round(6)
+        .add_prefix(f"prototype{rank}_")
+        .reset_index(drop=True)
+        for rank, nearest in known.groupby("rank")
+    ]
+
+
+def _strongest_contributions(
+    estimator: WeightedSNNClassifier, rows: pd.DataFrame, predicted: Ints
+) -> pd.DataFrame:
+    """With the base and the rest, they add up to the predicted class's probability."""
+    contributions = estimator.contributions(rows)
+    shares, names = contributions.to_numpy(copy=True), contributions.columns.to_numpy()
+    every = np.arange(len(shares))
+    shown = {
+        "contribution_base": estimator.base_values_[np.searchsorted(estimator.classes_, predicted)]
+    }
+    for rank, columns in enumerate(largest_first(np.abs(shares), _CONTRIBUTIONS_SHOWN).T, start=1):
+        shown[f"contribution{rank}_column"] = names[columns]
+        shown[f"contribution{rank}_value"] = shares[every, columns]
+        shares[every, columns] = 0
+    return pd.DataFrame(shown | {"contribution_rest": shares.sum(axis=1)}).round(6)
 
 
 def _read(model: SavedModel, data: Path, encodings: Encodings, keep: Sequence[str]) -> RawTable:

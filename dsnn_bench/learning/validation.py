@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
 
 from dsnn_bench.core.arrays import Bools, Floats, Ints
 
@@ -31,6 +32,22 @@ def fold_masks(rows: int, groups: Ints | None, folds: int) -> list[Bools]:
     _, first, unit_of = np.unique(units, return_index=True, return_inverse=True)
     fold_of = first.argsort().argsort()[unit_of] % folds
     return [fold_of == fold for fold in np.unique(fold_of)]
+
+
+def row_worths(indicators: Floats, groups: Ints | None) -> Floats:
+    """How much of an independent row each is: 1, down to 1 / size if groups share their class."""
+    if groups is None:
+        return np.ones(len(indicators))
+    _, group_of, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    within = np.square(indicators - group_means(indicators, groups)).sum()
+    within /= max(len(groups) - len(sizes), 1)
+    unshared = min(float(within) / max(indicators.var(axis=0).sum(), 1e-12), 1)
+    return unshared + (1 - unshared) / sizes[group_of]
+
+
+def group_means(values: Floats, groups: Ints) -> Floats:
+    """For each row, its group's."""
+    return pd.DataFrame(values).groupby(groups).transform("mean").to_numpy()
 
 
 def groups_by_size(groups: Ints) -> Iterator[Ints]:

@@ -88,10 +88,14 @@ class Classifier(ClassifierMixin, Model):
         """A column for each class: probabilities if `gives_probabilities`, else margins."""
         raise NotImplementedError
 
-    def _decide(self, table: Table) -> tuple[Ints, Floats | None]:
+    def _weighted_scores(self, table: Table) -> Floats:
         scores = self._scores(table)
         if self.class_weight is not None and not self._trains_with_weights():
-            scores = reweighted(scores, self.class_weights_)
+            return reweighted(scores, self.class_weights_)
+        return scores
+
+    def _decide(self, table: Table) -> tuple[Ints, Floats | None]:
+        scores = self._weighted_scores(table)
         return scores.round(12).argmax(axis=1), scores
 
     def _trains_with_weights(self) -> bool:

@@ -4,15 +4,17 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from dsnn_bench.core.arrays import Floats, Ints
 from dsnn_bench.core.errors import SettingError
 from dsnn_bench.core.seeds import generator
 from dsnn_bench.core.settings import Amount, amount_within, capped
+from dsnn_bench.learning.shapley import choose_references, shapley_values
 from dsnn_bench.learning.snn.prototypes import PrototypeMethod, choose_prototypes
 from dsnn_bench.learning.snn.relief import relief_weights
-from dsnn_bench.learning.wsnn.evidence import Terms, learn_blend
-from dsnn_bench.learning.wsnn.kernel_readout import fit_kernel_readout
+from dsnn_bench.learning.wsnn.blend import Terms
+from dsnn_bench.learning.wsnn.training import MOST_EXACT_ROWS, Recipe, train
 from dsnn_bench.models.base import Classifier, Footprint, Size
 from dsnn_bench.models.explanation import Explainable
 from dsnn_bench.models.snn import Weights
@@ -26,8 +28,8 @@ _MOST_PROTOTYPES = 3000
 class WeightedSNNClassifier(Explainable, Classifier):
     """A similarity network that learns its feature weights, and needs no tuning or imputation.
 
-    By default every training row is a prototype, up to 3,000. After `fit`, `feature_weights_`
-    says how much each column counts, with a mean of 1.
+    By default every training row is a prototype. After `fit`, `feature_weights_` says how much
+    each column counts in the similarity that `explain` shows, with a mean of 1.
 
     >>> from sklearn.datasets import load_iris
     >>> X, y = load_iris(return_X_y=True, as_frame=True)
@@ -54,6 +56,11 @@ class WeightedSNNClassifier(Explainable, Classifier):
                 raise SettingError(f"wsnn needs a positive semi-definite measure for {name!r}")
         return gower
 
+    def _keeps_every_row(self) -> bool:
+        """Local experts need learned weights, and would let columns interact."""
+        is_default = self.prototypes is None and self.prototype_method == "random"
+        return is_default and self.weights == "learned" and self.aggregation != "additive"
+
     def _count(self, rows: int) -> int:
         return amount_within(self.prototypes or _MOST_PROTOTYPES, rows)
 
@@ -63,16 +70,16 @@ class WeightedSNNClassifier(Explainable, Classifier):
         gower = self._gower(table)
         if self.weights == "relieff":
             gower = gower.reweighted(relief_weights(table, y, gower, generator(seed, "weights")))
-        learned = learn_blend(
-            table, y, gower.weights, self.aggregation, each_weight=self.weights == "learned"
-        )
-        indices = self._choose(table, y, gower, seed)
-        self.readout_ = fit_kernel_readout(table, y, indices, learned)
-        self.blend_, self.typical_distances_ = learned.blend, learned.typical
+        chosen = None if self._keeps_every_row() else self._choose(table, y, gower, seed)
+        recipe = Recipe(gower.weights, self.aggregation, self.weights == "learned", chosen)
+        self.stack_, layers = train(table, y, recipe, seed)
+        _, self.blend_, self.typical_distances_, self.columns_read_ = layers
+        indices = slice(None) if chosen is None else chosen
         self.prototypes_, self.prototype_rows_ = table.take(indices), order[indices]
+        self.references_ = choose_references(table, y, self.blend_.between)
 
         # Per unit of a column's spread, or one that seldom differs would seem to matter most.
-        influence = learned.blend.weights * np.sqrt(learned.typical)
+        influence = self.blend_.weights * np.sqrt(self.typical_distances_)
         influence /= influence.mean() or 1
         self.feature_weights_ = dict(zip(table.names, influence.tolist(), strict=True))
 
@@ -88,7 +95,32 @@ class WeightedSNNClassifier(Explainable, Classifier):
         return self.blend_.between(table, self.prototypes_)
 
     def _scores(self, table: Table) -> Floats:
-        return self.readout_.probabilities(self._similarities(table))
+        return self.stack_.probabilities(table)
+
+    def contributions(self, X: Any) -> pd.DataFrame:
+        """Each cell's signed share of the probability of its row's predicted class.
+
+        A row's shares add up to that probability, less the class's entry in `base_values_`.
+
+        >>> from sklearn.datasets import load_iris
+        >>> X, y = load_iris(return_X_y=True, as_frame=True)
+        >>> model = WeightedSNNClassifier(random_state=0).fit(X, y)
+        >>> total = model.base_values_[0] + model.contributions(X[:1]).sum(axis=None)
+        >>> bool(np.isclose(total, model.predict_proba(X[:1])[0, 0]))
+        True
+        """
+        table, predicted = self._prepare(X), np.searchsorted(self.classes_, self.predict(X))
+        shares = shapley_values(
+            self._weighted_scores, table, predicted, self.references_, self.columns_read_
+        )
+        if not isinstance(X, pd.DataFrame):
+            return pd.DataFrame(shares, columns=table.names)
+        return pd.DataFrame(shares, X.index, table.names)
+
+    @property
+    def base_values_(self) -> Floats:
+        """For each class, its mean probability on the rows that `contributions` compares with."""
+        return self._weighted_scores(self.references_).mean(axis=0)
 
     def _agreement(self, table: Table, prototypes: Ints) -> Floats:
         """By how much each column brings the pair closer than two rows usually are."""
@@ -102,8 +134,12 @@ class WeightedSNNClassifier(Explainable, Classifier):
         return self.blend_.weights * (self.typical_distances_ - distances)
 
     def footprint(self, size: Size) -> Footprint:
-        learning = 16.0 * size.columns * min(size.rows, 200) ** 2
-        return Footprint(40.0 * self._count(size.rows) ** 2 + learning, "prototypes")
+        learning = min(8.0 * size.columns * min(size.rows, 200) * size.rows, 4e8)
+        if self._keeps_every_row():
+            solving = 20.0 * min(size.rows, MOST_EXACT_ROWS) ** 2
+        else:
+            solving = 40.0 * self._count(size.rows) ** 2
+        return Footprint(max(learning, solving) + super().footprint(size).bytes, "prototypes")
 
     def artifacts(self) -> dict[str, Any]:
         return (

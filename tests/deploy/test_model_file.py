@@ -15,6 +15,7 @@ from every_model import EVERY_MODEL, fitted
 from support import (
     COMMAND,
     FEATURES,
+    TESTS,
     cli,
     experiment_of,
     mixed_frame,
@@ -26,6 +27,8 @@ from support import (
 from dsnn_bench import load_model
 from dsnn_bench.deploy import fitting
 from dsnn_bench.deploy.model_file import SavedModel
+from dsnn_bench.learning.wsnn import training
+from dsnn_bench.learning.wsnn.experts import Experts
 from dsnn_bench.runner.execution import RunOptions
 from dsnn_bench.table.dataset import Conventions
 
@@ -110,6 +113,28 @@ def test_explain_names_real_training_rows_by_the_learned_weights(tmp_path):
     assert found["prototype2_agrees_on"].str.contains("smoker").mean() > 0.9
     weights = model.estimator.feature_weights_
     assert set(sorted(weights, key=weights.get)[-3:]) == {"age", "smoker", "stage"}
+
+
+@pytest.mark.parametrize("sample", [None, "models-1", "models-3"])
+def test_explain_gives_the_strongest_contributions(tmp_path, sample):
+    model = TESTS / f"samples/{sample}/wsnn.skops" if sample else Path("m.skops")
+    if not sample:
+        fit(write_spec(tmp_path, {"WSNN": {}}), "WSNN")
+    new = TESTS / "samples/new_rows.csv"
+    cli("predict", model, new, "--explain", "-o", "out.csv")
+    found = pd.read_csv("out.csv")
+    total = found.filter(regex="^contribution.*(base|value|rest)").sum(axis=1)
+    np.testing.assert_allclose(total, found.filter(regex="^p_").max(axis=1), atol=1e-5)
+    assert (found["contribution1_value"].abs() >= found["contribution2_value"].abs()).all()
+    assert found["contribution1_column"].isin(["age", "smoker", "stage"]).mean() > 0.8
+
+
+def test_local_experts_survive_their_file(monkeypatch, tmp_path):
+    monkeypatch.setattr(training, "MOST_EXACT_ROWS", 50)
+    model, rows = fit(write_spec(tmp_path, {"WSNN": {}}), "WSNN").estimator, new_rows()
+    assert any(isinstance(layer, Experts) for layer in model.stack_.layers)
+    loaded = SavedModel.load(Path("m.skops")).estimator
+    np.testing.assert_array_equal(loaded.predict_proba(rows), model.predict_proba(rows))
 
 
 def test_fit_refuses_before_training_what_it_could_not_load(tmp_path, monkeypatch):

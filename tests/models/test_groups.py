@@ -16,7 +16,6 @@ from dsnn_bench import (
     MLPClassifier,
     RBFClassifier,
     SNNClassifier,
-    WeightedSNNClassifier,
     load_model,
 )
 from dsnn_bench.learning.snn import readout

@@ -10,23 +10,17 @@ USUAL_LOG_SHARPNESS = 1.4
 """The prior mean of the log-sharpness: scores 1 apart then give odds of about 60 to 1."""
 
 
-def calibrate(scores: Floats, indicators: Floats, *, offsets: bool) -> tuple[float, Floats]:
-    """Fit softmax(sharpness * scores + offsets) to held-out scores.
-
-    Without offsets, the class with the highest score stays the likeliest.
-    """
+def calibrate(scores: Floats, indicators: Floats) -> float:
+    """The sharpness with which softmax(sharpness * scores) best fits held-out scores."""
     rows, classes = indicators.shape
     # Half a row of doubt keeps the probabilities off 0 and 1 when the classes separate.
     targets = indicators + (1 / classes - indicators) * 0.5 / rows
-    prior_spread = np.r_[1.0, np.full(classes, 0.5)]
 
     def objective(point: Floats) -> tuple[float, Floats]:
         sharpened = np.exp(USUAL_LOG_SHARPNESS + point[0]) * scores
-        log_probabilities = log_softmax(sharpened + point[1:], axis=1)
-        error, pull = np.exp(log_probabilities) - targets, point / prior_spread**2
-        loss = point @ pull / 2 - np.vdot(targets, log_probabilities)
-        return float(loss), np.r_[np.vdot(error, sharpened), error.sum(axis=0)] + pull
+        log_probabilities = log_softmax(sharpened, axis=1)
+        loss = point @ point / 2 - np.vdot(targets, log_probabilities)
+        return float(loss), np.vdot(np.exp(log_probabilities) - targets, sharpened) + point
 
-    bounds = [(-4, 4), *[(-4, 4) if offsets else (0, 0)] * classes]
-    found = minimize(objective, np.zeros(classes + 1), jac=True, method="L-BFGS-B", bounds=bounds)
-    return float(np.exp(USUAL_LOG_SHARPNESS + found.x[0])), found.x[1:]
+    found = minimize(objective, np.zeros(1), jac=True, method="L-BFGS-B", bounds=[(-4, 4)])
+    return float(np.exp(USUAL_LOG_SHARPNESS + found.x[0]))

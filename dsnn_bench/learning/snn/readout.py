@@ -56,9 +56,7 @@ def fit_readout(
     best = np.square(residuals).sum(axis=(1, 2)).argmin()
 
     weights = axes @ (shrinkage[best, :, None] * moments)
-    sharpness, _ = calibrate(
-        targets[validation] - residuals[best], targets[validation], offsets=False
-    )
+    sharpness = calibrate(targets[validation] - residuals[best], targets[validation])
     return Readout(weights, priors - mean @ weights, sharpness, float(ridges[best]))
 
 

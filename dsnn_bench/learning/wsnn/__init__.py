@@ -1,1 +1,1 @@
-"""The weighted SNN: a learned similarity under a kernel regression."""
+"""The weighted SNN: layers of learned similarities, stacked under one softmax."""

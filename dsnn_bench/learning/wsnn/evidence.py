@@ -1,41 +1,62 @@
-"""Learn a blend's weights, by reading the weighted SNN as a Gaussian process.
+"""Learn a similarity, by reading its layer as a Gaussian process.
 
-The loss is the negative log marginal likelihood plus the leave-one-out cross-entropy, summed over
-small blocks of rows. A prior draws the log-weights together, so a small table gets nearly even
-weights and a large one gets what its rows support.
+The loss is the negative log marginal likelihood plus the left-out cross-entropy, summed over small
+blocks of rows. A prior draws the log-weights together, so a small table gets nearly even weights
+and a large one gets what its rows support.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Generic, NamedTuple, Protocol, TypeVar
 
 import numpy as np
+import pandas as pd
 from scipy.linalg import cholesky, lapack
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
-from dsnn_bench.core.arrays import Floats, Ints, class_indicators
+from dsnn_bench.core.arrays import Bools, Floats, Ints
 from dsnn_bench.learning.snn.calibration import USUAL_LOG_SHARPNESS
-from dsnn_bench.learning.wsnn.blend import Blend
-from dsnn_bench.learning.wsnn.distances import fit_distance
 from dsnn_bench.table.table import Table
-
-Terms = Literal["both", "additive", "multiplicative"]
 
 BIAS_VARIANCE = 0.3
 """The prior variance of the output's bias, which is added to every covariance."""
 
-_BLOCK_ROWS, _MOST_BLOCKS, _MOST_CELLS = 200, 25, 4 * 10**7
+_BLOCK_ROWS, _MOST_BLOCKS, _MOST_CELLS = 200, 15, 4 * 10**7
+_ROWS_OF_A_GROUP_TOGETHER = 8
 _STEPS = 25
-_WEIGHT_SPREAD = 0.6
-_LEAST_NOISE = 0.05  # without a floor, duplicate rows drive the ridge term to 0
+_LEAST_NOISE = 0.02  # without a floor, duplicate rows drive the ridge term to 0
 _LIKELIHOOD_SHARE = 0.5
 
+Similarity = TypeVar("Similarity", covariant=True)
 
-class Learned(NamedTuple):
-    blend: Blend
-    noise: float
-    typical: Floats
-    """Each column's mean distance between training rows."""
+Backward = Callable[[Floats], Floats]
+"""From the loss's slope for each covariance, to its gradient for the parameters."""
+
+
+class Family(Protocol[Similarity]):
+    """Similarities with parameters, whose normal prior is centred on 0."""
+
+    prior_spread: Floats
+    steps: Floats
+    """These even out the curvatures, so that a few iterations are enough. 0 fixes a parameter."""
+
+    def at(self, parameters: Floats) -> Similarity: ...
+
+    def forward(self, parameters: Floats, block: int) -> tuple[Floats, Backward]:
+        """The covariances within a block."""
+
+
+class Noise(NamedTuple):
+    """The variances that no column explains: a row's own, and the one that its group shares."""
+
+    row: float
+    group: float
+
+    def add_to(self, covariance: Floats, groups: Ints | None) -> None:
+        covariance[np.diag_indices_from(covariance)] += self.row
+        if groups is not None:
+            covariance[groups[:, None] == groups] += self.group
 
 
 def invert(matrix: Floats) -> tuple[Floats, float]:
@@ -48,116 +69,107 @@ def invert(matrix: Floats) -> tuple[Floats, float]:
     return inverse, log_determinant
 
 
+def draw_blocks(shuffled: Table, columns: int) -> list[Ints]:
+    """The first rows, in blocks. A group's rows come a few together, to show what they share."""
+    order = np.arange(len(shuffled))
+    if shuffled.groups is not None:
+        turn = pd.Series(order).groupby(shuffled.groups).cumcount() // _ROWS_OF_A_GROUP_TOGETHER
+        bunches = pd.Series(order).groupby([shuffled.groups, turn]).transform("first")
+        order = np.argsort(bunches.to_numpy(), kind="stable")
+    affordable = np.clip(_MOST_CELLS // (max(columns, 1) * _BLOCK_ROWS**2), 1, _MOST_BLOCKS)
+    used = order[: affordable * _BLOCK_ROWS]
+    return np.array_split(used, -(-len(used) // _BLOCK_ROWS))
+
+
 @dataclass(frozen=True, eq=False)
 class Block:
-    distances: Floats
-    """Columns x pairs of rows."""
     indicators: Floats
     priors: Floats
+    groups: Ints | None
 
-    def loss(self, blend: Blend, noise: float, sharpness: float) -> tuple[float, Floats]:
-        """With its gradient for the logs of: each weight, local, additive, noise and sharpness."""
-        rows = len(self.indicators)
-        local, additive = blend.terms((blend.weights @ self.distances).reshape(rows, rows))
-        inverse, log_determinant = invert(local + additive + BIAS_VARIANCE + noise * np.eye(rows))
+    def loss(
+        self, covariance: Floats, noise: Noise, sharpness: float
+    ) -> tuple[float, Floats, Floats]:
+        """With its slope for each covariance, and for the logs of the noises and the sharpness."""
+        covariance = covariance + BIAS_VARIANCE
+        noise.add_to(covariance, self.groups)
+        inverse, log_determinant = invert(covariance)
         targets = self.indicators - self.priors
         dual = inverse @ targets
 
-        # `slope` is the derivative of the loss with respect to the covariance matrix.
         freedom = len(self.priors) - 1
-        precision = freedom / (1 - self.priors @ self.priors)  # standardises the targets
+        variance = 1 - float(self.priors @ self.priors)
+        precision = freedom / max(variance, 1e-9)  # standardises the targets
         loss = precision * np.vdot(dual, targets) + freedom * log_determinant
         slope = freedom * inverse - (precision * dual) @ dual.T
         loss, slope = _LIKELIHOOD_SHARE / 2 * loss, _LIKELIHOOD_SHARE / 2 * slope
 
-        diagonal = inverse.diagonal()[:, None]
-        residuals = dual / diagonal
+        together = None if self.groups is None else self.groups[:, None] == self.groups
+        leave_out = _leaving_out(inverse, together)
+        residuals = leave_out(dual)
         logits = sharpness * (self.indicators - residuals)
         log_probabilities = log_softmax(logits, axis=1)
         loss -= np.vdot(self.indicators, log_probabilities)
         error = np.exp(log_probabilities) - self.indicators
-        pull = sharpness * error / diagonal
-        slope += (inverse @ pull) @ dual.T - (inverse * (pull * residuals).sum(axis=1)) @ inverse
+        pull = leave_out(sharpness * error)
+        if together is None:
+            within = inverse * (pull * residuals).sum(axis=1)
+        else:
+            within = inverse @ (pull @ residuals.T * together)
+        slope += (inverse @ pull) @ dual.T - within @ inverse
 
-        by_weight = blend.additive * slope.sum()
-        by_weight -= self.distances @ (slope * (local + blend.additive)).ravel()
         by_setting = [
-            np.vdot(slope, local),
-            np.vdot(slope, additive),
-            np.trace(slope) * (noise - _LEAST_NOISE),
+            np.trace(slope) * (noise.row - _LEAST_NOISE),
+            0 if together is None else slope[together].sum() * noise.group,
             np.vdot(error, logits),
         ]
-        return float(loss), np.concatenate([blend.weights * by_weight, by_setting])
+        return float(loss), slope, np.array(by_setting)
 
 
-class Evidence:
-    """The loss of a shuffled table's first rows, as a function of the blend's log-parameters.
+def _leaving_out(inverse: Floats, together: Bools | None) -> Callable[[Floats], Floats]:
+    """From dual weights to the residuals that rows have when their groups are left out."""
+    if together is None:
+        return lambda dual: dual / inverse.diagonal()[:, None]
+    return invert(inverse * together)[0].dot
 
-    They are: a scale for all weights, each weight's departure, local, additive, noise, sharpness.
-    """
 
-    def __init__(self, table: Table, y: Ints, declared: Floats, terms: Terms) -> None:
-        self._distances = tuple(fit_distance(*column) for column in table.columns())
-        self._terms, width = terms, len(self._distances)
-        affordable = np.clip(_MOST_CELLS // (width * _BLOCK_ROWS**2), 1, _MOST_BLOCKS)
-        used = min(len(table), affordable * _BLOCK_ROWS)
-        indicators = class_indicators(y)
-        self._blocks = []
-        for rows in np.array_split(np.arange(used), -(-used // _BLOCK_ROWS)):
-            columns = zip(self._distances, table.values[rows].T, strict=True)
-            pairs = np.array(
-                [distance.between(cells, cells).ravel() for distance, cells in columns]
-            )
-            self._blocks.append(Block(pairs, indicators[rows], indicators.mean(axis=0)))
+class Evidence(Generic[Similarity]):
+    """The loss, for a family's parameters followed by the logs of the noises and the sharpness."""
 
-        # Start where the mean summed distance is 1. A column that never varies keeps weight 0.
-        self._typical = np.mean([block.distances.mean(axis=1) for block in self._blocks], axis=0)
-        varies = self._typical > 1e-12
-        start = np.divide(declared, np.sqrt(self._typical), out=np.zeros(width), where=varies)
-        self._start = start / max(start @ self._typical, 1e-12)
-        self._prior_spread = np.r_[1.5, np.full(width, _WEIGHT_SPREAD), 1.5, 1.5, 1.5, 0.5]
+    def __init__(
+        self, family: Family[Similarity], table: Table, indicators: Floats, blocks: list[Ints]
+    ) -> None:
+        self._family, priors = family, indicators.mean(axis=0)
+        self._blocks = [Block(indicators[rows], priors, table.take(rows).groups) for rows in blocks]
+        self._prior_spread = np.r_[family.prior_spread, 1.5, 1.5, 0.5]
+        self._steps = np.r_[family.steps, 0.25, 0.25, 0.15]
 
-    def at(self, logs: Floats) -> tuple[Learned, float]:
-        local, additive, noise, sharpness = np.exp(
-            logs[-4:] + np.array([0, 0, -1, USUAL_LOG_SHARPNESS])
-        )
-        blend = Blend(
-            self._distances,
-            self._start * np.exp(logs[0] + logs[1:-4]),
-            float(local) * (self._terms != "additive"),
-            float(additive) * (self._terms != "multiplicative"),
-        )
-        return Learned(blend, float(noise) + _LEAST_NOISE, self._typical), float(sharpness)
+    def _settings(self, logs: Floats) -> tuple[Noise, float]:
+        row, group, sharpness = np.exp(logs[-3:] + np.array([-1, -2, USUAL_LOG_SHARPNESS])).tolist()
+        return Noise(row + _LEAST_NOISE, group), sharpness
 
-    def __call__(self, logs: Floats) -> tuple[float, Floats]:
-        (blend, noise, _), sharpness = self.at(logs)
-        gradient = logs / self._prior_spread**2
-        total = float(logs @ gradient) / 2
-        for block in self._blocks:
-            loss, slope = block.loss(blend, noise, sharpness)
+    def __call__(self, parameters: Floats) -> tuple[float, Floats]:
+        gradient = parameters / self._prior_spread**2
+        total = float(parameters @ gradient) / 2
+        for index, block in enumerate(self._blocks):
+            covariance, backward = self._family.forward(parameters[:-3], index)
+            loss, slope, by_setting = block.loss(covariance, *self._settings(parameters))
             total += loss
-            gradient += np.r_[slope[:-4].sum(), slope]
+            gradient += np.r_[backward(slope), by_setting]
         return total, gradient
 
+    def best(self) -> tuple[Similarity, Noise]:
+        def objective(point: Floats) -> tuple[float, Floats]:
+            loss, gradient = self(point * self._steps)
+            return loss, gradient * self._steps
 
-def learn_blend(
-    table: Table, y: Ints, declared: Floats, terms: Terms, *, each_weight: bool
-) -> Learned:
-    """The table must be shuffled. Without `each_weight`, the weights keep their proportions."""
-    evidence = Evidence(table, y, declared, terms)
-    # Steps of these sizes even out the curvatures, so that a few iterations are enough.
-    steps = np.r_[0.4, np.full(len(declared), _WEIGHT_SPREAD * each_weight), 0.4, 1.0, 0.25, 0.15]
-
-    def objective(point: Floats) -> tuple[float, Floats]:
-        loss, gradient = evidence(point * steps)
-        return loss, gradient * steps
-
-    found = minimize(
-        objective,
-        np.zeros(len(steps)),
-        jac=True,
-        method="L-BFGS-B",
-        bounds=[(-5 / step, 4 / step) if step else (-1, 1) for step in steps],
-        options={"maxiter": _STEPS, "ftol": 1e-5},
-    )
-    return evidence.at(found.x * steps)[0]
+        found = minimize(
+            objective,
+            np.zeros(len(self._steps)),
+            jac=True,
+            method="L-BFGS-B",
+            bounds=[(-5 / step, 4 / step) if step else (-1, 1) for step in self._steps],
+            options={"maxiter": _STEPS, "ftol": 1e-4},
+        )
+        parameters = found.x * self._steps
+        return self._family.at(parameters[:-3]), self._settings(parameters)[0]

@@ -1,0 +1,33 @@
+"""Bring the content of an earlier format's model file to the present format."""
+
+from typing import Any
+
+import numpy as np
+
+from dsnn_bench.core.arrays import Array
+from dsnn_bench.learning.shapley import choose_references
+from dsnn_bench.learning.wsnn.kernel_layer import KernelLayer
+from dsnn_bench.learning.wsnn.stacking import Stack
+from dsnn_bench.models.wsnn import WeightedSNNClassifier
+from dsnn_bench.table.dataset import Conventions
+
+
+def migrated(content: dict[str, Any], version: int) -> dict[str, Any]:
+    if version < 2 and (prototypes := content["prototypes"]):
+        prototypes["index"] = prototypes.pop("place")
+    if version < 3:
+        content["conventions"] = Conventions(content.pop("had_decimal_commas"))
+    if version < 4 and isinstance(content["estimator"], WeightedSNNClassifier):
+        _stack_the_blend(content["estimator"], content["prototypes"]["class"])
+    return content
+
+
+def _stack_the_blend(estimator: Any, prototype_classes: Array) -> None:
+    """A readout of the scaled blend becomes a stack of that one layer."""
+    readout, blend, prototypes = estimator.readout_, estimator.blend_, estimator.prototypes_
+    weights = readout.weights / blend.peak
+    layer = KernelLayer(blend, blend.points(prototypes), weights, readout.biases)
+    estimator.stack_ = Stack((layer,), np.array([readout.sharpness]), np.zeros_like(readout.biases))
+    estimator.references_ = choose_references(prototypes, prototype_classes, blend.between)
+    estimator.columns_read_ = np.flatnonzero(blend.weights)
+    del estimator.readout_

@@ -1,0 +1,57 @@
+"""Each column's cells as points in a Euclidean space."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from dsnn_bench.core.arrays import Floats
+from dsnn_bench.learning.wsnn.distances import soft_scores
+from dsnn_bench.table.features import Circular, Feature
+from dsnn_bench.table.table import known
+
+_MOST_LEVELS = 40
+
+
+def commonest(cells: Floats, count: int) -> Floats:
+    """In ascending order."""
+    values, counts = np.unique(known(cells), return_counts=True)
+    return np.sort(values[np.argsort(-counts, kind="stable")[:count]])
+
+
+@dataclass(frozen=True, eq=False)
+class Axes:
+    """A number has one axis, an angle two, each common level its own, and so has missing."""
+
+    feature: Feature
+    values: Floats
+    scores: Floats | None
+    """Where each value lies, if they are in order."""
+    has_gaps: bool
+    unit: float = 1.0
+
+    @classmethod
+    def fit(cls, feature: Feature, cells: Floats) -> Self:
+        values, has_gaps = np.unique(known(cells)), bool(np.isnan(cells).any())
+        if feature.ordered and len(values) > 2:
+            scores, standing = soft_scores(values, cells), soft_scores(known(cells), cells)
+            axes = cls(feature, values, (scores - standing.mean()) / standing.std(), has_gaps)
+        elif len(values) == 2 and not has_gaps:
+            axes = cls(feature, values, np.array([-(0.5**0.5), 0.5**0.5]), has_gaps)
+        else:
+            axes = cls(feature, commonest(cells, _MOST_LEVELS), None, has_gaps)
+        # Halfway to equal variances, which would let a rare level rule the distance.
+        variance = axes(cells).var(axis=0).sum()
+        return replace(axes, unit=variance**-0.25 if variance > 1e-12 else 0.0)
+
+    def __call__(self, cells: Floats) -> Floats:
+        if isinstance(self.feature, Circular):
+            points = self.feature.coordinates(cells)
+        elif self.scores is None:
+            points = cells[:, None] == self.values
+        else:
+            points = np.interp(cells, self.values, self.scores)[:, None]
+            if not self.feature.ordered:  # a new level is neither of the two
+                points[~np.isin(cells, self.values)] = 0
+        gaps = [np.isnan(cells)] * self.has_gaps
+        return self.unit * np.column_stack([np.nan_to_num(points), *gaps])

@@ -1,0 +1,81 @@
+"""Local experts: on a large table, an exact kernel regression for each region of the rows.
+
+Every row is then a prototype, yet time and memory grow only in proportion to the rows.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from sklearn.metrics import pairwise_distances_argmin
+from sklearn.neighbors import NearestNeighbors
+
+from dsnn_bench.core.arrays import Floats, Ints
+from dsnn_bench.core.seeds import sample_rows
+from dsnn_bench.learning.clustering import distinct_rows, k_means
+from dsnn_bench.learning.wsnn.embedding import Embedding
+from dsnn_bench.learning.wsnn.evidence import BIAS_VARIANCE, Noise
+from dsnn_bench.learning.wsnn.kernel_layer import Kernel, regression_targets, solve_exactly
+from dsnn_bench.learning.wsnn.stacking import Trained
+from dsnn_bench.table.table import Table
+
+_REGION_ROWS, _EXPERT_ROWS = 800, 1500
+_REGIONS_A_ROW, _ROWS_CLUSTERED_A_REGION = 8, 100
+
+
+@dataclass(frozen=True, eq=False)
+class Regions:
+    embedding: Embedding
+    centres: Floats
+    members: tuple[Ints, ...]
+    """The training rows of each one's expert: its own, and those just beyond its border."""
+
+    def of(self, table: Table) -> Ints:
+        return pairwise_distances_argmin(self.embedding.points(table), self.centres)
+
+
+def fit_regions(embedding: Embedding, shuffled: Table, rng: np.random.Generator) -> Regions:
+    points, count = embedding.points(shuffled), -(-len(shuffled) // _REGION_ROWS)
+    sample = points[sample_rows(len(points), count * _ROWS_CLUSTERED_A_REGION, rng)]
+    first, repeats = distinct_rows(sample)
+    centres, _ = k_means(sample[first], repeats, min(count, len(first)), rng)
+    search = NearestNeighbors(n_neighbors=min(_REGIONS_A_ROW, len(centres)), algorithm="brute")
+    distances, near = search.fit(centres).kneighbors(points)
+    # A region's own rows all tie at 0, so that an overfull one keeps a random share of them.
+    beyond = (distances**2 - distances[:, :1] ** 2).round(9)
+    order = np.lexsort((beyond.ravel(), near.ravel()))
+    ends = np.bincount(near.ravel(), minlength=len(centres)).cumsum()
+    candidates = np.split(order // near.shape[1], ends[:-1])
+    return Regions(embedding, centres, tuple(rows[:_EXPERT_ROWS].copy() for rows in candidates))
+
+
+@dataclass(frozen=True, eq=False)
+class Experts:
+    kernel: Kernel
+    regions: Regions
+    prototypes: Floats
+    weights: tuple[Floats, ...]
+
+    def scores(self, table: Table) -> Floats:
+        points, region_of = self.kernel.points(table), self.regions.of(table)
+        scores = np.empty((len(table), self.weights[0].shape[1]))
+        for region in np.unique(region_of):
+            rows, weights = region_of == region, self.weights[region]
+            prototypes = self.prototypes[self.regions.members[region]]
+            covariance = self.kernel.covariance(points[rows], prototypes)
+            scores[rows] = covariance @ weights + BIAS_VARIANCE * weights.sum(axis=0)
+        return scores
+
+
+def fit_experts(
+    kernel: Kernel, noise: Noise, table: Table, indicators: Floats, regions: Regions
+) -> Trained:
+    points, targets = kernel.points(table), regression_targets(indicators)
+    region_of, held_out = regions.of(table), np.full_like(targets, np.nan)
+    weights = []
+    for region, rows in enumerate(regions.members):
+        groups = None if table.groups is None else table.groups[rows]
+        own = region_of[rows] == region
+        found, residuals = solve_exactly(kernel, noise, points[rows], targets[rows], groups, own)
+        held_out[rows[own]] = targets[rows[own]] - residuals
+        weights.append(found)
+    return Trained(Experts(kernel, regions, points, tuple(weights)), held_out)

@@ -1,0 +1,104 @@
+"""Train the weighted SNN's layers, and stack them."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from dsnn_bench.core.arrays import Floats, Ints, class_indicators
+from dsnn_bench.core.seeds import generator
+from dsnn_bench.learning.validation import fold_masks, row_worths
+from dsnn_bench.learning.wsnn.additive import fit_additive_layer
+from dsnn_bench.learning.wsnn.blend import Blend, Blends, Terms
+from dsnn_bench.learning.wsnn.coordinates import Axes
+from dsnn_bench.learning.wsnn.embedding import Embeddings
+from dsnn_bench.learning.wsnn.evidence import Evidence, Noise, draw_blocks
+from dsnn_bench.learning.wsnn.experts import fit_experts, fit_regions
+from dsnn_bench.learning.wsnn.kernel_layer import Kernel, fit_kernel_layer
+from dsnn_bench.learning.wsnn.screening import screened
+from dsnn_bench.learning.wsnn.stacking import Stack, Trained, fit_stack
+from dsnn_bench.table.table import Table
+
+MOST_EXACT_ROWS = 4000
+_LEAST_ROWS_A_PARAMETER, _OTHER_PARAMETERS, _FOLDS = 20, 4, 4
+
+
+@dataclass(frozen=True, eq=False)
+class Recipe:
+    declared: Floats
+    terms: Terms
+    learns_weights: bool
+    """If not, the blend stands alone: the other layers would weigh the columns their own way."""
+    prototypes: Ints | None
+    """Their rows, in order. None for all, which a large table shares out among local experts."""
+
+
+class Layers(NamedTuple):
+    trained: list[Trained]
+    blend: Blend
+    typical_distances: Floats
+    columns: Ints
+    """Those that any layer reads."""
+
+
+def train(shuffled: Table, y: Ints, recipe: Recipe, seed: int) -> tuple[Stack, Layers]:
+    indicators = class_indicators(y)
+    recipe = replace(recipe, declared=_without_constants(shuffled, recipe.declared))
+    layers = _train_layers(shuffled, indicators, recipe, seed)
+    trained, worths = layers.trained, row_worths(indicators, shuffled.groups)
+    parameters = np.count_nonzero(recipe.declared) + _OTHER_PARAMETERS
+    if recipe.learns_weights and worths.sum() < _LEAST_ROWS_A_PARAMETER * parameters:
+        # The weights have all but memorised these rows, so leaving one out would flatter them.
+        scores = _cross_validated(shuffled, indicators, recipe, seed, len(trained))
+        trained = [Trained(own.layer, held) for own, held in zip(trained, scores, strict=True)]
+    return fit_stack(trained, indicators, worths), layers
+
+
+def _without_constants(table: Table, declared: Floats) -> Floats:
+    varying = declared * [len(np.unique(cells)) > 1 for cells in table.values.T]
+    return varying if varying.any() else declared
+
+
+def _train_layers(table: Table, indicators: Floats, recipe: Recipe, seed: int) -> Layers:
+    learns, terms = recipe.learns_weights, recipe.terms
+    declared = screened(table, indicators, recipe.declared) if learns else recipe.declared
+    columns = np.flatnonzero(declared)
+    axes = {at: Axes.fit(table.features[at], table.values[:, at]) for at in columns.tolist()}
+    blocks = draw_blocks(table, len(columns))
+
+    blends = Blends(table, blocks, declared, terms, each_weight=learns)
+    (blend, noise), typical = Evidence(blends, table, indicators, blocks).best(), blends.typical
+    del blends  # it holds every column's distances in every block
+    kernels: list[tuple[Kernel, Noise]] = [(blend, noise)]
+    regions = None
+    if learns and terms != "additive":
+        embeddings = Embeddings(table, blocks, axes, declared, indicators.shape[1])
+        embedding, noise = Evidence(embeddings, table, indicators, blocks).best()
+        kernels.append((embedding, noise))
+        if recipe.prototypes is None and len(table) > MOST_EXACT_ROWS:
+            regions = fit_regions(embedding, table, generator(seed, "regions"))
+
+    prototypes = np.arange(len(table)) if recipe.prototypes is None else recipe.prototypes
+    trained = [
+        fit_experts(*kernel, table, indicators, regions)
+        if regions
+        else fit_kernel_layer(*kernel, table, indicators, prototypes)
+        for kernel in kernels
+    ]
+    if learns and terms != "multiplicative":
+        trained.append(fit_additive_layer(table, indicators, axes, declared))
+    return Layers(trained, blend, typical, columns)
+
+
+def _cross_validated(
+    table: Table, indicators: Floats, recipe: Recipe, seed: int, layers: int
+) -> Floats:
+    """Layers x rows x classes: each fold's scores from layers that learned nothing from it."""
+    scores = np.empty((layers, *indicators.shape))
+    for held in fold_masks(len(table), table.groups, _FOLDS):
+        others, own = table.take(~held), recipe
+        if recipe.prototypes is not None:
+            own = replace(recipe, prototypes=np.arange(len(others))[: len(recipe.prototypes)])
+        trained = _train_layers(others, indicators[~held], own, seed).trained
+        scores[:, held] = [layer.scores(table.take(held)) for layer, _ in trained]
+    return scores

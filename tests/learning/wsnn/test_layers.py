@@ -1,0 +1,203 @@
+"""Each part of the weighted SNN, against a slow and obvious version."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import sparse
+from scipy.optimize import approx_fprime
+from scipy.special import softmax
+from sklearn.feature_selection import f_classif
+from sklearn.gaussian_process.kernels import Matern
+from sklearn.linear_model import LogisticRegression
+from support import FEATURES, mixed_frame, typed
+
+from dsnn_bench.learning.wsnn import experts
+from dsnn_bench.learning.wsnn.additive import Regression
+from dsnn_bench.learning.wsnn.blend import Blends
+from dsnn_bench.learning.wsnn.coordinates import Axes
+from dsnn_bench.learning.wsnn.distances import fit_distance
+from dsnn_bench.learning.wsnn.embedding import Embeddings
+from dsnn_bench.learning.wsnn.evidence import BIAS_VARIANCE, Evidence, Noise, draw_blocks
+from dsnn_bench.learning.wsnn.kernel_layer import fit_kernel_layer, regression_targets
+from dsnn_bench.learning.wsnn.screening import screened
+from dsnn_bench.learning.wsnn.shapes import Knots
+from dsnn_bench.learning.wsnn.stacking import Trained, fit_stack
+from dsnn_bench.table.features import Nominal, Numeric
+from dsnn_bench.table.table import Table
+
+NOISE = Noise(row=0.3, group=0.2)
+either_grouping = pytest.mark.parametrize("grouped", [False, True], ids=["rows", "groups"])
+
+
+def labelled_table(rows, grouped=False, seed=0):
+    frame, y = mixed_frame(rows, seed=seed)
+    groups = np.random.default_rng(0).integers(rows // 3, size=rows) if grouped else None
+    return replace(typed(frame, FEATURES), groups=groups), np.eye(2)[(y == "ill").astype(int)]
+
+
+def family(kind, table, classes=2):
+    blocks, declared = draw_blocks(table, 8), np.ones(8)
+    if kind != "embedding":
+        return Blends(table, blocks, declared, kind, each_weight=True)
+    axes = {at: Axes.fit(*column) for at, column in enumerate(table.columns())}
+    return Embeddings(table, blocks, axes, declared, classes)
+
+
+def at_random(kernels, extra=0):
+    return np.random.default_rng(0).normal(scale=0.3, size=len(kernels.steps) + extra)
+
+
+def gaussian_process(kernel, table, targets, train, test, prototypes=None):
+    """The textbook prediction, with Nyström's covariance if there are `prototypes`."""
+    points = kernel.points(table)
+    full = kernel.covariance(points, points) + BIAS_VARIANCE
+    if prototypes is not None:
+        inverse = np.linalg.pinv(full[np.ix_(prototypes, prototypes)])
+        full = full[:, prototypes] @ inverse @ full[prototypes]
+    noisy = full + NOISE.row * np.eye(len(table))
+    if table.groups is not None:
+        noisy += NOISE.group * (table.groups[:, None] == table.groups)
+    return full[np.ix_(test, train)] @ np.linalg.solve(noisy[np.ix_(train, train)], targets[train])
+
+
+def strangers(table, row, among):
+    groups = np.arange(len(table)) if table.groups is None else table.groups
+    return among[groups[among] != groups[row]]
+
+
+@given(st.integers(0, 999), st.sampled_from([0, 0.3]))
+def test_every_types_distance_makes_a_kernel(seed, gaps):
+    for feature, cells in typed(mixed_frame(25, gaps, seed)[0], FEATURES).columns():
+        distances = fit_distance(feature, cells).between(cells, cells)
+        assert 0 <= distances.min() <= distances.max() <= 1
+        np.testing.assert_allclose(distances.diagonal(), 0, atol=1e-12)
+        assert np.linalg.eigvalsh(1 - distances).min() > -1e-8
+
+
+@given(st.integers(0, 999))
+def test_the_compiled_blend_sums_each_columns_distance(seed):
+    table, _ = labelled_table(30, seed=seed)
+    blends = family("both", table.take(slice(20)))
+    blend = blends.at(at_random(blends))
+    columns = zip(blend.distances, table.values.T, blend.weights, strict=True)
+    total = sum(weight * distance(cells[:, None], cells) for distance, cells, weight in columns)
+    np.testing.assert_allclose(blend.between(table, table), sum(blend.terms(total)) / blend.peak)
+
+
+def test_the_embedding_is_scikit_learns_matern_kernel():
+    table, _ = labelled_table(30)
+    embeddings = family("embedding", table, classes=1000)
+    embedding = embeddings.at(parameters := at_random(embeddings))
+    points = embedding.points(table)
+    expected = embedding.variance * Matern(length_scale=3**0.5, nu=1.5)(points)
+    assert embedding.mixing is not None
+    np.testing.assert_allclose(embedding.covariance(points, points), expected)
+    np.testing.assert_allclose(embeddings.forward(parameters, 0)[0], expected)
+
+
+@either_grouping
+@pytest.mark.parametrize(
+    ("kind", "classes"),
+    [("both", 2), ("additive", 2), ("multiplicative", 2), ("embedding", 2), ("embedding", 1000)],
+)
+def test_gradient_matches_finite_differences(kind, classes, grouped):
+    table, indicators = labelled_table(40, grouped)
+    kernels = family(kind, table, classes)
+    evidence = Evidence(kernels, table, indicators, draw_blocks(table, 8))
+    at = at_random(kernels, extra=3) * np.r_[kernels.prior_spread, 1, 1, 1]
+    expected = approx_fprime(at, lambda parameters: evidence(parameters)[0], 1e-7)
+    np.testing.assert_allclose(evidence(at)[1], expected, atol=1e-4)
+
+
+def test_blocks_mix_large_groups_and_keep_small_ones_whole():
+    table, rng = Table.of_numbers(np.zeros((1000, 1))), np.random.default_rng(0)
+    sites, subjects = rng.permutation(1000) // 250, rng.permutation(1000) // 5
+    assert all(len(set(sites[rows])) == 4 for rows in draw_blocks(replace(table, groups=sites), 1))
+    for rows in draw_blocks(replace(table, groups=subjects), 1):
+        assert len(set(subjects[rows])) == 40
+
+
+@either_grouping
+@pytest.mark.parametrize("count", [45, 15])
+def test_a_kernel_layer_and_its_held_out_scores_equal_refitting(count, grouped):
+    table, indicators = labelled_table(45, grouped)
+    blends, every, targets = family("both", table), np.arange(45), regression_targets(indicators)
+    blend, prototypes = blends.at(at_random(blends)), np.arange(count)
+    layer, held_out = fit_kernel_layer(blend, NOISE, table, indicators, prototypes)
+    expected = gaussian_process(blend, table, targets, every, every, prototypes)
+    np.testing.assert_allclose(layer.scores(table), expected, atol=1e-6)
+    refitted = [
+        gaussian_process(blend, table, targets, strangers(table, row, every), [row], prototypes)[0]
+        for row in every
+    ]
+    np.testing.assert_allclose(held_out, refitted, atol=1e-6)
+
+
+@either_grouping
+def test_each_expert_is_the_exact_layer_of_its_region(grouped, monkeypatch):
+    monkeypatch.setattr(experts, "_REGION_ROWS", 20)
+    monkeypatch.setattr(experts, "_EXPERT_ROWS", 21)
+    table, indicators = labelled_table(90, grouped)
+    embeddings, targets = family("embedding", table), regression_targets(indicators)
+    embedding = embeddings.at(at_random(embeddings))
+    regions = experts.fit_regions(embedding, table, np.random.default_rng(0))
+    layer, held_out = experts.fit_experts(embedding, NOISE, table, indicators, regions)
+    scores, unused = layer.scores(table), np.isnan(held_out[:, 0])
+    assert [len(members) for members in regions.members] == [21] * 5
+    assert unused.sum() == (np.bincount(regions.of(table)) - 21).clip(0).sum() > 0
+    for row, region in enumerate(regions.of(table)):
+        members = regions.members[region]
+        expected = gaussian_process(embedding, table, targets, members, [row])
+        np.testing.assert_allclose(scores[[row]], expected, atol=1e-6)
+        if not unused[row]:
+            others = strangers(table, row, members)
+            expected = gaussian_process(embedding, table, targets, others, [row])
+            np.testing.assert_allclose(held_out[[row]], expected, atol=1e-6)
+
+
+def test_the_additive_layers_mode_is_scikit_learns_logistic_regression():
+    rng = np.random.default_rng(0)
+    X, worths = rng.normal(size=(200, 4)), rng.uniform(0.2, 1, 200)
+    y = (X[:, :3] + rng.normal(size=(200, 3))).argmax(axis=1)
+    model = Regression(sparse.csr_array(X), np.eye(3)[y] * worths[:, None], np.zeros(3))
+    start, precision = np.zeros((4, 3)), 2 * sparse.eye_array(4, format="csr")
+    found = model.mode(start, precision, model.posterior_root(start, precision))
+    theirs = LogisticRegression(C=0.5, fit_intercept=False, tol=1e-9).fit(X, y, worths)
+    np.testing.assert_allclose(found, theirs.coef_.T, atol=2e-3)
+
+
+def test_a_number_lies_between_knots_and_a_strange_level_has_none():
+    numbers = Knots.fit(Numeric(), np.array([0.0, 10, 20]), most=5)
+    assert numbers.basis(np.array([-5, 2.5, 20, 99, np.nan])).toarray().tolist() == [
+        [1, 0, 0, 0],
+        [0.75, 0.25, 0, 0],
+        [0, 0, 1, 0],
+        [0, 0, 1, 0],
+        [0, 0, 0, 1],
+    ]
+    levels = Knots.fit(Nominal(), np.array([0.0, 0, 1, 2, 2]), most=2)
+    found = levels.basis(np.array([2, 1, -1, 7, np.nan])).toarray()
+    assert found.tolist() == [[0, 1, 0], [0, 0, 0], [0, 0, 0], [0, 0, 0], [0, 0, 1]]
+
+
+def test_screening_keeps_the_columns_that_an_f_test_would():
+    rng = np.random.default_rng(0)
+    X, y, declared = rng.uniform(size=(90, 300)), np.arange(90) % 3, np.r_[0, np.full(299, 2)]
+    X[:, :5] += y[:, None]
+    kept = np.flatnonzero(screened(Table.of_numbers(X), np.eye(3)[y], declared))
+    assert (len(kept), kept[:4].tolist()) == (100, [1, 2, 3, 4])
+    assert len(set(kept) & set(np.argsort(-f_classif(X, y)[0])[:101])) >= 95
+
+
+def test_the_stack_finds_the_true_shares_and_drops_a_misleading_layer():
+    rng = np.random.default_rng(0)
+    first, second = rng.normal(size=(2, 5000, 3))
+    y = rng.multinomial(1, softmax(2 * first + 0.5 * second, axis=1)).astype(float)
+    second[:10] = np.nan
+    layers = [Trained("first", first), Trained("second", second), Trained("wrong", -y)]
+    stack = fit_stack(layers, y, np.ones(5000))
+    assert stack.layers == ("first", "second")
+    np.testing.assert_allclose(stack.shares, [2, 0.5], atol=0.1)
