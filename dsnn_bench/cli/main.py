@@ -225,7 +225,11 @@ def fit(spec: str, label: str, output: Path, jobs: int | None, quiet: bool, **ch
 @click.option(
     "-o", "--output", type=_PATH, metavar="OUT.csv", help="Write here.  [default: stdout]"
 )
-@click.option("--explain", is_flag=True, help="Add each row's three most similar training rows.")
+@click.option(
+    "--explain",
+    is_flag=True,
+    help="Add each row's three most similar training rows and, for wsnn, its strongest columns.",
+)
 @click.option("--keep", multiple=True, metavar="COLUMN", help="Copy this column to the output.")
 @_decimal
 @_encoding

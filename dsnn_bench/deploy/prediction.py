@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from dsnn_bench.core.arrays import Ints, largest_first
+from dsnn_bench.core.arrays import Ints, largest_first, row_blocks
 from dsnn_bench.core.errors import InputError, listing
 from dsnn_bench.deploy.model_file import SavedModel
 from dsnn_bench.ingest.new_rows import read_features
@@ -18,11 +18,12 @@ from dsnn_bench.ingest.readers.raw import RawTable
 from dsnn_bench.ingest.readers.text import Encodings
 from dsnn_bench.models.explanation import Explainable
 from dsnn_bench.models.wsnn import WeightedSNNClassifier
+from dsnn_bench.parallel.progress import Progress
 from dsnn_bench.table.levels import match_all
 
 log = logging.getLogger(__name__)
 
-_CONTRIBUTIONS_SHOWN = 3
+_CONTRIBUTIONS_SHOWN, _ROWS_EXPLAINED_AT_ONCE = 3, 200
 
 
 def predict_file(
@@ -76,7 +77,7 @@ def _strongest_contributions(
     estimator: WeightedSNNClassifier, rows: pd.DataFrame, predicted: Ints
 ) -> pd.DataFrame:
     """With the base and the rest, they add up to the predicted class's probability."""
-    contributions = estimator.contributions(rows)
+    contributions = _contributions(estimator, rows)
     shares, names = contributions.to_numpy(copy=True), contributions.columns.to_numpy()
     every = np.arange(len(shares))
     shown = {
@@ -87,6 +88,16 @@ def _strongest_contributions(
         shown[f"contribution{rank}_value"] = shares[every, columns]
         shares[every, columns] = 0
     return pd.DataFrame(shown | {"contribution_rest": shares.sum(axis=1)}).round(6)
+
+
+def _contributions(estimator: WeightedSNNClassifier, rows: pd.DataFrame) -> pd.DataFrame:
+    """A row costs hundreds of predictions, so a long file shows its progress."""
+    parts = []
+    with Progress("Explaining", len(rows), "rows", quiet=False) as progress:
+        for block in row_blocks(len(rows), 1, _ROWS_EXPLAINED_AT_ONCE):
+            parts.append(estimator.contributions(rows.iloc[block]))
+            progress.advance(len(parts[-1]))
+    return pd.concat(parts)
 
 
 def _read(model: SavedModel, data: Path, encodings: Encodings, keep: Sequence[str]) -> RawTable:

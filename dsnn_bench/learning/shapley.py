@@ -1,7 +1,6 @@
 """Shapley values of a prediction, from walks that turn a reference row into the row, cell by cell.
 
-The method is Štrumbelj and Kononenko's (2014). Each walk's steps add up to the whole change, so
-the values do so exactly, however few the walks.
+Each walk's steps add up to the whole change, so the values do so exactly, however few the walks.
 """
 
 from collections.abc import Callable, Iterator

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from typing import Annotated, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
-import pandas as pd
 from sklearn.base import ClassifierMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.metaestimators import available_if
@@ -18,6 +17,7 @@ from dsnn_bench.core.errors import InputError
 from dsnn_bench.core.settings import CheckedBy
 from dsnn_bench.learning.imputation import Imputation, Imputer, fit_imputer
 from dsnn_bench.models.class_weights import ClassWeight, class_weights, reweighted
+from dsnn_bench.models.groups import group_codes
 from dsnn_bench.table.estimator import TableEstimator
 from dsnn_bench.table.table import Table
 
@@ -78,6 +78,9 @@ class Classifier(ClassifierMixin, Model):
 
     effort: ClassVar[float] = 1.0
     """A fit's time beside other models', roughly. The runner starts long jobs first."""
+
+    # Unasked, scikit-learn's metadata routing would refuse groups that are meant for a splitter.
+    __metadata_request__fit: ClassVar = {"groups": True}
 
     class_weight: ClassWeight = None
 
@@ -147,7 +150,7 @@ class Classifier(ClassifierMixin, Model):
             raise InputError("the training rows hold only one class; at least two are needed")
         if self.class_weight is not None:
             self.class_weights_ = class_weights(self.class_weight, self.classes_, codes)
-        table = replace(self._learn_imputer(table), groups=_group_codes(groups, len(y)))
+        table = replace(self._learn_imputer(table), groups=group_codes(groups, y))
         self._fit(table, codes, self._draw_seed())
         return self
 
@@ -170,18 +173,6 @@ class Classifier(ClassifierMixin, Model):
     def decision_function(self, X: Any) -> Floats | None:
         margins = self.predict_with_scores(X)[1]
         return margins[:, 1] if margins is not None and margins.shape[1] == 2 else margins
-
-
-def _group_codes(groups: Any, rows: int) -> Ints | None:
-    """None if there is no group to keep together, or no other to validate on."""
-    if groups is None:
-        return None
-    if (shape := np.shape(groups)) not in [(rows,), (rows, 1)]:
-        raise InputError(f"`groups` needs one value for each of the {rows} rows, not shape {shape}")
-    codes, names = pd.factorize(np.asarray(groups, dtype=object).ravel())
-    if (codes < 0).any():
-        raise InputError(f"`groups` has no value at position {codes.argmin()}; give each row one")
-    return codes if 1 < len(names) < rows else None
 
 
 def margins_by_class(margins: Floats) -> Floats:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.utils.validation import check_is_fitted
 
 from dsnn_bench.core.arrays import Floats, Ints
 from dsnn_bench.core.errors import SettingError
@@ -71,9 +72,16 @@ class WeightedSNNClassifier(Explainable, Classifier):
         if self.weights == "relieff":
             gower = gower.reweighted(relief_weights(table, y, gower, generator(seed, "weights")))
         chosen = None if self._keeps_every_row() else self._choose(table, y, gower, seed)
-        recipe = Recipe(gower.weights, self.aggregation, self.weights == "learned", chosen)
-        self.stack_, layers = train(table, y, recipe, seed)
-        _, self.blend_, self.typical_distances_, self.columns_read_ = layers
+        recipe = Recipe(
+            declared=gower.weights,
+            terms=self.aggregation,
+            learns_weights=self.weights == "learned",
+            prototypes=chosen,
+            limits_prototypes=self.prototypes is not None,
+        )
+        self.stack_, reading = train(table, y, recipe, seed)
+        self.blend_, self.typical_distances_ = reading.blend, reading.typical_distances
+        self.columns_read_ = reading.columns
         indices = slice(None) if chosen is None else chosen
         self.prototypes_, self.prototype_rows_ = table.take(indices), order[indices]
         self.references_ = choose_references(table, y, self.blend_.between)
@@ -120,6 +128,7 @@ class WeightedSNNClassifier(Explainable, Classifier):
     @property
     def base_values_(self) -> Floats:
         """For each class, its mean probability on the rows that `contributions` compares with."""
+        check_is_fitted(self)
         return self._weighted_scores(self.references_).mean(axis=0)
 
     def _agreement(self, table: Table, prototypes: Ints) -> Floats:

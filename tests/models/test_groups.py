@@ -7,7 +7,9 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn import config_context
 from sklearn.metrics import log_loss
+from sklearn.model_selection import GroupKFold, cross_val_score
 from support import cli, repeated_measures, results_of, write_spec
 
 from dsnn_bench import (
@@ -16,6 +18,7 @@ from dsnn_bench import (
     MLPClassifier,
     RBFClassifier,
     SNNClassifier,
+    WeightedSNNClassifier,
     load_model,
 )
 from dsnn_bench.learning.snn import readout
@@ -108,6 +111,30 @@ def test_groups_may_be_any_labels_and_bad_ones_are_refused():
         model.fit(X, y, subjects[1:])
     with pytest.raises(InputError, match="position 7"):
         model.fit(X, y, np.where(np.arange(120) == 7, np.nan, subjects))
+
+
+@pytest.mark.parametrize("model", [SNNClassifier(), WeightedSNNClassifier()], ids=repr)
+def test_a_class_that_lies_in_one_group_is_still_learned(model):
+    rng, sites = np.random.default_rng(0), np.arange(300) // 50
+    X, y = rng.normal(size=(300, 3)), sites == 0
+    X[y, 0] += 6
+    with pytest.warns(UserWarning, match="all its training rows in one group"):
+        model.set_params(random_state=0).fit(X, y, sites)
+    assert model.predict_proba([[6, 0, 0], [0, 0, 0]])[[0, 1], [1, 0]].min() > 0.8
+
+
+def test_scikit_learns_routing_brings_the_groups_unasked():
+    X, y, subjects = repeated_measures(120)
+    with config_context(enable_metadata_routing=True):
+        scores = cross_val_score(
+            SNNClassifier(random_state=0),
+            X,
+            y,
+            cv=GroupKFold(3),
+            scoring="neg_log_loss",
+            params={"groups": subjects},
+        )
+    assert -scores.mean() < 1.1 * GUESSING
 
 
 @pytest.mark.parametrize("selection", ["best", "nested"])

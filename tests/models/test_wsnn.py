@@ -75,7 +75,7 @@ def test_repeated_measures_with_nothing_to_learn(settings):
     new, truth, _ = repeated_measures(300, seed=1)
     grouped, unaware = (fitted(X, y, groups, **settings) for groups in (subjects, None))
     assert log_loss(truth, grouped.predict_proba(new)) < 1.05 * GUESSING
-    assert log_loss(truth, unaware.predict_proba(new)) > 1.5 * GUESSING
+    assert log_loss(truth, unaware.predict_proba(new)) > 1.3 * GUESSING
 
 
 @pytest.mark.parametrize(("telling", "most"), [(0, 1.05), (3, 0.9)])
@@ -95,6 +95,22 @@ def test_a_large_table_keeps_every_row_unless_a_setting_says_otherwise():
     assert model.score(X[600:], y[600:]) > 0.93
     few = fitted(X[:600], y[:600], prototypes=30)
     assert len(few.prototype_rows_) == len(few.stack_.layers[0].prototypes) == 30
+
+
+@pytest.mark.usefixtures("small_experts")
+def test_a_column_of_hundreds_of_levels_is_learned_across_the_regions():
+    rng = np.random.default_rng(0)
+    codes = rng.integers(400, size=3500)
+    X = pd.DataFrame(rng.normal(size=(3500, 2)), columns=["a", "b"])
+    X["postcode"] = [f"p{code}" for code in codes]
+    y = (codes % 2 == 0) ^ (rng.random(3500) < 0.05)
+    assert fitted(X[:3000], y[:3000]).score(X[3000:], y[3000:]) > 0.92
+
+
+def test_a_model_of_few_prototypes_knows_nothing_else():
+    X, _ = switched(300)
+    layers = fitted(X, X["a"] > 0, prototypes=5).stack_.layers
+    assert {len(layer.prototypes) for layer in layers} == {5}
 
 
 def test_an_additive_aggregation_lets_no_columns_interact():

@@ -1,6 +1,6 @@
 """The additive layer: a logistic regression on each cell's similarities to its column's knots.
 
-Each column learns how much of a trend, of steps and of spikes its effect has, by MacKay's (1992)
+Each column learns how much of a trend, of steps and of spikes its effect has, by MacKay's
 evidence updates. So a threshold can be sharp, and a column that says nothing fades.
 """
 
@@ -8,37 +8,37 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
-from scipy.linalg import block_diag, cholesky, lapack
-from scipy.optimize import minimize
-from scipy.special import log_softmax, softmax
+from scipy.linalg import block_diag
 
-from dsnn_bench.core.arrays import Floats, row_blocks
+from dsnn_bench.core.arrays import Bools, Floats
 from dsnn_bench.learning.validation import fold_masks, row_worths
 from dsnn_bench.learning.wsnn.coordinates import Axes
-from dsnn_bench.learning.wsnn.shapes import Knots
+from dsnn_bench.learning.wsnn.logistic import Regression
+from dsnn_bench.learning.wsnn.shapes import Knots, one_hot
 from dsnn_bench.learning.wsnn.stacking import Trained
 from dsnn_bench.table.table import Table
 
 _MOST_KNOTS, _MOST_KNOTS_A_COLUMN = 700, 128
-_ROUNDS, _STEPS, _FOLDS = 5, 30, 5
+_ROUNDS, _FOLDS = 5, 5
 _FIRST_VARIANCES = np.array([2.0, 1.0, 0.1])
 """Of all columns' trends, steps and spikes."""
 _POOLING = 4.0
 """The other columns count as this many of a column's own parameters."""
 _BIAS_PRECISION = 0.01
-_DENSE_SHARE = 0.06
-"""With more of its entries filled, a matrix multiplies faster as a dense one."""
 
 
 @dataclass(frozen=True, eq=False)
 class AdditiveLayer:
     knots: dict[int, Knots]
     """By column."""
+    rare_levels: dict[int, Floats]
+    """By column, those that got no knot."""
     effects: Floats
-    """Each knot's, and last the bias."""
+    """Each knot's, then the bias, then each rare level's."""
 
     def scores(self, table: Table) -> Floats:
-        return _basis(self.knots, table) @ self.effects
+        parts = [_basis(self.knots, table), _matches(self.rare_levels, table)]
+        return sparse.hstack(parts, format="csr") @ self.effects
 
 
 def fit_additive_layer(
@@ -52,20 +52,32 @@ def fit_additive_layer(
     ]
     prior = Prior(similarities)
     counts = indicators * row_worths(indicators, table.groups)[:, None]
-    model = Regression(_basis(knots, table), counts, np.log(indicators.mean(axis=0) + 1e-9))
+    offsets = np.broadcast_to(np.log(indicators.mean(axis=0) + 1e-9), counts.shape)
+    model = Regression(_basis(knots, table), counts, offsets)
     effects = np.zeros((model.basis.shape[1], indicators.shape[1]))
-    for round_ in range(_ROUNDS + 1):
+    for _ in range(_ROUNDS):
         root = model.posterior_root(effects, prior.precision)
         effects = model.mode(effects, prior.precision, root)
-        if round_ < _ROUNDS:
-            prior.update(effects, root)
+        prior.update(effects, root)
+    root = model.posterior_root(effects, prior.precision)
 
-    held_out = np.empty_like(indicators)
+    # Rare levels take what the knots leave, and vary as much as their column's common ones.
+    rare = {column: own.left_out(table.values[:, column]) for column, own in knots.items()}
+    matches = _matches(rare, table)
+    precisions = np.repeat(prior.level_precisions(), [len(levels) for levels in rare.values()])
+
+    def effects_on(rows: Bools, start: Floats) -> Floats:
+        seen = model.take(rows)
+        common = seen.mode(start, prior.precision, root)
+        rest = Regression(matches[rows], seen.counts, seen.logits(common))
+        return np.vstack([common, rest.independent_mode(precisions)])
+
+    basis, held_out = sparse.hstack([model.basis, matches], format="csr"), np.empty_like(counts)
     for held in fold_masks(len(table), table.groups, _FOLDS):
-        others = Regression(model.basis[~held], counts[~held], model.offsets)
         # From 0: a start from the effects above would remember the held rows.
-        held_out[held] = model.basis[held] @ others.mode(0 * effects, prior.precision, root)
-    return Trained(AdditiveLayer(knots, effects), held_out)
+        held_out[held] = basis[held] @ effects_on(~held, 0 * effects)
+    every = np.ones(len(table), dtype=bool)
+    return Trained(AdditiveLayer(knots, rare, effects_on(every, effects)), held_out)
 
 
 def _place_knots(table: Table, columns: list[int]) -> dict[int, Knots]:
@@ -88,6 +100,12 @@ def _basis(knots: dict[int, Knots], table: Table) -> sparse.csr_array:
     return basis
 
 
+def _matches(levels: dict[int, Floats], table: Table) -> sparse.csr_array:
+    """Rows x levels, one-hot."""
+    parts = [one_hot(table.values[:, column], own) for column, own in levels.items()]
+    return sparse.hstack(parts, format="csr")
+
+
 class Prior:
     """Each column's effects are normal, with a weighted sum of its similarities as covariance."""
 
@@ -106,6 +124,10 @@ class Prior:
             )
         ]
         self.precision = sparse.csr_array(block_diag(*self._precisions, _BIAS_PRECISION))
+
+    def level_precisions(self) -> Floats:
+        """For each column, that of its first knot: of any, if they are levels."""
+        return np.array([precision[0, 0] for precision in self._precisions])
 
     def update(self, effects: Floats, posterior_root: Floats) -> None:
         squares, freedoms, start = [], [], 0
@@ -128,41 +150,3 @@ class Prior:
         pooled = (total(square) + self._first / 2) / (total(freedom) + 0.5)
         own, votes = (square + 0.3 * self._variances) / (freedom + 0.3), freedom.clip(max=1)
         return np.exp((total(votes * np.log(own)) + np.log(pooled)) / (total(votes) + 1))
-
-
-@dataclass(frozen=True, eq=False)
-class Regression:
-    basis: sparse.csr_array
-    counts: Floats
-    """Rows x classes: the row's worth, under its class."""
-    offsets: Floats
-
-    def posterior_root(self, effects: Floats, precision: sparse.csr_array) -> Floats:
-        """Times its transpose, the effects' covariance, taken to be the same for every class."""
-        probabilities = softmax(self.basis @ effects + self.offsets, axis=1)
-        curvature = (probabilities * (1 - probabilities)).sum(axis=1) / (effects.shape[1] - 1)
-        curvature *= self.counts.sum(axis=1)
-        hessian, weighted = precision.toarray(), sparse.diags_array(curvature**0.5) @ self.basis
-        is_dense = weighted.nnz > _DENSE_SHARE * np.prod(weighted.shape)
-        for block in row_blocks(len(curvature), len(effects), 2**22):
-            rows = weighted[block].toarray() if is_dense else weighted[block]
-            hessian = hessian + rows.T @ rows
-        return lapack.dtrtri(cholesky(hessian, lower=True), lower=True)[0].T
-
-    def mode(self, start: Floats, precision: sparse.csr_array, root: Floats) -> Floats:
-        """The likeliest effects. The posterior's `root` makes the search nearly Newton's."""
-        transposed, worths = self.basis.T, self.counts.sum(axis=1, keepdims=True)
-
-        def objective(point: Floats) -> tuple[float, Floats]:
-            effects = start + root @ point.reshape(start.shape)
-            log_probabilities = log_softmax(self.basis @ effects + self.offsets, axis=1)
-            pull = precision @ effects
-            loss = np.vdot(pull, effects) / 2 - np.vdot(self.counts, log_probabilities)
-            gradient = transposed @ (worths * np.exp(log_probabilities) - self.counts) + pull
-            return float(loss), (root.T @ gradient).ravel()
-
-        options = {"maxiter": _STEPS, "ftol": 1e-6}
-        found = minimize(
-            objective, np.zeros(start.size), jac=True, method="L-BFGS-B", options=options
-        )
-        return start + root @ found.x.reshape(start.shape)

@@ -27,19 +27,19 @@ class Axes:
     values: Floats
     scores: Floats | None
     """Where each value lies, if they are in order."""
-    has_gaps: bool
+    has_missing: bool
     unit: float = 1.0
 
     @classmethod
     def fit(cls, feature: Feature, cells: Floats) -> Self:
-        values, has_gaps = np.unique(known(cells)), bool(np.isnan(cells).any())
+        values, has_missing = np.unique(known(cells)), bool(np.isnan(cells).any())
         if feature.ordered and len(values) > 2:
             scores, standing = soft_scores(values, cells), soft_scores(known(cells), cells)
-            axes = cls(feature, values, (scores - standing.mean()) / standing.std(), has_gaps)
-        elif len(values) == 2 and not has_gaps:
-            axes = cls(feature, values, np.array([-(0.5**0.5), 0.5**0.5]), has_gaps)
+            axes = cls(feature, values, (scores - standing.mean()) / standing.std(), has_missing)
+        elif len(values) == 2 and not has_missing:
+            axes = cls(feature, values, np.array([-(0.5**0.5), 0.5**0.5]), has_missing)
         else:
-            axes = cls(feature, commonest(cells, _MOST_LEVELS), None, has_gaps)
+            axes = cls(feature, commonest(cells, _MOST_LEVELS), None, has_missing)
         # Halfway to equal variances, which would let a rare level rule the distance.
         variance = axes(cells).var(axis=0).sum()
         return replace(axes, unit=variance**-0.25 if variance > 1e-12 else 0.0)
@@ -53,5 +53,5 @@ class Axes:
             points = np.interp(cells, self.values, self.scores)[:, None]
             if not self.feature.ordered:  # a new level is neither of the two
                 points[~np.isin(cells, self.values)] = 0
-        gaps = [np.isnan(cells)] * self.has_gaps
-        return self.unit * np.column_stack([np.nan_to_num(points), *gaps])
+        missing = [np.isnan(cells)] * self.has_missing
+        return self.unit * np.column_stack([np.nan_to_num(points), *missing])

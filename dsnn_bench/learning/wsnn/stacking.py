@@ -22,7 +22,7 @@ class Layer(Protocol):
 class Trained(NamedTuple):
     layer: Layer
     held_out: Floats
-    """Each training row's scores, had its group not been trained on. NaN for a row left unused."""
+    """Each row's scores without its group, at the similarity learned on all. NaN if unused."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -31,27 +31,31 @@ class Recipe:
     """If not, the blend stands alone: the other layers would weigh the columns their own way."""
     prototypes: Ints | None
     """Their rows, in order. None for all, which a large table shares out among local experts."""
+    limits_prototypes: bool
+    """If so, they are all that the model knows: the additive layer would learn past them."""
 
 
-class Layers(NamedTuple):
-    trained: list[Trained]
+class Reading(NamedTuple):
+    """How the layers read the table, for explanations."""
+
     blend: Blend
     typical_distances: Floats
     columns: Ints
     """Those that any layer reads."""
 
 
-def train(shuffled: Table, y: Ints, recipe: Recipe, seed: int) -> tuple[Stack, Layers]:
+def train(shuffled: Table, y: Ints, recipe: Recipe, seed: int) -> tuple[Stack, Reading]:
     indicators = class_indicators(y)
     recipe = replace(recipe, declared=_without_constants(shuffled, recipe.declared))
-    layers = _train_layers(shuffled, indicators, recipe, seed)
-    trained, worths = layers.trained, row_worths(indicators, shuffled.groups)
+    trained, reading = _train_layers(shuffled, indicators, recipe, seed)
+    worths = row_worths(indicators, shuffled.groups)
     parameters = np.count_nonzero(recipe.declared) + _OTHER_PARAMETERS
     if recipe.learns_weights and worths.sum() < _LEAST_ROWS_A_PARAMETER * parameters:
         # The weights have all but memorised these rows, so leaving one out would flatter them.
+        # A table wide enough to be screened always comes here.
         scores = _cross_validated(shuffled, indicators, recipe, seed, len(trained))
         trained = [Trained(own.layer, held) for own, held in zip(trained, scores, strict=True)]
-    return fit_stack(trained, indicators, worths), layers
+    return fit_stack(trained, indicators, worths), reading
 
 
 def _without_constants(table: Table, declared: Floats) -> Floats:
@@ -59,7 +63,9 @@ def _without_constants(table: Table, declared: Floats) -> Floats:
     return varying if varying.any() else declared
 
 
-def _train_layers(table: Table, indicators: Floats, recipe: Recipe, seed: int) -> Layers:
+def _train_layers(
+    table: Table, indicators: Floats, recipe: Recipe, seed: int
+) -> tuple[list[Trained], Reading]:
     learns, terms = recipe.learns_weights, recipe.terms
     declared = screened(table, indicators, recipe.declared) if learns else recipe.declared
     columns = np.flatnonzero(declared)
@@ -85,9 +91,9 @@ def _train_layers(table: Table, indicators: Floats, recipe: Recipe, seed: int) -
         else fit_kernel_layer(*kernel, table, indicators, prototypes)
         for kernel in kernels
     ]
-    if learns and terms != "multiplicative":
+    if learns and terms != "multiplicative" and not recipe.limits_prototypes:
         trained.append(fit_additive_layer(table, indicators, axes, declared))
-    return Layers(trained, blend, typical, columns)
+    return trained, Reading(blend, typical, columns)
 
 
 def _cross_validated(
@@ -97,8 +103,8 @@ def _cross_validated(
     scores = np.empty((layers, *indicators.shape))
     for held in fold_masks(len(table), table.groups, _FOLDS):
         others, own = table.take(~held), recipe
-        if recipe.prototypes is not None:
+        if recipe.prototypes is not None:  # as many, but drawn: choosing them again costs too much
             own = replace(recipe, prototypes=np.arange(len(others))[: len(recipe.prototypes)])
-        trained = _train_layers(others, indicators[~held], own, seed).trained
+        trained, _ = _train_layers(others, indicators[~held], own, seed)
         scores[:, held] = [layer.scores(table.take(held)) for layer, _ in trained]
     return scores

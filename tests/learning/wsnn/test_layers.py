@@ -15,17 +15,17 @@ from sklearn.linear_model import LogisticRegression
 from support import FEATURES, mixed_frame, typed
 
 from dsnn_bench.learning.wsnn import experts
-from dsnn_bench.learning.wsnn.additive import Regression
 from dsnn_bench.learning.wsnn.blend import Blends
 from dsnn_bench.learning.wsnn.coordinates import Axes
 from dsnn_bench.learning.wsnn.distances import fit_distance
 from dsnn_bench.learning.wsnn.embedding import Embeddings
 from dsnn_bench.learning.wsnn.evidence import BIAS_VARIANCE, Evidence, Noise, draw_blocks
 from dsnn_bench.learning.wsnn.kernel_layer import fit_kernel_layer, regression_targets
+from dsnn_bench.learning.wsnn.logistic import Regression
 from dsnn_bench.learning.wsnn.screening import screened
 from dsnn_bench.learning.wsnn.shapes import Knots
 from dsnn_bench.learning.wsnn.stacking import Trained, fit_stack
-from dsnn_bench.table.features import Nominal, Numeric
+from dsnn_bench.table.features import Circular, Nominal, Numeric
 from dsnn_bench.table.table import Table
 
 NOISE = Noise(row=0.3, group=0.2)
@@ -162,11 +162,19 @@ def test_the_additive_layers_mode_is_scikit_learns_logistic_regression():
     rng = np.random.default_rng(0)
     X, worths = rng.normal(size=(200, 4)), rng.uniform(0.2, 1, 200)
     y = (X[:, :3] + rng.normal(size=(200, 3))).argmax(axis=1)
-    model = Regression(sparse.csr_array(X), np.eye(3)[y] * worths[:, None], np.zeros(3))
+    model = Regression(sparse.csr_array(X), np.eye(3)[y] * worths[:, None], np.zeros((200, 3)))
     start, precision = np.zeros((4, 3)), 2 * sparse.eye_array(4, format="csr")
     found = model.mode(start, precision, model.posterior_root(start, precision))
     theirs = LogisticRegression(C=0.5, fit_intercept=False, tol=1e-9).fit(X, y, worths)
     np.testing.assert_allclose(found, theirs.coef_.T, atol=2e-3)
+
+
+def test_the_mode_of_many_levels_is_scikit_learns_too():
+    rng = np.random.default_rng(0)
+    X, y = np.eye(50)[rng.integers(50, size=300)], rng.integers(3, size=300)
+    model = Regression(sparse.csr_array(X), np.eye(3)[y], np.zeros((300, 3)))
+    theirs = LogisticRegression(C=0.5, fit_intercept=False, tol=1e-9).fit(X, y)
+    np.testing.assert_allclose(model.independent_mode(np.full(50, 2.0)), theirs.coef_.T, atol=2e-3)
 
 
 def test_a_number_lies_between_knots_and_a_strange_level_has_none():
@@ -183,13 +191,25 @@ def test_a_number_lies_between_knots_and_a_strange_level_has_none():
     assert found.tolist() == [[0, 1, 0], [0, 0, 0], [0, 0, 0], [0, 0, 0], [0, 0, 1]]
 
 
-def test_screening_keeps_the_columns_that_an_f_test_would():
+def test_an_angle_between_the_last_knot_and_the_first_is_shared_by_both():
+    hours = Knots.fit(Circular(period=24), np.array([2.0, 12, 22]), most=5)
+    found = hours.basis(np.array([23, 1, 26, -2, np.nan])).toarray()
+    expected = [[0.25, 0, 0.75, 0], [0.75, 0, 0.25, 0], [1, 0, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1]]
+    np.testing.assert_allclose(found, expected)
+
+
+@pytest.mark.parametrize(("telling", "count"), [(5, 10), (150, 100)])
+def test_screening_keeps_the_telling_columns_and_little_else(telling, count):
     rng = np.random.default_rng(0)
-    X, y, declared = rng.uniform(size=(90, 300)), np.arange(90) % 3, np.r_[0, np.full(299, 2)]
-    X[:, :5] += y[:, None]
+    X, y, declared = rng.normal(size=(300, 400)), np.arange(300) % 3, np.r_[0, np.full(399, 2)]
+    X[:, :telling] += y[:, None] * np.linspace(1, 0.3, telling)
+    X[:, -1] *= 5.0**y  # only its spread tells
     kept = np.flatnonzero(screened(Table.of_numbers(X), np.eye(3)[y], declared))
-    assert (len(kept), kept[:4].tolist()) == (100, [1, 2, 3, 4])
-    assert len(set(kept) & set(np.argsort(-f_classif(X, y)[0])[:101])) >= 95
+    assert count <= len(kept) < 1.5 * count
+    assert {1, 2, 3, 4, 399} <= set(kept)
+    by_f_test = np.argsort(-f_classif(X[:, 1:], y)[0])[:count] + 1
+    assert len(set(kept) & set(by_f_test)) >= min(telling - 1, 0.9 * count)
+    assert 0 not in kept
 
 
 def test_the_stack_finds_the_true_shares_and_drops_a_misleading_layer():
