@@ -7,6 +7,7 @@ BIN := $(VENV)/bin
 BENCH := $(BIN)/dsnn-bench
 ENV := $(VENV)/.installed
 RIVALS := $(VENV)/.rivals
+PUBLIC := build/tables/.written
 
 THESIS := pima car cmc house_votes australian
 SLIDES := credit_card heart_disease horse_colic solar_flares gene_sequences servo annealing
@@ -15,7 +16,7 @@ UNSHIPPED := mushroom cylinder_bands meta
 
 .DEFAULT_GOAL := help
 .NOTPARALLEL:
-.PHONY: help $(THESIS) tables verify audit slides benchmark fair $(STUDIES) reports error_rates bench docs test lint wheel oldest lock
+.PHONY: help $(THESIS) tables verify audit slides benchmark held_out development fair $(STUDIES) reports error_rates bench docs test lint wheel oldest lock
 
 help: ## Show this list
 	@echo "  $(THESIS)"
@@ -31,6 +32,11 @@ $(ENV): pyproject.toml requirements/dev.txt
 
 $(RIVALS): $(ENV) requirements/rivals.txt
 	$(BIN)/pip install --quiet --requirement requirements/rivals.txt
+	@touch $@
+
+$(PUBLIC): $(ENV) requirements/tables.txt benchmarks/public_tables.py
+	$(BIN)/pip install --quiet --no-deps --requirement requirements/tables.txt
+	$(BIN)/python -m benchmarks.public_tables
 	@touch $@
 
 $(THESIS): $(ENV)
@@ -61,6 +67,13 @@ slides: $(ENV) ## Compare the Kohonen maps and SVM kernels of Belanche (2002)
 benchmark: $(RIVALS) ## Run the weighted SNN against five rivals on eleven datasets
 	$(BENCH) run experiments/benchmark.yaml
 	@$(MAKE) --no-print-directory docs
+
+held_out: $(RIVALS) $(PUBLIC) ## Run it against three rivals on sixteen tables kept out of its design
+	$(BENCH) run benchmarks/held_out.yaml
+	@$(MAKE) --no-print-directory docs
+
+development: $(RIVALS) $(PUBLIC) ## Try a change to it on further tables, into build/
+	$(BENCH) run benchmarks/development.yaml --out build
 
 fair: benchmark # its former name
 

@@ -19,15 +19,17 @@ CASES = {
     "snn_mean": ("snn", {"prototypes": 500, "imputation": "mean"}, 1),
     "snn_mean_tenfold": ("snn", {"prototypes": 500, "imputation": "mean"}, 10),
     "wsnn": ("wsnn", {}, 1),
+    "wsnn_tenfold": ("wsnn", {}, 10),
     "rf": ("rf", {"trees": 500, "encode": "ranks"}, 1),
 }
-_TIMED = ("snn_mean", "snn_mean_tenfold")
+_TIMED = ("snn_mean", "snn_mean_tenfold", "wsnn", "wsnn_tenfold", "rf")
 
 
 def adult() -> Figures:
     """The cases whose times are compared get all the rounds: the best time, the worst memory."""
     runs = pd.DataFrame(map(_in_new_process, [*CASES, *_TIMED * (ROUNDS - 1)]))
-    found = runs.groupby("case").agg({"seconds": "min", "accuracy": "first", "megabytes": "max"})
+    times = dict.fromkeys(["seconds", "fit_seconds", "predict_seconds"], "min")
+    found = runs.groupby("case").agg(times | {"accuracy": "first", "megabytes": "max"})
     return {f"{case}_{name}": found.at[case, name] for case in CASES for name in found}
 
 
@@ -47,8 +49,15 @@ def fit_one_fold(case: str) -> Figures:
     with threadpool_limits(1):
         started = standalone_clock()
         model = MODELS[kind](random_state=0, **settings).fit(frame[~is_test], y[~is_test])
-        accuracy = 100 * model.score(frame[is_test], y[is_test])
-    return {"seconds": standalone_clock() - started, "accuracy": accuracy}
+        fitted = standalone_clock()
+        probabilities = model.predict_proba(frame[is_test])
+        ended = standalone_clock()
+    return {
+        "seconds": ended - started,
+        "fit_seconds": fitted - started,
+        "predict_seconds": ended - fitted,
+        "accuracy": 100 * np.mean(model.classes_[probabilities.argmax(axis=1)] == y[is_test]),
+    }
 
 
 if __name__ == "__main__":

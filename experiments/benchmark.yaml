@@ -4,9 +4,9 @@ datasets:
   - ../datasets/australian.yaml
   - ../datasets/car.yaml
   - ../datasets/cmc.yaml
-  - ../datasets/gene_sequences.yaml
+  - {extends: ../datasets/gene_sequences.yaml, cv: {group_duplicates: true}}
   - ../datasets/heart_disease.yaml
-  - ../datasets/horse_colic.yaml
+  - {extends: ../datasets/horse_colic.yaml, cv: {group_duplicates: true}}
   - ../datasets/house_votes.yaml
   - ../datasets/pima.yaml
   - ../datasets/servo.yaml

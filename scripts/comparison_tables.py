@@ -1,13 +1,11 @@
 """The comparisons of Belanche (2002), the benchmark, the ablation and the prototypes."""
 
 import pandas as pd
-from scipy import stats
 
 from dsnn_bench.report.comparison import rank_table
 from dsnn_bench.report.tables import Line, markdown_grid
-from dsnn_bench.report.wording import p_value
 from dsnn_bench.scoring.ranking import rank_models
-from scripts.stored import ROOT, by_dataset, grid, interval, runs_in
+from scripts.stored import ROOT, by_dataset, differences, grid, runs_in
 
 _SPREAD = ["median", "min", "max"]
 
@@ -24,17 +22,6 @@ def _with_best_in_bold(accuracies: pd.DataFrame) -> str:
         for dataset, values in accuracies.iterrows()
     ]
     return grid(["Dataset", *accuracies], lines)
-
-
-def _differences(accuracies: pd.DataFrame, pairs: list[tuple[str, str]]) -> str:
-    lines = []
-    for first, second in pairs:
-        gains = (accuracies[first] - accuracies[second]).round(6)
-        record = f"{(gains > 0).sum()}–{(gains < 0).sum()}"
-        figures = [interval(gains.to_numpy()), f"{gains.median():+.1f}", record]
-        lines.append([first, second, *figures, p_value(stats.wilcoxon(gains).pvalue)])
-    headers = ["Model", "Against", "Mean gain (95%)", "Median", "Won–lost", "Wilcoxon's p"]
-    return grid(headers, lines, 2)
 
 
 def _map_accuracies() -> pd.DataFrame:
@@ -67,19 +54,19 @@ def kernels() -> str:
 
 def typing_gains() -> str:
     typed = ("4 Typed", "5 Chance", "6 Memory", "Shares (ours)")
-    return _differences(_map_accuracies(), [(label, "1 One-hot") for label in typed])
+    return differences(_map_accuracies(), [(label, "1 One-hot") for label in typed])
 
 
 def training_gains() -> str:
     pairs = [(label, "Untrained typed") for label in ("4 Typed", "5 Chance", "6 Memory")]
     pairs += [("1 One-hot", "Untrained one-hot"), ("Shares (ours)", "Untrained shares")]
     pairs.append(("Untrained typed", "Majority class"))
-    return _differences(_map_accuracies(), pairs)
+    return differences(_map_accuracies(), pairs)
 
 
 def kernel_gains() -> str:
     pairs = [("SVM Gower", f"SVM {kernel}") for kernel in ("RBF", "polynomial", "sigmoid")]
-    return _differences(by_dataset("slides", "corrected"), pairs)
+    return differences(by_dataset("slides", "corrected"), pairs)
 
 
 def benchmark() -> str:
@@ -90,29 +77,24 @@ def benchmark() -> str:
     return markdown_grid(table)
 
 
-def benchmark_headline() -> str:
-    header, rule, *rows = benchmark().splitlines(keepends=True)
-    return "".join([header.replace("Dataset", "Eleven datasets"), rule, *rows[-3:]])
-
-
 def benchmark_gains() -> str:
     accuracies = by_dataset("benchmark")
-    return _differences(accuracies, [("WSNN", rival) for rival in accuracies.columns[1:]])
+    return differences(accuracies, [("WSNN", rival) for rival in accuracies.columns[1:]])
 
 
 def ablation() -> str:
     accuracies = by_dataset("ablation")
-    return _differences(
+    return differences(
         accuracies, [(label, label.split()[0]) for label in accuracies if "+" in label]
     )
 
 
 def prototype_methods() -> str:
     accuracies = by_dataset("prototypes")
-    return _differences(accuracies, [(label, "SNN k-means") for label in accuracies.columns[1:]])
+    return differences(accuracies, [(label, "SNN k-means") for label in accuracies.columns[1:]])
 
 
 TABLES = [
     *(maps, topographic_errors, typing_gains, training_gains, kernels, kernel_gains),
-    *(benchmark, benchmark_headline, benchmark_gains, ablation, prototype_methods),
+    *(benchmark, benchmark_gains, ablation, prototype_methods),
 ]

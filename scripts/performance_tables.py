@@ -66,12 +66,24 @@ def thesis_race() -> str:
 def wsnn_checks() -> str:
     found = _figures()
     adult, leads = found["adult"], np.array(list(found["small"].values()))
+    times = list(found["fit_time"].values())
+
+    def over(rival: str, what: str) -> str:
+        return _times(adult[f"wsnn_{what}"], adult[f"{rival}_{what}"])
+
     return _table(
         {
             "Lead over RF with 150 training rows, mean (95%)": interval(leads),
             "The same, median": f"{np.median(leads):+.1f}",
-            "Fit time over RF's, at most": _times(max(found["fit_time"].values()), 1),
+            "Fit time over RF's on the thesis's datasets, median": _times(np.median(times), 1),
+            "The same, at most": _times(max(times), 1),
+            "Fit time over RF's on adult": over("rf", "fit_seconds"),
+            "Prediction time over RF's on adult": over("rf", "predict_seconds"),
             "Peak memory on adult": _gigabytes(adult["wsnn_megabytes"]),
+            "Time on ten times adult's rows, over adult's": _times(
+                adult["wsnn_tenfold_seconds"], adult["wsnn_seconds"]
+            ),
+            "Peak memory on those": _gigabytes(adult["wsnn_tenfold_megabytes"]),
             "Lead over RF on adult, in one split": (
                 f"{adult['wsnn_accuracy'] - adult['rf_accuracy']:+.1f}"
             ),

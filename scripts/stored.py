@@ -8,9 +8,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 
 from dsnn_bench.core.arrays import Floats
 from dsnn_bench.report.tables import Line, TextTable, markdown_grid
+from dsnn_bench.report.wording import p_value
 from dsnn_bench.scoring.significance import margin_of_error
 from dsnn_bench.scoring.stored.results import Results
 
@@ -55,6 +57,17 @@ def grid_folds(name: str, imputation: str, model: str, column: str = "accuracy")
 def interval(differences: Floats, test_share: float = 0.0) -> str:
     mean, margin = differences.mean(), margin_of_error(differences, test_share)
     return f"{mean:+.1f} ({mean - margin:+.1f} to {mean + margin:+.1f})"
+
+
+def differences(accuracies: pd.DataFrame, pairs: list[tuple[str, str]]) -> str:
+    lines = []
+    for first, second in pairs:
+        gains = (accuracies[first] - accuracies[second]).round(6)
+        record = f"{(gains > 0).sum()}–{(gains < 0).sum()}"
+        figures = [interval(gains.to_numpy()), f"{gains.median():+.1f}", record]
+        lines.append([first, second, *figures, p_value(stats.wilcoxon(gains).pvalue)])
+    headers = ["Model", "Against", "Mean gain (95%)", "Median", "Won–lost", "Wilcoxon's p"]
+    return grid(headers, lines, 2)
 
 
 def grid(

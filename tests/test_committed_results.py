@@ -82,6 +82,16 @@ def test_the_weighted_snn_leads_the_benchmark():
     assert loss["WSNN"] <= loss["RF"]
 
 
+def test_the_weighted_snn_leads_on_the_held_out_tables():
+    runs, loss = stored.runs_in("held_out"), stored.by_dataset("held_out", "log_loss")
+    ratios, is_large = loss["WSNN"] / loss["CatBoost"], [r.run["data"]["rows"] >= 3000 for r in runs]
+    written = read_yaml(ROOT / "benchmarks/held_out.yaml").plain()
+    assert len(runs) == len(written["datasets"])
+    assert all(run.run["spec"]["models"] == typed(written["models"]) for run in runs)
+    assert ratios[is_large].median() <= 0.98
+    assert stored.by_dataset("held_out").mean().idxmax() == "WSNN"
+
+
 @pytest.mark.parametrize("spec", bundled_specs().values(), ids=list(bundled_specs()))
 def test_every_bundled_spec_has_whole_results_of_its_own_grid(spec):
     written, command = read_yaml(spec), f"dsnn-bench run {spec.relative_to(ROOT)}"

@@ -1,0 +1,84 @@
+"""The weighted SNN and its rivals on the tables that were kept out of its design."""
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from dsnn_bench.report.tables import Line
+from scripts.stored import by_dataset, differences, grid, runs_in
+
+_LARGE = 3000
+
+
+def _rows() -> pd.Series:
+    rows = [found.run["data"]["rows"] for found in runs_in("held_out")]
+    return pd.Series(rows, by_dataset("held_out").index).sort_values()
+
+
+def _seconds() -> pd.DataFrame:
+    """To fit and predict one fold, on one thread."""
+    return pd.DataFrame(
+        {one["model"]: one["seconds"] / one["fits"] for one in found.run["timings"]["models"]}
+        for found in runs_in("held_out")
+    )
+
+
+def _loss_ratios() -> pd.DataFrame:
+    losses = by_dataset("held_out", "log_loss")
+    return losses.div(losses["CatBoost"], axis=0)
+
+
+def _line(names: list[str], values: pd.Series, digits: int, best: float) -> Line:
+    cells = [f"{value:.{digits}f}" for value in values]
+    bold = (at for at, cell in enumerate(cells, len(names)) if cell == f"{best:.{digits}f}")
+    return Line([*names, *cells], tuple(bold))
+
+
+def _each_table(column: str, digits: int, best: str) -> str:
+    found = by_dataset("held_out", column)
+    lines = [
+        _line([name, f"{rows:,}"], found.loc[name], digits, found.loc[name].agg(best))
+        for name, rows in _rows().items()
+    ]
+    return grid(["Table", "Rows", *found], lines)
+
+
+def held_out_accuracy() -> str:
+    return _each_table("accuracy", 2, "max")
+
+
+def held_out_log_loss() -> str:
+    return _each_table("log_loss", 3, "min")
+
+
+def held_out_headline() -> str:
+    accuracy, ratios = by_dataset("held_out").mean(), _loss_ratios()
+    seconds = _seconds()
+    lowest = {
+        "Log loss over CatBoost's, median": (ratios.median(), 3),
+        f"The same, from {_LARGE:,} rows": (ratios.loc[_rows() >= _LARGE].median(), 3),
+        "Seconds a fold, median": (seconds.median(), 1),
+        "Seconds a fold, at most": (seconds.max(), 1),
+    }
+    lines = [_line(["Mean accuracy"], accuracy, 2, accuracy.max())]
+    lines += [_line([name], row, digits, row.min()) for name, (row, digits) in lowest.items()]
+    return grid([f"{len(ratios)} held-out tables", *ratios], lines)
+
+
+def held_out_gains() -> str:
+    accuracies = by_dataset("held_out")
+    return differences(accuracies, [("WSNN", rival) for rival in accuracies.columns[1:]])
+
+
+def held_out_ratios() -> str:
+    ratios, is_large = _loss_ratios()["WSNN"], _rows() >= _LARGE
+    sets = {"All": ratios, f"From {_LARGE:,} rows": ratios[is_large], "Smaller": ratios[~is_large]}
+    lines = []
+    for name, own in sets.items():
+        low, high = np.exp(stats.ttest_1samp(np.log(own), 0).confidence_interval())
+        mean = f"{stats.gmean(own):.2f} ({low:.2f} to {high:.2f})"
+        lines.append([name, mean, f"{own.median():.3f}", f"{(own < 1).sum()}–{(own > 1).sum()}"])
+    return grid(["Tables", "Geometric mean (95%)", "Median", "Won–lost"], lines)
+
+
+TABLES = [held_out_headline, held_out_accuracy, held_out_log_loss, held_out_gains, held_out_ratios]
