@@ -86,6 +86,14 @@ def test_two_thousand_columns_of_noise(telling, most):
     assert log_loss(y[200:], fitted(X[:200], y[:200]).predict_proba(X[200:])) < most * GUESSING
 
 
+def test_many_weak_columns_are_not_screened_out_as_noise():
+    X = np.random.default_rng(0).normal(size=(1200, 120))
+    y = X.sum(axis=1) > 0
+    model = fitted(X[:200], y[:200])
+    assert len(model.columns_read_) == 100
+    assert model.score(X[200:], y[200:]) > 0.7
+
+
 @pytest.mark.usefixtures("small_experts")
 def test_a_large_table_keeps_every_row_unless_a_setting_says_otherwise():
     X, y = switched(900)

@@ -10,6 +10,8 @@ from dsnn_bench.table.table import Table
 
 _LEAST_ROOM, _ROWS_A_COLUMN = 100, 5
 _LEAST_KEPT, _FALSE_DISCOVERY_RATE = 10, 0.5
+_WIDESPREAD = 3
+"""Standard errors of the mean p-value. Beyond, many columns say a little, though few may pass."""
 
 
 def screened(table: Table, indicators: Floats, declared: Floats) -> Floats:
@@ -17,16 +19,23 @@ def screened(table: Table, indicators: Floats, declared: Floats) -> Floats:
     columns, room = np.flatnonzero(declared), max(_LEAST_ROOM, len(table) // _ROWS_A_COLUMN)
     if len(columns) <= room:
         return declared
-    logs = [_log_p_value(table.features[at], table.values[:, at], indicators) for at in columns]
-    # Noise that passes looks like signal to the layers, so room is no reason to fill it.
-    passed = stats.false_discovery_control(np.exp(logs)) <= _FALSE_DISCOVERY_RATE
-    kept = np.clip(passed.sum(), _LEAST_KEPT, room)
+    p = np.array([_p_value(table.features[at], table.values[:, at], indicators) for at in columns])
+    weakest_last = np.argsort(np.log(p.clip(1e-300)).round(9), kind="stable")
     weights = declared.copy()
-    weights[columns[np.argsort(np.round(logs, 9), kind="stable")[kept:]]] = 0
+    weights[columns[weakest_last[_count_to_keep(p, room) :]]] = 0
     return weights
 
 
-def _log_p_value(feature: Feature, cells: Floats, indicators: Floats) -> float:
+def _count_to_keep(p_values: Floats, room: int) -> int:
+    """Noise that passes looks like signal to the layers, so room alone is no reason to fill it."""
+    below_chance = (0.5 - p_values.mean()) * np.sqrt(12 * len(p_values))
+    if below_chance > _WIDESPREAD:
+        return room
+    passed = stats.false_discovery_control(p_values) <= _FALSE_DISCOVERY_RATE
+    return int(np.clip(passed.sum(), _LEAST_KEPT, room))
+
+
+def _p_value(feature: Feature, cells: Floats, indicators: Floats) -> float:
     """That the classes have the same mean on each axis, and for a number the same spread."""
     points = Axes.fit(feature, cells)(cells)
     if feature.ordered:
@@ -35,4 +44,5 @@ def _log_p_value(feature: Feature, cells: Floats, indicators: Floats) -> float:
     between = np.square(centred.T @ indicators) @ (1 / sizes.clip(1))
     statistic = (between / centred.var(axis=0).clip(1e-12)).max(initial=0)
     freedom = max(np.count_nonzero(sizes) - 1, 1)
-    return min(float(stats.chi2.logsf(statistic, freedom) + np.log(max(len(between), 1))), 0)
+    least = min(stats.chi2.sf(statistic, freedom), 1 - 1e-12)
+    return float(-np.expm1(max(len(between), 1) * np.log1p(-least)))  # Šidák's, over the axes
