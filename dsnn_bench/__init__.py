@@ -1,4 +1,4 @@
-"""Similarity neural networks for mixed-type tables, and a runner that compares classifiers."""
+"""Similarity neural networks for mixed-type tables, and a runner that compares models."""
 
 import lazy_loader
 

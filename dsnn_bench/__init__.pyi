@@ -6,8 +6,11 @@ from .models.kohonen import SOMClassifier as SOMClassifier
 from .models.mlp import MLPClassifier as MLPClassifier
 from .models.rbf import RBFClassifier as RBFClassifier
 from .models.snn import DSNNClassifier as DSNNClassifier
+from .models.snn import DSNNRegressor as DSNNRegressor
 from .models.snn import SNNClassifier as SNNClassifier
+from .models.snn import SNNRegressor as SNNRegressor
 from .models.svm import SVMClassifier as SVMClassifier
 from .models.wsnn import WeightedSNNClassifier as WeightedSNNClassifier
+from .models.wsnn import WeightedSNNRegressor as WeightedSNNRegressor
 from .runner.api import run_experiment as run_experiment
 from .similarity.transformer import GowerSimilarity as GowerSimilarity

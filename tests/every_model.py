@@ -3,8 +3,8 @@
 from sklearn.base import clone
 from support import FEATURES
 
-from dsnn_bench.models.catalogue import MODELS
-from dsnn_bench.models.external import ExternalClassifier
+from dsnn_bench.models.catalogue import MODELS, REGRESSORS
+from dsnn_bench.models.external import ExternalClassifier, ExternalRegressor
 
 SMALL = {
     "dsnn": {"hidden": 24, "learning_rate": 0.02, "epochs": 60},
@@ -41,6 +41,34 @@ EVERY_MODEL = [
     ExternalClassifier(
         estimator="sklearn.ensemble.HistGradientBoostingClassifier",
         params={"max_iter": 15},
+        encode="native",
+        random_state=0,
+    ),
+]
+
+REGRESSOR_VARIANTS = [
+    ("snn", {"solver": "gradient", "learning_rate": 0.05}),
+    ("snn", {"weights": "relieff", "prototype_method": "per_class", "imputation": "closest"}),
+    ("dsnn", {"hidden": [16, 8], "unit": "relu", "weights": "learned", "prototype_method": "som"}),
+    ("knn", {"metric": "gower"}),
+    ("rf", {"encode": "native"}),
+    ("svm", {"kernel": "rbf", "epsilon": 0.2}),
+    ("wsnn", {"prototypes": 30, "prototype_method": "kmeans"}),
+    ("wsnn", {"weights": "relieff"}),
+    ("wsnn", {"aggregation": "additive"}),
+]
+DEFAULT_REGRESSORS = [
+    kind(random_state=0, **SMALL.get(name, {})) for name, kind in REGRESSORS.items()
+]
+EVERY_REGRESSOR = [
+    *DEFAULT_REGRESSORS,
+    *(
+        REGRESSORS[name](random_state=0, **SMALL.get(name, {}) | more)
+        for name, more in REGRESSOR_VARIANTS
+    ),
+    ExternalRegressor(
+        estimator="sklearn.ensemble.HistGradientBoostingRegressor",
+        params={"max_iter": 25},
         encode="native",
         random_state=0,
     ),

@@ -59,9 +59,20 @@ def mixed_frame(rows=120, gaps=0.1, seed=0):
             "pain": rng.choice(["mild", "bad", "severe"], rows),
         }
     )
-    risk = (frame["age"] - 50) / 12 + 2 * (frame["smoker"] == "yes") + (frame["stage"] == "high")
+    risk = _risk(frame)
     y = np.where(risk > risk.median(), "ill", "well")
     return frame.mask(rng.random(frame.shape) < gaps), y
+
+
+def _risk(frame):
+    return (frame["age"] - 50) / 12 + 2 * (frame["smoker"] == "yes") + (frame["stage"] == "high")
+
+
+def mixed_costs(rows=120, gaps=0.1, seed=0):
+    """The same table, with a number to predict."""
+    noise = np.random.default_rng([seed, 1]).normal(0, 0.3, rows)
+    costs = 500 + 100 * (_risk(mixed_frame(rows, 0, seed)[0]).to_numpy() + noise)
+    return mixed_frame(rows, gaps, seed)[0], costs.round(2)
 
 
 def rare_outcome(rows=240, seed=0):
@@ -119,6 +130,14 @@ def write_spec(folder, models, frame=None, y=None, dataset=None, **keys):
     spec = {"dataset": source | (dataset or {}), "cv": {"folds": 3, "repeats": 1}, "models": models}
     (folder / "spec.yaml").write_text(json.dumps(spec | keys, indent=1))
     return folder / "spec.yaml"
+
+
+def write_regression(folder, models, frame=None, y=None, dataset=None, **keys):
+    """As `write_spec`, by default with the mixed table's costs."""
+    source = {"target": {"column": "y", "task": "regression"}}
+    if frame is None:
+        (frame, y), source["features"] = mixed_costs(), FEATURES
+    return write_spec(folder, models, frame, y, source | (dataset or {}), **keys)
 
 
 def experiment_of(spec, **changes):

@@ -84,12 +84,21 @@ def test_the_weighted_snn_leads_the_benchmark():
 
 def test_the_weighted_snn_leads_on_the_held_out_tables():
     runs, loss = stored.runs_in("held_out"), stored.by_dataset("held_out", "log_loss")
-    ratios, is_large = loss["WSNN"] / loss["CatBoost"], [r.run["data"]["rows"] >= 3000 for r in runs]
+    ratios, is_large = (
+        loss["WSNN"] / loss["CatBoost"],
+        [r.run["data"]["rows"] >= 3000 for r in runs],
+    )
     written = read_yaml(ROOT / "benchmarks/held_out.yaml").plain()
     assert len(runs) == len(written["datasets"])
     assert all(run.run["spec"]["models"] == typed(written["models"]) for run in runs)
     assert ratios[is_large].median() <= 0.98
     assert stored.by_dataset("held_out").mean().idxmax() == "WSNN"
+
+
+def test_and_on_the_held_out_numeric_targets():
+    errors = stored.by_dataset("held_out_regression", "rmse")
+    assert (errors["WSNN"] / errors["CatBoost"]).median() <= 1
+    assert 87 <= pd.read_csv(ROOT / "results/interval_coverage.csv")["coverage"].median() <= 93
 
 
 @pytest.mark.parametrize("spec", bundled_specs().values(), ids=list(bundled_specs()))

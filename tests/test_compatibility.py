@@ -25,8 +25,10 @@ def test_specs(spec):
 def test_result_folders(folder):
     shutil.copytree(folder, "run")
     shown = cli("report", "run").stdout
-    for accuracy in pd.read_csv(folder / "summary.csv")["accuracy"]:
-        assert f"{accuracy:.2f}" in shown
+    summary = pd.read_csv(folder / "summary.csv")
+    metric, style = ("rmse", ".3f") if "rmse" in summary else ("accuracy", ".2f")
+    for score in summary[metric]:
+        assert format(score, style) in shown
     assert len(Results.load(Path("run")).folds) == len(pd.read_csv(folder / "folds.csv"))
     assert {"map-som-closest.png", "weights-wsnn.png"} <= {
         path.name for path in Path("run").iterdir()
@@ -81,8 +83,9 @@ def test_bundled_names(name, folder, label):
     assert experiment_of(name, models=[label]).name == folder
 
 
-def test_stored_predictions_give_the_stored_tables():
-    stored = Results.load(SAMPLES / "results-2")
+@pytest.mark.parametrize("sample", ["results-2", "results-3"])
+def test_stored_predictions_give_the_stored_tables(sample):
+    stored = Results.load(SAMPLES / sample)
     again = judged_by(stored, stored.metric.name)
     for table in ("summary", "folds", "importance"):
         pd.testing.assert_frame_equal(

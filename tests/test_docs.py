@@ -7,14 +7,13 @@ import pytest
 from support import ROOT, cli
 
 import dsnn_bench
-from dsnn_bench.models.catalogue import MODELS
-from dsnn_bench.spec.grid import settings_of
+from dsnn_bench.spec.grid import KINDS, settings_of
 from scripts.fill_docs import PAGES, filled
 
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
-@pytest.mark.parametrize("name", ["tutorial", "spec", "commands", "python"])
+@pytest.mark.parametrize("name", ["tutorial", "spec", "commands", "python", "regression"])
 def test_examples_run(name):
     shutil.copytree(ROOT / "datasets", "datasets")
     blocks, names = (
@@ -49,4 +48,10 @@ def test_every_export_and_setting_is_documented():
     assert [
         name for name in dsnn_bench.__all__ if f"`{getattr(dsnn_bench, name).__name__}`" not in api
     ] == []
-    assert [name for kind in MODELS for name in settings_of(kind) if f"`{name}" not in spec] == []
+    assert [
+        name
+        for task, kinds in KINDS.items()
+        for kind in kinds
+        for name in settings_of(kind, task)
+        if f"`{name}" not in spec
+    ] == []

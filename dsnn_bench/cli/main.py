@@ -48,7 +48,7 @@ def _prepare_workers(jobs: int | None) -> None:
 @click.group(cls=ErrorHandlingGroup, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="dsnn-bench")
 def main() -> None:
-    """Compare similarity neural networks with other classifiers on mixed-type tables.
+    """Compare similarity neural networks with other models on mixed-type tables.
 
     \b
     Reproduce a table of the thesis:  dsnn-bench run pima
@@ -149,11 +149,21 @@ def report(folders: tuple[Path, ...], out: Path | None, metric: str | None) -> N
     metavar="COLUMN",
     help="The column to predict: its name, or its number from 1.",
 )
+@click.option(
+    "--task",
+    type=click.Choice(["classification", "regression"]),
+    help="Predict a class, or the number itself.  [default: classification]",
+)
 @click.option("-o", "--output", type=_PATH, metavar="SPEC", help="Write here.  [default: stdout]")
 @_decimal
 @_encoding
 def init(
-    data: str, target: str, output: Path | None, decimal: str | None, encoding: str | None
+    data: str,
+    target: str,
+    task: Any,
+    output: Path | None,
+    decimal: str | None,
+    encoding: str | None,
 ) -> None:
     """Write a commented spec for a dataset, with inferred types.
 
@@ -162,7 +172,7 @@ def init(
     """
     from dsnn_bench.cli.spec_template import spec_template
 
-    spec = spec_template(data, target, decimal, encoding, output).encode()
+    spec = spec_template(data, target, task, decimal, encoding, output).encode()
     if output is None:
         click.echo(spec, nl=False)
         return
@@ -242,7 +252,10 @@ def predict(
     decimal: str | None,
     encoding: str | None,
 ) -> None:
-    """Label the rows of DATA with a saved model."""
+    """Predict the rows of DATA with a saved model.
+
+    For regression, wsnn also gives the low and high ends of a 90% prediction interval.
+    """
     from dsnn_bench.core.spreadsheets import to_csv
     from dsnn_bench.deploy.model_file import SavedModel
     from dsnn_bench.deploy.prediction import predict_file

@@ -2,12 +2,14 @@
 
 import inspect
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from dsnn_bench.core.errors import listing
 from dsnn_bench.report.tables import Line, TextTable
+from dsnn_bench.report.task_parts.catalogue import parts_of
 from dsnn_bench.report.wording import describe_point, folds_phrase, shown_value
 from dsnn_bench.scoring.metrics import METRICS
 from dsnn_bench.spec.bundled import bundled_datasets, bundled_specs
@@ -24,7 +26,7 @@ def describe_spec(loaded: Experiment | Study) -> list[TextTable]:
     tables, lines = [], []
     for experiment in loaded.experiments:
         tables += _describe_experiment(experiment)
-        counts = *experiment.dataset.frame.shape, len(experiment.dataset.classes)
+        counts = *experiment.dataset.frame.shape, len(experiment.dataset.classes) or ""
         lines.append(Line([experiment.name, *map(str, (*counts, experiment.fit_count))]))
     title = f"{loaded.name}: {loaded.fit_count} fits on {len(lines)} datasets"
     return [*tables, TextTable(title, ["Dataset", "Rows", "Features", "Classes", "Fits"], 1, lines)]
@@ -43,9 +45,6 @@ def _describe_experiment(experiment: Experiment) -> list[TextTable]:
         columns.append(Line([name, feature.type, extent, str(gaps.sum())]))
     ignored = [f"Ignored: {', '.join(dataset.ignored)}."] if dataset.ignored else []
 
-    counts = zip(dataset.classes, np.bincount(dataset.y), strict=True)
-    classes = [Line([name, str(count), f"{count / len(table):.1%}"]) for name, count in counts]
-
     points = []
     for grid in experiment.grids:
         kind = grid.estimator_path or grid.kind
@@ -58,32 +57,36 @@ def _describe_experiment(experiment: Experiment) -> list[TextTable]:
         f"{folds_phrase(spec.cv.model_dump())}{', nested' * (spec.cv.selection == 'nested')}, "
         f"imputation {', '.join(spec.imputation)}. Judged by {METRICS[spec.metrics[0]].noun}."
     )
-    notes = []
-    if (positive := experiment.task.positive) is not None:
-        notes.append(f"The positive class is {dataset.classes[positive]}.")
+    task, title = experiment.task, f"Target: {spec.dataset.target.column}"
+    target = parts_of(task).target_table(title, task.details(dataset.y))
     if experiment.test_set:
-        notes.append(f"The test file has {len(experiment.test_set.y)} more rows.")
+        note = f"The test file has {len(experiment.test_set.y)} more rows."
+        target = replace(target, notes=[*target.notes, note])
     title = f"{spec.name}: {len(table)} rows, {len(columns)} features"
     return [
         TextTable(title, ["Column", "Type", "Values", "Missing"], 3, columns, ignored),
-        TextTable(
-            f"Target: {spec.dataset.target.column}", ["Class", "Rows", "Share"], 1, classes, notes
-        ),
+        target,
         TextTable("Grid", ["Label", "Model", "Parameters"], 3, points, [total]),
     ]
 
 
 def describe_package() -> list[TextTable]:
-    models = []
-    for kind, estimator in KINDS.items():
-        defaults = [f"{name}={shown_value(getattr(estimator, name))}" for name in settings_of(kind)]
-        summary = (inspect.getdoc(estimator) or "").partition("\n")[0]
-        models += [Line([kind, summary], bold=(0,)), Line(["", ", ".join(sorted(defaults))])]
     return [
         TextTable("Bundled experiments", ["Name", "What it runs"], 2, _headings(bundled_specs())),
         TextTable("Bundled datasets", ["Name", "What it holds"], 2, _headings(bundled_datasets())),
-        TextTable("Models", ["Name", "What it is; its settings and their defaults"], 2, models),
+        *map(_describe_models, KINDS),
     ]
+
+
+def _describe_models(task: str) -> TextTable:
+    lines = []
+    for kind, estimator in KINDS[task].items():
+        names = settings_of(kind, task)
+        defaults = [f"{name}={shown_value(getattr(estimator, name))}" for name in names]
+        summary = (inspect.getdoc(estimator) or "").partition("\n")[0]
+        lines += [Line([kind, summary], bold=(0,)), Line(["", ", ".join(sorted(defaults))])]
+    headers = ["Name", "What it is; its settings and their defaults"]
+    return TextTable(f"Models for {task}", headers, 2, lines)
 
 
 def _headings(files: dict[str, Path]) -> list[Line]:

@@ -14,10 +14,10 @@ from dsnn_bench.ingest.inference import Guess, guess_types
 from dsnn_bench.ingest.loading import load_dataset, with_duplicates_grouped
 from dsnn_bench.ingest.readers.raw import RawColumn, RawTable
 from dsnn_bench.ingest.second_header import refuse_second_header
-from dsnn_bench.ingest.source import Source, Target
-from dsnn_bench.ingest.target import looks_continuous, read_classes
+from dsnn_bench.ingest.source import Source, Target, TaskName
+from dsnn_bench.ingest.target import looks_continuous, read_target
 from dsnn_bench.scoring.designs import CrossValidation, make_splits
-from dsnn_bench.scoring.tasks import Task
+from dsnn_bench.scoring.tasks.catalogue import TASKS
 from dsnn_bench.table.dataset import Dataset
 
 MISSING = ("?",)
@@ -39,9 +39,9 @@ class Proposal:
         return [finding.advice for finding in self.findings if finding.column == column]
 
 
-def propose(raw: RawTable, target_name: str, decimal: Any) -> Proposal:
+def propose(raw: RawTable, target_name: str, task: TaskName | None, decimal: Any) -> Proposal:
     """The table is read as proposed, so that a cell that `run` would refuse is refused now."""
-    target, guesses = _guess(CellReader(raw, MISSING, decimal), target_name)
+    target, guesses = _guess(CellReader(raw, MISSING, decimal), target_name, task)
     source = Source(
         path=raw.source,
         target=target,
@@ -61,25 +61,27 @@ def propose(raw: RawTable, target_name: str, decimal: Any) -> Proposal:
     if remedies:
         with suppress(SettingError):  # too few groups to split
             cv = _sized(grouped, **remedies)
-            splits = make_splits(grouped, Task.of(grouped.classes, grouped.y), cv)
+            splits = make_splits(
+                grouped, TASKS[target.task_name].of(grouped.classes, grouped.y), cv
+            )
             cv = cv.model_copy(update={"repeats": splits[-1].repeat + 1})
             left = survey(source, raw, grouped).findings
             return Proposal(target, guesses, dataset, cv, remedied, left)
     return Proposal(target, guesses, dataset, _sized(dataset), [], found.findings)
 
 
-def _guess(reader: CellReader, target_name: str) -> tuple[Target, dict[str, Guess]]:
+def _guess(
+    reader: CellReader, target_name: str, task: TaskName | None
+) -> tuple[Target, dict[str, Guess]]:
     raw, column = reader.table, _find_target(reader, target_name)
     refuse_second_header(reader, column)
-    bins = 2 if looks_continuous(reader, column) else None
-    classes = read_classes(reader, column, bins)
-    if len(classes.categories) < 2:
-        raise InputError(f"{raw.source}, column {column.name!r}: only one class; is it the target?")
-    labelled = raw.take(np.flatnonzero(classes.notna()))
+    is_cut = task != "regression" and looks_continuous(reader, column)
+    target = Target(column=column.name, bins=2 if is_cut else None, task=task)
+    labelled = raw.take(np.flatnonzero(read_target(reader, column, target).is_known))
     guesses = guess_types([c for c in labelled.columns if c.name != column.name], MISSING)
     if not any(guess.feature for guess in guesses.values()):
         raise InputError(f"{raw.source}: no column besides the target is usable as a feature")
-    return Target(column=column.name, bins=bins), guesses
+    return target, guesses
 
 
 def _find_target(reader: CellReader, target: str) -> RawColumn:

@@ -19,7 +19,7 @@ from dsnn_bench.ingest.readers.layout import Header
 from dsnn_bench.ingest.readers.openml import read_openml
 from dsnn_bench.ingest.readers.raw import RawTable
 from dsnn_bench.ingest.readers.text import Encodings
-from dsnn_bench.ingest.source import file_stem
+from dsnn_bench.ingest.source import TaskName, file_stem
 from dsnn_bench.spec.sections import MOST_NAME_BYTES, SPEC_VERSION
 from dsnn_bench.table.dataset import Dataset
 
@@ -32,7 +32,12 @@ _RARE = 0.5
 
 
 def spec_template(
-    data: str, target: str, decimal: str | None, encoding: str | None, destination: Path | None
+    data: str,
+    target: str,
+    task: TaskName | None,
+    decimal: str | None,
+    encoding: str | None,
+    destination: Path | None,
 ) -> str:
     """The spec's text. Its `path` is relative to `destination`, or to the working directory."""
     if data.startswith(_OPENML):
@@ -43,7 +48,7 @@ def spec_template(
         raw = read_table(Path(data), header, Encodings(encoding))
         stem = file_stem(data)
         origin = f"path: {_scalar(_path_from(destination, Path(data)))}"
-    proposal = propose(raw, target, decimal)
+    proposal = propose(raw, target, task, decimal)
 
     name = re.sub(r"[^\w-]+", "_", destination.stem if destination else stem) or "experiment"
     reading = {"encoding": encoding, "decimal": decimal}
@@ -84,9 +89,10 @@ def _target_lines(raw: RawTable, proposal: Proposal) -> list[str]:
     lines, target = [], proposal.target
     if raw.numbered:
         lines += ["  # CHECK: the file seems to have no header.", f"  columns: {_flow(raw.names)}"]
-    if target.bins:
-        note = "CHECK: numbers, so cut into classes by quantile"
-        lines.append(f"  target: {_flow(target.model_dump(exclude_none=True))}  # {note}")
+    if target.bins or target.task:
+        note = "CHECK: numbers, so cut into classes by quantile; or use `init --task regression`"
+        comment = f"  # {note}" * bool(target.bins)
+        lines.append(f"  target: {_flow(target.model_dump(exclude_none=True))}{comment}")
     else:
         lines.append(f"  target: {_scalar(target.column)}")
     return lines + [f"  # CHECK: {advice}." for advice in proposal.advice_on(target.column)]
@@ -127,6 +133,8 @@ def _cv_lines(proposal: Proposal) -> list[str]:
 
 
 def _metric_lines(dataset: Dataset) -> list[str]:
+    if not dataset.classes:
+        return ["metrics: [rmse, mae, r2]  # the first one decides"]
     counts = np.bincount(dataset.y)
     share = counts.min() / counts.sum()
     if share * len(counts) >= _RARE:

@@ -47,6 +47,21 @@ def class_indicators(y: Ints) -> Floats:
     return one_hot(y, y.max() + 1).astype(float)
 
 
+def ratio(top: Floats, bottom: Floats, if_empty: float = np.nan) -> Floats:
+    return np.divide(top, bottom, out=np.full(top.shape, if_empty), where=bottom > 0)
+
+
+def quantile_bins(values: Floats, most: int = 5) -> Ints:
+    """Each value's bin, of about equal size and with equal values together.
+
+    >>> quantile_bins(np.array([5, 0, 0, 0, 7, 9]), 3).tolist()
+    [1, 0, 0, 0, 2, 2]
+    """
+    _, value_of, counts = np.unique(values, return_inverse=True, return_counts=True)
+    bins = (2 * counts.cumsum() - counts) * most // (2 * len(values))
+    return np.unique(bins, return_inverse=True)[1][value_of]
+
+
 def largest_first(values: Floats, count: int) -> Ints:
     """Each row's `count` largest entries. Ties go to the first, whatever the rounding error."""
     rounded = -values.round(12)

@@ -16,7 +16,7 @@ from dsnn_bench.core.files import refuse_overwriting, write_whole, writing_to
 from dsnn_bench.core.seeds import generator, sample_rows
 from dsnn_bench.deploy.model_file import SavedModel, untrusted_types
 from dsnn_bench.diagnostics.leaks import LEAKY_IMPUTATIONS
-from dsnn_bench.models.base import Classifier, IdleSettingWarning
+from dsnn_bench.models.base import IdleSettingWarning, Learner
 from dsnn_bench.models.explanation import Explainable
 from dsnn_bench.runner.assembly import assemble
 from dsnn_bench.runner.evaluation import Failure
@@ -88,7 +88,7 @@ def _select(experiment: Experiment, options: RunOptions) -> int:
     return Scorer(run, outer.spec.metrics, outer.spec.cv.seed).select(candidates).best
 
 
-def _train(experiment: Experiment, candidate: Candidate, rows: Any) -> Classifier:
+def _train(experiment: Experiment, candidate: Candidate, rows: Any) -> Learner:
     dataset, (imputation, point) = experiment.dataset, candidate
     seed = final_seed(experiment.spec.cv)
     estimator = experiment.estimator(
@@ -104,11 +104,11 @@ def _train(experiment: Experiment, candidate: Candidate, rows: Any) -> Classifie
 
 def _refuse_unloadable(experiment: Experiment, candidate: Candidate) -> None:
     """A class is judged as it is; what it holds once fitted, by a trial on a few rows."""
-    (grid,), y, rng = experiment.grids, experiment.dataset.y, generator("trial")
+    (grid,), strata, rng = experiment.grids, experiment.dataset.strata, generator("trial")
     bare: Any = experiment.estimator(grid, candidate[1])
     bare.inner_ = bare.instantiate()
     _loadable_bytes(_package(experiment, candidate, bare), grid.label)
-    by_class = [np.flatnonzero(y == label) for label in np.unique(y)]
+    by_class = [np.flatnonzero(strata == label) for label in np.unique(strata)]
     rows = [members[sample_rows(len(members), _TRIAL_ROWS_A_CLASS, rng)] for members in by_class]
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -132,7 +132,7 @@ def _loadable_bytes(model: SavedModel, label: str) -> bytes:
     return stored
 
 
-def _package(experiment: Experiment, candidate: Candidate, estimator: Classifier) -> SavedModel:
+def _package(experiment: Experiment, candidate: Candidate, estimator: Learner) -> SavedModel:
     spec, dataset = experiment.spec, experiment.dataset
     origin = {
         "experiment": spec.name,
@@ -153,7 +153,7 @@ def _package(experiment: Experiment, candidate: Candidate, estimator: Classifier
     )
 
 
-def _prototypes(dataset: Dataset, estimator: Classifier) -> dict[str, Any]:
+def _prototypes(dataset: Dataset, estimator: Learner) -> dict[str, Any]:
     if not isinstance(estimator, Explainable):
         return {}
     rows = estimator.prototype_rows_
@@ -161,5 +161,6 @@ def _prototypes(dataset: Dataset, estimator: Classifier) -> dict[str, Any]:
         "; ".join(f"{name}={'?' if pd.isna(cell) else as_text(cell)}" for name, cell in row.items())
         for row in dataset.frame.iloc[rows].to_dict("records")
     ]
-    classes = np.array(dataset.classes)[dataset.y[rows]]
-    return {"index": rows, "line": dataset.lines[rows], "class": classes, "row": np.array(cells)}
+    y = dataset.y[rows]
+    target = {"class": np.array(dataset.classes)[y]} if dataset.classes else {"target": y}
+    return {"index": rows, **target, "line": dataset.lines[rows], "row": np.array(cells)}

@@ -4,7 +4,6 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from dsnn_bench.core.arrays import Array, Floats
@@ -13,7 +12,7 @@ from dsnn_bench.deploy.model_file import SavedModel
 from dsnn_bench.ingest.new_rows import read_features
 from dsnn_bench.ingest.readers.frames import from_frame
 from dsnn_bench.ingest.source import FRAME
-from dsnn_bench.scoring.tasks import class_values
+from dsnn_bench.scoring.tasks.classification import class_values
 
 
 class LoadedModel:
@@ -21,16 +20,13 @@ class LoadedModel:
 
     def __init__(self, saved: SavedModel) -> None:
         self._saved = saved
-        self.classes_ = class_values(tuple(saved.classes))
 
-    def predict(self, X: pd.DataFrame) -> Array:
-        return self.classes_[self._saved.predict(self._typed(X))[0]]
-
-    def predict_proba(self, X: pd.DataFrame) -> Floats:
-        """A column for each of `classes_`."""
-        if not self._saved.estimator.gives_probabilities():
-            raise InputError(f"{self._saved.origin['label']} gives no probabilities")
-        return np.asarray(self._saved.predict(self._typed(X))[1])
+    def _ask(self, method: str, noun: str, X: Any, *arguments: float) -> Array:
+        if not hasattr(self._saved.estimator, method):
+            raise InputError(f"{self._saved.origin['label']} gives no {noun}")
+        rows = self._typed(X)
+        with self._saved.predicting() as estimator:
+            return getattr(estimator, method)(rows, *arguments)
 
     def _typed(self, X: Any) -> pd.DataFrame:
         if not isinstance(X, pd.DataFrame):
@@ -40,6 +36,29 @@ class LoadedModel:
         return read_features(saved.reader(raw), saved.estimator.schema_)
 
 
-def load_model(path: str | PathLike[str]) -> LoadedModel:
+class LoadedClassifier(LoadedModel):
+    @property
+    def classes_(self) -> Array:
+        return class_values(tuple(self._saved.classes))
+
+    def predict(self, X: pd.DataFrame) -> Array:
+        return self.classes_[self._ask("predict", "predictions", X)]
+
+    def predict_proba(self, X: pd.DataFrame) -> Floats:
+        """A column for each of `classes_`."""
+        return self._ask("predict_proba", "probabilities", X)
+
+
+class LoadedRegressor(LoadedModel):
+    def predict(self, X: pd.DataFrame) -> Floats:
+        return self._ask("predict", "predictions", X)
+
+    def predict_interval(self, X: pd.DataFrame, coverage: float = 0.9) -> Floats:
+        """Rows x 2: the low and the high end."""
+        return self._ask("predict_interval", "intervals", X, coverage)
+
+
+def load_model(path: str | PathLike[str]) -> Any:
     """Open a file that `dsnn-bench fit` wrote. No code from the file is run."""
-    return LoadedModel(SavedModel.load(Path(path)))
+    saved = SavedModel.load(Path(path))
+    return LoadedClassifier(saved) if saved.classes else LoadedRegressor(saved)

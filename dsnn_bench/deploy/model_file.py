@@ -5,15 +5,14 @@ import json
 import logging
 import warnings
 import zipfile
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, Self
 
-import pandas as pd
 from sklearn.exceptions import InconsistentVersionWarning
 
-from dsnn_bench.core.arrays import Array, Floats
 from dsnn_bench.core.errors import InputError, listing
 from dsnn_bench.deploy.former_names import SCHEMA, with_present_names
 from dsnn_bench.deploy.migrations import migrated
@@ -21,7 +20,7 @@ from dsnn_bench.deploy.trusted_types import TRUSTED_TYPES
 from dsnn_bench.ingest.cells import CellReader
 from dsnn_bench.ingest.readers.files import read_bytes
 from dsnn_bench.ingest.readers.raw import RawTable
-from dsnn_bench.models.base import Classifier
+from dsnn_bench.models.base import Learner
 from dsnn_bench.runner.provenance import versions
 from dsnn_bench.table.dataset import Conventions
 
@@ -34,8 +33,8 @@ _MOST_BYTES = 8 * 2**30
 
 @dataclass(frozen=True, eq=False)
 class SavedModel:
-    estimator: Classifier
-    """Fitted, with its schema and preprocessing. Its classes are indices in `classes`."""
+    estimator: Learner
+    """Fitted, with its schema and preprocessing. Its classes are indices in `classes`, if any."""
     classes: list[str]
     missing: list[str]
     decimal: str | None
@@ -44,7 +43,7 @@ class SavedModel:
     """The training file's columns, if it had no header."""
     target: str
     prototypes: dict[str, Any]
-    """Arrays of each prototype's `index` among the training rows, `line`, `class` and `row`."""
+    """Arrays of each one's `index` among the training rows, `line`, `row`, `class` or `target`."""
     origin: dict[str, Any]
     """The experiment, label and settings that it came from, and the library versions."""
     encoding: str | None = None
@@ -52,9 +51,11 @@ class SavedModel:
     def reader(self, raw: RawTable, decimal: str | None = None) -> CellReader:
         return CellReader(raw, self.missing, decimal or self.decimal, self.conventions)
 
-    def predict(self, rows: pd.DataFrame) -> tuple[Array, Floats | None]:
+    @contextmanager
+    def predicting(self) -> Iterator[Any]:
+        """The estimator. Its errors are told as the rows', or as those of another version."""
         try:
-            return self.estimator.predict_with_scores(rows)
+            yield self.estimator
         except (ValueError, AttributeError, TypeError, KeyError) as error:
             advice = _version_advice(self.origin["versions"])
             raise InputError(f"the model cannot take these rows ({error}){advice}") from None
@@ -113,7 +114,7 @@ def _content(stored: bytes) -> dict[str, Any]:
 
     with warnings.catch_warnings(action="ignore", category=InconsistentVersionWarning):
         content = skops.loads(stored, trusted=sorted(TRUSTED_TYPES))
-    if content.pop("format") != FORMAT or not isinstance(content["estimator"], Classifier):
+    if content.pop("format") != FORMAT or not isinstance(content["estimator"], Learner):
         raise ValueError("another program's file")
     return migrated(content, content.pop("format_version"))
 

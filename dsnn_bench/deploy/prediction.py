@@ -1,4 +1,4 @@
-"""Label the rows of a file with a saved model."""
+"""Predict the rows of a file with a saved model."""
 
 import logging
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from dsnn_bench.core.arrays import Ints, largest_first, row_blocks
+from dsnn_bench.core.arrays import largest_first, row_blocks
 from dsnn_bench.core.errors import InputError, listing
 from dsnn_bench.deploy.model_file import SavedModel
 from dsnn_bench.ingest.new_rows import read_features
@@ -17,7 +17,7 @@ from dsnn_bench.ingest.readers.layout import Header
 from dsnn_bench.ingest.readers.raw import RawTable
 from dsnn_bench.ingest.readers.text import Encodings
 from dsnn_bench.models.explanation import Explainable
-from dsnn_bench.models.wsnn import WeightedSNNClassifier
+from dsnn_bench.models.wsnn import WeightedSNN, WeightedSNNRegressor
 from dsnn_bench.parallel.progress import Progress
 from dsnn_bench.table.levels import match_all
 
@@ -43,16 +43,13 @@ def predict_file(
     reader = model.reader(_read(model, data, Encodings(encoding, model.encoding), keep), decimal)
     kept = {column.name: column.texts() for column in reader.find_all(keep)}
     rows = read_features(reader, estimator.schema_)
-    predicted, scores = model.predict(rows)
-    output = pd.DataFrame({"prediction": np.array(model.classes, dtype=object)[predicted]})
-    if scores is None or not estimator.gives_probabilities():
-        log.warning("%s gives no probabilities, so their columns are blank", model.origin["label"])
-        scores = np.full((len(rows), len(model.classes)), np.nan)
-    parts = [output, pd.DataFrame(scores, columns=[f"p_{name}" for name in model.classes])]
+    with model.predicting():
+        answers = _classes(model, rows) if model.classes else _numbers(estimator, rows)
+    parts = [answers]
     if explain and isinstance(estimator, Explainable):
         parts += _neighbours(estimator.explain(rows), model.prototypes)
-    if explain and isinstance(estimator, WeightedSNNClassifier):
-        parts.append(_strongest_contributions(estimator, rows, predicted))
+    if explain and isinstance(estimator, WeightedSNN):
+        parts.append(_strongest_contributions(estimator, rows))
     if taken := [name for name in kept if any(name in part for part in parts)]:
         raise InputError(
             f"--keep {taken[0]}: the output has its own column of that name; rename it"
@@ -60,37 +57,52 @@ def predict_file(
     return pd.concat([pd.DataFrame(kept), *parts], axis=1)
 
 
+def _classes(model: SavedModel, rows: pd.DataFrame) -> pd.DataFrame:
+    estimator: Any = model.estimator
+    predicted, scores = estimator.predict_with_scores(rows)
+    if scores is None or not estimator.gives_probabilities():
+        log.warning("%s gives no probabilities, so their columns are blank", model.origin["label"])
+        scores = np.full((len(rows), len(model.classes)), np.nan)
+    answers = pd.DataFrame(scores, columns=[f"p_{name}" for name in model.classes])
+    answers.insert(0, "prediction", np.array(model.classes, dtype=object)[predicted])
+    return answers
+
+
+def _numbers(estimator: Any, rows: pd.DataFrame) -> pd.DataFrame:
+    answers = pd.DataFrame({"prediction": estimator.predict(rows)})
+    if isinstance(estimator, WeightedSNNRegressor):
+        answers[["prediction_low", "prediction_high"]] = estimator.predict_interval(rows)
+    return answers
+
+
 def _neighbours(explained: pd.DataFrame, prototypes: dict[str, Any]) -> list[pd.DataFrame]:
     known = explained.drop(columns="row").join(
         pd.DataFrame(prototypes).set_index("index"), on="prototype"
     )
+    target = "class" if "class" in prototypes else "target"
     return [
-        nearest[["similarity", "class", "line", "agrees_on", "row"]]
-        .round(6)
+        nearest[["similarity", target, "line", "agrees_on", "row"]]
+        .round({"similarity": 6})
         .add_prefix(f"prototype{rank}_")
         .reset_index(drop=True)
         for rank, nearest in known.groupby("rank")
     ]
 
 
-def _strongest_contributions(
-    estimator: WeightedSNNClassifier, rows: pd.DataFrame, predicted: Ints
-) -> pd.DataFrame:
-    """With the base and the rest, they add up to the predicted class's probability."""
+def _strongest_contributions(estimator: WeightedSNN, rows: pd.DataFrame) -> pd.DataFrame:
+    """With the base and the rest, they add up to the number, or to the class's probability."""
     contributions = _contributions(estimator, rows)
     shares, names = contributions.to_numpy(copy=True), contributions.columns.to_numpy()
     every = np.arange(len(shares))
-    shown = {
-        "contribution_base": estimator.base_values_[np.searchsorted(estimator.classes_, predicted)]
-    }
+    shown = {"contribution_base": estimator.base_of_each_row(rows)}
     for rank, columns in enumerate(largest_first(np.abs(shares), _CONTRIBUTIONS_SHOWN).T, start=1):
         shown[f"contribution{rank}_column"] = names[columns]
         shown[f"contribution{rank}_value"] = shares[every, columns]
         shares[every, columns] = 0
-    return pd.DataFrame(shown | {"contribution_rest": shares.sum(axis=1)}).round(6)
+    return pd.DataFrame(shown | {"contribution_rest": shares.sum(axis=1)})
 
 
-def _contributions(estimator: WeightedSNNClassifier, rows: pd.DataFrame) -> pd.DataFrame:
+def _contributions(estimator: WeightedSNN, rows: pd.DataFrame) -> pd.DataFrame:
     """A row costs hundreds of predictions, so a long file shows its progress."""
     parts = []
     with Progress("Explaining", len(rows), "rows", quiet=False) as progress:

@@ -16,16 +16,23 @@ _OURS = {
     "learning.wsnn.embedding": "Embedding",
     "learning.wsnn.experts": "Experts Regions",
     "learning.wsnn.kernel_layer": "KernelLayer",
+    "learning.wsnn.numeric.intervals": "Errors",
+    "learning.wsnn.numeric.output": "NumericOutput",
+    "learning.wsnn.numeric.warp": "Unwarped",
     "learning.wsnn.shapes": "Knots",
     "learning.wsnn.stacking": "Stack",
-    "models.baselines": "ForestClassifier KNNClassifier LinearClassifier PerceptronClassifier",
-    "models.external": "ExternalClassifier",
+    "learning.wsnn.trend": "Trend",
+    "models.baselines": (
+        "ForestClassifier KNNClassifier LinearClassifier PerceptronClassifier "
+        "ForestRegressor KNNRegressor LinearRegressor"
+    ),
+    "models.external": "ExternalClassifier ExternalRegressor",
     "models.kohonen": "SOMClassifier",
-    "models.mlp": "MLPClassifier",
-    "models.rbf": "RBFClassifier",
-    "models.snn": "DSNNClassifier SNNClassifier",
-    "models.svm": "SVMClassifier",
-    "models.wsnn": "WeightedSNNClassifier",
+    "models.mlp": "MLPClassifier MLPRegressor",
+    "models.rbf": "RBFClassifier RBFRegressor",
+    "models.snn": "DSNNClassifier DSNNRegressor SNNClassifier SNNRegressor",
+    "models.svm": "SVMClassifier SVMRegressor",
+    "models.wsnn": "WeightedSNNClassifier WeightedSNNRegressor",
     "similarity.aggregation": "Aggregation",
     "similarity.gower": "Gower",
     "similarity.partial": "Arc Equality Gap Overlap Partial Presence",
@@ -40,6 +47,8 @@ _DISTANCES = (
     "Minkowski RogersTanimoto RussellRao SEuclidean SokalMichener SokalSneath"
 )
 _SCIKIT_LEARN = {
+    "_loss._loss": "CyHalfTweedieLoss CyHalfTweedieLossIdentity",
+    "_loss.loss": "HalfTweedieLoss HalfTweedieLossIdentity",
     "calibration": "_CalibratedClassifier _SigmoidCalibration _TemperatureScaling",
     "ensemble._hist_gradient_boosting.predictor": "TreePredictor",
     "gaussian_process._gpc": "_BinaryGaussianProcessClassifierLaplace",

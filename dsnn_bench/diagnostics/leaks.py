@@ -13,7 +13,7 @@ from dsnn_bench.core.sharing import shared
 from dsnn_bench.learning.imputation import Imputation, fit_imputer
 from dsnn_bench.learning.network.feedforward import Network
 from dsnn_bench.learning.network.trainer import train
-from dsnn_bench.models.base import Classifier
+from dsnn_bench.models.classifier import Classifier
 from dsnn_bench.models.mlp import MLPClassifier
 from dsnn_bench.models.network_mixin import NetworkMixin
 from dsnn_bench.models.snn import DSNNClassifier
@@ -42,7 +42,6 @@ class StopsOnTestFold(NetworkMixin):
     """Trains on every training row for all epochs, and keeps the one that tests best."""
 
     classes_: Ints
-    _prepare: Callable[[Any], Table]
     _network_inputs: Callable[[Table], Floats]
 
     def reveal(self, X: Any, y: Ints) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from dsnn_bench.core.arrays import Bools, Ints
-from dsnn_bench.core.errors import InputError, SettingError, listing, under
+from dsnn_bench.core.errors import SettingError, listing, under
 from dsnn_bench.ingest.cells import CellReader
 from dsnn_bench.ingest.copies import joined_with_duplicates
 from dsnn_bench.ingest.design_columns import read_folds, read_groups, read_times
@@ -16,7 +16,7 @@ from dsnn_bench.ingest.inference import guess_types
 from dsnn_bench.ingest.readers.raw import RawColumn, RawTable
 from dsnn_bench.ingest.second_header import refuse_second_header
 from dsnn_bench.ingest.source import Source
-from dsnn_bench.ingest.target import quantile_cuts, read_classes
+from dsnn_bench.ingest.target import read_target
 from dsnn_bench.table.dataset import Dataset
 from dsnn_bench.table.features import Feature
 from dsnn_bench.table.levels import match_all
@@ -36,18 +36,12 @@ def load_dataset(
 ) -> Dataset:
     if raw.may_lack_columns:
         source = _without_withheld(source, raw)
-    reader, bins = CellReader(raw, source.missing, source.decimal), source.target.bins
+    reader = CellReader(raw, source.missing, source.decimal)
     with under("dataset", "target"):
-        target = reader.find(source.target.column)
-        refuse_second_header(reader, target)
-        classes = read_classes(reader, target, bins)
-        cuts = quantile_cuts(reader, target, bins) if bins else ()
-    reader, positions = with_target(reader, target, classes.notna())
-    if len(classes.categories) < 2:
-        raise InputError(
-            f"{raw.source}, column {target.name!r}: only one class or none "
-            f"({listing(classes.categories)}); a comparison needs at least two"
-        )
+        column = reader.find(source.target.column)
+        refuse_second_header(reader, column)
+        target = read_target(reader, column, source.target)
+    reader, positions = with_target(reader, column, target.is_known)
 
     roles = {reader.find(source.target.column): "the target"}
     with under("dataset", "ignore"):
@@ -69,17 +63,20 @@ def load_dataset(
     features = {name: feature for name, (_, feature) in typed.items()}
     used = [column for column, _ in typed.values()]
     unused = [column for column in reader.table.columns if column not in used]
+    read = {typed[name][0]: cells for name, cells in values.items()}
+    if not target.classes:  # a test file's target is read as this one was
+        read[reader.find(source.target.column)] = target.known()
     return Dataset(
         frame=pd.DataFrame(values),
         features=features,
         ignored=tuple(c.name for c in unused if roles.get(c, "ignored") == "ignored"),
-        y=classes.codes[positions].astype(int),
-        classes=tuple(classes.categories),
-        cuts=cuts,
+        y=target.known(),
+        classes=target.classes,
+        cuts=target.cuts,
         lines=reader.table.lines,
         positions=positions,
         sha256=raw.sha256,
-        conventions=reader.conventions({typed[name][0]: read for name, read in values.items()}),
+        conventions=reader.conventions(read),
         **design,
     )
 

@@ -13,7 +13,7 @@ from dsnn_bench.ingest.design_columns import read_groups
 from dsnn_bench.ingest.loading import with_target
 from dsnn_bench.ingest.readers.raw import RawColumn, RawTable
 from dsnn_bench.ingest.source import Source
-from dsnn_bench.ingest.target import class_levels, classes_by_cuts, target_numbers
+from dsnn_bench.ingest.target import TargetValues, class_levels, classes_by_cuts, target_numbers
 from dsnn_bench.table.dataset import Dataset
 from dsnn_bench.table.features import UNSEEN, Nominal
 from dsnn_bench.table.levels import loosely, match_all, match_levels
@@ -46,8 +46,8 @@ def load_test_set(source: Source, raw: RawTable, training: Dataset, group: str |
         raise InputError(f"{raw.source}: the test file is the training file itself")
     reader = CellReader(raw, source.missing, source.decimal, training.conventions)
     target = reader.find(source.target.column)
-    y = _known_classes(reader, target, training)
-    reader, positions = with_target(reader, target, y >= 0)
+    y = _target_as_in(training, reader, target)
+    reader, positions = with_target(reader, target, y.is_known)
     if not len(positions):
         raise InputError(
             f"{raw.source}: no row has a {target.name!r}; to label rows, use `predict`"
@@ -58,7 +58,7 @@ def load_test_set(source: Source, raw: RawTable, training: Dataset, group: str |
         training,
         frame=read_features(reader, schema),
         settled=schema,
-        y=y[positions],
+        y=y.known(),
         lines=reader.table.lines,
         positions=positions,
         sha256=raw.sha256,
@@ -67,6 +67,13 @@ def load_test_set(source: Source, raw: RawTable, training: Dataset, group: str |
         times=None,
         folds=None,
     )
+
+
+def _target_as_in(training: Dataset, reader: CellReader, column: RawColumn) -> TargetValues:
+    if not training.classes:
+        return TargetValues(target_numbers(reader, column))
+    codes = _known_classes(reader, column, training)
+    return TargetValues(np.where(codes < 0, np.nan, codes), training.classes)
 
 
 def _known_classes(reader: CellReader, column: RawColumn, training: Dataset) -> Ints:

@@ -21,6 +21,8 @@ from dsnn_bench.table.features import Features, Text, Texts
 FRAME = "DataFrame"
 """What stands for a file's name where the data came from Python."""
 
+TaskName = Literal["classification", "regression"]
+
 
 class Target(Section):
     column: Text
@@ -28,6 +30,19 @@ class Target(Section):
     """Cut a numeric column into this many classes, by quantile."""
     positive: Text | None = None
     """The class that sensitivity and its kin speak of. Of two, by default the rarer."""
+    task: TaskName | None = None
+    """Whether to predict a class, as by default, or the number itself."""
+
+    @property
+    def task_name(self) -> TaskName:
+        return self.task or "classification"
+
+    @model_validator(mode="after")
+    def _has_classes_if_it_speaks_of_them(self) -> Self:
+        for key in ("bins", "positive"):
+            if self.task == "regression" and getattr(self, key) is not None:
+                raise SettingError(f"`{key}` is for classes; drop it, or drop `task`", (key,))
+        return self
 
 
 def _as_target(target: Any) -> Any:

@@ -1,12 +1,13 @@
-"""Turn the target column into classes."""
+"""Read the target column, as classes or as numbers."""
 
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from dsnn_bench.core.arrays import Floats
-from dsnn_bench.core.errors import SettingError
+from dsnn_bench.core.arrays import Array, Bools, Floats
+from dsnn_bench.core.errors import InputError, SettingError, listing
 from dsnn_bench.ingest.cells import CellReader
 from dsnn_bench.ingest.numbers import (
     is_number,
@@ -15,8 +16,48 @@ from dsnn_bench.ingest.numbers import (
     without_symbol,
 )
 from dsnn_bench.ingest.readers.raw import RawColumn
+from dsnn_bench.ingest.source import Target
+from dsnn_bench.table.table import known
 
 _MOST_NUMERIC_CLASSES = 30
+_WIDEST_SPAN = 1e100
+
+
+class TargetValues(NamedTuple):
+    y: Floats
+    """Numbers, or indices in `classes`. NaN where a row has no target."""
+    classes: tuple[str, ...] = ()
+    cuts: tuple[float, ...] = ()
+
+    @property
+    def is_known(self) -> Bools:
+        return ~np.isnan(self.y)
+
+    def known(self) -> Array:
+        return self.y[self.is_known].astype(int if self.classes else float)
+
+
+def read_target(reader: CellReader, column: RawColumn, target: Target) -> TargetValues:
+    if target.task == "regression":
+        return TargetValues(_varying_numbers(reader, column))
+    classes = read_classes(reader, column, target.bins)
+    if len(classes.categories) < 2:
+        raise InputError(
+            f"{reader.table.source}, column {column.name!r}: only one class or none "
+            f"({listing(classes.categories)}); a comparison needs at least two. Is it the target?"
+        )
+    cuts = quantile_cuts(reader, column, target.bins) if target.bins else ()
+    codes = np.where(classes.notna(), classes.codes, np.nan)
+    return TargetValues(codes, tuple(classes.categories), cuts)
+
+
+def _varying_numbers(reader: CellReader, column: RawColumn) -> Floats:
+    numbers = target_numbers(reader, column)
+    if len(np.unique(seen := known(numbers))) < 2:
+        raise SettingError(f"{column.name!r} has fewer than two different values")
+    if not (1 / _WIDEST_SPAN < np.ptp(seen / 2) < _WIDEST_SPAN):
+        raise SettingError(f"{column.name!r} is too large or small to square; change its unit")
+    return numbers
 
 
 def read_classes(reader: CellReader, column: RawColumn, bins: int | None) -> pd.Categorical:
@@ -25,7 +66,8 @@ def read_classes(reader: CellReader, column: RawColumn, bins: int | None) -> pd.
         return classes_by_cuts(target_numbers(reader, column), quantile_cuts(reader, column, bins))
     if looks_continuous(reader, column):
         raise SettingError(
-            f"{column.name!r} holds measurements, not classes; cut it into classes with "
+            f"{column.name!r} holds measurements, not classes; predict them with "
+            f"`target: {{column: {column.name}, task: regression}}`, or cut them into classes with "
             f"`target: {{column: {column.name}, bins: 2}}`"
         )
     classes = class_levels(reader, column)

@@ -1,22 +1,17 @@
-"""What every model shares: imputation inside the fit, classes, seeds, hints for the runner."""
+"""What every model shares: imputation inside the fit, groups, seeds, hints for the runner."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Annotated, Any, ClassVar, NamedTuple, Self
 
-import numpy as np
-from sklearn.base import ClassifierMixin
 from sklearn.utils import check_random_state
-from sklearn.utils.metaestimators import available_if
-from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_consistent_length, column_or_1d
 
-from dsnn_bench.core.arrays import Array, Floats, Ints, row_blocks
+from dsnn_bench.core.arrays import Array, Ints, row_blocks
 from dsnn_bench.core.errors import InputError
 from dsnn_bench.core.settings import CheckedBy
 from dsnn_bench.learning.imputation import Imputation, Imputer, fit_imputer
-from dsnn_bench.models.class_weights import ClassWeight, class_weights, reweighted
 from dsnn_bench.models.groups import group_codes
 from dsnn_bench.table.estimator import TableEstimator
 from dsnn_bench.table.table import Table
@@ -73,8 +68,8 @@ class Model(TableEstimator):
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class Classifier(ClassifierMixin, Model):
-    """A subclass gives `_fit` and `_scores`, which see typed tables and a `y` of class indices."""
+class Learner(Model):
+    """A model of a target: a `Classifier` or a `Regressor`."""
 
     effort: ClassVar[float] = 1.0
     """A fit's time beside other models', roughly. The runner starts long jobs first."""
@@ -82,35 +77,19 @@ class Classifier(ClassifierMixin, Model):
     # Unasked, scikit-learn's metadata routing would refuse groups that are meant for a splitter.
     __metadata_request__fit: ClassVar = {"groups": True}
 
-    class_weight: ClassWeight = None
-
-    def _fit(self, table: Table, y: Ints, seed: int) -> None:
+    def _learn_target(self, y: Array) -> Array:
+        """Check it, and give it as `_fit` takes it."""
         raise NotImplementedError
 
-    def _scores(self, table: Table) -> Floats:
-        """A column for each class: probabilities if `gives_probabilities`, else margins."""
+    def _fit(self, table: Table, y: Array, seed: int) -> None:
         raise NotImplementedError
 
-    def _weighted_scores(self, table: Table) -> Floats:
-        scores = self._scores(table)
-        if self.class_weight is not None and not self._trains_with_weights():
-            return reweighted(scores, self.class_weights_)
-        return scores
+    def _group_codes(self, groups: Any, y: Array) -> Ints | None:
+        return group_codes(groups, len(y))
 
-    def _decide(self, table: Table) -> tuple[Ints, Floats | None]:
-        scores = self._weighted_scores(table)
-        return scores.round(12).argmax(axis=1), scores
-
-    def _trains_with_weights(self) -> bool:
-        """If not, `class_weight` is applied to the probabilities."""
-        return False
-
-    def _weights_by_index(self) -> dict[int, float] | None:
-        """`class_weight` for a scikit-learn model that is given class indices."""
-        return None if self.class_weight is None else dict(enumerate(self.class_weights_.tolist()))
-
-    def gives_probabilities(self) -> bool:
-        return True
+    def _strata(self, y: Array) -> Ints:
+        """For the methods that are defined on classes."""
+        raise NotImplementedError
 
     def check_columns(self, table: Table) -> None:
         """Raise a `SettingError` if the settings do not suit this table's columns."""
@@ -144,37 +123,11 @@ class Classifier(ClassifierMixin, Model):
             )
         y = check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=None, input_name="y")
         check_consistent_length(table.values, y)
-        check_classification_targets(y)
-        self.classes_, codes = np.unique(y, return_inverse=True)
-        if len(self.classes_) < 2:
-            raise InputError("the training rows hold only one class; at least two are needed")
-        if self.class_weight is not None:
-            self.class_weights_ = class_weights(self.class_weight, self.classes_, codes)
-        table = replace(self._learn_imputer(table), groups=group_codes(groups, y))
-        self._fit(table, codes, self._draw_seed())
+        y = self._learn_target(y)
+        table = replace(self._learn_imputer(table), groups=self._group_codes(groups, y))
+        self._fit(table, y, self._draw_seed())
         return self
 
-    def predict_with_scores(self, X: Any) -> tuple[Array, Floats | None]:
-        """Classes and scores from one pass."""
+    def _blocks(self, X: Any) -> Iterator[Table]:
         table = self._prepare(X)
-        blocks = row_blocks(len(table), 1, _ROWS_PREDICTED_AT_ONCE)
-        codes, scores = zip(*(self._decide(table.take(block)) for block in blocks), strict=True)
-        stacked = None if scores[0] is None else np.vstack(scores)
-        return self.classes_[np.concatenate(codes)], stacked
-
-    def predict(self, X: Any) -> Array:
-        return self.predict_with_scores(X)[0]
-
-    @available_if(lambda self: self.gives_probabilities())
-    def predict_proba(self, X: Any) -> Floats | None:
-        return self.predict_with_scores(X)[1]
-
-    @available_if(lambda self: not self.gives_probabilities())
-    def decision_function(self, X: Any) -> Floats | None:
-        margins = self.predict_with_scores(X)[1]
-        return margins[:, 1] if margins is not None and margins.shape[1] == 2 else margins
-
-
-def margins_by_class(margins: Floats) -> Floats:
-    """scikit-learn gives one margin for two classes; we keep a column for each."""
-    return np.column_stack([-margins, margins]) if margins.ndim == 1 else margins
+        return map(table.take, row_blocks(len(table), 1, _ROWS_PREDICTED_AT_ONCE))

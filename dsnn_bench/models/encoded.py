@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 from dsnn_bench.core.arrays import Floats
 from dsnn_bench.learning.encoding import Encoder, NumericEncoding, Scale
-from dsnn_bench.models.base import Classifier
+from dsnn_bench.models.base import Learner
 from dsnn_bench.table.table import Table
 
 ENCODING_SETTINGS = ("encode", "scale")
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class EncodedClassifier(Classifier):
+class Encoded(Learner):
     encode: NumericEncoding = "onehot"
     scale: Scale = "standard"
 

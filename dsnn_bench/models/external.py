@@ -1,49 +1,54 @@
-"""Any scikit-learn-compatible classifier, named by its import path."""
+"""Any scikit-learn-compatible estimator, named by its import path."""
 
 import copy
 import inspect
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 from sklearn.utils.validation import has_fit_parameter
 
-from dsnn_bench.core.arrays import Floats, Ints
+from dsnn_bench.core.arrays import Array, Floats, Ints
 from dsnn_bench.core.errors import SettingError, under, unknown
 from dsnn_bench.learning.encoding import Encoder, Encoding, Scale
 from dsnn_bench.learning.imputation import MISSING_LEVEL
-from dsnn_bench.models.base import Classifier
+from dsnn_bench.models.base import Learner
 from dsnn_bench.models.class_weights import reweighted
+from dsnn_bench.models.classifier import Classifier
 from dsnn_bench.models.foreign.answers import (
     checked_classes,
     checked_margins,
     checked_probabilities,
+    checked_values,
     in_class_order,
 )
-from dsnn_bench.models.foreign.code import find_classifier
+from dsnn_bench.models.foreign.code import Role, find_estimator
 from dsnn_bench.models.foreign.seeding import (
     global_seed,
     is_seed_a_guess,
     seed_argument,
     takes_any_argument,
 )
+from dsnn_bench.models.regressor import Regressor
 from dsnn_bench.table.table import Table
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class ExternalClassifier(Classifier):
-    """Any scikit-learn-compatible classifier, behind our preprocessing."""
-
+class External(Learner):
+    role: ClassVar[Role]
     effort = 3.0
     _seed = 0
-    estimator: str = "sklearn.linear_model.LogisticRegression"
+    estimator: str = ""
     params: dict[str, Any] | None = None
     encode: Encoding = "onehot"
     scale: Scale = "standard"
 
+    def _kind(self) -> type:
+        return find_estimator(self.estimator, self.role)
+
     def check_settings(self) -> None:
         super().check_settings()
         with under("estimator"):
-            kind = find_classifier(self.estimator)
+            kind = self._kind()
         if not takes_any_argument(kind):
             accepted = inspect.signature(kind).parameters
             for name in self.params or {}:
@@ -56,54 +61,38 @@ class ExternalClassifier(Classifier):
                 inner._validate_params()
         except (TypeError, ValueError) as error:
             raise SettingError(str(error), ("params",)) from None
-        if self.class_weight is not None:
-            if "class_weight" in (self.params or {}):
-                raise SettingError("it is also in `params`; keep one", ("class_weight",))
-            if not (self._trains_with_weights() or hasattr(inner, "predict_proba")):
-                problem = f"{self.estimator} takes no weights, and gives no probabilities to weigh"
-                raise SettingError(problem, ("class_weight",))
+
+    def _arguments(self) -> dict[str, Any]:
+        return _with_integer_keys(self.params or {})
 
     def instantiate(self, seed: int | None = None, categorical: list[str] | None = None) -> Any:
-        kind, params = find_classifier(self.estimator), _with_integer_keys(self.params or {})
+        kind, params = self._kind(), self._arguments()
         accepted = inspect.signature(kind).parameters
         if "cat_features" in accepted:
             params.setdefault("cat_features", categorical)
         if (name := seed_argument(kind, params)) and (seed is not None or name in accepted):
             params[name] = self._seed if seed is None else seed
-        for name in ("class_weight", "class_weights"):
-            if isinstance(weights := params.get(name), dict) and hasattr(self, "classes_"):
-                # It sees indices among this fold's classes, of which one may be absent.
-                params[name] = {
-                    at: weights.get(c, 1) for at, c in enumerate(self.classes_.tolist())
-                }
         return kind(**params)
-
-    def gives_probabilities(self) -> bool:
-        inner = self.inner_ if hasattr(self, "inner_") else self.instantiate()
-        return hasattr(inner, "predict_proba")
-
-    def _trains_with_weights(self) -> bool:
-        return has_fit_parameter(find_classifier(self.estimator), "sample_weight")
 
     def _needs_complete_rows(self) -> bool:
         return self.encode != "native"
 
-    def _fit(self, table: Table, y: Ints, seed: int) -> None:
+    def _fit_arguments(self, table: Table, y: Array) -> dict[str, Any]:
+        takes_groups = table.groups is not None and has_fit_parameter(self._kind(), "groups")
+        return {"groups": table.groups} if takes_groups else {}
+
+    def _fit(self, table: Table, y: Array, seed: int) -> None:
         self.encoder_, matrix = Encoder.fit_transform(table, self.encode, self.scale)
         # CatBoost must be told which columns are categorical, and takes no NaN in them.
-        kind = find_classifier(self.estimator)
+        kind = self._kind()
         self.names_missing_ = "cat_features" in inspect.signature(kind).parameters
         inputs, categorical = self._inputs(table, matrix), None
         if self.encode == "native":
             categorical = inputs.select_dtypes("category").columns.tolist()
-        weighs = self.class_weight is not None and self._trains_with_weights()
-        extras: dict[str, Any] = {"sample_weight": self.class_weights_[y]} if weighs else {}
-        if table.groups is not None and has_fit_parameter(kind, "groups"):
-            extras["groups"] = table.groups
 
         def train(own_seed: int | None) -> None:
             self.inner_ = self.instantiate(own_seed, categorical)
-            self.inner_.fit(inputs, y, **extras)
+            self.inner_.fit(inputs, y, **self._fit_arguments(table, y))
 
         self._seed = seed
         with global_seed(seed):
@@ -126,6 +115,45 @@ class ExternalClassifier(Classifier):
                 levels = dict.fromkeys([*column.cat.categories, MISSING_LEVEL])
                 frame[name] = column.cat.set_categories(list(levels)).fillna(MISSING_LEVEL)
         return frame
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class ExternalClassifier(External, Classifier):
+    """Any scikit-learn-compatible classifier, behind our preprocessing."""
+
+    role = "classifier"
+    estimator: str = "sklearn.linear_model.LogisticRegression"
+
+    def check_settings(self) -> None:
+        super().check_settings()
+        if self.class_weight is not None:
+            if "class_weight" in (self.params or {}):
+                raise SettingError("it is also in `params`; keep one", ("class_weight",))
+            if not (self._trains_with_weights() or hasattr(self.instantiate(), "predict_proba")):
+                problem = f"{self.estimator} takes no weights, and gives no probabilities to weigh"
+                raise SettingError(problem, ("class_weight",))
+
+    def _arguments(self) -> dict[str, Any]:
+        params = super()._arguments()
+        for name in ("class_weight", "class_weights"):
+            if isinstance(weights := params.get(name), dict) and hasattr(self, "classes_"):
+                # It sees indices among this fold's classes, of which one may be absent.
+                params[name] = {
+                    at: weights.get(c, 1) for at, c in enumerate(self.classes_.tolist())
+                }
+        return params
+
+    def _fit_arguments(self, table: Table, y: Ints) -> dict[str, Any]:
+        weighs = self.class_weight is not None and self._trains_with_weights()
+        weights = {"sample_weight": self.class_weights_[y]} if weighs else {}
+        return super()._fit_arguments(table, y) | weights
+
+    def gives_probabilities(self) -> bool:
+        inner = self.inner_ if hasattr(self, "inner_") else self.instantiate()
+        return hasattr(inner, "predict_proba")
+
+    def _trains_with_weights(self) -> bool:
+        return has_fit_parameter(self._kind(), "sample_weight")
 
     def _decide(self, table: Table) -> tuple[Ints, Floats | None]:
         inputs, inner = self._inputs(table, self.encoder_.matrix(table)), self.inner_
@@ -150,6 +178,24 @@ class ExternalClassifier(Classifier):
         return hasattr(self.inner_, "decision_function") and not (
             by_pair and len(self.classes_) > 2
         )
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class ExternalRegressor(External, Regressor):
+    """Any scikit-learn-compatible regressor, behind our preprocessing."""
+
+    role = "regressor"
+    estimator: str = "sklearn.linear_model.Ridge"
+
+    def _standardise(self, y: Floats) -> Floats:
+        """It gets the target as it is: its loss may be for counts, or its settings in that unit."""
+        self.origin_, self.unit_ = 0.0, 1.0
+        return y
+
+    def _values(self, table: Table) -> Floats:
+        inputs = self._inputs(table, self.encoder_.matrix(table))
+        with global_seed(self._seed):
+            return checked_values(self.inner_.predict(inputs), len(table))
 
 
 def _with_integer_keys(value: Any) -> Any:

@@ -6,27 +6,23 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from dsnn_bench.core.arrays import Array, Ints
+from dsnn_bench.core.arrays import Ints
 from dsnn_bench.core.errors import InputError
 
 
-def group_codes(groups: Any, y: Array) -> Ints | None:
+def group_codes(groups: Any, rows: int) -> Ints | None:
     """None if there is no group to keep together, or no other to validate on."""
     if groups is None:
         return None
-    rows = len(y)
     if (shape := np.shape(groups)) not in [(rows,), (rows, 1)]:
         raise InputError(f"`groups` needs one value for each of the {rows} rows, not shape {shape}")
     codes, names = pd.factorize(np.asarray(groups, dtype=object).ravel())
     if (codes < 0).any():
         raise InputError(f"`groups` has no value at position {codes.argmin()}; give each row one")
-    if len(names) == 1:
-        return None
-    codes = _with_lone_classes_parted(codes, y)
-    return codes if codes.max() + 1 < rows else None
+    return codes if 1 < len(names) < rows else None
 
 
-def _with_lone_classes_parted(codes: Ints, y: Array) -> Ints:
+def with_lone_classes_parted(codes: Ints, y: Ints) -> Ints | None:
     """Leaving out a class's only group would teach the model never to predict that class."""
     by_class = pd.Series(codes).groupby(y)
     is_lone = ((by_class.transform("nunique") == 1) & (by_class.transform("size") > 1)).to_numpy()
@@ -37,4 +33,4 @@ def _with_lone_classes_parted(codes: Ints, y: Array) -> Ints:
         "and its probabilities may be too sure",
         stacklevel=4,
     )
-    return pd.factorize(np.where(is_lone, -1 - np.arange(len(y)), codes))[0]
+    return group_codes(np.where(is_lone, -1 - np.arange(len(y)), codes), len(y))

@@ -20,7 +20,8 @@ from dsnn_bench.learning.som.lattice import (
 )
 from dsnn_bench.learning.som.moves import NominalUpdate, UpdateRules
 from dsnn_bench.learning.som.training import FINAL_RADIUS, FINAL_RATE, RATE, MapSchedule, train_map
-from dsnn_bench.models.base import Classifier, Footprint, Model, Size, idle_unless
+from dsnn_bench.models.base import Footprint, Model, Size, idle_unless
+from dsnn_bench.models.classifier import Classifier
 from dsnn_bench.similarity.gower import Gower, column_weights
 from dsnn_bench.similarity.transformer import SimilaritySettings
 from dsnn_bench.table.features import (

@@ -2,38 +2,52 @@
 
 from dataclasses import dataclass
 
-from dsnn_bench.core.arrays import Floats, Ints
+from dsnn_bench.core.arrays import Array, Floats
 from dsnn_bench.models.base import Footprint, Size
-from dsnn_bench.models.encoded import EncodedClassifier
+from dsnn_bench.models.classifier import Classifier
+from dsnn_bench.models.encoded import Encoded
 from dsnn_bench.models.network_mixin import (
     Hidden,
+    LinearOutput,
     NetworkMixin,
     class_probabilities,
     layer_sizes,
 )
+from dsnn_bench.models.regressor import Regressor
 from dsnn_bench.table.table import Table
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class MLPClassifier(NetworkMixin, EncodedClassifier):
-    """A multilayer perceptron on encoded inputs, trained like the DSNN's upper layers."""
-
+class MLP(NetworkMixin, Encoded):
     effort = 4.0
     hidden: Hidden = 400
 
     def idle_settings(self) -> dict[str, str]:
         return self._idle_training_settings()
 
-    def _fit(self, table: Table, y: Ints, seed: int) -> None:
+    def _fit(self, table: Table, y: Array, seed: int) -> None:
         inputs = self._learn_numbers(table)
         self.network_ = self._train(inputs, y, table.groups, layer_sizes(self.hidden), seed)
 
     def _network_inputs(self, table: Table) -> Floats:
         return self._numbers(table)
 
-    def _scores(self, table: Table) -> Floats:
-        return class_probabilities(self.network_, self._network_inputs(table))
-
     def footprint(self, size: Size) -> Footprint:
         network = self._network_bytes(size.encoded, layer_sizes(self.hidden))
         return max(super().footprint(size), Footprint(network, "hidden"))
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class MLPClassifier(MLP, Classifier):
+    """A multilayer perceptron on encoded inputs, trained like the DSNN's upper layers."""
+
+    def _scores(self, table: Table) -> Floats:
+        return class_probabilities(self.network_, self._network_inputs(table))
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class MLPRegressor(LinearOutput, MLP, Regressor):
+    """A multilayer perceptron with a linear output."""
+
+    def _values(self, table: Table) -> Floats:
+        return self.network_.logits(self._network_inputs(table))[:, 0]

@@ -3,16 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from scipy.special import log_expit, softmax
 
-from dsnn_bench.core.arrays import Floats, Ints, class_indicators
+from dsnn_bench.core.arrays import Array, Floats, Ints, class_indicators
 from dsnn_bench.core.errors import SettingError
 from dsnn_bench.core.seeds import generator
 from dsnn_bench.core.settings import CheckedBy, is_count
-from dsnn_bench.learning.network.feedforward import Network
+from dsnn_bench.learning.network.feedforward import Network, Objective
 from dsnn_bench.learning.network.trainer import Training, train_with_early_stopping
+from dsnn_bench.models.base import Learner
 
 
 def layer_sizes(hidden: Any) -> tuple[int, ...]:
@@ -30,13 +31,15 @@ Hidden = Annotated[
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class NetworkMixin(Training):
+class NetworkMixin(Training, Learner):
     def _train(
-        self, inputs: Floats, y: Ints, groups: Ints | None, hidden: tuple[int, ...], seed: int
+        self, inputs: Floats, y: Array, groups: Ints | None, hidden: tuple[int, ...], seed: int
     ) -> Network:
-        targets = class_indicators(y)
-        rng = generator(seed, "network")
-        return train_with_early_stopping(inputs, targets, y, groups, hidden, self, rng)
+        targets, strata, rng = self._targets(y), self._strata(y), generator(seed, "network")
+        return train_with_early_stopping(inputs, targets, strata, groups, hidden, self, rng)
+
+    def _targets(self, y: Array) -> Floats:
+        return class_indicators(y)
 
     def _idle_training_settings(self) -> dict[str, str]:
         return {} if self.dropout else {"inverted_dropout": "with a `dropout` over 0"}
@@ -44,6 +47,19 @@ class NetworkMixin(Training):
     def _network_bytes(self, inputs: int, hidden: tuple[int, ...]) -> float:
         weights = sum(float(a) * b for a, b in pairwise((inputs, *hidden)))
         return 28 * weights + 20.0 * min(self.batch_size, 10**5) * sum(hidden)
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class LinearOutput(NetworkMixin):
+    """For a regressor."""
+
+    loss: Literal["squared"] = "squared"
+
+    def objective(self) -> Objective:
+        return "linear_squared"
+
+    def _targets(self, y: Array) -> Floats:
+        return y[:, None]
 
 
 def class_probabilities(network: Network, inputs: Floats) -> Floats:

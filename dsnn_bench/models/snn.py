@@ -1,12 +1,12 @@
 """The similarity neural network and its deep extension."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Any, ClassVar, Literal, get_args
 
 import numpy as np
 
-from dsnn_bench.core.arrays import Floats, Ints
+from dsnn_bench.core.arrays import Array, Floats, Ints
 from dsnn_bench.core.errors import SettingError, unknown
 from dsnn_bench.core.settings import (
     Amount,
@@ -22,16 +22,19 @@ from dsnn_bench.learning.clustering import distinct_rows
 from dsnn_bench.learning.network.projection import Projection
 from dsnn_bench.learning.network.trainer import Training
 from dsnn_bench.learning.snn.prototypes import PrototypeMethod
-from dsnn_bench.learning.snn.readout import fit_readout
+from dsnn_bench.learning.snn.readout import Readout, fit_numeric_readout, fit_readout
 from dsnn_bench.learning.snn.similarity_layer import LayerOptions, Weighting, fit_similarity_layer
-from dsnn_bench.models.base import Classifier, Footprint, Size, idle_unless
+from dsnn_bench.models.base import Footprint, Size, idle_unless
+from dsnn_bench.models.classifier import Classifier
 from dsnn_bench.models.explanation import Explainable
 from dsnn_bench.models.network_mixin import (
     Hidden,
+    LinearOutput,
     NetworkMixin,
     class_probabilities,
     layer_sizes,
 )
+from dsnn_bench.models.regressor import Regressor
 from dsnn_bench.similarity.transformer import SimilaritySettings
 from dsnn_bench.table.table import Table
 
@@ -52,7 +55,7 @@ Weights = Annotated[
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class SimilarityNetwork(Explainable, NetworkMixin, SimilaritySettings, Classifier):
+class SimilarityNetwork(Explainable, SimilaritySettings, NetworkMixin):
     """A fixed layer of similarities to prototypes. Subclasses add what is trained on top."""
 
     prototypes: Amount = "20%"
@@ -73,11 +76,11 @@ class SimilarityNetwork(Explainable, NetworkMixin, SimilaritySettings, Classifie
             count, self.prototype_method, self.p, self._gower_options(), weighting, self.autoencoder
         )
 
-    def _fit_layer(self, table: Table, y: Ints, seed: int) -> Floats:
+    def _fit_layer(self, table: Table, y: Array, seed: int) -> Floats:
         distinct = len(distinct_rows(table.values)[0])
         options = self._layer_options(capped(self.prototypes, len(table), distinct, "prototypes"))
         self.projection_: Projection | None
-        self.layer_, activations = fit_similarity_layer(table, y, options, seed)
+        self.layer_, activations = fit_similarity_layer(table, self._strata(y), options, seed)
         self.prototype_rows_ = self.layer_.indices
         return activations
 
@@ -114,15 +117,8 @@ class SimilarityNetwork(Explainable, NetworkMixin, SimilaritySettings, Classifie
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class SNNClassifier(SimilarityNetwork):
-    """Similarities to prototypes, then one output layer.
-
-    >>> from sklearn.datasets import load_iris
-    >>> X, y = load_iris(return_X_y=True, as_frame=True)
-    >>> SNNClassifier(prototypes="20%", random_state=0).fit(X, y).score(X, y) > 0.9
-    True
-    """
-
+class SNN(SimilarityNetwork):
+    _fit_readout: ClassVar[Callable[..., Readout]]
     solver: Literal["normal", "gradient"] = "normal"
     ridge: NonNegative | None = None
     rotate: bool = True
@@ -136,14 +132,27 @@ class SNNClassifier(SimilarityNetwork):
             | dict.fromkeys(["unit", "dropout", "inverted_dropout"], "in `dsnn`'s hidden layers")
         )
 
-    def _fit(self, table: Table, y: Ints, seed: int) -> None:
+    def _fit(self, table: Table, y: Array, seed: int) -> None:
         inputs = self._fit_layer(table, y, seed)
         if self.solver == "normal":
-            self.readout_ = fit_readout(inputs, y, table.groups, self.ridge)
+            self.readout_ = type(self)._fit_readout(inputs, y, table.groups, self.ridge)
             return
         # Onto all the components: the same linear model, but far better conditioned.
         self.projection_ = Projection.fit(inputs, inputs.shape[1]) if self.rotate else None
         self.network_ = self._train(self._project(inputs), y, table.groups, (), seed)
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class SNNClassifier(SNN, Classifier):
+    """Similarities to prototypes, then one output layer.
+
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True, as_frame=True)
+    >>> SNNClassifier(prototypes="20%", random_state=0).fit(X, y).score(X, y) > 0.9
+    True
+    """
+
+    _fit_readout = fit_readout
 
     def _scores(self, table: Table) -> Floats:
         if self.solver == "normal":
@@ -152,12 +161,25 @@ class SNNClassifier(SimilarityNetwork):
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class DSNNClassifier(SimilarityNetwork):
-    """Similarities to prototypes, then hidden layers trained by backpropagation.
+class SNNRegressor(LinearOutput, SNN, Regressor):
+    """Similarities to prototypes, then a linear output.
 
-    `components=None` feeds the hidden layers the activations as they are, as the thesis does.
+    >>> from sklearn.datasets import load_diabetes
+    >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
+    >>> SNNRegressor(random_state=0).fit(X[:300], y[:300]).score(X[300:], y[300:]) > 0.4
+    True
     """
 
+    _fit_readout = fit_numeric_readout
+
+    def _values(self, table: Table) -> Floats:
+        if self.solver == "normal":
+            return self.readout_.outputs(self.layer_.activations(table))[:, 0]
+        return self.network_.logits(self._network_inputs(table))[:, 0]
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class DSNN(SimilarityNetwork):
     effort = 4.0
     hidden: Hidden = 800
     components: Count | None = 96
@@ -165,14 +187,11 @@ class DSNNClassifier(SimilarityNetwork):
     def idle_settings(self) -> dict[str, str]:
         return self._idle_similarity_settings() | self._idle_training_settings()
 
-    def _fit(self, table: Table, y: Ints, seed: int) -> None:
+    def _fit(self, table: Table, y: Array, seed: int) -> None:
         inputs = self._fit_layer(table, y, seed)
         self.projection_ = Projection.fit(inputs, self.components) if self.components else None
         hidden = layer_sizes(self.hidden)
         self.network_ = self._train(self._project(inputs), y, table.groups, hidden, seed)
-
-    def _scores(self, table: Table) -> Floats:
-        return class_probabilities(self.network_, self._network_inputs(table))
 
     def footprint(self, size: Size) -> Footprint:
         count = amount_within(self.prototypes, size.rows)
@@ -180,3 +199,22 @@ class DSNNClassifier(SimilarityNetwork):
             min(count, self.components or count), layer_sizes(self.hidden)
         )
         return max(super().footprint(size), Footprint(network, "hidden"))
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class DSNNClassifier(DSNN, Classifier):
+    """Similarities to prototypes, then hidden layers trained by backpropagation.
+
+    `components=None` feeds the hidden layers the activations as they are, as the thesis does.
+    """
+
+    def _scores(self, table: Table) -> Floats:
+        return class_probabilities(self.network_, self._network_inputs(table))
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class DSNNRegressor(LinearOutput, DSNN, Regressor):
+    """Similarities to prototypes, then hidden layers and a linear output."""
+
+    def _values(self, table: Table) -> Floats:
+        return self.network_.logits(self._network_inputs(table))[:, 0]

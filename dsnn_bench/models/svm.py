@@ -3,35 +3,26 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from sklearn.svm import SVC
+from sklearn.svm import SVC, SVR
 
-from dsnn_bench.core.arrays import Floats, Ints
-from dsnn_bench.core.settings import Count, Positive
+from dsnn_bench.core.arrays import Array, Floats
+from dsnn_bench.core.settings import Count, NonNegative, Positive
 from dsnn_bench.core.sharing import shared
-from dsnn_bench.models.base import Footprint, Size, idle_unless, margins_by_class
-from dsnn_bench.models.encoded import ENCODING_SETTINGS, EncodedClassifier
+from dsnn_bench.models.base import Footprint, Size, idle_unless
+from dsnn_bench.models.classifier import Classifier, margins_by_class
+from dsnn_bench.models.encoded import ENCODING_SETTINGS, Encoded
+from dsnn_bench.models.regressor import Regressor
 from dsnn_bench.similarity.gower import Gower, GowerOptions
 from dsnn_bench.similarity.transformer import SimilaritySettings
 from dsnn_bench.table.table import Table
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class SVMClassifier(SimilaritySettings, EncodedClassifier):
-    """scikit-learn's SVC on the positive semi-definite Gower kernel, or on encoded inputs.
-
-    It gives margins, not probabilities.
-    """
-
+class SVM(SimilaritySettings, Encoded):
     kernel: Literal["gower", "rbf", "poly", "sigmoid"] = "gower"
     C: Positive = 1.0
     gamma: Positive | None = None
     degree: Count = 3
-
-    def gives_probabilities(self) -> bool:
-        return False
-
-    def _trains_with_weights(self) -> bool:
-        return True
 
     def _needs_complete_rows(self) -> bool:
         return self.kernel != "gower"
@@ -47,8 +38,11 @@ class SVMClassifier(SimilaritySettings, EncodedClassifier):
     def check_columns(self, table: Table) -> None:
         Gower.fit(table, self._gower_options(kernel=self.kernel == "gower"))
 
-    def _fit(self, table: Table, y: Ints, seed: int) -> None:
-        self.machine_ = SVC(C=self.C, break_ties=True, class_weight=self._weights_by_index())
+    def _machine(self) -> SVC | SVR:
+        raise NotImplementedError
+
+    def _fit(self, table: Table, y: Array, seed: int) -> None:
+        self.machine_ = self._machine()
         if self.kernel == "gower":
             self.gower_, inputs = _gram_matrix(table, self._gower_options(kernel=True))
             self.rows_ = table
@@ -63,10 +57,9 @@ class SVMClassifier(SimilaritySettings, EncodedClassifier):
             )
         self.machine_.fit(inputs, y)
 
-    def _scores(self, table: Table) -> Floats:
+    def _inputs(self, table: Table) -> Floats:
         by_gower = self.kernel == "gower"
-        inputs = self.gower_.between(table, self.rows_) if by_gower else self._numbers(table)
-        return margins_by_class(self.machine_.decision_function(inputs))
+        return self.gower_.between(table, self.rows_) if by_gower else self._numbers(table)
 
     def shared_stage(self) -> object:
         return self._gower_options(kernel=True) if self.kernel == "gower" else None
@@ -75,6 +68,39 @@ class SVMClassifier(SimilaritySettings, EncodedClassifier):
         if self.kernel == "gower":
             return Footprint(8.0 * size.rows * (size.rows + 2048), "kernel")
         return super().footprint(size)
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class SVMClassifier(SVM, Classifier):
+    """scikit-learn's SVC on the positive semi-definite Gower kernel, or on encoded inputs.
+
+    It gives margins, not probabilities.
+    """
+
+    def gives_probabilities(self) -> bool:
+        return False
+
+    def _trains_with_weights(self) -> bool:
+        return True
+
+    def _machine(self) -> SVC:
+        return SVC(C=self.C, break_ties=True, class_weight=self._weights_by_index())
+
+    def _scores(self, table: Table) -> Floats:
+        return margins_by_class(self.machine_.decision_function(self._inputs(table)))
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class SVMRegressor(SVM, Regressor):
+    """scikit-learn's SVR. `epsilon` is in standard deviations of the target."""
+
+    epsilon: NonNegative = 0.1
+
+    def _machine(self) -> SVR:
+        return SVR(C=self.C, epsilon=self.epsilon)
+
+    def _values(self, table: Table) -> Floats:
+        return self.machine_.predict(self._inputs(table))
 
 
 @shared

@@ -75,8 +75,10 @@ def rank_table(ranking: Ranking) -> TextTable:
 
     metric, scores, ranks = ranking.metric, ranking.scores, ranking.mean_ranks
     best_of = max if metric.higher_is_better else min
-    rows = [*scores.iterrows(), (f"Mean {metric.noun}", scores.mean())]
-    lines = [line(str(name), row, best_of(row), metric) for name, row in rows]
+    rows = zip(scores.iterrows(), ranking.metric_by_dataset, strict=True)
+    lines = [line(str(name), row, best_of(row), own) for (name, row), own in rows]
+    if (means := ranking.means.get(metric.name)) is not None:
+        lines.append(line(f"Mean {metric.noun}", means, best_of(means), metric))
     lines.append(line("Mean rank", ranks, ranks.min()))
     test = (
         f"Friedman's test: p {wording.p_value(ranking.friedman_p)}. Nemenyi's critical difference "

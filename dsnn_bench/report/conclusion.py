@@ -27,6 +27,8 @@ def conclusion(results: Results) -> str:
         aside = f"{wording.rounded(metric, corrected)} corrected; {aside}"
     score, rivals = wording.rounded(metric, row[metric.name]), _against_rivals(results, row)
     sentences = [f"{subject} {verb} the {extreme} {metric.noun}, {score} ({aside}){rivals}."]
+    if f"{metric.name}_corrected" in results.details["baseline"]:
+        _, baseline = results.baseline(f"{metric.name}_corrected")
     if any(metric.sign * (end - baseline) <= 0 for end in ends):
         sentences.append("Its interval does not rule out that it is no better than that baseline.")
     if not math.isnan(row.get(f"test_{metric.name}", math.nan)):

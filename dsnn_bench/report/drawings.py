@@ -17,7 +17,7 @@ from dsnn_bench.report.figures.scores import (
     paint_means,
     paint_side_by_side,
 )
-from dsnn_bench.report.task_parts import diagnostic_drawings
+from dsnn_bench.report.task_parts.catalogue import parts_of
 from dsnn_bench.scoring.stored.results import Results
 
 _BOXES = "The line is the median, the diamond the mean, and the shaded box the"
@@ -27,7 +27,7 @@ def drawings_of(results: Results) -> list[Drawing]:
     stems = _file_stems(results.summary["model"].unique().tolist())
     return [
         *_means(results),
-        *diagnostic_drawings(results),
+        *parts_of(results.task).diagnostic_drawings(results),
         *_box_plots(results, stems),
         *_of_each_row(results, stems),
     ]

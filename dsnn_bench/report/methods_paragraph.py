@@ -3,7 +3,7 @@
 from collections import Counter
 
 from dsnn_bench.report import wording
-from dsnn_bench.report.task_parts import binning_note, positive_note, target_sentence
+from dsnn_bench.report.task_parts.catalogue import parts_of
 from dsnn_bench.report.wording import joined
 from dsnn_bench.scoring.bootstrap import DRAWS
 from dsnn_bench.scoring.metrics import METRICS
@@ -45,8 +45,8 @@ def _data(results: Results) -> list[str]:
     features = f"{data['features']:,} feature" + "s" * (data["features"] > 1)
     sentences = [
         f"The dataset had {data['rows']:,} rows{groups} and {features} ({kinds}).",
-        target_sentence(results, results.details),
-        *binning_note(results),
+        parts_of(results.task).target_sentence(results, results.details),
+        *parts_of(results.task).target_notes(results),
     ]
     ways = [_IMPUTATIONS.get(name, f"filled by {name}") for name in spec["imputation"]]
     handled = " or, in a separate comparison, ".join(ways)
@@ -75,6 +75,7 @@ def _design(results: Results) -> list[str]:
             design += f", with {untested:,} further rows that only ever trained"
     else:
         design = f"Models were compared by stratified {folds}-fold cross-validation"
+        design += parts_of(results.task).STRATIFIED
         design += f", repeated {cv['repeats']} times" * (cv["repeats"] > 1)
         design += f", keeping rows with the same {group} in one fold" * bool(group)
     leaky = results.summary["leaky"].any()
@@ -118,7 +119,9 @@ def _selection(results: Results) -> list[str]:
     ]
     if (planned := results.run.get("planned_metric", primary.name)) != primary.name:
         sentences.append(f"It replaced {METRICS[planned].noun} after the results were known.")
-    sentences += positive_note(results) + wording.incomplete_fold_notes(results)
+    sentences += parts_of(results.task).metric_notes(results) + parts_of(
+        results.task
+    ).incomplete_fold_notes(results)
     if wording.is_optimistic(results):
         sentences.append(
             f"Each model's settings were chosen by its mean {primary.noun} over the test folds."
@@ -166,7 +169,9 @@ def _further_analyses(results: Results) -> list[str]:
             "Each model's best settings over the folds were then trained on all rows and scored "
             f"once on a separate test set of {test['rows']:,} rows, with percentile bootstrap "
             "intervals; nothing was chosen on it.",
-            target_sentence(results, results.details["test"]).replace("The", "There, the", 1),
+            parts_of(results.task)
+            .target_sentence(results, results.details["test"])
+            .replace("The", "There, the", 1),
         ]
         models = results.details["models"]
         if unscored := [entry["model"] for entry in models if "test" not in entry]:

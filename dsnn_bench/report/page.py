@@ -11,7 +11,7 @@ from dsnn_bench.report.conclusion import conclusion
 from dsnn_bench.report.figures.canvas import Picture
 from dsnn_bench.report.methods_paragraph import methods_paragraph
 from dsnn_bench.report.score_tables import score_tables
-from dsnn_bench.report.task_parts import diagnostic_tables
+from dsnn_bench.report.task_parts.catalogue import parts_of
 from dsnn_bench.scoring.stored.results import Results
 
 
@@ -27,7 +27,7 @@ def run_page(results: Results, pictures: list[Picture]) -> bytes:
         methods=methods_paragraph(results),
         tables=score_tables(results),
         pairs=run_tables.pair_tables(results),
-        confusions=diagnostic_tables(results),
+        confusions=parts_of(results.task).diagnostic_tables(results),
         times=run_tables.time_table(results),
         failures=run_tables.failure_table(results),
         pictures=[picture for picture in pictures if picture.caption],

@@ -7,7 +7,7 @@ import pandas as pd
 
 from dsnn_bench.report import wording
 from dsnn_bench.report.tables import Line, TextTable
-from dsnn_bench.report.task_parts import absent_class_note, positive_note
+from dsnn_bench.report.task_parts.catalogue import parts_of
 from dsnn_bench.report.wording import number, score, with_interval
 from dsnn_bench.scoring.metrics import METRICS, Metric, sd_of_known
 from dsnn_bench.scoring.significance import LEVEL
@@ -123,7 +123,11 @@ def _test_table(results: Results, imputation: str, rows: pd.DataFrame) -> TextTa
     )
     title = f"{wording.heading(results, imputation)}: the test file"
     headers = ["Model", "Parameters", *(metric.title for metric in results.metrics)]
-    notes = [note, *wording.few_groups_note(results.run["test_data"]), *absent_class_note(results)]
+    notes = [
+        note,
+        *wording.few_groups_note(results.run["test_data"]),
+        *parts_of(results.task).notes_on_test_file(results),
+    ]
     notes += wording.no_interval_note(rows, [held_out_columns(m.name) for m in results.metrics])
     return TextTable(title, headers, 2, lines, notes)
 
@@ -154,7 +158,11 @@ def _method_notes(results: Results, winner: str | None) -> list[str]:
         method += ", at each model's best grid point; Corrected removes the bias of that choice"
     elif wording.has_grid(results):
         method += ", with grid points chosen by nested cross-validation (the commonest is shown)"
-    notes = [f"{method}.", *positive_note(results), *wording.few_groups_note(results.run["data"])]
+    notes = [
+        f"{method}.",
+        *parts_of(results.task).metric_notes(results),
+        *wording.few_groups_note(results.run["data"]),
+    ]
     if not results.metric.higher_is_better:
         notes.append(f"Lower {results.metric.noun} is better.")
     if winner:
@@ -175,7 +183,10 @@ def _units(metrics: list[Metric]) -> str:
 
 def _blank_notes(results: Results, rows: pd.DataFrame) -> list[str]:
     """Why a figure is absent, or is not what it usually is."""
-    notes, finished = wording.incomplete_fold_notes(results), rows[rows["status"] == "ok"]
+    notes, finished = (
+        parts_of(results.task).incomplete_fold_notes(results),
+        rows[rows["status"] == "ok"],
+    )
     failed_fits = results.folds[results.task.default_metric].isna().sum()
     for metric in results.metrics:
         lacking = finished.loc[finished[metric.name].isna(), "model"].tolist()

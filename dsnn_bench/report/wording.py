@@ -9,11 +9,11 @@ import pandas as pd
 from dsnn_bench.scoring.metrics import Metric
 from dsnn_bench.scoring.significance import LEVEL
 from dsnn_bench.scoring.stored.results import Results
-from dsnn_bench.scoring.tasks import MAJORITY
 
 LEAKY = "LEAKY"
 LEAK_NOTE = f"{LEAKY}: the fit saw test targets. A diagnostic, not an estimate."
 _ENOUGH_GROUPS = 10
+_PLAIN_MAGNITUDES = range(-3, 9)
 UNITS = {
     "prototypes": "prototypes",
     "hidden": "hidden units",
@@ -28,27 +28,26 @@ def number(value: float, style: str = ".2f") -> str:
 
 def score(metric: Metric, value: float | None, sign: str = "") -> str:
     """For a table's cell."""
-    return (
-        ""
-        if value is None
-        else number(value, f"{sign}.{_decimals(metric) + (metric.unit == '%')}f")
-    )
+    return "" if value is None else number(value, sign + _style(metric, percent_decimals=2))
 
 
 def rounded(metric: Metric, value: float) -> str:
     """For a sentence."""
-    return f"{value:.{_decimals(metric)}f}{metric.unit}"
+    return f"{value:{_style(metric)}}{metric.unit}"
 
 
 def with_interval(metric: Metric, value: Any, low: Any, high: Any) -> str:
     if math.isnan(value) or not low < high:
         return score(metric, value)
-    ends = (f"{end:.{_decimals(metric)}f}" for end in (low, high))
+    ends = (format(end, _style(metric)) for end in (low, high))
     return f"{score(metric, value)} ({('–' if low >= 0 else ' to ').join(ends)})"
 
 
-def _decimals(metric: Metric) -> int:
-    return 1 if metric.unit == "%" else 3
+def _style(metric: Metric, percent_decimals: int = 1) -> str:
+    if metric.unit == "%":
+        return f".{percent_decimals}f"
+    is_plain = metric.magnitude in _PLAIN_MAGNITUDES
+    return f"z.{max(3 - metric.magnitude, 0)}f" if is_plain else ".3e"
 
 
 def axis_label(metric: Metric) -> str:
@@ -172,33 +171,14 @@ def is_optimistic(results: Results) -> bool:
     return has_grid(results) and results.run["spec"]["cv"]["selection"] != "nested"
 
 
-def incomplete_fold_notes(results: Results) -> list[str]:
-    if not results.details["pooled"]:
-        return []
-    pooled = [m.noun for m in results.metrics if m.name in results.details["pooled_metrics"]]
-    partial = [m.noun for m in results.metrics if m.needs == "scores" and m.noun not in pooled]
-    notes = []
-    if pooled:
-        untested = ", and differences cannot be tested" * (not results.has_fold_scores)
-        notes.append(
-            f"Some folds lack a class, so for {joined(pooled)} each repeat's folds are "
-            f"pooled{untested}."
-        )
-    if partial:
-        notes.append(
-            f"For {joined(partial)}, a class counts only in the folds that have it and another."
-        )
-    return notes
-
-
 def baseline_phrase(name: str) -> str:
     """
     >>> baseline_phrase("Majority class"), baseline_phrase("Always Ill")
     ('the majority class', 'always answering Ill')
     """
-    return (
-        "the majority class" if name == MAJORITY else name.replace("Always", "always answering", 1)
-    )
+    if name.startswith("Always "):
+        return name.replace("Always", "always answering", 1)
+    return f"the {name.lower()}"
 
 
 def file_suffix(results: Results, imputation: str) -> str:

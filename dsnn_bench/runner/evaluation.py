@@ -9,14 +9,14 @@ from typing import Any
 
 from threadpoolctl import ThreadpoolController
 
-from dsnn_bench.core.arrays import Floats, Ints
+from dsnn_bench.core.arrays import Array, Floats
 from dsnn_bench.core.sharing import sharing, standalone_clock
 from dsnn_bench.diagnostics.leaks import LEAKY_IMPUTATIONS, StopsOnTestFold, impute_within_classes
-from dsnn_bench.models.base import Classifier, IdleSettingWarning
+from dsnn_bench.models.base import IdleSettingWarning, Learner
 from dsnn_bench.models.foreign.code import ForeignCode
 from dsnn_bench.runner.importance import permutation_importance
 from dsnn_bench.scoring.splits import Split
-from dsnn_bench.scoring.tasks import Task
+from dsnn_bench.scoring.tasks.catalogue import Task
 from dsnn_bench.table.dataset import Dataset
 
 
@@ -24,7 +24,7 @@ from dsnn_bench.table.dataset import Dataset
 class Fit:
     key: str
     """A hash of the rest, and of the dataset. Fits with equal keys are run once."""
-    model: Classifier
+    model: Learner
     """With a grid point's settings. It is copied, and never fitted itself."""
     imputation: str
     split: Split
@@ -32,7 +32,7 @@ class Fit:
     measures_importance: bool
     code: ForeignCode | None
 
-    def estimator(self, features: Any = None) -> Classifier:
+    def estimator(self, features: Any = None) -> Learner:
         imputation: Any = LEAKY_IMPUTATIONS.get(self.imputation, self.imputation)
         return replace(
             self.model, features=features, imputation=imputation, random_state=self.split.seed
@@ -45,7 +45,7 @@ Job = list[Fit]
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
-    predicted: Ints
+    predicted: Array
     scores: Floats | None
     are_probabilities: bool
     seconds: float

@@ -9,7 +9,7 @@ import numpy as np
 
 from dsnn_bench.core.fingerprint import fingerprint
 from dsnn_bench.diagnostics.leaks import LEAKY_IMPUTATIONS
-from dsnn_bench.models.base import Classifier
+from dsnn_bench.models.base import Learner
 from dsnn_bench.runner.evaluation import Fit, Job
 from dsnn_bench.scoring.designs import final_seed
 from dsnn_bench.scoring.splits import Split
@@ -88,7 +88,7 @@ def _plan_search(
     task, importance = experiment.task, experiment.spec.importance
     common = fingerprint(experiment.dataset, experiment.dataset.groups, imputation, grid.code)
 
-    def fits_of(model: Classifier) -> Iterator[Fit]:
+    def fits_of(model: Learner) -> Iterator[Fit]:
         point = fingerprint(common, model)
         for split in experiment.splits_for(grid):
             measures = importance and split.inner is None

@@ -1,12 +1,13 @@
-"""Recompute stored results, and find the accuracies that moved."""
+"""Recompute stored results, and find the scores that moved."""
 
-import math
 from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
+from dsnn_bench.core.errors import InputError
 from dsnn_bench.report.tables import Line, TextTable
+from dsnn_bench.report.wording import score
 from dsnn_bench.runner.execution import RunOptions, open_executor
 from dsnn_bench.runner.run import compute
 from dsnn_bench.scoring.stored.results import Results, holds_run
@@ -16,9 +17,10 @@ from dsnn_bench.spec.loading import experiments_of
 from dsnn_bench.spec.study import Study
 
 TOLERANCES = {"snn": 0.1, "knn": 0.1, "rf": 0.1, "dsnn": 0.3, "mlp": 2.0}
-"""In points of mean accuracy. docs/results.md gives the measurements behind them."""
+"""In points of mean accuracy, or percent of the baseline's RMSE. See docs/results.md."""
 OTHER_TOLERANCE = 0.5
 _SUMMARY, _TEST_FILE = "(summary row)", "(test file)"
+_PLURALS = {"accuracy": "accuracies", "rmse": "RMSEs"}
 
 
 def stored_results(loaded: Experiment | Study, against: Path) -> dict[Experiment, Results]:
@@ -44,43 +46,44 @@ def verify(name: str, stored: dict[Experiment, Results], options: RunOptions) ->
 
 
 def compare(before: Results, after: Results) -> TextTable:
+    if before.task.name != after.task.name:
+        raise InputError(f"{before.folder}: a run of {before.task.name}, unlike this spec")
+    metric = after.task.metric(after.task.default_metric)
+    point = before.details["baseline"][metric.name] / 100 if metric.in_target_units else 1.0
     cells = pd.concat(
         {"before": cell_means(before), "after": cell_means(after)}, axis=1, sort=False
     )
     kinds = {entry["model"]: entry["kind"] for entry in after.details["models"]}
     lines = []
     for (imputation, model, parameters), old, new in cells.itertuples():
-        tolerance = TOLERANCES.get(kinds.get(model, ""), OTHER_TOLERANCE)
-        if not abs(new - old) <= tolerance + 1e-6:
-            figures = [_shown(old, ".2f"), _shown(new, ".2f"), _shown(new - old, "+.2f")]
-            lines.append(Line([imputation, model, parameters, *figures, f"{tolerance:.2f}"]))
-    notes = [f"Largest change: {(cells['after'] - cells['before']).abs().max():.2f} points."]
+        tolerance = point * TOLERANCES.get(kinds.get(model, ""), OTHER_TOLERANCE)
+        if not abs(new - old) <= tolerance + 1e-6 * point:
+            figures = [score(metric, old), score(metric, new), score(metric, new - old, "+")]
+            shown = [figure or "none" for figure in figures]
+            lines.append(Line([imputation, model, parameters, *shown, score(metric, tolerance)]))
+    largest = score(metric, (cells["after"] - cells["before"]).abs().max()) or "none"
+    notes = [f"Largest change: {largest}{' points' * (metric.unit == '%')}."]
     if before.run["data"]["content"] != after.run["data"]["content"]:
         notes.append("The data, or its types, are not those of the stored run.")
     if before.run["spec"]["cv"] != after.run["spec"]["cv"]:
         notes.append("The `cv` settings are not those of the stored run.")
     notes += dict.fromkeys(f"{f['model']} failed: {f['cause']}" for f in after.run["failures"])
-    title = f"{after.name}: {len(lines)} of {len(cells)} accuracies moved from {before.folder}"
+    moved = f"{len(lines)} of {len(cells)} {_PLURALS[metric.name]}"
+    title = f"{after.name}: {moved} moved from {before.folder}"
     headers = ["Imputation", "Model", "Parameters", "Stored", "Now", "Change", "Tolerance"]
     return TextTable(title, headers, 3, lines, notes)
 
 
 def cell_means(results: Results) -> pd.Series:
-    """Every grid point's mean accuracy, every summary row's, and those on the test file."""
-    keys = ["imputation", "model", "parameters"]
+    """In the task's own metric: of every grid point and summary row, and on the test file."""
+    keys, name = ["imputation", "model", "parameters"], results.task.default_metric
     rows = pd.concat([results.folds, results.summary.assign(parameters=_SUMMARY)])
-    if "test_accuracy" in results.summary:
-        tested = results.summary.dropna(subset="test_accuracy")
-        rows = pd.concat(
-            [rows, tested.assign(parameters=_TEST_FILE, accuracy=tested["test_accuracy"])]
-        )
-    return rows.groupby(keys, sort=False)["accuracy"].agg(lambda folds: folds.mean(skipna=False))
+    if (on_test := f"test_{name}") in results.summary:
+        tested = results.summary.dropna(subset=on_test)
+        rows = pd.concat([rows, tested.assign(parameters=_TEST_FILE, **{name: tested[on_test]})])
+    return rows.groupby(keys, sort=False)[name].agg(lambda folds: folds.mean(skipna=False))
 
 
 def _only(results: Results, labels: list[str]) -> Results:
     summary, folds = (rows[rows["model"].isin(labels)] for rows in (results.summary, results.folds))
     return replace(results, summary=summary, folds=folds)
-
-
-def _shown(value: float, style: str) -> str:
-    return "none" if math.isnan(value) else format(value, style)

@@ -22,7 +22,7 @@ class Estimate(NamedTuple):
 
 def best_point(values: Floats, metric: Metric) -> Ints:
     """Along the first axis. Ties go to the point that the spec lists first."""
-    return np.nan_to_num(metric.sign * values, nan=-np.inf).round(9).argmax(axis=0)
+    return np.nan_to_num(metric.sign * metric.rounded(values, 9), nan=-np.inf).argmax(axis=0)
 
 
 def bias_corrected(

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dsnn_bench.core.arrays import Bools, Floats, Ints, one_hot
+from dsnn_bench.core.arrays import Bools, Floats, Ints, one_hot, ratio
 from dsnn_bench.scoring.predictions import Predictions
 
 _LEAST_PROBABILITY = 1e-15
@@ -30,17 +30,13 @@ def _counts(found: Predictions, weights: Floats) -> _Counts:
     return _Counts(*(weights @ cell for cell in cells))
 
 
-def _ratio(top: Floats, bottom: Floats, if_empty: float = np.nan) -> Floats:
-    return np.divide(top, bottom, out=np.full(top.shape, if_empty), where=bottom > 0)
-
-
 def _mean_over_rows(values: Floats | Bools, weights: Floats) -> Floats:
-    return _ratio(weights @ values, weights.sum(axis=1))
+    return ratio(weights @ values, weights.sum(axis=1))
 
 
 def _mean_over_classes(values: Floats) -> Floats:
     """Of the classes for which the value is defined."""
-    return _ratio(np.nansum(values, axis=1), np.isfinite(values).sum(axis=1).astype(float))
+    return ratio(np.nansum(values, axis=1), np.isfinite(values).sum(axis=1).astype(float))
 
 
 def _of_positive(found: Predictions, values: Floats) -> Floats:
@@ -53,43 +49,43 @@ def accuracy(found: Predictions, weights: Floats) -> Floats:
 
 def balanced_accuracy(found: Predictions, weights: Floats) -> Floats:
     tp, _, fn, _ = _counts(found, weights)
-    recalls = _ratio(tp, tp + fn)
+    recalls = ratio(tp, tp + fn)
     return np.where(np.isfinite(recalls).sum(axis=1) > 1, _mean_over_classes(recalls), np.nan)
 
 
 def macro_f1(found: Predictions, weights: Floats) -> Floats:
     tp, fp, fn, _ = _counts(found, weights)
-    return _mean_over_classes(_ratio(2 * tp, 2 * tp + fp + fn))
+    return _mean_over_classes(ratio(2 * tp, 2 * tp + fp + fn))
 
 
 def f1(found: Predictions, weights: Floats) -> Floats:
     tp, fp, fn, _ = _counts(found, weights)
-    return _of_positive(found, _ratio(2 * tp, 2 * tp + fp + fn))
+    return _of_positive(found, ratio(2 * tp, 2 * tp + fp + fn))
 
 
 def sensitivity(found: Predictions, weights: Floats) -> Floats:
     tp, _, fn, _ = _counts(found, weights)
-    return _of_positive(found, _ratio(tp, tp + fn))
+    return _of_positive(found, ratio(tp, tp + fn))
 
 
 def specificity(found: Predictions, weights: Floats) -> Floats:
     _, fp, _, tn = _counts(found, weights)
-    return _of_positive(found, _ratio(tn, tn + fp))
+    return _of_positive(found, ratio(tn, tn + fp))
 
 
 def precision(found: Predictions, weights: Floats) -> Floats:
     """0 for a model that never names the class, so that silence cannot win."""
     tp, fp, fn, _ = _counts(found, weights)
     if found.positive is not None and found.positive in found.predicted:
-        return _of_positive(found, _ratio(tp, tp + fp))
-    return _of_positive(found, np.where(tp + fp + fn > 0, _ratio(tp, tp + fp, 0.0), np.nan))
+        return _of_positive(found, ratio(tp, tp + fp))
+    return _of_positive(found, np.where(tp + fp + fn > 0, ratio(tp, tp + fp, 0.0), np.nan))
 
 
 def npv(found: Predictions, weights: Floats) -> Floats:
     """0 for a model that names no other class."""
     _, _, fn, tn = _counts(found, weights)
     answers = found.positive is not None and (found.predicted != found.positive).any()
-    return _of_positive(found, _ratio(tn, tn + fn, np.nan if answers else 0.0))
+    return _of_positive(found, ratio(tn, tn + fn, np.nan if answers else 0.0))
 
 
 def mcc(found: Predictions, weights: Floats) -> Floats:
@@ -98,7 +94,7 @@ def mcc(found: Predictions, weights: Floats) -> Floats:
     true, predicted, rows = tp + fn, tp + fp, weights.sum(axis=1)
     covariance = tp.sum(axis=1) * rows - (true * predicted).sum(axis=1)
     of_truth, of_predicted = (rows**2 - (side**2).sum(axis=1) for side in (true, predicted))
-    correlation = _ratio(covariance, np.sqrt(of_truth * of_predicted), if_empty=0.0)
+    correlation = ratio(covariance, np.sqrt(of_truth * of_predicted), if_empty=0.0)
     return np.where(of_truth > 0, correlation, np.nan)
 
 
@@ -125,7 +121,7 @@ def roc_auc(found: Predictions, weights: Floats) -> Floats:
             positive, negative = by_threshold(is_positive[rows], scores[rows], weights[:, rows])
             won += (negative * (positive.cumsum(axis=1) - positive / 2)).sum(axis=1)
             pairs += positive.sum(axis=1) * negative.sum(axis=1)
-        return _ratio(won, pairs)
+        return ratio(won, pairs)
 
     return _against_the_rest(found, area)
 
@@ -136,8 +132,8 @@ def average_precision(found: Predictions, weights: Floats) -> Floats:
         if not len(rows):
             return np.full(len(weights), np.nan)
         positive, negative = by_threshold(is_positive[rows], scores, weights[:, rows])
-        precisions = _ratio(positive.cumsum(axis=1), (positive + negative).cumsum(axis=1), 0.0)
-        areas = _ratio((positive * precisions).sum(axis=1), positive.sum(axis=1))
+        precisions = ratio(positive.cumsum(axis=1), (positive + negative).cumsum(axis=1), 0.0)
+        areas = ratio((positive * precisions).sum(axis=1), positive.sum(axis=1))
         return np.where(negative.any(axis=1), areas, np.nan)
 
     return _against_the_rest(found, area)

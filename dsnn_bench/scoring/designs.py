@@ -12,7 +12,7 @@ from dsnn_bench.core.seeds import derive_seed
 from dsnn_bench.core.settings import Section
 from dsnn_bench.scoring.partitions import partitions
 from dsnn_bench.scoring.splits import Split
-from dsnn_bench.scoring.tasks import Task
+from dsnn_bench.scoring.tasks.catalogue import Task
 from dsnn_bench.table.dataset import NEVER_TESTED, Dataset
 from dsnn_bench.table.features import Text
 

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Any, Literal
 
 import numpy as np
 
 from dsnn_bench.core.arrays import Floats
 from dsnn_bench.scoring import classification_metrics as formulas
+from dsnn_bench.scoring import regression_metrics
 from dsnn_bench.scoring.predictions import Predictions
 
 
@@ -18,17 +19,20 @@ class Metric:
     noun: str
     """As it stands within a sentence."""
     formula: Callable[[Predictions, Floats], Floats]
-    needs: Literal["labels", "scores", "probabilities"] = "labels"
+    needs: Literal["labels", "scores", "probabilities", "values"] = "labels"
     unit: Literal["%", ""] = "%"
     higher_is_better: bool = True
-    needs_every_class: bool = False
-    """A fold that lacks a class cannot give it."""
+    needs_complete_fold: bool = False
+    """A fold that lacks a class, or whose target is constant, cannot give it."""
     of_positive: bool = False
     """It speaks of the positive class or, with none, is the mean over the classes."""
     of_answers: bool = False
     """It is a share of the rows given one answer, so a fold without that answer cannot give it."""
     counts_repeats: bool = False
     """Its t-test stays honest when each repeat's folds count as further evidence."""
+    in_target_units: bool = False
+    magnitude: int = 0
+    """If so, the power of ten of the target's spread, which its task sets."""
 
     @property
     def title(self) -> str:
@@ -38,9 +42,13 @@ class Metric:
     def sign(self) -> int:
         return 1 if self.higher_is_better else -1
 
+    def rounded(self, values: Any, decimals: int) -> Any:
+        """As precise in any unit of the target."""
+        return np.round(values, decimals - self.magnitude)
+
     def weighted(self, found: Predictions, weights: Floats) -> Floats:
         """A value for each row of a draws x rows matrix of weights; NaN if it cannot be given."""
-        lacks_scores = self.needs != "labels" and found.scores is None
+        lacks_scores = self.needs in ("scores", "probabilities") and found.scores is None
         if lacks_scores or (self.needs == "probabilities" and not found.are_probabilities):
             return np.full(len(weights), np.nan)
         return self.formula(found, weights) * (100 if self.unit == "%" else 1)
@@ -56,7 +64,12 @@ def _by_class(
 ) -> Metric:
     formula = getattr(formulas, name)
     return Metric(
-        name, noun, formula, needs_every_class=True, of_positive=of_positive, of_answers=of_answers
+        name,
+        noun,
+        formula,
+        needs_complete_fold=True,
+        of_positive=of_positive,
+        of_answers=of_answers,
     )
 
 
@@ -66,6 +79,11 @@ def _of_ranking(name: str, noun: str) -> Metric:
 
 def _loss(name: str, noun: str) -> Metric:
     return Metric(name, noun, getattr(formulas, name), "probabilities", "", higher_is_better=False)
+
+
+def _error(name: str, noun: str) -> Metric:
+    formula = getattr(regression_metrics, name)
+    return Metric(name, noun, formula, "values", "", higher_is_better=False, in_target_units=True)
 
 
 METRICS = {
@@ -84,6 +102,10 @@ METRICS = {
         _of_ranking("average_precision", "average precision"),
         _loss("log_loss", "log loss"),
         _loss("brier", "Brier score"),
+        # Over folds of one row, its mean would be the MAE.
+        replace(_error("rmse", "RMSE"), needs_complete_fold=True),
+        _error("mae", "MAE"),
+        Metric("r2", "R²", regression_metrics.r2, "values", "", needs_complete_fold=True),
     )
 }
 

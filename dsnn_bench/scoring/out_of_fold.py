@@ -6,7 +6,7 @@ from typing import Any
 from dsnn_bench.core.arrays import Array, Ints
 from dsnn_bench.scoring.predictions import Predictions
 from dsnn_bench.scoring.splits import Split
-from dsnn_bench.scoring.tasks import Task
+from dsnn_bench.scoring.tasks.catalogue import Task
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,7 +10,6 @@ from dsnn_bench.core.errors import InputError
 from dsnn_bench.scoring.metrics import METRICS, Metric
 from dsnn_bench.scoring.significance import LEVEL
 from dsnn_bench.scoring.stored.results import Results
-from dsnn_bench.scoring.tasks import Task
 
 ENOUGH_DATASETS = 10
 
@@ -24,7 +23,10 @@ class Ranking:
     metric: Metric
     scores: pd.DataFrame
     """Datasets x models."""
-    mean_accuracies: pd.Series
+    metric_by_dataset: list[Metric]
+    """In the magnitude of each one's target."""
+    means: dict[str, pd.Series]
+    """Over the datasets, by metric: but of none whose unit is each target's own."""
     mean_ranks: pd.Series
     friedman_p: float
     nemenyi_p: pd.DataFrame
@@ -41,11 +43,10 @@ class Ranking:
     def frame(self) -> pd.DataFrame:
         columns = {
             "mean_rank": self.mean_ranks,
-            "mean_accuracy": self.mean_accuracies,
+            "mean_accuracy": np.nan,
             "friedman_p": self.friedman_p,
             "critical_difference": self.critical_difference,
-            f"mean_{self.metric.name}": self.scores.mean(),
-        }
+        } | {f"mean_{name}": means for name, means in self.means.items()}
         return pd.DataFrame(columns).round(8).rename_axis("model").reset_index()
 
 
@@ -54,10 +55,12 @@ def rank_models(runs: Sequence[Results], absent: Sequence[str] = ()) -> Ranking:
     import scikit_posthocs
     from scipy import stats
 
-    metrics_differ = len({run.metric for run in runs}) > 1
-    metric = runs[0].metric if runs and not metrics_differ else METRICS[Task.default_metric]
+    if len({run.task.name for run in runs}) != 1:
+        raise TooFewToRankError("a ranking needs runs of one task, classification or regression")
+    usual, metrics_differ = runs[0].task.default_metric, len({r.metric.name for r in runs}) > 1
+    metric = METRICS[usual if metrics_differ else runs[0].metric.name]
     everything = _by_dataset(runs, metric.name)
-    scores = everything.dropna(axis=1).round(6)
+    scores = everything.dropna(axis=1)
     datasets, models = scores.shape
     if datasets < 2 or models < 2:
         raise TooFewToRankError(
@@ -76,7 +79,12 @@ def rank_models(runs: Sequence[Results], absent: Sequence[str] = ()) -> Ranking:
     return Ranking(
         metric,
         scores,
-        _by_dataset(runs, Task.default_metric)[scores.columns].round(6).mean(),
+        [same[0].task.metric(metric.name) for same in group_by_dataset(runs)],
+        {
+            name: _by_dataset(runs, name)[scores.columns].mean()
+            for name in (usual, metric.name)
+            if not METRICS[name].in_target_units
+        },
         ranks.mean(),
         float(friedman_p),
         scikit_posthocs.posthoc_nemenyi_friedman(scores.reset_index(drop=True)),
@@ -94,6 +102,7 @@ def _by_dataset(runs: Sequence[Results], column: str) -> pd.DataFrame:
         rows = pd.concat([run.summary for run in same])
         by_model = rows[~rows["leaky"]].groupby("model", sort=False)[column]
         means = by_model.mean().where(by_model.count() == by_model.size())
+        means = same[0].task.metric(column).rounded(means, 6)
         name = " + ".join(dict.fromkeys(run.name for run in same))
         found[f"{name} ({len(found) + 1})" if name in found else name] = means
     return pd.concat(found, axis=1, sort=False).T

@@ -10,7 +10,7 @@ import numpy as np
 
 from dsnn_bench.core.arrays import Floats, Ints
 from dsnn_bench.scoring.bootstrap import Estimate, best_point, bias_corrected, with_interval
-from dsnn_bench.scoring.metrics import METRICS, Metric, mean_of_known
+from dsnn_bench.scoring.metrics import Metric, mean_of_known
 from dsnn_bench.scoring.out_of_fold import PointPredictions, RunPredictions
 from dsnn_bench.scoring.predictions import Predictions, pooled
 
@@ -39,11 +39,12 @@ class Scorer:
 
     @property
     def primary(self) -> Metric:
-        return METRICS[self.names[0]]
+        return self.run.task.metric(self.names[0])
 
     @property
     def metrics(self) -> list[Metric]:
-        return [METRICS[n] for n in dict.fromkeys([self.run.task.default_metric, *self.names])]
+        task = self.run.task
+        return list(map(task.metric, dict.fromkeys([task.default_metric, *self.names])))
 
     @cached_property
     def has_incomplete_fold(self) -> bool:
@@ -52,7 +53,7 @@ class Scorer:
 
     def pools(self, metric: Metric) -> bool:
         """Whether it has a value for each repeat only, and none of each fold's own."""
-        return metric.needs_every_class and self.has_incomplete_fold
+        return metric.needs_complete_fold and self.has_incomplete_fold
 
     def fold_scores(self, folds: Folds, metric: Metric) -> Floats:
         if self.pools(metric):
@@ -113,6 +114,13 @@ class Scorer:
         for name in (names[0], names[best_point(scores, self.primary)]):
             own = [fold[name] for fold in folds]
             found[name] = {metric.name: self.mean(own, metric) for metric in self.metrics}
+            found[name] |= {  # pooled, as the intervals are, which can be far from the folds' mean
+                f"{metric.name}_corrected": float(
+                    np.mean([metric.of(pooled(repeat)) for repeat in self._by_repeat(own)])
+                )
+                for metric in self.metrics
+                if metric.needs == "values"
+            }
             if test:
                 final = task.baselines(y, test.y)[name]
                 found[name] |= {f"test_{metric.name}": metric.of(final) for metric in self.metrics}

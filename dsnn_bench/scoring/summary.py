@@ -1,6 +1,5 @@
 """Judge a run's predictions by its metrics, and lay the scores out as its stored tables."""
 
-import json
 import logging
 import math
 from pathlib import Path
@@ -9,14 +8,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from dsnn_bench.core.errors import InputError, unknown
-from dsnn_bench.scoring.metrics import METRICS, mean_of_known, sd_of_known
+from dsnn_bench.core.errors import InputError
+from dsnn_bench.scoring.metrics import mean_of_known, sd_of_known
 from dsnn_bench.scoring.out_of_fold import RunPredictions, SearchPredictions
 from dsnn_bench.scoring.predictions import pooled
 from dsnn_bench.scoring.scorer import Scorer, Selection
 from dsnn_bench.scoring.stored import columns
 from dsnn_bench.scoring.stored.archive import to_archive
 from dsnn_bench.scoring.stored.results import Results
+from dsnn_bench.scoring.tasks.catalogue import check_metric
 
 log = logging.getLogger(__name__)
 
@@ -49,20 +49,19 @@ def summarise(predictions: RunPredictions, run: Record, folder: Path) -> Results
     headers = columns.summary_columns(names, has_test=predictions.test_rows is not None)
     marked = ["leaky"] if any(search.leaky for search in predictions.searches) else []
     return Results(
-        columns.add_ranks(_frame(rows, headers), scorer.primary),
-        _frame(folds, [*columns.FOLD_COLUMNS, *names, *marked]),
+        columns.add_ranks(_frame(rows, headers, scorer), scorer.primary),
+        _frame(folds, [*columns.FOLD_COLUMNS, *names, *marked], scorer),
         _run_details(scorer) | {"models": models},
         run,
         folder,
-        _frame(importance, columns.IMPORTANCE_COLUMNS) if spec.get("importance") else None,
+        _frame(importance, columns.IMPORTANCE_COLUMNS, scorer) if spec.get("importance") else None,
         to_archive(predictions),
     )
 
 
 def judged_by(results: Results, metric: str) -> Results:
     """The same run with another primary metric. Nothing is trained."""
-    if metric not in METRICS:
-        raise InputError(unknown("metric", metric, METRICS))
+    check_metric(results.task.name, metric)
     spec, predictions = results.run["spec"], results.out_of_fold()
     has_grid = any(len(search.points) > 1 for search in predictions.searches)
     lacks_groups = spec["cv"].get("group") and predictions.rows.groups is None
@@ -120,11 +119,13 @@ class _Judged:
         }
 
     def details(self) -> Record:
-        task = self._scorer.run.task
+        task, usual = self._scorer.run.task, self._scorer.metrics[0]
         details = {
             "chosen": self._selection.by_fold.tolist(),
             "selected_by": self._selection.metric.name,
-            "fold_accuracies": self._default_scores.round(_DECIMALS).tolist(),
+            columns.FOLD_SCORES_KEYS[usual.name]: usual.rounded(
+                self._default_scores, _DECIMALS
+            ).tolist(),
             columns.ARTIFACTS_KEY: self._search.points[self._selection.commonest].artifacts,
         } | task.diagnostics(pooled(self._folds))
         if self._final.test:
@@ -157,8 +158,12 @@ def _fold_rows(scorer: Scorer, search: SearchPredictions) -> list[Record]:
 
 def _run_details(scorer: Scorer) -> Record:
     run = scorer.run
-    # Through pandas' JSON, for its rounding and for null in place of NaN.
-    baselines = json.loads(pd.DataFrame(scorer.baselines()).to_json(double_precision=_DECIMALS))
+    baselines = {
+        name: {
+            key: None if math.isnan(v) else round(v, _decimals(scorer)) for key, v in own.items()
+        }
+        for name, own in scorer.baselines().items()
+    }
     details = run.task.details(run.rows.y) | {
         "fold_sizes": [
             {"train": len(split.train), "test": len(split.test)} for split in run.splits
@@ -171,5 +176,10 @@ def _run_details(scorer: Scorer) -> Record:
     return details | ({"test": run.task.details(run.test_rows.y)} if run.test_rows else {})
 
 
-def _frame(rows: list[Record], headers: list[str]) -> pd.DataFrame:
-    return pd.DataFrame(rows, columns=list(dict.fromkeys(headers))).round(_DECIMALS)
+def _frame(rows: list[Record], headers: list[str], scorer: Scorer) -> pd.DataFrame:
+    return pd.DataFrame(rows, columns=list(dict.fromkeys(headers))).round(_decimals(scorer))
+
+
+def _decimals(scorer: Scorer) -> int:
+    """More for a target in small units."""
+    return _DECIMALS - min(scorer.metrics[0].magnitude, 0)

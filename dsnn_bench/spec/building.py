@@ -17,7 +17,7 @@ from dsnn_bench.ingest.readers.raw import RawTable
 from dsnn_bench.ingest.source import located
 from dsnn_bench.models.base import Size
 from dsnn_bench.scoring.designs import INNER_FOLDS, CrossValidation, make_splits
-from dsnn_bench.scoring.tasks import Task
+from dsnn_bench.scoring.tasks.catalogue import TASKS
 from dsnn_bench.spec.dataset_file import resolve_dataset
 from dsnn_bench.spec.document import Node
 from dsnn_bench.spec.experiment import Experiment, Request
@@ -50,7 +50,7 @@ def build_experiment(written: Node, request: Request) -> Experiment:
             spec = spec.model_copy(update={"reported": {}, "dataset": own})
         spec = spec.model_copy(update={"cv": _settled(spec.cv, dataset, request.seed)})
         with under("dataset", "target", "positive"):
-            task = Task.of(dataset.classes, dataset.y, spec.dataset.target.positive)
+            task = TASKS[spec.task].of(dataset.classes, dataset.y, spec.dataset.target.positive)
         with under("cv", "folds"):
             splits = make_splits(dataset, task, spec.cv)
         asked, distinct = spec.cv.repeats, {"repeats": splits[-1].repeat + 1}
@@ -86,7 +86,7 @@ def _parse_grids(spec: Spec, wanted: Sequence[str] | None, folder: Path) -> list
     grids = {}
     for label, settings in spec.models.items():
         with under("models", label):
-            grids[label] = Grid.parse(label, settings, spec.allow_leakage)
+            grids[label] = Grid.parse(label, settings, spec.task, spec.allow_leakage)
     with under("models"):
         chosen = [grids[label] for label in select("label", wanted, list(grids))]
         if (fits := _most_fits(spec, chosen)) > MOST_FITS:

@@ -9,9 +9,9 @@ import pandas as pd
 
 from dsnn_bench.ingest.findings.finding import Finding
 from dsnn_bench.ingest.source import FRAME
-from dsnn_bench.models.base import Classifier
+from dsnn_bench.models.base import Learner
 from dsnn_bench.scoring.splits import Split
-from dsnn_bench.scoring.tasks import Task
+from dsnn_bench.scoring.tasks.catalogue import Task
 from dsnn_bench.spec.grid import Grid
 from dsnn_bench.spec.sections import Spec
 from dsnn_bench.table.dataset import Dataset
@@ -65,5 +65,5 @@ class Experiment:
         """A lone grid point needs no inner folds to be chosen on."""
         return [split for split in self.splits if split.inner is None or grid.size > 1]
 
-    def estimator(self, grid: Grid, point: dict[str, Any], **common: Any) -> Classifier:
+    def estimator(self, grid: Grid, point: dict[str, Any], **common: Any) -> Learner:
         return grid.estimator(self.task.settings(point), **common)

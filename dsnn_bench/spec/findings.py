@@ -12,6 +12,7 @@ from dsnn_bench.ingest.findings.finding import Finding
 from dsnn_bench.ingest.findings.survey import survey
 from dsnn_bench.ingest.readers.raw import RawTable
 from dsnn_bench.scoring.metrics import METRICS
+from dsnn_bench.scoring.tasks.classification import Classification
 from dsnn_bench.spec.experiment import Experiment
 
 log = logging.getLogger(__name__)
@@ -34,6 +35,8 @@ def with_findings(experiment: Experiment, raw: RawTable, repeats_asked: int) -> 
 
 
 def _of_classes(experiment: Experiment) -> Iterator[Finding]:
+    if not isinstance(experiment.task, Classification):
+        return
     spec, dataset, positive = experiment.spec, experiment.dataset, experiment.task.positive
     sizes = zip(dataset.classes, np.bincount(dataset.y), strict=True)
     if rare := [f"{name!r} ({size})" for name, size in sizes if size < spec.cv.folds]:

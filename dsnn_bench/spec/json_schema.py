@@ -11,6 +11,7 @@ from dsnn_bench.spec.study import DATASETS, OWN_KEYS
 from dsnn_bench.table.features import FEATURE_TYPES
 
 Schema = dict[str, Any]
+_EVERY_KIND = list(dict.fromkeys(kind for kinds in KINDS.values() for kind in kinds))
 
 
 def spec_schema() -> Schema:
@@ -25,17 +26,17 @@ def spec_schema() -> Schema:
         "type": "object",
         "additionalProperties": {"anyOf": [{"enum": list(FEATURE_TYPES)}, *_feature_schemas()]},
     }
-    definitions |= {kind: _model_schema(kind) for kind in KINDS}
+    definitions |= {kind: _model_schema(kind) for kind in _EVERY_KIND}
     named = [
         {"$ref": f"#/$defs/{kind}", "required": [EXTERNAL if kind == EXTERNAL else "model"]}
-        for kind in KINDS
+        for kind in _EVERY_KIND
     ]
     schema["properties"]["models"] |= {
         "patternProperties": {
             "^" + "".join(f"[{c}{c.upper()}]" for c in kind) + "$": {
                 "anyOf": [{"$ref": f"#/$defs/{kind}"}, {"type": "null"}, *named]
             }
-            for kind in KINDS
+            for kind in _EVERY_KIND
             if kind != EXTERNAL
         },
         "additionalProperties": {"anyOf": named},
@@ -75,8 +76,11 @@ def _feature_schemas() -> list[Schema]:
 
 def _model_schema(kind: str) -> Schema:
     properties: Schema = {} if kind == EXTERNAL else {"model": {"enum": [kind, kind.upper()]}}
-    for name in settings_of(kind):
-        value = adapters(KINDS[kind])[name].json_schema()
-        axis = {"type": "array", "items": value, "minItems": 1}
-        properties[name] = {"anyOf": [value, axis], "default": getattr(KINDS[kind], name)}
+    for task, kinds in KINDS.items():
+        for name in settings_of(kind, task) if kind in kinds else ():
+            value = adapters(kinds[kind])[name].json_schema()
+            axis = {"type": "array", "items": value, "minItems": 1}
+            properties.setdefault(
+                name, {"anyOf": [value, axis], "default": getattr(kinds[kind], name)}
+            )
     return _closed(properties)

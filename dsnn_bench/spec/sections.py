@@ -6,13 +6,14 @@ from typing import Annotated, Any, Self, get_args
 
 from pydantic import Field, model_validator
 
-from dsnn_bench.core.errors import SettingError, unknown
+from dsnn_bench.core.errors import SettingError, under, unknown
 from dsnn_bench.core.settings import CheckedBy, Section
 from dsnn_bench.diagnostics.leaks import LEAKY_IMPUTATIONS
 from dsnn_bench.ingest.source import Source
 from dsnn_bench.learning.imputation import Imputation
 from dsnn_bench.scoring.designs import CrossValidation
 from dsnn_bench.scoring.metrics import METRICS
+from dsnn_bench.scoring.tasks.catalogue import TASKS, check_metric
 
 SPEC_VERSION = 1
 MOST_NAME_BYTES = 120
@@ -55,6 +56,10 @@ Metrics = Annotated[tuple[str, ...], _one_or_several("metric", list(METRICS))]
 Percentage = Annotated[float, Field(ge=0, le=100)]
 
 
+def _default_metrics(keys: dict[str, Any]) -> tuple[str, ...]:
+    return (TASKS[keys["dataset"].target.task_name].default_metric,) if "dataset" in keys else ()
+
+
 class Spec(Section):
     version: Annotated[int, CheckedBy(check_version, {"const": SPEC_VERSION})] = SPEC_VERSION
     """The spec format's version."""
@@ -63,7 +68,7 @@ class Spec(Section):
     dataset: Source
     imputation: Imputations = ("none",)
     cv: CrossValidation = CrossValidation()
-    metrics: Metrics = ("accuracy",)
+    metrics: Metrics = Field(default_factory=_default_metrics)
     """The first one decides: it selects the grid point, ranks the models and is tested."""
     importance: bool = False
     """Measure each column's permutation importance on the test folds."""
@@ -73,6 +78,22 @@ class Spec(Section):
     """Published accuracies, by imputation and label."""
     allow_leakage: bool = False
     """Permit the diagnostics that see test targets."""
+
+    @property
+    def task(self) -> str:
+        return self.dataset.target.task_name
+
+    @model_validator(mode="after")
+    def _fits_its_task(self) -> Self:
+        with under("metrics"):
+            for metric in self.metrics:
+                check_metric(self.task, metric)
+        if self.task == "regression":
+            if self.reported:
+                raise SettingError("these are accuracies, which regression has not", ("reported",))
+            if leaky := set(self.imputation) & set(LEAKY_IMPUTATIONS):
+                raise SettingError(f"{min(leaky)} needs classes", ("imputation",))
+        return self
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:

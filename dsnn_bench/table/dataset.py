@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from dsnn_bench.core.arrays import Ints
+from dsnn_bench.core.arrays import Array, Ints, quantile_bins
 from dsnn_bench.core.fingerprint import fingerprint
 from dsnn_bench.table.features import Feature
 from dsnn_bench.table.schema import Schema
@@ -35,7 +35,8 @@ class Dataset:
     frame: pd.DataFrame
     features: dict[str, Feature]
     ignored: tuple[str, ...]
-    y: Ints
+    y: Array
+    """Indices in `classes` or, if there are none, the numbers to predict."""
     classes: tuple[str, ...]
     cuts: tuple[float, ...] = ()
     """Where a column of numbers was cut into these classes."""
@@ -62,6 +63,11 @@ class Dataset:
     def fingerprint(self) -> str:
         """Of the content, however the file was saved."""
         return fingerprint(self.table(), self.y)
+
+    @cached_property
+    def strata(self) -> Ints:
+        """The classes, or a number's quintiles, for the checks that are defined on classes."""
+        return self.y if self.classes else quantile_bins(self.y)
 
     def groups_of(self, rows: Ints) -> Ints | None:
         return None if self.groups is None else self.groups[rows]

@@ -11,13 +11,14 @@ import pandas as pd
 import pytest
 import sklearn
 import skops.io
-from every_model import EVERY_MODEL, fitted
+from every_model import EVERY_MODEL, EVERY_REGRESSOR, fitted
 from support import (
     COMMAND,
     FEATURES,
     TESTS,
     cli,
     experiment_of,
+    mixed_costs,
     mixed_frame,
     rare_outcome,
     refusal,
@@ -54,6 +55,17 @@ def test_every_model_survives_its_file(model):
     np.testing.assert_array_equal(
         loaded.predict_with_scores(rows)[1], model.predict_with_scores(rows)[1]
     )
+
+
+@pytest.mark.parametrize("model", EVERY_REGRESSOR, ids=lambda model: type(model).__name__)
+def test_every_regressor_survives_its_file(model):
+    frame, y = mixed_costs(60)
+    model, rows = fitted(model, frame, np.exp(y / 100)), new_rows()
+    Path("m.skops").write_bytes(
+        SavedModel(model, [], [], None, Conventions(), [], "y", {}, {}).to_bytes()
+    )
+    loaded = SavedModel.load(Path("m.skops")).estimator
+    np.testing.assert_array_equal(loaded.predict(rows), model.predict(rows))
 
 
 def test_the_best_point_is_saved_and_predicts_identically_in_a_new_process(tmp_path):

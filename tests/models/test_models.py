@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from every_model import DEFAULTS, EVERY_MODEL, fitted
+from every_model import DEFAULT_REGRESSORS, DEFAULTS, EVERY_MODEL, fitted
 from sklearn import ensemble, neighbors, svm
 from sklearn.base import clone
 from sklearn.datasets import make_classification
@@ -23,7 +23,7 @@ from dsnn_bench import (
     SVMClassifier,
 )
 from dsnn_bench.models.catalogue import MODELS
-from dsnn_bench.models.external import ExternalClassifier
+from dsnn_bench.models.external import ExternalClassifier, ExternalRegressor
 
 every_model = pytest.mark.parametrize("model", EVERY_MODEL, ids=lambda model: type(model).__name__)
 
@@ -35,7 +35,14 @@ def scores(model, frame):
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize(
     "estimator",
-    [*DEFAULTS, ExternalClassifier(), GowerSimilarity(), KohonenMap(size=3, steps=50)],
+    [
+        *DEFAULTS,
+        *DEFAULT_REGRESSORS,
+        ExternalClassifier(),
+        ExternalRegressor(),
+        GowerSimilarity(),
+        KohonenMap(size=3, steps=50),
+    ],
     ids=lambda estimator: type(estimator).__name__,
 )
 def test_passes_scikit_learns_checks(estimator):

@@ -60,7 +60,11 @@ def ranking_of(labels, datasets=12):
         summary = pd.DataFrame({"model": labels, "accuracy": accuracies, "leaky": False})
         data = {"sha256": name, "content": name, "same_as": None}
         spec = {"name": name, "metrics": ["accuracy"]}
-        runs.append(Results(summary, None, {}, {"spec": spec, "data": data}, None))
+        runs.append(
+            Results(
+                summary, None, {"classes": {}, "positive": None}, {"spec": spec, "data": data}, None
+            )
+        )
     return rank_models(runs)
 
 

@@ -17,8 +17,8 @@ from dsnn_bench.report.conclusion import conclusion
 from dsnn_bench.report.methods_paragraph import methods_paragraph
 from dsnn_bench.report.score_tables import score_tables
 from dsnn_bench.report.tables import to_markdown
-from dsnn_bench.scoring.metrics import METRICS
 from dsnn_bench.scoring.summary import judged_by
+from dsnn_bench.scoring.tasks.classification import Classification
 
 MODELS = {
     "Linear": {"class_weight": [None, "balanced"]},
@@ -40,7 +40,7 @@ def spec_with(folder, later, models=MODELS, **keys):
 
 @pytest.mark.parametrize("selection", ["best", "nested"])
 def test_its_scores_equal_those_of_fit_predict_and_scikit_learn(tmp_path, selection):
-    later, names = later_rows(), list(dict.fromkeys(["f1", *METRICS]))
+    later, names = later_rows(), list(dict.fromkeys(["f1", *Classification.metric_names]))
     later.loc[:9, ["site", "noise"]] = "abroad", np.nan
     cv = {"folds": 3, "repeats": 1, "selection": selection}
     spec = spec_with(tmp_path, later, metrics=names, cv=cv)

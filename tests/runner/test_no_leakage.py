@@ -2,9 +2,9 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from support import FEATURES, experiment_of, mixed_frame, results_of, write_spec
+from support import FEATURES, experiment_of, mixed_frame, results_of, write_regression, write_spec
 
-from dsnn_bench.models.catalogue import MODELS
+from dsnn_bench.models.catalogue import MODELS, REGRESSORS
 from dsnn_bench.runner.evaluation import evaluate
 from dsnn_bench.runner.plan import plan_fits
 
@@ -48,6 +48,22 @@ def test_neither_test_labels_nor_other_test_rows_change_a_prediction(tmp_path, i
         np.testing.assert_allclose(
             evaluate(replace(dataset, frame=frame), fit).scores[:10], scores[:10], atol=1e-9
         )
+
+
+@pytest.mark.parametrize("imputation", ["none", "closest"])
+def test_nor_do_they_change_a_regressors(tmp_path, imputation):
+    models = {name: SMALL.get(name, {}) for name in REGRESSORS} | {"weighted": HONEST["weighted"]}
+    dataset, test, fits = first_fold(write_regression(tmp_path, models, imputation=imputation))
+    frame, y, moved = dataset.frame.copy(), dataset.y.copy(), dataset.y.copy()
+    frame.loc[test[10:], ["age", "pulse", "region"]] = [1e4, np.nan, np.nan]
+    y[test], moved[fits[0].split.train[0]] = -1e6, -1e6
+    for fit in fits:
+        plain, blind, taught = (
+            evaluate(one, fit).predicted
+            for one in (dataset, replace(dataset, frame=frame, y=y), replace(dataset, y=moved))
+        )
+        np.testing.assert_allclose(blind[:10], plain[:10])
+        assert not np.allclose(taught, plain)
 
 
 @pytest.mark.parametrize("selection", ["best", "nested"])

@@ -6,6 +6,7 @@ import pytest
 
 from dsnn_bench.scoring.metrics import METRICS
 from scripts.error_rates import FILE, Discriminant, Sample, error_rates
+from scripts.regression_error_rates import numbers
 
 
 def test_the_closed_forms_are_the_scores_on_many_rows():
@@ -19,6 +20,13 @@ def test_the_closed_forms_are_the_scores_on_many_rows():
 @pytest.mark.parametrize("design", ["Independent rows", "Groups, with cv.group"])
 def test_intervals_cover_and_equal_models_are_seldom_called_different(design):
     rates = error_rates([design], range(25)).mean()
+    assert rates["covers"] >= 90
+    assert rates["covers_on_test_file"] >= 85
+    assert rates["called_different"] <= 10
+
+
+def test_so_it_is_for_a_numeric_target():
+    rates = error_rates(["Groups, with cv.group"], range(25), numbers(is_skewed=False)).mean()
     assert rates["covers"] >= 90
     assert rates["covers_on_test_file"] >= 85
     assert rates["called_different"] <= 10

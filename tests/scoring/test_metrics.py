@@ -15,6 +15,7 @@ from support import (
 from dsnn_bench.scoring.curves import GRID, curves_of
 from dsnn_bench.scoring.metrics import METRICS
 from dsnn_bench.scoring.predictions import Predictions, pooled
+from dsnn_bench.scoring.tasks.classification import Classification
 
 
 def coarse_predictions(seed, classes, positive=None):
@@ -27,14 +28,20 @@ def coarse_predictions(seed, classes, positive=None):
 
 
 def ours(found, weights):
-    return {name: metric.weighted(found, weights[None])[0] for name, metric in METRICS.items()}
+    return {
+        name: METRICS[name].weighted(found, weights[None])[0]
+        for name in Classification.metric_names
+    }
 
 
 @given(st.integers(0, 999), st.integers(0, 1))
 def test_every_metric_of_two_classes_equals_scikit_learns(seed, positive):
     found, weights = coarse_predictions(seed, 2, positive)
     said = found.truth == positive, found.predicted == positive, found.scores[:, positive]
-    expected = {name: by_scikit_learn(name, *said, sample_weight=weights) for name in METRICS}
+    expected = {
+        name: by_scikit_learn(name, *said, sample_weight=weights)
+        for name in Classification.metric_names
+    }
     assert ours(found, weights) == pytest.approx(expected)
 
 
@@ -60,7 +67,7 @@ def test_every_metric_of_more_classes_equals_scikit_learns(seed, classes):
     }
     by_class = {
         name: [against_the_rest(name, index) for index in range(classes)]
-        for name in METRICS.keys() - expected.keys()
+        for name in set(Classification.metric_names) - expected.keys()
     }
     averaged = {name: np.mean(values) for name, values in by_class.items()}
     assert ours(found, weights) == pytest.approx(expected | averaged)

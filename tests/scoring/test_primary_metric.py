@@ -25,6 +25,7 @@ from dsnn_bench.report.tables import to_markdown
 from dsnn_bench.scoring.metrics import METRICS
 from dsnn_bench.scoring.stored.results import Results
 from dsnn_bench.scoring.summary import judged_by
+from dsnn_bench.scoring.tasks.classification import Classification
 
 WEIGHTS = [None, "balanced", {"ill": 40}]
 RIVALS = {
@@ -49,7 +50,7 @@ def scores_by_scikit_learn(name, predictions):
     return by_fold.groupby("model", sort=False).mean().fillna(0)
 
 
-@pytest.mark.parametrize("name", METRICS)
+@pytest.mark.parametrize("name", Classification.metric_names)
 def test_it_ranks_selects_and_is_the_only_metric_named(tmp_path, name):
     results = results_of(write_spec(tmp_path, RIVALS | GRID, *rare_outcome(), metrics=[name]))
     summary = results.summary.set_index("model")

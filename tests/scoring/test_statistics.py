@@ -53,7 +53,13 @@ def stored_run(
     summary["brier"] = summary["accuracy"] / 100  # so that it orders them the other way
     spec = {"name": name, "metrics": [metric], "dataset": {"target": {"column": target}}}
     data = {"sha256": table or name, "content": (table or name, target), "same_as": same_as}
-    return Results(summary.assign(leaky=leaky), None, {}, {"spec": spec, "data": data}, None)
+    return Results(
+        summary.assign(leaky=leaky),
+        None,
+        {"classes": {}, "positive": None},
+        {"spec": spec, "data": data},
+        None,
+    )
 
 
 def test_ranks_agree_with_demsars_formulas():

@@ -129,7 +129,7 @@ def test_a_wrong_spec_gets_one_message_and_writes_nothing(old, new, message):
         ("X: {model: leaky_dsnn}", "allow_leakage: true"),
         ("X: {estimator: os.system}", "not a scikit-learn-compatible classifier"),
         ("X: {estimator: faulty.NoClassifier}", "not a scikit-learn-compatible classifier"),
-        ("X: {estimator: sklearn.svm.SVR}", "not a scikit-learn-compatible classifier"),
+        ("X: {estimator: sklearn.svm.SVR}", "is a regressor, but this task needs a classifier"),
         ("X: {estimator: sklearn.datasets.load_iris}", "not a scikit-learn-compatible classifier"),
         ("X: {estimator: nowhere.Thing}", "is it installed?"),
         ("X: {estimator: sklearn.svm.SVC, params: {gama: 1}}", "did you mean 'gamma'?"),

@@ -19,18 +19,19 @@ _IGNORE = "unless it is known before the outcome, move it to `dataset.ignore`"
 
 
 def leaking_columns(dataset: Dataset, groups: Ints | None) -> list[Finding]:
-    findings, y, tried = [], dataset.y, len(dataset.features)
+    findings, y, tried = [], dataset.strata, len(dataset.features)
+    noun = "class" if dataset.classes else "target"
     for name, column in dataset.frame.items():
         is_number = not isinstance(column.dtype, pd.CategoricalDtype)
         values = (column if is_number else column.cat.codes).to_numpy()
-        problem = "it tells the class almost by itself, which may be target leakage"
+        problem = f"it tells the {noun} almost by itself, which may be target leakage"
         if is_number and cuts_tell_class(values, y, tried):
             findings.append(Finding(problem, _IGNORE, name))
         elif equals_tell_class(values, y, groups, tried):
             if column.nunique() <= FEW:
                 findings.append(Finding(problem, _IGNORE, name))
                 continue
-            problem = "rows that share a value share their class, which may be target leakage"
+            problem = f"rows that share a value share their {noun}, which may be target leakage"
             remedy = f"if they are of one subject, move it to `cv.group`; otherwise, {_IGNORE}"
             findings.append(Finding(problem, remedy, name))
     return findings

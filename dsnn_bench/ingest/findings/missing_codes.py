@@ -45,6 +45,20 @@ def codes_for_missing(dataset: Dataset) -> list[Finding]:
     ]
 
 
+def codes_for_no_target(dataset: Dataset, target: str) -> list[Finding]:
+    """`dataset.missing` holds for every column, so 0 is never proposed."""
+    y = dataset.y
+    return [
+        Finding(
+            f"{code} may mean missing ({(y == code).sum():,} of {len(y):,} rows)",
+            "if so, add it to `dataset.missing`",
+            target,
+        )
+        for code in _CODES[1:]
+        if not dataset.classes and code in y and _lies_apart(code, y, strictly=True)
+    ]
+
+
 def _lies_apart(code: float, values: Floats, *, strictly: bool) -> bool:
     count, others = (values == code).sum(), values[~np.isin(values, (code, *_NINES))]
     distinct = np.unique(others)

@@ -103,17 +103,21 @@ def _act_as_subjects(
 
 
 def _share_class(column: RawColumn, groups: Ints, dataset: Dataset, together: Ints | None) -> bool:
-    if groups.max() + 1 < _LEAST_SUBJECTS or not equals_tell_class(groups, dataset.y, together):
+    if groups.max() + 1 < _LEAST_SUBJECTS or not equals_tell_class(
+        groups, dataset.strata, together
+    ):
         return False
     if not all(map(is_number, filter(None, column.cells))):
         return True
     # Unless these are the numbers that the target was cut from.
     numbers = np.array([read_number(cell, ".") for cell in column.cells], dtype=float)
-    return not cuts_tell_class(numbers[column.indices], dataset.y)
+    return not cuts_tell_class(numbers[column.indices], dataset.strata)
 
 
 def _share_features(groups: Ints, dataset: Dataset) -> bool:
     """Whether some feature varies much less within a group than within a class."""
     features = pd.DataFrame(dataset.table().values)
-    within_group, within_class = (features.groupby(by).var().mean() for by in (groups, dataset.y))
+    within_group, within_class = (
+        features.groupby(by).var().mean() for by in (groups, dataset.strata)
+    )
     return bool((within_group < within_class / 2).any())

@@ -8,7 +8,7 @@ from dsnn_bench.ingest.copies import joined, joined_with_duplicates, partners
 from dsnn_bench.ingest.findings.duplicates import duplicate_rows
 from dsnn_bench.ingest.findings.finding import Finding
 from dsnn_bench.ingest.findings.leakage import leaking_columns
-from dsnn_bench.ingest.findings.missing_codes import codes_for_missing
+from dsnn_bench.ingest.findings.missing_codes import codes_for_missing, codes_for_no_target
 from dsnn_bench.ingest.findings.spelling import doubtful_classes, lookalike_levels
 from dsnn_bench.ingest.findings.subjects import Subjects, identifiers_as_features, repeated_subjects
 from dsnn_bench.ingest.readers.raw import RawTable
@@ -61,5 +61,6 @@ def survey(source: Source, raw: RawTable, dataset: Dataset, order: str | None = 
         *doubtful_classes(dataset, source.target.column),
         *lookalike_levels(dataset),
         *codes_for_missing(dataset),
+        *codes_for_no_target(dataset, source.target.column),
     ]
     return Survey(subjects, duplicates, [f for f in of_columns if is_open(f.column)])

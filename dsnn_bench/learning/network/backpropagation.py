@@ -6,7 +6,14 @@ import numpy as np
 
 from dsnn_bench.core.arrays import Array, Floats, aligned_zeros
 from dsnn_bench.core.compiled import compiled
-from dsnn_bench.learning.network.feedforward import SCALES, Loss, Network, Unit, sigmoid, squash
+from dsnn_bench.learning.network.feedforward import (
+    SCALES,
+    Network,
+    Objective,
+    Unit,
+    outputs_of,
+    squash,
+)
 
 
 class Dropout:
@@ -38,7 +45,7 @@ class Dropout:
 class Backpropagation:
     """Gives the gradient of the mean loss of up to `rows` float32 rows, always in one array."""
 
-    def __init__(self, network: Network, loss: Loss, dropout: Dropout, rows: int) -> None:
+    def __init__(self, network: Network, loss: Objective, dropout: Dropout, rows: int) -> None:
         self._unit, self._loss, self._dropout = network.unit, loss, dropout
         self._scale = SCALES[network.unit]
         self._gain = self._scale / dropout.training_divisor
@@ -51,7 +58,7 @@ class Backpropagation:
     def __call__(self, extended_inputs: Floats, targets: Floats) -> Floats:
         rows = len(targets)
         logits, hidden = self._forward(extended_inputs)
-        outputs = sigmoid(logits)
+        outputs = outputs_of(logits, self._loss)
         error = (outputs - targets) / rows
         if self._loss == "squared":
             error *= outputs * (1 - outputs)

@@ -1,4 +1,4 @@
-"""A feed-forward network with independent sigmoid outputs.
+"""A feed-forward network with independent sigmoid outputs, or with linear ones.
 
 A hidden unit gives `scale * squash(scale * sum)`. For the logistic unit that is tanh with a scale
 of 1/2: the logistic function centred on 0, which speeds learning and loses nothing. The textbook's
@@ -17,6 +17,8 @@ from dsnn_bench.core.arrays import Floats, aligned_zeros, row_blocks
 
 Unit = Literal["logistic", "uncentred_logistic", "relu"]
 Loss = Literal["cross_entropy", "squared"]
+Objective = Loss | Literal["linear_squared"]
+"""The last is the squared error of outputs that no sigmoid squashes."""
 
 SCALES: dict[Unit, float] = {"logistic": 0.5, "uncentred_logistic": 0.5, "relu": 1.0}
 
@@ -88,11 +90,11 @@ class Network:
         blocks = row_blocks(len(inputs), max(self.sizes), 2**17)
         return np.vstack([self._sums(layers, inputs[block]) for block in blocks])
 
-    def loss(self, inputs: Floats, targets: Floats, loss: Loss) -> float:
+    def loss(self, inputs: Floats, targets: Floats, loss: Objective) -> float:
         logits = self.logits(inputs)
-        if loss == "squared":
-            return float(((sigmoid(logits) - targets) ** 2).sum() / 2 / len(inputs))
-        return float((np.logaddexp(0, logits) - targets * logits).sum() / len(inputs))
+        if loss == "cross_entropy":
+            return float((np.logaddexp(0, logits) - targets * logits).sum() / len(inputs))
+        return float(((outputs_of(logits, loss) - targets) ** 2).sum() / 2 / len(inputs))
 
     def _sums(self, layers: list[Floats], inputs: Floats) -> Floats:
         """Through the first few layers, up to where the last of them would squash."""
@@ -110,6 +112,10 @@ def squash(unit: Unit, sums: Floats) -> Floats:
         return np.maximum(sums, 0, out=sums)
     np.tanh(sums, out=sums)
     return np.add(sums, 1, out=sums) if unit == "uncentred_logistic" else sums
+
+
+def outputs_of(logits: Floats, loss: Objective) -> Floats:
+    return logits if loss == "linear_squared" else sigmoid(logits)
 
 
 def sigmoid(logits: Floats) -> Floats:

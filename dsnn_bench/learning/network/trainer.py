@@ -9,7 +9,7 @@ import numpy as np
 from dsnn_bench.core.arrays import Floats, Ints, row_blocks
 from dsnn_bench.core.settings import Count, Positive, Share
 from dsnn_bench.learning.network.backpropagation import Backpropagation, Dropout
-from dsnn_bench.learning.network.feedforward import Loss, Network, Unit
+from dsnn_bench.learning.network.feedforward import Loss, Network, Objective, Unit
 from dsnn_bench.learning.network.optimisers import SGD, Adam
 from dsnn_bench.learning.validation import hold_out
 
@@ -35,6 +35,9 @@ class Training:
     patience: Count = 15
     validation: Share = 0.15
 
+    def objective(self) -> Objective:
+        return self.loss
+
 
 def train_with_early_stopping(
     inputs: Floats,
@@ -51,7 +54,7 @@ def train_with_early_stopping(
     watched = (inputs[held], targets[held]) if held.any() else (inputs, targets)
 
     def validation_score(network: Network) -> float:
-        return network.loss(*watched, training.loss)
+        return network.loss(*watched, training.objective())
 
     return train(inputs[~held], targets[~held], hidden, training, validation_score, rng)
 
@@ -104,7 +107,7 @@ class Epoch:
         rows = self._batches[0].stop
         largest = rows * max(network.sizes[1:-1], default=0)
         self.dropout = Dropout(training.dropout, largest, rng, inverted=training.inverted_dropout)
-        self._backpropagate = Backpropagation(network, training.loss, self.dropout, rows)
+        self._backpropagate = Backpropagation(network, training.objective(), self.dropout, rows)
         optimiser = Adam if training.optimizer == "adam" else SGD
         self._optimiser: Adam | SGD = optimiser(network.parameters, training.learning_rate)
 

@@ -1,6 +1,6 @@
 """A linear output layer by the normal equations, with its ridge term chosen by leave-one-out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import softmax
@@ -21,17 +21,34 @@ class Readout:
     sharpness: float
     ridge: float
 
+    def outputs(self, activations: Floats) -> Floats:
+        return self.sharpness * (activations @ self.weights + self.biases)
+
     def probabilities(self, activations: Floats) -> Floats:
-        return softmax(self.sharpness * (activations @ self.weights + self.biases), axis=1)
+        return softmax(self.outputs(activations), axis=1)
 
 
 def fit_readout(
     activations: Floats, y: Ints, groups: Ints | None = None, ridge: float | None = None
 ) -> Readout:
     """Regress one-hot targets on the activations. With `ridge=None`, choose it on these rows."""
-    rows = len(activations)
     targets = class_indicators(y)
-    priors = targets.mean(axis=0)
+    readout, held_out = regress(activations, targets, groups, ridge)
+    scored = ~np.isnan(held_out[:, 0])
+    return replace(readout, sharpness=calibrate(held_out[scored], targets[scored]))
+
+
+def fit_numeric_readout(
+    activations: Floats, y: Floats, groups: Ints | None, ridge: float | None
+) -> Readout:
+    return regress(activations, y[:, None], groups, ridge)[0]
+
+
+def regress(
+    activations: Floats, targets: Floats, groups: Ints | None, ridge: float | None
+) -> tuple[Readout, Floats]:
+    """With each row's prediction had its group been left out; of a large table, NaN for some."""
+    rows, priors = len(activations), targets.mean(axis=0)
     mean, scatter = mean_and_scatter(activations)
     variances, axes = np.linalg.eigh(scatter)
     variances = np.maximum(variances, 0)
@@ -56,8 +73,10 @@ def fit_readout(
     best = np.square(residuals).sum(axis=(1, 2)).argmin()
 
     weights = axes @ (shrinkage[best, :, None] * moments)
-    sharpness = calibrate(targets[validation] - residuals[best], targets[validation])
-    return Readout(weights, priors - mean @ weights, sharpness, float(ridges[best]))
+    readout = Readout(weights, priors - mean @ weights, 1.0, float(ridges[best]))
+    held_out = np.full_like(targets, np.nan)
+    held_out[validation] = targets[validation] - residuals[best]
+    return readout, held_out
 
 
 def _validation_rows(rows: int, groups: Ints | None) -> Ints:

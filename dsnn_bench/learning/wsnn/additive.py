@@ -1,10 +1,10 @@
-"""The additive layer: a logistic regression on each cell's similarities to its column's knots.
+"""The additive layer: a regression on each cell's similarities to its column's knots.
 
 Each column learns how much of a trend, of steps and of spikes its effect has, by MacKay's
 evidence updates. So a threshold can be sharp, and a column that says nothing fades.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
@@ -13,9 +13,9 @@ from scipy.linalg import block_diag
 from dsnn_bench.core.arrays import Bools, Floats
 from dsnn_bench.learning.validation import fold_masks, row_worths
 from dsnn_bench.learning.wsnn.coordinates import Axes
-from dsnn_bench.learning.wsnn.logistic import Regression
 from dsnn_bench.learning.wsnn.shapes import Knots, one_hot
 from dsnn_bench.learning.wsnn.stacking import Trained
+from dsnn_bench.learning.wsnn.targets import Target
 from dsnn_bench.table.table import Table
 
 _MOST_KNOTS, _MOST_KNOTS_A_COLUMN = 700, 128
@@ -42,7 +42,7 @@ class AdditiveLayer:
 
 
 def fit_additive_layer(
-    table: Table, indicators: Floats, axes: dict[int, Axes], declared: Floats
+    table: Table, target: Target, axes: dict[int, Axes], declared: Floats
 ) -> Trained:
     """The table must be shuffled."""
     knots = _place_knots(table, list(axes))
@@ -50,15 +50,13 @@ def fit_additive_layer(
         declared[column] * own.similarities(table.values[:, column], axes[column])
         for column, own in knots.items()
     ]
-    prior = Prior(similarities)
-    counts = indicators * row_worths(indicators, table.groups)[:, None]
-    offsets = np.broadcast_to(np.log(indicators.mean(axis=0) + 1e-9), counts.shape)
-    model = Regression(_basis(knots, table), counts, offsets)
-    effects = np.zeros((model.basis.shape[1], indicators.shape[1]))
+    prior = Prior(similarities, target.freedom)
+    model = target.linear_model(_basis(knots, table), row_worths(target.values, table.groups))
+    effects = np.zeros((model.basis.shape[1], target.values.shape[1]))
     for _ in range(_ROUNDS):
         root = model.posterior_root(effects, prior.precision)
         effects = model.mode(effects, prior.precision, root)
-        prior.update(effects, root)
+        model = model.with_noise_of(effects, parameters=prior.update(effects, root))
     root = model.posterior_root(effects, prior.precision)
 
     # Rare levels take what the knots leave, and vary as much as their column's common ones.
@@ -69,10 +67,11 @@ def fit_additive_layer(
     def effects_on(rows: Bools, start: Floats) -> Floats:
         seen = model.take(rows)
         common = seen.mode(start, prior.precision, root)
-        rest = Regression(matches[rows], seen.counts, seen.logits(common))
+        rest = replace(seen, basis=matches[rows], offsets=seen.outputs(common))
         return np.vstack([common, rest.independent_mode(precisions)])
 
-    basis, held_out = sparse.hstack([model.basis, matches], format="csr"), np.empty_like(counts)
+    basis = sparse.hstack([model.basis, matches], format="csr")
+    held_out = np.empty_like(target.values)
     for held in fold_masks(len(table), table.groups, _FOLDS):
         # From 0: a start from the effects above would remember the held rows.
         held_out[held] = basis[held] @ effects_on(~held, 0 * effects)
@@ -109,8 +108,8 @@ def _matches(levels: dict[int, Floats], table: Table) -> sparse.csr_array:
 class Prior:
     """Each column's effects are normal, with a weighted sum of its similarities as covariance."""
 
-    def __init__(self, similarities: list[Floats]) -> None:
-        self._similarities = similarities
+    def __init__(self, similarities: list[Floats], outputs: int) -> None:
+        self._similarities, self._outputs = similarities, outputs
         self._kind = np.concatenate([np.arange(len(own)) for own in similarities])
         self._first = _FIRST_VARIANCES / len(similarities)
         self._set(self._first[self._kind])
@@ -129,7 +128,8 @@ class Prior:
         """For each column, that of its first knot: of any, if they are levels."""
         return np.array([precision[0, 0] for precision in self._precisions])
 
-    def update(self, effects: Floats, posterior_root: Floats) -> None:
+    def update(self, effects: Floats, posterior_root: Floats) -> float:
+        """Returns the effective number of parameters."""
         squares, freedoms, start = [], [], 0
         for own, precision in zip(self._similarities, self._precisions, strict=True):
             rows = slice(start, start := start + len(precision))
@@ -137,9 +137,10 @@ class Prior:
             squares.append(np.tensordot(own, dual @ dual.T))
             freedoms.append(np.tensordot(own, precision - unsure @ unsure.T))
         square = self._variances**2 * np.concatenate(squares)
-        freedom = (self._variances * np.concatenate(freedoms) * (effects.shape[1] - 1)).clip(1e-6)
+        freedom = (self._variances * np.concatenate(freedoms) * self._outputs).clip(1e-6)
         usual = self._usual(square, freedom)[self._kind]
         self._set((square + _POOLING * usual) / (freedom + _POOLING))
+        return float(freedom.sum())
 
     def _usual(self, square: Floats, freedom: Floats) -> Floats:
         """Each kind's variance: a geometric mean over the columns, which no strong one can rule."""

@@ -8,7 +8,7 @@ import numpy as np
 from dsnn_bench.core.arrays import Floats
 from dsnn_bench.learning.wsnn.distances import soft_scores
 from dsnn_bench.table.features import Circular, Feature
-from dsnn_bench.table.table import known
+from dsnn_bench.table.table import Table, known
 
 _MOST_LEVELS = 40
 
@@ -44,6 +44,10 @@ class Axes:
         variance = axes(cells).var(axis=0).sum()
         return replace(axes, unit=variance**-0.25 if variance > 1e-12 else 0.0)
 
+    @property
+    def width(self) -> int:
+        return self(np.full(1, np.nan)).shape[1]
+
     def __call__(self, cells: Floats) -> Floats:
         if isinstance(self.feature, Circular):
             points = self.feature.coordinates(cells)
@@ -55,3 +59,7 @@ class Axes:
                 points[~np.isin(cells, self.values)] = 0
         missing = [np.isnan(cells)] * self.has_missing
         return self.unit * np.column_stack([np.nan_to_num(points), *missing])
+
+
+def coordinates(axes: dict[int, Axes], table: Table) -> Floats:
+    return np.hstack([own(table.values[:, column]) for column, own in axes.items()])

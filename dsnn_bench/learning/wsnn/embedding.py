@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from dsnn_bench.core.arrays import Floats, Ints, row_blocks
-from dsnn_bench.learning.wsnn.coordinates import Axes
+from dsnn_bench.learning.wsnn.coordinates import Axes, coordinates
 from dsnn_bench.learning.wsnn.evidence import Backward
 from dsnn_bench.table.table import Table
 
@@ -25,7 +25,7 @@ class Embedding:
     variance: float
 
     def points(self, table: Table) -> Floats:
-        points = _coordinates(self.axes, table) * self.weights
+        points = coordinates(self.axes, table) * self.weights
         return points if self.mixing is None else points @ self.mixing
 
     def covariance(self, rows: Floats, references: Floats) -> Floats:
@@ -43,10 +43,6 @@ def squared_distances(rows: Floats, references: Floats) -> Floats:
     return np.maximum(squared, 0, out=squared)
 
 
-def _coordinates(axes: dict[int, Axes], table: Table) -> Floats:
-    return np.hstack([own(table.values[:, column]) for column, own in axes.items()])
-
-
 class Embeddings:
     """The embeddings among which the evidence chooses.
 
@@ -60,18 +56,18 @@ class Embeddings:
         blocks: list[Ints],
         axes: dict[int, Axes],
         declared: Floats,
-        classes: int,
+        outputs: int,
     ) -> None:
         self._axes = axes
-        self._blocks = [_coordinates(axes, table.take(rows)) for rows in blocks]
-        widths = [own(table.values[:1, column]).shape[1] for column, own in axes.items()]
+        self._blocks = [coordinates(axes, table.take(rows)) for rows in blocks]
+        widths = [own.width for own in axes.values()]
         self._column_of = np.repeat(np.arange(len(axes)), widths)
 
         # Start where the mean squared distance is 3, the Matérn function's unit.
         seen, start = np.vstack(self._blocks), np.sqrt(declared[list(axes)])[self._column_of]
         self._start = start * np.sqrt(1.5 / max(seen.var(axis=0) @ start**2, 1e-12))
         rows, width = seen.shape
-        self._mixes = rows * (classes - 1) >= _TARGETS_TO_MIX * width**2
+        self._mixes = rows * outputs >= _TARGETS_TO_MIX * width**2
         mixing = np.full(width**2 * self._mixes, _MIXING_SPREAD / width**0.5)
         departures = np.full(len(axes), _WEIGHT_SPREAD)
         self.prior_spread = np.r_[1.0, departures, 1.5, mixing]

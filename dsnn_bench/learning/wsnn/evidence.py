@@ -1,22 +1,21 @@
 """Learn a similarity, by reading its layer as a Gaussian process.
 
-The loss is the negative log marginal likelihood plus the left-out cross-entropy, summed over small
+The loss is the negative log marginal likelihood plus that of left-out rows, summed over small
 blocks of rows. A prior draws the log-weights together, so a small table gets nearly even weights
 and a large one gets what its rows support.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 import pandas as pd
 from scipy.linalg import cholesky, lapack
 from scipy.optimize import minimize
-from scipy.special import log_softmax
 
 from dsnn_bench.core.arrays import Bools, Floats, Ints
 from dsnn_bench.learning.snn.calibration import USUAL_LOG_SHARPNESS
+from dsnn_bench.learning.wsnn.targets import Target
 from dsnn_bench.table.table import Table
 
 BIAS_VARIANCE = 0.3
@@ -25,7 +24,6 @@ BIAS_VARIANCE = 0.3
 _BLOCK_ROWS, _MOST_BLOCKS, _MOST_CELLS = 200, 15, 4 * 10**7
 _ROWS_OF_A_GROUP_TOGETHER = 8
 _STEPS = 25
-_LEAST_NOISE = 0.02  # without a floor, duplicate rows drive the ridge term to 0
 _LIKELIHOOD_SHARE = 0.5
 
 Similarity = TypeVar("Similarity", covariant=True)
@@ -81,37 +79,30 @@ def draw_blocks(shuffled: Table, columns: int) -> list[Ints]:
     return np.array_split(used, -(-len(used) // _BLOCK_ROWS))
 
 
-@dataclass(frozen=True, eq=False)
 class Block:
-    indicators: Floats
-    priors: Floats
-    groups: Ints | None
+    def __init__(self, table: Table, target: Target, rows: Ints) -> None:
+        self._target, self._groups = target, table.take(rows).groups
+        self._values = target.values[rows]
+        self._centred = self._values - target.values.mean(axis=0)
+        self._precision = target.freedom / max(target.variance, 1e-9)  # standardises the targets
 
     def loss(
         self, covariance: Floats, noise: Noise, sharpness: float
     ) -> tuple[float, Floats, Floats]:
         """With its slope for each covariance, and for the logs of the noises and the sharpness."""
-        covariance = covariance + BIAS_VARIANCE
-        noise.add_to(covariance, self.groups)
+        covariance, groups = covariance + BIAS_VARIANCE, self._groups
+        noise.add_to(covariance, groups)
         inverse, log_determinant = invert(covariance)
-        targets = self.indicators - self.priors
-        dual = inverse @ targets
-
-        freedom = len(self.priors) - 1
-        variance = 1 - float(self.priors @ self.priors)
-        precision = freedom / max(variance, 1e-9)  # standardises the targets
-        loss = precision * np.vdot(dual, targets) + freedom * log_determinant
-        slope = freedom * inverse - (precision * dual) @ dual.T
+        dual, freedom = inverse @ self._centred, self._target.freedom
+        loss = self._precision * np.vdot(dual, self._centred) + freedom * log_determinant
+        slope = freedom * inverse - (self._precision * dual) @ dual.T
         loss, slope = _LIKELIHOOD_SHARE / 2 * loss, _LIKELIHOOD_SHARE / 2 * slope
 
-        together = None if self.groups is None else self.groups[:, None] == self.groups
+        together = None if groups is None else groups[:, None] == groups
         leave_out = _leaving_out(inverse, together)
         residuals = leave_out(dual)
-        logits = sharpness * (self.indicators - residuals)
-        log_probabilities = log_softmax(logits, axis=1)
-        loss -= np.vdot(self.indicators, log_probabilities)
-        error = np.exp(log_probabilities) - self.indicators
-        pull = leave_out(sharpness * error)
+        left_out = self._target.left_out_loss(self._values, residuals, sharpness)
+        pull = leave_out(left_out.by_prediction)
         if together is None:
             within = inverse * (pull * residuals).sum(axis=1)
         else:
@@ -119,11 +110,11 @@ class Block:
         slope += (inverse @ pull) @ dual.T - within @ inverse
 
         by_setting = [
-            np.trace(slope) * (noise.row - _LEAST_NOISE),
+            np.trace(slope) * (noise.row - self._target.least_noise),
             0 if together is None else slope[together].sum() * noise.group,
-            np.vdot(error, logits),
+            left_out.by_log_sharpness,
         ]
-        return float(loss), slope, np.array(by_setting)
+        return float(loss + left_out.value), slope, np.array(by_setting)
 
 
 def _leaving_out(inverse: Floats, together: Bools | None) -> Callable[[Floats], Floats]:
@@ -137,16 +128,16 @@ class Evidence(Generic[Similarity]):
     """The loss, for a family's parameters followed by the logs of the noises and the sharpness."""
 
     def __init__(
-        self, family: Family[Similarity], table: Table, indicators: Floats, blocks: list[Ints]
+        self, family: Family[Similarity], table: Table, target: Target, blocks: list[Ints]
     ) -> None:
-        self._family, priors = family, indicators.mean(axis=0)
-        self._blocks = [Block(indicators[rows], priors, table.take(rows).groups) for rows in blocks]
+        self._family, self._least_noise = family, target.least_noise
+        self._blocks = [Block(table, target, rows) for rows in blocks]
         self._prior_spread = np.r_[family.prior_spread, 1.5, 1.5, 0.5]
         self._steps = np.r_[family.steps, 0.25, 0.25, 0.15]
 
     def _settings(self, logs: Floats) -> tuple[Noise, float]:
         row, group, sharpness = np.exp(logs[-3:] + np.array([-1, -2, USUAL_LOG_SHARPNESS])).tolist()
-        return Noise(row + _LEAST_NOISE, group), sharpness
+        return Noise(row + self._least_noise, group), sharpness
 
     def __call__(self, parameters: Floats) -> tuple[float, Floats]:
         gradient = parameters / self._prior_spread**2

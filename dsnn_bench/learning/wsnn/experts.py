@@ -14,7 +14,7 @@ from dsnn_bench.core.seeds import sample_rows
 from dsnn_bench.learning.clustering import distinct_rows, k_means
 from dsnn_bench.learning.wsnn.embedding import Embedding
 from dsnn_bench.learning.wsnn.evidence import BIAS_VARIANCE, Noise
-from dsnn_bench.learning.wsnn.kernel_layer import Kernel, regression_targets, solve_exactly
+from dsnn_bench.learning.wsnn.kernel_layer import Kernel, solve_exactly
 from dsnn_bench.learning.wsnn.stacking import Trained
 from dsnn_bench.table.table import Table
 
@@ -67,9 +67,9 @@ class Experts:
 
 
 def fit_experts(
-    kernel: Kernel, noise: Noise, table: Table, indicators: Floats, regions: Regions
+    kernel: Kernel, noise: Noise, table: Table, targets: Floats, regions: Regions
 ) -> Trained:
-    points, targets = kernel.points(table), regression_targets(indicators)
+    points = kernel.points(table)
     region_of, held_out = regions.of(table), np.full_like(targets, np.nan)
     weights = []
     for region, rows in enumerate(regions.members):

@@ -7,7 +7,6 @@ import numpy as np
 from scipy.linalg import cho_solve, cholesky, lapack, solve_triangular
 
 from dsnn_bench.core.arrays import Bools, Floats, Ints
-from dsnn_bench.learning.snn.calibration import USUAL_LOG_SHARPNESS
 from dsnn_bench.learning.validation import (
     fold_masks,
     group_means,
@@ -40,15 +39,11 @@ class KernelLayer:
         return covariance @ self.weights + self.biases
 
 
-def regression_targets(indicators: Floats) -> Floats:
-    return np.exp(USUAL_LOG_SHARPNESS) * (indicators - indicators.mean(axis=0))
-
-
 def fit_kernel_layer(
-    kernel: Kernel, noise: Noise, table: Table, indicators: Floats, prototypes: Ints
+    kernel: Kernel, noise: Noise, table: Table, targets: Floats, prototypes: Ints
 ) -> Trained:
     """`prototypes` are rows of the table, in order. Every row trains the weights."""
-    points, targets = kernel.points(table), regression_targets(indicators)
+    points = kernel.points(table)
     if len(prototypes) == len(table):
         every = np.ones(len(table), dtype=bool)
         weights, residuals = solve_exactly(kernel, noise, points, targets, table.groups, every)

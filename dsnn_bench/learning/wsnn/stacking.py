@@ -1,22 +1,24 @@
-"""The output: a softmax over a weighted sum of the layers' scores."""
+"""The output: a weighted sum of the layers' scores, which is the logits or the number."""
 
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import log_softmax, softmax
+from scipy.optimize import minimize, nnls
+from scipy.special import log_softmax
 
 from dsnn_bench.core.arrays import Floats
 from dsnn_bench.table.table import Table
 
 _EVENNESS = 3.0
 """How firmly the prior holds the layers' shares together."""
+_WILD = 5
+"""In mean absolute errors."""
 
 
 class Layer(Protocol):
     def scores(self, table: Table) -> Floats:
-        """Rows x classes, on about the scale of logits, and about 0 where nothing is known."""
+        """Rows x outputs, on about the output's scale, and about 0 where nothing is known."""
 
 
 class Trained(NamedTuple):
@@ -31,15 +33,15 @@ class Stack:
     shares: Floats
     offsets: Floats
 
-    def probabilities(self, table: Table) -> Floats:
-        logits = np.tile(self.offsets, (len(table), 1))
+    def scores(self, table: Table) -> Floats:
+        total = np.tile(self.offsets, (len(table), 1))
         for layer, share in zip(self.layers, self.shares, strict=True):
-            logits += share * layer.scores(table)
-        return softmax(logits, axis=1)
+            total += share * layer.scores(table)
+        return total
 
 
-def fit_stack(trained: list[Trained], indicators: Floats, worths: Floats) -> Stack:
-    """A logistic regression on the held-out scores. Layers that it gives no share are dropped."""
+def stack_for_classes(trained: list[Trained], indicators: Floats, worths: Floats) -> Stack:
+    """A logistic regression on the held-out scores."""
     scores = np.array([held_out for _, held_out in trained])
     scored = ~np.isnan(scores).any(axis=(0, 2))
     scores, indicators, worths = scores[:, scored], indicators[scored], worths[scored, None]
@@ -62,5 +64,35 @@ def fit_stack(trained: list[Trained], indicators: Floats, worths: Floats) -> Sta
     bounds = [(0, None)] * count + [(None, None)] * classes
     found = minimize(objective, start, jac=True, method="L-BFGS-B", bounds=bounds)
     shares, shifts = np.split(found.x, [count])
+    return _of_those_with_a_share(trained, shares, usual + shifts)
+
+
+def stack_for_numbers(trained: list[Trained], y: Floats, worths: Floats) -> tuple[Stack, Floats]:
+    """Least squares on the held-out scores. Also gives their weighted sum."""
+    every = np.hstack([held_out for _, held_out in trained])
+    scored = ~np.isnan(every).any(axis=1)
+    scores, y, worths = every[scored], y[scored], worths[scored]
+    # A few wild rows must not choose among the layers, but they do count towards the mean.
+    errors = np.abs(scores.mean(axis=1) - y) + 1e-12
+    trust = np.minimum(1, _WILD * errors.mean() / errors) ** 2
+    shares = _least_squares(scores, y, worths * trust)
+    shares *= _least_squares(scores @ shares[:, None], y, worths)
+    offsets = np.array([np.average(y - scores @ shares, weights=worths)])
+    return _of_those_with_a_share(trained, shares, offsets), every @ shares + offsets
+
+
+def _least_squares(scores: Floats, y: Floats, worths: Floats) -> Floats:
+    """Shares of at least 0, under the prior of `stack_for_classes`."""
+    both, count = np.column_stack([scores, y]), scores.shape[1]
+    rows = (both - np.average(both, axis=0, weights=worths)) * np.sqrt(worths[:, None])
+    noise = np.sqrt(np.square(rows[:, :-1].mean(axis=1) - rows[:, -1]).sum() / worths.sum())
+    # The prior, as further rows: the shares sum to 1, and each is their mean.
+    evenness = np.sqrt(_EVENNESS * count) * (np.eye(count) - 1 / count)
+    prior = np.vstack([np.ones(count + 1), np.column_stack([evenness, np.zeros(count)])])
+    system = np.vstack([rows, noise * prior])
+    return nnls(system[:, :-1], system[:, -1])[0]
+
+
+def _of_those_with_a_share(trained: list[Trained], shares: Floats, offsets: Floats) -> Stack:
     kept = np.flatnonzero(shares)
-    return Stack(tuple(trained[index].layer for index in kept), shares[kept], usual + shifts)
+    return Stack(tuple(trained[index].layer for index in kept), shares[kept], offsets)

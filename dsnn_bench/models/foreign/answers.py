@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from dsnn_bench.core.arrays import Floats, Ints
-from dsnn_bench.models.base import margins_by_class
+from dsnn_bench.models.classifier import margins_by_class
 
 _ROUNDING = 1e-3
 
@@ -16,6 +16,12 @@ def checked_classes(returned: Any, rows: int, classes: int) -> Ints:
     if len(strays := values[~np.isin(values, np.arange(classes))]):
         raise ValueError(f"predict gave {strays[0]:g}, which is not a class (0 to {classes - 1})")
     return values.astype(int)
+
+
+def checked_values(returned: Any, rows: int) -> Floats:
+    values = _numbers("predict", returned).ravel()
+    _check_shape("predict", values, (rows,))
+    return values
 
 
 def checked_probabilities(returned: Any, rows: int, classes: int) -> Floats:

@@ -11,9 +11,9 @@ from dataclasses import dataclass
 from importlib import metadata
 from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
-from typing import Self
+from typing import Literal, Self
 
-from sklearn.base import ClassifierMixin
+from sklearn.base import ClassifierMixin, RegressorMixin
 
 from dsnn_bench.core.errors import InputError, SettingError, unknown
 from dsnn_bench.core.fingerprint import fingerprint
@@ -24,6 +24,9 @@ from dsnn_bench.models.foreign.sources import (
     package_of,
     sources_of,
 )
+
+Role = Literal["classifier", "regressor"]
+_MIXINS: dict[Role, type] = {"classifier": ClassifierMixin, "regressor": RegressorMixin}
 
 _imported: dict[str, Source] = {}
 """The user's modules, as they were when this process imported them."""
@@ -52,6 +55,7 @@ class _BesideTheSpec:
 @dataclass(frozen=True)
 class ForeignCode:
     estimator: str
+    role: Role
     folder: Path
     """The spec's."""
     version: str
@@ -61,16 +65,16 @@ class ForeignCode:
     """The versions of the installed packages that those import."""
 
     @classmethod
-    def find(cls, estimator: str, folder: Path) -> Self:
+    def find(cls, estimator: str, folder: Path, role: Role) -> Self:
         module = estimator.rpartition(".")[0]
         _BesideTheSpec.use(folder := folder.resolve(), estimator)
         _forget_stale(sources_of(module)[0].values() if module else ())
-        find_classifier(estimator)
+        find_estimator(estimator, role)
         sources, libraries = sources_of(module)  # again, as importing may have extended the path
         _imported.update(sources)
         digests = {name: _digest(source) for name, source in sources.items()}
         versions = {name: _installed_version(name) for name in libraries}
-        return cls(estimator, folder, _version(module), digests, versions)
+        return cls(estimator, role, folder, _version(module), digests, versions)
 
     @property
     def fingerprint(self) -> str:
@@ -95,21 +99,21 @@ class ForeignCode:
 
     def _import_problem(self) -> str:
         try:
-            find_classifier(self.estimator)
+            find_estimator(self.estimator, self.role)
         except SettingError as error:
             return error.problem
         found = _version(self.estimator)
         return "" if found == self.version else f"it has version {found}, and not {self.version}"
 
 
-def find_classifier(path: str) -> type:
-    """Import the class, and refuse anything but a classifier before it is ever called."""
+def find_estimator(path: str, role: Role) -> type:
+    """Import the class, and refuse anything but one of this role before it is ever called."""
     module_name, _, name = path.rpartition(".")
     if not module_name or not all(part.isidentifier() for part in path.split(".")):
         raise SettingError(f"expected a class such as sklearn.svm.SVC, got {path!r}")
-    not_a_classifier = SettingError(f"{path} is not a scikit-learn-compatible classifier class")
+    unfit = SettingError(f"{path} is not a scikit-learn-compatible {role} class")
     if package_of(path) in sys.stdlib_module_names or "__main__" in path:
-        raise not_a_classifier
+        raise unfit
     try:
         module = importlib.import_module(module_name)
     except ModuleNotFoundError as error:
@@ -123,11 +127,20 @@ def find_classifier(path: str) -> type:
         raise SettingError(unknown("class", name, [n for n in dir(module) if n[0].isupper()]))
     found = getattr(module, name)
     if not inspect.isclass(found) or not all(hasattr(found, m) for m in ("fit", "get_params")):
-        raise not_a_classifier
-    declared = getattr(found, "_estimator_type", None) == "classifier"
-    if not (issubclass(found, ClassifierMixin) or declared or name.endswith("Classifier")):
-        raise not_a_classifier
+        raise unfit
+    if not _has_role(found, name, role):
+        others = [other for other in _MIXINS if _has_role(found, name, other)]
+        raise (
+            SettingError(f"{path} is a {others[0]}, but this task needs a {role}")
+            if others
+            else unfit
+        )
     return found
+
+
+def _has_role(found: type, name: str, role: Role) -> bool:
+    declared = getattr(found, "_estimator_type", None) == role
+    return issubclass(found, _MIXINS[role]) or declared or name.endswith(role.title())
 
 
 def _forget_stale(needed: Iterable[Source]) -> None:

@@ -16,7 +16,7 @@ from dsnn_bench.core.arrays import Array, Ints
 from dsnn_bench.scoring.out_of_fold import PointPredictions, Rows, RunPredictions, SearchPredictions
 from dsnn_bench.scoring.predictions import Predictions
 from dsnn_bench.scoring.splits import Split
-from dsnn_bench.scoring.tasks import Task
+from dsnn_bench.scoring.tasks.catalogue import Task
 
 _UNTESTED = -1
 
@@ -31,7 +31,9 @@ def to_archive(run: RunPredictions) -> bytes:
     for mask, split in zip(train, run.splits, strict=True):
         mask[split.train] = True
         tests.setdefault(split.repeat, []).append(split.test)
-    arrays = {"classes": np.array(run.task.classes), "train": train} | _row_arrays("", run.rows)
+    arrays = {"classes": np.array(run.task.classes, dtype=str), "train": train} | _row_arrays(
+        "", run.rows
+    )
     arrays["fold"] = _fold_lines(list(tests.values()), count)
     if any(run.inner_tests):
         arrays["inner_fold"] = _fold_lines(run.inner_tests, count)

@@ -13,6 +13,7 @@ SUMMARY_COLUMNS = [
 FOLD_COLUMNS = ["imputation", "model", "parameters", "repeat", "fold", "accuracy"]
 IMPORTANCE_COLUMNS = ["imputation", "model", "column", "importance", "std"]
 TEXT_COLUMNS = ["experiment", "imputation", "model", "parameters", "verdict", "status", "column"]
+FOLD_SCORES_KEYS = {"accuracy": "fold_accuracies", "rmse": "fold_rmses"}
 ARTIFACTS_KEY = "exhibits"
 """In `details.json`, as programs that read it expect."""
 

@@ -14,7 +14,7 @@ from dsnn_bench.scoring.stored.columns import (
     corrected_columns,
     summary_columns,
 )
-from dsnn_bench.scoring.tasks import MAJORITY, Classification
+from dsnn_bench.scoring.tasks.classification import MAJORITY, Classification
 
 
 def upgraded_summary(summary: pd.DataFrame, run: dict[str, Any]) -> pd.DataFrame:

@@ -21,9 +21,9 @@ from dsnn_bench.scoring.out_of_fold import RunPredictions
 from dsnn_bench.scoring.significance import compare_pairs, uncounted_repeats
 from dsnn_bench.scoring.stored import columns, format_1
 from dsnn_bench.scoring.stored.archive import from_archive
-from dsnn_bench.scoring.tasks import Task
+from dsnn_bench.scoring.tasks.catalogue import Task, stored_task
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 ARCHIVE, IMPORTANCE = "predictions.npz", "importance.csv"
 STORED_FILES = (ARCHIVE, IMPORTANCE, "summary.csv", "folds.csv", "details.json", "run.json")
 
@@ -53,12 +53,12 @@ class Results:
 
     @property
     def task(self) -> Task:
-        return Task.from_details(self.details)
+        return stored_task(self.details)
 
     @property
     def metrics(self) -> list[Metric]:
         """Those that were asked for, the primary one first."""
-        return [METRICS[name] for name in self.run["spec"]["metrics"]]
+        return list(map(self.task.metric, self.run["spec"]["metrics"]))
 
     @property
     def metric(self) -> Metric:
@@ -144,8 +144,10 @@ class Results:
         """The t-tests among the models that are ranked."""
         rows = self.summary[self.summary["imputation"] == imputation]
         models = rows.loc[rows["rank"].notna() & self.has_fold_scores, "model"]
-        scores = {model: self.fold_scores(imputation, model) for model in models}
-        return compare_pairs(scores, self.test_share, self.uncounted_repeats)
+        unit = 10.0**self.metric.magnitude
+        scores = {model: self.fold_scores(imputation, model) / unit for model in models}
+        pairs = compare_pairs(scores, self.test_share, self.uncounted_repeats)
+        return pairs.assign(difference=pairs["difference"] * unit)
 
     @property
     def file_names(self) -> list[str]:

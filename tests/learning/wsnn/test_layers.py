@@ -11,7 +11,7 @@ from scipy.optimize import approx_fprime
 from scipy.special import softmax
 from sklearn.feature_selection import f_classif
 from sklearn.gaussian_process.kernels import Matern
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, Ridge
 from support import FEATURES, mixed_frame, typed
 
 from dsnn_bench.learning.wsnn import experts
@@ -20,11 +20,12 @@ from dsnn_bench.learning.wsnn.coordinates import Axes
 from dsnn_bench.learning.wsnn.distances import fit_distance
 from dsnn_bench.learning.wsnn.embedding import Embeddings
 from dsnn_bench.learning.wsnn.evidence import BIAS_VARIANCE, Evidence, Noise, draw_blocks
-from dsnn_bench.learning.wsnn.kernel_layer import fit_kernel_layer, regression_targets
-from dsnn_bench.learning.wsnn.logistic import Regression
+from dsnn_bench.learning.wsnn.kernel_layer import fit_kernel_layer
+from dsnn_bench.learning.wsnn.linear_models import LeastSquares, Logistic
 from dsnn_bench.learning.wsnn.screening import screened
 from dsnn_bench.learning.wsnn.shapes import Knots
-from dsnn_bench.learning.wsnn.stacking import Trained, fit_stack
+from dsnn_bench.learning.wsnn.stacking import Trained, stack_for_classes
+from dsnn_bench.learning.wsnn.targets import Classes, Numbers
 from dsnn_bench.table.features import Circular, Nominal, Numeric
 from dsnn_bench.table.table import Table
 
@@ -43,7 +44,7 @@ def family(kind, table, classes=2):
     if kind != "embedding":
         return Blends(table, blocks, declared, kind, each_weight=True)
     axes = {at: Axes.fit(*column) for at, column in enumerate(table.columns())}
-    return Embeddings(table, blocks, axes, declared, classes)
+    return Embeddings(table, blocks, axes, declared, classes - 1)
 
 
 def at_random(kernels, extra=0):
@@ -103,10 +104,12 @@ def test_the_embedding_is_scikit_learns_matern_kernel():
     ("kind", "classes"),
     [("both", 2), ("additive", 2), ("multiplicative", 2), ("embedding", 2), ("embedding", 1000)],
 )
-def test_gradient_matches_finite_differences(kind, classes, grouped):
+@pytest.mark.parametrize("task", [Classes, Numbers])
+def test_gradient_matches_finite_differences(kind, classes, grouped, task):
     table, indicators = labelled_table(40, grouped)
+    target = task(indicators if task is Classes else indicators[:, :1] + np.sin(np.c_[:40]))
     kernels = family(kind, table, classes)
-    evidence = Evidence(kernels, table, indicators, draw_blocks(table, 8))
+    evidence = Evidence(kernels, table, target, draw_blocks(table, 8))
     at = at_random(kernels, extra=3) * np.r_[kernels.prior_spread, 1, 1, 1]
     expected = approx_fprime(at, lambda parameters: evidence(parameters)[0], 1e-7)
     np.testing.assert_allclose(evidence(at)[1], expected, atol=1e-4)
@@ -124,9 +127,9 @@ def test_blocks_mix_large_groups_and_keep_small_ones_whole():
 @pytest.mark.parametrize("count", [45, 15])
 def test_a_kernel_layer_and_its_held_out_scores_equal_refitting(count, grouped):
     table, indicators = labelled_table(45, grouped)
-    blends, every, targets = family("both", table), np.arange(45), regression_targets(indicators)
+    blends, every, targets = family("both", table), np.arange(45), Classes(indicators).scaled()
     blend, prototypes = blends.at(at_random(blends)), np.arange(count)
-    layer, held_out = fit_kernel_layer(blend, NOISE, table, indicators, prototypes)
+    layer, held_out = fit_kernel_layer(blend, NOISE, table, targets, prototypes)
     expected = gaussian_process(blend, table, targets, every, every, prototypes)
     np.testing.assert_allclose(layer.scores(table), expected, atol=1e-6)
     refitted = [
@@ -141,10 +144,10 @@ def test_each_expert_is_the_exact_layer_of_its_region(grouped, monkeypatch):
     monkeypatch.setattr(experts, "_REGION_ROWS", 20)
     monkeypatch.setattr(experts, "_EXPERT_ROWS", 21)
     table, indicators = labelled_table(90, grouped)
-    embeddings, targets = family("embedding", table), regression_targets(indicators)
+    embeddings, targets = family("embedding", table), Classes(indicators).scaled()
     embedding = embeddings.at(at_random(embeddings))
     regions = experts.fit_regions(embedding, table, np.random.default_rng(0))
-    layer, held_out = experts.fit_experts(embedding, NOISE, table, indicators, regions)
+    layer, held_out = experts.fit_experts(embedding, NOISE, table, targets, regions)
     scores, unused = layer.scores(table), np.isnan(held_out[:, 0])
     assert [len(members) for members in regions.members] == [21] * 5
     assert unused.sum() == (np.bincount(regions.of(table)) - 21).clip(0).sum() > 0
@@ -162,17 +165,27 @@ def test_the_additive_layers_mode_is_scikit_learns_logistic_regression():
     rng = np.random.default_rng(0)
     X, worths = rng.normal(size=(200, 4)), rng.uniform(0.2, 1, 200)
     y = (X[:, :3] + rng.normal(size=(200, 3))).argmax(axis=1)
-    model = Regression(sparse.csr_array(X), np.eye(3)[y] * worths[:, None], np.zeros((200, 3)))
+    model = Logistic(sparse.csr_array(X), np.eye(3)[y], worths, np.zeros((200, 3)))
     start, precision = np.zeros((4, 3)), 2 * sparse.eye_array(4, format="csr")
     found = model.mode(start, precision, model.posterior_root(start, precision))
     theirs = LogisticRegression(C=0.5, fit_intercept=False, tol=1e-9).fit(X, y, worths)
     np.testing.assert_allclose(found, theirs.coef_.T, atol=2e-3)
 
 
+def test_its_mode_for_a_number_is_ridge_regression():
+    rng = np.random.default_rng(0)
+    X, y, worths = rng.normal(size=(200, 4)), rng.normal(size=(200, 1)), rng.uniform(0.2, 1, 200)
+    model = LeastSquares(sparse.csr_array(X), y, worths, 0 * y, noise=3.0)
+    start, precision = np.zeros((4, 1)), 20 * sparse.eye_array(4, format="csr")
+    found = model.mode(start, precision, model.posterior_root(start, precision))
+    theirs = Ridge(alpha=60, fit_intercept=False).fit(X, y[:, 0], worths)
+    np.testing.assert_allclose(found[:, 0], theirs.coef_, atol=1e-6)
+
+
 def test_the_mode_of_many_levels_is_scikit_learns_too():
     rng = np.random.default_rng(0)
     X, y = np.eye(50)[rng.integers(50, size=300)], rng.integers(3, size=300)
-    model = Regression(sparse.csr_array(X), np.eye(3)[y], np.zeros((300, 3)))
+    model = Logistic(sparse.csr_array(X), np.eye(3)[y], np.ones(300), np.zeros((300, 3)))
     theirs = LogisticRegression(C=0.5, fit_intercept=False, tol=1e-9).fit(X, y)
     np.testing.assert_allclose(model.independent_mode(np.full(50, 2.0)), theirs.coef_.T, atol=2e-3)
 
@@ -218,6 +231,6 @@ def test_the_stack_finds_the_true_shares_and_drops_a_misleading_layer():
     y = rng.multinomial(1, softmax(2 * first + 0.5 * second, axis=1)).astype(float)
     second[:10] = np.nan
     layers = [Trained("first", first), Trained("second", second), Trained("wrong", -y)]
-    stack = fit_stack(layers, y, np.ones(5000))
+    stack = stack_for_classes(layers, y, np.ones(5000))
     assert stack.layers == ("first", "second")
     np.testing.assert_allclose(stack.shares, [2, 0.5], atol=0.1)

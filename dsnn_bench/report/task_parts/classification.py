@@ -9,12 +9,22 @@ from dsnn_bench.report.figures.curves import MOST_CURVES, paint_curves
 from dsnn_bench.report.tables import Line, TextTable
 from dsnn_bench.scoring.stored.results import Results
 
+STRATIFIED = ""
+"""What a paper must say that the folds were stratified by."""
+
 _CURVES = {
     "roc": "ROC curves",
     "precision_recall": "Precision-recall curves",
     "calibration": "Calibration, in ten bins of equally many rows",
 }
 _ON_FOLDS = {"roc": "averaged over the folds", "precision_recall": "over the test folds"}
+
+
+def target_table(title: str, details: dict[str, Any]) -> TextTable:
+    rows, positive = sum(details["classes"].values()), details["positive"]
+    lines = [Line([name, str(n), f"{n / rows:.1%}"]) for name, n in details["classes"].items()]
+    notes = [] if positive is None else [f"The positive class is {positive}."]
+    return TextTable(title, ["Class", "Rows", "Share"], 1, lines, notes)
 
 
 def target_sentence(results: Results, details: dict[str, Any]) -> str:
@@ -25,13 +35,13 @@ def target_sentence(results: Results, details: dict[str, Any]) -> str:
     return f"The classes of {column} were {wording.joined(counts)}."
 
 
-def binning_note(results: Results) -> list[str]:
+def target_notes(results: Results) -> list[str]:
     target = results.run["spec"]["dataset"]["target"]
     cut = f"These came from cutting {target['column']} at its quantiles, over all of these rows."
     return [cut] if target.get("bins") else []
 
 
-def positive_note(results: Results) -> list[str]:
+def metric_notes(results: Results) -> list[str]:
     """Whom the metrics speak of, if that makes a difference to any."""
     nouns = [metric.noun for metric in results.metrics if metric.of_positive]
     positive, notes = results.details["positive"], []
@@ -47,10 +57,30 @@ def positive_note(results: Results) -> list[str]:
     return notes
 
 
-def absent_class_note(results: Results) -> list[str]:
+def notes_on_test_file(results: Results) -> list[str]:
     absent = [name for name, rows in results.details["test"]["classes"].items() if not rows]
     note = "The test file has no row of class {}. A metric that needs one is blank, or omits it."
     return [note.format(wording.joined(absent, "or"))] if absent else []
+
+
+def incomplete_fold_notes(results: Results) -> list[str]:
+    if not results.details["pooled"]:
+        return []
+    pooled = [m.noun for m in results.metrics if m.name in results.details["pooled_metrics"]]
+    partial = [m.noun for m in results.metrics if m.needs == "scores" and m.noun not in pooled]
+    notes = []
+    if pooled:
+        untested = ", and differences cannot be tested" * (not results.has_fold_scores)
+        notes.append(
+            f"Some folds lack a class, so for {wording.joined(pooled)} each repeat's folds are "
+            f"pooled{untested}."
+        )
+    if partial:
+        notes.append(
+            f"For {wording.joined(partial)}, a class counts only in the folds that have it and "
+            "another."
+        )
+    return notes
 
 
 def diagnostic_tables(results: Results) -> list[TextTable]:

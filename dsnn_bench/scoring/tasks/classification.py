@@ -1,4 +1,4 @@
-"""What is being predicted. Splitting, fitting and scoring ask the task about classes."""
+"""The task of predicting a class."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -10,6 +10,7 @@ import pandas as pd
 from dsnn_bench.core.arrays import Array, Floats, Ints, one_hot
 from dsnn_bench.core.errors import SettingError, under, unknown
 from dsnn_bench.scoring.curves import curves_of
+from dsnn_bench.scoring.metrics import METRICS, Metric
 from dsnn_bench.scoring.predictions import Predictions
 from dsnn_bench.table.levels import match_levels
 
@@ -20,6 +21,8 @@ MAJORITY = "Majority class"
 class Classification:
     """A target `y` holds indices in `classes`."""
 
+    name: ClassVar[str] = "classification"
+    metric_names: ClassVar = [name for name, metric in METRICS.items() if metric.needs != "values"]
     default_metric: ClassVar[str] = "accuracy"
     """Every model can give it, and every run stores it."""
 
@@ -44,6 +47,9 @@ class Classification:
             "classes": dict(zip(self.classes, counts, strict=True)),
             "positive": None if self.positive is None else self.classes[self.positive],
         }
+
+    def metric(self, name: str) -> Metric:
+        return METRICS[name]
 
     def strata(self, y: Ints) -> Ints:
         return y
@@ -127,9 +133,6 @@ class Classification:
         if index is None:
             raise SettingError(unknown("class", name, self.classes))
         return index
-
-
-Task = Classification
 
 
 def class_values(classes: tuple[str, ...]) -> Array:

@@ -1,0 +1,1 @@
+"""What the weighted SNN adds to its layers to predict a number."""

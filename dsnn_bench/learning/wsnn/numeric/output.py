@@ -1,0 +1,54 @@
+"""Train the layers on a number and on its warp, and put one output over them all."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from dsnn_bench.core.arrays import Floats
+from dsnn_bench.learning.validation import row_worths
+from dsnn_bench.learning.wsnn.numeric.intervals import Errors
+from dsnn_bench.learning.wsnn.numeric.warp import unwarped, warp
+from dsnn_bench.learning.wsnn.stacking import Stack, stack_for_numbers
+from dsnn_bench.learning.wsnn.targets import Numbers
+from dsnn_bench.learning.wsnn.training import Reading, Recipe, train_layers
+from dsnn_bench.learning.wsnn.trend import Trend
+from dsnn_bench.table.table import Table
+
+_LEAST_WARP = 0.02
+"""The mean squared gap between a target and its warp, below which that adds nothing."""
+
+
+@dataclass(frozen=True, eq=False)
+class NumericOutput:
+    stack: Stack
+    trend: Trend | None
+    errors: Errors
+
+    def _beyond_range(self, table: Table) -> tuple[Floats, Floats]:
+        nothing = np.zeros(len(table))
+        return self.trend.beyond_range(table) if self.trend else (nothing, nothing)
+
+    def values(self, table: Table) -> Floats:
+        return self.stack.scores(table)[:, 0] + self._beyond_range(table)[0]
+
+    def intervals(self, table: Table, coverage: float) -> Floats:
+        """Rows x 2. No held-out row vouches for an extrapolation, so it widens them."""
+        values, (_, doubt) = self.values(table), self._beyond_range(table)
+        return values[:, None] + self.errors.ends(values, coverage) + np.outer(doubt, [-1, 1])
+
+
+def train_for_numbers(
+    shuffled: Table, y: Floats, recipe: Recipe, seed: int
+) -> tuple[NumericOutput, Reading]:
+    """`y` is standardised."""
+    # Only here: mapped back from the warp, a trend would explode on a far-out number.
+    with_trend = replace(recipe, has_trend=True)
+    trained, reading = train_layers(shuffled, Numbers(y[:, None]), with_trend, seed)
+    trend = next((layer for layer, _ in trained if isinstance(layer, Trend)), None)
+    scores = warp(y)
+    # Mapping a sum back would let its columns interact.
+    if recipe.terms != "additive" and np.square(scores - y).mean() > _LEAST_WARP:
+        warped, _ = train_layers(shuffled, Numbers(scores[:, None]), recipe, seed)
+        trained += [unwarped(own, scores, y) for own in warped]
+    stack, held_out = stack_for_numbers(trained, y, row_worths(y[:, None], shuffled.groups))
+    return NumericOutput(stack, trend, Errors.fit(held_out, y)), reading

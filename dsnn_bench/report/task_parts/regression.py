@@ -1,0 +1,113 @@
+"""The words, tables and figures of a report that speak of a numeric target."""
+
+from functools import partial
+from typing import Any
+
+from dsnn_bench.report import wording
+from dsnn_bench.report.figures.canvas import Drawing
+from dsnn_bench.report.figures.scatter import MOST_PANELS, paint_scatter
+from dsnn_bench.report.tables import Line, TextTable
+from dsnn_bench.scoring.stored.results import Results
+from dsnn_bench.scoring.tasks.regression import MOST_POINTS_DRAWN, Regression
+
+STRATIFIED = " on the target's quintiles"
+
+_FIGURES = {"mean": "Mean", "sd": "SD", "least": "Least", "median": "Median", "most": "Most"}
+_SCATTERS = {
+    "predicted": "Predicted against observed",
+    "residuals": "Residuals (observed less predicted) against predicted",
+}
+
+
+def _figures(details: dict[str, Any]) -> dict[str, str]:
+    metric = Regression.from_details(details).metric("rmse")
+    return {name: wording.score(metric, details["target"][name]) for name in _FIGURES}
+
+
+def _column(results: Results) -> str:
+    return results.run["spec"]["dataset"]["target"]["column"]
+
+
+def target_table(title: str, details: dict[str, Any]) -> TextTable:
+    line = Line(["regression", *_figures(details).values()])
+    return TextTable(title, ["Task", *_FIGURES.values()], 1, [line])
+
+
+def target_sentence(results: Results, details: dict[str, Any]) -> str:
+    """`details` are the run's, or its test file's."""
+    spread = "a mean of {mean} (SD {sd}, median {median}, range {least} to {most})"
+    return f"The target, {_column(results)}, had {spread.format_map(_figures(details))}."
+
+
+def target_notes(results: Results) -> list[str]:
+    return []
+
+
+def metric_notes(results: Results) -> list[str]:
+    notes, asked = [], results.run["spec"]["metrics"]
+    if nouns := [metric.noun for metric in results.metrics if metric.in_target_units]:
+        verb = "are" if len(nouns) > 1 else "is"
+        notes.append(f"{wording.joined(nouns)} {verb} in the units of {_column(results)}.")
+    if "r2" in asked and not results.details["pooled"]:
+        notes.append(
+            "R² is against each test fold's own mean, so it is low where the target varies little "
+            "within a fold."
+        )
+    return [
+        *notes,
+        "Corrected values pool the folds, and can be far from their mean if they differ much.",
+    ]
+
+
+def notes_on_test_file(results: Results) -> list[str]:
+    is_blank = (
+        "r2" in results.run["spec"]["metrics"] and not results.details["test"]["target"]["sd"]
+    )
+    return ["The test file's target is constant, so it has no R²."] * is_blank
+
+
+def incomplete_fold_notes(results: Results) -> list[str]:
+    pooled = [m.noun for m in results.metrics if m.name in results.details["pooled_metrics"]]
+    if not pooled:
+        return []
+    untested = ", and differences cannot be tested" * (not results.has_fold_scores)
+    return [
+        f"Some folds have one value of the target only, so for {wording.joined(pooled)} each "
+        f"repeat's folds are pooled{untested}."
+    ]
+
+
+def diagnostic_tables(results: Results) -> list[TextTable]:
+    return []
+
+
+def diagnostic_drawings(results: Results) -> list[Drawing]:
+    drawings = []
+    for imputation, rows in results.by_imputation():
+        finished = rows[rows["status"] == "ok"]
+        shown = finished.sort_values("rank", kind="stable")[:MOST_PANELS].sort_index()["model"]
+        on_folds = {model: results.detail(imputation, model) for model in shown}
+        on_test = {model: detail["test"] for model, detail in on_folds.items() if "test" in detail}
+        cut = f" Only the best {MOST_PANELS} models." * (len(finished) > MOST_PANELS)
+        drawings += _scatters(results, imputation, on_folds, cut, on_test=False)
+        drawings += _scatters(results, imputation, on_test, cut, on_test=True)
+    return drawings
+
+
+def _scatters(
+    results: Results, imputation: str, details: dict[str, Any], cut: str, *, on_test: bool
+) -> list[Drawing]:
+    points = {model: detail["points"] for model, detail in details.items()}
+    if not points:
+        return []
+    where = "on the test file" if on_test else "on all test folds"
+    if (count := next(iter(points.values()))["of"]) > MOST_POINTS_DRAWN:
+        where += f": {MOST_POINTS_DRAWN:,} of the {count:,} predictions, the same in each panel"
+    title = f"{wording.heading(results, imputation)}{', test file' * on_test}: {_column(results)}"
+    suffix = wording.file_suffix(results, imputation) + "-test" * on_test
+    return [
+        Drawing(
+            kind + suffix, f"{words}, {where}.{cut}", partial(paint_scatter, kind, points, title)
+        )
+        for kind, words in _SCATTERS.items()
+    ]

@@ -1,0 +1,88 @@
+"""The task of predicting a number."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+
+from dsnn_bench.core.arrays import Array, Floats, Ints, quantile_bins
+from dsnn_bench.scoring.metrics import METRICS, Metric
+from dsnn_bench.scoring.predictions import Predictions
+
+MEAN, MEDIAN = "Training mean", "Training median"
+MOST_POINTS_DRAWN = 1000
+
+
+@dataclass(frozen=True)
+class Regression:
+    name: ClassVar[str] = "regression"
+    metric_names: ClassVar = [name for name, metric in METRICS.items() if metric.needs == "values"]
+    default_metric: ClassVar[str] = "rmse"
+    classes: ClassVar[tuple[str, ...]] = ()
+
+    magnitude: int
+    """The power of ten of the target's spread. It decides only how figures are rounded."""
+
+    @classmethod
+    def of(cls, classes: tuple[str, ...], y: Floats, positive: str | None = None) -> Self:
+        return cls(math.floor(math.log10(y.std())))
+
+    @classmethod
+    def from_details(cls, details: Mapping[str, Any]) -> Self:
+        return cls(details["magnitude"])
+
+    def details(self, y: Floats) -> dict[str, Any]:
+        figures = {"mean": y.mean(), "sd": y.std(ddof=len(y) > 1), "median": np.median(y)}
+        figures |= {"least": y.min(), "most": y.max()}
+        target = {name: self._rounded(value) for name, value in figures.items()}
+        return {"task": self.name, "magnitude": self.magnitude, "target": target}
+
+    def metric(self, name: str) -> Metric:
+        metric = METRICS[name]
+        return replace(metric, magnitude=self.magnitude) if metric.in_target_units else metric
+
+    def strata(self, y: Floats) -> Ints:
+        return quantile_bins(y)
+
+    def check_training_rows(self, y: Floats) -> None:
+        """Any will do: a constant target is predicted as it is."""
+
+    def is_complete(self, y: Floats) -> bool:
+        """Whether these rows can give every metric."""
+        return bool(np.ptp(y))
+
+    def predictions(self, truth: Floats, predicted: Floats, *_: object) -> Predictions:
+        return Predictions(truth, predicted)
+
+    def predict(self, estimator: Any, rows: pd.DataFrame, truth: Floats) -> Predictions:
+        predicted = estimator.predict(rows)
+        if not np.isfinite(predicted).all():
+            raise FloatingPointError("the model gave a prediction that is not a finite number")
+        return Predictions(truth, predicted)
+
+    def baselines(self, training: Floats, truth: Floats) -> dict[str, Predictions]:
+        """The answers that ignore the features. The median is the harder to beat in MAE."""
+        answers = {MEAN: training.mean(), MEDIAN: np.median(training)}
+        return {name: Predictions(truth, np.full(len(truth), to)) for name, to in answers.items()}
+
+    def diagnostics(self, found: Predictions) -> dict[str, Any]:
+        """What the report draws of one model's predictions, as JSON values."""
+        count = len(found.truth)
+        rows = np.unique(np.linspace(0, count - 1, min(count, MOST_POINTS_DRAWN)).round())
+        shown = found.take(rows.astype(int))
+        points = {"observed": shown.truth, "predicted": shown.predicted}
+        return {
+            "points": {name: self._rounded(own) for name, own in points.items()} | {"of": count}
+        }
+
+    def columns(self, found: Predictions) -> dict[str, Array]:
+        return {"truth": found.truth, "prediction": found.predicted}
+
+    def settings(self, point: Mapping[str, Any]) -> dict[str, Any]:
+        return dict(point)
+
+    def _rounded(self, values: Any) -> Any:
+        return self.metric(self.default_metric).rounded(values, 4).tolist()
