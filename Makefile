@@ -16,12 +16,12 @@ UNSHIPPED := mushroom cylinder_bands meta
 
 .DEFAULT_GOAL := help
 .NOTPARALLEL:
-.PHONY: help $(THESIS) tables verify audit slides benchmark held_out development fair $(STUDIES) reports error_rates bench docs test lint wheel oldest lock
+.PHONY: help $(THESIS) tables verify audit slides benchmark held_out held_out_regression development fair $(STUDIES) reports error_rates regression_error_rates bench docs test lint wheel oldest lock
 
 help: ## Show this list
 	@echo "  $(THESIS)"
-	@echo "              Run one dataset of the thesis into results/"
-	@awk -F ':.*## ' '/^[a-z_]+:.*## / {printf "  %-11s %s\n", $$1, $$2}' Makefile
+	@echo "                         Run one dataset of the thesis into results/"
+	@awk -F ':.*## ' '/^[a-z_]+:.*## / {printf "  %-22s %s\n", $$1, $$2}' Makefile
 
 $(ENV): pyproject.toml requirements/dev.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=...")'
@@ -72,8 +72,13 @@ held_out: $(RIVALS) $(PUBLIC) ## Run it against three rivals on sixteen tables k
 	$(BENCH) run benchmarks/held_out.yaml
 	@$(MAKE) --no-print-directory docs
 
+held_out_regression: $(RIVALS) $(PUBLIC) ## The same for a numeric target, on six tables
+	$(BENCH) run benchmarks/held_out_regression.yaml
+	$(BIN)/python -m benchmarks.intervals
+	@$(MAKE) --no-print-directory docs
+
 development: $(RIVALS) $(PUBLIC) ## Try a change to it on further tables, into build/
-	$(BENCH) run benchmarks/development.yaml --out build
+	$(BENCH) run benchmarks/development*.yaml --out build
 
 fair: benchmark # its former name
 
@@ -94,6 +99,10 @@ reports: $(ENV) ## Redraw the committed reports and figures from the stored numb
 
 error_rates: $(ENV) ## Measure the intervals and tests on generated data
 	$(BIN)/python -m scripts.error_rates
+	@$(MAKE) --no-print-directory docs
+
+regression_error_rates: $(ENV) ## The same for a numeric target
+	$(BIN)/python -m scripts.regression_error_rates
 	@$(MAKE) --no-print-directory docs
 
 bench: $(RIVALS) ## Measure speed and memory; ONLY="gower epoch" picks some

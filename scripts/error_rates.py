@@ -5,13 +5,14 @@ whose true scores on Gaussian classes have a closed form. Models A and B each se
 their own that tell equally much, so neither is the better one.
 """
 
+from collections.abc import Callable
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 from scipy import special
 
-from dsnn_bench.core.arrays import Floats, Ints
+from dsnn_bench.core.arrays import Array, Floats, Ints
 from dsnn_bench.scoring.bootstrap import with_interval
 from dsnn_bench.scoring.metrics import METRICS
 from dsnn_bench.scoring.out_of_fold import PointPredictions, Rows, RunPredictions
@@ -25,7 +26,6 @@ from scripts.stored import ROOT
 FILE = ROOT / "results/error_rates.csv"
 SEEDS = range(1000, 2000)
 ROWS, PREVALENCE = 400, 0.3
-NAMES = ("accuracy", "roc_auc", "sensitivity")
 SHIFT = np.tile([0.9, 0.5, 0.3, 0.0, 0.0], 2)
 GRIDS = [[slice(first, first + count) for count in (1, 3, 5)] for first in (0, 5)]
 DESIGNS: dict[str, tuple[int, dict[str, Any]]] = {
@@ -40,7 +40,7 @@ DESIGNS: dict[str, tuple[int, dict[str, Any]]] = {
 
 class Sample(NamedTuple):
     X: Floats
-    y: Ints
+    y: Array
     patients: Ints
 
     @classmethod
@@ -73,19 +73,32 @@ class Discriminant(NamedTuple):
         return {"accuracy": accuracy, "roc_auc": auc, "sensitivity": sensitivity}
 
 
-def trial(design: str, seed: int) -> list[dict[str, Any]]:
+class Problem(NamedTuple):
+    target: dict[str, Any]
+    """As in a spec."""
+    metrics: tuple[str, ...]
+    draw: Callable[[int, np.random.Generator], Sample]
+    fit: Callable[[Floats, Array, slice], Any]
+
+
+CLASSES = Problem(
+    {"positive": 1}, ("accuracy", "roc_auc", "sensitivity"), Sample.draw, Discriminant.fit
+)
+
+
+def trial(problem: Problem, design: str, seed: int) -> list[dict[str, Any]]:
     """The truth is the score of A's chosen grid point, trained on all rows."""
     (visits, cv), rng = DESIGNS[design], np.random.default_rng(seed)
-    (X, y, patients), later = Sample.draw(visits, rng), Sample.draw(visits, rng)
-    run = _without_fits(y, patients, cv | {"seed": seed})
-    first, second = ([_cross_validate(run, X, columns) for columns in grid] for grid in GRIDS)
+    (X, y, patients), later = problem.draw(visits, rng), problem.draw(visits, rng)
+    run = _without_fits(problem, y, patients, cv | {"seed": seed})
+    first, second = ([_cross_validate(problem, run, X, own) for own in grid] for grid in GRIDS)
     share = sum(len(s.test) for s in run.splits) / sum(len(s.train) for s in run.splits)
     repeats, found = run.splits[-1].repeat + 1, []
     groups = None if run.rows.groups is None else len(np.unique(run.rows.groups))
-    for name in NAMES:
+    for name in problem.metrics:
         scorer, metric = Scorer(run, [name], seed), METRICS[name]
         best, rival = scorer.select(first).best, scorer.select(second).best
-        final = Discriminant.fit(X, y, GRIDS[0][best])
+        final = problem.fit(X, y, GRIDS[0][best])
         truth, corrected = final.true_scores()[name], scorer.corrected(first, metric)[-1]
         tested = with_interval(final.predict(later.X, later.y), metric, run.rows.groups, seed)
         a, b = (scorer.fold_scores(p.outer, metric) for p in (first[best], second[rival]))
@@ -103,8 +116,8 @@ def trial(design: str, seed: int) -> list[dict[str, Any]]:
     return found
 
 
-def _without_fits(y: Ints, patients: Ints, cv: dict[str, Any]) -> RunPredictions:
-    dataset = {"target": {"column": "y", "positive": 1}, "features": {"x": "numeric"}}
+def _without_fits(problem: Problem, y: Array, patients: Ints, cv: dict[str, Any]) -> RunPredictions:
+    dataset = {"target": {"column": "y"} | problem.target, "features": {"x": "numeric"}}
     spec = {"dataset": dataset | {"ignore": ["patient"]}, "cv": cv, "models": {"linear": {}}}
     frame = pd.DataFrame({"x": 0.0, "y": y, "patient": patients})
     experiment = load_experiment(Request("generated", data=frame, content=spec))
@@ -112,17 +125,19 @@ def _without_fits(y: Ints, patients: Ints, cv: dict[str, Any]) -> RunPredictions
     return RunPredictions(experiment.task, rows, None, experiment.splits, [], [])
 
 
-def _cross_validate(run: RunPredictions, X: Floats, columns: slice) -> PointPredictions:
+def _cross_validate(
+    problem: Problem, run: RunPredictions, X: Floats, columns: slice
+) -> PointPredictions:
     y, point = run.rows.y, PointPredictions("", [])
     for split in run.splits:
-        model = Discriminant.fit(X[split.train], y[split.train], columns)
+        model = problem.fit(X[split.train], y[split.train], columns)
         point.outer.append(model.predict(X[split.test], y[split.test]))
     return point
 
 
-def error_rates(designs: list[str], seeds: range) -> pd.DataFrame:
+def error_rates(designs: list[str], seeds: range, problem: Problem = CLASSES) -> pd.DataFrame:
     """In percent of the datasets."""
-    trials = [row for design in designs for seed in seeds for row in trial(design, seed)]
+    trials = [row for design in designs for seed in seeds for row in trial(problem, design, seed)]
     return 100 * pd.DataFrame(trials).groupby(["design", "metric"], sort=False).mean()
 
 

@@ -4,27 +4,29 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from benchmarks.intervals import FILE as COVERAGE_FILE
 from dsnn_bench.report.tables import Line
 from scripts.stored import by_dataset, differences, grid, runs_in
 
 _LARGE = 3000
+_CLASSES, _NUMBERS = "held_out", "held_out_regression"
 
 
-def _rows() -> pd.Series:
-    rows = [found.run["data"]["rows"] for found in runs_in("held_out")]
-    return pd.Series(rows, by_dataset("held_out").index).sort_values()
+def _rows(study: str = _CLASSES) -> pd.Series:
+    rows = [found.run["data"]["rows"] for found in runs_in(study)]
+    return pd.Series(rows, by_dataset(study).index).sort_values()
 
 
-def _seconds() -> pd.DataFrame:
+def _seconds(study: str = _CLASSES) -> pd.DataFrame:
     """To fit and predict one fold, on one thread."""
     return pd.DataFrame(
         {one["model"]: one["seconds"] / one["fits"] for one in found.run["timings"]["models"]}
-        for found in runs_in("held_out")
+        for found in runs_in(study)
     )
 
 
 def _loss_ratios() -> pd.DataFrame:
-    losses = by_dataset("held_out", "log_loss")
+    losses = by_dataset(_CLASSES, "log_loss")
     return losses.div(losses["CatBoost"], axis=0)
 
 
@@ -35,7 +37,7 @@ def _line(names: list[str], values: pd.Series, digits: int, best: float) -> Line
 
 
 def _each_table(column: str, digits: int, best: str) -> str:
-    found = by_dataset("held_out", column)
+    found = by_dataset(_CLASSES, column)
     lines = [
         _line([name, f"{rows:,}"], found.loc[name], digits, found.loc[name].agg(best))
         for name, rows in _rows().items()
@@ -52,7 +54,7 @@ def held_out_log_loss() -> str:
 
 
 def held_out_headline() -> str:
-    accuracy, ratios = by_dataset("held_out").mean(), _loss_ratios()
+    accuracy, ratios = by_dataset(_CLASSES).mean(), _loss_ratios()
     seconds = _seconds()
     lowest = {
         "Log loss over CatBoost's, median": (ratios.median(), 3),
@@ -66,19 +68,62 @@ def held_out_headline() -> str:
 
 
 def held_out_gains() -> str:
-    accuracies = by_dataset("held_out")
+    accuracies = by_dataset(_CLASSES)
     return differences(accuracies, [("WSNN", rival) for rival in accuracies.columns[1:]])
 
 
 def held_out_ratios() -> str:
     ratios, is_large = _loss_ratios()["WSNN"], _rows() >= _LARGE
     sets = {"All": ratios, f"From {_LARGE:,} rows": ratios[is_large], "Smaller": ratios[~is_large]}
+    return _ratio_table("Tables", sets)
+
+
+def _ratio_table(header: str, sets: dict[str, pd.Series]) -> str:
     lines = []
     for name, own in sets.items():
         low, high = np.exp(stats.ttest_1samp(np.log(own), 0).confidence_interval())
         mean = f"{stats.gmean(own):.2f} ({low:.2f} to {high:.2f})"
         lines.append([name, mean, f"{own.median():.3f}", f"{(own < 1).sum()}–{(own > 1).sum()}"])
-    return grid(["Tables", "Geometric mean (95%)", "Median", "Won–lost"], lines)
+    return grid([header, "Geometric mean (95%)", "Median", "Won–lost"], lines)
 
 
-TABLES = [held_out_headline, held_out_accuracy, held_out_log_loss, held_out_gains, held_out_ratios]
+def _rmse_ratios() -> pd.DataFrame:
+    errors = by_dataset(_NUMBERS, "rmse")
+    return errors.div(errors["CatBoost"], axis=0)
+
+
+def regression_headline() -> str:
+    ratios, seconds = _rmse_ratios().median(), _seconds(_NUMBERS).median()
+    lines = [
+        _line(["RMSE over CatBoost's, median"], ratios, 3, ratios.min()),
+        _line(["Seconds a fold, median"], seconds, 1, seconds.min()),
+    ]
+    return grid([f"{len(_rmse_ratios())} held-out numeric targets", *ratios.index], lines)
+
+
+def regression_rmse() -> str:
+    errors, lines = by_dataset(_NUMBERS, "rmse"), []
+    coverage = pd.read_csv(COVERAGE_FILE, index_col="table")["coverage"]
+    for name, rows in _rows(_NUMBERS).items():
+        own = errors.loc[name]
+        line = _line([name, f"{rows:,}"], own, max(3 - int(np.log10(own.min())), 0), own.min())
+        lines.append(Line([*line.cells, f"{coverage[name]:.1f}%"], line.bold))
+    return grid(["Table", "Rows", *errors, "WSNN's intervals cover"], lines)
+
+
+def regression_ratios() -> str:
+    errors = by_dataset(_NUMBERS, "rmse")
+    sets = {rival: errors["WSNN"] / errors[rival] for rival in errors.columns[1:]}
+    return _ratio_table("WSNN's RMSE over that of", sets)
+
+
+TABLES = [
+    regression_headline,
+    regression_rmse,
+    regression_ratios,
+    held_out_headline,
+    held_out_accuracy,
+    held_out_log_loss,
+    held_out_gains,
+    held_out_ratios,
+]
