@@ -48,6 +48,11 @@ def metric_notes(results: Results) -> list[str]:
     if nouns := [metric.noun for metric in results.metrics if metric.in_target_units]:
         verb = "are" if len(nouns) > 1 else "is"
         notes.append(f"{wording.joined(nouns)} {verb} in the units of {_column(results)}.")
+    if "rmse" in asked:  # always: the interval misses when the sample shows no sign of the tail
+        notes.append(
+            "If large errors are rare but far out, RMSE's interval is too narrow. "
+            "MAE's holds up better."
+        )
     if "r2" in asked and not results.details["pooled"]:
         notes.append(
             "R² is against each test fold's own mean, so it is low where the target varies little "
