@@ -30,9 +30,8 @@ def test_result_folders(folder):
     for score in summary[metric]:
         assert format(score, style) in shown
     assert len(Results.load(Path("run")).folds) == len(pd.read_csv(folder / "folds.csv"))
-    assert {"map-som-closest.png", "weights-wsnn.png"} <= {
-        path.name for path in Path("run").iterdir()
-    }
+    figure = "residuals.png" if metric == "rmse" else "map-som-closest.png"
+    assert {figure, "weights-wsnn.png"} <= {path.name for path in Path("run").iterdir()}
 
 
 @pytest.mark.parametrize(

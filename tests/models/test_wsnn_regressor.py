@@ -58,7 +58,9 @@ def test_rare_large_amounts_count_in_full():
     found = model.predict(X)
     assert found.min() >= model.predict_interval(X).min() == 0
     assert found.mean() == pytest.approx(claims.mean(), rel=0.1)
-    assert np.polyfit(found, 1000 * expit(X[:, 0] - 3), 1)[0] == pytest.approx(1, abs=0.3)
+    # Beside the sample's own claims, as so few of them can be far from the true curve.
+    risky = X[:, 0] > 1
+    assert found[risky].mean() == pytest.approx(claims[risky].mean(), rel=0.25)
 
 
 def test_a_trend_goes_on_beyond_the_training_range_but_not_for_ever():
