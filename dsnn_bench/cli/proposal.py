@@ -61,9 +61,8 @@ def propose(raw: RawTable, target_name: str, task: TaskName | None, decimal: Any
     if remedies:
         with suppress(SettingError):  # too few groups to split
             cv = _sized(grouped, **remedies)
-            splits = make_splits(
-                grouped, TASKS[target.task_name].of(grouped.classes, grouped.y), cv
-            )
+            its_task = TASKS[target.task_name].of(grouped.classes, grouped.y)
+            splits = make_splits(grouped, its_task, cv)
             cv = cv.model_copy(update={"repeats": splits[-1].repeat + 1})
             left = survey(source, raw, grouped).findings
             return Proposal(target, guesses, dataset, cv, remedied, left)

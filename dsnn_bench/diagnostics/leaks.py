@@ -1,6 +1,5 @@
 """Protocols that let a fit see test targets. A spec must opt in, and every result is marked."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -18,7 +17,6 @@ from dsnn_bench.models.mlp import MLPClassifier
 from dsnn_bench.models.network_mixin import NetworkMixin
 from dsnn_bench.models.snn import DSNNClassifier
 from dsnn_bench.table.dataset import Dataset
-from dsnn_bench.table.table import Table
 
 LEAKY_IMPUTATIONS: dict[str, Imputation] = {
     "leaky_class_donor": "closest",
@@ -42,7 +40,6 @@ class StopsOnTestFold(NetworkMixin):
     """Trains on every training row for all epochs, and keeps the one that tests best."""
 
     classes_: Ints
-    _network_inputs: Callable[[Table], Floats]
 
     def reveal(self, X: Any, y: Ints) -> None:
         self._test_fold = X, y

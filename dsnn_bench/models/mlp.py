@@ -48,6 +48,3 @@ class MLPClassifier(MLP, Classifier):
 @dataclass(kw_only=True, eq=False, repr=False)
 class MLPRegressor(LinearOutput, MLP, Regressor):
     """A multilayer perceptron with a linear output."""
-
-    def _values(self, table: Table) -> Floats:
-        return self.network_.logits(self._network_inputs(table))[:, 0]

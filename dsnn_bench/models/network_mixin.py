@@ -14,6 +14,7 @@ from dsnn_bench.core.settings import CheckedBy, is_count
 from dsnn_bench.learning.network.feedforward import Network, Objective
 from dsnn_bench.learning.network.trainer import Training, train_with_early_stopping
 from dsnn_bench.models.base import Learner
+from dsnn_bench.table.table import Table
 
 
 def layer_sizes(hidden: Any) -> tuple[int, ...]:
@@ -32,6 +33,9 @@ Hidden = Annotated[
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class NetworkMixin(Training, Learner):
+    def _network_inputs(self, table: Table) -> Floats:
+        raise NotImplementedError
+
     def _train(
         self, inputs: Floats, y: Array, groups: Ints | None, hidden: tuple[int, ...], seed: int
     ) -> Network:
@@ -60,6 +64,9 @@ class LinearOutput(NetworkMixin):
 
     def _targets(self, y: Array) -> Floats:
         return y[:, None]
+
+    def _values(self, table: Table) -> Floats:
+        return self.network_.logits(self._network_inputs(table))[:, 0]
 
 
 def class_probabilities(network: Network, inputs: Floats) -> Floats:

@@ -175,7 +175,7 @@ class SNNRegressor(LinearOutput, SNN, Regressor):
     def _values(self, table: Table) -> Floats:
         if self.solver == "normal":
             return self.readout_.outputs(self.layer_.activations(table))[:, 0]
-        return self.network_.logits(self._network_inputs(table))[:, 0]
+        return super()._values(table)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -215,6 +215,3 @@ class DSNNClassifier(DSNN, Classifier):
 @dataclass(kw_only=True, eq=False, repr=False)
 class DSNNRegressor(LinearOutput, DSNN, Regressor):
     """Similarities to prototypes, then hidden layers and a linear output."""
-
-    def _values(self, table: Table) -> Floats:
-        return self.network_.logits(self._network_inputs(table))[:, 0]

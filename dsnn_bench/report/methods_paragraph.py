@@ -119,9 +119,8 @@ def _selection(results: Results) -> list[str]:
     ]
     if (planned := results.run.get("planned_metric", primary.name)) != primary.name:
         sentences.append(f"It replaced {METRICS[planned].noun} after the results were known.")
-    sentences += parts_of(results.task).metric_notes(results) + parts_of(
-        results.task
-    ).incomplete_fold_notes(results)
+    parts = parts_of(results.task)
+    sentences += parts.metric_notes(results) + parts.incomplete_fold_notes(results)
     if wording.is_optimistic(results):
         sentences.append(
             f"Each model's settings were chosen by its mean {primary.noun} over the test folds."
@@ -165,13 +164,12 @@ def _statistics(results: Results) -> list[str]:
 def _further_analyses(results: Results) -> list[str]:
     sentences = []
     if test := results.run.get("test_data"):
+        target = parts_of(results.task).target_sentence(results, results.details["test"])
         sentences += [
             "Each model's best settings over the folds were then trained on all rows and scored "
             f"once on a separate test set of {test['rows']:,} rows, with percentile bootstrap "
             "intervals; nothing was chosen on it.",
-            parts_of(results.task)
-            .target_sentence(results, results.details["test"])
-            .replace("The", "There, the", 1),
+            target.replace("The", "There, the", 1),
         ]
         models = results.details["models"]
         if unscored := [entry["model"] for entry in models if "test" not in entry]:

@@ -183,10 +183,8 @@ def _units(metrics: list[Metric]) -> str:
 
 def _blank_notes(results: Results, rows: pd.DataFrame) -> list[str]:
     """Why a figure is absent, or is not what it usually is."""
-    notes, finished = (
-        parts_of(results.task).incomplete_fold_notes(results),
-        rows[rows["status"] == "ok"],
-    )
+    notes = parts_of(results.task).incomplete_fold_notes(results)
+    finished = rows[rows["status"] == "ok"]
     failed_fits = results.folds[results.task.default_metric].isna().sum()
     for metric in results.metrics:
         lacking = finished.loc[finished[metric.name].isna(), "model"].tolist()

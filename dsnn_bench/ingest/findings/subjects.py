@@ -103,15 +103,14 @@ def _act_as_subjects(
 
 
 def _share_class(column: RawColumn, groups: Ints, dataset: Dataset, together: Ints | None) -> bool:
-    if groups.max() + 1 < _LEAST_SUBJECTS or not equals_tell_class(
-        groups, dataset.strata, together
-    ):
+    strata = dataset.strata
+    if groups.max() + 1 < _LEAST_SUBJECTS or not equals_tell_class(groups, strata, together):
         return False
     if not all(map(is_number, filter(None, column.cells))):
         return True
     # Unless these are the numbers that the target was cut from.
     numbers = np.array([read_number(cell, ".") for cell in column.cells], dtype=float)
-    return not cuts_tell_class(numbers[column.indices], dataset.strata)
+    return not cuts_tell_class(numbers[column.indices], strata)
 
 
 def _share_features(groups: Ints, dataset: Dataset) -> bool:

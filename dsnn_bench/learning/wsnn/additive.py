@@ -13,7 +13,7 @@ from scipy.linalg import block_diag
 from dsnn_bench.core.arrays import Bools, Floats
 from dsnn_bench.learning.validation import fold_masks, row_worths
 from dsnn_bench.learning.wsnn.coordinates import Axes
-from dsnn_bench.learning.wsnn.shapes import Knots, one_hot
+from dsnn_bench.learning.wsnn.shapes import Knots, sparse_one_hot
 from dsnn_bench.learning.wsnn.stacking import Trained
 from dsnn_bench.learning.wsnn.targets import Target
 from dsnn_bench.table.table import Table
@@ -101,7 +101,7 @@ def _basis(knots: dict[int, Knots], table: Table) -> sparse.csr_array:
 
 def _matches(levels: dict[int, Floats], table: Table) -> sparse.csr_array:
     """Rows x levels, one-hot."""
-    parts = [one_hot(table.values[:, column], own) for column, own in levels.items()]
+    parts = [sparse_one_hot(table.values[:, column], own) for column, own in levels.items()]
     return sparse.hstack(parts, format="csr")
 
 

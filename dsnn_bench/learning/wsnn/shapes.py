@@ -41,7 +41,7 @@ class Knots:
         """Rows x knots. A number is shared by the knots around it; a strange level has none."""
         last = len(self.values) - 1
         if not (self.feature.ordered and last):
-            return one_hot(cells, self.values)
+            return sparse_one_hot(cells, self.values)
         period = self.feature.period if isinstance(self.feature, Circular) else None
         places, at = self.values[:-1], np.arange(last)
         if period:  # the stretch from the last knot leads round to the first
@@ -69,7 +69,7 @@ class Knots:
         return kinds / np.sqrt(np.maximum(variances, 1e-3))[:, None, None]
 
 
-def one_hot(cells: Floats, levels: Floats) -> sparse.csr_array:
+def sparse_one_hot(cells: Floats, levels: Floats) -> sparse.csr_array:
     """Rows x levels. NaN may be a level."""
     found = pd.Index(levels).get_indexer(pd.Index(cells))
     rows = np.flatnonzero(found >= 0)

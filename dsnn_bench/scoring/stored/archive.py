@@ -31,9 +31,8 @@ def to_archive(run: RunPredictions) -> bytes:
     for mask, split in zip(train, run.splits, strict=True):
         mask[split.train] = True
         tests.setdefault(split.repeat, []).append(split.test)
-    arrays = {"classes": np.array(run.task.classes, dtype=str), "train": train} | _row_arrays(
-        "", run.rows
-    )
+    arrays = {"classes": np.array(run.task.classes, dtype=str), "train": train}
+    arrays |= _row_arrays("", run.rows)
     arrays["fold"] = _fold_lines(list(tests.values()), count)
     if any(run.inner_tests):
         arrays["inner_fold"] = _fold_lines(run.inner_tests, count)
