@@ -2,7 +2,9 @@
 
 import json
 import os
+import re
 import signal
+import subprocess
 import time
 from pathlib import Path
 
@@ -27,15 +29,33 @@ class RaisingClassifier(DummyClassifier):
 class KillingClassifier(DummyClassifier):
     """Kills its process: always, or only until the file `marker` exists."""
 
-    def __init__(self, marker=None):
+    def __init__(self, marker=None, parent_too=False):
         super().__init__()
-        self.marker = marker
+        self.marker, self.parent_too = marker, parent_too
 
     def fit(self, X, y):
         if self.marker is None or not Path(self.marker).exists():
             if self.marker:
                 Path(self.marker).touch()
+            if self.parent_too:
+                os.kill(os.getppid(), signal.SIGKILL)
             os.kill(os.getpid(), signal.SIGKILL)
+        return super().fit(X, y)
+
+
+class StuckClassifier(DummyClassifier):
+    """Ignores polite signals, starts a child, and keeps the GIL in a regular expression."""
+
+    def __init__(self, flag=""):
+        super().__init__()
+        self.flag = flag
+
+    def fit(self, X, y):
+        if len(X) % 2 and Path(self.flag).exists():
+            child = subprocess.Popen(["sleep", "120"])
+            Path(self.flag).write_text(f"{os.getpid()} {child.pid}")
+            signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM, signal.SIGALRM])
+            re.fullmatch("(a+)+b", "a" * 36)
         return super().fit(X, y)
 
 
@@ -54,18 +74,20 @@ class GatedClassifier(DummyClassifier):
 
 
 class NotingClassifier(DummyClassifier):
-    """Notes what its process is like, then waits until a second process has done so too."""
+    """Notes what its process is like, then waits until `company` others have done so too."""
 
-    def __init__(self, folder=""):
+    def __init__(self, folder="", company=1):
         super().__init__()
-        self.folder = folder
+        self.folder, self.company = folder, company
 
     def fit(self, X, y):
         threads = [os.environ.get(f"{library}_NUM_THREADS") for library in ("OMP", "NUMBA")]
         note = {"draw": np.random.random(), "threads": threads}
         Path(self.folder, str(os.getpid())).write_text(json.dumps(note))
         deadline = time.monotonic() + 120
-        while len(list(Path(self.folder).iterdir())) < 2 and time.monotonic() < deadline:
+        while (
+            len(list(Path(self.folder).iterdir())) <= self.company and time.monotonic() < deadline
+        ):
             time.sleep(0.05)
         return super().fit(X, y)
 

@@ -11,7 +11,8 @@ from click.testing import CliRunner
 from sklearn import metrics
 
 from dsnn_bench.cli.main import main
-from dsnn_bench.runner.execution import RunOptions, open_executor
+from dsnn_bench.parallel.progress import Progress
+from dsnn_bench.runner.execution import Executor, RunOptions
 from dsnn_bench.runner.run import compute
 from dsnn_bench.spec.experiment import Request
 from dsnn_bench.spec.loading import load_experiment
@@ -144,11 +145,17 @@ def experiment_of(spec, **changes):
     return load_experiment(Request(str(spec), **changes))
 
 
+class ThisProcess:
+    """A pool with no workers: the plain version that the real ones are compared with."""
+
+    def map(self, function, batches, *common, time_limit=None):
+        return ((batch, list(function(*common, batch))) for batch in batches)
+
+
 def results_of(spec, **changes):
     """Run in this process, with no cache and no report."""
-    experiment = experiment_of(spec, **changes)
-    with open_executor(RunOptions(jobs=1, quiet=True), "", experiment.fit_count) as executor:
-        return compute(experiment, executor, Path(spec).parent / "out")
+    executor = Executor(RunOptions(), ThisProcess(), Progress("", 0, "fits", quiet=True))
+    return compute(experiment_of(spec, **changes), executor, Path(spec).parent / "out")
 
 
 def cli(*words, status=0):

@@ -1,7 +1,6 @@
 """The commands. Each imports what it needs when it runs, so that `--help` is instant."""
 
 import json
-import os
 import sys
 from pathlib import Path
 from typing import Any
@@ -37,10 +36,10 @@ _datasets = click.option("--datasets", type=_names, metavar="A,B", help="Only th
 _quiet = click.option("--quiet", is_flag=True, help="Show no progress.")
 
 
-def _prepare_workers(jobs: int | None) -> None:
+def _prepare_workers() -> None:
     """Called before the heavy imports, so that the workers' own run beside them."""
-    if click.get_current_context().obj == OWN_PROCESS and (jobs or os.cpu_count()) != 1:
-        from dsnn_bench.parallel.fork_server import start_fork_server
+    if click.get_current_context().obj == OWN_PROCESS:
+        from dsnn_bench.parallel.starting import start_fork_server
 
         start_fork_server(["dsnn_bench.runner.evaluation", "numba"])
 
@@ -81,7 +80,7 @@ def run(
     SPEC is a YAML file, or the name of a bundled experiment. Without --out, a run with --models,
     --datasets, --seed or --data writes to a folder with a suffix.
     """
-    _prepare_workers(jobs)
+    _prepare_workers()
     from dsnn_bench.cli.run_output import show_results
     from dsnn_bench.runner.api import run_specs
     from dsnn_bench.runner.execution import RunOptions
@@ -109,7 +108,7 @@ def verify(
     specs: tuple[str, ...], against: Path, jobs: int | None, quiet: bool, **changes: Any
 ) -> None:
     """Recompute, and compare every grid point with stored results."""
-    _prepare_workers(jobs)
+    _prepare_workers()
     from dsnn_bench.report.tables import print_table
     from dsnn_bench.runner import verification
     from dsnn_bench.runner.execution import RunOptions
@@ -213,20 +212,17 @@ def check(specs: tuple[str, ...], **changes: Any) -> None:
 @_quiet
 def fit(spec: str, label: str, output: Path, jobs: int | None, quiet: bool, **changes: Any) -> None:
     """Train a model's best grid point on all rows, and save it."""
-    _prepare_workers(jobs)
+    _prepare_workers()
     from dsnn_bench.deploy.fitting import fit_model
     from dsnn_bench.report.wording import describe_point, imputation_phrase
     from dsnn_bench.runner.execution import RunOptions
     from dsnn_bench.spec.experiment import Request
     from dsnn_bench.spec.loading import load_experiment
 
-    experiment = load_experiment(Request(spec, [label], **changes))
-    origin = fit_model(experiment, output, RunOptions(jobs, quiet=quiet)).origin
-    point = describe_point(json.dumps(origin["parameters"]), [])
-    click.echo(
-        f"Wrote {output}: {origin['label']}, {point}, {imputation_phrase(origin['imputation'])}",
-        err=True,
-    )
+    experiment = load_experiment(Request(spec, [label], trains_on_all_rows=True, **changes))
+    imputation, point = fit_model(experiment, output, RunOptions(jobs, quiet=quiet))
+    chosen = f"{describe_point(json.dumps(point), [])}, {imputation_phrase(imputation)}"
+    click.echo(f"Wrote {output}: {experiment.grids[0].label}, {chosen}", err=True)
 
 
 @main.command()

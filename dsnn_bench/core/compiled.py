@@ -8,6 +8,8 @@ from dsnn_bench.core.sharing import off_the_clock
 
 P = ParamSpec("P")
 
+_compilers: list[Callable[[], object]] = []
+
 
 def compiled(argument_types: str) -> Callable[[Callable[P, None]], Callable[P, None]]:
     """Compile a loop at its first call, so that a process that runs none never loads Numba.
@@ -19,6 +21,7 @@ def compiled(argument_types: str) -> Callable[[Callable[P, None]], Callable[P, N
 
     def decorate(loop: Callable[P, None]) -> Callable[P, None]:
         machine_code = functools.cache(lambda: _compile(loop, f"void({argument_types})"))
+        _compilers.append(machine_code)
 
         @functools.wraps(loop)
         def call(*args: P.args, **kwargs: P.kwargs) -> None:
@@ -27,6 +30,12 @@ def compiled(argument_types: str) -> Callable[[Callable[P, None]], Callable[P, N
         return call
 
     return decorate
+
+
+def compile_all() -> None:
+    """The loops of every module that has been imported."""
+    for machine_code in _compilers:
+        machine_code()
 
 
 @off_the_clock()

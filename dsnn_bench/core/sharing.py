@@ -40,10 +40,6 @@ def sharing() -> Iterator[None]:
         _memory.previous = {}
 
 
-def forget_shared() -> None:
-    _memory.current = {}
-
-
 def standalone_clock() -> float:
     """Seconds, counting each shared result as if it had been computed again."""
     return time.perf_counter() + _memory.seconds_saved

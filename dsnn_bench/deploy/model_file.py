@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from sklearn.exceptions import InconsistentVersionWarning
+from threadpoolctl import threadpool_limits
 
 from dsnn_bench.core.errors import InputError, listing
 from dsnn_bench.deploy.former_names import SCHEMA, with_present_names
@@ -53,9 +54,10 @@ class SavedModel:
 
     @contextmanager
     def predicting(self) -> Iterator[Any]:
-        """The estimator. Its errors are told as the rows', or as those of another version."""
+        """The estimator, on one thread as in training. Its errors are told as the input's."""
         try:
-            yield self.estimator
+            with threadpool_limits(1):
+                yield self.estimator
         except (ValueError, AttributeError, TypeError, KeyError) as error:
             advice = _version_advice(self.origin["versions"])
             raise InputError(f"the model cannot take these rows ({error}){advice}") from None

@@ -44,12 +44,11 @@ def predict_file(
     kept = {column.name: column.texts() for column in reader.find_all(keep)}
     rows = read_features(reader, estimator.schema_)
     with model.predicting():
-        answers = _classes(model, rows) if model.classes else _numbers(estimator, rows)
-    parts = [answers]
-    if explain and isinstance(estimator, Explainable):
-        parts += _neighbours(estimator.explain(rows), model.prototypes)
-    if explain and isinstance(estimator, WeightedSNN):
-        parts.append(_strongest_contributions(estimator, rows))
+        parts = [_classes(model, rows) if model.classes else _numbers(estimator, rows)]
+        if explain and isinstance(estimator, Explainable):
+            parts += _neighbours(estimator.explain(rows), model.prototypes)
+        if explain and isinstance(estimator, WeightedSNN):
+            parts.append(_strongest_contributions(estimator, rows))
     if taken := [name for name in kept if any(name in part for part in parts)]:
         raise InputError(
             f"--keep {taken[0]}: the output has its own column of that name; rename it"

@@ -1,23 +1,25 @@
 """Run calls on a Dask cluster. Importing this needs the `cluster` extra."""
 
 import logging
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
+from queue import Empty, SimpleQueue
 from typing import Any
 
-from distributed import Client, Future, KilledWorker, as_completed
+from distributed import Client, Future, KilledWorker
 
 from dsnn_bench.core.errors import InputError
-from dsnn_bench.parallel.pools import T, WorkerLostError
+from dsnn_bench.parallel.pools import BATCHES_A_WORKER, Batch
+from dsnn_bench.parallel.worker import Lost, T, borrowed_worker
 
 log = logging.getLogger(__name__)
 
 _CONNECT_SECONDS = 5
-_CALLS_A_THREAD = 2  # one runs, and the next is already there
+_SECONDS_BETWEEN_COUNTS = 0.5
 _OTHER_CODE = "lacks this version of dsnn-bench or of its libraries; install the same ones there"
 
 
@@ -28,48 +30,68 @@ class ClusterPool:
     code_version: Callable[[], str]
     """Must give the same on every worker as it does here."""
 
-    def map(self, function: Callable[..., T], items: Iterable[Any], *common: Any) -> Generator[T]:
+    def map(
+        self,
+        function: Callable[..., Iterable[T]],
+        batches: Iterable[Batch],
+        *common: Any,
+        time_limit: float | None = None,
+    ) -> Generator[tuple[Batch, list[T | Lost]]]:
+        checked = partial(_if_same_code, self.code_version, self.code_version(), function)
         try:
-            self._await_workers()
-            sent = self.client.scatter(list(common), broadcast=True, hash=False)
-            yield from self._results(function, iter(items), sent)
-        except (KilledWorker, CancelledError) as error:
-            raise WorkerLostError from error
+            yield from self._map(partial(_run_batch, checked, time_limit), iter(batches), common)
         except (OSError, RuntimeError) as error:
             raise InputError(
                 f"{self.address}: lost the scheduler ({error}). The finished fits are kept; "
                 "run again to continue"
             ) from None
 
-    def _results(
-        self, function: Callable[..., T], items: Iterator[Any], common: list[Any]
-    ) -> Generator[T]:
-        under_way = as_completed(loop=self.client.loop)
-        checked = partial(_if_same_code, self.code_version, self.code_version(), function)
+    def _map(
+        self, run: Callable[..., list[Any]], waiting: Iterator[Batch], common: Sequence[Any]
+    ) -> Generator[tuple[Batch, list[Any]]]:
+        under_way: dict[Future[list[Any]], Batch] = {}
+        finished: SimpleQueue[Future[list[Any]]] = SimpleQueue()
+        sent: list[Future[Any]] = []
         try:
             while True:
-                slots = _CALLS_A_THREAD * max(1, sum(self.client.nthreads().values()))
-                for item in islice(items, max(0, slots - under_way.count())):
-                    under_way.add(self.client.submit(checked, *common, item, pure=False))
-                if under_way.is_empty():
+                if not sent or any(part.cancelled() for part in sent):  # lost with its workers
+                    self._await_workers()
+                    sent = self.client.scatter(list(common), broadcast=True, hash=False)
+                # Counted again and again, as a queue starts its workers when it pleases.
+                slots = BATCHES_A_WORKER * max(1, self._thread_count())
+                for batch in islice(waiting, max(0, slots - len(under_way))):
+                    call = self.client.submit(run, batch, *sent, pure=False)
+                    under_way[call] = batch
+                    call.add_done_callback(finished.put)
+                if not under_way:
                     return
-                yield self._result(next(under_way))
+                with suppress(Empty):
+                    call = finished.get(timeout=_SECONDS_BETWEEN_COUNTS)
+                    batch = under_way.pop(call)
+                    yield batch, self._result(call) or [Lost.DIED] * len(batch)
         finally:
-            under_way.clear()  # Dask drops the calls that nobody waits for
+            for call in under_way:
+                call.release()  # Dask drops the calls that nobody waits for
 
-    def _result(self, call: "Future[T]") -> T:
+    def _result(self, call: "Future[T]") -> T | None:
+        """None if Dask has given it up."""
         try:
             return call.result()
-        except (KilledWorker, CancelledError, InputError, OSError):
+        except (KilledWorker, CancelledError):
+            return None
+        except (InputError, OSError):
             raise
         except Exception:
             self._check_workers()  # one that joined late may be unable to read the call
             raise
 
-    def _await_workers(self) -> None:
+    def _thread_count(self) -> int:
         if self.client.status != "running":
             raise OSError("the connection closed")
-        if not self.client.nthreads():
+        return sum(self.client.nthreads().values())
+
+    def _await_workers(self) -> None:
+        if not self._thread_count():
             log.warning("%s: waiting for a worker to join", self.address)
             self.client.wait_for_workers(1)
         self._check_workers()
@@ -79,6 +101,14 @@ class ClusterPool:
             has_just_died = isinstance(found, OSError)
             if found != self.code_version() and not has_just_died:
                 raise InputError(f"worker {worker} {_OTHER_CODE}")
+
+
+def _run_batch(
+    function: Callable[..., Iterable[T]], time_limit: float | None, batch: Batch, *common: Any
+) -> list[T | Lost]:
+    """In a process of its own: Dask can stop no call, and a crash would cost it the worker."""
+    with borrowed_worker() as worker:
+        return worker.run_batch(function, common, batch, time_limit)
 
 
 def _if_same_code(

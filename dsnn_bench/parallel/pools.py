@@ -1,65 +1,63 @@
-"""Run calls through joblib, in this machine's processes."""
+"""Run batches of calls side by side, in this machine's processes."""
 
-import os
-import signal
-import threading
-import time
-import warnings
-from collections.abc import Callable, Generator, Iterable
-from concurrent.futures.process import BrokenProcessPool
+from collections.abc import Callable, Generator, Iterable, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import ExitStack
+from dataclasses import dataclass
+from itertools import islice
+from queue import LifoQueue
 from typing import Any, Protocol, TypeVar
 
-import joblib
+from dsnn_bench.parallel.worker import Lost, T, Worker, borrowed_worker
 
-from dsnn_bench.core.errors import InputError
+Batch = TypeVar("Batch", bound=Sequence[Any])
 
-T = TypeVar("T")
-
-
-class WorkerLostError(Exception):
-    """A worker died, and every call that had not come back is given up."""
+BATCHES_A_WORKER = 2
+"""One runs, and the next is already there."""
 
 
 class Pool(Protocol):
-    def map(self, function: Callable[..., T], items: Iterable[Any], *common: Any) -> Generator[T]:
-        """`function(*common, item)` for each item, as they finish. Items are taken as needed."""
+    def map(
+        self,
+        function: Callable[..., Iterable[T]],
+        batches: Iterable[Batch],
+        *common: Any,
+        time_limit: float | None = None,
+    ) -> Generator[tuple[Batch, list[T | Lost]]]:
+        """Each batch with its results, as they finish. See `Worker.run_batch`."""
 
 
+@dataclass(frozen=True)
 class LocalPool:
-    def __init__(self, jobs: int | None) -> None:
-        if jobs is not None and jobs < 1:
-            raise InputError(f"jobs must be at least 1, got {jobs}")
-        self._jobs = jobs or joblib.cpu_count()
+    workers: int
 
-    def map(self, function: Callable[..., T], items: Iterable[Any], *common: Any) -> Generator[T]:
-        with joblib.parallel_config(
-            "loky", inner_max_num_threads=1, initializer=_serve, initargs=(os.getpid(),)
-        ):
-            # No memory-mapping: it would need a writable disk, and tables are small beside fits.
-            parallel = joblib.Parallel(
-                self._jobs, return_as="generator_unordered", batch_size=1, max_nbytes=None
-            )
-        # joblib takes the stages that a worker keeps for a leak, and replaces it. No call is lost.
-        warnings.filterwarnings("ignore", "A worker stopped while", UserWarning)
-        # Closing stops the workers. That calls were cancelled is then no news.
-        warnings.filterwarnings("ignore", ".*adjusting the input task iterator", UserWarning)
-        try:
-            yield from parallel(joblib.delayed(function)(*common, item) for item in items)
-        except BrokenProcessPool as error:
-            raise WorkerLostError from error
+    def map(
+        self,
+        function: Callable[..., Iterable[T]],
+        batches: Iterable[Batch],
+        *common: Any,
+        time_limit: float | None = None,
+    ) -> Generator[tuple[Batch, list[T | Lost]]]:
+        free: LifoQueue[Worker] = LifoQueue()
 
+        def run(batch: Batch) -> tuple[Batch, list[T | Lost]]:
+            worker = free.get()
+            try:
+                return batch, worker.run_batch(function, common, batch, time_limit)
+            finally:
+                free.put(worker)
 
-def _serve(parent: int) -> None:
-    """In each worker: leave Ctrl-C to the parent, and do not outlive it if it is killed."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-
-    def watch() -> None:
-        import psutil
-
-        try:
-            while psutil.Process(parent).status() != psutil.STATUS_ZOMBIE:
-                time.sleep(0.5)
-        finally:
-            os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()
+        # Left early, this kills the workers first, and so frees the threads that wait for them.
+        with ThreadPoolExecutor(self.workers) as threads, ExitStack() as borrowed:
+            for worker in [borrowed.enter_context(borrowed_worker()) for _ in range(self.workers)]:
+                free.put(worker)
+            waiting, slots = iter(batches), BATCHES_A_WORKER * self.workers
+            under_way: set[Future[tuple[Batch, list[T | Lost]]]] = set()
+            while True:
+                under_way |= {
+                    threads.submit(run, b) for b in islice(waiting, slots - len(under_way))
+                }
+                if not under_way:
+                    return
+                finished, under_way = wait(under_way, return_when=FIRST_COMPLETED)
+                yield from (future.result() for future in finished)

@@ -1,15 +1,12 @@
 """What a worker does: train on a fold and predict its test rows. It writes nothing."""
 
-import functools
-import sys
 import warnings
-from contextlib import redirect_stdout
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from threadpoolctl import ThreadpoolController
-
 from dsnn_bench.core.arrays import Array, Floats
+from dsnn_bench.core.compiled import compile_all
 from dsnn_bench.core.sharing import sharing, standalone_clock
 from dsnn_bench.diagnostics.leaks import LEAKY_IMPUTATIONS, StopsOnTestFold, impute_within_classes
 from dsnn_bench.models.base import IdleSettingWarning, Learner
@@ -63,15 +60,26 @@ Outcomes = dict[str, Outcome | Failure]
 """By the fits' keys."""
 
 
-def evaluate_job(dataset: Dataset, job: Job) -> Outcomes:
-    # One thread everywhere: a sum's order, and so its last digit, depends on the thread count.
-    with sharing(), _thread_pools().limit(limits=1), redirect_stdout(sys.stderr):
-        return {fit.key: evaluate(dataset, fit) for fit in job}
+def evaluate_job(dataset: Dataset, is_timed: bool, job: Job) -> Iterator[Outcome | Failure]:
+    """Each fit is run as its outcome is asked for."""
+    prepare((fit.code for fit in job), is_timed)
+    return _evaluate_each(dataset, job)
+
+
+def prepare(code: Iterable[ForeignCode | None], is_timed: bool) -> None:
+    """What a process does once. Within a time limit, it might be stopped at every try."""
+    for foreign in filter(None, code):
+        foreign.load()
+    if is_timed:
+        compile_all()
+
+
+def _evaluate_each(dataset: Dataset, job: Job) -> Iterator[Outcome | Failure]:
+    with sharing():
+        yield from (evaluate(dataset, fit) for fit in job)
 
 
 def evaluate(dataset: Dataset, fit: Fit) -> Outcome | Failure:
-    if fit.code:
-        fit.code.load()
     try:
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", UserWarning)
@@ -99,8 +107,3 @@ def evaluate(dataset: Dataset, fit: Fit) -> Outcome | Failure:
 
 def _first_line(problem: object) -> str:
     return str(problem).strip().partition("\n")[0][:300]
-
-
-@functools.cache
-def _thread_pools() -> ThreadpoolController:
-    return ThreadpoolController()

@@ -1,23 +1,28 @@
-"""Get every fit's outcome: from the cache, or from workers that may die."""
+"""Get every fit's outcome: from the cache, or from workers that may hang or die."""
 
 import time
-from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from dataclasses import dataclass
 
 from dsnn_bench.core.errors import InputError
-from dsnn_bench.core.sharing import forget_shared
-from dsnn_bench.parallel.pools import LocalPool, Pool, WorkerLostError
+from dsnn_bench.parallel.pools import LocalPool, Pool
 from dsnn_bench.parallel.progress import Progress
+from dsnn_bench.parallel.resources import core_count
+from dsnn_bench.parallel.worker import Lost
 from dsnn_bench.runner.cache import Cache
 from dsnn_bench.runner.evaluation import Failure, Fit, Job, Outcomes, evaluate_job
+from dsnn_bench.runner.memory import affordable_workers
 from dsnn_bench.runner.plan import Plan, make_jobs
 from dsnn_bench.runner.provenance import code_fingerprint
 from dsnn_bench.scoring.predictions import Predictions
-from dsnn_bench.table.dataset import Dataset
+from dsnn_bench.spec.experiment import Experiment
 
-_WORKER_DIED = Failure("its worker died, also when it ran alone (a crash, or out of memory)")
+
+def cause_of(loss: Lost, time_limit: float | None) -> str:
+    if loss is Lost.TIMED_OUT:
+        return f"stopped at the time limit of {time_limit:g} s; raise `time_limit`"
+    return "its worker died, though it ran alone (a crash, or out of memory)"
 
 
 @dataclass(frozen=True)
@@ -28,6 +33,14 @@ class RunOptions:
     scheduler: str | None = None
     fresh: bool = False
     quiet: bool = False
+
+    def __post_init__(self) -> None:
+        if self.jobs is not None and self.jobs < 1:
+            raise InputError(f"jobs must be at least 1, got {self.jobs}")
+
+    @property
+    def workers(self) -> int:
+        return self.jobs or core_count()
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,8 +64,8 @@ class Execution:
 @dataclass(frozen=True)
 class Executor:
     options: RunOptions
-    fit_pool: Pool
-    figure_pool: LocalPool
+    pool: Pool | None
+    """None for this machine, where each plan gets the workers that its fits leave room for."""
     progress: Progress
 
     def execute(self, plan: Plan, cache: Cache | None = None) -> Execution:
@@ -68,54 +81,47 @@ class Executor:
             outcomes.update(finished)
             self.progress.advance(len(finished))
 
-        try:
-            self._run_all(experiment.dataset, make_jobs(to_run), keep)
-        finally:
-            forget_shared()
+        if to_run:
+            pool = self.pool or LocalPool(affordable_workers(plan, to_run, self.options.workers))
+            _run_all(pool, experiment, make_jobs(to_run), keep)
         return Execution(plan, outcomes, reused, time.perf_counter() - started)
 
-    def _run_all(self, dataset: Dataset, jobs: list[Job], keep: Callable[[Outcomes], None]) -> None:
-        waiting = deque(jobs)
-        while waiting:
-            # Any fit under way may have killed the worker. Alone, only the guilty one does.
-            for suspect in self._run_until_loss(dataset, waiting, keep):
-                if self._run_until_loss(dataset, deque([[suspect]]), keep):
-                    keep({suspect.key: _WORKER_DIED})
 
-    def _run_until_loss(
-        self, dataset: Dataset, waiting: deque[Job], keep: Callable[[Outcomes], None]
-    ) -> list[Fit]:
-        """Take jobs from `waiting` until none is left or a worker dies. Returns the fits lost."""
-        under_way: dict[str, Fit] = {}
+def _run_all(
+    pool: Pool, experiment: Experiment, jobs: list[Job], keep: Callable[[Outcomes], None]
+) -> None:
+    limit = experiment.spec.time_limit
 
-        def jobs() -> Iterator[Job]:
-            while waiting:
-                job = waiting.popleft()
-                under_way.update({fit.key: fit for fit in job})
-                yield job
+    def run(jobs: list[Job], *, is_last_try: bool) -> list[Fit]:
+        """Returns the fits to try again."""
+        again = []
+        calls = pool.map(evaluate_job, jobs, experiment.dataset, bool(limit), time_limit=limit)
+        with closing(calls):
+            for job, results in calls:
+                finished: Outcomes = {}
+                for fit, result in zip(job, results, strict=True):
+                    if result is Lost.DIED and not is_last_try:
+                        again.append(fit)
+                    elif isinstance(result, Lost):
+                        finished[fit.key] = Failure(cause_of(result, limit))
+                    else:
+                        finished[fit.key] = result
+                keep(finished)
+        return again
 
-        try:
-            with closing(self.fit_pool.map(evaluate_job, jobs(), dataset)) as results:
-                for finished in results:
-                    keep(finished)
-                    for key in finished:
-                        del under_way[key]
-        except WorkerLostError:
-            pass
-        return list(under_way.values())
+    # The system may have killed a worker for the memory that others took.
+    for fit in run(jobs, is_last_try=False):
+        run([[fit]], is_last_try=True)
 
 
 @contextmanager
 def open_executor(options: RunOptions, title: str, fit_count: int) -> Iterator[Executor]:
-    """One pool of workers and one progress bar, for any number of plans."""
-    local = LocalPool(options.jobs)
+    """One connection to a cluster and one progress bar, for any number of plans."""
     with (
-        _connect(options.scheduler)
-        if options.scheduler is not None
-        else nullcontext(local) as pool,
+        nullcontext() if options.scheduler is None else _connect(options.scheduler) as pool,
         Progress(title, fit_count, "fits", quiet=options.quiet) as progress,
     ):
-        yield Executor(options, pool, local, progress)
+        yield Executor(options, pool, progress)
 
 
 def _connect(scheduler: str) -> AbstractContextManager[Pool]:

@@ -1,14 +1,14 @@
 """Draw a run's figures in the workers, unless the last run drew the same ones."""
 
 import io
-import operator
 import zipfile
+from collections.abc import Iterator
 from importlib import metadata
 from pathlib import Path
 
 from dsnn_bench.core.files import write_whole
 from dsnn_bench.core.fingerprint import fingerprint
-from dsnn_bench.parallel.pools import WorkerLostError
+from dsnn_bench.parallel.pools import LocalPool
 from dsnn_bench.report.drawings import drawings_of
 from dsnn_bench.report.figures.canvas import Drawing, Picture
 from dsnn_bench.runner.execution import Executor
@@ -20,14 +20,22 @@ def draw_figures(results: Results, executor: Executor, archive: Path) -> list[Pi
     drawings, key = drawings_of(results), _key(results)
     if not executor.options.fresh and (kept := _kept(archive, key, drawings)):
         return kept
-    try:
-        drawn = {found.name: found for found in executor.figure_pool.map(operator.call, drawings)}
-        pictures = [drawn[drawing.name] for drawing in drawings]
-    except WorkerLostError:
-        pictures = [drawing() for drawing in drawings]
+    pictures = _draw(drawings, executor.options.workers)
     if not any(picture.undrawn for picture in pictures):  # by next time, there may be a font
         _keep(archive, key, pictures)
     return pictures
+
+
+def _draw(drawings: list[Drawing], workers: int) -> list[Picture]:
+    """What no worker has drawn is drawn here."""
+    batches = [[drawing] for drawing in drawings if workers > 1]
+    results = (result for _, (result,) in LocalPool(workers).map(_draw_each, batches))
+    drawn = {result.name: result for result in results if isinstance(result, Picture)}
+    return [drawn.get(drawing.name) or drawing() for drawing in drawings]
+
+
+def _draw_each(drawings: list[Drawing]) -> Iterator[Picture]:
+    return (drawing() for drawing in drawings)
 
 
 def _key(results: Results) -> str:

@@ -142,7 +142,7 @@ def _resolved_spec(experiment: Experiment) -> dict[str, Any]:
     if experiment.request.data_name:
         source.pop("openml", None)
         source["path"] = experiment.request.data_name
-    return dict(spec) | {
+    return {key: value for key, value in spec if value is not None} | {
         "dataset": source,
         "cv": spec.cv.model_dump(exclude_none=True),
         "models": {label: typed(spec.models[label] or {}) for label in labels},

@@ -6,7 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import psutil
 from pydantic import ValidationError
 
 from dsnn_bench.core.errors import InputError, SettingError, under, unknown
@@ -15,7 +14,6 @@ from dsnn_bench.ingest.loading import load_dataset, with_duplicates_grouped
 from dsnn_bench.ingest.new_rows import load_test_set
 from dsnn_bench.ingest.readers.raw import RawTable
 from dsnn_bench.ingest.source import located
-from dsnn_bench.models.base import Size
 from dsnn_bench.scoring.designs import INNER_FOLDS, CrossValidation, make_splits
 from dsnn_bench.scoring.tasks.catalogue import TASKS
 from dsnn_bench.spec.dataset_file import resolve_dataset
@@ -23,6 +21,7 @@ from dsnn_bench.spec.document import Node
 from dsnn_bench.spec.experiment import Experiment, Request
 from dsnn_bench.spec.findings import with_findings
 from dsnn_bench.spec.grid import Grid
+from dsnn_bench.spec.memory import refuse_excess_memory
 from dsnn_bench.spec.sections import Spec
 from dsnn_bench.table.dataset import Dataset
 from dsnn_bench.table.levels import match_all
@@ -146,17 +145,12 @@ def _check_against_dataset(experiment: Experiment) -> None:
     table, splits = experiment.dataset.table(), experiment.splits
     if experiment.spec.importance and max(len(split.test) for split in splits) < 2:
         raise SettingError("a test fold of one row has nothing to shuffle", ("importance",))
-    encoded = sum(max(1, len(feature.level_names)) for feature in table.features)
-    size = Size(max(len(split.train) for split in splits), len(table.names), encoded)
-    memory = psutil.virtual_memory().total
     for grid in experiment.grids:
         with under("models", grid.label):
-            for estimator in (experiment.estimator(grid, point) for point in grid.points()):
-                estimator.check_columns(table)
-                need, setting = estimator.footprint(size)
-                if experiment.request.runs_here and need > memory:
-                    raise SettingError(
-                        f"a fit would need about {need / 2**30:,.0f} GB, and this machine has "
-                        f"{memory / 2**30:.0f} GB; lower or change `{setting}`",
-                        (setting,),
-                    )
+            for point in grid.points():
+                experiment.estimator(grid, point).check_columns(table)
+    request = experiment.request
+    on_all_rows = request.trains_on_all_rows or experiment.test_set
+    if request.runs_here:
+        rows = len(table) if on_all_rows else max(len(split.train) for split in splits)
+        refuse_excess_memory(experiment, rows)

@@ -29,6 +29,7 @@ class Request:
     data: Path | pd.DataFrame | None = None
     runs_here: bool = True
     """If not, this machine's memory sets no limit."""
+    trains_on_all_rows: bool = False
     content: Mapping[str, Any] | None = None
     """The spec itself, if it came from Python. `spec` then only names it."""
 

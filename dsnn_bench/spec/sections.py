@@ -7,7 +7,7 @@ from typing import Annotated, Any, Self, get_args
 from pydantic import Field, model_validator
 
 from dsnn_bench.core.errors import SettingError, under, unknown
-from dsnn_bench.core.settings import CheckedBy, Section
+from dsnn_bench.core.settings import CheckedBy, Positive, Section
 from dsnn_bench.diagnostics.leaks import LEAKY_IMPUTATIONS
 from dsnn_bench.ingest.source import Source
 from dsnn_bench.learning.imputation import Imputation
@@ -78,6 +78,8 @@ class Spec(Section):
     """Published accuracies, by imputation and label."""
     allow_leakage: bool = False
     """Permit the diagnostics that see test targets."""
+    time_limit: Positive | None = None
+    """Seconds for each fit. One that takes longer is stopped, and its label fails."""
 
     @property
     def task(self) -> str:

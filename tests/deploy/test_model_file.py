@@ -25,9 +25,10 @@ from support import (
     write_spec,
 )
 
-from dsnn_bench import load_model
+from dsnn_bench import WeightedSNNClassifier, load_model
 from dsnn_bench.deploy import fitting
 from dsnn_bench.deploy.model_file import SavedModel
+from dsnn_bench.deploy.training import stored
 from dsnn_bench.learning.wsnn import training
 from dsnn_bench.learning.wsnn.experts import Experts
 from dsnn_bench.runner.execution import RunOptions
@@ -42,7 +43,8 @@ def new_rows(path="new.csv", **changes):
 
 def fit(spec, label):
     experiment = experiment_of(spec, models=[label])
-    return fitting.fit_model(experiment, Path("m.skops"), RunOptions(jobs=1, quiet=True))
+    fitting.fit_model(experiment, Path("m.skops"), RunOptions(jobs=1, quiet=True))
+    return SavedModel.load(Path("m.skops"))
 
 
 @pytest.mark.parametrize("model", EVERY_MODEL, ids=lambda model: type(model).__name__)
@@ -143,7 +145,11 @@ def test_explain_gives_the_strongest_contributions(tmp_path, sample):
 
 def test_local_experts_survive_their_file(monkeypatch, tmp_path):
     monkeypatch.setattr(training, "MOST_EXACT_ROWS", 50)
-    model, rows = fit(write_spec(tmp_path, {"WSNN": {}}), "WSNN").estimator, new_rows()
+    experiment, rows = experiment_of(write_spec(tmp_path, {"WSNN": {}})), new_rows()
+    model = WeightedSNNClassifier(features=FEATURES).fit(
+        experiment.dataset.frame, experiment.dataset.y
+    )
+    Path("m.skops").write_bytes(stored(experiment, ("none", {}), model))
     assert any(isinstance(layer, Experts) for layer in model.stack_.layers)
     loaded = SavedModel.load(Path("m.skops")).estimator
     np.testing.assert_array_equal(loaded.predict_proba(rows), model.predict_proba(rows))

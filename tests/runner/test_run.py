@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from support import (
     FEATURES,
+    ThisProcess,
     cli,
     experiment_of,
     mixed_frame,
@@ -18,7 +19,7 @@ from support import (
 
 from dsnn_bench import run_experiment
 from dsnn_bench.learning.snn import similarity_layer
-from dsnn_bench.runner import cache, figures
+from dsnn_bench.runner import cache, execution, figures
 from dsnn_bench.runner.evaluation import evaluate, evaluate_job
 from dsnn_bench.runner.plan import make_jobs, plan_fits
 
@@ -80,8 +81,8 @@ def test_sharing_changes_no_number_and_saves_the_work(tmp_path, monkeypatch):
         similarity_layer, "choose_prototypes", lambda *a: calls.append(1) or choose(*a)
     )
     for job in make_jobs(fits):
-        for key, outcome in evaluate_job(experiment.dataset, job).items():
-            np.testing.assert_array_equal(outcome.scores, alone[key].scores)
+        for fit, outcome in zip(job, evaluate_job(experiment.dataset, False, job), strict=True):
+            np.testing.assert_array_equal(outcome.scores, alone[fit.key].scores)
     assert len(calls) == 2 * 3  # for 12 fits of the SNN and the DSNN
 
 
@@ -206,6 +207,7 @@ def test_verify_passes_then_catches_a_dropped_activation(tmp_path, monkeypatch):
     computed(spec)
     before = snapshot(Path("out/spec"))
     assert "0 of 5 accuracies moved" in cli("verify", spec, "--against", "out", "--jobs", 1).stdout
+    monkeypatch.setattr(execution, "LocalPool", lambda _: ThisProcess())
     monkeypatch.setattr(similarity_layer, "activation", lambda similarity, p: similarity)
     shown = cli("verify", spec, "--against", "out", "--jobs", 1, status=1).stdout
     assert "SNN" in shown
