@@ -11,16 +11,19 @@ P = ParamSpec("P")
 _compilers: list[Callable[[], object]] = []
 
 
-def compiled(argument_types: str) -> Callable[[Callable[P, None]], Callable[P, None]]:
+def compiled(
+    argument_types: str, *, fused: bool = False
+) -> Callable[[Callable[P, None]], Callable[P, None]]:
     """Compile a loop at its first call, so that a process that runs none never loads Numba.
 
     The loop writes into its arguments, and checks no index. Its arithmetic is done as written,
-    never reordered, so it rounds alike on every processor. It must use no constant of another
-    module: Numba's cache watches only the loop's own file.
+    never reordered, so it rounds alike on every processor; but if `fused`, a product and a sum
+    round once where the processor can do so. It must use no constant of another module: Numba's
+    cache watches only the loop's own file.
     """
 
     def decorate(loop: Callable[P, None]) -> Callable[P, None]:
-        machine_code = functools.cache(lambda: _compile(loop, f"void({argument_types})"))
+        machine_code = functools.cache(lambda: _compile(loop, f"void({argument_types})", fused))
         _compilers.append(machine_code)
 
         @functools.wraps(loop)
@@ -39,11 +42,13 @@ def compile_all() -> None:
 
 
 @off_the_clock()
-def _compile(loop: Callable[..., None], signature: str) -> Any:
+def _compile(loop: Callable[..., None], signature: str, fused: bool) -> Any:
     import numba
 
     # NumPy's error model spares each division a test for zero, which would forbid vector code.
-    jit = functools.partial(numba.njit, signature, error_model="numpy", nogil=True)
+    jit = functools.partial(
+        numba.njit, signature, error_model="numpy", nogil=True, fastmath=fused and {"contract"}
+    )
     try:
         return jit(cache=True)(loop)
     except Exception:  # the cache is damaged, or there is nowhere to write it

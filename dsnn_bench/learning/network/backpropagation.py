@@ -70,7 +70,8 @@ class Backpropagation:
             error *= self._gain
             np.matmul(signal.T, error, out=slot[:-1])
             weights = np.ascontiguousarray(self._layers[depth][:-1].T)
-            error = np.matmul(error, weights, out=self._errors[depth - 1][:rows])
+            # With one output, `matmul` would pass BLAS by, and take eight times as long.
+            error = np.dot(error, weights, out=self._errors[depth - 1][:rows])
             _TIMES_SLOPE[self._unit](error, signal, mask)
         np.matmul(extended_inputs.T, error, out=self._slots[0])
         return self._gradient

@@ -14,6 +14,7 @@ from typing import Literal, Self
 import numpy as np
 
 from dsnn_bench.core.arrays import Floats, aligned_zeros, row_blocks
+from dsnn_bench.learning.network.tanh import tanh_in_place
 
 Unit = Literal["logistic", "uncentred_logistic", "relu"]
 Loss = Literal["cross_entropy", "squared"]
@@ -110,7 +111,10 @@ def squash(unit: Unit, sums: Floats) -> Floats:
     """In place."""
     if unit == "relu":
         return np.maximum(sums, 0, out=sums)
-    np.tanh(sums, out=sums)
+    if sums.dtype == np.float32:
+        tanh_in_place(sums)
+    else:
+        np.tanh(sums, out=sums)
     return np.add(sums, 1, out=sums) if unit == "uncentred_logistic" else sums
 
 

@@ -3,7 +3,7 @@ import pytest
 from scipy.special import expit
 
 from dsnn_bench.learning.network.backpropagation import Backpropagation, Dropout
-from dsnn_bench.learning.network.feedforward import Network
+from dsnn_bench.learning.network.feedforward import Network, squash
 from dsnn_bench.learning.network.optimisers import SGD, Adam
 from dsnn_bench.learning.network.trainer import Training, train
 from dsnn_bench.learning.validation import hold_out
@@ -132,3 +132,10 @@ def test_the_validation_split_is_stratified_and_spares_rare_classes():
     y = np.repeat([0, 1, 2], [100, 20, 1])
     held = hold_out(y, None, 0.15, np.random.default_rng(0))
     assert np.bincount(y[held], minlength=3).tolist() == [15, 3, 0]
+
+
+def test_tanh_in_float32_is_within_a_few_roundings_of_the_true_one():
+    edges = [0, 1e-30, -1e-30, 3e38, np.inf, -np.inf, np.nan]
+    values = np.float32([[*np.linspace(-12, 12, 100_001), *edges]])
+    expected = np.tanh(np.float64(values))
+    np.testing.assert_allclose(squash("logistic", values), expected, rtol=4e-7, atol=0)
