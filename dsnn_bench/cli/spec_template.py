@@ -20,7 +20,7 @@ from dsnn_bench.ingest.readers.openml import read_openml
 from dsnn_bench.ingest.readers.raw import RawTable
 from dsnn_bench.ingest.readers.text import Encodings
 from dsnn_bench.ingest.source import TaskName, file_stem
-from dsnn_bench.spec.sections import MOST_NAME_BYTES, SPEC_VERSION
+from dsnn_bench.spec.heading import MOST_NAME_BYTES, SPEC_VERSION
 from dsnn_bench.table.dataset import Dataset
 
 log = logging.getLogger(__name__)

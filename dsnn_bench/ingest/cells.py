@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -25,21 +26,30 @@ from dsnn_bench.table.features import Discrete, Feature
 from dsnn_bench.table.levels import (
     TRUTH_VALUES,
     in_order,
-    is_marked_missing,
     loosely,
     match_all,
     plainly,
+    saying,
 )
+
+_VALUE_OF_WORD = dict.fromkeys(NOT_A_NUMBER, np.nan) | TRUTH_VALUES
 
 
 def known_counts(
     column: RawColumn, missing: Sequence[str], own: Sequence[str] = ()
 ) -> dict[str, int]:
-    """How often each known cell stands. A level that the file declares yields only to `own`."""
+    """How often each known cell stands."""
+    counts = column.counts()
+    for at in _gaps(column, missing, own):
+        del counts[column.cells[at]]
+    return counts
+
+
+def _gaps(column: RawColumn, missing: Sequence[str], own: Sequence[str]) -> list[int]:
+    """Indices among its cells. A level that the file declares yields only to `own`."""
     if isinstance(column.declared, tuple):
         missing = [marker for marker in missing if marker not in column.declared]
-    markers = (*missing, *own)
-    return {c: count for c, count in column.counts().items() if not is_marked_missing(c, markers)}
+    return saying(column.cells, ("", *missing, *own))
 
 
 @dataclass(frozen=True)
@@ -85,19 +95,20 @@ class CellReader:
         return pd.Categorical.from_codes(codes[column.indices], pd.Index(levels, dtype=object))
 
     def numbers(self, column: RawColumn, own_missing: Sequence[str] = ()) -> Floats:
-        known = known_counts(column, self.missing, own_missing)
-        value_of = {c: TRUTH_VALUES[c.casefold()] for c in known if c.casefold() in TRUTH_VALUES}
-        cells = [c for c in known if c.casefold() not in NOT_A_NUMBER and c not in value_of]
+        values, to_read = np.full(len(column.cells), np.nan), np.ones(len(column.cells), bool)
+        for at in saying(column.cells, _VALUE_OF_WORD):
+            values[at], to_read[at] = _VALUE_OF_WORD[loosely(column.cells[at])], False
+        gaps = _gaps(column, self.missing, own_missing)
+        values[gaps], to_read[gaps] = np.nan, False
+        cells = list(compress(column.cells, to_read.tolist()))
         decimal = "." if column.declared else self.decimal
         with self._locating(column):
             numbers = read_numbers(
                 cells, decimal, commas_nearby=self.has_decimal_commas, uses=self._uses(column)
             )
-        markers = {read_number(marker, ".") for marker in (*self.missing, *own_missing)}
-        value_of |= {
-            c: number for c, number in zip(cells, numbers, strict=True) if number not in markers
-        }
-        return np.array([value_of.get(cell, np.nan) for cell in column.cells])[column.indices]
+        markers = np.array([read_number(m, ".") for m in (*self.missing, *own_missing)], float)
+        values[to_read] = np.where(np.isin(numbers, markers), np.nan, numbers)
+        return values[column.indices]
 
     def conventions(self, read: Mapping[RawColumn, Floats | pd.Categorical]) -> Conventions:
         """What reading these columns has settled."""
@@ -153,7 +164,7 @@ def _uses_of_marks(column: RawColumn, values: Floats) -> dict[str, str]:
     numbers = np.empty(len(column.cells))
     numbers[column.indices] = values
     uses = {}
-    for sign in ".,":
+    for sign in filter("".join(column.cells).__contains__, ".,"):
         examples = (at for at, cell in enumerate(column.cells) if sign in cell)
         if (at := next((at for at in examples if not np.isnan(numbers[at])), None)) is not None:
             uses[sign] = decimal_mark_of(column.cells[at], numbers[at])

@@ -1,5 +1,7 @@
 """Rows that are equal in some respect: how many there are, and the groups that they make."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import pandas as pd
 
@@ -8,33 +10,48 @@ from dsnn_bench.table.dataset import Dataset
 
 
 def codes_of(*keys: Array) -> Ints:
-    """Equal for the rows that are equal in every key. NaN equals NaN."""
-    codes = np.zeros(len(keys[0]), dtype=np.int64)
-    for key in keys:
-        own, distinct = pd.factorize(key, use_na_sentinel=False)
-        codes = pd.factorize(codes * len(distinct) + own)[0]
-    return codes
+    """Equal for the rows that are equal in every key, and numbered as they first stand."""
+    return pd.factorize(_combined(keys))[0]
 
 
 def partners(keys: list[Array], groups: Ints | None) -> Ints:
     """For each row, how many rows outside its group are equal to it in every key."""
-    codes = codes_of(*keys)
+    codes = _combined(keys)
     alike = np.bincount(codes)[codes]
     if groups is None:
         return alike - 1
-    within = codes_of(codes, groups)
+    within = _combined([codes, groups])
     return alike - np.bincount(within)[within]
+
+
+def _combined(keys: Iterable[Array]) -> Ints:
+    """Codes below the number of rows. Hashing is what costs, so it is done only where needed."""
+    first, *others = keys
+    codes = _small_codes(first)
+    for key in others:
+        if np.bincount(codes).max(initial=0) <= 1:  # every row stands alone already
+            break
+        own = _small_codes(key)
+        codes = _small_codes(codes * (own.max() + 1) + own)
+    return codes
+
+
+def _small_codes(key: Array) -> Ints:
+    """NaN equals NaN."""
+    if key.dtype.kind == "i" and 0 <= key.min(initial=0) <= key.max(initial=0) < len(key):
+        return key.astype(int, copy=False)
+    return pd.factorize(key, use_na_sentinel=False)[0]
 
 
 def joined(first: Ints, second: Ints | None) -> Ints:
     """The smallest groups that part no group of either kind."""
     if second is None:
         return first
-    from scipy import sparse
+    from scipy.sparse import coo_array, csgraph
 
     size = first.max() + second.max() + 2
-    links = sparse.coo_array((np.ones(len(first)), (first, first.max() + 1 + second)), (size, size))
-    return codes_of(sparse.csgraph.connected_components(links, directed=False)[1][first])
+    links = coo_array((np.ones(len(first)), (first, first.max() + 1 + second)), (size, size))
+    return codes_of(csgraph.connected_components(links, directed=False)[1][first])
 
 
 def joined_with_duplicates(dataset: Dataset, groups: Ints | None) -> Ints:

@@ -67,7 +67,7 @@ def load_dataset(
     if not target.classes:  # a test file's target is read as this one was
         read[reader.find(source.target.column)] = target.known()
     return Dataset(
-        frame=pd.DataFrame(values),
+        frame=pd.DataFrame(values, copy=False),
         features=features,
         ignored=tuple(c.name for c in unused if roles.get(c, "ignored") == "ignored"),
         y=target.known(),

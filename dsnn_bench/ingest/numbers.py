@@ -4,6 +4,9 @@ import math
 import re
 from collections.abc import Mapping, Sequence
 
+import numpy as np
+
+from dsnn_bench.core.arrays import Floats
 from dsnn_bench.core.errors import CellError
 
 NOT_A_NUMBER = frozenset({"na", "n/a", "nan", "null", "#n/a", "<na>"})
@@ -21,13 +24,22 @@ class TypedNumber(str):
 
 def _spelling(decimal: str, thousands: str) -> re.Pattern[str]:
     grouped = rf"[1-9][0-9]{{0,2}}(?:[{thousands}'\u2019 ][0-9]{{3}})+"
-    whole = rf"(?:{grouped}|[0-9]+)"
+    whole = rf"(?:[0-9]++|{grouped})"
     return re.compile(
         rf"[+\-\u2212]?(?:{whole}(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+)(?:[eE][+-]?[0-9]+)?"
     )
 
 
 _SPELLINGS = {".": _spelling(".", ","), ",": _spelling(",", ".")}
+_NO_NUMBER = {
+    decimal: re.compile(rf"\0(?!{spelling.pattern}(?![^\0]))[^\0]*")
+    for decimal, spelling in _SPELLINGS.items()
+}
+"""In cells that each follow a NUL."""
+_TO_PYTHON = {
+    decimal: str.maketrans(f"{decimal}\u2212", ".-", f"{thousands}'\u2019 ")
+    for decimal, thousands in (".,", ",.")
+}
 
 
 def read_number(cell: str, decimal: str) -> float | None:
@@ -36,9 +48,17 @@ def read_number(cell: str, decimal: str) -> float | None:
         decimal = "."
     if not _SPELLINGS[decimal].fullmatch(cell):
         return None
-    digits = re.sub(rf"[^0-9eE+\-{decimal}]", "", cell.replace("\u2212", "-"))
-    number = float(digits.replace(",", "."))
+    number = float(cell.translate(_TO_PYTHON[decimal]))
     return number if math.isfinite(number) else None
+
+
+def read_each(cells: Sequence[str], decimal: str) -> Floats:
+    """`read_number` of each, with NaN for None. One search of them all is much the quicker."""
+    if decimal == ",":
+        cells = [cell.replace(".", ",") if type(cell) is TypedNumber else cell for cell in cells]
+    joined = _NO_NUMBER[decimal].sub("\0nan", "\0".join(["", *cells]))
+    numbers = np.array(joined.translate(_TO_PYTHON[decimal]).split("\0")[1:], dtype=float)
+    return np.where(np.isinf(numbers), np.nan, numbers)
 
 
 def is_number(cell: str) -> bool:
@@ -87,37 +107,36 @@ def read_numbers(
     *,
     commas_nearby: bool = False,
     uses: Mapping[str, str] | None = None,
-) -> list[float]:
+) -> Floats:
     """Read one column's distinct cells, all with the same decimal mark.
 
     The column itself must settle the mark, unless `decimal` does. `commas_nearby` says that other
     columns use decimal commas, which makes `1.234` as doubtful as `1,234` always is. What
     is still open is read by the `uses` that the marks had in training.
 
-    >>> read_numbers(["1,234", "0,5"]), read_numbers(["1,234", "0.5"])
+    >>> read_numbers(["1,234", "0,5"]).tolist(), read_numbers(["1,234", "0.5"]).tolist()
     ([1.234, 0.5], [1234.0, 0.5])
     """
     marks, bare = decimal or ".,", without_symbol(cells)
-    if not decimal and not commas_nearby and not any("," in cell for cell in cells):
+    if not decimal and not commas_nearby and "," not in "".join(cells):
         marks = "."
-    readings = [[read_number(cell, mark) for cell in bare] for mark in marks]
-    whole = [reading for reading in readings if None not in reading]
+    readings = [read_each(bare, mark) for mark in marks]
+    whole = [reading for reading in readings if not np.isnan(reading).any()]
     if not whole:
-        likeliest = min(readings, key=lambda reading: reading.count(None))
-        cell = cells[likeliest.index(None)]
+        cell = cells[int(min(map(np.isnan, readings), key=np.count_nonzero).argmax())]
         if is_number(cell) and not math.isinf(_loose_value(cell)):
             raise CellError(cell, "has another decimal mark than the rest of its column; mend it")
         raise CellError(cell, "is not a finite number; correct it, or add it to `missing`")
-    for cell, first, last in zip(cells, whole[0], whole[-1], strict=True):
-        if first != last:
-            if settled := (uses or {}).get("," if "," in cell else "."):
-                return read_numbers(cells, settled)
-            raise CellError(
-                cell,
-                f"could be {first:g} or {last:g}; name the decimal mark with "
-                "`dataset.decimal` in a spec, or with --decimal for `init` and `predict`",
-            )
-    return [number for number in whole[0] if number is not None]
+    if len(doubtful := np.flatnonzero(whole[0] != whole[-1])):
+        cell, first, last = cells[doubtful[0]], whole[0][doubtful[0]], whole[-1][doubtful[0]]
+        if settled := (uses or {}).get("," if "," in cell else "."):
+            return read_numbers(cells, settled)
+        raise CellError(
+            cell,
+            f"could be {first:g} or {last:g}; name the decimal mark with "
+            "`dataset.decimal` in a spec, or with --decimal for `init` and `predict`",
+        )
+    return whole[0]
 
 
 def _loose_value(cell: str) -> float:

@@ -1,5 +1,6 @@
 """What a worker's process does: answer its parent's calls, and not outlive it."""
 
+import gc
 import os
 import pickle
 import signal
@@ -23,6 +24,7 @@ def serve(connection: Connection, parent: int) -> None:
     threading.Thread(target=_follow, args=(parent,), daemon=True).start()
     current_process().daemon = False  # or a model could start no process of its own
     sys.stdout = sys.stderr  # what a model prints must not land among the tables
+    gc.freeze()  # what a fork inherits never dies, and need not be searched for cycles
     with suppress(EOFError, OSError):
         while connection.poll(_IDLE_SECONDS):
             folder, sys.path[:], call = connection.recv()

@@ -4,7 +4,6 @@ import warnings
 
 import numpy as np
 import pandas as pd
-from sklearn.model_selection import StratifiedKFold
 
 from dsnn_bench.core.arrays import Ints
 from dsnn_bench.core.errors import SettingError
@@ -35,6 +34,8 @@ def partitions(strata: Ints, groups: Ints | None, folds: int, seeds: list[int]) 
 
 
 def _of_rows(strata: Ints, folds: int, seed: int) -> Ints:
+    from sklearn.model_selection import StratifiedKFold
+
     if np.bincount(strata).max() < folds:  # scikit-learn would refuse to stratify
         strata = np.zeros_like(strata)
     fold_of, splitter = (

@@ -10,7 +10,7 @@ from dsnn_bench.core.errors import InputError, under, unknown
 from dsnn_bench.ingest.source import Source, located
 from dsnn_bench.spec.bundled import bundled_datasets
 from dsnn_bench.spec.document import Node, read_yaml
-from dsnn_bench.spec.sections import check_version
+from dsnn_bench.spec.heading import check_version
 from dsnn_bench.table.levels import match_all
 
 log = logging.getLogger(__name__)

@@ -1,6 +1,5 @@
 """A spec's keys and their checks."""
 
-import re
 from collections import Counter
 from typing import Annotated, Any, Self, get_args
 
@@ -14,9 +13,8 @@ from dsnn_bench.learning.imputation import Imputation
 from dsnn_bench.scoring.designs import CrossValidation
 from dsnn_bench.scoring.metrics import METRICS
 from dsnn_bench.scoring.tasks.catalogue import TASKS, check_metric
+from dsnn_bench.spec.heading import SPEC_VERSION, check_name, check_version
 
-SPEC_VERSION = 1
-MOST_NAME_BYTES = 120
 LEAK_REMEDY = "lets a fit see test targets; to run it as a diagnostic, set `allow_leakage: true`"
 
 
@@ -34,19 +32,6 @@ def _one_or_several(kind: str, choices: list[str]) -> CheckedBy:
 
     one = {"enum": choices}
     return CheckedBy(check, {"anyOf": [one, {"type": "array", "items": one, "minItems": 1}]})
-
-
-def check_name(name: Any) -> str:
-    fits = isinstance(name, str) and len(name.encode()) <= MOST_NAME_BYTES
-    if not fits or not re.fullmatch(r'(?![. ])[^/\\:*?"<>|\n\t]+(?<![. ])', name):
-        raise SettingError(f"{name!r:.60} cannot name a folder; use letters, digits, - and _")
-    return str(name)
-
-
-def check_version(version: Any) -> int:
-    if str(version) != str(SPEC_VERSION):
-        raise SettingError(f"this release reads version {SPEC_VERSION}; upgrade dsnn-bench")
-    return SPEC_VERSION
 
 
 Imputations = Annotated[

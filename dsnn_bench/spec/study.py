@@ -12,7 +12,7 @@ from dsnn_bench.spec.building import build_experiment, select
 from dsnn_bench.spec.dataset_file import DATASET_KEYS, EXTENDS
 from dsnn_bench.spec.document import Node
 from dsnn_bench.spec.experiment import Experiment, Request
-from dsnn_bench.spec.sections import check_name
+from dsnn_bench.spec.heading import check_name
 
 log = logging.getLogger(__name__)
 

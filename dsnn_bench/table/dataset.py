@@ -57,7 +57,7 @@ class Dataset:
 
     def table(self) -> Table:
         """All rows, typed. For checks and diagnostics: a model learns its own from its fold."""
-        return self.schema().encode(self.frame)
+        return self.schema().encode(self.frame, order="F")  # checks go column by column
 
     @cached_property
     def fingerprint(self) -> str:

@@ -14,6 +14,7 @@ import numpy as np
 TRUTH_VALUES = {"false": 0.0, "true": 1.0}
 
 _ANSWERS = TRUTH_VALUES | {"no": 0.0, "yes": 1.0}
+_LOOKALIKES = {"\u00a0": " ", "\u202f": " ", "\u200b": "", "\ufeff": "", "\0": ""}
 _WHOLE_DECIMAL = re.compile(r"^([+-]?[0-9]+)[.,](?:0{1,2}|0{4,})$")  # 1,000 may be a thousand
 
 
@@ -38,8 +39,9 @@ def as_text(value: object) -> str:
 
 def as_it_looks(text: str) -> str:
     """Make text that looks the same be the same: accents, no-break spaces, invisible marks."""
-    visible = re.sub("[\u200b\ufeff]", "", re.sub("[\u00a0\u202f]", " ", text))
-    return unicodedata.normalize("NFC", visible)
+    for unusual, plain in _LOOKALIKES.items():
+        text = text.replace(unusual, plain)
+    return unicodedata.normalize("NFC", text)
 
 
 def plainly(text: str) -> str:
@@ -104,5 +106,19 @@ def _value(text: str) -> float:
     return math.inf if math.isnan(number) else number
 
 
-def is_marked_missing(cell: str, markers: Sequence[str]) -> bool:
-    return not cell or any(loosely(cell) == loosely(marker) for marker in markers)
+def saying(cells: Sequence[str], texts: Iterable[str]) -> list[int]:
+    """The indices of the cells that loosely say one of these texts.
+
+    >>> saying(["NA", "-90", "-9.0", "nap", ""], ["na", "-9", ""])
+    [0, 2, 4]
+    """
+    meant, found, index, position = set(map(loosely, texts)), [], -1, 0
+    # A cell starts with its loose form, so one search finds the few that are worth asking.
+    starts = "|".join(re.escape(text) or r"(?![^\0])" for text in sorted(meant))
+    joined = "\0".join(["", *cells]).casefold()
+    for likely in re.finditer(rf"\0\s*(?:{starts})", joined) if meant else ():
+        index += joined.count("\0", position, likely.start() + 1)
+        position = likely.start() + 1
+        if loosely(cells[index]) in meant:
+            found.append(index)
+    return found

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from numbers import Number
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -22,7 +22,7 @@ from dsnn_bench.table.features import (
     Ordinal,
     parse_features,
 )
-from dsnn_bench.table.levels import TRUTH_VALUES, as_text, is_marked_missing, match_all
+from dsnn_bench.table.levels import TRUTH_VALUES, as_text, loosely, match_all
 from dsnn_bench.table.table import Table
 
 _MOST_CODES = 12
@@ -56,9 +56,9 @@ class Schema:
             learned.append(feature)
         return cls(names, tuple(learned))
 
-    def encode(self, frame: pd.DataFrame) -> Table:
+    def encode(self, frame: pd.DataFrame, order: Literal["C", "F"] = "C") -> Table:
         """Columns are found by name, so they may be reordered or joined by others."""
-        values = np.empty((len(frame), len(self.names)))
+        values = np.empty((len(frame), len(self.names)), order=order)
         indices = match_all(self.names, [str(name) for name in frame.columns])
         columns = [column for _, column in frame.items()]
         for target, (name, feature) in enumerate(zip(self.names, self.features, strict=True)):
@@ -120,11 +120,12 @@ def _distinct_cells(column: pd.Series, feature: Feature) -> tuple[Ints, list[str
     """The distinct known cells as text, commonest first, and each row's index there or -1."""
     indices, distinct = pd.factorize(column.array)
     texts = [as_text(cell) for cell in distinct]
-    counts = np.bincount(indices[indices >= 0], minlength=len(texts))
+    counts = np.bincount(indices + 1, minlength=len(texts) + 1)[1:]
+    markers = set(map(loosely, feature.missing))
     kept: dict[str, int] = {}
     renumbered = np.full(len(texts) + 1, -1)
     for index in np.argsort(-counts, kind="stable"):
-        if not is_marked_missing(texts[index], feature.missing):
+        if texts[index] and not (markers and loosely(texts[index]) in markers):
             renumbered[index] = kept.setdefault(texts[index], len(kept))
     return renumbered[indices], list(kept)
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from dsnn_bench.core.arrays import Array, Floats, Ints
-from dsnn_bench.ingest.copies import partners
+from dsnn_bench.ingest.copies import codes_of, partners
 from dsnn_bench.ingest.findings.finding import Finding
 from dsnn_bench.ingest.identifiers import FEW
 from dsnn_bench.table.dataset import Dataset
@@ -39,10 +39,11 @@ def leaking_columns(dataset: Dataset, groups: Ints | None) -> list[Finding]:
 
 def equals_tell_class(values: Array, y: Ints, groups: Ints | None, tried: int = 1) -> bool:
     """By a vote of the rows with the same value, outside a row's own group."""
-    voters = partners([values], groups)
+    codes = codes_of(values)
+    voters = partners([codes], groups)
     if (voters > 0).mean() < 0.5:
         return False
-    wrong = (2 * partners([values, y], groups) <= voters)[voters > 0]
+    wrong = (2 * partners([codes, y], groups) <= voters)[voters > 0]
     return _is_telling(wrong.sum(), y[voters > 0], tried)
 
 
@@ -50,7 +51,8 @@ def cuts_tell_class(values: Floats, y: Ints, tried: int = 1) -> bool:
     """By the best cut between each class and the next higher one. Missing is a value of its own."""
     gaps = np.isnan(values)
     errors = gaps.sum() - np.bincount(y[gaps], minlength=1).max()
-    by_class = [np.sort(values[~gaps & (y == index)]) for index in np.unique(y[~gaps])]
+    seen, of_seen = values[~gaps], y[~gaps]
+    by_class = [np.sort(seen[of_seen == index]) for index in np.flatnonzero(np.bincount(of_seen))]
     for low, high in pairwise(sorted(by_class, key=np.median)):
         cuts = np.r_[-np.inf, low]
         above = len(low) - np.searchsorted(low, cuts, "right")

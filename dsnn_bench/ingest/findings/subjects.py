@@ -15,6 +15,7 @@ from dsnn_bench.ingest.numbers import is_number, read_number
 from dsnn_bench.ingest.readers.raw import RawColumn
 from dsnn_bench.table.dataset import Dataset
 from dsnn_bench.table.features import Numeric
+from dsnn_bench.table.table import known
 
 _MOST_ROWS_A_SUBJECT = 10
 """More rows to an identifier, with no other sign, suggest the code of a kind."""
@@ -50,7 +51,7 @@ def repeated_subjects(
 ) -> list[Subjects]:
     """Those whose rows a split may part, the likeliest first."""
     found = []
-    names = [*dataset.features, *dataset.ignored]
+    names = [*_may_be_codes(dataset), *dataset.ignored]
     for name, column in zip(names, reader.find_all(names), strict=True):
         values, is_feature = known_counts(column, reader.missing), name in dataset.features
         is_named = bool(why_an_identifier(column, values)) and not column.is_index
@@ -73,8 +74,9 @@ def identifiers_as_features(
 ) -> list[Finding]:
     """The column that gives the `order` is a time, though it may rise row by row."""
     findings, times = [], reader.find(order) if order else None
-    columns = reader.find_all(list(dataset.features))
-    for (name, feature), column in zip(dataset.features.items(), columns, strict=True):
+    names = _may_be_codes(dataset)
+    for name, column in zip(names, reader.find_all(names), strict=True):
+        feature = dataset.features[name]
         values = known_counts(column, reader.missing, feature.missing)
         if column is not times and (reason := why_an_identifier(column, values)):
             problem = f"used as a feature, though it is {reason}"
@@ -83,6 +85,15 @@ def identifiers_as_features(
             remedy = "make it nominal, or move it to `dataset.ignore`"
             findings.append(Finding("postal codes are read as quantities", remedy, name))
     return findings
+
+
+def _may_be_codes(dataset: Dataset) -> list[str]:
+    """The features with no fractions. That spares the columns with most distinct cells."""
+
+    def has_fractions(column: pd.Series) -> bool:
+        return column.dtype == float and bool(np.modf(known(column.to_numpy()))[0].any())
+
+    return [name for name, column in dataset.frame.items() if not has_fractions(column)]
 
 
 def _are_codes(values: dict[str, int]) -> bool:

@@ -31,9 +31,7 @@ class Survey:
 
 def survey(source: Source, raw: RawTable, dataset: Dataset, order: str | None = None) -> Survey:
     """Each check takes the remedies before it as applied, so that one cause is told once."""
-    if len(dataset.y) < len(raw.lines):
-        raw = raw.take(dataset.positions)
-    reader = CellReader(raw, source.missing, source.decimal)
+    reader = CellReader(raw.take(dataset.positions), source.missing, source.decimal)
     with under("dataset", "reviewed"):
         reviewed = reader.find_all(source.reviewed)
 

@@ -3,21 +3,24 @@
 import csv
 import io
 import re
-import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
+
+import numpy as np
 
 from dsnn_bench.core.errors import InputError
 from dsnn_bench.ingest.numbers import is_number
-from dsnn_bench.ingest.readers.layout import Row, telling_names
+from dsnn_bench.ingest.readers.layout import telling_names
+from dsnn_bench.ingest.readers.rows import Block, Rows
 from dsnn_bench.table.levels import loosely
 
 _WORDS, _ALIGNED, _SPACE = "any spaces", "two or more spaces", " "
 _SEPARATORS = ("\t", ";", "|", ",", _WORDS, _ALIGNED, _SPACE)  # in a tie, the first wins
-_LINES_EXAMINED = 200
+_ROWS_A_BLOCK = 200
+"""The first block settles the dialect."""
 
 
 class Dialect(NamedTuple):
@@ -33,7 +36,7 @@ class Dialect(NamedTuple):
         return f"(?<![^{edge}]){padding}({cell}){padding}(?![^{edge}])"
 
 
-def split_rows(source: str, text: str, expected: Sequence[str]) -> tuple[list[Row], str]:
+def split_rows(source: str, text: str, expected: Sequence[str]) -> tuple[Rows, str]:
     """The rows, and their separator. `expected` are names that the header should hold."""
     separators: Sequence[str] = _SEPARATORS
     if hint := re.match(r'"?sep=([,;|\t])"?\n', text):  # Excel's own way to name it
@@ -43,8 +46,8 @@ def split_rows(source: str, text: str, expected: Sequence[str]) -> tuple[list[Ro
     dialect = max(dialects, key=lambda candidate: _merit(sample, candidate, names))
     if dialect.quote == "'":
         with suppress(InputError):  # further down, they turn out to be apostrophes
-            return list(_rows(source, text, dialect)), dialect.separator
-    return list(_rows(source, text, dialect._replace(quote='"'))), dialect.separator
+            return Rows.parsed(_blocks(source, text, dialect)), dialect.separator
+    return Rows.parsed(_blocks(source, text, dialect._replace(quote='"'))), dialect.separator
 
 
 def _with_quote(sample: str, separator: str) -> Dialect:
@@ -64,12 +67,8 @@ def _with_quote(sample: str, separator: str) -> Dialect:
 
 
 def _first_rows(sample: str, dialect: Dialect) -> list[list[str]]:
-    rows: list[list[str]] = []
-    with suppress(InputError):
-        for row in islice(_rows("", sample, dialect), _LINES_EXAMINED):
-            if any(row.cells):
-                rows.append(row.cells)
-    return rows
+    stripped = ([cell.strip() for cell in row] for row in next(_blocks("", sample, dialect)).rows)
+    return list(filter(any, stripped))
 
 
 def _merit(sample: str, dialect: Dialect, names: set[str]) -> tuple[float, ...]:
@@ -90,29 +89,48 @@ def _merit(sample: str, dialect: Dialect, names: set[str]) -> tuple[float, ...]:
     return named, regular, -len(every_row), numbers
 
 
-def _rows(source: str, text: str, dialect: Dialect) -> Iterator[Row]:
+def _blocks(source: str, text: str, dialect: Dialect) -> Iterator[Block]:
+    """At least one. The rows above one that cannot be split are given before it is refused."""
+    reader, line, is_last = _reader(text, dialect), 1, False
+    while not is_last:
+        rows: list[list[str]] = []
+        failure = None
+        try:
+            rows.extend(islice(reader, _ROWS_A_BLOCK))
+        except csv.Error as error:
+            failure = error
+        spans = np.ones(len(rows), dtype=int)
+        if getattr(reader, "line_num", 0) >= line + len(rows):  # some cell has several lines
+            spans += np.array(["".join(row).count("\n") for row in rows], dtype=int)
+        yield Block(line + spans.cumsum() - spans, rows)
+        line, is_last = line + int(spans.sum()), len(rows) < _ROWS_A_BLOCK
+    if failure:
+        raise InputError(f"{source}, line {line}: {_cause(failure, dialect.quote)}")
+
+
+def _reader(text: str, dialect: Dialect) -> Iterator[list[str]]:
     separator, quote = dialect
-    if separator in (_WORDS, _ALIGNED):
-        for line, row in enumerate(io.StringIO(text), start=1):
-            yield Row(line, _words(row, dialect) if separator == _WORDS else _aligned_cells(row))
-        return
+    if separator == _WORDS:
+        return (_words(line, dialect) for line in _lines(text))
+    if separator == _ALIGNED:
+        return map(_aligned_cells, _lines(text))
     if separator != _SPACE and f"{quote} " in text:
         # The strict reader notices an unclosed quote, but takes no spaces after a closing one.
         text = re.sub(dialect.quoted_cell, r"\1", text)
-    reader = csv.reader(
-        io.StringIO(text),
+    # pandas' parser would pad a short row and mend a stray quote, where this one lets us tell.
+    return csv.reader(
+        _lines(text),
         delimiter=separator,
         quotechar=quote,
         skipinitialspace=separator != _SPACE,
         strict=True,
     )
-    line = 1
-    try:
-        for cells in reader:
-            yield Row(line, [sys.intern(cell.strip()) for cell in cells])
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise InputError(f"{source}, line {line}: {_cause(error, quote)}") from None
+
+
+def _lines(text: str) -> Iterator[str]:
+    """A piece at a time, as a StringIO takes four bytes for each character."""
+    pieces = re.finditer(r"(?s:.{1,65536})[^\n]*\n?", text)
+    return chain.from_iterable(io.StringIO(piece[0]) for piece in pieces)
 
 
 def _cause(error: csv.Error, quote: str) -> str:

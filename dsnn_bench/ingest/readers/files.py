@@ -19,8 +19,10 @@ from dsnn_bench.ingest.readers.workbook import is_workbook, sheet_rows
 
 def read_table(path: Path, header: Header, encodings: Encodings = USUAL) -> RawTable:
     source = str(path)
-    stored = read_bytes(path, MOST_BYTES, "2 GB")
-    content = _gunzip(source, stored) if stored.startswith(b"\x1f\x8b") else stored
+    content = read_bytes(path, MOST_BYTES, "2 GB")
+    sha256 = hashlib.sha256(content).hexdigest()
+    if content.startswith(b"\x1f\x8b"):
+        content = _gunzip(source, content)
     if is_parquet(content):
         table = read_parquet(source, content, header.expected)
     elif is_workbook(content):
@@ -28,9 +30,11 @@ def read_table(path: Path, header: Header, encodings: Encodings = USUAL) -> RawT
     elif is_arff(text := decode(source, content, encodings)):
         table = read_arff(source, text)
     else:
+        del content  # each form is as large as the file
         rows, separator = split_rows(source, text, () if header.names else header.expected)
+        del text
         table = replace(arrange(source, rows, header), suggests_decimal_commas=separator == ";")
-    return replace(table, sha256=hashlib.sha256(stored).hexdigest())
+    return replace(table, sha256=sha256)
 
 
 def read_bytes(path: Path, limit: int, limit_in_words: str) -> bytes:

@@ -4,23 +4,16 @@ import logging
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
-
-import numpy as np
 
 from dsnn_bench.core.errors import InputError
 from dsnn_bench.ingest.numbers import is_number, is_placeholder, is_whole
-from dsnn_bench.ingest.readers.raw import RawColumn, RawTable, check_names, check_width
+from dsnn_bench.ingest.readers.raw import RawTable, check_names, check_width
+from dsnn_bench.ingest.readers.rows import Row, Rows
 from dsnn_bench.table.levels import loosely
 
 log = logging.getLogger(__name__)
 
 _ROWS_EXAMINED = 500
-
-
-class Row(NamedTuple):
-    line: int
-    cells: list[str]
 
 
 @dataclass(frozen=True)
@@ -35,17 +28,15 @@ class Header:
     """Number the columns if the first row looks like data."""
 
 
-def arrange(source: str, rows: list[Row], header: Header) -> RawTable:
-    blank = [row.line for row in rows if len(row.cells) > 1 and not any(row.cells)]
-    rows = [row for row in rows if any(row.cells)]
+def arrange(source: str, rows: Rows, header: Header) -> RawTable:
+    blank = rows.lines[(rows.widths > 1) & (rows.filled_widths == 0)]
+    rows = rows[rows.filled_widths > 0]
     if not rows:
         raise InputError(f"{source}: the file holds no rows")
-    start = _first_row_of_table(rows, header)
-    if start:
-        log.warning(
-            "%s: the table starts at line %d; skipped the text above", source, rows[start].line
-        )
-    first, *rest = rows[start:]
+    if start := _first_row_of_table(rows, header):
+        message = "%s: the table starts at line %d; skipped the text above"
+        log.warning(message, source, rows.lines[start])
+    first, rest = rows.row(start), rows[start + 1 :]
     check_width(source, _filled_width(first.cells))
 
     if not header.names:
@@ -53,7 +44,7 @@ def arrange(source: str, rows: list[Row], header: Header) -> RawTable:
     repeats_names = list(map(loosely, _trimmed(first.cells))) == list(map(loosely, header.names))
     numbered = header.may_be_absent and not _is_header(first, rest, header.expected)
     if numbered or (header.names and not repeats_names):
-        rest = [first, *rest]
+        rest = rows[start:]
         width = len(header.names) or _usual_width(rest)
         names = list(header.names) or [""] * width
     else:
@@ -63,35 +54,31 @@ def arrange(source: str, rows: list[Row], header: Header) -> RawTable:
         raise InputError(f"{source}: there is a header at line {first.line} but no rows under it")
     _refuse_ragged_rows(source, names, rest)
 
-    by_column = zip(names, *(row.cells for row in rest), strict=False)
-    columns = [
-        replace(
-            RawColumn.of(name or f"column_{number}", cells),
-            is_index=number == 1 and not (name or numbered),
-        )
-        for number, (name, *cells) in enumerate(by_column, start=1)
-        if name or numbered or any(cells)
-    ]
+    columns = []
+    for index, name in enumerate(names):
+        column = rest.column(index, name or f"column_{index + 1}")
+        if name or numbered or any(column.cells):
+            columns.append(replace(column, is_index=not (index or name or numbered)))
     table = RawTable(
         source,
         columns,
-        np.array([row.line for row in rest]),
+        rest.lines,
         numbered,
-        width=len(rest[0].cells),
-        blank_lines=tuple(line for line in blank if first.line < line < rest[-1].line),
+        width=int(rest.widths[0]),
+        blank_lines=tuple(blank[(first.line < blank) & (blank < rest.lines[-1])].tolist()),
     )
     check_names(source, first.line, table.names)
     return table
 
 
-def _aligned_with(rows: list[Row], header: Row, source: str) -> Row:
+def _aligned_with(rows: Rows, header: Row, source: str) -> Row:
     """NumPy starts its header with #, and R gives its column of row names no header cell."""
     cells = header.cells
     if cells[0] == "#" and len(cells) == _usual_width(rows) + 1:
         cells = cells[1:]
     elif _usual_width(rows) == len(cells) + 1 and not any(map(is_number, cells)):
-        names = [row.cells[0] for row in rows]
-        if len(set(names)) == len(rows) > 2 and all(is_whole(n) or not is_number(n) for n in names):
+        names = rows.column(0).cells
+        if len(names) == len(rows) > 2 and all(is_whole(n) or not is_number(n) for n in names):
             log.warning(
                 "%s: the header is one cell short; took the first column for row names", source
             )
@@ -112,23 +99,23 @@ def _filled_width(cells: list[str]) -> int:
     return next((width for width in range(len(cells), 0, -1) if cells[width - 1]), 0)
 
 
-def _usual_width(rows: list[Row]) -> int:
+def _usual_width(rows: Rows) -> int:
     """The commonest row length, less the trailing cells that every row leaves empty."""
     if not rows:
         return 0
-    commonest = Counter(len(row.cells) for row in rows[:_ROWS_EXAMINED]).most_common(1)[0][0]
-    return min(commonest, max(_filled_width(row.cells) for row in rows))
+    commonest = Counter(rows.widths[:_ROWS_EXAMINED].tolist()).most_common(1)[0][0]
+    return int(min(commonest, rows.filled_widths.max()))
 
 
-def first_line(rows: list[Row], header: Header) -> int:
+def first_line(rows: Rows, header: Header) -> int:
     """Of the table, past any title."""
-    rows = [row for row in rows if any(row.cells)]
-    return rows[_first_row_of_table(rows, header)].line if rows else 0
+    rows = rows[rows.filled_widths > 0]
+    return int(rows.lines[_first_row_of_table(rows, header)]) if rows else 0
 
 
-def _first_row_of_table(rows: list[Row], header: Header) -> int:
+def _first_row_of_table(rows: Rows, header: Header) -> int:
     """A title is a row that is mostly empty, or that the header follows."""
-    top, width = rows[:50], _usual_width(rows)
+    top, width = list(rows[:50]), _usual_width(rows)
     expected = set(map(loosely, header.expected or header.names))
     for index, row in enumerate(top):
         filled = [cell for cell in row.cells if cell]
@@ -150,7 +137,7 @@ def _is_full(row: Row, width: int) -> bool:
     return len(row.cells) >= width and sum(map(bool, row.cells)) > max(2, width / 2)
 
 
-def _is_header(first: Row, rest: list[Row], expected: Sequence[str]) -> bool:
+def _is_header(first: Row, rest: Rows, expected: Sequence[str]) -> bool:
     """By the strongest sign there is."""
     if not rest:
         return bool(telling_names(expected) & set(map(loosely, first.cells)))
@@ -176,29 +163,26 @@ def _is_header(first: Row, rest: list[Row], expected: Sequence[str]) -> bool:
     return sum(like_data) * 2 < len(like_data)
 
 
-def _refuse_repeated_header(source: str, header: Row, rows: list[Row]) -> None:
-    for row in rows:
-        if row.cells == header.cells and not all(map(is_number, filter(None, row.cells))):
-            raise InputError(
-                f"{source}, line {row.line}, column {header.cells[0]!r}: this row repeats the "
-                f"header of line {header.line}; delete it, or give `dataset.columns` if the file "
-                "has no header"
-            )
-
-
-def _refuse_ragged_rows(source: str, names: list[str], rows: list[Row]) -> None:
-    width = len(names)
-    usual = Counter(len(row.cells) for row in rows).most_common(1)[0][0]
-    for line, cells in rows:
-        if len(cells) == width == usual:
-            continue
-        if len(cells) < width:
-            problem = f"it stops before column {names[len(cells)] or len(cells) + 1!r}"
-        elif any(cells[width:]):
-            problem = f"it runs on past column {names[-1] or width!r}"
-        else:
-            continue
+def _refuse_repeated_header(source: str, header: Row, rows: Rows) -> None:
+    repeats = rows.equal_to(header.cells)
+    if repeats and not all(map(is_number, filter(None, header.cells))):
         raise InputError(
-            f"{source}, line {line}: {len(cells)} cells where {width} are expected; {problem}. "
-            "Give the row a cell for each column, and quote any cell that holds the separator"
+            f"{source}, line {repeats.lines[0]}, column {header.cells[0]!r}: this row repeats the "
+            f"header of line {header.line}; delete it, or give `dataset.columns` if the file "
+            "has no header"
         )
+
+
+def _refuse_ragged_rows(source: str, names: list[str], rows: Rows) -> None:
+    width = len(names)
+    if not (ragged := rows[(rows.widths < width) | (rows.filled_widths > width)]):
+        return
+    line, cells = ragged.row(0)
+    if len(cells) < width:
+        problem = f"it stops before column {names[len(cells)] or len(cells) + 1!r}"
+    else:
+        problem = f"it runs on past column {names[-1] or width!r}"
+    raise InputError(
+        f"{source}, line {line}: {len(cells)} cells where {width} are expected; {problem}. "
+        "Give the row a cell for each column, and quote any cell that holds the separator"
+    )

@@ -10,7 +10,6 @@ from http.client import HTTPException
 from typing import Any
 
 import pandas as pd
-from sklearn import datasets
 
 from dsnn_bench.core.errors import InputError
 from dsnn_bench.ingest.readers.frames import from_frame
@@ -22,6 +21,8 @@ _CUT_OFF = (HTTPException, EOFError, zlib.error, gzip.BadGzipFile, json.JSONDeco
 
 
 def read_openml(name_or_id: str) -> RawTable:
+    from sklearn import datasets
+
     source = f"openml:{name_or_id}"
     which = {"data_id": int(name_or_id)} if name_or_id.isdecimal() else {"name": name_or_id}
     try:

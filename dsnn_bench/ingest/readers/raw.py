@@ -23,6 +23,19 @@ def as_cell(value: object) -> str:
     return TypedNumber(text) if isinstance(value, float | np.floating | Decimal) else text
 
 
+def commonest_first(codes: Ints) -> tuple[Ints, Ints]:
+    """From codes that are numbered as they first stand: each one's first row, and new codes.
+
+    >>> commonest_first(np.array([0, 1, 2, 1]))[0].tolist()
+    [1, 0, 2]
+    """
+    first_rows = np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1))
+    order = np.argsort(-np.bincount(codes), kind="stable")
+    renumbered = np.empty(len(order), np.int32)
+    renumbered[order] = np.arange(len(order))
+    return first_rows[order], renumbered[codes]
+
+
 @dataclass(frozen=True, eq=False)
 class RawColumn:
     """The distinct cells, commonest first, and each row's index among them. Empty is missing."""
@@ -41,13 +54,14 @@ class RawColumn:
     def of(
         cls, name: str, cells: Sequence[str], declared: tuple[str, ...] | type[float] | None = None
     ) -> Self:
-        indices, distinct = pd.factorize(np.array(cells, dtype=object))
-        order = np.argsort(-np.bincount(indices), kind="stable")
-        return cls(name, distinct[order].tolist(), order.argsort()[indices], declared)
+        texts = np.array(cells, dtype=object)
+        first_rows, indices = commonest_first(pd.factorize(texts)[0])
+        return cls(name, texts[first_rows].tolist(), indices, declared)
 
     def take(self, rows: Ints) -> "RawColumn":
-        taken = RawColumn.of(self.name, self.texts()[rows].tolist())
-        return replace(self, cells=taken.cells, indices=taken.indices)
+        taken = self.indices[rows]
+        first_rows, indices = commonest_first(pd.factorize(taken)[0])
+        return replace(self, cells=[self.cells[at] for at in taken[first_rows]], indices=indices)
 
     def texts(self) -> Array:
         """Each row's cell."""
@@ -74,6 +88,9 @@ class RawTable:
     """Its source withholds some, which a spec for a full copy may still list."""
 
     def take(self, rows: Ints) -> Self:
+        """`rows` are distinct, and in order."""
+        if len(rows) == len(self.lines):
+            return self
         columns = [column.take(rows) for column in self.columns]
         return replace(self, columns=columns, lines=self.lines[rows])
 

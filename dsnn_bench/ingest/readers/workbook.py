@@ -9,8 +9,9 @@ from typing import Any
 
 from dsnn_bench.core.errors import InputError
 from dsnn_bench.ingest.numbers import is_number
-from dsnn_bench.ingest.readers.layout import Header, Row, first_line
+from dsnn_bench.ingest.readers.layout import Header, first_line
 from dsnn_bench.ingest.readers.raw import MOST_BYTES, as_cell
+from dsnn_bench.ingest.readers.rows import Rows
 from dsnn_bench.table.levels import as_text, loosely
 
 log = logging.getLogger(__name__)
@@ -24,7 +25,7 @@ def is_workbook(content: bytes) -> bool:
     return content.startswith((_ZIP, _OLD_EXCEL))
 
 
-def sheet_rows(source: str, content: bytes, header: Header) -> list[Row]:
+def sheet_rows(source: str, content: bytes, header: Header) -> Rows:
     """Of the sheet whose header has most expected names; of equals, the longest visible one."""
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
@@ -42,7 +43,7 @@ def sheet_rows(source: str, content: bytes, header: Header) -> list[Row]:
         sheets = list(map(book.get_sheet_by_name, book.sheet_names))
         tables = [sheet for sheet in sheets if sheet.height > 1 and sheet.width > 1]
         if not tables:
-            return []
+            return Rows.of_sheet([])
         sheet = max(tables, key=lambda s: (names_in(s), s.name not in hidden, s.height))
         cells, merged = sheet.to_python(skip_empty_area=False), sheet.merged_cell_ranges
     except InputError:
@@ -53,20 +54,21 @@ def sheet_rows(source: str, content: bytes, header: Header) -> list[Row]:
         log.warning("%s: read the hidden sheet %r, as no visible one fits", source, sheet.name)
     elif (visible := sum(table.name not in hidden for table in tables)) > 1:
         log.warning("%s: of its %d sheets, read %r", source, visible, sheet.name)
-    rows = [Row(line, list(map(as_cell, row))) for line, row in enumerate(cells, start=1)]
-    _fill_merged(rows, merged or [], first_line(rows, header) - bool(header.names))
-    return rows
+    rows = [list(map(as_cell, row)) for row in cells]
+    if merged:
+        _fill_merged(rows, merged, first_line(Rows.of_sheet(rows), header) - bool(header.names))
+    return Rows.of_sheet(rows)
 
 
-def _fill_merged(rows: list[Row], ranges: Any, header_line: int) -> None:
+def _fill_merged(rows: list[list[str]], ranges: Any, header_line: int) -> None:
     """A merged cell holds its value only at the top left. A title or a footnote is left so."""
     for (top, left), (bottom, right) in ranges:
         block = rows[top : bottom + 1]
-        if not block or block[0].line <= header_line or left >= len(block[0].cells):
+        if not block or top < header_line or left >= len(block[0]):
             continue
-        value, beside = block[0].cells[left], sum(map(bool, block[0].cells)) - 1
+        value, beside = block[0][left], sum(map(bool, block[0])) - 1
         if beside >= (1 if is_number(value) else right - left + 1):
-            for _, cells in block:
+            for cells in block:
                 cells[left : right + 1] = [value] * len(cells[left : right + 1])
 
 

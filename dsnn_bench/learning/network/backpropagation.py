@@ -53,7 +53,7 @@ class Backpropagation:
         self._layers = network.layers(network.parameters)
         self._slots = network.layers(self._gradient)
         self._sums = [aligned_zeros(rows, units) for units in network.sizes[1:]]
-        self._errors = [aligned_zeros(rows, units) for units in network.sizes[1:-1]]
+        self._errors: list[Array] = [aligned_zeros(rows, units) for units in network.sizes[1:-1]]
 
     def __call__(self, extended_inputs: Floats, targets: Floats) -> Floats:
         rows = len(targets)

@@ -1,0 +1,106 @@
+"""A file's rows, of any length, before the table among them is found."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain, repeat
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from dsnn_bench.core.arrays import Array, Ints
+from dsnn_bench.ingest.readers.packed import PackedTexts
+from dsnn_bench.ingest.readers.raw import RawColumn, commonest_first
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+
+class Block(NamedTuple):
+    """Some rows as a parser gives them, and the line that each starts on."""
+
+    lines: Ints
+    rows: Sequence[list[str]]
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    cells: PackedTexts
+    """Row after row, without the spaces around them."""
+    starts: Ints
+    """Each row's first index in `cells`."""
+    widths: Ints
+    filled_widths: Ints
+    """Without the empty cells at a row's end."""
+    lines: Ints
+    originals: Array | None = None
+    """A workbook's cells as they came, since their types say how a number is to be read."""
+
+    @classmethod
+    def parsed(cls, blocks: Iterable[Block]) -> Self:
+        """From one block or more, of which only one is held at a time."""
+        lines, counts = [], []
+
+        def texts_of(block: Block) -> Iterator[str]:
+            lines.append(block.lines)
+            counts.append(np.fromiter(map(len, block.rows), int))
+            return map(str.strip, chain.from_iterable(block.rows))
+
+        cells, widths = PackedTexts.of(map(texts_of, blocks)), np.concatenate(counts)
+        starts = widths.cumsum() - widths
+        return cls(cells, starts, widths, _filled(cells, starts, widths), np.concatenate(lines))
+
+    @classmethod
+    def of_sheet(cls, rows: Sequence[list[str]]) -> Self:
+        found = cls.parsed([Block(np.arange(1, len(rows) + 1), rows)])
+        return replace(found, originals=np.fromiter(chain.from_iterable(rows), object))
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def __iter__(self) -> Iterator[Row]:
+        return map(self.row, range(len(self)))
+
+    def __getitem__(self, which: slice | Array) -> Self:
+        return replace(
+            self,
+            starts=self.starts[which],
+            widths=self.widths[which],
+            filled_widths=self.filled_widths[which],
+            lines=self.lines[which],
+        )
+
+    def row(self, index: int) -> Row:
+        cells = self._strings(self.starts[index] + np.arange(self.widths[index]))
+        return Row(int(self.lines[index]), cells)
+
+    def column(self, index: int, name: str = "") -> RawColumn:
+        """Every row must reach so far."""
+        places = self.starts + index
+        first_rows, indices = commonest_first(self.cells.codes(places))
+        return RawColumn(name, self._strings(places[first_rows]), indices)
+
+    def equal_to(self, cells: list[str]) -> Self:
+        alike = self[self.widths == len(cells)]
+        for index, cell in enumerate(cells):
+            if not alike:
+                break
+            alike = alike[self.cells.spans(alike.starts + index)[1] == len(cell.encode())]
+            alike = alike[np.array(self._strings(alike.starts + index), dtype=object) == cell]
+        return alike
+
+    def _strings(self, places: Ints) -> list[str]:
+        if self.originals is None:
+            return self.cells.strings(places)
+        return list(self.originals[places])
+
+
+def _filled(cells: PackedTexts, starts: Ints, widths: Ints) -> Ints:
+    is_filled, ends = np.diff(cells.bounds) > 1, starts + widths
+    short = np.flatnonzero(widths)
+    short = short[~is_filled[ends[short] - 1]]
+    last = np.fromiter(map(is_filled.tobytes().rfind, repeat(1), starts[short], ends[short]), int)
+    filled = widths.copy()
+    filled[short] = np.maximum(last + 1 - starts[short], 0)
+    return filled
