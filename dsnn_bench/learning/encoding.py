@@ -1,5 +1,6 @@
 """Turn a typed table into numbers, for the models that need them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, Self
 
@@ -68,6 +69,10 @@ class Encoder:
         matrix -= self.origins
         matrix /= self.units
         return matrix
+
+
+def encoded_width(features: Iterable[Feature], encode: Encoding) -> int:
+    return sum(_coordinates(feature, np.empty(0), encode).shape[1] for feature in features)
 
 
 def _is_one_hot(feature: Feature, encode: Encoding) -> bool:

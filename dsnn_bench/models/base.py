@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from typing import Annotated, Any, ClassVar, NamedTuple, Self
+from typing import Annotated, Any, ClassVar, Self
 
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_array, check_consistent_length, column_or_1d
@@ -12,6 +12,7 @@ from dsnn_bench.core.arrays import Array, Ints, row_blocks
 from dsnn_bench.core.errors import InputError
 from dsnn_bench.core.settings import CheckedBy
 from dsnn_bench.learning.imputation import Imputation, Imputer, fit_imputer
+from dsnn_bench.models.footprint import Footprint, Size
 from dsnn_bench.models.groups import group_codes
 from dsnn_bench.table.estimator import TableEstimator
 from dsnn_bench.table.table import Table
@@ -26,21 +27,6 @@ class IdleSettingWarning(UserWarning):
 
 def idle_unless(condition: object, when: str, settings: Iterable[str]) -> dict[str, str]:
     return {} if condition else dict.fromkeys(settings, when)
-
-
-class Size(NamedTuple):
-    """A training table's rows, its columns, and its columns once one-hot encoded."""
-
-    rows: int
-    columns: int
-    encoded: int
-
-
-class Footprint(NamedTuple):
-    """Roughly the memory that a fit needs, and the setting that lowers it."""
-
-    bytes: float
-    setting: str
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -99,7 +85,7 @@ class Learner(Model):
         return {}
 
     def footprint(self, size: Size) -> Footprint:
-        return Footprint(32.0 * size.rows * size.encoded, "encode")
+        return size.to_encode("native")
 
     def shared_stage(self) -> object:
         """Equal for the models that would repeat a costly stage, so that they run together."""

@@ -16,9 +16,9 @@ from dsnn_bench.core.seeds import generator
 from dsnn_bench.core.settings import Amount, Count, capped
 from dsnn_bench.core.sharing import recall
 from dsnn_bench.learning.encoding import Encoding
-from dsnn_bench.models.base import Footprint, Size
 from dsnn_bench.models.classifier import Classifier, margins_by_class
 from dsnn_bench.models.encoded import ENCODING_SETTINGS, Encoded
+from dsnn_bench.models.footprint import Footprint, Size
 from dsnn_bench.models.regressor import Regressor
 from dsnn_bench.similarity.gower import Gower
 from dsnn_bench.similarity.transformer import SimilaritySettings
@@ -51,6 +51,9 @@ class KNN(SimilaritySettings, Encoded):
         else:
             self.search_ = self._search(self.count_, algorithm="brute")
             self.search_.fit(self._learn_numbers(table), y)
+
+    def footprint(self, size: Size) -> Footprint:
+        return size.to_encode("native" if self.metric == "gower" else self.encode)
 
     def _mean_of_most_similar(self, table: Table, values: Array) -> Floats:
         blocks = self.gower_.blocks(table, self.rows_)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from dsnn_bench.core.arrays import Floats
 from dsnn_bench.learning.encoding import Encoder, NumericEncoding, Scale
 from dsnn_bench.models.base import Learner
+from dsnn_bench.models.footprint import Footprint, Size
 from dsnn_bench.table.table import Table
 
 ENCODING_SETTINGS = ("encode", "scale")
@@ -24,3 +25,6 @@ class Encoded(Learner):
 
     def _numbers(self, table: Table) -> Floats:
         return self.encoder_.matrix(table)
+
+    def footprint(self, size: Size) -> Footprint:
+        return size.to_encode(self.encode)

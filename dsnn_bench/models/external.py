@@ -14,6 +14,7 @@ from dsnn_bench.learning.imputation import MISSING_LEVEL
 from dsnn_bench.models.base import Learner
 from dsnn_bench.models.class_weights import reweighted
 from dsnn_bench.models.classifier import Classifier
+from dsnn_bench.models.footprint import Footprint, Size
 from dsnn_bench.models.foreign.answers import (
     checked_classes,
     checked_margins,
@@ -76,6 +77,9 @@ class External(Learner):
 
     def _needs_complete_rows(self) -> bool:
         return self.encode != "native"
+
+    def footprint(self, size: Size) -> Footprint:
+        return size.to_encode(self.encode)
 
     def _fit_arguments(self, table: Table, y: Array) -> dict[str, Any]:
         takes_groups = table.groups is not None and has_fit_parameter(self._kind(), "groups")

@@ -20,8 +20,9 @@ from dsnn_bench.learning.som.lattice import (
 )
 from dsnn_bench.learning.som.moves import NominalUpdate, UpdateRules
 from dsnn_bench.learning.som.training import FINAL_RADIUS, FINAL_RATE, RATE, MapSchedule, train_map
-from dsnn_bench.models.base import Footprint, Model, Size, idle_unless
+from dsnn_bench.models.base import Model, idle_unless
 from dsnn_bench.models.classifier import Classifier
+from dsnn_bench.models.footprint import Footprint, Size
 from dsnn_bench.similarity.gower import Gower, column_weights
 from dsnn_bench.similarity.transformer import SimilaritySettings
 from dsnn_bench.table.features import (
@@ -185,8 +186,8 @@ class SOMClassifier(Map, Classifier):
         schedule = self._schedule(size.rows)
         units = float(schedule.side) ** 2
         return max(
-            super().footprint(size),
-            Footprint(24 * units * (units + size.encoded), "size"),
+            size.to_encode(self.encode),
+            Footprint(24 * units * (units + size.widths[self.encode]), "size"),
             Footprint(32.0 * schedule.steps, "steps"),
         )
 

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from dsnn_bench.core.arrays import Array, Floats
-from dsnn_bench.models.base import Footprint, Size
 from dsnn_bench.models.classifier import Classifier
 from dsnn_bench.models.encoded import Encoded
+from dsnn_bench.models.footprint import Footprint, Size
 from dsnn_bench.models.network_mixin import (
     Hidden,
     LinearOutput,
@@ -33,7 +33,7 @@ class MLP(NetworkMixin, Encoded):
         return self._numbers(table)
 
     def footprint(self, size: Size) -> Footprint:
-        network = self._network_bytes(size.encoded, layer_sizes(self.hidden))
+        network = self._network_bytes(size.widths[self.encode], layer_sizes(self.hidden))
         return max(super().footprint(size), Footprint(network, "hidden"))
 
 

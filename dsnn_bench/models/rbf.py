@@ -10,9 +10,9 @@ from dsnn_bench.core.seeds import generator, sample_rows
 from dsnn_bench.core.settings import Amount, NonNegative, Positive, amount_within, capped
 from dsnn_bench.learning.clustering import distinct_rows, k_means
 from dsnn_bench.learning.snn.readout import fit_numeric_readout, fit_readout
-from dsnn_bench.models.base import Footprint, Size
 from dsnn_bench.models.classifier import Classifier
 from dsnn_bench.models.encoded import Encoded
+from dsnn_bench.models.footprint import Footprint, Size
 from dsnn_bench.models.regressor import Regressor
 from dsnn_bench.table.table import Table
 

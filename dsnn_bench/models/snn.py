@@ -24,9 +24,10 @@ from dsnn_bench.learning.network.trainer import Training
 from dsnn_bench.learning.snn.prototypes import PrototypeMethod
 from dsnn_bench.learning.snn.readout import Readout, fit_numeric_readout, fit_readout
 from dsnn_bench.learning.snn.similarity_layer import LayerOptions, Weighting, fit_similarity_layer
-from dsnn_bench.models.base import Footprint, Size, idle_unless
+from dsnn_bench.models.base import idle_unless
 from dsnn_bench.models.classifier import Classifier
 from dsnn_bench.models.explanation import Explainable
+from dsnn_bench.models.footprint import Footprint, Size
 from dsnn_bench.models.network_mixin import (
     Hidden,
     LinearOutput,
@@ -104,10 +105,13 @@ class SimilarityNetwork(Explainable, SimilaritySettings, NetworkMixin):
         return self.prototypes, self._layer_options(count=0)
 
     def footprint(self, size: Size) -> Footprint:
-        count = float(amount_within(self.prototypes, size.rows))
-        return Footprint(
-            count * (4 * size.rows + 24 * min(size.rows, 10**4) + 40 * count), "prototypes"
-        )
+        count = amount_within(self.prototypes, size.rows)
+        layer = float(count) * (4 * size.rows + 24 * min(size.rows, 10**4) + 40 * count)
+        if self.autoencoder:
+            before = Footprint(size.to_encode("ranks").bytes, "autoencoder")
+        else:
+            before = size.to_choose(count, self.prototype_method)
+        return max(before, Footprint(layer, "prototypes"))
 
     def artifacts(self) -> dict[str, Any]:
         if not isinstance(self.weights, str) or self.autoencoder:

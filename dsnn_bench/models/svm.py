@@ -8,9 +8,10 @@ from sklearn.svm import SVC, SVR
 from dsnn_bench.core.arrays import Array, Floats
 from dsnn_bench.core.settings import Count, NonNegative, Positive
 from dsnn_bench.core.sharing import shared
-from dsnn_bench.models.base import Footprint, Size, idle_unless
+from dsnn_bench.models.base import idle_unless
 from dsnn_bench.models.classifier import Classifier, margins_by_class
 from dsnn_bench.models.encoded import ENCODING_SETTINGS, Encoded
+from dsnn_bench.models.footprint import Footprint, Size
 from dsnn_bench.models.regressor import Regressor
 from dsnn_bench.similarity.gower import Gower, GowerOptions
 from dsnn_bench.similarity.transformer import SimilaritySettings

@@ -23,9 +23,10 @@ from dsnn_bench.learning.wsnn.numeric.output import train_for_numbers
 from dsnn_bench.learning.wsnn.stacking import stack_for_classes
 from dsnn_bench.learning.wsnn.targets import Classes
 from dsnn_bench.learning.wsnn.training import MOST_EXACT_ROWS, Reading, Recipe, train_layers
-from dsnn_bench.models.base import Footprint, Learner, Size
+from dsnn_bench.models.base import Learner
 from dsnn_bench.models.classifier import Classifier
 from dsnn_bench.models.explanation import Explainable
+from dsnn_bench.models.footprint import Footprint, Size
 from dsnn_bench.models.regressor import Regressor
 from dsnn_bench.models.snn import Weights
 from dsnn_bench.similarity.gower import Gower, GowerOptions
@@ -129,12 +130,12 @@ class WeightedSNN(Explainable, Learner):
         return self.blend_.weights * (self.typical_distances_ - distances)
 
     def footprint(self, size: Size) -> Footprint:
-        learning = min(8.0 * size.columns * min(size.rows, 200) * size.rows, 4e8)
-        if self._keeps_every_row():
-            solving = 20.0 * min(size.rows, MOST_EXACT_ROWS) ** 2
-        else:
-            solving = 40.0 * self._count(size.rows) ** 2
-        return Footprint(max(learning, solving) + super().footprint(size).bytes, "prototypes")
+        columns, count = size.widths["native"], self._count(size.rows)
+        learning = min(8.0 * columns * min(size.rows, 200) * size.rows, 4e8)
+        keeps_all = self._keeps_every_row()
+        solving = 20.0 * min(size.rows, MOST_EXACT_ROWS) ** 2 if keeps_all else 40.0 * count**2
+        own = Footprint(max(learning, solving) + super().footprint(size).bytes, "prototypes")
+        return own if keeps_all else max(own, size.to_choose(count, self.prototype_method))
 
     def artifacts(self) -> dict[str, Any]:
         return (

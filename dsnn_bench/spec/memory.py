@@ -1,14 +1,13 @@
 """Estimate a fit's memory before it runs, and refuse one that this machine cannot hold."""
 
 from dsnn_bench.core.errors import SettingError, under
-from dsnn_bench.models.base import Size
+from dsnn_bench.models.footprint import Size
 from dsnn_bench.parallel.resources import process_memory_limit
 from dsnn_bench.spec.experiment import Experiment
 
 
 def size_of(experiment: Experiment, rows: int) -> Size:
-    features = experiment.dataset.schema().features
-    return Size(rows, len(features), sum(max(1, len(f.level_names)) for f in features))
+    return Size.of(experiment.dataset.schema().features, rows)
 
 
 def gigabytes(count: float) -> str:

@@ -69,6 +69,15 @@ def choose_prototypes(
     return np.union1d(chosen, spare[: count - len(chosen)])
 
 
+def bytes_to_choose(rows: int, encoded_width: int, count: int, method: PrototypeMethod) -> float:
+    """Roughly the memory that `choose_prototypes` needs."""
+    if count >= rows or method in ("random", "som"):
+        return 0
+    if method in ("pam", "leader"):
+        return 16.0 * min(rows, max(_MOST_ROWS_PAIRED, 2 * count)) ** 2
+    return 40.0 * min(rows, max(_MOST_ROWS_CLUSTERED, 2 * count)) * encoded_width
+
+
 def _nearest_to_centres(rows: Candidates, count: int, rng: np.random.Generator) -> Ints:
     rows = rows.sample(_MOST_ROWS_CLUSTERED, count, rng)
     encoder, matrix = Encoder.fit_transform(rows.table, "ranks", "range")

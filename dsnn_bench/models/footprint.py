@@ -1,0 +1,33 @@
+"""The terms in which a model estimates the memory of its fit."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Self, get_args
+
+from dsnn_bench.learning.encoding import Encoding, encoded_width
+from dsnn_bench.learning.snn.prototypes import PrototypeMethod, bytes_to_choose
+from dsnn_bench.table.features import Feature
+
+
+class Footprint(NamedTuple):
+    """Roughly the memory that a fit needs, and the setting that lowers it."""
+
+    bytes: float
+    setting: str
+
+
+class Size(NamedTuple):
+    """A training table's rows, and its columns under each encoding."""
+
+    rows: int
+    widths: dict[Encoding, int]
+
+    @classmethod
+    def of(cls, features: Sequence[Feature], rows: int) -> Self:
+        return cls(rows, {encode: encoded_width(features, encode) for encode in get_args(Encoding)})
+
+    def to_encode(self, encode: Encoding) -> Footprint:
+        return Footprint(32.0 * self.rows * self.widths[encode], "encode")
+
+    def to_choose(self, count: int, method: PrototypeMethod) -> Footprint:
+        need = bytes_to_choose(self.rows, self.widths["ranks"], count, method)
+        return Footprint(need, "prototype_method")

@@ -1,0 +1,80 @@
+"""Each model's estimate of its memory, beside what its fit really allocates."""
+
+import tracemalloc
+
+import numpy as np
+import pandas as pd
+import pytest
+from support import typed
+
+from dsnn_bench.models.baselines import ForestClassifier, KNNClassifier
+from dsnn_bench.models.external import ExternalClassifier
+from dsnn_bench.models.footprint import Size
+from dsnn_bench.models.kohonen import SOMClassifier
+from dsnn_bench.models.mlp import MLPClassifier
+from dsnn_bench.models.rbf import RBFClassifier
+from dsnn_bench.models.snn import DSNNClassifier, SNNClassifier
+from dsnn_bench.models.svm import SVMClassifier
+from dsnn_bench.models.wsnn import WeightedSNNClassifier
+
+ROWS, MB = 2000, 2**20
+TREE = "sklearn.tree.DecisionTreeClassifier"
+
+
+def with_postcodes(levels):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"age": rng.normal(size=ROWS), "postcode": np.arange(ROWS) % levels})
+    return frame.astype({"postcode": "category"}), rng.integers(2, size=ROWS)
+
+
+def estimated_and_allocated(model, frame, y):
+    model.fit(frame, y)  # loads and compiles what the fit needs
+    tracemalloc.start()
+    try:
+        model.fit(frame, y)
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    return model.footprint(Size.of(typed(frame).features, len(frame))), peak
+
+
+@pytest.mark.parametrize(
+    ("model", "levels", "setting"),
+    [
+        (KNNClassifier(), 1000, "encode"),
+        (ForestClassifier(trees=2), 1000, "encode"),
+        (MLPClassifier(hidden=8, epochs=1), 1000, "encode"),
+        (ExternalClassifier(estimator=TREE), 1000, "encode"),
+        (MLPClassifier(hidden=(1500, 1500), epochs=1), 3, "hidden"),
+        (SNNClassifier(prototypes=10), 1000, "prototype_method"),
+        (SNNClassifier(prototypes=10, prototype_method="pam"), 3, "prototype_method"),
+        (SNNClassifier(prototypes=10, prototype_method="leader"), 3, "prototype_method"),
+        (SNNClassifier(prototypes=10, autoencoder=2), 1000, "autoencoder"),
+        (SNNClassifier(prototypes=800), 3, "prototypes"),
+        (DSNNClassifier(prototypes=800, epochs=1), 3, "prototypes"),
+        (RBFClassifier(prototypes=800), 3, "prototypes"),
+        (SVMClassifier(kernel="gower"), 3, "kernel"),
+        (WeightedSNNClassifier(), 1000, "prototypes"),
+    ],
+    ids=str,
+)
+def test_the_estimate_is_near_the_real_peak_and_names_its_cause(model, levels, setting):
+    estimate, peak = estimated_and_allocated(model, *with_postcodes(levels))
+    assert estimate.setting == setting
+    assert 0.75 * peak < estimate.bytes < 4 * peak
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        KNNClassifier(encode="codes"),
+        KNNClassifier(metric="gower"),
+        ExternalClassifier(estimator=TREE, encode="codes"),
+        SNNClassifier(prototypes=10, prototype_method="random"),
+        SOMClassifier(size=4),
+    ],
+    ids=str,
+)
+def test_many_levels_cost_little_where_they_are_not_one_hot(model):
+    estimate, peak = estimated_and_allocated(model, *with_postcodes(1000))
+    assert max(estimate.bytes, peak) < 10 * MB
