@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from pathlib import Path
 
 from support import cli, refusal
 
@@ -9,6 +10,15 @@ def test_help_imports_nothing_heavy():
         "import sys, dsnn_bench.cli.main; print({'numpy', 'pydantic', 'rich'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_init_imports_nothing_that_only_training_needs():
+    Path("t.csv").write_text("size,y\n" + "".join(f"{n % 7},{n % 2}\n" for n in range(40)))
+    command = [sys.executable, "-X", "importtime", "-m", "dsnn_bench", "init", "t.csv"]
+    done = subprocess.run([*command, "--target", "y"], capture_output=True, text=True, check=True)
+    imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
+    assert "pandas" in imported
+    assert not imported & {"sklearn", "scipy", "numba", "matplotlib"}
 
 
 def test_check_and_list():
