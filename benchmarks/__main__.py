@@ -4,14 +4,14 @@ import compileall
 import json
 import sys
 
-from benchmarks import commands, kernels, large, wsnn
+from benchmarks import commands, kernels, large, reading, wsnn
 from benchmarks.timing import ROOT
 
 BENCHMARKS = {
     benchmark.__name__: benchmark
     for benchmark in (
         *(commands.start, kernels.gower, kernels.epoch, wsnn.fit_time, wsnn.small),
-        *(large.adult, commands.jobs, commands.thesis),
+        *(reading.small_table, reading.large_table, large.adult, commands.jobs, commands.thesis),
     )
 }
 

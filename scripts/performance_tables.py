@@ -26,8 +26,8 @@ def _gigabytes(megabytes: float) -> str:
 
 def speed() -> str:
     found = _figures()
-    thesis, gower, epoch, jobs, adult = (
-        found[name] for name in ("thesis", "gower", "epoch", "jobs", "adult")
+    thesis, gower, epoch, jobs, adult, small = (
+        found[name] for name in ("thesis", "gower", "epoch", "jobs", "adult", "small_table")
     )
     measured = {
         "Five thesis specs, faster than the plain script": _times(thesis["script"], thesis["ours"])
@@ -40,6 +40,8 @@ def speed() -> str:
         "An epoch, over the bare products": _times(epoch["ours"], epoch["products"]),
         "--jobs 2, faster than --jobs 1": _times(jobs["1"], jobs["2"]),
         "--help": f"{found['start']['help']:.2f} s",
+        "init on a small table, over importing pandas": _times(small["init"], small["pandas"]),
+        "check on a small table, over importing pandas": _times(small["check"], small["pandas"]),
         "Fits that a rerun repeats": f"{jobs['fits_repeated']:.0f}",
     }
     for model in ("snn", "dsnn"):
@@ -61,6 +63,28 @@ def thesis_race() -> str:
         )
     ]
     return grid(["Five thesis specs", "Seconds", "Mean of the 35 accuracies", "Best of"], lines)
+
+
+def large_tables() -> str:
+    found = _figures()["large_table"]
+
+    def cells(case: str) -> list[str]:
+        seconds, megabytes = (found[f"{case}_check_{unit}"] for unit in ("seconds", "megabytes"))
+        return [
+            f"{seconds:.1f}",
+            _times(seconds, found[f"{case}_pandas_seconds"]),
+            _gigabytes(megabytes),
+            _times(megabytes, found[f"{case}_pandas_megabytes"]),
+        ]
+
+    return grid(
+        ["check on 13 columns", "Seconds", "Over pandas'", "Peak memory", "Over pandas'"],
+        [
+            ["100,000 rows, two decimals", *cells("tenth")],
+            ["1,000,000 rows, two decimals", *cells("rounded")],
+            ["1,000,000 rows, every digit", *cells("full")],
+        ],
+    )
 
 
 def wsnn_checks() -> str:
@@ -91,4 +115,4 @@ def wsnn_checks() -> str:
     )
 
 
-TABLES = [speed, thesis_race, wsnn_checks]
+TABLES = [speed, thesis_race, large_tables, wsnn_checks]
