@@ -2,7 +2,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from support import cli, refusal
+from support import COMMAND, cli, refusal
 
 
 def test_help_imports_nothing_heavy():
@@ -12,10 +12,11 @@ def test_help_imports_nothing_heavy():
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 
-def test_init_imports_nothing_that_only_training_needs():
+def test_init_imports_nothing_that_only_training_needs(monkeypatch):
+    monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
     Path("t.csv").write_text("size,y\n" + "".join(f"{n % 7},{n % 2}\n" for n in range(40)))
-    command = [sys.executable, "-X", "importtime", "-m", "dsnn_bench", "init", "t.csv"]
-    done = subprocess.run([*command, "--target", "y"], capture_output=True, text=True, check=True)
+    command = [*COMMAND, "init", "t.csv", "--target", "y"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
     imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert "pandas" in imported
     assert not imported & {"sklearn", "scipy", "numba", "matplotlib"}
