@@ -14,13 +14,13 @@ from scipy import special
 
 from dsnn_bench.core.arrays import Array, Floats, Ints
 from dsnn_bench.scoring.bootstrap import with_interval
-from dsnn_bench.scoring.metrics import METRICS
 from dsnn_bench.scoring.out_of_fold import PointPredictions, Rows, RunPredictions
-from dsnn_bench.scoring.predictions import Predictions
 from dsnn_bench.scoring.scorer import Scorer
 from dsnn_bench.scoring.significance import LEVEL, corrected_t_test, uncounted_repeats
 from dsnn_bench.spec.experiment import Request
 from dsnn_bench.spec.loading import load_experiment
+from dsnn_bench.tasks.metrics import METRICS
+from dsnn_bench.tasks.predictions import Predictions
 from scripts.stored import ROOT
 
 FILE = ROOT / "results/error_rates.csv"

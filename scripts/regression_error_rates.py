@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from dsnn_bench.core.arrays import Floats
-from dsnn_bench.scoring.metrics import METRICS
-from dsnn_bench.scoring.predictions import Predictions
+from dsnn_bench.tasks.metrics import METRICS
+from dsnn_bench.tasks.predictions import Predictions
 from scripts.error_rates import ROWS, SEEDS, SHIFT, Problem, Sample, error_rates
 from scripts.stored import ROOT
 

@@ -11,11 +11,11 @@ from dsnn_bench.core.errors import listing
 from dsnn_bench.report.tables import Line, TextTable
 from dsnn_bench.report.task_parts.catalogue import parts_of
 from dsnn_bench.report.wording import describe_point, folds_phrase, shown_value
-from dsnn_bench.scoring.metrics import METRICS
 from dsnn_bench.spec.bundled import bundled_datasets, bundled_specs
 from dsnn_bench.spec.experiment import Experiment
 from dsnn_bench.spec.grid import KINDS, settings_of
 from dsnn_bench.spec.study import Study
+from dsnn_bench.tasks.metrics import METRICS
 
 _MOST_POINTS_SHOWN = 200
 
@@ -26,7 +26,7 @@ def describe_spec(loaded: Experiment | Study) -> list[TextTable]:
     tables, lines = [], []
     for experiment in loaded.experiments:
         tables += _describe_experiment(experiment)
-        counts = *experiment.dataset.frame.shape, len(experiment.dataset.classes) or ""
+        counts = *experiment.dataset.frame.shape, len(experiment.dataset.task.classes) or ""
         lines.append(Line([experiment.name, *map(str, (*counts, experiment.fit_count))]))
     title = f"{loaded.name}: {loaded.fit_count} fits on {len(lines)} datasets"
     return [*tables, TextTable(title, ["Dataset", "Rows", "Features", "Classes", "Fits"], 1, lines)]

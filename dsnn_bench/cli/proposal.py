@@ -17,7 +17,6 @@ from dsnn_bench.ingest.second_header import refuse_second_header
 from dsnn_bench.ingest.source import Source, Target, TaskName
 from dsnn_bench.ingest.target import looks_continuous, read_target
 from dsnn_bench.scoring.designs import CrossValidation, make_splits
-from dsnn_bench.scoring.tasks.catalogue import TASKS
 from dsnn_bench.table.dataset import Dataset
 
 MISSING = ("?",)
@@ -61,8 +60,7 @@ def propose(raw: RawTable, target_name: str, task: TaskName | None, decimal: Any
     if remedies:
         with suppress(SettingError):  # too few groups to split
             cv = _sized(grouped, **remedies)
-            its_task = TASKS[target.task_name].of(grouped.classes, grouped.y)
-            splits = make_splits(grouped, its_task, cv)
+            splits = make_splits(grouped, cv)
             cv = cv.model_copy(update={"repeats": splits[-1].repeat + 1})
             left = survey(source, raw, grouped).findings
             return Proposal(target, guesses, dataset, cv, remedied, left)

@@ -22,6 +22,7 @@ from dsnn_bench.ingest.readers.text import Encodings
 from dsnn_bench.ingest.source import TaskName, file_stem
 from dsnn_bench.spec.heading import MOST_NAME_BYTES, SPEC_VERSION
 from dsnn_bench.table.dataset import Dataset
+from dsnn_bench.tasks.regression import Regression
 
 log = logging.getLogger(__name__)
 
@@ -133,7 +134,7 @@ def _cv_lines(proposal: Proposal) -> list[str]:
 
 
 def _metric_lines(dataset: Dataset) -> list[str]:
-    if not dataset.classes:
+    if isinstance(dataset.task, Regression):
         return ["metrics: [rmse, mae, r2]  # the first one decides"]
     counts = np.bincount(dataset.y)
     share = counts.min() / counts.sum()
@@ -147,7 +148,7 @@ def _metric_lines(dataset: Dataset) -> list[str]:
         else "balanced_accuracy, macro_f1, roc_auc, log_loss"
     )
     return [
-        f"# CHECK: {dataset.classes[counts.argmin()]!r} is rare ({share:.1%} of the rows), so "
+        f"# CHECK: {dataset.task.classes[counts.argmin()]!r} is rare ({share:.1%} of the rows), so "
         "accuracy would reward ignoring it.",
         *["# It is the positive class, unless `target.positive` names the other."]
         * (len(counts) == 2),

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from sklearn.base import is_classifier
 
 from dsnn_bench.core.arrays import Array, Floats
 from dsnn_bench.core.errors import InputError
@@ -12,7 +13,7 @@ from dsnn_bench.deploy.model_file import SavedModel
 from dsnn_bench.ingest.new_rows import read_features
 from dsnn_bench.ingest.readers.frames import from_frame
 from dsnn_bench.ingest.source import FRAME
-from dsnn_bench.scoring.tasks.classification import class_values
+from dsnn_bench.tasks.classification import class_values
 
 
 class LoadedModel:
@@ -61,4 +62,4 @@ class LoadedRegressor(LoadedModel):
 def load_model(path: str | PathLike[str]) -> Any:
     """Open a file that `dsnn-bench fit` wrote. No code from the file is run."""
     saved = SavedModel.load(Path(path))
-    return LoadedClassifier(saved) if saved.classes else LoadedRegressor(saved)
+    return LoadedClassifier(saved) if is_classifier(saved.estimator) else LoadedRegressor(saved)

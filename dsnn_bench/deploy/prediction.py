@@ -7,9 +7,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.base import is_classifier
 
 from dsnn_bench.core.arrays import largest_first, row_blocks
 from dsnn_bench.core.errors import InputError, listing
+from dsnn_bench.core.levels import match_all
 from dsnn_bench.deploy.model_file import SavedModel
 from dsnn_bench.ingest.new_rows import read_features
 from dsnn_bench.ingest.readers.files import read_table
@@ -19,7 +21,6 @@ from dsnn_bench.ingest.readers.text import Encodings
 from dsnn_bench.models.explanation import Explainable
 from dsnn_bench.models.wsnn import WeightedSNN, WeightedSNNRegressor
 from dsnn_bench.parallel.progress import Progress
-from dsnn_bench.table.levels import match_all
 
 log = logging.getLogger(__name__)
 
@@ -44,7 +45,7 @@ def predict_file(
     kept = {column.name: column.texts() for column in reader.find_all(keep)}
     rows = read_features(reader, estimator.schema_)
     with model.predicting():
-        parts = [_classes(model, rows) if model.classes else _numbers(estimator, rows)]
+        parts = [_classes(model, rows) if is_classifier(estimator) else _numbers(estimator, rows)]
         if explain and isinstance(estimator, Explainable):
             parts += _neighbours(estimator.explain(rows), model.prototypes)
         if explain and isinstance(estimator, WeightedSNN):

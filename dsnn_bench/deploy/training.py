@@ -9,6 +9,7 @@ import pandas as pd
 
 from dsnn_bench.core.arrays import Ints
 from dsnn_bench.core.errors import FitError, InputError, listing
+from dsnn_bench.core.levels import as_text
 from dsnn_bench.deploy.model_file import SavedModel, untrusted_types
 from dsnn_bench.models.base import IdleSettingWarning, Learner
 from dsnn_bench.models.explanation import Explainable
@@ -17,7 +18,6 @@ from dsnn_bench.runner.provenance import versions
 from dsnn_bench.scoring.designs import final_seed
 from dsnn_bench.spec.experiment import Experiment
 from dsnn_bench.table.dataset import Dataset
-from dsnn_bench.table.levels import as_text
 
 Candidate = tuple[str, dict[str, Any]]
 """An imputation and a grid point."""
@@ -79,7 +79,7 @@ def _package(experiment: Experiment, candidate: Candidate, estimator: Learner) -
     }
     return SavedModel(
         estimator,
-        list(dataset.classes),
+        list(dataset.task.classes),
         list(spec.dataset.missing),
         spec.dataset.decimal,
         dataset.conventions,
@@ -99,6 +99,5 @@ def _prototypes(dataset: Dataset, estimator: Learner) -> dict[str, Any]:
         "; ".join(f"{name}={'?' if pd.isna(cell) else as_text(cell)}" for name, cell in row.items())
         for row in dataset.frame.iloc[rows].to_dict("records")
     ]
-    y = dataset.y[rows]
-    target = {"class": np.array(dataset.classes)[y]} if dataset.classes else {"target": y}
+    target = {dataset.task.target_noun: dataset.task.as_written(dataset.y[rows])}
     return {"index": rows, **target, "line": dataset.lines[rows], "row": np.array(cells)}

@@ -29,7 +29,7 @@ LEAKY_IMPUTATIONS: dict[str, Imputation] = {
 def impute_within_classes(dataset: Dataset, name: str) -> pd.DataFrame:
     table = dataset.table()
     values = table.values.copy()
-    for class_index in range(len(dataset.classes)):
+    for class_index in range(len(dataset.task.classes)):
         rows = dataset.y == class_index
         imputer, filled = fit_imputer(table.take(rows), LEAKY_IMPUTATIONS[name])
         values[rows] = np.where(np.isnan(imputer.centres), np.nan, filled.values)

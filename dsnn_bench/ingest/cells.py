@@ -11,6 +11,14 @@ import pandas as pd
 
 from dsnn_bench.core.arrays import Floats
 from dsnn_bench.core.errors import CellError, InputError, SettingError, unknown
+from dsnn_bench.core.levels import (
+    TRUTH_VALUES,
+    in_order,
+    loosely,
+    match_all,
+    plainly,
+    saying,
+)
 from dsnn_bench.ingest.numbers import (
     NOT_A_NUMBER,
     decimal_mark_of,
@@ -23,14 +31,6 @@ from dsnn_bench.ingest.numbers import (
 from dsnn_bench.ingest.readers.raw import RawColumn, RawTable
 from dsnn_bench.table.dataset import Conventions
 from dsnn_bench.table.features import Discrete, Feature
-from dsnn_bench.table.levels import (
-    TRUTH_VALUES,
-    in_order,
-    loosely,
-    match_all,
-    plainly,
-    saying,
-)
 
 _VALUE_OF_WORD = dict.fromkeys(NOT_A_NUMBER, np.nan) | TRUTH_VALUES
 

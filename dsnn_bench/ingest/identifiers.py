@@ -2,9 +2,9 @@
 
 import re
 
+from dsnn_bench.core.levels import plainly
 from dsnn_bench.ingest.numbers import is_number, is_whole
 from dsnn_bench.ingest.readers.raw import RawColumn
-from dsnn_bench.table.levels import plainly
 
 FEW = 12
 """So many different values may well be codes or counts."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from dsnn_bench.core.levels import plainly
 from dsnn_bench.ingest.cells import known_counts
 from dsnn_bench.ingest.identifiers import FEW, RISING, is_postal, why_an_identifier
 from dsnn_bench.ingest.numbers import (
@@ -17,7 +18,6 @@ from dsnn_bench.ingest.numbers import (
 from dsnn_bench.ingest.readers.raw import RawColumn
 from dsnn_bench.ingest.scales import natural_order
 from dsnn_bench.table.features import Binary, Feature, Nominal, Numeric, Ordinal
-from dsnn_bench.table.levels import plainly
 
 _MONTH = (
     r"(jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?"

@@ -9,6 +9,7 @@ import pandas as pd
 
 from dsnn_bench.core.arrays import Bools, Ints
 from dsnn_bench.core.errors import SettingError, listing, under
+from dsnn_bench.core.levels import match_all
 from dsnn_bench.ingest.cells import CellReader
 from dsnn_bench.ingest.copies import joined_with_duplicates
 from dsnn_bench.ingest.design_columns import read_folds, read_groups, read_times
@@ -19,7 +20,7 @@ from dsnn_bench.ingest.source import Source
 from dsnn_bench.ingest.target import read_target
 from dsnn_bench.table.dataset import Dataset
 from dsnn_bench.table.features import Feature
-from dsnn_bench.table.levels import match_all
+from dsnn_bench.tasks.regression import Regression
 
 log = logging.getLogger(__name__)
 
@@ -64,14 +65,14 @@ def load_dataset(
     used = [column for column, _ in typed.values()]
     unused = [column for column in reader.table.columns if column not in used]
     read = {typed[name][0]: cells for name, cells in values.items()}
-    if not target.classes:  # a test file's target is read as this one was
-        read[reader.find(source.target.column)] = target.known()
+    if isinstance(target.task, Regression):  # a test file's target is read as this one was
+        read[reader.find(source.target.column)] = target.y
     return Dataset(
         frame=pd.DataFrame(values, copy=False),
         features=features,
         ignored=tuple(c.name for c in unused if roles.get(c, "ignored") == "ignored"),
-        y=target.known(),
-        classes=target.classes,
+        y=target.y,
+        task=target.task,
         cuts=target.cuts,
         lines=reader.table.lines,
         positions=positions,

@@ -8,6 +8,7 @@ import pandas as pd
 
 from dsnn_bench.core.arrays import Ints
 from dsnn_bench.core.errors import InputError, listing
+from dsnn_bench.core.levels import loosely, match_all, match_levels
 from dsnn_bench.ingest.cells import CellReader, has_percent_signs
 from dsnn_bench.ingest.design_columns import read_groups
 from dsnn_bench.ingest.loading import with_target
@@ -16,8 +17,9 @@ from dsnn_bench.ingest.source import Source
 from dsnn_bench.ingest.target import TargetValues, class_levels, classes_by_cuts, target_numbers
 from dsnn_bench.table.dataset import Dataset
 from dsnn_bench.table.features import UNSEEN, Nominal
-from dsnn_bench.table.levels import loosely, match_all, match_levels
 from dsnn_bench.table.schema import Schema
+from dsnn_bench.table.table import known
+from dsnn_bench.tasks.regression import Regression
 
 log = logging.getLogger(__name__)
 
@@ -46,8 +48,8 @@ def load_test_set(source: Source, raw: RawTable, training: Dataset, group: str |
         raise InputError(f"{raw.source}: the test file is the training file itself")
     reader = CellReader(raw, source.missing, source.decimal, training.conventions)
     target = reader.find(source.target.column)
-    y = _target_as_in(training, reader, target)
-    reader, positions = with_target(reader, target, y.is_known)
+    values = _target_as_in(training, reader, target)
+    reader, positions = with_target(reader, target, values.is_known)
     if not len(positions):
         raise InputError(
             f"{raw.source}: no row has a {target.name!r}; to label rows, use `predict`"
@@ -58,7 +60,7 @@ def load_test_set(source: Source, raw: RawTable, training: Dataset, group: str |
         training,
         frame=read_features(reader, schema),
         settled=schema,
-        y=y.known(),
+        y=values.y,
         lines=reader.table.lines,
         positions=positions,
         sha256=raw.sha256,
@@ -70,26 +72,27 @@ def load_test_set(source: Source, raw: RawTable, training: Dataset, group: str |
 
 
 def _target_as_in(training: Dataset, reader: CellReader, column: RawColumn) -> TargetValues:
-    if not training.classes:
-        return TargetValues(target_numbers(reader, column))
+    if isinstance(training.task, Regression):
+        numbers = target_numbers(reader, column)
+        return TargetValues(training.task, known(numbers), ~np.isnan(numbers))
     codes = _known_classes(reader, column, training)
-    return TargetValues(np.where(codes < 0, np.nan, codes), training.classes)
+    return TargetValues(training.task, codes[codes >= 0], codes >= 0)
 
 
 def _known_classes(reader: CellReader, column: RawColumn, training: Dataset) -> Ints:
     """Indices among the training file's classes, and -1 for a row with no target."""
     if training.cuts:
         return classes_by_cuts(target_numbers(reader, column), training.cuts).codes.astype(int)
-    levels = class_levels(reader, column)
-    indices = match_levels(levels.categories.tolist(), training.classes)
+    levels, classes = class_levels(reader, column), training.task.classes
+    indices = match_levels(levels.categories.tolist(), classes)
     if None in indices:
         stranger = levels.categories[indices.index(None)]
-        (undotted,) = match_all([stranger.rstrip(".")], training.classes)
+        (undotted,) = match_all([stranger.rstrip(".")], classes)
         remedy = (
             "spell it as that file does, or add it to `missing` to leave its rows out"
             if undotted is None
             else "remove the full stop from the classes in this file"
         )
-        problem = f"{stranger!r} is not a class of the training file ({listing(training.classes)})"
+        problem = f"{stranger!r} is not a class of the training file ({listing(classes)})"
         raise reader.row_error(column, int((levels == stranger).argmax()), f"{problem}; {remedy}")
     return np.array([*indices, -1])[levels.codes]

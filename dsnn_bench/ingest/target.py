@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from dsnn_bench.core.arrays import Array, Bools, Floats
-from dsnn_bench.core.errors import InputError, SettingError, listing
+from dsnn_bench.core.errors import InputError, SettingError, listing, under
 from dsnn_bench.ingest.cells import CellReader
 from dsnn_bench.ingest.numbers import (
     is_number,
@@ -18,28 +18,28 @@ from dsnn_bench.ingest.numbers import (
 from dsnn_bench.ingest.readers.raw import RawColumn
 from dsnn_bench.ingest.source import Target
 from dsnn_bench.table.table import known
+from dsnn_bench.tasks.classification import Classification
+from dsnn_bench.tasks.regression import Regression
+from dsnn_bench.tasks.task import Task
 
 _MOST_NUMERIC_CLASSES = 30
 _WIDEST_SPAN = 1e100
 
 
 class TargetValues(NamedTuple):
-    y: Floats
-    """Numbers, or indices in `classes`. NaN where a row has no target."""
-    classes: tuple[str, ...] = ()
+    task: Task
+    y: Array
+    """Of the rows that have a target."""
+    is_known: Bools
+    """For every row of the file, whether it has a target."""
     cuts: tuple[float, ...] = ()
-
-    @property
-    def is_known(self) -> Bools:
-        return ~np.isnan(self.y)
-
-    def known(self) -> Array:
-        return self.y[self.is_known].astype(int if self.classes else float)
 
 
 def read_target(reader: CellReader, column: RawColumn, target: Target) -> TargetValues:
-    if target.task == "regression":
-        return TargetValues(_varying_numbers(reader, column))
+    if target.task == Regression.name:
+        numbers = _varying_numbers(reader, column)
+        y = known(numbers)
+        return TargetValues(Regression.of(y), y, ~np.isnan(numbers))
     classes = read_classes(reader, column, target.bins)
     if len(classes.categories) < 2:
         raise InputError(
@@ -47,8 +47,10 @@ def read_target(reader: CellReader, column: RawColumn, target: Target) -> Target
             f"({listing(classes.categories)}); a comparison needs at least two. Is it the target?"
         )
     cuts = quantile_cuts(reader, column, target.bins) if target.bins else ()
-    codes = np.where(classes.notna(), classes.codes, np.nan)
-    return TargetValues(codes, tuple(classes.categories), cuts)
+    y = classes.dropna().codes.astype(int)
+    with under("positive"):
+        task = Classification.of(tuple(classes.categories), y, target.positive)
+    return TargetValues(task, y, classes.notna(), cuts)
 
 
 def _varying_numbers(reader: CellReader, column: RawColumn) -> Floats:

@@ -7,8 +7,8 @@ import numpy as np
 
 from dsnn_bench.core.arrays import Array, Floats, Ints
 from dsnn_bench.core.errors import SettingError, unknown
+from dsnn_bench.core.levels import as_text, match_levels
 from dsnn_bench.core.settings import CheckedBy
-from dsnn_bench.table.levels import as_text, match_levels
 
 BALANCED = "balanced"
 

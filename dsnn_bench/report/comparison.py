@@ -14,11 +14,11 @@ from dsnn_bench.report.folder import readable_files
 from dsnn_bench.report.ownership import RANKS, RANKS_FIGURE, comparison_folder, study_folder
 from dsnn_bench.report.page import render
 from dsnn_bench.report.tables import Line, TextTable
-from dsnn_bench.scoring.metrics import Metric
 from dsnn_bench.scoring.ranking import ENOUGH_DATASETS, Ranking, TooFewToRankError, rank_models
 from dsnn_bench.scoring.significance import LEVEL
 from dsnn_bench.scoring.stored.results import Results
 from dsnn_bench.scoring.stored.study_results import COMPARISON, StudyResults
+from dsnn_bench.tasks.metrics import Metric
 
 log = logging.getLogger(__name__)
 

@@ -6,9 +6,9 @@ from dsnn_bench.report import wording
 from dsnn_bench.report.task_parts.catalogue import parts_of
 from dsnn_bench.report.wording import joined
 from dsnn_bench.scoring.bootstrap import DRAWS
-from dsnn_bench.scoring.metrics import METRICS
 from dsnn_bench.scoring.significance import LEVEL
 from dsnn_bench.scoring.stored.results import Results
+from dsnn_bench.tasks.metrics import METRICS
 
 MODEL_NOUNS = {
     "wsnn": "weighted similarity neural network",

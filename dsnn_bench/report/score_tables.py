@@ -9,10 +9,10 @@ from dsnn_bench.report import wording
 from dsnn_bench.report.tables import Line, TextTable
 from dsnn_bench.report.task_parts.catalogue import parts_of
 from dsnn_bench.report.wording import number, score, with_interval
-from dsnn_bench.scoring.metrics import METRICS, Metric, sd_of_known
 from dsnn_bench.scoring.significance import LEVEL
 from dsnn_bench.scoring.stored.columns import corrected_columns, held_out_columns
 from dsnn_bench.scoring.stored.results import Results
+from dsnn_bench.tasks.metrics import METRICS, Metric, sd_of_known
 
 Row = dict[str, Any]
 _FAR = 5

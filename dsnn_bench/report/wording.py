@@ -6,9 +6,9 @@ from typing import Any
 
 import pandas as pd
 
-from dsnn_bench.scoring.metrics import Metric
 from dsnn_bench.scoring.significance import LEVEL
 from dsnn_bench.scoring.stored.results import Results
+from dsnn_bench.tasks.metrics import Metric
 
 LEAKY = "LEAKY"
 LEAK_NOTE = f"{LEAKY}: the fit saw test targets. A diagnostic, not an estimate."

@@ -13,7 +13,6 @@ from dsnn_bench.models.base import IdleSettingWarning, Learner
 from dsnn_bench.models.foreign.code import ForeignCode
 from dsnn_bench.runner.importance import permutation_importance
 from dsnn_bench.scoring.splits import Split
-from dsnn_bench.scoring.tasks.catalogue import Task
 from dsnn_bench.table.dataset import Dataset
 
 
@@ -25,7 +24,6 @@ class Fit:
     """With a grid point's settings. It is copied, and never fitted itself."""
     imputation: str
     split: Split
-    task: Task
     measures_importance: bool
     code: ForeignCode | None
 
@@ -93,11 +91,10 @@ def evaluate(dataset: Dataset, fit: Fit) -> Outcome | Failure:
                 estimator.reveal(frame.iloc[test], y[test])
             started = standalone_clock()
             estimator.fit(frame.iloc[train], y[train], dataset.groups_of(train))
-            found = fit.task.predict(estimator, frame.iloc[test], y[test])
+            found = dataset.task.predict(estimator, frame.iloc[test], y[test])
             seconds, importance = standalone_clock() - started, {}
             if fit.measures_importance:
-                rows, seed = frame.iloc[test], fit.split.seed
-                importance = permutation_importance(estimator, fit.task, rows, found, seed)
+                importance = permutation_importance(estimator, dataset, frame, fit.split, found)
         notes = list(dict.fromkeys(_first_line(warning.message) for warning in caught))
         said = found.predicted, found.scores, found.are_probabilities
         return Outcome(*said, seconds, notes, estimator.artifacts(), importance)

@@ -15,8 +15,8 @@ from dsnn_bench.runner.evaluation import Failure, Fit, Job, Outcomes, evaluate_j
 from dsnn_bench.runner.memory import affordable_workers
 from dsnn_bench.runner.plan import Plan, make_jobs
 from dsnn_bench.runner.provenance import code_fingerprint
-from dsnn_bench.scoring.predictions import Predictions
 from dsnn_bench.spec.experiment import Experiment
+from dsnn_bench.tasks.predictions import Predictions
 
 
 def cause_of(loss: Lost, time_limit: float | None) -> str:
@@ -55,9 +55,9 @@ class Execution:
     def predictions_of(self, fit: Fit) -> Predictions | None:
         if isinstance(outcome := self.outcomes[fit.key], Failure):
             return None
-        truth = self.plan.experiment.dataset.y[fit.split.test]
-        return fit.task.predictions(
-            truth, outcome.predicted, outcome.scores, outcome.are_probabilities
+        dataset = self.plan.experiment.dataset
+        return dataset.task.predictions(
+            dataset.y[fit.split.test], outcome.predicted, outcome.scores, outcome.are_probabilities
         )
 
 

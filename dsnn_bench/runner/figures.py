@@ -41,7 +41,7 @@ def _draw_each(drawings: list[Drawing]) -> Iterator[Picture]:
 def _key(results: Results) -> str:
     """No figure shows anything of run.json but the spec, and its timings change every time."""
     shown = results.files() | {ARCHIVE: None, "run.json": (results.name, results.run["spec"])}
-    code = source_fingerprint(("report", "scoring"))
+    code = source_fingerprint(("report", "scoring", "tasks"))
     return fingerprint(shown, code, metadata.version("matplotlib"))
 
 

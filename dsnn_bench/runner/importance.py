@@ -5,27 +5,37 @@ import pandas as pd
 
 from dsnn_bench.core.seeds import generator
 from dsnn_bench.models.base import Learner
-from dsnn_bench.scoring.metrics import mean_of_known
-from dsnn_bench.scoring.predictions import Predictions
-from dsnn_bench.scoring.tasks.catalogue import Task
+from dsnn_bench.scoring.splits import Split
+from dsnn_bench.table.dataset import Dataset
+from dsnn_bench.tasks.metrics import mean_of_known
+from dsnn_bench.tasks.predictions import Predictions
 
 SHUFFLES = 5
 
 
 def permutation_importance(
-    estimator: Learner, task: Task, rows: pd.DataFrame, intact: Predictions, seed: int
+    estimator: Learner, dataset: Dataset, frame: pd.DataFrame, split: Split, intact: Predictions
 ) -> dict[str, list[float]]:
-    """By every metric, so that a run can be judged again. All models get the same shuffles."""
-    copies = np.arange(SHUFFLES * len(rows)).reshape(SHUFFLES, -1)
-    repeated = np.tile(np.arange(len(rows)), SHUFFLES)
-    stacked, truth = rows.iloc[repeated].reset_index(drop=True), intact.truth[repeated]
+    """By every metric, so that a run can be judged again. All models get the same shuffles.
+
+    `frame` holds the dataset's cells as the estimator reads them, and `intact` is its answer for
+    the split's test rows.
+    """
+    task, count = dataset.task, len(split.test)
+    # Within one site or one period a column may hardly vary, and a shuffle there would change
+    # nothing. Such a fold takes its new values from the whole dataset.
+    donors = split.test if dataset.is_split_by_row else np.arange(len(frame))
+    copies = np.arange(SHUFFLES * count).reshape(SHUFFLES, -1)
+    stacked = frame.iloc[np.tile(split.test, SHUFFLES)].reset_index(drop=True)
+    truth = np.tile(intact.truth, SHUFFLES)
     metrics = {name: task.metric(name) for name in task.metric_names}
     before = {name: metric.of(intact) for name, metric in metrics.items()}
     losses: dict[str, list[float]] = {name: [] for name in metrics}
-    for column in rows:
-        order = generator(seed, "importance", column).permuted(copies, axis=1).ravel()
+    for column in frame:
+        rng = generator(split.seed, "importance", column)
+        order = rng.permuted(np.tile(donors, (SHUFFLES, 1)), axis=1)[:, :count].ravel()
         shuffled = stacked.copy(deep=False)
-        shuffled[column] = stacked[column].array.take(order)
+        shuffled[column] = frame[column].array.take(order)
         found = task.predict(estimator, shuffled, truth)
         each = [found.take(copy) for copy in copies]
         for name, metric in metrics.items():

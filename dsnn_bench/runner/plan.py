@@ -85,15 +85,16 @@ def plan_test_fits(experiment: Experiment, choices: Sequence[Choice]) -> Plan:
 def _plan_search(
     experiment: Experiment, imputation: str, grid: Grid, points: list[dict[str, Any]]
 ) -> GridSearch:
-    task, importance = experiment.task, experiment.spec.importance
-    common = fingerprint(experiment.dataset, experiment.dataset.groups, imputation, grid.code)
+    dataset, importance = experiment.dataset, experiment.spec.importance
+    common = fingerprint(dataset, dataset.groups, imputation, grid.code)
+    shuffling = (dataset.task, dataset.is_split_by_row)
 
     def fits_of(model: Learner) -> Iterator[Fit]:
         point = fingerprint(common, model)
         for split in experiment.splits_for(grid):
             measures = importance and split.inner is None
-            key = fingerprint(point, split, split.seed, task if measures else None)[:32]
-            yield Fit(key, model, imputation, split, task, measures, grid.code)
+            key = fingerprint(point, split, split.seed, shuffling if measures else None)[:32]
+            yield Fit(key, model, imputation, split, measures, grid.code)
 
     fits = [list(fits_of(experiment.estimator(grid, point))) for point in points]
     return GridSearch(imputation, grid, points, fits)

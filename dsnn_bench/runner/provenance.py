@@ -10,8 +10,7 @@ from dsnn_bench.core.fingerprint import fingerprint
 
 FIT_CODE = (
     *("core", "table", "similarity", "learning", "models", "diagnostics"),
-    *("scoring.splits", "scoring.tasks", "scoring.predictions", "scoring.curves"),
-    *("scoring.metrics", "scoring.classification_metrics", "scoring.regression_metrics"),
+    *("tasks", "scoring.splits"),
     *("runner.evaluation", "runner.importance", "runner.cache", "runner.provenance"),
 )
 """The code that computes and stores a fit. All other code reaches a fit through its key."""

@@ -58,7 +58,10 @@ def describe_run(executions: Sequence[Execution], folder: Path) -> dict[str, Any
     }
     if experiment.test_set:
         record["test_data"] = _describe(experiment.test_set)
-    return record | ({"shuffles": SHUFFLES} if experiment.spec.importance else {})
+    if experiment.spec.importance:
+        record["shuffles"] = SHUFFLES
+        record["shuffles_all_rows"] = not experiment.dataset.is_split_by_row
+    return record
 
 
 def describe_request(experiment: Experiment, folder: Path) -> dict[str, Any]:

@@ -8,8 +8,8 @@ import numpy as np
 
 from dsnn_bench.core.arrays import Floats, Ints, row_blocks
 from dsnn_bench.core.seeds import generator
-from dsnn_bench.scoring.metrics import Metric
-from dsnn_bench.scoring.predictions import Predictions
+from dsnn_bench.tasks.metrics import Metric
+from dsnn_bench.tasks.predictions import Predictions
 
 DRAWS = 1000
 

@@ -12,7 +12,6 @@ from dsnn_bench.core.seeds import derive_seed
 from dsnn_bench.core.settings import Section
 from dsnn_bench.scoring.partitions import partitions
 from dsnn_bench.scoring.splits import Split
-from dsnn_bench.scoring.tasks.catalogue import Task
 from dsnn_bench.table.dataset import NEVER_TESTED, Dataset
 from dsnn_bench.table.features import Text
 
@@ -56,17 +55,17 @@ def final_seed(cv: CrossValidation) -> int:
     return derive_seed(cv.seed, "all rows", "model")
 
 
-def make_splits(dataset: Dataset, task: Task, cv: CrossValidation) -> list[Split]:
+def make_splits(dataset: Dataset, cv: CrossValidation) -> list[Split]:
     """Each outer split, followed by its inner ones."""
     splits, everything = [], np.arange(len(dataset.y), dtype=np.int32)
     seeds = [derive_seed(cv.seed, repeat, "folds") for repeat in range(cv.repeats)]
-    for repeat, outer in enumerate(_divide(dataset, task, everything, cv.folds, seeds)):
+    for repeat, outer in enumerate(_divide(dataset, everything, cv.folds, seeds)):
         for fold, (train, test) in enumerate(outer):
             at = (cv.seed, repeat, fold)
             splits.append(Split(train, test, repeat, fold, None, derive_seed(*at, "model")))
             if cv.selection == "nested":
                 folds = _inner_fold_count(dataset, train)
-                (inner,) = _divide(dataset, task, train, folds, [derive_seed(*at, "inner folds")])
+                (inner,) = _divide(dataset, train, folds, [derive_seed(*at, "inner folds")])
                 splits += [
                     Split(*rows, repeat, fold, number, derive_seed(*at, number, "model"))
                     for number, rows in enumerate(inner)
@@ -82,19 +81,19 @@ def _inner_fold_count(dataset: Dataset, rows: Ints) -> int:
     return min(INNER_FOLDS, times - 1)
 
 
-def _divide(
-    dataset: Dataset, task: Task, rows: Ints, folds: int, seeds: list[int]
-) -> list[list[Division]]:
+def _divide(dataset: Dataset, rows: Ints, folds: int, seeds: list[int]) -> list[list[Division]]:
     """The folds of each repeat. A repeat that could only copy an earlier one is left out."""
     if dataset.times is not None:
         repeats = [_in_time_order(dataset, rows, folds)]
     elif dataset.folds is not None and len(published := _by_fold(rows, dataset.folds[rows])) > 1:
         repeats = [published]
     else:
-        dealt = partitions(task.strata(dataset.y[rows]), dataset.groups_of(rows), folds, seeds)
+        dealt = partitions(
+            dataset.task.strata(dataset.y[rows]), dataset.groups_of(rows), folds, seeds
+        )
         repeats = [_by_fold(rows, fold_of) for fold_of in dealt]
     for train, _ in chain.from_iterable(repeats):
-        task.check_training_rows(dataset.y[train])
+        dataset.task.check_training_rows(dataset.y[train])
     return repeats
 
 

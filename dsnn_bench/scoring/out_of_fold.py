@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from dsnn_bench.core.arrays import Array, Ints
-from dsnn_bench.scoring.predictions import Predictions
 from dsnn_bench.scoring.splits import Split
-from dsnn_bench.scoring.tasks.catalogue import Task
+from dsnn_bench.tasks.predictions import Predictions
+from dsnn_bench.tasks.task import Task
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from dsnn_bench.core.errors import InputError
-from dsnn_bench.scoring.metrics import METRICS, Metric
 from dsnn_bench.scoring.significance import LEVEL
 from dsnn_bench.scoring.stored.results import Results
+from dsnn_bench.tasks.metrics import METRICS, Metric
 
 ENOUGH_DATASETS = 10
 

@@ -10,9 +10,9 @@ import numpy as np
 
 from dsnn_bench.core.arrays import Floats, Ints
 from dsnn_bench.scoring.bootstrap import Estimate, best_point, bias_corrected, with_interval
-from dsnn_bench.scoring.metrics import Metric, mean_of_known
 from dsnn_bench.scoring.out_of_fold import PointPredictions, RunPredictions
-from dsnn_bench.scoring.predictions import Predictions, pooled
+from dsnn_bench.tasks.metrics import Metric, mean_of_known
+from dsnn_bench.tasks.predictions import Predictions, pooled
 
 Folds = Sequence[Predictions | None]
 Points = Sequence[PointPredictions]

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import special
 
 from dsnn_bench.core.arrays import Floats
-from dsnn_bench.scoring.metrics import Metric
+from dsnn_bench.tasks.metrics import Metric
 
 LEVEL = 0.05
 _ROUNDING = 1e-7

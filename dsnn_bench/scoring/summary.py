@@ -9,14 +9,14 @@ import numpy as np
 import pandas as pd
 
 from dsnn_bench.core.errors import InputError
-from dsnn_bench.scoring.metrics import mean_of_known, sd_of_known
 from dsnn_bench.scoring.out_of_fold import RunPredictions, SearchPredictions
-from dsnn_bench.scoring.predictions import pooled
 from dsnn_bench.scoring.scorer import Scorer, Selection
 from dsnn_bench.scoring.stored import columns
 from dsnn_bench.scoring.stored.archive import to_archive
 from dsnn_bench.scoring.stored.results import Results
-from dsnn_bench.scoring.tasks.catalogue import check_metric
+from dsnn_bench.tasks.catalogue import check_metric
+from dsnn_bench.tasks.metrics import mean_of_known, sd_of_known
+from dsnn_bench.tasks.predictions import pooled
 
 log = logging.getLogger(__name__)
 

@@ -8,11 +8,11 @@ import numpy as np
 
 from dsnn_bench.core.arrays import Floats, row_blocks
 from dsnn_bench.core.errors import SettingError, unknown
+from dsnn_bench.core.levels import match_all
 from dsnn_bench.similarity.aggregation import Aggregation
 from dsnn_bench.similarity.partial import Partial, fit_partial
 from dsnn_bench.similarity.summation import Summation
 from dsnn_bench.table.falloff import Measure
-from dsnn_bench.table.levels import match_all
 from dsnn_bench.table.table import Table
 
 _SIDE, _LEAST_BLOCK_ROWS = 256, 32

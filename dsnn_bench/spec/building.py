@@ -9,13 +9,13 @@ from typing import Any
 from pydantic import ValidationError
 
 from dsnn_bench.core.errors import InputError, SettingError, under, unknown
+from dsnn_bench.core.levels import match_all
 from dsnn_bench.core.settings import first_problem
 from dsnn_bench.ingest.loading import load_dataset, with_duplicates_grouped
 from dsnn_bench.ingest.new_rows import load_test_set
 from dsnn_bench.ingest.readers.raw import RawTable
 from dsnn_bench.ingest.source import located
 from dsnn_bench.scoring.designs import INNER_FOLDS, CrossValidation, make_splits
-from dsnn_bench.scoring.tasks.catalogue import TASKS
 from dsnn_bench.spec.dataset_file import resolve_dataset
 from dsnn_bench.spec.document import Node
 from dsnn_bench.spec.experiment import Experiment, Request
@@ -24,7 +24,6 @@ from dsnn_bench.spec.grid import Grid
 from dsnn_bench.spec.memory import refuse_excess_memory
 from dsnn_bench.spec.sections import Spec
 from dsnn_bench.table.dataset import Dataset
-from dsnn_bench.table.levels import match_all
 
 log = logging.getLogger(__name__)
 
@@ -48,16 +47,14 @@ def build_experiment(written: Node, request: Request) -> Experiment:
             own = spec.dataset.model_copy(update={"same_as": None})
             spec = spec.model_copy(update={"reported": {}, "dataset": own})
         spec = spec.model_copy(update={"cv": _settled(spec.cv, dataset, request.seed)})
-        with under("dataset", "target", "positive"):
-            task = TASKS[spec.task].of(dataset.classes, dataset.y, spec.dataset.target.positive)
         with under("cv", "folds"):
-            splits = make_splits(dataset, task, spec.cv)
+            splits = make_splits(dataset, spec.cv)
         asked, distinct = spec.cv.repeats, {"repeats": splits[-1].repeat + 1}
         spec = spec.model_copy(update={"cv": spec.cv.model_copy(update=distinct)})
         with under("dataset", "test"):
             test_set = _load_test_set(spec, folder, dataset)
         files = [written.file, *written.files(), *_data_files(spec, folder, request)]
-        experiment = Experiment(request, files, spec, grids, task, dataset, splits, test_set)
+        experiment = Experiment(request, files, spec, grids, dataset, splits, test_set)
         _check_against_dataset(experiment)
         return with_findings(experiment, raw, asked)
 

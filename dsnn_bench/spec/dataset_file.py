@@ -7,11 +7,11 @@ from functools import partial
 from pathlib import Path
 
 from dsnn_bench.core.errors import InputError, under, unknown
+from dsnn_bench.core.levels import match_all
 from dsnn_bench.ingest.source import Source, located
 from dsnn_bench.spec.bundled import bundled_datasets
 from dsnn_bench.spec.document import Node, read_yaml
 from dsnn_bench.spec.heading import check_version
-from dsnn_bench.table.levels import match_all
 
 log = logging.getLogger(__name__)
 

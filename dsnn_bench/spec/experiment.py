@@ -11,10 +11,10 @@ from dsnn_bench.ingest.findings.finding import Finding
 from dsnn_bench.ingest.source import FRAME
 from dsnn_bench.models.base import Learner
 from dsnn_bench.scoring.splits import Split
-from dsnn_bench.scoring.tasks.catalogue import Task
 from dsnn_bench.spec.grid import Grid
 from dsnn_bench.spec.sections import Spec
 from dsnn_bench.table.dataset import Dataset
+from dsnn_bench.tasks.task import Task
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +47,6 @@ class Experiment:
     """All that it was read from, the spec first."""
     spec: Spec
     grids: list[Grid]
-    task: Task
     dataset: Dataset
     splits: list[Split]
     test_set: Dataset | None
@@ -56,6 +55,10 @@ class Experiment:
     @property
     def name(self) -> str:
         return self.spec.name
+
+    @property
+    def task(self) -> Task:
+        return self.dataset.task
 
     @property
     def fit_count(self) -> int:

@@ -11,9 +11,9 @@ from dsnn_bench.ingest.findings.duplicates import shared_with_training
 from dsnn_bench.ingest.findings.finding import Finding
 from dsnn_bench.ingest.findings.survey import survey
 from dsnn_bench.ingest.readers.raw import RawTable
-from dsnn_bench.scoring.metrics import METRICS
-from dsnn_bench.scoring.tasks.classification import Classification
 from dsnn_bench.spec.experiment import Experiment
+from dsnn_bench.tasks.classification import Classification
+from dsnn_bench.tasks.metrics import METRICS
 
 log = logging.getLogger(__name__)
 
@@ -37,8 +37,8 @@ def with_findings(experiment: Experiment, raw: RawTable, repeats_asked: int) -> 
 def _of_classes(experiment: Experiment) -> Iterator[Finding]:
     if not isinstance(experiment.task, Classification):
         return
-    spec, dataset, positive = experiment.spec, experiment.dataset, experiment.task.positive
-    sizes = zip(dataset.classes, np.bincount(dataset.y), strict=True)
+    spec, classes, positive = experiment.spec, experiment.task.classes, experiment.task.positive
+    sizes = zip(classes, np.bincount(experiment.dataset.y), strict=True)
     if rare := [f"{name!r} ({size})" for name, size in sizes if size < spec.cv.folds]:
         yield Finding(
             f"fewer rows than the {spec.cv.folds} folds in class {listing(rare)}, so some folds "
@@ -47,8 +47,8 @@ def _of_classes(experiment: Experiment) -> Iterator[Finding]:
         )
     matters = any(METRICS[name].of_positive for name in spec.metrics if name != "roc_auc")
     is_default = matters and spec.dataset.target.positive is None
-    if is_default and positive is not None and dataset.classes[positive].casefold() in _NEGATIVE:
-        problem = f"the positive class is {dataset.classes[positive]!r}, as the rarer"
+    if is_default and positive is not None and classes[positive].casefold() in _NEGATIVE:
+        problem = f"the positive class is {classes[positive]!r}, as the rarer"
         yield Finding(problem, "say which in `target.positive`")
 
 

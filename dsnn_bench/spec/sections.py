@@ -11,9 +11,9 @@ from dsnn_bench.diagnostics.leaks import LEAKY_IMPUTATIONS
 from dsnn_bench.ingest.source import Source
 from dsnn_bench.learning.imputation import Imputation
 from dsnn_bench.scoring.designs import CrossValidation
-from dsnn_bench.scoring.metrics import METRICS
-from dsnn_bench.scoring.tasks.catalogue import TASKS, check_metric
 from dsnn_bench.spec.heading import SPEC_VERSION, check_name, check_version
+from dsnn_bench.tasks.catalogue import TASKS, check_metric
+from dsnn_bench.tasks.metrics import METRICS
 
 LEAK_REMEDY = "lets a fit see test targets; to run it as a diagnostic, set `allow_leakage: true`"
 

@@ -7,11 +7,12 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from dsnn_bench.core.arrays import Array, Ints, quantile_bins
+from dsnn_bench.core.arrays import Array, Ints
 from dsnn_bench.core.fingerprint import fingerprint
 from dsnn_bench.table.features import Feature
 from dsnn_bench.table.schema import Schema
 from dsnn_bench.table.table import Table
+from dsnn_bench.tasks.task import Task
 
 NEVER_TESTED = -1
 """The fold of a row that only trains."""
@@ -36,10 +37,10 @@ class Dataset:
     features: dict[str, Feature]
     ignored: tuple[str, ...]
     y: Array
-    """Indices in `classes` or, if there are none, the numbers to predict."""
-    classes: tuple[str, ...]
+    """Indices among the task's classes, or the numbers to predict."""
+    task: Task
     cuts: tuple[float, ...] = ()
-    """Where a column of numbers was cut into these classes."""
+    """Where a column of numbers was cut into classes."""
     groups: Ints | None = None
     group_names: tuple[str, ...] = ()
     times: Ints | None = None
@@ -67,7 +68,12 @@ class Dataset:
     @cached_property
     def strata(self) -> Ints:
         """The classes, or a number's quintiles, for the checks that are defined on classes."""
-        return self.y if self.classes else quantile_bins(self.y)
+        return self.task.strata(self.y)
+
+    @property
+    def is_split_by_row(self) -> bool:
+        """Whether rows go to folds at random, so that a test fold is like the whole dataset."""
+        return self.groups is None and self.times is None and self.folds is None
 
     def groups_of(self, rows: Ints) -> Ints | None:
         return None if self.groups is None else self.groups[rows]

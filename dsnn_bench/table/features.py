@@ -11,9 +11,9 @@ import pandas as pd
 
 from dsnn_bench.core.arrays import Floats
 from dsnn_bench.core.errors import CellError, SettingError, listing, under, unknown
+from dsnn_bench.core.levels import as_text, in_order, loosely, match_levels
 from dsnn_bench.core.settings import CheckedBy, Finite, NonNegative, Positive, build
 from dsnn_bench.table.falloff import ColumnMeasure
-from dsnn_bench.table.levels import as_text, in_order, loosely, match_levels
 
 UNSEEN = -1.0
 """The code of a nominal level that no training row had. It equals no other level."""

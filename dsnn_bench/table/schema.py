@@ -13,6 +13,7 @@ from pandas.api import types
 
 from dsnn_bench.core.arrays import Floats, Ints
 from dsnn_bench.core.errors import CellError, InputError, SettingError, listing, under, unknown
+from dsnn_bench.core.levels import TRUTH_VALUES, as_text, loosely, match_all
 from dsnn_bench.table.features import (
     Binary,
     Discrete,
@@ -22,7 +23,6 @@ from dsnn_bench.table.features import (
     Ordinal,
     parse_features,
 )
-from dsnn_bench.table.levels import TRUTH_VALUES, as_text, loosely, match_all
 from dsnn_bench.table.table import Table
 
 _MOST_CODES = 12

@@ -139,7 +139,10 @@ def test_signs_and_a_footer_leave_numbers_numeric():
 
 
 def test_placeholders_among_the_classes():
-    assert from_rows("a,y", lambda n: f"{some(n)},{'01.'[n % 3]}")[0].dataset.classes == ("0", "1")
+    assert from_rows("a,y", lambda n: f"{some(n)},{'01.'[n % 3]}")[0].dataset.task.classes == (
+        "0",
+        "1",
+    )
     Path("specs/my.yaml").unlink()
     assert (
         "CHECK: 'NA' counts as a class"
@@ -149,7 +152,9 @@ def test_placeholders_among_the_classes():
 
 def test_whole_numbers_in_any_spelling_are_classes():
     assert (
-        len(from_rows("a,y", lambda n: f"{some(n)},{n % 13:.18e}", rows=130)[0].dataset.classes)
+        len(
+            from_rows("a,y", lambda n: f"{some(n)},{n % 13:.18e}", rows=130)[0].dataset.task.classes
+        )
         == 13
     )
 

@@ -9,10 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dsnn_bench.core.errors import InputError
+from dsnn_bench.core.levels import loosely, saying
 from dsnn_bench.ingest.numbers import TypedNumber, read_each, read_number
 from dsnn_bench.ingest.readers.delimited import split_rows
 from dsnn_bench.ingest.readers.packed import PackedTexts
-from dsnn_bench.table.levels import loosely, saying
 
 
 def made_of(*parts, most=4):

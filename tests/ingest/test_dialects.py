@@ -134,7 +134,7 @@ def test_a_named_encoding_holds_from_init_to_predict():
     Path("unicode.csv").write_bytes(text.encode())
     Path("iso.csv").write_bytes(text.encode("iso-8859-2"))
     cli("init", "t.csv", "--target", "y", "--encoding", "cp1250", "-o", "spec.yaml")
-    assert experiment_of("spec.yaml").dataset.classes == ("biały", "żółty")
+    assert experiment_of("spec.yaml").dataset.task.classes == ("biały", "żółty")
     cli("fit", "spec.yaml", "--model", "RF", "-o", "m.skops", "--jobs", 1)
     for words in (["t.csv"], ["unicode.csv"], ["iso.csv", "--encoding", "ISO-8859-2"]):
         found = cli("predict", "m.skops", *words, "--keep", "miasto")
@@ -148,7 +148,7 @@ def test_a_named_encoding_holds_from_init_to_predict():
 def test_other_named_encodings(encoding):
     spec = write_spec(Path(), KNN, pd.DataFrame({"x": [1]}), [1], {"encoding": encoding})
     Path("data.csv").write_bytes(("名,y\n" + "山,大\n川,小\n" * 3).encode(encoding))
-    assert experiment_of(spec).dataset.classes == ("大", "小")
+    assert experiment_of(spec).dataset.task.classes == ("大", "小")
 
 
 def test_arff_weights_comments_and_escapes(caplog):

@@ -124,7 +124,7 @@ def test_the_clean_file():
     dataset = load(delimited([NAMES, *ROWS]), features=FEATURES)
     expected = [[61.5, 2, 0, 0], [1250.25, 1, 2, 1], [np.nan, 0, 1, 0], [-0.125, np.nan, 0, 2]]
     np.testing.assert_array_equal(dataset.table().values[:4], expected)
-    assert (dataset.classes, dataset.y.tolist()) == (("no", "yes"), [0, 1, 0, 1, 1])
+    assert (dataset.task.classes, dataset.y.tolist()) == (("no", "yes"), [0, 1, 0, 1, 1])
 
 
 @pytest.mark.parametrize("way", WAYS)
@@ -269,7 +269,7 @@ def test_a_numeric_target_needs_bins():
     with pytest.raises(InputError, match="bins: 2"):
         load(text)
     dataset = load(text, target={"column": "y", "bins": 3})
-    assert dataset.classes == ("up to 0.75", "0.75 to 1.75", "over 1.75")
+    assert dataset.task.classes == ("up to 0.75", "0.75 to 1.75", "over 1.75")
     assert dataset.y.tolist() == [0] * 4 + [1] * 4 + [2] * 4
 
 

@@ -18,7 +18,7 @@ from dsnn_bench.report.methods_paragraph import methods_paragraph
 from dsnn_bench.report.score_tables import score_tables
 from dsnn_bench.report.tables import to_markdown
 from dsnn_bench.scoring.summary import judged_by
-from dsnn_bench.scoring.tasks.classification import Classification
+from dsnn_bench.tasks.classification import Classification
 
 MODELS = {
     "Linear": {"class_weight": [None, "balanced"]},

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from dsnn_bench.scoring.metrics import METRICS
+from dsnn_bench.tasks.metrics import METRICS
 from scripts.error_rates import FILE, Discriminant, Sample, error_rates
 from scripts.regression_error_rates import numbers
 

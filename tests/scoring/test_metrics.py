@@ -12,10 +12,10 @@ from support import (
     write_spec,
 )
 
-from dsnn_bench.scoring.curves import GRID, curves_of
-from dsnn_bench.scoring.metrics import METRICS
-from dsnn_bench.scoring.predictions import Predictions, pooled
-from dsnn_bench.scoring.tasks.classification import Classification
+from dsnn_bench.tasks.classification import Classification
+from dsnn_bench.tasks.curves import GRID, curves_of
+from dsnn_bench.tasks.metrics import METRICS
+from dsnn_bench.tasks.predictions import Predictions, pooled
 
 
 def coarse_predictions(seed, classes, positive=None):

@@ -22,10 +22,10 @@ from dsnn_bench.report.drawings import drawings_of
 from dsnn_bench.report.page import run_page
 from dsnn_bench.report.score_tables import score_tables
 from dsnn_bench.report.tables import to_markdown
-from dsnn_bench.scoring.metrics import METRICS
 from dsnn_bench.scoring.stored.results import Results
 from dsnn_bench.scoring.summary import judged_by
-from dsnn_bench.scoring.tasks.classification import Classification
+from dsnn_bench.tasks.classification import Classification
+from dsnn_bench.tasks.metrics import METRICS
 
 WEIGHTS = [None, "balanced", {"ill": 40}]
 RIVALS = {

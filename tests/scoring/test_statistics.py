@@ -9,11 +9,11 @@ from statsmodels.stats.multitest import multipletests
 from support import results_of, write_spec
 
 from dsnn_bench.scoring.bootstrap import bias_corrected
-from dsnn_bench.scoring.metrics import METRICS
-from dsnn_bench.scoring.predictions import Predictions
 from dsnn_bench.scoring.ranking import rank_models
 from dsnn_bench.scoring.significance import corrected_t_test, holm, margin_of_error
 from dsnn_bench.scoring.stored.results import Results
+from dsnn_bench.tasks.metrics import METRICS
+from dsnn_bench.tasks.predictions import Predictions
 
 
 @pytest.mark.parametrize("seed", range(3))

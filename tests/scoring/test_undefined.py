@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 from scipy import stats
 from support import CASES, cli, experiment_of, results_of, write_spec
 
-from dsnn_bench.scoring.curves import curves_of
-from dsnn_bench.scoring.metrics import METRICS
-from dsnn_bench.scoring.predictions import Predictions, pooled
 from dsnn_bench.scoring.significance import corrected_t_test, holm
+from dsnn_bench.tasks.curves import curves_of
+from dsnn_bench.tasks.metrics import METRICS
+from dsnn_bench.tasks.predictions import Predictions, pooled
 
 OF_RANKING = ["roc_auc", "average_precision"]
 

@@ -20,7 +20,7 @@ _IGNORE = "unless it is known before the outcome, move it to `dataset.ignore`"
 
 def leaking_columns(dataset: Dataset, groups: Ints | None) -> list[Finding]:
     findings, y, tried = [], dataset.strata, len(dataset.features)
-    noun = "class" if dataset.classes else "target"
+    noun = dataset.task.target_noun
     for name, column in dataset.frame.items():
         is_number = not isinstance(column.dtype, pd.CategoricalDtype)
         values = (column if is_number else column.cat.codes).to_numpy()

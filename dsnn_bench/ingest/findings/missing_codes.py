@@ -8,6 +8,7 @@ from dsnn_bench.ingest.identifiers import FEW
 from dsnn_bench.table.dataset import Dataset
 from dsnn_bench.table.features import Fuzzy, Numeric
 from dsnn_bench.table.table import known
+from dsnn_bench.tasks.regression import Regression
 
 _NINES = (-99, -999, -9999, -99999, -99.9, -999.9, -9999.9, 999, 9999, 99999, 999.9, 9999.9)
 _CODES = (0, -1, -9, 99, *_NINES)
@@ -47,6 +48,8 @@ def codes_for_missing(dataset: Dataset) -> list[Finding]:
 
 def codes_for_no_target(dataset: Dataset, target: str) -> list[Finding]:
     """`dataset.missing` holds for every column, so 0 is never proposed."""
+    if not isinstance(dataset.task, Regression):
+        return []
     y = dataset.y
     return [
         Finding(
@@ -55,7 +58,7 @@ def codes_for_no_target(dataset: Dataset, target: str) -> list[Finding]:
             target,
         )
         for code in _CODES[1:]
-        if not dataset.classes and code in y and _lies_apart(code, y, strictly=True)
+        if code in y and _lies_apart(code, y, strictly=True)
     ]
 
 

@@ -15,10 +15,10 @@ _MEND = "if they are one, spell them alike in the file"
 def doubtful_classes(dataset: Dataset, target: str) -> list[Finding]:
     findings = [
         Finding(f"{name!r} counts as a class", "add it to `dataset.missing` if it is not", target)
-        for name in dataset.classes
+        for name in dataset.task.classes
         if name.casefold() in NOT_A_NUMBER
     ]
-    if pair := _lookalikes(dataset.classes):
+    if pair := _lookalikes(dataset.task.classes):
         findings.append(
             Finding("{!r} and {!r} count as different classes".format(*pair), _MEND, target)
         )

@@ -12,10 +12,10 @@ from typing import NamedTuple
 import numpy as np
 
 from dsnn_bench.core.errors import InputError
+from dsnn_bench.core.levels import loosely
 from dsnn_bench.ingest.numbers import is_number
 from dsnn_bench.ingest.readers.layout import telling_names
 from dsnn_bench.ingest.readers.rows import Block, Rows
-from dsnn_bench.table.levels import loosely
 
 _WORDS, _ALIGNED, _SPACE = "any spaces", "two or more spaces", " "
 _SEPARATORS = ("\t", ";", "|", ",", _WORDS, _ALIGNED, _SPACE)  # in a tie, the first wins

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from dsnn_bench.core.errors import InputError
+from dsnn_bench.core.levels import loosely
 from dsnn_bench.ingest.numbers import is_number, is_placeholder, is_whole
 from dsnn_bench.ingest.readers.raw import RawTable, check_names, check_width
 from dsnn_bench.ingest.readers.rows import Row, Rows
-from dsnn_bench.table.levels import loosely
 
 log = logging.getLogger(__name__)
 

@@ -10,8 +10,8 @@ import pandas as pd
 
 from dsnn_bench.core.arrays import Array, Ints
 from dsnn_bench.core.errors import InputError
+from dsnn_bench.core.levels import as_it_looks, as_text
 from dsnn_bench.ingest.numbers import TypedNumber
-from dsnn_bench.table.levels import as_it_looks, as_text
 
 MOST_COLUMNS = 10_000
 MOST_BYTES = 2 * 2**30

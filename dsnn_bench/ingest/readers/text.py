@@ -8,7 +8,7 @@ from typing import NamedTuple
 from bs4 import UnicodeDammit
 
 from dsnn_bench.core.errors import InputError, SettingError
-from dsnn_bench.table.levels import as_it_looks
+from dsnn_bench.core.levels import as_it_looks
 
 # It warns of the bytes that it replaces, in a file that `decode` then refuses.
 logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())

@@ -8,11 +8,11 @@ import zlib
 from typing import Any
 
 from dsnn_bench.core.errors import InputError
+from dsnn_bench.core.levels import as_text, loosely
 from dsnn_bench.ingest.numbers import is_number
 from dsnn_bench.ingest.readers.layout import Header, first_line
 from dsnn_bench.ingest.readers.raw import MOST_BYTES, as_cell
 from dsnn_bench.ingest.readers.rows import Rows
-from dsnn_bench.table.levels import as_text, loosely
 
 log = logging.getLogger(__name__)
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from dsnn_bench.report.figures import layout
 from dsnn_bench.report.figures.canvas import COLOURS
-from dsnn_bench.scoring.curves import GRID
+from dsnn_bench.tasks.curves import GRID
 
 MOST_CURVES = 8
 _MARKERS = "os^Dvx+*"

@@ -6,7 +6,7 @@ import pandas as pd
 
 from dsnn_bench.report.figures import layout
 from dsnn_bench.report.figures.canvas import INK, SHADE
-from dsnn_bench.scoring.metrics import Metric
+from dsnn_bench.tasks.metrics import Metric
 
 _MOST_COLUMNS = 20
 

@@ -13,8 +13,8 @@ from dsnn_bench.report import wording
 from dsnn_bench.report.figures import layout
 from dsnn_bench.report.figures.canvas import COLOURS, INK, SHADE
 from dsnn_bench.report.figures.layout import Rows, stacked_panels
-from dsnn_bench.scoring.metrics import Metric, sd_of_known
 from dsnn_bench.scoring.stored.results import Results
+from dsnn_bench.tasks.metrics import Metric, sd_of_known
 
 _MOST_BOXES = 60
 _BOX_ROW, _UPRIGHT_HEIGHT, _VERTICAL_AXIS = 0.22, 1.4, 0.6

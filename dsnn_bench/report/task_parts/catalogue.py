@@ -6,7 +6,7 @@ from dsnn_bench.report.figures.canvas import Drawing
 from dsnn_bench.report.tables import TextTable
 from dsnn_bench.report.task_parts import classification, regression
 from dsnn_bench.scoring.stored.results import Results
-from dsnn_bench.scoring.tasks.catalogue import Task
+from dsnn_bench.tasks.task import Task
 
 
 class TaskParts(Protocol):

@@ -8,7 +8,7 @@ from dsnn_bench.report.figures.canvas import Drawing
 from dsnn_bench.report.figures.scatter import MOST_PANELS, paint_scatter
 from dsnn_bench.report.tables import Line, TextTable
 from dsnn_bench.scoring.stored.results import Results
-from dsnn_bench.scoring.tasks.regression import MOST_POINTS_DRAWN, Regression
+from dsnn_bench.tasks.regression import MOST_POINTS_DRAWN, Regression
 
 STRATIFIED = " on the target's quintiles"
 

@@ -14,9 +14,9 @@ import pandas as pd
 
 from dsnn_bench.core.arrays import Array, Ints
 from dsnn_bench.scoring.out_of_fold import PointPredictions, Rows, RunPredictions, SearchPredictions
-from dsnn_bench.scoring.predictions import Predictions
 from dsnn_bench.scoring.splits import Split
-from dsnn_bench.scoring.tasks.catalogue import Task
+from dsnn_bench.tasks.predictions import Predictions
+from dsnn_bench.tasks.task import Task
 
 _UNTESTED = -1
 

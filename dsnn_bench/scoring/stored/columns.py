@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from dsnn_bench.scoring.metrics import Metric
+from dsnn_bench.tasks.metrics import Metric
 
 SUMMARY_COLUMNS = [
     *("experiment", "imputation", "model", "parameters", "accuracy", "std"),

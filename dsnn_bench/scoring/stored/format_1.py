@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 
 from dsnn_bench.core.arrays import Array
-from dsnn_bench.scoring.metrics import METRICS
 from dsnn_bench.scoring.stored.columns import (
     ARTIFACTS_KEY,
     add_ranks,
     corrected_columns,
     summary_columns,
 )
-from dsnn_bench.scoring.tasks.classification import MAJORITY, Classification
+from dsnn_bench.tasks.classification import MAJORITY, Classification
+from dsnn_bench.tasks.metrics import METRICS
 
 
 def upgraded_summary(summary: pd.DataFrame, run: dict[str, Any]) -> pd.DataFrame:

@@ -16,12 +16,13 @@ import pandas as pd
 from dsnn_bench.core.arrays import Floats
 from dsnn_bench.core.errors import InputError
 from dsnn_bench.core.spreadsheets import from_csv, to_csv
-from dsnn_bench.scoring.metrics import METRICS, Metric
 from dsnn_bench.scoring.out_of_fold import RunPredictions
 from dsnn_bench.scoring.significance import compare_pairs, uncounted_repeats
 from dsnn_bench.scoring.stored import columns, format_1
 from dsnn_bench.scoring.stored.archive import from_archive
-from dsnn_bench.scoring.tasks.catalogue import Task, stored_task
+from dsnn_bench.tasks.catalogue import stored_task
+from dsnn_bench.tasks.metrics import METRICS, Metric
+from dsnn_bench.tasks.task import Task
 
 FORMAT_VERSION = 3
 ARCHIVE, IMPORTANCE = "predictions.npz", "importance.csv"

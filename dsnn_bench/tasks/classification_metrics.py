@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dsnn_bench.core.arrays import Bools, Floats, Ints, one_hot, ratio
-from dsnn_bench.scoring.predictions import Predictions
+from dsnn_bench.tasks.predictions import Predictions
 
 _LEAST_PROBABILITY = 1e-15
 

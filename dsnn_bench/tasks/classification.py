@@ -9,22 +9,22 @@ import pandas as pd
 
 from dsnn_bench.core.arrays import Array, Floats, Ints, one_hot
 from dsnn_bench.core.errors import SettingError, under, unknown
-from dsnn_bench.scoring.curves import curves_of
-from dsnn_bench.scoring.metrics import METRICS, Metric
-from dsnn_bench.scoring.predictions import Predictions
-from dsnn_bench.table.levels import match_levels
+from dsnn_bench.core.levels import match_levels
+from dsnn_bench.tasks.curves import curves_of
+from dsnn_bench.tasks.metrics import METRICS, Metric
+from dsnn_bench.tasks.predictions import Predictions
 
 MAJORITY = "Majority class"
 
 
 @dataclass(frozen=True)
 class Classification:
-    """A target `y` holds indices in `classes`."""
+    """A `Task` whose target `y` holds indices in `classes`."""
 
     name: ClassVar[str] = "classification"
+    target_noun: ClassVar[str] = "class"
     metric_names: ClassVar = [name for name, metric in METRICS.items() if metric.needs != "values"]
     default_metric: ClassVar[str] = "accuracy"
-    """Every model can give it, and every run stores it."""
 
     classes: tuple[str, ...]
     positive: int | None
@@ -51,6 +51,9 @@ class Classification:
     def metric(self, name: str) -> Metric:
         return METRICS[name]
 
+    def as_written(self, y: Ints) -> Array:
+        return np.array(self.classes)[y]
+
     def strata(self, y: Ints) -> Ints:
         return y
 
@@ -62,8 +65,10 @@ class Classification:
             )
 
     def is_complete(self, y: Ints) -> bool:
-        """Whether these rows can give every metric."""
         return len(np.unique(y)) == len(self.classes)
+
+    def untrained_classes(self, training: Ints, truth: Ints) -> list[str]:
+        return [self.classes[index] for index in np.setdiff1d(truth, training)]
 
     def predictions(
         self, truth: Ints, predicted: Ints, scores: Floats | None, are_probabilities: bool
@@ -82,7 +87,6 @@ class Classification:
         return self.predictions(truth, predicted, scores, are_probabilities)
 
     def baselines(self, training: Ints, truth: Ints) -> dict[str, Predictions]:
-        """The answers that ignore the features, by name. The first is the usual one."""
         shares = np.bincount(training, minlength=len(self.classes)) / len(training)
         answers = {MAJORITY: int(shares.argmax())}
         for index in range(len(self.classes)) if self.positive is not None else ():
@@ -93,13 +97,12 @@ class Classification:
             for name, answer in answers.items()
         }
 
-    def diagnostics(self, found: Predictions) -> dict[str, Any]:
-        """What the report draws of one model's predictions, as JSON values."""
+    def diagnostics(self, found: Predictions, repeats: int = 1) -> dict[str, Any]:
         true, predicted = (one_hot(y, len(self.classes)) for y in (found.truth, found.predicted))
-        return {"confusion": (true.T.astype(int) @ predicted).tolist(), "curves": curves_of(found)}
+        counts = true.T.astype(int) @ predicted
+        return {"confusion": mean_counts(counts, repeats), "curves": curves_of(found)}
 
     def columns(self, found: Predictions) -> dict[str, Array]:
-        """For a frame of predictions."""
         names = class_values(self.classes)
         columns = {"truth": names[found.truth], "prediction": names[found.predicted]}
         if found.scores is not None:
@@ -133,6 +136,11 @@ class Classification:
         if index is None:
             raise SettingError(unknown("class", name, self.classes))
         return index
+
+
+def mean_counts(counts: Ints, repeats: int) -> list[list[float]]:
+    """Average a confusion matrix over the repeats, so that it adds up to the number of rows."""
+    return counts.tolist() if repeats == 1 else (counts / repeats).tolist()
 
 
 def class_values(classes: tuple[str, ...]) -> Array:

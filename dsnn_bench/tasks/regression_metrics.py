@@ -3,7 +3,7 @@
 import numpy as np
 
 from dsnn_bench.core.arrays import Floats, ratio
-from dsnn_bench.scoring.predictions import Predictions
+from dsnn_bench.tasks.predictions import Predictions
 
 
 def rmse(found: Predictions, weights: Floats) -> Floats:
@@ -17,7 +17,7 @@ def mae(found: Predictions, weights: Floats) -> Floats:
 def r2(found: Predictions, weights: Floats) -> Floats:
     """Against each fold's own mean, so that a drift between folds is no model's credit.
 
-    The weights do not move those means, which would hug the few rows that a draw leaves out.
+    The weights do not move those means, which would follow the few rows of a small fold too well.
     """
     folds, deviations = found.rows_by_fold(), found.truth.astype(float)
     if not all(np.ptp(deviations[rows]) for rows in folds):

@@ -36,6 +36,14 @@ class Predictions:
         return [np.flatnonzero(self.fold == fold) for fold in np.unique(self.fold)]
 
 
+def made_alike(folds: Sequence[Predictions]) -> list[Predictions]:
+    """Keep only what every fold gives, since one grid point may give scores and another none."""
+    if any(part.scores is None for part in folds):
+        return [replace(part, scores=None, are_probabilities=False) for part in folds]
+    are_probabilities = all(part.are_probabilities for part in folds)
+    return [replace(part, are_probabilities=are_probabilities) for part in folds]
+
+
 def pooled(folds: Sequence[Predictions]) -> Predictions:
     scores = [part.scores for part in folds if part.scores is not None]
     return replace(

@@ -3,8 +3,8 @@
 import numpy as np
 
 from dsnn_bench.core.arrays import Bools, Floats
-from dsnn_bench.scoring.classification_metrics import by_threshold
-from dsnn_bench.scoring.predictions import Predictions
+from dsnn_bench.tasks.classification_metrics import by_threshold
+from dsnn_bench.tasks.predictions import Predictions
 
 GRID = np.linspace(0, 1, 101)
 """The false positive rates, or the recalls, at which a curve is stored."""

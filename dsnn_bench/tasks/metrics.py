@@ -8,9 +8,9 @@ from typing import Any, Literal
 import numpy as np
 
 from dsnn_bench.core.arrays import Floats
-from dsnn_bench.scoring import classification_metrics as formulas
-from dsnn_bench.scoring import regression_metrics
-from dsnn_bench.scoring.predictions import Predictions
+from dsnn_bench.tasks import classification_metrics as formulas
+from dsnn_bench.tasks import regression_metrics
+from dsnn_bench.tasks.predictions import Predictions
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,8 @@ class Metric:
     """It is a share of the rows given one answer, so a fold without that answer cannot give it."""
     counts_repeats: bool = False
     """Its t-test stays honest when each repeat's folds count as further evidence."""
+    limits: tuple[float, float] = (0, 100)
+    """The least and the greatest value that it can take."""
     in_target_units: bool = False
     magnitude: int = 0
     """If so, the power of ten of the target's spread, which its task sets."""
@@ -77,13 +79,23 @@ def _of_ranking(name: str, noun: str) -> Metric:
     return Metric(name, noun, getattr(formulas, name), "scores", of_positive=True)
 
 
-def _loss(name: str, noun: str) -> Metric:
-    return Metric(name, noun, getattr(formulas, name), "probabilities", "", higher_is_better=False)
+def _loss(name: str, noun: str, most: float) -> Metric:
+    formula, limits = getattr(formulas, name), (0, most)
+    return Metric(name, noun, formula, "probabilities", "", higher_is_better=False, limits=limits)
 
 
 def _error(name: str, noun: str) -> Metric:
     formula = getattr(regression_metrics, name)
-    return Metric(name, noun, formula, "values", "", higher_is_better=False, in_target_units=True)
+    return Metric(
+        name,
+        noun,
+        formula,
+        "values",
+        "",
+        higher_is_better=False,
+        limits=(0, math.inf),
+        in_target_units=True,
+    )
 
 
 METRICS = {
@@ -92,7 +104,7 @@ METRICS = {
         Metric("accuracy", "accuracy", formulas.accuracy, counts_repeats=True),
         _by_class("balanced_accuracy", "balanced accuracy", of_positive=False),
         _by_class("macro_f1", "macro F1", of_positive=False),
-        _by_class("mcc", "MCC", of_positive=False),
+        replace(_by_class("mcc", "MCC", of_positive=False), limits=(-100, 100)),
         _by_class("sensitivity", "sensitivity"),
         _by_class("specificity", "specificity"),
         _by_class("precision", "precision", of_answers=True),
@@ -100,12 +112,20 @@ METRICS = {
         _by_class("f1", "F1"),
         _of_ranking("roc_auc", "ROC AUC"),
         _of_ranking("average_precision", "average precision"),
-        _loss("log_loss", "log loss"),
-        _loss("brier", "Brier score"),
+        _loss("log_loss", "log loss", most=math.inf),
+        _loss("brier", "Brier score", most=1),
         # Over folds of one row, its mean would be the MAE.
         replace(_error("rmse", "RMSE"), needs_complete_fold=True),
         _error("mae", "MAE"),
-        Metric("r2", "R²", regression_metrics.r2, "values", "", needs_complete_fold=True),
+        Metric(
+            "r2",
+            "R²",
+            regression_metrics.r2,
+            "values",
+            "",
+            needs_complete_fold=True,
+            limits=(-math.inf, 1),
+        ),
     )
 }
 

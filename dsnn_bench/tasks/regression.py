@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from dsnn_bench.core.arrays import Array, Floats, Ints, quantile_bins
-from dsnn_bench.scoring.metrics import METRICS, Metric
-from dsnn_bench.scoring.predictions import Predictions
+from dsnn_bench.tasks.metrics import METRICS, Metric
+from dsnn_bench.tasks.predictions import Predictions
 
 MEAN, MEDIAN = "Training mean", "Training median"
 MOST_POINTS_DRAWN = 1000
@@ -18,7 +18,10 @@ MOST_POINTS_DRAWN = 1000
 
 @dataclass(frozen=True)
 class Regression:
+    """A `Task` whose target `y` holds the numbers themselves."""
+
     name: ClassVar[str] = "regression"
+    target_noun: ClassVar[str] = "target"
     metric_names: ClassVar = [name for name, metric in METRICS.items() if metric.needs == "values"]
     default_metric: ClassVar[str] = "rmse"
     classes: ClassVar[tuple[str, ...]] = ()
@@ -27,7 +30,7 @@ class Regression:
     """The power of ten of the target's spread. It decides only how figures are rounded."""
 
     @classmethod
-    def of(cls, classes: tuple[str, ...], y: Floats, positive: str | None = None) -> Self:
+    def of(cls, y: Floats) -> Self:
         return cls(math.floor(math.log10(y.std())))
 
     @classmethod
@@ -44,6 +47,9 @@ class Regression:
         metric = METRICS[name]
         return replace(metric, magnitude=self.magnitude) if metric.in_target_units else metric
 
+    def as_written(self, y: Floats) -> Floats:
+        return y
+
     def strata(self, y: Floats) -> Ints:
         return quantile_bins(y)
 
@@ -51,10 +57,14 @@ class Regression:
         """Any will do: a constant target is predicted as it is."""
 
     def is_complete(self, y: Floats) -> bool:
-        """Whether these rows can give every metric."""
         return bool(np.ptp(y))
 
-    def predictions(self, truth: Floats, predicted: Floats, *_: object) -> Predictions:
+    def untrained_classes(self, training: Floats, truth: Floats) -> list[str]:
+        return []
+
+    def predictions(
+        self, truth: Floats, predicted: Floats, scores: Floats | None, are_probabilities: bool
+    ) -> Predictions:
         return Predictions(truth, predicted)
 
     def predict(self, estimator: Any, rows: pd.DataFrame, truth: Floats) -> Predictions:
@@ -64,18 +74,18 @@ class Regression:
         return Predictions(truth, predicted)
 
     def baselines(self, training: Floats, truth: Floats) -> dict[str, Predictions]:
-        """The answers that ignore the features. The median is the harder to beat in MAE."""
+        """The median is the harder to beat in MAE."""
         answers = {MEAN: training.mean(), MEDIAN: np.median(training)}
         return {name: Predictions(truth, np.full(len(truth), to)) for name, to in answers.items()}
 
-    def diagnostics(self, found: Predictions) -> dict[str, Any]:
-        """What the report draws of one model's predictions, as JSON values."""
+    def diagnostics(self, found: Predictions, repeats: int = 1) -> dict[str, Any]:
         count = len(found.truth)
         rows = np.unique(np.linspace(0, count - 1, min(count, MOST_POINTS_DRAWN)).round())
         shown = found.take(rows.astype(int))
         points = {"observed": shown.truth, "predicted": shown.predicted}
         return {
-            "points": {name: self._rounded(own) for name, own in points.items()} | {"of": count}
+            "points": {name: self._rounded(own) for name, own in points.items()} | {"of": count},
+            "error_kurtosis": excess_kurtosis(found.truth - found.predicted),
         }
 
     def columns(self, found: Predictions) -> dict[str, Array]:
@@ -86,3 +96,15 @@ class Regression:
 
     def _rounded(self, values: Any) -> Any:
         return self.metric(self.default_metric).rounded(values, 4).tolist()
+
+
+def excess_kurtosis(errors: Floats) -> float:
+    """How heavy the errors' tails are. It is 0 for normal errors, and for errors that are all 0.
+
+    The moments are taken about 0 and not about the mean error, as RMSE takes them.
+    """
+    if not errors.any():
+        return 0.0
+    # Scaling first keeps the fourth powers of very large or small numbers finite.
+    squares = np.square(errors / np.abs(errors).max())
+    return round(float(np.square(squares).mean() / squares.mean() ** 2 - 3), 2)

@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from typing import Any
 
 from dsnn_bench.core.errors import SettingError, unknown
-from dsnn_bench.scoring.metrics import METRICS
-from dsnn_bench.scoring.tasks.classification import Classification
-from dsnn_bench.scoring.tasks.regression import Regression
+from dsnn_bench.tasks.classification import Classification
+from dsnn_bench.tasks.metrics import METRICS
+from dsnn_bench.tasks.regression import Regression
+from dsnn_bench.tasks.task import Task
 
-Task = Classification | Regression
-TASKS: dict[str, type[Task]] = {task.name: task for task in (Classification, Regression)}
+TASKS: dict[str, type[Task]] = {Classification.name: Classification, Regression.name: Regression}
 
 
 def stored_task(details: Mapping[str, Any]) -> Task:
