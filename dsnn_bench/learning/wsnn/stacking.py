@@ -7,7 +7,7 @@ import numpy as np
 from scipy.optimize import minimize, nnls
 from scipy.special import log_softmax
 
-from dsnn_bench.core.arrays import Floats
+from dsnn_bench.core.arrays import Bools, Floats
 from dsnn_bench.table.table import Table
 
 _EVENNESS = 3.0
@@ -67,18 +67,32 @@ def stack_for_classes(trained: list[Trained], indicators: Floats, worths: Floats
     return _of_those_with_a_share(trained, shares, usual + shifts)
 
 
-def stack_for_numbers(trained: list[Trained], y: Floats, worths: Floats) -> tuple[Stack, Floats]:
-    """Least squares on the held-out scores. Also gives their weighted sum."""
-    every = np.hstack([held_out for _, held_out in trained])
-    scored = ~np.isnan(every).any(axis=1)
-    scores, y, worths = every[scored], y[scored], worths[scored]
+def stack_for_numbers(trained: list[Trained], y: Floats, worths: Floats) -> Stack:
+    """Least squares on the held-out scores."""
+    scores = np.hstack([held_out for _, held_out in trained])
+    return _of_those_with_a_share(trained, *_shares_and_offsets(scores, y, worths))
+
+
+def held_out_numbers(
+    trained: list[Trained], y: Floats, worths: Floats, folds: list[Bools]
+) -> Floats:
+    """Predict each fold from its held-out scores, with shares that the other folds chose."""
+    scores, predicted = np.hstack([held_out for _, held_out in trained]), np.empty(len(y))
+    for held in folds:
+        shares, offsets = _shares_and_offsets(scores[~held], y[~held], worths[~held])
+        predicted[held] = scores[held] @ shares + offsets
+    return predicted
+
+
+def _shares_and_offsets(scores: Floats, y: Floats, worths: Floats) -> tuple[Floats, Floats]:
+    scored = ~np.isnan(scores).any(axis=1)
+    scores, y, worths = scores[scored], y[scored], worths[scored]
     # A few wild rows must not choose among the layers, but they do count towards the mean.
     errors = np.abs(scores.mean(axis=1) - y) + 1e-12
     trust = np.minimum(1, _WILD * errors.mean() / errors) ** 2
     shares = _least_squares(scores, y, worths * trust)
     shares *= _least_squares(scores @ shares[:, None], y, worths)
-    offsets = np.array([np.average(y - scores @ shares, weights=worths)])
-    return _of_those_with_a_share(trained, shares, offsets), every @ shares + offsets
+    return shares, np.array([np.average(y - scores @ shares, weights=worths)])
 
 
 def _least_squares(scores: Floats, y: Floats, worths: Floats) -> Floats:

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from sklearn.linear_model import PoissonRegressor
 
-from dsnn_bench.core.arrays import Floats
+from dsnn_bench.core.arrays import Bools, Floats
 
 _KNOTS, _PRIOR_ROWS = 50, 5
 _MOST_ERRORS_KEPT = 2000
@@ -22,7 +22,7 @@ class Errors:
     """Held-out errors over their scales, in order."""
 
     @classmethod
-    def fit(cls, held_out: Floats, y: Floats) -> Self:
+    def fit(cls, held_out: Floats, y: Floats, folds: list[Bools]) -> Self:
         """The log of the scale is a cubic in the prediction's rank, drawn towards a constant."""
         is_scored = ~np.isnan(held_out)
         predicted, errors = held_out[is_scored], (y - held_out)[is_scored]
@@ -31,9 +31,16 @@ class Errors:
         powers = np.polynomial.legendre.legvander(places, 3)[:, 1:]
         inputs = np.column_stack([np.interp(predicted, predictions, own) for own in powers.T])
         sizes = np.abs(errors) + 1e-9
-        model = PoissonRegressor(alpha=_PRIOR_ROWS / len(sizes)).fit(inputs, sizes / sizes.mean())
-        scales = model.predict(powers)
-        relative = np.sort(errors / np.interp(predicted, predictions, scales))
+        sizes /= sizes.mean()
+        model = PoissonRegressor(alpha=_PRIOR_ROWS / len(sizes))
+        scales = model.fit(inputs, sizes).predict(powers)
+        # A scale that was fitted to an error makes it look smaller than a new row's will be.
+        relative = np.empty(len(errors))
+        for fold in folds:
+            held = fold[is_scored]
+            others = model.fit(inputs[~held], sizes[~held]).predict(powers)
+            relative[held] = errors[held] / np.interp(predicted[held], predictions, others)
+        relative.sort()
         if len(relative) > _MOST_ERRORS_KEPT:
             relative = np.quantile(relative, np.linspace(0, 1, _MOST_ERRORS_KEPT + 2)[1:-1])
         return cls(predictions, scales, relative)

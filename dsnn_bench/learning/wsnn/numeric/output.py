@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from dsnn_bench.core.arrays import Floats
-from dsnn_bench.learning.validation import row_worths
+from dsnn_bench.learning.validation import fold_masks, row_worths
 from dsnn_bench.learning.wsnn.numeric.intervals import Errors
 from dsnn_bench.learning.wsnn.numeric.warp import unwarped, warp
-from dsnn_bench.learning.wsnn.stacking import Stack, stack_for_numbers
+from dsnn_bench.learning.wsnn.stacking import Stack, held_out_numbers, stack_for_numbers
 from dsnn_bench.learning.wsnn.targets import Numbers
 from dsnn_bench.learning.wsnn.training import Reading, Recipe, train_layers
 from dsnn_bench.learning.wsnn.trend import Trend
@@ -16,6 +16,8 @@ from dsnn_bench.table.table import Table
 
 _LEAST_WARP = 0.02
 """The mean squared gap between a target and its warp, below which that adds nothing."""
+_ERROR_FOLDS = 5
+"""The errors behind an interval are measured in this many folds, each left out of the output."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,5 +52,7 @@ def train_for_numbers(
     if recipe.terms != "additive" and np.square(scores - y).mean() > _LEAST_WARP:
         warped, _ = train_layers(shuffled, Numbers(scores[:, None]), recipe, seed)
         trained += [unwarped(own, scores, y) for own in warped]
-    stack, held_out = stack_for_numbers(trained, y, row_worths(y[:, None], shuffled.groups))
-    return NumericOutput(stack, trend, Errors.fit(held_out, y)), reading
+    worths = row_worths(y[:, None], shuffled.groups)
+    folds = list(fold_masks(len(y), shuffled.groups, _ERROR_FOLDS))
+    errors = Errors.fit(held_out_numbers(trained, y, worths, folds), y, folds)
+    return NumericOutput(stack_for_numbers(trained, y, worths), trend, errors), reading
