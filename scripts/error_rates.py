@@ -1,145 +1,114 @@
-"""How often our intervals miss, and our tests cry wolf, on generated data with a known truth.
+"""How far the estimate is off, and how often intervals and tests are wrong, on generated classes.
 
-The splits, selection, bootstrap and tests are the product's. The models are linear discriminants,
-whose true scores on Gaussian classes have a closed form. Models A and B each see five columns of
-their own that tell equally much, so neither is the better one.
+In every scenario a judged model meets one that is equally good and one that is worse.
 """
 
-from collections.abc import Callable
-from typing import Any, NamedTuple, Self
+from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
-from dsnn_bench.core.arrays import Array, Floats, Ints
-from dsnn_bench.scoring.bootstrap import with_interval
-from dsnn_bench.scoring.out_of_fold import PointPredictions, Rows, RunPredictions
-from dsnn_bench.scoring.scorer import Scorer
-from dsnn_bench.scoring.significance import LEVEL, corrected_t_test, uncounted_repeats
-from dsnn_bench.spec.experiment import Request
-from dsnn_bench.spec.loading import load_experiment
+from dsnn_bench.scoring.rank_tests import compare_across_datasets
 from dsnn_bench.tasks.metrics import METRICS
-from dsnn_bench.tasks.predictions import Predictions
+from scripts.simulation import classes
+from scripts.simulation.classes import Discriminant, Tree
+from scripts.simulation.trial import UNIT, Contenders, Scenario, rates, run_trials
 from scripts.stored import ROOT
 
 FILE = ROOT / "results/error_rates.csv"
-SEEDS = range(1000, 2000)
-ROWS, PREVALENCE = 400, 0.3
-SHIFT = np.tile([0.9, 0.5, 0.3, 0.0, 0.0], 2)
-GRIDS = [[slice(first, first + count) for count in (1, 3, 5)] for first in (0, 5)]
-DESIGNS: dict[str, tuple[int, dict[str, Any]]] = {
-    "Independent rows": (1, {}),
-    "Groups, with cv.group": (5, {"group": "patient"}),
-    "Groups, with cv.group and 5 repeats": (5, {"group": "patient", "repeats": 5}),
-    "cv.order": (1, {"order": "patient"}),
-    "Control: groups, without cv.group": (5, {}),
+STUDY_FILE = ROOT / "results/study_error_rates.csv"
+SEEDS = range(1000, 1500)
+STUDIES, DATASETS_IN_A_STUDY = 1000, 10
+
+FIRST_COLUMNS, OTHER_COLUMNS, WEAKER_COLUMNS = slice(0, 5), slice(5, 10), slice(6, 10)
+"""The first two tell equally much. The third lacks the strongest column of the second."""
+
+
+def leading(columns: slice) -> list[slice]:
+    """Three grid points: the first column, the first three, and all five."""
+    return [slice(columns.start, columns.start + count) for count in (1, 3, 5)]
+
+
+def discriminants(rng: np.random.Generator) -> Contenders:
+    grids = leading(FIRST_COLUMNS), leading(OTHER_COLUMNS), [WEAKER_COLUMNS]
+    return Contenders(*([partial(Discriminant.fit, columns) for columns in grid] for grid in grids))
+
+
+def trees(points: int, rng: np.random.Generator) -> Contenders:
+    """One and the same model, listed with several seeds and with one."""
+    equal, worse, *judged = rng.integers(2**31, size=points + 2).tolist()
+    return Contenders(
+        [partial(Tree.fit, FIRST_COLUMNS, seed) for seed in judged],
+        [partial(Tree.fit, FIRST_COLUMNS, equal)],
+        [partial(Tree.fit, WEAKER_COLUMNS, worse)],
+    )
+
+
+def noise_columns(rng: np.random.Generator) -> Contenders:
+    """Each grid point sees another column of noise, so here the third model is the better one."""
+    each = [partial(Discriminant.fit, slice(column, column + 1)) for column in range(10, 110)]
+    return Contenders(each[:50], each[50:], [partial(Discriminant.fit, WEAKER_COLUMNS)])
+
+
+def _scenario(
+    draw: Any, metrics: list[str], contenders: Any = discriminants, **cv: Any
+) -> Scenario:
+    return Scenario(draw, cv, contenders, metrics, {"positive": 1})
+
+
+_ROWS, _VISITS = partial(classes.patients, 1, 0.3), partial(classes.patients, 5, 0.3)
+_USUAL = ["accuracy", "roc_auc", "sensitivity"]
+_UNDER_DRIFT = ["accuracy", "balanced_accuracy", "roc_auc"]
+# A tree's scores are all 0 or 1, so its AUC is its balanced accuracy.
+_OF_TREES = ["accuracy", "balanced_accuracy"]
+MANY_TREES = "A tree: 50 grid points against 1"
+SCENARIOS = {
+    "Independent rows": _scenario(_ROWS, _USUAL),
+    "Groups, with cv.group": _scenario(_VISITS, _USUAL, group=UNIT),
+    "Groups, with cv.group and 5 repeats": _scenario(_VISITS, _USUAL, group=UNIT, repeats=5),
+    "cv.order": _scenario(_ROWS, _USUAL, order=UNIT),
+    "Drift, with cv.order": _scenario(classes.drifting, _UNDER_DRIFT, order=UNIT),
+    "Sites, with cv.group": _scenario(classes.random_sites, _UNDER_DRIFT, group=UNIT),
+    "Sites, with cv.fold_column": _scenario(classes.fixed_sites, _UNDER_DRIFT, fold_column=UNIT),
+    "A tree: 1 grid point against 1": _scenario(_ROWS, _OF_TREES, partial(trees, 1)),
+    MANY_TREES: _scenario(_ROWS, _OF_TREES, partial(trees, 50)),
+    "Noise: 50 columns against 50": _scenario(
+        partial(classes.patients, 1, 0.5), ["accuracy"], noise_columns
+    ),
+    "Control: groups, without cv.group": _scenario(_VISITS, _USUAL),
 }
-"""The rows that one patient has, and the spec's `cv`."""
 
 
-class Sample(NamedTuple):
-    X: Floats
-    y: Array
-    patients: Ints
+def study_rates(trials: pd.DataFrame, studies: int = STUDIES) -> pd.DataFrame:
+    """The percentage of studies that call the judged model different from the equal or worse one.
 
-    @classmethod
-    def draw(cls, visits: int, rng: np.random.Generator) -> Self:
-        """A patient has one class, and half of each column's variance."""
-        patients = np.arange(ROWS) // visits
-        y = (rng.random(ROWS) < PREVALENCE)[patients].astype(int)
-        of_patient, of_visit = rng.normal(0, 0.5**0.5, (2, ROWS, len(SHIFT)))
-        return cls(np.outer(y, SHIFT) + of_patient[patients] + of_visit, y, patients)
-
-
-class Discriminant(NamedTuple):
-    weights: Floats
-    threshold: float
-
-    @classmethod
-    def fit(cls, X: Floats, y: Ints, columns: slice) -> Self:
-        well, ill, weights = X[y == 0].mean(axis=0), X[y == 1].mean(axis=0), np.zeros(X.shape[1])
-        weights[columns] = (ill - well)[columns]
-        return cls(weights, weights @ (ill + well) / 2 - special.logit(y.mean()))
-
-    def predict(self, X: Floats, truth: Ints) -> Predictions:
-        margin = X @ self.weights - self.threshold
-        return Predictions(truth, (margin > 0).astype(int), np.c_[-margin, margin], positive=1)
-
-    def true_scores(self) -> dict[str, float]:
-        shift, cut = np.array([self.weights @ SHIFT, self.threshold]) / np.linalg.norm(self.weights)
-        sensitivity, specificity, auc = 100 * special.ndtr([shift - cut, cut, shift / 2**0.5])
-        accuracy = PREVALENCE * sensitivity + (1 - PREVALENCE) * specificity
-        return {"accuracy": accuracy, "roc_auc": auc, "sensitivity": sensitivity}
+    Each study is a random set of these trials' datasets.
+    """
+    rng, rows = np.random.default_rng(0), []
+    trials = trials[trials["metric"] == "accuracy"]
+    for _ in range(studies):
+        datasets = trials.sample(DATASETS_IN_A_STUDY, random_state=rng)
+        for labels in (["judged", "equal"], ["judged", "worse"], ["judged", "equal", "worse"]):
+            for suffix in ("", "_at_best_point"):
+                scores = datasets[[label + suffix for label in labels]].set_axis(labels, axis=1)
+                tests = compare_across_datasets(scores, METRICS["accuracy"])
+                rows += [
+                    (len(labels), outcome + suffix, tests.differ("judged", rival))
+                    for outcome, rival in (("called_different", "equal"), ("power", "worse"))
+                    if rival in labels
+                ]
+    verdicts = pd.DataFrame(rows, columns=["models", "outcome", "differ"])
+    return 100 * verdicts.groupby(["models", "outcome"])["differ"].mean().unstack()
 
 
-class Problem(NamedTuple):
-    target: dict[str, Any]
-    """As in a spec."""
-    metrics: tuple[str, ...]
-    draw: Callable[[int, np.random.Generator], Sample]
-    fit: Callable[[Floats, Array, slice], Any]
-
-
-CLASSES = Problem(
-    {"positive": 1}, ("accuracy", "roc_auc", "sensitivity"), Sample.draw, Discriminant.fit
-)
-
-
-def trial(problem: Problem, design: str, seed: int) -> list[dict[str, Any]]:
-    """The truth is the score of A's chosen grid point, trained on all rows."""
-    (visits, cv), rng = DESIGNS[design], np.random.default_rng(seed)
-    (X, y, patients), later = problem.draw(visits, rng), problem.draw(visits, rng)
-    run = _without_fits(problem, y, patients, cv | {"seed": seed})
-    first, second = ([_cross_validate(problem, run, X, own) for own in grid] for grid in GRIDS)
-    share = sum(len(s.test) for s in run.splits) / sum(len(s.train) for s in run.splits)
-    repeats, found = run.splits[-1].repeat + 1, []
-    groups = None if run.rows.groups is None else len(np.unique(run.rows.groups))
-    for name in problem.metrics:
-        scorer, metric = Scorer(run, [name], seed), METRICS[name]
-        best, rival = scorer.select(first).best, scorer.select(second).best
-        final = problem.fit(X, y, GRIDS[0][best])
-        truth, corrected = final.true_scores()[name], scorer.corrected(first, metric)[-1]
-        tested = with_interval(final.predict(later.X, later.y), metric, run.rows.groups, seed)
-        a, b = (scorer.fold_scores(p.outer, metric) for p in (first[best], second[rival]))
-        uncounted = uncounted_repeats(metric, len(a) // repeats, repeats, groups)
-        _, p = corrected_t_test((a - b)[~np.isnan(a)], share, uncounted)
-        found.append(
-            {
-                "design": design,
-                "metric": name,
-                "covers": corrected.low <= truth <= corrected.high,
-                "covers_on_test_file": tested.low <= truth <= tested.high,
-                "called_different": p < LEVEL and not scorer.pools(metric),
-            }
-        )
-    return found
-
-
-def _without_fits(problem: Problem, y: Array, patients: Ints, cv: dict[str, Any]) -> RunPredictions:
-    dataset = {"target": {"column": "y"} | problem.target, "features": {"x": "numeric"}}
-    spec = {"dataset": dataset | {"ignore": ["patient"]}, "cv": cv, "models": {"linear": {}}}
-    frame = pd.DataFrame({"x": 0.0, "y": y, "patient": patients})
-    experiment = load_experiment(Request("generated", data=frame, content=spec))
-    rows = Rows(y, experiment.dataset.groups, np.arange(ROWS), np.arange(ROWS))
-    return RunPredictions(experiment.task, rows, None, experiment.splits, [], [])
-
-
-def _cross_validate(
-    problem: Problem, run: RunPredictions, X: Floats, columns: slice
-) -> PointPredictions:
-    y, point = run.rows.y, PointPredictions("", [])
-    for split in run.splits:
-        model = problem.fit(X[split.train], y[split.train], columns)
-        point.outer.append(model.predict(X[split.test], y[split.test]))
-    return point
-
-
-def error_rates(designs: list[str], seeds: range, problem: Problem = CLASSES) -> pd.DataFrame:
-    """In percent of the datasets."""
-    trials = [row for design in designs for seed in seeds for row in trial(problem, design, seed)]
-    return 100 * pd.DataFrame(trials).groupby(["design", "metric"], sort=False).mean()
+def main() -> None:
+    trials = {name: run_trials(scenario, SEEDS, jobs=-1) for name, scenario in SCENARIOS.items()}
+    by_design = {name: rates(own) for name, own in trials.items()}
+    pd.concat(by_design, names=["design"]).to_csv(FILE, lineterminator="\n")
+    studies = {name: study_rates(trials[name]) for name in ("Independent rows", MANY_TREES)}
+    pd.concat(studies, names=["design"]).round(1).to_csv(STUDY_FILE, lineterminator="\n")
 
 
 if __name__ == "__main__":
-    error_rates(list(DESIGNS), SEEDS).round(1).to_csv(FILE, lineterminator="\n")
+    main()

@@ -1,66 +1,77 @@
-"""`error_rates` for a numeric target. The models are least-squares fits."""
+"""`error_rates` for a numeric target, and the coverage of prediction intervals with few rows."""
 
-import functools
-from dataclasses import dataclass
+from collections.abc import Callable
 from functools import partial
-from typing import Self
+from typing import Any
 
+import joblib
 import numpy as np
 import pandas as pd
 
+from dsnn_bench import WeightedSNNRegressor
 from dsnn_bench.core.arrays import Floats
-from dsnn_bench.tasks.metrics import METRICS
-from dsnn_bench.tasks.predictions import Predictions
-from scripts.error_rates import ROWS, SEEDS, SHIFT, Problem, Sample, error_rates
+from dsnn_bench.report.task_parts.regression import HEAVY_TAILS
+from scripts.error_rates import FIRST_COLUMNS, OTHER_COLUMNS, SEEDS, WEAKER_COLUMNS, leading
+from scripts.simulation import numbers
+from scripts.simulation.trial import UNIT, Contenders, Scenario, rates, run_trials
 from scripts.stored import ROOT
 
 FILE = ROOT / "results/regression_error_rates.csv"
-NAMES = ("rmse", "mae", "r2")
-_ROWS_FOR_THE_TRUTH = 200_000
+INTERVAL_FILE = ROOT / "results/small_sample_coverage.csv"
+INTERVAL_SEEDS, TRAINING_ROWS, _NEW_ROWS = range(1000, 1060), (20, 50), 500
 
 
-def draw(is_skewed: bool, visits: int, rng: np.random.Generator, rows: int = ROWS) -> Sample:
-    """A patient has half of the variance of each column, and of the noise before its skew."""
-    patients = np.arange(rows) // visits
-    of_patient, of_visit = rng.normal(0, 0.5**0.5, (2, rows, len(SHIFT) + 1))
-    X, noise = np.split(of_patient[patients] + of_visit, [len(SHIFT)], axis=1)
-    return Sample(X, X @ SHIFT + (np.exp(noise) if is_skewed else noise)[:, 0], patients)
+def lines(is_skewed: bool, rng: np.random.Generator) -> Contenders:
+    grids = leading(FIRST_COLUMNS), leading(OTHER_COLUMNS), [WEAKER_COLUMNS]
+    fit = partial(numbers.Line.fit, is_skewed)
+    return Contenders(*([partial(fit, columns) for columns in grid] for grid in grids))
 
 
-@functools.cache
-def _population(is_skewed: bool) -> Sample:
-    return draw(is_skewed, 1, np.random.default_rng(0), _ROWS_FOR_THE_TRUTH)
+def _scenario(visits: int, is_skewed: bool = False, **cv: Any) -> Scenario:
+    draw, contenders = partial(numbers.patients, is_skewed, visits), partial(lines, is_skewed)
+    return Scenario(draw, cv, contenders, numbers.METRIC_NAMES, {"task": "regression"})
 
 
-@dataclass(frozen=True)
-class Line:
-    is_skewed: bool
-    weights: Floats
-    intercept: float
+SCENARIOS = {
+    "Independent rows": _scenario(1),
+    "Groups, with cv.group": _scenario(5, group=UNIT),
+    "cv.order": _scenario(1, order=UNIT),
+    "Independent rows, lognormal noise": _scenario(1, is_skewed=True),
+    "Control: groups, without cv.group": _scenario(5),
+}
 
-    @classmethod
-    def fit(cls, is_skewed: bool, X: Floats, y: Floats, columns: slice) -> Self:
-        weights, means = np.zeros(X.shape[1]), X.mean(axis=0)
-        weights[columns] = np.linalg.lstsq((X - means)[:, columns], y - y.mean())[0]
-        return cls(is_skewed, weights, y.mean() - means @ weights)
-
-    def predict(self, X: Floats, truth: Floats) -> Predictions:
-        return Predictions(truth, X @ self.weights + self.intercept)
-
-    def true_scores(self) -> dict[str, float]:
-        found = self.predict(*_population(self.is_skewed)[:2])
-        return {name: METRICS[name].of(found) for name in NAMES}
+TARGETS: dict[str, Callable[[Floats, Floats], Floats]] = {
+    "Linear": lambda X, noise: 2 * X[:, 0] + X[:, 1] + noise,
+    "Skewed": lambda X, noise: np.exp(0.7 * X[:, 0] + 0.5 * X[:, 1] + 0.6 * noise),
+    "Pure noise": lambda X, noise: noise,
+}
+"""From four normal columns and normal noise."""
 
 
-def numbers(is_skewed: bool) -> Problem:
-    return Problem(
-        {"task": "regression"}, NAMES, partial(draw, is_skewed), partial(Line.fit, is_skewed)
+def interval_coverage(target: str, rows: int, seed: int) -> float:
+    """The percentage of new rows that fall in the weighted SNN's 90% prediction intervals."""
+    rng = np.random.default_rng([seed, rows])
+    X = rng.normal(size=(rows + _NEW_ROWS, 4))
+    y = TARGETS[target](X, rng.normal(size=len(X)))
+    model = WeightedSNNRegressor(random_state=seed).fit(X[:rows], y[:rows])
+    low, high = model.predict_interval(X[rows:]).T
+    return 100 * ((low <= y[rows:]) & (y[rows:] <= high)).mean()
+
+
+def main() -> None:
+    by_design = {}
+    for name, scenario in SCENARIOS.items():
+        trials = run_trials(scenario, SEEDS, jobs=-1)
+        by_design[name] = rates(trials.assign(has_note=trials["error_kurtosis"] > HEAVY_TAILS))
+    pd.concat(by_design, names=["design"]).to_csv(FILE, lineterminator="\n")
+
+    cases = pd.MultiIndex.from_product(
+        [TARGETS, TRAINING_ROWS, INTERVAL_SEEDS], names=["target", "rows", "seed"]
     )
+    coverage = joblib.Parallel(-1)(joblib.delayed(interval_coverage)(*case) for case in cases)
+    by_case = pd.Series(coverage, cases).groupby(["target", "rows"], sort=False)
+    by_case.agg(["mean", "sem"]).round(1).to_csv(INTERVAL_FILE, lineterminator="\n")
 
 
 if __name__ == "__main__":
-    designs = ["Independent rows", "Groups, with cv.group", "cv.order"]
-    normal = error_rates([*designs, "Control: groups, without cv.group"], SEEDS, numbers(False))
-    skewed = error_rates(designs[:1], SEEDS, numbers(True))
-    skewed = skewed.rename({designs[0]: f"{designs[0]}, lognormal noise"})
-    pd.concat([normal, skewed]).round(1).to_csv(FILE, lineterminator="\n")
+    main()

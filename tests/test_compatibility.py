@@ -4,9 +4,10 @@ import pydoc
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
-from support import TESTS, cli, experiment_of
+from support import TESTS, cli, experiment_of, snapshot
 
 from dsnn_bench.deploy.former_names import present_name
 from dsnn_bench.deploy.trusted_types import TRUSTED_TYPES
@@ -82,7 +83,7 @@ def test_bundled_names(name, folder, label):
     assert experiment_of(name, models=[label]).name == folder
 
 
-@pytest.mark.parametrize("sample", ["results-2", "results-3"])
+@pytest.mark.parametrize("sample", ["results-4"])
 def test_stored_predictions_give_the_stored_tables(sample):
     stored = Results.load(SAMPLES / sample)
     again = judged_by(stored, stored.metric.name)
@@ -90,3 +91,32 @@ def test_stored_predictions_give_the_stored_tables(sample):
         pd.testing.assert_frame_equal(
             getattr(again, table), getattr(stored, table), check_dtype=False
         )
+
+
+@pytest.mark.parametrize("sample", ["predictions-1", "results-2", "results-3"])
+def test_an_earlier_folder_gets_the_estimates_that_its_predictions_give(sample):
+    written, opened = pd.read_csv(SAMPLES / sample / "summary.csv"), Results.load(SAMPLES / sample)
+    again = judged_by(opened, opened.metric.name)
+    assert (opened.has_earlier_intervals, again.has_earlier_intervals) == (True, False)
+    pd.testing.assert_frame_equal(again.folds, opened.folds, check_dtype=False)
+    ends = opened.summary.filter(regex="^(?!test_).*_(low|high)$").columns
+    pd.testing.assert_frame_equal(
+        again.summary.drop(columns=ends), opened.summary.drop(columns=ends), check_dtype=False
+    )
+    kept = [m.name for m in opened.metrics] + ["std", *written.filter(like="test_")]
+    pd.testing.assert_frame_equal(opened.summary[kept], written[kept], check_dtype=False)
+    widths = [rows["corrected_high"] - rows["corrected_low"] for rows in (opened.summary, written)]
+    pd.testing.assert_series_equal(*widths)
+    for entry in opened.details["models"]:
+        if "confusion" in entry:
+            assert np.sum(entry["confusion"]) == opened.run["data"]["rows"]
+
+
+def test_an_earlier_folder_says_how_to_bring_it_up_to_date():
+    shutil.copytree(SAMPLES / "results-3", "run")
+    assert "An earlier release stored this run" in cli("report", "run").stdout
+    assert snapshot(SAMPLES / "results-3").items() <= snapshot(Path("run")).items()
+    cli("report", "run", "--out", "copy")
+    pd.testing.assert_frame_equal(*(Results.load(Path(f)).summary for f in ("run", "copy/run")))
+    assert "earlier release" in cli("report", "copy/run").stdout
+    assert "earlier release" not in cli("report", "run", "--metric", "rmse").stdout

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import click
 
 from dsnn_bench.cli.error_handling import FAILED, refuse_left_out
-from dsnn_bench.report.comparison import rank_table
+from dsnn_bench.report.comparison_tables import comparison_tables
 from dsnn_bench.report.score_tables import score_tables
 from dsnn_bench.report.tables import print_table
 from dsnn_bench.scoring.stored.results import Results
@@ -23,7 +23,7 @@ def show_results(finished: Iterable[Results | StudyResults], *, quiet: bool) -> 
         if isinstance(results, StudyResults):
             left_out += results.errors
             if results.ranking:
-                tables.append(rank_table(results.ranking))
+                tables += comparison_tables(results.ranking)
                 folders.append(results.folder / COMPARISON)
         for table in tables:
             print_table(table)

@@ -19,7 +19,8 @@ from dsnn_bench.runner.assembly import assemble
 from dsnn_bench.runner.evaluation import Failure
 from dsnn_bench.runner.execution import RunOptions, cause_of, open_executor
 from dsnn_bench.runner.plan import plan_fits
-from dsnn_bench.scoring.scorer import Scorer
+from dsnn_bench.scoring.scorer import Scorer, predictions_at
+from dsnn_bench.scoring.selection import best_point
 from dsnn_bench.spec.experiment import Experiment
 from dsnn_bench.spec.grid import EXTERNAL
 
@@ -46,7 +47,7 @@ def fit_model(experiment: Experiment, destination: Path, options: RunOptions) ->
         for point in grid.points():
             _refuse_unloadable(experiment, (candidates[0][0], point))
 
-    best = candidates[0] if len(candidates) == 1 else candidates[_select(experiment, options)]
+    best = candidates[0] if len(candidates) == 1 else _select(experiment, options)
     notes, content = _train(experiment, best, np.arange(len(experiment.dataset.y)))
     for note in notes:
         log.warning("%s: %s", grid.label, note)
@@ -54,22 +55,33 @@ def fit_model(experiment: Experiment, destination: Path, options: RunOptions) ->
     return best
 
 
-def _select(experiment: Experiment, options: RunOptions) -> int:
-    """The index of the best candidate. Nested folds would only estimate this choice, so they go."""
-    outer = replace(
+def _select(experiment: Experiment, options: RunOptions) -> Candidate:
+    """The imputation that a run would rank highest, and its best grid point over all folds."""
+    (grid,), spec = experiment.grids, experiment.spec
+    # Inner folds only serve the estimate, which a lone imputation does not need.
+    needs_estimate = len(spec.imputation) > 1
+    folds = replace(
         experiment,
-        spec=experiment.spec.model_copy(update={"importance": False}),
-        splits=[split for split in experiment.splits if split.inner is None],
+        spec=spec.model_copy(update={"importance": False}),
+        splits=[split for split in experiment.splits if split.inner is None or needs_estimate],
         test_set=None,
     )
-    with open_executor(options, outer.name, outer.fit_count) as executor:
-        execution = executor.execute(plan_fits(outer))
+    with open_executor(options, folds.name, folds.fit_count) as executor:
+        execution = executor.execute(plan_fits(folds))
     for outcome in execution.outcomes.values():
         if isinstance(outcome, Failure):
-            raise FitError(f"{outer.grids[0].label} failed in cross-validation: {outcome.cause}")
+            raise FitError(f"{grid.label} failed in cross-validation: {outcome.cause}")
     run = assemble(execution)
-    candidates = [point for search in run.searches for point in search.points]
-    return Scorer(run, outer.spec.metrics, outer.spec.cv.seed).select(candidates).best
+    scorer = Scorer(run, spec.metrics, spec.cv.seed)
+    selections = [scorer.select(search.points) for search in run.searches]
+    metric = selections[0].metric
+    scorer.warn_of_fallback(grid.label, metric)
+    estimates = [
+        scorer.mean(predictions_at(search.points, selection.for_estimate), metric)
+        for search, selection in zip(run.searches, selections, strict=True)
+    ]
+    winner = int(best_point(np.array(estimates), metric))
+    return run.searches[winner].imputation, grid.points()[selections[winner].best]
 
 
 def _train(experiment: Experiment, candidate: Candidate, rows: Ints) -> list[Any]:

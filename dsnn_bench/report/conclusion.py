@@ -5,8 +5,10 @@ import math
 import pandas as pd
 
 from dsnn_bench.report import wording
-from dsnn_bench.scoring.stored.columns import corrected_columns, held_out_columns
+from dsnn_bench.report.score_notes import counted_folds
+from dsnn_bench.scoring.stored.columns import corrected_columns, estimate_column, held_out_columns
 from dsnn_bench.scoring.stored.results import Results
+from dsnn_bench.tasks.metrics import Metric
 
 
 def conclusion(results: Results) -> str:
@@ -14,29 +16,40 @@ def conclusion(results: Results) -> str:
     if ranked.empty:
         honestly = " without leakage" * bool(results.summary["leaky"].any())
         return f"No model gave its {metric.noun}{honestly}, so there is nothing to conclude."
-    row = ranked.loc[(metric.sign * ranked[metric.name]).idxmax()]
-    firsts = ranked[(ranked["imputation"] == row["imputation"]) & (ranked["rank"] == 1)]
+    firsts = ranked[ranked["rank"] == 1]
+    row = firsts.loc[(metric.sign * firsts[estimate_column(metric.name)]).idxmax()]
     subject = row["model"]
     if results.summary["imputation"].nunique() > 1:
         subject += f" with {wording.imputation_phrase(row['imputation'])}"
-    verb, extreme = "shares" if len(firsts) > 1 else "has", wording.extreme(metric)
-    corrected, *ends = row[corrected_columns(metric.name)]
+    verb = "shares" if (firsts["imputation"] == row["imputation"]).sum() > 1 else "has"
+    estimate, *ends = row[corrected_columns(metric.name)]
     name, baseline = results.baseline(metric.name)
     aside = f"{wording.baseline_phrase(name)} gets {wording.rounded(metric, baseline)}"
-    if not math.isnan(corrected):
-        aside = f"{wording.rounded(metric, corrected)} corrected; {aside}"
-    score, rivals = wording.rounded(metric, row[metric.name]), _against_rivals(results, row)
-    sentences = [f"{subject} {verb} the {extreme} {metric.noun}, {score} ({aside}){rivals}."]
-    if f"{metric.name}_corrected" in results.details["baseline"]:
-        _, baseline = results.baseline(f"{metric.name}_corrected")
+    if interval := _interval(metric, *ends):
+        aside = f"{interval}; {aside}"
+    score, rivals = wording.rounded(metric, estimate), _against_rivals(results, row)
+    sentences = [
+        f"{subject} {verb} the {wording.extreme(metric)} {metric.noun}, {score} ({aside}){rivals}."
+    ]
+    counted = counted_folds(results, row["imputation"], row["model"], metric)
+    if 0 < counted < (total := len(results.details["fold_sizes"])):
+        sentences.append(f"That figure rests on only {counted} of the {total} folds.")
     if any(metric.sign * (end - baseline) <= 0 for end in ends):
         sentences.append("Its interval does not rule out that it is no better than that baseline.")
     if not math.isnan(row.get(f"test_{metric.name}", math.nan)):
-        value, low, high = (wording.rounded(metric, v) for v in row[held_out_columns(metric.name)])
-        interval = f" (95% interval {low} to {high})" * (low != high)
-        sentences.append(f"On the test file it gets {value}{interval}.")
+        value, *ends = row[held_out_columns(metric.name)]
+        score = wording.rounded(metric, value)
+        if interval := _interval(metric, *ends):
+            score += f" ({interval})"
+        sentences.append(f"On the test file it gets {score}.")
         sentences += wording.few_groups_note(results.run["test_data"])
     return " ".join(sentences)
+
+
+def _interval(metric: Metric, low: float, high: float) -> str:
+    """Empty if there is none, or if its ends look the same."""
+    start, end = wording.rounded(metric, low), wording.rounded(metric, high)
+    return "" if start == end else f"95% interval {start} to {end}"
 
 
 def _against_rivals(results: Results, row: pd.Series) -> str:

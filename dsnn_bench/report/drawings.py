@@ -16,6 +16,7 @@ from dsnn_bench.report.figures.scores import (
     paint_grid,
     paint_means,
     paint_side_by_side,
+    shows_published,
 )
 from dsnn_bench.report.task_parts.catalogue import parts_of
 from dsnn_bench.scoring.stored.results import Results
@@ -36,7 +37,11 @@ def drawings_of(results: Results) -> list[Drawing]:
 def _means(results: Results) -> list[Drawing]:
     """The task's own metric always has its file, for documents that include it by name."""
     metric, usual = results.metric, results.task.default_metric
-    drawings = [Drawing(metric.name, f"{metric.title} by model.", partial(paint_means, results))]
+    caption = f"{metric.title} by model: the corrected estimate and its 95% interval."
+    if shows_published(results):
+        where = " at its best grid point" if wording.is_optimistic(results) else ""
+        caption = f"{metric.title} of each model{where}, beside the published figure."
+    drawings = [Drawing(metric.name, caption, partial(paint_means, results))]
     if metric.name != usual:
         spec = results.run["spec"] | {"metrics": [usual]}
         baselines = dict([next(iter(results.details["baselines"].items()))])
@@ -51,9 +56,8 @@ def _means(results: Results) -> list[Drawing]:
 
 def _box_plots(results: Results, stems: dict[str, str]) -> list[Drawing]:
     folds = f"{results.metric.title} of the folds"
-    drawings = [
-        Drawing("boxplot", f"{folds}, by model. {_BOXES} best.", partial(paint_folds, results))
-    ]
+    caption = f"{folds} behind each model's corrected estimate. {_BOXES} best."
+    drawings = [Drawing("boxplot", caption, partial(paint_folds, results))]
     side_by_side = models_by_setting(results)
     for setting, stem in _file_stems(list(side_by_side)).items():
         caption = f"{folds} at each value of {setting}. {_BOXES} chosen point."

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from dsnn_bench.report.figures.canvas import Picture
 from dsnn_bench.report.methods_paragraph import methods_paragraph
-from dsnn_bench.report.ownership import run_folder
+from dsnn_bench.report.ownership import METHODS, run_folder
 from dsnn_bench.report.page import run_page
 from dsnn_bench.report.score_tables import score_tables
 from dsnn_bench.report.tables import TextTable, to_latex, to_markdown
@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 def publish(results: Results, pictures: list[Picture], stored: Mapping[str, bytes]) -> None:
     """Write the report, and the `stored` files with it, replacing nothing until all are ready."""
     files = readable_files(score_tables(results), pictures, run_page(results, pictures))
-    files |= {"methods.txt": f"{methods_paragraph(results)}\n".encode(), **stored}
+    files |= {METHODS: f"{methods_paragraph(results)}\n".encode(), **stored}
     run_folder(results.folder).write(files, keep=results.file_names)
 
 

@@ -3,6 +3,7 @@
 from collections import Counter
 
 from dsnn_bench.report import wording
+from dsnn_bench.report.score_notes import uncounted_fold_notes
 from dsnn_bench.report.task_parts.catalogue import parts_of
 from dsnn_bench.report.wording import joined
 from dsnn_bench.scoring.bootstrap import DRAWS
@@ -33,8 +34,13 @@ _IMPUTATIONS = {
 
 
 def methods_paragraph(results: Results) -> str:
-    parts = (_data, _design, _models, _selection, _statistics, _further_analyses, _software)
+    parts = (_data, protocol_sentences, _notes, _statistics, _further_analyses, software_sentences)
     return " ".join(sentence for part in parts for sentence in part(results))
+
+
+def protocol_sentences(results: Results) -> list[str]:
+    """How the estimates came about. The runs of a study mostly share these sentences."""
+    return [*_design(results), *_models(results), *_metrics(results), *_selection(results)]
 
 
 def _data(results: Results) -> list[str]:
@@ -111,7 +117,7 @@ def _values(value: object) -> str:
     )
 
 
-def _selection(results: Results) -> list[str]:
+def _metrics(results: Results) -> list[str]:
     primary, *others = results.metrics
     sentences = [
         f"The primary metric was {primary.noun}"
@@ -119,12 +125,22 @@ def _selection(results: Results) -> list[str]:
     ]
     if (planned := results.run.get("planned_metric", primary.name)) != primary.name:
         sentences.append(f"It replaced {METRICS[planned].noun} after the results were known.")
-    parts = parts_of(results.task)
-    sentences += parts.metric_notes(results) + parts.incomplete_fold_notes(results)
+    return sentences
+
+
+def _selection(results: Results) -> list[str]:
+    primary, sentences = results.metric, ["Each estimate is the mean over the test folds."]
     if wording.is_optimistic(results):
         sentences.append(
-            f"Each model's settings were chosen by its mean {primary.noun} over the test folds."
+            f"To avoid selection bias, each fold was scored at the settings with the best "
+            f"{primary.noun} on the other folds"
+            + (" of its repeat." if results.run["spec"]["cv"]["repeats"] > 1 else ".")
         )
+        if results.summary["reported"].notna().any():
+            sentences.append(
+                "For comparison with the published figures, we also give the mean at the settings "
+                "that did best over all folds, which is optimistic."
+            )
     elif wording.has_grid(results):
         sentences.append(
             f"Each model's settings were chosen by {primary.noun} within each training set "
@@ -137,20 +153,43 @@ def _selection(results: Results) -> list[str]:
     return list(dict.fromkeys(sentences))
 
 
-def _statistics(results: Results) -> list[str]:
-    sentences = [
-        f"Corrected estimates and their 95% intervals come from {DRAWS:,} bootstrap draws of "
-        f"{wording.units_drawn(results)} from the out-of-fold predictions, each scored on those "
-        "not drawn"
-        + " after choosing the settings on those drawn" * wording.has_grid(results)
-        + " (Tsamardinos, Greasidou and Borboudakis, 2018)."
+def _notes(results: Results) -> list[str]:
+    parts = parts_of(results.task)
+    return [
+        *parts.metric_notes(results),
+        *parts.incomplete_fold_notes(results),
+        *uncounted_fold_notes(results, results.summary),
     ]
+
+
+def _statistics(results: Results) -> list[str]:
+    draws = (
+        f"The 95% intervals come from {DRAWS:,} bootstrap draws of "
+        f"{wording.units_drawn(results)} from the out-of-fold predictions"
+    )
+    if results.has_earlier_intervals:
+        sentences = [
+            f"{draws}, each scored on those not drawn (Tsamardinos, Greasidou and Borboudakis, "
+            "2018), and were moved to lie around the estimates."
+        ]
+    else:
+        if wording.has_grid(results):
+            draws += ", each of which chose the settings again"
+        sentences = [
+            f"{draws}, and were widened to at least the corrected variance of Nadeau and "
+            "Bengio (2003)."
+        ]
     if any(len(results.pairs(imputation)) for imputation, _ in results.by_imputation()):
         sentences.append(
             f"Differences in {results.metric.noun} were tested at the {LEVEL} level by the "
             "corrected resampled t-test (Nadeau and Bengio, 2003), with Holm's adjustment over "
             "all pairs."
         )
+        if wording.has_grid(results) and not results.has_earlier_intervals:
+            sentences.append(
+                "Where the choice of settings added more variance in the bootstrap than that "
+                "correction allows, the test used that variance instead."
+            )
         if results.uncounted_repeats > 1:
             counted = len(results.details["fold_sizes"]) / results.uncounted_repeats
             sentences.append(
@@ -175,14 +214,15 @@ def _further_analyses(results: Results) -> list[str]:
         if unscored := [entry["model"] for entry in models if "test" not in entry]:
             sentences.append(f"There is no such score for {joined(list(dict.fromkeys(unscored)))}.")
     if results.importance is not None:
+        across = " across the whole dataset" if results.run.get("shuffles_all_rows") else ""
         sentences.append(
             f"A column's importance is the loss in {results.metric.noun} on the test folds when it "
-            f"is shuffled, averaged over {results.run['shuffles']} shuffles a fold."
+            f"is shuffled{across}, averaged over {results.run['shuffles']} shuffles a fold."
         )
     return sentences
 
 
-def _software(results: Results) -> list[str]:
+def software_sentences(results: Results) -> list[str]:
     versions = results.run["versions"]
     libraries = {  # an `estimator:` is recorded by its path, and with a hash of its code
         name.split(".")[0].replace("sklearn", "scikit-learn"): version.split(" (")[0]

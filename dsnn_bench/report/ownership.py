@@ -1,7 +1,7 @@
 """Which folders and files are ours. The stored results tell which files were drawn from them."""
 
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,11 +12,13 @@ from dsnn_bench.scoring.stored.results import STORED_FILES, Results
 from dsnn_bench.scoring.stored.study_results import COMPARISON, STUDY_FILE
 
 CACHE = ".cache"
-RANKS, RANKS_FIGURE = "ranks.csv", "critical_difference"
+RANKS, PAIRS, METHODS = "ranks.csv", "pairs.csv", "methods.txt"
+RANKS_FIGURE = "critical_difference"
 
 _READABLE = ("report.html", "table.md", "table.tex")
-_OF_A_RUN = (*_READABLE, "methods.txt")
-_OF_A_COMPARISON = (*_READABLE, RANKS, f"{RANKS_FIGURE}.png", f"{RANKS_FIGURE}.pdf")
+_OF_A_RUN = (*_READABLE, METHODS)
+_OF_AN_EARLIER_COMPARISON = (*_READABLE, RANKS, f"{RANKS_FIGURE}.png", f"{RANKS_FIGURE}.pdf")
+_OF_A_COMPARISON = (*_OF_AN_EARLIER_COMPARISON, PAIRS, METHODS)
 _REMEDY = "choose another --out, or another `name` in the spec"
 
 
@@ -57,12 +59,18 @@ def study_folder(path: Path) -> OutputFolder:
 def comparison_folder(path: Path) -> OutputFolder:
     if _is_a_runs(path):
         raise InputError(f"{path} holds a run; draw the comparison elsewhere with --out")
-    marks = {RANKS: b"model,mean_rank,", "report.html": b"dsnn-bench</title>"}
-    if any(mark in _content(path / name) for name, mark in marks.items()):
+    if _has_mark(path, {PAIRS: b"model,other,wins,", "report.html": b"Each pair of models"}):
         return OutputFolder(path, _OF_A_COMPARISON)
+    # Earlier releases wrote no pairs or methods here, so files of those names would be the user's.
+    if _has_mark(path, {RANKS: b"model,mean_rank,", "report.html": b"dsnn-bench</title>"}):
+        return OutputFolder(path, _OF_AN_EARLIER_COMPARISON)
     if not (path.parent / STUDY_FILE).exists():
         _refuse_unless_empty(path)
     return OutputFolder(path, ())
+
+
+def _has_mark(path: Path, marks: Mapping[str, bytes]) -> bool:
+    return any(mark in _content(path / name) for name, mark in marks.items())
 
 
 def _is_a_runs(path: Path) -> bool:

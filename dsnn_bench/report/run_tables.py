@@ -12,7 +12,7 @@ def pair_tables(results: Results) -> list[TextTable]:
     tables = []
     for imputation, _ in results.by_imputation():
         lines, pairs = [], results.pairs(imputation)
-        for first, second, difference, t, p, adjusted in pairs.values:
+        for first, second, difference, t, p, adjusted, _ in pairs.values:
             figures = [
                 wording.score(results.metric, difference, "+"),
                 wording.number(t),

@@ -6,7 +6,6 @@ from typing import Any
 
 import pandas as pd
 
-from dsnn_bench.scoring.significance import LEVEL
 from dsnn_bench.scoring.stored.results import Results
 from dsnn_bench.tasks.metrics import Metric
 
@@ -113,7 +112,7 @@ def pairs_with(model: str | None, pairs: pd.DataFrame) -> pd.DataFrame:
 
 
 def beaten_by(best: str | None, pairs: pd.DataFrame) -> list[str]:
-    clear = pairs_with(best, pairs[pairs["p_holm"] < LEVEL])
+    clear = pairs[pairs["better"] == best]
     return [
         second if first == best else first for first, second in clear[["first", "second"]].values
     ]
@@ -167,7 +166,7 @@ def has_grid(results: Results) -> bool:
 
 
 def is_optimistic(results: Results) -> bool:
-    """Whether grid points were chosen on the folds that score them."""
+    """Whether the plain means are at grid points that were chosen on the same folds."""
     return has_grid(results) and results.run["spec"]["cv"]["selection"] != "nested"
 
 

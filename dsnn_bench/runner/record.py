@@ -27,9 +27,7 @@ from dsnn_bench.table.dataset import Dataset
 def describe_run(executions: Sequence[Execution], folder: Path) -> dict[str, Any]:
     """The first is of the folds; a second, of the test file."""
     folds, *final = executions
-    experiment, libraries = folds.plan.experiment, dict(versions())
-    for code in filter(None, (grid.code for grid in experiment.grids)):
-        libraries[code.estimator] = f"{code.version} ({code.fingerprint[:12]})"
+    experiment = folds.plan.experiment
     warnings = [
         f"{search.grid.label}: {warning}"
         for execution in executions
@@ -44,8 +42,7 @@ def describe_run(executions: Sequence[Execution], folder: Path) -> dict[str, Any
         "format_version": FORMAT_VERSION,
         **describe_request(experiment, folder),
         "data": _describe(experiment.dataset) | {"same_as": experiment.spec.dataset.same_as},
-        "code": code_fingerprint(),
-        "versions": libraries,
+        **describe_code(experiment),
         "timings": {
             "seconds": round(sum(one.seconds for one in executions), 2),
             "computed": sum(len(one.outcomes) - one.reused for one in executions),
@@ -62,6 +59,14 @@ def describe_run(executions: Sequence[Execution], folder: Path) -> dict[str, Any
         record["shuffles"] = SHUFFLES
         record["shuffles_all_rows"] = not experiment.dataset.is_split_by_row
     return record
+
+
+def describe_code(experiment: Experiment) -> dict[str, Any]:
+    """A hash of our own code and libraries, and the versions of those and of each `estimator:`."""
+    libraries = dict(versions())
+    for code in filter(None, (grid.code for grid in experiment.grids)):
+        libraries[code.estimator] = f"{code.version} ({code.fingerprint[:12]})"
+    return {"code": code_fingerprint(), "versions": libraries}
 
 
 def describe_request(experiment: Experiment, folder: Path) -> dict[str, Any]:

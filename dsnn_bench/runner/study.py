@@ -7,8 +7,9 @@ from dsnn_bench.core.errors import InputError, listing
 from dsnn_bench.report.comparison import list_runs, publish_study
 from dsnn_bench.report.ownership import check_run_folder
 from dsnn_bench.runner.execution import Executor
+from dsnn_bench.runner.record import describe_code
 from dsnn_bench.runner.run import run_into
-from dsnn_bench.scoring.stored.results import Results
+from dsnn_bench.scoring.stored.results import Results, is_same_code
 from dsnn_bench.scoring.stored.study_results import StudyResults
 from dsnn_bench.spec.study import Study
 
@@ -41,7 +42,7 @@ def run_study_into(folder: Path, study: Study, executor: Executor) -> StudyResul
 
 
 def _runs_to_keep(folder: Path, study: Study) -> dict[str, Results]:
-    """Earlier runs of the datasets that were not asked for, unless their design has changed."""
+    """Earlier runs of the datasets that were not asked for, unless they are out of date."""
     asked_for = {*(experiment.name for experiment in study.experiments), *study.errors}
     try:
         earlier = StudyResults.load(folder)
@@ -51,4 +52,18 @@ def _runs_to_keep(folder: Path, study: Study) -> dict[str, Results]:
     if dropped := [name for name in others if earlier.designs.get(name) != study.designs.get(name)]:
         message = "%s: this replaces a study that also had %s. To keep both, use another --out"
         log.warning(message, folder, listing(dropped))
-    return {name: run for name, run in others.items() if name not in dropped}
+    alike = {name: run for name, run in others.items() if name not in dropped}
+    present = [describe_code(experiment) for experiment in study.experiments]
+    outdated = [
+        name
+        for name, run in alike.items()
+        if not all(is_same_code(run.run, code) for code in present)
+    ]
+    if outdated:
+        log.warning(
+            "%s: the outdated runs of %s are left out of the ranks, as the code of a model or a "
+            "library has changed since. Run the study without --datasets to bring them up to date",
+            folder,
+            ", ".join(outdated),
+        )
+    return {name: run for name, run in alike.items() if name not in outdated}

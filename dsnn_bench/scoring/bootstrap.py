@@ -1,7 +1,7 @@
-"""Estimates and 95% intervals from redrawing rows, or whole groups of them."""
+"""95% intervals from redrawing rows, or whole groups of them."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -20,59 +20,39 @@ class Estimate(NamedTuple):
     high: float
 
 
-def best_point(values: Floats, metric: Metric) -> Ints:
-    """Along the first axis. Ties go to the point that the spec lists first."""
-    return np.nan_to_num(metric.sign * metric.rounded(values, 9), nan=-np.inf).argmax(axis=0)
+def around(value: float, redrawn: Floats, least_variance: float, metric: Metric) -> Estimate:
+    """Give a value the spread of its redrawn values, widened if their variance is too small.
 
-
-def bias_corrected(
-    points: Sequence[Sequence[Predictions]],
-    selecting: Metric,
-    metrics: Sequence[Metric],
-    groups: Ints | None,
-    seed: int,
-) -> list[Estimate]:
-    """Bootstrap bias correction (Tsamardinos et al., 2018), for each metric.
-
-    `points` holds each grid point's out-of-fold predictions in each repeat. A draw is the same in
-    every repeat. It selects a point on the rows drawn, and scores that point on the rest.
+    A small fold's redrawn scores are biased, because rows repeat in it. So only their spread is
+    used, and not their level.
     """
-
-    def score(repeats: Sequence[Predictions], metric: Metric, weights: Floats) -> Floats:
-        return np.mean([metric.weighted(found, weights) for found in repeats], axis=0)
-
-    blocks = []
-    for drawn in _draws(len(points[0][0].truth), groups, seed):
-        chosen = np.zeros(len(drawn), dtype=int)
-        if len(points) > 1:
-            chosen = best_point(np.array([score(p, selecting, drawn) for p in points]), selecting)
-        values = np.empty((len(metrics), len(drawn)))
-        for point in np.unique(chosen):
-            rest = (drawn[chosen == point] == 0).astype(float)
-            values[:, chosen == point] = [score(points[point], metric, rest) for metric in metrics]
-        blocks.append(values)
-    return list(map(_middle, np.hstack(blocks)))
+    known = redrawn[~np.isnan(redrawn)]
+    if math.isnan(value) or len(known) < 2:
+        return Estimate(value, math.nan, math.nan)
+    variance = known.var(ddof=1)
+    widening = math.sqrt(least_variance / variance) if 0 < variance < least_variance else 1
+    below, above = widening * (np.percentile(known, [2.5, 97.5]) - np.median(known))
+    low, high = np.clip([value + below, value + above], *metric.limits).tolist()
+    return Estimate(value, low, high)
 
 
 def with_interval(found: Predictions, metric: Metric, groups: Ints | None, seed: int) -> Estimate:
-    """For rows on which nothing was chosen."""
-    values = [metric.weighted(found, drawn) for drawn in _draws(len(found.truth), groups, seed)]
-    return _middle(np.concatenate(values))._replace(value=metric.of(found))
+    """The percentile interval, for one fit and rows on which nothing was chosen."""
+    blocks = [metric.weighted(found, drawn) for drawn in draws(len(found.truth), groups, seed)]
+    redrawn = np.concatenate(blocks)
+    known = redrawn[~np.isnan(redrawn)]
+    if not len(known):
+        return Estimate(metric.of(found), math.nan, math.nan)
+    mean, (low, high) = float(known.mean()), np.percentile(known, [2.5, 97.5]).tolist()
+    # A few far draws can pull the mean out of the middle 95%.
+    return Estimate(metric.of(found), min(low, mean), max(high, mean))
 
 
-def _draws(rows: int, groups: Ints | None, seed: int) -> Iterator[Floats]:
+def draws(rows: int, groups: Ints | None, seed: int) -> Iterator[Floats]:
     """How often each row is drawn, in blocks of draws x rows."""
     unit_of = np.arange(rows) if groups is None else np.unique(groups, return_inverse=True)[1]
     units, rng = int(unit_of.max()) + 1, generator(seed, "bootstrap")
     for block in row_blocks(DRAWS, rows):
-        draws = range(block.start, block.stop)
-        counts = [np.bincount(rng.integers(units, size=units), minlength=units) for _ in draws]
+        drawn = rng.integers(units, size=(block.stop - block.start, units))
+        counts = [np.bincount(one_draw, minlength=units) for one_draw in drawn]
         yield np.array(counts, dtype=float)[:, unit_of]
-
-
-def _middle(values: Floats) -> Estimate:
-    known = values[~np.isnan(values)]
-    if not len(known):
-        return Estimate(math.nan, math.nan, math.nan)
-    mean, (low, high) = float(known.mean()), np.percentile(known, [2.5, 97.5]).tolist()
-    return Estimate(mean, min(low, mean), max(high, mean))  # a few far draws can pull it out

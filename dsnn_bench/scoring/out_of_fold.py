@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from dsnn_bench.core.arrays import Array, Ints
 from dsnn_bench.scoring.splits import Split
 from dsnn_bench.tasks.predictions import Predictions
@@ -70,3 +72,22 @@ class RunPredictions:
     inner_tests: list[list[Ints]]
     """For each of them, the test rows of its own folds."""
     searches: list[SearchPredictions]
+
+    @property
+    def repeats(self) -> Ints:
+        """Each split's repeat."""
+        return np.array([split.repeat for split in self.splits])
+
+    @property
+    def repeat_count(self) -> int:
+        return self.splits[-1].repeat + 1
+
+    @property
+    def fold_count(self) -> int:
+        """In one repeat."""
+        return len(self.splits) // self.repeat_count
+
+    @property
+    def test_share(self) -> float:
+        """Test rows over training rows."""
+        return sum(len(s.test) for s in self.splits) / sum(len(s.train) for s in self.splits)

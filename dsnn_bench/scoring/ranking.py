@@ -1,13 +1,14 @@
-"""Is a model better across datasets? Friedman's and Nemenyi's tests (Demšar, 2006)."""
+"""Rank the models of several runs by their corrected estimates, one dataset at a time."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from dsnn_bench.core.errors import InputError
-from dsnn_bench.scoring.significance import LEVEL
+from dsnn_bench.scoring.rank_tests import PAIR_COLUMNS, RankTests, compare_across_datasets
+from dsnn_bench.scoring.stored.columns import DECIMALS, TIE_DECIMALS, estimate_column
 from dsnn_bench.scoring.stored.results import Results
 from dsnn_bench.tasks.metrics import METRICS, Metric
 
@@ -20,46 +21,51 @@ class TooFewToRankError(InputError):
 
 @dataclass(frozen=True, eq=False)
 class Ranking:
+    runs: Sequence[Results]
     metric: Metric
     scores: pd.DataFrame
-    """Datasets x models."""
+    """The corrected estimates, as datasets x models."""
+    fold_sds: pd.DataFrame
+    """For each of those, the standard deviation of its folds' scores."""
     metric_by_dataset: list[Metric]
     """In the magnitude of each one's target."""
     means: dict[str, pd.Series]
     """Over the datasets, by metric: but of none whose unit is each target's own."""
-    mean_ranks: pd.Series
-    friedman_p: float
-    nemenyi_p: pd.DataFrame
-    critical_difference: float
+    tests: RankTests
     left_out: list[str]
     """The labels that lack a result on some dataset."""
     absent: Sequence[str]
     """The datasets that should be here, but have no run."""
-    doubtful: list[str]
-    """The runs that have findings."""
-    metrics_differ: bool
-    """The runs have different primary metrics, so their task's own ranks them."""
+
+    @property
+    def mean_ranks(self) -> pd.Series:
+        return self.tests.ranks.mean()
+
+    @property
+    def metrics_differ(self) -> bool:
+        """Whether the runs have different primary metrics, so that their task's own ranks them."""
+        return _metrics_differ(self.runs)
 
     def frame(self) -> pd.DataFrame:
         columns = {
             "mean_rank": self.mean_ranks,
             "mean_accuracy": np.nan,
-            "friedman_p": self.friedman_p,
-            "critical_difference": self.critical_difference,
+            "friedman_p": self.tests.friedman_p,
+            "critical_difference": self.tests.critical_difference,
         } | {f"mean_{name}": means for name, means in self.means.items()}
-        return pd.DataFrame(columns).round(8).rename_axis("model").reset_index()
+        return pd.DataFrame(columns).round(DECIMALS).rename_axis("model").reset_index()
+
+    def pair_frame(self) -> pd.DataFrame:
+        return self.tests.pairs[PAIR_COLUMNS].round(DECIMALS)
 
 
 def rank_models(runs: Sequence[Results], absent: Sequence[str] = ()) -> Ranking:
     """Runs and imputations of one dataset are averaged. Leaky rows are never ranked."""
-    import scikit_posthocs
-    from scipy import stats
-
     if len({run.task.name for run in runs}) != 1:
         raise TooFewToRankError("a ranking needs runs of one task, classification or regression")
-    usual, metrics_differ = runs[0].task.default_metric, len({r.metric.name for r in runs}) > 1
-    metric = METRICS[usual if metrics_differ else runs[0].metric.name]
-    everything = _by_dataset(runs, metric.name)
+    usual = runs[0].task.default_metric
+    metric = METRICS[usual if _metrics_differ(runs) else runs[0].metric.name]
+    everything = _by_dataset(runs, metric.name, _estimates)
     scores = everything.dropna(axis=1)
     datasets, models = scores.shape
     if datasets < 2 or models < 2:
@@ -67,42 +73,45 @@ def rank_models(runs: Sequence[Results], absent: Sequence[str] = ()) -> Ranking:
             "a ranking needs two different datasets, and two labels that finished on all of them; "
             f"these runs have {datasets} and {models}"
         )
-    ranks = scores.rank(axis=1, ascending=not metric.higher_is_better)
-    if (ranks.nunique(axis=1) == 1).all():
-        friedman_p = 1.0
-    elif models == 2:  # Friedman's test is then the sign test
-        first = ranks.iloc[:, 0]
-        friedman_p = stats.binomtest(int((first == 1).sum()), int((first != 1.5).sum())).pvalue
-    else:
-        friedman_p = stats.friedmanchisquare(*scores.to_numpy().T).pvalue
-    q = stats.studentized_range.ppf(1 - LEVEL, models, np.inf) / np.sqrt(2)
     return Ranking(
+        runs,
         metric,
         scores,
+        _by_dataset(runs, metric.name, _fold_sds)[scores.columns],
         [same[0].task.metric(metric.name) for same in group_by_dataset(runs)],
         {
-            name: _by_dataset(runs, name)[scores.columns].mean()
+            name: _by_dataset(runs, name, _estimates)[scores.columns].mean()
             for name in (usual, metric.name)
             if not METRICS[name].in_target_units
         },
-        ranks.mean(),
-        float(friedman_p),
-        scikit_posthocs.posthoc_nemenyi_friedman(scores.reset_index(drop=True)),
-        float(q * np.sqrt(models * (models + 1) / (6 * datasets))),
+        compare_across_datasets(scores, metric),
         [model for model in everything if model not in scores],
         absent,
-        [run.name for run in runs if run.findings],
-        metrics_differ,
     )
 
 
-def _by_dataset(runs: Sequence[Results], column: str) -> pd.DataFrame:
+def _metrics_differ(runs: Sequence[Results]) -> bool:
+    return len({run.metric.name for run in runs}) > 1
+
+
+def _estimates(run: Results, metric: str) -> list[float]:
+    return run.summary[estimate_column(metric)].tolist()
+
+
+def _fold_sds(run: Results, metric: str) -> list[float]:
+    return [run.fold_sd(row.imputation, row.model, metric) for row in run.summary.itertuples()]
+
+
+def _by_dataset(
+    runs: Sequence[Results], metric: str, figures: Callable[[Results, str], list[float]]
+) -> pd.DataFrame:
+    """Datasets x models. `figures` gives a number for each row of a run's summary."""
     found: dict[str, pd.Series] = {}
     for same in group_by_dataset(runs):
-        rows = pd.concat([run.summary for run in same])
-        by_model = rows[~rows["leaky"]].groupby("model", sort=False)[column]
+        rows = pd.concat([run.summary.assign(figure=figures(run, metric)) for run in same])
+        by_model = rows[~rows["leaky"]].groupby("model", sort=False)["figure"]
         means = by_model.mean().where(by_model.count() == by_model.size())
-        means = same[0].task.metric(column).rounded(means, 6)
+        means = same[0].task.metric(metric).rounded(means, TIE_DECIMALS)
         name = " + ".join(dict.fromkeys(run.name for run in same))
         found[f"{name} ({len(found) + 1})" if name in found else name] = means
     return pd.concat(found, axis=1, sort=False).T

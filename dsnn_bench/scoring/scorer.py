@@ -1,33 +1,53 @@
 """From out-of-fold predictions to fold scores, a chosen grid point and its estimates."""
 
-from collections import Counter
-from collections.abc import Sequence
+import logging
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from dsnn_bench.core.arrays import Floats, Ints
-from dsnn_bench.scoring.bootstrap import Estimate, best_point, bias_corrected, with_interval
+from dsnn_bench.core.arrays import Floats
+from dsnn_bench.scoring.bootstrap import Estimate, around, draws, with_interval
 from dsnn_bench.scoring.out_of_fold import PointPredictions, RunPredictions
+from dsnn_bench.scoring.redrawn import BlockScores, Redrawn
+from dsnn_bench.scoring.selection import (
+    best_point,
+    by_mean_score,
+    by_pooled_score,
+    choose_for_each_fold,
+)
 from dsnn_bench.tasks.metrics import Metric, mean_of_known
-from dsnn_bench.tasks.predictions import Predictions, pooled
+from dsnn_bench.tasks.predictions import Predictions, made_alike, pooled
+
+log = logging.getLogger(__name__)
 
 Folds = Sequence[Predictions | None]
 Points = Sequence[PointPredictions]
 
 
 class Selection(NamedTuple):
+    """Which of a label's grid points count, as indices."""
+
     metric: Metric
     best: int
     """The point that does best over all folds, and so the one to train on all rows."""
-    by_fold: Ints
-    """The point that each fold counts: that one or, if nested, its own choice."""
+    for_mean: list[int]
+    """Each fold's point in the plain mean: the best one or, if nested, the fold's own choice."""
+    for_estimate: list[int]
+    """Each fold's point in the corrected estimate. It was chosen without that fold's scores."""
 
     @property
     def commonest(self) -> int:
-        return Counter(sorted(self.by_fold.tolist())).most_common(1)[0][0]
+        return Counter(sorted(self.for_mean)).most_common(1)[0][0]
+
+
+def predictions_at(points: Points, chosen: Sequence[int]) -> list[Predictions]:
+    """Each fold's predictions at its chosen point. No fit may have failed."""
+    folds: list[Any] = [points[point].outer[fold] for fold, point in enumerate(chosen)]
+    return made_alike(folds)
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +78,7 @@ class Scorer:
     def fold_scores(self, folds: Folds, metric: Metric) -> Floats:
         if self.pools(metric):
             scores = [metric.of(_pooled(own)) for own in self._by_repeat(folds)]
-            return np.array(scores)[[split.repeat for split in self.run.splits]]
+            return np.array(scores)[self.run.repeats]
         if metric.of_answers and (whole := _pooled(folds)):  # a silent fold is not a silent model
             in_fold = np.arange(len(folds))[:, None] == whole.fold
             return metric.weighted(whole, in_fold.astype(float))
@@ -70,28 +90,61 @@ class Scorer:
     def select(self, points: Points) -> Selection:
         """By the primary metric or, if these models cannot give it, by the task's own."""
         for metric in (self.primary, self.metrics[0]):
-            means = np.array([self.mean(point.outer, metric) for point in points])
-            if not np.isnan(means).any():
+            scores = np.array([self.fold_scores(point.outer, metric) for point in points])
+            if not np.isnan(scores).all(axis=1).any():
                 break
-        best = int(best_point(means, metric))
-        if not points[0].inner:
-            return Selection(metric, best, np.full(len(self.run.splits), best))
-        scores = [[metric.of(_pooled(folds)) for folds in point.inner] for point in points]
-        return Selection(metric, best, best_point(np.array(scores), metric))
+        selector, count = by_mean_score(scores, metric), len(self.run.splits)
+        best = int(selector(np.arange(count)))
+        if points[0].inner:
+            inner = [[metric.of(_pooled(folds)) for folds in point.inner] for point in points]
+            nested = best_point(np.array(inner), metric).tolist()
+            return Selection(metric, best, nested, nested)
+        if self.pools(metric) and len(points) > 1:
+            whole: list[Any] = [_pooled(point.outer) for point in points]
+            selector = by_pooled_score(whole, metric, np.ones((1, len(whole[0].truth))))
+        chosen = [choice.item() for choice in choose_for_each_fold(selector, self.run.repeats)]
+        return Selection(metric, best, [best] * count, chosen)
 
-    def corrected(self, points: Points, selecting: Metric) -> list[Estimate]:
-        """For each metric."""
-        tests = [np.concatenate(own) for own in self._by_repeat([s.test for s in self.run.splits])]
-        in_row_order = [
-            [
-                pooled(folds).take(rows.argsort())
-                for folds, rows in zip(self._by_repeat(point.outer), tests, strict=True)
-            ]
-            for point in points
-        ]
-        groups = self.run.rows.groups
-        groups = None if groups is None else groups[np.sort(tests[0])]
-        return bias_corrected(in_row_order, selecting, self.metrics, groups, self.seed)
+    def warn_of_fallback(self, label: str, used: Metric) -> None:
+        """Say so if a choice was not made by the primary metric."""
+        if used != self.primary:
+            message = "%s gives no %s, so %s chose its settings"
+            log.warning(message, label, self.primary.noun, used.noun)
+
+    def redraw(
+        self, points: Points, selection: Selection, metrics: Sequence[Metric]
+    ) -> dict[Metric, Redrawn]:
+        """The bootstrap of a label's estimates. `metrics` must hold the one that selects."""
+        folds: list[Any] = [point.outer for point in points]
+        is_scored = {m: ~np.isnan([self.fold_scores(own, m) for own in folds]) for m in metrics}
+        blocks = defaultdict(list)
+        for weights in self._draws_by_fold():
+            scores = {
+                m: BlockScores(m, folds, is_scored[m], self.pools(m), self.run.repeats, weights)
+                for m in metrics
+            }
+            as_chosen = np.tile(np.c_[selection.for_estimate], len(weights[0]))
+            chosen_again = scores[selection.metric].choices() if len(points) > 1 else as_chosen
+            for metric, own in scores.items():
+                blocks[metric].append([own.means(chosen_again), own.means(as_chosen)])
+        return {metric: Redrawn(*np.hstack(blocks[metric])) for metric in metrics}
+
+    def estimate(self, folds: Folds, metric: Metric, redrawn: Redrawn) -> Estimate:
+        """The mean over folds whose grid points were chosen without them, and its interval."""
+        # The bootstrap never trains again, so it misses how much fits vary with their rows.
+        # Nadeau and Bengio (2003) allow for that by raising the variance of a mean over k folds
+        # from 1 / k to 1 / k + test rows / training rows, as our t-test does.
+        least_variance = (1 + self.run.fold_count * self.run.test_share) * redrawn.sampling_variance
+        return around(self.mean(folds, metric), redrawn.chosen_again, least_variance, metric)
+
+    def _draws_by_fold(self) -> Iterator[list[Floats]]:
+        """Blocks of draws of the tested rows. A row has the same weight in every repeat."""
+        tests = [split.test for split in self.run.splits]
+        tested = np.unique(np.concatenate(tests))
+        places = [np.searchsorted(tested, rows) for rows in tests]
+        groups = None if self.run.rows.groups is None else self.run.rows.groups[tested]
+        for weights in draws(len(tested), groups, self.seed):
+            yield [weights[:, rows] for rows in places]
 
     def on_test_file(self, found: Predictions) -> list[Estimate]:
         assert self.run.test_rows
@@ -114,13 +167,6 @@ class Scorer:
         for name in (names[0], names[best_point(scores, self.primary)]):
             own = [fold[name] for fold in folds]
             found[name] = {metric.name: self.mean(own, metric) for metric in self.metrics}
-            found[name] |= {  # pooled, as the intervals are, which can be far from the folds' mean
-                f"{metric.name}_corrected": float(
-                    np.mean([metric.of(pooled(repeat)) for repeat in self._by_repeat(own)])
-                )
-                for metric in self.metrics
-                if metric.needs == "values"
-            }
             if test:
                 final = task.baselines(y, test.y)[name]
                 found[name] |= {f"test_{metric.name}": metric.of(final) for metric in self.metrics}
@@ -136,4 +182,4 @@ class Scorer:
 def _pooled(folds: Folds) -> Predictions | None:
     """None if a fit failed."""
     finished = [found for found in folds if found]
-    return pooled(finished) if len(finished) == len(folds) else None
+    return pooled(made_alike(finished)) if len(finished) == len(folds) else None

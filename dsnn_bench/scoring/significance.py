@@ -1,5 +1,6 @@
 """Is one model better than another on one dataset?"""
 
+import math
 from collections.abc import Mapping
 from itertools import combinations
 
@@ -21,28 +22,36 @@ def uncounted_repeats(metric: Metric, folds: int, repeats: int, groups: int | No
 
 
 def corrected_t_test(
-    differences: Floats, test_share: float, repeats: float = 1
+    differences: Floats, test_share: float, repeats: float = 1, selection_sd: float = 0
 ) -> tuple[float, float]:
     """Nadeau and Bengio's t and two-sided p. `test_share` is test rows over training rows.
 
     The differences count as the folds of only one of their `repeats`. If all are the same and not
     zero, there is no spread to judge them by, and both are NaN.
+
+    Folds that choose each other's grid points are lucky or unlucky together, which their spread
+    does not show. `selection_sd` is the standard deviation that this adds to the mean difference.
     """
     count, mean = len(differences) / repeats, float(differences.mean())
-    error = _standard_error(differences, count, test_share)
+    error = _standard_error(differences, count, test_share, selection_sd)
     if np.ptp(differences) < _ROUNDING:
         return (0.0, 1.0) if abs(mean) < _ROUNDING else (np.nan, np.nan)
     return mean / error, float(2 * special.stdtr(count - 1, -abs(mean / error)))
 
 
-def margin_of_error(differences: Floats, test_share: float = 0.0) -> float:
-    """Half that test's interval for the mean. With no `test_share`, it is Student's own."""
+def margin_of_error(differences: Floats, test_share: float = 0, selection_sd: float = 0) -> float:
+    """Half that test's interval for the mean. With the defaults, it is Student's own."""
     quantile = special.stdtrit(len(differences) - 1, 1 - LEVEL / 2)
-    return float(quantile * _standard_error(differences, len(differences), test_share))
+    return quantile * _standard_error(differences, len(differences), test_share, selection_sd)
 
 
-def _standard_error(differences: Floats, count: float, test_share: float) -> float:
-    return float(np.sqrt((1 / count + test_share) * differences.var(ddof=1)))
+def _standard_error(
+    differences: Floats, count: float, test_share: float, selection_sd: float
+) -> float:
+    variance = differences.var(ddof=1)
+    # Both terms allow for the same thing, that the folds are not independent. The larger counts.
+    dependence = max(test_share * variance, selection_sd**2)
+    return math.sqrt(variance / count + dependence)
 
 
 def holm(p_values: Floats) -> Floats:
@@ -52,14 +61,19 @@ def holm(p_values: Floats) -> Floats:
     return np.minimum(stepped, 1)[order.argsort()]
 
 
-def compare_pairs(scores: Mapping[str, Floats], test_share: float, repeats: float) -> pd.DataFrame:
+def compare_pairs(
+    scores: Mapping[str, Floats],
+    selection_sds: Mapping[str, float],
+    test_share: float,
+    repeats: float,
+) -> pd.DataFrame:
     """Every pair of models on the folds that score both, with Holm's adjustment over the pairs."""
     rows = []
     for first, second in combinations(scores, 2):
         differences = scores[first] - scores[second]
         if len(known := differences[~np.isnan(differences)]) >= 2 * repeats:
-            rows.append(
-                (first, second, known.mean(), *corrected_t_test(known, test_share, repeats))
-            )
+            selection_sd = math.hypot(selection_sds[first], selection_sds[second])
+            t, p = corrected_t_test(known, test_share, repeats, selection_sd)
+            rows.append((first, second, known.mean(), t, p))
     pairs = pd.DataFrame(rows, columns=["first", "second", "difference", "t", "p"])
     return pairs.assign(p_holm=holm(pairs["p"].to_numpy(dtype=float)))

@@ -1,7 +1,7 @@
 """Judge a run's predictions by its metrics, and lay the scores out as its stored tables."""
 
-import logging
 import math
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -10,18 +10,15 @@ import pandas as pd
 
 from dsnn_bench.core.errors import InputError
 from dsnn_bench.scoring.out_of_fold import RunPredictions, SearchPredictions
-from dsnn_bench.scoring.scorer import Scorer, Selection
-from dsnn_bench.scoring.stored import columns
+from dsnn_bench.scoring.scorer import Scorer, Selection, predictions_at
+from dsnn_bench.scoring.stored import columns, format_3
 from dsnn_bench.scoring.stored.archive import to_archive
 from dsnn_bench.scoring.stored.results import Results
 from dsnn_bench.tasks.catalogue import check_metric
 from dsnn_bench.tasks.metrics import mean_of_known, sd_of_known
 from dsnn_bench.tasks.predictions import pooled
 
-log = logging.getLogger(__name__)
-
 REPRODUCED_WITHIN = 2.0
-_DECIMALS = 8
 
 Record = dict[str, Any]
 
@@ -73,7 +70,9 @@ def judged_by(results: Results, metric: str) -> Results:
         )
     planned = {"planned_metric": results.metric.name}
     spec = spec | {"metrics": list(dict.fromkeys([metric, *spec["metrics"]]))}
-    return summarise(predictions, planned | results.run | {"spec": spec}, results.folder)
+    run = planned | results.run | {"spec": spec}
+    run.pop(format_3.EARLIER_INTERVALS, None)
+    return summarise(predictions, run, results.folder)
 
 
 def verdict(measured: float, reported: float) -> str:
@@ -93,24 +92,24 @@ class _Judged:
 
     def __init__(self, scorer: Scorer, search: SearchPredictions, selection: Selection) -> None:
         self._scorer, self._search, self._selection = scorer, search, selection
-        self._points = [search.points[index] for index in selection.by_fold]
-        self._folds: list[Any] = [point.outer[fold] for fold, point in enumerate(self._points)]
+        self._for_mean = predictions_at(search.points, selection.for_mean)
+        self._for_estimate = predictions_at(search.points, selection.for_estimate)
+        self._redrawn = scorer.redraw(search.points, selection, scorer.metrics)
         self._final = search.points[selection.best]
-        self._default_scores = scorer.fold_scores(self._folds, scorer.metrics[0])
-        if selection.metric != scorer.primary and len(search.points) > 1:
-            nouns = scorer.primary.noun, selection.metric.noun
-            log.warning("%s gives no %s, so %s chose its grid point", search.model, *nouns)
+        self._default_scores = scorer.fold_scores(self._for_mean, scorer.metrics[0])
+        if len(search.points) > 1:
+            scorer.warn_of_fallback(search.model, selection.metric)
 
     def row(self, reported: float) -> Record:
         scorer, points = self._scorer, self._search.points
-        corrected = scorer.corrected(points, self._selection.metric)
-        row: Record = {metric.name: scorer.mean(self._folds, metric) for metric in scorer.metrics}
-        for metric, estimate in zip(scorer.metrics, corrected, strict=True):
+        row: Record = {m.name: scorer.mean(self._for_mean, m) for m in scorer.metrics}
+        estimates = [scorer.estimate(self._for_estimate, *pair) for pair in self._redrawn.items()]
+        for metric, estimate in zip(scorer.metrics, estimates, strict=True):
             row |= zip(columns.corrected_columns(metric.name), estimate, strict=True)
         if test := self._final.test:
             for metric, estimate in zip(scorer.metrics, scorer.on_test_file(test), strict=True):
                 row |= zip(columns.held_out_columns(metric.name), estimate, strict=True)
-        row |= zip(("corrected", "corrected_low", "corrected_high"), corrected[0], strict=True)
+        row |= zip(columns.DEFAULT_CORRECTED_COLUMNS, estimates[0], strict=True)
         return row | {
             "std": sd_of_known(self._default_scores),
             "parameters": points[self._selection.commonest].parameters,
@@ -119,15 +118,22 @@ class _Judged:
         }
 
     def details(self) -> Record:
-        task, usual = self._scorer.run.task, self._scorer.metrics[0]
-        details = {
-            "chosen": self._selection.by_fold.tolist(),
+        scorer = self._scorer
+        task, usual = scorer.run.task, scorer.metrics[0]
+        selection_sd = math.sqrt(self._redrawn[scorer.primary].selection_variance)
+        details: Record = {
+            "chosen": self._selection.for_mean,
             "selected_by": self._selection.metric.name,
-            columns.FOLD_SCORES_KEYS[usual.name]: usual.rounded(
-                self._default_scores, _DECIMALS
-            ).tolist(),
+            columns.FOLD_SCORES_KEYS[usual.name]: columns.as_json(self._default_scores, usual),
+            "corrected_chosen": self._selection.for_estimate,
+            "corrected_folds": {
+                metric.name: columns.as_json(scorer.fold_scores(self._for_estimate, metric), metric)
+                for metric in scorer.metrics
+            },
+            "selection_sd": float(scorer.primary.rounded(selection_sd, columns.DECIMALS)),
             columns.ARTIFACTS_KEY: self._search.points[self._selection.commonest].artifacts,
-        } | task.diagnostics(pooled(self._folds))
+        }
+        details |= task.diagnostics(pooled(self._for_estimate), scorer.run.repeat_count)
         if self._final.test:
             details["test"] = {"parameters": self._final.parameters}
             details["test"] |= task.diagnostics(self._final.test)
@@ -136,8 +142,11 @@ class _Judged:
     def importance(self, names: list[str]) -> list[Record]:
         if not self._final.importance:
             return []
-        metric = self._scorer.primary.name
-        by_fold = [point.importance[fold][metric] for fold, point in enumerate(self._points)]
+        metric, points = self._scorer.primary.name, self._search.points
+        by_fold = [
+            points[point].importance[fold][metric]
+            for fold, point in enumerate(self._selection.for_estimate)
+        ]
         return [
             self._search.identity
             | {"column": name, "importance": mean_of_known(values), "std": sd_of_known(values)}
@@ -164,12 +173,19 @@ def _run_details(scorer: Scorer) -> Record:
         }
         for name, own in scorer.baselines().items()
     }
-    details = run.task.details(run.rows.y) | {
+    y = run.rows.y
+    untrained = Counter(
+        name
+        for split in run.splits
+        for name in run.task.untrained_classes(y[split.train], y[split.test])
+    )
+    details = run.task.details(y) | {
         "fold_sizes": [
             {"train": len(split.train), "test": len(split.test)} for split in run.splits
         ],
         "pooled": scorer.has_incomplete_fold,
         "pooled_metrics": [metric.name for metric in scorer.metrics if scorer.pools(metric)],
+        "untrained_classes": dict(untrained),
         "baseline": next(iter(baselines.values())),
         "baselines": baselines,
     }
@@ -182,4 +198,4 @@ def _frame(rows: list[Record], headers: list[str], scorer: Scorer) -> pd.DataFra
 
 def _decimals(scorer: Scorer) -> int:
     """More for a target in small units."""
-    return _DECIMALS - min(scorer.metrics[0].magnitude, 0)
+    return columns.DECIMALS - min(scorer.metrics[0].magnitude, 0)

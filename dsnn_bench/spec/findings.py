@@ -45,7 +45,7 @@ def _of_classes(experiment: Experiment) -> Iterator[Finding]:
             "lack it, and cannot give every metric",
             "lower `cv.folds`, or merge rare classes in the file",
         )
-    matters = any(METRICS[name].of_positive for name in spec.metrics if name != "roc_auc")
+    matters = any(METRICS[name].depends_on_positive for name in spec.metrics)
     is_default = matters and spec.dataset.target.positive is None
     if is_default and positive is not None and classes[positive].casefold() in _NEGATIVE:
         problem = f"the positive class is {classes[positive]!r}, as the rarer"

@@ -11,7 +11,8 @@ import numpy as np
 from dsnn_bench.core.arrays import Bools, Floats, Ints, one_hot, ratio
 from dsnn_bench.tasks.predictions import Predictions
 
-_LEAST_PROBABILITY = 1e-15
+LEAST_PROBABILITY = 1e-15
+"""Log loss raises a smaller probability to this, so that one row cannot make it infinite."""
 
 
 class _Counts(NamedTuple):
@@ -101,7 +102,7 @@ def mcc(found: Predictions, weights: Floats) -> Floats:
 def log_loss(found: Predictions, weights: Floats) -> Floats:
     assert found.scores is not None
     given = found.scores[np.arange(len(found.truth)), found.truth]
-    return _mean_over_rows(-np.log(np.maximum(given, _LEAST_PROBABILITY)), weights)
+    return _mean_over_rows(-np.log(np.maximum(given, LEAST_PROBABILITY)), weights)
 
 
 def brier(found: Predictions, weights: Floats) -> Floats:

@@ -41,6 +41,11 @@ class Metric:
         return self.noun[0].upper() + self.noun[1:]
 
     @property
+    def depends_on_positive(self) -> bool:
+        """Whether it matters which of two classes is the positive one."""
+        return self.of_positive and self.name != "roc_auc"
+
+    @property
     def sign(self) -> int:
         return 1 if self.higher_is_better else -1
 

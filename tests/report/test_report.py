@@ -36,15 +36,15 @@ def test_report_redraws_and_compares_from_the_four_files():
 
 def test_the_best_is_bold_and_the_beaten_are_marked():
     results = Results.load(ROOT / "results/car")
-    best = results.summary.loc[results.summary["accuracy"].idxmax()]
+    best = results.summary.loc[results.summary["corrected"].idxmax()]
     (table,) = score_tables(results)
     assert re.findall(r"\*\*(.*?)\*\*", to_markdown(table)) == [
         best["model"],
-        f"{best['accuracy']:.2f}",
+        "{corrected:.2f} ({corrected_low:.1f}–{corrected_high:.1f})".format_map(best),
     ]
     assert rf"\textbf{{{best['model']}}}" in to_latex(table)
     assert re.search(
-        r"\| KNN \| 172 neighbors \| †79\.\d\d \| [\d.]+ \| 79\.10 \| [+-]0", to_markdown(table)
+        r"\| KNN \| 172 neighbors \| 79\.\d\d \| [\d.]+ \| 79\.10 \| [+-]0.*†79", to_markdown(table)
     )
 
 

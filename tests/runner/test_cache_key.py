@@ -39,7 +39,7 @@ def test_only_an_edit_to_that_code_trains_again(tmp_path):
     wording = [
         ("cli/main.py", "Show no progress.", "Keep silent."),
         ("report/templates/run.html", "No fit failed.", "All is well."),
-        ("report/figures/scores.py", "Folds' mean ± SD", "Mean and spread"),
+        ("report/figures/scores.py", "Corrected, with 95% interval", "Mean and spread"),
     ]
     assert computed_after(*wording) == 0
     assert "All is well." in Path("results/spec/report.html").read_text()

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.inspection import permutation_importance
-from support import cli, experiment_of, rare_outcome, results_of, write_spec
+from support import cli, experiment_of, rare_outcome, results_of, write_regression, write_spec
 
 from dsnn_bench.models.catalogue import MODELS
 from dsnn_bench.runner.plan import plan_fits
@@ -47,3 +47,19 @@ def test_its_files_come_and_go_with_the_setting(tmp_path):
     assert (folder / "importance-knn.png").exists()
     cli("run", write_spec(tmp_path, {"KNN": {}}), "--jobs", 1)
     assert not list(folder.glob("importance*"))
+
+
+@pytest.mark.parametrize("cv", [{"group": "site"}, {"fold_column": "site"}, {"order": "site"}])
+def test_a_column_that_is_constant_within_each_fold_has_its_true_importance(tmp_path, cv):
+    rng = np.random.default_rng(0)
+    site = np.repeat(np.arange(9), 60)
+    frame = pd.DataFrame({"altitude": (site % 3 - 1.0), "x": rng.normal(size=540), "site": site})
+    frame.loc[:30, "altitude"] = rng.normal(size=31).clip(-1, 1)  # The first block can learn it.
+    y = 3 * frame["altitude"] + frame["x"] + rng.normal(0, 0.01, 540)
+    cv = cv | {"folds": 8 if "order" in cv else 9, "repeats": 1}
+    keys = {"cv": cv, "importance": True, "metrics": ["mae"]}
+    results = results_of(write_regression(tmp_path, {"Linear": {"C": 1000}}, frame, y, **keys))
+    importance = results.importance.set_index("column")["importance"]
+    for column, slope in (("altitude", 3), ("x", 1)):
+        mean_gap = np.abs(np.subtract.outer(*[frame[column].to_numpy()] * 2)).mean()
+        assert importance[column] == pytest.approx(slope * mean_gap, rel=0.1)

@@ -4,12 +4,12 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from support import cli, mixed_frame, refusal, results_of, snapshot
+from support import OWN_ESTIMATOR, TESTS, cli, mixed_frame, refusal, results_of, snapshot
 
 from dsnn_bench import run_experiment
 from dsnn_bench.parallel.progress import Progress
 from dsnn_bench.report import redraw
-from dsnn_bench.runner import figures, run
+from dsnn_bench.runner import figures, record, run
 
 COMMON = """\
 cv: {folds: 3, repeats: 1}
@@ -45,7 +45,7 @@ def test_each_run_is_that_of_its_own_spec_and_the_models_are_ranked():
         Path(f"{name}.yaml").write_text(f"dataset: {{path: {name}.csv, target: y}}\n{COMMON}")
         alone, stored = results_of(f"{name}.yaml"), snapshot(Path("results/study", name))
         assert all(stored[file] == alone.files()[file] for file in ("folds.csv", "summary.csv"))
-        accuracies.append(alone.summary.set_index("model")["accuracy"])
+        accuracies.append(alone.summary.set_index("model")["accuracy_corrected"])
     expected = pd.concat(accuracies, axis=1).rank(ascending=False).mean(axis=1)
     assert pd.read_csv(RANKS).set_index("model")["mean_rank"].to_dict() == expected.to_dict()
     assert RANKS.with_name("critical_difference.png").is_file()
@@ -166,3 +166,58 @@ def test_a_study_and_a_run_do_not_share_a_folder():
     cli("run", "study.yaml", "--jobs", 1)
     Path("study.yaml").write_text(f"dataset: {{path: east.csv, target: y}}\n{COMMON}")
     assert "holds a study" in refusal("run", "study.yaml")
+
+
+def test_a_study_has_pairs_and_a_methods_paragraph():
+    study = run_experiment(with_dataset("{path: east.csv, target: y, cv: {folds: 4}}"), jobs=1)
+    pd.testing.assert_frame_equal(study.pairs, pd.read_csv(RANKS.with_name("pairs.csv")))
+    estimates = study.summary.pivot(index="experiment", columns="model", values="corrected")
+    assert study.pairs["wins"][0] == (estimates["KNN"] > estimates["Linear"]).sum()
+    methods = RANKS.with_name("methods.txt").read_text()
+    assert methods.startswith("We compared 2 models on 3 datasets: east (60 rows), north")
+    assert "For east: Models were compared by stratified 4-fold" in methods
+    assert "For north and south: Models were compared by stratified 3-fold" in methods
+    for phrase in ("neighbors 3 or 9", "on the other folds", "Wilcoxon's", "scikit-learn"):
+        assert methods.count(phrase) == 1
+
+
+def test_a_users_own_methods_beside_an_earlier_comparison_are_kept():
+    shutil.copytree(TESTS / "samples/study-1/study", "earlier")
+    Path("earlier/comparison/methods.txt").write_text("Mine")
+    assert "not ours to replace" in cli("report", "earlier", status=2).stderr
+    assert Path("earlier/comparison/methods.txt").read_text() == "Mine"
+
+
+@pytest.mark.parametrize("edited", ["the user's model", "our own code"])
+def test_a_run_by_older_code_is_left_out_and_named(monkeypatch, edited):
+    Path("mine.py").write_text(f"{OWN_ESTIMATOR}\nANSWER = 0\n")
+    Path("study.yaml").write_text(STUDY.replace("Linear: {}", "Mine: {estimator: mine.Own}"))
+    cli("run", "study.yaml", "--jobs", 1)
+    part = "run", "study.yaml", "--jobs", 1, "--datasets", "north", "--out", "results"
+    assert "outdated" not in cli(*part).stderr
+    assert RANKS.exists()
+    if edited == "our own code":
+        monkeypatch.setattr(record, "code_fingerprint", lambda: "edited")
+    else:
+        Path("mine.py").write_text(f"{OWN_ESTIMATOR}\nANSWER = 1  # edited\n")
+    assert "the outdated runs of south are left out" in cli(*part).stderr
+    assert not RANKS.exists()
+    said = cli("report", "results/study/north", "results/study/south", "--out", "both").stderr
+    assert "north and south, were made by different code" in said
+
+
+def test_a_positive_class_that_differs_between_datasets_is_named():
+    for name, ill in (("north", 20), ("south", 40)):
+        mixed_frame(60)[0].assign(y=["ill"] * ill + ["well"] * (60 - ill)).to_csv(
+            f"{name}.csv", index=False
+        )
+
+    def is_warned(study):
+        Path("study.yaml").write_text(study)
+        said = cli("run", "study.yaml", "--jobs", 1).stderr
+        return "The positive class is ill in north and well in south" in said
+
+    assert is_warned(f"{STUDY}metrics: [sensitivity]")
+    assert not is_warned(f"{STUDY}metrics: [roc_auc]")
+    declared = STUDY.replace("target: y", "target: {column: y, positive: ill}")
+    assert not is_warned(f"{declared}metrics: [sensitivity]")

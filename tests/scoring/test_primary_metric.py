@@ -57,9 +57,14 @@ def test_it_ranks_selects_and_is_the_only_metric_named(tmp_path, name):
     expected = scores_by_scikit_learn(name, results.predictions)
     assert summary[name].tolist() == pytest.approx(expected.tolist(), abs=1e-3)
 
-    merit = expected.round(6) * (-1 if name in ("log_loss", "brier") else 1)
+    sign = -1 if name in ("log_loss", "brier") else 1
+    at_best = sign * expected.round(6)
+    assert at_best["Grid"] == at_best.filter(like="Linear").max()
+
+    expected = scores_by_scikit_learn(name, results.corrected_predictions)
+    assert summary[f"{name}_corrected"].tolist() == pytest.approx(expected.tolist(), abs=1e-3)
+    merit = sign * expected.round(6)
     assert summary["rank"].tolist() == merit.rank(method="min", ascending=False).tolist()
-    assert merit["Grid"] == merit.filter(like="Linear").max()
     (table,) = map(to_markdown, score_tables(results))
     assert re.findall(r"\| \*\*([A-Z].*?)\*\*", table) == merit.index[merit == merit.max()].tolist()
     assert conclusion(results).startswith(merit.idxmax())
@@ -99,7 +104,7 @@ def test_a_corrected_figure_that_mixes_unlike_grid_points_says_so(tmp_path):
     }
     spec = write_spec(tmp_path, models, *rare_outcome(), metrics=["roc_auc", "sensitivity"])
     _, note = score_tables(results_of(spec))[1].notes
-    assert note.startswith("Mixed: the draws choose grid points that differ in sensitivity")
+    assert note.startswith("Mixed: the folds choose grid points that differ in sensitivity")
 
 
 def test_the_baseline_is_the_constant_answer_that_the_metric_prefers(tmp_path):
@@ -155,7 +160,7 @@ def test_a_folder_of_format_1_is_judged_again_from_its_predictions():
     folder = shutil.copytree(TESTS / "samples/predictions-1", Path("run"))
     stored = pd.read_csv(folder / "summary.csv")
     cli("report", folder, "--metric", "accuracy")
-    columns = ["accuracy", "std", "corrected", "corrected_low", "corrected_high", "roc_auc"]
+    columns = ["accuracy", "std", "roc_auc"]
     pd.testing.assert_frame_equal(Results.load(folder).summary[columns], stored[columns])
     cli("report", folder, "--metric", "sensitivity")
     results = Results.load(folder)

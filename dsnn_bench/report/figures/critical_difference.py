@@ -1,4 +1,4 @@
-"""Demšar's critical-difference diagram, with every name on the left so that it fits a column."""
+"""Demšar's diagram of mean ranks, with every name on the left so that it fits a column."""
 
 from typing import Any
 
@@ -6,7 +6,6 @@ from dsnn_bench.report import wording
 from dsnn_bench.report.figures import layout
 from dsnn_bench.report.figures.canvas import COLOURS, INK
 from dsnn_bench.scoring.ranking import Ranking
-from dsnn_bench.scoring.significance import LEVEL
 
 _BAR_STEP = 0.07
 
@@ -15,11 +14,8 @@ def paint_ranks(ranking: Ranking, figure: Any) -> None:
     ranks, bars = ranking.mean_ranks.sort_values(kind="stable"), tied_groups(ranking)
     labels = [f"{model} ({rank:.2f})" for model, rank in ranks.items()]
     rows = layout.Rows(labels, least=0.17, above=_BAR_STEP * (len(bars) + 1))
-    friedman = f"Friedman's p {wording.p_value(ranking.friedman_p)}".replace(" ", "\N{NBSP}")
-    title = (
-        f"{len(ranking.scores)} datasets: critical difference "
-        f"{ranking.critical_difference:.2f}, {friedman}"
-    )
+    friedman = f"Friedman's p {wording.p_value(ranking.tests.friedman_p)}"
+    title = f"{len(ranking.scores)} datasets, " + friedman.replace(" ", "\N{NBSP}")
     (axes,) = layout.stacked_panels(figure, title, [""], rows.height)
     left = 1 - 0.03 * len(ranks)
     for rank, position in zip(ranks, rows.positions, strict=True):
@@ -37,11 +33,15 @@ def paint_ranks(ranking: Ranking, figure: Any) -> None:
 
 
 def tied_groups(ranking: Ranking) -> list[list[str]]:
-    """The longest runs of models, by rank, that Nemenyi's test cannot tell apart."""
+    """The longest runs of models, by rank, in which none is better than another."""
     models = ranking.mean_ranks.sort_values(kind="stable").index.tolist()
     groups: list[list[str]] = []
-    for start, first in enumerate(models):
-        group = [model for model in models[start:] if ranking.nemenyi_p.at[first, model] >= LEVEL]
+    for start in range(len(models)):
+        group: list[str] = []
+        for model in models[start:]:
+            if any(ranking.tests.differ(model, member) for member in group):
+                break
+            group.append(model)
         if len(group) > 1 and not (groups and group[-1] in groups[-1]):
             groups.append(group)
     return groups

@@ -13,30 +13,37 @@ from dsnn_bench.report import wording
 from dsnn_bench.report.figures import layout
 from dsnn_bench.report.figures.canvas import COLOURS, INK, SHADE
 from dsnn_bench.report.figures.layout import Rows, stacked_panels
+from dsnn_bench.scoring.stored.columns import corrected_columns
 from dsnn_bench.scoring.stored.results import Results
-from dsnn_bench.tasks.metrics import Metric, sd_of_known
+from dsnn_bench.tasks.metrics import Metric
 
 _MOST_BOXES = 60
 _BOX_ROW, _UPRIGHT_HEIGHT, _VERTICAL_AXIS = 0.22, 1.4, 0.6
 
 
 def paint_means(results: Results, figure: Any) -> None:
+    """The corrected estimates. Published figures get the best points' means beside them."""
     metric, rows = results.metric, Rows(_model_labels(results), least=0.3, above=0.08)
     name, baseline = results.baseline(metric.name)
-    published = (
-        results.summary["reported"].notna().any() and metric.name == results.task.default_metric
-    )
-    spread = "Folds' mean ± SD" if results.has_fold_scores else "Folds pooled"
-    labels = [spread, name, *["Published"] * bool(published)]
+    if published := shows_published(results):
+        mean = "Best point's mean" if wording.is_optimistic(results) else "Folds' mean"
+        labels = [f"{mean} ± SD" if results.has_fold_scores else mean, name, "Published"]
+    else:
+        labels = ["Corrected, with 95% interval", name]
     legend = layout.Legend(labels)
     panels = stacked_panels(
         figure, results.name, _panel_titles(results), rows.height, legend.height
     )
     for axes, (imputation, summary) in zip(panels, results.by_imputation(), strict=True):
-        sds = [sd_of_known(results.fold_scores(imputation, model)) for model in summary["model"]]
+        if published:
+            values = summary[metric.name]
+            reach: Any = [results.best_point_sd(imputation, model) for model in summary["model"]]
+        else:
+            values, low, high = summary[corrected_columns(metric.name)].to_numpy(dtype=float).T
+            reach = np.abs([values - low, high - values])
         handles = [
             axes.errorbar(
-                summary[metric.name], rows.positions, xerr=sds if results.has_fold_scores else None,
+                values, rows.positions, xerr=reach,
                 fmt="o", color=COLOURS[0], capsize=2, linewidth=1, markersize=4,
             ),
             axes.axvline(baseline, color="#777777", ls="--", linewidth=0.8),
@@ -45,12 +52,17 @@ def paint_means(results: Results, figure: Any) -> None:
             handles += axes.plot(
                 summary["reported"], rows.positions + 0.07, "^", color=COLOURS[5], ms=4
             )
-        for position, (_, row) in zip(rows.positions, summary.iterrows(), strict=True):
-            _label_point(axes, metric, row, position)
+        for position, value, status in zip(rows.positions, values, summary["status"], strict=True):
+            _label_point(axes, metric, value, position, failed=status != "ok")
         _label_rows(axes, metric, rows)
     if metric.unit == "%":
         panels[0].set_xlim(right=min(panels[0].get_xlim()[1], 101.5))
     legend.draw(figure, handles)
+
+
+def shows_published(results: Results) -> bool:
+    is_published_metric = results.metric.name == results.task.default_metric
+    return is_published_metric and bool(results.summary["reported"].notna().any())
 
 
 def paint_folds(results: Results, figure: Any) -> None:
@@ -191,9 +203,9 @@ def _label_rows(axes: Any, metric: Metric, rows: Rows) -> None:
     axes.label_outer()
 
 
-def _label_point(axes: Any, metric: Metric, row: pd.Series, position: float) -> None:
-    if np.isnan(value := row[metric.name]):
-        _mark_absent(axes, position, failed=row["status"] != "ok", upright=False)
+def _label_point(axes: Any, metric: Metric, value: float, position: float, *, failed: bool) -> None:
+    if np.isnan(value):
+        _mark_absent(axes, position, failed=failed, upright=False)
     else:
         above = {"xytext": (0, 3.5), "textcoords": "offset points", "ha": "center"}
         axes.annotate(

@@ -1,5 +1,6 @@
 """The words, tables and figures of a report that speak of classes."""
 
+import math
 from functools import partial
 from typing import Any
 
@@ -8,6 +9,7 @@ from dsnn_bench.report.figures.canvas import Drawing
 from dsnn_bench.report.figures.curves import MOST_CURVES, paint_curves
 from dsnn_bench.report.tables import Line, TextTable
 from dsnn_bench.scoring.stored.results import Results
+from dsnn_bench.tasks.classification_metrics import LEAST_PROBABILITY
 
 STRATIFIED = ""
 """What a paper must say that the folds were stratified by."""
@@ -64,11 +66,11 @@ def notes_on_test_file(results: Results) -> list[str]:
 
 
 def incomplete_fold_notes(results: Results) -> list[str]:
+    notes = _untrained_class_notes(results)
     if not results.details["pooled"]:
-        return []
+        return notes
     pooled = [m.noun for m in results.metrics if m.name in results.details["pooled_metrics"]]
     partial = [m.noun for m in results.metrics if m.needs == "scores" and m.noun not in pooled]
-    notes = []
     if pooled:
         untested = ", and differences cannot be tested" * (not results.has_fold_scores)
         notes.append(
@@ -83,6 +85,26 @@ def incomplete_fold_notes(results: Results) -> list[str]:
     return notes
 
 
+def _untrained_class_notes(results: Results) -> list[str]:
+    total = len(results.details["fold_sizes"])
+    notes = [
+        f"In {count} of the {total} folds, class {name} is among the test rows but not among the "
+        "training rows, so no model can predict it there."
+        for name, count in results.details["untrained_classes"].items()
+    ]
+    if notes and "log_loss" in results.run["spec"]["metrics"]:
+        notes.append(
+            f"Log loss takes the probability of such a row as {LEAST_PROBABILITY:g}, which costs "
+            f"{-math.log(LEAST_PROBABILITY):.1f} and can outweigh all the other rows."
+        )
+    return notes
+
+
+def _count(mean_count: float) -> str:
+    """A mean over the repeats may not be whole."""
+    return f"{mean_count:.2f}".rstrip("0").rstrip(".")
+
+
 def diagnostic_tables(results: Results) -> list[TextTable]:
     classes, tables = list(results.details["classes"]), []
     for row in results.summary[results.summary["status"] == "ok"].itertuples():
@@ -94,7 +116,7 @@ def diagnostic_tables(results: Results) -> list[TextTable]:
         for found, where in ((detail, ""), (detail.get("test"), ", test file")):
             if found:
                 lines = [
-                    Line([name, *map(str, found["confusion"][index])], (index + 1,))
+                    Line([name, *map(_count, found["confusion"][index])], (index + 1,))
                     for index, name in enumerate(classes)
                 ]
                 tables.append(TextTable(title + where, ["True \\ predicted", *classes], 1, lines))

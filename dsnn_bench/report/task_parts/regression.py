@@ -12,6 +12,9 @@ from dsnn_bench.tasks.regression import MOST_POINTS_DRAWN, Regression
 
 STRATIFIED = " on the target's quintiles"
 
+HEAVY_TAILS = 3.0
+"""Errors with a greater excess kurtosis get a note. Normal errors have 0, and Laplace's have 3."""
+
 _FIGURES = {"mean": "Mean", "sd": "SD", "least": "Least", "median": "Median", "most": "Most"}
 _SCATTERS = {
     "predicted": "Predicted against observed",
@@ -48,27 +51,34 @@ def metric_notes(results: Results) -> list[str]:
     if nouns := [metric.noun for metric in results.metrics if metric.in_target_units]:
         verb = "are" if len(nouns) > 1 else "is"
         notes.append(f"{wording.joined(nouns)} {verb} in the units of {_column(results)}.")
-    if "rmse" in asked:  # always: the interval misses when the sample shows no sign of the tail
-        notes.append(
-            "If large errors are rare but far out, RMSE's interval is too narrow. "
-            "MAE's holds up better."
-        )
+    notes += _heavy_tail_notes(results, results.details["models"])
     if "r2" in asked and not results.details["pooled"]:
         notes.append(
             "R² is against each test fold's own mean, so it is low where the target varies little "
             "within a fold."
         )
+    return notes
+
+
+def _heavy_tail_notes(results: Results, diagnostics: list[dict[str, Any]]) -> list[str]:
+    nouns = [metric.noun for metric in results.metrics if metric.name in ("rmse", "r2")]
+    kurtosis = max((entry.get("error_kurtosis", 0) for entry in diagnostics), default=0)
+    if not nouns or kurtosis <= HEAVY_TAILS:
+        return []
     return [
-        *notes,
-        "Corrected values pool the folds, and can be far from their mean if they differ much.",
+        f"The errors are heavy-tailed (excess kurtosis up to {kurtosis:.1f}): a few rows make much "
+        f"of the squared error. The intervals of {wording.joined(nouns)} are therefore likely too "
+        "narrow, and MAE is the more reliable figure."
     ]
 
 
 def notes_on_test_file(results: Results) -> list[str]:
-    is_blank = (
-        "r2" in results.run["spec"]["metrics"] and not results.details["test"]["target"]["sd"]
-    )
-    return ["The test file's target is constant, so it has no R²."] * is_blank
+    models = results.details["models"]
+    # A test file that lacks the rare large errors has the interval that misses by most.
+    notes = _heavy_tail_notes(results, [*models, *(entry.get("test", {}) for entry in models)])
+    if "r2" in results.run["spec"]["metrics"] and not results.details["test"]["target"]["sd"]:
+        notes.append("The test file's target is constant, so it has no R².")
+    return notes
 
 
 def incomplete_fold_notes(results: Results) -> list[str]:

@@ -1,4 +1,4 @@
-"""Bring a result folder of format 1 up to the present one, in memory."""
+"""Bring a result folder of format 1 up to format 2, in memory."""
 
 import json
 from typing import Any
@@ -9,21 +9,20 @@ import pandas as pd
 from dsnn_bench.core.arrays import Array
 from dsnn_bench.scoring.stored.columns import (
     ARTIFACTS_KEY,
-    add_ranks,
+    DEFAULT_CORRECTED_COLUMNS,
     corrected_columns,
     summary_columns,
 )
 from dsnn_bench.tasks.classification import MAJORITY, Classification
-from dsnn_bench.tasks.metrics import METRICS
 
 
 def upgraded_summary(summary: pd.DataFrame, run: dict[str, Any]) -> pd.DataFrame:
     """Format 1 corrected the accuracy alone."""
     metrics = run["spec"]["metrics"]
-    own = summary[["corrected", "corrected_low", "corrected_high"]]
+    own = summary[DEFAULT_CORRECTED_COLUMNS]
     corrected = own.set_axis(corrected_columns("accuracy"), axis=1)
     columns = summary_columns(list(dict.fromkeys(["accuracy", *metrics])), has_test=False)
-    return add_ranks(summary.join(corrected), METRICS[metrics[0]]).reindex(columns=columns)
+    return summary.join(corrected).reindex(columns=columns)
 
 
 def upgraded_details(details: dict[str, Any], run: dict[str, Any]) -> dict[str, Any]:

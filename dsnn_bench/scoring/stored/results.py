@@ -2,8 +2,9 @@
 
 import io
 import json
+import math
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -17,14 +18,14 @@ from dsnn_bench.core.arrays import Floats
 from dsnn_bench.core.errors import InputError
 from dsnn_bench.core.spreadsheets import from_csv, to_csv
 from dsnn_bench.scoring.out_of_fold import RunPredictions
-from dsnn_bench.scoring.significance import compare_pairs, uncounted_repeats
-from dsnn_bench.scoring.stored import columns, format_1
+from dsnn_bench.scoring.significance import LEVEL, compare_pairs, uncounted_repeats
+from dsnn_bench.scoring.stored import columns, format_1, format_3
 from dsnn_bench.scoring.stored.archive import from_archive
 from dsnn_bench.tasks.catalogue import stored_task
-from dsnn_bench.tasks.metrics import METRICS, Metric
+from dsnn_bench.tasks.metrics import METRICS, Metric, sd_of_known
 from dsnn_bench.tasks.task import Task
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 ARCHIVE, IMPORTANCE = "predictions.npz", "importance.csv"
 STORED_FILES = (ARCHIVE, IMPORTANCE, "summary.csv", "folds.csv", "details.json", "run.json")
 
@@ -70,12 +71,29 @@ class Results:
         """What puts the figures in doubt. An earlier release recorded none."""
         return self.run.get("findings", [])
 
+    @property
+    def has_earlier_intervals(self) -> bool:
+        """Whether an earlier release made its intervals and curves. See `format_3`."""
+        return format_3.EARLIER_INTERVALS in self.run
+
     @cached_property
     def predictions(self) -> pd.DataFrame:
-        """Each label's out-of-fold predictions, at the grid points that its summary counts."""
+        """Each label's out-of-fold predictions, at the grid points behind its plain means."""
+        return self._predictions_at("chosen")
+
+    @cached_property
+    def corrected_predictions(self) -> pd.DataFrame:
+        """The same, at the grid points behind its corrected estimates."""
+        return self._predictions_at("corrected_chosen")
+
+    def _predictions_at(self, choice: str) -> pd.DataFrame:
         run, parts = self.out_of_fold(), []
         for search in (search for search in run.searches if not search.failed):
-            chosen = self.detail(search.imputation, search.model)["chosen"]
+            if (chosen := self.detail(search.imputation, search.model)[choice]) is None:
+                raise InputError(
+                    f"{self.folder}: an earlier release stored it; bring it up to date with "
+                    f"`report --metric {self.metric.name}`"
+                )
             for index, split in enumerate(run.splits):
                 point = search.points[chosen[index]]
                 part = search.identity | {"parameters": point.parameters}
@@ -117,14 +135,28 @@ class Results:
         *_, (name, scores) = self.details["baselines"].items()
         return name, np.nan if scores[column] is None else scores[column]
 
-    def fold_scores(self, imputation: str, model: str) -> Floats:
-        """The primary metric, at the grid point that each fold counts. NaN if the label failed."""
-        count = len(self.details["fold_sizes"])
-        if (chosen := self.detail(imputation, model).get("chosen")) is None:
-            return np.full(count, np.nan)
-        own = (self.folds["imputation"] == imputation) & (self.folds["model"] == model)
-        by_point = self.folds.loc[own, self.metric.name].to_numpy(dtype=float).reshape(-1, count)
-        return by_point[chosen, np.arange(count)]
+    def fold_scores(self, imputation: str, model: str, metric: str | None = None) -> Floats:
+        """The scores whose mean is the corrected estimate, by default of the primary metric.
+
+        They are NaN if the label failed, and in a fold that cannot give the metric.
+        """
+        if (scores := self.detail(imputation, model).get("corrected_folds")) is None:
+            return np.full(len(self.details["fold_sizes"]), np.nan)
+        return np.array(scores[metric or self.metric.name], dtype=float)
+
+    def fold_sd(self, imputation: str, model: str, metric: str | None = None) -> float:
+        """The standard deviation of those scores. NaN if the metric pools the folds."""
+        if (metric or self.metric.name) in self.details["pooled_metrics"]:
+            return math.nan
+        return sd_of_known(self.fold_scores(imputation, model, metric))
+
+    def best_point_sd(self, imputation: str, model: str) -> float:
+        """The same, of the scores behind the primary metric's plain mean."""
+        chosen = self.detail(imputation, model).get("chosen")
+        if chosen is None or not self.has_fold_scores:
+            return math.nan
+        by_point = columns.scores_by_point(self.folds, imputation, model, self.metric.name)
+        return sd_of_known(by_point[chosen, np.arange(len(chosen))])
 
     @property
     def has_fold_scores(self) -> bool:
@@ -142,13 +174,16 @@ class Results:
         return uncounted_repeats(self.metric, cv["folds"], cv["repeats"], groups)
 
     def pairs(self, imputation: str) -> pd.DataFrame:
-        """The t-tests among the models that are ranked."""
+        """The t-tests among the ranked models. `better` names the winner of a significant one."""
         rows = self.summary[self.summary["imputation"] == imputation]
         models = rows.loc[rows["rank"].notna() & self.has_fold_scores, "model"]
         unit = 10.0**self.metric.magnitude
         scores = {model: self.fold_scores(imputation, model) / unit for model in models}
-        pairs = compare_pairs(scores, self.test_share, self.uncounted_repeats)
-        return pairs.assign(difference=pairs["difference"] * unit)
+        sds = {model: self.detail(imputation, model)["selection_sd"] / unit for model in models}
+        pairs = compare_pairs(scores, sds, self.test_share, self.uncounted_repeats)
+        leaders = pairs["first"].where(self.metric.sign * pairs["difference"] > 0, pairs["second"])
+        better = leaders.where(pairs["p_holm"] < LEVEL)
+        return pairs.assign(difference=pairs["difference"] * unit, better=better)
 
     @property
     def file_names(self) -> list[str]:
@@ -190,6 +225,9 @@ class Results:
             summary = summary.astype({"rank": "Int64"})
             if described != set(zip(summary["imputation"], summary["model"], strict=True)):
                 raise ValueError("its rows are not those of details.json")
+        if run["format_version"] <= 3:
+            with _blaming(folder):
+                summary, details, run = format_3.upgraded(summary, folds, details, run)
         importance = archive = None
         if run["spec"].get("importance"):
             with reading(folder / IMPORTANCE) as content:
@@ -198,6 +236,14 @@ class Results:
             with reading(folder / ARCHIVE) as content:
                 archive = content
         return cls(summary, folds, details, run, folder, importance, archive)
+
+
+def is_same_code(first: Mapping[str, Any], second: Mapping[str, Any]) -> bool:
+    """Whether two records, as in `run.json`, agree on the code that both of them ran."""
+    # The hash in `code` has Python's minor version, and a patch release changes no number.
+    shared = (first["versions"].keys() & second["versions"].keys()) - {"python"}
+    same_versions = all(first["versions"][name] == second["versions"][name] for name in shared)
+    return same_versions and first.get("code") == second.get("code")
 
 
 def holds_run(folder: Path) -> bool:

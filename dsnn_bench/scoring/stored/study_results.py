@@ -48,6 +48,11 @@ class StudyResults:
         """As in `ranks.csv`."""
         return self.ranking.frame() if self.ranking else None
 
+    @property
+    def pairs(self) -> pd.DataFrame | None:
+        """As in `pairs.csv`."""
+        return self.ranking.pair_frame() if self.ranking else None
+
     def files(self) -> dict[str, bytes]:
         content = {"format_version": FORMAT_VERSION, "name": self.name, "designs": self.designs}
         content |= {"runs": list(self.runs), "errors": self.errors}

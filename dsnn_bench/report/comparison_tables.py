@@ -1,0 +1,131 @@
+"""The tables of a comparison across datasets, and the cautions that go with them."""
+
+import math
+from itertools import combinations, permutations
+from typing import Any
+
+from dsnn_bench.report import wording
+from dsnn_bench.report.tables import Line, TextTable
+from dsnn_bench.scoring.ranking import ENOUGH_DATASETS, Ranking
+from dsnn_bench.scoring.significance import LEVEL
+from dsnn_bench.scoring.stored.results import Results, is_same_code
+from dsnn_bench.tasks.metrics import Metric
+
+
+def comparison_tables(ranking: Ranking) -> list[TextTable]:
+    return [rank_table(ranking), pair_table(ranking)]
+
+
+def rank_table(ranking: Ranking) -> TextTable:
+    metric, scores, ranks = ranking.metric, ranking.scores, ranking.tests.ranks
+    best_of = max if metric.higher_is_better else min
+    lines = [
+        _line(str(name), row, ranking.fold_sds.loc[name], best_of(row), own)
+        for (name, row), own in zip(scores.iterrows(), ranking.metric_by_dataset, strict=True)
+    ]
+    if not metric.in_target_units:
+        means, medians = scores.mean(), scores.median()
+        lines.append(_line(f"Mean {metric.noun}", means, scores.std(), best_of(means), metric))
+        no_spread = [math.nan] * len(medians)
+        lines.append(_line(f"Median {metric.noun}", medians, no_spread, best_of(medians), metric))
+    lines.append(_line("Mean rank", ranks.mean(), ranks.std(), ranks.mean().min(), None))
+    note = (
+        "A dataset's row has the corrected estimates, ± the standard deviation of their folds. "
+        "A mean over the datasets has ± their standard deviation. A dataset counts once: its runs "
+        "and imputations are averaged, and leaky rows are left out."
+    )
+    title = f"{len(scores.columns)} models on {len(scores)} datasets, by {metric.noun}"
+    return TextTable(title, ["Dataset", *scores], 1, lines, [note, *cautions(ranking)])
+
+
+def _line(name: str, values: Any, spreads: Any, best: float, metric: Metric | None) -> Line:
+    def shown(value: float) -> str:
+        return wording.score(metric, value) if metric else wording.number(value)
+
+    cells = [
+        shown(value) if math.isnan(spread) else f"{shown(value)} ± {shown(spread)}"
+        for value, spread in zip(values, spreads, strict=True)
+    ]
+    bold = tuple(index for index, value in enumerate(values, start=1) if value == best)
+    return Line([name, *cells], bold)
+
+
+def pair_table(ranking: Ranking) -> TextTable:
+    tests, lines = ranking.tests, []
+    for pair in tests.pairs.itertuples():
+        counts = map(str, (pair.wins, pair.ties, pair.losses))
+        cells = [pair.model, pair.other, *counts, wording.p_value(pair.p), pair.better]
+        lines.append(Line(cells, (5, 6) if pair.better else ()))
+    if tests.allows_pairs:
+        verdict = (
+            f"It finds that the models differ, so one of a pair is called better if p is below "
+            f"{LEVEL}. Where none is, these datasets cannot tell the two apart."
+        )
+    else:
+        verdict = "It finds no difference, so no model is called better, whatever a pair's p."
+    notes = [
+        "Wins, ties and losses are the first model's, in datasets. p is that of Wilcoxon's "
+        "signed-rank test, with Holm's adjustment over all the pairs.",
+        f"Friedman's test of all the models has p {wording.p_value(tests.friedman_p)}. {verdict}",
+    ]
+    headers = ["Model", "Against", "Wins", "Ties", "Losses", "p (Holm)", "Better"]
+    return TextTable("Each pair of models", headers, 2, lines, notes)
+
+
+def cautions(ranking: Ranking) -> list[str]:
+    notes, runs = [], ranking.runs
+    if len(ranking.scores) < ENOUGH_DATASETS:
+        notes.append(
+            f"{len(ranking.scores)} datasets are too few to say much: with fewer than "
+            f"{ENOUGH_DATASETS} these tests miss all but the largest differences."
+        )
+    if ranking.left_out:
+        notes.append(
+            f"Not ranked, for want of a result on every dataset: {', '.join(ranking.left_out)}."
+        )
+    if ranking.metrics_differ:
+        notes.append(
+            f"These runs have different primary metrics, so {ranking.metric.noun} ranks them; "
+            "choose one with `report --metric`."
+        )
+    notes += _positive_class_cautions(ranking)
+    if unlike := [
+        pair for pair in combinations(runs, 2) if not is_same_code(*(r.run for r in pair))
+    ]:
+        first, second = unlike[0]
+        notes.append(
+            f"Some runs, such as {first.name} and {second.name}, were made by different code or "
+            "library versions, so a label may not be the same model in all of them. Run the older "
+            "ones again."
+        )
+    if doubtful := [run.name for run in runs if run.findings]:
+        notes.append(f"See the warnings in the reports of {', '.join(doubtful)}.")
+    if ranking.absent:
+        names = ", ".join(ranking.absent)
+        notes.append(f"These datasets have no up-to-date run, and are left out: {names}.")
+    return notes
+
+
+def _positive_class_cautions(ranking: Ranking) -> list[str]:
+    """The default positive class is the rarer one, which may be another in each dataset."""
+    if not ranking.metric.depends_on_positive:
+        return []
+    runs = [run for run in ranking.runs if run.details["positive"] is not None]
+    opposed = set()
+    for first, second in permutations(runs, 2):
+        is_declared = all(
+            "positive" in run.run["spec"]["dataset"]["target"] for run in (first, second)
+        )
+        if not is_declared and first.details["positive"].casefold() in _negative_classes(second):
+            opposed |= {first, second}
+    if not opposed:
+        return []
+    each = [f"{run.details['positive']} in {run.name}" for run in runs if run in opposed]
+    return [
+        f"The positive class is {wording.joined(each)}, so {ranking.metric.noun} does not measure "
+        "the same thing in each. Name the class in each dataset's `target.positive`."
+    ]
+
+
+def _negative_classes(run: Results) -> set[str]:
+    return {name.casefold() for name in run.task.classes if name != run.details["positive"]}

@@ -1,0 +1,113 @@
+"""The notes under a run's tables: what the figures are, and why one is absent or unusual."""
+
+from collections import defaultdict
+
+import numpy as np
+import pandas as pd
+
+from dsnn_bench.report import wording
+from dsnn_bench.report.task_parts.catalogue import parts_of
+from dsnn_bench.scoring.significance import LEVEL
+from dsnn_bench.scoring.stored.columns import estimate_column
+from dsnn_bench.scoring.stored.results import Results
+from dsnn_bench.tasks.metrics import Metric
+
+_FAR_POINTS = 5
+
+
+def method_notes(results: Results, rows: pd.DataFrame, winner: str | None) -> list[str]:
+    """`winner` is the best model, if it is significantly better than another."""
+    folds = wording.folds_phrase(results.run["spec"]["cv"])
+    if partial := uncounted_fold_notes(results, rows):
+        folds = f"the folds that can give each metric, out of {folds}"
+    notes = [f"Mean of {folds}{_units(results.metrics)}.", *partial]
+    if wording.is_optimistic(results):
+        notes.append(
+            "Quote the corrected figures, which score each fold at the grid point that the other "
+            "folds choose. The best point was chosen on the folds that score it, so its mean is "
+            "optimistic."
+        )
+    elif wording.has_grid(results):
+        notes.append("Grid points were chosen by nested cross-validation. The commonest is shown.")
+    notes += parts_of(results.task).metric_notes(results)
+    notes += wording.few_groups_note(results.run["data"])
+    if not results.metric.higher_is_better:
+        notes.append(f"Lower {results.metric.noun} is better.")
+    if winner:
+        notes.append(f"† Worse than {winner} (corrected resampled t-test, Holm's p below {LEVEL}).")
+    if results.has_earlier_intervals:
+        notes.append(
+            "An earlier release stored this run. The corrected figures here come from its fold "
+            "scores, and its intervals were moved with them. To bring the intervals, the curves "
+            f"and summary.csv up to date, use `report --metric {results.metric.name}`."
+        )
+    return notes
+
+
+def _units(metrics: list[Metric]) -> str:
+    plain = [metric.noun for metric in metrics if metric.unit != "%"]
+    if len(plain) == len(metrics):
+        return ""
+    return ", in percent" + (f" except {wording.joined(plain)}" if plain else "")
+
+
+def uncounted_fold_notes(results: Results, rows: pd.DataFrame) -> list[str]:
+    """How many folds count, for each metric that some of them cannot give."""
+    notes = []
+    for metric in results.metrics:
+        models_by_count = defaultdict(list)
+        for row in rows.itertuples():
+            if count := counted_folds(results, row.imputation, row.model, metric):
+                models_by_count[count].append(row.model)
+        total = len(results.details["fold_sizes"])
+        for count, models in models_by_count.items():
+            if count < total:
+                names = wording.joined(list(dict.fromkeys(models)))
+                whose = f" for {names}" if len(models_by_count) > 1 else ""
+                notes.append(f"Only {count} of the {total} folds can give {metric.noun}{whose}.")
+    return notes
+
+
+def counted_folds(results: Results, imputation: str, model: str, metric: Metric) -> int:
+    return int(np.isfinite(results.fold_scores(imputation, model, metric.name)).sum())
+
+
+def blank_notes(results: Results, rows: pd.DataFrame) -> list[str]:
+    """Why a figure is absent, or is not what it usually is."""
+    notes = parts_of(results.task).incomplete_fold_notes(results)
+    finished = rows[rows["status"] == "ok"]
+    failed_fits = results.folds[results.task.default_metric].isna().sum()
+    for metric in results.metrics:
+        blank = finished[finished[estimate_column(metric.name)].isna()]
+        if results.has_earlier_intervals:  # Its own note explains a mean that has no estimate.
+            blank = blank[blank[metric.name].isna()]
+        lacking = blank["model"].tolist()
+        if metric.of_answers and results.folds[metric.name].isna().sum() > failed_fits:
+            notes.append(f"A fold in which a model never gives that answer has no {metric.noun}.")
+        if lacking and results.details["baseline"][metric.name] is None:
+            notes.append(f"No fold can give {metric.noun}; use fewer folds.")
+        elif lacking:
+            unranked = ", and so no rank" if metric == results.metric else ""
+            notes.append(
+                f"{wording.joined(lacking)}: no {metric.needs}, so no {metric.noun}{unranked}."
+            )
+    if rows["leaky"].any():
+        notes.append(wording.LEAK_NOTE)
+    return notes
+
+
+def mixture_notes(results: Results, rows: pd.DataFrame) -> list[str]:
+    """Points that the primary metric can hardly tell apart may differ much in another."""
+    notes = []
+    for row in rows.to_dict("records"):
+        if far := [
+            metric.noun
+            for metric in results.metrics[1:]
+            if metric.unit == "%"
+            and abs(row[estimate_column(metric.name)] - row[metric.name]) > _FAR_POINTS
+        ]:
+            notes.append(
+                f"{row['model']}: the folds choose grid points that differ in "
+                f"{wording.joined(far)}, and its figures mix them. Run one point alone to see it."
+            )
+    return notes

@@ -1,0 +1,104 @@
+"""Is one model better than another across datasets?
+
+Friedman's test asks whether any of the models differ (Demšar, 2006). Only if they do is a pair
+judged, by Wilcoxon's signed-rank test with Holm's adjustment. A pair's own test sees those two
+models alone, unlike a test of mean ranks, which other models can sway.
+"""
+
+from dataclasses import dataclass
+from itertools import combinations, product
+
+import numpy as np
+import pandas as pd
+
+from dsnn_bench.core.arrays import Floats, ratio
+from dsnn_bench.scoring.significance import LEVEL, holm
+from dsnn_bench.tasks.metrics import Metric
+
+PAIR_COLUMNS = ["model", "other", "wins", "ties", "losses", "p"]
+_DECIMALS = 9
+"""Differences are rounded to this, so that equal ones tie in spite of rounding errors."""
+_MOST_ENUMERATED = 13
+
+
+@dataclass(frozen=True, eq=False)
+class RankTests:
+    ranks: pd.DataFrame
+    """Datasets x models. 1 is best, and equals share the mean of their ranks."""
+    friedman_p: float
+    pairs: pd.DataFrame
+    """`PAIR_COLUMNS`, where `p` is adjusted, and `better`: the verdict's winner, or empty."""
+
+    @property
+    def allows_pairs(self) -> bool:
+        return self.friedman_p < LEVEL
+
+    def beaten_by(self, model: str) -> list[str]:
+        won = self.pairs[self.pairs["better"] == model]
+        return won["other"].where(won["model"] == model, won["model"]).tolist()
+
+    def differ(self, first: str, second: str) -> bool:
+        return second in self.beaten_by(first) or first in self.beaten_by(second)
+
+    @property
+    def critical_difference(self) -> float:
+        """Nemenyi's, for papers that quote it. No verdict rests on it."""
+        from scipy import stats
+
+        datasets, models = self.ranks.shape
+        quantile = stats.studentized_range.ppf(1 - LEVEL, models, np.inf) / np.sqrt(2)
+        return float(quantile * np.sqrt(models * (models + 1) / (6 * datasets)))
+
+
+def compare_across_datasets(scores: pd.DataFrame, metric: Metric) -> RankTests:
+    """`scores` is datasets x models, with no gaps."""
+    ranks = scores.rank(axis=1, ascending=not metric.higher_is_better)
+    friedman_p = _friedman_p(ranks)
+    rows, leaders = [], []
+    for model, other in combinations(scores, 2):
+        gains = _gains(scores[model].to_numpy(), scores[other].to_numpy(), metric)
+        p, model_leads = _wilcoxon(gains)
+        rows.append((model, other, (gains > 0).sum(), (gains == 0).sum(), (gains < 0).sum(), p))
+        leaders.append(model if model_leads else other)
+    pairs = pd.DataFrame(rows, columns=PAIR_COLUMNS)
+    pairs["p"] = holm(pairs["p"].to_numpy())
+    is_clear = (pairs["p"] < LEVEL) & (friedman_p < LEVEL)
+    winners = [leader if clear else "" for leader, clear in zip(leaders, is_clear, strict=True)]
+    pairs["better"] = winners
+    return RankTests(ranks, friedman_p, pairs)
+
+
+def _friedman_p(ranks: pd.DataFrame) -> float:
+    from scipy import stats
+
+    if (ranks.nunique(axis=1) == 1).all():
+        return 1.0
+    if ranks.shape[1] == 2:  # Friedman's test is then the sign test.
+        first = ranks.iloc[:, 0]
+        return float(stats.binomtest(int((first == 1).sum()), int((first != 1.5).sum())).pvalue)
+    return float(stats.friedmanchisquare(*ranks.to_numpy().T).pvalue)
+
+
+def _gains(scores: Floats, others: Floats, metric: Metric) -> Floats:
+    """On each dataset, how much better the first model is."""
+    gains: Floats = metric.sign * (scores - others)
+    if metric.in_target_units:
+        # Each target has its own unit, so only a share of the error can be compared across them.
+        gains = ratio(gains, (scores + others) / 2, if_empty=0.0)
+    return gains.round(_DECIMALS)
+
+
+def _wilcoxon(gains: Floats) -> tuple[float, bool]:
+    """The two-sided p, and whether the gains outrank the losses. Ties are left out."""
+    from scipy import stats
+
+    untied = gains[gains != 0]
+    if len(untied) < 2:
+        return 1.0, False
+    ranks = stats.rankdata(np.abs(untied))
+    lead = np.sign(untied) @ ranks
+    if len(gains) > _MOST_ENUMERATED:
+        return float(stats.wilcoxon(gains).pvalue), bool(lead > 0)
+    # SciPy tries every pattern of signs here too, but takes a second a pair if gains are equal.
+    every_lead = np.array(list(product([-1, 1], repeat=len(ranks)))) @ ranks
+    return float((np.abs(every_lead) >= abs(lead)).mean()), bool(lead > 0)

@@ -1,0 +1,93 @@
+"""A label's corrected estimate, worked out again for each draw of the bootstrap."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from dsnn_bench.core.arrays import Bools, Floats, Ints, ratio
+from dsnn_bench.scoring.selection import by_mean_score, by_pooled_score, choose_for_each_fold
+from dsnn_bench.tasks.metrics import Metric, sd_of_known
+from dsnn_bench.tasks.predictions import Predictions, made_alike, pooled
+
+
+class Redrawn(NamedTuple):
+    """The estimate of one metric in every draw. It is NaN in a draw that cannot give it."""
+
+    chosen_again: Floats
+    """Each draw chose the folds' grid points for itself."""
+    as_chosen: Floats
+    """Each draw kept the grid points of the real estimate."""
+
+    @property
+    def sampling_variance(self) -> float:
+        return sd_of_known(self.as_chosen) ** 2
+
+    @property
+    def selection_variance(self) -> float:
+        """What the luck of choosing among grid points adds to that. It is 0 for a lone point."""
+        added = sd_of_known(self.chosen_again) ** 2 - self.sampling_variance
+        return added if added > 0 else 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class BlockScores:
+    """One metric of one grid, in one block of draws."""
+
+    metric: Metric
+    points: Sequence[Sequence[Predictions]]
+    """Grid points x folds."""
+    is_scored: Bools
+    """Grid points x folds: whether that fold gives the metric when all its rows count."""
+    pools: bool
+    """Whether the metric is taken over each repeat's rows, and not fold by fold."""
+    repeats: Ints
+    """Each fold's repeat."""
+    weights: Sequence[Floats]
+    """For each fold, how often its rows were drawn, as draws x rows."""
+    _known: dict[tuple[int, int], Floats] = field(default_factory=dict)
+
+    def choices(self) -> Ints:
+        """Folds x draws: the grid point that the other folds choose in that draw."""
+        if self.pools:
+            whole = [pooled(made_alike(folds)) for folds in self.points]
+            selector = by_pooled_score(whole, self.metric, np.hstack(self.weights))
+        else:
+            folds = range(len(self.weights))
+            scores = [[self._score(point, f) for f in folds] for point in range(len(self.points))]
+            selector = by_mean_score(np.array(scores), self.metric, self._times_drawn())
+        return np.array(choose_for_each_fold(selector, self.repeats))
+
+    def means(self, choices: Ints) -> Floats:
+        """For each draw, the mean score of the folds at their chosen points."""
+        if self.pools:
+            repeats = [np.flatnonzero(self.repeats == r) for r in np.unique(self.repeats)]
+            return np.mean([self._pooled_score(folds, choices) for folds in repeats], axis=0)
+        scores = np.empty(choices.shape)
+        for fold, of_fold in enumerate(choices):
+            for point in np.unique(of_fold).tolist():
+                np.copyto(scores[fold], self._score(point, fold), where=of_fold == point)
+        counted = np.where(np.isnan(scores), 0, self._times_drawn())
+        return ratio(np.nansum(counted * scores, axis=0), counted.sum(axis=0))
+
+    def _score(self, point: int, fold: int) -> Floats:
+        if not self.is_scored[point, fold]:
+            return np.full(len(self.weights[fold]), np.nan)
+        if (point, fold) not in self._known:
+            predictions = self.points[point][fold]
+            self._known[point, fold] = self.metric.weighted(predictions, self.weights[fold])
+        return self._known[point, fold]
+
+    def _pooled_score(self, folds: Ints, choices: Ints) -> Floats:
+        """All chosen points' rows are pooled, and a draw gives no weight to those of the others."""
+        parts, weights = [], []
+        for fold in folds.tolist():
+            for point in np.unique(choices[fold]).tolist():
+                parts.append(self.points[point][fold])
+                weights.append(np.where((choices[fold] == point)[:, None], self.weights[fold], 0))
+        return self.metric.weighted(pooled(made_alike(parts)), np.hstack(weights))
+
+    def _times_drawn(self) -> Floats:
+        """Folds x draws. A fold that is one group must count twice if that group is drawn twice."""
+        return np.array([drawn.mean(axis=1) for drawn in self.weights])

@@ -1,0 +1,67 @@
+"""Make a choice for each fold without looking at that fold's scores.
+
+The best of many grid points looks better than it is on the folds that chose it. So a fold is
+scored at the choice that the other folds make. Nothing is trained for this.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+import numpy as np
+
+from dsnn_bench.core.arrays import Floats, Ints, ratio
+from dsnn_bench.tasks.metrics import Metric
+from dsnn_bench.tasks.predictions import Predictions
+
+Choice = TypeVar("Choice")
+
+Selector = Callable[[Ints], Choice]
+"""It is given the indices of the folds that it may look at, and makes its choice from them."""
+
+
+def choose_for_each_fold(selector: Selector[Choice], repeats: Ints) -> list[Choice]:
+    """`repeats` holds each fold's repeat.
+
+    The selector sees the other folds of the same repeat only. Another repeat tests the same rows
+    again, so its folds would give away the ones that are held out.
+    """
+    folds = np.arange(len(repeats))
+    return [selector(folds[(repeats == repeats[fold]) & (folds != fold)]) for fold in folds]
+
+
+def by_mean_score(scores: Floats, metric: Metric, weights: Floats | float = 1.0) -> Selector[Ints]:
+    """Choose the grid point with the best mean over the folds that can give the metric.
+
+    `scores` is grid points x folds. With a further axis of draws, and the folds' `weights` in each
+    draw, there is a choice for each draw.
+    """
+    counted = np.where(np.isnan(scores), 0, weights)
+    totals = counted * np.nan_to_num(scores)
+
+    def choose(folds: Ints) -> Ints:
+        means = ratio(totals[:, folds].sum(axis=1), counted[:, folds].sum(axis=1))
+        return best_point(means, metric)
+
+    return choose
+
+
+def by_pooled_score(
+    points: Sequence[Predictions], metric: Metric, weights: Floats
+) -> Selector[Ints]:
+    """Choose the grid point with the best score on the folds' rows, taken together.
+
+    Each point's predictions hold all the folds. `weights` is draws x rows, and there is a choice
+    for each draw.
+    """
+
+    def choose(folds: Ints) -> Ints:
+        rows = np.isin(np.asarray(points[0].fold), folds)
+        drawn = weights[:, rows]
+        return best_point(np.array([metric.weighted(p.take(rows), drawn) for p in points]), metric)
+
+    return choose
+
+
+def best_point(values: Floats, metric: Metric) -> Ints:
+    """Along the first axis. The point that the spec lists first wins a tie, or if none has one."""
+    return np.nan_to_num(metric.sign * metric.rounded(values, 9), nan=-np.inf).argmax(axis=0)

@@ -1,0 +1,74 @@
+"""A figure that is not what it seems has a note, and an ordinary one has none."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from support import rare_outcome, results_of, write_regression, write_spec
+
+from dsnn_bench.report.conclusion import conclusion
+from dsnn_bench.report.methods_paragraph import methods_paragraph
+from dsnn_bench.report.score_tables import score_tables
+from dsnn_bench.report.task_parts.classification import diagnostic_tables
+
+MODELS = {"KNN": {}, "Linear": {}}
+
+
+def notes_of(results, table=0):
+    return " ".join(score_tables(results)[table].notes)
+
+
+def test_it_says_how_many_folds_count(tmp_path):
+    frame, y = rare_outcome(300)
+    frame["site"] = frame.index // 30
+    keys = {"cv": {"fold_column": "site"}, "metrics": ["roc_auc", "accuracy"]}
+    assert "folds can give" not in notes_of(
+        results_of(write_spec(tmp_path, MODELS, frame, y, **keys))
+    )
+
+    # Some rows only ever train, so that every fold has both classes to learn from.
+    frame.loc[frame["site"] == 9, "site"] = -1
+    y = np.where(frame["site"] <= 0, y, "well")
+    results = results_of(write_spec(tmp_path, MODELS, frame, y, **keys))
+    for text in (notes_of(results), methods_paragraph(results)):
+        assert re.findall("Only .*? can give .*?\\.", text) == [
+            "Only 1 of the 9 folds can give ROC AUC."
+        ]
+    assert "Mean of the 9 folds" not in notes_of(results)
+    assert "rests on only 1 of the 9 folds" in conclusion(results)
+
+
+def test_a_class_that_was_never_trained_on_is_named_with_its_cost(tmp_path):
+    frame, y = rare_outcome()
+    keys = {"cv": {"folds": 3, "order": "day"}, "metrics": ["log_loss"]}
+    frame["day"] = frame.index
+    assert "training rows" not in notes_of(
+        results_of(write_spec(tmp_path, MODELS, frame, y, **keys))
+    )
+    y = np.where(frame.index >= 230, "novel", y)
+    notes = notes_of(results_of(write_spec(tmp_path, MODELS, frame, y, **keys)))
+    assert "In 1 of the 3 folds, class novel is among the test rows but not" in notes
+    assert "as 1e-15, which costs 34.5" in notes
+
+
+@pytest.mark.parametrize("repeats", [1, 2, 3])
+def test_confusion_counts_add_up_to_the_rows(tmp_path, repeats):
+    frame, y = rare_outcome()
+    results = results_of(
+        write_spec(tmp_path, MODELS, frame, y, cv={"folds": 3, "repeats": repeats})
+    )
+    for table in diagnostic_tables(results):
+        shown = {line.cells[0]: sum(map(float, line.cells[1:])) for line in table.lines}
+        assert shown == pytest.approx(pd.Series(y).value_counts().to_dict())
+
+
+@pytest.mark.parametrize("is_heavy", [False, True])
+def test_heavy_tailed_errors_get_a_note_and_normal_ones_none(tmp_path, is_heavy):
+    x, noise = np.random.default_rng(0).normal(size=(2, 400))
+    frame = pd.DataFrame({"x": x, "y": x + (np.exp(noise) if is_heavy else noise)})
+    frame[300:].to_csv(tmp_path / "later.csv", index=False)
+    table = frame[["x"]][:300], frame["y"][:300], {"test": "later.csv"}
+    results = results_of(write_regression(tmp_path, {"Linear": {}}, *table))
+    for text in (notes_of(results), notes_of(results, -1), methods_paragraph(results)):
+        assert ("heavy-tailed" in text) == is_heavy
