@@ -97,7 +97,7 @@ heart: ## Run the tutorial's spec
 reports: $(ENV) ## Redraw the committed reports and figures from the stored numbers
 	for name in $(THESIS) benchmark heart; do $(BENCH) report results/$$name > /dev/null || exit; done
 
-error_rates: $(ENV) ## Measure the intervals and tests on generated data
+error_rates: $(ENV) ## Measure the estimate, its intervals and the tests on generated data
 	$(BIN)/python -m scripts.error_rates
 	@$(MAKE) --no-print-directory docs
 

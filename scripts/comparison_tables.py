@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from dsnn_bench.report.comparison import rank_table
+from dsnn_bench.report.comparison_tables import rank_table
 from dsnn_bench.report.tables import Line, markdown_grid
 from dsnn_bench.scoring.ranking import rank_models
 from scripts.stored import ROOT, by_dataset, differences, grid, runs_in
@@ -49,7 +49,7 @@ def topographic_errors() -> str:
 
 
 def kernels() -> str:
-    return _with_best_in_bold(by_dataset("slides", "corrected").filter(regex="^SVM"))
+    return _with_best_in_bold(by_dataset("slides").filter(regex="^SVM"))
 
 
 def typing_gains() -> str:
@@ -66,7 +66,7 @@ def training_gains() -> str:
 
 def kernel_gains() -> str:
     pairs = [("SVM Gower", f"SVM {kernel}") for kernel in ("RBF", "polynomial", "sigmoid")]
-    return differences(by_dataset("slides", "corrected"), pairs)
+    return differences(by_dataset("slides"), pairs)
 
 
 def benchmark() -> str:

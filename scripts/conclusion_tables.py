@@ -7,20 +7,20 @@ import pandas as pd
 
 from dsnn_bench.core.arrays import Floats
 from dsnn_bench.scoring.significance import margin_of_error
-from scripts.stored import folds, grid, grid_folds, interval, run, runs_in
+from scripts.stored import Folds, folds, grid, grid_folds, interval, run, runs_in
 from scripts.thesis_tables import MODELS, NETWORKS, SETTINGS, title
 
 RECIPES = {"As written": "as_written/{}", "Ours": "{}"}
 
 
-def _under_both(dataset: str, differences: Callable[..., Floats], *given: str) -> list[str]:
+def _under_both(dataset: str, differences: Callable[..., Folds], *given: str) -> list[str]:
     """`differences` takes a run's name, then what is `given`."""
     names = [recipe.format(dataset) for recipe in RECIPES.values()]
     return [interval(differences(name, *given), run(name).test_share) for name in names]
 
 
-def _lead(name: str, imputation: str, first: str, second: str) -> Floats:
-    return folds(name, imputation, first) - folds(name, imputation, second)
+def _lead(name: str, imputation: str, first: str, second: str) -> Folds:
+    return folds(name, imputation, first).less(folds(name, imputation, second))
 
 
 def depth() -> str:
@@ -34,8 +34,8 @@ def _gain(name: str, imputation: str, model: str) -> Floats:
 
 
 def more_prototypes() -> str:
-    def excess(name: str, imputation: str) -> Floats:
-        return _gain(name, imputation, "DSNN") - _gain(name, imputation, "SNN")
+    def excess(name: str, imputation: str) -> Folds:
+        return Folds(_gain(name, imputation, "DSNN") - _gain(name, imputation, "SNN"))
 
     lines = []
     for dataset, imputation in SETTINGS:
@@ -55,7 +55,9 @@ def against_mlp() -> str:
     for dataset, imputation in SETTINGS:
         for model in ("SNN", "DSNN") if dataset in ("pima", "australian") else ():
             scaled = folds(f"audit/audit_{dataset}", imputation, "MLP scaled")
-            control = interval(folds(dataset, imputation, model) - scaled, run(dataset).test_share)
+            control = interval(
+                folds(dataset, imputation, model).less(scaled), run(dataset).test_share
+            )
             leads = _under_both(dataset, _lead, imputation, model, "MLP")
             lines.append([title(dataset, imputation), f"{model} − MLP", *leads, control])
     return grid(["Dataset", "Difference", *RECIPES, "Ours, MLP scaled"], lines, 2)
@@ -67,17 +69,17 @@ def mlp_rate() -> str:
         written = f"as_written/{dataset}"
         slow, fast = (folds(name, imputation, "MLP") for name in (written, f"mlp_rate/{dataset}"))
         leads = [
-            interval(folds(written, imputation, model) - fast, run(written).test_share)
+            interval(folds(written, imputation, model).less(fast), run(written).test_share)
             for model in ("SNN", "DSNN")
         ]
-        lines.append([title(dataset, imputation), slow.mean(), fast.mean(), *leads])
+        lines.append([title(dataset, imputation), slow.scores.mean(), fast.scores.mean(), *leads])
     headers = ["MLP at 0.03", "MLP at 0.1", "SNN − MLP at 0.1", "DSNN − MLP at 0.1"]
     return grid(["As written", *headers], lines)
 
 
 def closest_against_mean() -> str:
-    def gain(name: str, model: str) -> Floats:
-        return folds(name, "closest", model) - folds(name, "mean", model)
+    def gain(name: str, model: str) -> Folds:
+        return folds(name, "closest", model).less(folds(name, "mean", model))
 
     lines = []
     for dataset in ("pima", "house_votes"):
@@ -117,11 +119,9 @@ def additions() -> str:
             name, imputation = f"additions/{found.name}", found.summary["imputation"][0]
             if "+" in label:
                 gains = _lead(name, imputation, label, label.split()[0])
-                cells.append(
-                    f"{gains.mean():+.1f} ± {margin_of_error(gains, found.test_share):.1f}"
-                )
+                cells.append(f"{gains.scores.mean():+.1f} ± {gains.margin(found.test_share):.1f}")
             else:
-                cells.append(f"{folds(name, imputation, label).mean():.1f}")
+                cells.append(f"{folds(name, imputation, label).scores.mean():.1f}")
         lines.append([label if "+" in label else f"{label} as written", *cells])
     return grid(["Model", *(found.name for found in runs)], lines)
 

@@ -6,6 +6,9 @@ from scipy import stats
 
 from benchmarks.intervals import FILE as COVERAGE_FILE
 from dsnn_bench.report.tables import Line
+from dsnn_bench.report.wording import p_value
+from dsnn_bench.scoring.rank_tests import compare_across_datasets
+from dsnn_bench.tasks.metrics import METRICS
 from scripts.stored import by_dataset, differences, grid, runs_in
 
 _LARGE = 3000
@@ -78,6 +81,19 @@ def held_out_ratios() -> str:
     return _ratio_table("Tables", sets)
 
 
+def held_out_tests() -> str:
+    """As a study of these tables would judge the weighted SNN, by each metric."""
+    lines = []
+    for study, name in ((_CLASSES, "log_loss"), (_NUMBERS, "rmse")):
+        scores, metric = by_dataset(study, name), METRICS[name]
+        tests = compare_across_datasets(scores, metric)
+        for pair in tests.pairs[tests.pairs["model"] == "WSNN"].itertuples():
+            record = f"{pair.wins}–{pair.ties}–{pair.losses}"
+            cells = [metric.title, pair.other, record, p_value(pair.p)]
+            lines.append(Line(cells, (3,) if pair.better else ()))
+    return grid(["Metric", "WSNN against", "Won–tied–lost", "Holm's p"], lines, 2)
+
+
 def _ratio_table(header: str, sets: dict[str, pd.Series]) -> str:
     lines = []
     for name, own in sets.items():
@@ -126,4 +142,5 @@ TABLES = [
     held_out_log_loss,
     held_out_gains,
     held_out_ratios,
+    held_out_tests,
 ]

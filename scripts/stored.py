@@ -2,9 +2,11 @@
 
 import functools
 import json
+import math
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,8 +15,11 @@ from scipy import stats
 from dsnn_bench.core.arrays import Floats
 from dsnn_bench.report.tables import Line, TextTable, markdown_grid
 from dsnn_bench.report.wording import p_value
+from dsnn_bench.scoring.rank_tests import RankTests, compare_across_datasets
 from dsnn_bench.scoring.significance import margin_of_error
+from dsnn_bench.scoring.stored.columns import estimate_column
 from dsnn_bench.scoring.stored.results import Results
+from dsnn_bench.tasks.metrics import METRICS
 
 ROOT = Path(__file__).resolve().parents[1]
 
@@ -33,8 +38,9 @@ def row(name: str, imputation: str, model: str) -> pd.Series:
     return run(name).summary.set_index(["imputation", "model"]).loc[imputation, model]
 
 
-def by_dataset(folder: str, column: str = "accuracy") -> pd.DataFrame:
-    """Datasets x models."""
+def by_dataset(folder: str, metric: str = "accuracy") -> pd.DataFrame:
+    """The corrected estimates, as datasets x models."""
+    column = estimate_column(metric)
     columns = {
         found.name.removeprefix(f"{folder}_"): found.summary.set_index("model")[column]
         for found in runs_in(folder)
@@ -42,9 +48,23 @@ def by_dataset(folder: str, column: str = "accuracy") -> pd.DataFrame:
     return pd.concat(columns, axis=1, sort=False).T
 
 
-def folds(name: str, imputation: str, model: str) -> Floats:
-    """The accuracies of the best grid point. Runs of one dataset and seed have the same folds."""
-    return np.array(run(name).detail(imputation, model)["fold_accuracies"])
+class Folds(NamedTuple):
+    """Accuracies, or differences of them. Runs of one dataset and seed have the same folds."""
+
+    scores: Floats
+    selection_sd: float = 0.0
+
+    def less(self, other: "Folds") -> "Folds":
+        return Folds(self.scores - other.scores, math.hypot(self.selection_sd, other.selection_sd))
+
+    def margin(self, test_share: float = 0.0) -> float:
+        return margin_of_error(self.scores, test_share, self.selection_sd)
+
+
+def folds(name: str, imputation: str, model: str) -> Folds:
+    """Those behind the corrected accuracy."""
+    scores = run(name).fold_scores(imputation, model, "accuracy")
+    return Folds(scores, run(name).detail(imputation, model)["selection_sd"])
 
 
 def grid_folds(name: str, imputation: str, model: str, column: str = "accuracy") -> pd.DataFrame:
@@ -54,20 +74,32 @@ def grid_folds(name: str, imputation: str, model: str, column: str = "accuracy")
     return settings.join(fits[column])
 
 
-def interval(differences: Floats, test_share: float = 0.0) -> str:
-    mean, margin = differences.mean(), margin_of_error(differences, test_share)
+def interval(differences: Folds, test_share: float = 0.0) -> str:
+    mean, margin = differences.scores.mean(), differences.margin(test_share)
     return f"{mean:+.1f} ({mean - margin:+.1f} to {mean + margin:+.1f})"
 
 
 def differences(accuracies: pd.DataFrame, pairs: list[tuple[str, str]]) -> str:
-    lines = []
+    """The adjusted p is that of a study of the models that these pairs name."""
+    named = list(dict.fromkeys(chain.from_iterable(pairs)))
+    tests, lines = compare_across_datasets(accuracies[named], METRICS["accuracy"]), []
     for first, second in pairs:
         gains = (accuracies[first] - accuracies[second]).round(6)
-        record = f"{(gains > 0).sum()}–{(gains < 0).sum()}"
-        figures = [interval(gains.to_numpy()), f"{gains.median():+.1f}", record]
-        lines.append([first, second, *figures, p_value(stats.wilcoxon(gains).pvalue)])
-    headers = ["Model", "Against", "Mean gain (95%)", "Median", "Won–lost", "Wilcoxon's p"]
-    return grid(headers, lines, 2)
+        record = f"{(gains > 0).sum()}–{(gains == 0).sum()}–{(gains < 0).sum()}"
+        figures = [interval(Folds(gains.to_numpy())), f"{gains.median():+.1f}", record]
+        p_values = [
+            p_value(stats.wilcoxon(gains[gains != 0]).pvalue),
+            _adjusted_p(tests, first, second),
+        ]
+        cells = [first, second, *figures, *p_values]
+        lines.append(Line(cells, (len(cells) - 1,) if tests.differ(first, second) else ()))
+    headers = ["Mean gain (95%)", "Median", "Won–tied–lost", "Wilcoxon's p", "Holm's p"]
+    return grid(["Model", "Against", *headers], lines, 2)
+
+
+def _adjusted_p(tests: RankTests, first: str, second: str) -> str:
+    is_pair = tests.pairs[["model", "other"]].isin([first, second]).all(axis=1)
+    return p_value(tests.pairs.loc[is_pair, "p"].item())
 
 
 def grid(

@@ -1,5 +1,6 @@
 """What earlier releases stored must still open. Add samples; never regenerate them."""
 
+import json
 import pydoc
 import shutil
 from pathlib import Path
@@ -110,6 +111,20 @@ def test_an_earlier_folder_gets_the_estimates_that_its_predictions_give(sample):
     for entry in opened.details["models"]:
         if "confusion" in entry:
             assert np.sum(entry["confusion"]) == opened.run["data"]["rows"]
+
+
+def test_where_an_earlier_folder_pooled_its_folds_all_labels_keep_their_stored_values():
+    folder = shutil.copytree(SAMPLES / "predictions-1", Path("run"))
+    cli("report", folder, "--metric", "f1")
+    # Pass it off as a folder of format 3 whose primary metric was pooled.
+    for name, change in (("run", {"format_version": 3}), ("details", {"pooled_metrics": ["f1"]})):
+        content = json.loads((folder / f"{name}.json").read_text())
+        (folder / f"{name}.json").write_text(json.dumps(content | change))
+    written = pd.read_csv(folder / "summary.csv").assign(f1_corrected=[11.0, 22.0])
+    written.to_csv(folder / "summary.csv", index=False)
+    summary = Results.load(folder).summary
+    assert (summary["f1_corrected"].tolist(), summary["rank"].tolist()) == ([11, 22], [2, 1])
+    assert "22.00" in cli("report", folder).stdout
 
 
 def test_an_earlier_folder_says_how_to_bring_it_up_to_date():

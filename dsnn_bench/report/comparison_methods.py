@@ -2,14 +2,21 @@
 
 from collections import defaultdict
 
-from dsnn_bench.report.methods_paragraph import protocol_sentences, software_sentences
+from dsnn_bench.report.methods_paragraph import (
+    imputation_words,
+    protocol_sentences,
+    software_sentences,
+)
 from dsnn_bench.report.wording import joined
 from dsnn_bench.scoring.ranking import Ranking
 from dsnn_bench.scoring.significance import LEVEL
 
 
 def comparison_methods(ranking: Ranking) -> str:
-    protocols = [(run.name, protocol_sentences(run)) for run in ranking.runs]
+    protocols = [
+        (run.name, [f"Any missing cells were {imputation_words(run)}.", *protocol_sentences(run)])
+        for run in ranking.runs
+    ]
     software = [(run.name, software_sentences(run)) for run in ranking.runs]
     return " ".join(
         [*_datasets(ranking), *_merged(protocols), *_tests(ranking), *_merged(software)]

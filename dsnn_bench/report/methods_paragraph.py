@@ -54,8 +54,7 @@ def _data(results: Results) -> list[str]:
         parts_of(results.task).target_sentence(results, results.details),
         *parts_of(results.task).target_notes(results),
     ]
-    ways = [_IMPUTATIONS.get(name, f"filled by {name}") for name in spec["imputation"]]
-    handled = " or, in a separate comparison, ".join(ways)
+    handled = imputation_words(results)
     if missing := data.get("missing_cells"):
         share = missing / (data["rows"] * data["features"])
         return [*sentences, f"Missing cells ({missing:,}, {share:.1%} of all) were {handled}."]
@@ -63,6 +62,12 @@ def _data(results: Results) -> list[str]:
         *sentences,
         "No cell was missing." if missing == 0 else f"Any missing cells were {handled}.",
     ]
+
+
+def imputation_words(results: Results) -> str:
+    names = results.run["spec"]["imputation"]
+    ways = [_IMPUTATIONS.get(name, f"filled by {name}") for name in names]
+    return " or, in a separate comparison, ".join(ways)
 
 
 def _design(results: Results) -> list[str]:
@@ -129,12 +134,17 @@ def _metrics(results: Results) -> list[str]:
 
 
 def _selection(results: Results) -> list[str]:
-    primary, sentences = results.metric, ["Each estimate is the mean over the test folds."]
+    primary, cv = results.metric, results.run["spec"]["cv"]
+    pooled = [m.noun for m in results.metrics if m.name in results.details["pooled_metrics"]]
+    exception = f", but {joined(pooled)} pooled each repeat's folds" if pooled else ""
+    sentences = [f"Each estimate is the mean over the test folds{exception}."]
     if wording.is_optimistic(results):
+        others = "the other folds of its repeat" if cv["repeats"] > 1 else "the other folds"
+        if cv.get("order"):
+            others += ", both earlier and later"
         sentences.append(
-            f"To avoid selection bias, each fold was scored at the settings with the best "
-            f"{primary.noun} on the other folds"
-            + (" of its repeat." if results.run["spec"]["cv"]["repeats"] > 1 else ".")
+            "To correct for selection bias, each fold was scored at the settings with the best "
+            f"{primary.noun} on {others}."
         )
         if results.summary["reported"].notna().any():
             sentences.append(
@@ -174,7 +184,7 @@ def _statistics(results: Results) -> list[str]:
         ]
     else:
         if wording.has_grid(results):
-            draws += ", each of which chose the settings again"
+            draws += ", each of which chose the settings again on the other test folds"
         sentences = [
             f"{draws}, and were widened to at least the corrected variance of Nadeau and "
             "Bengio (2003)."

@@ -27,6 +27,7 @@ def method_notes(results: Results, rows: pd.DataFrame, winner: str | None) -> li
             "folds choose. The best point was chosen on the folds that score it, so its mean is "
             "optimistic."
         )
+        notes += _unchosen_notes(results, rows)
     elif wording.has_grid(results):
         notes.append("Grid points were chosen by nested cross-validation. The commonest is shown.")
     notes += parts_of(results.task).metric_notes(results)
@@ -36,12 +37,31 @@ def method_notes(results: Results, rows: pd.DataFrame, winner: str | None) -> li
     if winner:
         notes.append(f"† Worse than {winner} (corrected resampled t-test, Holm's p below {LEVEL}).")
     if results.has_earlier_intervals:
-        notes.append(
-            "An earlier release stored this run. The corrected figures here come from its fold "
-            "scores, and its intervals were moved with them. To bring the intervals, the curves "
-            f"and summary.csv up to date, use `report --metric {results.metric.name}`."
-        )
+        notes.append(_earlier_release_note(results))
     return notes
+
+
+def _earlier_release_note(results: Results) -> str:
+    remedy = "run the spec again"
+    if results.archive is not None:
+        remedy = f"use `report --metric {results.metric.name}`, or {remedy}"
+    return (
+        "An earlier release stored this run. Where its fold scores allow it, the corrected figures "
+        "here were computed anew, and its intervals were moved with them. The tests do not allow "
+        "for the luck of choosing grid points, and the curves and summary.csv may be that "
+        f"release's. To bring them up to date, {remedy}."
+    )
+
+
+def _unchosen_notes(results: Results, rows: pd.DataFrame) -> list[str]:
+    repeats, metric = results.run["spec"]["cv"]["repeats"], results.metric
+    return [
+        f"{row.model} is scored at its first grid point, as no other fold can give {metric.noun} "
+        "to choose one by."
+        for row in rows.itertuples()
+        if results.varied(row.model)
+        and 0 < counted_folds(results, row.imputation, row.model, metric) <= repeats
+    ]
 
 
 def _units(metrics: list[Metric]) -> str:

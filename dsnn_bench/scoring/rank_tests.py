@@ -19,6 +19,7 @@ PAIR_COLUMNS = ["model", "other", "wins", "ties", "losses", "p"]
 _DECIMALS = 9
 """Differences are rounded to this, so that equal ones tie in spite of rounding errors."""
 _MOST_ENUMERATED = 13
+"""Up to this many differences, the p is counted over every pattern of their signs."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,8 +98,8 @@ def _wilcoxon(gains: Floats) -> tuple[float, bool]:
         return 1.0, False
     ranks = stats.rankdata(np.abs(untied))
     lead = np.sign(untied) @ ranks
-    if len(gains) > _MOST_ENUMERATED:
-        return float(stats.wilcoxon(gains).pvalue), bool(lead > 0)
+    if len(untied) > _MOST_ENUMERATED:
+        return float(stats.wilcoxon(untied).pvalue), bool(lead > 0)
     # SciPy tries every pattern of signs here too, but takes a second a pair if gains are equal.
     every_lead = np.array(list(product([-1, 1], repeat=len(ranks)))) @ ranks
     return float((np.abs(every_lead) >= abs(lead)).mean()), bool(lead > 0)

@@ -73,7 +73,22 @@ class Scorer:
 
     def pools(self, metric: Metric) -> bool:
         """Whether it has a value for each repeat only, and none of each fold's own."""
-        return metric.needs_complete_fold and self.has_incomplete_fold
+        if not (metric.needs_complete_fold and self.has_incomplete_fold):
+            return False
+        return not (metric.needs == "labels" and self._pooling_misleads)
+
+    @cached_property
+    def _pooling_misleads(self) -> bool:
+        """Whether the folds that have two classes must be scored one by one instead.
+
+        Where the majority class changes between the training sets, a model that only names it
+        would get a pooled score far from chance. But if most folds have one class, as under
+        leave-one-out, too few are left to score.
+        """
+        y, splits = self.run.rows.y, self.run.splits
+        majorities = {np.bincount(y[split.train]).argmax() for split in splits}
+        mixed_folds = sum(len(np.unique(y[split.test])) > 1 for split in splits)
+        return len(majorities) > 1 and 2 * mixed_folds >= len(splits)
 
     def fold_scores(self, folds: Folds, metric: Metric) -> Floats:
         if self.pools(metric):
@@ -88,11 +103,7 @@ class Scorer:
         return mean_of_known(self.fold_scores(folds, metric))
 
     def select(self, points: Points) -> Selection:
-        """By the primary metric or, if these models cannot give it, by the task's own."""
-        for metric in (self.primary, self.metrics[0]):
-            scores = np.array([self.fold_scores(point.outer, metric) for point in points])
-            if not np.isnan(scores).all(axis=1).any():
-                break
+        metric, scores = self._scores_to_choose_by(points)
         selector, count = by_mean_score(scores, metric), len(self.run.splits)
         best = int(selector(np.arange(count)))
         if points[0].inner:
@@ -104,6 +115,17 @@ class Scorer:
             selector = by_pooled_score(whole, metric, np.ones((1, len(whole[0].truth))))
         chosen = [choice.item() for choice in choose_for_each_fold(selector, self.run.repeats)]
         return Selection(metric, best, [best] * count, chosen)
+
+    def _scores_to_choose_by(self, points: Points) -> tuple[Metric, Floats]:
+        """Points x folds, by the primary metric or, if a point cannot give it, the task's own."""
+
+        def scores_by(metric: Metric) -> Floats:
+            return np.array([self.fold_scores(point.outer, metric) for point in points])
+
+        scores = scores_by(self.primary)
+        if np.isnan(scores).all(axis=1).any():
+            return self.metrics[0], scores_by(self.metrics[0])
+        return self.primary, scores
 
     def warn_of_fallback(self, label: str, used: Metric) -> None:
         """Say so if a choice was not made by the primary metric."""
@@ -123,7 +145,8 @@ class Scorer:
                 m: BlockScores(m, folds, is_scored[m], self.pools(m), self.run.repeats, weights)
                 for m in metrics
             }
-            as_chosen = np.tile(np.c_[selection.for_estimate], len(weights[0]))
+            draw_count = len(weights[0])
+            as_chosen = np.repeat(np.array(selection.for_estimate)[:, None], draw_count, axis=1)
             chosen_again = scores[selection.metric].choices() if len(points) > 1 else as_chosen
             for metric, own in scores.items():
                 blocks[metric].append([own.means(chosen_again), own.means(as_chosen)])

@@ -13,6 +13,8 @@ from dsnn_bench.core.arrays import Floats, Ints, ratio
 from dsnn_bench.tasks.metrics import Metric
 from dsnn_bench.tasks.predictions import Predictions
 
+_MOST_FOLDS_HELD_OUT_ALONE, _SETS_OF_FOLDS = 20, 10
+
 Choice = TypeVar("Choice")
 
 Selector = Callable[[Ints], Choice]
@@ -20,13 +22,21 @@ Selector = Callable[[Ints], Choice]
 
 
 def choose_for_each_fold(selector: Selector[Choice], repeats: Ints) -> list[Choice]:
-    """`repeats` holds each fold's repeat.
+    """`repeats` holds each fold's repeat, in ascending order.
 
     The selector sees the other folds of the same repeat only. Another repeat tests the same rows
     again, so its folds would give away the ones that are held out.
     """
-    folds = np.arange(len(repeats))
-    return [selector(folds[(repeats == repeats[fold]) & (folds != fold)]) for fold in folds]
+    choices = []
+    for repeat in np.unique(repeats):
+        folds = np.flatnonzero(repeats == repeat)
+        # If two points tie, leaving out a single row hands the choice to the one that gets that
+        # row wrong. So very many folds, as under leave-one-out, are held out in a few sets.
+        count = len(folds) if len(folds) <= _MOST_FOLDS_HELD_OUT_ALONE else _SETS_OF_FOLDS
+        set_of = np.arange(len(folds)) % count
+        by_set = [selector(folds[set_of != held_out]) for held_out in range(count)]
+        choices += [by_set[index] for index in set_of]
+    return choices
 
 
 def by_mean_score(scores: Floats, metric: Metric, weights: Floats | float = 1.0) -> Selector[Ints]:
@@ -63,5 +73,5 @@ def by_pooled_score(
 
 
 def best_point(values: Floats, metric: Metric) -> Ints:
-    """Along the first axis. The point that the spec lists first wins a tie, or if none has one."""
+    """Along the first axis. Ties go to the point that the spec lists first. NaN is the worst."""
     return np.nan_to_num(metric.sign * metric.rounded(values, 9), nan=-np.inf).argmax(axis=0)

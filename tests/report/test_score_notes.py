@@ -37,6 +37,8 @@ def test_it_says_how_many_folds_count(tmp_path):
         ]
     assert "Mean of the 9 folds" not in notes_of(results)
     assert "rests on only 1 of the 9 folds" in conclusion(results)
+    with_grid = results_of(write_spec(tmp_path, {"KNN": {"neighbors": [3, 9]}}, frame, y, **keys))
+    assert "KNN is scored at its first grid point" in notes_of(with_grid)
 
 
 def test_a_class_that_was_never_trained_on_is_named_with_its_cost(tmp_path):

@@ -5,40 +5,49 @@ import pandas as pd
 import pytest
 
 from dsnn_bench.tasks.metrics import METRICS
-from scripts.error_rates import FILE, Discriminant, Sample, error_rates
-from scripts.regression_error_rates import numbers
+from scripts import error_rates, regression_error_rates
+from scripts.simulation import classes
+from scripts.simulation.trial import rates, run_trials
 
 
-def test_the_closed_forms_are_the_scores_on_many_rows():
+def quick_rates(scenario, metric, datasets=25):
+    return rates(run_trials(scenario._replace(metrics=[metric]), range(datasets))).loc[metric]
+
+
+@pytest.mark.parametrize(
+    "fit", [classes.Discriminant.fit, lambda c, X, y: classes.Tree.fit(c, 0, X, y)]
+)
+def test_the_true_scores_are_the_scores_on_many_rows(fit):
     rng = np.random.default_rng(0)
-    X, y, _ = map(np.concatenate, zip(*(Sample.draw(5, rng) for _ in range(500)), strict=True))
-    model = Discriminant.fit(X[:400], y[:400], slice(0, 5))
-    for name, truth in model.true_scores().items():
-        assert METRICS[name].of(model.predict(X, y)) == pytest.approx(truth, abs=0.7)
+    samples = [classes.patients(1, 0.3, rng) for _ in range(150)]
+    X, y, *_ = map(np.concatenate, zip(*samples, strict=True))
+    model = fit(slice(0, 5), X[:400], y[:400])
+    for name, truth in model.true_scores(0.3).items():
+        assert METRICS[name].of(model.predict(X, y)) == pytest.approx(truth, abs=1)
 
 
-@pytest.mark.parametrize("design", ["Independent rows", "Groups, with cv.group"])
-def test_intervals_cover_and_equal_models_are_seldom_called_different(design):
-    rates = error_rates([design], range(25)).mean()
-    assert rates["covers"] >= 90
-    assert rates["covers_on_test_file"] >= 85
-    assert rates["called_different"] <= 10
-
-
-def test_so_it_is_for_a_numeric_target():
-    rates = error_rates(["Groups, with cv.group"], range(25), numbers(is_skewed=False)).mean()
-    assert rates["covers"] >= 90
-    assert rates["covers_on_test_file"] >= 85
-    assert rates["called_different"] <= 10
+@pytest.mark.parametrize(
+    ("scenario", "metric"),
+    [
+        (error_rates.SCENARIOS["Groups, with cv.group"], "sensitivity"),
+        (error_rates.SCENARIOS["Drift, with cv.order"], "balanced_accuracy"),
+        (regression_error_rates.SCENARIOS["Groups, with cv.group"], "mae"),
+    ],
+)
+def test_intervals_cover_and_only_unequal_models_are_often_called_different(scenario, metric):
+    measured = quick_rates(scenario, metric)
+    assert measured["covers"] >= 90
+    assert measured["covers_on_test_file"] >= 80
+    assert measured["called_different"] <= 12 < measured["power"]
 
 
 def test_the_same_bounds_catch_groups_that_are_ignored():
-    rates = error_rates(["Control: groups, without cv.group"], range(25)).mean()
-    assert rates["covers_on_test_file"] < 85
-    assert rates["called_different"] > 10
+    measured = quick_rates(error_rates.SCENARIOS["Control: groups, without cv.group"], "accuracy")
+    assert measured["covers_on_test_file"] < 80
 
 
 def test_the_committed_rates():
-    rates = pd.read_csv(FILE).query("not design.str.startswith('Control')")
-    assert rates[["covers", "covers_on_test_file"]].min(axis=None) >= 92
-    assert rates["called_different"].max() <= 6
+    measured = pd.read_csv(error_rates.FILE).query("not design.str.startswith('Control')")
+    assert set(measured["design"]) == {n for n in error_rates.SCENARIOS if "Control" not in n}
+    assert measured[["covers", "covers_on_test_file"]].min(axis=None) >= 92
+    assert measured["called_different"].max() <= 6

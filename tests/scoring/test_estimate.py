@@ -66,6 +66,23 @@ def test_a_constant_classifier_gets_the_baseline(tmp_path, cv):
         assert row[["balanced_accuracy_low", "balanced_accuracy_high"]].tolist() == [50, 50]
 
 
+def test_it_is_at_chance_under_drift_even_if_a_block_lacks_a_class(tmp_path):
+    frame, y = drifting()
+    y[48:96] = "well"
+    y[96:] = np.where(frame.index[96:] % 12, "ill", "well")
+    models = {"Constant": {"estimator": "sklearn.dummy.DummyClassifier"}}
+    keys = {"cv": DESIGNS["time"], "metrics": ["balanced_accuracy", "mcc"]}
+    results = results_of(
+        write_spec(tmp_path, models, frame, y, {"ignore": ["day", "site"]}, **keys)
+    )
+    assert results.predictions["prediction"].nunique() == 2
+    assert results.summary.loc[0, ["balanced_accuracy_corrected", "mcc_corrected"]].tolist() == [
+        50,
+        0,
+    ]
+    assert "Only 3 of the 4 folds can give MCC." in score_tables(results)[0].notes
+
+
 @every_design
 def test_so_does_a_constant_number(tmp_path, cv):
     frame, _ = drifting()
@@ -113,7 +130,7 @@ def test_where_folds_are_pooled_the_other_folds_rows_choose(tmp_path):
     said = np.array([[fold.predicted[0] for fold in p.outer] for p in run.searches[0].points])
     truth, counted = y[[split.test[0] for split in run.splits]], []
     for fold in range(30):
-        others = np.arange(30) != fold
+        others = np.arange(30) % 10 != fold % 10
         scores = [round(balanced_accuracy_score(truth[others], own[others]), 9) for own in said]
         counted.append(said[np.argmax(scores), fold])
     expected = 100 * balanced_accuracy_score(truth, counted)
@@ -215,14 +232,14 @@ def test_grid_points_that_give_unlike_answers_can_be_mixed(tmp_path):
 
 @pytest.mark.parametrize("selection", ["best", "nested"])
 def test_fit_saves_the_imputation_of_the_best_estimate_at_its_best_point(tmp_path, selection):
-    frame, y = mixed_costs(90, gaps=0.3, seed=0)
-    models = {"KNN": {"neighbors": [1, 2, 3, 4, 6, 8, 12]}}
+    frame, y = mixed_costs(90, gaps=0.3)[0], np.random.default_rng(8).normal(size=90)
+    models = {"KNN": {"neighbors": [10, 15, 20, 30]}}
     cv = {"folds": 3, "repeats": 1, "selection": selection}
     spec = write_regression(tmp_path, models, frame, y, imputation=["mean", "closest"], cv=cv)
     results = results_of(spec)
     means = results.folds.groupby(["imputation", "parameters"])["rmse"].mean()
     imputation = results.summary.set_index("imputation")["rmse_corrected"].idxmin()
-    assert imputation != means.idxmin()[0]
+    assert imputation != means.idxmin()[0]  # Otherwise either rule would pass.
     cli("fit", spec, "--model", "KNN", "-o", "knn.skops", "--jobs", 1)
     origin = SavedModel.load(Path("knn.skops")).origin
     assert origin["imputation"] == imputation

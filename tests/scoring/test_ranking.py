@@ -56,7 +56,9 @@ def test_pairs_have_wilcoxons_p_with_holms_adjustment(datasets):
     accuracies[:2, 1] = accuracies[:2, 0]
     pairs = ranking_of(accuracies).pair_frame()
     gains = [accuracies[:, a] - accuracies[:, b] for a, b in ((0, 1), (0, 2), (1, 2))]
-    expected = multipletests([stats.wilcoxon(own).pvalue for own in gains], method="holm")[1]
+    expected = multipletests(
+        [stats.wilcoxon(own[own != 0]).pvalue for own in gains], method="holm"
+    )[1]
     assert pairs.columns.tolist() == ["model", "other", "wins", "ties", "losses", "p"]
     assert (pairs["model"] + pairs["other"]).tolist() == ["AB", "AC", "BC"]
     assert pairs["wins"].tolist() == [(own > 0).sum() for own in gains]
@@ -83,6 +85,12 @@ def test_no_pair_is_called_different_unless_the_overall_test_allows_it():
     assert ranking.tests.beaten_by("A") == []
     assert not pair_table(ranking).lines[0].bold
     assert tied_groups(ranking) == [["A", "B"]]
+
+
+@pytest.mark.parametrize("ties", [0, 8, 30])
+def test_ties_add_no_evidence(ties):
+    pairs = ranking_of([[71 + gain, 70] for gain in range(5)] + [[70, 70]] * ties).pair_frame()
+    assert pairs["p"][0] == 2 / 2**5
 
 
 def test_models_that_always_tie():

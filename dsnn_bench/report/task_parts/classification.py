@@ -70,7 +70,8 @@ def incomplete_fold_notes(results: Results) -> list[str]:
     if not results.details["pooled"]:
         return notes
     pooled = [m.noun for m in results.metrics if m.name in results.details["pooled_metrics"]]
-    partial = [m.noun for m in results.metrics if m.needs == "scores" and m.noun not in pooled]
+    by_class = [m.noun for m in results.metrics if m.needs == "scores" or m.needs_complete_fold]
+    partial = [noun for noun in by_class if noun not in pooled]
     if pooled:
         untested = ", and differences cannot be tested" * (not results.has_fold_scores)
         notes.append(

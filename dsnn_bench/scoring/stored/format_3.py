@@ -1,11 +1,10 @@
-"""Bring a result folder of format 2 or 3 up to format 4, in memory.
+"""Bring a result folder of format 3 or earlier up to format 4, in memory.
 
 Those formats ranked the labels by their best grid point, and their corrected values pooled the
 folds. `folds.csv` is enough to compute today's estimate, so the predictions are not needed. An
 interval does need them, so the stored one keeps its width and moves with its estimate.
 """
 
-import math
 from typing import Any
 
 import numpy as np
@@ -31,24 +30,14 @@ def upgraded(
     """Returns the new summary, details and run."""
     task, spec = stored_task(details), run["spec"]
     metrics = [task.metric(name) for name in dict.fromkeys([task.default_metric, *spec["metrics"]])]
-    summary, models = summary.copy(), []
-    for entry in details["models"]:
-        if "chosen" not in entry:  # The label failed.
-            models.append(entry)
-            continue
-        row = (summary["imputation"] == entry["imputation"]) & (summary["model"] == entry["model"])
-        chosen, fold_scores = _chosen_without_each_fold(entry, folds, details, spec), {}
-        for metric in metrics:
-            scores = _fold_scores(entry, chosen, metric, folds, details)
-            if scores is None:  # The stored value is the only one without selection bias.
-                scores = np.full(len(entry["chosen"]), math.nan)
-            elif chosen == entry["chosen"]:
-                _move_estimate(summary, row, metric, summary.loc[row, metric.name].item())
-            else:
-                _move_estimate(summary, row, metric, mean_of_known(scores))
-            fold_scores[metric.name] = columns.as_json(scores, metric)
-        added = {"corrected_chosen": chosen, "corrected_folds": fold_scores, "selection_sd": 0.0}
-        models.append(_with_diagnostics(entry, folds["repeat"].nunique()) | added)
+    summary, models = summary.copy(), [dict(entry) for entry in details["models"]]
+    finished = [entry for entry in models if "chosen" in entry]
+    for entry in finished:
+        entry["corrected_chosen"] = _chosen_without_each_fold(entry, folds, details, spec)
+        entry |= {"corrected_folds": {}, "selection_sd": 0.0}
+        entry |= _diagnostics(entry, folds["repeat"].nunique())
+    for metric in metrics:
+        _upgrade_estimates(summary, finished, metric, folds, details)
     default_columns = columns.corrected_columns(task.default_metric)
     summary[columns.DEFAULT_CORRECTED_COLUMNS] = summary[default_columns]
     return (
@@ -56,6 +45,29 @@ def upgraded(
         details | {"untrained_classes": {}, "models": models},
         run | {"format_version": 4, EARLIER_INTERVALS: True},
     )
+
+
+def _upgrade_estimates(
+    summary: pd.DataFrame,
+    entries: list[Record],
+    metric: Metric,
+    folds: pd.DataFrame,
+    details: Record,
+) -> None:
+    """Change the summary's estimates of one metric, and give each entry its folds' scores."""
+    scores = [_fold_scores(entry, metric, folds, details) for entry in entries]
+    # If one label must keep its stored value, all do, so that they are ranked by one method.
+    has_stored_values = summary[columns.estimate_column(metric.name)].notna().any()
+    keeps_stored_values = has_stored_values and any(own is None for own in scores)
+    for entry, own in zip(entries, scores, strict=True):
+        if own is None or keeps_stored_values:
+            entry["corrected_folds"][metric.name] = [None] * len(entry["chosen"])
+            continue
+        entry["corrected_folds"][metric.name] = columns.as_json(own, metric)
+        row = (summary["imputation"] == entry["imputation"]) & (summary["model"] == entry["model"])
+        is_plain_mean = entry["corrected_chosen"] == entry["chosen"]
+        value = summary.loc[row, metric.name].item() if is_plain_mean else mean_of_known(own)
+        _move_estimate(summary, row, metric, value)
 
 
 def _chosen_without_each_fold(
@@ -74,9 +86,10 @@ def _chosen_without_each_fold(
 
 
 def _fold_scores(
-    entry: Record, chosen: list[int] | None, metric: Metric, folds: pd.DataFrame, details: Record
+    entry: Record, metric: Metric, folds: pd.DataFrame, details: Record
 ) -> Floats | None:
     """None if they cannot be told: one point's pooled score cannot be mixed with another's."""
+    chosen = entry["corrected_chosen"]
     if chosen is None or (metric.name in details["pooled_metrics"] and len(set(chosen)) > 1):
         return None
     scores = columns.scores_by_point(folds, entry["imputation"], entry["model"], metric.name)
@@ -90,14 +103,14 @@ def _move_estimate(summary: pd.DataFrame, row: pd.Series, metric: Metric, value:
     summary.loc[row, estimate] = metric.rounded(value, columns.DECIMALS)
 
 
-def _with_diagnostics(entry: Record, repeats: int) -> Record:
-    entry = dict(entry)
+def _diagnostics(entry: Record, repeats: int) -> Record:
+    """The keys of a label's details, or of those on the test file, that format 4 changed."""
+    changed: Record = {}
     if "confusion" in entry:
-        entry["confusion"] = mean_counts(np.array(entry["confusion"]), repeats)
+        changed["confusion"] = mean_counts(np.array(entry["confusion"]), repeats)
     if points := entry.get("points"):
-        entry["error_kurtosis"] = excess_kurtosis(
-            np.subtract(points["observed"], points["predicted"])
-        )
+        errors = np.subtract(points["observed"], points["predicted"])
+        changed["error_kurtosis"] = excess_kurtosis(errors)
     if "test" in entry:
-        entry["test"] = _with_diagnostics(entry["test"], repeats=1)
-    return entry
+        changed["test"] = entry["test"] | _diagnostics(entry["test"], repeats=1)
+    return changed
