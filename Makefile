@@ -97,8 +97,8 @@ heart: ## Run the tutorial's spec
 reports: $(ENV) ## Redraw the committed reports and figures from the stored numbers
 	for name in $(THESIS) benchmark heart; do $(BENCH) report results/$$name > /dev/null || exit; done
 
-error_rates: $(ENV) ## Measure the estimate, its intervals and the tests on generated data
-	$(BIN)/python -m scripts.error_rates
+error_rates: $(ENV) ## Measure the estimate and its tests on generated data; ONLY=Drift picks some
+	$(BIN)/python -m scripts.error_rates "$(ONLY)"
 	@$(MAKE) --no-print-directory docs
 
 regression_error_rates: $(ENV) ## The same for a numeric target

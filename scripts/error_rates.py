@@ -3,7 +3,9 @@
 In every scenario a judged model meets one that is equally good and one that is worse.
 """
 
+import sys
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -102,13 +104,23 @@ def study_rates(trials: pd.DataFrame, studies: int = STUDIES) -> pd.DataFrame:
     return 100 * verdicts.groupby(["models", "outcome"])["differ"].mean().unstack()
 
 
-def main() -> None:
-    trials = {name: run_trials(scenario, SEEDS, jobs=-1) for name, scenario in SCENARIOS.items()}
-    by_design = {name: rates(own) for name, own in trials.items()}
-    pd.concat(by_design, names=["design"]).to_csv(FILE, lineterminator="\n")
-    studies = {name: study_rates(trials[name]) for name in ("Independent rows", MANY_TREES)}
-    pd.concat(studies, names=["design"]).round(1).to_csv(STUDY_FILE, lineterminator="\n")
+def main(only: str = "") -> None:
+    """Measure the scenarios whose names hold `only`, and keep the others' stored rates."""
+    names = [name for name in SCENARIOS if only in name]
+    trials = {name: run_trials(SCENARIOS[name], SEEDS, jobs=-1) for name in names}
+    _store(FILE, {name: rates(own) for name, own in trials.items()})
+    studied = [name for name in names if name in ("Independent rows", MANY_TREES)]
+    _store(STUDY_FILE, {name: study_rates(trials[name]).round(1) for name in studied})
+
+
+def _store(file: Path, measured: dict[str, pd.DataFrame]) -> None:
+    tables = measured
+    if file.exists():
+        stored = pd.read_csv(file, index_col=[0, 1])
+        tables = {name: stored.loc[name] for name in stored.index.unique(0)} | measured
+    in_order = {name: tables[name] for name in SCENARIOS if name in tables}
+    pd.concat(in_order, names=["design"]).to_csv(file, lineterminator="\n")
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

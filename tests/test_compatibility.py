@@ -33,7 +33,8 @@ def test_result_folders(folder):
         assert format(score, style) in shown
     assert len(Results.load(Path("run")).folds) == len(pd.read_csv(folder / "folds.csv"))
     figure = "residuals.png" if metric == "rmse" else "map-som-closest.png"
-    assert {figure, "weights-wsnn.png"} <= {path.name for path in Path("run").iterdir()}
+    assert Path("run", figure).exists()
+    assert list(Path("run").glob("weights-wsnn*.png"))
 
 
 @pytest.mark.parametrize(
@@ -107,7 +108,8 @@ def test_an_earlier_folder_gets_the_estimates_that_its_predictions_give(sample):
     kept = [m.name for m in opened.metrics] + ["std", *written.filter(like="test_")]
     pd.testing.assert_frame_equal(opened.summary[kept], written[kept], check_dtype=False)
     widths = [rows["corrected_high"] - rows["corrected_low"] for rows in (opened.summary, written)]
-    pd.testing.assert_series_equal(*widths)
+    is_unclipped = opened.summary["corrected_high"] != 100
+    pd.testing.assert_series_equal(*(width[is_unclipped] for width in widths))
     for entry in opened.details["models"]:
         if "confusion" in entry:
             assert np.sum(entry["confusion"]) == opened.run["data"]["rows"]

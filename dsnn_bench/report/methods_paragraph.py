@@ -151,7 +151,7 @@ def _selection(results: Results) -> list[str]:
                 "For comparison with the published figures, we also give the mean at the settings "
                 "that did best over all folds, which is optimistic."
             )
-    elif wording.has_grid(results):
+    elif results.has_grid:
         sentences.append(
             f"Each model's settings were chosen by {primary.noun} within each training set "
             "(nested cross-validation)."
@@ -183,7 +183,7 @@ def _statistics(results: Results) -> list[str]:
             "2018), and were moved to lie around the estimates."
         ]
     else:
-        if wording.has_grid(results):
+        if results.has_grid:
             draws += ", each of which chose the settings again on the other test folds"
         sentences = [
             f"{draws}, and were widened to at least the corrected variance of Nadeau and "
@@ -195,7 +195,7 @@ def _statistics(results: Results) -> list[str]:
             "corrected resampled t-test (Nadeau and Bengio, 2003), with Holm's adjustment over "
             "all pairs."
         )
-        if wording.has_grid(results) and not results.has_earlier_intervals:
+        if results.has_grid and not results.has_earlier_intervals:
             sentences.append(
                 "Where the choice of settings added more variance in the bootstrap than that "
                 "correction allows, the test used that variance instead."
@@ -203,7 +203,7 @@ def _statistics(results: Results) -> list[str]:
         if results.uncounted_repeats > 1:
             counted = len(results.details["fold_sizes"]) / results.uncounted_repeats
             sentences.append(
-                f"In that test, the folds counted as {counted:.0f}, one for each group."
+                f"In that test, the folds counted as {counted:.0f}, since they are not independent."
                 if results.metric.counts_repeats
                 else "In that test, the repeats did not count as further folds."
             )

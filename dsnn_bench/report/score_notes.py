@@ -28,7 +28,7 @@ def method_notes(results: Results, rows: pd.DataFrame, winner: str | None) -> li
             "optimistic."
         )
         notes += _unchosen_notes(results, rows)
-    elif wording.has_grid(results):
+    elif results.has_grid:
         notes.append("Grid points were chosen by nested cross-validation. The commonest is shown.")
     notes += parts_of(results.task).metric_notes(results)
     notes += wording.few_groups_note(results.run["data"])

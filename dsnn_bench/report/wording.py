@@ -161,13 +161,9 @@ def no_interval_note(rows: pd.DataFrame, columns: list[list[str]]) -> list[str]:
     return [note] * any((rows[low] == rows[high]).any() for _, low, high in columns)
 
 
-def has_grid(results: Results) -> bool:
-    return any(entry["axes"] for entry in results.details["models"])
-
-
 def is_optimistic(results: Results) -> bool:
     """Whether the plain means are at grid points that were chosen on the same folds."""
-    return has_grid(results) and results.run["spec"]["cv"]["selection"] != "nested"
+    return results.has_grid and results.run["spec"]["cv"]["selection"] != "nested"
 
 
 def baseline_phrase(name: str) -> str:

@@ -12,13 +12,22 @@ from dsnn_bench.core.arrays import Floats
 from dsnn_bench.tasks.metrics import Metric
 
 LEVEL = 0.05
+_MOST_REPEATS_WITH_A_GRID = 2
+"""A point that is lucky on these rows is so in every repeat, which more repeats cannot show."""
 _ROUNDING = 1e-7
 """Scores are stored with eight decimals, so equal differences may part by this much."""
 
 
-def uncounted_repeats(metric: Metric, folds: int, repeats: int, groups: int | None) -> float:
+def uncounted_repeats(
+    metric: Metric, folds: int, repeats: int, groups: int | None, *, has_grid: bool
+) -> float:
     """How many repeats the t-test takes as one. The folds never count for more than the groups."""
-    return max(1 if metric.counts_repeats else repeats, folds * repeats / groups if groups else 1)
+    counted = float(repeats) if metric.counts_repeats else 1
+    if has_grid:
+        counted = min(counted, _MOST_REPEATS_WITH_A_GRID)
+    if groups:
+        counted = min(counted, groups / folds)
+    return repeats / counted
 
 
 def corrected_t_test(

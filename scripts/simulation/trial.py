@@ -68,6 +68,7 @@ def run_trials(scenario: Scenario, seeds: range, jobs: int = 1) -> pd.DataFrame:
 class _Outcome(NamedTuple):
     """What the product makes of one contender, by one metric."""
 
+    points: int
     best: int
     corrected: list[Predictions]
     at_best: list[Predictions]
@@ -77,6 +78,7 @@ class _Outcome(NamedTuple):
     def of(cls, scorer: Scorer, points: list[PointPredictions]) -> Self:
         selection = scorer.select(points)
         return cls(
+            len(points),
             selection.best,
             predictions_at(points, selection.for_estimate),
             predictions_at(points, selection.for_mean),
@@ -171,7 +173,10 @@ def _are_told_apart(
         scores[label] = scorer.fold_scores(folds, metric)
         selection_sds[label] = 0 if at_best else outcome.redrawn.selection_variance**0.5
     groups = None if run.rows.groups is None else len(np.unique(run.rows.groups))
-    uncounted = uncounted_repeats(metric, run.fold_count, run.repeat_count, groups)
+    has_grid = not at_best and max(first.points, second.points) > 1
+    uncounted = uncounted_repeats(
+        metric, run.fold_count, run.repeat_count, groups, has_grid=has_grid
+    )
     return bool(
         (compare_pairs(scores, selection_sds, run.test_share, uncounted)["p"] < LEVEL).any()
     )

@@ -40,8 +40,11 @@ def drifting(rows=240):
     return frame.assign(site=frame["day"] * 8 // rows), np.where(ill, "ill", "well")
 
 
-def guessers(count):
-    return {"estimator": "faulty.GuessingClassifier", "params": {"salt": list(range(count))}}
+def guessers(count, first=0):
+    return {
+        "estimator": "faulty.GuessingClassifier",
+        "params": {"salt": list(range(first, first + count))},
+    }
 
 
 def noise(seed, rows=120):
@@ -101,7 +104,7 @@ def test_so_does_a_constant_number(tmp_path, cv):
 def test_each_fold_counts_at_the_point_that_its_repeats_other_folds_choose(tmp_path, design):
     table = *drifting(), {"ignore": ["day", "site"]}
     keys = {"cv": DESIGNS[design], "metrics": ["balanced_accuracy", "sensitivity"]}
-    results = results_of(write_spec(tmp_path, {"Guess": guessers(20)}, *table, **keys))
+    results = results_of(write_spec(tmp_path, {"Guess": guessers(20, first=10)}, *table, **keys))
     counted = []
     for _, repeat in results.folds.groupby("repeat"):
         for fold, own in repeat.groupby("fold"):

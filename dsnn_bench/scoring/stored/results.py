@@ -159,6 +159,10 @@ class Results:
         return sd_of_known(by_point[chosen, np.arange(len(chosen))])
 
     @property
+    def has_grid(self) -> bool:
+        return any(entry["axes"] for entry in self.details["models"])
+
+    @property
     def has_fold_scores(self) -> bool:
         """If not, the primary metric pools the folds, and there is nothing to test."""
         return self.metric.name not in self.details["pooled_metrics"]
@@ -171,7 +175,9 @@ class Results:
     @property
     def uncounted_repeats(self) -> float:
         cv, groups = self.run["spec"]["cv"], self.run["data"].get("groups")
-        return uncounted_repeats(self.metric, cv["folds"], cv["repeats"], groups)
+        return uncounted_repeats(
+            self.metric, cv["folds"], cv["repeats"], groups, has_grid=self.has_grid
+        )
 
     def pairs(self, imputation: str) -> pd.DataFrame:
         """The t-tests among the ranked models. `better` names the winner of a significant one."""
