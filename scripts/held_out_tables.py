@@ -17,7 +17,7 @@ _CLASSES, _NUMBERS = "held_out", "held_out_regression"
 
 def _rows(study: str = _CLASSES) -> pd.Series:
     rows = [found.run["data"]["rows"] for found in runs_in(study)]
-    return pd.Series(rows, by_dataset(study).index).sort_values()
+    return pd.Series(rows, [found.name for found in runs_in(study)]).sort_values()
 
 
 def _seconds(study: str = _CLASSES) -> pd.DataFrame:

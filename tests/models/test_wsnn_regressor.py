@@ -165,3 +165,12 @@ def test_degenerate_tables_give_numbers(rows, cells):
         low, high = model.predict_interval(X).T
         assert ((low <= model.predict(X)) & (model.predict(X) <= high)).all()
         assert np.isfinite(model.contributions(X[:3])).all(axis=None)
+
+
+def test_intervals_keep_their_share_with_twenty_rows_and_nothing_to_learn():
+    shares = []
+    for seed in range(25):
+        rng = np.random.default_rng(seed)
+        X, y = rng.normal(size=(320, 2)), rng.normal(size=320)
+        shares.append(covered(fitted(X[:20], y[:20]), X[20:], y[20:]).mean())
+    assert np.mean(shares) >= 0.89

@@ -51,3 +51,24 @@ def test_the_committed_rates():
     assert set(measured["design"]) == {n for n in error_rates.SCENARIOS if "Control" not in n}
     assert measured[["covers", "covers_on_test_file"]].min(axis=None) >= 92
     assert measured["called_different"].max() <= 6
+    assert (measured["power"] > 2 * measured["called_different"]).all()
+    # On columns of pure noise some bias remains, as the docs say.
+    with_signal = measured[~measured["design"].str.startswith("Noise")]
+    assert with_signal["error"].abs().max() < 0.5
+    assert with_signal["covers"].min() >= 93
+    assert with_signal["error_at_best_point"].max() > 3
+
+
+def test_the_committed_rates_of_studies():
+    measured = pd.read_csv(error_rates.STUDY_FILE)
+    assert measured["called_different"].max() <= 6
+    assert measured["power"].min() >= 70
+    assert measured["called_different_at_best_point"].max() > 90
+
+
+def test_the_committed_rates_for_numbers():
+    measured = pd.read_csv(regression_error_rates.FILE).query(
+        "not design.str.startswith('Control')"
+    )
+    assert ((measured["covers"] >= 93) | (measured["has_note"] >= 95)).all()
+    assert pd.read_csv(regression_error_rates.INTERVAL_FILE)["mean"].min() >= 89
