@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from scripts.stored import ROOT, grid, interval
+from scripts.stored import ROOT, Folds, grid, interval
 
 
 def _figures() -> dict[str, Any]:
@@ -97,7 +97,7 @@ def wsnn_checks() -> str:
 
     return _table(
         {
-            "Lead over RF with 150 training rows, mean (95%)": interval(leads),
+            "Lead over RF with 150 training rows, mean (95%)": interval(Folds(leads)),
             "The same, median": f"{np.median(leads):+.1f}",
             "Fit time over RF's on the thesis's datasets, median": _times(np.median(times), 1),
             "The same, at most": _times(max(times), 1),
