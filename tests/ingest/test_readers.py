@@ -157,7 +157,7 @@ def test_a_mangled_file_loads_or_gets_our_error(way, index, cut, noise):
     content = content.encode() if isinstance(content, str) else content
     start = index * len(content) // 1000
     with suppress(InputError):
-        assert len(load(content[:start] + noise + content[start + cut :]).classes) >= 2
+        assert len(load(content[:start] + noise + content[start + cut :]).task.classes) >= 2
 
 
 def test_no_header_and_other_column_orders():

@@ -13,8 +13,10 @@ from dsnn_bench.report.drawings import drawings_of
 from dsnn_bench.report.figures.canvas import Drawing
 from dsnn_bench.report.figures.critical_difference import paint_ranks, tied_groups
 from dsnn_bench.report.figures.scores import models_by_setting
-from dsnn_bench.scoring.ranking import rank_models
+from dsnn_bench.scoring.rank_tests import compare_across_datasets
+from dsnn_bench.scoring.ranking import Ranking
 from dsnn_bench.scoring.stored.results import Results
+from dsnn_bench.tasks.metrics import METRICS
 
 LONG = "Gradient-boosted WIDE similarity network, with learned weights and a long name"
 
@@ -54,18 +56,11 @@ def faults(monkeypatch):
 
 
 def ranking_of(labels, datasets=12):
-    rng, runs = np.random.default_rng(0), []
-    for name in map(str, range(datasets)):
-        accuracies = rng.normal(np.arange(len(labels)), 3)
-        summary = pd.DataFrame({"model": labels, "accuracy": accuracies, "leaky": False})
-        data = {"sha256": name, "content": name, "same_as": None}
-        spec = {"name": name, "metrics": ["accuracy"]}
-        runs.append(
-            Results(
-                summary, None, {"classes": {}, "positive": None}, {"spec": spec, "data": data}, None
-            )
-        )
-    return rank_models(runs)
+    rng, metric = np.random.default_rng(0), METRICS["accuracy"]
+    accuracies = rng.normal(np.arange(len(labels)), 3, (datasets, len(labels)))
+    scores = pd.DataFrame(accuracies, columns=labels)
+    tests = compare_across_datasets(scores, metric)
+    return Ranking([], metric, scores, scores * 0, [metric] * datasets, {}, tests, [], [])
 
 
 def test_the_check_sees_overlap_and_clipping(faults):
@@ -129,10 +124,13 @@ def test_the_critical_difference_diagram(faults, models):
 
 
 @pytest.mark.parametrize("models", [3, 8, 20])
-def test_its_bars_join_exactly_the_pairs_within_the_critical_difference(models):
-    ranking = ranking_of(list(map(str, range(models))))
-    groups, ranks = list(map(set, tied_groups(ranking))), ranking.mean_ranks
-    for first, second in itertools.combinations(ranks.index, 2):
-        is_close = abs(ranks[first] - ranks[second]) < ranking.critical_difference
-        assert any({first, second} <= group for group in groups) == is_close
+def test_its_bars_join_the_models_that_no_test_tells_apart(models):
+    ranking = ranking_of(list(map(str, range(models))), datasets=30)
+    groups = list(map(set, tied_groups(ranking)))
+    by_rank = ranking.mean_ranks.sort_values(kind="stable").index.tolist()
+    assert ranking.tests.differ(by_rank[0], by_rank[-1])
+    for first, last in itertools.combinations(range(models), 2):
+        span = by_rank[first : last + 1]
+        is_tied = not any(ranking.tests.differ(*pair) for pair in itertools.combinations(span, 2))
+        assert any(set(span) <= group for group in groups) == is_tied
     assert not any(a <= b for a, b in itertools.permutations(groups, 2))

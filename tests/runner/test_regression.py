@@ -45,7 +45,6 @@ def test_a_raw_file_goes_from_init_to_a_report_and_every_model_beats_the_mean():
     )
     for words in ("Predicted against observed", "Residuals", "the training mean gets", "R²"):
         assert words in page
-    assert "RMSE's interval is too narrow" in " ".join(shown.split())
     for text in (shown, paragraph, page.partition("To run it again")[0].partition("</style>")[2]):
         assert not any(word in text for word in (" class ", "classes", "ccuracy", "onfusion"))
     assert {"predicted.png", "residuals.pdf", "rmse.png"} <= {

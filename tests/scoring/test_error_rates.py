@@ -42,7 +42,9 @@ def test_intervals_cover_and_only_unequal_models_are_often_called_different(scen
 
 
 def test_the_same_bounds_catch_groups_that_are_ignored():
-    measured = quick_rates(error_rates.SCENARIOS["Control: groups, without cv.group"], "accuracy")
+    # Its coverage is about 73%, which 25 datasets could not tell from the bound.
+    control = error_rates.SCENARIOS["Control: groups, without cv.group"]
+    measured = quick_rates(control, "accuracy", datasets=100)
     assert measured["covers_on_test_file"] < 80
 
 
