@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.timing import ROOT, ROUNDS, Figures, peak_megabytes
 from dsnn_bench.core.sharing import standalone_clock
-from dsnn_bench.models.catalogue import MODELS
+from dsnn_bench.kinds.catalogue import KINDS
 
 CASES = {
     "snn_closest": ("snn", {"prototypes": 500, "imputation": "closest"}, 1),
@@ -48,7 +48,8 @@ def fit_one_fold(case: str) -> Figures:
     y, is_test = frame.pop("income").to_numpy(str), np.arange(len(frame)) % 8 == 0
     with threadpool_limits(1):
         started = standalone_clock()
-        model = MODELS[kind](random_state=0, **settings).fit(frame[~is_test], y[~is_test])
+        classifier = KINDS[kind].class_for("classification")
+        model = classifier(random_state=0, **settings).fit(frame[~is_test], y[~is_test])
         fitted = standalone_clock()
         probabilities = model.predict_proba(frame[is_test])
         ended = standalone_clock()

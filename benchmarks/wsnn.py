@@ -11,7 +11,7 @@ from benchmarks.commands import THESIS
 from benchmarks.timing import Figures, best_seconds
 from dsnn_bench import WeightedSNNClassifier
 from dsnn_bench.learning.encoding import Encoder
-from dsnn_bench.models.baselines import ForestClassifier
+from dsnn_bench.models.forest import ForestClassifier
 from dsnn_bench.spec.experiment import Request
 from dsnn_bench.spec.loading import experiments_of, load_spec
 from dsnn_bench.table.dataset import Dataset

@@ -1,6 +1,7 @@
 from .core.errors import InputError as InputError
+from .deploy.loaded_model import LoadedModel as LoadedModel
 from .deploy.loaded_model import load_model as load_model
-from .models.baselines import KNNClassifier as KNNClassifier
+from .models.knn import KNNClassifier as KNNClassifier
 from .models.kohonen import KohonenMap as KohonenMap
 from .models.kohonen import SOMClassifier as SOMClassifier
 from .models.mlp import MLPClassifier as MLPClassifier

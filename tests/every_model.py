@@ -3,14 +3,24 @@
 from sklearn.base import clone
 from support import FEATURES
 
-from dsnn_bench.models.catalogue import MODELS, REGRESSORS
+from dsnn_bench.kinds.catalogue import models_for
 from dsnn_bench.models.external import ExternalClassifier, ExternalRegressor
+
+MODELS, REGRESSORS = (
+    {name: kind.class_for(task) for name, kind in models_for(task).items()}
+    for task in ("classification", "regression")
+)
+"""The class of every record in the catalogue, so that a new one is tested at once."""
 
 SMALL = {
     "dsnn": {"hidden": 24, "learning_rate": 0.02, "epochs": 60},
     "mlp": {"hidden": 24, "learning_rate": 0.02, "epochs": 60},
     "rf": {"trees": 12},
     "som": {"size": 6, "steps": 300},
+    "boosting": {"params": {"max_iter": 20, "min_samples_leaf": 5}},
+    "lightgbm": {"params": {"n_estimators": 20, "min_child_samples": 5}},
+    "catboost": {"params": {"iterations": 20, "depth": 3, "learning_rate": 0.3}},
+    "xgboost": {"params": {"n_estimators": 10}},
 }
 VARIANTS = [
     ("snn", {"solver": "gradient", "learning_rate": 0.05}),

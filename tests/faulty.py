@@ -43,6 +43,13 @@ class KillingClassifier(DummyClassifier):
         return super().fit(X, y)
 
 
+class OrphaningClassifier(KillingClassifier):
+    def fit(self, X, y):
+        with Path("orphans").open("a") as file:
+            print(subprocess.Popen(["sleep", "120"]).pid, file=file)
+        return super().fit(X, y)
+
+
 class StuckClassifier(DummyClassifier):
     """Ignores polite signals, starts a child, and keeps the GIL in a regular expression."""
 

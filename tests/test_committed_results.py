@@ -6,9 +6,9 @@ import json
 
 import pandas as pd
 import pytest
+from every_model import MODELS
 from support import ROOT, TESTS, results_of
 
-from dsnn_bench.models.catalogue import MODELS
 from dsnn_bench.scoring.ranking import rank_models
 from dsnn_bench.scoring.stored.study_results import STUDY_FILE, StudyResults
 from dsnn_bench.spec.bundled import bundled_specs

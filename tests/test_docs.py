@@ -7,7 +7,8 @@ import pytest
 from support import ROOT, cli
 
 import dsnn_bench
-from dsnn_bench.spec.grid import KINDS, settings_of
+from dsnn_bench.kinds.catalogue import KINDS
+from dsnn_bench.spec.grid import settings_of
 from scripts.fill_docs import PAGES, filled
 
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -50,8 +51,8 @@ def test_every_export_and_setting_is_documented():
     ] == []
     assert [
         name
-        for task, kinds in KINDS.items()
-        for kind in kinds
-        for name in settings_of(kind, task)
+        for kind in KINDS.values()
+        for task in kind.class_names
+        for name in [kind.name, *settings_of(kind, task)]
         if f"`{name}" not in spec
     ] == []

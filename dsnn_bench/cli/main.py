@@ -204,25 +204,34 @@ def check(specs: tuple[str, ...], **changes: Any) -> None:
 
 @main.command()
 @click.argument("spec")
-@click.option("--model", "label", required=True, metavar="LABEL", help="A label of the spec.")
+@click.option(
+    "--model", "label", metavar="LABEL", help="A label of the spec.  [default: the one of rank 1]"
+)
 @click.option("-o", "--output", type=_PATH, required=True, metavar="FILE", help="Save it here.")
 @_datasets
 @_data
 @_jobs
 @_quiet
-def fit(spec: str, label: str, output: Path, jobs: int | None, quiet: bool, **changes: Any) -> None:
-    """Train a model's best grid point on all rows, and save it."""
+def fit(
+    spec: str, label: str | None, output: Path, jobs: int | None, quiet: bool, **changes: Any
+) -> None:
+    """Train the best model, at its best grid point, on all rows, and save it."""
     _prepare_workers()
     from dsnn_bench.deploy.fitting import fit_model
+    from dsnn_bench.deploy.trusted_types import trust_options
     from dsnn_bench.report.wording import describe_point, imputation_phrase
     from dsnn_bench.runner.execution import RunOptions
+    from dsnn_bench.scoring.stored.results import parameters_json
     from dsnn_bench.spec.experiment import Request
     from dsnn_bench.spec.loading import load_experiment
 
-    experiment = load_experiment(Request(spec, [label], trains_on_all_rows=True, **changes))
-    imputation, point = fit_model(experiment, output, RunOptions(jobs, quiet=quiet))
-    chosen = f"{describe_point(json.dumps(point), [])}, {imputation_phrase(imputation)}"
-    click.echo(f"Wrote {output}: {experiment.grids[0].label}, {chosen}", err=True)
+    labels = None if label is None else [label]
+    experiment = load_experiment(Request(spec, labels, trains_on_all_rows=True, **changes))
+    (imputation, grid, point), types = fit_model(experiment, output, RunOptions(jobs, quiet=quiet))
+    chosen = f"{describe_point(parameters_json(point), [])}, {imputation_phrase(imputation)}"
+    click.echo(f"Wrote {output}: {grid.label}, {chosen}", err=True)
+    if types:
+        click.echo(f"It is not built in, so `predict` needs: {trust_options(types)}", err=True)
 
 
 @main.command()
@@ -237,6 +246,9 @@ def fit(spec: str, label: str, output: Path, jobs: int | None, quiet: bool, **ch
     help="Add each row's three most similar training rows and, for wsnn, its strongest columns.",
 )
 @click.option("--keep", multiple=True, metavar="COLUMN", help="Copy this column to the output.")
+@click.option(
+    "--trust", multiple=True, metavar="TYPE", help="Let the file load this type, and run its code."
+)
 @_decimal
 @_encoding
 def predict(
@@ -245,6 +257,7 @@ def predict(
     output: Path | None,
     explain: bool,
     keep: tuple[str, ...],
+    trust: tuple[str, ...],
     decimal: str | None,
     encoding: str | None,
 ) -> None:
@@ -258,7 +271,7 @@ def predict(
 
     if output:
         refuse_overwriting([output], [data, model], "choose another -o")
-    saved = SavedModel.load(model)
+    saved = SavedModel.load(model, trust)
     content = to_csv(predict_file(saved, data, decimal, encoding, keep, explain=explain))
     if output is None:
         click.echo(content, nl=False)

@@ -1,20 +1,22 @@
 """What `check` and `list` show."""
 
 import inspect
-import json
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from dsnn_bench.core.errors import listing
+from dsnn_bench.kinds.catalogue import kinds_for
 from dsnn_bench.report.tables import Line, TextTable
 from dsnn_bench.report.task_parts.catalogue import parts_of
 from dsnn_bench.report.wording import describe_point, folds_phrase, shown_value
+from dsnn_bench.scoring.stored.results import parameters_json
 from dsnn_bench.spec.bundled import bundled_datasets, bundled_specs
 from dsnn_bench.spec.experiment import Experiment
-from dsnn_bench.spec.grid import KINDS, settings_of
+from dsnn_bench.spec.grid import settings_of
 from dsnn_bench.spec.study import Study
+from dsnn_bench.tasks.catalogue import TASKS
 from dsnn_bench.tasks.metrics import METRICS
 
 _MOST_POINTS_SHOWN = 200
@@ -47,9 +49,9 @@ def _describe_experiment(experiment: Experiment) -> list[TextTable]:
 
     points = []
     for grid in experiment.grids:
-        kind = grid.estimator_path or grid.kind
-        for point in grid.points()[:_MOST_POINTS_SHOWN]:
-            points.append(Line([grid.label, kind, describe_point(json.dumps(point), [])]))
+        kind = "pipeline" if "steps" in grid.settings else str(grid.source or grid.kind.name)
+        for point in grid.points[:_MOST_POINTS_SHOWN]:
+            points.append(Line([grid.label, kind, describe_point(parameters_json(point), [])]))
         if grid.size > _MOST_POINTS_SHOWN:
             points.append(Line([grid.label, kind, f"and {grid.size - _MOST_POINTS_SHOWN} more"]))
     total = (
@@ -74,17 +76,17 @@ def describe_package() -> list[TextTable]:
     return [
         TextTable("Bundled experiments", ["Name", "What it runs"], 2, _headings(bundled_specs())),
         TextTable("Bundled datasets", ["Name", "What it holds"], 2, _headings(bundled_datasets())),
-        *map(_describe_models, KINDS),
+        *map(_describe_models, TASKS),
     ]
 
 
 def _describe_models(task: str) -> TextTable:
     lines = []
-    for kind, estimator in KINDS[task].items():
-        names = settings_of(kind, task)
+    for kind in kinds_for(task):
+        estimator, names = kind.class_for(task), settings_of(kind, task)
         defaults = [f"{name}={shown_value(getattr(estimator, name))}" for name in names]
         summary = (inspect.getdoc(estimator) or "").partition("\n")[0]
-        lines += [Line([kind, summary], bold=(0,)), Line(["", ", ".join(sorted(defaults))])]
+        lines += [Line([kind.name, summary], bold=(0,)), Line(["", ", ".join(sorted(defaults))])]
     headers = ["Name", "What it is; its settings and their defaults"]
     return TextTable(f"Models for {task}", headers, 2, lines)
 

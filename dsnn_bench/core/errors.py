@@ -16,6 +16,10 @@ class FitError(RuntimeError):
     """Training failed where there is no table to show the failure in."""
 
 
+class NeedsFreshProcess(Exception):
+    """A worker has imported another version of the user's code, so a new one must take the call."""
+
+
 class SettingError(InputError):
     """A wrong value at a known place in a spec or among an estimator's parameters."""
 

@@ -8,6 +8,8 @@ from dsnn_bench.core.arrays import Array
 from dsnn_bench.learning.shapley import choose_references
 from dsnn_bench.learning.wsnn.kernel_layer import KernelLayer
 from dsnn_bench.learning.wsnn.stacking import Stack
+from dsnn_bench.models.external import External
+from dsnn_bench.models.foreign.frames import FrameStyle
 from dsnn_bench.models.wsnn import WeightedSNNClassifier
 from dsnn_bench.table.dataset import Conventions
 
@@ -19,6 +21,10 @@ def migrated(content: dict[str, Any], version: int) -> dict[str, Any]:
         content["conventions"] = Conventions(content.pop("had_decimal_commas"))
     if version < 4 and isinstance(content["estimator"], WeightedSNNClassifier):
         _stack_the_blend(content["estimator"], content["prototypes"]["class"])
+    if version < 5 and isinstance(estimator := content["estimator"], External):
+        # It was trained on ordinal columns as categories, so it must go on getting them so.
+        names_missing = estimator.__dict__.pop("names_missing_")
+        estimator.style_ = FrameStyle(keeps_ordered_levels=True, names_missing=names_missing)
     return content
 
 

@@ -1,11 +1,12 @@
-"""The model file. Loading one builds only types from a fixed list, and runs none of its code."""
+"""The model file. Loading one builds only types that are on our list, or that the user names."""
 
 import io
 import json
 import logging
+import sys
 import warnings
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -14,21 +15,22 @@ from typing import Any, Self
 from sklearn.exceptions import InconsistentVersionWarning
 from threadpoolctl import threadpool_limits
 
-from dsnn_bench.core.errors import InputError, listing
+from dsnn_bench.core.errors import InputError, SettingError
 from dsnn_bench.deploy.former_names import SCHEMA, with_present_names
 from dsnn_bench.deploy.migrations import migrated
-from dsnn_bench.deploy.trusted_types import TRUSTED_TYPES
+from dsnn_bench.deploy.trusted_types import TRUSTED_TYPES, trust_options
 from dsnn_bench.ingest.cells import CellReader
 from dsnn_bench.ingest.readers.files import read_bytes
 from dsnn_bench.ingest.readers.raw import RawTable
 from dsnn_bench.models.base import Learner
+from dsnn_bench.models.foreign.importing import FolderFinder
 from dsnn_bench.runner.provenance import versions
 from dsnn_bench.table.dataset import Conventions
 
 log = logging.getLogger(__name__)
 
 FORMAT = "dsnn-bench model"
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 _MOST_BYTES = 8 * 2**30
 
 
@@ -58,6 +60,8 @@ class SavedModel:
         try:
             with threadpool_limits(1):
                 yield self.estimator
+        except SettingError:  # A library is missing, and the rows are not at fault.
+            raise
         except (ValueError, AttributeError, TypeError, KeyError) as error:
             advice = _version_advice(self.origin["versions"])
             raise InputError(f"the model cannot take these rows ({error}){advice}") from None
@@ -70,8 +74,16 @@ class SavedModel:
         return skops.dumps(stamped, compression=zipfile.ZIP_DEFLATED)
 
     @classmethod
-    def load(cls, path: Path) -> Self:
-        stored, advice = read_bytes(path, _MOST_BYTES, "8 GB"), ""
+    def load(cls, path: Path, trusted: Sequence[str] = ()) -> Self:
+        """The module of a trusted type may lie beside the file, or in the working folder."""
+        for folder in (path.resolve().parent, Path.cwd()):
+            if (finder := FolderFinder(folder)).holds_any(trusted) and finder not in sys.meta_path:
+                sys.meta_path.append(finder)
+        return cls.from_bytes(read_bytes(path, _MOST_BYTES, "8 GB"), str(path), trusted)
+
+    @classmethod
+    def from_bytes(cls, stored: bytes, path: str, trusted: Sequence[str]) -> Self:
+        advice = ""
         try:
             archive = zipfile.ZipFile(io.BytesIO(stored))
             if sum(part.file_size for part in archive.infolist()) > _MOST_BYTES:
@@ -86,12 +98,16 @@ class SavedModel:
             written = {name: _stated(schema, "origin", "versions", name) for name in versions()}
             advice = _version_advice(written)
             stored = with_present_names(stored)
-            if strangers := untrusted_types(stored):
-                problem = f"it holds untrusted types: {listing(strangers)}"
-                raise InputError(f"{path}: not loaded, as {problem}{advice}")
-            model = cls(**_content(stored))
+            if strangers := [name for name in untrusted_types(stored) if name not in trusted]:
+                raise InputError(f"{path}: {_refusal(strangers)}{advice}")
+            model = cls(**_content(stored, trusted))
         except InputError:
             raise
+        except ModuleNotFoundError as error:
+            raise InputError(
+                f"{path}: it needs the module {error.name}; install that, or put it beside this "
+                f"file or in the working folder{advice}"
+            ) from None
         except Exception as error:  # a damaged archive can fail in any way
             verdict = (
                 "cannot be loaded" if advice else "not a whole model file from `dsnn-bench fit`"
@@ -110,12 +126,20 @@ def untrusted_types(stored: bytes) -> list[str]:
     return sorted(set(skops.get_untrusted_types(data=stored)) - TRUSTED_TYPES)
 
 
-def _content(stored: bytes) -> dict[str, Any]:
+def _refusal(types: list[str]) -> str:
+    return (
+        f"not loaded, as it holds untrusted types: {', '.join(types)}. Loading them runs their "
+        f"code. If you trust the file and these types, add {trust_options(types)}, or in Python "
+        "list them in `trusted`"
+    )
+
+
+def _content(stored: bytes, trusted: Sequence[str]) -> dict[str, Any]:
     """The fields of the present format."""
     from skops import io as skops
 
     with warnings.catch_warnings(action="ignore", category=InconsistentVersionWarning):
-        content = skops.loads(stored, trusted=sorted(TRUSTED_TYPES))
+        content = skops.loads(stored, trusted=[*TRUSTED_TYPES, *trusted])
     if content.pop("format") != FORMAT or not isinstance(content["estimator"], Learner):
         raise ValueError("another program's file")
     return migrated(content, content.pop("format_version"))

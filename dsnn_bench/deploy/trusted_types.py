@@ -1,46 +1,25 @@
 """The types that a model file may hold, besides those that skops itself trusts."""
 
-_OURS = {
-    "learning.encoding": "Encoder",
-    "learning.imputation": "Imputer",
-    "learning.network.autoencoder": "Autoencoder",
-    "learning.network.feedforward": "Network",
-    "learning.network.projection": "Projection",
-    "learning.snn.readout": "Readout",
-    "learning.snn.similarity_layer": "SimilarityLayer",
-    "learning.som.lattice": "ColumnGroup Euclidean Lattice PlainMean ShareGroup",
-    "learning.wsnn.additive": "AdditiveLayer",
-    "learning.wsnn.blend": "Blend",
-    "learning.wsnn.coordinates": "Axes",
-    "learning.wsnn.distances": "Distance RankAndGap Scale",
-    "learning.wsnn.embedding": "Embedding",
-    "learning.wsnn.experts": "Experts Regions",
-    "learning.wsnn.kernel_layer": "KernelLayer",
-    "learning.wsnn.numeric.intervals": "Errors",
-    "learning.wsnn.numeric.output": "NumericOutput",
-    "learning.wsnn.numeric.warp": "Unwarped",
-    "learning.wsnn.shapes": "Knots",
-    "learning.wsnn.stacking": "Stack",
-    "learning.wsnn.trend": "Trend",
-    "models.baselines": (
-        "ForestClassifier KNNClassifier LinearClassifier PerceptronClassifier "
-        "ForestRegressor KNNRegressor LinearRegressor"
+import shlex
+from collections.abc import Iterable
+
+from dsnn_bench.kinds.catalogue import KINDS
+from dsnn_bench.kinds.record import paths_of
+
+_OF_ANY_MODEL = {
+    "dsnn_bench.learning.encoding": "Encoder",
+    "dsnn_bench.learning.imputation": "Imputer",
+    "dsnn_bench.similarity.aggregation": "Aggregation",
+    "dsnn_bench.similarity.gower": "Gower",
+    "dsnn_bench.similarity.partial": "Arc Equality Gap Overlap Partial Presence",
+    "dsnn_bench.table.dataset": "Conventions",
+    "dsnn_bench.table.falloff": "Inverse Power",
+    "dsnn_bench.table.features": (
+        "AsymmetricBinary Binary Circular Fuzzy Linguistic Nominal Numeric Ordinal"
     ),
-    "models.external": "ExternalClassifier ExternalRegressor",
-    "models.kohonen": "SOMClassifier",
-    "models.mlp": "MLPClassifier MLPRegressor",
-    "models.rbf": "RBFClassifier RBFRegressor",
-    "models.snn": "DSNNClassifier DSNNRegressor SNNClassifier SNNRegressor",
-    "models.svm": "SVMClassifier SVMRegressor",
-    "models.wsnn": "WeightedSNNClassifier WeightedSNNRegressor",
-    "similarity.aggregation": "Aggregation",
-    "similarity.gower": "Gower",
-    "similarity.partial": "Arc Equality Gap Overlap Partial Presence",
-    "table.dataset": "Conventions",
-    "table.falloff": "Inverse Power",
-    "table.features": "AsymmetricBinary Binary Circular Fuzzy Linguistic Nominal Numeric Ordinal",
-    "table.schema": "Schema",
-    "table.table": "Table",
+    "dsnn_bench.table.schema": "Schema",
+    "dsnn_bench.table.table": "Table",
+    "dsnn_bench.models.foreign.description": "Description",
 }
 _DISTANCES = (
     "BrayCurtis Canberra Chebyshev Dice Euclidean Hamming Haversine Jaccard Mahalanobis Manhattan "
@@ -51,6 +30,8 @@ _SCIKIT_LEARN = {
     "_loss.loss": "HalfTweedieLoss HalfTweedieLossIdentity",
     "calibration": "_CalibratedClassifier _SigmoidCalibration _TemperatureScaling",
     "ensemble._hist_gradient_boosting.predictor": "TreePredictor",
+    "feature_selection._mutual_info": "mutual_info_classif mutual_info_regression",
+    "feature_selection._univariate_selection": "chi2 f_classif f_regression r_regression",
     "gaussian_process._gpc": "_BinaryGaussianProcessClassifierLaplace",
     "gaussian_process.kernels": "ConstantKernel Product RBF",
     "metrics._dist_metrics": " ".join(f"{name}Distance64" for name in _DISTANCES.split()),
@@ -61,11 +42,13 @@ _SCIKIT_LEARN = {
     "utils.validation": "check_array",
 }
 # Histogram boosting holds partial(check_array). A partial can only wrap what is itself trusted.
-_STANDARD_LIBRARY = frozenset({"functools.partial"})
+_OTHERS = {"functools": "partial", "numpy": "dtype"}
 
-TRUSTED_TYPES = _STANDARD_LIBRARY | frozenset(
-    f"{package}.{module}.{name}"
-    for package, modules in {"dsnn_bench": _OURS, "sklearn": _SCIKIT_LEARN}.items()
-    for module, names in modules.items()
-    for name in names.split()
+SHARED_TYPES = frozenset(
+    paths_of(_OF_ANY_MODEL | _OTHERS) | {f"sklearn.{path}" for path in paths_of(_SCIKIT_LEARN)}
 )
+TRUSTED_TYPES = SHARED_TYPES.union(*(k.stored_types for k in KINDS.values() if not k.leaks))
+
+
+def trust_options(types: Iterable[str]) -> str:
+    return shlex.join(word for name in types for word in ("--trust", name))

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import NamedTuple, Self, get_args
 
 from dsnn_bench.learning.encoding import Encoding, encoded_width
-from dsnn_bench.learning.snn.prototypes import PrototypeMethod, bytes_to_choose
 from dsnn_bench.table.features import Feature
 
 
@@ -27,7 +26,3 @@ class Size(NamedTuple):
 
     def to_encode(self, encode: Encoding) -> Footprint:
         return Footprint(32.0 * self.rows * self.widths[encode], "encode")
-
-    def to_choose(self, count: int, method: PrototypeMethod) -> Footprint:
-        need = bytes_to_choose(self.rows, self.widths["ranks"], count, method)
-        return Footprint(need, "prototype_method")

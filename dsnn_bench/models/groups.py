@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from dsnn_bench.core.arrays import Ints
+from dsnn_bench.core.arrays import Array, Ints
 from dsnn_bench.core.errors import InputError
+
+_MOST_WEIGHTS = 10
 
 
 def group_codes(groups: Any, rows: int) -> Ints | None:
@@ -19,7 +21,20 @@ def group_codes(groups: Any, rows: int) -> Ints | None:
     codes, names = pd.factorize(np.asarray(groups, dtype=object).ravel())
     if (codes < 0).any():
         raise InputError(f"`groups` has no value at position {codes.argmin()}; give each row one")
+    if _look_like_weights(np.asarray(groups)):
+        warnings.warn(
+            "the third argument of `fit` is `groups`, but these values look like sample weights, "
+            "which this model does not take. If they are groups, give them as integers or text",
+            stacklevel=4,
+        )
     return codes if 1 < len(names) < rows else None
+
+
+def _look_like_weights(values: Array) -> bool:
+    """Identifiers may be floats too, but then they are many and whole."""
+    if values.dtype.kind != "f":
+        return False
+    return bool((values % 1 != 0).any()) or len(np.unique(values)) <= _MOST_WEIGHTS
 
 
 def with_lone_classes_parted(codes: Ints, y: Ints) -> Ints | None:

@@ -21,7 +21,7 @@ from dsnn_bench.core.settings import (
 from dsnn_bench.learning.clustering import distinct_rows
 from dsnn_bench.learning.network.projection import Projection
 from dsnn_bench.learning.network.trainer import Training
-from dsnn_bench.learning.snn.prototypes import PrototypeMethod
+from dsnn_bench.learning.snn.prototypes import PrototypeMethod, bytes_to_choose
 from dsnn_bench.learning.snn.readout import Readout, fit_numeric_readout, fit_readout
 from dsnn_bench.learning.snn.similarity_layer import LayerOptions, Weighting, fit_similarity_layer
 from dsnn_bench.models.base import idle_unless
@@ -110,7 +110,7 @@ class SimilarityNetwork(Explainable, SimilaritySettings, NetworkMixin):
         if self.autoencoder:
             before = Footprint(size.to_encode("ranks").bytes, "autoencoder")
         else:
-            before = size.to_choose(count, self.prototype_method)
+            before = footprint_of_choosing(size, count, self.prototype_method)
         return max(before, Footprint(layer, "prototypes"))
 
     def artifacts(self) -> dict[str, Any]:
@@ -219,3 +219,8 @@ class DSNNClassifier(DSNN, Classifier):
 @dataclass(kw_only=True, eq=False, repr=False)
 class DSNNRegressor(LinearOutput, DSNN, Regressor):
     """Similarities to prototypes, then hidden layers and a linear output."""
+
+
+def footprint_of_choosing(size: Size, count: int, method: PrototypeMethod) -> Footprint:
+    need = bytes_to_choose(size.rows, size.widths["ranks"], count, method)
+    return Footprint(need, "prototype_method")

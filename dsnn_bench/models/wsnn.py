@@ -28,7 +28,7 @@ from dsnn_bench.models.classifier import Classifier
 from dsnn_bench.models.explanation import Explainable
 from dsnn_bench.models.footprint import Footprint, Size
 from dsnn_bench.models.regressor import Regressor
-from dsnn_bench.models.snn import Weights
+from dsnn_bench.models.snn import Weights, footprint_of_choosing
 from dsnn_bench.similarity.gower import Gower, GowerOptions
 from dsnn_bench.table.table import Table
 
@@ -135,7 +135,9 @@ class WeightedSNN(Explainable, Learner):
         keeps_all = self._keeps_every_row()
         solving = 20.0 * min(size.rows, MOST_EXACT_ROWS) ** 2 if keeps_all else 40.0 * count**2
         own = Footprint(max(learning, solving) + super().footprint(size).bytes, "prototypes")
-        return own if keeps_all else max(own, size.to_choose(count, self.prototype_method))
+        if keeps_all:
+            return own
+        return max(own, footprint_of_choosing(size, count, self.prototype_method))
 
     def artifacts(self) -> dict[str, Any]:
         return (

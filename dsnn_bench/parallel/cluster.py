@@ -13,14 +13,16 @@ from typing import Any
 from distributed import Client, Future, KilledWorker
 
 from dsnn_bench.core.errors import InputError
-from dsnn_bench.parallel.pools import BATCHES_A_WORKER, Batch
+from dsnn_bench.core.own_code import OTHER_CODE
+from dsnn_bench.parallel.pools import Batch
 from dsnn_bench.parallel.worker import Lost, T, borrowed_worker
 
 log = logging.getLogger(__name__)
 
+_BATCHES_A_WORKER = 2
+"""One runs, and the next is already there."""
 _CONNECT_SECONDS = 5
 _SECONDS_BETWEEN_COUNTS = 0.5
-_OTHER_CODE = "lacks this version of dsnn-bench or of its libraries; install the same ones there"
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,7 @@ class ClusterPool:
                     self._await_workers()
                     sent = self.client.scatter(list(common), broadcast=True, hash=False)
                 # Counted again and again, as a queue starts its workers when it pleases.
-                slots = BATCHES_A_WORKER * max(1, self._thread_count())
+                slots = _BATCHES_A_WORKER * max(1, self._thread_count())
                 for batch in islice(waiting, max(0, slots - len(under_way))):
                     call = self.client.submit(run, batch, *sent, pure=False)
                     under_way[call] = batch
@@ -100,7 +102,7 @@ class ClusterPool:
         for worker, found in self.client.run(self.code_version, on_error="return").items():
             has_just_died = isinstance(found, OSError)
             if found != self.code_version() and not has_just_died:
-                raise InputError(f"worker {worker} {_OTHER_CODE}")
+                raise InputError(f"worker {worker} {OTHER_CODE}")
 
 
 def _run_batch(
@@ -116,7 +118,7 @@ def _if_same_code(
 ) -> T:
     """Every call checks, as a worker may join or be replaced at any time."""
     if code_version() != expected:
-        raise InputError(f"a worker {_OTHER_CODE}")
+        raise InputError(f"a worker {OTHER_CODE}")
     return function(*arguments)
 
 

@@ -1,19 +1,17 @@
 """Run batches of calls side by side, in this machine's processes."""
 
+import warnings
 from collections.abc import Callable, Generator, Iterable, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack
 from dataclasses import dataclass
-from itertools import islice
 from queue import LifoQueue
 from typing import Any, Protocol, TypeVar
+
+from joblib import Parallel, delayed
 
 from dsnn_bench.parallel.worker import Lost, T, Worker, borrowed_worker
 
 Batch = TypeVar("Batch", bound=Sequence[Any])
-
-BATCHES_A_WORKER = 2
-"""One runs, and the next is already there."""
 
 
 class Pool(Protocol):
@@ -29,6 +27,11 @@ class Pool(Protocol):
 
 @dataclass(frozen=True)
 class LocalPool:
+    """joblib deals out the batches, and each of its threads feeds one worker process.
+
+    joblib's own processes will not do: one timeout or crash among them aborts every other call.
+    """
+
     workers: int
 
     def map(
@@ -47,17 +50,21 @@ class LocalPool:
             finally:
                 free.put(worker)
 
-        # Left early, this kills the workers first, and so frees the threads that wait for them.
-        with ThreadPoolExecutor(self.workers) as threads, ExitStack() as borrowed:
-            for worker in [borrowed.enter_context(borrowed_worker()) for _ in range(self.workers)]:
+        parallel = Parallel(
+            self.workers, backend="threading", return_as="generator_unordered", batch_size=1
+        )
+        # Left early, this kills the workers, and so frees the threads that wait for them.
+        with ExitStack() as stack:
+            for worker in [stack.enter_context(borrowed_worker()) for _ in range(self.workers)]:
                 free.put(worker)
-            waiting, slots = iter(batches), BATCHES_A_WORKER * self.workers
-            under_way: set[Future[tuple[Batch, list[T | Lost]]]] = set()
-            while True:
-                under_way |= {
-                    threads.submit(run, b) for b in islice(waiting, slots - len(under_way))
-                }
-                if not under_way:
-                    return
-                finished, under_way = wait(under_way, return_when=FIRST_COMPLETED)
-                yield from (future.result() for future in finished)
+            finished = parallel(delayed(run)(batch) for batch in batches)
+            stack.callback(_close_quietly, finished)
+            # `yield from` would close joblib's generator itself, and not quietly.
+            for result in finished:  # noqa: UP028
+                yield result
+
+
+def _close_quietly(finished: Generator[Any]) -> None:
+    """joblib warns of the calls that it drops, but a run that was stopped has said why."""
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        finished.close()

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+import joblib
 import psutil
 
 _OWN_GROUPS, _GROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
@@ -13,8 +14,6 @@ _LIMIT_FILES = {"": ("", "memory.max"), "memory": ("memory", "memory.limit_in_by
 
 
 def core_count() -> int:
-    import joblib
-
     return int(joblib.cpu_count())
 
 

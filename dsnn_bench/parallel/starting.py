@@ -1,16 +1,22 @@
 """Start workers' processes, each with one thread: a sum's last digit depends on their number."""
 
 import atexit
+import functools
 import multiprocessing
 import os
 import signal
+import socket
+import subprocess
 import sys
-from collections.abc import Callable, Iterator
+import threading
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from multiprocessing.process import BaseProcess
-from typing import Any
+from multiprocessing.connection import Connection
+from typing import Any, Protocol
 
 import psutil
+
+from dsnn_bench.parallel import guardian, serving
 
 _ONE_THREAD = {"VECLIB_MAXIMUM_THREADS": "1", "LOKY_MAX_CPU_COUNT": "1"} | {
     f"{library}_NUM_THREADS": "1"
@@ -18,21 +24,75 @@ _ONE_THREAD = {"VECLIB_MAXIMUM_THREADS": "1", "LOKY_MAX_CPU_COUNT": "1"} | {
 }
 
 _fork_server: psutil.Process | None = None
+_telling_the_guardian = threading.Lock()
 
 
-def start_process(target: Callable[..., None], *arguments: Any) -> BaseProcess:
-    process: BaseProcess
-    if _fork_server:
-        process = multiprocessing.get_context("forkserver").Process(target=target, args=arguments)
-    else:
-        # Unlike Python's own, loky's processes do not run the user's script again.
-        from joblib.externals.loky.backend.process import LokyProcess
+class Process(Protocol):
+    """The part of `subprocess.Popen` that a worker needs."""
 
-        process = LokyProcess(target=target, args=arguments, env=_ONE_THREAD)
-    process.daemon = True  # so that this one does not wait for it at exit
-    multiprocessing.current_process().daemon = False  # a Dask worker is one, and could start none
-    process.start()
-    return process
+    @property
+    def pid(self) -> int: ...
+    def poll(self) -> int | None: ...
+    def wait(self) -> object: ...
+
+
+class _Fork:
+    """A worker that the fork server has started."""
+
+    def __init__(self, connection: Connection) -> None:
+        context = multiprocessing.get_context("forkserver")
+        self._process = context.Process(target=serving.serve, args=(connection,))
+        self._process.start()
+        self.pid = int(self._process.pid or 0)
+
+    def poll(self) -> int | None:
+        return self._process.exitcode
+
+    def wait(self) -> None:
+        self._process.join()
+
+
+def start_worker() -> tuple[Process, Connection]:
+    """A process that serves calls, and the connection to it."""
+    ours, theirs = map(_as_connection, socket.socketpair())
+    with theirs:
+        process: Process = _Fork(theirs) if _fork_server else _spawn(theirs)
+    with _telling_the_guardian, suppress(BrokenPipeError):  # Someone may have killed it.
+        _guardian(os.getpid()).stdin.write(b"%d\n" % process.pid)
+    return process, ours
+
+
+def _as_connection(end: socket.socket) -> Connection:
+    end.setblocking(True)
+    end.set_inheritable(sys.platform == "win32")
+    return Connection(end.detach())
+
+
+def _spawn(connection: Connection) -> Process:
+    """Unlike a process that `multiprocessing` spawns, this does not run the user's script again."""
+    handle = connection.fileno()
+    inherited = {"close_fds": False} if sys.platform == "win32" else {"pass_fds": [handle]}
+    return _run_module(serving.__name__, str(handle), stdin=subprocess.DEVNULL, **inherited)
+
+
+@functools.cache
+def _guardian(owner: int) -> Any:
+    """One for each owner, as a fork of this process has workers of its own."""
+    silent = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    return _run_module(guardian.__name__, stdin=subprocess.PIPE, bufsize=0, **silent)
+
+
+def _run_module(module: str, *arguments: str, **options: Any) -> Process:
+    """In a session of its own, which Ctrl-C and a closed terminal do not reach."""
+    command = [sys.executable, "-m", module, *arguments]
+    variables = os.environ | _worker_variables()
+    return subprocess.Popen(command, env=variables, start_new_session=True, **options)
+
+
+def _worker_variables() -> dict[str, str]:
+    """A worker imports from where this process does, and not from its working folder."""
+    import_path = os.pathsep.join(map(str, sys.path))
+    return _ONE_THREAD | {"PYTHONSAFEPATH": "1", "PYTHONPATH": import_path}
 
 
 def start_fork_server(modules: list[str]) -> None:
@@ -59,8 +119,7 @@ def _start_server(modules: list[str]) -> psutil.Process:
         resource_tracker.ensure_running()
     forkserver.set_forkserver_preload(modules)
     earlier_children = set(psutil.Process().children())
-    our_import_path = {"PYTHONSAFEPATH": "1", "PYTHONPATH": os.pathsep.join(sys.path)}
-    with _environment(**our_import_path, **_ONE_THREAD), _ctrl_c_held_back():
+    with _environment(**_worker_variables()), _ctrl_c_held_back():
         forkserver.ensure_running()
     (server,) = set(psutil.Process().children()) - earlier_children
     return server

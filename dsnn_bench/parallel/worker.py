@@ -1,5 +1,6 @@
 """A process that runs calls for this one. Only a process can be stopped in native code."""
 
+import atexit
 import math
 import os
 import pickle
@@ -8,15 +9,12 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from enum import Enum, auto
-from multiprocessing import Pipe
-from multiprocessing.process import BaseProcess
 from pathlib import Path
 from typing import Any, TypeVar
 
-import psutil
-
-from dsnn_bench.parallel.serving import serve
-from dsnn_bench.parallel.starting import start_process
+from dsnn_bench.core.errors import NeedsFreshProcess
+from dsnn_bench.parallel.guardian import kill_with_descendants
+from dsnn_bench.parallel.starting import Process, start_worker
 
 T = TypeVar("T")
 
@@ -34,7 +32,7 @@ class Worker:
     """Its process starts when first needed, and again after it has been lost."""
 
     def __init__(self) -> None:
-        self._process: BaseProcess | None = None
+        self._process: Process | None = None
         self._is_closed = False
         self._lock = threading.Lock()
 
@@ -49,17 +47,23 @@ class Worker:
         The call itself is not timed, so it is the place for work that a process does once.
         """
         request = Path.cwd(), sys.path, pickle.dumps((function, arguments))
+        try:
+            return self._ask(request, time_limits)
+        except NeedsFreshProcess:  # Any error costs the process, so this starts a new one.
+            return self._ask(request, time_limits)
+
+    def _ask(self, request: object, time_limits: Sequence[float | None]) -> list[Any]:
         with self._lock:
             if self._is_closed:
                 return [Lost.DIED]
-            if not (self._process and self._process.is_alive()):
-                self._start()
+            if self._process is None or self._process.poll() is not None:
+                self._process, self._connection = start_worker()
         try:
             with suppress(OSError):  # it has died, as the wait will tell
                 self._connection.send(request)
             if (begun := self._receive(None)) is Lost.DIED:
                 return [begun]
-            results: list[T | Lost] = []
+            results = []
             for time_limit in time_limits:
                 results.append(self._receive(time_limit))
                 if isinstance(results[-1], Lost):
@@ -86,12 +90,9 @@ class Worker:
         """Any thread may call this. What is under way is lost."""
         with self._lock:
             self._is_closed = True
-        self._kill()
-
-    def _start(self) -> None:
-        self._connection, theirs = Pipe()
-        with theirs:
-            self._process = start_process(serve, theirs, os.getpid())
+        # One that ended while idle has cleaned up, and another process may have its ID by now.
+        if self._is_alive():
+            self._kill()
 
     def _receive(self, time_limit: float | None) -> Any:
         # Counted in waits, and not by the clock, which runs on while the machine is asleep.
@@ -101,6 +102,7 @@ class Worker:
                 self._kill()
                 return Lost.TIMED_OUT
             if not (self._is_alive() or self._connection.poll()):  # its children may hold the pipe
+                self._kill()
                 return Lost.DIED
         try:
             result, error = self._connection.recv()
@@ -113,20 +115,15 @@ class Worker:
 
     def _is_alive(self) -> bool:
         with self._lock:
-            return bool(self._process and self._process.is_alive())
+            return bool(self._process and self._process.poll() is None)
 
     def _kill(self) -> None:
         """With the processes that it started."""
         with self._lock:
             process, self._process = self._process, None
-            if process is None or not process.is_alive():
-                return
-            with suppress(psutil.NoSuchProcess):
-                root = psutil.Process(process.pid)
-                for member in (root, *root.children(recursive=True)):
-                    with suppress(psutil.NoSuchProcess):
-                        member.kill()
-            process.join()
+            if process is not None:
+                kill_with_descendants(process.pid)
+                process.wait()
 
 
 _idle: dict[int, list[Worker]] = {}
@@ -147,3 +144,12 @@ def borrowed_worker() -> Iterator[Worker]:
         worker.close()
         raise
     idle.append(worker)
+
+
+def _close_idle_workers() -> None:
+    for worker in _idle.get(os.getpid(), []):
+        worker.close()
+
+
+# Handlers run last to first, so this comes before `multiprocessing` waits for its processes.
+atexit.register(_close_idle_workers)

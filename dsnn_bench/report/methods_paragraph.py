@@ -1,7 +1,9 @@
 """A paper's methods paragraph, written from what a run recorded."""
 
 from collections import Counter
+from typing import Any
 
+from dsnn_bench.kinds.catalogue import EXTERNAL, KINDS
 from dsnn_bench.report import wording
 from dsnn_bench.report.score_notes import uncounted_fold_notes
 from dsnn_bench.report.task_parts.catalogue import parts_of
@@ -11,19 +13,6 @@ from dsnn_bench.scoring.significance import LEVEL
 from dsnn_bench.scoring.stored.results import Results
 from dsnn_bench.tasks.metrics import METRICS
 
-MODEL_NOUNS = {
-    "wsnn": "weighted similarity neural network",
-    "snn": "similarity neural network",
-    "dsnn": "deep similarity neural network",
-    "mlp": "multilayer perceptron",
-    "knn": "k-nearest neighbours",
-    "rf": "random forest",
-    "svm": "support vector machine",
-    "rbf": "radial basis function network",
-    "linear": "L2-regularised linear model",
-    "perceptron": "linear perceptron",
-    "som": "Kohonen map",
-}
 _IMPUTATIONS = {
     "none": "left to each model (one that needs complete rows got an extra level, or the training "
     "mean and a flag)",
@@ -102,12 +91,9 @@ def _models(results: Results) -> list[str]:
     kinds = {entry["model"]: entry["kind"] for entry in results.details["models"]}
     described = []
     for label, written in results.run["spec"]["models"].items():
-        settings = {key: value for key, value in written.items() if key != "model"}
-        kind = settings.pop("estimator", kinds[label])
-        if not isinstance(settings.get("params"), list):
-            settings |= settings.pop("params", None) or {}
-        words = [MODEL_NOUNS.get(kind, kind)]
-        words += [f"{key} {_values(value)}" for key, value in settings.items()]
+        kind = KINDS[kinds[label]]
+        words = [] if kind is EXTERNAL else [kind.noun]
+        words += _written_settings({key: value for key, value in written.items() if key != "model"})
         described.append(f"{label} ({'; '.join(words)})")
     subject = "The models were" if len(described) > 1 else "The model was"
     sentences = [f"{subject} {joined(described)}, with other settings at their defaults."]
@@ -116,10 +102,31 @@ def _models(results: Results) -> list[str]:
     return sentences
 
 
+def _written_settings(written: dict[str, Any]) -> list[str]:
+    """Of a label, or of an estimator within it. Its class comes first."""
+    settings, words = dict(written), []
+    if source := settings.pop("estimator", None):
+        words.append(source)
+    if steps := settings.pop("steps", None):
+        words.append("a pipeline of " + ", then ".join(map(_values, steps)))
+    if columns := settings.pop("columns", None):
+        is_axis = isinstance(columns, list) and isinstance(columns[0], list)
+        sets = columns if is_axis else [columns if isinstance(columns, list) else [columns]]
+        words.append("using only " + ", or ".join(map(joined, sets)))
+    if not isinstance(settings.get("params"), list):
+        settings |= settings.pop("params", None) or {}
+    return words + [f"{key} {_values(value)}" for key, value in settings.items()]
+
+
 def _values(value: object) -> str:
-    return joined(
-        list(map(wording.shown_value, value if isinstance(value, list) else [value])), "or"
-    )
+    return joined(list(map(_value, value if isinstance(value, list) else [value])), "or")
+
+
+def _value(value: Any) -> str:
+    if not wording.is_description(value):
+        return wording.shown_value(value)
+    first, *others = _written_settings(value)
+    return f"{first} ({'; '.join(others)})" if others else first
 
 
 def _metrics(results: Results) -> list[str]:
@@ -234,7 +241,7 @@ def _further_analyses(results: Results) -> list[str]:
 
 def software_sentences(results: Results) -> list[str]:
     versions = results.run["versions"]
-    libraries = {  # an `estimator:` is recorded by its path, and with a hash of its code
+    libraries = {  # Before format 4, an `estimator:` was recorded by its path, with a hash.
         name.split(".")[0].replace("sklearn", "scikit-learn"): version.split(" (")[0]
         for name, version in versions.items()
         if name not in ("dsnn-bench", "python")

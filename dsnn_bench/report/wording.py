@@ -2,10 +2,12 @@
 
 import json
 import math
+import re
 from typing import Any
 
 import pandas as pd
 
+from dsnn_bench.kinds.nested_settings import nested_settings, setting_name
 from dsnn_bench.scoring.stored.results import Results
 from dsnn_bench.tasks.metrics import Metric
 
@@ -61,7 +63,27 @@ def p_value(p: float) -> str:
     return "<0.001" if p < 0.001 else number(p, ".3f")
 
 
+def is_description(value: Any) -> bool:
+    """Whether a stored setting stands for an estimator or a pipeline."""
+    if not isinstance(value, dict):
+        return False
+    names_a_class = isinstance(value.get("estimator"), str) and value.keys() <= {
+        "estimator",
+        "params",
+    }
+    return names_a_class or (value.keys() == {"steps"} and isinstance(value["steps"], list))
+
+
 def shown_value(value: Any) -> str:
+    """
+    >>> shown_value([{"estimator": "sklearn.svm.SVC", "params": {"C": 1}}, "passthrough"])
+    'SVC(C 1)+passthrough'
+    """
+    if is_description(value):
+        if "steps" in value:
+            return shown_value(value["steps"])
+        name = re.sub(r"^(\w+\.)+", "", value["estimator"])
+        return name + shown_value(value["params"]) if value.get("params") else name
     if isinstance(value, dict):
         return "(" + ", ".join(f"{key} {shown_value(item)}" for key, item in value.items()) + ")"
     if isinstance(value, list):
@@ -71,12 +93,14 @@ def shown_value(value: Any) -> str:
 
 def settings_of(parameters: str, axes: list[str]) -> dict[str, str]:
     """The settings that the grid varies, or all that were given if it varies none."""
-    settings = json.loads(parameters)
+    point = json.loads(parameters)
+    if not axes:
+        point |= point.pop("params", None) or {}
+        return {name: shown_value(value) for name, value in point.items()}
+    settings = {setting_name(keys): value for keys, value in nested_settings(point)}
     if "params" in axes:  # the grid lists whole sets of them
         settings["params"] = settings["params"] or "defaults"
-    else:
-        settings |= settings.pop("params", None) or {}
-    return {name: shown_value(settings[name]) for name in axes or settings}
+    return {name: shown_value(settings[name]) for name in axes}
 
 
 def describe_point(parameters: str, axes: list[str]) -> str:

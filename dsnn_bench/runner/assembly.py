@@ -21,9 +21,10 @@ def assemble(execution: Execution) -> RunPredictions:
             _point(execution, parameters_json(point), fits)
             for point, fits in zip(search.points, search.fits, strict=True)
         ]
-        axes = [keys[-1] for keys, values in grid.axes.items() if len(values) > 1]
         searches.append(
-            SearchPredictions(search.imputation, grid.label, grid.kind, axes, search.leaky, points)
+            SearchPredictions(
+                search.imputation, grid.label, grid.kind.name, grid.varied, search.leaky, points
+            )
         )
     inner_tests: list[list[Ints]] = []
     for split in experiment.splits:

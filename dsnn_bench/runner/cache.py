@@ -22,8 +22,8 @@ _PLAIN_FIELDS = ("are_probabilities", "seconds", "warnings", "artifacts", "impor
 
 
 class Cache:
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
+    def __init__(self, folder: Path, *, is_read_only: bool = False) -> None:
+        self._folder, self._is_read_only = folder, is_read_only
         self.figures = folder / "figures.zip"
 
     def get_all(self, fits: list[Fit]) -> Outcomes:
@@ -32,7 +32,7 @@ class Cache:
     def put_all(self, outcomes: Outcomes) -> None:
         """A failure is not kept, so that the next run tries it again."""
         for key, outcome in outcomes.items():
-            if isinstance(outcome, Outcome):
+            if isinstance(outcome, Outcome) and not self._is_read_only:
                 self._put(key, outcome)
 
     def _get(self, key: str) -> Outcome | None:
@@ -55,6 +55,11 @@ class Cache:
             plain=np.frombuffer(json.dumps(plain).encode(), dtype=np.uint8),
         )
         write_whole(self._folder / f"{key}.npz", content.getvalue())
+
+
+def borrowed_cache(root: Path) -> Cache:
+    """Another command's, which may not exist. Its entries are whole, so it needs no lock."""
+    return Cache(root / code_fingerprint(), is_read_only=True)
 
 
 @contextmanager

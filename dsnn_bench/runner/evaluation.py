@@ -1,6 +1,5 @@
 """What a worker does: train on a fold and predict its test rows. It writes nothing."""
 
-import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
@@ -8,10 +7,11 @@ from typing import Any
 from dsnn_bench.core.arrays import Array, Floats
 from dsnn_bench.core.compiled import compile_all
 from dsnn_bench.core.sharing import sharing, standalone_clock
-from dsnn_bench.diagnostics.leaks import LEAKY_IMPUTATIONS, StopsOnTestFold, impute_within_classes
-from dsnn_bench.models.base import IdleSettingWarning, Learner
-from dsnn_bench.models.foreign.code import ForeignCode
+from dsnn_bench.diagnostics.leaky_imputation import LEAKY_IMPUTATIONS, impute_within_classes
+from dsnn_bench.models.base import Learner
+from dsnn_bench.models.model_code import ModelCode
 from dsnn_bench.runner.importance import permutation_importance
+from dsnn_bench.runner.messages import cause_of_error, recorded_warnings
 from dsnn_bench.scoring.splits import Split
 from dsnn_bench.table.dataset import Dataset
 
@@ -22,12 +22,14 @@ class Fit:
     """A hash of the rest, and of the dataset. Fits with equal keys are run once."""
     model: Learner
     """With a grid point's settings. It is copied, and never fitted itself."""
+    columns: tuple[str, ...]
     imputation: str
     split: Split
     measures_importance: bool
-    code: ForeignCode | None
+    code: ModelCode | None
 
-    def estimator(self, features: Any = None) -> Learner:
+    def estimator(self, dataset: Dataset) -> Learner:
+        features = {name: dataset.features[name] for name in self.columns}
         imputation: Any = LEAKY_IMPUTATIONS.get(self.imputation, self.imputation)
         return replace(
             self.model, features=features, imputation=imputation, random_state=self.split.seed
@@ -64,10 +66,10 @@ def evaluate_job(dataset: Dataset, is_timed: bool, job: Job) -> Iterator[Outcome
     return _evaluate_each(dataset, job)
 
 
-def prepare(code: Iterable[ForeignCode | None], is_timed: bool) -> None:
+def prepare(codes: Iterable[ModelCode | None], is_timed: bool) -> None:
     """What a process does once. Within a time limit, it might be stopped at every try."""
-    for foreign in filter(None, code):
-        foreign.load()
+    for code in filter(None, codes):
+        code.load()
     if is_timed:
         compile_all()
 
@@ -79,15 +81,13 @@ def _evaluate_each(dataset: Dataset, job: Job) -> Iterator[Outcome | Failure]:
 
 def evaluate(dataset: Dataset, fit: Fit) -> Outcome | Failure:
     try:
-        with warnings.catch_warnings(record=True) as caught:
-            warnings.simplefilter("always", UserWarning)
-            warnings.simplefilter("ignore", IdleSettingWarning)  # judged over the whole grid
+        with recorded_warnings() as notes:
             frame, y = dataset.frame, dataset.y
             if fit.imputation in LEAKY_IMPUTATIONS:
                 frame = impute_within_classes(dataset, fit.imputation)
-            train, test = fit.split.train, fit.split.test
-            estimator = fit.estimator(dataset.features)
-            if isinstance(estimator, StopsOnTestFold):
+            frame, train, test = frame[list(fit.columns)], fit.split.train, fit.split.test
+            estimator = fit.estimator(dataset)
+            if hasattr(estimator, "reveal"):  # Only the diagnostics that leak have this.
                 estimator.reveal(frame.iloc[test], y[test])
             started = standalone_clock()
             estimator.fit(frame.iloc[train], y[train], dataset.groups_of(train))
@@ -95,12 +95,7 @@ def evaluate(dataset: Dataset, fit: Fit) -> Outcome | Failure:
             seconds, importance = standalone_clock() - started, {}
             if fit.measures_importance:
                 importance = permutation_importance(estimator, dataset, frame, fit.split, found)
-        notes = list(dict.fromkeys(_first_line(warning.message) for warning in caught))
         said = found.predicted, found.scores, found.are_probabilities
         return Outcome(*said, seconds, notes, estimator.artifacts(), importance)
     except (Exception, SystemExit) as error:
-        return Failure(f"{type(error).__name__}: {_first_line(error)}")
-
-
-def _first_line(problem: object) -> str:
-    return str(problem).strip().partition("\n")[0][:300]
+        return Failure(cause_of_error(error))

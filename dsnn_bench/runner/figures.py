@@ -3,16 +3,15 @@
 import io
 import zipfile
 from collections.abc import Iterator
-from importlib import metadata
 from pathlib import Path
 
 from dsnn_bench.core.files import write_whole
 from dsnn_bench.core.fingerprint import fingerprint
+from dsnn_bench.core.own_code import code_reached_from
 from dsnn_bench.parallel.pools import LocalPool
 from dsnn_bench.report.drawings import drawings_of
 from dsnn_bench.report.figures.canvas import Drawing, Picture
 from dsnn_bench.runner.execution import Executor
-from dsnn_bench.runner.provenance import source_fingerprint
 from dsnn_bench.scoring.stored.results import ARCHIVE, Results
 
 
@@ -41,8 +40,7 @@ def _draw_each(drawings: list[Drawing]) -> Iterator[Picture]:
 def _key(results: Results) -> str:
     """No figure shows anything of run.json but the spec, and its timings change every time."""
     shown = results.files() | {ARCHIVE: None, "run.json": (results.name, results.run["spec"])}
-    code = source_fingerprint(("report", "scoring", "tasks"))
-    return fingerprint(shown, code, metadata.version("matplotlib"))
+    return fingerprint(shown, code_reached_from("dsnn_bench.report.drawings"))
 
 
 def _kept(path: Path, key: str, drawings: list[Drawing]) -> list[Picture]:

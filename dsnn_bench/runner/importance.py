@@ -19,7 +19,7 @@ def permutation_importance(
     """By every metric, so that a run can be judged again. All models get the same shuffles.
 
     `frame` holds the dataset's cells as the estimator reads them, and `intact` is its answer for
-    the split's test rows.
+    the split's test rows. A column that the estimator was not given loses nothing.
     """
     task, count = dataset.task, len(split.test)
     # Within one site or one period a column may hardly vary, and a shuffle there would change
@@ -31,7 +31,11 @@ def permutation_importance(
     metrics = {name: task.metric(name) for name in task.metric_names}
     before = {name: metric.of(intact) for name, metric in metrics.items()}
     losses: dict[str, list[float]] = {name: [] for name in metrics}
-    for column in frame:
+    for column in dataset.frame:
+        if column not in frame:
+            for name, value in before.items():
+                losses[name].append(np.nan if np.isnan(value) else 0.0)
+            continue
         rng = generator(split.seed, "importance", column)
         order = rng.permuted(np.tile(donors, (SHUFFLES, 1)), axis=1)[:, :count].ravel()
         shuffled = stacked.copy(deep=False)

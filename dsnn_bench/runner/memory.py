@@ -5,7 +5,7 @@ import logging
 from dsnn_bench.parallel.resources import free_memory
 from dsnn_bench.runner.evaluation import Fit
 from dsnn_bench.runner.plan import Plan
-from dsnn_bench.spec.memory import gigabytes, size_of
+from dsnn_bench.spec.memory import gigabytes, sizes_of
 
 log = logging.getLogger(__name__)
 
@@ -17,9 +17,9 @@ _BYTES_A_CELL = 40
 def affordable_workers(plan: Plan, fits: list[Fit], wanted: int) -> int:
     """As if each ran the largest of these fits."""
     experiment = plan.experiment
-    size = size_of(experiment, max(len(fit.split.train) for fit in fits))
-    largest = max(fits, key=lambda fit: fit.model.footprint(size))
-    need, setting = largest.model.footprint(size)
+    size_with = sizes_of(experiment, max(len(fit.split.train) for fit in fits))
+    largest = max(fits, key=lambda fit: fit.model.footprint(size_with(fit.columns)))
+    need, setting = largest.model.footprint(size_with(largest.columns))
     need += _LIBRARY_BYTES + _BYTES_A_CELL * experiment.dataset.frame.size
     free = free_memory()
     workers = max(1, min(wanted, int(free // need)))

@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dsnn_bench.core.fingerprint import fingerprint
-from dsnn_bench.diagnostics.leaks import LEAKY_IMPUTATIONS
-from dsnn_bench.models.base import Learner
+from dsnn_bench.diagnostics.leaky_imputation import LEAKY_IMPUTATIONS
 from dsnn_bench.runner.evaluation import Fit, Job
 from dsnn_bench.scoring.designs import final_seed
 from dsnn_bench.scoring.splits import Split
@@ -55,7 +54,7 @@ class Plan:
 
 def plan_fits(experiment: Experiment) -> Plan:
     searches = [
-        _plan_search(experiment, imputation, grid, grid.points())
+        _plan_search(experiment, imputation, grid, grid.points)
         for imputation in experiment.spec.imputation
         for grid in experiment.grids
     ]
@@ -89,15 +88,15 @@ def _plan_search(
     common = fingerprint(dataset, dataset.groups, imputation, grid.code)
     shuffling = (dataset.task, dataset.is_split_by_row)
 
-    def fits_of(model: Learner) -> Iterator[Fit]:
-        point = fingerprint(common, model)
+    def fits_of(point: dict[str, Any]) -> Iterator[Fit]:
+        model, columns = experiment.estimator(grid, point), experiment.columns_of(point)
+        settings = fingerprint(common, model, columns)
         for split in experiment.splits_for(grid):
             measures = importance and split.inner is None
-            key = fingerprint(point, split, split.seed, shuffling if measures else None)[:32]
-            yield Fit(key, model, imputation, split, measures, grid.code)
+            key = fingerprint(settings, split, split.seed, shuffling if measures else None)[:32]
+            yield Fit(key, model, columns, imputation, split, measures, grid.code)
 
-    fits = [list(fits_of(experiment.estimator(grid, point))) for point in points]
-    return GridSearch(imputation, grid, points, fits)
+    return GridSearch(imputation, grid, points, [list(fits_of(point)) for point in points])
 
 
 def make_jobs(fits: Iterable[Fit]) -> list[Job]:
@@ -109,7 +108,7 @@ def make_jobs(fits: Iterable[Fit]) -> list[Job]:
     by_fold: dict[object, dict[str, Job]] = defaultdict(lambda: defaultdict(list))
     for fit in fits:
         stage = fit.model.shared_stage()
-        job = fit.key if stage is None else fingerprint(stage)
+        job = fit.key if stage is None else fingerprint(stage, fit.columns)
         by_fold[fit.imputation, fit.split][job].append(fit)
     # Of equals the later goes first, as grids usually list their costlier points last.
     return [job for jobs in by_fold.values() for job in sorted(jobs.values(), key=_effort)[::-1]]

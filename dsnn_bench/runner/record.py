@@ -18,9 +18,9 @@ from dsnn_bench.runner.execution import Execution
 from dsnn_bench.runner.importance import SHUFFLES
 from dsnn_bench.runner.plan import GridSearch
 from dsnn_bench.runner.provenance import code_fingerprint, versions
-from dsnn_bench.scoring.stored.results import FORMAT_VERSION
-from dsnn_bench.spec.document import typed
+from dsnn_bench.scoring.stored.results import FORMAT_VERSION, parameters_json
 from dsnn_bench.spec.experiment import Experiment, Request
+from dsnn_bench.spec.grid import typed_settings
 from dsnn_bench.table.dataset import Dataset
 
 
@@ -62,11 +62,16 @@ def describe_run(executions: Sequence[Execution], folder: Path) -> dict[str, Any
 
 
 def describe_code(experiment: Experiment) -> dict[str, Any]:
-    """A hash of our own code and libraries, and the versions of those and of each `estimator:`."""
-    libraries = dict(versions())
-    for code in filter(None, (grid.code for grid in experiment.grids)):
-        libraries[code.estimator] = f"{code.version} ({code.fingerprint[:12]})"
-    return {"code": code_fingerprint(), "versions": libraries}
+    """Hashes of the code that every fit runs and of each model's, and the libraries' versions."""
+    libraries, models = dict(versions()), {}
+    for grid in experiment.grids:
+        assert grid.code
+        name = grid.kind.name
+        if foreign := grid.code.foreign:
+            libraries |= foreign.libraries
+            name = " ".join([name, *sorted(foreign.modules.named | foreign.modules.used)])
+        models[name] = grid.code.fingerprint[:16]
+    return {"code": code_fingerprint(), "model_code": models, "versions": libraries}
 
 
 def describe_request(experiment: Experiment, folder: Path) -> dict[str, Any]:
@@ -74,7 +79,7 @@ def describe_request(experiment: Experiment, folder: Path) -> dict[str, Any]:
     file = experiment.files[0].resolve()
     with suppress(ValueError):  # on another drive
         file = Path(os.path.relpath(file, folder.resolve()))
-    spec = json.loads(json.dumps(_resolved_spec(experiment)))  # as it will read back
+    spec = json.loads(json.dumps(_resolved_spec(experiment), default=str))  # as it will read back
     return {
         "command": _command(experiment.request),
         "spec_file": fingerprint(file.as_posix())[:16],
@@ -112,7 +117,8 @@ def _timing(search: GridSearch, finished: list[tuple[Fit, Outcome]]) -> dict[str
 def _failures(execution: Execution) -> list[dict[str, Any]]:
     return [
         search.identity
-        | {"parameters": point, "repeat": fit.split.repeat, "fold": fit.split.fold}
+        | {"parameters": json.loads(parameters_json(point))}
+        | {"repeat": fit.split.repeat, "fold": fit.split.fold}
         | {"inner": fit.split.inner, "cause": outcome.cause}
         for search in execution.plan.searches
         for point, fits in zip(search.points, search.fits, strict=True)
@@ -153,7 +159,7 @@ def _resolved_spec(experiment: Experiment) -> dict[str, Any]:
     return {key: value for key, value in spec if value is not None} | {
         "dataset": source,
         "cv": spec.cv.model_dump(exclude_none=True),
-        "models": {label: typed(spec.models[label] or {}) for label in labels},
+        "models": {label: typed_settings(spec.models[label]) for label in labels},
         "reported": {
             imputation: {label: figure for label, figure in figures.items() if label in labels}
             for imputation, figures in spec.reported.items()

@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from dsnn_bench.core.errors import InputError
+from dsnn_bench.kinds.catalogue import EXTERNAL, KINDS
 from dsnn_bench.report.tables import Line, TextTable
 from dsnn_bench.report.wording import score
 from dsnn_bench.runner.execution import RunOptions, open_executor
@@ -16,9 +17,6 @@ from dsnn_bench.spec.experiment import Experiment
 from dsnn_bench.spec.loading import experiments_of
 from dsnn_bench.spec.study import Study
 
-TOLERANCES = {"snn": 0.1, "knn": 0.1, "rf": 0.1, "dsnn": 0.3, "mlp": 2.0}
-"""In points of mean accuracy, or percent of the baseline's RMSE. See docs/results.md."""
-OTHER_TOLERANCE = 0.5
 _SUMMARY, _TEST_FILE = "(summary row)", "(test file)"
 _PLURALS = {"accuracy": "accuracies", "rmse": "RMSEs"}
 
@@ -53,10 +51,12 @@ def compare(before: Results, after: Results) -> TextTable:
     cells = pd.concat(
         {"before": cell_means(before), "after": cell_means(after)}, axis=1, sort=False
     )
-    kinds = {entry["model"]: entry["kind"] for entry in after.details["models"]}
+    tolerances = {
+        entry["model"]: KINDS[entry["kind"]].tolerance for entry in after.details["models"]
+    }
     lines = []
     for (imputation, model, parameters), old, new in cells.itertuples():
-        tolerance = point * TOLERANCES.get(kinds.get(model, ""), OTHER_TOLERANCE)
+        tolerance = point * tolerances.get(model, EXTERNAL.tolerance)
         if not abs(new - old) <= tolerance + 1e-6 * point:
             figures = [score(metric, old), score(metric, new), score(metric, new - old, "+")]
             shown = [figure or "none" for figure in figures]

@@ -16,18 +16,18 @@ from dsnn_bench.ingest.new_rows import load_test_set
 from dsnn_bench.ingest.readers.raw import RawTable
 from dsnn_bench.ingest.source import located
 from dsnn_bench.scoring.designs import INNER_FOLDS, CrossValidation, make_splits
+from dsnn_bench.spec.axes import MOST_FITS
 from dsnn_bench.spec.dataset_file import resolve_dataset
 from dsnn_bench.spec.document import Node
 from dsnn_bench.spec.experiment import Experiment, Request
 from dsnn_bench.spec.findings import with_findings
 from dsnn_bench.spec.grid import Grid
-from dsnn_bench.spec.memory import refuse_excess_memory
+from dsnn_bench.spec.grid_code import checked
 from dsnn_bench.spec.sections import Spec
+from dsnn_bench.spec.suitability import check_against_dataset
 from dsnn_bench.table.dataset import Dataset
 
 log = logging.getLogger(__name__)
-
-MOST_FITS = 1_000_000
 
 
 def build_experiment(written: Node, request: Request) -> Experiment:
@@ -55,7 +55,7 @@ def build_experiment(written: Node, request: Request) -> Experiment:
             test_set = _load_test_set(spec, folder, dataset)
         files = [written.file, *written.files(), *_data_files(spec, folder, request)]
         experiment = Experiment(request, files, spec, grids, dataset, splits, test_set)
-        _check_against_dataset(experiment)
+        check_against_dataset(experiment)
         return with_findings(experiment, raw, asked)
 
 
@@ -89,7 +89,7 @@ def _parse_grids(spec: Spec, wanted: Sequence[str] | None, folder: Path) -> list
             raise SettingError(
                 f"{fits:,} fits, over the limit of {MOST_FITS:,}; shrink the grids, or `cv`"
             )
-    return [grid.checked(folder) for grid in chosen]
+    return [checked(grid, folder) for grid in chosen]
 
 
 def _most_fits(spec: Spec, grids: list[Grid]) -> int:
@@ -136,18 +136,3 @@ def _is_own_dataset(spec: Spec, folder: Path, replacement: Dataset) -> bool:
     except InputError:
         return False
     return own.fingerprint == replacement.fingerprint
-
-
-def _check_against_dataset(experiment: Experiment) -> None:
-    table, splits = experiment.dataset.table(), experiment.splits
-    if experiment.spec.importance and max(len(split.test) for split in splits) < 2:
-        raise SettingError("a test fold of one row has nothing to shuffle", ("importance",))
-    for grid in experiment.grids:
-        with under("models", grid.label):
-            for point in grid.points():
-                experiment.estimator(grid, point).check_columns(table)
-    request = experiment.request
-    on_all_rows = request.trains_on_all_rows or experiment.test_set
-    if request.runs_here:
-        rows = len(table) if on_all_rows else max(len(split.train) for split in splits)
-        refuse_excess_memory(experiment, rows)

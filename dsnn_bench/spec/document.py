@@ -15,6 +15,7 @@ import yaml
 from dsnn_bench.core.errors import InputError, KeyPath, SettingError, unknown
 from dsnn_bench.ingest.readers.files import read_bytes
 from dsnn_bench.ingest.readers.text import decode
+from dsnn_bench.models.foreign.python_object import PythonObject
 
 MOST_BYTES = 2**20
 MOST_DEPTH = 32
@@ -22,6 +23,8 @@ MOST_NODES = 100_000
 
 _NULLS = {"", "~", "null", "Null", "NULL"}
 _MERGE = "<<"
+_HOLD_OBJECTS = {"estimator", "steps", "params"}
+"""Under these keys, a spec from Python may have classes, estimators and functions."""
 
 
 class Bare(str):
@@ -32,7 +35,7 @@ class Bare(str):
 class Node:
     """A value, and where it was written. Nodes of several files can make up one spec."""
 
-    value: "dict[str, Node] | list[Node] | str | None"
+    value: "dict[str, Node] | list[Node] | str | PythonObject | None"
     file: Path
     line: int
     keys: KeyPath
@@ -133,6 +136,9 @@ def from_python(value: Any, file: Path, keys: KeyPath = ()) -> Node:
         return replace(node, value=Bare(value if isinstance(value, int) else json.dumps(value)))
     if isinstance(value, str | PathLike):
         return replace(node, value=str(value))
+    if value is not None and "models" in keys and not _HOLD_OBJECTS.isdisjoint(keys):
+        with node.locating_errors():
+            return replace(node, value=PythonObject.pack(value))
     if value is not None:
         kind = type(value).__name__
         raise node.error(f"expected text, a number, a list or a dict, as in YAML; got a {kind}")

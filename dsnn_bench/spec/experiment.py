@@ -11,7 +11,7 @@ from dsnn_bench.ingest.findings.finding import Finding
 from dsnn_bench.ingest.source import FRAME
 from dsnn_bench.models.base import Learner
 from dsnn_bench.scoring.splits import Split
-from dsnn_bench.spec.grid import Grid
+from dsnn_bench.spec.grid import Grid, columns_of
 from dsnn_bench.spec.sections import Spec
 from dsnn_bench.table.dataset import Dataset
 from dsnn_bench.tasks.task import Task
@@ -68,6 +68,9 @@ class Experiment:
     def splits_for(self, grid: Grid) -> list[Split]:
         """A lone grid point needs no inner folds to be chosen on."""
         return [split for split in self.splits if split.inner is None or grid.size > 1]
+
+    def columns_of(self, point: dict[str, Any]) -> tuple[str, ...]:
+        return tuple(columns_of(point, list(self.dataset.frame)))
 
     def estimator(self, grid: Grid, point: dict[str, Any], **common: Any) -> Learner:
         return grid.estimator(self.task.settings(point), **common)

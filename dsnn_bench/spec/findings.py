@@ -17,7 +17,7 @@ from dsnn_bench.tasks.metrics import METRICS
 
 log = logging.getLogger(__name__)
 
-_NEGATIVE = {"0", "-1", "false", "no", "negative"}
+NEGATIVE_NAMES = {"0", "-1", "false", "no", "negative"}
 
 
 def with_findings(experiment: Experiment, raw: RawTable, repeats_asked: int) -> Experiment:
@@ -47,7 +47,7 @@ def _of_classes(experiment: Experiment) -> Iterator[Finding]:
         )
     matters = any(METRICS[name].depends_on_positive for name in spec.metrics)
     is_default = matters and spec.dataset.target.positive is None
-    if is_default and positive is not None and classes[positive].casefold() in _NEGATIVE:
+    if is_default and positive is not None and classes[positive].casefold() in NEGATIVE_NAMES:
         problem = f"the positive class is {classes[positive]!r}, as the rarer"
         yield Finding(problem, "say which in `target.positive`")
 

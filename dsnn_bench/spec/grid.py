@@ -1,27 +1,27 @@
-"""Expand a label's settings into its grid points."""
+"""A label's settings, read into its kind of model and its grid points."""
 
-import itertools
 import math
-from dataclasses import dataclass, replace
-from pathlib import Path
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
-from dsnn_bench.core.errors import KeyPath, SettingError, under, unknown
+from dsnn_bench.core.errors import SettingError, under, unknown
+from dsnn_bench.core.levels import match_all
 from dsnn_bench.core.settings import adapters
-from dsnn_bench.diagnostics.leaks import LEAKY_MODELS
+from dsnn_bench.kinds.catalogue import EXTERNAL, KINDS, models_for
+from dsnn_bench.kinds.nested_settings import setting_name
+from dsnn_bench.kinds.record import ModelKind
 from dsnn_bench.models.base import Learner
-from dsnn_bench.models.catalogue import MODELS, REGRESSORS
-from dsnn_bench.models.external import ExternalClassifier, ExternalRegressor
-from dsnn_bench.models.foreign.code import ForeignCode
+from dsnn_bench.models.foreign import description
+from dsnn_bench.models.foreign.python_object import PythonObject
+from dsnn_bench.models.model_code import ModelCode
+from dsnn_bench.spec.axes import Axes, axes_of, points_of
 from dsnn_bench.spec.document import typed
 from dsnn_bench.spec.sections import LEAK_REMEDY
 
-EXTERNAL = "estimator"
-KINDS: dict[str, dict[str, Any]] = {
-    "classification": {**MODELS, **LEAKY_MODELS, EXTERNAL: ExternalClassifier},
-    "regression": {**REGRESSORS, EXTERNAL: ExternalRegressor},
-}
-"""By task, the class of each kind of model."""
+COLUMNS = "columns"
+"""Any label may have this key. The run applies it, so it is no setting of the estimator."""
 _SET_BY_THE_RUN = {
     "features": "dataset.features",
     "imputation": "imputation",
@@ -29,20 +29,30 @@ _SET_BY_THE_RUN = {
 }
 
 
-def settings_of(kind: str, task: str) -> list[str]:
+def settings_of(kind: ModelKind, task: str) -> list[str]:
     """What a spec may set for a model."""
-    return [name for name in adapters(KINDS[task][kind]) if name not in _SET_BY_THE_RUN]
+    return [name for name in adapters(kind.class_for(task)) if name not in _SET_BY_THE_RUN]
+
+
+def typed_settings(written: dict[str, Any] | None) -> dict[str, Any]:
+    """A column's name stays text, also if it looks like a number."""
+    return {
+        name: value if name == COLUMNS else typed(value) for name, value in (written or {}).items()
+    }
 
 
 @dataclass(frozen=True)
 class Grid:
     label: str
-    kind: str
+    kind: ModelKind
     task: str
-    axes: dict[KeyPath, list[Any]]
-    """Every setting's values, by its keys: `("trees",)` or `("params", "max_depth")`."""
-    estimator_path: str | None = None
-    code: ForeignCode | None = None
+    settings: dict[str, Any]
+    """As written, less `model` and `estimator`."""
+    axes: Axes
+    source: str | PythonObject | None = None
+    """Its `estimator`."""
+    code: ModelCode | None = None
+    """Known once the grid has been checked."""
 
     @classmethod
     def parse(
@@ -50,87 +60,99 @@ class Grid:
     ) -> Self:
         if not label.strip():
             raise SettingError("a model needs a label")
-        settings = typed(written or {})
+        settings = typed_settings(written)
         kind = _kind_of(label, settings, task, allow_leakage)
-        path = settings.pop(EXTERNAL) if kind == EXTERNAL else None
-        axes: dict[KeyPath, Any] = {}
-        for name, value in settings.items():
-            if name in _SET_BY_THE_RUN:
-                raise SettingError(f"set `{_SET_BY_THE_RUN[name]}` for the whole spec", (name,))
-            if name not in settings_of(kind, task):
-                raise SettingError(_unknown_setting(name, kind, task), (name,))
-            if name == "params" and isinstance(value, dict):
-                axes |= {(name, inner): item for inner, item in value.items()}
-            else:
-                axes[name,] = value
-        for keys, values in axes.items():
-            axes[keys] = values = values if isinstance(values, list) else [values]
-            if not values or len(set(map(repr, values))) < len(values):
-                raise SettingError("a grid axis needs at least one value, and none twice", keys)
-        return cls(label, kind, task, axes, path)
+        settings.pop("model", None)
+        for name in settings:
+            _check_name(name, kind, task)
+        described = {name: settings[name] for name in description.KEYS if name in settings}
+        settings |= description.describe(described)
+        source = settings.pop("estimator", None)
+        if settings.get("params") == {}:
+            del settings["params"]
+        if (columns := settings.pop(COLUMNS, None)) is not None:
+            with under(COLUMNS):
+                settings[COLUMNS] = _column_sets(columns)
+        return cls(label, kind, task, settings, axes_of(settings), source)
 
     @property
     def leaky(self) -> bool:
-        return self.kind in LEAKY_MODELS
+        return self.kind.leaks
 
     @property
     def size(self) -> int:
         return math.prod(map(len, self.axes.values()))
 
+    @property
+    def varied(self) -> list[str]:
+        """The names of the settings that have several values."""
+        return [setting_name(keys) for keys, values in self.axes.items() if len(values) > 1]
+
+    @cached_property
     def points(self) -> list[dict[str, Any]]:
-        points = []
-        for values in itertools.product(*self.axes.values()):
-            point: dict[str, Any] = {}
-            for (*outer, name), value in zip(self.axes, values, strict=True):
-                (point.setdefault(outer[0], {}) if outer else point)[name] = value
-            points.append(point)
-        return points
+        return points_of(self.settings, self.axes)
 
     def estimator(self, point: dict[str, Any], **common: Any) -> Learner:
-        if self.kind == EXTERNAL:
-            common[EXTERNAL] = self.estimator_path
-        return KINDS[self.task][self.kind](**point, **common)
-
-    def checked(self, folder: Path) -> Self:
-        """With its `code`, which may lie in the spec's folder."""
-        with under("models", self.label):
-            code = None
-            if self.kind == EXTERNAL:
-                with under(EXTERNAL):
-                    role = KINDS[self.task][EXTERNAL].role
-                    code = ForeignCode.find(str(self.estimator_path), folder, role)
-            for point in self.points():
-                self.estimator(point).check_settings()
-        return replace(self, code=code)
+        settings = {name: value for name, value in point.items() if name != COLUMNS}
+        if self.source:
+            settings["estimator"] = self.source
+        return self.kind.class_for(self.task)(**settings, **common)
 
     def idle_settings(self) -> dict[str, str]:
         """Those that were written but change no grid point, and when they would."""
-        idle = [self.estimator(point).idle_settings() for point in self.points()]
-        written = (keys[0] for keys in self.axes)
-        return {name: idle[0][name] for name in written if all(name in found for found in idle)}
+        idle = [self.estimator(point).idle_settings() for point in self.points]
+        return {name: idle[0][name] for name in self.settings if all(name in one for one in idle)}
 
 
-def _unknown_setting(name: str, kind: str, task: str) -> str:
-    known = settings_of(kind, task)
-    if any(name in settings_of(kind, other) for other in KINDS if kind in KINDS[other]):
-        return f"`{name}` is no setting for {task}; choose from {', '.join(known)}"
-    return unknown("setting", name, known)
+def columns_of(point: dict[str, Any], features: Sequence[str]) -> list[str]:
+    """The features that a grid point uses, in the dataset's order."""
+    wanted = point.get(COLUMNS, features)
+    indices = match_all(wanted, features)
+    for name, index in zip(wanted, indices, strict=True):
+        if index is None:
+            raise SettingError(unknown("feature", name, features), (COLUMNS,))
+    if len(used := set(indices)) < len(indices):
+        raise SettingError("a column is listed twice", (COLUMNS,))
+    return [name for index, name in enumerate(features) if index in used]
 
 
-def _kind_of(label: str, settings: dict[str, Any], task: str, allow_leakage: bool) -> str:
-    """Takes `model` out of the settings."""
-    if EXTERNAL in settings:
+def _column_sets(written: Any) -> list[list[str]]:
+    """A list of names is one value here, and only a list of such lists is a grid axis."""
+    listed = written if isinstance(written, list) else [written]
+    sets = listed if listed and all(isinstance(one, list) for one in listed) else [listed]
+    if not all(names and all(isinstance(name, str) for name in names) for names in sets):
+        raise SettingError("expected names such as [age, sex], or a list of such lists")
+    return [list(map(str, names)) for names in sets]
+
+
+def _check_name(name: str, kind: ModelKind, task: str) -> None:
+    if name in _SET_BY_THE_RUN:
+        raise SettingError(f"set `{_SET_BY_THE_RUN[name]}` for the whole spec", (name,))
+    known = [*settings_of(kind, task), COLUMNS]
+    if name in known:
+        return
+    if any(name in settings_of(kind, other) for other in kind.class_names):
+        problem = f"`{name}` is no setting for {task}; choose from {', '.join(known)}"
+    else:
+        problem = unknown("setting", name, known)
+        if "params" in known:
+            problem += ". The library's own settings go under `params`"
+    raise SettingError(problem, (name,))
+
+
+def _kind_of(label: str, settings: dict[str, Any], task: str, allow_leakage: bool) -> ModelKind:
+    if given := [key for key in ("estimator", "steps") if key in settings]:
         if "model" in settings:
-            raise SettingError("give either `model` or `estimator`", ("model",))
+            raise SettingError(f"give either `model` or `{given[0]}`", ("model",))
         return EXTERNAL
     keys = ("model",) if "model" in settings else ()
-    name = str(settings.pop("model", label))
-    fitting = [kind for kind in MODELS if kind in KINDS[task]]
-    if name.lower() in MODELS | LEAKY_MODELS and name.lower() not in KINDS[task]:
-        raise SettingError(f"{name} is no model for {task}; choose from {', '.join(fitting)}", keys)
-    if name.lower() in LEAKY_MODELS and not allow_leakage:
-        raise SettingError(f"{name} {LEAK_REMEDY}", keys)
-    if name.lower() not in MODELS | LEAKY_MODELS:
+    name, fitting = str(settings.get("model", label)), models_for(task)
+    kind = KINDS.get(name.lower())
+    if kind is None or kind is EXTERNAL:
         remedy = "" if keys else ". For a label of your own, add `model:` or `estimator:`"
         raise SettingError(unknown("model", name, fitting) + remedy, keys)
-    return name.lower()
+    if task not in kind.class_names:
+        raise SettingError(f"{name} is no model for {task}; choose from {', '.join(fitting)}", keys)
+    if kind.leaks and not allow_leakage:
+        raise SettingError(f"{name} {LEAK_REMEDY}", keys)
+    return kind

@@ -4,14 +4,17 @@ import dataclasses
 from typing import Any
 
 from dsnn_bench.core.settings import adapters
+from dsnn_bench.kinds.catalogue import EXTERNAL, KINDS
+from dsnn_bench.kinds.record import ModelKind
 from dsnn_bench.spec.dataset_file import EXTENDS
-from dsnn_bench.spec.grid import EXTERNAL, KINDS, settings_of
+from dsnn_bench.spec.grid import COLUMNS, settings_of
 from dsnn_bench.spec.sections import Spec
 from dsnn_bench.spec.study import DATASETS, OWN_KEYS
 from dsnn_bench.table.features import FEATURE_TYPES
 
 Schema = dict[str, Any]
-_EVERY_KIND = list(dict.fromkeys(kind for kinds in KINDS.values() for kind in kinds))
+_NAME = {"type": ["string", "number", "boolean"]}
+_NAMES = {"type": "array", "items": _NAME, "minItems": 1}
 
 
 def spec_schema() -> Schema:
@@ -26,18 +29,16 @@ def spec_schema() -> Schema:
         "type": "object",
         "additionalProperties": {"anyOf": [{"enum": list(FEATURE_TYPES)}, *_feature_schemas()]},
     }
-    definitions |= {kind: _model_schema(kind) for kind in _EVERY_KIND}
-    named = [
-        {"$ref": f"#/$defs/{kind}", "required": [EXTERNAL if kind == EXTERNAL else "model"]}
-        for kind in _EVERY_KIND
-    ]
+    definitions |= {name: _model_schema(kind) for name, kind in KINDS.items()}
+    built_in = [name for name, kind in KINDS.items() if kind is not EXTERNAL]
+    named = [{"$ref": f"#/$defs/{name}", "required": ["model"]} for name in built_in]
+    named += [{"$ref": f"#/$defs/{EXTERNAL.name}", "required": [k]} for k in ("estimator", "steps")]
     schema["properties"]["models"] |= {
         "patternProperties": {
-            "^" + "".join(f"[{c}{c.upper()}]" for c in kind) + "$": {
-                "anyOf": [{"$ref": f"#/$defs/{kind}"}, {"type": "null"}, *named]
+            "^" + "".join(f"[{c}{c.upper()}]" for c in name) + "$": {
+                "anyOf": [{"$ref": f"#/$defs/{name}"}, {"type": "null"}, *named]
             }
-            for kind in _EVERY_KIND
-            if kind != EXTERNAL
+            for name in built_in
         },
         "additionalProperties": {"anyOf": named},
     }
@@ -74,13 +75,16 @@ def _feature_schemas() -> list[Schema]:
     return schemas
 
 
-def _model_schema(kind: str) -> Schema:
-    properties: Schema = {} if kind == EXTERNAL else {"model": {"enum": [kind, kind.upper()]}}
-    for task, kinds in KINDS.items():
-        for name in settings_of(kind, task) if kind in kinds else ():
-            value = adapters(kinds[kind])[name].json_schema()
+def _model_schema(kind: ModelKind) -> Schema:
+    properties: Schema = {}
+    if kind is not EXTERNAL:
+        properties["model"] = {"enum": [kind.name, kind.name.upper()]}
+    for task in kind.class_names:
+        estimator = kind.class_for(task)
+        for name in settings_of(kind, task):
+            value = adapters(estimator)[name].json_schema()
             axis = {"type": "array", "items": value, "minItems": 1}
-            properties.setdefault(
-                name, {"anyOf": [value, axis], "default": getattr(kinds[kind], name)}
-            )
+            default = getattr(estimator, name)
+            properties.setdefault(name, {"anyOf": [value, axis], "default": default})
+    properties[COLUMNS] = {"anyOf": [_NAME, _NAMES, {"type": "array", "items": _NAMES}]}
     return _closed(properties)

@@ -1,13 +1,19 @@
 """Estimate a fit's memory before it runs, and refuse one that this machine cannot hold."""
 
+from collections.abc import Callable
+from functools import cache
+
 from dsnn_bench.core.errors import SettingError, under
 from dsnn_bench.models.footprint import Size
 from dsnn_bench.parallel.resources import process_memory_limit
 from dsnn_bench.spec.experiment import Experiment
 
 
-def size_of(experiment: Experiment, rows: int) -> Size:
-    return Size.of(experiment.dataset.schema().features, rows)
+def sizes_of(experiment: Experiment, rows: int) -> Callable[[tuple[str, ...]], Size]:
+    """Gives the size of a training table with these columns."""
+    schema = experiment.dataset.schema()
+    features = dict(zip(schema.names, schema.features, strict=True))
+    return cache(lambda columns: Size.of([features[name] for name in columns], rows))
 
 
 def gigabytes(count: float) -> str:
@@ -15,9 +21,12 @@ def gigabytes(count: float) -> str:
 
 
 def refuse_excess_memory(experiment: Experiment, rows: int) -> None:
-    size, limit = size_of(experiment, rows), process_memory_limit()
+    size_with, limit = sizes_of(experiment, rows), process_memory_limit()
     for grid in experiment.grids:
-        need, setting = max(experiment.estimator(grid, p).footprint(size) for p in grid.points())
+        need, setting = max(
+            experiment.estimator(grid, point).footprint(size_with(experiment.columns_of(point)))
+            for point in grid.points
+        )
         if need > limit:
             with under("models", grid.label):
                 raise SettingError(

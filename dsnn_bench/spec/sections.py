@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 
 from dsnn_bench.core.errors import SettingError, under, unknown
 from dsnn_bench.core.settings import CheckedBy, Positive, Section
-from dsnn_bench.diagnostics.leaks import LEAKY_IMPUTATIONS
+from dsnn_bench.diagnostics.leaky_imputation import LEAKY_IMPUTATIONS
 from dsnn_bench.ingest.source import Source
 from dsnn_bench.learning.imputation import Imputation
 from dsnn_bench.scoring.designs import CrossValidation

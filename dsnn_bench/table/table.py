@@ -39,6 +39,14 @@ class Table:
         groups = None if self.groups is None else self.groups[rows]
         return replace(self, values=self.values[rows], groups=groups)
 
+    def select(self, names: tuple[str, ...]) -> Self:
+        """These columns alone."""
+        if names == self.names:
+            return self
+        indices = list(map(self.names.index, names))
+        features = tuple(self.features[index] for index in indices)
+        return replace(self, names=names, features=features, values=self.values[:, indices])
+
     def columns(self) -> Iterator[tuple[Feature, Floats]]:
         return zip(self.features, self.values.T, strict=True)
 

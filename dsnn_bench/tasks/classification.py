@@ -113,15 +113,22 @@ class Classification:
 
     def settings(self, point: Mapping[str, Any]) -> dict[str, Any]:
         """A spec names classes, and the estimators that a run trains see their indices."""
-        settings = dict(point)
-        for key, value in point.items():
+        return self._with_indices(dict(point))
+
+    def _with_indices(self, value: Any, name: str = "") -> Any:
+        """At any depth. A name may lead into a pipeline, as `svc__class_weight` does."""
+        if isinstance(value, list):
+            return list(map(self._with_indices, value))
+        if not isinstance(value, dict):
+            return value
+        if name.rpartition("__")[2] in ("class_weight", "class_weights"):
+            given = dict(zip(self._indices(list(value)), value.values(), strict=True))
+            return dict.fromkeys(range(len(self.classes)), 1) | given
+        converted = type(value)()
+        for key, item in value.items():
             with under(key):
-                if key == "params" and isinstance(value, dict):
-                    settings[key] = self.settings(value)
-                elif key in ("class_weight", "class_weights") and isinstance(value, dict):
-                    settings[key] = dict.fromkeys(range(len(self.classes)), 1)
-                    settings[key] |= zip(self._indices(list(value)), value.values(), strict=True)
-        return settings
+                converted[key] = self._with_indices(item, key)
+        return converted
 
     def _indices(self, names: list[str]) -> list[int]:
         """Where none of them names a class, 0, 1 and so on are the classes in their order."""

@@ -32,6 +32,7 @@ from dsnn_bench.deploy.training import stored
 from dsnn_bench.learning.wsnn import training
 from dsnn_bench.learning.wsnn.experts import Experts
 from dsnn_bench.runner.execution import RunOptions
+from dsnn_bench.runner.plan import Choice
 from dsnn_bench.table.dataset import Conventions
 
 
@@ -149,16 +150,14 @@ def test_local_experts_survive_their_file(monkeypatch, tmp_path):
     model = WeightedSNNClassifier(features=FEATURES).fit(
         experiment.dataset.frame, experiment.dataset.y
     )
-    Path("m.skops").write_bytes(stored(experiment, ("none", {}), model))
+    Path("m.skops").write_bytes(stored(experiment, Choice("none", *experiment.grids, {}), model)[0])
     assert any(isinstance(layer, Experts) for layer in model.stack_.layers)
     loaded = SavedModel.load(Path("m.skops")).estimator
     np.testing.assert_array_equal(loaded.predict_proba(rows), model.predict_proba(rows))
 
 
-def test_fit_refuses_before_training_what_it_could_not_load(tmp_path, monkeypatch):
+def test_fit_refuses_a_diagnostic_before_training(tmp_path, monkeypatch):
     monkeypatch.setattr(fitting, "_train", lambda *_: pytest.fail("trained"))
-    spec = write_spec(tmp_path, {"Mine": {"estimator": "faulty.LabelsOnlyClassifier"}})
-    assert "faulty.LabelsOnlyClassifier" in refusal("fit", spec, "--model", "Mine", "-o", "m.skops")
     spec = write_spec(tmp_path, {"leaky_mlp": {}}, allow_leakage=True)
     assert "diagnostic" in refusal("fit", spec, "--model", "leaky_mlp", "-o", "m.skops")
     assert not Path("m.skops").exists()

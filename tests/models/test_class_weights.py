@@ -6,7 +6,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import scale
 from support import mixed_frame, rare_outcome, refusal, results_of, write_spec
 
-from dsnn_bench.models.baselines import LinearClassifier
+from dsnn_bench.models.linear import LinearClassifier
 
 
 @pytest.mark.parametrize("model", EVERY_MODEL, ids=lambda model: type(model).__name__)

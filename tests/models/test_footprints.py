@@ -7,9 +7,10 @@ import pandas as pd
 import pytest
 from support import typed
 
-from dsnn_bench.models.baselines import ForestClassifier, KNNClassifier
 from dsnn_bench.models.external import ExternalClassifier
 from dsnn_bench.models.footprint import Size
+from dsnn_bench.models.forest import ForestClassifier
+from dsnn_bench.models.knn import KNNClassifier
 from dsnn_bench.models.kohonen import SOMClassifier
 from dsnn_bench.models.mlp import MLPClassifier
 from dsnn_bench.models.rbf import RBFClassifier

@@ -15,6 +15,7 @@ from support import cli, repeated_measures, results_of, write_spec
 from dsnn_bench import (
     DSNNClassifier,
     InputError,
+    KNNClassifier,
     MLPClassifier,
     RBFClassifier,
     SNNClassifier,
@@ -154,3 +155,17 @@ def test_run_and_fit_pass_the_groups_on(tmp_path, selection):
     cli("fit", spec, "--model", "SNN", "-o", "m.skops", "--jobs", 1)
     new, truth, _ = repeated_measures(200, seed=1)
     assert log_loss(truth, load_model(Path("m.skops")).predict_proba(new)) < 1.1 * GUESSING
+
+
+@pytest.mark.parametrize(
+    ("third", "is_warned"),
+    [
+        (np.tile([1.0, 5.0], 30), True),
+        (np.linspace(0.5, 2, 60), True),
+        (np.arange(60) // 2 * 1.0, False),
+        (np.arange(60) % 3, False),
+    ],
+)
+def test_weights_in_the_place_of_groups_draw_a_warning(recwarn, third, is_warned):
+    KNNClassifier().fit(np.arange(60)[:, None], np.arange(60) // 30, third)
+    assert any("sample weights" in str(warning.message) for warning in recwarn) == is_warned

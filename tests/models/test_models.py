@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from every_model import DEFAULT_REGRESSORS, DEFAULTS, EVERY_MODEL, fitted
+from every_model import DEFAULT_REGRESSORS, DEFAULTS, EVERY_MODEL, MODELS, fitted
 from sklearn import ensemble, neighbors, svm
 from sklearn.base import clone
 from sklearn.datasets import make_classification
@@ -22,7 +22,6 @@ from dsnn_bench import (
     SNNClassifier,
     SVMClassifier,
 )
-from dsnn_bench.models.catalogue import MODELS
 from dsnn_bench.models.external import ExternalClassifier, ExternalRegressor
 
 every_model = pytest.mark.parametrize("model", EVERY_MODEL, ids=lambda model: type(model).__name__)
@@ -65,7 +64,7 @@ def test_contract_on_every_type_with_missing_cells(model):
     np.testing.assert_allclose(alone, together[:4], atol=1e-9)
     np.testing.assert_array_equal(scores(first, rows.iloc[:, ::-1].assign(extra=1)), together)
     if hasattr(first, "predict_proba"):
-        np.testing.assert_allclose(together.sum(axis=1), 1)
+        np.testing.assert_allclose(together.sum(axis=1), 1, rtol=1e-6)  # XGBoost has float32
     assert np.isfinite(scores(first, rows.assign(region="unseen", age=1e6))).all()
     assert np.isfinite(scores(first, rows.mask(np.ones(rows.shape, bool)))).all()
     with pytest.raises(InputError, match="'age'"):

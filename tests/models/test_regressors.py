@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from every_model import EVERY_REGRESSOR, fitted
+from every_model import EVERY_REGRESSOR, REGRESSORS, fitted
 from sklearn import linear_model, neighbors, svm
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.datasets import make_regression
@@ -12,7 +12,6 @@ from sklearn.preprocessing import StandardScaler
 from support import mixed_costs, repeated_measures
 
 from dsnn_bench import DSNNRegressor, InputError, SNNRegressor, WeightedSNNRegressor
-from dsnn_bench.models.catalogue import REGRESSORS
 from dsnn_bench.models.external import ExternalRegressor
 
 every_regressor = pytest.mark.parametrize(

@@ -163,3 +163,29 @@ def test_workers_import_no_stray_module_from_the_working_folder(tmp_path, start)
     program = [Path(sys.executable).with_name("dsnn-bench")]
     finish(start("run", spec_with(tmp_path), "--jobs", 2, command=program))
     assert not Path("imported").exists()
+
+
+@pytest.mark.parametrize("stop", [signal.SIGHUP, signal.SIGKILL])
+def test_nothing_outlives_a_killed_run_though_a_fit_is_stuck_in_native_code(tmp_path, start, stop):
+    spec = write_spec(tmp_path, {"Stuck": stuck(tmp_path)}, *mixed_frame(121), cv=CV)
+    process = start("run", spec, "--jobs", 2)
+    wait_for(lambda: Path("stuck").read_text())
+    family = [child.pid for child in psutil.Process(process.pid).children(recursive=True)]
+    assert set(map(int, Path("stuck").read_text().split())) < set(family)
+    (os.killpg if stop == signal.SIGHUP else os.kill)(process.pid, stop)
+    wait_for(lambda: all(map(is_gone, family)), seconds=30)
+
+
+def test_a_worker_that_dies_takes_its_children_with_it(tmp_path):
+    spec = write_spec(tmp_path, {"X": {"estimator": "faulty.OrphaningClassifier"}}, cv=CV)
+    assert run_experiment(spec, jobs=1, quiet=True).summary["status"][0] == "failed"
+    wait_for(lambda: all(is_gone(int(pid)) for pid in Path("orphans").read_text().split()), 30)
+
+
+def test_only_tables_reach_stdout_whatever_a_library_prints(tmp_path, start):
+    Path("own.py").write_text(f"import os\nos.write(1, b'[loading]')\nANSWER = 0{OWN_ESTIMATOR}")
+    models = {"SVC": {"estimator": "sklearn.svm.SVC", "params": {"verbose": True}}}
+    spec = write_spec(tmp_path, models | {"Own": {"estimator": "own.Own"}}, cv=CV)
+    shown, messages = finish(start("run", spec, "--jobs", 1))
+    for noise in ("nSV", "[loading]"):
+        assert (noise in shown, noise in messages) == (False, True)

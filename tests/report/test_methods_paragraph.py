@@ -2,8 +2,7 @@ import numpy as np
 import sklearn
 from support import mixed_frame, rare_outcome, results_of, write_spec
 
-from dsnn_bench.models.catalogue import MODELS
-from dsnn_bench.report.methods_paragraph import MODEL_NOUNS, methods_paragraph
+from dsnn_bench.report.methods_paragraph import methods_paragraph
 
 
 def absent(phrases, spec):
@@ -51,10 +50,6 @@ def test_it_leaves_out_what_did_not(tmp_path):
     said = ["ordered by day and cut into 4 blocks", "No cell was missing", "averaged with equal"]
     unsaid = ["stratified", "settings were chosen", "t-test", "test set", "importance", "positive"]
     assert absent(said + unsaid, spec) == unsaid
-
-
-def test_every_model_has_its_words():
-    assert MODEL_NOUNS.keys() == MODELS.keys()
 
 
 def test_it_owns_up_to_a_binned_target_and_rows_never_tested(tmp_path):

@@ -1,10 +1,10 @@
 import numpy as np
 import pandas as pd
 import pytest
+from every_model import MODELS, SMALL
 from sklearn.inspection import permutation_importance
 from support import cli, experiment_of, rare_outcome, results_of, write_regression, write_spec
 
-from dsnn_bench.models.catalogue import MODELS
 from dsnn_bench.runner.plan import plan_fits
 
 
@@ -16,7 +16,7 @@ def test_it_agrees_with_scikit_learn_on_the_test_folds(tmp_path):
     frame, y = experiment.dataset.frame, experiment.dataset.y
     for fit in plan_fits(experiment).fits:
         train, test = fit.split.train, fit.split.test
-        model = fit.estimator(experiment.dataset.features).fit(frame.iloc[train], y[train])
+        model = fit.estimator(experiment.dataset).fit(frame.iloc[train], y[train])
         options = {"scoring": "neg_brier_score", "n_repeats": 10, "random_state": 0}
         found = permutation_importance(model, frame.iloc[test], y[test], **options)
         expected.append(found.importances_mean)
@@ -29,6 +29,7 @@ def test_it_agrees_with_scikit_learn_on_the_test_folds(tmp_path):
 def test_every_model_finds_the_column_that_matters_and_scores_as_without(tmp_path):
     frame, _ = rare_outcome()
     small = {name: {"epochs": 60, "hidden": 16, "learning_rate": 0.02} for name in ("dsnn", "mlp")}
+    small["catboost"] = SMALL["catboost"]
     models = {name: small.get(name, {}) for name in MODELS} | {"rf": {"trees": 20}}
     table = frame.mask(np.eye(*frame.shape, dtype=bool)), frame["site"].str.upper()
     results = results_of(write_spec(tmp_path, models, *table, importance=True))

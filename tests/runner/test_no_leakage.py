@@ -1,14 +1,15 @@
 from dataclasses import replace
 
+import every_model
 import numpy as np
 import pytest
+from every_model import MODELS, REGRESSORS
 from support import FEATURES, experiment_of, mixed_frame, results_of, write_regression, write_spec
 
-from dsnn_bench.models.catalogue import MODELS, REGRESSORS
 from dsnn_bench.runner.evaluation import evaluate
 from dsnn_bench.runner.plan import plan_fits
 
-SMALL = {
+SMALL = every_model.SMALL | {
     "dsnn": {"hidden": 16, "epochs": 20},
     "mlp": {"hidden": 16, "epochs": 20},
     "rf": {"trees": 10},

@@ -56,7 +56,7 @@ def test_grids():
         "  Tree: {estimator: sklearn.tree.DecisionTreeClassifier, params: {max_depth: [3, null]}}"
     )
     experiment = experiment_of(write(with_model(models)))
-    assert [grid.points() for grid in experiment.grids[1:]] == [
+    assert [grid.points for grid in experiment.grids[1:]] == [
         [{"hidden": [8, 2], "learning_rate": 0.001}, {"hidden": 4, "learning_rate": 0.001}],
         [{"hidden": 3, "learning_rate": 0.001}],
         [{}],

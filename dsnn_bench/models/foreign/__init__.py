@@ -1,1 +1,1 @@
-"""What it takes to trust an `estimator:`: its code, its seed and its answers."""
+"""What it takes to run an estimator that is not ours: its code, its inputs, its answers."""

@@ -1,194 +1,127 @@
-"""Import an `estimator:`, and keep each process on the very code that its fits are cached under."""
+"""The foreign code behind a label, so that its fits are stored under the very code that ran."""
 
-import hashlib
 import importlib
 import importlib.util
-import inspect
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
-from importlib import metadata
-from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
-from typing import Literal, Self
+from typing import NamedTuple, Self
 
-from sklearn.base import ClassifierMixin, RegressorMixin
-
-from dsnn_bench.core.errors import InputError, SettingError, unknown
+from dsnn_bench.core.errors import InputError, NeedsFreshProcess
 from dsnn_bench.core.fingerprint import fingerprint
-from dsnn_bench.models.foreign.sources import (
+from dsnn_bench.core.own_code import PACKAGE
+from dsnn_bench.core.sources import (
     Source,
     find_source,
     imports_of,
+    installed_version,
     package_of,
-    sources_of,
+    with_parents,
 )
+from dsnn_bench.models.foreign.importing import FolderFinder, may_be_imported
 
-Role = Literal["classifier", "regressor"]
-_MIXINS: dict[Role, type] = {"classifier": ClassifierMixin, "regressor": RegressorMixin}
+_IN_EVERY_KEY = {"numpy", "pandas", "scipy", "sklearn"}
 
-_imported: dict[str, Source] = {}
-"""The user's modules, as they were when this process imported them."""
+_imported: dict[str, str] = {}
+"""The digests of the foreign modules, as they were when this process imported them."""
 
 
-class _BesideTheSpec:
-    """The last finder that `import` asks, so that a stray file never hides an installed package."""
+class Modules(NamedTuple):
+    """What a label's settings refer to."""
 
-    folder: Path | None = None
+    named: frozenset[str] = frozenset()
+    """Those that define its estimators."""
+    used: frozenset[str] = frozenset()
+    """Those that the code of a script or a notebook uses."""
 
-    @classmethod
-    def find_spec(cls, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
-        return PathFinder.find_spec(name, [str(cls.folder)]) if cls.folder and not path else None
-
-    @classmethod
-    def use(cls, folder: Path, estimator: str) -> None:
-        """A folder counts only once an estimator comes from it."""
-        importlib.invalidate_caches()
-        if folder != cls.folder:
-            holds_it = PathFinder.find_spec(package_of(estimator), [str(folder)])
-            cls.folder = folder if holds_it else None
-        if cls.folder and cls not in sys.meta_path:
-            sys.meta_path.append(cls)
+    @property
+    def are_installed(self) -> bool:
+        packages = filter(_is_foreign, map(package_of, self.named | self.used))
+        return all(source and source.is_installed for source in map(find_source, packages))
 
 
 @dataclass(frozen=True)
 class ForeignCode:
-    estimator: str
-    role: Role
+    modules: Modules
     folder: Path
     """The spec's."""
-    version: str
     digests: dict[str, str]
-    """Of the user's modules that it needs."""
+    """Of the modules that it reaches, in an estimator's own package or not installed."""
     libraries: dict[str, str]
-    """The versions of the installed packages that those import."""
+    """The versions of the installed packages that it reaches."""
+    uses_our_models: bool
 
     @classmethod
-    def find(cls, estimator: str, folder: Path, role: Role) -> Self:
-        module = estimator.rpartition(".")[0]
-        _BesideTheSpec.use(folder := folder.resolve(), estimator)
-        _forget_stale(sources_of(module)[0].values() if module else ())
-        find_estimator(estimator, role)
-        sources, libraries = sources_of(module)  # again, as importing may have extended the path
-        _imported.update(sources)
-        digests = {name: _digest(source) for name, source in sources.items()}
-        versions = {name: _installed_version(name) for name in libraries}
-        return cls(estimator, role, folder, _version(module), digests, versions)
+    def read(cls, modules: Modules, folder: Path) -> Self:
+        """From the files alone. A module beside the spec is found only after `look_beside`."""
+        own_packages = set(map(package_of, modules.named))
+        digests: dict[str, str] = {}
+        libraries: set[str] = set()
+        waiting, seen = set().union(*map(with_parents, modules.named | modules.used)), set()
+        while waiting:
+            seen.add(name := waiting.pop())
+            package = package_of(name)
+            if package in libraries - own_packages or not _is_foreign(package):
+                continue
+            if source := find_source(name):
+                if source.is_installed:
+                    libraries.add(package)
+                if package in own_packages or not source.is_installed:
+                    digests[name] = source.digest
+                    waiting |= imports_of(source) - seen
+        versions = {name: installed_version(name) for name in sorted(libraries)}
+        return cls(modules, folder, digests, versions, PACKAGE in seen)
 
     @property
     def fingerprint(self) -> str:
-        return fingerprint(self.version, self.digests, self.libraries)
+        return fingerprint(self.digests, self.libraries)
 
     def load(self) -> None:
         """In a worker, which may still hold older code, or be on a machine with other files."""
-        _BesideTheSpec.use(self.folder, self.estimator)
-        if all(_digest(_imported.get(name)) == digest for name, digest in self.digests.items()):
-            problem = self._import_problem()
-        else:
-            _forget_stale(filter(None, map(find_source, self.digests)))
-            problem = self._import_problem()
-            _imported.update({name: s for name in self.digests if (s := find_source(name))})
-            if odd := [n for n, d in self.digests.items() if _digest(_imported.get(n)) != d]:
-                problem = problem or f"its {odd[0]} is missing, or differs from the run's"
-        if problem:
-            raise InputError(
-                f"a worker cannot run this version of {self.estimator}: {problem}. Give every "
-                "worker the same code, and run again"
-            )
+        if self.digests:
+            look_beside(self.folder, self.modules)
+        if any(_imported.get(name, digest) != digest for name, digest in self.digests.items()):
+            raise NeedsFreshProcess
+        unread = [name for name in self.digests if name not in _imported]
+        _remove_doubtful_bytecode(filter(None, map(find_source, unread)))
+        for module in filter(may_be_imported, self.modules.named | self.modules.used):
+            with suppress(Exception, SystemExit):  # Building the estimator will name the fault.
+                importlib.import_module(module)
+        if unread:
+            _imported.update({s.name: s.digest for s in map(find_source, unread) if s})
+            self._check()
 
-    def _import_problem(self) -> str:
-        try:
-            find_estimator(self.estimator, self.role)
-        except SettingError as error:
-            return error.problem
-        found = _version(self.estimator)
-        return "" if found == self.version else f"it has version {found}, and not {self.version}"
-
-
-def find_estimator(path: str, role: Role) -> type:
-    """Import the class, and refuse anything but one of this role before it is ever called."""
-    module_name, _, name = path.rpartition(".")
-    if not module_name or not all(part.isidentifier() for part in path.split(".")):
-        raise SettingError(f"expected a class such as sklearn.svm.SVC, got {path!r}")
-    unfit = SettingError(f"{path} is not a scikit-learn-compatible {role} class")
-    if package_of(path) in sys.stdlib_module_names or "__main__" in path:
-        raise unfit
-    try:
-        module = importlib.import_module(module_name)
-    except ModuleNotFoundError as error:
-        raise SettingError(
-            f"cannot import {module_name} ({error}); is it installed? Or put it beside the spec"
-        ) from None
-    except Exception as error:
-        problem = f"{type(error).__name__}: {error}"
-        raise SettingError(f"cannot import {module_name} ({problem})") from None
-    if not hasattr(module, name):
-        raise SettingError(unknown("class", name, [n for n in dir(module) if n[0].isupper()]))
-    found = getattr(module, name)
-    if not inspect.isclass(found) or not all(hasattr(found, m) for m in ("fit", "get_params")):
-        raise unfit
-    if not _has_role(found, name, role):
-        others = [other for other in _MIXINS if _has_role(found, name, other)]
-        raise (
-            SettingError(f"{path} is a {others[0]}, but this task needs a {role}")
-            if others
-            else unfit
-        )
-    return found
+    def _check(self) -> None:
+        found = _imported | {f"{name} version": installed_version(name) for name in self.libraries}
+        wanted = self.digests | {f"{name} version": v for name, v in self.libraries.items()}
+        for name, expected in wanted.items():
+            if found.get(name) != expected:
+                raise InputError(
+                    f"a worker cannot run this model: its {name} is missing, or differs from the "
+                    "run's. Give every worker the same code, and run again"
+                )
 
 
-def _has_role(found: type, name: str, role: Role) -> bool:
-    declared = getattr(found, "_estimator_type", None) == role
-    return issubclass(found, _MIXINS[role]) or declared or name.endswith(role.title())
+def look_beside(folder: Path, modules: Modules) -> None:
+    """Let this worker import from the spec's folder, if an estimator comes from there."""
+    in_use = [finder.folder for finder in sys.meta_path if isinstance(finder, FolderFinder)]
+    if in_use and folder not in in_use:
+        raise NeedsFreshProcess  # The two folders may have modules of the same name.
+    if not in_use and (finder := FolderFinder(folder)).holds_any(modules.named):
+        sys.meta_path.append(finder)
+    importlib.invalidate_caches()
 
 
-def _forget_stale(needed: Iterable[Source]) -> None:
-    """Drop each package that is not as its files are now, and those that import it."""
-    sources = [*_imported.values(), *needed]
-    changed = [source for source in sources if _has_changed(source)]
-    stale = {package_of(source.name) for source in changed}
-    while stale and (
-        importers := {package_of(s.name) for s in sources if imports_of(s) & stale} - stale
-    ):
-        stale |= importers
-    for source in changed:
-        # Python would trust its bytecode after an edit of the same size, within the same second.
+def _is_foreign(package: str) -> bool:
+    return package not in {PACKAGE, *_IN_EVERY_KEY} and may_be_imported(package)
+
+
+def _remove_doubtful_bytecode(sources: Iterable[Source]) -> None:
+    """Python would trust it after an edit of the same size, within the same second."""
+    for source in sources:
+        bytecode = Path(importlib.util.cache_from_source(source.file))
         with suppress(OSError):
-            _bytecode(source).unlink()
-    for modules in (sys.modules, _imported):
-        for name in [name for name in modules if package_of(name) in stale]:
-            del modules[name]
-
-
-def _has_changed(source: Source) -> bool:
-    if source.name in _imported:
-        return find_source(source.name) != _imported[source.name]
-    # Someone else may have imported it. Its bytecode tells when.
-    if (file := getattr(sys.modules.get(source.name), "__file__", None)) and Path(
-        file
-    ) != source.file:
-        return True
-    with suppress(OSError):
-        is_newer = source.file.stat().st_mtime > _bytecode(source).stat().st_mtime
-        return is_newer and not source.is_installed
-    return False
-
-
-def _bytecode(source: Source) -> Path:
-    return Path(importlib.util.cache_from_source(source.file))
-
-
-def _digest(source: Source | None) -> str:
-    """Line ends do not count, as Git changes them between systems."""
-    return hashlib.sha256(source.content.replace(b"\r\n", b"\n")).hexdigest() if source else ""
-
-
-def _version(module: str) -> str:
-    return str(getattr(sys.modules[package_of(module)], "__version__", "unversioned"))
-
-
-def _installed_version(package: str) -> str:
-    with suppress(metadata.PackageNotFoundError):
-        return metadata.version(package)
-    return ""
+            if not source.is_installed and bytecode.stat().st_mtime <= source.file.stat().st_mtime:
+                bytecode.unlink()

@@ -12,20 +12,21 @@ _SEED = "random_state"
 _OTHER_NAMES = ("seed", "random_seed")
 
 
-def seed_argument(kind: type, params: Mapping[str, Any]) -> str | None:
-    """None if it takes no seed, or the spec gives one. XGBoost takes its own among **kwargs."""
+def seed_argument(kind: type, params: Mapping[str, Any], may_guess: bool) -> str | None:
+    """None if it takes no seed, or has been given one. XGBoost takes its own among **kwargs."""
     accepted = inspect.signature(kind).parameters
     if any(params.get(name) is not None for name in (_SEED, *_OTHER_NAMES)):
         return None
-    unset = [name for name in _OTHER_NAMES if name in accepted and accepted[name].default is None]
-    if unset and _SEED not in accepted:
+    if _SEED in accepted:
+        return _SEED
+    if unset := [n for n in _OTHER_NAMES if n in accepted and accepted[n].default is None]:
         return unset[0]
-    return _SEED if _SEED in accepted or takes_any_argument(kind) else None
+    return _SEED if may_guess and takes_any_argument(kind) else None
 
 
 def is_seed_a_guess(kind: type, params: Mapping[str, Any]) -> bool:
     """Its **kwargs may also be for something that takes no seed."""
-    return seed_argument(kind, params) == _SEED and _SEED not in inspect.signature(kind).parameters
+    return seed_argument(kind, params, True) != seed_argument(kind, params, False)
 
 
 def takes_any_argument(kind: type) -> bool:

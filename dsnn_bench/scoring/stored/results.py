@@ -34,7 +34,7 @@ _DETAIL_KEYS = ["fold_sizes", "baselines", "models"]
 
 
 def parameters_json(point: dict[str, Any]) -> str:
-    return json.dumps(point, sort_keys=True, ensure_ascii=False)
+    return json.dumps(point, sort_keys=True, ensure_ascii=False, default=str)
 
 
 @dataclass(frozen=True, eq=False)
@@ -246,10 +246,12 @@ class Results:
 
 def is_same_code(first: Mapping[str, Any], second: Mapping[str, Any]) -> bool:
     """Whether two records, as in `run.json`, agree on the code that both of them ran."""
-    # The hash in `code` has Python's minor version, and a patch release changes no number.
-    shared = (first["versions"].keys() & second["versions"].keys()) - {"python"}
-    same_versions = all(first["versions"][name] == second["versions"][name] for name in shared)
-    return same_versions and first.get("code") == second.get("code")
+    for key in ("versions", "model_code"):
+        ours, theirs = first.get(key, {}), second.get(key, {})
+        # The hash in `code` has Python's minor version, and a patch release changes no number.
+        if any(ours[name] != theirs[name] for name in ours.keys() & theirs.keys() - {"python"}):
+            return False
+    return first.get("code") == second.get("code")
 
 
 def holds_run(folder: Path) -> bool:

@@ -1,22 +1,28 @@
-"""Find a module's file, and the user's modules that it imports, without running any of them."""
+"""Find a module's file, what it imports and a package's version, without running any of them."""
 
 import ast
 import functools
+import hashlib
 import importlib.util
 import sys
 from contextlib import suppress
+from importlib import metadata
 from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import NamedTuple
 
-_VERSIONED = {"dsnn_bench", "sklearn", *sys.stdlib_module_names}
-"""Every fit's key has these already."""
+NOT_INSTALLED = "not installed"
 
 
 class Source(NamedTuple):
     name: str
     file: Path
     content: bytes
+
+    @property
+    def digest(self) -> str:
+        """Line ends do not count, as Git changes them between systems."""
+        return hashlib.sha256(self.content.replace(b"\r\n", b"\n")).hexdigest()[:32]
 
     @property
     def is_installed(self) -> bool:
@@ -33,34 +39,22 @@ def package_of(module: str) -> str:
     return module.partition(".")[0]
 
 
+def with_parents(module: str) -> set[str]:
+    parts = module.split(".")
+    return {".".join(parts[:count]) for count in range(1, len(parts) + 1)}
+
+
 def find_source(name: str) -> Source | None:
     """What importing it afresh would read. None unless that is a Python file."""
     top, *below = name.split(".")
-    if top in _VERSIONED:
-        return None
     spec = next(filter(None, (finder.find_spec(top, None) for finder in sys.meta_path)), None)
+    # A module may have come from a folder that its importer added to the path for a while.
+    spec = spec or getattr(sys.modules.get(top), "__spec__", None)
     for part in below:
         spec = spec and PathFinder.find_spec(part, list(spec.submodule_search_locations or ()))
     if spec and spec.origin and (file := Path(spec.origin)).suffix == ".py" and file.is_file():
         return Source(name, file, file.read_bytes())
     return None
-
-
-def sources_of(module: str) -> tuple[dict[str, Source], set[str]]:
-    """The modules that it reaches, in its own package or not installed; and the other packages."""
-    sources: dict[str, Source] = {}
-    libraries: set[str] = set()
-    waiting, seen = _with_parents(module), set()
-    while waiting:
-        seen.add(name := waiting.pop())
-        if package_of(name) in libraries or not (source := find_source(name)):
-            continue
-        if source.is_installed and package_of(name) != package_of(module):
-            libraries.add(package_of(name))
-        else:
-            sources[name] = source
-            waiting |= imports_of(source) - seen
-    return sources, libraries
 
 
 @functools.lru_cache(maxsize=1024)
@@ -82,9 +76,20 @@ def imports_of(source: Source) -> set[str]:
                     args=[ast.Constant(value=str(name))],
                 ):
                     names.append(name)
-    return {parent for name in names for parent in _with_parents(name) if parent}
+    return {parent for name in names for parent in with_parents(name) if parent}
 
 
-def _with_parents(module: str) -> set[str]:
-    parts = module.split(".")
-    return {".".join(parts[:count]) for count in range(1, len(parts) + 1)}
+def distribution_of(package: str) -> str:
+    return "scikit-learn" if package == "sklearn" else package
+
+
+def installed_version(package: str) -> str:
+    """Of the distribution that gives this package, which may go by another name."""
+    with suppress(metadata.PackageNotFoundError):
+        return metadata.version(distribution_of(package))
+    for distribution in _distributions_by_package().get(package, ()):
+        return metadata.version(distribution)
+    return NOT_INSTALLED
+
+
+_distributions_by_package = functools.cache(metadata.packages_distributions)

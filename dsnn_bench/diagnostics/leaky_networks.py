@@ -1,39 +1,17 @@
-"""Protocols that let a fit see test targets. A spec must opt in, and every result is marked."""
+"""Networks that see test targets. A spec must opt in, and every result is marked."""
 
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from dsnn_bench.core.arrays import Floats, Ints, one_hot
 from dsnn_bench.core.seeds import generator
-from dsnn_bench.core.sharing import shared
-from dsnn_bench.learning.imputation import Imputation, fit_imputer
 from dsnn_bench.learning.network.feedforward import Network
 from dsnn_bench.learning.network.trainer import train
-from dsnn_bench.models.classifier import Classifier
 from dsnn_bench.models.mlp import MLPClassifier
 from dsnn_bench.models.network_mixin import NetworkMixin
 from dsnn_bench.models.snn import DSNNClassifier
-from dsnn_bench.table.dataset import Dataset
-
-LEAKY_IMPUTATIONS: dict[str, Imputation] = {
-    "leaky_class_donor": "closest",
-    "leaky_class_mean": "mean",
-}
-"""Each runs an honest method within each class of the whole table, before it is split."""
-
-
-@shared
-def impute_within_classes(dataset: Dataset, name: str) -> pd.DataFrame:
-    table = dataset.table()
-    values = table.values.copy()
-    for class_index in range(len(dataset.task.classes)):
-        rows = dataset.y == class_index
-        imputer, filled = fit_imputer(table.take(rows), LEAKY_IMPUTATIONS[name])
-        values[rows] = np.where(np.isnan(imputer.centres), np.nan, filled.values)
-    return replace(table, values=values).frame()
 
 
 class StopsOnTestFold(NetworkMixin):
@@ -68,6 +46,3 @@ class LeakyDSNN(StopsOnTestFold, DSNNClassifier):
 @dataclass(kw_only=True, eq=False, repr=False)
 class LeakyMLP(StopsOnTestFold, MLPClassifier):
     """Diagnostic: an MLP whose stopping epoch is chosen on the test fold."""
-
-
-LEAKY_MODELS: dict[str, type[Classifier]] = {"leaky_dsnn": LeakyDSNN, "leaky_mlp": LeakyMLP}

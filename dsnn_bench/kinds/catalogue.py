@@ -1,0 +1,185 @@
+"""One record for each kind of model."""
+
+from dsnn_bench.kinds.record import ModelKind
+
+_LAYER = {
+    "dsnn_bench.learning.network.autoencoder": "Autoencoder",
+    "dsnn_bench.learning.snn.similarity_layer": "SimilarityLayer",
+}
+_NETWORK = {"dsnn_bench.learning.network.feedforward": "Network"}
+_READOUT = {"dsnn_bench.learning.snn.readout": "Readout"}
+_NATIVE_FRAME = {"dsnn_bench.models.foreign.frames": "FrameStyle"}
+
+EXTERNAL = ModelKind(
+    name="estimator",
+    noun="scikit-learn-compatible estimator",
+    module="dsnn_bench.models.external",
+    classifier="ExternalClassifier",
+    regressor="ExternalRegressor",
+    stores=_NATIVE_FRAME,
+)
+"""A label with `estimator` or `steps`, in place of `model`."""
+
+_RECORDS = [
+    ModelKind(
+        name="snn",
+        noun="similarity neural network",
+        module="dsnn_bench.models.snn",
+        classifier="SNNClassifier",
+        regressor="SNNRegressor",
+        stores=_LAYER | _NETWORK | _READOUT,
+        tolerance=0.1,
+    ),
+    ModelKind(
+        name="dsnn",
+        noun="deep similarity neural network",
+        module="dsnn_bench.models.snn",
+        classifier="DSNNClassifier",
+        regressor="DSNNRegressor",
+        stores=_LAYER | _NETWORK | {"dsnn_bench.learning.network.projection": "Projection"},
+        tolerance=0.3,
+    ),
+    ModelKind(
+        name="mlp",
+        noun="multilayer perceptron",
+        module="dsnn_bench.models.mlp",
+        classifier="MLPClassifier",
+        regressor="MLPRegressor",
+        stores=_NETWORK,
+        tolerance=2.0,
+    ),
+    ModelKind(
+        name="knn",
+        noun="k-nearest neighbours",
+        module="dsnn_bench.models.knn",
+        classifier="KNNClassifier",
+        regressor="KNNRegressor",
+        tolerance=0.1,
+    ),
+    ModelKind(
+        name="rf",
+        noun="random forest",
+        module="dsnn_bench.models.forest",
+        classifier="ForestClassifier",
+        regressor="ForestRegressor",
+        tolerance=0.1,
+    ),
+    ModelKind(
+        name="rbf",
+        noun="radial basis function network",
+        module="dsnn_bench.models.rbf",
+        classifier="RBFClassifier",
+        regressor="RBFRegressor",
+        stores=_READOUT,
+    ),
+    ModelKind(
+        name="perceptron",
+        noun="linear perceptron",
+        module="dsnn_bench.models.perceptron",
+        classifier="PerceptronClassifier",
+    ),
+    ModelKind(
+        name="linear",
+        noun="L2-regularised linear model",
+        module="dsnn_bench.models.linear",
+        classifier="LinearClassifier",
+        regressor="LinearRegressor",
+    ),
+    ModelKind(
+        name="som",
+        noun="Kohonen map",
+        module="dsnn_bench.models.kohonen",
+        classifier="SOMClassifier",
+        stores={
+            "dsnn_bench.learning.som.lattice": "ColumnGroup Euclidean Lattice PlainMean ShareGroup"
+        },
+    ),
+    ModelKind(
+        name="svm",
+        noun="support vector machine",
+        module="dsnn_bench.models.svm",
+        classifier="SVMClassifier",
+        regressor="SVMRegressor",
+    ),
+    ModelKind(
+        name="wsnn",
+        noun="weighted similarity neural network",
+        module="dsnn_bench.models.wsnn",
+        classifier="WeightedSNNClassifier",
+        regressor="WeightedSNNRegressor",
+        stores={
+            **_READOUT,
+            "dsnn_bench.learning.wsnn.additive": "AdditiveLayer",
+            "dsnn_bench.learning.wsnn.blend": "Blend",
+            "dsnn_bench.learning.wsnn.coordinates": "Axes",
+            "dsnn_bench.learning.wsnn.distances": "Distance RankAndGap Scale",
+            "dsnn_bench.learning.wsnn.embedding": "Embedding",
+            "dsnn_bench.learning.wsnn.experts": "Experts Regions",
+            "dsnn_bench.learning.wsnn.kernel_layer": "KernelLayer",
+            "dsnn_bench.learning.wsnn.numeric.intervals": "Errors",
+            "dsnn_bench.learning.wsnn.numeric.output": "NumericOutput",
+            "dsnn_bench.learning.wsnn.numeric.warp": "Unwarped",
+            "dsnn_bench.learning.wsnn.shapes": "Knots",
+            "dsnn_bench.learning.wsnn.stacking": "Stack",
+            "dsnn_bench.learning.wsnn.trend": "Trend",
+        },
+    ),
+    ModelKind(
+        name="boosting",
+        noun="scikit-learn's histogram gradient boosting",
+        module="dsnn_bench.models.boosters.histogram",
+        classifier="BoostingClassifier",
+        regressor="BoostingRegressor",
+        stores=_NATIVE_FRAME,
+    ),
+    ModelKind(
+        name="lightgbm",
+        noun="gradient-boosted trees by LightGBM",
+        module="dsnn_bench.models.boosters.lightgbm",
+        classifier="LightGBMClassifier",
+        regressor="LightGBMRegressor",
+        stores=_NATIVE_FRAME | {"dsnn_bench.models.boosters.lightgbm": "LightGBMTrees"},
+    ),
+    ModelKind(
+        name="catboost",
+        noun="gradient-boosted trees by CatBoost",
+        module="dsnn_bench.models.boosters.catboost",
+        classifier="CatBoostClassifier",
+        regressor="CatBoostRegressor",
+        stores=_NATIVE_FRAME | {"dsnn_bench.models.boosters.catboost": "CatBoostTrees"},
+    ),
+    ModelKind(
+        name="xgboost",
+        noun="gradient-boosted trees by XGBoost",
+        module="dsnn_bench.models.boosters.xgboost",
+        classifier="XGBoostClassifier",
+        regressor="XGBoostRegressor",
+        stores=_NATIVE_FRAME | {"dsnn_bench.models.boosters.xgboost": "XGBoostTrees"},
+    ),
+    ModelKind(
+        name="leaky_dsnn",
+        noun="deep similarity neural network stopped on the test fold",
+        module="dsnn_bench.diagnostics.leaky_networks",
+        classifier="LeakyDSNN",
+        leaks=True,
+    ),
+    ModelKind(
+        name="leaky_mlp",
+        noun="multilayer perceptron stopped on the test fold",
+        module="dsnn_bench.diagnostics.leaky_networks",
+        classifier="LeakyMLP",
+        leaks=True,
+    ),
+    EXTERNAL,
+]
+
+KINDS = {kind.name: kind for kind in _RECORDS}
+
+
+def kinds_for(task: str) -> list[ModelKind]:
+    return [kind for kind in _RECORDS if task in kind.class_names]
+
+
+def models_for(task: str) -> dict[str, ModelKind]:
+    """The built-in models that any spec may name."""
+    return {kind.name: kind for kind in kinds_for(task) if not kind.leaks and kind is not EXTERNAL}

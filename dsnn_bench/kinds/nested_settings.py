@@ -1,0 +1,30 @@
+"""Name the settings of a grid point, at any depth of `params` and `steps`."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from dsnn_bench.core.errors import KeyPath
+
+
+def setting_name(keys: KeyPath) -> str:
+    """
+    >>> setting_name(("params", "C")), setting_name(("steps", "0", "params", "k"))
+    ('C', 'step1.k')
+    """
+    words: list[str] = []
+    for key in keys:
+        if words and words[-1] == "steps" and key.isdecimal():
+            words[-1] = f"step{int(key) + 1}"
+        elif words and words[-1] == "params":
+            words[-1] = key
+        else:
+            words.append(key)
+    return ".".join(words)
+
+
+def nested_settings(value: Any, keys: KeyPath = ()) -> Iterator[tuple[KeyPath, Any]]:
+    """Every value within a mapping or a list, with the keys that lead to it."""
+    if isinstance(value, dict | list):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield (*keys, str(key)), item
+            yield from nested_settings(item, (*keys, str(key)))

@@ -1,0 +1,1 @@
+"""Gradient-boosted trees, one library to a module."""

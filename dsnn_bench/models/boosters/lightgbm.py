@@ -1,0 +1,67 @@
+"""LightGBM, from the extra `boosters`."""
+
+import inspect
+import io
+import re
+from contextlib import redirect_stdout
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from dsnn_bench.core.arrays import Floats
+from dsnn_bench.core.errors import SettingError, unknown
+from dsnn_bench.models.boosters.booster import Booster, BoosterClassifier, Trees
+from dsnn_bench.models.wrapper import WrappedRegressor
+
+
+class LightGBMTrees(Trees):
+    package = "lightgbm"
+
+    def _load(self) -> Any:
+        import lightgbm
+
+        return lightgbm.Booster(model_str=self.content.decode())
+
+    def _outputs(self, model: Any, frame: pd.DataFrame) -> Floats:
+        return model.predict(frame, num_threads=1, verbosity=-1)
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class LightGBM(Booster):
+    effort = 1.0
+
+    def check_settings(self) -> None:
+        """A quiet LightGBM would ignore a misspelt parameter, so it reads them once aloud."""
+        super().check_settings()
+        import lightgbm
+
+        named = inspect.signature(lightgbm.LGBMModel).parameters
+        others = {name: value for name, value in (self.params or {}).items() if name not in named}
+        with redirect_stdout(io.StringIO()) as said:
+            try:
+                lightgbm.Dataset(np.eye(2), params=others | {"verbosity": 0}).construct()
+            except (lightgbm.basic.LightGBMError, TypeError) as error:
+                raise SettingError(str(error).strip(), ("params",)) from None
+        if found := re.search(r"Unknown parameter: (\S+)", said.getvalue()):
+            choices = [name for name in named if name != "kwargs"]
+            problem = f"{unknown('parameter', found[1], choices)}; or any that LightGBM documents"
+            raise SettingError(problem, ("params", found[1]))
+
+    def _kept(self, trained: Any) -> Trees:
+        return LightGBMTrees(trained.booster_.model_to_string().encode(), self.role == "classifier")
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class LightGBMClassifier(LightGBM, BoosterClassifier):
+    """LightGBM's LGBMClassifier, with native categories and missing cells."""
+
+    path = "lightgbm.LGBMClassifier"
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class LightGBMRegressor(LightGBM, WrappedRegressor):
+    """LightGBM's LGBMRegressor, with native categories and missing cells."""
+
+    path = "lightgbm.LGBMRegressor"

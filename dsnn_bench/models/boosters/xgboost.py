@@ -1,0 +1,46 @@
+"""XGBoost, from the extra `boosters`."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from dsnn_bench.core.arrays import Floats
+from dsnn_bench.models.boosters.booster import Booster, BoosterClassifier, Trees
+from dsnn_bench.models.wrapper import WrappedRegressor
+
+
+class XGBoostTrees(Trees):
+    package = "xgboost"
+
+    def _load(self) -> Any:
+        import xgboost
+
+        model = xgboost.XGBClassifier() if self.is_classifier else xgboost.XGBRegressor()
+        model.load_model(bytearray(self.content))
+        return model.set_params(n_jobs=1)
+
+    def _outputs(self, model: Any, frame: pd.DataFrame) -> Floats:
+        return model.predict_proba(frame) if self.is_classifier else model.predict(frame)
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class XGBoost(Booster):
+    effort = 1.0
+
+    def _kept(self, trained: Any) -> Trees:
+        return XGBoostTrees(bytes(trained.get_booster().save_raw("ubj")), self.role == "classifier")
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class XGBoostClassifier(XGBoost, BoosterClassifier):
+    """XGBoost's XGBClassifier, with native categories and missing cells."""
+
+    path = "xgboost.XGBClassifier"
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class XGBoostRegressor(XGBoost, WrappedRegressor):
+    """XGBoost's XGBRegressor, with native categories and missing cells."""
+
+    path = "xgboost.XGBRegressor"

@@ -1,0 +1,142 @@
+"""Build the estimator of a description, seeded and quiet at every depth."""
+
+import copy
+import inspect
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from sklearn.pipeline import make_pipeline
+
+from dsnn_bench.core.errors import SettingError, under, unknown
+from dsnn_bench.models.foreign.checks import check_values
+from dsnn_bench.models.foreign.description import Description
+from dsnn_bench.models.foreign.importing import find_class
+from dsnn_bench.models.foreign.libraries import library_of, weighs_classes
+from dsnn_bench.models.foreign.python_object import PythonObject
+from dsnn_bench.models.foreign.seeding import seed_argument, takes_any_argument
+
+
+@dataclass
+class Builder:
+    role: str
+    """Whether the outermost estimator is to be a classifier or a regressor."""
+    seed: int = 0
+    classes: Sequence[int] | None = None
+    """Those of the training rows. The estimator sees their indices in this list."""
+    categorical: Sequence[str] = ()
+    """The names of the categorical columns, if the estimator gets a frame."""
+    guesses_seed: bool = False
+    """Whether to offer `random_state` to a class that names no seed, but takes **kwargs."""
+    checks_values: bool = False
+    parts: list[Any] = field(default_factory=list)
+    """The estimators that it has built, at any depth."""
+
+    def build(self, description: Mapping[str, Any], *, is_outermost: bool = True) -> Any:
+        if "steps" in description:
+            with under("steps"):
+                return make_pipeline(*self._value(description["steps"]))
+        with under("estimator"):
+            found = self._find(description["estimator"], is_outermost)
+        with under("params"):
+            written = description.get("params") or {}
+            params = {name: self._param(name, value) for name, value in written.items()}
+            try:
+                if inspect.isclass(found):
+                    return self._construct(found, params, is_outermost)
+                return self._adjust(found, params, is_outermost)
+            except SettingError:
+                raise
+            except (TypeError, ValueError) as error:
+                raise SettingError(str(error)) from None
+
+    def _find(self, source: str | PythonObject, is_outermost: bool) -> Any:
+        """Anything but an estimator, a kernel or a splitter is refused before it is ever called."""
+        found = source.unpack() if isinstance(source, PythonObject) else find_class(source)
+        if is_outermost and not (hasattr(found, "fit") and hasattr(found, "get_params")):
+            raise SettingError(f"{source} is not a scikit-learn-compatible {self.role} class")
+        if not (hasattr(found, "get_params") or hasattr(found, "get_n_splits")):
+            raise SettingError(f"{source} is not a scikit-learn-compatible class")
+        return found
+
+    def _construct(self, kind: type, params: dict[str, Any], is_outermost: bool) -> Any:
+        if not takes_any_argument(kind):
+            _refuse_unknown(params, inspect.signature(kind).parameters)
+        return self._noted(kind(**params | self._added(kind, params, is_outermost)))
+
+    def _adjust(self, estimator: Any, params: dict[str, Any], is_outermost: bool) -> Any:
+        """An instance keeps the seeds and settings that it was given."""
+        if not takes_any_argument(type(estimator)):
+            known = [*inspect.signature(type(estimator)).parameters, *estimator.get_params()]
+            _refuse_unknown(params, dict.fromkeys(known))
+        if params:
+            estimator.set_params(**params)
+        for part in (estimator, *estimator.get_params(deep=True).values()):
+            if hasattr(part, "get_params") and not inspect.isclass(part):
+                given = part.get_params(deep=False)
+                if added := self._added(type(part), given, is_outermost and part is estimator):
+                    part.set_params(**added)
+                self._noted(part)
+        return estimator
+
+    def _noted(self, estimator: Any) -> Any:
+        if self.checks_values:
+            check_values(estimator)
+        self.parts.append(estimator)
+        return estimator
+
+    def _added(self, kind: type, given: Mapping[str, Any], is_outermost: bool) -> dict[str, Any]:
+        """The parameters that the run sets, where the user has not."""
+        library, added = library_of(kind), {}
+        for names, value in library.defaults.items() if library else ():
+            if all(given.get(name) is None for name in names):
+                added[names[0]] = value
+        may_guess = bool(library) or (self.guesses_seed and is_outermost)
+        if name := seed_argument(kind, given, may_guess):
+            added[name] = self.seed
+        # Only the outermost estimator is sure to see the table's own columns.
+        if self.categorical and is_outermost:
+            if takes_cat_features(kind) and given.get("cat_features") is None:
+                added["cat_features"] = list(self.categorical)
+            if library and library.categorical_switch:
+                added[library.categorical_switch] = True
+        return added
+
+    def _param(self, name: str, written: Any) -> Any:
+        with under(name):
+            value = self._value(written)
+        if weighs_classes(name, value) and self.classes is not None:
+            return {index: value.get(label, 1) for index, label in enumerate(self.classes)}
+        return value
+
+    def _value(self, written: Any) -> Any:
+        """It is a copy, so that no fit can change the next one's."""
+        if isinstance(written, Description):
+            return self.build(written, is_outermost=False)
+        if isinstance(written, PythonObject):
+            return written.unpack()
+        if isinstance(written, list):
+            return [self._item(str(index), item) for index, item in enumerate(written)]
+        if isinstance(written, dict):
+            return {_as_key(key): self._item(str(key), item) for key, item in written.items()}
+        return copy.deepcopy(written)
+
+    def _item(self, key: str, written: Any) -> Any:
+        with under(key):
+            return self._value(written)
+
+
+def takes_cat_features(kind: type) -> bool:
+    """As CatBoost does, which must be told which columns are categorical."""
+    return "cat_features" in inspect.signature(kind).parameters
+
+
+def _as_key(key: object) -> object:
+    """A spec's keys are all text, also those that are meant as whole numbers."""
+    return int(key) if isinstance(key, str) and key.isdecimal() else key
+
+
+def _refuse_unknown(params: Mapping[str, Any], accepted: Mapping[str, Any]) -> None:
+    for name in params:
+        if name not in accepted:
+            raise SettingError(unknown("parameter", name, accepted), (name,))

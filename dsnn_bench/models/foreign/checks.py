@@ -1,0 +1,57 @@
+"""Check a foreign estimator before any data reaches it."""
+
+import warnings
+from contextlib import suppress
+from typing import Any
+
+from sklearn.base import ClassifierMixin, RegressorMixin
+from sklearn.pipeline import Pipeline
+from sklearn.utils import get_tags
+
+from dsnn_bench.core.errors import SettingError
+
+_MIXINS = {"classifier": ClassifierMixin, "regressor": RegressorMixin}
+
+
+def check_values(estimator: Any) -> None:
+    """scikit-learn's own classes check their parameters in `fit`, before they look at the data."""
+    fit = getattr(type(estimator), "fit", None)
+    if not getattr(fit, "__module__", "").startswith("sklearn.") or isinstance(estimator, Pipeline):
+        return
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            estimator.fit(None, None)
+    except Exception as error:
+        # Its error for a wrong parameter is of both types. That for the absent data is of one.
+        if isinstance(error, ValueError) and isinstance(error, TypeError):
+            raise SettingError(str(error)) from None
+
+
+def check_role(estimator: Any, name: str, role: str) -> None:
+    """`role` is "classifier" or "regressor"."""
+    roles = _roles(estimator)
+    if roles and role not in roles:
+        raise SettingError(f"{name} is a {min(roles)}, but this task needs a {role}")
+    if not roles:
+        raise SettingError(f"{name} is not a scikit-learn-compatible {role} class")
+
+
+def check_steps(pipeline: Pipeline) -> None:
+    for index, (_, step) in enumerate(pipeline.steps[:-1]):
+        if not (isinstance(step, str) or hasattr(step, "transform")):
+            problem = f"{type(step).__name__} has no `transform`, so it can only be the last step"
+            raise SettingError(problem, (str(index),))
+
+
+def _roles(estimator: Any) -> set[str]:
+    if isinstance(estimator, Pipeline):
+        return _roles(estimator[-1])
+    declared = {getattr(estimator, "_estimator_type", None)}
+    with suppress(AttributeError):  # It has no tags.
+        declared.add(get_tags(estimator).estimator_type)
+    name = type(estimator).__name__
+    return {
+        role
+        for role, mixin in _MIXINS.items()
+        if role in declared or isinstance(estimator, mixin) or name.endswith(role.title())
+    }

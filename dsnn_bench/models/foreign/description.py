@@ -1,0 +1,131 @@
+"""How a spec describes an estimator: by its class and `params`, or as a pipeline's `steps`."""
+
+import inspect
+import sys
+from typing import Any
+
+from dsnn_bench.core.errors import SettingError, under, unknown
+from dsnn_bench.core.levels import as_text
+from dsnn_bench.kinds.nested_settings import nested_settings
+from dsnn_bench.models.foreign.code import Modules
+from dsnn_bench.models.foreign.importing import is_import_path
+from dsnn_bench.models.foreign.python_object import PythonObject
+
+KEYS = ("estimator", "params", "steps")
+PASSTHROUGH = "passthrough"
+_MAIN = "__main__."
+
+
+class Description(dict[str, Any]):
+    """It has `estimator` and perhaps `params`, or it has `steps`. Any other dict is plain data."""
+
+
+def describe(written: dict[str, Any]) -> Description:
+    """Check the keys, and mark the descriptions within. Lists stay, as they may be grid axes."""
+    for key in written:
+        if key not in KEYS:
+            raise SettingError(unknown("key", key, KEYS), (key,))
+    if "steps" in written:
+        for key in written.keys() - {"steps"}:
+            raise SettingError(f"with `steps`, each step has its own `{key}`", (key,))
+        with under("steps"):
+            return Description(steps=_steps(written["steps"]))
+    description = Description(written)
+    with under("params"):
+        if "params" in written:
+            description["params"] = _params(written["params"])
+    with under("estimator"):
+        if "estimator" in written:
+            description["estimator"] = source = _source(written["estimator"])
+            if isinstance(source, PythonObject) and source.class_params:
+                description["params"] = _with_class_params(source, description.get("params"))
+    return description
+
+
+def modules_of(descriptions: list[Description]) -> Modules:
+    named: set[str] = set()
+    used: set[str] = set()
+    for _, value in nested_settings(descriptions):
+        if isinstance(value, PythonObject):
+            named |= value.modules.named
+            used |= value.modules.used
+        elif isinstance(value, Description) and isinstance(path := value.get("estimator"), str):
+            named |= {path.rpartition(".")[0]} if is_import_path(path) else set()
+    return Modules(frozenset(named), frozenset(filter(None, used)))
+
+
+def _source(written: Any) -> str | PythonObject:
+    if isinstance(written, PythonObject):
+        return written
+    if not isinstance(written, str):
+        raise SettingError(f"expected one class such as sklearn.svm.SVC, got {written!r:.60}")
+    if written.startswith(_MAIN):
+        # A worker cannot import a script or a notebook, so the class itself goes to it.
+        found = getattr(sys.modules["__main__"], written.removeprefix(_MAIN), None)
+        if inspect.isclass(found):
+            return PythonObject.pack(found)
+    return written
+
+
+def _with_class_params(source: PythonObject, params: Any) -> Any:
+    """Bring them into the open, where they are read as those that a spec gives."""
+    if isinstance(params, list):
+        return [_with_class_params(source, one) for one in params]
+    own = {
+        name: {as_text(key): item for key, item in value.items()} if type(value) is dict else value
+        for name, value in source.class_params.items()
+    }
+    return own | (params or {})
+
+
+def _params(written: Any) -> Any:
+    if isinstance(written, list):
+        return _each(written, _params)
+    if written is None:
+        return None
+    if not isinstance(written, dict):
+        raise SettingError(f"expected a mapping from names to values, got {written!r:.60}")
+    return _each(written, _value)
+
+
+def _value(written: Any) -> Any:
+    if isinstance(written, PythonObject) and written.is_estimator:
+        return describe({"estimator": written})
+    if isinstance(written, dict) and _describes_an_estimator(written):
+        return describe(written)
+    return _each(written, _value) if isinstance(written, dict | list) else written
+
+
+def _describes_an_estimator(written: dict[str, Any]) -> bool:
+    source = written.get("estimator")
+    if isinstance(source, PythonObject) or (isinstance(source, str) and is_import_path(source)):
+        return True
+    steps = written.get("steps")
+    return isinstance(steps, list) and not all(isinstance(step, int | float) for step in steps)
+
+
+def _steps(written: Any) -> Any:
+    if not isinstance(written, list) or not written:
+        raise SettingError("expected a list of steps, each with its `estimator`")
+    return _each(written, _step)
+
+
+def _step(written: Any) -> Any:
+    if isinstance(written, list):
+        return _each(written, _step)
+    if written is None or written == PASSTHROUGH:
+        return PASSTHROUGH
+    if not isinstance(written, dict):
+        return describe({"estimator": written})
+    description = describe(written)
+    if description.keys() <= {"params"}:
+        raise SettingError("add the required key 'estimator'")
+    return description
+
+
+def _each(written: dict[str, Any] | list[Any], convert: Any) -> Any:
+    converted = {}
+    for key, item in written.items() if isinstance(written, dict) else enumerate(written):
+        with under(str(key)):
+            converted[key] = convert(item)
+    return converted if isinstance(written, dict) else list(converted.values())

@@ -1,0 +1,60 @@
+"""What the boosting libraries need, to run quietly on one thread and to take any table."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+
+class Library(NamedTuple):
+    defaults: Mapping[tuple[str, ...], Any] = {}
+    """By all the names of a parameter. It is set, by the first, unless the user has given any."""
+    needs_plain_names: bool = False
+    categorical_switch: str | None = None
+    """A parameter that must be true, or it refuses categorical columns."""
+    when_predicting: Mapping[str, Any] = {}
+
+
+_LIBRARIES = {
+    "lightgbm": Library(
+        {
+            ("n_jobs", "num_threads", "num_thread", "nthread", "nthreads"): 1,
+            ("verbose", "verbosity"): -1,
+        },
+        needs_plain_names=True,
+    ),
+    "xgboost": Library(
+        {("n_jobs", "nthread"): 1}, needs_plain_names=True, categorical_switch="enable_categorical"
+    ),
+    "catboost": Library(
+        {
+            ("thread_count",): 1,
+            ("verbose", "silent", "logging_level"): False,
+            ("allow_writing_files", "train_dir"): False,
+        },
+        when_predicting={"thread_count": 1},
+    ),
+}
+
+_FOR_SECOND_CLASS = {"scale_pos_weight", "pos_bagging_fraction", "neg_bagging_fraction"}
+
+
+def library_of(kind: type) -> Library | None:
+    """Also for a user's subclass of one of its estimators."""
+    packages = (base.__module__.partition(".")[0] for base in kind.__mro__)
+    return next((_LIBRARIES[package] for package in packages if package in _LIBRARIES), None)
+
+
+def weighs_classes(name: str, value: object) -> bool:
+    """`name` may lead into a pipeline, as `svc__class_weight` does."""
+    return _own_name(name) in ("class_weight", "class_weights") and isinstance(value, dict)
+
+
+def takes_second_class_as_positive(name: str, value: object) -> bool:
+    return _own_name(name) in _FOR_SECOND_CLASS and value not in (None, 1)
+
+
+def concerns_classes(name: str, value: object) -> bool:
+    return weighs_classes(name, value) or takes_second_class_as_positive(name, value)
+
+
+def _own_name(name: str) -> str:
+    return name.rpartition("__")[2]

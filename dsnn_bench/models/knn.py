@@ -1,0 +1,76 @@
+"""k-nearest neighbours."""
+
+from dataclasses import dataclass
+from typing import ClassVar, Literal
+
+import numpy as np
+from sklearn import neighbors
+
+from dsnn_bench.core.arrays import Array, Floats, largest_first, one_hot
+from dsnn_bench.core.settings import Amount, capped
+from dsnn_bench.models.classifier import Classifier
+from dsnn_bench.models.encoded import ENCODING_SETTINGS, Encoded
+from dsnn_bench.models.footprint import Footprint, Size
+from dsnn_bench.models.regressor import Regressor
+from dsnn_bench.similarity.gower import Gower
+from dsnn_bench.similarity.transformer import SimilaritySettings
+from dsnn_bench.table.table import Table
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class KNN(SimilaritySettings, Encoded):
+    _search: ClassVar[type]
+    effort = 0.2
+    neighbors: Amount = 5
+    metric: Literal["euclidean", "gower"] = "euclidean"
+
+    def _needs_complete_rows(self) -> bool:
+        return self.metric != "gower"
+
+    def idle_settings(self) -> dict[str, str]:
+        if self.metric == "gower":
+            of_encoding = dict.fromkeys(ENCODING_SETTINGS, "with `metric: euclidean`")
+            return of_encoding | self._idle_similarity_settings()
+        return self._idle_similarity_settings("with `metric: gower`")
+
+    def _fit(self, table: Table, y: Array, seed: int) -> None:
+        self.count_ = capped(self.neighbors, len(table), len(table), "neighbors")
+        if self.metric == "gower":
+            self.gower_ = Gower.fit(table, self._gower_options())
+            self.rows_, self.y_ = table, y
+        else:
+            self.search_ = self._search(self.count_, algorithm="brute")
+            self.search_.fit(self._learn_numbers(table), y)
+
+    def footprint(self, size: Size) -> Footprint:
+        return size.to_encode("native" if self.metric == "gower" else self.encode)
+
+    def _mean_of_most_similar(self, table: Table, values: Array) -> Floats:
+        blocks = self.gower_.blocks(table, self.rows_)
+        return np.concatenate(
+            [values[largest_first(near, self.count_)].mean(axis=1) for _, near in blocks]
+        )
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class KNNClassifier(KNN, Classifier):
+    """A vote of the nearest training rows, by Euclidean distance or by Gower's similarity."""
+
+    _search = neighbors.KNeighborsClassifier
+
+    def _scores(self, table: Table) -> Floats:
+        if self.metric == "euclidean":
+            return self.search_.predict_proba(self._numbers(table))
+        return self._mean_of_most_similar(table, one_hot(self.y_, len(self.classes_)))
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class KNNRegressor(KNN, Regressor):
+    """The mean of the nearest training rows."""
+
+    _search = neighbors.KNeighborsRegressor
+
+    def _values(self, table: Table) -> Floats:
+        if self.metric == "euclidean":
+            return self.search_.predict(self._numbers(table))
+        return self._mean_of_most_similar(table, self.y_)

@@ -1,0 +1,179 @@
+"""The base of the models that train another library's estimator, behind our preprocessing."""
+
+import inspect
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import has_fit_parameter
+
+from dsnn_bench.core.arrays import Array, Floats, Ints
+from dsnn_bench.core.errors import SettingError
+from dsnn_bench.learning.encoding import Encoder, Encoding, Scale
+from dsnn_bench.models.base import Learner
+from dsnn_bench.models.class_weights import reweighted
+from dsnn_bench.models.classifier import Classifier
+from dsnn_bench.models.foreign.answers import (
+    checked_classes,
+    checked_margins,
+    checked_probabilities,
+    checked_values,
+    in_class_order,
+)
+from dsnn_bench.models.foreign.building import Builder, takes_cat_features
+from dsnn_bench.models.foreign.description import Description
+from dsnn_bench.models.foreign.frames import FrameStyle
+from dsnn_bench.models.foreign.libraries import library_of
+from dsnn_bench.models.foreign.seeding import global_seed, is_seed_a_guess
+from dsnn_bench.models.regressor import Regressor
+from dsnn_bench.table.table import Table
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Wrapper(Learner):
+    """A subclass gives `description` and `_encoding`."""
+
+    role: ClassVar[str]
+    effort = 3.0
+    _seed = 0
+    params: dict[str, Any] | None = None
+
+    def description(self) -> Description:
+        raise NotImplementedError
+
+    def _encoding(self) -> tuple[Encoding, Scale]:
+        raise NotImplementedError
+
+    def _unfitted(self) -> Any:
+        return Builder(self.role).build(self.description())
+
+    def _needs_complete_rows(self) -> bool:
+        return self._encoding()[0] != "native"
+
+    def _frame_style(self, table: Table) -> FrameStyle:
+        builder = Builder(self.role)
+        outermost = builder.build(self.description())
+        libraries = filter(None, (library_of(type(part)) for part in builder.parts))
+        return FrameStyle(
+            names_missing=takes_cat_features(type(outermost)),
+            has_plain_names=any(library.needs_plain_names for library in libraries),
+        )
+
+    def _fit_arguments(self, table: Table, y: Array) -> dict[str, Any]:
+        name = fit_parameter(self.inner_, "groups")
+        return {name: table.groups} if name and table.groups is not None else {}
+
+    def _fit(self, table: Table, y: Array, seed: int) -> None:
+        self.encoder_, inputs = Encoder.fit_transform(table, *self._encoding())
+        self._seed, builder = seed, Builder(self.role, seed, guesses_seed=True)
+        if self.encoder_.encode == "native":
+            self.style_ = self._frame_style(table)
+            inputs = frame = self.style_.frame(self.encoder_, table)
+            builder.categorical = frame.select_dtypes("category").columns.tolist()
+        if isinstance(self, Classifier):
+            builder.classes = self.classes_.tolist()
+
+        def train() -> None:
+            self.inner_ = builder.build(self.description())
+            self.inner_.fit(inputs, y, **self._fit_arguments(table, y))
+
+        with global_seed(seed):
+            try:
+                train()
+            except Exception:
+                if not is_seed_a_guess(type(self._unfitted()), self.params or {}):
+                    raise
+                builder.guesses_seed = False
+                train()
+
+    def _inputs(self, table: Table) -> Any:
+        if self.encoder_.encode == "native":
+            return self.style_.frame(self.encoder_, table)
+        return self.encoder_.matrix(table)
+
+    def _ask(self, method: str, inputs: Any) -> Any:
+        call, library = getattr(self.inner_, method), library_of(type(self.inner_))
+        if not library:
+            return call(inputs)
+        accepted = inspect.signature(call).parameters  # A user's subclass may take fewer.
+        return call(inputs, **{k: v for k, v in library.when_predicting.items() if k in accepted})
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class WrappedClassifier(Wrapper, Classifier):
+    role = "classifier"
+
+    def _check_class_weight(self) -> None:
+        if self.class_weight is None:
+            return
+        if (self.params or {}).keys() & {"class_weight", "class_weights", "auto_class_weights"}:
+            raise SettingError("it is also in `params`; keep one", ("class_weight",))
+        if not (self._trains_with_weights() or self.gives_probabilities()):
+            name = self.description().get("estimator", "its last step")
+            problem = f"{name} takes no weights, and gives no probabilities to weigh"
+            raise SettingError(problem, ("class_weight",))
+
+    def _inner(self) -> Any:
+        """Once fitted, a model imports nothing by name, as that name may come from a file."""
+        return self.inner_ if hasattr(self, "inner_") else self._unfitted()
+
+    def _fit_arguments(self, table: Table, y: Ints) -> dict[str, Any]:
+        arguments = super()._fit_arguments(table, y)
+        if self.class_weight is not None and (name := fit_parameter(self.inner_, "sample_weight")):
+            arguments[name] = self.class_weights_[y]
+        return arguments
+
+    def gives_probabilities(self) -> bool:
+        return hasattr(self._inner(), "predict_proba")
+
+    def _trains_with_weights(self) -> bool:
+        return fit_parameter(self._inner(), "sample_weight") is not None
+
+    def _probabilities(self, inputs: Any) -> Floats:
+        returned = self._ask("predict_proba", inputs)
+        checked = checked_probabilities(returned, len(inputs), len(self.classes_))
+        return in_class_order(checked, self.inner_)
+
+    def _decide(self, table: Table) -> tuple[Ints, Floats | None]:
+        inputs, shape, scores = self._inputs(table), (len(table), len(self.classes_)), None
+        with global_seed(self._seed):
+            if self.gives_probabilities():
+                scores = self._probabilities(inputs)
+                if self.class_weight is not None and not self._trains_with_weights():
+                    scores = reweighted(scores, self.class_weights_)
+                    return scores.argmax(axis=1), scores
+            elif self._gives_margins():
+                margins = checked_margins(self.inner_.decision_function(inputs), *shape)
+                scores = in_class_order(margins, self.inner_)
+            return checked_classes(self._ask("predict", inputs), *shape), scores
+
+    def _gives_margins(self) -> bool:
+        """For each class. An SVM can be set to give one for each pair of classes."""
+        last = self.inner_[-1] if isinstance(self.inner_, Pipeline) else self.inner_
+        by_pair = getattr(last, "decision_function_shape", None) == "ovo"
+        return hasattr(last, "decision_function") and not (by_pair and len(self.classes_) > 2)
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class WrappedRegressor(Wrapper, Regressor):
+    role = "regressor"
+
+    def _standardise(self, y: Floats) -> Floats:
+        """It gets the target as it is: its loss may be for counts, or its settings in that unit."""
+        self.origin_, self.unit_ = 0.0, 1.0
+        return y
+
+    def _values(self, table: Table) -> Floats:
+        with global_seed(self._seed):
+            return checked_values(self._ask("predict", self._inputs(table)), len(table))
+
+
+def fit_parameter(estimator: Any, name: str) -> str | None:
+    """The name by which its `fit` takes this argument, if it or a pipeline's last step does."""
+    if has_fit_parameter(estimator, name):
+        return name
+    if isinstance(estimator, Pipeline):
+        step, last = estimator.steps[-1]
+        if inner_name := fit_parameter(last, name):
+            return f"{step}__{inner_name}"
+    return None

@@ -1,0 +1,34 @@
+"""A fit's warnings and errors, each on one line, and the same in every fold."""
+
+import re
+import textwrap
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from dsnn_bench.models.base import IdleSettingWarning
+
+_LONGEST_WARNING, _LONGEST_CAUSE = 1000, 300
+_TIME_AND_PLACE = re.compile(r"^\[\d\d:\d\d:\d\d\] (WARNING: )?\S+:\d+:")
+"""XGBoost starts a message with these, so that no two are alike."""
+
+
+@contextmanager
+def recorded_warnings() -> Iterator[list[str]]:
+    """The list is filled as the block ends."""
+    notes: list[str] = []
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", UserWarning)
+        warnings.simplefilter("ignore", IdleSettingWarning)  # They are told with the spec.
+        yield notes
+    texts = (_text(warning.message) for warning in caught)
+    notes += dict.fromkeys(textwrap.shorten(text, _LONGEST_WARNING) for text in texts)
+
+
+def cause_of_error(error: BaseException) -> str:
+    first_line = _text(error).partition("\n")[0]
+    return f"{type(error).__name__}: {first_line[:_LONGEST_CAUSE]}"
+
+
+def _text(message: object) -> str:
+    return _TIME_AND_PLACE.sub("", str(message)).strip()

@@ -1,0 +1,77 @@
+"""Find the grid axes in a label's settings, at any depth, and expand them into grid points."""
+
+import itertools
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from dsnn_bench.core.errors import KeyPath, SettingError, under
+from dsnn_bench.models.foreign.description import Description
+
+MOST_FITS = 1_000_000
+
+Axes = dict[KeyPath, list[Any]]
+"""Every setting's values, by its keys: `("trees",)` or `("steps", "0", "params", "k")`."""
+
+
+def axes_of(settings: Mapping[str, Any]) -> Axes:
+    """A list is an axis. A setting with one value is an axis too, of that value."""
+    return dict(_axes_within(settings, ()))
+
+
+def points_of(settings: dict[str, Any], axes: Axes) -> list[Any]:
+    """The settings with one value of each axis. The last axis changes fastest."""
+    choices = (dict(zip(axes, values, strict=True)) for values in _product(axes.values()))
+    return [_with_values(settings, chosen, ()) for chosen in choices]
+
+
+def _axes_within(settings: Mapping[str, Any], keys: KeyPath) -> Iterator[tuple[KeyPath, list[Any]]]:
+    for name, value in settings.items():
+        if name == "params" and isinstance(value, dict):
+            for inner, item in value.items():
+                yield from _axes_at(item, (*keys, name, inner))
+        elif name == "steps":
+            for index, step in enumerate(value):
+                yield from _axes_at(step, (*keys, name, str(index)))
+        else:
+            yield from _axes_at(value, (*keys, name))
+
+
+def _axes_at(value: Any, keys: KeyPath) -> Iterator[tuple[KeyPath, list[Any]]]:
+    if isinstance(value, Description):
+        yield from _axes_within(value, keys)
+        return
+    with under(*keys):
+        written = value if isinstance(value, list) else [value]
+        values = [variant for one in written for variant in _variants(one)]
+        if not values or len(set(map(repr, values))) < len(values):
+            raise SettingError("a grid axis needs at least one value, and none twice")
+    yield keys, values
+
+
+def _variants(value: Any) -> list[Any]:
+    """One value of an axis stands for several, if an estimator within it has axes of its own."""
+    if isinstance(value, Description):
+        return points_of(value, axes_of(value))
+    if isinstance(value, list):
+        return list(map(list, _product(map(_variants, value))))
+    if isinstance(value, dict):
+        combinations = _product(map(_variants, value.values()))
+        return [dict(zip(value, items, strict=True)) for items in combinations]
+    return [value]
+
+
+def _product(choices: Iterable[list[Any]]) -> Iterator[tuple[Any, ...]]:
+    choices = list(choices)
+    if math.prod(map(len, choices)) > MOST_FITS:
+        raise SettingError(f"over the limit of {MOST_FITS:,} fits; shrink the grid")
+    return itertools.product(*choices)
+
+
+def _with_values(value: Any, chosen: Mapping[KeyPath, Any], keys: KeyPath) -> Any:
+    if keys in chosen:
+        return chosen[keys]
+    if isinstance(value, list):
+        return [_with_values(item, chosen, (*keys, str(at))) for at, item in enumerate(value)]
+    items = {name: _with_values(item, chosen, (*keys, name)) for name, item in value.items()}
+    return type(value)(items)

@@ -1,0 +1,70 @@
+"""Check a label's settings on its estimators, and find the code that its fits will run."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from dsnn_bench.core.errors import SettingError, under
+from dsnn_bench.core.own_code import code_reached_from
+from dsnn_bench.kinds.catalogue import KINDS
+from dsnn_bench.kinds.nested_settings import nested_settings
+from dsnn_bench.models.foreign.code import ForeignCode, Modules, look_beside
+from dsnn_bench.models.foreign.description import modules_of
+from dsnn_bench.models.foreign.python_object import PythonObject
+from dsnn_bench.models.model_code import ModelCode
+from dsnn_bench.models.wrapper import Wrapper
+from dsnn_bench.parallel.worker import Lost, borrowed_worker
+from dsnn_bench.spec.grid import Grid
+
+_OUR_ESTIMATORS = (*(kind.module for kind in KINDS.values()), "dsnn_bench.similarity.transformer")
+
+
+def checked(grid: Grid, folder: Path) -> Grid:
+    """With its `code`, of which some may lie in the spec's folder."""
+    with under("models", grid.label):
+        if issubclass(grid.kind.class_for(grid.task), Wrapper):
+            foreign = _check_foreign(grid, folder.resolve())
+        else:
+            foreign = None
+            _check_settings(grid)
+    ours = _OUR_ESTIMATORS if foreign and foreign.uses_our_models else (grid.kind.module,)
+    return replace(grid, code=ModelCode(code_reached_from(*ours), foreign))
+
+
+def _check_settings(grid: Grid) -> None:
+    for point in grid.points:
+        grid.estimator(point).check_settings()
+
+
+def _check_foreign(grid: Grid, folder: Path) -> ForeignCode:
+    """The user's own code runs only in workers, which are replaced when it has been edited."""
+    wrappers = (grid.estimator(point) for point in grid.points)
+    descriptions = [one.description() for one in wrappers if isinstance(one, Wrapper)]
+    modules = modules_of(descriptions)
+    has_objects = any(isinstance(value, PythonObject) for _, value in nested_settings(descriptions))
+    if modules.are_installed and not has_objects:
+        _check_settings(grid)
+        return ForeignCode.read(modules, folder)
+    with borrowed_worker() as worker:
+        (answer,) = worker.steps(_check_in_worker, (grid, modules, folder), [None])
+    if isinstance(answer, Lost):
+        raise SettingError("importing or building it crashed the process")
+    if isinstance(answer, SettingError):
+        raise answer
+    return answer
+
+
+def _check_in_worker(
+    grid: Grid, modules: Modules, folder: Path
+) -> list[ForeignCode | SettingError]:
+    """A refusal is returned, because raising it would cost the worker its process."""
+    look_beside(folder, modules)
+    ForeignCode.read(modules, folder).load()
+    code = ForeignCode.read(modules, folder)  # Importing may have extended the import path.
+    code.load()
+    try:
+        _check_settings(grid)
+    except SettingError as error:
+        return [error]
+    except Exception as error:
+        return [SettingError(f"cannot build it ({type(error).__name__}: {error})")]
+    return [code]

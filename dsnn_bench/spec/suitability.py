@@ -1,0 +1,47 @@
+"""Refuse, before any training, what does not suit the dataset."""
+
+from functools import cache
+from typing import Any
+
+from dsnn_bench.core.errors import SettingError, under
+from dsnn_bench.kinds.nested_settings import nested_settings
+from dsnn_bench.models.foreign.libraries import takes_second_class_as_positive
+from dsnn_bench.spec.experiment import Experiment
+from dsnn_bench.spec.findings import NEGATIVE_NAMES
+from dsnn_bench.spec.memory import refuse_excess_memory
+from dsnn_bench.tasks.classification import Classification
+
+
+def check_against_dataset(experiment: Experiment) -> None:
+    splits, request = experiment.splits, experiment.request
+    if experiment.spec.importance and max(len(split.test) for split in splits) < 2:
+        raise SettingError("a test fold of one row has nothing to shuffle", ("importance",))
+    table_of = cache(experiment.dataset.table().select)
+    for grid in experiment.grids:
+        with under("models", grid.label):
+            for point in grid.points:
+                table = table_of(experiment.columns_of(point))
+                experiment.estimator(grid, point).check_columns(table)
+                _check_positive_class(experiment, point)
+    if request.runs_here:
+        on_all_rows = request.trains_on_all_rows or experiment.test_set
+        largest_fold = max(len(split.train) for split in splits)
+        refuse_excess_memory(experiment, len(experiment.dataset.y) if on_all_rows else largest_fold)
+
+
+def _check_positive_class(experiment: Experiment, point: dict[str, Any]) -> None:
+    """The boosting libraries call the second class positive, whichever the spec means."""
+    task = experiment.task
+    if not isinstance(task, Classification) or task.positive in (None, 1):
+        return
+    is_declared = experiment.spec.dataset.target.positive is not None
+    if not is_declared and task.classes[0].casefold() in NEGATIVE_NAMES:
+        return  # It is positive only for being the rarer, and the user will mean the other.
+    positive, other = task.classes
+    for keys, value in nested_settings(point):
+        if takes_second_class_as_positive(keys[-1], value):
+            raise SettingError(
+                f"it would apply to {other!r}, which sorts last, but the positive class is "
+                f"{positive!r}; give the label `class_weight: {{{positive}: WEIGHT}}` instead",
+                keys,
+            )

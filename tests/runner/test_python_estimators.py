@@ -1,0 +1,203 @@
+"""Classes and estimators that a script or a notebook puts in a spec."""
+
+import os
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import numpy as np
+import pytest
+from sklearn.compose import make_column_transformer
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
+from support import rare_outcome
+
+from dsnn_bench import InputError, run_experiment
+from dsnn_bench.models.foreign.python_object import PythonObject
+from dsnn_bench.runner import figures
+
+CELL = """
+import numpy as np
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+
+POWER = 2
+UNUSED = 1
+
+def raised(X, shift=0):
+    return [X**POWER + shift for name in ["a"] if name in {"a", "b", "c"}][0]
+
+class Squares(TransformerMixin, BaseEstimator):
+    scale = 1.0
+
+    def __init__(self, keep=True):
+        super().__init__()
+        self.keep = keep
+
+    @property
+    def sign(self):
+        return +1
+
+    @staticmethod
+    def joined(parts):
+        return np.hstack(parts)
+
+    def fit(self, X, y=None):
+        return self
+
+    def transform(self, X):
+        return self.joined([X, self.sign * self.scale * raised(X)])
+
+model = make_pipeline(Squares(), LogisticRegression(C=1))
+"""
+SCRIPT = """
+import pandas as pd
+from dsnn_bench import run_experiment
+
+class Mine(LogisticRegression):
+    pass
+
+models = {"Pipe": {"estimator": model}, "Class": {"estimator": Mine}}
+models["Named"] = {"estimator": "__main__.Mine", "params": {"C": 2}}
+spec = {"dataset": {"target": "y"}, "cv": {"folds": 2, "repeats": 1}, "models": models}
+results = run_experiment(spec, data=pd.read_csv("data.csv"), jobs=2, quiet=True)
+print(*results.summary["status"], results.run["timings"]["computed"])
+"""
+
+
+@pytest.fixture(autouse=True)
+def _no_figures(monkeypatch):
+    monkeypatch.setattr(figures, "drawings_of", lambda results: [])
+
+
+def defined(cell):
+    names = {"__name__": "__main__"}
+    exec(cell, names)
+    return names
+
+
+def run(label, y=None):
+    frame, ill = rare_outcome(120)
+    spec = {"dataset": {"target": "y"}, "cv": {"folds": 2, "repeats": 1}, "metrics": ["brier"]}
+    data = frame.assign(y=ill if y is None else y)
+    return run_experiment(spec | {"models": {"X": label}}, data=data, jobs=1, quiet=True)
+
+
+def assert_first_fold_is(results, model, X, y):
+    found = results.predictions.query("fold == 0")
+    test, train = found["row"], np.setdiff1d(np.arange(len(y)), found["row"])
+    expected = model.fit(X.iloc[train], y[train]).predict_proba(X.iloc[test])
+    np.testing.assert_allclose(found.filter(regex="^p_"), expected, atol=1e-6)
+
+
+def test_a_script_runs_once_on_two_workers_and_a_new_process_repeats_no_fit():
+    frame, y = rare_outcome()
+    frame.assign(y=y).to_csv("data.csv", index=False)
+    for name, heading, computed in (("1", "", 6), ("2", "# A comment moves every line.\n", 0)):
+        Path(f"cell{name}.py").write_text(heading + CELL + SCRIPT)
+        environment = os.environ | {"PYTHONHASHSEED": name}
+        done = subprocess.run(
+            [sys.executable, f"cell{name}.py"], env=environment, capture_output=True, text=True
+        )
+        assert done.stdout == f"ok ok ok {computed}\n", done.stderr
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_change"),
+    [
+        ("UNUSED = 1", "UNUSED = 2  # and a comment\n\n", False),
+        ("(C=1))", "(C=1)).fit(np.eye(2), [0, 1])", False),
+        ("POWER = 2", "POWER = 3", True),
+        ("shift=0", "shift=1", True),
+        ("+ shift", "- shift", True),
+        ('"b", "c"', '"b", "d"', True),
+        ("scale = 1.0", "scale = 2.0", True),
+        ("return +1", "return -1", True),
+        ("np.hstack", "np.column_stack", True),
+        ("Squares()", "Squares(keep=False)", True),
+        ("C=1", "C=2", True),
+    ],
+)
+def test_the_key_changes_with_what_the_estimator_does_and_with_nothing_else(old, new, is_change):
+    assert old in CELL
+    before, after = (
+        PythonObject.pack(defined(cell)["model"]).fingerprint
+        for cell in (CELL, CELL.replace(old, new))
+    )
+    assert (before != after) == is_change
+
+
+def test_a_changed_global_reaches_a_worker_that_has_run_the_old_one():
+    notebook, (frame, y) = defined(CELL), rare_outcome(120)
+    label = {"estimator": notebook["model"], "columns": ["marker", "noise"], "scale": "none"}
+    for power, computed in ((2, 2), (2, 0), (3, 2)):
+        notebook["POWER"] = power
+        results = run(label)
+        assert results.run["timings"]["computed"] == computed
+        assert_first_fold_is(results, notebook["model"], frame[["marker", "noise"]], y)
+
+
+def test_an_edit_to_a_module_that_a_notebook_s_function_uses_is_noticed(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    cell = "def scaled(X):\n    import factors\n    return X * factors.FACTOR"
+    model = make_pipeline(FunctionTransformer(defined(cell)["scaled"]), LogisticRegression())
+    scores = []
+    for factor in (1, 0):
+        Path("factors.py").write_text(f"FACTOR = {factor}")
+        scores.append(run({"estimator": model}).summary["brier"][0])
+    assert scores[0] < scores[1]
+
+
+def test_a_pipeline_that_picks_columns_gets_the_table_as_it_is():
+    columns = make_column_transformer((OneHotEncoder(), ["site"]), ("passthrough", ["marker"]))
+    model = make_pipeline(columns, LogisticRegression(C=0.05))
+    assert_first_fold_is(run({"estimator": model}), model, *rare_outcome(120))
+
+
+def test_params_are_set_on_a_copy_of_an_instance_and_a_search_is_a_model_too():
+    model = make_pipeline(LogisticRegression())
+    results = run({"estimator": model, "params": {"logisticregression__C": [1e-6, 10]}})
+    assert results.summary["parameters"][0] == '{"params": {"logisticregression__C": 10}}'
+    assert model[-1].C == 1
+    assert not hasattr(model[-1], "coef_")
+    assert run({"estimator": GridSearchCV(model, {}, cv=2)}).summary["status"][0] == "ok"
+
+
+def test_an_instance_names_classes_as_the_table_does():
+    frame, ill = rare_outcome(120)
+    y, model = 1 + (ill == "ill"), LogisticRegression(class_weight={1: 1, 2: 9})
+    results = run({"estimator": model, "columns": ["marker"], "scale": "none"}, y)
+    assert_first_fold_is(results, model, frame[["marker"]], y)
+
+
+def test_an_instance_keeps_its_seed_or_gets_the_folds():
+    frame, y = rare_outcome(120)
+    seeded = RandomForestClassifier(3, random_state=5)
+    results = run({"steps": [seeded], "columns": ["marker"], "scale": "none"})
+    assert_first_fold_is(results, seeded, frame[["marker"]], y)
+    scores = [run({"estimator": RandomForestClassifier(3, verbose=v)}) for v in (0, False)]
+    assert scores[1].run["timings"]["computed"] == 2
+    assert scores[0].folds["brier"].tolist() == scores[1].folds["brier"].tolist()
+
+
+@pytest.mark.parametrize(
+    ("label", "words"),
+    [
+        ({"estimator": print}, "print is not a scikit-learn-compatible classifier"),
+        ({"estimator": OneHotEncoder()}, "not a scikit-learn-compatible classifier"),
+        ({"estimator": LogisticRegression(), "params": {"c": 1}}, "did you mean 'C'"),
+        ({"estimator": LogisticRegression(C=-1)}, "The 'C' parameter"),
+        ({"estimator": LogisticRegression, "params": {"C": threading.Lock()}}, "C: cannot copy it"),
+        ({"model": "knn", "neighbors": LogisticRegression()}, "as in YAML"),
+        ({"estimator": "__main__.Absent"}, "__main__.Absent is not"),
+    ],
+)
+def test_what_cannot_run_is_refused_at_its_key(label, words):
+    with pytest.raises(InputError, match=r"models\.X") as refused:
+        run(label)
+    assert words in str(refused.value)
