@@ -64,20 +64,20 @@ slides: $(ENV) ## Compare the Kohonen maps and SVM kernels of Belanche (2002)
 	$(BENCH) report results/slides/slides_* > /dev/null
 	@$(MAKE) --no-print-directory docs
 
-benchmark: $(RIVALS) ## Run the weighted SNN against five rivals on eleven datasets
+benchmark: $(ENV) ## Run the weighted SNN against five rivals on eleven datasets
 	$(BENCH) run experiments/benchmark.yaml
 	@$(MAKE) --no-print-directory docs
 
-held_out: $(RIVALS) $(PUBLIC) ## Run it against three rivals on sixteen tables kept out of its design
+held_out: $(PUBLIC) ## Run it against three rivals on sixteen tables kept out of its design
 	$(BENCH) run benchmarks/held_out.yaml
 	@$(MAKE) --no-print-directory docs
 
-held_out_regression: $(RIVALS) $(PUBLIC) ## The same for a numeric target, on six tables
+held_out_regression: $(PUBLIC) ## The same for a numeric target, on six tables
 	$(BENCH) run benchmarks/held_out_regression.yaml
 	$(BIN)/python -m benchmarks.intervals
 	@$(MAKE) --no-print-directory docs
 
-development: $(RIVALS) $(PUBLIC) ## Try a change to it on further tables, into build/
+development: $(PUBLIC) ## Try a change to it on further tables, into build/
 	$(BENCH) run benchmarks/development*.yaml --out build
 
 fair: benchmark # its former name
