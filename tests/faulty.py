@@ -9,6 +9,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+import psutil
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LogisticRegression
@@ -37,8 +38,10 @@ class KillingClassifier(DummyClassifier):
         if self.marker is None or not Path(self.marker).exists():
             if self.marker:
                 Path(self.marker).touch()
-            if self.parent_too:
-                os.kill(os.getppid(), signal.SIGKILL)
+            parent = psutil.Process().parent()
+            # If the parent has died already, a process outside the test has adopted this one.
+            if self.parent_too and parent.exe() == psutil.Process().exe():
+                parent.kill()
             os.kill(os.getpid(), signal.SIGKILL)
         return super().fit(X, y)
 

@@ -43,7 +43,8 @@ class _Fork:
         context = multiprocessing.get_context("forkserver")
         self._process = context.Process(target=serving.serve, args=(connection,))
         self._process.start()
-        self.pid = int(self._process.pid or 0)
+        assert self._process.pid is not None
+        self.pid = self._process.pid
 
     def poll(self) -> int | None:
         return self._process.exitcode
