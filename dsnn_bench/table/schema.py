@@ -118,7 +118,7 @@ def _feature_of_values(column: pd.Series) -> Feature:
 
 def _distinct_cells(column: pd.Series, feature: Feature) -> tuple[Ints, list[str]]:
     """The distinct known cells as text, commonest first, and each row's index there or -1."""
-    indices, distinct = pd.factorize(column.array)
+    indices, distinct = column.factorize()
     texts = [as_text(cell) for cell in distinct]
     counts = np.bincount(indices + 1, minlength=len(texts) + 1)[1:]
     markers = set(map(loosely, feature.missing))
