@@ -3,15 +3,13 @@
 from dataclasses import dataclass
 from typing import Annotated, Any
 
-from sklearn.compose import ColumnTransformer
-from sklearn.pipeline import Pipeline
-
 from dsnn_bench.core.errors import under
 from dsnn_bench.core.settings import CheckedBy
 from dsnn_bench.learning.encoding import Encoding, Scale
 from dsnn_bench.models.footprint import Footprint, Size
 from dsnn_bench.models.foreign.building import Builder
 from dsnn_bench.models.foreign.checks import check_role, check_steps
+from dsnn_bench.models.foreign.column_pickers import column_pickers, expects_text
 from dsnn_bench.models.foreign.description import Description
 from dsnn_bench.models.foreign.frames import FrameStyle
 from dsnn_bench.models.wrapper import WrappedClassifier, WrappedRegressor, Wrapper
@@ -48,14 +46,16 @@ class External(Wrapper):
 
     def _encodes_for_itself(self) -> bool:
         """It picks columns by name or type, which it could not do in our one-hot matrix."""
-        return self.encode == "onehot" and _picks_columns(self._unfitted())
+        return self.encode == "onehot" and bool(column_pickers(self._unfitted()))
 
     def _encoding(self) -> tuple[Encoding, Scale]:
         return ("native", "none") if self._encodes_for_itself() else (self.encode, self.scale)
 
     def _frame_style(self, table: Table) -> FrameStyle:
-        if _picks_columns(self._unfitted()):
-            return FrameStyle(keeps_ordered_levels=self._encodes_for_itself())
+        if pickers := column_pickers(self._unfitted()):
+            return FrameStyle(
+                keeps_ordered_levels=self._encodes_for_itself(), has_text=expects_text(pickers)
+            )
         return super()._frame_style(table)
 
     def footprint(self, size: Size) -> Footprint:
@@ -78,13 +78,3 @@ class ExternalRegressor(External, WrappedRegressor):
     """Any scikit-learn-compatible regressor or pipeline, behind our preprocessing."""
 
     estimator: Estimator = "sklearn.linear_model.Ridge"
-
-
-def _picks_columns(estimator: Any) -> bool:
-    """Whether the table goes first to a `ColumnTransformer`, perhaps inside a grid search."""
-    if isinstance(estimator, Pipeline):
-        return _picks_columns(estimator[0])
-    for name in ("estimator", "regressor"):
-        if isinstance(inner := getattr(estimator, name, None), Pipeline):
-            return _picks_columns(inner)
-    return isinstance(estimator, ColumnTransformer)

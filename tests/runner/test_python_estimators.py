@@ -8,11 +8,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from sklearn.compose import make_column_transformer
-from sklearn.ensemble import RandomForestClassifier
+from sklearn.compose import make_column_selector, make_column_transformer
+from sklearn.ensemble import RandomForestClassifier, VotingClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
-from sklearn.pipeline import make_pipeline
+from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
 from support import rare_outcome
 
@@ -157,6 +157,31 @@ def test_a_pipeline_that_picks_columns_gets_the_table_as_it_is():
     columns = make_column_transformer((OneHotEncoder(), ["site"]), ("passthrough", ["marker"]))
     model = make_pipeline(columns, LogisticRegression(C=0.05))
     assert_first_fold_is(run({"estimator": model}), model, *rare_outcome(120))
+
+
+def test_an_ensemble_of_such_pipelines_gets_the_table_as_it_is():
+    site = make_column_transformer((OneHotEncoder(), ["site"]))
+    marker = make_column_transformer(("passthrough", ["marker"]))
+    member = make_pipeline(make_union(site, marker), LogisticRegression(C=0.05))
+    model = VotingClassifier([("kept", member), ("left out", "drop")], voting="soft")
+    assert_first_fold_is(run({"estimator": model}), model, *rare_outcome(120))
+
+
+@pytest.mark.parametrize(
+    "types",
+    [
+        {"dtype_include": ["object", "string"]},
+        {"dtype_include": "category"},
+        {"dtype_exclude": "number"},
+    ],
+)
+def test_a_selector_finds_the_columns_of_levels_by_any_usual_type(types):
+    def pipeline(columns):
+        encoder = make_column_transformer((OneHotEncoder(), columns), ("passthrough", ["marker"]))
+        return make_pipeline(encoder, LogisticRegression())
+
+    results = run({"estimator": pipeline(make_column_selector(**types))})
+    assert_first_fold_is(results, pipeline(["site"]), *rare_outcome(120))
 
 
 def test_params_are_set_on_a_copy_of_an_instance_and_a_search_is_a_model_too():

@@ -21,6 +21,8 @@ class FrameStyle:
     """Ordered columns are categoricals too. Most libraries then ignore their order."""
     names_missing: bool = False
     """A missing level is a level of its own, as CatBoost takes no NaN among categories."""
+    has_text: bool = False
+    """Columns of levels are plain text, as `pandas.read_csv` gives them, and not categoricals."""
     has_plain_names: bool = False
     kept_levels: dict[str, list[str]] = field(default_factory=dict)
     """For a column with more levels than the library takes. Any other level becomes missing."""
@@ -42,7 +44,7 @@ class FrameStyle:
         if self.names_missing:
             levels = dict.fromkeys([*column.cat.categories, MISSING_LEVEL])
             return column.cat.set_categories(list(levels)).fillna(MISSING_LEVEL)
-        return column
+        return column.astype(object).infer_objects() if self.has_text else column
 
 
 def _plain(names: list[str]) -> list[str]:

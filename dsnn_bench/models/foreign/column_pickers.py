@@ -1,0 +1,50 @@
+"""Find out whether an estimator picks the table's columns for itself, and by which types."""
+
+import warnings
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+from sklearn.compose import ColumnTransformer, make_column_selector
+from sklearn.pipeline import Pipeline
+
+
+def column_pickers(estimator: Any) -> list[ColumnTransformer]:
+    """The `ColumnTransformer`s that get the table just as the estimator gets it."""
+    if isinstance(estimator, ColumnTransformer):
+        return [estimator]
+    return [picker for part in _first_parts(estimator) for picker in column_pickers(part)]
+
+
+def _first_parts(estimator: Any) -> Iterator[Any]:
+    """The parts to which a pipeline, a search, an ensemble or a union hands its own input."""
+    if isinstance(estimator, Pipeline):
+        yield estimator[0]
+        return
+    if not hasattr(estimator, "get_params"):
+        return
+    params = estimator.get_params(deep=False)
+    for name in ("estimator", "regressor"):
+        yield params.get(name)
+    for name in ("estimators", "transformer_list"):
+        if isinstance(params.get(name), list):
+            yield from (named[-1] for named in params[name] if isinstance(named, tuple | list))
+
+
+def expects_text(pickers: list[ColumnTransformer]) -> bool:
+    """Whether one of them looks for columns of text, and would overlook categorical ones."""
+    for picker in pickers:
+        for _, _, columns in picker.transformers:
+            if isinstance(columns, make_column_selector) and (
+                _means_only_text(columns.dtype_include) or _means_only_text(columns.dtype_exclude)
+            ):
+                return True
+    return False
+
+
+def _means_only_text(dtypes: Any) -> bool:
+    if dtypes is None:
+        return False
+    example = pd.DataFrame({"text": ["a"], "categorical": pd.Categorical(["a"])})
+    with warnings.catch_warnings(action="ignore"):  # The selector itself will warn, when it runs.
+        return list(example.select_dtypes(include=dtypes)) == ["text"]
