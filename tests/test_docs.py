@@ -14,7 +14,9 @@ from scripts.fill_docs import PAGES, filled
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
-@pytest.mark.parametrize("name", ["tutorial", "spec", "commands", "python", "regression", "other_models"])
+@pytest.mark.parametrize(
+    "name", ["tutorial", "spec", "commands", "python", "regression", "other_models"]
+)
 def test_examples_run(name):
     shutil.copytree(ROOT / "datasets", "datasets")
     blocks, names = (

@@ -8,6 +8,7 @@ import numpy as np
 
 from dsnn_bench.core.errors import listing
 from dsnn_bench.kinds.catalogue import kinds_for
+from dsnn_bench.kinds.nested_settings import is_pipeline
 from dsnn_bench.report.tables import Line, TextTable
 from dsnn_bench.report.task_parts.catalogue import parts_of
 from dsnn_bench.report.wording import describe_point, folds_phrase, shown_value
@@ -49,7 +50,9 @@ def _describe_experiment(experiment: Experiment) -> list[TextTable]:
 
     points = []
     for grid in experiment.grids:
-        kind = "pipeline" if "steps" in grid.settings else str(grid.source or grid.kind.name)
+        kind = str(grid.source or grid.kind.name)
+        if is_pipeline(grid.settings.get("steps")):
+            kind = "pipeline"
         for point in grid.points[:_MOST_POINTS_SHOWN]:
             points.append(Line([grid.label, kind, describe_point(parameters_json(point), [])]))
         if grid.size > _MOST_POINTS_SHOWN:

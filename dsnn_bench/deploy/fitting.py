@@ -75,8 +75,9 @@ def _cross_validate(experiment: Experiment, options: RunOptions) -> Execution:
         splits=[split for split in experiment.splits if split.inner is None or needs_estimate],
         test_set=None,
     )
+    parent = DEFAULT_OUT / folds.study_name if folds.study_name else DEFAULT_OUT
     with open_executor(options, folds.name, folds.fit_count) as executor:
-        return executor.execute(plan_fits(folds), borrowed_cache(DEFAULT_OUT / folds.name / CACHE))
+        return executor.execute(plan_fits(folds), borrowed_cache(parent / folds.name / CACHE))
 
 
 def _winner(execution: Execution) -> Choice:

@@ -39,6 +39,7 @@ _SCIKIT_LEARN = {
     "neighbors._kd_tree": "KDTree",
     "neural_network._stochastic_optimizers": "AdamOptimizer SGDOptimizer",
     "tree._tree": "Tree",
+    "utils._bunch": "Bunch",
     "utils.validation": "check_array",
 }
 # Histogram boosting holds partial(check_array). A partial can only wrap what is itself trusted.

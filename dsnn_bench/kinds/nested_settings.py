@@ -6,6 +6,13 @@ from typing import Any
 from dsnn_bench.core.errors import KeyPath
 
 
+def is_pipeline(steps: Any) -> bool:
+    """Whether a `steps` lists estimators. That of `som` is a number, or a grid axis of numbers."""
+    if not isinstance(steps, list):
+        return False
+    return not all(step is None or isinstance(step, int | float) for step in steps)
+
+
 def setting_name(keys: KeyPath) -> str:
     """
     >>> setting_name(("params", "C")), setting_name(("steps", "0", "params", "k"))

@@ -9,9 +9,9 @@ from dsnn_bench.learning.encoding import Encoding, Scale
 from dsnn_bench.models.footprint import Footprint, Size
 from dsnn_bench.models.foreign.building import Builder
 from dsnn_bench.models.foreign.checks import check_role, check_steps
-from dsnn_bench.models.foreign.column_pickers import column_pickers, expects_text
 from dsnn_bench.models.foreign.description import Description
 from dsnn_bench.models.foreign.frames import FrameStyle
+from dsnn_bench.models.foreign.parts import column_pickers, expects_text
 from dsnn_bench.models.wrapper import WrappedClassifier, WrappedRegressor, Wrapper
 from dsnn_bench.table.table import Table
 

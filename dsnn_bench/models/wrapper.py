@@ -4,6 +4,7 @@ import inspect
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+from sklearn.ensemble import StackingClassifier
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
@@ -24,6 +25,7 @@ from dsnn_bench.models.foreign.building import Builder, takes_cat_features
 from dsnn_bench.models.foreign.description import Description
 from dsnn_bench.models.foreign.frames import FrameStyle
 from dsnn_bench.models.foreign.libraries import library_of
+from dsnn_bench.models.foreign.parts import parts_that_get_the_table
 from dsnn_bench.models.foreign.seeding import global_seed, is_seed_a_guess
 from dsnn_bench.models.regressor import Regressor
 from dsnn_bench.table.table import Table
@@ -52,10 +54,10 @@ class Wrapper(Learner):
 
     def _frame_style(self, table: Table) -> FrameStyle:
         builder = Builder(self.role)
-        outermost = builder.build(self.description())
+        estimator = builder.build(self.description())
         libraries = filter(None, (library_of(type(part)) for part in builder.parts))
         return FrameStyle(
-            names_missing=takes_cat_features(type(outermost)),
+            names_missing=any(map(takes_cat_features, parts_that_get_the_table(estimator))),
             has_plain_names=any(library.needs_plain_names for library in libraries),
         )
 
@@ -124,7 +126,11 @@ class WrappedClassifier(Wrapper, Classifier):
         return arguments
 
     def gives_probabilities(self) -> bool:
-        return hasattr(self._inner(), "predict_proba")
+        inner = self._inner()
+        last = inner[-1] if isinstance(inner, Pipeline) else inner
+        if isinstance(last, StackingClassifier) and last.final_estimator is None:
+            return True  # Its default is a logistic regression, which it shows only once fitted.
+        return hasattr(inner, "predict_proba")
 
     def _trains_with_weights(self) -> bool:
         return fit_parameter(self._inner(), "sample_weight") is not None

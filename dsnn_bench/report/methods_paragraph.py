@@ -4,6 +4,7 @@ from collections import Counter
 from typing import Any
 
 from dsnn_bench.kinds.catalogue import EXTERNAL, KINDS
+from dsnn_bench.kinds.nested_settings import is_pipeline
 from dsnn_bench.report import wording
 from dsnn_bench.report.score_notes import uncounted_fold_notes
 from dsnn_bench.report.task_parts.catalogue import parts_of
@@ -107,8 +108,8 @@ def _written_settings(written: dict[str, Any]) -> list[str]:
     settings, words = dict(written), []
     if source := settings.pop("estimator", None):
         words.append(source)
-    if steps := settings.pop("steps", None):
-        words.append("a pipeline of " + ", then ".join(map(_values, steps)))
+    if is_pipeline(settings.get("steps")):
+        words.append("a pipeline of " + ", then ".join(map(_values, settings.pop("steps"))))
     if columns := settings.pop("columns", None):
         is_axis = isinstance(columns, list) and isinstance(columns[0], list)
         sets = columns if is_axis else [columns if isinstance(columns, list) else [columns]]

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from dsnn_bench.kinds.nested_settings import nested_settings, setting_name
+from dsnn_bench.kinds.nested_settings import is_pipeline, nested_settings, setting_name
 from dsnn_bench.scoring.stored.results import Results
 from dsnn_bench.tasks.metrics import Metric
 
@@ -71,7 +71,7 @@ def is_description(value: Any) -> bool:
         "estimator",
         "params",
     }
-    return names_a_class or (value.keys() == {"steps"} and isinstance(value["steps"], list))
+    return names_a_class or (value.keys() == {"steps"} and is_pipeline(value["steps"]))
 
 
 def shown_value(value: Any) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from dsnn_bench.core.errors import KeyPath, SettingError, under
+from dsnn_bench.kinds.nested_settings import is_pipeline
 from dsnn_bench.models.foreign.description import Description
 
 MOST_FITS = 1_000_000
@@ -30,7 +31,7 @@ def _axes_within(settings: Mapping[str, Any], keys: KeyPath) -> Iterator[tuple[K
         if name == "params" and isinstance(value, dict):
             for inner, item in value.items():
                 yield from _axes_at(item, (*keys, name, inner))
-        elif name == "steps":
+        elif name == "steps" and is_pipeline(value):
             for index, step in enumerate(value):
                 yield from _axes_at(step, (*keys, name, str(index)))
         else:

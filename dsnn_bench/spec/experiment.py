@@ -51,6 +51,8 @@ class Experiment:
     splits: list[Split]
     test_set: Dataset | None
     findings: Sequence[Finding] = ()
+    study_name: str | None = None
+    """Set if it was taken out of a study, to be used alone."""
 
     @property
     def name(self) -> str:

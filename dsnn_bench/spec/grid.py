@@ -10,12 +10,13 @@ from dsnn_bench.core.errors import SettingError, under, unknown
 from dsnn_bench.core.levels import match_all
 from dsnn_bench.core.settings import adapters
 from dsnn_bench.kinds.catalogue import EXTERNAL, KINDS, models_for
-from dsnn_bench.kinds.nested_settings import setting_name
+from dsnn_bench.kinds.nested_settings import is_pipeline, setting_name
 from dsnn_bench.kinds.record import ModelKind
 from dsnn_bench.models.base import Learner
 from dsnn_bench.models.foreign import description
 from dsnn_bench.models.foreign.python_object import PythonObject
 from dsnn_bench.models.model_code import ModelCode
+from dsnn_bench.models.wrapper import Wrapper
 from dsnn_bench.spec.axes import Axes, axes_of, points_of
 from dsnn_bench.spec.document import typed
 from dsnn_bench.spec.sections import LEAK_REMEDY
@@ -65,8 +66,9 @@ class Grid:
         settings.pop("model", None)
         for name in settings:
             _check_name(name, kind, task)
-        described = {name: settings[name] for name in description.KEYS if name in settings}
-        settings |= description.describe(described)
+        if issubclass(kind.class_for(task), Wrapper):
+            described = {name: settings[name] for name in description.KEYS if name in settings}
+            settings |= description.describe(described)
         source = settings.pop("estimator", None)
         if settings.get("params") == {}:
             del settings["params"]
@@ -122,6 +124,8 @@ def _column_sets(written: Any) -> list[list[str]]:
     sets = listed if listed and all(isinstance(one, list) for one in listed) else [listed]
     if not all(names and all(isinstance(name, str) for name in names) for names in sets):
         raise SettingError("expected names such as [age, sex], or a list of such lists")
+    if len(set(map(frozenset, sets))) < len(sets):
+        raise SettingError("two of the lists have the same columns, and their order does not count")
     return [list(map(str, names)) for names in sets]
 
 
@@ -141,13 +145,15 @@ def _check_name(name: str, kind: ModelKind, task: str) -> None:
 
 
 def _kind_of(label: str, settings: dict[str, Any], task: str, allow_leakage: bool) -> ModelKind:
-    if given := [key for key in ("estimator", "steps") if key in settings]:
-        if "model" in settings:
-            raise SettingError(f"give either `model` or `{given[0]}`", ("model",))
-        return EXTERNAL
     keys = ("model",) if "model" in settings else ()
     name, fitting = str(settings.get("model", label)), models_for(task)
     kind = KINDS.get(name.lower())
+    has_pipeline = "steps" in settings and (kind is None or is_pipeline(settings["steps"]))
+    if "estimator" in settings or has_pipeline:
+        if "model" in settings:
+            other = "estimator" if "estimator" in settings else "steps"
+            raise SettingError(f"give either `model` or `{other}`", ("model",))
+        return EXTERNAL
     if kind is None or kind is EXTERNAL:
         remedy = "" if keys else ". For a label of your own, add `model:` or `estimator:`"
         raise SettingError(unknown("model", name, fitting) + remedy, keys)

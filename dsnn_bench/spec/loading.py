@@ -43,7 +43,7 @@ def load_experiment(request: Request) -> Experiment:
     names = [*(experiment.name for experiment in loaded.experiments), *loaded.errors]
     if len(names) > 1:
         raise InputError(f"{request.spec} is a study; give --datasets one of: {listing(names)}")
-    return loaded.experiments[0]
+    return replace(loaded.experiments[0], study_name=loaded.name)
 
 
 def experiments_of(loaded: Experiment | Study) -> list[Experiment]:

@@ -104,6 +104,7 @@ def test_a_fold_and_the_saved_model_equal_the_library_called_by_hand(name, class
     first_fold = results.predictions.query("fold == 0").sort_values("row")
     np.testing.assert_allclose(answers(first_fold), expected(frame.iloc[split.test]), rtol=1e-6)
     assert results.run["warnings"] == []
+    assert results.run["versions"].keys() & {*PARAMS, "graphviz"} == {name} - {"boosting"}
 
     assert "--trust" not in cli("fit", spec, "-o", "m.skops").stderr
     cli("predict", "m.skops", "data.csv", "-o", "said.csv")
@@ -144,9 +145,10 @@ def test_class_weight_weighs_the_named_class_in_training(name):
         ("catboost", {"loss_function": "Poisson"}),
         ("catboost", {"objective": "Tweedie:variance_power=1.5", "learning_rate": 0.1}),
         ("xgboost", {"objective": "count:poisson"}),
+        ("xgboost", {"missing": 0}),
     ],
 )
-def test_a_loss_with_a_link_keeps_it_in_the_model_file(name, params):
+def test_a_setting_that_acts_when_predicting_is_kept_in_the_model_file(name, params):
     (frame, y), params = awkward_table(), PARAMS[name] | params | {"random_state": 7}
     cli("fit", awkward_spec({"model": name, "params": params}, y), "-o", "m.skops")
     found = load_model("m.skops").predict(frame.rename(columns=NAMES))
@@ -196,6 +198,29 @@ def test_by_its_class_and_with_native_encoding_it_gets_the_same_table(name, path
     assert not Path("catboost_info").exists()
 
 
+@pytest.mark.parametrize(
+    ("name", "path"),
+    [("catboost", "catboost.CatBoostRegressor"), ("xgboost", "xgboost.XGBRegressor")],
+)
+def test_within_a_pipeline_or_an_ensemble_it_gets_the_same_table(name, path):
+    y, inner = awkward_table()[1], {"estimator": path, "params": PARAMS[name]}
+    alone = results_of(awkward_spec({"model": name, "params": PARAMS[name]}, y))
+    vote = {
+        "estimator": "sklearn.ensemble.VotingRegressor",
+        "params": {"estimators": [[["a", inner]]]},
+    }
+    for label in ({"steps": ["passthrough", inner]}, vote):
+        within = results_of(awkward_spec(label | {"encode": "native", "scale": "none"}, y))
+        np.testing.assert_allclose(answers(within.predictions), answers(alone.predictions))
+
+
+def test_catboost_stops_early_on_rows_that_it_holds_out_itself():
+    frame, y = awkward_table()
+    params = {"iterations": 300, "learning_rate": 1, "eval_fraction": 0.2, "od_wait": 2}
+    model = REGRESSORS["catboost"](params=params, random_state=0).fit(frame, y)
+    assert model.inner_._load().tree_count_ < 30
+
+
 @pytest.mark.parametrize("name", ["lightgbm", "catboost", "xgboost"])
 def test_without_the_library_the_error_gives_the_command(tmp_path, monkeypatch, name):
     spec = write_spec(tmp_path, {name: SMALL[name]})
@@ -212,6 +237,9 @@ def test_without_the_library_the_error_gives_the_command(tmp_path, monkeypatch, 
         ({"CatBoost": {"params": {"dept": 2}}}, "did you mean 'depth'"),
         ({"Boosting": {"params": {"max_iter": 0}}}, "'max_iter' parameter"),
         ({"XGBoost": {"max_depth": 2}}, "go under `params`"),
+        ({"XGBoost": {"params": {"early_stopping_rounds": 5}}}, "needs validation rows"),
+        ({"LightGBM": {"params": {"early_stopping_round": 5}}}, "needs validation rows"),
+        ({"CatBoost": {"params": {"early_stopping_rounds": 5}}}, "needs validation rows"),
         (
             {"LightGBM": {"class_weight": "balanced", "params": {"class_weight": "balanced"}}},
             "keep one",

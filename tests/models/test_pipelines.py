@@ -6,10 +6,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.ensemble import BaggingClassifier, VotingClassifier
+from sklearn.ensemble import BaggingClassifier, StackingClassifier, VotingClassifier
 from sklearn.feature_selection import SelectKBest
 from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import StratifiedKFold
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import MinMaxScaler
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 from support import cli, experiment_of, rare_outcome, refusal, results_of, write_spec
@@ -22,6 +24,9 @@ SELECT = {"estimator": "sklearn.feature_selection.SelectKBest"}
 SVM = {"estimator": "sklearn.svm.SVC"}
 TREE = {"estimator": "sklearn.tree.DecisionTreeClassifier"}
 BAGGING = {"estimator": "sklearn.ensemble.BaggingClassifier"}
+STACKING = {"estimator": "sklearn.ensemble.StackingClassifier"}
+SPLITTER = {"estimator": "sklearn.model_selection.StratifiedKFold"}
+SCALER = {"estimator": "sklearn.preprocessing.MinMaxScaler"}
 VOTING = {"estimator": "sklearn.ensemble.VotingClassifier"}
 
 
@@ -75,11 +80,16 @@ def spec_of(label, **keys):
             given(
                 VOTING,
                 voting="soft",
-                estimators=[[["a", LOGISTIC], ["b", given(TREE, max_depth=[1, 2])]]],
+                estimators=[
+                    [["a", LOGISTIC], ["b", given(TREE, max_depth=[1, 2], random_state=0)]]
+                ],
             ),
             [
                 VotingClassifier(
-                    [("a", LogisticRegression()), ("b", DecisionTreeClassifier(max_depth=depth))],
+                    [
+                        ("a", LogisticRegression()),
+                        ("b", DecisionTreeClassifier(max_depth=depth, random_state=0)),
+                    ],
                     voting="soft",
                 )
                 for depth in (1, 2)
@@ -89,8 +99,25 @@ def spec_of(label, **keys):
             {"steps": [given(SELECT, k=1), LOGISTIC], "class_weight": {"ill": 9}},
             [make_pipeline(SelectKBest(k=1), LogisticRegression(class_weight={0: 9, 1: 1}))],
         ),
+        (
+            given(STACKING, estimators=[[["a", LOGISTIC]]], cv=given(SPLITTER, n_splits=3)),
+            [StackingClassifier([("a", LogisticRegression())], cv=StratifiedKFold(3))],
+        ),
+        (
+            {"steps": [given(SCALER, feature_range=[[-3, 3]]), LOGISTIC]},
+            [make_pipeline(MinMaxScaler((-3, 3)), LogisticRegression())],
+        ),
     ],
-    ids=["steps", "a choice of steps", "nested", "nested steps", "named members", "class_weight"],
+    ids=[
+        "steps",
+        "a choice of steps",
+        "nested",
+        "nested steps",
+        "named members",
+        "class_weight",
+        "a splitter",
+        "a tuple",
+    ],
 )
 def test_each_grid_point_scores_as_the_object_built_by_hand(label, by_hand):
     experiment = experiment_of(spec := spec_of(label, metrics=["brier"]))
@@ -124,6 +151,16 @@ def test_the_tables_and_the_methods_name_a_nested_axis_and_the_winner_is_saved()
     assert np.corrcoef(load_model("m.skops").predict_proba(rows)[:, 0], rows["marker"])[0, 1] > 0.8
 
 
+def test_a_stack_takes_class_weight_and_its_file_needs_no_trust():
+    stack, sensitivities = given(STACKING, estimators=[[["a", LOGISTIC]]]), []
+    for weights in (None, "balanced"):
+        spec = spec_of(stack | {"class_weight": weights}, metrics=["sensitivity"])
+        sensitivities.append(results_of(spec).summary["sensitivity_corrected"].item())
+    assert sensitivities[1] > sensitivities[0]
+    cli("fit", spec, "-o", "m.skops")
+    assert len(load_model("m.skops").predict(pd.read_csv("data.csv"))) == 120
+
+
 def test_the_resolved_spec_runs_again_to_the_same_numbers():
     first = results_of(spec_of(given(BAGGING, estimator=[given(SVM, C=[1, 10]), TREE])))
     assert "estimator sklearn.svm.SVC (C 1 or 10) or sklearn.tree" in methods_paragraph(first)
@@ -152,6 +189,16 @@ def test_the_resolved_spec_runs_again_to_the_same_numbers():
 )
 def test_a_wrong_description_is_refused_at_its_key(label, words):
     assert words in refusal("check", spec_of(label))
+
+
+def test_the_maps_own_steps_are_no_pipeline(tmp_path):
+    models = {"SOM": {"steps": [0, 50]}, "Short": {"model": "som", "steps": 10}}
+    spec = write_spec(tmp_path, models)
+    assert "pipeline" not in cli("check", spec).stdout
+    results = results_of(spec)
+    points = map(json.loads, results.folds["parameters"].unique())
+    assert [point["steps"] for point in points] == [0, 50, 10]
+    assert "; steps 0 or 50)" in methods_paragraph(results)
 
 
 def test_a_nested_grid_too_large_is_refused_before_it_is_expanded():

@@ -61,6 +61,7 @@ def test_names_that_look_like_numbers_stay_text(tmp_path):
         ({"columns": []}, "expected names"),
         ({"columns": ["age", ["hour"]]}, "expected names"),
         ({"columns": ["age", "AGE"]}, "listed twice"),
+        ({"columns": [["age", "hour"], ["hour", "age"]]}, "have the same columns"),
         ({"columns": "age", "weights": {"hour": 2}}, "unknown column 'hour'"),
     ],
 )

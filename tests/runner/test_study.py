@@ -38,6 +38,12 @@ def with_dataset(entry):
     return "study.yaml"
 
 
+def test_fit_takes_the_fits_of_the_studys_run():
+    cli("run", "study.yaml", "--jobs", 1)
+    said = cli("fit", "study.yaml", "--datasets", "south", "-o", "m.skops", "--jobs", 1).stderr
+    assert "0 fits to run, 9 reused" in said
+
+
 def test_each_run_is_that_of_its_own_spec_and_the_models_are_ranked():
     assert "Mean rank" in cli("run", "study.yaml", "--jobs", 1).stdout
     accuracies = []

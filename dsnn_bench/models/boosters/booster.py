@@ -21,6 +21,8 @@ from dsnn_bench.table.table import Table
 class Booster(Wrapper):
     path: ClassVar[str]
     """Of the library's estimator, which does the training."""
+    early_stopping_params: ClassVar[tuple[str, ...]] = ()
+    """Without validation rows, the library would fail on these, or silently ignore them."""
 
     def description(self) -> Description:
         return Description(estimator=self.path, params=self.params)
@@ -29,6 +31,16 @@ class Booster(Wrapper):
         super().check_settings()
         require(package_of(self.path))
         Builder(self.role, checks_values=True).build(self.description())
+        self._check_early_stopping()
+
+    def _check_early_stopping(self) -> None:
+        for name in self.early_stopping_params:
+            if (self.params or {}).get(name):
+                raise SettingError(
+                    "early stopping needs validation rows, which this model does not get; "
+                    "make the number of trees a grid axis instead",
+                    ("params", name),
+                )
 
     def _encoding(self) -> tuple[Encoding, Scale]:
         return "native", "none"
@@ -68,7 +80,7 @@ class Trees:
         self.content, self.is_classifier = content, is_classifier
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"content": self.content, "is_classifier": self.is_classifier}
+        return {name: value for name, value in vars(self).items() if name != "_model"}
 
     def _load(self) -> Any:
         raise NotImplementedError

@@ -32,6 +32,13 @@ class CatBoostTrees(Trees):
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class CatBoost(Booster):
+    early_stopping_params = ("early_stopping_rounds", "od_pval", "od_wait", "use_best_model")
+
+    def _check_early_stopping(self) -> None:
+        """With `eval_fraction`, CatBoost holds out rows by itself."""
+        if not (self.params or {}).get("eval_fraction"):
+            super()._check_early_stopping()
+
     def _kept(self, trained: Any) -> Trees:
         with tempfile.TemporaryDirectory() as folder:  # CatBoost writes a model only to a file.
             trained.save_model(str(file := Path(folder, "model.cbm")))

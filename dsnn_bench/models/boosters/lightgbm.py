@@ -31,6 +31,12 @@ class LightGBMTrees(Trees):
 @dataclass(kw_only=True, eq=False, repr=False)
 class LightGBM(Booster):
     effort = 1.0
+    early_stopping_params = (
+        "early_stopping",
+        "early_stopping_round",
+        "early_stopping_rounds",
+        "n_iter_no_change",
+    )
 
     def check_settings(self) -> None:
         """A quiet LightGBM would ignore a misspelt parameter, so it reads them once aloud."""

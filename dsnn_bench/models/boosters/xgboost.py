@@ -1,5 +1,6 @@
 """XGBoost, from the extra `boosters`."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,13 +13,15 @@ from dsnn_bench.models.wrapper import WrappedRegressor
 
 class XGBoostTrees(Trees):
     package = "xgboost"
+    missing = math.nan
+    """The number that stands for a missing cell. The library's own file does not keep it."""
 
     def _load(self) -> Any:
         import xgboost
 
         model = xgboost.XGBClassifier() if self.is_classifier else xgboost.XGBRegressor()
         model.load_model(bytearray(self.content))
-        return model.set_params(n_jobs=1)
+        return model.set_params(n_jobs=1, missing=self.missing)
 
     def _outputs(self, model: Any, frame: pd.DataFrame) -> Floats:
         return model.predict_proba(frame) if self.is_classifier else model.predict(frame)
@@ -27,9 +30,13 @@ class XGBoostTrees(Trees):
 @dataclass(kw_only=True, eq=False, repr=False)
 class XGBoost(Booster):
     effort = 1.0
+    early_stopping_params = ("early_stopping_rounds",)
 
     def _kept(self, trained: Any) -> Trees:
-        return XGBoostTrees(bytes(trained.get_booster().save_raw("ubj")), self.role == "classifier")
+        content = bytes(trained.get_booster().save_raw("ubj"))
+        trees = XGBoostTrees(content, self.role == "classifier")
+        trees.missing = trained.missing
+        return trees
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

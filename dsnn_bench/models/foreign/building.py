@@ -13,6 +13,7 @@ from dsnn_bench.models.foreign.checks import check_values
 from dsnn_bench.models.foreign.description import Description
 from dsnn_bench.models.foreign.importing import find_class
 from dsnn_bench.models.foreign.libraries import library_of, weighs_classes
+from dsnn_bench.models.foreign.parts import parts_that_get_the_table
 from dsnn_bench.models.foreign.python_object import PythonObject
 from dsnn_bench.models.foreign.seeding import seed_argument, takes_any_argument
 
@@ -32,7 +33,16 @@ class Builder:
     parts: list[Any] = field(default_factory=list)
     """The estimators that it has built, at any depth."""
 
-    def build(self, description: Mapping[str, Any], *, is_outermost: bool = True) -> Any:
+    def build(self, description: Mapping[str, Any]) -> Any:
+        estimator = self._build(description, is_outermost=True)
+        if self.categorical:
+            for part in parts_that_get_the_table(estimator):
+                if takes_cat_features(part) and part.get_params().get("cat_features") is None:
+                    # scikit-learn can clone CatBoost with a tuple here, but not with a list.
+                    part.set_params(cat_features=tuple(self.categorical))
+        return estimator
+
+    def _build(self, description: Mapping[str, Any], is_outermost: bool) -> Any:
         if "steps" in description:
             with under("steps"):
                 return make_pipeline(*self._value(description["steps"]))
@@ -60,8 +70,13 @@ class Builder:
         return found
 
     def _construct(self, kind: type, params: dict[str, Any], is_outermost: bool) -> Any:
+        accepted = inspect.signature(kind).parameters
         if not takes_any_argument(kind):
-            _refuse_unknown(params, inspect.signature(kind).parameters)
+            _refuse_unknown(params, accepted)
+        # YAML has no tuples, and some parameters refuse a list.
+        for name, value in params.items():
+            if type(value) is list and name in accepted and type(accepted[name].default) is tuple:
+                params[name] = tuple(value)
         return self._noted(kind(**params | self._added(kind, params, is_outermost)))
 
     def _adjust(self, estimator: Any, params: dict[str, Any], is_outermost: bool) -> Any:
@@ -94,12 +109,8 @@ class Builder:
         may_guess = bool(library) or (self.guesses_seed and is_outermost)
         if name := seed_argument(kind, given, may_guess):
             added[name] = self.seed
-        # Only the outermost estimator is sure to see the table's own columns.
-        if self.categorical and is_outermost:
-            if takes_cat_features(kind) and given.get("cat_features") is None:
-                added["cat_features"] = list(self.categorical)
-            if library and library.categorical_switch:
-                added[library.categorical_switch] = True
+        if self.categorical and library and library.categorical_switch:
+            added[library.categorical_switch] = True
         return added
 
     def _param(self, name: str, written: Any) -> Any:
@@ -112,7 +123,7 @@ class Builder:
     def _value(self, written: Any) -> Any:
         """It is a copy, so that no fit can change the next one's."""
         if isinstance(written, Description):
-            return self.build(written, is_outermost=False)
+            return self._build(written, is_outermost=False)
         if isinstance(written, PythonObject):
             return written.unpack()
         if isinstance(written, list):
@@ -126,9 +137,9 @@ class Builder:
             return self._value(written)
 
 
-def takes_cat_features(kind: type) -> bool:
+def takes_cat_features(estimator: Any) -> bool:
     """As CatBoost does, which must be told which columns are categorical."""
-    return "cat_features" in inspect.signature(kind).parameters
+    return "cat_features" in inspect.signature(type(estimator)).parameters
 
 
 def _as_key(key: object) -> object:

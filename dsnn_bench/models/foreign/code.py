@@ -21,6 +21,7 @@ from dsnn_bench.core.sources import (
     with_parents,
 )
 from dsnn_bench.models.foreign.importing import FolderFinder, may_be_imported
+from dsnn_bench.models.foreign.libraries import is_boosting_library
 
 _IN_EVERY_KEY = {"numpy", "pandas", "scipy", "sklearn"}
 
@@ -70,7 +71,7 @@ class ForeignCode:
                     libraries.add(package)
                 if package in own_packages or not source.is_installed:
                     digests[name] = source.digest
-                    waiting |= imports_of(source) - seen
+                    waiting |= _imports_that_count(source) - seen
         versions = {name: installed_version(name) for name in sorted(libraries)}
         return cls(modules, folder, digests, versions, PACKAGE in seen)
 
@@ -112,6 +113,14 @@ def look_beside(folder: Path, modules: Modules) -> None:
     if not in_use and (finder := FolderFinder(folder)).holds_any(modules.named):
         sys.meta_path.append(finder)
     importlib.invalidate_caches()
+
+
+def _imports_that_count(source: Source) -> set[str]:
+    """A boosting library imports other packages only for features that we do not use."""
+    package = package_of(source.name)
+    if is_boosting_library(package):
+        return {name for name in imports_of(source) if package_of(name) == package}
+    return imports_of(source)
 
 
 def _is_foreign(package: str) -> bool:

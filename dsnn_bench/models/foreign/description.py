@@ -6,7 +6,7 @@ from typing import Any
 
 from dsnn_bench.core.errors import SettingError, under, unknown
 from dsnn_bench.core.levels import as_text
-from dsnn_bench.kinds.nested_settings import nested_settings
+from dsnn_bench.kinds.nested_settings import is_pipeline, nested_settings
 from dsnn_bench.models.foreign.code import Modules
 from dsnn_bench.models.foreign.importing import is_import_path
 from dsnn_bench.models.foreign.python_object import PythonObject
@@ -100,8 +100,7 @@ def _describes_an_estimator(written: dict[str, Any]) -> bool:
     source = written.get("estimator")
     if isinstance(source, PythonObject) or (isinstance(source, str) and is_import_path(source)):
         return True
-    steps = written.get("steps")
-    return isinstance(steps, list) and not all(isinstance(step, int | float) for step in steps)
+    return is_pipeline(written.get("steps"))
 
 
 def _steps(written: Any) -> Any:

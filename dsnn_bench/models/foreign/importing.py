@@ -34,7 +34,7 @@ def is_import_path(text: str) -> bool:
 def find_class(path: str) -> type | None:
     """None if the path leads to something that a spec must not call, such as a function."""
     if not is_import_path(path):
-        raise SettingError(f"expected a class such as sklearn.svm.SVC, got {path!r}")
+        raise SettingError(f"expected a class's import path, such as sklearn.svm.SVC, got {path!r}")
     module_name, _, name = path.rpartition(".")
     if not may_be_imported(module_name):
         return None

@@ -29,6 +29,7 @@ _LIBRARIES = {
             ("thread_count",): 1,
             ("verbose", "silent", "logging_level"): False,
             ("allow_writing_files", "train_dir"): False,
+            ("allow_const_label",): True,
         },
         when_predicting={"thread_count": 1},
     ),
@@ -41,6 +42,10 @@ def library_of(kind: type) -> Library | None:
     """Also for a user's subclass of one of its estimators."""
     packages = (base.__module__.partition(".")[0] for base in kind.__mro__)
     return next((_LIBRARIES[package] for package in packages if package in _LIBRARIES), None)
+
+
+def is_boosting_library(package: str) -> bool:
+    return package in _LIBRARIES
 
 
 def weighs_classes(name: str, value: object) -> bool:

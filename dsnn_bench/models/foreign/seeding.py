@@ -17,6 +17,9 @@ def seed_argument(kind: type, params: Mapping[str, Any], may_guess: bool) -> str
     accepted = inspect.signature(kind).parameters
     if any(params.get(name) is not None for name in (_SEED, *_OTHER_NAMES)):
         return None
+    is_splitter = hasattr(kind, "get_n_splits")
+    if is_splitter and "shuffle" in accepted and not params.get("shuffle"):
+        return None  # A splitter that does not shuffle refuses a seed.
     if _SEED in accepted:
         return _SEED
     if unset := [n for n in _OTHER_NAMES if n in accepted and accepted[n].default is None]:

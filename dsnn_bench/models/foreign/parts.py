@@ -1,4 +1,4 @@
-"""Find out whether an estimator picks the table's columns for itself, and by which types."""
+"""Find the parts of an estimator that see the table's own columns, and how they pick them."""
 
 import warnings
 from collections.abc import Iterator
@@ -9,19 +9,24 @@ from sklearn.compose import ColumnTransformer, make_column_selector
 from sklearn.pipeline import Pipeline
 
 
+def parts_that_get_the_table(estimator: Any) -> list[Any]:
+    """The estimator itself, and each part that gets the table just as the estimator does."""
+    parts = [estimator]
+    for part in _first_parts(estimator):
+        if hasattr(part, "get_params"):
+            parts += parts_that_get_the_table(part)
+    return parts
+
+
 def column_pickers(estimator: Any) -> list[ColumnTransformer]:
-    """The `ColumnTransformer`s that get the table just as the estimator gets it."""
-    if isinstance(estimator, ColumnTransformer):
-        return [estimator]
-    return [picker for part in _first_parts(estimator) for picker in column_pickers(part)]
+    parts = parts_that_get_the_table(estimator)
+    return [part for part in parts if isinstance(part, ColumnTransformer)]
 
 
 def _first_parts(estimator: Any) -> Iterator[Any]:
     """The parts to which a pipeline, a search, an ensemble or a union hands its own input."""
     if isinstance(estimator, Pipeline):
-        yield estimator[0]
-        return
-    if not hasattr(estimator, "get_params"):
+        yield next((step for _, step in estimator.steps if step not in (None, "passthrough")), None)
         return
     params = estimator.get_params(deep=False)
     for name in ("estimator", "regressor"):
