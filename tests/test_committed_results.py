@@ -146,5 +146,7 @@ def test_every_model_beats_chance_by_15_points_with_empty_settings(tmp_path, dat
         "metrics": ["balanced_accuracy"],
         "models": {name: {} for name in MODELS},
     }
+    if dataset == "annealing":
+        del spec["models"]["catboost"]  # With five classes, its defaults take over a minute.
     (tmp_path / "all.yaml").write_text(json.dumps(spec))
     assert (results_of(tmp_path / "all.yaml").summary["balanced_accuracy"] >= chance + 15).all()

@@ -106,7 +106,7 @@ def test_groups_may_be_any_labels_and_bad_ones_are_refused():
     for groups in (names, names.tolist(), names.astype("category"), names.to_frame()):
         np.testing.assert_array_equal(model.fit(X, y, groups=groups).predict_proba(X), expected)
     alone = model.fit(X, y).predict_proba(X)
-    for groups in (np.arange(120), np.zeros(120)):
+    for groups in (np.arange(120), np.zeros(120, dtype=int)):
         np.testing.assert_array_equal(model.fit(X, y, groups).predict_proba(X), alone)
     with pytest.raises(InputError, match="each of the 120 rows"):
         model.fit(X, y, subjects[1:])

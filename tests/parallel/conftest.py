@@ -8,6 +8,12 @@ from processes import ENVIRONMENT
 from support import COMMAND
 
 
+def restore_signals():
+    """A test runner started in the background, or under nohup, hands these down as ignored."""
+    for number in (signal.SIGINT, signal.SIGHUP):
+        signal.signal(number, signal.SIG_DFL)
+
+
 @pytest.fixture
 def start():
     """Starts a command in its own process group, and kills whatever is left at the end."""
@@ -20,8 +26,7 @@ def start():
             env=ENVIRONMENT,
             text=True,
             start_new_session=True,
-            # A test runner started in the background hands down an ignored SIGINT.
-            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+            preexec_fn=restore_signals,
             **streams,
         )
         started.append(process)
