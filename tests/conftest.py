@@ -4,6 +4,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 from threadpoolctl import threadpool_limits
 
+from dsnn_bench.models.foreign.importing import FolderFinder
+
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -21,9 +23,10 @@ def _in_an_empty_folder(tmp_path, monkeypatch):
 
 
 @pytest.fixture(autouse=True)
-def _with_its_own_finders(monkeypatch):
+def _forgets_its_folder():
     """Loading a trusted model file lets this process import from the test's folder."""
-    monkeypatch.setattr(sys, "meta_path", list(sys.meta_path))
+    yield
+    sys.meta_path[:] = [finder for finder in sys.meta_path if not isinstance(finder, FolderFinder)]
 
 
 @pytest.fixture(autouse=True, scope="session")

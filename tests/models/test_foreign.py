@@ -98,6 +98,23 @@ def test_keywords_that_take_no_seed():
     assert results_of(spec_of("faulty.ForwardingClassifier")).summary["status"][0] == "ok"
 
 
+def test_a_class_runs_though_its_get_params_fails():
+    Path("forgetful.py").write_text(
+        "from sklearn.dummy import DummyClassifier\n"
+        "class Forgetful(DummyClassifier):\n"
+        "    def __init__(self, unstored=0):\n"
+        "        super().__init__()\n"
+        "    def fit(self, X, y):\n"
+        "        self.classes_ = [0, 1]\n"
+        "        return self\n"
+        "    def predict(self, X):\n"
+        "        return [0] * len(X)\n"
+        "    def predict_proba(self, X):\n"
+        "        return [[1.0, 0.0]] * len(X)\n"
+    )
+    assert answers(spec_of("forgetful.Forgetful")) == ({"ill"}, 3)
+
+
 def test_a_grid_of_whole_sets_of_params():
     sets = [{"max_depth": 1}, {"max_depth": 3, "criterion": "entropy"}]
     spec = spec_of("sklearn.tree.DecisionTreeClassifier", params=sets)

@@ -28,12 +28,11 @@ def _first_parts(estimator: Any) -> Iterator[Any]:
     if isinstance(estimator, Pipeline):
         yield next((step for _, step in estimator.steps if step not in (None, "passthrough")), None)
         return
-    params = estimator.get_params(deep=False)
     for name in ("estimator", "regressor"):
-        yield params.get(name)
+        yield getattr(estimator, name, None)
     for name in ("estimators", "transformer_list"):
-        if isinstance(params.get(name), list):
-            yield from (named[-1] for named in params[name] if isinstance(named, tuple | list))
+        if isinstance(members := getattr(estimator, name, None), list):
+            yield from (named[-1] for named in members if isinstance(named, tuple | list))
 
 
 def expects_text(pickers: list[ColumnTransformer]) -> bool:
