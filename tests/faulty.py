@@ -39,7 +39,7 @@ class KillingClassifier(DummyClassifier):
             if self.marker:
                 Path(self.marker).touch()
             parent = psutil.Process().parent()
-            # If the parent has died already, a process outside the test has adopted this one.
+            # If the parent has died, a process outside the test adopts this one. Spare that one.
             if self.parent_too and parent.exe() == psutil.Process().exe():
                 parent.kill()
             os.kill(os.getpid(), signal.SIGKILL)

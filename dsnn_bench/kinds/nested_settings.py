@@ -7,7 +7,10 @@ from dsnn_bench.core.errors import KeyPath
 
 
 def is_pipeline(steps: Any) -> bool:
-    """Whether a `steps` lists estimators. That of `som` is a number, or a grid axis of numbers."""
+    """Whether the value of a `steps` key lists the estimators of a pipeline.
+
+    The model `som` also has a setting called `steps`, which is a number or a list of numbers.
+    """
     if not isinstance(steps, list):
         return False
     return not all(step is None or isinstance(step, int | float) for step in steps)

@@ -44,17 +44,16 @@ class External(Wrapper):
             with under("estimator"):
                 check_role(built, str(self.estimator), self.role)
 
-    def _encodes_for_itself(self) -> bool:
-        """It picks columns by name or type, which it could not do in our one-hot matrix."""
-        return self.encode == "onehot" and bool(column_pickers(self._unfitted()))
-
     def _encoding(self) -> tuple[Encoding, Scale]:
-        return ("native", "none") if self._encodes_for_itself() else (self.encode, self.scale)
+        """An estimator that picks columns by name or type would find none in a one-hot matrix."""
+        if self.encode == "onehot" and column_pickers(self._unfitted()):
+            return "native", "none"
+        return self.encode, self.scale
 
     def _frame_style(self, table: Table) -> FrameStyle:
         if pickers := column_pickers(self._unfitted()):
             return FrameStyle(
-                keeps_ordered_levels=self._encodes_for_itself(), has_text=expects_text(pickers)
+                keeps_ordered_levels=self.encode == "onehot", has_text=expects_text(pickers)
             )
         return super()._frame_style(table)
 

@@ -127,9 +127,10 @@ class WrappedClassifier(Wrapper, Classifier):
 
     def gives_probabilities(self) -> bool:
         inner = self._inner()
-        last = inner[-1] if isinstance(inner, Pipeline) else inner
+        last = _last_step(inner)
         if isinstance(last, StackingClassifier) and last.final_estimator is None:
-            return True  # Its default is a logistic regression, which it shows only once fitted.
+            # Its default final estimator gives probabilities, but does not exist before `fit`.
+            return True
         return hasattr(inner, "predict_proba")
 
     def _trains_with_weights(self) -> bool:
@@ -155,7 +156,7 @@ class WrappedClassifier(Wrapper, Classifier):
 
     def _gives_margins(self) -> bool:
         """For each class. An SVM can be set to give one for each pair of classes."""
-        last = self.inner_[-1] if isinstance(self.inner_, Pipeline) else self.inner_
+        last = _last_step(self.inner_)
         by_pair = getattr(last, "decision_function_shape", None) == "ovo"
         return hasattr(last, "decision_function") and not (by_pair and len(self.classes_) > 2)
 
@@ -172,6 +173,10 @@ class WrappedRegressor(Wrapper, Regressor):
     def _values(self, table: Table) -> Floats:
         with global_seed(self._seed):
             return checked_values(self._ask("predict", self._inputs(table)), len(table))
+
+
+def _last_step(estimator: Any) -> Any:
+    return estimator[-1] if isinstance(estimator, Pipeline) else estimator
 
 
 def fit_parameter(estimator: Any, name: str) -> str | None:

@@ -84,7 +84,7 @@ def _guardian(owner: int) -> Any:
 
 
 def _run_module(module: str, *arguments: str, **options: Any) -> Process:
-    """In a session of its own, which Ctrl-C and a closed terminal do not reach."""
+    """The process is detached from the terminal, so it survives Ctrl-C and a hang-up."""
     command = [sys.executable, "-m", module, *arguments]
     variables = os.environ | _worker_variables()
     return subprocess.Popen(command, env=variables, start_new_session=True, **options)

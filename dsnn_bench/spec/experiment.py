@@ -52,7 +52,7 @@ class Experiment:
     test_set: Dataset | None
     findings: Sequence[Finding] = ()
     study_name: str | None = None
-    """Set if it was taken out of a study, to be used alone."""
+    """The study that this experiment came from, when one of its datasets is used alone."""
 
     @property
     def name(self) -> str:

@@ -125,7 +125,7 @@ def _column_sets(written: Any) -> list[list[str]]:
     if not all(names and all(isinstance(name, str) for name in names) for names in sets):
         raise SettingError("expected names such as [age, sex], or a list of such lists")
     if len(set(map(frozenset, sets))) < len(sets):
-        raise SettingError("two of the lists have the same columns, and their order does not count")
+        raise SettingError("two lists have the same columns, in whatever order; remove one")
     return [list(map(str, names)) for names in sets]
 
 

@@ -9,7 +9,7 @@ from support import COMMAND
 
 
 def restore_signals():
-    """A test runner started in the background, or under nohup, hands these down as ignored."""
+    """A command would ignore these signals if pytest was started in the background or by nohup."""
     for number in (signal.SIGINT, signal.SIGHUP):
         signal.signal(number, signal.SIG_DFL)
 

@@ -22,7 +22,7 @@ class Booster(Wrapper):
     path: ClassVar[str]
     """Of the library's estimator, which does the training."""
     early_stopping_params: ClassVar[tuple[str, ...]] = ()
-    """Without validation rows, the library would fail on these, or silently ignore them."""
+    """The parameters that need validation rows. Without those, they fail or are ignored."""
 
     def description(self) -> Description:
         return Description(estimator=self.path, params=self.params)

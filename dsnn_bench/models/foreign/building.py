@@ -138,7 +138,7 @@ class Builder:
 
 
 def takes_cat_features(estimator: Any) -> bool:
-    """As CatBoost does, which must be told which columns are categorical."""
+    """Whether it must be told which columns are categorical, as CatBoost must."""
     return "cat_features" in inspect.signature(type(estimator)).parameters
 
 

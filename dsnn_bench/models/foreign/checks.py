@@ -16,7 +16,8 @@ _MIXINS = {"classifier": ClassifierMixin, "regressor": RegressorMixin}
 def check_values(estimator: Any) -> None:
     """scikit-learn's own classes check their parameters in `fit`, before they look at the data."""
     fit = getattr(type(estimator), "fit", None)
-    module = getattr(fit, "__module__", None) or ""  # A function that `exec` defines has none.
+    # The module is None for a function that was defined through `exec`.
+    module = getattr(fit, "__module__", None) or ""
     if not module.startswith("sklearn.") or isinstance(estimator, Pipeline):
         return
     try:

@@ -8,6 +8,8 @@ import pandas as pd
 from sklearn.compose import ColumnTransformer, make_column_selector
 from sklearn.pipeline import Pipeline
 
+from dsnn_bench.models.foreign.description import PASSTHROUGH
+
 
 def parts_that_get_the_table(estimator: Any) -> list[Any]:
     """The estimator itself, and each part that gets the table just as the estimator does."""
@@ -26,7 +28,7 @@ def column_pickers(estimator: Any) -> list[ColumnTransformer]:
 def _first_parts(estimator: Any) -> Iterator[Any]:
     """The parts to which a pipeline, a search, an ensemble or a union hands its own input."""
     if isinstance(estimator, Pipeline):
-        yield next((step for _, step in estimator.steps if step not in (None, "passthrough")), None)
+        yield next((step for _, step in estimator.steps if step not in (None, PASSTHROUGH)), None)
         return
     for name in ("estimator", "regressor"):
         yield getattr(estimator, name, None)
@@ -36,7 +38,7 @@ def _first_parts(estimator: Any) -> Iterator[Any]:
 
 
 def expects_text(pickers: list[ColumnTransformer]) -> bool:
-    """Whether one of them looks for columns of text, and would overlook categorical ones."""
+    """Whether any picker selects columns of text, and so would overlook categorical ones."""
     for picker in pickers:
         for _, _, columns in picker.transformers:
             if isinstance(columns, make_column_selector) and (
