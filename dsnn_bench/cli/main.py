@@ -219,6 +219,7 @@ def fit(
     _prepare_workers()
     from dsnn_bench.deploy.fitting import fit_model
     from dsnn_bench.deploy.trusted_types import trust_options
+    from dsnn_bench.report.choices import describe_shares
     from dsnn_bench.report.wording import describe_point, imputation_phrase
     from dsnn_bench.runner.execution import RunOptions
     from dsnn_bench.scoring.stored.results import parameters_json
@@ -227,9 +228,13 @@ def fit(
 
     labels = None if label is None else [label]
     experiment = load_experiment(Request(spec, labels, trains_on_all_rows=True, **changes))
-    (imputation, grid, point), types = fit_model(experiment, output, RunOptions(jobs, quiet=quiet))
-    chosen = f"{describe_point(parameters_json(point), [])}, {imputation_phrase(imputation)}"
-    click.echo(f"Wrote {output}: {grid.label}, {chosen}", err=True)
+    winner, types = fit_model(experiment, output, RunOptions(jobs, quiet=quiet))
+    if winner.weights is None:
+        chosen = describe_point(parameters_json(winner.parameters), [])
+    else:
+        chosen = describe_shares([choice.grid.label for choice in winner.choices], winner.weights)
+    imputation = imputation_phrase(winner.imputation)
+    click.echo(f"Wrote {output}: {winner.label}, {chosen}, {imputation}", err=True)
     if types:
         click.echo(f"It is not built in, so `predict` needs: {trust_options(types)}", err=True)
 

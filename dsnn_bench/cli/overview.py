@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from dsnn_bench.core.errors import listing
-from dsnn_bench.kinds.catalogue import kinds_for
+from dsnn_bench.kinds.catalogue import ENSEMBLE, kinds_for
 from dsnn_bench.kinds.nested_settings import is_pipeline
 from dsnn_bench.report.tables import Line, TextTable
 from dsnn_bench.report.task_parts.catalogue import parts_of
@@ -57,6 +57,9 @@ def _describe_experiment(experiment: Experiment) -> list[TextTable]:
             points.append(Line([grid.label, kind, describe_point(parameters_json(point), [])]))
         if grid.size > _MOST_POINTS_SHOWN:
             points.append(Line([grid.label, kind, f"and {grid.size - _MOST_POINTS_SHOWN} more"]))
+    for ensemble in experiment.ensembles:
+        members = f"{', '.join(ensemble.members)}, with {ensemble.weights} weights"
+        points.append(Line([ensemble.label, ENSEMBLE.name, members]))
     total = (
         f"{experiment.fit_count} fits: {sum(grid.size for grid in experiment.grids)} grid points, "
         f"{folds_phrase(spec.cv.model_dump())}{', nested' * (spec.cv.selection == 'nested')}, "
@@ -90,6 +93,13 @@ def _describe_models(task: str) -> TextTable:
         defaults = [f"{name}={shown_value(getattr(estimator, name))}" for name in names]
         summary = (inspect.getdoc(estimator) or "").partition("\n")[0]
         lines += [Line([kind.name, summary], bold=(0,)), Line(["", ", ".join(sorted(defaults))])]
+        if drawn := [name for name in names if name in kind.space]:
+            drawn = list(kind.space.get("params", drawn))
+            lines.append(Line(["", f"`search` sets {', '.join(drawn)}"]))
+    lines += [
+        Line([ENSEMBLE.name, "The average of other labels' predictions."], bold=(0,)),
+        Line(["", "members=a list of labels, weights=equal"]),
+    ]
     headers = ["Name", "What it is; its settings and their defaults"]
     return TextTable(f"Models for {task}", headers, 2, lines)
 

@@ -168,6 +168,9 @@ def _model_lines(rows: int) -> list[str]:
         "  MLP: {hidden: 200}",
         f"  KNN: {{neighbors: {neighbors}}}",
         "  RF: {trees: 100, encode: ranks}",
+        "  Linear: {}",
+        "  Boosting: {}  # to tune a model, give it a number of draws: {search: 30}",
+        "  Ensemble: {members: [WSNN, Linear, Boosting]}  # their average; it trains nothing more",
     ]
 
 

@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -9,7 +10,7 @@ import numpy as np
 
 from dsnn_bench.core.errors import FitError, InputError
 from dsnn_bench.core.files import refuse_overwriting, write_whole, writing_to
-from dsnn_bench.deploy.training import train_then_store
+from dsnn_bench.deploy.training import Winner, train_then_store
 from dsnn_bench.diagnostics.leaky_imputation import LEAKY_IMPUTATIONS
 from dsnn_bench.parallel.worker import Lost, borrowed_worker
 from dsnn_bench.report.ownership import CACHE
@@ -18,7 +19,9 @@ from dsnn_bench.runner.assembly import assemble
 from dsnn_bench.runner.cache import borrowed_cache
 from dsnn_bench.runner.evaluation import Failure
 from dsnn_bench.runner.execution import Execution, RunOptions, cause_of, open_executor
-from dsnn_bench.runner.plan import Choice, GridSearch, plan_fits
+from dsnn_bench.runner.plan import Choice, choice_of, plan_fits
+from dsnn_bench.scoring.ensembles import Mixer, is_ensemble
+from dsnn_bench.scoring.out_of_fold import SearchPredictions
 from dsnn_bench.scoring.scorer import Scorer, predictions_at
 from dsnn_bench.scoring.selection import best_point
 from dsnn_bench.spec.experiment import Experiment
@@ -28,13 +31,13 @@ log = logging.getLogger(__name__)
 
 
 class Fitted(NamedTuple):
-    choice: Choice
+    winner: Winner
     types_to_trust: list[str]
     """What the user must name to load the file."""
 
 
 class _Contender(NamedTuple):
-    choice: Choice
+    search: SearchPredictions
     metric: Metric
     estimate: float
 
@@ -54,21 +57,21 @@ def fit_model(experiment: Experiment, destination: Path, options: RunOptions) ->
             raise IsADirectoryError("it is a folder")
         destination.parent.mkdir(parents=True, exist_ok=True)
     experiment = replace(experiment, grids=honest)
-    if len(honest) == len(imputations) == honest[0].size == 1:
-        choice = Choice(imputations[0], honest[0], honest[0].points[0])
+    if len(experiment.labels) == len(imputations) == honest[0].size == 1:
+        winner = Winner.of(Choice(imputations[0], honest[0], honest[0].points[0]))
     else:
-        choice = _winner(_cross_validate(experiment, options))
-    notes, (content, types_to_trust) = _train(experiment, choice)
-    for note in notes:
-        log.warning("%s: %s", choice.grid.label, note)
+        winner = _winner(_cross_validate(experiment, options))
+    *notes, (content, types_to_trust) = _train(experiment, winner)
+    for note in dict.fromkeys(chain.from_iterable(notes)):
+        log.warning("%s: %s", winner.label, note)
     write_whole(destination, content)
-    return Fitted(choice, types_to_trust)
+    return Fitted(winner, types_to_trust)
 
 
 def _cross_validate(experiment: Experiment, options: RunOptions) -> Execution:
     """It takes what fits it can from the spec's default results folder."""
     # Inner folds only serve the estimate, which a lone label and imputation do not need.
-    needs_estimate = len(experiment.spec.imputation) * len(experiment.grids) > 1
+    needs_estimate = len(experiment.spec.imputation) * len(experiment.labels) > 1
     folds = replace(
         experiment,
         spec=experiment.spec.model_copy(update={"importance": False}),
@@ -80,20 +83,19 @@ def _cross_validate(experiment: Experiment, options: RunOptions) -> Execution:
         return executor.execute(plan_fits(folds), borrowed_cache(parent / folds.name / CACHE))
 
 
-def _winner(execution: Execution) -> Choice:
-    """The row that a run would rank highest, at its best grid point over all folds."""
-    spec, run = execution.plan.experiment.spec, assemble(execution)
-    scorer, contenders, failures = Scorer(run, spec.metrics, spec.cv.seed), [], []
-    for search, found in zip(execution.plan.searches, run.searches, strict=True):
-        if found.failed:
-            failures.append(_failure(search, execution))
+def _winner(execution: Execution) -> Winner:
+    """The row that a run would rank highest, with the choices that all folds make for it."""
+    experiment, run = execution.plan.experiment, assemble(execution)
+    scorer = Scorer(run, experiment.spec.metrics, experiment.spec.cv.seed)
+    mixer, contenders, failures = Mixer(scorer), [], []
+    for search in (one for one in run.searches if one.model in experiment.asked_for):
+        if not mixer.has_result(search):
+            failures.append(_failure(search, mixer, execution))
             continue
-        selection = scorer.select(found.points)
-        folds = predictions_at(found.points, selection.for_estimate)
-        choice = Choice(search.imputation, search.grid, search.points[selection.best])
-        contenders.append(
-            _Contender(choice, selection.metric, scorer.mean(folds, selection.metric))
-        )
+        points = mixer.with_predictions(search).points
+        selection = scorer.select(points)
+        estimate = scorer.mean(predictions_at(points, selection.for_estimate), selection.metric)
+        contenders.append(_Contender(search, selection.metric, estimate))
     if not contenders:
         raise FitError(failures[0])
     for failure in dict.fromkeys(failures):
@@ -101,22 +103,31 @@ def _winner(execution: Execution) -> Choice:
     # A label that cannot give the primary metric has no rank, and wins only if none has one.
     ranked = [one for one in contenders if one.metric == scorer.primary] or contenders
     estimates = np.array([one.estimate for one in ranked])
-    winner = ranked[int(best_point(estimates, ranked[0].metric))]
-    scorer.warn_of_fallback(winner.choice.grid.label, winner.metric)
-    return winner.choice
+    search, metric, _ = ranked[int(best_point(estimates, ranked[0].metric))]
+    scorer.warn_of_fallback(search.model, metric)
+    mixture = mixer.mixture(search, None)
+    choices = [choice_of(experiment, part) for part in mixture]
+    if is_ensemble(search):
+        return Winner(search.model, choices, list(mixture.values()))
+    return Winner.of(*choices)
 
 
-def _failure(search: GridSearch, execution: Execution) -> str:
-    outcomes = (execution.outcomes[fit.key] for fits in search.fits for fit in fits)
-    cause = next(outcome.cause for outcome in outcomes if isinstance(outcome, Failure))
-    return f"{search.grid.label} failed in cross-validation: {cause}"
+def _failure(search: SearchPredictions, mixer: Mixer, execution: Execution) -> str:
+    failed = [member.identity for member in mixer.trained_members(search) if member.failed]
+    planned = [one for one in execution.plan.searches if one.identity in failed]
+    outcomes = [execution.outcomes[fit.key] for one in planned for fits in one.fits for fit in fits]
+    causes = [outcome.cause for outcome in outcomes if isinstance(outcome, Failure)][:1]
+    if is_ensemble(search):
+        causes.insert(0, str(mixer.failure(search)))
+    return f"{search.model} failed in cross-validation: {': '.join(causes)}"
 
 
-def _train(experiment: Experiment, choice: Choice) -> list[Any]:
-    """In a worker, as in a run: on one thread, and within the time limit."""
+def _train(experiment: Experiment, winner: Winner) -> list[Any]:
+    """In a worker, as in a run: on one thread, and each fit within the time limit."""
     limit = experiment.spec.time_limit
     with borrowed_worker() as worker:
-        steps = worker.steps(train_then_store, (experiment, choice), [limit, None])
+        limits = [*(limit for _ in winner.choices), None]
+        steps = worker.steps(train_then_store, (experiment, winner), limits)
     if isinstance(steps[-1], Lost):
-        raise FitError(f"{choice.grid.label} failed: {cause_of(steps[-1], limit)}")
+        raise FitError(f"{winner.label} failed: {cause_of(steps[-1], limit)}")
     return steps

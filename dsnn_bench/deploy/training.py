@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,10 +10,11 @@ import pandas as pd
 from dsnn_bench.core.errors import FitError, InputError
 from dsnn_bench.core.levels import as_text
 from dsnn_bench.deploy.model_file import SavedModel, untrusted_types
+from dsnn_bench.kinds.catalogue import ENSEMBLE
 from dsnn_bench.models.base import Learner
 from dsnn_bench.models.explanation import Explainable
 from dsnn_bench.models.wrapper import Wrapper
-from dsnn_bench.runner.evaluation import prepare
+from dsnn_bench.runner.evaluation import design_of, prepare
 from dsnn_bench.runner.messages import cause_of_error, recorded_warnings
 from dsnn_bench.runner.plan import Choice
 from dsnn_bench.runner.provenance import versions
@@ -25,18 +26,47 @@ from dsnn_bench.table.dataset import Dataset
 _ROWS_COMPARED = 100
 
 
-def train_then_store(experiment: Experiment, choice: Choice) -> Iterator[Any]:
-    """Two steps, so that only the first is timed: training's warnings, then what `stored` gives."""
-    prepare([choice.grid.code], is_timed=bool(experiment.spec.time_limit))
+class Winner(NamedTuple):
+    """What `fit` trains: one grid point, or the grid points of an ensemble."""
+
+    label: str
+    choices: list[Choice]
+    weights: list[float] | None = None
+    """For each choice, if the label is an ensemble."""
+
+    @classmethod
+    def of(cls, choice: Choice) -> "Winner":
+        return cls(choice.grid.label, [choice])
+
+    @property
+    def imputation(self) -> str:
+        return self.choices[0].imputation
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        if self.weights is None:
+            return self.choices[0].point
+        members = [
+            {"label": choice.grid.label, "weight": weight, "parameters": choice.point}
+            for choice, weight in zip(self.choices, self.weights, strict=True)
+        ]
+        return {"members": members}
+
+
+def train_then_store(experiment: Experiment, winner: Winner) -> Iterator[Any]:
+    """Each fit is a timed step that gives its warnings. The last step gives what `stored` does."""
+    prepare([one.grid.code for one in winner.choices], is_timed=bool(experiment.spec.time_limit))
 
     def steps() -> Iterator[Any]:
-        try:
-            with recorded_warnings() as notes:
-                estimator = _train(experiment, choice)
-        except (Exception, SystemExit) as error:
-            raise FitError(f"{choice.grid.label} failed: {cause_of_error(error)}") from None
-        yield notes
-        yield stored(experiment, choice, estimator)
+        estimators = []
+        for choice in winner.choices:
+            try:
+                with recorded_warnings() as notes:
+                    estimators.append(_train(experiment, choice))
+            except (Exception, SystemExit) as error:
+                raise FitError(f"{choice.grid.label} failed: {cause_of_error(error)}") from None
+            yield notes
+        yield stored(experiment, winner, estimators)
 
     return steps()
 
@@ -50,21 +80,30 @@ def _train(experiment: Experiment, choice: Choice) -> Learner:
         imputation=choice.imputation,
         random_state=final_seed(experiment.spec.cv),
     )
-    return estimator.fit(dataset.frame[columns], dataset.y, dataset.groups)
+    design = design_of(estimator, dataset, np.arange(len(dataset.y)))
+    return estimator.fit(dataset.frame[columns], dataset.y, **design)
 
 
-def stored(experiment: Experiment, choice: Choice, estimator: Learner) -> tuple[bytes, list[str]]:
+def stored(
+    experiment: Experiment, winner: Winner, estimators: list[Learner]
+) -> tuple[bytes, list[str]]:
     """The file's content, and the types in it that a user must trust."""
-    model = _package(experiment, choice, estimator)
+    estimator = estimators[0]
+    if winner.weights is not None:
+        ensemble_class = ENSEMBLE.class_for(experiment.task.name)
+        estimator = ensemble_class.of_trained(
+            estimators, winner.weights, experiment.dataset.schema()
+        )
+    model = _package(experiment, winner, estimator)
     try:
         content = model.to_bytes()
         types = untrusted_types(content)
-        if isinstance(estimator, Wrapper):
+        if any(isinstance(one, Wrapper) for one in estimators):
             loaded = SavedModel.from_bytes(content, "its file", types).estimator
             _compare(estimator, loaded, experiment.dataset.frame[:_ROWS_COMPARED])
     except Exception as error:
         raise InputError(
-            f"{choice.grid.label} cannot be saved, as it would not load again "
+            f"{winner.label} cannot be saved, as it would not load again "
             f"({error}). A model file holds data and the names of classes and "
             "functions, so it cannot hold a lambda, a nested function or an open file"
         ) from None
@@ -77,15 +116,18 @@ def _compare(trained: Any, loaded: Any, rows: pd.DataFrame) -> None:
         raise ValueError("its predictions changed")
 
 
-def _package(experiment: Experiment, choice: Choice, estimator: Learner) -> SavedModel:
-    spec, dataset, code = experiment.spec, experiment.dataset, choice.grid.code
+def _package(experiment: Experiment, winner: Winner, estimator: Learner) -> SavedModel:
+    spec, dataset, libraries = experiment.spec, experiment.dataset, dict(versions())
+    for code in (choice.grid.code for choice in winner.choices):
+        if code and code.foreign:
+            libraries |= code.foreign.libraries
     origin = {
         "experiment": spec.name,
-        "label": choice.grid.label,
-        "imputation": choice.imputation,
-        "parameters": json.loads(parameters_json(choice.point)),
+        "label": winner.label,
+        "imputation": winner.imputation,
+        "parameters": json.loads(parameters_json(winner.parameters)),
         "sha256": dataset.sha256,
-        "versions": versions() | (code.foreign.libraries if code and code.foreign else {}),
+        "versions": libraries,
     }
     return SavedModel(
         estimator,

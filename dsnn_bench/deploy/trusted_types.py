@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Iterable
 
-from dsnn_bench.kinds.catalogue import KINDS
+from dsnn_bench.kinds.catalogue import ENSEMBLE, KINDS
 from dsnn_bench.kinds.record import paths_of
 
 _OF_ANY_MODEL = {
@@ -48,7 +48,9 @@ _OTHERS = {"functools": "partial", "numpy": "dtype"}
 SHARED_TYPES = frozenset(
     paths_of(_OF_ANY_MODEL | _OTHERS) | {f"sklearn.{path}" for path in paths_of(_SCIKIT_LEARN)}
 )
-TRUSTED_TYPES = SHARED_TYPES.union(*(k.stored_types for k in KINDS.values() if not k.leaks))
+TRUSTED_TYPES = SHARED_TYPES.union(
+    ENSEMBLE.stored_types, *(kind.stored_types for kind in KINDS.values() if not kind.leaks)
+)
 
 
 def trust_options(types: Iterable[str]) -> str:

@@ -1,5 +1,6 @@
 """One record for each kind of model."""
 
+from dsnn_bench.kinds import stock_spaces
 from dsnn_bench.kinds.record import ModelKind
 
 _LAYER = {
@@ -20,6 +21,15 @@ EXTERNAL = ModelKind(
 )
 """A label with `estimator` or `steps`, in place of `model`."""
 
+ENSEMBLE = ModelKind(
+    name="ensemble",
+    noun="ensemble",
+    module="dsnn_bench.models.ensemble",
+    classifier="EnsembleClassifier",
+    regressor="EnsembleRegressor",
+)
+"""A label with `members`. It has no settings and no fits of its own, so it is not in `KINDS`."""
+
 _RECORDS = [
     ModelKind(
         name="snn",
@@ -28,6 +38,7 @@ _RECORDS = [
         classifier="SNNClassifier",
         regressor="SNNRegressor",
         stores=_LAYER | _NETWORK | _READOUT,
+        space=stock_spaces.SNN,
         tolerance=0.1,
     ),
     ModelKind(
@@ -37,6 +48,7 @@ _RECORDS = [
         classifier="DSNNClassifier",
         regressor="DSNNRegressor",
         stores=_LAYER | _NETWORK | {"dsnn_bench.learning.network.projection": "Projection"},
+        space=stock_spaces.DSNN,
         tolerance=0.3,
     ),
     ModelKind(
@@ -46,6 +58,7 @@ _RECORDS = [
         classifier="MLPClassifier",
         regressor="MLPRegressor",
         stores=_NETWORK,
+        space=stock_spaces.MLP,
         tolerance=2.0,
     ),
     ModelKind(
@@ -54,6 +67,7 @@ _RECORDS = [
         module="dsnn_bench.models.knn",
         classifier="KNNClassifier",
         regressor="KNNRegressor",
+        space=stock_spaces.KNN,
         tolerance=0.1,
     ),
     ModelKind(
@@ -62,6 +76,7 @@ _RECORDS = [
         module="dsnn_bench.models.forest",
         classifier="ForestClassifier",
         regressor="ForestRegressor",
+        space=stock_spaces.FOREST,
         tolerance=0.1,
     ),
     ModelKind(
@@ -71,6 +86,7 @@ _RECORDS = [
         classifier="RBFClassifier",
         regressor="RBFRegressor",
         stores=_READOUT,
+        space=stock_spaces.RBF,
     ),
     ModelKind(
         name="perceptron",
@@ -84,6 +100,7 @@ _RECORDS = [
         module="dsnn_bench.models.linear",
         classifier="LinearClassifier",
         regressor="LinearRegressor",
+        space=stock_spaces.LINEAR,
     ),
     ModelKind(
         name="som",
@@ -93,6 +110,7 @@ _RECORDS = [
         stores={
             "dsnn_bench.learning.som.lattice": "ColumnGroup Euclidean Lattice PlainMean ShareGroup"
         },
+        space=stock_spaces.SOM,
     ),
     ModelKind(
         name="svm",
@@ -100,6 +118,7 @@ _RECORDS = [
         module="dsnn_bench.models.svm",
         classifier="SVMClassifier",
         regressor="SVMRegressor",
+        space=stock_spaces.SVM,
     ),
     ModelKind(
         name="wsnn",
@@ -131,6 +150,7 @@ _RECORDS = [
         classifier="BoostingClassifier",
         regressor="BoostingRegressor",
         stores=_NATIVE_FRAME,
+        space=stock_spaces.BOOSTING,
     ),
     ModelKind(
         name="lightgbm",
@@ -139,6 +159,7 @@ _RECORDS = [
         classifier="LightGBMClassifier",
         regressor="LightGBMRegressor",
         stores=_NATIVE_FRAME | {"dsnn_bench.models.boosters.lightgbm": "LightGBMTrees"},
+        space=stock_spaces.LIGHTGBM,
     ),
     ModelKind(
         name="catboost",
@@ -147,6 +168,7 @@ _RECORDS = [
         classifier="CatBoostClassifier",
         regressor="CatBoostRegressor",
         stores=_NATIVE_FRAME | {"dsnn_bench.models.boosters.catboost": "CatBoostTrees"},
+        space=stock_spaces.CATBOOST,
     ),
     ModelKind(
         name="xgboost",
@@ -155,6 +177,7 @@ _RECORDS = [
         classifier="XGBoostClassifier",
         regressor="XGBoostRegressor",
         stores=_NATIVE_FRAME | {"dsnn_bench.models.boosters.xgboost": "XGBoostTrees"},
+        space=stock_spaces.XGBOOST,
     ),
     ModelKind(
         name="leaky_dsnn",
@@ -174,6 +197,11 @@ _RECORDS = [
 ]
 
 KINDS = {kind.name: kind for kind in _RECORDS}
+
+
+def stored_kind(name: str) -> ModelKind:
+    """The kind of a label in a stored run, which may be an ensemble."""
+    return ENSEMBLE if name == ENSEMBLE.name else KINDS[name]
 
 
 def kinds_for(task: str) -> list[ModelKind]:

@@ -38,3 +38,20 @@ def nested_settings(value: Any, keys: KeyPath = ()) -> Iterator[tuple[KeyPath, A
         for key, item in value.items() if isinstance(value, dict) else enumerate(value):
             yield (*keys, str(key)), item
             yield from nested_settings(item, (*keys, str(key)))
+
+
+def is_range(value: Any) -> bool:
+    """Whether a value is written as `{range: [low, high]}`, for a search to draw from.
+
+    A mapping from column names to numbers may also have a key called `range`.
+    """
+    return isinstance(value, dict) and isinstance(value.get("range"), list | str)
+
+
+def ranges_within(value: Any) -> list[tuple[KeyPath, dict[str, Any]]]:
+    """Every range within a mapping or a list, with the keys that lead to it."""
+    return [
+        (keys, item)
+        for keys, item in nested_settings(value)
+        if is_range(item) and keys[-1] != "params"  # An estimator may have a parameter `range`.
+    ]

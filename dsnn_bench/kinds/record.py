@@ -7,6 +7,8 @@ from typing import Any
 
 TypeNames = Mapping[str, str]
 """By module, the names of some of its classes, with spaces between them."""
+Space = Mapping[str, Any]
+"""Settings with ranges and lists, as a spec writes them."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +24,8 @@ class ModelKind:
     regressor: str | None = None
     stores: TypeNames = field(default_factory=dict)
     """The types that its model file holds, besides its own classes and those of every model."""
+    space: Space = field(default_factory=dict)
+    """The stock space: what `search` draws from, unless the spec gives that setting."""
     tolerance: float = 0.5
     """How far `verify` lets a score move: points of accuracy, or percent of the baseline's RMSE."""
     leaks: bool = False

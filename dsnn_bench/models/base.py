@@ -97,11 +97,16 @@ class Learner(Model):
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Rows with equal `groups`, such as one patient's, stay together in any validation."""
+        self._fit(*self._training_rows(X, y, groups), self._draw_seed())
+        return self
+
+    def _training_rows(self, X: Any, y: Any, groups: Any) -> tuple[Table, Array]:
+        """Check the arguments of `fit`, and give them as `_fit` takes them."""
         table = self._learn_table(X)
         for name, when in self.idle_settings().items():
             if getattr(self, name) != getattr(type(self), name):
                 warnings.warn(
-                    f"`{name}` has no effect; it would {when}", IdleSettingWarning, stacklevel=2
+                    f"`{name}` has no effect; it would {when}", IdleSettingWarning, stacklevel=3
                 )
         if y is None:
             raise InputError(
@@ -110,9 +115,7 @@ class Learner(Model):
         y = check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=None, input_name="y")
         check_consistent_length(table.values, y)
         y = self._learn_target(y)
-        table = replace(self._learn_imputer(table), groups=self._group_codes(groups, y))
-        self._fit(table, y, self._draw_seed())
-        return self
+        return replace(self._learn_imputer(table), groups=self._group_codes(groups, y)), y
 
     def _blocks(self, X: Any) -> Iterator[Table]:
         table = self._prepare(X)

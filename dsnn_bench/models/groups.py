@@ -25,7 +25,7 @@ def group_codes(groups: Any, rows: int) -> Ints | None:
         warnings.warn(
             "the third argument of `fit` is `groups`, but these values look like sample weights, "
             "which this model does not take. If they are groups, give them as integers or text",
-            stacklevel=4,
+            stacklevel=5,
         )
     return codes if 1 < len(names) < rows else None
 
@@ -46,6 +46,6 @@ def with_lone_classes_parted(codes: Ints, y: Ints) -> Ints | None:
     warnings.warn(
         "a class has all its training rows in one group, so they are validated one by one, "
         "and its probabilities may be too sure",
-        stacklevel=4,
+        stacklevel=5,
     )
     return group_codes(np.where(is_lone, -1 - np.arange(len(y)), codes), len(y))

@@ -65,7 +65,8 @@ class Wrapper(Learner):
         name = fit_parameter(self.inner_, "groups")
         return {name: table.groups} if name and table.groups is not None else {}
 
-    def _fit(self, table: Table, y: Array, seed: int) -> None:
+    def _learn_inputs(self, table: Table, seed: int) -> tuple[Builder, Any]:
+        """The training rows as the estimator gets them, and a builder that knows their columns."""
         self.encoder_, inputs = Encoder.fit_transform(table, *self._encoding())
         self._seed, builder = seed, Builder(self.role, seed, guesses_seed=True)
         if self.encoder_.encode == "native":
@@ -74,6 +75,10 @@ class Wrapper(Learner):
             builder.categorical = frame.select_dtypes("category").columns.tolist()
         if isinstance(self, Classifier):
             builder.classes = self.classes_.tolist()
+        return builder, inputs
+
+    def _fit(self, table: Table, y: Array, seed: int) -> None:
+        builder, inputs = self._learn_inputs(table, seed)
 
         def train() -> None:
             self.inner_ = builder.build(self.description())

@@ -9,6 +9,7 @@ import pandas as pd
 from dsnn_bench.report import wording
 from dsnn_bench.report.figures.artifacts import paint_map, paint_weights
 from dsnn_bench.report.figures.canvas import Drawing
+from dsnn_bench.report.figures.draws import paint_draws
 from dsnn_bench.report.figures.importance import paint_importance
 from dsnn_bench.report.figures.scores import (
     models_by_setting,
@@ -80,6 +81,14 @@ def _of_each_row(results: Results, stems: dict[str, str]) -> list[Drawing]:
         title = (
             f"{wording.marked(row.model, row.leaky)} on {wording.heading(results, row.imputation)}"
         )
+        if "draw_curve" in results.detail(row.imputation, row.model):
+            caption = (
+                f"{title}: the estimate that each number of draws would have given, with the 95% "
+                "interval of the last. If the solid line has levelled off, more draws are unlikely "
+                "to help."
+            )
+            paint = partial(paint_draws, results, row.imputation, row.model, title)
+            drawings.append(Drawing(f"draws-{stem}", caption, paint))
         if (importance := _importance_of(results, row.imputation, row.model)) is not None:
             caption = f"{title}: permutation importance, as the mean ± SD of the test folds."
             paint = partial(paint_importance, importance, results.metric, title)

@@ -1,11 +1,9 @@
 """A paper's methods paragraph, written from what a run recorded."""
 
 from collections import Counter
-from typing import Any
 
-from dsnn_bench.kinds.catalogue import EXTERNAL, KINDS
-from dsnn_bench.kinds.nested_settings import is_pipeline
 from dsnn_bench.report import wording
+from dsnn_bench.report.label_sentences import model_sentences
 from dsnn_bench.report.score_notes import uncounted_fold_notes
 from dsnn_bench.report.task_parts.catalogue import parts_of
 from dsnn_bench.report.wording import joined
@@ -30,7 +28,7 @@ def methods_paragraph(results: Results) -> str:
 
 def protocol_sentences(results: Results) -> list[str]:
     """How the estimates came about. The runs of a study mostly share these sentences."""
-    return [*_design(results), *_models(results), *_metrics(results), *_selection(results)]
+    return [*_design(results), *model_sentences(results), *_metrics(results), *_selection(results)]
 
 
 def _data(results: Results) -> list[str]:
@@ -86,48 +84,6 @@ def _design(results: Results) -> list[str]:
         + f", except in the diagnostics marked {wording.LEAKY}" * bool(leaky)
         + ".",
     ]
-
-
-def _models(results: Results) -> list[str]:
-    kinds = {entry["model"]: entry["kind"] for entry in results.details["models"]}
-    described = []
-    for label, written in results.run["spec"]["models"].items():
-        kind = KINDS[kinds[label]]
-        words = [] if kind is EXTERNAL else [kind.noun]
-        words += _written_settings({key: value for key, value in written.items() if key != "model"})
-        described.append(f"{label} ({'; '.join(words)})")
-    subject = "The models were" if len(described) > 1 else "The model was"
-    sentences = [f"{subject} {joined(described)}, with other settings at their defaults."]
-    if failed := results.summary.loc[results.summary["status"] != "ok", "model"].unique().tolist():
-        sentences.append(f"Fits of {joined(failed)} failed, and those results are left out.")
-    return sentences
-
-
-def _written_settings(written: dict[str, Any]) -> list[str]:
-    """Of a label, or of an estimator within it. Its class comes first."""
-    settings, words = dict(written), []
-    if source := settings.pop("estimator", None):
-        words.append(source)
-    if is_pipeline(settings.get("steps")):
-        words.append("a pipeline of " + ", then ".join(map(_values, settings.pop("steps"))))
-    if columns := settings.pop("columns", None):
-        is_axis = isinstance(columns, list) and isinstance(columns[0], list)
-        sets = columns if is_axis else [columns if isinstance(columns, list) else [columns]]
-        words.append("using only " + ", or ".join(map(joined, sets)))
-    if not isinstance(settings.get("params"), list):
-        settings |= settings.pop("params", None) or {}
-    return words + [f"{key} {_values(value)}" for key, value in settings.items()]
-
-
-def _values(value: object) -> str:
-    return joined(list(map(_value, value if isinstance(value, list) else [value])), "or")
-
-
-def _value(value: Any) -> str:
-    if not wording.is_description(value):
-        return wording.shown_value(value)
-    first, *others = _written_settings(value)
-    return f"{first} ({'; '.join(others)})" if others else first
 
 
 def _metrics(results: Results) -> list[str]:

@@ -1,12 +1,12 @@
 """The tables that a run prints: the main one, every metric's interval, and the test file's."""
 
-import textwrap
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import pandas as pd
 
 from dsnn_bench.report import wording
+from dsnn_bench.report.choices import choice_notes, choice_phrase
 from dsnn_bench.report.score_notes import blank_notes, method_notes, mixture_notes
 from dsnn_bench.report.tables import Line, TextTable
 from dsnn_bench.report.task_parts.catalogue import parts_of
@@ -63,7 +63,7 @@ def _main_table(results: Results, imputation: str, rows: pd.DataFrame) -> TextTa
             blanks = [""] * (len(columns) - 1)
             lines.append(Line([label, _failure_of(results, row), "failed", *blanks]))
             continue
-        cells = [label, _parameters(row["parameters"], results.varied(row["model"]))]
+        cells = [label, choice_phrase(results, imputation, row["model"], row["parameters"])]
         bold = (0, len(cells) + columns.index(estimate)) if row["rank"] == 1 else ()
         lines.append(Line([*cells, *(column.cell(row) for column in columns)], bold))
     for name, scores in results.details["baselines"].items():
@@ -71,6 +71,7 @@ def _main_table(results: Results, imputation: str, rows: pd.DataFrame) -> TextTa
         lines.append(Line([name, "", *cells]))
 
     notes = method_notes(results, rows, best if beaten else None) + blank_notes(results, rows)
+    notes += choice_notes(results, rows)
     notes += wording.no_interval_note(rows, [corrected_columns(primary.name)])
     notes += wording.no_spread_note(wording.pairs_with(best, pairs))
     headers = ["Model", "Best parameters", *(column.header for column in columns)]
@@ -127,7 +128,7 @@ def _test_table(results: Results, imputation: str, rows: pd.DataFrame) -> TextTa
     lines = []
     for row in rows[(rows["status"] == "ok") & ~rows["leaky"]].to_dict("records"):
         if test := results.detail(imputation, row["model"]).get("test"):
-            said = _parameters(test["parameters"], results.varied(row["model"]))
+            said = choice_phrase(results, imputation, row["model"], test["parameters"])
         else:
             said = _failure_of(results, row) or "not scored: the run chose another grid point"
         lines.append(Line([row["model"], said, *_intervals(results, row, held_out_columns)]))
@@ -155,13 +156,9 @@ def _intervals(results: Results, row: Row, columns: Any) -> list[str]:
     return [with_interval(m, *map(row.get, columns(m.name))) for m in results.metrics]
 
 
-def _parameters(parameters: str, axes: list[str]) -> str:
-    """Settings that were fixed are a reminder, not a finding, so a long list is cut short."""
-    described = wording.describe_point(parameters, axes)
-    return described if axes else textwrap.shorten(described, 42, placeholder=" ...")
-
-
 def _failure_of(results: Results, row: Row) -> str:
+    if cause := results.detail(row["imputation"], row["model"]).get("failure"):
+        return cause
     causes = [
         failure["cause"]
         for failure in results.run["failures"]

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from dsnn_bench.kinds.nested_settings import is_pipeline, nested_settings, setting_name
+from dsnn_bench.kinds.nested_settings import is_pipeline, is_range, nested_settings, setting_name
 from dsnn_bench.scoring.stored.results import Results
 from dsnn_bench.tasks.metrics import Metric
 
@@ -84,6 +84,9 @@ def shown_value(value: Any) -> str:
             return shown_value(value["steps"])
         name = re.sub(r"^(\w+\.)+", "", value["estimator"])
         return name + shown_value(value["params"]) if value.get("params") else name
+    if is_range(value) and len(value["range"]) == 2:
+        scale = " on a log scale" if value.get("log") else ""
+        return "from {} to {}".format(*value["range"]) + scale
     if isinstance(value, dict):
         return "(" + ", ".join(f"{key} {shown_value(item)}" for key, item in value.items()) + ")"
     if isinstance(value, list):
@@ -92,15 +95,18 @@ def shown_value(value: Any) -> str:
 
 
 def settings_of(parameters: str, axes: list[str]) -> dict[str, str]:
-    """The settings that the grid varies, or all that were given if it varies none."""
+    """The settings that the grid varies, or all that were given if it varies none.
+
+    A draw lacks the settings that it leaves at their defaults.
+    """
     point = json.loads(parameters)
     if not axes:
         point |= point.pop("params", None) or {}
         return {name: shown_value(value) for name, value in point.items()}
     settings = {setting_name(keys): value for keys, value in nested_settings(point)}
     if "params" in axes:  # the grid lists whole sets of them
-        settings["params"] = settings["params"] or "defaults"
-    return {name: shown_value(settings[name]) for name in axes}
+        settings["params"] = settings.get("params") or "defaults"
+    return {name: shown_value(settings[name]) for name in axes if name in settings}
 
 
 def describe_point(parameters: str, axes: list[str]) -> str:

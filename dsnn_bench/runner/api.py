@@ -107,6 +107,6 @@ def _suffix(loaded: Experiment | Study) -> str:
     if request.seed is not None:
         parts += ["seed", str(request.seed)]
     if request.models:
-        parts += ["models", *(grid.label for grid in experiments[0].grids)]
+        parts += ["models", *experiments[0].asked_for]
     suffix = re.sub(r"[^\w.-]+", "_", "".join(f"-{part}" for part in parts), flags=re.ASCII)
     return shortened(suffix, 100)

@@ -1,31 +1,35 @@
 """Gather the outcomes of a run's fits into its predictions."""
 
 from collections.abc import Sequence
+from itertools import product
 from typing import Any
 
 import pandas as pd
 
 from dsnn_bench.core.arrays import Ints
+from dsnn_bench.diagnostics.leaky_imputation import LEAKY_IMPUTATIONS
+from dsnn_bench.kinds.catalogue import ENSEMBLE
 from dsnn_bench.runner.evaluation import Fit, Outcome
 from dsnn_bench.runner.execution import Execution
+from dsnn_bench.runner.plan import GridSearch
 from dsnn_bench.scoring.out_of_fold import PointPredictions, Rows, RunPredictions, SearchPredictions
 from dsnn_bench.scoring.stored.results import parameters_json
+from dsnn_bench.spec.ensemble import Ensemble
+from dsnn_bench.spec.experiment import Experiment
 from dsnn_bench.table.dataset import Dataset
 
 
 def assemble(execution: Execution) -> RunPredictions:
-    experiment, searches = execution.plan.experiment, []
-    for search in execution.plan.searches:
-        grid = search.grid
-        points = [
-            _point(execution, parameters_json(point), fits)
-            for point, fits in zip(search.points, search.fits, strict=True)
-        ]
-        searches.append(
-            SearchPredictions(
-                search.imputation, grid.label, grid.kind.name, grid.varied, search.leaky, points
-            )
-        )
+    """An ensemble has no predictions yet, as they depend on the metric that it is judged by."""
+    experiment = execution.plan.experiment
+    found = [_search(execution, search) for search in execution.plan.searches]
+    found += [
+        _ensemble(experiment, imputation, ensemble)
+        for imputation in experiment.spec.imputation
+        for ensemble in experiment.ensembles
+    ]
+    by_name = {(search.imputation, search.model): search for search in found}
+    searches = [by_name[name] for name in product(experiment.spec.imputation, experiment.labels)]
     inner_tests: list[list[Ints]] = []
     for split in experiment.splits:
         if split.inner is None:
@@ -40,6 +44,24 @@ def assemble(execution: Execution) -> RunPredictions:
         inner_tests,
         searches,
     )
+
+
+def _search(execution: Execution, search: GridSearch) -> SearchPredictions:
+    grid = search.grid
+    points = [
+        _point(execution, parameters_json(point), fits)
+        for point, fits in zip(search.points, search.fits, strict=True)
+    ]
+    return SearchPredictions(
+        search.imputation, grid.label, grid.kind.name, grid.varied, search.leaky, points
+    )
+
+
+def _ensemble(experiment: Experiment, imputation: str, ensemble: Ensemble) -> SearchPredictions:
+    outer = [None for split in experiment.splits if split.inner is None]
+    point = PointPredictions(parameters_json(ensemble.settings), list(outer))
+    leaky = imputation in LEAKY_IMPUTATIONS
+    return SearchPredictions(imputation, ensemble.label, ENSEMBLE.name, [], leaky, [point])
 
 
 def _rows(dataset: Dataset) -> Rows:

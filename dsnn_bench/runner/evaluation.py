@@ -4,7 +4,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from dsnn_bench.core.arrays import Array, Floats
+from sklearn.utils.validation import has_fit_parameter
+
+from dsnn_bench.core.arrays import Array, Floats, Ints
 from dsnn_bench.core.compiled import compile_all
 from dsnn_bench.core.sharing import sharing, standalone_clock
 from dsnn_bench.diagnostics.leaky_imputation import LEAKY_IMPUTATIONS, impute_within_classes
@@ -79,6 +81,14 @@ def _evaluate_each(dataset: Dataset, job: Job) -> Iterator[Outcome | Failure]:
         yield from (evaluate(dataset, fit) for fit in job)
 
 
+def design_of(estimator: Learner, dataset: Dataset, rows: Ints) -> dict[str, Ints | None]:
+    """What `fit` needs to split these rows as the run does: their groups, and perhaps times."""
+    design = {"groups": dataset.groups_of(rows)}
+    if dataset.times is not None and has_fit_parameter(estimator, "times"):
+        design["times"] = dataset.times[rows]
+    return design
+
+
 def evaluate(dataset: Dataset, fit: Fit) -> Outcome | Failure:
     try:
         with recorded_warnings() as notes:
@@ -90,7 +100,7 @@ def evaluate(dataset: Dataset, fit: Fit) -> Outcome | Failure:
             if hasattr(estimator, "reveal"):  # Only the diagnostics that leak have this.
                 estimator.reveal(frame.iloc[test], y[test])
             started = standalone_clock()
-            estimator.fit(frame.iloc[train], y[train], dataset.groups_of(train))
+            estimator.fit(frame.iloc[train], y[train], **design_of(estimator, dataset, train))
             found = dataset.task.predict(estimator, frame.iloc[test], y[test])
             seconds, importance = standalone_clock() - started, {}
             if fit.measures_importance:

@@ -11,6 +11,7 @@ from dsnn_bench.core.fingerprint import fingerprint
 from dsnn_bench.diagnostics.leaky_imputation import LEAKY_IMPUTATIONS
 from dsnn_bench.runner.evaluation import Fit, Job
 from dsnn_bench.scoring.designs import final_seed
+from dsnn_bench.scoring.ensembles import Part
 from dsnn_bench.scoring.splits import Split
 from dsnn_bench.spec.experiment import Experiment
 from dsnn_bench.spec.grid import Grid
@@ -67,6 +68,11 @@ class Choice(NamedTuple):
     point: dict[str, Any]
 
 
+def choice_of(experiment: Experiment, part: Part) -> Choice:
+    grid = next(grid for grid in experiment.grids if grid.label == part.search.model)
+    return Choice(part.search.imputation, grid, grid.points[part.number])
+
+
 def plan_test_fits(experiment: Experiment, choices: Sequence[Choice]) -> Plan:
     """Each choice trained on all rows, just as `fit` would, to predict the test file."""
     assert experiment.test_set
@@ -85,7 +91,7 @@ def _plan_search(
     experiment: Experiment, imputation: str, grid: Grid, points: list[dict[str, Any]]
 ) -> GridSearch:
     dataset, importance = experiment.dataset, experiment.spec.importance
-    common = fingerprint(dataset, dataset.groups, imputation, grid.code)
+    common = fingerprint(dataset, dataset.groups, dataset.times, imputation, grid.code)
     shuffling = (dataset.task, dataset.is_split_by_row)
 
     def fits_of(point: dict[str, Any]) -> Iterator[Fit]:

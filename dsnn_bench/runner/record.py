@@ -53,6 +53,8 @@ def describe_run(executions: Sequence[Execution], folder: Path) -> dict[str, Any
         "findings": [str(finding) for finding in experiment.findings],
         "warnings": list(dict.fromkeys(warnings)),
     }
+    if spaces := {grid.label: grid.search.stock for grid in experiment.grids if grid.search}:
+        record["stock_spaces"] = spaces
     if experiment.test_set:
         record["test_data"] = _describe(experiment.test_set)
     if experiment.spec.importance:
@@ -144,7 +146,9 @@ def _command(request: Request) -> str:
 
 def _resolved_spec(experiment: Experiment) -> dict[str, Any]:
     """The spec as it ran: defaults filled in, types settled, and overrides applied."""
-    spec, labels = experiment.spec, [grid.label for grid in experiment.grids]
+    spec, labels = experiment.spec, experiment.labels
+    models = {label: typed_settings(spec.models[label]) for label in labels}
+    models |= {ensemble.label: ensemble.settings for ensemble in experiment.ensembles}
     source = {
         key: value for key, value in spec.dataset if value not in (None, ()) or key == "missing"
     }
@@ -159,7 +163,7 @@ def _resolved_spec(experiment: Experiment) -> dict[str, Any]:
     return {key: value for key, value in spec if value is not None} | {
         "dataset": source,
         "cv": spec.cv.model_dump(exclude_none=True),
-        "models": {label: typed_settings(spec.models[label]) for label in labels},
+        "models": models,
         "reported": {
             imputation: {label: figure for label, figure in figures.items() if label in labels}
             for imputation, figures in spec.reported.items()

@@ -9,8 +9,9 @@ from dsnn_bench.runner.assembly import assemble
 from dsnn_bench.runner.cache import Cache, claim_folder
 from dsnn_bench.runner.execution import Execution, Executor
 from dsnn_bench.runner.figures import draw_figures
-from dsnn_bench.runner.plan import Choice, plan_fits, plan_test_fits
+from dsnn_bench.runner.plan import choice_of, plan_fits, plan_test_fits
 from dsnn_bench.runner.record import describe_request, describe_run
+from dsnn_bench.scoring.ensembles import Mixer
 from dsnn_bench.scoring.out_of_fold import RunPredictions
 from dsnn_bench.scoring.scorer import Scorer
 from dsnn_bench.scoring.stored.replacement import warn_of_replacing
@@ -47,14 +48,12 @@ def _predict_test_set(
 ) -> Execution:
     """Only now, with every choice made, does a model meet the test file. Leaking ones never do."""
     experiment = folds.plan.experiment
-    scorer = Scorer(predictions, experiment.spec.metrics, experiment.spec.cv.seed)
-    choices, points = [], []
-    for search, found in zip(folds.plan.searches, predictions.searches, strict=True):
-        if not (found.failed or found.leaky):
-            best = scorer.select(found.points).best
-            choices.append(Choice(search.imputation, search.grid, search.points[best]))
-            points.append(found.points[best])
-    execution = executor.execute(plan_test_fits(experiment, choices), cache)
-    for point, search in zip(points, execution.plan.searches, strict=True):
-        point.test = execution.predictions_of(search.fits[0][0])
+    mixer = Mixer(Scorer(predictions, experiment.spec.metrics, experiment.spec.cv.seed))
+    searches = [one for one in predictions.searches if mixer.has_result(one) and not one.leaky]
+    parts = list(dict.fromkeys(part for one in searches for part in mixer.mixture(one, None)))
+    executor.progress.skip(experiment.test_fit_count - len(parts))
+    plan = plan_test_fits(experiment, [choice_of(experiment, part) for part in parts])
+    execution = executor.execute(plan, cache)
+    for part, search in zip(parts, plan.searches, strict=True):
+        part.point.test = execution.predictions_of(search.fits[0][0])
     return execution

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from dsnn_bench.core.errors import InputError
-from dsnn_bench.kinds.catalogue import EXTERNAL, KINDS
+from dsnn_bench.kinds.catalogue import EXTERNAL, stored_kind
 from dsnn_bench.report.tables import Line, TextTable
 from dsnn_bench.report.wording import score
 from dsnn_bench.runner.execution import RunOptions, open_executor
@@ -38,7 +38,7 @@ def verify(name: str, stored: dict[Experiment, Results], options: RunOptions) ->
         for experiment, before in stored.items():
             after = compute(experiment, executor, before.folder)
             if experiment.request.models:
-                before = _only(before, [grid.label for grid in experiment.grids])
+                before = _only(before, experiment.labels)
             tables.append(compare(before, after))
     return tables
 
@@ -52,7 +52,7 @@ def compare(before: Results, after: Results) -> TextTable:
         {"before": cell_means(before), "after": cell_means(after)}, axis=1, sort=False
     )
     tolerances = {
-        entry["model"]: KINDS[entry["kind"]].tolerance for entry in after.details["models"]
+        entry["model"]: stored_kind(entry["kind"]).tolerance for entry in after.details["models"]
     }
     lines = []
     for (imputation, model, parameters), old, new in cells.itertuples():

@@ -3,7 +3,7 @@
 import logging
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -56,6 +56,8 @@ class Scorer:
     names: Sequence[str]
     """Of the metrics. The first is the primary one."""
     seed: int
+    _point_scores: dict[tuple[PointPredictions, Metric], Floats] = field(default_factory=dict)
+    _inner_scores: dict[tuple[PointPredictions, Metric], list[float]] = field(default_factory=dict)
 
     @property
     def primary(self) -> Metric:
@@ -99,6 +101,17 @@ class Scorer:
             return metric.weighted(whole, in_fold.astype(float))
         return np.array([metric.of(found) for found in folds])
 
+    def point_scores(self, point: PointPredictions, metric: Metric) -> Floats:
+        """Its `fold_scores`. They are remembered, as a search's points are chosen from often."""
+        if (point, metric) not in self._point_scores:
+            self._point_scores[point, metric] = self.fold_scores(point.outer, metric)
+        return self._point_scores[point, metric]
+
+    def _scores_on_inner_folds(self, point: PointPredictions, metric: Metric) -> list[float]:
+        if (point, metric) not in self._inner_scores:
+            self._inner_scores[point, metric] = [metric.of(_pooled(own)) for own in point.inner]
+        return self._inner_scores[point, metric]
+
     def mean(self, folds: Folds, metric: Metric) -> float:
         return mean_of_known(self.fold_scores(folds, metric))
 
@@ -107,7 +120,7 @@ class Scorer:
         selector, count = by_mean_score(scores, metric), len(self.run.splits)
         best = int(selector(np.arange(count)))
         if points[0].inner:
-            inner = [[metric.of(_pooled(folds)) for folds in point.inner] for point in points]
+            inner = [self._scores_on_inner_folds(point, metric) for point in points]
             nested = best_point(np.array(inner), metric).tolist()
             return Selection(metric, best, nested, nested)
         if self.pools(metric) and len(points) > 1:
@@ -120,7 +133,7 @@ class Scorer:
         """Points x folds, by the primary metric or, if a point cannot give it, the task's own."""
 
         def scores_by(metric: Metric) -> Floats:
-            return np.array([self.fold_scores(point.outer, metric) for point in points])
+            return np.array([self.point_scores(point, metric) for point in points])
 
         scores = scores_by(self.primary)
         if np.isnan(scores).all(axis=1).any():
@@ -138,7 +151,7 @@ class Scorer:
     ) -> dict[Metric, Redrawn]:
         """The bootstrap of a label's estimates. `metrics` must hold the one that selects."""
         folds: list[Any] = [point.outer for point in points]
-        is_scored = {m: ~np.isnan([self.fold_scores(own, m) for own in folds]) for m in metrics}
+        is_scored = {m: ~np.isnan([self.point_scores(one, m) for one in points]) for m in metrics}
         blocks = defaultdict(list)
         for weights in self._draws_by_fold():
             scores = {

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from dsnn_bench.core.errors import KeyPath, SettingError, under
-from dsnn_bench.kinds.nested_settings import is_pipeline
+from dsnn_bench.kinds.nested_settings import is_pipeline, ranges_within
 from dsnn_bench.models.foreign.description import Description
 
 MOST_FITS = 1_000_000
@@ -23,7 +23,17 @@ def axes_of(settings: Mapping[str, Any]) -> Axes:
 def points_of(settings: dict[str, Any], axes: Axes) -> list[Any]:
     """The settings with one value of each axis. The last axis changes fastest."""
     choices = (dict(zip(axes, values, strict=True)) for values in _product(axes.values()))
-    return [_with_values(settings, chosen, ()) for chosen in choices]
+    return [point_with(settings, chosen) for chosen in choices]
+
+
+def point_with(settings: dict[str, Any], chosen: Mapping[KeyPath, Any]) -> Any:
+    """The settings with these values in place of their axes."""
+    return _with_values(settings, chosen, ())
+
+
+def varies(values: list[Any]) -> bool:
+    """Whether an axis of a search can give two draws different values."""
+    return len(values) > 1 or bool(ranges_within(values))
 
 
 def _axes_within(settings: Mapping[str, Any], keys: KeyPath) -> Iterator[tuple[KeyPath, list[Any]]]:

@@ -1,28 +1,24 @@
 """Build an experiment from a spec, and check it as far as can be before training."""
 
 import logging
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
-from dsnn_bench.core.errors import InputError, SettingError, under, unknown
-from dsnn_bench.core.levels import match_all
+from dsnn_bench.core.errors import InputError, under
 from dsnn_bench.core.settings import first_problem
 from dsnn_bench.ingest.loading import load_dataset, with_duplicates_grouped
 from dsnn_bench.ingest.new_rows import load_test_set
 from dsnn_bench.ingest.readers.raw import RawTable
 from dsnn_bench.ingest.source import located
-from dsnn_bench.scoring.designs import INNER_FOLDS, CrossValidation, make_splits
-from dsnn_bench.spec.axes import MOST_FITS
+from dsnn_bench.scoring.designs import CrossValidation, make_splits
 from dsnn_bench.spec.dataset_file import resolve_dataset
 from dsnn_bench.spec.document import Node
 from dsnn_bench.spec.experiment import Experiment, Request
 from dsnn_bench.spec.findings import with_findings
-from dsnn_bench.spec.grid import Grid
-from dsnn_bench.spec.grid_code import checked
+from dsnn_bench.spec.labels import read_labels
 from dsnn_bench.spec.sections import Spec
 from dsnn_bench.spec.suitability import check_against_dataset
 from dsnn_bench.table.dataset import Dataset
@@ -40,7 +36,7 @@ def build_experiment(written: Node, request: Request) -> Experiment:
     folder = written.file.parent
     with written.locating_errors():
         spec = _validate(written.plain(), written.file.stem)
-        grids = _parse_grids(spec, request.models, folder)
+        asked_for, grids, ensembles = read_labels(spec, request, folder)
         raw = spec.dataset.read(folder, request.data, spec.cv.columns())
         dataset = _load(spec, raw)
         if request.data_name and not _is_own_dataset(spec, folder, dataset):
@@ -54,19 +50,11 @@ def build_experiment(written: Node, request: Request) -> Experiment:
         with under("dataset", "test"):
             test_set = _load_test_set(spec, folder, dataset)
         files = [written.file, *written.files(), *_data_files(spec, folder, request)]
-        experiment = Experiment(request, files, spec, grids, dataset, splits, test_set)
+        experiment = Experiment(
+            request, files, spec, asked_for, grids, ensembles, dataset, splits, test_set
+        )
         check_against_dataset(experiment)
         return with_findings(experiment, raw, asked)
-
-
-def select(kind: str, wanted: Sequence[str] | None, names: list[str]) -> list[str]:
-    """The names that an option such as `--models` asks for, in the spec's order."""
-    if wanted is None:
-        return names
-    indices = match_all(wanted, names)
-    if None in indices or not indices:
-        raise SettingError(unknown(kind, wanted[indices.index(None)] if indices else "", names))
-    return [name for index, name in enumerate(names) if index in indices]
 
 
 def _validate(content: Any, default_name: str) -> Spec:
@@ -76,26 +64,6 @@ def _validate(content: Any, default_name: str) -> Spec:
         return Spec.model_validate(content)
     except ValidationError as error:
         raise first_problem(error) from None
-
-
-def _parse_grids(spec: Spec, wanted: Sequence[str] | None, folder: Path) -> list[Grid]:
-    grids = {}
-    for label, settings in spec.models.items():
-        with under("models", label):
-            grids[label] = Grid.parse(label, settings, spec.task, spec.allow_leakage)
-    with under("models"):
-        chosen = [grids[label] for label in select("label", wanted, list(grids))]
-        if (fits := _most_fits(spec, chosen)) > MOST_FITS:
-            raise SettingError(
-                f"{fits:,} fits, over the limit of {MOST_FITS:,}; shrink the grids, or `cv`"
-            )
-    return [checked(grid, folder) for grid in chosen]
-
-
-def _most_fits(spec: Spec, grids: list[Grid]) -> int:
-    inner = INNER_FOLDS if spec.cv.selection == "nested" else 0
-    per_fold = sum(grid.size * (1 + inner * (grid.size > 1)) for grid in grids)
-    return per_fold * len(spec.imputation) * spec.cv.folds * spec.cv.repeats
 
 
 def _load(spec: Spec, raw: RawTable) -> Dataset:

@@ -11,6 +11,7 @@ from dsnn_bench.ingest.findings.finding import Finding
 from dsnn_bench.ingest.source import FRAME
 from dsnn_bench.models.base import Learner
 from dsnn_bench.scoring.splits import Split
+from dsnn_bench.spec.ensemble import Ensemble
 from dsnn_bench.spec.grid import Grid, columns_of
 from dsnn_bench.spec.sections import Spec
 from dsnn_bench.table.dataset import Dataset
@@ -46,7 +47,10 @@ class Experiment:
     files: list[Path]
     """All that it was read from, the spec first."""
     spec: Spec
+    asked_for: list[str]
+    """The labels that `--models` names, or else all."""
     grids: list[Grid]
+    ensembles: list[Ensemble]
     dataset: Dataset
     splits: list[Split]
     test_set: Dataset | None
@@ -63,9 +67,20 @@ class Experiment:
         return self.dataset.task
 
     @property
+    def labels(self) -> list[str]:
+        """All that run, in the spec's order. An ensemble brings its members."""
+        running = {grid.label for grid in self.grids} | {one.label for one in self.ensembles}
+        return [label for label in self.spec.models if label in running]
+
+    @property
     def fit_count(self) -> int:
         fits = sum(grid.size * len(self.splits_for(grid)) for grid in self.grids)
-        return (fits + len(self.grids) * bool(self.test_set)) * len(self.spec.imputation)
+        return fits * len(self.spec.imputation) + self.test_fit_count
+
+    @property
+    def test_fit_count(self) -> int:
+        """A greedy ensemble may add to these, once its weights are known."""
+        return len(self.grids) * len(self.spec.imputation) if self.test_set else 0
 
     def splits_for(self, grid: Grid) -> list[Split]:
         """A lone grid point needs no inner folds to be chosen on."""

@@ -64,6 +64,11 @@ def _of_repeats(experiment: Experiment, asked: int) -> Iterator[Finding]:
 
 def _of_settings(experiment: Experiment) -> Iterator[Finding]:
     for grid in experiment.grids:
+        if grid.search and grid.size < grid.search.count:
+            log.warning(
+                "%s: %s has only %d different settings to draw, so it runs them all",
+                *(experiment.name, grid.label, grid.size),
+            )
         for name, when in grid.idle_settings().items():
             tied = ", so its grid points are equal" * (len(grid.axes[name,]) > 1)
             yield Finding(f"{grid.label}: `{name}` has no effect{tied}", f"it would {when}")

@@ -17,8 +17,9 @@ from dsnn_bench.models.foreign import description
 from dsnn_bench.models.foreign.python_object import PythonObject
 from dsnn_bench.models.model_code import ModelCode
 from dsnn_bench.models.wrapper import Wrapper
-from dsnn_bench.spec.axes import Axes, axes_of, points_of
+from dsnn_bench.spec.axes import Axes, axes_of, points_of, varies
 from dsnn_bench.spec.document import typed
+from dsnn_bench.spec.search import SEARCH, Search
 from dsnn_bench.spec.sections import LEAK_REMEDY
 
 COLUMNS = "columns"
@@ -48,24 +49,27 @@ class Grid:
     kind: ModelKind
     task: str
     settings: dict[str, Any]
-    """As written, less `model` and `estimator`."""
+    """As written, less `model`, `estimator` and `search`."""
     axes: Axes
     source: str | PythonObject | None = None
     """Its `estimator`."""
+    search: Search | None = None
+    """If there is one, the points are its draws, and not every combination of the axes."""
     code: ModelCode | None = None
     """Known once the grid has been checked."""
+    lacks_probabilities: bool = False
+    """Whether some point is a classifier that gives none. This too is known once it is checked."""
 
     @classmethod
     def parse(
-        cls, label: str, written: dict[str, Any] | None, task: str, allow_leakage: bool
+        cls, label: str, written: dict[str, Any] | None, task: str, allow_leakage: bool, seed: int
     ) -> Self:
-        if not label.strip():
-            raise SettingError("a model needs a label")
         settings = typed_settings(written)
         kind = _kind_of(label, settings, task, allow_leakage)
         settings.pop("model", None)
         for name in settings:
             _check_name(name, kind, task)
+        draw_count = settings.pop(SEARCH, None)
         if issubclass(kind.class_for(task), Wrapper):
             described = {name: settings[name] for name in description.KEYS if name in settings}
             settings |= description.describe(described)
@@ -75,7 +79,10 @@ class Grid:
         if (columns := settings.pop(COLUMNS, None)) is not None:
             with under(COLUMNS):
                 settings[COLUMNS] = _column_sets(columns)
-        return cls(label, kind, task, settings, axes_of(settings), source)
+        if draw_count is None:
+            return cls(label, kind, task, settings, axes_of(settings), source)
+        search = Search.parse(draw_count, seed, settings, kind, settings_of(kind, task))
+        return cls(label, kind, task, settings, search.axes, source, search)
 
     @property
     def leaky(self) -> bool:
@@ -83,15 +90,21 @@ class Grid:
 
     @property
     def size(self) -> int:
-        return math.prod(map(len, self.axes.values()))
+        return len(self.points) if self.search else math.prod(map(len, self.axes.values()))
 
     @property
     def varied(self) -> list[str]:
         """The names of the settings that have several values."""
-        return [setting_name(keys) for keys, values in self.axes.items() if len(values) > 1]
+        if not self.search:
+            return [setting_name(keys) for keys, values in self.axes.items() if len(values) > 1]
+        if self.size == 1:
+            return []
+        return [setting_name(keys) for keys, values in self.axes.items() if varies(values)]
 
     @cached_property
     def points(self) -> list[dict[str, Any]]:
+        if self.search:
+            return self.search.points(lambda point: self.estimator(point).idle_settings())
         return points_of(self.settings, self.axes)
 
     def estimator(self, point: dict[str, Any], **common: Any) -> Learner:
@@ -132,7 +145,7 @@ def _column_sets(written: Any) -> list[list[str]]:
 def _check_name(name: str, kind: ModelKind, task: str) -> None:
     if name in _SET_BY_THE_RUN:
         raise SettingError(f"set `{_SET_BY_THE_RUN[name]}` for the whole spec", (name,))
-    known = [*settings_of(kind, task), COLUMNS]
+    known = [*settings_of(kind, task), COLUMNS, SEARCH]
     if name in known:
         return
     if any(name in settings_of(kind, other) for other in kind.class_names):
@@ -155,7 +168,9 @@ def _kind_of(label: str, settings: dict[str, Any], task: str, allow_leakage: boo
             raise SettingError(f"give either `model` or `{other}`", ("model",))
         return EXTERNAL
     if kind is None or kind is EXTERNAL:
-        remedy = "" if keys else ". For a label of your own, add `model:` or `estimator:`"
+        remedy = (
+            "" if keys else ". For a label of your own, add `model:`, `estimator:` or `members:`"
+        )
         raise SettingError(unknown("model", name, fitting) + remedy, keys)
     if task not in kind.class_names:
         raise SettingError(f"{name} is no model for {task}; choose from {', '.join(fitting)}", keys)

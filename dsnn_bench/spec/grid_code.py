@@ -5,8 +5,9 @@ from pathlib import Path
 
 from dsnn_bench.core.errors import SettingError, under
 from dsnn_bench.core.own_code import code_reached_from
-from dsnn_bench.kinds.catalogue import KINDS
-from dsnn_bench.kinds.nested_settings import nested_settings
+from dsnn_bench.kinds.catalogue import EXTERNAL, KINDS
+from dsnn_bench.kinds.nested_settings import nested_settings, ranges_within
+from dsnn_bench.models.classifier import Classifier
 from dsnn_bench.models.foreign.code import ForeignCode, Modules, look_beside
 from dsnn_bench.models.foreign.description import modules_of
 from dsnn_bench.models.foreign.python_object import PythonObject
@@ -21,29 +22,45 @@ _OUR_ESTIMATORS = (*(kind.module for kind in KINDS.values()), "dsnn_bench.simila
 def checked(grid: Grid, folder: Path) -> Grid:
     """With its `code`, of which some may lie in the spec's folder."""
     with under("models", grid.label):
-        if issubclass(grid.kind.class_for(grid.task), Wrapper):
-            foreign = _check_foreign(grid, folder.resolve())
-        else:
-            foreign = None
-            _check_settings(grid)
+        if grid.kind is not EXTERNAL:
+            _refuse_undrawn_range(grid)
+        try:
+            if issubclass(grid.kind.class_for(grid.task), Wrapper):
+                foreign, lacks_probabilities = _check_foreign(grid, folder.resolve())
+            else:
+                foreign, lacks_probabilities = None, _check_estimators(grid)
+        except SettingError:
+            # A user's own class may take such a mapping, so it is blamed only on a refusal.
+            _refuse_undrawn_range(grid)
+            raise
     ours = _OUR_ESTIMATORS if foreign and foreign.uses_our_models else (grid.kind.module,)
-    return replace(grid, code=ModelCode(code_reached_from(*ours), foreign))
+    code = ModelCode(code_reached_from(*ours), foreign)
+    return replace(grid, code=code, lacks_probabilities=lacks_probabilities)
 
 
-def _check_settings(grid: Grid) -> None:
-    for point in grid.points:
-        grid.estimator(point).check_settings()
+def _refuse_undrawn_range(grid: Grid) -> None:
+    if not grid.search and (ranges := ranges_within(grid.settings)):
+        keys, _ = ranges[0]
+        raise SettingError("a range needs a number of draws; add `search: 20` to the label", keys)
 
 
-def _check_foreign(grid: Grid, folder: Path) -> ForeignCode:
+def _check_estimators(grid: Grid) -> bool:
+    """Check every point's settings. Returns whether some point lacks probabilities."""
+    estimators = [grid.estimator(point) for point in grid.points]
+    for estimator in estimators:
+        estimator.check_settings()
+    return any(isinstance(one, Classifier) and not one.gives_probabilities() for one in estimators)
+
+
+def _check_foreign(grid: Grid, folder: Path) -> tuple[ForeignCode, bool]:
     """The user's own code runs only in workers, which are replaced when it has been edited."""
     wrappers = (grid.estimator(point) for point in grid.points)
     descriptions = [one.description() for one in wrappers if isinstance(one, Wrapper)]
     modules = modules_of(descriptions)
     has_objects = any(isinstance(value, PythonObject) for _, value in nested_settings(descriptions))
     if modules.are_installed and not has_objects:
-        _check_settings(grid)
-        return ForeignCode.read(modules, folder)
+        lacks_probabilities = _check_estimators(grid)
+        return ForeignCode.read(modules, folder), lacks_probabilities
     with borrowed_worker() as worker:
         (answer,) = worker.steps(_check_in_worker, (grid, modules, folder), [None])
     if isinstance(answer, Lost):
@@ -55,16 +72,15 @@ def _check_foreign(grid: Grid, folder: Path) -> ForeignCode:
 
 def _check_in_worker(
     grid: Grid, modules: Modules, folder: Path
-) -> list[ForeignCode | SettingError]:
+) -> list[tuple[ForeignCode, bool] | SettingError]:
     """A refusal is returned, because raising it would cost the worker its process."""
     look_beside(folder, modules)
     ForeignCode.read(modules, folder).load()
     code = ForeignCode.read(modules, folder)  # Importing may have extended the import path.
     code.load()
     try:
-        _check_settings(grid)
+        return [(code, _check_estimators(grid))]
     except SettingError as error:
         return [error]
     except Exception as error:
         return [SettingError(f"cannot build it ({type(error).__name__}: {error})")]
-    return [code]

@@ -4,10 +4,12 @@ import dataclasses
 from typing import Any
 
 from dsnn_bench.core.settings import adapters
-from dsnn_bench.kinds.catalogue import EXTERNAL, KINDS
+from dsnn_bench.kinds.catalogue import ENSEMBLE, EXTERNAL, KINDS
 from dsnn_bench.kinds.record import ModelKind
 from dsnn_bench.spec.dataset_file import EXTENDS
+from dsnn_bench.spec.ensemble import MEMBERS, WEIGHTINGS, WEIGHTS
 from dsnn_bench.spec.grid import COLUMNS, settings_of
+from dsnn_bench.spec.search import MOST_DRAWS, SEARCH
 from dsnn_bench.spec.sections import Spec
 from dsnn_bench.spec.study import DATASETS, OWN_KEYS
 from dsnn_bench.table.features import FEATURE_TYPES
@@ -33,6 +35,8 @@ def spec_schema() -> Schema:
     built_in = [name for name, kind in KINDS.items() if kind is not EXTERNAL]
     named = [{"$ref": f"#/$defs/{name}", "required": ["model"]} for name in built_in]
     named += [{"$ref": f"#/$defs/{EXTERNAL.name}", "required": [k]} for k in ("estimator", "steps")]
+    definitions |= {ENSEMBLE.name: _ensemble_schema(), "Range": _range_schema()}
+    named.append({"$ref": f"#/$defs/{ENSEMBLE.name}"})
     schema["properties"]["models"] |= {
         "patternProperties": {
             "^" + "".join(f"[{c}{c.upper()}]" for c in name) + "$": {
@@ -83,8 +87,30 @@ def _model_schema(kind: ModelKind) -> Schema:
         estimator = kind.class_for(task)
         for name in settings_of(kind, task):
             value = adapters(estimator)[name].json_schema()
+            if _takes_numbers(value):
+                value = {"anyOf": [value, {"$ref": "#/$defs/Range"}]}
             axis = {"type": "array", "items": value, "minItems": 1}
             default = getattr(estimator, name)
             properties.setdefault(name, {"anyOf": [value, axis], "default": default})
     properties[COLUMNS] = {"anyOf": [_NAME, _NAMES, {"type": "array", "items": _NAMES}]}
+    properties[SEARCH] = {"type": "integer", "minimum": 1, "maximum": MOST_DRAWS}
     return _closed(properties)
+
+
+def _takes_numbers(schema: Schema) -> bool:
+    is_number = schema.get("type") in ("integer", "number")
+    return is_number or any(map(_takes_numbers, schema.get("anyOf", [])))
+
+
+def _range_schema() -> Schema:
+    ends = {"type": "array", "items": {"type": "number"}, "minItems": 2, "maxItems": 2}
+    return _closed({"range": ends, "log": {"type": "boolean"}}, required=["range"])
+
+
+def _ensemble_schema() -> Schema:
+    properties = {
+        "model": {"enum": [ENSEMBLE.name, ENSEMBLE.name.upper()]},
+        MEMBERS: {"anyOf": [_NAME, _NAMES]},
+        WEIGHTS: {"enum": list(WEIGHTINGS), "default": WEIGHTINGS[0]},
+    }
+    return _closed(properties, required=[MEMBERS])

@@ -8,11 +8,12 @@ from dsnn_bench.core.errors import InputError, under
 from dsnn_bench.core.fingerprint import fingerprint
 from dsnn_bench.ingest.source import file_stem
 from dsnn_bench.scoring.stored.study_results import RESERVED_NAMES
-from dsnn_bench.spec.building import build_experiment, select
+from dsnn_bench.spec.building import build_experiment
 from dsnn_bench.spec.dataset_file import DATASET_KEYS, EXTENDS
 from dsnn_bench.spec.document import Node
 from dsnn_bench.spec.experiment import Experiment, Request
 from dsnn_bench.spec.heading import check_name
+from dsnn_bench.spec.labels import select
 
 log = logging.getLogger(__name__)
 

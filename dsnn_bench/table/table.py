@@ -22,6 +22,8 @@ class Table:
     values: Floats
     groups: Ints | None = None
     """Of training rows: equal for those of one subject, which validation must keep together."""
+    times: Array | None = None
+    """Of training rows, for a model that validates on the latest of them."""
 
     @classmethod
     def of_numbers(cls, values: Floats) -> Self:
@@ -37,7 +39,8 @@ class Table:
 
     def take(self, rows: Array | slice) -> Self:
         groups = None if self.groups is None else self.groups[rows]
-        return replace(self, values=self.values[rows], groups=groups)
+        times = None if self.times is None else self.times[rows]
+        return replace(self, values=self.values[rows], groups=groups, times=times)
 
     def select(self, names: tuple[str, ...]) -> Self:
         """These columns alone."""

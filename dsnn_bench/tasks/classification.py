@@ -25,6 +25,7 @@ class Classification:
     target_noun: ClassVar[str] = "class"
     metric_names: ClassVar = [name for name, metric in METRICS.items() if metric.needs != "values"]
     default_metric: ClassVar[str] = "accuracy"
+    loss_metric: ClassVar[str] = "log_loss"
 
     classes: tuple[str, ...]
     positive: int | None

@@ -53,3 +53,16 @@ def pooled(folds: Sequence[Predictions]) -> Predictions:
         scores=np.vstack(scores) if scores else None,
         fold=np.repeat(np.arange(len(folds)), [len(part.truth) for part in folds]),
     )
+
+
+def averaged(parts: Sequence[Predictions], weights: Sequence[float]) -> Predictions:
+    """The weighted mean of several models' numbers, or of their probabilities, for the same rows.
+
+    The weights must add up to 1.
+    """
+    answers = [part.predicted if part.scores is None else part.scores for part in parts]
+    mean = np.add.reduce([weight * own for weight, own in zip(weights, answers, strict=True)])
+    if parts[0].scores is None:
+        return replace(parts[0], predicted=mean)
+    # Rounding errors must not decide between two classes that tie.
+    return replace(parts[0], predicted=mean.round(12).argmax(axis=1), scores=mean)

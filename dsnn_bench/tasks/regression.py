@@ -24,6 +24,7 @@ class Regression:
     target_noun: ClassVar[str] = "target"
     metric_names: ClassVar = [name for name, metric in METRICS.items() if metric.needs == "values"]
     default_metric: ClassVar[str] = "rmse"
+    loss_metric: ClassVar[str] = "rmse"
     classes: ClassVar[tuple[str, ...]] = ()
 
     magnitude: int

@@ -19,6 +19,8 @@ class Task(Protocol):
     metric_names: ClassVar[list[str]]
     default_metric: ClassVar[str]
     """Every model can give this metric, and every run stores it."""
+    loss_metric: ClassVar[str]
+    """A smooth metric, which breaks ties when an ensemble's weights are chosen."""
 
     @property
     def classes(self) -> tuple[str, ...]:

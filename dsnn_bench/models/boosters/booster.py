@@ -1,28 +1,51 @@
 """What the boosters share: they get the table in their library's best form, and keep its trees."""
 
 import importlib
-from dataclasses import dataclass
-from typing import Any, ClassVar
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
+from sklearn.utils.validation import check_consistent_length
 
 from dsnn_bench.core.arrays import Array, Floats, Ints
 from dsnn_bench.core.errors import SettingError
+from dsnn_bench.core.seeds import generator
 from dsnn_bench.core.sources import package_of
 from dsnn_bench.learning.encoding import Encoding, Scale
+from dsnn_bench.models.boosters.validation_rows import split_for_stopping, with_every_class
+from dsnn_bench.models.classifier import Classifier
 from dsnn_bench.models.foreign.building import Builder
 from dsnn_bench.models.foreign.description import Description
+from dsnn_bench.models.foreign.seeding import global_seed
 from dsnn_bench.models.wrapper import WrappedClassifier, Wrapper
 from dsnn_bench.table.table import Table
+
+_VALIDATION_SHARE = 0.2
+
+
+class Validation(NamedTuple):
+    inputs: pd.DataFrame
+    y: Array
+    weights: Floats | None
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class Booster(Wrapper):
+    """If its `params` ask for early stopping, it is trained twice.
+
+    The first training sets some rows aside, and finds the number of trees that predicts them best.
+    The second grows that many trees on all the rows.
+    """
+
     path: ClassVar[str]
     """Of the library's estimator, which does the training."""
-    early_stopping_params: ClassVar[tuple[str, ...]] = ()
-    """The parameters that need validation rows. Without those, they fail or are ignored."""
+    tree_count_params: ClassVar[Sequence[str]]
+    """The library's names for the number of trees."""
+    stopping_params: ClassVar[Sequence[str]]
+    """The parameters that ask for early stopping."""
 
     def description(self) -> Description:
         return Description(estimator=self.path, params=self.params)
@@ -31,23 +54,71 @@ class Booster(Wrapper):
         super().check_settings()
         require(package_of(self.path))
         Builder(self.role, checks_values=True).build(self.description())
-        self._check_early_stopping()
-
-    def _check_early_stopping(self) -> None:
-        for name in self.early_stopping_params:
-            if (self.params or {}).get(name):
-                raise SettingError(
-                    "early stopping needs validation rows, which this model does not get; "
-                    "make the number of trees a grid axis instead",
-                    ("params", name),
-                )
 
     def _encoding(self) -> tuple[Encoding, Scale]:
         return "native", "none"
 
+    def fit(self, X: Any, y: Any, groups: Any = None, times: Any = None) -> Self:
+        """Early stopping keeps equal `groups` together, and validates on the latest `times`."""
+        table, y = self._training_rows(X, y, groups)
+        if times is not None:
+            check_consistent_length(y, times)
+            table = replace(table, times=np.unique(times, return_inverse=True)[1])
+        self._fit(table, y, self._draw_seed())
+        return self
+
     def _fit(self, table: Table, y: Array, seed: int) -> None:
-        super()._fit(table, y, seed)
+        params = self.params or {}
+        with global_seed(seed):
+            if share := self._validation_share(len(table)):
+                params = self._params_after_stopping(table, y, seed, share)
+            builder, inputs = self._learn_inputs(table, seed)
+            self.inner_ = builder.build(Description(estimator=self.path, params=params))
+            self.inner_.fit(inputs, y, **self._fit_arguments(table, y))
         self.inner_ = self._kept(self.inner_)
+
+    def _validation_share(self, rows: int) -> float:
+        """The share of the rows that early stopping sets aside. It is 0 if there is none."""
+        stops_early = any((self.params or {}).get(name) for name in self.stopping_params)
+        return _VALIDATION_SHARE if stops_early else 0
+
+    def _params_after_stopping(
+        self, table: Table, y: Array, seed: int, share: float
+    ) -> dict[str, Any]:
+        rng = generator(seed, "early stopping")
+        training, held = split_for_stopping(table, self._strata(y), share, rng)
+        if isinstance(self, Classifier):
+            training, held = with_every_class(training, held, y)
+        params = self._params_without_stopping()
+        if not held.any():
+            warnings.warn("too few rows to stop early on, so every tree is grown", stacklevel=2)
+            return params
+
+        builder, inputs = self._learn_inputs(table.take(training), seed)
+        self.inner_ = trial = builder.build(
+            Description(estimator=self.path, params=self._params_with_stopping())
+        )
+        weights = self._fit_arguments(table.take(held), y[held]).get("sample_weight")
+        validation = Validation(self._inputs(table.take(held)), y[held], weights)
+        arguments = self._fit_arguments(table.take(training), y[training])
+        trial.fit(inputs, y[training], **arguments, **self._validation_arguments(validation))
+
+        params = {k: v for k, v in params.items() if k not in self.tree_count_params}
+        return params | self._params_found_by(trial)
+
+    def _params_with_stopping(self) -> dict[str, Any]:
+        return self.params or {}
+
+    def _params_without_stopping(self) -> dict[str, Any]:
+        return {k: v for k, v in (self.params or {}).items() if k not in self.stopping_params}
+
+    def _validation_arguments(self, validation: Validation) -> dict[str, Any]:
+        """How the library's `fit` takes the validation rows."""
+        raise NotImplementedError
+
+    def _params_found_by(self, trial: Any) -> dict[str, Any]:
+        """The parameters that repeat a stopped training up to its best tree."""
+        raise NotImplementedError
 
     def _kept(self, trained: Any) -> Any:
         """What predicts from now on, and goes into a model file."""

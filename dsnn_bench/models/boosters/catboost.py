@@ -9,7 +9,8 @@ from typing import Any
 import pandas as pd
 
 from dsnn_bench.core.arrays import Floats
-from dsnn_bench.models.boosters.booster import Booster, BoosterClassifier, Trees
+from dsnn_bench.kinds.synonyms import names_of
+from dsnn_bench.models.boosters.booster import Booster, BoosterClassifier, Trees, Validation
 from dsnn_bench.models.wrapper import WrappedRegressor
 
 
@@ -32,12 +33,29 @@ class CatBoostTrees(Trees):
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class CatBoost(Booster):
-    early_stopping_params = ("early_stopping_rounds", "od_pval", "od_wait", "use_best_model")
+    tree_count_params = names_of("catboost", "iterations")
+    stopping_params = (*names_of("catboost", "early_stopping_rounds"), "use_best_model")
 
-    def _check_early_stopping(self) -> None:
+    def _validation_share(self, rows: int) -> float:
         """With `eval_fraction`, CatBoost holds out rows by itself."""
-        if not (self.params or {}).get("eval_fraction"):
-            super()._check_early_stopping()
+        return 0 if (self.params or {}).get("eval_fraction") else super()._validation_share(rows)
+
+    def _validation_arguments(self, validation: Validation) -> dict[str, Any]:
+        import catboost
+
+        inputs, y, weights = validation
+        categorical = self.inner_.get_params().get("cat_features")
+        return {"eval_set": catboost.Pool(inputs, y, cat_features=categorical, weight=weights)}
+
+    def _params_found_by(self, trial: Any) -> dict[str, Any]:
+        """CatBoost derives some defaults from the number of trees, so they are carried over."""
+        used, given = trial.get_all_params(), self.params or {}
+        derived = {
+            name: used[name]
+            for name in ("learning_rate", "leaf_estimation_iterations", "max_ctr_complexity")
+            if name in used and all(given.get(n) is None for n in names_of("catboost", name))
+        }
+        return derived | {"iterations": trial.get_best_iteration() + 1}
 
     def _kept(self, trained: Any) -> Trees:
         with tempfile.TemporaryDirectory() as folder:  # CatBoost writes a model only to a file.

@@ -1,16 +1,45 @@
 """scikit-learn's histogram gradient boosting."""
 
 from dataclasses import dataclass
+from typing import Any
 
-from dsnn_bench.models.boosters.booster import Booster, BoosterClassifier
+from dsnn_bench.models.boosters.booster import Booster, BoosterClassifier, Validation
 from dsnn_bench.models.foreign.frames import FrameStyle
 from dsnn_bench.models.wrapper import WrappedRegressor
 from dsnn_bench.table.table import Table
+
+_MOST_ROWS_WITHOUT_STOPPING = 10_000
+"""Above this, scikit-learn's `early_stopping="auto"` stops early."""
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class Boosting(Booster):
     effort = 1.0
+    tree_count_params = ("max_iter",)
+
+    def _validation_share(self, rows: int) -> float:
+        """scikit-learn's own split would ignore groups and time, and refuse a class of one row."""
+        estimator = self._unfitted()
+        stops_early, amount = estimator.early_stopping, estimator.validation_fraction
+        if stops_early == "auto":
+            stops_early = rows > _MOST_ROWS_WITHOUT_STOPPING
+        if not stops_early or amount is None:  # With None, it watches the training loss.
+            return 0
+        return amount / rows if isinstance(amount, int) else amount
+
+    def _params_with_stopping(self) -> dict[str, Any]:
+        return (self.params or {}) | {"early_stopping": True}
+
+    def _params_without_stopping(self) -> dict[str, Any]:
+        return (self.params or {}) | {"early_stopping": False}
+
+    def _validation_arguments(self, validation: Validation) -> dict[str, Any]:
+        inputs, y, weights = validation
+        return {"X_val": inputs, "y_val": y, "sample_weight_val": weights}
+
+    def _params_found_by(self, trial: Any) -> dict[str, Any]:
+        """The first score is that of no tree at all."""
+        return {"max_iter": max(int(trial.validation_score_.argmax()), 1)}
 
     def _frame_style(self, table: Table) -> FrameStyle:
         """It refuses a column with more levels than bins, so such a column keeps its commonest."""

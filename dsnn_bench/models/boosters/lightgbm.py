@@ -12,7 +12,8 @@ import pandas as pd
 
 from dsnn_bench.core.arrays import Floats
 from dsnn_bench.core.errors import SettingError, unknown
-from dsnn_bench.models.boosters.booster import Booster, BoosterClassifier, Trees
+from dsnn_bench.kinds.synonyms import names_of
+from dsnn_bench.models.boosters.booster import Booster, BoosterClassifier, Trees, Validation
 from dsnn_bench.models.wrapper import WrappedRegressor
 
 
@@ -31,12 +32,8 @@ class LightGBMTrees(Trees):
 @dataclass(kw_only=True, eq=False, repr=False)
 class LightGBM(Booster):
     effort = 1.0
-    early_stopping_params = (
-        "early_stopping",
-        "early_stopping_round",
-        "early_stopping_rounds",
-        "n_iter_no_change",
-    )
+    tree_count_params = names_of("lightgbm", "n_estimators")
+    stopping_params = names_of("lightgbm", "early_stopping_rounds")
 
     def check_settings(self) -> None:
         """A quiet LightGBM would ignore a misspelt parameter, so it reads them once aloud."""
@@ -54,6 +51,14 @@ class LightGBM(Booster):
             choices = [name for name in named if name != "kwargs"]
             problem = f"{unknown('parameter', found[1], choices)}; or any that LightGBM documents"
             raise SettingError(problem, ("params", found[1]))
+
+    def _validation_arguments(self, validation: Validation) -> dict[str, Any]:
+        inputs, y, weights = validation
+        return {"eval_X": inputs, "eval_y": y, "eval_sample_weight": [weights]}
+
+    def _params_found_by(self, trial: Any) -> dict[str, Any]:
+        """Under `boosting_type: dart`, LightGBM does not stop, and names no best tree."""
+        return {"n_estimators": trial.best_iteration_ or trial.n_estimators_}
 
     def _kept(self, trained: Any) -> Trees:
         return LightGBMTrees(trained.booster_.model_to_string().encode(), self.role == "classifier")

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from dsnn_bench.core.arrays import Floats
-from dsnn_bench.models.boosters.booster import Booster, BoosterClassifier, Trees
+from dsnn_bench.models.boosters.booster import Booster, BoosterClassifier, Trees, Validation
 from dsnn_bench.models.wrapper import WrappedRegressor
 
 
@@ -30,7 +30,15 @@ class XGBoostTrees(Trees):
 @dataclass(kw_only=True, eq=False, repr=False)
 class XGBoost(Booster):
     effort = 1.0
-    early_stopping_params = ("early_stopping_rounds",)
+    tree_count_params = ("n_estimators",)
+    stopping_params = ("early_stopping_rounds",)
+
+    def _validation_arguments(self, validation: Validation) -> dict[str, Any]:
+        inputs, y, weights = validation
+        return {"eval_set": [(inputs, y)], "sample_weight_eval_set": [weights], "verbose": False}
+
+    def _params_found_by(self, trial: Any) -> dict[str, Any]:
+        return {"n_estimators": trial.best_iteration + 1}
 
     def _kept(self, trained: Any) -> Trees:
         content = bytes(trained.get_booster().save_raw("ubj"))

@@ -10,6 +10,7 @@ import pandas as pd
 
 from dsnn_bench.core.arrays import Floats
 from dsnn_bench.report import wording
+from dsnn_bench.report.choices import draw_numbers
 from dsnn_bench.report.figures import layout
 from dsnn_bench.report.figures.canvas import COLOURS, INK, SHADE
 from dsnn_bench.report.figures.layout import Rows, stacked_panels
@@ -131,7 +132,9 @@ def _points_to_show(results: Results, model: str) -> list[str]:
 def _ticks(results: Results, model: str) -> list[str]:
     """A lone setting's values, if they can stand under upright boxes; else each point in words."""
     points, varied = _points_to_show(results, model), results.varied(model)
-    values = [wording.settings_of(point, varied)[varied[0]] for point in points]
+    if numbers := draw_numbers(results, model):
+        return [f"draw {numbers[point]}" for point in points]
+    values = [wording.settings_of(point, varied).get(varied[0], "default") for point in points]
     if len(varied) == 1 and _fit_upright(values, panels=1):
         return values
     return [wording.describe_point(point, varied) for point in points]
@@ -154,6 +157,8 @@ def _grid_boxes(axes: Any, results: Results, row: Any, rows: Rows | None) -> Non
     _boxes(axes, metric, samples, [point == row.parameters for point in points], rows)
     if rows is None:
         name = ", ".join(wording.UNITS.get(key, key) for key in results.varied(row.model))
+        if draw_numbers(results, row.model):
+            name = "settings"
         axes.set_xticks(range(len(points)), _ticks(results, row.model))
         axes.set(
             xlim=(-0.6, len(points) - 0.4),

@@ -1,0 +1,53 @@
+"""The weighted average of trained models, which `fit` saves for a label with `members`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from dsnn_bench.core.arrays import Array, Floats
+from dsnn_bench.models.base import Learner
+from dsnn_bench.models.classifier import Classifier
+from dsnn_bench.models.regressor import Regressor
+from dsnn_bench.table.schema import Schema
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Ensemble(Learner):
+    """It is made by `of_trained`, and not by `fit`. Each member picks its own columns by name."""
+
+    members_: Sequence[Any] = ()
+    weights_: Sequence[float] = ()
+
+    @classmethod
+    def of_trained(
+        cls, members: Sequence[Learner], weights: Sequence[float], table: Schema
+    ) -> Self:
+        """Of the `table`'s columns, the ensemble asks only for those that some member uses."""
+        ensemble = cls(members_=list(members), weights_=list(weights))
+        used = {name for member in members for name in member.schema_.names}
+        columns = zip(table.names, table.features, strict=True)
+        features = {name: feature for name, feature in columns if name in used}
+        ensemble.schema_ = Schema(tuple(features), tuple(features.values()))
+        return ensemble
+
+    def _average(self, answers: Sequence[Floats]) -> Floats:
+        return np.average(answers, axis=0, weights=self.weights_)
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class EnsembleClassifier(Ensemble, Classifier):
+    @property
+    def classes_(self) -> Array:  # type: ignore[override]
+        return self.members_[0].classes_
+
+    def predict_with_scores(self, X: Any) -> tuple[Array, Floats]:
+        probabilities = self._average([member.predict_proba(X) for member in self.members_])
+        return self.classes_[probabilities.round(12).argmax(axis=1)], probabilities
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class EnsembleRegressor(Ensemble, Regressor):
+    def predict(self, X: Any) -> Floats:
+        return self._average([member.predict(X) for member in self.members_])

@@ -1,0 +1,85 @@
+"""What a methods paragraph says of the labels: their settings, searches and ensembles."""
+
+from typing import Any
+
+from dsnn_bench.kinds.catalogue import ENSEMBLE, EXTERNAL, stored_kind
+from dsnn_bench.kinds.nested_settings import is_pipeline
+from dsnn_bench.report import wording
+from dsnn_bench.report.wording import joined
+from dsnn_bench.scoring.greedy import ROUNDS
+from dsnn_bench.scoring.stored.results import Results
+
+
+def model_sentences(results: Results) -> list[str]:
+    entries = {entry["model"]: entry for entry in results.details["models"]}
+    described, further = [], []
+    for label, written in results.run["spec"]["models"].items():
+        kind = stored_kind(entries[label]["kind"])
+        if kind is ENSEMBLE:
+            described.append(f"{label} (an ensemble of {joined(written['members'])})")
+            further += _ensemble_sentences(results, label, written["weights"], entries[label])
+            continue
+        settings = {key: value for key, value in written.items() if key not in ("model", "search")}
+        words = [] if kind is EXTERNAL else [kind.noun]
+        described.append(f"{label} ({'; '.join(words + _written_settings(settings))})")
+        if written.get("search"):
+            further += _search_sentences(results, label)
+    subject = "The models were" if len(described) > 1 else "The model was"
+    sentences = [f"{subject} {joined(described)}, with other settings at their defaults.", *further]
+    if failed := results.summary.loc[results.summary["status"] != "ok", "model"].unique().tolist():
+        sentences.append(f"Fits of {joined(failed)} failed, and those results are left out.")
+    return sentences
+
+
+def _search_sentences(results: Results, label: str) -> list[str]:
+    draws = results.folds.loc[results.folds["model"] == label, "parameters"].nunique()
+    if draws == 1:
+        return []
+    sentences = [f"{label} was tuned by random search, with {draws} draws."]
+    if stock := _written_settings(results.run["stock_spaces"][label]):
+        sentences.append(
+            f"Every draw of {label} but the first replaced the defaults of these settings: "
+            f"{'; '.join(stock)}."
+        )
+    return sentences
+
+
+def _ensemble_sentences(
+    results: Results, label: str, weights: str, entry: dict[str, Any]
+) -> list[str]:
+    answers = "probabilities" if results.task.classes else "predictions"
+    if weights == "equal":
+        return [f"{label} was the plain mean of its members' {answers}."]
+    rows = "inner folds of its training set" if entry.get("nested_weights") else "other folds"
+    return [
+        f"{label} was a weighted mean of the {answers} at all its members' settings.",
+        f"For each fold, its weights were chosen by {results.metric.noun} on the {rows}, in up to "
+        f"{ROUNDS} rounds of greedy ensemble selection (Caruana and others, 2004).",
+    ]
+
+
+def _written_settings(written: dict[str, Any]) -> list[str]:
+    """Of a label, or of an estimator within it. Its class comes first."""
+    settings, words = dict(written), []
+    if source := settings.pop("estimator", None):
+        words.append(source)
+    if is_pipeline(settings.get("steps")):
+        words.append("a pipeline of " + ", then ".join(map(_values, settings.pop("steps"))))
+    if columns := settings.pop("columns", None):
+        is_axis = isinstance(columns, list) and isinstance(columns[0], list)
+        sets = columns if is_axis else [columns if isinstance(columns, list) else [columns]]
+        words.append("using only " + ", or ".join(map(joined, sets)))
+    if not isinstance(settings.get("params"), list):
+        settings |= settings.pop("params", None) or {}
+    return words + [f"{key} {_values(value)}" for key, value in settings.items()]
+
+
+def _values(value: object) -> str:
+    return joined(list(map(_value, value if isinstance(value, list) else [value])), "or")
+
+
+def _value(value: Any) -> str:
+    if not wording.is_description(value):
+        return wording.shown_value(value)
+    first, *others = _written_settings(value)
+    return f"{first} ({'; '.join(others)})" if others else first
