@@ -28,7 +28,7 @@ from support import (
 from dsnn_bench import WeightedSNNClassifier, load_model
 from dsnn_bench.deploy import fitting
 from dsnn_bench.deploy.model_file import SavedModel
-from dsnn_bench.deploy.training import stored
+from dsnn_bench.deploy.training import Winner, stored
 from dsnn_bench.learning.wsnn import training
 from dsnn_bench.learning.wsnn.experts import Experts
 from dsnn_bench.runner.execution import RunOptions
@@ -150,7 +150,8 @@ def test_local_experts_survive_their_file(monkeypatch, tmp_path):
     model = WeightedSNNClassifier(features=FEATURES).fit(
         experiment.dataset.frame, experiment.dataset.y
     )
-    Path("m.skops").write_bytes(stored(experiment, Choice("none", *experiment.grids, {}), model)[0])
+    winner = Winner.of(Choice("none", *experiment.grids, {}))
+    Path("m.skops").write_bytes(stored(experiment, winner, [model])[0])
     assert any(isinstance(layer, Experts) for layer in model.stack_.layers)
     loaded = SavedModel.load(Path("m.skops")).estimator
     np.testing.assert_array_equal(loaded.predict_proba(rows), model.predict_proba(rows))

@@ -1,0 +1,79 @@
+"""Draws are ordinary grid points: cached, corrected for selection, reported and saved."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from support import cli, experiment_of, results_of, write_spec
+
+from dsnn_bench import run_experiment
+from dsnn_bench.deploy.model_file import SavedModel
+from dsnn_bench.kinds.catalogue import KINDS
+from dsnn_bench.parallel import progress
+from dsnn_bench.report.methods_paragraph import methods_paragraph
+
+
+def test_more_draws_train_only_the_new_ones(tmp_path):
+    def timings(models):
+        return run_experiment(write_spec(tmp_path, models), jobs=1, quiet=True).run["timings"]
+
+    timings({"Linear": {}})
+    counts = [timings({"Linear": {"search": draws}}) for draws in (3, 5)]
+    assert [(one["reused"], one["computed"]) for one in counts] == [(3, 6), (9, 6)]
+
+
+def test_a_search_scores_as_the_grid_of_its_draws(tmp_path):
+    label = {"model": "linear", "C": {"range": [0.001, 10], "log": True}, "search": 6}
+    (grid,) = experiment_of(write_spec(tmp_path, {"Drawn": label})).grids
+    listed = {"model": "linear", "C": [point["C"] for point in grid.points]}
+    summary = results_of(write_spec(tmp_path, {"Drawn": label, "Listed": listed})).summary
+    drawn, listed = summary.drop(columns="model").fillna(0).to_dict("records")
+    assert drawn == listed
+
+
+@pytest.mark.parametrize("selection", ["best", "nested"])
+def test_the_curve_gives_the_estimates_of_shorter_searches(tmp_path, selection):
+    models = {f"K{count}": {"model": "knn", "search": count} for count in (1, 2, 5)}
+    cv = {"folds": 3, "repeats": 1, "selection": selection}
+    results = results_of(write_spec(tmp_path, models, cv=cv, metrics=["roc_auc"]))
+    curve = results.detail("none", "K5")["draw_curve"]
+    assert curve["draws"] == [1, 2, 3, 4, 5]
+    shorter = results.summary["roc_auc_corrected"]
+    np.testing.assert_allclose(np.array(curve["corrected"])[[0, 1, 4]], shorter)
+    assert shorter.nunique() > 1
+    assert curve["at_best"] == sorted(curve["at_best"])
+
+
+@pytest.mark.parametrize("name", [name for name, kind in KINDS.items() if kind.space])
+def test_stock_draws_train_without_a_failure(tmp_path, name):
+    short = {"catboost": {"params": {"iterations": 20}}, "som": {"steps": 100}}
+    short |= {kind: {"epochs": 3} for kind in ("mlp", "dsnn")}
+    short |= {kind: {"params": {"n_estimators": 20}} for kind in ("lightgbm", "xgboost")}
+    short |= {"boosting": {"params": {"max_iter": 10}}, "rf": {"trees": 5}}
+    label = {name: {"search": 4} | short.get(name, {})}
+    results = results_of(write_spec(tmp_path, label, cv={"folds": 2, "repeats": 1}))
+    assert (results.run["failures"], results.run["warnings"]) == ([], [])
+
+
+def test_the_report_names_the_draw_and_fit_saves_it(tmp_path):
+    label = {"search": 3, "params": {"n_estimators": 30, "num_leaves": {"range": [2, 8]}}}
+    results = run_experiment(write_spec(tmp_path, {"LightGBM": label}), jobs=1, quiet=True)
+    (best,) = results.summary["parameters"]
+    number = results.folds["parameters"].unique().tolist().index(best) + 1
+    page = (results.folder / "report.html").read_text()
+    assert f"draw {number} of 3" in page
+    assert f"num_leaves={json.loads(best)['params']['num_leaves']}" in page
+    assert (results.folder / "draws-lightgbm.png").exists()
+    methods = methods_paragraph(results)
+    assert "random search, with 3 draws" in methods
+    assert "num_leaves from 2 to 8" in methods
+    assert "learning_rate from 0.005 to 0.1 on a log scale" in methods
+    cli("fit", "spec.yaml", "-o", "m.skops", "--jobs", 1)
+    assert SavedModel.load(Path("m.skops")).origin["parameters"] == json.loads(best)
+
+
+def test_progress_tells_the_time_left(tmp_path, monkeypatch):
+    monkeypatch.setattr(progress, "_SECONDS_BETWEEN_LINES", 0)
+    said = cli("run", write_spec(tmp_path, {"Linear": {"search": 4}}), "--jobs", 1).stderr
+    assert "spec: 11/12 fits, 0:00:0" in said
