@@ -27,6 +27,13 @@ class RaisingClassifier(DummyClassifier):
         return super().fit(X, y)
 
 
+class SmallTablesClassifier(DummyClassifier):
+    def fit(self, X, y):
+        if len(X) > 100:
+            raise MemoryError("too many rows")
+        return super().fit(X, y)
+
+
 class KillingClassifier(DummyClassifier):
     """Kills its process: always, or only until the file `marker` exists."""
 

@@ -13,6 +13,7 @@ from dsnn_bench.report.tables import Line, TextTable
 from dsnn_bench.report.task_parts.catalogue import parts_of
 from dsnn_bench.report.wording import describe_point, folds_phrase, shown_value
 from dsnn_bench.scoring.stored.results import parameters_json
+from dsnn_bench.spec.axes import axes_of, varies
 from dsnn_bench.spec.bundled import bundled_datasets, bundled_specs
 from dsnn_bench.spec.experiment import Experiment
 from dsnn_bench.spec.grid import settings_of
@@ -93,9 +94,9 @@ def _describe_models(task: str) -> TextTable:
         defaults = [f"{name}={shown_value(getattr(estimator, name))}" for name in names]
         summary = (inspect.getdoc(estimator) or "").partition("\n")[0]
         lines += [Line([kind.name, summary], bold=(0,)), Line(["", ", ".join(sorted(defaults))])]
-        if drawn := [name for name in names if name in kind.space]:
-            drawn = list(kind.space.get("params", drawn))
-            lines.append(Line(["", f"`search` sets {', '.join(drawn)}"]))
+        space = {name: value for name, value in kind.space.items() if name in names}
+        if drawn := [keys[-1] for keys, values in axes_of(space).items() if varies(values)]:
+            lines.append(Line(["", f"`search` draws {', '.join(drawn)}"]))
     lines += [
         Line([ENSEMBLE.name, "The average of other labels' predictions."], bold=(0,)),
         Line(["", "members=a list of labels, weights=equal"]),

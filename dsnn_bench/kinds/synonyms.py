@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 _SYNONYMS: Mapping[str, Mapping[str, str]] = {
     "lightgbm": {
+        "boosting_type": "boosting boost",
         "learning_rate": "shrinkage_rate eta",
         "num_leaves": "num_leaf max_leaves max_leaf max_leaf_nodes",
         "min_child_samples": "min_data_in_leaf min_data_per_leaf min_data min_samples_leaf",
@@ -23,14 +24,14 @@ _SYNONYMS: Mapping[str, Mapping[str, str]] = {
         "colsample_bylevel": "rsm",
         "l2_leaf_reg": "reg_lambda",
         "iterations": "n_estimators num_boost_round num_trees",
-        "early_stopping_rounds": "od_wait od_pval od_type",
+        "early_stopping_rounds": "od_wait",
     },
     "xgboost": {"learning_rate": "eta", "reg_alpha": "alpha", "reg_lambda": "lambda"},
 }
 
 
 def names_of(library: str, parameter: str) -> list[str]:
-    """All the names of a parameter that a stock space sets, with the given one first.
+    """All the names of a parameter that a search knows of, with the given one first.
 
     >>> names_of("xgboost", "learning_rate"), names_of("xgboost", "max_depth")
     (['learning_rate', 'eta'], ['max_depth'])

@@ -14,30 +14,32 @@ from dsnn_bench.table.schema import Schema
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class Ensemble(Learner):
+class Average(Learner):
     """It is made by `of_trained`, and not by `fit`. Each member picks its own columns by name."""
-
-    members_: Sequence[Any] = ()
-    weights_: Sequence[float] = ()
 
     @classmethod
     def of_trained(
         cls, members: Sequence[Learner], weights: Sequence[float], table: Schema
     ) -> Self:
         """Of the `table`'s columns, the ensemble asks only for those that some member uses."""
-        ensemble = cls(members_=list(members), weights_=list(weights))
+        ensemble = cls()
+        ensemble._take(members, weights)
         used = {name for member in members for name in member.schema_.names}
         columns = zip(table.names, table.features, strict=True)
         features = {name: feature for name, feature in columns if name in used}
         ensemble.schema_ = Schema(tuple(features), tuple(features.values()))
         return ensemble
 
+    def _take(self, members: Sequence[Learner], weights: Sequence[float]) -> None:
+        self.members_: list[Any] = list(members)
+        self.weights_ = list(weights)
+
     def _average(self, answers: Sequence[Floats]) -> Floats:
         return np.average(answers, axis=0, weights=self.weights_)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class EnsembleClassifier(Ensemble, Classifier):
+class EnsembleClassifier(Average, Classifier):
     @property
     def classes_(self) -> Array:  # type: ignore[override]
         return self.members_[0].classes_
@@ -48,6 +50,6 @@ class EnsembleClassifier(Ensemble, Classifier):
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class EnsembleRegressor(Ensemble, Regressor):
+class EnsembleRegressor(Average, Regressor):
     def predict(self, X: Any) -> Floats:
         return self._average([member.predict(X) for member in self.members_])

@@ -15,7 +15,8 @@ _MOST_SETTINGS_IN_A_CELL = 3
 
 def choice_phrase(results: Results, imputation: str, model: str, parameters: str) -> str:
     """For a cell of a table."""
-    if parts := results.detail(imputation, model).get("weights"):
+    if results.is_ensemble(model):
+        parts = results.detail(imputation, model)["weights"]
         return describe_shares([one["model"] for one in parts], [one["weight"] for one in parts])
     if numbers := draw_numbers(results, model):
         return f"draw {numbers[parameters]} of {len(numbers)}"
@@ -52,7 +53,7 @@ def choice_notes(results: Results, rows: pd.DataFrame) -> list[str]:
         if numbers := draw_numbers(results, row.model):
             settings = wording.describe_point(row.parameters, [])
             notes.append(f"{row.model}, draw {numbers[row.parameters]}: {settings}.")
-        if "weights" not in results.detail(row.imputation, row.model):
+        if not results.is_ensemble(row.model):
             continue
         note = f"{row.model} averages its members' predictions."
         if json.loads(row.parameters)["weights"] == "greedy":

@@ -9,6 +9,10 @@ from dsnn_bench.report.wording import joined
 from dsnn_bench.scoring.greedy import ROUNDS
 from dsnn_bench.scoring.stored.results import Results
 
+_BOOSTERS = ("boosting", "lightgbm", "catboost", "xgboost")
+_STOPS_EARLY = r'"(?:early_stopping\w*|n_iter_no_change|od_\w+)": (?!false|null|0\b)'
+"""It finds, in a grid point's JSON, a parameter that turns early stopping on."""
+
 
 def model_sentences(results: Results) -> list[str]:
     entries = {entry["model"]: entry for entry in results.details["models"]}
@@ -24,6 +28,7 @@ def model_sentences(results: Results) -> list[str]:
         described.append(f"{label} ({'; '.join(words + _written_settings(settings))})")
         if written.get("search"):
             further += _search_sentences(results, label)
+    further += _early_stopping_sentences(results, entries)
     subject = "The models were" if len(described) > 1 else "The model was"
     sentences = [f"{subject} {joined(described)}, with other settings at their defaults.", *further]
     if failed := results.summary.loc[results.summary["status"] != "ok", "model"].unique().tolist():
@@ -44,13 +49,32 @@ def _search_sentences(results: Results, label: str) -> list[str]:
     return sentences
 
 
+def _early_stopping_sentences(results: Results, entries: dict[str, Any]) -> list[str]:
+    boosters = [label for label, entry in entries.items() if entry["kind"] in _BOOSTERS]
+    points = results.folds.loc[results.folds["model"].isin(boosters), "parameters"]
+    if not points.str.contains(_STOPS_EARLY).any():
+        return []
+    cv = results.run["spec"]["cv"]
+    rows = "the latest of its training rows" if cv.get("order") else "a part of its training rows"
+    if wording.kept_together(cv):
+        rows += ", in whole groups"
+    return [
+        f"A booster that stopped early chose its number of trees on {rows}, and was then trained "
+        "again on all its training rows."
+    ]
+
+
 def _ensemble_sentences(
     results: Results, label: str, weights: str, entry: dict[str, Any]
 ) -> list[str]:
     answers = "probabilities" if results.task.classes else "predictions"
     if weights == "equal":
         return [f"{label} was the plain mean of its members' {answers}."]
-    rows = "inner folds of its training set" if entry.get("nested_weights") else "other folds"
+    rows = "other folds"
+    if entry.get("nested_weights"):
+        rows = "inner folds of its training set"
+    elif results.run["spec"]["cv"].get("order"):
+        rows += ", both earlier and later"
     return [
         f"{label} was a weighted mean of the {answers} at all its members' settings.",
         f"For each fold, its weights were chosen by {results.metric.noun} on the {rows}, in up to "

@@ -147,8 +147,10 @@ def _statistics(results: Results) -> list[str]:
             "2018), and were moved to lie around the estimates."
         ]
     else:
-        if results.has_grid:
+        if results.makes_choices:
             draws += ", each of which chose the settings again on the other test folds"
+        if results.makes_choices and any(map(results.is_ensemble, results.summary["model"])):
+            draws += " (for an ensemble, among a fixed set of weightings)"
         sentences = [
             f"{draws}, and were widened to at least the corrected variance of Nadeau and "
             "Bengio (2003)."
@@ -159,7 +161,7 @@ def _statistics(results: Results) -> list[str]:
             "corrected resampled t-test (Nadeau and Bengio, 2003), with Holm's adjustment over "
             "all pairs."
         )
-        if results.has_grid and not results.has_earlier_intervals:
+        if results.makes_choices and not results.has_earlier_intervals:
             sentences.append(
                 "Where the choice of settings added more variance in the bootstrap than that "
                 "correction allows, the test used that variance instead."
@@ -193,6 +195,8 @@ def _further_analyses(results: Results) -> list[str]:
             f"A column's importance is the loss in {results.metric.noun} on the test folds when it "
             f"is shuffled{across}, averaged over {results.run['shuffles']} shuffles a fold."
         )
+        if any(map(results.is_ensemble, results.summary["model"])):
+            sentences.append("It was not measured for ensembles.")
     return sentences
 
 

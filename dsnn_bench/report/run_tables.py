@@ -2,7 +2,6 @@
 
 from collections import Counter
 
-from dsnn_bench.kinds.catalogue import ENSEMBLE
 from dsnn_bench.report import wording
 from dsnn_bench.report.tables import Line, TextTable
 from dsnn_bench.scoring.significance import LEVEL
@@ -41,7 +40,7 @@ def time_table(results: Results) -> TextTable:
         lines.append(Line([label, entry["imputation"], *figures]))
     note = "Training and prediction on one thread. Work that fits shared counts in full for each."
     notes = [note]
-    if any(entry["kind"] == ENSEMBLE.name for entry in results.details["models"]):
+    if any(map(results.is_ensemble, results.summary["model"])):
         notes.append("An ensemble has no fits of its own, so it costs what its members cost.")
     headers = ["Model", "Imputation", "Fits", "Seconds a fit", "Seconds in all"]
     return TextTable("Time", headers, 2, lines, notes)

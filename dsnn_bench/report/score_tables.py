@@ -85,8 +85,14 @@ def _score_column(header: str, metric: Metric, name: str) -> _Column:
 
 
 def _mean_column(results: Results, metric: Metric) -> _Column:
-    header = f"{metric.title} at best point" if wording.is_optimistic(results) else metric.title
-    return _score_column(header, metric, metric.name)
+    if not wording.is_optimistic(results):
+        return _score_column(metric.title, metric, metric.name)
+
+    def mean(row: Row) -> str:
+        """An ensemble has no best point, as each fold has weights of its own."""
+        return "" if results.is_ensemble(row["model"]) else score(metric, row[metric.name])
+
+    return _Column(f"{metric.title} at best point", mean, metric)
 
 
 def _published_columns(results: Results) -> list[_Column]:
@@ -130,7 +136,7 @@ def _test_table(results: Results, imputation: str, rows: pd.DataFrame) -> TextTa
         if test := results.detail(imputation, row["model"]).get("test"):
             said = choice_phrase(results, imputation, row["model"], test["parameters"])
         else:
-            said = _failure_of(results, row) or "not scored: the run chose another grid point"
+            said = _why_untested(results, row)
         lines.append(Line([row["model"], said, *_intervals(results, row, held_out_columns)]))
     for name, scores in results.details["baselines"].items():
         lines.append(
@@ -154,6 +160,15 @@ def _test_table(results: Results, imputation: str, rows: pd.DataFrame) -> TextTa
 
 def _intervals(results: Results, row: Row, columns: Any) -> list[str]:
     return [with_interval(m, *map(row.get, columns(m.name))) for m in results.metrics]
+
+
+def _why_untested(results: Results, row: Row) -> str:
+    if not results.is_ensemble(row["model"]):
+        return _failure_of(results, row) or "not scored: the run chose another grid point"
+    for part in results.detail(row["imputation"], row["model"])["weights"]:
+        if cause := _failure_of(results, row | {"model": part["model"]}):
+            return f"its member {part['model']}: {cause}"
+    return "not scored: the run chose other grid points for its members"
 
 
 def _failure_of(results: Results, row: Row) -> str:

@@ -51,6 +51,7 @@ def _predict_test_set(
     mixer = Mixer(Scorer(predictions, experiment.spec.metrics, experiment.spec.cv.seed))
     searches = [one for one in predictions.searches if mixer.has_result(one) and not one.leaky]
     parts = list(dict.fromkeys(part for one in searches for part in mixer.mixture(one, None)))
+    # The bar expected one fit for each label. A greedy ensemble adds some, and a failure saves one.
     executor.progress.skip(experiment.test_fit_count - len(parts))
     plan = plan_test_fits(experiment, [choice_of(experiment, part) for part in parts])
     execution = executor.execute(plan, cache)

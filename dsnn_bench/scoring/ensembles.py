@@ -89,6 +89,24 @@ class Mixer:
             self._mixtures[key] = self._choose(search, fold)
         return self._mixtures[key]
 
+    def as_grid(self, search: SearchPredictions) -> tuple[list[PointPredictions], list[int]]:
+        """Mixtures that an ensemble might have had, as grid points, and each fold's own among them.
+
+        Choosing its weights again in every draw of the bootstrap would take too long, so a draw
+        chooses among these. They are the folds' mixtures, and the final one with a member's whole
+        weight moved to each of that member's grid points.
+        """
+        final, folds = self.mixture(search, None), range(len(self._run.splits))
+        of_folds = [self.mixture(search, fold) for fold in folds]
+        members = dict.fromkeys(part.search for part in final)
+        moved = [_moved(final, Part(m, n)) for m in members for n in range(len(m.points))]
+        mixtures: list[Mixture] = []
+        for mixture in (*moved, *of_folds):
+            if mixture not in mixtures:
+                mixtures.append(mixture)
+        points = [PointPredictions("", [_on_fold(one, f) for f in folds]) for one in mixtures]
+        return points, list(map(mixtures.index, of_folds))
+
     def has_inner_folds(self, search: SearchPredictions) -> bool:
         """Whether its weights can come from each training set alone, under nested selection."""
         return all(member.points[0].inner for member in self.trained_members(search))
@@ -127,14 +145,6 @@ class Mixer:
         return pooled([_on_fold(candidate, other) for other in folds])
 
 
-def member_shares(mixture: Mixture) -> dict[SearchPredictions, float]:
-    """Each label's weight, over all its grid points."""
-    shares: dict[SearchPredictions, float] = defaultdict(float)
-    for part, weight in mixture.items():
-        shares[part.search] += weight
-    return dict(shares)
-
-
 def _recipe(search: SearchPredictions) -> dict[str, Any]:
     """An ensemble's `members` and `weights`, which are stored as its one point's parameters."""
     return json.loads(search.points[0].parameters)
@@ -146,6 +156,12 @@ def _combined(mixtures: Sequence[Mixture], weights: Sequence[float]) -> Mixture:
         for part, share in mixture.items():
             combined[part] += weight * share
     return {part: weight for part, weight in combined.items() if weight > 0}
+
+
+def _moved(mixture: Mixture, target: Part) -> Mixture:
+    """With all the weight of the target's label on that one grid point."""
+    parts = [{target if part.search is target.search else part: 1.0} for part in mixture]
+    return _combined(parts, list(mixture.values()))
 
 
 def _on_fold(mixture: Mixture, fold: int) -> Predictions:

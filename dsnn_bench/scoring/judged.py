@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 
 from dsnn_bench.scoring.draw_curve import draw_curve
-from dsnn_bench.scoring.ensembles import Mixer, Mixture, member_shares
+from dsnn_bench.scoring.ensembles import Mixer, Mixture
 from dsnn_bench.scoring.out_of_fold import SearchPredictions
+from dsnn_bench.scoring.redrawn import Redrawn
 from dsnn_bench.scoring.scorer import Scorer, predictions_at
 from dsnn_bench.scoring.stored import columns
-from dsnn_bench.tasks.metrics import mean_of_known, sd_of_known
+from dsnn_bench.tasks.metrics import Metric, mean_of_known, sd_of_known
 from dsnn_bench.tasks.predictions import pooled
 
 REPRODUCED_WITHIN = 2.0
@@ -38,16 +39,19 @@ class Judged:
         self._scorer, self._search, self._selection = scorer, search, selection
         self._for_mean = predictions_at(search.points, selection.for_mean)
         self._for_estimate = predictions_at(search.points, selection.for_estimate)
-        self.redrawn = scorer.redraw(search.points, selection, scorer.metrics)
+        self._redrawn = self._redraw()
         self._final = search.points[selection.best]
         self._default_scores = scorer.fold_scores(self._for_mean, scorer.metrics[0])
         if len(search.points) > 1:
             scorer.warn_of_fallback(search.model, selection.metric)
 
+    def _redraw(self) -> dict[Metric, Redrawn]:
+        return self._scorer.redraw(self._search.points, self._selection, self._scorer.metrics)
+
     def row(self, reported: float) -> Record:
         scorer, points = self._scorer, self._search.points
         row: Record = {m.name: scorer.mean(self._for_mean, m) for m in scorer.metrics}
-        estimates = [scorer.estimate(self._for_estimate, *pair) for pair in self.redrawn.items()]
+        estimates = [scorer.estimate(self._for_estimate, *pair) for pair in self._redrawn.items()]
         for metric, estimate in zip(scorer.metrics, estimates, strict=True):
             row |= zip(columns.corrected_columns(metric.name), estimate, strict=True)
         if test := self._final.test:
@@ -64,7 +68,7 @@ class Judged:
     def details(self) -> Record:
         scorer = self._scorer
         task, usual = scorer.run.task, scorer.metrics[0]
-        selection_sd = math.sqrt(self.redrawn[scorer.primary].selection_variance)
+        selection_sd = math.sqrt(self._redrawn[scorer.primary].selection_variance)
         details: Record = {
             "chosen": self._selection.for_mean,
             "selected_by": self._selection.metric.name,
@@ -113,21 +117,16 @@ class JudgedSearch(Judged):
 
 
 class JudgedEnsemble(Judged):
-    """`search` must have its predictions, and `members` every label that has fits behind it."""
+    """`search` must have its predictions."""
 
-    def __init__(
-        self,
-        scorer: Scorer,
-        search: SearchPredictions,
-        mixer: Mixer,
-        members: dict[SearchPredictions, Judged],
-    ) -> None:
-        super().__init__(scorer, search)
+    def __init__(self, scorer: Scorer, search: SearchPredictions, mixer: Mixer) -> None:
         self._mixer = mixer
-        shares = member_shares(mixer.mixture(search, None))
-        for metric, redrawn in self.redrawn.items():
-            of_members = [members[member].redrawn[metric] for member in shares]
-            self.redrawn[metric] = redrawn.with_luck_of(of_members, list(shares.values()))
+        super().__init__(scorer, search)
+
+    def _redraw(self) -> dict[Metric, Redrawn]:
+        points, chosen = self._mixer.as_grid(self._search)
+        selection = self._selection._replace(for_estimate=chosen)
+        return self._scorer.redraw(points, selection, self._scorer.metrics)
 
     def details(self) -> Record:
         mixer, search = self._mixer, self._search

@@ -30,14 +30,6 @@ class Redrawn(NamedTuple):
         added = sd_of_known(self.chosen_again) ** 2 - self.sampling_variance
         return added if added > 0 else 0.0
 
-    def with_luck_of(self, members: Sequence["Redrawn"], shares: Sequence[float]) -> "Redrawn":
-        """An ensemble's draws, moved by its share of what choosing again did to each member's.
-
-        Choosing the ensemble itself again in every draw would take too long.
-        """
-        shifts = [member.chosen_again - member.as_chosen for member in members]
-        return Redrawn(self.as_chosen + np.average(shifts, axis=0, weights=shares), self.as_chosen)
-
 
 @dataclass(frozen=True, eq=False)
 class BlockScores:

@@ -29,14 +29,14 @@ def summarise(predictions: RunPredictions, run: Record, folder: Path) -> Results
     predictions = replace(
         predictions, searches=list(map(mixer.with_predictions, predictions.searches))
     )
-    judged_searches = _judge(scorer, mixer, predictions.searches, spec)
     rows, folds, models, importance = [], [], [], []
     for search in predictions.searches:
         row = search.identity | {"experiment": spec["name"], "leaky": search.leaky}
         row |= {"parameters": "", "verdict": "", "status": "failed"}
         row["reported"] = spec["reported"].get(search.imputation, {}).get(search.model, math.nan)
         details = search.identity | {"kind": search.kind, "axes": search.axes}
-        if judged := judged_searches.get(search):
+        if not search.failed:
+            judged = _judge(scorer, mixer, search, spec)
             row |= judged.row(row["reported"])
             details |= judged.details()
             importance += judged.importance(list(spec["dataset"]["features"]))
@@ -82,20 +82,12 @@ def judged_by(results: Results, metric: str) -> Results:
     return summarise(predictions, run, results.folder)
 
 
-def _judge(
-    scorer: Scorer, mixer: Mixer, searches: list[SearchPredictions], spec: Record
-) -> dict[SearchPredictions, Judged]:
-    """Of the labels that have a result. The ensembles come last, as they need their members'."""
-    finished = [search for search in searches if not search.failed]
-    judged: dict[SearchPredictions, Judged] = {}
-    for search in sorted(finished, key=is_ensemble):
-        if is_ensemble(search):
-            judged[search] = JudgedEnsemble(scorer, search, mixer, judged)
-        elif spec["models"][search.model].get("search"):
-            judged[search] = JudgedSearch(scorer, search)
-        else:
-            judged[search] = Judged(scorer, search)
-    return judged
+def _judge(scorer: Scorer, mixer: Mixer, search: SearchPredictions, spec: Record) -> Judged:
+    if is_ensemble(search):
+        return JudgedEnsemble(scorer, search, mixer)
+    if spec["models"][search.model].get("search"):
+        return JudgedSearch(scorer, search)
+    return Judged(scorer, search)
 
 
 def _fold_rows(scorer: Scorer, search: SearchPredictions) -> list[Record]:

@@ -33,11 +33,15 @@ class Ensemble:
         if weights not in WEIGHTINGS:
             raise SettingError(unknown("value", weights, WEIGHTINGS), (WEIGHTS,))
         with under(MEMBERS):
-            return cls(label, _members(written[MEMBERS], labels), str(weights))
+            return cls(label, _members(written.get(MEMBERS), labels), str(weights))
 
     @property
     def settings(self) -> dict[str, Any]:
         return {MEMBERS: self.members, WEIGHTS: self.weights}
+
+
+def describes_ensemble(written: Mapping[str, Any]) -> bool:
+    return MEMBERS in written or str(written.get("model")).lower() == ENSEMBLE.name
 
 
 def _members(written: Any, labels: Sequence[str]) -> list[str]:

@@ -11,6 +11,7 @@ from dsnn_bench.ingest.findings.duplicates import shared_with_training
 from dsnn_bench.ingest.findings.finding import Finding
 from dsnn_bench.ingest.findings.survey import survey
 from dsnn_bench.ingest.readers.raw import RawTable
+from dsnn_bench.spec.ensemble import with_members
 from dsnn_bench.spec.experiment import Experiment
 from dsnn_bench.tasks.classification import Classification
 from dsnn_bench.tasks.metrics import METRICS
@@ -27,7 +28,7 @@ def with_findings(experiment: Experiment, raw: RawTable, repeats_asked: int) -> 
     if experiment.test_set:
         of_data += shared_with_training(experiment.test_set, dataset)
     of_data += [*_of_classes(experiment), *_of_repeats(experiment, repeats_asked)]
-    of_settings = list(_of_settings(experiment))
+    of_settings = [*_of_settings(experiment), *_of_ensembles(experiment)]
     for place, findings in ((raw.source, of_data), (experiment.name, of_settings)):
         for finding in findings:
             log.warning("%s: %s", place, finding)
@@ -62,9 +63,23 @@ def _of_repeats(experiment: Experiment, asked: int) -> Iterator[Finding]:
         )
 
 
+def _of_ensembles(experiment: Experiment) -> Iterator[Finding]:
+    if experiment.spec.cv.selection != "nested":
+        return
+    ensembles = {ensemble.label: ensemble for ensemble in experiment.ensembles}
+    for label in (label for label, one in ensembles.items() if one.weights == "greedy"):
+        members = with_members([label], ensembles)
+        if lone := [g.label for g in experiment.grids if g.label in members and g.size == 1]:
+            yield Finding(
+                f"{label}: its weights are chosen on the other test folds, as a label with one "
+                f"grid point has no inner folds ({listing(lone)})",
+                "to nest them, give every member a grid, or use `weights: equal`",
+            )
+
+
 def _of_settings(experiment: Experiment) -> Iterator[Finding]:
     for grid in experiment.grids:
-        if grid.search and grid.size < grid.search.count:
+        if grid.search and grid.size < grid.search.asked_for:
             log.warning(
                 "%s: %s has only %d different settings to draw, so it runs them all",
                 *(experiment.name, grid.label, grid.size),

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -19,7 +19,7 @@ from dsnn_bench.models.model_code import ModelCode
 from dsnn_bench.models.wrapper import Wrapper
 from dsnn_bench.spec.axes import Axes, axes_of, points_of, varies
 from dsnn_bench.spec.document import typed
-from dsnn_bench.spec.search import SEARCH, Search
+from dsnn_bench.spec.search import SEARCH, Sampler, Search
 from dsnn_bench.spec.sections import LEAK_REMEDY
 
 COLUMNS = "columns"
@@ -79,10 +79,19 @@ class Grid:
         if (columns := settings.pop(COLUMNS, None)) is not None:
             with under(COLUMNS):
                 settings[COLUMNS] = _column_sets(columns)
-        if draw_count is None:
-            return cls(label, kind, task, settings, axes_of(settings), source)
-        search = Search.parse(draw_count, seed, settings, kind, settings_of(kind, task))
-        return cls(label, kind, task, settings, search.axes, source, search)
+        grid = cls(label, kind, task, settings, axes_of(settings), source)
+        return grid if draw_count is None else grid._with_draws(draw_count, seed)
+
+    def _with_draws(self, count: Any, seed: int) -> Self:
+        # A stock space serves both tasks, of which one may lack some of its settings.
+        known = settings_of(self.kind, self.task)
+        space = {name: value for name, value in self.kind.space.items() if name in known}
+
+        def idle_settings_of(point: dict[str, Any]) -> dict[str, str]:
+            return self.estimator(point).idle_settings()
+
+        search = Sampler(self.kind.name, self.settings, space, idle_settings_of, seed).search(count)
+        return replace(self, axes=self.axes | axes_of(search.stock), search=search)
 
     @property
     def leaky(self) -> bool:
@@ -104,7 +113,7 @@ class Grid:
     @cached_property
     def points(self) -> list[dict[str, Any]]:
         if self.search:
-            return self.search.points(lambda point: self.estimator(point).idle_settings())
+            return self.search.points
         return points_of(self.settings, self.axes)
 
     def estimator(self, point: dict[str, Any], **common: Any) -> Learner:

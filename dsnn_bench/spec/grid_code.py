@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from dsnn_bench.core.errors import SettingError, under
 from dsnn_bench.core.own_code import code_reached_from
@@ -19,6 +20,11 @@ from dsnn_bench.spec.grid import Grid
 _OUR_ESTIMATORS = (*(kind.module for kind in KINDS.values()), "dsnn_bench.similarity.transformer")
 
 
+class _Inspection(NamedTuple):
+    foreign: ForeignCode | None
+    lacks_probabilities: bool
+
+
 def checked(grid: Grid, folder: Path) -> Grid:
     """With its `code`, of which some may lie in the spec's folder."""
     with under("models", grid.label):
@@ -28,7 +34,7 @@ def checked(grid: Grid, folder: Path) -> Grid:
             if issubclass(grid.kind.class_for(grid.task), Wrapper):
                 foreign, lacks_probabilities = _check_foreign(grid, folder.resolve())
             else:
-                foreign, lacks_probabilities = None, _check_estimators(grid)
+                foreign, lacks_probabilities = _inspect(grid, None)
         except SettingError:
             # A user's own class may take such a mapping, so it is blamed only on a refusal.
             _refuse_undrawn_range(grid)
@@ -44,23 +50,24 @@ def _refuse_undrawn_range(grid: Grid) -> None:
         raise SettingError("a range needs a number of draws; add `search: 20` to the label", keys)
 
 
-def _check_estimators(grid: Grid) -> bool:
-    """Check every point's settings. Returns whether some point lacks probabilities."""
+def _inspect(grid: Grid, foreign: ForeignCode | None) -> _Inspection:
+    """Raises a `SettingError` if a point's settings cannot work."""
     estimators = [grid.estimator(point) for point in grid.points]
     for estimator in estimators:
         estimator.check_settings()
-    return any(isinstance(one, Classifier) and not one.gives_probabilities() for one in estimators)
+    classifiers = [one for one in estimators if isinstance(one, Classifier)]
+    return _Inspection(foreign, not all(one.gives_probabilities() for one in classifiers))
 
 
-def _check_foreign(grid: Grid, folder: Path) -> tuple[ForeignCode, bool]:
+def _check_foreign(grid: Grid, folder: Path) -> _Inspection:
     """The user's own code runs only in workers, which are replaced when it has been edited."""
     wrappers = (grid.estimator(point) for point in grid.points)
     descriptions = [one.description() for one in wrappers if isinstance(one, Wrapper)]
     modules = modules_of(descriptions)
     has_objects = any(isinstance(value, PythonObject) for _, value in nested_settings(descriptions))
     if modules.are_installed and not has_objects:
-        lacks_probabilities = _check_estimators(grid)
-        return ForeignCode.read(modules, folder), lacks_probabilities
+        # Building the estimators first gives the clearer error for a module that is absent.
+        return _inspect(grid, None)._replace(foreign=ForeignCode.read(modules, folder))
     with borrowed_worker() as worker:
         (answer,) = worker.steps(_check_in_worker, (grid, modules, folder), [None])
     if isinstance(answer, Lost):
@@ -72,14 +79,14 @@ def _check_foreign(grid: Grid, folder: Path) -> tuple[ForeignCode, bool]:
 
 def _check_in_worker(
     grid: Grid, modules: Modules, folder: Path
-) -> list[tuple[ForeignCode, bool] | SettingError]:
+) -> list[_Inspection | SettingError]:
     """A refusal is returned, because raising it would cost the worker its process."""
     look_beside(folder, modules)
     ForeignCode.read(modules, folder).load()
     code = ForeignCode.read(modules, folder)  # Importing may have extended the import path.
     code.load()
     try:
-        return [(code, _check_estimators(grid))]
+        return [_inspect(grid, code)]
     except SettingError as error:
         return [error]
     except Exception as error:

@@ -8,7 +8,13 @@ from dsnn_bench.core.errors import SettingError, under, unknown
 from dsnn_bench.core.levels import match_all
 from dsnn_bench.scoring.designs import INNER_FOLDS
 from dsnn_bench.spec.axes import MOST_FITS
-from dsnn_bench.spec.ensemble import MEMBERS, Ensemble, check_members, refuse_cycles, with_members
+from dsnn_bench.spec.ensemble import (
+    Ensemble,
+    check_members,
+    describes_ensemble,
+    refuse_cycles,
+    with_members,
+)
 from dsnn_bench.spec.experiment import Request
 from dsnn_bench.spec.grid import Grid
 from dsnn_bench.spec.grid_code import checked
@@ -57,7 +63,7 @@ def _parse(spec: Spec, seed: int) -> tuple[list[Grid], dict[str, Ensemble]]:
         with under(label):
             if not label.strip():
                 raise SettingError("a model needs a label")
-            if written and MEMBERS in written:
+            if written and describes_ensemble(written):
                 ensembles[label] = Ensemble.parse(label, written, list(spec.models))
             else:
                 grids.append(Grid.parse(label, written, spec.task, spec.allow_leakage, seed))

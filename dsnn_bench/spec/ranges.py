@@ -34,6 +34,8 @@ class Range:
         low, high = ends
         if low >= high:
             raise SettingError("the first number must be less than the second", ("range",))
+        if not math.isfinite(high - low):
+            raise SettingError("these numbers are too far apart", ("range",))
         if log and low <= 0:
             raise SettingError("with `log: true`, both numbers must be above 0", ("range",))
         return cls(low, high, log)

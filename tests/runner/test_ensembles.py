@@ -65,6 +65,31 @@ def test_an_ensemble_of_one_member_has_its_estimate_and_interval(tmp_path):
     assert sds[0] == pytest.approx(sds[1])
 
 
+def test_a_members_extreme_loss_does_not_reach_the_ensembles_interval(tmp_path):
+    models = {"Linear": {}, "KNN": {"neighbors": [1, 15]}, "E": EQUAL}
+    summary = results_of(write_spec(tmp_path, models, metrics=["accuracy", "log_loss"])).summary
+    _, member, ensemble = summary["log_loss_high"]
+    assert ensemble < 0.7 < 3 < member
+
+
+def test_the_luck_of_greedy_weights_counts_without_any_grid(tmp_path):
+    frame, y = mixed_frame()
+    models = {name: {"model": "linear", "columns": [name]} for name in frame}
+    models["E"] = {"members": list(frame), "weights": "greedy"}
+    results = results_of(
+        write_spec(tmp_path, models, frame, np.random.default_rng(0).permutation(y))
+    )
+    assert results.makes_choices
+    assert results.detail("none", "E")["selection_sd"] > 0
+
+
+def test_weights_that_cannot_be_nested_say_so(tmp_path):
+    cv = {"folds": 3, "repeats": 1, "selection": "nested"}
+    results = results_of(write_spec(tmp_path, MEMBERS | {"KNN": {}, "E": GREEDY}, cv=cv))
+    assert "chosen on the other test folds" in results.findings[-1]
+    assert "accuracy on the other folds" in methods_paragraph(results)
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_greedy_weights_are_those_of_the_slow_obvious_method(seed):
     rng = np.random.default_rng(seed)
@@ -175,6 +200,14 @@ def test_if_a_member_fails_the_ensemble_says_so(tmp_path):
     assert "its member Bad failed: RuntimeError" in said.stderr
 
 
+def test_so_it_does_if_the_member_fails_only_on_the_test_file(tmp_path):
+    frame, y = mixed_frame(121)
+    frame[:20].assign(y=y[:20]).to_csv("later.csv", index=False)
+    models = {"Bad": {"estimator": "faulty.SmallTablesClassifier"}, "E": {"members": ["Bad"]}}
+    spec = write_spec(tmp_path, models, frame, y, {"test": "later.csv"})
+    assert "its member Bad: 1 failed" in cli("run", spec, "--jobs", 1, status=1).stdout
+
+
 @pytest.mark.parametrize(
     ("models", "words"),
     [
@@ -186,6 +219,7 @@ def test_if_a_member_fails_the_ensemble_says_so(tmp_path):
         ({"E": {"members": ["F"]}, "F": {"members": ["Linear", "E"]}}, "a cycle, E -> F -> E"),
         ({"E": {"members": ["Linear"], "weights": [1]}}, "equal, greedy"),
         ({"E": {"members": ["Linear"], "search": 5}}, "trains nothing"),
+        ({"E": {"model": "ensemble"}}, "expected labels of this spec"),
         ({"Ensemble": {}}, "`members:`"),
         ({"SVM": {}, "E": {"members": ["SVM"]}}, "E.members: SVM gives no probabilities"),
         (

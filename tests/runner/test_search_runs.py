@@ -56,6 +56,22 @@ def test_stock_draws_train_without_a_failure(tmp_path, name):
     assert (results.run["failures"], results.run["warnings"]) == ([], [])
 
 
+@pytest.mark.parametrize(
+    ("name", "params"),
+    [
+        ("lightgbm", {"boosting_type": "goss"}),
+        ("lightgbm", {"data_sample_strategy": ["goss", "bagging"]}),
+        ("catboost", {"bootstrap_type": ["Bayesian", "No", "MVS"]}),
+        ("catboost", {"bagging_temperature": {"range": [0.0, 1.0]}, "boosting_type": "Ordered"}),
+        ("catboost", {"monotone_constraints": {"age": 1}, "od_type": "Iter"}),
+    ],
+)
+def test_stock_settings_give_way_to_those_that_rule_them_out(tmp_path, name, params):
+    label = {name: {"search": 8, "params": params | {"n_estimators": 3}}}
+    results = results_of(write_spec(tmp_path, label, cv={"folds": 2, "repeats": 1}))
+    assert results.run["failures"] == []
+
+
 def test_the_report_names_the_draw_and_fit_saves_it(tmp_path):
     label = {"search": 3, "params": {"n_estimators": 30, "num_leaves": {"range": [2, 8]}}}
     results = run_experiment(write_spec(tmp_path, {"LightGBM": label}), jobs=1, quiet=True)
@@ -68,6 +84,7 @@ def test_the_report_names_the_draw_and_fit_saves_it(tmp_path):
     methods = methods_paragraph(results)
     assert "random search, with 3 draws" in methods
     assert "num_leaves from 2 to 8" in methods
+    assert "chose its number of trees on a part of its training rows" in methods
     assert "learning_rate from 0.005 to 0.1 on a log scale" in methods
     cli("fit", "spec.yaml", "-o", "m.skops", "--jobs", 1)
     assert SavedModel.load(Path("m.skops")).origin["parameters"] == json.loads(best)

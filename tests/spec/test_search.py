@@ -65,6 +65,26 @@ def test_what_the_spec_gives_replaces_that_part_of_the_stock_space():
     ]
 
 
+def test_each_set_of_params_replaces_only_its_own_part():
+    points = draws("XGBoost", {"search": 12, "params": [{"gamma": 1}, {"n_estimators": 5}]})[1:]
+    pairs = {("gamma" in point["params"], point["params"]["n_estimators"]) for point in points}
+    assert pairs == {(True, 3000), (False, 5)}
+
+
+@pytest.mark.parametrize(
+    ("name", "params"),
+    [
+        ("boosting", {"early_stopping": False}),
+        ("lightgbm", {"boosting": "dart"}),
+        ("lightgbm", {"n_iter_no_change": 0}),
+        ("xgboost", {"early_stopping_rounds": None}),
+    ],
+)
+def test_without_early_stopping_the_ceiling_of_trees_goes_too(name, params):
+    grid = Grid.parse(name, {"search": 3, "params": params}, "classification", False, 0)
+    assert "3000" not in repr([grid.points, grid.search.stock])
+
+
 def test_lightgbm_s_synonyms_are_the_library_s_own():
     from lightgbm.basic import _ConfigAliases
 
@@ -140,6 +160,7 @@ def test_whole_numbers_are_equally_likely_at_the_ends():
         ({"LightGBM": {"params": {"learning_rate": {"range": [0.1, 1]}}}}, "add `search"),
         ({"S": {"estimator": SVC, "params": {"C": {"range": [1, 9]}}}}, "add `search"),
         ({"RF": {"search": 3, "trees": {"range": [9, 1]}}}, "less than the second"),
+        ({"RF": {"search": 3, "trees": {"range": [-1e308, 1e308]}}}, "too far apart"),
         ({"RF": {"search": 3, "trees": {"range": [1, 5, 9]}}}, "expected two numbers"),
         ({"RF": {"search": 3, "trees": {"range": "1-9"}}}, "expected two numbers"),
         ({"SNN": {"search": 3, "prototypes": {"range": ["5%", "9%"]}}}, "expected two numbers"),

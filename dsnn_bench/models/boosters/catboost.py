@@ -34,7 +34,7 @@ class CatBoostTrees(Trees):
 @dataclass(kw_only=True, eq=False, repr=False)
 class CatBoost(Booster):
     tree_count_params = names_of("catboost", "iterations")
-    stopping_params = (*names_of("catboost", "early_stopping_rounds"), "use_best_model")
+    stopping_params = ("early_stopping_rounds", "od_wait", "od_pval", "od_type", "use_best_model")
 
     def _validation_share(self, rows: int) -> float:
         """With `eval_fraction`, CatBoost holds out rows by itself."""

@@ -17,6 +17,7 @@ import pandas as pd
 from dsnn_bench.core.arrays import Floats
 from dsnn_bench.core.errors import InputError
 from dsnn_bench.core.spreadsheets import from_csv, to_csv
+from dsnn_bench.kinds.catalogue import ENSEMBLE
 from dsnn_bench.scoring.out_of_fold import RunPredictions
 from dsnn_bench.scoring.significance import LEVEL, compare_pairs, uncounted_repeats
 from dsnn_bench.scoring.stored import columns, format_1, format_3
@@ -163,6 +164,17 @@ class Results:
         return any(entry["axes"] for entry in self.details["models"])
 
     @property
+    def makes_choices(self) -> bool:
+        """Whether the folds choose anything: a grid point, or a greedy ensemble's weights."""
+        written = self.run["spec"]["models"]
+        ensembles = [label for label in written if self.is_ensemble(label)]
+        return self.has_grid or any(written[label]["weights"] == "greedy" for label in ensembles)
+
+    def is_ensemble(self, model: str) -> bool:
+        entries = self.details["models"]
+        return any(one["model"] == model and one["kind"] == ENSEMBLE.name for one in entries)
+
+    @property
     def has_fold_scores(self) -> bool:
         """If not, the primary metric pools the folds, and there is nothing to test."""
         return self.metric.name not in self.details["pooled_metrics"]
@@ -176,7 +188,7 @@ class Results:
     def uncounted_repeats(self) -> float:
         cv, groups = self.run["spec"]["cv"], self.run["data"].get("groups")
         return uncounted_repeats(
-            self.metric, cv["folds"], cv["repeats"], groups, has_grid=self.has_grid
+            self.metric, cv["folds"], cv["repeats"], groups, has_grid=self.makes_choices
         )
 
     def pairs(self, imputation: str) -> pd.DataFrame:
