@@ -1,4 +1,4 @@
-# The weighted SNN against three rivals at their defaults, on tables that had no part in its design
+# The weighted SNN against tuned and default rivals, on tables that had no part in its design
 datasets:
   - ../build/tables/Arrests.yaml
   - ../build/tables/banana.yaml
@@ -17,15 +17,11 @@ datasets:
   - ../build/tables/SwissLabor.yaml
   - ../build/tables/wdbc.yaml
 cv: {folds: 3, repeats: 1, seed: 0}
-metrics: [accuracy, log_loss]
+metrics: [log_loss, accuracy]
 models:
   WSNN: {}
-  CatBoost:
-    estimator: catboost.CatBoostClassifier
-    encode: native
-    params: {thread_count: 1, verbose: false, allow_writing_files: false}
-  LightGBM:
-    estimator: lightgbm.LGBMClassifier
-    encode: native
-    params: {n_jobs: 1, verbose: -1}
+  Ensemble: {members: [WSNN, Tuned LightGBM]}
+  Tuned LightGBM: {model: lightgbm, search: 20}
+  CatBoost: {}
+  LightGBM: {}
   RF: {trees: 500, encode: ranks}

@@ -1,4 +1,4 @@
-# The weighted SNN against four rivals at their defaults, on numeric targets that had no part in its design
+# The weighted SNN against tuned and default rivals, on numeric targets that had no part in its design
 datasets:
   - ../build/tables/babies.yaml
   - ../build/tables/bdims.yaml
@@ -10,13 +10,9 @@ cv: {folds: 3, repeats: 1, seed: 0}
 metrics: [rmse, mae, r2]
 models:
   WSNN: {}
-  CatBoost:
-    estimator: catboost.CatBoostRegressor
-    encode: native
-    params: {thread_count: 1, verbose: false, allow_writing_files: false}
-  LightGBM:
-    estimator: lightgbm.LGBMRegressor
-    encode: native
-    params: {n_jobs: 1, verbose: -1}
+  Ensemble: {members: [WSNN, Tuned LightGBM]}
+  Tuned LightGBM: {model: lightgbm, search: 20}
+  CatBoost: {}
+  LightGBM: {}
   RF: {trees: 500, encode: ranks}
   Ridge: {model: linear}

@@ -5,4 +5,4 @@ models:
   Boosting:
     search: 30
     # Without early stopping, both sides train exactly the same model.
-    params: {early_stopping: false, max_iter: 100}
+    params: {early_stopping: false}

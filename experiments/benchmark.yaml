@@ -1,4 +1,4 @@
-# The weighted SNN against five rivals, with no tuning
+# The weighted SNN against tuned and default rivals
 datasets:
   - ../datasets/annealing.yaml
   - ../datasets/australian.yaml
@@ -15,12 +15,11 @@ cv: {folds: 8, repeats: 2, seed: 0}
 metrics: [accuracy, balanced_accuracy, roc_auc, log_loss]
 models:
   WSNN: {}
+  Ensemble: {members: [WSNN, Tuned LightGBM]}
+  Tuned LightGBM: {model: lightgbm, search: 20}
+  # Its own one-hot splits in place of target statistics: see docs/benchmark.md.
+  CatBoost: {params: {one_hot_max_size: 255}}
+  Boosting: {}
   RF: {trees: 500, encode: ranks}
-  Boosting: {estimator: sklearn.ensemble.HistGradientBoostingClassifier, encode: native}
   Logistic: {model: linear}
   SVM: {kernel: rbf}
-  CatBoost:
-    estimator: catboost.CatBoostClassifier
-    encode: native
-    # Its own one-hot splits in place of target statistics: see docs/benchmark.md.
-    params: {one_hot_max_size: 255, thread_count: 1, verbose: false, allow_writing_files: false}

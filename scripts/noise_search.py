@@ -23,7 +23,7 @@ class Case(NamedTuple):
 
 
 CASES = {
-    "LightGBM's stock space": Case({"model": "lightgbm"}, columns=10, datasets=50),
+    "LightGBM's stock space": Case({"model": "lightgbm"}, columns=10, datasets=30),
     "KNN's stock space": Case({"model": "knn"}, columns=10, datasets=50),
     "Linear, on one of 50 columns": Case(
         {"model": "linear", "columns": [[f"x{index}"] for index in range(50)]}, 50, 50
