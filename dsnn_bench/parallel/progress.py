@@ -12,7 +12,8 @@ _SECONDS_BETWEEN_LINES = 30
 
 class Progress:
     def __init__(self, title: str, total: int, unit: str, *, quiet: bool) -> None:
-        self._unit, self._last_line = unit, time.monotonic()
+        self._unit = unit
+        self._started = self._last_line = time.monotonic()
         self._console = Console(
             stderr=True, quiet=quiet, markup=False, highlight=False, emoji=False
         )
@@ -21,13 +22,11 @@ class Progress:
             progress.MofNCompleteColumn(),
             progress.TimeElapsedColumn(),
             progress.TextColumn("elapsed,"),
-            progress.TimeRemainingColumn(),
-            progress.TextColumn("left"),
+            progress.TextColumn("{task.fields[left]} left"),
             console=self._console,
             transient=True,
-            speed_estimate_period=600,
         )
-        self._bar.add_task(title, total=total)
+        self._bar.add_task(title, total=total, left="?")
         (self._task,) = self._bar.tasks
 
     def __enter__(self) -> Self:
@@ -49,8 +48,15 @@ class Progress:
     def advance(self, steps: int) -> None:
         task = self._task
         self._bar.advance(task.id, steps)
+        self._bar.update(task.id, left=(left := self._time_left()))
         if self._console.is_terminal or time.monotonic() < self._last_line + _SECONDS_BETWEEN_LINES:
             return
         self._last_line = time.monotonic()
-        left = "?" if task.time_remaining is None else timedelta(seconds=task.time_remaining)
         self.say(f"{task.description}: {task.completed}/{task.total} {self._unit}, {left} left")
+
+    def _time_left(self) -> str:
+        """At the mean pace since the start. A recent pace would jump, as some fits take far longer."""
+        if not (done := self._task.completed):
+            return "?"
+        seconds_a_step = (time.monotonic() - self._started) / done
+        return str(timedelta(seconds=round(seconds_a_step * max(self._task.remaining or 0, 0))))
