@@ -16,7 +16,7 @@ UNSHIPPED := mushroom cylinder_bands meta
 
 .DEFAULT_GOAL := help
 .NOTPARALLEL:
-.PHONY: help $(THESIS) tables verify audit slides benchmark held_out held_out_regression development fair $(STUDIES) reports error_rates regression_error_rates bench docs test lint wheel oldest lock
+.PHONY: help $(THESIS) tables verify audit slides benchmark held_out held_out_regression development fair $(STUDIES) reports error_rates regression_error_rates noise_search bench docs test lint wheel oldest lock
 
 help: ## Show this list
 	@echo "  $(THESIS)"
@@ -64,17 +64,19 @@ slides: $(ENV) ## Compare the Kohonen maps and SVM kernels of Belanche (2002)
 	$(BENCH) report results/slides/slides_* > /dev/null
 	@$(MAKE) --no-print-directory docs
 
-benchmark: $(ENV) ## Run the weighted SNN against five rivals on eleven datasets
+benchmark: $(ENV) ## Run the weighted SNN against tuned and default rivals on eleven datasets
 	$(BENCH) run experiments/benchmark.yaml
 	@$(MAKE) --no-print-directory docs
 
-held_out: $(PUBLIC) ## Run it against three rivals on sixteen tables kept out of its design
+held_out: $(PUBLIC) ## The same on sixteen tables kept out of its design
 	$(BENCH) run benchmarks/held_out.yaml
+	$(BIN)/python -m scripts.loss_against_time
 	@$(MAKE) --no-print-directory docs
 
 held_out_regression: $(PUBLIC) ## The same for a numeric target, on six tables
 	$(BENCH) run benchmarks/held_out_regression.yaml
 	$(BIN)/python -m benchmarks.intervals
+	$(BIN)/python -m scripts.loss_against_time
 	@$(MAKE) --no-print-directory docs
 
 development: $(PUBLIC) ## Try a change to it on further tables, into build/
@@ -103,6 +105,10 @@ error_rates: $(ENV) ## Measure the estimate and its tests on generated data; ONL
 
 regression_error_rates: $(ENV) ## The same for a numeric target
 	$(BIN)/python -m scripts.regression_error_rates
+	@$(MAKE) --no-print-directory docs
+
+noise_search: $(ENV) ## Tune and ensemble models on labels of pure noise
+	$(BIN)/python -m scripts.noise_search
 	@$(MAKE) --no-print-directory docs
 
 bench: $(RIVALS) ## Measure speed and memory; ONLY="gower epoch" picks some

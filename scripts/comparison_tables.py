@@ -5,7 +5,7 @@ import pandas as pd
 from dsnn_bench.report.comparison_tables import rank_table
 from dsnn_bench.report.tables import Line, markdown_grid
 from dsnn_bench.scoring.ranking import rank_models
-from scripts.stored import ROOT, by_dataset, differences, grid, runs_in
+from scripts.stored import ROOT, by_dataset, differences, grid, runs_in, seconds
 
 _SPREAD = ["median", "min", "max"]
 
@@ -74,6 +74,9 @@ def benchmark() -> str:
     losses = by_dataset("benchmark", "log_loss").mean()
     cells = ["" if pd.isna(loss) else f"{loss:.3f}" for loss in losses]
     table.lines.append(Line(["Mean log loss", *cells], (losses.argmin() + 1,)))
+    times = seconds("benchmark")
+    for name, row in {"median": times.median(), "at most": times.max()}.items():
+        table.lines.append(Line([f"Seconds a fold, {name}", *(f"{time:.1f}" for time in row)]))
     return markdown_grid(table)
 
 

@@ -10,6 +10,7 @@ from scripts import (
     held_out_tables,
     performance_tables,
     thesis_tables,
+    tuning_tables,
     tutorial_parts,
 )
 from scripts.stored import ROOT
@@ -23,6 +24,7 @@ TABLES = {
         held_out_tables,
         performance_tables,
         error_rate_tables,
+        tuning_tables,
         tutorial_parts,
     )
     for table in module.TABLES

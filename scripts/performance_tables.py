@@ -7,6 +7,8 @@ import numpy as np
 
 from scripts.stored import ROOT, Folds, grid, interval
 
+_ESTIMATE = ("accuracy", "low", "high")
+
 
 def _figures() -> dict[str, Any]:
     return json.loads((ROOT / "results/performance.json").read_text())
@@ -65,6 +67,20 @@ def thesis_race() -> str:
     return grid(["Five thesis specs", "Seconds", "Mean of the 35 accuracies", "Best of"], lines)
 
 
+def search_race() -> str:
+    found = _figures()["search"]
+    lines = [
+        [
+            name,
+            f"{found[side]:.0f}",
+            _times(found[side], found["nested"]),
+            "{:.2f} ({:.1f}–{:.1f})".format(*(found[f"{side}_{part}"] for part in _ESTIMATE)),
+        ]
+        for name, side in (("dsnn-bench", "ours"), ("Nested RandomizedSearchCV", "nested"))
+    ]
+    return grid(["30 draws", "Seconds", "Over scikit-learn's", "Accuracy (95%)"], lines)
+
+
 def large_tables() -> str:
     found = _figures()["large_table"]
 
@@ -115,4 +131,4 @@ def wsnn_checks() -> str:
     )
 
 
-TABLES = [speed, thesis_race, large_tables, wsnn_checks]
+TABLES = [speed, thesis_race, search_race, large_tables, wsnn_checks]

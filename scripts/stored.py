@@ -48,6 +48,19 @@ def by_dataset(folder: str, metric: str = "accuracy") -> pd.DataFrame:
     return pd.concat(columns, axis=1, sort=False).T
 
 
+def seconds(study: str) -> pd.DataFrame:
+    """For one fold, on one thread. A search counts all its draws, and an ensemble its members."""
+    by_table = {}
+    for found in runs_in(study):
+        folds = len(found.details["fold_sizes"])
+        own = {one["model"]: one["seconds"] / folds for one in found.run["timings"]["models"]}
+        by_table[found.name] = {
+            label: sum(own[member] for member in written.get("members", [label]))
+            for label, written in found.run["spec"]["models"].items()
+        }
+    return pd.DataFrame.from_dict(by_table, orient="index")
+
+
 class Folds(NamedTuple):
     """Accuracies, or differences of them. Runs of one dataset and seed have the same folds."""
 

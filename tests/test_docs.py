@@ -15,7 +15,7 @@ every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
 @pytest.mark.parametrize(
-    "name", ["tutorial", "spec", "commands", "python", "regression", "other_models"]
+    "name", ["tutorial", "spec", "commands", "python", "regression", "other_models", "tuning"]
 )
 def test_examples_run(name):
     shutil.copytree(ROOT / "datasets", "datasets")
