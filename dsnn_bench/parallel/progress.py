@@ -55,7 +55,7 @@ class Progress:
         self.say(f"{task.description}: {task.completed}/{task.total} {self._unit}, {left} left")
 
     def _time_left(self) -> str:
-        """At the mean pace since the start. A recent pace would jump, as some fits take far longer."""
+        """At the mean pace so far. A recent pace would jump, as some fits take far longer."""
         if not (done := self._task.completed):
             return "?"
         seconds_a_step = (time.monotonic() - self._started) / done
