@@ -34,7 +34,7 @@ $(RIVALS): $(ENV) requirements/rivals.txt
 	$(BIN)/pip install --quiet --requirement requirements/rivals.txt
 	@touch $@
 
-$(PUBLIC): $(ENV) requirements/tables.txt benchmarks/public_tables.py
+$(PUBLIC): $(ENV) requirements/tables.txt benchmarks/public_tables.py benchmarks/date_and_text_tables.py
 	$(BIN)/pip install --quiet --no-deps --requirement requirements/tables.txt
 	$(BIN)/python -m benchmarks.public_tables
 	@touch $@

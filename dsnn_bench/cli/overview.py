@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from dsnn_bench.core.arrays import Floats
 from dsnn_bench.core.errors import listing
 from dsnn_bench.kinds.catalogue import ENSEMBLE, kinds_for
 from dsnn_bench.kinds.nested_settings import is_pipeline
@@ -18,6 +19,7 @@ from dsnn_bench.spec.bundled import bundled_datasets, bundled_specs
 from dsnn_bench.spec.experiment import Experiment
 from dsnn_bench.spec.grid import settings_of
 from dsnn_bench.spec.study import Study
+from dsnn_bench.table.features import Date, Feature, FreeText
 from dsnn_bench.tasks.catalogue import TASKS
 from dsnn_bench.tasks.metrics import METRICS
 
@@ -42,11 +44,7 @@ def _describe_experiment(experiment: Experiment) -> list[TextTable]:
     columns = []
     for name, (feature, values) in zip(table.names, table.columns(), strict=True):
         gaps = np.isnan(values)
-        if levels := feature.level_names:
-            extent = listing(levels)
-        else:
-            extent = "" if gaps.all() else f"{np.nanmin(values):g} to {np.nanmax(values):g}"
-        columns.append(Line([name, feature.type, extent, str(gaps.sum())]))
+        columns.append(Line([name, feature.type, _extent(feature, values[~gaps]), str(gaps.sum())]))
     ignored = [f"Ignored: {', '.join(dataset.ignored)}."] if dataset.ignored else []
 
     points = []
@@ -77,6 +75,18 @@ def _describe_experiment(experiment: Experiment) -> list[TextTable]:
         target,
         TextTable("Grid", ["Label", "Model", "Parameters"], 3, points, [total]),
     ]
+
+
+def _extent(feature: Feature, values: Floats) -> str:
+    """What a column's known cells hold, in a few words."""
+    if feature.level_names or not len(values):
+        return listing(feature.level_names)
+    if isinstance(feature, FreeText):
+        return f"{len(np.unique(values)):,} different texts"
+    if isinstance(feature, Date):
+        ends = feature.decode(np.array([values.min(), values.max()]))
+        return " to ".join(np.datetime_as_string(ends, unit="auto"))
+    return f"{values.min():g} to {values.max():g}"
 
 
 def describe_package() -> list[TextTable]:

@@ -18,6 +18,7 @@ from dsnn_bench.ingest.source import Source, Target, TaskName
 from dsnn_bench.ingest.target import looks_continuous, read_target
 from dsnn_bench.scoring.designs import CrossValidation, make_splits
 from dsnn_bench.table.dataset import Dataset
+from dsnn_bench.table.features import Date
 
 MISSING = ("?",)
 LARGE, _VERY_LARGE = 2_500, 10_000
@@ -33,6 +34,10 @@ class Proposal:
     """By `cv`."""
     findings: list[Finding]
     """The others, which `check` and `run` will tell again."""
+
+    @property
+    def dates(self) -> list[str]:
+        return [name for name, guess in self.guesses.items() if isinstance(guess.feature, Date)]
 
     def advice_on(self, column: str | None) -> list[str]:
         return [finding.advice for finding in self.findings if finding.column == column]
@@ -75,7 +80,8 @@ def _guess(
     is_cut = task != "regression" and looks_continuous(reader, column)
     target = Target(column=column.name, bins=2 if is_cut else None, task=task)
     labelled = raw.take(np.flatnonzero(read_target(reader, column, target).is_known))
-    guesses = guess_types([c for c in labelled.columns if c.name != column.name], MISSING)
+    others = [other for other in labelled.columns if other.name != column.name]
+    guesses = guess_types(others, MISSING, with_dates_and_texts=True)
     if not any(guess.feature for guess in guesses.values()):
         raise InputError(f"{raw.source}: no column besides the target is usable as a feature")
     return target, guesses

@@ -28,6 +28,7 @@ log = logging.getLogger(__name__)
 
 _OPENML = "openml:"
 _LONGEST_PLAIN_KEY = 1000  # YAML's own limit
+_DATE_NOTE = "CHECK: a date; if the model must predict later rows, see `order` below"
 _RARE = 0.5
 """Of an even share of the rows."""
 
@@ -105,6 +106,8 @@ def _column_lines(proposal: Proposal) -> list[str]:
         note = ". ".join(f"CHECK: {advice}" for advice in proposal.advice_on(name)) or guess.note
         if note == REPEATING and name != proposal.cv.group:
             note += "; if rows that share one belong together, name it in `cv.group`"
+        if name in proposal.dates:
+            note = f"{note}. {_DATE_NOTE}" if note else _DATE_NOTE
         comment = f"  # {note}" * bool(note)
         if guess.feature is None:
             ignored.append(f"    - {_scalar(name)}{comment}")
@@ -121,6 +124,11 @@ def _column_lines(proposal: Proposal) -> list[str]:
 def _cv_lines(proposal: Proposal) -> list[str]:
     cv = proposal.cv
     lines = [f"# CHECK: {advice}." for advice in proposal.advice_on(None)]
+    if proposal.dates:
+        lines += [
+            "# Shuffled folds flatter a model that must predict the future. To test each model on",
+            f"# rows later than those that train it, add to `cv`: order: {_scalar(proposal.dates[0])}",
+        ]
     settings = f"folds: {cv.folds}, repeats: {cv.repeats}, seed: {cv.seed}"
     kept = []
     if cv.group:

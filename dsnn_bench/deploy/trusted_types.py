@@ -9,16 +9,21 @@ from dsnn_bench.kinds.record import paths_of
 _OF_ANY_MODEL = {
     "dsnn_bench.learning.encoding": "Encoder",
     "dsnn_bench.learning.imputation": "Imputer",
+    "dsnn_bench.learning.parts.dates": "DateParts",
+    "dsnn_bench.learning.parts.derived": "Derived",
+    "dsnn_bench.learning.parts.expansion": "Expansion",
+    "dsnn_bench.learning.parts.texts": "TextParts",
     "dsnn_bench.similarity.aggregation": "Aggregation",
     "dsnn_bench.similarity.gower": "Gower",
     "dsnn_bench.similarity.partial": "Arc Equality Gap Overlap Partial Presence",
+    "dsnn_bench.similarity.terms": "Vocabulary",
     "dsnn_bench.table.dataset": "Conventions",
     "dsnn_bench.table.falloff": "Inverse Power",
     "dsnn_bench.table.features": (
-        "AsymmetricBinary Binary Circular Fuzzy Linguistic Nominal Numeric Ordinal"
+        "AsymmetricBinary Binary Circular Date FreeText Fuzzy Linguistic Nominal Numeric Ordinal"
     ),
     "dsnn_bench.table.schema": "Schema",
-    "dsnn_bench.table.table": "Table",
+    "dsnn_bench.table.table": "Part Table",
     "dsnn_bench.models.foreign.description": "Description",
 }
 _DISTANCES = (

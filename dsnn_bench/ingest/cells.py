@@ -9,7 +9,7 @@ from itertools import compress
 import numpy as np
 import pandas as pd
 
-from dsnn_bench.core.arrays import Floats
+from dsnn_bench.core.arrays import Array, Floats
 from dsnn_bench.core.errors import CellError, InputError, SettingError, unknown
 from dsnn_bench.core.levels import (
     TRUTH_VALUES,
@@ -30,7 +30,11 @@ from dsnn_bench.ingest.numbers import (
 )
 from dsnn_bench.ingest.readers.raw import RawColumn, RawTable
 from dsnn_bench.table.dataset import Conventions
-from dsnn_bench.table.features import Discrete, Feature
+from dsnn_bench.table.dates import DTYPE, read_dates
+from dsnn_bench.table.features import Date, Discrete, Feature, FreeText
+
+NOT_A_DATE = NOT_A_NUMBER | {"nat"}
+"""Always missing in a column of dates."""
 
 _VALUE_OF_WORD = dict.fromkeys(NOT_A_NUMBER, np.nan) | TRUTH_VALUES
 
@@ -75,15 +79,19 @@ class CellReader:
 
     def read(
         self, column: RawColumn, feature: Feature, *, learning: bool
-    ) -> Floats | pd.Categorical:
+    ) -> Array | pd.Categorical:
         """In training a level must suit its feature; in prediction a nominal one may be new."""
+        if isinstance(feature, Date):
+            return self.dates(column, feature)[0]
+        if isinstance(feature, FreeText):
+            return self.levels(column, feature.missing)
         if not isinstance(feature, Discrete):
             return self.numbers(column, feature.missing)
         if declared := self.training.levels_like_missing.get(loosely(column.name)):
             column = replace(column, declared=tuple(declared))
         levels = self.levels(column, feature.missing)
         cells = levels.value_counts().sort_values(ascending=False, kind="stable").index.tolist()
-        with self._locating(column):
+        with self.locating(column):
             (feature.learn if learning else feature.codes)(cells)
         return levels
 
@@ -94,6 +102,15 @@ class CellReader:
         codes = np.array([code_of[level_of[c]] if c in level_of else -1 for c in column.cells])
         return pd.Categorical.from_codes(codes[column.indices], pd.Index(levels, dtype=object))
 
+    def dates(self, column: RawColumn, feature: Date) -> tuple[Array, Date]:
+        """Each row's moment, and the feature with the format that the cells have settled."""
+        dates, to_read = np.full(len(column.cells), "NaT", DTYPE), np.ones(len(column.cells), bool)
+        to_read[_gaps(column, self.missing, (*feature.missing, *NOT_A_DATE))] = False
+        cells = list(compress(column.cells, to_read.tolist()))
+        with self.locating(column):
+            dates[to_read], form = read_dates(cells, feature.format)
+        return dates[column.indices], replace(feature, format=form)
+
     def numbers(self, column: RawColumn, own_missing: Sequence[str] = ()) -> Floats:
         values, to_read = np.full(len(column.cells), np.nan), np.ones(len(column.cells), bool)
         for at in saying(column.cells, _VALUE_OF_WORD):
@@ -102,7 +119,7 @@ class CellReader:
         values[gaps], to_read[gaps] = np.nan, False
         cells = list(compress(column.cells, to_read.tolist()))
         decimal = "." if column.declared else self.decimal
-        with self._locating(column):
+        with self.locating(column):
             numbers = read_numbers(
                 cells, decimal, commas_nearby=self.has_decimal_commas, uses=self._uses(column)
             )
@@ -145,7 +162,7 @@ class CellReader:
         return InputError(f"{where}: {problem}")
 
     @contextmanager
-    def _locating(self, column: RawColumn) -> Iterator[None]:
+    def locating(self, column: RawColumn) -> Iterator[None]:
         try:
             yield
         except CellError as error:

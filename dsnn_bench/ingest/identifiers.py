@@ -24,6 +24,7 @@ _OF_A_SUBJECT = re.compile(rf"(^| )({_SUBJECT}) ?(key|code|name|{_NUMBER})$|^[pr
 _OF_ANYTHING = re.compile(r"(^| )(id|uuid|guid|key|identifier)$|^id |^unnamed")
 _OF_A_RECORD = re.compile(rf"(^| )({_RECORD}) ?(id|(code )?({_NUMBER}))$")
 _IF_UNIQUE = re.compile(rf"(^| )(index|{_NUMBER})$")
+_OF_A_PERSON = re.compile(rf"^((full|first|last|given|sur|{_SUBJECT}) ?)?names?$|^({_SUBJECT})$")
 _POSTAL = re.compile(r"(^| )(zip|zipcode|postcode|postal|post code)( |$)")
 
 
@@ -62,6 +63,10 @@ def names_a_subject(column: RawColumn, values: dict[str, int]) -> bool:
     if _SURELY_OF_A_SUBJECT.search(name):
         return len(values) > 2
     return bool(_OF_A_SUBJECT.search(name)) and len(values) > FEW
+
+
+def names_people(column: RawColumn) -> bool:
+    return bool(_OF_A_PERSON.search(_words(column.name)))
 
 
 def is_postal(column: RawColumn) -> bool:

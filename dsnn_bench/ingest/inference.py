@@ -6,8 +6,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from dsnn_bench.core.errors import CellError
 from dsnn_bench.core.levels import plainly
-from dsnn_bench.ingest.cells import known_counts
+from dsnn_bench.ingest.cells import NOT_A_DATE, known_counts
+from dsnn_bench.ingest.dates_and_texts import (
+    WORDS_OF_PROSE,
+    are_dates,
+    has_too_many_levels,
+    is_free_text,
+)
 from dsnn_bench.ingest.identifiers import FEW, RISING, is_postal, why_an_identifier
 from dsnn_bench.ingest.numbers import (
     NOT_A_NUMBER,
@@ -17,21 +24,21 @@ from dsnn_bench.ingest.numbers import (
 )
 from dsnn_bench.ingest.readers.raw import RawColumn
 from dsnn_bench.ingest.scales import natural_order
-from dsnn_bench.table.features import Binary, Feature, Nominal, Numeric, Ordinal
+from dsnn_bench.table.dates import MONTH_NAME, read_dates
+from dsnn_bench.table.features import Binary, Date, Feature, FreeText, Nominal, Numeric, Ordinal
 
-_MONTH = (
-    r"(jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?"
-    r"|oct(ober)?|nov(ember)?|dec(ember)?)"
-)
-_DATE = re.compile(
+DATES, FREE_TEXT = "dates or times", "free text"
+"""How the note starts of a column that is set aside as such."""
+
+# A spec with no `features` sets aside the cells that match this. Its numbers depend on that.
+_DATE_OR_TIME = re.compile(
     r"[0-9]{4}([-/.])[0-9]{1,2}\1[0-9]{1,2}([ T].*)?|[0-9]{1,2}([-/.])[0-9]{1,2}\3[0-9]{2,4}( .*)?"
     r"|(19|20)[0-9]{2}((0[1-9]|1[0-2])(0[1-9]|[12][0-9]|3[01])|-(0[1-9]|1[0-2]))"
     r"|[0-9]{1,2}:[0-9]{2}:[0-9]{2}"
-    rf"|([0-9]{{1,2}}[ -])?{_MONTH}\.?[ -]([0-9]{{1,2}},? )?[0-9]{{2,4}}",
+    rf"|([0-9]{{1,2}}[ -])?{MONTH_NAME}\.?[ -]([0-9]{{1,2}},? )?[0-9]{{2,4}}",
     re.IGNORECASE,
 )
 _DAMAGED_NUMBER = re.compile(r"[-+]?inf(inity)?|[-+]?[0-9.,]+( \w+|[a-z]{2,3})|#\S+[!?]", re.I)
-_MOST_LEVELS = 500
 
 
 @dataclass(frozen=True)
@@ -42,16 +49,36 @@ class Guess:
     note: str = ""
 
 
-def guess_types(columns: Sequence[RawColumn], missing: Sequence[str]) -> dict[str, Guess]:
-    guesses = {column.name: _guess_type(column, missing) for column in columns}
+def guess_types(
+    columns: Sequence[RawColumn], missing: Sequence[str], *, with_dates_and_texts: bool
+) -> dict[str, Guess]:
+    guesses = {}
+    for column in columns:
+        counts = known_counts(column, missing)
+        guess = _guess_date_or_text(column, counts) if with_dates_and_texts else None
+        guesses[column.name] = guess or _guess_plain_type(column, counts)
     if any(guess.feature for guess in guesses.values()):
         return guesses
     # A table may also be sorted by its only feature.
     return {name: Guess(Numeric()) if RISING in g.note else g for name, g in guesses.items()}
 
 
-def _guess_type(column: RawColumn, missing: Sequence[str]) -> Guess:
-    counts = known_counts(column, missing)
+def _guess_date_or_text(column: RawColumn, counts: dict[str, int]) -> Guess | None:
+    cells = [c for c in counts if not is_placeholder(c) and c.casefold() not in NOT_A_DATE]
+    if not cells or column.ordered:
+        return None
+    is_code = is_number(cells[0]) and why_an_identifier(column, counts) not in ("", RISING)
+    if is_code or not are_dates(cells):
+        return Guess(FreeText()) if is_free_text(column, counts) else None
+    try:
+        _, form = read_dates(cells)
+    except CellError as error:
+        return Guess(None, f"CHECK: dates, but {error}")
+    markers = [c for c in counts if is_placeholder(c) and c.casefold() not in NOT_A_DATE]
+    return Guess(Date(format=form, missing=tuple(sorted(markers))))
+
+
+def _guess_plain_type(column: RawColumn, counts: dict[str, int]) -> Guess:
     placeholders = tuple(sorted(filter(is_placeholder, counts)))
     cells = [cell for cell in counts if cell not in placeholders]
     values = dict(zip(without_symbol(cells), map(counts.__getitem__, cells), strict=True))
@@ -59,8 +86,8 @@ def _guess_type(column: RawColumn, missing: Sequence[str]) -> Guess:
         return Guess(None, "it has no values")
     if column.ordered and isinstance(column.declared, tuple):
         return Guess(Ordinal(levels=column.declared))
-    if values and sum(map(bool, map(_DATE.fullmatch, values))) >= 0.9 * len(values):
-        return Guess(None, "dates; to use them, turn them into numbers")
+    if values and sum(map(bool, map(_DATE_OR_TIME.fullmatch, values))) >= 0.9 * len(values):
+        return Guess(None, DATES)
     if reason := why_an_identifier(column, values):
         return Guess(None, "CHECK: " * (reason == RISING) + reason)
     if is_postal(column) and values and all(map(str.isdecimal, values)):
@@ -113,9 +140,9 @@ def _guess_from_words(
     counts: dict[str, int], placeholders: tuple[str, ...], declared: object
 ) -> Guess:
     levels, rows = list(dict.fromkeys(map(plainly, counts))), sum(counts.values())
-    if len(levels) > _MOST_LEVELS or len(levels) > max(FEW, rows / 2) or len(levels) == rows > 7:
-        is_prose = np.mean([len(level.split()) for level in levels]) > 3
-        kind = "free text" if is_prose else "an identifier or name"
+    if has_too_many_levels(len(levels), rows):
+        is_prose = np.mean([len(level.split()) for level in levels]) > WORDS_OF_PROSE
+        kind = FREE_TEXT if is_prose else "an identifier or name"
         return Guess(None, f"{kind}: {len(levels)} different values in {rows} rows")
     # A level that the file declares may turn up in later rows.
     possible = list(

@@ -13,13 +13,13 @@ from dsnn_bench.core.levels import match_all
 from dsnn_bench.ingest.cells import CellReader
 from dsnn_bench.ingest.copies import joined_with_duplicates
 from dsnn_bench.ingest.design_columns import read_folds, read_groups, read_times
-from dsnn_bench.ingest.inference import guess_types
+from dsnn_bench.ingest.inference import DATES, FREE_TEXT, guess_types
 from dsnn_bench.ingest.readers.raw import RawColumn, RawTable
 from dsnn_bench.ingest.second_header import refuse_second_header
 from dsnn_bench.ingest.source import Source
 from dsnn_bench.ingest.target import read_target
 from dsnn_bench.table.dataset import Dataset
-from dsnn_bench.table.features import Feature
+from dsnn_bench.table.features import Date, Feature
 from dsnn_bench.tasks.regression import Regression
 
 log = logging.getLogger(__name__)
@@ -47,24 +47,22 @@ def load_dataset(
     roles = {reader.find(source.target.column): "the target"}
     with under("dataset", "ignore"):
         roles = dict.fromkeys(reader.find_all(source.ignore), "ignored") | roles
-    design = _read_design(reader, roles, group, order, fold_column)
+    design = _read_design(reader, roles, source, group, order, fold_column)
 
     with under("dataset", "features"):
-        typed = (
-            _inferred(reader, roles)
-            if source.features is None
-            else _declared(reader, roles, source)
-        )
+        typed = _typed(reader, roles, source)
         if not typed:
             raise SettingError(f"{raw.source} has no column left to learn from")
-        values = {}
+        values, features, read = {}, {}, {}
         for name, (column, feature) in typed.items():
             with under(name):
-                values[name] = reader.read(column, feature, learning=True)
-    features = {name: feature for name, (_, feature) in typed.items()}
+                if isinstance(feature, Date):
+                    values[name], feature = reader.dates(column, feature)
+                else:
+                    values[name] = read[column] = reader.read(column, feature, learning=True)
+            features[name] = feature
     used = [column for column, _ in typed.values()]
     unused = [column for column in reader.table.columns if column not in used]
-    read = {typed[name][0]: cells for name, cells in values.items()}
     if isinstance(target.task, Regression):  # a test file's target is read as this one was
         read[reader.find(source.target.column)] = target.y
     return Dataset(
@@ -112,6 +110,7 @@ def with_target(reader: CellReader, target: RawColumn, known: Bools) -> tuple[Ce
 def _read_design(
     reader: CellReader,
     roles: dict[RawColumn, str],
+    source: Source,
     group: str | None,
     order: str | None,
     fold_column: str | None,
@@ -128,7 +127,10 @@ def _read_design(
     design: dict[str, Any] = {}
     if order:
         with under("cv", "order"):
-            design["times"] = read_times(reader, claim(order, _ORDER))
+            features = source.features or {}
+            (index,) = match_all([order], list(features))
+            feature = None if index is None else list(features.values())[index]
+            design["times"] = read_times(reader, claim(order, _ORDER), feature)
     if group:
         with under("cv", "group"):
             groups = read_groups(reader, claim(group, "the group"))
@@ -143,8 +145,8 @@ def _read_design(
 Typed = dict[str, tuple[RawColumn, Feature]]
 
 
-def _declared(reader: CellReader, roles: dict[RawColumn, str], source: Source) -> Typed:
-    """In the spec's order, so that the file's order changes no number."""
+def _typed(reader: CellReader, roles: dict[RawColumn, str], source: Source) -> Typed:
+    """The declared columns come in the spec's order, so that the file's order changes no number."""
     features, roles, typed = source.features or {}, dict(roles), {}
     for name, feature in features.items():
         with under(name):
@@ -152,25 +154,35 @@ def _declared(reader: CellReader, roles: dict[RawColumn, str], source: Source) -
             if roles.get(column, _ORDER) != _ORDER:
                 raise SettingError(f"this column is already {roles[column]}; keep one of the two")
         typed[name], roles[column] = (column, feature), f"listed as {name!r}"
-    if unlisted := [column.name for column in reader.table.columns if column not in roles]:
+    unlisted = [column for column in reader.table.columns if column not in roles]
+    if source.infer_rest or source.features is None:
+        return typed | _inferred(reader, unlisted, with_dates_and_texts=bool(source.infer_rest))
+    if unlisted:
         raise SettingError(
-            f"{reader.table.source} also has {listing(map(repr, unlisted))}; "
-            "give each a type here, or list it under `ignore`"
+            f"{reader.table.source} also has {listing(repr(column.name) for column in unlisted)}; "
+            "give each a type here, or list it under `ignore`, or set `infer_rest: true`"
         )
     return typed
 
 
-def _inferred(reader: CellReader, roles: dict[RawColumn, str]) -> Typed:
+def _inferred(reader: CellReader, columns: list[RawColumn], *, with_dates_and_texts: bool) -> Typed:
     """In the order of their names, so that the file's order changes no number."""
-    columns = [column for column in reader.table.columns if column not in roles]
-    guesses, typed = guess_types(columns, reader.missing), {}
+    guesses = guess_types(columns, reader.missing, with_dates_and_texts=with_dates_and_texts)
+    typed = {}
     for column in sorted(columns, key=lambda column: (column.name.casefold(), column.name)):
         guess = guesses[column.name]
         where = f"{reader.table.source}, column {column.name!r}"
         if guess.feature is None:
-            log.warning("%s: left out (%s); list `features` to use it", where, guess.note)
+            log.warning("%s: left out (%s); %s", where, guess.note, _how_to_use(guess.note))
             continue
         if guess.feature.missing:
             log.warning("%s: read %s as missing", where, listing(map(repr, guess.feature.missing)))
         typed[column.name] = (column, guess.feature)
     return typed
+
+
+def _how_to_use(note: str) -> str:
+    for start, name in {DATES: "date", FREE_TEXT: "text"}.items():
+        if note.startswith(start):
+            return f"to use it, list it in `features` as `{name}`, and set `infer_rest: true`"
+    return "list it in `features` to use it"

@@ -69,7 +69,9 @@ class Source(Section):
     ignore: Texts = ()
     """Columns to leave out."""
     features: Features | None = None
-    """Each column's type. Leave it out to infer them all."""
+    """Each column's type. Leave it out to infer them all, and to set dates and text aside."""
+    infer_rest: bool | None = None
+    """Give the columns that `features` leaves out their types from their values."""
     reviewed: Texts = ()
     """Columns that you have found to be right as they are. They get no findings."""
     same_as: Text | None = None

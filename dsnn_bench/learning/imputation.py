@@ -34,19 +34,25 @@ class Imputer:
         return self._flag(filled, gaps) if self.method == "indicator" else filled
 
     def _flag(self, filled: Table, gaps: Bools) -> Table:
-        """An unordered column gains a level; any other, a flag beside it."""
+        """An unordered column gains a level; any other, a flag beside it.
+
+        The parts of a date or a text are missing together, so they share one flag.
+        """
         names, features, flags = list(filled.names), list(filled.features), []
+        flagged: set[str] = set()
         for column in np.flatnonzero(self.had_gaps & ~np.isnan(self.centres)):
             feature = features[column]
             if isinstance(feature, Nominal) and feature.measure is None:
                 levels = (*feature.levels, MISSING_LEVEL)
                 features[column] = Nominal(levels=levels, weight=feature.weight)
                 filled.values[gaps[:, column], column] = len(feature.levels)
-            else:
-                names.append(f"{names[column]} is missing")
+            elif (source := filled.part(names[column]).source) not in flagged:
+                flagged.add(source)
+                names.append(f"{source} is missing")
                 features.append(Binary(levels=("no", "yes"), weight=feature.weight))
                 flags.append(gaps[:, column])
-        return Table(tuple(names), tuple(features), np.column_stack([filled.values, *flags]))
+        values = np.column_stack([filled.values, *flags])
+        return replace(filled, names=tuple(names), features=tuple(features), values=values)
 
 
 def centres_of(table: Table) -> Floats:

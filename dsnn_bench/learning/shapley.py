@@ -41,16 +41,20 @@ def shapley_values(
     """Each cell's share of its row's score, less the references' mean score.
 
     `outputs` says which of the scores is each row's. `columns` are all those that `score` reads.
+    The parts of a date or a text change in one step, so they get one value together.
     """
-    values, starts = np.zeros(table.values.shape), score(references)
-    for index, order in _walks(len(references), columns):
+    source_of, sources = table.sources()
+    values, starts = np.zeros((len(table), len(sources))), score(references)
+    for index, order in _walks(len(references), np.unique(source_of[columns])):
         reference = references.values[index]
-        taken = np.zeros((len(order), len(reference)), dtype=bool)  # after each step
+        taken = np.zeros((len(order), len(sources)), dtype=bool)  # after each step
         taken[:, order] = np.tri(len(order), dtype=bool)
+        taken = taken[:, source_of]
         for block in row_blocks(len(table), len(order), _ROWS_SCORED_AT_ONCE):
             cells, output = table.values[block], outputs[block]
             same = (cells == reference) | np.isnan(cells) & np.isnan(reference)
-            row, step = np.nonzero(~same[:, order])  # the other steps change nothing
+            differs = table.by_source(~same) > 0
+            row, step = np.nonzero(differs[:, order])  # the other steps change nothing
             if not len(row):
                 continue
             mixed = replace(table, values=np.where(taken[step], cells[row], reference))

@@ -8,10 +8,11 @@ from typing import Annotated, Any, ClassVar, Self
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_array, check_consistent_length, column_or_1d
 
-from dsnn_bench.core.arrays import Array, Ints, row_blocks
+from dsnn_bench.core.arrays import Array, Floats, Ints, row_blocks
 from dsnn_bench.core.errors import InputError
 from dsnn_bench.core.settings import CheckedBy
 from dsnn_bench.learning.imputation import Imputation, Imputer, fit_imputer
+from dsnn_bench.learning.parts.expansion import Expansion, fit_expansion
 from dsnn_bench.models.footprint import Footprint, Size
 from dsnn_bench.models.groups import group_codes
 from dsnn_bench.table.estimator import TableEstimator
@@ -34,20 +35,33 @@ class Model(TableEstimator):
     imputation: Imputation = "none"
     random_state: RandomState = None
 
+    # A table with no date or text needs none. That also holds for every older model file.
+    expansion_ = Expansion({})
+
     def _needs_complete_rows(self) -> bool:
         return False
 
-    def _learn_imputer(self, table: Table) -> Table:
+    def _takes_dates_and_texts(self) -> bool:
+        """Whether it gets them as they are, and not as their parts."""
+        return False
+
+    def _learn_preparation(
+        self, table: Table, targets: Floats | None = None, groups: Ints | None = None
+    ) -> Table:
+        """Learn the parts of dates and texts, then the imputation. Gives the training rows."""
+        self.__dict__.pop("expansion_", None)
+        if table.has_compounds and not self._takes_dates_and_texts():
+            self.expansion_, table = fit_expansion(table, targets, groups)
         method = self.imputation
         if method == "none" and self._needs_complete_rows():
             method = "indicator"
         self.imputer_: Imputer
         self.imputer_, filled = fit_imputer(table, method)
-        return filled
+        return replace(filled, groups=groups)
 
     def _prepare(self, X: Any) -> Table:
         table = self._read_table(X)
-        return self.imputer_.fill(table)
+        return self.imputer_.fill(self.expansion_.expand(table))
 
     def _draw_seed(self) -> int:
         return int(check_random_state(self.random_state).randint(2**31 - 1))
@@ -72,6 +86,10 @@ class Learner(Model):
 
     def _group_codes(self, groups: Any, y: Array) -> Ints | None:
         return group_codes(groups, len(y))
+
+    def _as_columns(self, y: Array) -> Floats:
+        """Rows x outputs: the target as a linear regression would take it."""
+        raise NotImplementedError
 
     def _strata(self, y: Array) -> Ints:
         """For the methods that are defined on classes."""
@@ -115,7 +133,8 @@ class Learner(Model):
         y = check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=None, input_name="y")
         check_consistent_length(table.values, y)
         y = self._learn_target(y)
-        return replace(self._learn_imputer(table), groups=self._group_codes(groups, y)), y
+        targets = self._as_columns(y) if table.has_compounds else None
+        return self._learn_preparation(table, targets, self._group_codes(groups, y)), y
 
     def _blocks(self, X: Any) -> Iterator[Table]:
         table = self._prepare(X)

@@ -8,7 +8,7 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 
-from dsnn_bench.core.arrays import Array, Floats, Ints
+from dsnn_bench.core.arrays import Array, Floats, Ints, class_indicators
 from dsnn_bench.core.errors import InputError
 from dsnn_bench.models.base import Learner
 from dsnn_bench.models.class_weights import ClassWeight, class_weights, reweighted
@@ -34,6 +34,11 @@ class Classifier(ClassifierMixin, Learner):
     def _group_codes(self, groups: Any, y: Ints) -> Ints | None:
         codes = super()._group_codes(groups, y)
         return None if codes is None else with_lone_classes_parted(codes, y)
+
+    def _as_columns(self, y: Ints) -> Floats:
+        """Of two classes, one column says it all."""
+        indicators = class_indicators(y)
+        return indicators[:, 1:] if len(self.classes_) == 2 else indicators
 
     def _strata(self, y: Ints) -> Ints:
         return y

@@ -44,15 +44,16 @@ class Explainable:
                     "rank": rank,
                     "prototype": self.prototype_rows_[nearest],
                     "similarity": similarities[np.arange(len(rows)), nearest],
-                    "agrees_on": _name_columns(self._agreement(rows, nearest), table.names),
+                    "agrees_on": _name_columns(self._agreement(rows, nearest), table),
                 }
                 parts.append(pd.DataFrame(part))
         return pd.concat(parts).sort_values(["row", "rank"], ignore_index=True)
 
 
-def _name_columns(agreement: Floats | None, names: tuple[str, ...]) -> list[str] | str:
+def _name_columns(agreement: Floats | None, table: Table) -> list[str] | str:
     if agreement is None:
         return ""
+    agreement, (_, names) = table.by_source(agreement), table.sources()
     return [
         ", ".join(names[column] for column in columns if row[column] > 0)
         for row, columns in zip(agreement, largest_first(agreement, _COLUMNS_NAMED), strict=True)

@@ -50,6 +50,10 @@ class External(Wrapper):
             return "native", "none"
         return self.encode, self.scale
 
+    def _takes_dates_and_texts(self) -> bool:
+        """A pipeline that picks its columns has its own steps for them."""
+        return self._encoding()[0] == "native" and bool(column_pickers(self._unfitted()))
+
     def _frame_style(self, table: Table) -> FrameStyle:
         if pickers := column_pickers(self._unfitted()):
             return FrameStyle(

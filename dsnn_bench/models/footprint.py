@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple, Self, get_args
 
 from dsnn_bench.learning.encoding import Encoding, encoded_width
-from dsnn_bench.table.features import Feature
+from dsnn_bench.table.features import Compound, Feature
 
 
 class Footprint(NamedTuple):
@@ -22,7 +22,9 @@ class Size(NamedTuple):
 
     @classmethod
     def of(cls, features: Sequence[Feature], rows: int) -> Self:
-        return cls(rows, {encode: encoded_width(features, encode) for encode in get_args(Encoding)})
+        parts = sum(feature.most_parts for feature in features if isinstance(feature, Compound))
+        widths = {encode: encoded_width(features, encode) + parts for encode in get_args(Encoding)}
+        return cls(rows, widths)
 
     def to_encode(self, encode: Encoding) -> Footprint:
         return Footprint(32.0 * self.rows * self.widths[encode], "encode")

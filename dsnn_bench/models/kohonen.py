@@ -137,7 +137,7 @@ class KohonenMap(TransformerMixin, Map):
     """A heterogeneous self-organising map, trained with no target."""
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        self._organise(self._learn_imputer(self._learn_table(X)), self._draw_seed())
+        self._organise(self._learn_preparation(self._learn_table(X)), self._draw_seed())
         return self
 
     def predict(self, X: Any) -> Ints:

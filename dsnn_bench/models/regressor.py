@@ -43,6 +43,9 @@ class Regressor(RegressorMixin, Learner):
         self.origin_, self.unit_ = float(largest * mean), float(largest * sd * sign)
         return sign * scores
 
+    def _as_columns(self, y: Floats) -> Floats:
+        return y[:, None]
+
     def _strata(self, y: Floats) -> Ints:
         return quantile_bins(y)
 

@@ -116,7 +116,8 @@ class SimilarityNetwork(Explainable, SimilaritySettings, NetworkMixin):
     def artifacts(self) -> dict[str, Any]:
         if not isinstance(self.weights, str) or self.autoencoder:
             return {}
-        names, weights = self.layer_.prototypes.names, self.layer_.gower.weights
+        prototypes = self.layer_.prototypes
+        (_, names), weights = prototypes.sources(), prototypes.by_source(self.layer_.gower.weights)
         return {"feature_weights": dict(zip(names, weights.tolist(), strict=True))}
 
 

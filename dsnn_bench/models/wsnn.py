@@ -90,9 +90,10 @@ class WeightedSNN(Explainable, Learner):
         self.references_ = choose_references(table, strata, self.blend_.between)
 
         # Per unit of a column's spread, or one that seldom differs would seem to matter most.
-        influence = self.blend_.weights * np.sqrt(self.typical_distances_)
+        influence = table.by_source(self.blend_.weights * np.sqrt(self.typical_distances_))
         influence /= influence.mean() or 1
-        self.feature_weights_ = dict(zip(table.names, influence.tolist(), strict=True))
+        _, sources = table.sources()
+        self.feature_weights_ = dict(zip(sources, influence.tolist(), strict=True))
 
     def _choose(self, shuffled: Table, y: Ints, gower: Gower, seed: int) -> Ints:
         rows = len(shuffled)
@@ -116,7 +117,8 @@ class WeightedSNN(Explainable, Learner):
         """Each cell's Shapley value, for the one of the scores that `outputs` names for its row."""
         table = self._prepare(X)
         shares = shapley_values(score, table, outputs, self.references_, self.columns_read_)
-        return pd.DataFrame(shares, X.index if isinstance(X, pd.DataFrame) else None, table.names)
+        _, sources = table.sources()
+        return pd.DataFrame(shares, X.index if isinstance(X, pd.DataFrame) else None, sources)
 
     def _agreement(self, table: Table, prototypes: Ints) -> Floats:
         """By how much each column brings the pair closer than two rows usually are."""
@@ -231,7 +233,7 @@ class WeightedSNNRegressor(WeightedSNN, Regressor):
 
     def contributions(self, X: Any) -> pd.DataFrame:
         """Each cell's signed share of its row's prediction, less `base_value_`."""
-        only = np.zeros(len(self._prepare(X)), dtype=int)
+        only = np.zeros(len(self._read_table(X)), dtype=int)
         return self._shares(X, lambda table: self._predictions(table)[:, None], only)
 
     def base_of_each_row(self, X: Any) -> Floats:

@@ -97,13 +97,18 @@ class Gower:
 
 
 def column_weights(table: Table, overrides: Mapping[str, float] | None) -> Floats:
-    """The weights that the features declare, with a model's own in their place."""
+    """The weights that the features declare, with a model's own in their place.
+
+    The weight of a date or a text is shared among its parts.
+    """
     weights = np.array([feature.weight for feature in table.features], dtype=float)
     overrides = overrides or {}
-    for name, index in zip(overrides, match_all(overrides, table.names), strict=True):
+    source_of, sources = table.sources()
+    for name, index in zip(overrides, match_all(overrides, sources), strict=True):
         if index is None:
-            raise SettingError(unknown("column", name, table.names), ("weights",))
-        weights[index] = overrides[name]
+            raise SettingError(unknown("column", name, sources), ("weights",))
+        weights[source_of == index] = overrides[name]
+    weights *= [table.part(name).share for name in table.names]
     if not weights.any():
         raise SettingError("every column has weight 0; raise at least one", ("weights",))
     return weights

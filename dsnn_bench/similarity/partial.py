@@ -130,7 +130,7 @@ def fit_partial(feature: kinds.Feature, values: Floats, measure: Measure = "line
         return Partial(Custom(feature.measure, levels))
     measure = feature.measure or measure
     match feature:
-        case kinds.Numeric():
+        case kinds.Numeric() | kinds.Date():
             seen = known(values)
             if not seen.size or seen.min() == seen.max():
                 return Partial(Equality())

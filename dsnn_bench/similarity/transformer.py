@@ -1,6 +1,6 @@
 """Gower's similarity as a scikit-learn transformer, and the settings that define it."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
 import numpy as np
@@ -9,9 +9,12 @@ from sklearn.base import TransformerMixin
 from dsnn_bench.core.arrays import Array, Floats
 from dsnn_bench.core.settings import NonNegative, Positive
 from dsnn_bench.similarity.aggregation import Aggregation, Family
+from dsnn_bench.similarity.cosine import Cosine
 from dsnn_bench.similarity.gower import Gower, GowerOptions
+from dsnn_bench.similarity.partial import Partial
 from dsnn_bench.table.estimator import TableEstimator
 from dsnn_bench.table.falloff import Measure
+from dsnn_bench.table.features import FreeText
 from dsnn_bench.table.table import Table
 
 
@@ -45,6 +48,7 @@ class GowerSimilarity(SimilaritySettings, TransformerMixin, TableEstimator):
     """The similarity of rows to the training rows, for mixed types and missing cells.
 
     With `kernel=True` the matrix is positive semi-definite, also where cells are missing.
+    Dates are compared by the time between them, and texts by the cosine of their TF-IDF vectors.
 
     >>> import pandas as pd
     >>> train = pd.DataFrame({"age": [20, 60], "size": ["S", "L"]})
@@ -60,15 +64,25 @@ class GowerSimilarity(SimilaritySettings, TransformerMixin, TableEstimator):
     def fit(self, X: Any, y: Any = None) -> Self:
         self.rows_ = self._learn_table(X)
         self.gower_ = Gower.fit(self.rows_, self._gower_options(kernel=self.kernel))
+        self.cosines_ = {
+            column: Cosine.fit(self.rows_, column)
+            for column, feature in enumerate(self.rows_.features)
+            if isinstance(feature, FreeText)
+        }
         return self
+
+    def _to_training_rows(self, rows: Table) -> Floats:
+        partials = list(self.gower_.partials)
+        for column, cosine in self.cosines_.items():
+            partials[column] = Partial(cosine.extended(rows, column))
+        return replace(self.gower_, partials=tuple(partials)).between(rows, self.rows_)
 
     def transform(self, X: Any) -> Floats:
         """A rows x training rows matrix in [0, 1]."""
-        rows = self._read_table(X)
-        return self.gower_.between(rows, self.rows_)
+        return self._to_training_rows(self._read_table(X))
 
     def fit_transform(self, X: Any, y: Any = None) -> Floats:
-        return self.fit(X).gower_.between(self.rows_, self.rows_)
+        return self.fit(X)._to_training_rows(self.rows_)
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         return np.array([f"similarity{row}" for row in range(len(self.rows_))], dtype=object)

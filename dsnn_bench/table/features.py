@@ -9,10 +9,11 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 import numpy as np
 import pandas as pd
 
-from dsnn_bench.core.arrays import Floats
+from dsnn_bench.core.arrays import Array, Floats
 from dsnn_bench.core.errors import CellError, SettingError, listing, under, unknown
 from dsnn_bench.core.levels import as_text, in_order, loosely, match_levels
 from dsnn_bench.core.settings import CheckedBy, Finite, NonNegative, Positive, build
+from dsnn_bench.table.dates import check_format, dates_of
 from dsnn_bench.table.falloff import ColumnMeasure
 
 UNSEEN = -1.0
@@ -104,6 +105,43 @@ class Circular(Feature):
     def centre(self, values: Floats) -> float:
         east, north = self.coordinates(values).mean(axis=0)
         return float(np.arctan2(north, east) / (2 * np.pi) % 1 * self.period)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Compound(Feature):
+    """A date or a text. A model works on the plain columns that are derived from it, its parts."""
+
+    most_parts: ClassVar[int]
+    """Roughly how many numbers its parts become, for estimates of memory."""
+
+    def __post_init__(self) -> None:
+        if self.measure is not None:
+            raise SettingError(f"a {self.type} column has none", ("measure",))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Date(Compound):
+    """A day or a moment, coded as the seconds from the start of 1970 in UTC."""
+
+    type = "date"
+    most_parts = 20
+    format: Annotated[str | None, CheckedBy(check_format, {"type": "string"})] = None
+
+    def decode(self, values: Floats) -> Array:
+        return dates_of(values)
+
+
+@dataclass(frozen=True, kw_only=True)
+class FreeText(Compound):
+    """Words, coded by a hash. The table that holds the codes also holds each one's text."""
+
+    type = "text"
+    ordered = False
+    most_parts = 20
+
+    def centre(self, values: Floats) -> float:
+        """No text is typical, so this is a code that stands for the empty text."""
+        return 0.0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -242,10 +280,8 @@ def _refuse_third_level(cells: Sequence[str]) -> None:
         )
 
 
-FEATURE_TYPES: dict[str, type[Feature]] = {
-    kind.type: kind
-    for kind in (Numeric, Ordinal, Nominal, Binary, AsymmetricBinary, Circular, Fuzzy, Linguistic)
-}
+_PLAIN = (Numeric, Ordinal, Nominal, Binary, AsymmetricBinary, Circular, Fuzzy, Linguistic)
+FEATURE_TYPES: dict[str, type[Feature]] = {kind.type: kind for kind in (*_PLAIN, Date, FreeText)}
 
 
 def parse_feature(declared: Any) -> Feature:

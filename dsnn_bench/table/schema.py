@@ -3,7 +3,8 @@
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import date
 from numbers import Number
 from typing import Any, Literal, Self
 
@@ -14,10 +15,13 @@ from pandas.api import types
 from dsnn_bench.core.arrays import Floats, Ints
 from dsnn_bench.core.errors import CellError, InputError, SettingError, listing, under, unknown
 from dsnn_bench.core.levels import TRUTH_VALUES, as_text, loosely, match_all
+from dsnn_bench.table.dates import DTYPE, read_dates, seconds_of
 from dsnn_bench.table.features import (
     Binary,
+    Date,
     Discrete,
     Feature,
+    FreeText,
     Nominal,
     Numeric,
     Ordinal,
@@ -53,6 +57,9 @@ class Schema:
                 feature = by_index[index][1] if index in by_index else _feature_of_dtype(column)
                 if isinstance(feature, Discrete):
                     feature = feature.learn(_distinct_cells(column, feature)[1])
+                if isinstance(feature, Date) and column.dtype.kind != "M":
+                    _, form = read_dates(_distinct_cells(column, feature)[1], feature.format)
+                    feature = replace(feature, format=form)
             learned.append(feature)
         return cls(names, tuple(learned))
 
@@ -61,12 +68,17 @@ class Schema:
         values = np.empty((len(frame), len(self.names)), order=order)
         indices = match_all(self.names, [str(name) for name in frame.columns])
         columns = [column for _, column in frame.items()]
+        texts: dict[float, str] = {}
         for target, (name, feature) in enumerate(zip(self.names, self.features, strict=True)):
             if (index := indices[target]) is None:
                 raise InputError(f"column {name!r} was used in training but is absent here")
             with _in_column(name):
-                values[:, target] = _encode(columns[index], feature)
-        return Table(self.names, self.features, values)
+                if isinstance(feature, FreeText):
+                    values[:, target], of_column = _encode_texts(columns[index], feature)
+                    texts |= of_column
+                else:
+                    values[:, target] = _encode(columns[index], feature)
+        return Table(self.names, self.features, values, texts=texts or None)
 
 
 @contextmanager
@@ -83,7 +95,9 @@ def _feature_of_dtype(column: pd.Series) -> Feature:
         return Binary()
     if isinstance(dtype, pd.CategoricalDtype) and dtype.ordered:
         return Ordinal(levels=tuple(map(as_text, dtype.categories)))
-    if dtype.kind in "mMc":
+    if dtype.kind == "M":
+        return Date()
+    if dtype.kind in "mc":
         raise InputError(f"{dtype} is not a feature type; turn it into numbers, or drop it")
     if types.is_numeric_dtype(dtype):
         return Numeric()
@@ -97,6 +111,8 @@ def _feature_of_values(column: pd.Series) -> Feature:
         return Binary()
     if len(values) and all(isinstance(value, Number) for value in values):
         return Numeric()
+    if len(values) and all(isinstance(value, date) for value in values):
+        return Date()
     cells = pd.Series([text for value in values if (text := as_text(value))], dtype=object)
     numbers = pd.to_numeric(cells.mask(cells.str.match(r"0[0-9]")), errors="coerce").astype(float)
     known = numbers[np.isfinite(numbers)]
@@ -130,7 +146,26 @@ def _distinct_cells(column: pd.Series, feature: Feature) -> tuple[Ints, list[str
     return renumbered[indices], list(kept)
 
 
+def _encode_texts(column: pd.Series, feature: FreeText) -> tuple[Floats, dict[float, str]]:
+    """Equal texts get equal codes in every table. A code is a hash short enough to fit a float."""
+    indices, cells = _distinct_cells(column, feature)
+    codes = (pd.util.hash_array(np.array(cells, dtype=object)) >> 12).astype(float)
+    return np.append(codes, np.nan)[indices], dict(zip(codes.tolist(), cells, strict=True))
+
+
+def _encode_dates(column: pd.Series, feature: Date) -> Floats:
+    if column.dtype.kind == "M" and not feature.missing:
+        dates = pd.DatetimeIndex(column)
+        moments = np.array(dates.tz_convert(None) if dates.tz else dates, dtype=DTYPE)
+    else:
+        indices, cells = _distinct_cells(column, feature)
+        moments = np.append(read_dates(cells, feature.format)[0], np.datetime64("NaT"))[indices]
+    return seconds_of(moments)
+
+
 def _encode(column: pd.Series, feature: Feature) -> Floats:
+    if isinstance(feature, Date):
+        return _encode_dates(column, feature)
     if isinstance(feature, Discrete):
         indices, cells = _distinct_cells(column, feature)
         return np.append(feature.codes(cells), np.nan)[indices]

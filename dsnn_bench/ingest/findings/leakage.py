@@ -11,6 +11,7 @@ from dsnn_bench.ingest.copies import codes_of, partners
 from dsnn_bench.ingest.findings.finding import Finding
 from dsnn_bench.ingest.identifiers import FEW
 from dsnn_bench.table.dataset import Dataset
+from dsnn_bench.table.dates import seconds_of
 
 _ERRORS_LEFT = 0.05
 """Of those that the majority class makes."""
@@ -24,6 +25,8 @@ def leaking_columns(dataset: Dataset, groups: Ints | None) -> list[Finding]:
     for name, column in dataset.frame.items():
         is_number = not isinstance(column.dtype, pd.CategoricalDtype)
         values = (column if is_number else column.cat.codes).to_numpy()
+        if values.dtype.kind == "M":
+            values = seconds_of(values)
         problem = f"it tells the {noun} almost by itself, which may be target leakage"
         if is_number and cuts_tell_class(values, y, tried):
             findings.append(Finding(problem, _IGNORE, name))

@@ -88,12 +88,13 @@ def identifiers_as_features(
 
 
 def _may_be_codes(dataset: Dataset) -> list[str]:
-    """The features with no fractions. That spares the columns with most distinct cells."""
+    """The features that are no dates and have no fractions. That spares the largest columns."""
 
     def has_fractions(column: pd.Series) -> bool:
         return column.dtype == float and bool(np.modf(known(column.to_numpy()))[0].any())
 
-    return [name for name, column in dataset.frame.items() if not has_fractions(column)]
+    columns = dataset.frame.select_dtypes(exclude="datetime").items()
+    return [name for name, column in columns if not has_fractions(column)]
 
 
 def _are_codes(values: dict[str, int]) -> bool:

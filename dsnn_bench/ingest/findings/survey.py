@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from dsnn_bench.core.errors import under
 from dsnn_bench.ingest.cells import CellReader
 from dsnn_bench.ingest.copies import joined, joined_with_duplicates, partners
+from dsnn_bench.ingest.findings.dates import dates_read_as_numbers
 from dsnn_bench.ingest.findings.duplicates import duplicate_rows
 from dsnn_bench.ingest.findings.finding import Finding
 from dsnn_bench.ingest.findings.leakage import leaking_columns
@@ -58,6 +59,7 @@ def survey(source: Source, raw: RawTable, dataset: Dataset, order: str | None = 
         *(f for f in leaking_columns(dataset, together) if f.column not in told),
         *doubtful_classes(dataset, source.target.column),
         *lookalike_levels(dataset),
+        *dates_read_as_numbers(reader, dataset),
         *codes_for_missing(dataset),
         *codes_for_no_target(dataset, source.target.column),
     ]

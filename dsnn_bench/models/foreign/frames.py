@@ -7,6 +7,7 @@ import pandas as pd
 
 from dsnn_bench.learning.encoding import Encoder
 from dsnn_bench.learning.imputation import MISSING_LEVEL
+from dsnn_bench.table.features import Compound
 from dsnn_bench.table.table import Table
 
 _REFUSED_IN_A_NAME = re.compile(r'[\[\]{}<>,:"\\]|[^\S ]')
@@ -32,6 +33,9 @@ class FrameStyle:
         # Histogram boosting cannot bin a column with no value, and no model can learn from one.
         for name in frame.columns[encoder.empty]:
             frame[name] = 0.0
+        for column, feature in enumerate(table.features):
+            if isinstance(feature, Compound):
+                frame[table.names[column]] = table.cells(column)
         for name, column in frame.select_dtypes("category").items():
             frame[name] = self._styled(column)
         return frame.set_axis(_plain(list(frame)), axis=1) if self.has_plain_names else frame

@@ -8,6 +8,7 @@ import pandas as pd
 from sklearn.compose import ColumnTransformer, make_column_selector
 from sklearn.pipeline import Pipeline
 
+from dsnn_bench.core.sources import package_of
 from dsnn_bench.models.foreign.description import PASSTHROUGH
 
 
@@ -20,9 +21,13 @@ def parts_that_get_the_table(estimator: Any) -> list[Any]:
     return parts
 
 
-def column_pickers(estimator: Any) -> list[ColumnTransformer]:
-    parts = parts_that_get_the_table(estimator)
-    return [part for part in parts if isinstance(part, ColumnTransformer)]
+def column_pickers(estimator: Any) -> list[Any]:
+    """The parts that treat each column by its name or type. All of skrub's transformers do so."""
+    return [
+        part
+        for part in parts_that_get_the_table(estimator)
+        if isinstance(part, ColumnTransformer) or package_of(type(part).__module__) == "skrub"
+    ]
 
 
 def _first_parts(estimator: Any) -> Iterator[Any]:
@@ -37,10 +42,10 @@ def _first_parts(estimator: Any) -> Iterator[Any]:
             yield from (named[-1] for named in members if isinstance(named, tuple | list))
 
 
-def expects_text(pickers: list[ColumnTransformer]) -> bool:
+def expects_text(pickers: list[Any]) -> bool:
     """Whether any picker selects columns of text, and so would overlook categorical ones."""
     for picker in pickers:
-        for _, _, columns in picker.transformers:
+        for _, _, columns in getattr(picker, "transformers", ()):
             if isinstance(columns, make_column_selector) and (
                 _means_only_text(columns.dtype_include) or _means_only_text(columns.dtype_exclude)
             ):

@@ -1,0 +1,21 @@
+"""Dates that are read as numbers, as 12.2020 and 31122020 can be."""
+
+from dsnn_bench.ingest.cells import CellReader, known_counts
+from dsnn_bench.ingest.dates_and_texts import are_dates
+from dsnn_bench.ingest.findings.finding import Finding
+from dsnn_bench.ingest.numbers import is_number
+from dsnn_bench.table.dataset import Dataset
+from dsnn_bench.table.features import Numeric
+
+
+def dates_read_as_numbers(reader: CellReader, dataset: Dataset) -> list[Finding]:
+    findings = []
+    names = [name for name, feature in dataset.features.items() if isinstance(feature, Numeric)]
+    for name, column in zip(names, reader.find_all(names), strict=True):
+        # Most columns are ruled out by their first cells, which spares reading the rest.
+        if are_dates(list(filter(is_number, column.cells[:20]))):
+            cells = list(filter(is_number, known_counts(column, reader.missing)))
+            if are_dates(cells):
+                problem = f"cells such as {cells[0]!r} look like dates, but are read as numbers"
+                findings.append(Finding(problem, "list it in `features` as `date`", name))
+    return findings

@@ -1,0 +1,1 @@
+"""Dates and texts as several plain columns, which every model can use."""

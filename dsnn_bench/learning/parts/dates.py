@@ -1,0 +1,118 @@
+"""A date's parts: its time, weekday, season and time of day, and the days that stand out."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from dsnn_bench.core.arrays import Floats, Ints
+from dsnn_bench.learning.parts.derived import Derived
+from dsnn_bench.learning.parts.ridge import can_cross_fit, cross_fit, plain_inputs
+from dsnn_bench.learning.parts.special_days import special_days
+from dsnn_bench.table.dates import dates_of
+from dsnn_bench.table.features import Circular, Feature, Nominal, Numeric
+from dsnn_bench.table.table import Table
+
+_SECONDS_A_DAY, _DAYS_A_YEAR = 86_400, 366
+_LEAST_DAYS_FOR_SEASONS, _LEAST_DAYS_FOR_WEEKDAYS = 300, 14
+"""Over a shorter time, the season or the weekday could not be told from the trend."""
+_LEAST_STEPS_IN_RANGE = 100
+
+_WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
+_CALENDAR = pd.date_range("2000-01-01", periods=_DAYS_A_YEAR).strftime("%m-%d")
+_SPECIAL = "special day"
+
+
+@dataclass(frozen=True, eq=False)
+class DateParts:
+    columns: tuple[Derived, ...]
+    first: float
+    """The earliest training date, in seconds."""
+    days: float
+    """From the earliest training date to the latest."""
+    special_days: Ints
+    """As days of the year."""
+
+    @classmethod
+    def fit_transform(
+        cls, table: Table, column: int, targets: Floats | None, groups: Ints | None
+    ) -> tuple[Self, Floats]:
+        has_date = ~np.isnan(table.values[:, column])
+        rows = table.take(has_date)
+        seconds = rows.values[:, column] if len(rows) else np.zeros(1)
+        days = float(np.ptp(seconds)) / _SECONDS_A_DAY
+        features = _features_for(seconds, days)
+        parts = cls(_evenly_shared(features), float(seconds.min()), days, np.empty(0, dtype=int))
+
+        groups = None if groups is None else groups[has_date]
+        if targets is not None and "weekday" in features and can_cross_fit(len(rows), groups):
+            with_parts = Table(
+                (*rows.names, *features),
+                (*rows.features, *features.values()),
+                np.hstack([rows.values, parts.values(rows, column)]),
+            )
+            residuals = cross_fit(plain_inputs(with_parts), targets[has_date], groups).residuals
+            special = special_days(_day_of_year(seconds).astype(int), residuals)
+            if len(special):
+                features[_SPECIAL] = Nominal(levels=("none", *_CALENDAR[special]))
+                parts = replace(parts, columns=_evenly_shared(features), special_days=special)
+        return parts, parts.values(table, column)
+
+    def values(self, table: Table, column: int) -> Floats:
+        seconds = table.values[:, column]
+        # A trend is followed for one more training range at most, as a mistyped year lies far out.
+        time = ((seconds - self.first) / _SECONDS_A_DAY).clip(-self.days, 2 * self.days)
+        day, part_of_day = _day_of_year(seconds), seconds % _SECONDS_A_DAY / _SECONDS_A_DAY
+        by_name = {
+            "time": time,
+            "nearby days": time,
+            "weekday": _calendar(seconds).dayofweek,
+            "season": day,
+            "day of the year": day + part_of_day,
+            "time of day": 24 * part_of_day,
+            _SPECIAL: pd.Index(self.special_days).get_indexer(day) + 1,
+        }
+        values = np.column_stack([by_name[part.name] for part in self.columns]).astype(float)
+        values[np.isnan(seconds)] = np.nan
+        return values
+
+
+def _features_for(seconds: Floats, days: float) -> dict[str, Feature]:
+    """The parts that these training dates can tell something about."""
+    dates = _calendar(seconds)
+    features: dict[str, Feature] = {"time": Numeric()}
+    is_monthly = dates.day.nunique() == 1 or dates.is_month_end.all()
+    if days >= _LEAST_DAYS_FOR_WEEKDAYS and not is_monthly:
+        features["weekday"] = Nominal(levels=_WEEKDAYS)
+    if days >= _LEAST_DAYS_FOR_SEASONS:
+        features["season"] = Circular(period=_DAYS_A_YEAR)
+        features["day of the year"] = Circular(
+            period=_DAYS_A_YEAR, measure=_halved_in_one_of(_DAYS_A_YEAR / 2)
+        )
+    else:
+        features["nearby days"] = Numeric(
+            measure=_halved_in_one_of(max(days, _LEAST_STEPS_IN_RANGE))
+        )
+    if days >= 1 and len(np.unique(seconds % _SECONDS_A_DAY)) > 1:
+        features["time of day"] = Circular(period=24)
+    return features
+
+
+def _halved_in_one_of(steps: float) -> dict[str, str | float]:
+    """A sharp measure: similarity falls to a half within one step, of this many in the range."""
+    return {"family": "inverse", "a": steps}
+
+
+def _evenly_shared(features: dict[str, Feature]) -> tuple[Derived, ...]:
+    return tuple(Derived(name, feature, 1 / len(features)) for name, feature in features.items())
+
+
+def _calendar(seconds: Floats) -> pd.DatetimeIndex:
+    return pd.DatetimeIndex(dates_of(seconds))
+
+
+def _day_of_year(seconds: Floats) -> Floats:
+    """From 0. Every year counts as a leap year, so that 25 December always has one number."""
+    dates = _calendar(seconds)
+    return np.asarray(dates.dayofyear - 1 + ((dates.month > 2) & ~dates.is_leap_year), dtype=float)

@@ -1,0 +1,64 @@
+"""Replace each date and text in a table by its parts."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from dsnn_bench.core.arrays import Floats, Ints
+from dsnn_bench.core.sharing import shared
+from dsnn_bench.learning.parts.dates import DateParts
+from dsnn_bench.learning.parts.derived import Deriver
+from dsnn_bench.learning.parts.texts import TextParts
+from dsnn_bench.table.features import Date, FreeText
+from dsnn_bench.table.table import Part, Table
+
+
+@dataclass(frozen=True, eq=False)
+class Expansion:
+    derivers: dict[int, Deriver]
+    """By column."""
+
+    def expand(self, table: Table) -> Table:
+        if not self.derivers:
+            return table
+        derived = {at: deriver.values(table, at) for at, deriver in self.derivers.items()}
+        return self.assemble(table, derived)
+
+    def assemble(self, table: Table, derived: dict[int, Floats]) -> Table:
+        """The parts stand where their column stood."""
+        names, features, values, parts = [], [], [], {}
+        for at, (source, feature) in enumerate(zip(table.names, table.features, strict=True)):
+            if at not in derived:
+                names.append(source)
+                features.append(feature)
+                values.append(table.values[:, at])
+                continue
+            values.append(derived[at])
+            for column in self.derivers[at].columns:
+                name = f"{source} ({column.name})"
+                while name in table.names:
+                    name += "_"
+                names.append(name)
+                features.append(replace(column.feature, weight=feature.weight))
+                parts[name] = Part(source, column.share)
+        return Table(tuple(names), tuple(features), np.column_stack(values), parts=parts)
+
+
+@shared
+def fit_expansion(
+    table: Table, targets: Floats | None, groups: Ints | None
+) -> tuple[Expansion, Table]:
+    """The expansion, and the training rows with their parts.
+
+    A part that learns from `targets` is cross-fitted for these rows, so `expand` would not give
+    the same values.
+    """
+    derivers: dict[int, Deriver] = {}
+    derived = {}
+    for at, feature in enumerate(table.features):
+        if isinstance(feature, Date):
+            derivers[at], derived[at] = DateParts.fit_transform(table, at, targets, groups)
+        elif isinstance(feature, FreeText):
+            derivers[at], derived[at] = TextParts.fit_transform(table, at, targets, groups)
+    expansion = Expansion(derivers)
+    return expansion, expansion.assemble(table, derived)

@@ -1,0 +1,105 @@
+"""Texts as sparse TF-IDF vectors of their words, pairs of words and runs of characters.
+
+Terms are hashed, so a fitted vocabulary is a few arrays, and no vector needs more memory than its
+text has terms.
+"""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.feature_extraction.text import CountVectorizer, HashingVectorizer
+from sklearn.preprocessing import normalize
+
+from dsnn_bench.core.arrays import Floats, Ints
+
+_HASHES = 2**21
+_MOST_TERMS = 100_000
+"""Of each of the two kinds. The commonest are kept."""
+_RUN_LENGTHS = (3, 4)
+
+_PUNCTUATION = r"!-/:-@\[-`{-~\u00a1-\u00bf\u060c\u061f\u0964\u2010-\u2bff\uff01-\uff0f"
+_IDEOGRAPHS_AND_EMOJI = r"\u3001-\u9fff\uf900-\ufaff\U0001f000-\U0003ffff"
+# Chinese and Japanese put no space between words, so each of their characters counts as a word.
+# `\w` would not do for the other scripts: it cuts a Hindi or Thai word at each vowel sign.
+_ALONE = _PUNCTUATION + _IDEOGRAPHS_AND_EMOJI
+_WORD = re.compile(rf"[{_ALONE}]|[^\s{_ALONE}]+")
+
+
+def words_of(text: str) -> list[str]:
+    """
+    >>> words_of("Très BIEN!"), words_of("好吃"), words_of("बहुत अच्छा")
+    (['très', 'bien', '!'], ['好', '吃'], ['बहुत', 'अच्छा'])
+    """
+    return _WORD.findall(unicodedata.normalize("NFKC", text).casefold())
+
+
+def _words_and_pairs(text: str) -> list[str]:
+    words = words_of(text)
+    return [*words, *map(" ".join, pairwise(words))]
+
+
+def _hashed(texts: Sequence[str], **settings: object) -> sparse.csr_array:
+    hasher = HashingVectorizer(
+        n_features=_HASHES, alternate_sign=False, norm=None, dtype=np.float32, **settings
+    )
+    return sparse.csr_array(hasher.transform(texts))
+
+
+def _counts(texts: Sequence[str]) -> list[sparse.csr_array]:
+    """Texts x hashed terms: one matrix for words and their pairs, and one for runs of characters."""
+    if not any(map(words_of, texts)):
+        return [sparse.csr_array((len(texts), _HASHES), dtype=np.float32)] * 2
+    # Cutting each distinct word into runs only once is several times quicker.
+    counter = CountVectorizer(analyzer=words_of, dtype=np.float32)
+    words_in_texts = sparse.csr_array(counter.fit_transform(texts))
+    runs_in_words = _hashed(
+        counter.get_feature_names_out(), analyzer="char_wb", ngram_range=_RUN_LENGTHS
+    )
+    return [_hashed(texts, analyzer=_words_and_pairs), words_in_texts @ runs_in_words]
+
+
+@dataclass(frozen=True, eq=False)
+class Vocabulary:
+    """For each of the two kinds of term, the training texts' hashes and their weights."""
+
+    hashes: tuple[Ints, ...]
+    inverse_frequencies: tuple[Floats, ...]
+
+    @classmethod
+    def fit_transform(
+        cls, texts: Sequence[str], repeats: Ints, least_rows: int = 1
+    ) -> tuple[Self, sparse.csr_array]:
+        """`texts` are distinct, and `repeats` counts the rows that hold each of them."""
+        counts, hashes, inverse_frequencies = _counts(texts), [], []
+        for of_kind in counts:
+            presence = of_kind.sign()
+            rows = repeats.astype(np.float32) @ presence
+            common = np.flatnonzero(rows >= least_rows)
+            kept = np.sort(common[np.argsort(-rows[common], kind="stable")[:_MOST_TERMS]])
+            hashes.append(kept.astype(np.int32))
+            inverse_frequencies.append(1 + np.log(float(repeats.sum() + 1) / (rows[kept] + 1)))
+        vocabulary = cls(tuple(hashes), tuple(inverse_frequencies))
+        return vocabulary, vocabulary._weighted(counts)
+
+    def vectors(self, texts: Sequence[str]) -> sparse.csr_array:
+        """Of length 1. Terms that training never saw are left out, so a vector may also be 0."""
+        return self._weighted(_counts(texts))
+
+    def _weighted(self, counts: list[sparse.csr_array]) -> sparse.csr_array:
+        """The list is emptied on the way, which frees each large matrix once it is used."""
+        kinds = []
+        for hashes, weights in zip(self.hashes, self.inverse_frequencies, strict=True):
+            kept = counts.pop(0)[:, hashes]
+            kept.data = (1 + np.log(kept.data)) * weights[kept.indices]
+            kinds.append(_of_length_one(kept))
+        return _of_length_one(sparse.hstack(kinds, format="csr"))
+
+
+def _of_length_one(vectors: sparse.csr_array) -> sparse.csr_array:
+    return normalize(vectors, copy=False) if vectors.nnz else vectors
