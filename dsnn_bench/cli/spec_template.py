@@ -125,9 +125,10 @@ def _cv_lines(proposal: Proposal) -> list[str]:
     cv = proposal.cv
     lines = [f"# CHECK: {advice}." for advice in proposal.advice_on(None)]
     if proposal.dates:
+        order = f"order: {_scalar(proposal.dates[0])}"
         lines += [
             "# Shuffled folds flatter a model that must predict the future. To test each model on",
-            f"# rows later than those that train it, add to `cv`: order: {_scalar(proposal.dates[0])}",
+            f"# rows later than those that train it, add to `cv`: {order}",
         ]
     settings = f"folds: {cv.folds}, repeats: {cv.repeats}, seed: {cv.seed}"
     kept = []

@@ -41,7 +41,9 @@ class Cosine:
         if not is_compared.any():
             return a + b
         first, second = self._vectors_of(a), self._vectors_of(b)
-        cosines = (first * second).sum(axis=1) if a.shape == b.shape else (first @ second.T).toarray()
+        cosines = (
+            (first * second).sum(axis=1) if a.shape == b.shape else (first @ second.T).toarray()
+        )
         # Equal texts agree fully, even if training saw none of their terms.
         cosines = np.where(a == b, 1.0, np.minimum(cosines, 1))
         return np.where(is_compared, cosines, np.nan)

@@ -52,7 +52,7 @@ def _hashed(texts: Sequence[str], **settings: object) -> sparse.csr_array:
 
 
 def _counts(texts: Sequence[str]) -> list[sparse.csr_array]:
-    """Texts x hashed terms: one matrix for words and their pairs, and one for runs of characters."""
+    """Texts x hashed terms: one matrix for words and pairs, and one for runs of characters."""
     if not any(map(words_of, texts)):
         return [sparse.csr_array((len(texts), _HASHES), dtype=np.float32)] * 2
     # Cutting each distinct word into runs only once is several times quicker.

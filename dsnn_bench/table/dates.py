@@ -134,7 +134,7 @@ def _parse(cells: Sequence[str | None], pattern: str = "mixed") -> Array:
 
 
 def _if_it_needs_no_order(cell: str) -> str | None:
-    """The parser would also make dates of `5` and `now`, so it gets only what has a date's shape."""
+    """The parser would make dates of `5` and `now`, so it gets only what has a date's shape."""
     if _PACKED_WITH_YEAR_LAST.fullmatch(cell):
         return None
     for spelling, replacement in _RESPELLINGS:

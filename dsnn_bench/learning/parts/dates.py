@@ -67,7 +67,7 @@ class DateParts:
         by_name = {
             "time": time,
             "nearby days": time,
-            "weekday": _calendar(seconds).dayofweek,
+            "weekday": _calendar(seconds).day_of_week,
             "season": day,
             "day of the year": day + part_of_day,
             "time of day": 24 * part_of_day,
@@ -115,4 +115,4 @@ def _calendar(seconds: Floats) -> pd.DatetimeIndex:
 def _day_of_year(seconds: Floats) -> Floats:
     """From 0. Every year counts as a leap year, so that 25 December always has one number."""
     dates = _calendar(seconds)
-    return np.asarray(dates.dayofyear - 1 + ((dates.month > 2) & ~dates.is_leap_year), dtype=float)
+    return np.asarray(dates.day_of_year - 1 + ((dates.month > 2) & ~dates.is_leap_year), dtype=float)
