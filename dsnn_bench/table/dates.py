@@ -46,11 +46,11 @@ _HAS_NAME_AND_YEAR = re.compile(
 class AmbiguousDates(CellError):
     """The whole column can be read in several orders, which give different dates."""
 
-    def __init__(self, cell: str, readings: dict[str, Array]) -> None:
+    def __init__(self, cell: str, readings: dict[str | None, Array]) -> None:
         formats = " or ".join(f"`format: {order}`" for order in readings)
         super().__init__(
             cell,
-            f"could be {' or '.join(readings)}, and no other cell settles it. List the column "
+            f"could be {' or '.join(map(str, readings))}, and no other cell settles it. List the column "
             f"in `features` as a date with {formats}, or write the dates as 2020-12-31",
         )
         self.readings = readings
@@ -95,7 +95,8 @@ def read_dates(cells: Sequence[str], form: str | None = None) -> tuple[Array, st
     unread = np.isnat(dates)
     dates[unread] = _parse([_if_it_needs_no_order(cell) for cell in texts[unread]])
 
-    unread, readings = np.isnat(dates), {}
+    unread = np.isnat(dates)
+    readings: dict[str | None, Array] = {}
     for order in ORDERS:
         if unread.any() and form in (None, order):
             readings[order] = dates.copy()
@@ -104,7 +105,7 @@ def read_dates(cells: Sequence[str], form: str | None = None) -> tuple[Array, st
 
 
 def _only_reading(
-    cells: Sequence[str], readings: dict, declared: str | None
+    cells: Sequence[str], readings: dict[str | None, Array], declared: str | None
 ) -> tuple[Array, str | None]:
     complete = {form: dates for form, dates in readings.items() if not np.isnat(dates).any()}
     if not complete:
