@@ -16,7 +16,7 @@ UNSHIPPED := mushroom cylinder_bands meta
 
 .DEFAULT_GOAL := help
 .NOTPARALLEL:
-.PHONY: help $(THESIS) tables verify audit slides benchmark held_out held_out_regression development fair $(STUDIES) reports error_rates regression_error_rates noise_search bench docs test lint wheel oldest lock
+.PHONY: help $(THESIS) tables verify audit slides benchmark held_out held_out_regression dates_and_text development fair $(STUDIES) reports error_rates regression_error_rates noise_search bench docs test lint wheel oldest lock
 
 help: ## Show this list
 	@echo "  $(THESIS)"
@@ -77,6 +77,11 @@ held_out_regression: $(PUBLIC) ## The same for a numeric target, on six tables
 	$(BENCH) run benchmarks/held_out_regression.yaml
 	$(BIN)/python -m benchmarks.intervals
 	$(BIN)/python -m scripts.loss_against_time
+	@$(MAKE) --no-print-directory docs
+
+dates_and_text: $(PUBLIC) $(RIVALS) ## The same on tables with dates or text, beside skrub
+	$(BENCH) run benchmarks/dates_and_text/*.yaml --out results/dates_and_text
+	$(BIN)/python -m benchmarks.noise_columns
 	@$(MAKE) --no-print-directory docs
 
 development: $(PUBLIC) ## Try a change to it on further tables, into build/

@@ -4,7 +4,7 @@ import compileall
 import json
 import sys
 
-from benchmarks import commands, kernels, large, reading, tuning, wsnn
+from benchmarks import commands, kernels, large, long_texts, reading, tuning, wsnn
 from benchmarks.timing import ROOT
 
 BENCHMARKS = {
@@ -12,7 +12,7 @@ BENCHMARKS = {
     for benchmark in (
         *(commands.start, kernels.gower, kernels.epoch, wsnn.fit_time, wsnn.small),
         *(reading.small_table, reading.large_table, large.adult, commands.jobs, commands.thesis),
-        tuning.search,
+        *(tuning.search, long_texts.texts),
     )
 }
 

@@ -107,6 +107,15 @@ def write(
     (FOLDER / f"{name}.yaml").write_text(f"# {credit}\n{yaml.safe_dump(dataset, sort_keys=False)}")
 
 
+def write_hotel_split() -> None:
+    """The last month of arrivals is a test file, which lies beyond every training date."""
+    table = TABLES["hotel_prices"]
+    frame = table.load()
+    is_later = frame["arrival_date"] >= "2017-08-01"
+    write("hotel", frame[~is_later], table.target, None, table.credit, table.task, table.types)
+    frame[is_later].to_csv(FOLDER / "hotel_later.csv", index=False)
+
+
 if __name__ == "__main__":
     FOLDER.mkdir(parents=True, exist_ok=True)
     for task, tables in {"classification": FROM_R, "regression": NUMERIC_FROM_R}.items():
@@ -117,5 +126,5 @@ if __name__ == "__main__":
     for name in FROM_KEEL:
         write(name, read_keel(name), "class", None, "From the KEEL repository")
     for name, table in TABLES.items():
-        credit = f"From the R package {table.package}: see ?{table.package}::{table.item}"
-        write(name, table.load(), table.target, None, credit, table.task, table.types)
+        write(name, table.load(), table.target, None, table.credit, table.task, table.types)
+    write_hotel_split()

@@ -93,6 +93,31 @@ def repeated_measures(subjects, seed=0):
     return frame, rng.permutation(subjects)[subject] % 2, subject
 
 
+def random_days(rng, rows, days=730):
+    return pd.Timestamp("2019-01-01") + pd.to_timedelta(rng.integers(0, days, rows), unit="D")
+
+
+def random_words(rng, rows, words=6):
+    vocabulary = ["".join(rng.choice(list("bdkmprstaeiou"), 5)) for _ in range(60)]
+    return [" ".join(rng.choice(vocabulary, words)) for _ in range(rows)]
+
+
+def reviews(rows=150, gaps=0.05, seed=0):
+    """A date, a text and a number, and a price that rises at weekends and with one word."""
+    rng = np.random.default_rng(seed)
+    days, is_praised = random_days(rng, rows), rng.random(rows) < 0.5
+    verdicts = np.where(is_praised, " excellent", " dreadful")
+    frame = pd.DataFrame(
+        {
+            "day": days,
+            "review": np.char.add(random_words(rng, rows), verdicts),
+            "nights": rng.integers(1, 30, rows),
+        }
+    )
+    price = 100 + 40 * is_praised + 20 * (days.day_of_week >= 5) + rng.normal(0, 3, rows)
+    return frame.mask(rng.random(frame.shape) < gaps), price.round(2)
+
+
 def by_scikit_learn(name, ill, said_ill, probability, **weights):
     """A metric of two classes, in our units."""
     of_labels = {

@@ -19,6 +19,13 @@ _IMPUTATIONS = {
     "closest": "filled from the most similar training row",
     "indicator": "given a level of their own, or the training mean and a flag",
 }
+_PARTS = {
+    "date": "Each date was split into its time, weekday, season and time of day, as far as the "
+    "training dates covered them, and into the days of the year with an unusual target.",
+    "text": "Each text was represented by the TF-IDF of its words, word pairs and runs of three "
+    "and four characters, reduced to its leading singular vectors and, where it was related to the "
+    "target, to the cross-fitted scores of a ridge regression.",
+}
 
 
 def methods_paragraph(results: Results) -> str:
@@ -41,6 +48,7 @@ def _data(results: Results) -> list[str]:
         f"The dataset had {data['rows']:,} rows{groups} and {features} ({kinds}).",
         parts_of(results.task).target_sentence(results, results.details),
         *parts_of(results.task).target_notes(results),
+        *(sentence for name, sentence in _PARTS.items() if name in types),
     ]
     handled = imputation_words(results)
     if missing := data.get("missing_cells"):

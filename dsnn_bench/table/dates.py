@@ -32,6 +32,8 @@ _RESPELLINGS = [
     (re.compile(r"^(\d\d?)[-/.](\d{4})$"), r"\2-\1-01"),
     (re.compile(r"^(\d{4})\.?(\d\d)$"), r"\1-\2-01"),
     (re.compile(r"^(\d{8})_(?=\d{4})"), r"\1T"),
+    # This is how Excel shows a month and a year. It shows a day and a month as 20-Mar.
+    (re.compile(rf"^({MONTH_NAME})-(\d\d)$", re.I), r"1-\1-\2"),
     # The parser would follow POSIX, and take GMT+1 as one hour behind GMT.
     (re.compile(r"(?:GMT|UTC)(?=[+-]\d)"), ""),
 ]

@@ -42,15 +42,15 @@ def test_types_orders_and_doubts():
     ).to_csv("t.csv")
     experiment, text = initialised("t.csv")
     features = experiment.dataset.features
-    assert experiment.dataset.ignored == ("column_1", "patient_id", "seen", "notes")
+    assert experiment.dataset.ignored == ("column_1", "patient_id")
+    assert [features[name].type for name in ("seen", "notes")] == ["date", "text"]
     assert features["risk"].levels == ("low", "medium", "High")
     assert features["band"].levels == ("<10", "10-19", "20+")
     assert features["weight"].to_spec() == {"type": "numeric", "missing": ("-",)}
     assert [features[name].type for name in ("smoker", "odd: #name")] == ["binary", "nominal"]
     said = {
         "patient_id": "identifier",
-        "seen": "dates",
-        "notes": "free text",
+        "seen": "CHECK: a date",
         "ward": "if they are codes",
         "glucose": "missing: [0]",
         "treated": "target leakage",

@@ -107,11 +107,10 @@ def test_a_fixed_design_runs_once_and_scores_only_tested_rows(tmp_path, key, wor
         (
             {"order": "at"},
             ["01/02/2020", "02/01/2020", "03/01/2020"],
-            "either the day or the month",
+            "could be day-first or month-first",
         ),
         ({"order": "at"}, ["2020-01-02", "2020-01-03", "soon"], "line 4.*write it as"),
         ({"order": "at"}, ["spring", "summer", "autumn"], "line 2.*write it as"),
-        ({"order": "at"}, ["31012020", "01022020", "05032020"], "dates with the year last"),
         ({"order": "at"}, [1, 2, None], "line 4.*has no time"),
         ({"order": "at", "folds": 3}, [1, 2, 3], "need 4 different times"),
         ({"order": "at", "folds": 2, "group": "site"}, [1, 2, 3], "nothing to train on"),

@@ -115,4 +115,6 @@ def _calendar(seconds: Floats) -> pd.DatetimeIndex:
 def _day_of_year(seconds: Floats) -> Floats:
     """From 0. Every year counts as a leap year, so that 25 December always has one number."""
     dates = _calendar(seconds)
-    return np.asarray(dates.day_of_year - 1 + ((dates.month > 2) & ~dates.is_leap_year), dtype=float)
+    return np.asarray(
+        dates.day_of_year - 1 + ((dates.month > 2) & ~dates.is_leap_year), dtype=float
+    )
