@@ -49,10 +49,11 @@ class AmbiguousDates(CellError):
     """The whole column can be read in several orders, which give different dates."""
 
     def __init__(self, cell: str, readings: dict[str | None, Array]) -> None:
+        orders = " or ".join(map(str, readings))
         formats = " or ".join(f"`format: {order}`" for order in readings)
         super().__init__(
             cell,
-            f"could be {' or '.join(map(str, readings))}, and no other cell settles it. List the column "
+            f"could be {orders}, and no other cell settles it. List the column "
             f"in `features` as a date with {formats}, or write the dates as 2020-12-31",
         )
         self.readings = readings
