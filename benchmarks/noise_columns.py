@@ -1,5 +1,7 @@
 """What a column of random dates or of random text costs the weighted SNN on real tables."""
 
+import tempfile
+
 import numpy as np
 import pandas as pd
 import yaml
@@ -32,7 +34,9 @@ def loss(name: str, kind: str) -> float:
         "metrics": [_TABLES[name]],
         "models": {"WSNN": {}},
     }
-    return float(run_experiment(spec, data=frame).summary[_TABLES[name]].item())
+    with tempfile.TemporaryDirectory() as out:
+        summary = run_experiment(spec, out, data=frame, quiet=True).summary
+    return float(summary[_TABLES[name]].item())
 
 
 if __name__ == "__main__":

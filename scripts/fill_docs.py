@@ -6,6 +6,7 @@ from pathlib import Path
 from scripts import (
     comparison_tables,
     conclusion_tables,
+    date_and_text_tables,
     error_rate_tables,
     held_out_tables,
     performance_tables,
@@ -22,6 +23,7 @@ TABLES = {
         conclusion_tables,
         comparison_tables,
         held_out_tables,
+        date_and_text_tables,
         performance_tables,
         error_rate_tables,
         tuning_tables,

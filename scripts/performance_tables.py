@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from benchmarks.long_texts import ROWS as TEXT_ROWS
 from scripts.stored import ROOT, Folds, grid, interval
 
 _ESTIMATE = ("accuracy", "low", "high")
@@ -81,6 +82,21 @@ def search_race() -> str:
     return grid(["30 draws", "Seconds", "Over scikit-learn's", "Accuracy (95%)"], lines)
 
 
+def long_texts() -> str:
+    found, (few, _) = _figures()["texts"], TEXT_ROWS
+    lines = [
+        [
+            f"{rows:,}",
+            found[f"{rows}_seconds"],
+            _times(found[f"{rows}_seconds"], found[f"{few}_seconds"]),
+            _gigabytes(found[f"{rows}_megabytes"]),
+            f"{found['rounds']:.0f}",
+        ]
+        for rows in TEXT_ROWS
+    ]
+    return grid(["Rows", "Seconds", "Over the first", "Peak memory", "Best of"], lines)
+
+
 def large_tables() -> str:
     found = _figures()["large_table"]
 
@@ -131,4 +147,4 @@ def wsnn_checks() -> str:
     )
 
 
-TABLES = [speed, thesis_race, search_race, large_tables, wsnn_checks]
+TABLES = [speed, thesis_race, search_race, long_texts, large_tables, wsnn_checks]

@@ -14,9 +14,10 @@ from scripts.fill_docs import PAGES, filled
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
-@pytest.mark.parametrize(
-    "name", ["tutorial", "spec", "commands", "python", "regression", "other_models", "tuning"]
-)
+_WITH_EXAMPLES = "tutorial spec commands python regression other_models tuning dates_and_text"
+
+
+@pytest.mark.parametrize("name", _WITH_EXAMPLES.split())
 def test_examples_run(name):
     shutil.copytree(ROOT / "datasets", "datasets")
     blocks, names = (
