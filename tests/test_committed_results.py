@@ -14,7 +14,7 @@ from dsnn_bench.scoring.stored.study_results import STUDY_FILE, StudyResults
 from dsnn_bench.spec.bundled import bundled_specs
 from dsnn_bench.spec.document import read_yaml, typed
 from dsnn_bench.spec.study import specs_by_dataset
-from scripts import stored
+from scripts import date_and_text_tables, held_out_scores, noise_search, stored
 
 THESIS = pd.read_csv(TESTS / "oracles/thesis_accuracies.csv")
 
@@ -90,7 +90,7 @@ def test_the_weighted_snn_leads_on_the_held_out_tables():
     )
     written = read_yaml(ROOT / "benchmarks/held_out.yaml").plain()
     assert len(runs) == len(written["datasets"])
-    assert all(run.run["spec"]["models"] == typed(written["models"]) for run in runs)
+    assert all(run.run["spec"]["models"] == as_stored(written["models"]) for run in runs)
     assert ratios[is_large].median() <= 0.98
     assert stored.by_dataset("held_out").mean().idxmax() == "WSNN"
 
@@ -99,6 +99,46 @@ def test_and_on_the_held_out_numeric_targets():
     errors = stored.by_dataset("held_out_regression", "rmse")
     assert (errors["WSNN"] / errors["CatBoost"]).median() <= 1
     assert 87 <= pd.read_csv(ROOT / "results/interval_coverage.csv")["coverage"].median() <= 93
+
+
+def test_the_ensemble_beats_a_tuned_lightgbm_that_is_a_real_rival():
+    losses = pd.concat(map(held_out_scores.losses, held_out_scores.LOSSES))
+    tuned = losses["Tuned LightGBM"]
+    assert (losses["Ensemble"] / tuned).median() <= 0.99
+    assert (losses["Ensemble"] < tuned).mean() >= 2 / 3
+    assert (tuned / losses["CatBoost"]).median() <= 1
+
+
+def test_searches_and_their_ensembles_score_as_chance_on_noise():
+    measured = pd.read_csv(noise_search.FILE)
+    margins = 3 * measured["standard_error"]
+    assert ((measured["mean"] - noise_search.CHANCE).abs() <= margins).all()
+    # This control shows that the choice among draws does flatter a plain mean.
+    assert (measured["at_best"] - noise_search.CHANCE > margins)[
+        measured["model"] == "Search"
+    ].all()
+
+
+@pytest.mark.parametrize(("kind", "ceiling"), [("dates", 1.0), ("text", 0.96)])
+def test_the_weighted_snn_beside_skrub(kind, ceiling):
+    losses = date_and_text_tables.losses(kind)
+    assert (losses["WSNN"] / losses["skrub"]).median() <= ceiling
+
+
+def test_a_date_predicts_later_hotel_prices():
+    assert stored.row("dates_and_text/hotel", "none", "WSNN")["test_rmse"] < 22
+
+
+def test_random_dates_and_texts_cost_little():
+    assert (date_and_text_tables.cost_of_noise() < 2).all(axis=None)
+
+
+def as_stored(models):
+    """A run also records the default `weights` of an ensemble."""
+    return {
+        label: {"weights": "equal"} | settings if "members" in settings else settings
+        for label, settings in typed(models).items()
+    }
 
 
 @pytest.mark.parametrize("spec", bundled_specs().values(), ids=list(bundled_specs()))
@@ -110,7 +150,7 @@ def test_every_bundled_spec_has_whole_results_of_its_own_grid(spec):
         expected = {f"{command} --datasets {name}": own for name, own in each.items()}
     for command, own in expected.items():
         run = runs_by_command()[command]
-        assert run["spec"]["models"] == typed(own.plain()["models"])
+        assert run["spec"]["models"] == as_stored(own.plain()["models"])
         assert (run["spec"]["cv"]["seed"], run["failures"]) == (0, [])
 
 

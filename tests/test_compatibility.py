@@ -20,7 +20,8 @@ SAMPLES = TESTS / "samples"
 
 @pytest.mark.parametrize("spec", sorted(SAMPLES.glob("spec-*.yaml")), ids=lambda path: path.name)
 def test_specs(spec):
-    assert "8 features" in cli("check", spec).stdout
+    features = 3 if "reviews" in spec.name else 8
+    assert f"{features} features" in cli("check", spec).stdout
 
 
 @pytest.mark.parametrize("folder", sorted(SAMPLES.glob("results-*")), ids=lambda path: path.name)
@@ -44,14 +45,8 @@ def test_result_folders(folder):
 )
 def test_model_files(model):
     expected = pd.read_csv(model.with_suffix(".csv"))
-    cli(
-        "predict",
-        model,
-        SAMPLES / "new_rows.csv",
-        "-o",
-        "out.csv",
-        *["--explain"] * ("prototype1_line" in expected),
-    )
+    rows = SAMPLES / ("new_reviews.csv" if model.stem.startswith("reviews") else "new_rows.csv")
+    cli("predict", model, rows, "-o", "out.csv", *["--explain"] * ("prototype1_line" in expected))
     found = pd.read_csv("out.csv")
     pd.testing.assert_frame_equal(found.iloc[:, : expected.shape[1]], expected, atol=1e-6)
     assert found.columns[expected.shape[1] :].str.startswith("contribution").all()
