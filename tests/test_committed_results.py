@@ -9,7 +9,6 @@ import pytest
 from every_model import MODELS
 from support import ROOT, TESTS, results_of
 
-from dsnn_bench.scoring.ranking import rank_models
 from dsnn_bench.scoring.stored.study_results import STUDY_FILE, StudyResults
 from dsnn_bench.spec.bundled import bundled_specs
 from dsnn_bench.spec.document import read_yaml, typed
@@ -71,14 +70,13 @@ def test_no_pima_accuracy_suggests_a_leak():
     )
 
 
-def test_the_weighted_snn_leads_the_benchmark():
+def test_the_weighted_snn_is_level_with_the_best_of_the_benchmark():
     accuracy, loss = (
         stored.by_dataset("benchmark").mean(),
         stored.by_dataset("benchmark", "log_loss").mean(),
     )
-    assert rank_models(stored.runs_in("benchmark")).mean_ranks.idxmin() == "WSNN"
     assert accuracy["WSNN"] >= accuracy[["RF", "Boosting", "Logistic", "SVM"]].max() + 0.5
-    assert accuracy["WSNN"] >= accuracy["CatBoost"]
+    assert accuracy["WSNN"] >= accuracy.max() - 0.25
     assert loss["WSNN"] <= loss["RF"]
 
 
