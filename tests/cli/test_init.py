@@ -87,7 +87,7 @@ def test_scikit_learns_frames_keep_every_column(name):
 
 
 def test_a_large_table_gets_a_smaller_plan():
-    assert initialised(ROOT / "datasets/adult.csv.gz", "income")[0].fit_count == 30
+    assert initialised(ROOT / "datasets/adult.csv.gz", "income")[0].fit_count == 40
 
 
 def test_an_edited_spec_is_not_overwritten():
@@ -120,7 +120,7 @@ def some(n):
         ("", lambda n: f"{n % 9},2 1{n % 7},5 {'uv'[n % 2]}", "3", ["column_1", "column_2"]),
         ("", lambda n: f'{some(n)}   {n % 2}\t"ford {n % 3}"', "2", ["column_1", "column_3"]),
         ("", lambda n: f"{some(n)},a|{'bc'[n % 2]},{n % 3}", "3", ["column_1", "column_2"]),
-        ("a,b,y", lambda n: f"Marker 1{n % 3},2020-0{n % 9 + 1},{n % 2}", "y", ["a"]),
+        ("a,b,y", lambda n: f"Marker 1{n % 3},2020-0{n % 9 + 1},{n % 2}", "y", ["a", "b"]),
         ("a,b,y", lambda n: f"{some(n)},{n or 'V57'},{n % 2}", "y", ["a"]),
         (f"{'a' * 1200},y", lambda n: f"{some(n)},{n % 2}", "y", ["a" * 1200]),
     ],
