@@ -38,7 +38,7 @@ def test_a_raw_file_goes_from_init_to_a_report_and_every_model_beats_the_mean():
     assert "regression" in cli("check", "costs.yaml").stdout
     shown = cli("run", "costs.yaml", "--jobs", 1).stdout
     results = Results.load(Path("results/costs"))
-    assert len(results.summary) == 6
+    assert len(results.summary) == 9
     assert (results.summary["rmse_high"] < results.details["baseline"]["rmse"]).all()
     page, paragraph = (
         Path("results/costs", name).read_text() for name in ("report.html", "methods.txt")
