@@ -2,8 +2,7 @@
 
 import pandas as pd
 
-from benchmarks.noise_columns import FILE as NOISE_FILE
-from scripts.stored import by_dataset, grid, run, seconds
+from scripts.stored import ROOT, by_dataset, grid, run, seconds
 
 _FOLDER = "dates_and_text"
 _RIVAL = "skrub"
@@ -53,7 +52,7 @@ def hotel_prices() -> str:
 
 def cost_of_noise() -> pd.DataFrame:
     """Tables x kinds of random column: by what percentage the loss rises."""
-    measured = pd.read_csv(NOISE_FILE, index_col="table")
+    measured = pd.read_csv(ROOT / "results/noise_columns.csv", index_col="table")
     return 100 * (measured[["date", "text"]].div(measured["none"], axis=0) - 1)
 
 
