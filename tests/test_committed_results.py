@@ -12,6 +12,8 @@ from support import ROOT, TESTS, results_of
 from dsnn_bench.scoring.stored.study_results import STUDY_FILE, StudyResults
 from dsnn_bench.spec.bundled import bundled_specs
 from dsnn_bench.spec.document import read_yaml, typed
+from dsnn_bench.spec.experiment import Request
+from dsnn_bench.spec.loading import load_experiment
 from dsnn_bench.spec.study import specs_by_dataset
 from scripts import date_and_text_tables, held_out_scores, noise_search, stored
 
@@ -129,6 +131,12 @@ def test_a_date_predicts_later_hotel_prices():
 
 def test_random_dates_and_texts_cost_little():
     assert (date_and_text_tables.cost_of_noise() < 2).all(axis=None)
+
+
+def test_unchanged_data_keeps_the_hash_that_an_earlier_run_stored():
+    dataset = load_experiment(Request(str(ROOT / "experiments/pima.yaml"))).dataset
+    run = json.loads((ROOT / "results/pima/run.json").read_text())
+    assert dataset.fingerprint == run["data"]["content"]
 
 
 def as_stored(models):

@@ -47,7 +47,9 @@ class Table:
 
     @cached_property
     def fingerprint(self) -> str:
-        return fingerprint(self.names, self.features, self.values, self.groups, self.parts)
+        """Stored runs hold this hash, so it must stay the same for a table without parts."""
+        content = (self.names, self.features, self.values, self.groups)
+        return fingerprint(*content, self.parts) if self.parts else fingerprint(*content)
 
     def take(self, rows: Array | slice) -> Self:
         groups = None if self.groups is None else self.groups[rows]
