@@ -78,6 +78,7 @@ def test_the_weighted_snn_is_level_with_the_best_of_the_benchmark():
         stored.by_dataset("benchmark", "log_loss").mean(),
     )
     assert accuracy["WSNN"] >= accuracy[["RF", "Boosting", "Logistic", "SVM"]].max() + 0.5
+    assert accuracy["WSNN"] >= accuracy["CatBoost"]
     assert accuracy["WSNN"] >= accuracy.max() - 0.25
     assert loss["WSNN"] <= loss["RF"]
 

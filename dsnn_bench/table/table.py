@@ -47,7 +47,8 @@ class Table:
 
     @cached_property
     def fingerprint(self) -> str:
-        """Stored runs hold this hash, so it must stay the same for a table without parts."""
+        # `verify` compares this hash with the one in a stored run. Earlier releases did not hash
+        # `parts`, so a table that has none must leave it out, or its data would seem to differ.
         content = (self.names, self.features, self.values, self.groups)
         return fingerprint(*content, self.parts) if self.parts else fingerprint(*content)
 
