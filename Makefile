@@ -11,12 +11,12 @@ PUBLIC := build/tables/.written
 
 THESIS := pima car cmc house_votes australian
 SLIDES := credit_card heart_disease horse_colic solar_flares gene_sequences servo annealing
-STUDIES := pilot as_written mlp_rate additions prototypes ablation heart
+STUDIES := pilot as_written mlp_rate additions prototypes ablation tutorial
 UNSHIPPED := mushroom cylinder_bands meta
 
 .DEFAULT_GOAL := help
 .NOTPARALLEL:
-.PHONY: help $(THESIS) tables verify audit slides benchmark held_out held_out_regression dates_and_text development fair $(STUDIES) reports error_rates regression_error_rates noise_search bench docs test lint wheel oldest lock
+.PHONY: help $(THESIS) tables verify audit slides benchmark held_out held_out_regression dates_and_text development fair $(STUDIES) reports error_rates regression_error_rates noise_search decision_rates bench docs test lint wheel oldest lock
 
 help: ## Show this list
 	@echo "  $(THESIS)"
@@ -99,10 +99,10 @@ mlp_rate: ## Run that MLP at the rate that the pilot cannot tell from its own
 additions: ## Measure each of our additions to the thesis's training
 prototypes: ## Compare ways to choose prototypes, the RBF network and the perceptron
 ablation: ## Measure each item of the thesis's future work
-heart: ## Run the tutorial's spec
+tutorial: ## Run the tutorial's spec
 
 reports: $(ENV) ## Redraw the committed reports and figures from the stored numbers
-	for name in $(THESIS) benchmark heart; do $(BENCH) report results/$$name > /dev/null || exit; done
+	for name in $(THESIS) benchmark tutorial; do $(BENCH) report results/$$name > /dev/null || exit; done
 
 error_rates: $(ENV) ## Measure the estimate and its tests on generated data; ONLY=Drift picks some
 	$(BIN)/python -m scripts.error_rates "$(ONLY)"
@@ -114,6 +114,10 @@ regression_error_rates: $(ENV) ## The same for a numeric target
 
 noise_search: $(ENV) ## Tune and ensemble models on labels of pure noise
 	$(BIN)/python -m scripts.noise_search
+	@$(MAKE) --no-print-directory docs
+
+decision_rates: $(ENV) ## Measure thresholds and the intervals of calibration on generated data
+	$(BIN)/python -m scripts.decision_rates
 	@$(MAKE) --no-print-directory docs
 
 bench: $(RIVALS) ## Measure speed and memory; ONLY="gower epoch" picks some

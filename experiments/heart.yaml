@@ -1,3 +1,4 @@
+# Three models on the Cleveland heart disease table, with the columns' importance.
 dataset:
   path: ../datasets/heart_disease.csv
   target: {column: narrowing, positive: 1}

@@ -7,6 +7,7 @@ from scripts import (
     comparison_tables,
     conclusion_tables,
     date_and_text_tables,
+    decision_tables,
     error_rate_tables,
     held_out_tables,
     performance_tables,
@@ -26,6 +27,7 @@ TABLES = {
         date_and_text_tables,
         performance_tables,
         error_rate_tables,
+        decision_tables,
         tuning_tables,
         tutorial_parts,
     )

@@ -17,6 +17,8 @@ from dsnn_bench.runner.run import compute
 from dsnn_bench.spec.experiment import Request
 from dsnn_bench.spec.loading import load_experiment
 from dsnn_bench.table.schema import Schema
+from dsnn_bench.tasks.classification import Classification
+from dsnn_bench.tasks.metrics import METRICS
 
 TESTS = Path(__file__).parent
 ROOT = TESTS.parent
@@ -116,6 +118,9 @@ def reviews(rows=150, gaps=0.05, seed=0):
     )
     price = 100 + 40 * is_praised + 20 * (days.day_of_week >= 5) + rng.normal(0, 3, rows)
     return frame.mask(rng.random(frame.shape) < gaps), price.round(2)
+
+
+IN_SCIKIT_LEARN = [n for n in Classification.metric_names if not METRICS[n].needs_two_classes]
 
 
 def by_scikit_learn(name, ill, said_ill, probability, **weights):

@@ -80,14 +80,14 @@ def test_bundled_names(name, folder, label):
     assert experiment_of(name, models=[label]).name == folder
 
 
-@pytest.mark.parametrize("sample", ["results-4"])
+@pytest.mark.parametrize("sample", ["results-4", "decisions-4"])
 def test_stored_predictions_give_the_stored_tables(sample):
     stored = Results.load(SAMPLES / sample)
     again = judged_by(stored, stored.metric.name)
-    for table in ("summary", "folds", "importance"):
-        pd.testing.assert_frame_equal(
-            getattr(again, table), getattr(stored, table), check_dtype=False
-        )
+    assert again.file_names == stored.file_names
+    for table in ("summary", "folds", "importance", "subgroups", "coefficients"):
+        if (expected := getattr(stored, table)) is not None:
+            pd.testing.assert_frame_equal(getattr(again, table), expected, check_dtype=False)
 
 
 @pytest.mark.parametrize("sample", ["predictions-1", "results-2", "results-3"])

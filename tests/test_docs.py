@@ -14,7 +14,9 @@ from scripts.fill_docs import PAGES, filled
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
-_WITH_EXAMPLES = "tutorial spec commands python regression other_models tuning dates_and_text"
+_WITH_EXAMPLES = (
+    "tutorial spec commands python regression other_models tuning dates_and_text decisions"
+)
 
 
 @pytest.mark.parametrize("name", _WITH_EXAMPLES.split())

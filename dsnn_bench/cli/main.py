@@ -131,12 +131,21 @@ def verify(
 @click.argument("folders", metavar="RUN_DIR...", type=_PATH, nargs=-1, required=True)
 @click.option("--out", type=_PATH, metavar="DIR", help="Write under DIR.  [default: in place]")
 @click.option("--metric", metavar="NAME", help="Judge the stored predictions by this metric.")
-def report(folders: tuple[Path, ...], out: Path | None, metric: str | None) -> None:
+@click.option(
+    "--threshold",
+    metavar="VALUE",
+    help="Judge them at this probability, such as 0.05, or at a goal such as sensitivity=90.",
+)
+def report(
+    folders: tuple[Path, ...], out: Path | None, metric: str | None, threshold: str | None
+) -> None:
     """Redraw stored runs and studies, and rank models across several."""
     from dsnn_bench.report.redraw import redraw
     from dsnn_bench.report.tables import print_table
+    from dsnn_bench.scoring.thresholds import Threshold
 
-    for table in redraw(folders, out, metric):
+    rule = None if threshold is None else Threshold.of_option(threshold)
+    for table in redraw(folders, out, metric, rule):
         print_table(table)
 
 
@@ -235,6 +244,10 @@ def fit(
         chosen = describe_shares([choice.grid.label for choice in winner.choices], winner.weights)
     imputation = imputation_phrase(winner.imputation)
     click.echo(f"Wrote {output}: {winner.label}, {chosen}, {imputation}", err=True)
+    if winner.threshold is not None:
+        positive = experiment.task.classes[experiment.task.positive or 0]
+        message = f"It predicts {positive} from a probability of {winner.threshold:.4g} upwards."
+        click.echo(message, err=True)
     if types:
         click.echo(f"It is not built in, so `predict` needs: {trust_options(types)}", err=True)
 

@@ -7,7 +7,7 @@ import click
 
 from dsnn_bench.cli.error_handling import FAILED, refuse_left_out
 from dsnn_bench.report.comparison_tables import comparison_tables
-from dsnn_bench.report.score_tables import score_tables
+from dsnn_bench.report.contents import terminal_tables
 from dsnn_bench.report.tables import print_table
 from dsnn_bench.scoring.stored.results import Results
 from dsnn_bench.scoring.stored.study_results import COMPARISON, StudyResults
@@ -17,7 +17,7 @@ def show_results(finished: Iterable[Results | StudyResults], *, quiet: bool) -> 
     failures, left_out = 0, list[str]()
     for results in finished:
         runs = list(results.runs.values()) if isinstance(results, StudyResults) else [results]
-        tables = [table for run in runs for table in score_tables(run)]
+        tables = [table for run in runs for table in terminal_tables(run)]
         folders = [run.folder for run in runs]
         failures += sum(len(run.run["failures"]) for run in runs)
         if isinstance(results, StudyResults):

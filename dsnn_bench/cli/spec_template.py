@@ -151,17 +151,22 @@ def _metric_lines(dataset: Dataset) -> list[str]:
         return [
             "metrics: [accuracy, balanced_accuracy, roc_auc, log_loss]  # the first one decides"
         ]
-    proposed = (
-        "roc_auc, average_precision, sensitivity, specificity, brier"
-        if len(counts) == 2
-        else "balanced_accuracy, macro_f1, roc_auc, log_loss"
-    )
-    return [
+    warning = (
         f"# CHECK: {dataset.task.classes[counts.argmin()]!r} is rare ({share:.1%} of the rows), so "
-        "accuracy would reward ignoring it.",
-        *["# It is the positive class, unless `target.positive` names the other."]
-        * (len(counts) == 2),
-        "# To have a model name it more often, give the model `class_weight: balanced`.",
+        "accuracy would reward ignoring it."
+    )
+    if len(counts) > 2:
+        return [
+            warning,
+            "# To have a model name it more often, give the model `class_weight: balanced`.",
+            "metrics: [balanced_accuracy, macro_f1, roc_auc, log_loss]  # the first one decides",
+        ]
+    proposed = "roc_auc, average_precision, sensitivity, specificity, brier"
+    return [
+        warning,
+        "# It is the positive class, unless `target.positive` names the other.",
+        "# Few rows will reach a probability of 0.5. To name it more often, add a line such as",
+        "# `threshold: 0.1` or `threshold: {sensitivity: 90}`.",
         f"metrics: [{proposed}]  # the first one decides",
     ]
 

@@ -40,6 +40,7 @@ class _Contender(NamedTuple):
     search: SearchPredictions
     metric: Metric
     estimate: float
+    threshold: float | None
 
 
 def fit_model(experiment: Experiment, destination: Path, options: RunOptions) -> Fitted:
@@ -57,8 +58,11 @@ def fit_model(experiment: Experiment, destination: Path, options: RunOptions) ->
             raise IsADirectoryError("it is a folder")
         destination.parent.mkdir(parents=True, exist_ok=True)
     experiment = replace(experiment, grids=honest)
-    if len(experiment.labels) == len(imputations) == honest[0].size == 1:
-        winner = Winner.of(Choice(imputations[0], honest[0], honest[0].points[0]))
+    threshold = experiment.spec.threshold
+    has_one_model = len(experiment.labels) == len(imputations) == honest[0].size == 1
+    if has_one_model and not (threshold and threshold.is_chosen):
+        choice = Choice(imputations[0], honest[0], honest[0].points[0])
+        winner = Winner(honest[0].label, [choice], None, threshold.value if threshold else None)
     else:
         winner = _winner(_cross_validate(experiment, options))
     *notes, (content, types_to_trust) = _train(experiment, winner)
@@ -95,7 +99,8 @@ def _winner(execution: Execution) -> Winner:
         points = mixer.with_predictions(search).points
         selection = scorer.select(points)
         estimate = scorer.mean(predictions_at(points, selection.for_estimate), selection.metric)
-        contenders.append(_Contender(search, selection.metric, estimate))
+        threshold = points[selection.best].threshold
+        contenders.append(_Contender(search, selection.metric, estimate, threshold))
     if not contenders:
         raise FitError(failures[0])
     for failure in dict.fromkeys(failures):
@@ -103,13 +108,12 @@ def _winner(execution: Execution) -> Winner:
     # A label that cannot give the primary metric has no rank, and wins only if none has one.
     ranked = [one for one in contenders if one.metric == scorer.primary] or contenders
     estimates = np.array([one.estimate for one in ranked])
-    search, metric, _ = ranked[int(best_point(estimates, ranked[0].metric))]
+    search, metric, _, threshold = ranked[int(best_point(estimates, ranked[0].metric))]
     scorer.warn_of_fallback(search.model, metric)
     mixture = mixer.mixture(search, None)
     choices = [choice_of(experiment, part) for part in mixture]
-    if is_ensemble(search):
-        return Winner(search.model, choices, list(mixture.values()))
-    return Winner.of(*choices)
+    weights = list(mixture.values()) if is_ensemble(search) else None
+    return Winner(search.model, choices, weights, threshold)
 
 
 def _failure(search: SearchPredictions, mixer: Mixer, execution: Execution) -> str:
@@ -117,8 +121,8 @@ def _failure(search: SearchPredictions, mixer: Mixer, execution: Execution) -> s
     planned = [one for one in execution.plan.searches if one.identity in failed]
     outcomes = [execution.outcomes[fit.key] for one in planned for fits in one.fits for fit in fits]
     causes = [outcome.cause for outcome in outcomes if isinstance(outcome, Failure)][:1]
-    if is_ensemble(search):
-        causes.insert(0, str(mixer.failure(search)))
+    if failure := mixer.failure(search):
+        causes.insert(0, failure)
     return f"{search.model} failed in cross-validation: {': '.join(causes)}"
 
 

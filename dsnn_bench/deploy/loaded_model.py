@@ -54,6 +54,11 @@ class LoadedModel:
         self._find("classes_", "classes")
         return class_values(tuple(self._saved.classes))
 
+    @property
+    def threshold(self) -> float | None:
+        """The probability from which `predict` names the positive class, if the spec set one."""
+        return getattr(self._saved.estimator, "threshold_", None)
+
     def predict(self, X: pd.DataFrame) -> Array:
         predicted = self._ask("predict", X)
         return self.classes_[predicted] if self._saved.classes else predicted

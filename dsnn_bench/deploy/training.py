@@ -33,10 +33,7 @@ class Winner(NamedTuple):
     choices: list[Choice]
     weights: list[float] | None = None
     """For each choice, if the label is an ensemble."""
-
-    @classmethod
-    def of(cls, choice: Choice) -> "Winner":
-        return cls(choice.grid.label, [choice])
+    threshold: float | None = None
 
     @property
     def imputation(self) -> str:
@@ -94,6 +91,8 @@ def stored(
         estimator = ensemble_class.of_trained(
             estimators, winner.weights, experiment.dataset.schema()
         )
+    if winner.threshold is not None:
+        estimator.set_threshold(winner.threshold, experiment.task.positive)
     model = _package(experiment, winner, estimator)
     try:
         content = model.to_bytes()

@@ -89,7 +89,7 @@ class Source(Section):
         replacement: Path | pd.DataFrame | None = None,
         design: Sequence[str] = (),
     ) -> RawTable:
-        """`design` names the columns that say how to split the rows."""
+        """`design` names the columns that say how to split the rows, or how to report them."""
         header = self._header(design)
         if isinstance(replacement, pd.DataFrame):
             return from_frame(FRAME, replacement, header.expected)

@@ -11,6 +11,15 @@ _NETWORK = {"dsnn_bench.learning.network.feedforward": "Network"}
 _READOUT = {"dsnn_bench.learning.snn.readout": "Readout"}
 _NATIVE_FRAME = {"dsnn_bench.models.foreign.frames": "FrameStyle"}
 
+LINEAR = ModelKind(
+    name="linear",
+    noun="L2-regularised linear model",
+    module="dsnn_bench.models.linear",
+    classifier="LinearClassifier",
+    regressor="LinearRegressor",
+    stores={"dsnn_bench.learning.splines": "Spline"},
+    space=stock_spaces.LINEAR,
+)
 EXTERNAL = ModelKind(
     name="estimator",
     noun="scikit-learn-compatible estimator",
@@ -94,14 +103,7 @@ _RECORDS = [
         module="dsnn_bench.models.perceptron",
         classifier="PerceptronClassifier",
     ),
-    ModelKind(
-        name="linear",
-        noun="L2-regularised linear model",
-        module="dsnn_bench.models.linear",
-        classifier="LinearClassifier",
-        regressor="LinearRegressor",
-        space=stock_spaces.LINEAR,
-    ),
+    LINEAR,
     ModelKind(
         name="som",
         noun="Kohonen map",

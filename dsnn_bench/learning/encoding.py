@@ -51,6 +51,12 @@ class Encoder:
         """A missing cell stays NaN."""
         return self._scaled(_expand(table, self.encode)[0])
 
+    def of_levels(self, table: Table, column: int) -> Floats:
+        """For each level of a discrete column, that column's part of `matrix`."""
+        feature, own = table.features[column], self.sources == column
+        codes = np.arange(len(feature.level_names), dtype=float)
+        return (_coordinates(feature, codes, self.encode) - self.origins[own]) / self.units[own]
+
     def completed(self, matrix: Floats) -> Floats:
         """A missing cell takes the training mean of its coordinates."""
         return np.where(np.isnan(matrix), self.means, matrix)

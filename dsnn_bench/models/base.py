@@ -17,8 +17,12 @@ from dsnn_bench.models.footprint import Footprint, Size
 from dsnn_bench.models.groups import group_codes
 from dsnn_bench.table.estimator import TableEstimator
 from dsnn_bench.table.table import Table
+from dsnn_bench.tasks.task import Task
 
 RandomState = Annotated[Any, CheckedBy(check_random_state, {"type": "integer"})]
+Equation = dict[str, Any]
+"""JSON values. `terms` has the rows of `coefficients.csv`. `is_logistic` says whether they add up
+to log odds. `no_intervals` gives the reason, if no term has an interval."""
 _ROWS_PREDICTED_AT_ONCE = 2048
 
 
@@ -112,6 +116,15 @@ class Learner(Model):
     def artifacts(self) -> dict[str, Any]:
         """Small arrays of the fitted model, as JSON values, for the report to draw."""
         return {}
+
+    def equation(
+        self, X: Any, y: Array, groups: Ints | None, task: Task, was_chosen: bool
+    ) -> Equation | None:
+        """Its coefficients, if it can be printed. `X`, `y` and `groups` must have trained it.
+
+        `was_chosen` says whether its settings are the best of several on those rows.
+        """
+        return None
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Rows with equal `groups`, such as one patient's, stay together in any validation."""

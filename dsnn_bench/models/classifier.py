@@ -14,6 +14,7 @@ from dsnn_bench.models.base import Learner
 from dsnn_bench.models.class_weights import ClassWeight, class_weights, reweighted
 from dsnn_bench.models.groups import with_lone_classes_parted
 from dsnn_bench.table.table import Table
+from dsnn_bench.tasks.predictions import classes_at_threshold
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -21,6 +22,9 @@ class Classifier(ClassifierMixin, Learner):
     """A subclass gives `_fit` and `_scores`, which see typed tables and a `y` of class indices."""
 
     class_weight: ClassWeight = None
+
+    # `dsnn-bench fit` sets this if its spec has a threshold. Otherwise the likeliest class wins.
+    threshold_ = None
 
     def _learn_target(self, y: Array) -> Ints:
         check_classification_targets(y)
@@ -72,7 +76,17 @@ class Classifier(ClassifierMixin, Learner):
         """Classes and scores from one pass."""
         codes, scores = zip(*map(self._decide, self._blocks(X)), strict=True)
         stacked = None if scores[0] is None else np.vstack(scores)
-        return self.classes_[np.concatenate(codes)], stacked
+        return self._classes_of(np.concatenate(codes), stacked), stacked
+
+    def set_threshold(self, threshold: float, positive: int) -> None:
+        """Of two classes, name the one of index `positive` from this probability upwards."""
+        self.threshold_, self.positive_ = threshold, positive
+
+    def _classes_of(self, likeliest: Ints, scores: Any) -> Array:
+        if self.threshold_ is None:
+            return self.classes_[likeliest]
+        probabilities = scores[:, self.positive_]
+        return self.classes_[classes_at_threshold(probabilities, self.positive_, self.threshold_)]
 
     def predict(self, X: Any) -> Array:
         return self.predict_with_scores(X)[0]

@@ -46,7 +46,9 @@ class EnsembleClassifier(Average, Classifier):
 
     def predict_with_scores(self, X: Any) -> tuple[Array, Floats]:
         probabilities = self._average([member.predict_proba(X) for member in self.members_])
-        return self.classes_[probabilities.round(12).argmax(axis=1)], probabilities
+        return self._classes_of(
+            probabilities.round(12).argmax(axis=1), probabilities
+        ), probabilities
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

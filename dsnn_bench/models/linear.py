@@ -1,25 +1,102 @@
 """Logistic and ridge regression, behind our preprocessing."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from typing import Annotated, Literal
 
+import numpy as np
+import pandas as pd
 from pydantic import Field
 from sklearn import linear_model
 
-from dsnn_bench.core.arrays import Floats, Ints
+from dsnn_bench.core.arrays import Array, Floats, Ints
+from dsnn_bench.learning.splines import Spline
+from dsnn_bench.learning.terms import terms_of
+from dsnn_bench.learning.wald import linear_margins, logistic_margins
+from dsnn_bench.models.base import Equation
 from dsnn_bench.models.classifier import Classifier, margins_by_class
 from dsnn_bench.models.encoded import Encoded
+from dsnn_bench.models.equation import coefficient_rows
 from dsnn_bench.models.regressor import Regressor
+from dsnn_bench.table.features import Fuzzy, Numeric
 from dsnn_bench.table.table import Table
+from dsnn_bench.tasks.task import Task
+
+_EXACT = 1e-10
+"""The tolerance of a fit with no penalty, whose coefficients a paper prints."""
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class LinearClassifier(Encoded, Classifier):
+class Linear(Encoded):
+    effort = 0.2
+    C: Annotated[float, Field(gt=0)] = 1.0
+    splines: Annotated[int, Field(ge=3, le=10)] | None = None
+
+    @property
+    def has_penalty(self) -> bool:
+        return math.isfinite(self.C)
+
+    def _learn_numbers(self, table: Table) -> Floats:
+        self.splines_: dict[int, Spline] = {}
+        for column, (feature, values) in enumerate(table.columns()):
+            # The parts of a date or a text are not in the schema, and are left straight.
+            bends = (
+                isinstance(feature, Numeric | Fuzzy) and table.names[column] in self.schema_.names
+            )
+            if self.splines and bends and (spline := Spline.fit(values, self.splines)):
+                self.splines_[column] = spline
+        return self._with_splines(super()._learn_numbers(table), table)
+
+    def _numbers(self, table: Table) -> Floats:
+        return self._with_splines(super()._numbers(table), table)
+
+    def _with_splines(self, matrix: Floats, table: Table) -> Floats:
+        if not self.splines:
+            return matrix
+        bends = [spline.columns(table.values[:, at]) for at, spline in self.splines_.items()]
+        return np.hstack([matrix, *bends])
+
+    def equation(
+        self, X: pd.DataFrame, y: Array, groups: Ints | None, task: Task, was_chosen: bool
+    ) -> Equation:
+        table, blank = self._prepare(X), self._prepare(X[:1].mask(np.ones(X[:1].shape, bool)))
+        terms = terms_of(table, blank, self.encoder_, self.splines_)
+        if self.imputation == "closest":  # Each missing cell gets a value of its own.
+            terms[1:] = [replace(term, if_missing=math.nan) for term in terms[1:]]
+        margins = np.full(len(terms), np.nan)
+        if not (reason := self._why_no_intervals(groups, was_chosen)):
+            design = np.column_stack([np.ones(len(table)), self._numbers(table)])
+            margins = self._margins(table, y, design, np.array([term.contrast for term in terms]))
+        weights = np.column_stack([self.linear_.intercept_, np.atleast_2d(self.linear_.coef_)])
+        is_logistic = isinstance(self.linear_, linear_model.LogisticRegression)
+        rows = coefficient_rows(terms, self._printed_weights(weights, task), margins, is_logistic)
+        return {"terms": rows, "is_logistic": is_logistic, "no_intervals": reason}
+
+    def _why_no_intervals(self, groups: Ints | None, was_chosen: bool) -> str | None:
+        if self.has_penalty:
+            return "the penalty shrinks the coefficients; `C: .inf` turns it off"
+        if was_chosen:
+            return "its settings were chosen among several on these same rows"
+        if groups is not None:
+            return "the rows of one group are not independent"
+        if self.expansion_.derivers:
+            return "the parts of a date or a text are learned from these same rows"
+        return None
+
+    def _margins(self, table: Table, y: Array, design: Floats, contrasts: Floats) -> Floats:
+        """Half the width of each term's interval."""
+        raise NotImplementedError
+
+    def _printed_weights(self, weights: Floats, task: Task) -> dict[str | None, Floats]:
+        """By class, from scikit-learn's outputs x weights, of which the bias is the first."""
+        raise NotImplementedError
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class LinearClassifier(Linear, Classifier):
     """Logistic regression, or with `loss: squared` the thesis's regression on class indicators."""
 
-    effort = 0.2
     loss: Literal["logistic", "squared"] = "logistic"
-    C: Annotated[float, Field(gt=0)] = 1.0
 
     def gives_probabilities(self) -> bool:
         return self.loss == "logistic"
@@ -32,6 +109,8 @@ class LinearClassifier(Encoded, Classifier):
             self.linear_ = linear_model.LogisticRegression(max_iter=1000)
             is_renamed = "alpha" in self.linear_.get_params()  # from scikit-learn 1.10
             self.linear_.set_params(**{"alpha": 1 / self.C} if is_renamed else {"C": self.C})
+            if not self.has_penalty:
+                self.linear_.set_params(solver="newton-cg", tol=_EXACT)
         else:
             self.linear_ = linear_model.RidgeClassifier(alpha=1 / (2 * self.C))
         self.linear_.set_params(class_weight=self._weights_by_index())
@@ -42,16 +121,47 @@ class LinearClassifier(Encoded, Classifier):
             return self.linear_.predict_proba(self._numbers(table))
         return margins_by_class(self.linear_.decision_function(self._numbers(table)))
 
+    def _why_no_intervals(self, groups: Ints | None, was_chosen: bool) -> str | None:
+        if self.loss != "logistic" or len(self.classes_) > 2:
+            return "they are given only for a logistic regression of two classes"
+        if self.class_weight is not None:
+            return "`class_weight` changes how much each row counts"
+        return super()._why_no_intervals(groups, was_chosen)
+
+    def _margins(self, table: Table, y: Ints, design: Floats, contrasts: Floats) -> Floats:
+        return logistic_margins(design, contrasts, self._scores(table)[:, 1])
+
+    def _printed_weights(self, weights: Floats, task: Task) -> dict[str | None, Floats]:
+        """Of two classes, the positive one's. Of more, each class's less the first one's."""
+        if len(task.classes) > 2:
+            return dict(zip(task.classes[1:], weights[1:] - weights[0], strict=True))
+        if task.positive == 0:
+            return {task.classes[0]: -weights[0]}
+        return {task.classes[1]: weights[0]}
+
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class LinearRegressor(Encoded, Regressor):
+class LinearRegressor(Linear, Regressor):
     """Ridge regression, with a ridge term of 1 / `C`."""
 
-    effort = 0.2
-    C: Annotated[float, Field(gt=0)] = 1.0
+    def _target_decimals(self) -> int:
+        """Least squares does not magnify rounding errors, and its coefficients should be exact."""
+        return super()._target_decimals() if self.has_penalty else 14
 
     def _fit(self, table: Table, y: Floats, seed: int) -> None:
-        self.linear_ = linear_model.Ridge(alpha=1 / self.C).fit(self._learn_numbers(table), y)
+        if self.has_penalty:
+            self.linear_ = linear_model.Ridge(alpha=1 / self.C)
+        else:  # Unlike Ridge, it copes with one-hot columns that add up to the intercept.
+            self.linear_ = linear_model.LinearRegression(tol=_EXACT)
+        self.linear_.fit(self._learn_numbers(table), y)
 
     def _values(self, table: Table) -> Floats:
         return self.linear_.predict(self._numbers(table))
+
+    def _margins(self, table: Table, y: Floats, design: Floats, contrasts: Floats) -> Floats:
+        return linear_margins(design, contrasts, y - self._predictions(table))
+
+    def _printed_weights(self, weights: Floats, task: Task) -> dict[str | None, Floats]:
+        in_own_unit = self.unit_ * weights[0]
+        in_own_unit[0] += self.origin_
+        return {None: in_own_unit}

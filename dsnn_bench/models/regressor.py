@@ -36,12 +36,15 @@ class Regressor(RegressorMixin, Learner):
             return np.zeros_like(y)
         largest = np.abs(y).max()  # or the squares of huge and tiny numbers would not fit a float
         mean, sd = (y / largest).mean(), (y / largest).std()
-        scores = ((y / largest - mean) / sd).round(_DECIMALS)
+        scores = ((y / largest - mean) / sd).round(self._target_decimals())
         # With no skew, the first row that is off the mean decides.
         leads = np.r_[np.mean(scores**3).round(_DECIMALS), scores]
         sign = np.sign(leads[leads != 0][0])
         self.origin_, self.unit_ = float(largest * mean), float(largest * sd * sign)
         return sign * scores
+
+    def _target_decimals(self) -> int:
+        return _DECIMALS
 
     def _as_columns(self, y: Floats) -> Floats:
         return y[:, None]

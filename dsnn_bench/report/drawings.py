@@ -91,7 +91,7 @@ def _of_each_row(results: Results, stems: dict[str, str]) -> list[Drawing]:
             drawings.append(Drawing(f"draws-{stem}", caption, paint))
         if (importance := _importance_of(results, row.imputation, row.model)) is not None:
             caption = f"{title}: permutation importance, as the mean ± SD of the test folds."
-            paint = partial(paint_importance, importance, results.metric, title)
+            paint = partial(paint_importance, importance, results.importance_metric, title)
             drawings.append(Drawing(f"importance-{stem}", caption, paint))
         if lattice := artifacts.get("map"):
             classes = list(results.details["classes"])

@@ -3,11 +3,11 @@
 import logging
 from collections.abc import Mapping
 
+from dsnn_bench.report.contents import all_tables
 from dsnn_bench.report.figures.canvas import Picture
 from dsnn_bench.report.methods_paragraph import methods_paragraph
 from dsnn_bench.report.ownership import METHODS, run_folder
 from dsnn_bench.report.page import run_page
-from dsnn_bench.report.score_tables import score_tables
 from dsnn_bench.report.tables import TextTable, to_latex, to_markdown
 from dsnn_bench.scoring.stored.results import Results
 
@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 
 def publish(results: Results, pictures: list[Picture], stored: Mapping[str, bytes]) -> None:
     """Write the report, and the `stored` files with it, replacing nothing until all are ready."""
-    files = readable_files(score_tables(results), pictures, run_page(results, pictures))
+    files = readable_files(all_tables(results), pictures, run_page(results, pictures))
     files |= {METHODS: f"{methods_paragraph(results)}\n".encode(), **stored}
     run_folder(results.folder).write(files, keep=results.file_names)
 

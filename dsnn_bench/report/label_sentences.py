@@ -1,8 +1,9 @@
 """What a methods paragraph says of the labels: their settings, searches and ensembles."""
 
+import math
 from typing import Any
 
-from dsnn_bench.kinds.catalogue import ENSEMBLE, EXTERNAL, stored_kind
+from dsnn_bench.kinds.catalogue import ENSEMBLE, EXTERNAL, LINEAR, stored_kind
 from dsnn_bench.kinds.nested_settings import is_pipeline
 from dsnn_bench.report import wording
 from dsnn_bench.report.wording import joined
@@ -25,15 +26,31 @@ def model_sentences(results: Results) -> list[str]:
             continue
         settings = {key: value for key, value in written.items() if key not in ("model", "search")}
         words = [] if kind is EXTERNAL else [kind.noun]
+        if kind is LINEAR:
+            words, settings = _linear_words(settings)
         described.append(f"{label} ({'; '.join(words + _written_settings(settings))})")
         if written.get("search"):
             further += _search_sentences(results, label)
     further += _early_stopping_sentences(results, entries)
     subject = "The models were" if len(described) > 1 else "The model was"
     sentences = [f"{subject} {joined(described)}, with other settings at their defaults.", *further]
-    if failed := results.summary.loc[results.summary["status"] != "ok", "model"].unique().tolist():
+    causes = {label: entry["failure"] for label, entry in entries.items() if "failure" in entry}
+    sentences += [f"{label} has no result, as {cause}." for label, cause in causes.items()]
+    unfinished = results.summary.loc[results.summary["status"] != "ok", "model"].unique()
+    if failed := [label for label in unfinished if label not in causes]:
         sentences.append(f"Fits of {joined(failed)} failed, and those results are left out.")
     return sentences
+
+
+def _linear_words(settings: dict[str, Any]) -> tuple[list[str], dict[str, Any]]:
+    """The words that a paper has for some of its settings, and the settings that are left."""
+    words, rest = [LINEAR.noun], dict(settings)
+    if rest.get("C") == math.inf:
+        words = ["linear model with no penalty"]
+        del rest["C"]
+    if knots := rest.pop("splines", None):
+        words.append(f"restricted cubic splines with {_values(knots)} knots")
+    return words, rest
 
 
 def _search_sentences(results: Results, label: str) -> list[str]:

@@ -3,8 +3,11 @@
 from collections import Counter
 
 from dsnn_bench.report import wording
+from dsnn_bench.report.coefficient_tables import coefficient_sentences
+from dsnn_bench.report.decision_notes import decision_sentences
 from dsnn_bench.report.label_sentences import model_sentences
 from dsnn_bench.report.score_notes import uncounted_fold_notes
+from dsnn_bench.report.subgroup_tables import subgroup_sentences
 from dsnn_bench.report.task_parts.catalogue import parts_of
 from dsnn_bench.report.wording import joined
 from dsnn_bench.scoring.bootstrap import DRAWS
@@ -35,7 +38,8 @@ def methods_paragraph(results: Results) -> str:
 
 def protocol_sentences(results: Results) -> list[str]:
     """How the estimates came about. The runs of a study mostly share these sentences."""
-    return [*_design(results), *model_sentences(results), *_metrics(results), *_selection(results)]
+    parts = (_design, model_sentences, _metrics, _selection, decision_sentences)
+    return [sentence for part in parts for sentence in part(results)]
 
 
 def _data(results: Results) -> list[str]:
@@ -163,6 +167,8 @@ def _statistics(results: Results) -> list[str]:
             f"{draws}, and were widened to at least the corrected variance of Nadeau and "
             "Bengio (2003)."
         ]
+        if any(metric.of_calibration for metric in results.metrics):
+            sentences.append("Those of calibration kept the chosen settings, and were not widened.")
     if any(len(results.pairs(imputation)) for imputation, _ in results.by_imputation()):
         sentences.append(
             f"Differences in {results.metric.noun} were tested at the {LEVEL} level by the "
@@ -197,11 +203,18 @@ def _further_analyses(results: Results) -> list[str]:
         models = results.details["models"]
         if unscored := [entry["model"] for entry in models if "test" not in entry]:
             sentences.append(f"There is no such score for {joined(list(dict.fromkeys(unscored)))}.")
+        if any("differences" in entry.get("test", {}) for entry in models):
+            sentences.append(
+                "On that set, each model was compared with the best one of cross-validation by a "
+                "paired bootstrap, with no adjustment for the number of comparisons."
+            )
+    sentences += [*subgroup_sentences(results), *coefficient_sentences(results)]
     if results.importance is not None:
         across = " across the whole dataset" if results.run.get("shuffles_all_rows") else ""
         sentences.append(
-            f"A column's importance is the loss in {results.metric.noun} on the test folds when it "
-            f"is shuffled{across}, averaged over {results.run['shuffles']} shuffles a fold."
+            f"A column's importance is the loss in {results.importance_metric.noun} on the test "
+            f"folds when it is shuffled{across}, averaged over {results.run['shuffles']} shuffles "
+            "a fold."
         )
         if any(map(results.is_ensemble, results.summary["model"])):
             sentences.append("It was not measured for ensembles.")

@@ -7,10 +7,12 @@ import jinja2
 import yaml
 
 from dsnn_bench.report import run_tables, wording
+from dsnn_bench.report.coefficient_tables import coefficient_tables
 from dsnn_bench.report.conclusion import conclusion
 from dsnn_bench.report.figures.canvas import Picture
 from dsnn_bench.report.methods_paragraph import methods_paragraph
 from dsnn_bench.report.score_tables import score_tables
+from dsnn_bench.report.subgroup_tables import subgroup_tables
 from dsnn_bench.report.task_parts.catalogue import parts_of
 from dsnn_bench.scoring.stored.results import Results
 
@@ -26,6 +28,10 @@ def run_page(results: Results, pictures: list[Picture]) -> bytes:
         metric=results.metric,
         methods=methods_paragraph(results),
         tables=score_tables(results),
+        subgroups=subgroup_tables(results, of_best=True),
+        other_subgroups=subgroup_tables(results, of_best=False),
+        coefficients=coefficient_tables(results),
+        report_options=_report_options(results),
         pairs=run_tables.pair_tables(results),
         confusions=parts_of(results.task).diagnostic_tables(results),
         times=run_tables.time_table(results),
@@ -35,6 +41,17 @@ def run_page(results: Results, pictures: list[Picture]) -> bytes:
             results.run["spec"], sort_keys=False, default_flow_style=None, allow_unicode=True
         ),
     )
+
+
+def _report_options(results: Results) -> list[str]:
+    """Those with which `report` judged the run again, if it did."""
+    options = ["--metric", results.metric.name] if "planned_metric" in results.run else []
+    if "planned_threshold" in results.run and (rule := results.threshold):
+        options += [
+            "--threshold",
+            f"{rule.kind}={rule.value:g}" if rule.is_chosen else str(rule.value),
+        ]
+    return options
 
 
 def render(template: str, **content: Any) -> bytes:

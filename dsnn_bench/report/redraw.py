@@ -8,10 +8,10 @@ from pathlib import Path
 
 from dsnn_bench.core.errors import InputError
 from dsnn_bench.report.comparison import publish_comparison, publish_study
+from dsnn_bench.report.contents import terminal_tables
 from dsnn_bench.report.drawings import drawings_of
 from dsnn_bench.report.folder import publish
 from dsnn_bench.report.ownership import check_run_folder, check_study_folder
-from dsnn_bench.report.score_tables import score_tables
 from dsnn_bench.report.tables import TextTable
 from dsnn_bench.scoring.stored.replacement import warn_of_replacing
 from dsnn_bench.scoring.stored.results import Results, holds_run
@@ -22,12 +22,16 @@ from dsnn_bench.scoring.stored.study_results import (
     holds_study,
 )
 from dsnn_bench.scoring.summary import judged_by
+from dsnn_bench.scoring.thresholds import Threshold
 
 log = logging.getLogger(__name__)
 
 
 def redraw(
-    folders: Sequence[Path], out: Path | None, metric: str | None = None
+    folders: Sequence[Path],
+    out: Path | None,
+    metric: str | None = None,
+    threshold: Threshold | None = None,
 ) -> Iterator[TextTable]:
     """In place, or in `out/<folder's name>/`. A comparison goes beside its runs."""
     paths = list(dict.fromkeys(folder.resolve() for folder in folders))
@@ -38,17 +42,17 @@ def redraw(
     runs = [Results.load(path) for path in paths if not holds_study(path)]
     if out and len({path.name for path in paths}) < len(paths):
         raise InputError(f"two runs would be drawn into the same folder of {out}; rename one")
-    if metric is not None:
-        runs = [judged_by(run, metric) for run in runs]
-        studies = [_study_judged_by(study, metric) for study in studies]
+    if is_judged_again := metric is not None or threshold is not None:
+        runs = [judged_by(run, metric, threshold) for run in runs]
+        studies = [_study_judged_by(study, metric, threshold) for study in studies]
     for study in studies:
         folder = out / study.folder.name if out else study.folder
         check_study_folder(folder, study.designs)
         for name, run in study.runs.items():
-            yield from _redraw_run(run, folder / name, metric)
+            yield from _redraw_run(run, folder / name, is_judged_again)
         yield from _announced(publish_study(replace(study, folder=folder)), folder)
     for run in runs:
-        yield from _redraw_run(run, out / run.folder.name if out else run.folder, metric)
+        yield from _redraw_run(run, out / run.folder.name if out else run.folder, is_judged_again)
     if len(runs) > 1:
         folder = out or Path(os.path.commonpath([run.folder.parent for run in runs]))
         if holds_study(folder):
@@ -56,24 +60,27 @@ def redraw(
         yield from _announced(publish_comparison(runs, folder / COMPARISON), folder)
 
 
-def _study_judged_by(study: StudyResults, metric: str) -> StudyResults:
-    return replace(study, runs={name: judged_by(run, metric) for name, run in study.runs.items()})
+def _study_judged_by(
+    study: StudyResults, metric: str | None, threshold: Threshold | None
+) -> StudyResults:
+    runs = {name: judged_by(run, metric, threshold) for name, run in study.runs.items()}
+    return replace(study, runs=runs)
 
 
 def _is_comparison(path: Path) -> bool:
     return path.name == COMPARISON and not holds_run(path)
 
 
-def _redraw_run(run: Results, folder: Path, metric: str | None) -> list[TextTable]:
+def _redraw_run(run: Results, folder: Path, is_judged_again: bool) -> list[TextTable]:
     check_run_folder(folder)
     for finding in run.findings:
         log.warning("%s: %s", run.name, finding)
     if not (in_place := folder.resolve() == run.folder.resolve()):
         warn_of_replacing(folder, run.run)
     pictures = [drawing() for drawing in drawings_of(run)]
-    is_unchanged = metric is None and in_place
+    is_unchanged = in_place and not is_judged_again
     publish(replace(run, folder=folder), pictures, {} if is_unchanged else run.files())
-    return score_tables(run)
+    return terminal_tables(run)
 
 
 def _announced(ranks: list[TextTable], folder: Path) -> list[TextTable]:

@@ -1,6 +1,7 @@
 """The notes under a run's tables: what the figures are, and why one is absent or unusual."""
 
 from collections import defaultdict
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -21,6 +22,8 @@ def method_notes(results: Results, rows: pd.DataFrame, winner: str | None) -> li
     if partial := uncounted_fold_notes(results, rows):
         folds = f"the folds that can give each metric, out of {folds}"
     notes = [f"Mean of {folds}{_units(results.metrics)}.", *partial]
+    if calibration := [metric.noun for metric in results.metrics if metric.of_calibration]:
+        notes.append(f"For {wording.joined(calibration)}, each repeat's folds are pooled.")
     if wording.is_optimistic(results):
         notes.append(
             "Quote the corrected figures, which score each fold at the grid point that the other "
@@ -104,7 +107,12 @@ def blank_notes(results: Results, rows: pd.DataFrame) -> list[str]:
         lacking = blank["model"].tolist()
         if metric.of_answers and results.folds[metric.name].isna().sum() > failed_fits:
             notes.append(f"A fold in which a model never gives that answer has no {metric.noun}.")
-        if lacking and results.details["baseline"][metric.name] is None:
+        if lacking and metric.of_calibration:
+            notes.append(
+                f"There is no {metric.noun} for {wording.joined(lacking)}. It needs probabilities, "
+                "and a slope needs some that vary and do not part the classes perfectly."
+            )
+        elif lacking and results.details["baseline"][metric.name] is None:
             notes.append(f"No fold can give {metric.noun}; use fewer folds.")
         elif lacking:
             unranked = ", and so no rank" if metric == results.metric else ""
@@ -131,3 +139,14 @@ def mixture_notes(results: Results, rows: pd.DataFrame) -> list[str]:
                 f"{wording.joined(far)}, and its figures mix them. Run one point alone to see it."
             )
     return notes
+
+
+def failure_of(results: Results, row: dict[str, Any]) -> str:
+    if cause := results.detail(row["imputation"], row["model"]).get("failure"):
+        return cause
+    causes = [
+        failure["cause"]
+        for failure in results.run["failures"]
+        if (failure["imputation"], failure["model"]) == (row["imputation"], row["model"])
+    ]
+    return f"{len(causes)} failed: {causes[0]}" if causes else ""

@@ -7,11 +7,13 @@ import pandas as pd
 
 from dsnn_bench.report import wording
 from dsnn_bench.report.choices import choice_notes, choice_phrase
-from dsnn_bench.report.score_notes import blank_notes, method_notes, mixture_notes
+from dsnn_bench.report.coefficient_tables import unprinted_notes
+from dsnn_bench.report.decision_notes import notes_across_folds, shown_threshold
+from dsnn_bench.report.held_out_tables import held_out_tables
+from dsnn_bench.report.score_notes import blank_notes, failure_of, method_notes, mixture_notes
 from dsnn_bench.report.tables import Line, TextTable
-from dsnn_bench.report.task_parts.catalogue import parts_of
 from dsnn_bench.report.wording import number, score, with_interval
-from dsnn_bench.scoring.stored.columns import corrected_columns, estimate_column, held_out_columns
+from dsnn_bench.scoring.stored.columns import corrected_columns, estimate_column
 from dsnn_bench.scoring.stored.results import Results
 from dsnn_bench.tasks.metrics import Metric
 
@@ -24,8 +26,7 @@ def score_tables(results: Results) -> list[TextTable]:
         tables.append(_main_table(results, imputation, rows))
         if len(results.metrics) > 1 and rows[f"{results.metrics[1].name}_low"].notna().any():
             tables.append(_interval_table(results, imputation, rows))
-        if "test" in results.details:
-            tables.append(_test_table(results, imputation, rows))
+        tables += held_out_tables(results, imputation, rows)
     return tables
 
 
@@ -55,13 +56,15 @@ def _main_table(results: Results, imputation: str, rows: pd.DataFrame) -> TextTa
         columns = [estimate, sd, *further]
         if wording.is_optimistic(results):
             columns.append(_mean_column(results, primary)._replace(metric=None))
+    if results.threshold and results.threshold.is_chosen:
+        columns.append(_Column("Threshold", lambda row: shown_threshold(row["threshold"])))
 
     lines = []
     for row in rows.to_dict("records"):
         label = wording.marked(row["model"], row["leaky"])
         if row["status"] != "ok":
             blanks = [""] * (len(columns) - 1)
-            lines.append(Line([label, _failure_of(results, row), "failed", *blanks]))
+            lines.append(Line([label, failure_of(results, row), "failed", *blanks]))
             continue
         cells = [label, choice_phrase(results, imputation, row["model"], row["parameters"])]
         bold = (0, len(cells) + columns.index(estimate)) if row["rank"] == 1 else ()
@@ -71,7 +74,8 @@ def _main_table(results: Results, imputation: str, rows: pd.DataFrame) -> TextTa
         lines.append(Line([name, "", *cells]))
 
     notes = method_notes(results, rows, best if beaten else None) + blank_notes(results, rows)
-    notes += choice_notes(results, rows)
+    notes += notes_across_folds(results, rows)
+    notes += choice_notes(results, rows) + unprinted_notes(results, rows)
     notes += wording.no_interval_note(rows, [corrected_columns(primary.name)])
     notes += wording.no_spread_note(wording.pairs_with(best, pairs))
     headers = ["Model", "Best parameters", *(column.header for column in columns)]
@@ -114,69 +118,15 @@ def _published_columns(results: Results) -> list[_Column]:
 
 
 def _interval_table(results: Results, imputation: str, rows: pd.DataFrame) -> TextTable:
-    lines = [
-        Line(
-            [
-                wording.marked(row["model"], row["leaky"]),
-                *_intervals(results, row, corrected_columns),
-            ]
-        )
-        for row in rows[rows["status"] == "ok"].to_dict("records")
-    ]
+    lines = []
+    for row in rows[rows["status"] == "ok"].to_dict("records"):
+        figures = [
+            with_interval(metric, *map(row.get, corrected_columns(metric.name)))
+            for metric in results.metrics
+        ]
+        lines.append(Line([wording.marked(row["model"], row["leaky"]), *figures]))
     title = f"{wording.heading(results, imputation)}: corrected, with 95% intervals"
     note = f"These are the figures to quote. The bootstrap draws {wording.units_drawn(results)}."
     notes = [note, *wording.few_groups_note(results.run["data"]), *mixture_notes(results, rows)]
     notes += wording.no_interval_note(rows, [corrected_columns(m.name) for m in results.metrics])
     return TextTable(title, ["Model", *(m.title for m in results.metrics)], 1, lines, notes)
-
-
-def _test_table(results: Results, imputation: str, rows: pd.DataFrame) -> TextTable:
-    lines = []
-    for row in rows[(rows["status"] == "ok") & ~rows["leaky"]].to_dict("records"):
-        if test := results.detail(imputation, row["model"]).get("test"):
-            said = choice_phrase(results, imputation, row["model"], test["parameters"])
-        else:
-            said = _why_untested(results, row)
-        lines.append(Line([row["model"], said, *_intervals(results, row, held_out_columns)]))
-    for name, scores in results.details["baselines"].items():
-        lines.append(
-            Line([name, "", *(score(m, scores[f"test_{m.name}"]) for m in results.metrics)])
-        )
-    note = (
-        f"Trained on all {results.run['data']['rows']:,} rows, and scored once on the "
-        f"{results.run['test_data']['rows']:,} of the test file, with 95% intervals. Nothing was "
-        "chosen or ranked on it."
-    )
-    title = f"{wording.heading(results, imputation)}: the test file"
-    headers = ["Model", "Parameters", *(metric.title for metric in results.metrics)]
-    notes = [
-        note,
-        *wording.few_groups_note(results.run["test_data"]),
-        *parts_of(results.task).notes_on_test_file(results),
-    ]
-    notes += wording.no_interval_note(rows, [held_out_columns(m.name) for m in results.metrics])
-    return TextTable(title, headers, 2, lines, notes)
-
-
-def _intervals(results: Results, row: Row, columns: Any) -> list[str]:
-    return [with_interval(m, *map(row.get, columns(m.name))) for m in results.metrics]
-
-
-def _why_untested(results: Results, row: Row) -> str:
-    if not results.is_ensemble(row["model"]):
-        return _failure_of(results, row) or "not scored: the run chose another grid point"
-    for part in results.detail(row["imputation"], row["model"])["weights"]:
-        if cause := _failure_of(results, row | {"model": part["model"]}):
-            return f"its member {part['model']}: {cause}"
-    return "not scored: the run chose other grid points for its members"
-
-
-def _failure_of(results: Results, row: Row) -> str:
-    if cause := results.detail(row["imputation"], row["model"]).get("failure"):
-        return cause
-    causes = [
-        failure["cause"]
-        for failure in results.run["failures"]
-        if (failure["imputation"], failure["model"]) == (row["imputation"], row["model"])
-    ]
-    return f"{len(causes)} failed: {causes[0]}" if causes else ""

@@ -12,6 +12,7 @@ from dsnn_bench.kinds.catalogue import ENSEMBLE
 from dsnn_bench.runner.evaluation import Fit, Outcome
 from dsnn_bench.runner.execution import Execution
 from dsnn_bench.runner.plan import GridSearch
+from dsnn_bench.scoring.decisions import with_threshold
 from dsnn_bench.scoring.out_of_fold import PointPredictions, Rows, RunPredictions, SearchPredictions
 from dsnn_bench.scoring.stored.results import parameters_json
 from dsnn_bench.spec.ensemble import Ensemble
@@ -36,7 +37,7 @@ def assemble(execution: Execution) -> RunPredictions:
             inner_tests.append([])
         else:
             inner_tests[-1].append(split.test)
-    return RunPredictions(
+    run = RunPredictions(
         experiment.task,
         _rows(experiment.dataset),
         _rows(experiment.test_set) if experiment.test_set else None,
@@ -44,6 +45,7 @@ def assemble(execution: Execution) -> RunPredictions:
         inner_tests,
         searches,
     )
+    return with_threshold(run, experiment.spec.threshold)
 
 
 def _search(execution: Execution, search: GridSearch) -> SearchPredictions:
@@ -65,7 +67,7 @@ def _ensemble(experiment: Experiment, imputation: str, ensemble: Ensemble) -> Se
 
 
 def _rows(dataset: Dataset) -> Rows:
-    return Rows(dataset.y, dataset.groups, dataset.lines, dataset.positions)
+    return Rows(dataset.y, dataset.groups, dataset.lines, dataset.positions, dataset.subgroups)
 
 
 def _point(execution: Execution, parameters: str, fits: list[Fit]) -> PointPredictions:

@@ -18,7 +18,7 @@ from dsnn_bench.runner.provenance import code_fingerprint
 log = logging.getLogger(__name__)
 
 _ENTRY = re.compile(r"[0-9a-f]{32}\.npz|figures\.zip")
-_PLAIN_FIELDS = ("are_probabilities", "seconds", "warnings", "artifacts", "importance")
+_PLAIN_FIELDS = ("are_probabilities", "seconds", "warnings", "artifacts", "importance", "equation")
 
 
 class Cache:

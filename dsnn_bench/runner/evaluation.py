@@ -10,7 +10,7 @@ from dsnn_bench.core.arrays import Array, Floats, Ints
 from dsnn_bench.core.compiled import compile_all
 from dsnn_bench.core.sharing import sharing, standalone_clock
 from dsnn_bench.diagnostics.leaky_imputation import LEAKY_IMPUTATIONS, impute_within_classes
-from dsnn_bench.models.base import Learner
+from dsnn_bench.models.base import Equation, Learner
 from dsnn_bench.models.model_code import ModelCode
 from dsnn_bench.runner.importance import permutation_importance
 from dsnn_bench.runner.messages import cause_of_error, recorded_warnings
@@ -29,6 +29,8 @@ class Fit:
     split: Split
     measures_importance: bool
     code: ModelCode | None
+    best_of: int | None = None
+    """If it trains on all rows, the number of grid points among which its own was chosen."""
 
     def estimator(self, dataset: Dataset) -> Learner:
         features = {name: dataset.features[name] for name in self.columns}
@@ -51,6 +53,7 @@ class Outcome:
     warnings: list[str]
     artifacts: dict[str, Any]
     importance: dict[str, list[float]]
+    equation: Equation | None = None
 
 
 @dataclass(frozen=True)
@@ -105,7 +108,11 @@ def evaluate(dataset: Dataset, fit: Fit) -> Outcome | Failure:
             seconds, importance = standalone_clock() - started, {}
             if fit.measures_importance:
                 importance = permutation_importance(estimator, dataset, frame, fit.split, found)
+            equation = None
+            if fit.best_of:
+                training = frame.iloc[train], y[train], dataset.groups_of(train)
+                equation = estimator.equation(*training, dataset.task, fit.best_of > 1)
         said = found.predicted, found.scores, found.are_probabilities
-        return Outcome(*said, seconds, notes, estimator.artifacts(), importance)
+        return Outcome(*said, seconds, notes, estimator.artifacts(), importance, equation)
     except (Exception, SystemExit) as error:
         return Failure(cause_of_error(error))

@@ -29,6 +29,7 @@ def permutation_importance(
     stacked = frame.iloc[np.tile(split.test, SHUFFLES)].reset_index(drop=True)
     truth = np.tile(intact.truth, SHUFFLES)
     metrics = {name: task.metric(name) for name in task.metric_names}
+    metrics = {name: metric for name, metric in metrics.items() if not metric.needs_two_classes}
     before = {name: metric.of(intact) for name, metric in metrics.items()}
     losses: dict[str, list[float]] = {name: [] for name in metrics}
     for column in dataset.frame:

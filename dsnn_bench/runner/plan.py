@@ -9,6 +9,7 @@ import numpy as np
 
 from dsnn_bench.core.fingerprint import fingerprint
 from dsnn_bench.diagnostics.leaky_imputation import LEAKY_IMPUTATIONS
+from dsnn_bench.kinds.catalogue import LINEAR
 from dsnn_bench.runner.evaluation import Fit, Job
 from dsnn_bench.scoring.designs import final_seed
 from dsnn_bench.scoring.ensembles import Part
@@ -73,22 +74,30 @@ def choice_of(experiment: Experiment, part: Part) -> Choice:
     return Choice(part.search.imputation, grid, grid.points[part.number])
 
 
-def plan_test_fits(experiment: Experiment, choices: Sequence[Choice]) -> Plan:
+def plan_final_fits(experiment: Experiment, choices: Sequence[Choice]) -> Plan:
     """Each choice trained on all rows, just as `fit` would, to predict the test file."""
-    assert experiment.test_set
-    both = experiment.dataset.followed_by(experiment.test_set)
-    train, test = np.split(np.arange(len(both.y)), [len(experiment.dataset.y)])
+    dataset, train = experiment.dataset, np.arange(len(experiment.dataset.y))
+    if experiment.test_set:
+        dataset = dataset.followed_by(experiment.test_set)
+        test = np.arange(len(train), len(dataset.y))
+    else:
+        test = train[:1]  # Every fit predicts something. Nothing reads this answer.
     final = replace(
         experiment,
         spec=experiment.spec.model_copy(update={"importance": False}),
-        dataset=both,
+        dataset=dataset,
         splits=[Split(train, test, seed=final_seed(experiment.spec.cv))],
     )
-    return Plan(final, [_plan_search(final, name, grid, [point]) for name, grid, point in choices])
+    searches = [_plan_search(final, name, grid, [one], grid.size) for name, grid, one in choices]
+    return Plan(final, searches)
 
 
 def _plan_search(
-    experiment: Experiment, imputation: str, grid: Grid, points: list[dict[str, Any]]
+    experiment: Experiment,
+    imputation: str,
+    grid: Grid,
+    points: list[dict[str, Any]],
+    best_of: int | None = None,
 ) -> GridSearch:
     dataset, importance = experiment.dataset, experiment.spec.importance
     common = fingerprint(dataset, dataset.groups, dataset.times, imputation, grid.code)
@@ -97,10 +106,12 @@ def _plan_search(
     def fits_of(point: dict[str, Any]) -> Iterator[Fit]:
         model, columns = experiment.estimator(grid, point), experiment.columns_of(point)
         settings = fingerprint(common, model, columns)
+        if best_of and grid.kind is LINEAR:  # Its equation also depends on these two.
+            settings = fingerprint(settings, dataset.task, best_of > 1)
         for split in experiment.splits_for(grid):
             measures = importance and split.inner is None
             key = fingerprint(settings, split, split.seed, shuffling if measures else None)[:32]
-            yield Fit(key, model, columns, imputation, split, measures, grid.code)
+            yield Fit(key, model, columns, imputation, split, measures, grid.code, best_of)
 
     return GridSearch(imputation, grid, points, [list(fits_of(point)) for point in points])
 

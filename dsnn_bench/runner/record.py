@@ -160,7 +160,10 @@ def _resolved_spec(experiment: Experiment) -> dict[str, Any]:
     if experiment.request.data_name:
         source.pop("openml", None)
         source["path"] = experiment.request.data_name
-    return {key: value for key, value in spec if value is not None} | {
+    resolved = {key: value for key, value in spec if value is not None}
+    if spec.threshold:
+        resolved["threshold"] = spec.threshold.to_spec()
+    return resolved | {
         "dataset": source,
         "cv": spec.cv.model_dump(exclude_none=True),
         "models": models,

@@ -67,6 +67,8 @@ def compare(before: Results, after: Results) -> TextTable:
         notes.append("The data, or its types, are not those of the stored run.")
     if before.run["spec"]["cv"] != after.run["spec"]["cv"]:
         notes.append("The `cv` settings are not those of the stored run.")
+    if before.threshold != after.threshold:
+        notes.append("The threshold is not that of the stored run.")
     notes += dict.fromkeys(f"{f['model']} failed: {f['cause']}" for f in after.run["failures"])
     moved = f"{len(lines)} of {len(cells)} {_PLURALS[metric.name]}"
     title = f"{after.name}: {moved} moved from {before.folder}"

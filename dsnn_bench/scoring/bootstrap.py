@@ -39,17 +39,33 @@ def around(value: float, redrawn: Floats, least_variance: float, metric: Metric)
 def with_interval(found: Predictions, metric: Metric, groups: Ints | None, seed: int) -> Estimate:
     """The percentile interval, for one fit and rows on which nothing was chosen."""
     blocks = [metric.weighted(found, drawn) for drawn in draws(len(found.truth), groups, seed)]
-    redrawn = np.concatenate(blocks)
+    return _middle_of(metric.of(found), np.concatenate(blocks))
+
+
+def difference_with_interval(
+    found: Predictions, reference: Predictions, metric: Metric, groups: Ints | None, seed: int
+) -> Estimate:
+    """The same, for one fit's score less another's on the same rows."""
+    blocks = [
+        metric.weighted(found, drawn) - metric.weighted(reference, drawn)
+        for drawn in draws(len(found.truth), groups, seed)
+    ]
+    return _middle_of(metric.of(found) - metric.of(reference), np.concatenate(blocks))
+
+
+def _middle_of(value: float, redrawn: Floats) -> Estimate:
     known = redrawn[~np.isnan(redrawn)]
     if not len(known):
-        return Estimate(metric.of(found), math.nan, math.nan)
+        return Estimate(value, math.nan, math.nan)
     mean, (low, high) = float(known.mean()), np.percentile(known, [2.5, 97.5]).tolist()
     # A few far draws can pull the mean out of the middle 95%.
-    return Estimate(metric.of(found), min(low, mean), max(high, mean))
+    return Estimate(value, min(low, mean), max(high, mean))
 
 
 def draws(rows: int, groups: Ints | None, seed: int) -> Iterator[Floats]:
     """How often each row is drawn, in blocks of draws x rows."""
+    if groups is not None and not np.ptp(groups):  # With one site, the interval is for that site.
+        groups = None
     unit_of = np.arange(rows) if groups is None else np.unique(groups, return_inverse=True)[1]
     units, rng = int(unit_of.max()) + 1, generator(seed, "bootstrap")
     for block in row_blocks(DRAWS, rows):

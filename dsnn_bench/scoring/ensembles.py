@@ -10,6 +10,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from dsnn_bench.kinds.catalogue import ENSEMBLE
+from dsnn_bench.scoring.decisions import decided
 from dsnn_bench.scoring.greedy import greedy_weights
 from dsnn_bench.scoring.out_of_fold import PointPredictions, SearchPredictions
 from dsnn_bench.scoring.scorer import Scorer
@@ -57,17 +58,20 @@ class Mixer:
         return list(dict.fromkeys(one for m in members for one in self.trained_members(m)))
 
     def failure(self, search: SearchPredictions) -> str | None:
-        """Why an ensemble has no result, if it has none."""
+        """Why a label has no result, if the cause is not a failed fit of its own."""
+        if not is_ensemble(search):
+            if self._run.threshold and not search.failed and not search.gives_probabilities:
+                return "it gives no probabilities, so no threshold can be applied to it"
+            return None
         for member in self.trained_members(search):
             if member.failed:
                 return f"its member {member.model} failed"
-            folds = [found for point in member.points for found in point.outer if found]
-            if self._run.task.classes and not all(found.are_probabilities for found in folds):
+            if self._run.task.classes and not member.gives_probabilities:
                 return f"its member {member.model} gave no probabilities"
         return None
 
     def has_result(self, search: SearchPredictions) -> bool:
-        return self.failure(search) is None if is_ensemble(search) else not search.failed
+        return self.failure(search) is None and (is_ensemble(search) or not search.failed)
 
     def with_predictions(self, search: SearchPredictions) -> SearchPredictions:
         """An ensemble gets one grid point, whose folds each have their own weights."""
@@ -79,7 +83,24 @@ class Mixer:
             point.outer = [_on_fold(self.mixture(search, fold), fold) for fold in folds]
             if self._run.test_rows:
                 point.test = _on_test_file(self.mixture(search, None))
+            point = self._at_thresholds(search, point)
         return replace(search, points=[point])
+
+    def _at_thresholds(
+        self, search: SearchPredictions, point: PointPredictions
+    ) -> PointPredictions:
+        """A fold's threshold is chosen on the rows that chose its weights, under those weights."""
+        if (rule := self._run.threshold) is None:
+            return point
+        folds, outer = range(len(self._run.splits)), list[Predictions | None]()
+        for fold in folds:
+            mixture = self.mixture(search, fold)
+            threshold = rule.choose(self._evidence(search, mixture, fold))
+            outer.append(_on_fold(mixture, fold).at_threshold(threshold))
+        final = [_on_fold(self.mixture(search, None), fold) for fold in folds]
+        threshold = rule.choose_on_all(final, self._run.repeats)
+        test = point.test.at_threshold(threshold) if point.test else None
+        return replace(point, outer=outer, test=test, threshold=threshold)
 
     def mixture(self, search: SearchPredictions, fold: int | None) -> Mixture:
         # Folds that are held out together, as under leave-one-out, share their choices.
@@ -105,7 +126,7 @@ class Mixer:
             if mixture not in mixtures:
                 mixtures.append(mixture)
         points = [PointPredictions("", [_on_fold(one, f) for f in folds]) for one in mixtures]
-        return points, list(map(mixtures.index, of_folds))
+        return [decided(point, self._run) for point in points], list(map(mixtures.index, of_folds))
 
     def has_inner_folds(self, search: SearchPredictions) -> bool:
         """Whether its weights can come from each training set alone, under nested selection."""
@@ -125,8 +146,10 @@ class Mixer:
             return _combined(mixtures, [1 / len(members)] * len(members))
         candidates = [one for member in members for one in self._candidates(member, fold)]
         evidence = [self._evidence(search, candidate, fold) for candidate in candidates]
-        loss = self._run.task.metric(self._run.task.loss_metric)
-        return _combined(candidates, greedy_weights(evidence, self._scorer.primary, loss).tolist())
+        metric, loss = self._scorer.primary, self._run.task.metric(self._run.task.loss_metric)
+        rule = self._run.threshold
+        decide = rule.applied_to if rule and metric.depends_on_threshold else None
+        return _combined(candidates, greedy_weights(evidence, metric, loss, decide).tolist())
 
     def _candidates(self, member: SearchPredictions, fold: int | None) -> list[Mixture]:
         """Every grid point of a member. An inner ensemble is one candidate, as this fold has it."""

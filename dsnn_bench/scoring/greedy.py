@@ -1,6 +1,6 @@
 """Greedy ensemble selection with replacement (Caruana and others, 2004)."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -11,18 +11,23 @@ from dsnn_bench.tasks.predictions import Predictions, averaged
 ROUNDS = 20
 
 
-def greedy_weights(candidates: Sequence[Predictions], metric: Metric, loss: Metric) -> Floats:
+def greedy_weights(
+    candidates: Sequence[Predictions],
+    metric: Metric,
+    loss: Metric,
+    decide: Callable[[Predictions], Predictions] | None = None,
+) -> Floats:
     """Each round adds the candidate that makes the average best. The best round is kept.
 
     A metric such as accuracy often ties, and then `loss` decides. A candidate's weight is its
-    share of the rounds that were kept.
+    share of the rounds that were kept. `decide` gives an average its classes, if a threshold does.
     """
     counts = np.zeros(len(candidates))
     average, best_counts, best_merit = candidates[0], counts, None
     for size in range(ROUNDS):
         shares = [size / (size + 1), 1 / (size + 1)]
         trials = [averaged([average, candidate], shares) for candidate in candidates]
-        scores = [_merit(metric, trial) for trial in trials]
+        scores = [_merit(metric, decide(trial) if decide else trial) for trial in trials]
         leaders = np.flatnonzero(np.array(scores) == max(scores)).tolist()
         merits = [(scores[index], _merit(loss, trials[index])) for index in leaders]
         chosen = leaders[merits.index(max(merits))]

@@ -7,14 +7,20 @@ import numpy as np
 
 from dsnn_bench.scoring.draw_curve import draw_curve
 from dsnn_bench.scoring.ensembles import Mixer, Mixture
+from dsnn_bench.scoring.held_out import differences_on_test_file, scores_on_test_file
 from dsnn_bench.scoring.out_of_fold import SearchPredictions
 from dsnn_bench.scoring.redrawn import Redrawn
 from dsnn_bench.scoring.scorer import Scorer, predictions_at
 from dsnn_bench.scoring.stored import columns
-from dsnn_bench.tasks.metrics import Metric, mean_of_known, sd_of_known
-from dsnn_bench.tasks.predictions import pooled
+from dsnn_bench.scoring.subgroups import subgroup_rows
+from dsnn_bench.tasks.calibration import count_certain_mistakes
+from dsnn_bench.tasks.curves import decision_curve
+from dsnn_bench.tasks.metrics import Metric, importance_metric, mean_of_known, sd_of_known
+from dsnn_bench.tasks.predictions import Predictions, pooled
 
 REPRODUCED_WITHIN = 2.0
+_DECISION_CURVE_REACH = 5
+"""The curve ends at this many times the share of positives, where few models call a row one."""
 
 Record = dict[str, Any]
 
@@ -55,9 +61,12 @@ class Judged:
         for metric, estimate in zip(scorer.metrics, estimates, strict=True):
             row |= zip(columns.corrected_columns(metric.name), estimate, strict=True)
         if test := self._final.test:
-            for metric, estimate in zip(scorer.metrics, scorer.on_test_file(test), strict=True):
+            for metric, estimate in zip(
+                scorer.metrics, scores_on_test_file(scorer, test), strict=True
+            ):
                 row |= zip(columns.held_out_columns(metric.name), estimate, strict=True)
         row |= zip(columns.DEFAULT_CORRECTED_COLUMNS, estimates[0], strict=True)
+        row["threshold"] = self._final.threshold
         return row | {
             "std": sd_of_known(self._default_scores),
             "parameters": points[self._selection.commonest].parameters,
@@ -67,7 +76,7 @@ class Judged:
 
     def details(self) -> Record:
         scorer = self._scorer
-        task, usual = scorer.run.task, scorer.metrics[0]
+        usual = scorer.metrics[0]
         selection_sd = math.sqrt(self._redrawn[scorer.primary].selection_variance)
         details: Record = {
             "chosen": self._selection.for_mean,
@@ -81,16 +90,57 @@ class Judged:
             "selection_sd": float(scorer.primary.rounded(selection_sd, columns.DECIMALS)),
             columns.ARTIFACTS_KEY: self._search.points[self._selection.commonest].artifacts,
         }
-        details |= task.diagnostics(pooled(self._for_estimate), scorer.run.repeat_count)
+        details |= self._diagnostics(pooled(self._for_estimate), scorer.run.repeat_count)
+        if scorer.run.threshold:
+            details["fold_thresholds"] = [
+                float(found.thresholds[0])
+                for found in self._for_estimate
+                if found.thresholds is not None
+            ]
+        if equation := self._final.equation:
+            details["equation"] = {key: own for key, own in equation.items() if key != "terms"}
+            details["equation"]["parameters"] = self._final.parameters
         if self._final.test:
             details["test"] = {"parameters": self._final.parameters}
-            details["test"] |= task.diagnostics(self._final.test)
+            details["test"] |= self._diagnostics(self._final.test, repeats=1)
         return details
+
+    def _diagnostics(self, found: Predictions, repeats: int) -> Record:
+        run = self._scorer.run
+        diagnostics = run.task.diagnostics(found, repeats)
+        if found.are_probabilities and (run.threshold or "net_benefit" in self._scorer.names):
+            highest = _DECISION_CURVE_REACH * np.mean(run.rows.y == run.task.positive)
+            if run.threshold and not run.threshold.is_chosen:
+                highest = max(highest, 2 * run.threshold.value)
+            diagnostics["curves"]["decision"] = decision_curve(found, min(highest, 0.99))
+        if found.are_probabilities and "calibration_slope" in self._scorer.names:
+            diagnostics["certain_mistakes"] = count_certain_mistakes(found)
+        return diagnostics
+
+    def differences_from(self, best: "Judged") -> Record | None:
+        """Its scores on the test file less those of `best`. None unless both were scored there."""
+        if not (self._final.test and best._final.test):
+            return None
+        differences = differences_on_test_file(self._scorer, self._final.test, best._final.test)
+        return {
+            m.name: columns.as_json(np.array(own), m)
+            for m, own in differences.items()
+            if not math.isnan(own.value)
+        }
+
+    def subgroups(self) -> list[Record]:
+        rows = subgroup_rows(self._scorer, self._for_estimate, self._final.test)
+        return [self._search.identity | row for row in rows]
+
+    def coefficients(self) -> list[Record]:
+        terms = self._final.equation["terms"] if self._final.equation else []
+        return [self._search.identity | term for term in terms]
 
     def importance(self, names: list[str]) -> list[Record]:
         if not self._final.importance:
             return []
-        metric, points = self._scorer.primary.name, self._search.points
+        scorer, points = self._scorer, self._search.points
+        metric = importance_metric(scorer.primary, scorer.run.threshold is not None).name
         by_fold = [
             points[point].importance[fold][metric]
             for fold, point in enumerate(self._selection.for_estimate)

@@ -4,9 +4,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from dsnn_bench.core.arrays import Array, Ints
 from dsnn_bench.scoring.splits import Split
+from dsnn_bench.scoring.thresholds import Threshold
 from dsnn_bench.tasks.predictions import Predictions
 from dsnn_bench.tasks.task import Task
 
@@ -19,6 +21,8 @@ class Rows:
     groups: Ints | None
     lines: Ints
     positions: Ints
+    subgroups: dict[str, pd.Categorical] = field(default_factory=dict)
+    """By column, each row's level."""
 
 
 @dataclass(eq=False)
@@ -35,6 +39,14 @@ class PointPredictions:
     artifacts: dict[str, Any] = field(default_factory=dict)
     importance: list[dict[str, list[float]]] = field(default_factory=list)
     """For each fold and metric, how much worse it gets when each column is shuffled."""
+    threshold: float | None = None
+    """For the model that is trained on all rows, if the run has a threshold."""
+    equation: dict[str, Any] | None = None
+    """A linear model's terms when it is trained on all rows, if this point was the one chosen."""
+
+    @property
+    def gives_probabilities(self) -> bool:
+        return all(found and found.are_probabilities for found in self.outer)
 
     @property
     def failed(self) -> bool:
@@ -61,6 +73,10 @@ class SearchPredictions:
     def failed(self) -> bool:
         return any(point.failed for point in self.points)
 
+    @property
+    def gives_probabilities(self) -> bool:
+        return all(point.gives_probabilities for point in self.points)
+
 
 @dataclass(frozen=True, eq=False)
 class RunPredictions:
@@ -72,6 +88,8 @@ class RunPredictions:
     inner_tests: list[list[Ints]]
     """For each of them, the test rows of its own folds."""
     searches: list[SearchPredictions]
+    threshold: Threshold | None = None
+    """The rule by which the predicted classes were decided again, if any."""
 
     @property
     def repeats(self) -> Ints:

@@ -9,11 +9,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dsnn_bench.core.arrays import Floats
-from dsnn_bench.scoring.bootstrap import Estimate, around, draws, with_interval
+from dsnn_bench.core.arrays import Array, Floats, Ints
+from dsnn_bench.scoring.bootstrap import Estimate, around, draws
 from dsnn_bench.scoring.out_of_fold import PointPredictions, RunPredictions
 from dsnn_bench.scoring.redrawn import BlockScores, Redrawn
 from dsnn_bench.scoring.selection import (
+    Selector,
     best_point,
     by_mean_score,
     by_pooled_score,
@@ -58,6 +59,7 @@ class Scorer:
     seed: int
     _point_scores: dict[tuple[PointPredictions, Metric], Floats] = field(default_factory=dict)
     _inner_scores: dict[tuple[PointPredictions, Metric], list[float]] = field(default_factory=dict)
+    _threshold_scores: dict[tuple[PointPredictions, bytes], float] = field(default_factory=dict)
 
     @property
     def primary(self) -> Metric:
@@ -75,12 +77,14 @@ class Scorer:
 
     def pools(self, metric: Metric) -> bool:
         """Whether it has a value for each repeat only, and none of each fold's own."""
+        if metric.of_calibration:  # One fold's few events would give a biased or infinite value.
+            return True
         if not (metric.needs_complete_fold and self.has_incomplete_fold):
             return False
-        return not (metric.needs == "labels" and self._pooling_misleads)
+        return not (metric.needs == "labels" and self.pooling_misleads)
 
     @cached_property
-    def _pooling_misleads(self) -> bool:
+    def pooling_misleads(self) -> bool:
         """Whether the folds that have two classes must be scored one by one instead.
 
         Where the majority class changes between the training sets, a model that only names it
@@ -91,6 +95,16 @@ class Scorer:
         majorities = {np.bincount(y[split.train]).argmax() for split in splits}
         mixed_folds = sum(len(np.unique(y[split.test])) > 1 for split in splits)
         return len(majorities) > 1 and 2 * mixed_folds >= len(splits)
+
+    def can_compare_models_by(self, metric: Metric) -> bool:
+        """Net benefit weighs a false alarm by the threshold, so the models must share that."""
+        if metric.name == "net_benefit":
+            return not self.chooses_thresholds
+        return not metric.of_calibration
+
+    @property
+    def chooses_thresholds(self) -> bool:
+        return self.run.threshold is not None and self.run.threshold.is_chosen
 
     def fold_scores(self, folds: Folds, metric: Metric) -> Floats:
         if self.pools(metric):
@@ -118,16 +132,35 @@ class Scorer:
     def select(self, points: Points) -> Selection:
         metric, scores = self._scores_to_choose_by(points)
         selector, count = by_mean_score(scores, metric), len(self.run.splits)
+        moves_with_threshold = self.chooses_thresholds and metric.depends_on_threshold
+        if moves_with_threshold and len(points) > 1:
+            selector = self._by_score_at_own_threshold(points, metric)
         best = int(selector(np.arange(count)))
         if points[0].inner:
             inner = [self._scores_on_inner_folds(point, metric) for point in points]
             nested = best_point(np.array(inner), metric).tolist()
             return Selection(metric, best, nested, nested)
-        if self.pools(metric) and len(points) > 1:
+        if self.pools(metric) and len(points) > 1 and not moves_with_threshold:
             whole: list[Any] = [_pooled(point.outer) for point in points]
             selector = by_pooled_score(whole, metric, np.ones((1, len(whole[0].truth))))
         chosen = [choice.item() for choice in choose_for_each_fold(selector, self.run.repeats)]
         return Selection(metric, best, [best] * count, chosen)
+
+    def _by_score_at_own_threshold(self, points: Points, metric: Metric) -> Selector[Ints]:
+        """The folds that choose a grid point also choose the thresholds at which they compare them.
+
+        Their stored scores will not do, as the fold that is held out helped to set those.
+        """
+
+        def score(point: PointPredictions, folds: Ints) -> float:
+            if (key := (point, folds.tobytes())) not in self._threshold_scores:
+                evidence = _pooled([point.outer[fold] for fold in folds])
+                assert evidence
+                assert self.run.threshold
+                self._threshold_scores[key] = metric.of(self.run.threshold.applied_to(evidence))
+            return self._threshold_scores[key]
+
+        return lambda folds: best_point(np.array([score(one, folds) for one in points]), metric)
 
     def _scores_to_choose_by(self, points: Points) -> tuple[Metric, Floats]:
         """Points x folds, by the primary metric or, if a point cannot give it, the task's own."""
@@ -162,16 +195,27 @@ class Scorer:
             as_chosen = np.repeat(np.array(selection.for_estimate)[:, None], draw_count, axis=1)
             chosen_again = scores[selection.metric].choices() if len(points) > 1 else as_chosen
             for metric, own in scores.items():
-                blocks[metric].append([own.means(chosen_again), own.means(as_chosen)])
+                means = own.means(as_chosen)
+                # Calibration needs a regression for each draw, too slow over every point's rows.
+                keeps_points = len(points) == 1 or metric.of_calibration
+                blocks[metric].append([means if keeps_points else own.means(chosen_again), means])
         return {metric: Redrawn(*np.hstack(blocks[metric])) for metric in metrics}
 
     def estimate(self, folds: Folds, metric: Metric, redrawn: Redrawn) -> Estimate:
         """The mean over folds whose grid points were chosen without them, and its interval."""
+        least_variance = self.variance_factor(metric) * redrawn.sampling_variance
+        return around(self.mean(folds, metric), redrawn.chosen_again, least_variance, metric)
+
+    def variance_factor(self, metric: Metric) -> float:
+        """By how much an estimate's variance exceeds the bootstrap's."""
+        # A model is calibrated to its training rows, so it errs by as much as those rows differ
+        # from new ones. The bootstrap measures just that, and needs no widening.
+        if metric.of_calibration:
+            return 1.0
         # The bootstrap never trains again, so it misses how much fits vary with their rows.
         # Nadeau and Bengio (2003) allow for that by raising the variance of a mean over k folds
         # from 1 / k to 1 / k + test rows / training rows, as our t-test does.
-        least_variance = (1 + self.run.fold_count * self.run.test_share) * redrawn.sampling_variance
-        return around(self.mean(folds, metric), redrawn.chosen_again, least_variance, metric)
+        return 1 + self.run.fold_count * self.run.test_share
 
     def _draws_by_fold(self) -> Iterator[list[Floats]]:
         """Blocks of draws of the tested rows. A row has the same weight in every repeat."""
@@ -182,31 +226,30 @@ class Scorer:
         for weights in draws(len(tested), groups, self.seed):
             yield [weights[:, rows] for rows in places]
 
-    def on_test_file(self, found: Predictions) -> list[Estimate]:
-        assert self.run.test_rows
-        groups = self.run.test_rows.groups
-        if groups is not None and not groups.any():  # one site: the interval is for that site
-            groups = None
-        return [with_interval(found, metric, groups, self.seed) for metric in self.metrics]
-
     def baselines(self) -> dict[str, dict[str, float]]:
         """The task's usual one, then any that the primary metric prefers on the training rows."""
-        task, y, test = self.run.task, self.run.rows.y, self.run.test_rows
+        y, test = self.run.rows.y, self.run.test_rows
         training = y[self.run.splits[-1].train]
-        on_training = task.baselines(training, training)
+        on_training = self._baselines(training, training)
         names, scores = (
             list(on_training),
             np.array(list(map(self.primary.of, on_training.values()))),
         )
-        folds = [task.baselines(y[split.train], y[split.test]) for split in self.run.splits]
+        folds = [self._baselines(y[split.train], y[split.test]) for split in self.run.splits]
         found = {}
         for name in (names[0], names[best_point(scores, self.primary)]):
             own = [fold[name] for fold in folds]
             found[name] = {metric.name: self.mean(own, metric) for metric in self.metrics}
             if test:
-                final = task.baselines(y, test.y)[name]
+                final = self._baselines(y, test.y)[name]
                 found[name] |= {f"test_{metric.name}": metric.of(final) for metric in self.metrics}
         return found
+
+    def _baselines(self, training: Array, truth: Array) -> dict[str, Predictions]:
+        baselines = self.run.task.baselines(training, truth)
+        if rule := self.run.threshold:
+            return {name: rule.for_baseline(found) for name, found in baselines.items()}
+        return baselines
 
     def _by_repeat(self, items: Sequence[Any]) -> list[list[Any]]:
         repeats: dict[int, list[Any]] = {}

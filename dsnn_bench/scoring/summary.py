@@ -3,12 +3,14 @@
 import logging
 import math
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
-from dsnn_bench.core.errors import InputError
+from dsnn_bench.core.errors import InputError, SettingError
+from dsnn_bench.scoring.decisions import with_threshold
 from dsnn_bench.scoring.ensembles import Mixer, is_ensemble
 from dsnn_bench.scoring.judged import Judged, JudgedEnsemble, JudgedSearch, Record
 from dsnn_bench.scoring.out_of_fold import RunPredictions, SearchPredictions
@@ -16,70 +18,127 @@ from dsnn_bench.scoring.scorer import Scorer
 from dsnn_bench.scoring.stored import columns, format_3
 from dsnn_bench.scoring.stored.archive import to_archive
 from dsnn_bench.scoring.stored.results import Results
-from dsnn_bench.tasks.catalogue import check_metric
+from dsnn_bench.scoring.thresholds import Threshold
+from dsnn_bench.tasks.catalogue import check_classes, check_metrics
 
 log = logging.getLogger(__name__)
 
 
 def summarise(predictions: RunPredictions, run: Record, folder: Path) -> Results:
-    """`run` is the content of `run.json`, whose spec names the metrics."""
+    """`run` is the content of `run.json`, whose spec names the metrics and the threshold."""
     spec = run["spec"]
+    predictions = with_threshold(predictions, Threshold.of_stored(spec))
     scorer = Scorer(predictions, spec["metrics"], spec["cv"]["seed"])
     mixer = Mixer(scorer)
     predictions = replace(
         predictions, searches=list(map(mixer.with_predictions, predictions.searches))
     )
-    rows, folds, models, importance = [], [], [], []
-    for search in predictions.searches:
+    rows, folds, models = [], [], []
+    judged: dict[int, Judged] = {}
+    for index, search in enumerate(predictions.searches):
         row = search.identity | {"experiment": spec["name"], "leaky": search.leaky}
         row |= {"parameters": "", "verdict": "", "status": "failed"}
         row["reported"] = spec["reported"].get(search.imputation, {}).get(search.model, math.nan)
         details = search.identity | {"kind": search.kind, "axes": search.axes}
-        if not search.failed:
-            judged = _judge(scorer, mixer, search, spec)
-            row |= judged.row(row["reported"])
-            details |= judged.details()
-            importance += judged.importance(list(spec["dataset"]["features"]))
-        elif is_ensemble(search):
-            details["failure"] = mixer.failure(search)
-            log.warning(
-                "%s: %s has no result, as %s", spec["name"], search.model, details["failure"]
-            )
+        if mixer.has_result(search):
+            judged[index] = _judge(scorer, mixer, search, spec)
+            row |= judged[index].row(row["reported"])
+            details |= judged[index].details()
+        elif failure := mixer.failure(search):
+            details["failure"] = failure
+            log.warning("%s: %s has no result, as %s", spec["name"], search.model, failure)
         rows.append(row)
         models.append(details)
         folds += _fold_rows(scorer, search)
 
     names = [metric.name for metric in scorer.metrics]
     headers = columns.summary_columns(names, has_test=predictions.test_rows is not None)
+    summary = columns.add_ranks(_frame(rows, headers, scorer), scorer.primary)
+    if predictions.threshold:  # It is not rounded, as a row may lie exactly on it.
+        summary["threshold"] = [row.get("threshold", math.nan) for row in rows]
+    _add_differences(models, summary, judged)
     marked = ["leaky"] if any(search.leaky for search in predictions.searches) else []
     return Results(
-        columns.add_ranks(_frame(rows, headers, scorer), scorer.primary),
+        summary,
         _frame(folds, [*columns.FOLD_COLUMNS, *names, *marked], scorer),
         _run_details(scorer) | {"models": models},
         run,
         folder,
-        _frame(importance, columns.IMPORTANCE_COLUMNS, scorer) if spec.get("importance") else None,
+        _importance(judged.values(), scorer, spec),
         to_archive(predictions),
+        _subgroups([one for at, one in judged.items() if not rows[at]["leaky"]], scorer),
+        _coefficients(judged.values()),
     )
 
 
-def judged_by(results: Results, metric: str) -> Results:
-    """The same run with another primary metric. Nothing is trained."""
-    check_metric(results.task.name, metric)
-    spec, predictions = results.run["spec"], results.out_of_fold()
+def judged_by(
+    results: Results, metric: str | None = None, threshold: Threshold | None = None
+) -> Results:
+    """The same run with another primary metric or threshold, or both. Nothing is trained."""
+    spec, planned = dict(results.run["spec"]), Record()
+    if metric is not None:
+        planned["planned_metric"] = results.metric.name
+        spec["metrics"] = list(dict.fromkeys([metric, *spec["metrics"]]))
+    if threshold is not None:
+        planned["planned_threshold"] = spec.get("threshold")
+        spec["threshold"] = threshold.to_spec()
+    check_metrics(results.task.name, spec["metrics"])
+    try:
+        check_classes(results.task, spec["metrics"])
+        if rule := Threshold.of_stored(spec):
+            rule.check_suits(results.task, spec["metrics"][0])
+    except SettingError as error:
+        raise InputError(f"{results.folder}: {error}") from None
+
+    predictions = results.out_of_fold()
     has_grid = any(len(search.points) > 1 for search in predictions.searches)
     lacks_groups = spec["cv"].get("group") and predictions.rows.groups is None
     is_nested = spec["cv"]["selection"] == "nested" and has_grid
     if lacks_groups or (is_nested and not any(predictions.inner_tests)):
+        change = f"put {metric} first in `metrics`" if metric else "set `threshold`"
         raise InputError(
             f"{results.folder}: an earlier release stored too little to judge grouped or nested "
-            f"folds again; put {metric} first in `metrics`, and run the spec"
+            f"folds again; {change}, and run the spec"
         )
-    planned = {"planned_metric": results.metric.name}
-    spec = spec | {"metrics": list(dict.fromkeys([metric, *spec["metrics"]]))}
     run = planned | results.run | {"spec": spec}
     run.pop(format_3.EARLIER_INTERVALS, None)
     return summarise(predictions, run, results.folder)
+
+
+def _add_differences(
+    models: list[Record], summary: pd.DataFrame, judged: dict[int, Judged]
+) -> None:
+    """Compare each label with the one that cross-validation ranks first under its imputation."""
+    for _, rows in summary.dropna(subset="rank").groupby("imputation"):
+        best = rows["rank"].idxmin()
+        for index in rows.index.drop(best):
+            if differences := judged[index].differences_from(judged[best]):
+                models[index]["test"] |= {
+                    "against": rows["model"][best],
+                    "differences": differences,
+                }
+
+
+def _importance(labels: Iterable[Judged], scorer: Scorer, spec: Record) -> pd.DataFrame | None:
+    if not spec.get("importance"):
+        return None
+    features = list(spec["dataset"]["features"])
+    rows = [row for label in labels for row in label.importance(features)]
+    return _frame(rows, columns.IMPORTANCE_COLUMNS, scorer)
+
+
+def _subgroups(labels: Iterable[Judged], scorer: Scorer) -> pd.DataFrame | None:
+    if not scorer.run.rows.subgroups:
+        return None
+    headers = columns.subgroup_columns(scorer.names, has_test=scorer.run.test_rows is not None)
+    table = _frame([row for label in labels for row in label.subgroups()], headers, scorer)
+    return columns.with_whole_events(table)
+
+
+def _coefficients(labels: Iterable[Judged]) -> pd.DataFrame | None:
+    """They are not rounded, so that a prediction can be worked out from them."""
+    rows = [row for label in labels for row in label.coefficients()]
+    return pd.DataFrame(rows) if rows else None
 
 
 def _judge(scorer: Scorer, mixer: Mixer, search: SearchPredictions, spec: Record) -> Judged:

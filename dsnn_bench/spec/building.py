@@ -7,12 +7,14 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from dsnn_bench.core.errors import InputError, under
+from dsnn_bench.core.errors import InputError, SettingError, under
 from dsnn_bench.core.settings import first_problem
+from dsnn_bench.ingest.cells import CellReader
 from dsnn_bench.ingest.loading import load_dataset, with_duplicates_grouped
 from dsnn_bench.ingest.new_rows import load_test_set
 from dsnn_bench.ingest.readers.raw import RawTable
 from dsnn_bench.ingest.source import located
+from dsnn_bench.ingest.subgroups import read_subgroups
 from dsnn_bench.scoring.designs import CrossValidation, make_splits
 from dsnn_bench.spec.dataset_file import resolve_dataset
 from dsnn_bench.spec.document import Node
@@ -37,8 +39,9 @@ def build_experiment(written: Node, request: Request) -> Experiment:
     with written.locating_errors():
         spec = _validate(written.plain(), written.file.stem)
         asked_for, grids, ensembles = read_labels(spec, request, folder)
-        raw = spec.dataset.read(folder, request.data, spec.cv.columns())
+        raw = spec.dataset.read(folder, request.data, spec.further_columns())
         dataset = _load(spec, raw)
+        dataset = _with_subgroups(spec, raw, dataset, training=dataset)
         if request.data_name and not _is_own_dataset(spec, folder, dataset):
             own = spec.dataset.model_copy(update={"same_as": None})
             spec = spec.model_copy(update={"reported": {}, "dataset": own})
@@ -74,8 +77,23 @@ def _load(spec: Spec, raw: RawTable) -> Dataset:
 def _load_test_set(spec: Spec, folder: Path, training: Dataset) -> Dataset | None:
     if (source := spec.dataset).test is None:
         return None
-    raw = source.read_test(folder, spec.cv.columns())
-    return load_test_set(source, raw, training, spec.cv.group)
+    raw = source.read_test(folder, spec.further_columns())
+    return _with_subgroups(spec, raw, load_test_set(source, raw, training, spec.cv.group), training)
+
+
+def _with_subgroups(spec: Spec, raw: RawTable, dataset: Dataset, training: Dataset) -> Dataset:
+    if not spec.subgroups:
+        return dataset
+    source = spec.dataset
+    rows = raw.take(dataset.positions)
+    reader = CellReader(rows, source.missing, source.decimal, training.conventions)
+    with under("subgroups"):
+        columns = reader.find_all(spec.subgroups)
+        if reader.find(source.target.column) in columns:
+            raise SettingError("the target cannot be a subgroup; name a feature or another column")
+        if len(set(columns)) < len(columns):
+            raise SettingError("a column is listed twice")
+        return replace(dataset, subgroups=read_subgroups(reader, spec.subgroups, training))
 
 
 def _data_files(spec: Spec, folder: Path, request: Request) -> list[Path]:
@@ -100,7 +118,7 @@ def _is_own_dataset(spec: Spec, folder: Path, replacement: Dataset) -> bool:
     if spec.dataset.openml or not (spec.reported or spec.dataset.same_as):
         return False
     try:
-        own = _load(spec, spec.dataset.read(folder, None, spec.cv.columns()))
+        own = _load(spec, spec.dataset.read(folder, None, spec.further_columns()))
     except InputError:
         return False
     return own.fingerprint == replacement.fingerprint

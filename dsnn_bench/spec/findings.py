@@ -11,6 +11,7 @@ from dsnn_bench.ingest.findings.duplicates import shared_with_training
 from dsnn_bench.ingest.findings.finding import Finding
 from dsnn_bench.ingest.findings.survey import survey
 from dsnn_bench.ingest.readers.raw import RawTable
+from dsnn_bench.scoring.thresholds import GOALS
 from dsnn_bench.spec.ensemble import with_members
 from dsnn_bench.spec.experiment import Experiment
 from dsnn_bench.tasks.classification import Classification
@@ -28,6 +29,7 @@ def with_findings(experiment: Experiment, raw: RawTable, repeats_asked: int) -> 
     if experiment.test_set:
         of_data += shared_with_training(experiment.test_set, dataset)
     of_data += [*_of_classes(experiment), *_of_repeats(experiment, repeats_asked)]
+    of_data += _of_threshold(experiment)
     of_settings = [*_of_settings(experiment), *_of_ensembles(experiment)]
     for place, findings in ((raw.source, of_data), (experiment.name, of_settings)):
         for finding in findings:
@@ -46,11 +48,35 @@ def _of_classes(experiment: Experiment) -> Iterator[Finding]:
             "lack it, and cannot give every metric",
             "lower `cv.folds`, or merge rare classes in the file",
         )
-    matters = any(METRICS[name].depends_on_positive for name in spec.metrics)
+    matters = spec.threshold or any(METRICS[name].depends_on_positive for name in spec.metrics)
     is_default = matters and spec.dataset.target.positive is None
     if is_default and positive is not None and classes[positive].casefold() in NEGATIVE_NAMES:
         problem = f"the positive class is {classes[positive]!r}, as the rarer"
         yield Finding(problem, "say which in `target.positive`")
+
+
+def _of_threshold(experiment: Experiment) -> Iterator[Finding]:
+    spec, task = experiment.spec, experiment.task
+    if spec.threshold is None or not spec.threshold.is_chosen:
+        return
+    goal, percent = spec.threshold.kind, spec.threshold.value
+    if spec.metrics[0] == goal:
+        (other,) = set(GOALS) - {goal}
+        yield Finding(
+            f"the threshold gives every model a {goal} of about {percent:g}%, so {goal} cannot "
+            "tell them apart",
+            f"put {other} or roc_auc first in `metrics`",
+        )
+    is_positive = experiment.dataset.y == task.positive
+    count = np.sum(is_positive if goal == "sensitivity" else ~is_positive)
+    choosing = count * (1 - 1 / spec.cv.folds)
+    # Even at the most extreme of n scores, a new row lies beyond it once in n + 1 times.
+    if (most := 100 * choosing / (choosing + 1)) < percent:
+        yield Finding(
+            f"only about {choosing:.0f} rows can choose a fold's threshold, and so few cannot "
+            f"promise a {goal} above {most:.0f}%",
+            "lower the goal, or give `threshold` a probability",
+        )
 
 
 def _of_repeats(experiment: Experiment, asked: int) -> Iterator[Finding]:

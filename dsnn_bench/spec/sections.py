@@ -11,8 +11,10 @@ from dsnn_bench.diagnostics.leaky_imputation import LEAKY_IMPUTATIONS
 from dsnn_bench.ingest.source import Source
 from dsnn_bench.learning.imputation import Imputation
 from dsnn_bench.scoring.designs import CrossValidation
+from dsnn_bench.scoring.thresholds import GOALS, Threshold
 from dsnn_bench.spec.heading import SPEC_VERSION, check_name, check_version
-from dsnn_bench.tasks.catalogue import TASKS, check_metric
+from dsnn_bench.table.features import Texts
+from dsnn_bench.tasks.catalogue import TASKS, check_metrics
 from dsnn_bench.tasks.metrics import METRICS
 
 LEAK_REMEDY = "lets a fit see test targets; to run it as a diagnostic, set `allow_leakage: true`"
@@ -39,6 +41,19 @@ Imputations = Annotated[
 ]
 Metrics = Annotated[tuple[str, ...], _one_or_several("metric", list(METRICS))]
 Percentage = Annotated[float, Field(ge=0, le=100)]
+_GOAL = {"type": "number", "exclusiveMinimum": 1, "exclusiveMaximum": 100}
+_THRESHOLD_SCHEMA = {
+    "anyOf": [
+        {"type": "number", "exclusiveMinimum": 0, "exclusiveMaximum": 1},
+        {
+            "type": "object",
+            "properties": dict.fromkeys(GOALS, _GOAL),
+            "additionalProperties": False,
+            "minProperties": 1,
+            "maxProperties": 1,
+        },
+    ]
+}
 
 
 def _default_metrics(keys: dict[str, Any]) -> tuple[str, ...]:
@@ -55,6 +70,10 @@ class Spec(Section):
     cv: CrossValidation = CrossValidation()
     metrics: Metrics = Field(default_factory=_default_metrics)
     """The first one decides: it selects the grid point, ranks the models and is tested."""
+    threshold: Annotated[Threshold, CheckedBy(Threshold.parse, _THRESHOLD_SCHEMA)] | None = None
+    """The probability from which a row is called positive, or a goal such as {sensitivity: 90}."""
+    subgroups: Texts | None = None
+    """Features or ignored columns, within whose levels every metric is reported."""
     importance: bool = False
     """Measure each column's permutation importance on the test folds."""
     models: Annotated[dict[str, dict[str, Any] | None], Field(min_length=1)]
@@ -70,11 +89,14 @@ class Spec(Section):
     def task(self) -> str:
         return self.dataset.target.task_name
 
+    def further_columns(self) -> list[str]:
+        """Those that the spec names outside its `dataset`."""
+        return [*self.cv.columns(), *(self.subgroups or ())]
+
     @model_validator(mode="after")
     def _fits_its_task(self) -> Self:
         with under("metrics"):
-            for metric in self.metrics:
-                check_metric(self.task, metric)
+            check_metrics(self.task, self.metrics)
         if self.task == "regression":
             if self.reported:
                 raise SettingError("these are accuracies, which regression has not", ("reported",))

@@ -18,7 +18,7 @@ from dsnn_bench.spec.labels import select
 log = logging.getLogger(__name__)
 
 DATASETS = "datasets"
-OWN_KEYS = ("name", "imputation", "cv", "models", "reported")
+OWN_KEYS = ("name", "imputation", "cv", "threshold", "subgroups", "models", "reported")
 """The spec's keys that an entry of `datasets` may set for itself."""
 _MERGED_KEYS = ("cv", "models")
 

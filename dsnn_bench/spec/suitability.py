@@ -3,12 +3,13 @@
 from functools import cache
 from typing import Any
 
-from dsnn_bench.core.errors import SettingError, under
+from dsnn_bench.core.errors import SettingError, listing, under
 from dsnn_bench.kinds.nested_settings import nested_settings
 from dsnn_bench.models.foreign.libraries import takes_second_class_as_positive
 from dsnn_bench.spec.experiment import Experiment
 from dsnn_bench.spec.findings import NEGATIVE_NAMES
 from dsnn_bench.spec.memory import refuse_excess_memory
+from dsnn_bench.tasks.catalogue import check_classes
 from dsnn_bench.tasks.classification import Classification
 
 
@@ -16,6 +17,10 @@ def check_against_dataset(experiment: Experiment) -> None:
     splits, request = experiment.splits, experiment.request
     if experiment.spec.importance and max(len(split.test) for split in splits) < 2:
         raise SettingError("a test fold of one row has nothing to shuffle", ("importance",))
+    with under("metrics"):
+        check_classes(experiment.task, experiment.spec.metrics)
+    with under("threshold"):
+        _check_threshold(experiment)
     table_of = cache(experiment.dataset.table().select)
     for grid in experiment.grids:
         with under("models", grid.label):
@@ -27,6 +32,17 @@ def check_against_dataset(experiment: Experiment) -> None:
         on_all_rows = request.trains_on_all_rows or experiment.test_set
         largest_fold = max(len(split.train) for split in splits)
         refuse_excess_memory(experiment, len(experiment.dataset.y) if on_all_rows else largest_fold)
+
+
+def _check_threshold(experiment: Experiment) -> None:
+    if (threshold := experiment.spec.threshold) is None:
+        return
+    threshold.check_suits(experiment.task, experiment.spec.metrics[0])
+    if lacking := [grid.label for grid in experiment.grids if grid.lacks_probabilities]:
+        raise SettingError(
+            f"a threshold needs probabilities, and there are none from {listing(lacking)}; remove "
+            "such a label, or run the others with --models"
+        )
 
 
 def _check_positive_class(experiment: Experiment, point: dict[str, Any]) -> None:

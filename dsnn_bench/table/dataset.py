@@ -45,6 +45,8 @@ class Dataset:
     group_names: tuple[str, ...] = ()
     times: Ints | None = None
     folds: Ints | None = None
+    subgroups: dict[str, pd.Categorical] = field(default_factory=dict)
+    """By column, each row's level. They serve the report alone."""
     lines: Ints
     positions: Ints
     """Each row's index among the file's, of which those with no target were left out."""

@@ -1,6 +1,6 @@
 """The tasks that a spec can name."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from dsnn_bench.core.errors import SettingError, unknown
@@ -16,7 +16,26 @@ def stored_task(details: Mapping[str, Any]) -> Task:
     return TASKS[details.get("task", Classification.name)].from_details(details)
 
 
-def check_metric(task: str, metric: str) -> None:
+def check_metrics(task: str, metrics: Sequence[str]) -> None:
+    """The first is the primary one."""
+    for metric in metrics:
+        _check_metric(task, metric)
+    if metrics and METRICS[metrics[0]].of_calibration:
+        raise SettingError(
+            f"{metrics[0]} cannot be the primary metric, as neither its highest nor its lowest "
+            "value is best; list it after one that can rank the models, such as brier or roc_auc"
+        )
+
+
+def check_classes(task: Task, metrics: Sequence[str]) -> None:
+    for metric in metrics:
+        if METRICS[metric].needs_two_classes and len(task.classes) != 2:
+            raise SettingError(
+                f"{metric} is for two classes, and this target has {len(task.classes)}"
+            )
+
+
+def _check_metric(task: str, metric: str) -> None:
     fitting = TASKS[task].metric_names
     if metric not in METRICS:
         raise SettingError(unknown("metric", metric, fitting))

@@ -13,6 +13,8 @@ from dsnn_bench.tasks.predictions import Predictions
 
 LEAST_PROBABILITY = 1e-15
 """Log loss raises a smaller probability to this, so that one row cannot make it infinite."""
+USUAL_THRESHOLD = 0.5
+"""Of two classes, a model names the likelier one unless it is given another threshold."""
 
 
 class _Counts(NamedTuple):
@@ -110,6 +112,18 @@ def brier(found: Predictions, weights: Floats) -> Floats:
     assert found.scores is not None
     errors = found.scores - one_hot(found.truth, found.scores.shape[1])
     return _mean_over_rows(np.square(errors).sum(axis=1) / 2, weights)
+
+
+def net_benefit(found: Predictions, weights: Floats) -> Floats:
+    """True positives less false ones, a row. A false one counts as the threshold's odds.
+
+    This is the measure of Vickers and Elkin (2006).
+    """
+    thresholds = found.thresholds
+    if thresholds is None:
+        thresholds = np.full(len(found.truth), USUAL_THRESHOLD)
+    gains = np.where(found.is_positive, 1, -ratio(thresholds, 1 - thresholds))
+    return _mean_over_rows(np.where(found.predicted == found.positive, gains, 0), weights)
 
 
 def roc_auc(found: Predictions, weights: Floats) -> Floats:

@@ -1,9 +1,9 @@
-"""The ROC, precision-recall and calibration curves of the positive class."""
+"""The ROC, precision-recall, calibration and decision curves of the positive class."""
 
 import numpy as np
 
 from dsnn_bench.core.arrays import Bools, Floats
-from dsnn_bench.tasks.classification_metrics import by_threshold
+from dsnn_bench.tasks.classification_metrics import by_threshold, net_benefit
 from dsnn_bench.tasks.predictions import Predictions
 
 GRID = np.linspace(0, 1, 101)
@@ -23,6 +23,13 @@ def curves_of(found: Predictions) -> dict[str, list[float] | list[list[float]]]:
     if found.are_probabilities:
         curves["calibration"] = _calibration(is_positive, scores)
     return {name: curve.round(4).tolist() for name, curve in curves.items()}
+
+
+def decision_curve(found: Predictions, highest: float) -> list[list[float]]:
+    """Thresholds up to `highest`, and the net benefit of deciding at each."""
+    thresholds, every_row = highest * GRID[1:], np.ones((1, len(found.truth)))
+    benefits = [net_benefit(found.at_threshold(one), every_row)[0] for one in thresholds]
+    return np.round([thresholds, benefits], 6).tolist()
 
 
 def _running_counts(is_positive: Bools, scores: Floats) -> list[Floats]:

@@ -8,8 +8,8 @@ from typing import Any, Literal
 import numpy as np
 
 from dsnn_bench.core.arrays import Floats
+from dsnn_bench.tasks import calibration, regression_metrics
 from dsnn_bench.tasks import classification_metrics as formulas
-from dsnn_bench.tasks import regression_metrics
 from dsnn_bench.tasks.predictions import Predictions
 
 
@@ -28,13 +28,16 @@ class Metric:
     """It speaks of the positive class or, with none, is the mean over the classes."""
     of_answers: bool = False
     """It is a share of the rows given one answer, so a fold without that answer cannot give it."""
+    of_calibration: bool = False
+    """Its best value lies in the middle of its range, so it ranks nothing. It pools the folds."""
+    needs_two_classes: bool = False
     counts_repeats: bool = False
     """Its t-test stays honest when each repeat's folds count as further evidence."""
     limits: tuple[float, float] = (0, 100)
     """The least and the greatest value that it can take."""
     in_target_units: bool = False
     magnitude: int = 0
-    """If so, the power of ten of the target's spread, which its task sets."""
+    """The power of ten of its usual values. For one in the target's units, its task sets it."""
 
     @property
     def title(self) -> str:
@@ -44,6 +47,10 @@ class Metric:
     def depends_on_positive(self) -> bool:
         """Whether it matters which of two classes is the positive one."""
         return self.of_positive and self.name != "roc_auc"
+
+    @property
+    def depends_on_threshold(self) -> bool:
+        return self.needs == "labels" or self.name == "net_benefit"
 
     @property
     def sign(self) -> int:
@@ -57,6 +64,8 @@ class Metric:
         """A value for each row of a draws x rows matrix of weights; NaN if it cannot be given."""
         lacks_scores = self.needs in ("scores", "probabilities") and found.scores is None
         if lacks_scores or (self.needs == "probabilities" and not found.are_probabilities):
+            return np.full(len(weights), np.nan)
+        if self.needs_two_classes and found.scores is not None and found.scores.shape[1] != 2:
             return np.full(len(weights), np.nan)
         return self.formula(found, weights) * (100 if self.unit == "%" else 1)
 
@@ -89,6 +98,20 @@ def _loss(name: str, noun: str, most: float) -> Metric:
     return Metric(name, noun, formula, "probabilities", "", higher_is_better=False, limits=limits)
 
 
+def _of_calibration(name: str, noun: str, least: float = -math.inf) -> Metric:
+    return Metric(
+        name,
+        noun,
+        getattr(calibration, name),
+        "probabilities",
+        "",
+        of_positive=True,
+        of_calibration=True,
+        needs_two_classes=True,
+        limits=(least, math.inf),
+    )
+
+
 def _error(name: str, noun: str) -> Metric:
     formula = getattr(regression_metrics, name)
     return Metric(
@@ -119,6 +142,20 @@ METRICS = {
         _of_ranking("average_precision", "average precision"),
         _loss("log_loss", "log loss", most=math.inf),
         _loss("brier", "Brier score", most=1),
+        Metric(
+            "net_benefit",
+            "net benefit",
+            formulas.net_benefit,
+            "probabilities",
+            "",
+            of_positive=True,
+            needs_two_classes=True,
+            limits=(-math.inf, 1),
+            magnitude=-1,
+        ),
+        _of_calibration("calibration_slope", "calibration slope"),
+        _of_calibration("calibration_intercept", "calibration intercept"),
+        _of_calibration("observed_expected", "observed/expected", least=0),
         # Over folds of one row, its mean would be the MAE.
         replace(_error("rmse", "RMSE"), needs_complete_fold=True),
         _error("mae", "MAE"),
@@ -133,6 +170,13 @@ METRICS = {
         ),
     )
 }
+
+
+def importance_metric(primary: Metric, has_threshold: bool) -> Metric:
+    """A fit measures importance before any threshold is known, so ROC AUC may have to stand in."""
+    if primary.needs_two_classes or (has_threshold and primary.depends_on_threshold):
+        return METRICS["roc_auc"]
+    return primary
 
 
 def mean_of_known(values: Floats) -> float:

@@ -26,6 +26,7 @@ class Regression:
     default_metric: ClassVar[str] = "rmse"
     loss_metric: ClassVar[str] = "rmse"
     classes: ClassVar[tuple[str, ...]] = ()
+    positive: ClassVar[None] = None
 
     magnitude: int
     """The power of ten of the target's spread. It decides only how figures are rounded."""

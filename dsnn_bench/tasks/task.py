@@ -26,6 +26,10 @@ class Task(Protocol):
     def classes(self) -> tuple[str, ...]:
         """The names of the classes. A number has none."""
 
+    @property
+    def positive(self) -> int | None:
+        """The index of the class that sensitivity and its kin speak of, if there is one."""
+
     @classmethod
     def from_details(cls, details: Mapping[str, Any]) -> Self:
         """The task of a stored run, from what `details` gave."""

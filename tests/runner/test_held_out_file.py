@@ -3,7 +3,9 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import bootstrap
 from support import (
+    IN_SCIKIT_LEARN,
     by_scikit_learn,
     cli,
     experiment_of,
@@ -18,7 +20,6 @@ from dsnn_bench.report.methods_paragraph import methods_paragraph
 from dsnn_bench.report.score_tables import score_tables
 from dsnn_bench.report.tables import to_markdown
 from dsnn_bench.scoring.summary import judged_by
-from dsnn_bench.tasks.classification import Classification
 
 MODELS = {
     "Linear": {"class_weight": [None, "balanced"]},
@@ -40,7 +41,7 @@ def spec_with(folder, later, models=MODELS, **keys):
 
 @pytest.mark.parametrize("selection", ["best", "nested"])
 def test_its_scores_equal_those_of_fit_predict_and_scikit_learn(tmp_path, selection):
-    later, names = later_rows(), list(dict.fromkeys(["f1", *Classification.metric_names]))
+    later, names = later_rows(), list(dict.fromkeys(["f1", *IN_SCIKIT_LEARN]))
     later.loc[:9, ["site", "noise"]] = "abroad", np.nan
     cv = {"folds": 3, "repeats": 1, "selection": selection}
     spec = spec_with(tmp_path, later, metrics=names, cv=cv)
@@ -164,3 +165,27 @@ def test_verify_sees_a_changed_test_file(tmp_path):
     cli("verify", spec, "--jobs", 1)
     later_rows().assign(y="ill").to_csv("later.csv", index=False)
     assert "(test file)" in cli("verify", spec, "--jobs", 1, status=1).stdout
+
+
+def test_differences_are_from_the_best_of_the_folds_and_are_paired(tmp_path):
+    models = {"Noise": {"model": "linear", "columns": ["noise"]}, "Linear": {"C": 1}}
+    models["Twin"] = {"model": "linear", "C": 0.5}
+    results = results_of(spec_with(tmp_path, later_rows(), models, metrics=["brier", "roc_auc"]))
+    summary = results.summary.set_index("model")
+    best, twin, noise = summary["rank"].sort_values().index
+    assert "differences" not in results.detail("none", best)["test"]
+    tests = {search.model: search.points[0].test for search in results.out_of_fold().searches}
+    losses = {
+        model: np.square(own.is_positive - own.positive_scores) for model, own in tests.items()
+    }
+    for model in (twin, noise):
+        stored = results.detail("none", model)["test"]
+        value, *ends = stored["differences"]["brier"]
+        paired = losses[model] - losses[best]
+        assert (stored["against"], value) == (best, pytest.approx(paired.mean(), abs=1e-8))
+        expected = bootstrap([paired], np.mean, method="percentile", rng=0).confidence_interval
+        assert ends == pytest.approx(expected, abs=0.1 * np.ptp(expected))
+    table = to_markdown(score_tables(results)[-1])
+    assert f"differences from {best} on the test file" in table
+    assert f"In Brier score, a difference above 0 favours {best}" in table
+    assert "paired bootstrap" in methods_paragraph(results)

@@ -10,14 +10,21 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 from sklearn.metrics import balanced_accuracy_score
-from support import cli, mixed_costs, rare_outcome, results_of, write_regression, write_spec
+from support import (
+    IN_SCIKIT_LEARN,
+    cli,
+    mixed_costs,
+    rare_outcome,
+    results_of,
+    write_regression,
+    write_spec,
+)
 
 from dsnn_bench.deploy.model_file import SavedModel
 from dsnn_bench.report.conclusion import conclusion
 from dsnn_bench.report.methods_paragraph import methods_paragraph
 from dsnn_bench.report.score_tables import score_tables
 from dsnn_bench.scoring.selection import by_mean_score, choose_for_each_fold
-from dsnn_bench.tasks.classification import Classification
 from dsnn_bench.tasks.metrics import METRICS
 from dsnn_bench.tasks.regression import Regression
 
@@ -55,7 +62,7 @@ def noise(seed, rows=120):
 def test_a_constant_classifier_gets_the_baseline(tmp_path, cv):
     models = {"Constant": {"estimator": "sklearn.dummy.DummyClassifier"}}
     table = *drifting(), {"ignore": ["day", "site"]}
-    names = Classification.metric_names
+    names = IN_SCIKIT_LEARN
     results = results_of(write_spec(tmp_path, models, *table, cv=cv, metrics=names))
     row = results.summary.iloc[0]
     for name in names:

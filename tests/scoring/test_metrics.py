@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import calibration, metrics
 from support import (
+    IN_SCIKIT_LEARN,
     by_scikit_learn,
     experiment_of,
     mixed_frame,
@@ -12,7 +13,6 @@ from support import (
     write_spec,
 )
 
-from dsnn_bench.tasks.classification import Classification
 from dsnn_bench.tasks.curves import GRID, curves_of
 from dsnn_bench.tasks.metrics import METRICS
 from dsnn_bench.tasks.predictions import Predictions, pooled
@@ -28,10 +28,7 @@ def coarse_predictions(seed, classes, positive=None):
 
 
 def ours(found, weights):
-    return {
-        name: METRICS[name].weighted(found, weights[None])[0]
-        for name in Classification.metric_names
-    }
+    return {name: METRICS[name].weighted(found, weights[None])[0] for name in IN_SCIKIT_LEARN}
 
 
 @given(st.integers(0, 999), st.integers(0, 1))
@@ -39,8 +36,7 @@ def test_every_metric_of_two_classes_equals_scikit_learns(seed, positive):
     found, weights = coarse_predictions(seed, 2, positive)
     said = found.truth == positive, found.predicted == positive, found.scores[:, positive]
     expected = {
-        name: by_scikit_learn(name, *said, sample_weight=weights)
-        for name in Classification.metric_names
+        name: by_scikit_learn(name, *said, sample_weight=weights) for name in IN_SCIKIT_LEARN
     }
     assert ours(found, weights) == pytest.approx(expected)
 
@@ -67,7 +63,7 @@ def test_every_metric_of_more_classes_equals_scikit_learns(seed, classes):
     }
     by_class = {
         name: [against_the_rest(name, index) for index in range(classes)]
-        for name in set(Classification.metric_names) - expected.keys()
+        for name in set(IN_SCIKIT_LEARN) - expected.keys()
     }
     averaged = {name: np.mean(values) for name, values in by_class.items()}
     assert ours(found, weights) == pytest.approx(expected | averaged)

@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from support import (
+    IN_SCIKIT_LEARN,
     TESTS,
     by_scikit_learn,
     cli,
@@ -24,7 +25,6 @@ from dsnn_bench.report.score_tables import score_tables
 from dsnn_bench.report.tables import to_markdown
 from dsnn_bench.scoring.stored.results import Results
 from dsnn_bench.scoring.summary import judged_by
-from dsnn_bench.tasks.classification import Classification
 from dsnn_bench.tasks.metrics import METRICS
 
 WEIGHTS = [None, "balanced", {"ill": 40}]
@@ -50,7 +50,7 @@ def scores_by_scikit_learn(name, predictions):
     return by_fold.groupby("model", sort=False).mean().fillna(0)
 
 
-@pytest.mark.parametrize("name", Classification.metric_names)
+@pytest.mark.parametrize("name", IN_SCIKIT_LEARN)
 def test_it_ranks_selects_and_is_the_only_metric_named(tmp_path, name):
     results = results_of(write_spec(tmp_path, RIVALS | GRID, *rare_outcome(), metrics=[name]))
     summary = results.summary.set_index("model")

@@ -10,12 +10,16 @@ from dsnn_bench.tasks.curves import GRID
 
 MOST_CURVES = 8
 _MARKERS = "os^Dvx+*"
-_HEIGHT = 2.6
+HEIGHT = 2.6
 _AXES = {
     "roc": ("False positive rate", "True positive rate", "Chance"),
     "precision_recall": ("Recall", "Precision", "Chance"),
     "calibration": ("Predicted probability", "Observed share", "Perfect"),
 }
+
+
+def line_style(index: int) -> dict[str, Any]:
+    return {"color": COLOURS[index], "marker": _MARKERS[index], "ms": 3.5, "linewidth": 1}
 
 
 def paint_curves(
@@ -26,15 +30,14 @@ def paint_curves(
     indices = [index for index, curve in enumerate(curves.values()) if curve]
     curves = {model: curve for model, curve in curves.items() if curve}
     legend = layout.Legend([*curves, reference])
-    layout.size_figure(figure, title, _HEIGHT + layout.AXIS + legend.height)
+    layout.size_figure(figure, title, HEIGHT + layout.AXIS + legend.height)
     axes, handles, top = figure.subplots(), [], 1.0
     for index, curve in zip(indices, curves.values(), strict=True):
-        style: dict[str, Any] = {"color": COLOURS[index], "marker": _MARKERS[index], "ms": 3.5}
         if kind == "calibration":
-            handles += axes.plot(*curve, linewidth=1, **style)
+            handles += axes.plot(*curve, **line_style(index))
         else:
             x, y = (np.r_[0, GRID], np.r_[0, curve]) if kind == "roc" else (GRID, curve)
-            handles += axes.plot(x, y, linewidth=1, markevery=(4 + 2 * index, 20), **style)
+            handles += axes.plot(x, y, markevery=(4 + 2 * index, 20), **line_style(index))
     if kind == "calibration":  # a rare class would leave most of the square empty
         top = min(1.0, max(0.01, 1.1 * max(map(np.max, curves.values()))))
     heights = [prevalence] * 2 if kind == "precision_recall" else [0, top]

@@ -5,8 +5,10 @@ from functools import partial
 from typing import Any
 
 from dsnn_bench.report import wording
+from dsnn_bench.report.decision_notes import shared_threshold
 from dsnn_bench.report.figures.canvas import Drawing
 from dsnn_bench.report.figures.curves import MOST_CURVES, paint_curves
+from dsnn_bench.report.figures.decision_curve import paint_decision_curves
 from dsnn_bench.report.tables import Line, TextTable
 from dsnn_bench.scoring.stored.results import Results
 from dsnn_bench.tasks.classification_metrics import LEAST_PROBABILITY
@@ -18,8 +20,12 @@ _CURVES = {
     "roc": "ROC curves",
     "precision_recall": "Precision-recall curves",
     "calibration": "Calibration, in ten bins of equally many rows",
+    "decision": "Decision curves",
 }
 _ON_FOLDS = {"roc": "averaged over the folds", "precision_recall": "over the test folds"}
+_HOW_TO_READ_DECISIONS = (
+    "A model is useful at the thresholds where it lies above both treating all and treating none."
+)
 
 
 def target_table(title: str, details: dict[str, Any]) -> TextTable:
@@ -48,7 +54,7 @@ def metric_notes(results: Results) -> list[str]:
     nouns = [metric.noun for metric in results.metrics if metric.of_positive]
     positive, notes = results.details["positive"], []
     if len(results.details["classes"]) == 2:
-        return [f"The positive class is {positive}."] if nouns else []
+        return [f"The positive class is {positive}."] if nouns or results.threshold else []
     if nouns:
         how = f"{positive} is set against the rest"
         if positive is None:
@@ -69,9 +75,9 @@ def incomplete_fold_notes(results: Results) -> list[str]:
     notes = _untrained_class_notes(results)
     if not results.details["pooled"]:
         return notes
-    pooled = [m.noun for m in results.metrics if m.name in results.details["pooled_metrics"]]
-    by_class = [m.noun for m in results.metrics if m.needs == "scores" or m.needs_complete_fold]
-    partial = [noun for noun in by_class if noun not in pooled]
+    by_class = [m for m in results.metrics if m.needs == "scores" or m.needs_complete_fold]
+    pooled = [m.noun for m in by_class if m.name in results.details["pooled_metrics"]]
+    partial = [m.noun for m in by_class if m.noun not in pooled]
     if pooled:
         untested = ", and differences cannot be tested" * (not results.has_fold_scores)
         notes.append(
@@ -148,7 +154,12 @@ def _curve_drawings(
         counts = (results.details["test"] if on_test else results.details)["classes"]
         title = f"{wording.heading(results, imputation)}{', test file' * on_test}: class {positive}"
         where = "on the test file" if on_test else _ON_FOLDS.get(kind, "of all test folds together")
-        paint = partial(paint_curves, kind, curves, counts[positive] / sum(counts.values()), title)
-        name = kind + wording.file_suffix(results, imputation) + "-test" * on_test
-        drawings.append(Drawing(name, f"{words}, {where}.{cut}", paint))
+        prevalence, caption = counts[positive] / sum(counts.values()), f"{words}, {where}.{cut}"
+        stem, paint = kind, partial(paint_curves, kind, curves, prevalence, title)
+        if kind == "decision":
+            marked = shared_threshold(results) if results.threshold else None
+            paint = partial(paint_decision_curves, curves, prevalence, marked, title)
+            stem, caption = "decision_curve", f"{caption} {_HOW_TO_READ_DECISIONS}"
+        name = stem + wording.file_suffix(results, imputation) + "-test" * on_test
+        drawings.append(Drawing(name, caption, paint))
     return drawings

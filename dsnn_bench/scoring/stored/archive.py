@@ -53,9 +53,10 @@ def to_archive(run: RunPredictions) -> bytes:
             notes = {
                 "artifacts": point.artifacts,
                 "importance": point.importance,
-                "probabilities": all(found and found.are_probabilities for found in point.outer),
+                "probabilities": point.gives_probabilities,
+                "equation": point.equation,
             }
-            arrays[f"notes_{number}"] = np.frombuffer(json.dumps(notes).encode(), dtype=np.uint8)
+            arrays[f"notes_{number}"] = _json_array(notes)
     content = io.BytesIO()
     np.savez(content, allow_pickle=False, index=np.array(index, dtype=str), **arrays)
     return content.getvalue()
@@ -97,14 +98,27 @@ def from_archive(
     )
 
 
+def _json_array(value: Any) -> Array:
+    return np.frombuffer(json.dumps(value).encode(), dtype=np.uint8)
+
+
 def _row_arrays(prefix: str, rows: Rows) -> dict[str, Array]:
     arrays = {"truth": rows.y, "group": rows.groups, "line": rows.lines, "row": rows.positions}
+    if rows.subgroups:
+        arrays["subgroup"] = np.array([levels.codes for levels in rows.subgroups.values()])
+        names = {column: own.categories.tolist() for column, own in rows.subgroups.items()}
+        arrays["subgroup_levels"] = _json_array(names)
     return {prefix + name: array for name, array in arrays.items() if array is not None}
 
 
 def _read_rows(arrays: Arrays, prefix: str) -> Rows:
     truth, lines, positions = (arrays[prefix + name] for name in ("truth", "line", "row"))
-    return Rows(truth, arrays.get(f"{prefix}group"), lines, positions)
+    subgroups = {}
+    if f"{prefix}subgroup" in arrays:
+        names = json.loads(arrays[f"{prefix}subgroup_levels"].tobytes())
+        for (column, levels), codes in zip(names.items(), arrays[f"{prefix}subgroup"], strict=True):
+            subgroups[column] = pd.Categorical.from_codes(codes, levels)
+    return Rows(truth, arrays.get(f"{prefix}group"), lines, positions, subgroups)
 
 
 def _fold_lines(tests: Sequence[Sequence[Ints]], count: int) -> Ints:
@@ -153,5 +167,11 @@ def _read_point(arrays: Arrays, task: Task, number: int, parameters: str) -> Poi
     outer = [found for repeat in fits("") for found in repeat]
     ((test,),) = fits("test_", "test_truth") or [[None]]
     return PointPredictions(
-        parameters, outer, fits("inner_"), test, notes["artifacts"], notes["importance"]
+        parameters,
+        outer,
+        fits("inner_"),
+        test,
+        notes["artifacts"],
+        notes["importance"],
+        equation=notes.get("equation"),
     )

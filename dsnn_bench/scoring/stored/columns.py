@@ -20,7 +20,14 @@ SUMMARY_COLUMNS = [
 ]
 FOLD_COLUMNS = ["imputation", "model", "parameters", "repeat", "fold", "accuracy"]
 IMPORTANCE_COLUMNS = ["imputation", "model", "column", "importance", "std"]
-TEXT_COLUMNS = ["experiment", "imputation", "model", "parameters", "verdict", "status", "column"]
+SUBGROUP_COLUMNS = ["imputation", "model", "column", "level"]
+COEFFICIENT_COLUMNS = ["imputation", "model", "term", "coefficient", "low", "high"]
+TEXT_COLUMNS = [
+    *("experiment", "imputation", "model", "parameters", "verdict", "status"),
+    *("column", "level", "term", "class"),
+]
+TEST = "test_"
+"""The start of the name of a column that is about the test file."""
 FOLD_SCORES_KEYS = {"accuracy": "fold_accuracies", "rmse": "fold_rmses"}
 ARTIFACTS_KEY = "exhibits"
 """In `details.json`, as programs that read it expect."""
@@ -35,7 +42,26 @@ def corrected_columns(metric: str) -> list[str]:
 
 
 def held_out_columns(metric: str) -> list[str]:
-    return [f"test_{metric}{part}" for part in ("", "_low", "_high")]
+    return [f"{TEST}{metric}{part}" for part in ("", "_low", "_high")]
+
+
+def subgroup_figure_columns(metric: str, prefix: str = "") -> list[str]:
+    return [f"{prefix}{metric}{part}" for part in ("", "_low", "_high")]
+
+
+def subgroup_columns(metrics: Sequence[str], *, has_test: bool) -> list[str]:
+    headers = list(SUBGROUP_COLUMNS)
+    for prefix in ["", TEST] if has_test else [""]:
+        headers += [f"{prefix}rows", f"{prefix}events"]
+        headers += [name for metric in metrics for name in subgroup_figure_columns(metric, prefix)]
+        headers.append(f"{prefix}too_small")
+    return headers
+
+
+def with_whole_events(subgroups: pd.DataFrame) -> pd.DataFrame:
+    """The events are counts, which are blank where no class is the positive one."""
+    counts = subgroups.columns.intersection(["events", f"{TEST}events"])
+    return subgroups.astype(dict.fromkeys(counts, "Int64"))
 
 
 def summary_columns(metrics: Sequence[str], *, has_test: bool) -> list[str]:

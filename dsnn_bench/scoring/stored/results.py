@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import compress
 from pathlib import Path
 from typing import Any, Self
 
@@ -22,13 +23,18 @@ from dsnn_bench.scoring.out_of_fold import RunPredictions
 from dsnn_bench.scoring.significance import LEVEL, compare_pairs, uncounted_repeats
 from dsnn_bench.scoring.stored import columns, format_1, format_3
 from dsnn_bench.scoring.stored.archive import from_archive
+from dsnn_bench.scoring.thresholds import Threshold
 from dsnn_bench.tasks.catalogue import stored_task
-from dsnn_bench.tasks.metrics import METRICS, Metric, sd_of_known
+from dsnn_bench.tasks.metrics import METRICS, Metric, importance_metric, sd_of_known
 from dsnn_bench.tasks.task import Task
 
 FORMAT_VERSION = 4
 ARCHIVE, IMPORTANCE = "predictions.npz", "importance.csv"
-STORED_FILES = (ARCHIVE, IMPORTANCE, "summary.csv", "folds.csv", "details.json", "run.json")
+SUBGROUPS, COEFFICIENTS = "subgroups.csv", "coefficients.csv"
+STORED_FILES = (
+    *(ARCHIVE, IMPORTANCE, SUBGROUPS, COEFFICIENTS),
+    *("summary.csv", "folds.csv", "details.json", "run.json"),
+)
 
 _RUN_KEYS = ["command", "spec", "data", "versions", "timings", "failures", "warnings"]
 _DETAIL_KEYS = ["fold_sizes", "baselines", "models"]
@@ -49,6 +55,8 @@ class Results:
     folder: Path
     importance: pd.DataFrame | None = None
     archive: bytes | None = field(default=None, repr=False)
+    subgroups: pd.DataFrame | None = None
+    coefficients: pd.DataFrame | None = None
 
     @property
     def name(self) -> str:
@@ -66,6 +74,14 @@ class Results:
     @property
     def metric(self) -> Metric:
         return self.metrics[0]
+
+    @property
+    def threshold(self) -> Threshold | None:
+        return Threshold.of_stored(self.run["spec"])
+
+    @property
+    def importance_metric(self) -> Metric:
+        return importance_metric(self.metric, self.threshold is not None)
 
     @property
     def findings(self) -> list[str]:
@@ -89,7 +105,7 @@ class Results:
 
     def _predictions_at(self, choice: str) -> pd.DataFrame:
         run, parts = self.out_of_fold(), []
-        for search in (search for search in run.searches if not search.failed):
+        for search in compress(run.searches, self.summary["status"] == "ok"):
             if (chosen := self.detail(search.imputation, search.model)[choice]) is None:
                 raise InputError(
                     f"{self.folder}: an earlier release stored it; bring it up to date with "
@@ -204,14 +220,22 @@ class Results:
         return pairs.assign(difference=pairs["difference"] * unit, better=better)
 
     @property
+    def _optional_tables(self) -> dict[str, pd.DataFrame | None]:
+        return {
+            IMPORTANCE: self.importance,
+            SUBGROUPS: self.subgroups,
+            COEFFICIENTS: self.coefficients,
+        }
+
+    @property
     def file_names(self) -> list[str]:
-        optional = {ARCHIVE: self.archive, IMPORTANCE: self.importance}
+        optional = {ARCHIVE: self.archive, **self._optional_tables}
         return [name for name in STORED_FILES if optional.get(name, b"") is not None]
 
     def files(self) -> dict[str, bytes]:
         files = {
             ARCHIVE: self.archive,
-            IMPORTANCE: None if self.importance is None else to_csv(self.importance),
+            **{name: to_csv(own) for name, own in self._optional_tables.items() if own is not None},
             "summary.csv": to_csv(self.summary),
             "folds.csv": to_csv(self.folds),
             "details.json": to_json(self.details, indent=None),
@@ -246,14 +270,23 @@ class Results:
         if run["format_version"] <= 3:
             with _blaming(folder):
                 summary, details, run = format_3.upgraded(summary, folds, details, run)
-        importance = archive = None
+        importance = archive = subgroups = coefficients = None
         if run["spec"].get("importance"):
             with reading(folder / IMPORTANCE) as content:
                 importance = _table(content, columns.IMPORTANCE_COLUMNS, ["importance"])
+        if run["spec"].get("subgroups"):
+            with reading(folder / SUBGROUPS) as content:
+                subgroups = _table(content, columns.SUBGROUP_COLUMNS, metrics)
+                subgroups = columns.with_whole_events(subgroups)
+        if any("equation" in entry for entry in details["models"]):
+            with reading(folder / COEFFICIENTS) as content:
+                coefficients = _table(content, columns.COEFFICIENT_COLUMNS, ["coefficient"])
         if (folder / ARCHIVE).exists():
             with reading(folder / ARCHIVE) as content:
                 archive = content
-        return cls(summary, folds, details, run, folder, importance, archive)
+        return cls(
+            summary, folds, details, run, folder, importance, archive, subgroups, coefficients
+        )
 
 
 def is_same_code(first: Mapping[str, Any], second: Mapping[str, Any]) -> bool:

@@ -1,0 +1,77 @@
+"""Give each row its level in the columns that a spec lists under `subgroups`."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from dsnn_bench.core.arrays import Floats
+from dsnn_bench.core.errors import SettingError
+from dsnn_bench.core.levels import as_text, match_all, match_levels
+from dsnn_bench.ingest.cells import CellReader
+from dsnn_bench.table.dataset import Dataset
+from dsnn_bench.table.features import Discrete, Fuzzy, Numeric
+from dsnn_bench.table.table import known
+
+MISSING_LEVEL = "(missing)"
+_MOST_LEVELS = 100
+_MOST_NUMBERS_AS_LEVELS = 12
+"""A numeric feature with more values than this is cut at its quartiles."""
+
+Subgroups = dict[str, pd.Categorical]
+
+
+def read_subgroups(reader: CellReader, names: Sequence[str], training: Dataset) -> Subgroups:
+    """`reader` has the training file's rows, or a test file's.
+
+    A test file's levels begin with the training file's, so that equal levels get equal names.
+    """
+    subgroups = {}
+    features = dict(zip(training.schema().names, training.schema().features, strict=True))
+    for name in names:
+        column = reader.find(name)
+        (index,) = match_all([name], list(features))
+        feature_name = None if index is None else list(features)[index]
+        feature = features.get(feature_name or "")
+        if isinstance(feature, Numeric | Fuzzy):
+            values = reader.numbers(column, feature.missing)
+            levels = _of_numbers(values, training.frame[feature_name].to_numpy())
+        else:
+            levels = reader.levels(column, feature.missing if feature else ())
+        if levels.isna().any():
+            names_so_far = dict.fromkeys([*levels.categories, MISSING_LEVEL])
+            levels = levels.set_categories(list(names_so_far)).fillna(MISSING_LEVEL)
+        if name in training.subgroups:
+            levels = _named_as(levels, training.subgroups[name].categories.tolist())
+        elif isinstance(feature, Discrete):
+            levels = _named_as(levels, feature.levels)
+        if (count := len(levels.remove_unused_categories().categories)) > _MOST_LEVELS:
+            raise SettingError(
+                f"{name!r} has {count:,} different values in {reader.table.source}, and a subgroup "
+                f"column may have {_MOST_LEVELS}; add a column of broader levels to the file"
+            )
+        subgroups[name] = levels
+    return subgroups
+
+
+def _of_numbers(values: Floats, training: Floats) -> pd.Categorical:
+    if len(np.unique(known(training))) <= _MOST_NUMBERS_AS_LEVELS:
+        levels = pd.Categorical(values)
+        return levels.rename_categories(list(map(as_text, levels.categories)))
+    cuts = np.unique(np.nanquantile(training, [0.25, 0.5, 0.75], method="lower"))
+    ends = list(map(as_text, cuts))
+    between = [f"over {low}, up to {high}" for low, high in pairwise(ends)]
+    names = [f"up to {ends[0]}", *between, f"over {ends[-1]}"]
+    return pd.cut(values, [-np.inf, *cuts, np.inf], labels=names, ordered=False)
+
+
+def _named_as(levels: pd.Categorical, names: Sequence[str]) -> pd.Categorical:
+    """Each level takes the spelling of its match among `names`. One that has none comes last."""
+    own = levels.categories.tolist()
+    spelt = [
+        level if index is None else names[index]
+        for level, index in zip(own, match_levels(own, names), strict=True)
+    ]
+    categories = pd.Index(dict.fromkeys([*names, *spelt]), dtype=object)
+    return pd.Categorical.from_codes(categories.get_indexer(spelt)[levels.codes], categories)

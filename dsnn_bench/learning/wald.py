@@ -1,0 +1,56 @@
+"""Wald's 95% intervals for the terms of a logistic or linear regression that has no penalty.
+
+`design` is rows x weights, with a column of ones. Its columns may depend on each other, as one-hot
+columns do. A term is a row of `contrasts`, which says how much of each weight it holds.
+"""
+
+import numpy as np
+from scipy import special
+
+from dsnn_bench.core.arrays import Bools, Floats
+
+_UPPER_END = 0.975
+_CERTAIN = 1e-5
+"""A row whose probability is this near 0 or 1 does not pin any coefficient down."""
+_NEGLIGIBLE = 1e-11
+"""An eigenvalue this far below the largest is a rounding error."""
+
+
+def logistic_margins(design: Floats, contrasts: Floats, probabilities: Floats) -> Floats:
+    """Half the width of each term's interval, or NaN if the rows do not determine the term.
+
+    A level whose rows all have one class is such a term. Its best coefficient is infinite.
+    """
+    variances = probabilities * (1 - probabilities)
+    is_uncertain = variances > _CERTAIN
+    errors, _ = _standard_errors(design[is_uncertain], contrasts, variances[is_uncertain])
+    return special.ndtri(_UPPER_END) * errors
+
+
+def linear_margins(design: Floats, contrasts: Floats, residuals: Floats) -> Floats:
+    """The same for least squares, by Student's t."""
+    errors, rank = _standard_errors(design, contrasts, np.ones(len(design)))
+    if (freedom := len(design) - rank) < 1:
+        return np.full(len(contrasts), np.nan)
+    residual_sd = np.sqrt(np.square(residuals).sum() / freedom)
+    return special.stdtrit(freedom, _UPPER_END) * residual_sd * errors
+
+
+def _standard_errors(design: Floats, contrasts: Floats, row_weights: Floats) -> tuple[Floats, int]:
+    """The terms' standard errors, and the rank of the design."""
+    sizes = np.abs(design).max(axis=0, initial=0)
+    sizes[sizes == 0] = 1
+    design, contrasts = design / sizes, contrasts / sizes
+    eigenvalues, directions = np.linalg.eigh(design.T @ design)
+    is_seen = eigenvalues > _NEGLIGIBLE * eigenvalues.max()
+    seen, along_seen = design @ directions[:, is_seen], contrasts @ directions[:, is_seen]
+    information = seen.T @ (row_weights[:, None] * seen)
+    variances = (along_seen * np.linalg.solve(information, along_seen.T).T).sum(axis=1)
+    is_determined = _is_clear_of(contrasts, directions[:, ~is_seen])
+    return np.where(is_determined, np.sqrt(variances), np.nan), int(is_seen.sum())
+
+
+def _is_clear_of(contrasts: Floats, directions: Floats) -> Bools:
+    """Whether each term stays the same when the weights move in these directions."""
+    overlaps = np.square(contrasts @ directions).sum(axis=1)
+    return overlaps <= _NEGLIGIBLE * np.square(contrasts).sum(axis=1)

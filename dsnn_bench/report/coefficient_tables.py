@@ -1,0 +1,108 @@
+"""A linear model, printed as its coefficients."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from dsnn_bench.kinds.catalogue import LINEAR
+from dsnn_bench.report import wording
+from dsnn_bench.report.tables import Line, TextTable
+from dsnn_bench.scoring.stored.results import COEFFICIENTS, Results
+
+_MOST_TERMS = 60
+
+
+def coefficient_tables(results: Results) -> list[TextTable]:
+    if results.coefficients is None:
+        return []
+    by_label = results.coefficients.groupby(["imputation", "model"], sort=False)
+    return [_table(results, imputation, model, rows) for (imputation, model), rows in by_label]
+
+
+def unprinted_notes(results: Results, rows: pd.DataFrame) -> list[str]:
+    """Another metric may choose a grid point that the run did not train on all rows."""
+    if not results.run.keys() & {"planned_metric", "planned_threshold"}:
+        return []
+    finished = rows[(rows["status"] == "ok") & ~rows["leaky"]]
+    entries = [results.detail(row.imputation, row.model) for row in finished.itertuples()]
+    return [
+        f"{entry['model']} has no coefficients at this grid point; run the spec to get them."
+        for entry in entries
+        if entry["kind"] == LINEAR.name and "equation" not in entry
+    ]
+
+
+def coefficient_sentences(results: Results) -> list[str]:
+    """For the methods paragraph."""
+    sentences = []
+    for entry in (entry for entry in results.details["models"] if "equation" in entry):
+        intervals = "" if entry["equation"]["no_intervals"] else ", with Wald intervals"
+        sentences.append(
+            f"The coefficients of {entry['model']} are those of a fit to all rows{intervals}."
+        )
+    return list(dict.fromkeys(sentences))
+
+
+def _table(results: Results, imputation: str, model: str, rows: pd.DataFrame) -> TextTable:
+    equation = results.detail(imputation, model)["equation"]
+    names = ["class", "term"] if len(results.task.classes) > 2 else ["term"]
+    figures = {"Coefficient": ("coefficient", "low", "high")}
+    if equation["is_logistic"]:
+        figures["Odds ratio"] = ("odds_ratio", "odds_ratio_low", "odds_ratio_high")
+    lines = []
+    for row in rows[:_MOST_TERMS].to_dict("records"):
+        cells = [_with_interval(*map(row.get, columns)) for columns in figures.values()]
+        if row["reference"]:
+            cells[0] = "reference"
+        lines.append(Line([*(row[name] for name in names), *cells]))
+    suffix = "" if equation["no_intervals"] else " (95%)"
+    headers = [*map(str.title, names), *(header + suffix for header in figures)]
+    title = f"{wording.heading(results, imputation)}: the coefficients of {model}"
+    notes = list(_notes(results, imputation, model, rows, equation))
+    return TextTable(title, headers, len(names), lines, notes)
+
+
+def _with_interval(value: Any, low: Any, high: Any) -> str:
+    shown = wording.number(value, ".4g")
+    return shown if math.isnan(low) else f"{shown} ({low:.4g} to {high:.4g})"
+
+
+def _notes(
+    results: Results, imputation: str, model: str, rows: pd.DataFrame, equation: dict[str, Any]
+) -> Iterator[str]:
+    axes = results.varied(model)
+    point = f", at {wording.describe_point(equation['parameters'], axes)}" if axes else ""
+    yield (
+        f"The model was trained on all {results.run['data']['rows']:,} rows{point}. Multiply each "
+        f"term by its coefficient, and the sum is {_meaning_of_sum(results, equation)}."
+    )
+    yield (
+        "A number is in its column's own unit. A level counts as 1 in a row that has it, and a "
+        f"reference level adds nothing. {COEFFICIENTS} has every digit."
+    )
+    if len(rows) > _MOST_TERMS:
+        yield f"These are the first {_MOST_TERMS} of its {len(rows):,} terms."
+    is_estimated = ~rows["reference"]
+    if equation["is_logistic"] and rows["odds_ratio"][1:].isna().any():
+        yield "The terms of a curve change together, so they have no odds ratios of their own."
+    if reason := equation["no_intervals"]:
+        yield f"There are no intervals, as {reason}."
+    elif rows.loc[is_estimated, "low"].isna().any():
+        yield (
+            "The rows do not determine a term that has no interval, so do not interpret it. Its "
+            "column repeats others, or it parts the classes perfectly."
+        )
+    if imputation in ("mean", "closest") and not reason and results.run["data"]["missing_cells"]:
+        yield "The intervals take filled cells as if they were measured, so they may be too narrow."
+
+
+def _meaning_of_sum(results: Results, equation: dict[str, Any]) -> str:
+    classes = results.task.classes
+    if not classes:
+        return f"the predicted {results.run['spec']['dataset']['target']['column']}"
+    noun = "log odds" if equation["is_logistic"] else "margin"
+    if len(classes) > 2:
+        return f"the {noun} of that class against class {classes[0]}"
+    return f"the {noun} of class {results.details['positive']}"

@@ -1,0 +1,124 @@
+"""What a report says of the threshold, of net benefit and of calibration."""
+
+from typing import Any
+
+import pandas as pd
+
+from dsnn_bench.report import wording
+from dsnn_bench.scoring.stored.results import Results
+from dsnn_bench.tasks.classification_metrics import USUAL_THRESHOLD
+
+RARE_SHARE = 0.2
+"""A class with a smaller share of the rows seldom gets a probability of 0.5."""
+
+_CALIBRATION = {
+    "calibration_slope": "The calibration slope should be 1. Below 1, the probabilities are too "
+    "extreme, and above 1 they are too moderate.",
+    "calibration_intercept": "The calibration intercept should be 0. Above 0, the probabilities "
+    "are too low.",
+    "observed_expected": "Observed/expected should be 1. Above 1, the probabilities are too low.",
+}
+
+
+def shown_threshold(threshold: float) -> str:
+    return wording.number(threshold, ".4g")
+
+
+def shared_threshold(results: Results) -> float | None:
+    """None if each model has a threshold of its own."""
+    if (rule := results.threshold) is None:
+        return USUAL_THRESHOLD
+    return None if rule.is_chosen else rule.value
+
+
+def notes_across_folds(results: Results, rows: pd.DataFrame) -> list[str]:
+    if len(results.task.classes) != 2:
+        return []
+    calibration = [_CALIBRATION[m.name] for m in results.metrics if m.of_calibration]
+    notes = [*_threshold_notes(results), *net_benefit_notes(results, results.details), *calibration]
+    entries = [results.detail(row.imputation, row.model) for row in rows.itertuples()]
+    if certain := [
+        entry["model"]
+        for entry in entries
+        if entry.get("certain_mistakes") or entry.get("test", {}).get("certain_mistakes")
+    ]:
+        notes.append(
+            f"{wording.joined(certain)} gave some rows' true class a probability of 0. Such rows "
+            "pull the calibration slope towards 0, so look at the calibration figure too."
+        )
+    return notes
+
+
+def _threshold_notes(results: Results) -> list[str]:
+    rule, positive = results.threshold, results.details["positive"]
+    if rule is None:
+        return _rare_class_notes(results)
+    if not rule.is_chosen:
+        return [f"A row is called {positive} if its probability is at least {rule.value:g}."]
+    return [
+        f"A row is called {positive} if its probability reaches a threshold that aims at a "
+        f"{rule.kind} of {rule.value:g}%. Each fold's threshold was chosen without that fold. The "
+        "one shown was chosen on all folds, and the test file and `fit` use it."
+    ]
+
+
+def _rare_class_notes(results: Results) -> list[str]:
+    counts = results.details["classes"]
+    rarer = min(counts, key=counts.get)
+    if (share := counts[rarer] / sum(counts.values())) >= RARE_SHARE:
+        return []
+    return [
+        f"Class {rarer} is rare ({share:.1%} of the rows), so the usual threshold of 0.5 may be "
+        "the wrong one: few rows reach it. Set `threshold` in the spec, or try one with "
+        "`report --threshold`."
+    ]
+
+
+def net_benefit_notes(results: Results, details: dict[str, Any]) -> list[str]:
+    """`details` are the run's, or its test file's."""
+    if "net_benefit" not in results.run["spec"]["metrics"]:
+        return []
+    if (threshold := shared_threshold(results)) is None:
+        return [
+            "Each model's net benefit is at its own threshold, so these figures cannot be "
+            "compared. Compare the models in the decision curve."
+        ]
+    share = details["classes"][details["positive"]] / sum(details["classes"].values())
+    treating_all = share - (1 - share) * threshold / (1 - threshold)
+    return [
+        f"At a threshold of {threshold:g}, treating all rows has a net benefit of "
+        f"{treating_all:z.4f}, and treating none has 0. A useful model beats both."
+    ]
+
+
+def decision_sentences(results: Results) -> list[str]:
+    """For the methods paragraph."""
+    sentences, rule, asked = [], results.threshold, results.run["spec"]["metrics"]
+    if rule and not rule.is_chosen:
+        sentences.append(f"A row was called positive from a probability of {rule.value:g}.")
+    elif rule:
+        rows = "the other folds"
+        if results.run["spec"]["cv"].get("order"):
+            rows += ", both earlier and later"
+        if results.has_grid and not wording.is_optimistic(results):
+            rows = f"the inner folds of its training set or, for a model with none, on {rows}"
+        sentences += [
+            f"Each fold's probability threshold was chosen for a {rule.kind} of {rule.value:g}% "
+            f"on {rows}.",
+            "The final model's threshold was chosen likewise, on all out-of-fold predictions.",
+        ]
+    if rule and results.run.get("planned_threshold", rule.to_spec()) != rule.to_spec():
+        sentences.append("This threshold was set after the results were known.")
+    if "net_benefit" in asked:
+        where = "at that threshold" if rule else f"at a threshold of {USUAL_THRESHOLD}"
+        sentences.append(f"Net benefit (Vickers and Elkin, 2006) was taken {where}.")
+    if rule or "net_benefit" in asked:
+        sentences.append("Decision curves compared the models with treating all and treating none.")
+    if "calibration_slope" in asked:
+        sentences.append(
+            "The calibration slope came from a logistic regression of the outcome on the "
+            "predicted log odds."
+        )
+    if "calibration_intercept" in asked:
+        sentences.append("The calibration intercept was fitted with the slope held at 1.")
+    return sentences

@@ -1,0 +1,87 @@
+"""The tables of each metric by the levels of the subgroup columns."""
+
+import pandas as pd
+
+from dsnn_bench.report import wording
+from dsnn_bench.report.tables import Line, TextTable
+from dsnn_bench.scoring.stored.columns import TEST, subgroup_figure_columns
+from dsnn_bench.scoring.stored.results import Results
+from dsnn_bench.scoring.subgroups import LEAST_EVENTS, LEAST_ROWS
+
+TOO_SMALL = "too small"
+_FEW_EVENTS = 20
+
+
+def subgroup_tables(results: Results, *, of_best: bool) -> list[TextTable]:
+    """For the model of rank 1 under each imputation, or else for all the others."""
+    if results.subgroups is None:
+        return []
+    best = {imputation: wording.best_model(rows) for imputation, rows in results.by_imputation()}
+    tables = []
+    for (imputation, model), rows in results.subgroups.groupby(["imputation", "model"], sort=False):
+        if (model == best[imputation]) != of_best:
+            continue
+        title = f"{wording.heading(results, imputation)}: {model} by subgroup"
+        tables.append(_table(results, f"{title}, across the folds", rows, prefix=""))
+        if "test" in results.detail(imputation, model):
+            tables.append(_table(results, f"{title}, on the test file", rows, prefix=TEST))
+    return tables
+
+
+def subgroup_sentences(results: Results) -> list[str]:
+    """For the methods paragraph."""
+    if results.subgroups is None:
+        return []
+    names = wording.joined(list(results.run["spec"]["subgroups"]))
+    return [
+        f"Each metric was also estimated within the levels of {names}, from each repeat's pooled "
+        "out-of-fold predictions, with bootstrap intervals and no test between levels.",
+        f"A level was not judged if it had {_size_limit(results)}.",
+    ]
+
+
+def _size_limit(results: Results) -> str:
+    if results.task.positive is None:
+        return f"fewer than {LEAST_ROWS} rows"
+    return f"fewer than {LEAST_ROWS} rows, or fewer than {LEAST_EVENTS} with or without the event"
+
+
+def _table(results: Results, title: str, rows: pd.DataFrame, prefix: str) -> TextTable:
+    has_events = results.task.positive is not None
+    counts = ["rows", "events"] if has_events else ["rows"]
+    lines = []
+    for row in rows.to_dict("records"):
+        figures = [
+            wording.with_interval(
+                metric, *map(row.get, subgroup_figure_columns(metric.name, prefix))
+            )
+            for metric in results.metrics
+        ]
+        if row[f"{prefix}too_small"]:
+            figures[0] = TOO_SMALL
+        sizes = [f"{row[prefix + count]:,}" for count in counts]
+        lines.append(Line([row["column"], row["level"], *sizes, *figures]))
+    headers = ["Column", "Level", *map(str.title, counts), *(m.title for m in results.metrics)]
+    return TextTable(title, headers, 2, lines, _notes(results, rows, prefix))
+
+
+def _notes(results: Results, rows: pd.DataFrame, prefix: str) -> list[str]:
+    notes = [
+        "The 95% intervals are in brackets. Among many levels, some will differ by chance alone."
+    ]
+    is_judged = ~rows[f"{prefix}too_small"]
+    if not is_judged.all():
+        notes.append(f"A level is {TOO_SMALL} to judge if it has {_size_limit(results)}.")
+    if results.task.positive is not None:
+        notes.append(f"An event is a row of class {results.details['positive']}.")
+        events = rows[f"{prefix}events"]
+        has_few = (events < _FEW_EVENTS) | (rows[f"{prefix}rows"] - events < _FEW_EVENTS)
+        if (is_judged & has_few).any():
+            notes.append(
+                f"Where fewer than {_FEW_EVENTS} rows have the event, or lack it, the intervals "
+                "may be too narrow."
+            )
+    figures = [subgroup_figure_columns(metric.name, prefix) for metric in results.metrics]
+    if rows.loc[is_judged, [value for value, _, _ in figures]].isna().any(axis=None):
+        notes.append("A figure is blank if the model, or that level's rows, cannot give it.")
+    return notes + wording.no_interval_note(rows, figures)

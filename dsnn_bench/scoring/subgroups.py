@@ -1,0 +1,100 @@
+"""Each metric within each level of a column, such as sex or site."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from dsnn_bench.core.arrays import Array, Bools, Floats, ratio
+from dsnn_bench.scoring.bootstrap import Estimate, around, draws, with_interval
+from dsnn_bench.scoring.out_of_fold import Rows
+from dsnn_bench.scoring.scorer import Scorer
+from dsnn_bench.scoring.stored.columns import TEST, subgroup_figure_columns
+from dsnn_bench.tasks.metrics import Metric, mean_of_known, sd_of_known
+from dsnn_bench.tasks.predictions import Predictions, pooled
+
+LEAST_ROWS = 20
+LEAST_EVENTS = 5
+"""A level needs this many positive rows, and as many others, to get any figure."""
+
+Record = dict[str, Any]
+
+
+def subgroup_rows(
+    scorer: Scorer, folds: Sequence[Predictions], test: Predictions | None
+) -> Iterator[Record]:
+    """One label's rows of `subgroups.csv`. `folds` are the predictions behind its estimate."""
+    rows, test_rows = scorer.run.rows, scorer.run.test_rows
+    for column, levels in rows.subgroups.items():
+        # The test file's levels begin with the training file's, and may go on with new ones.
+        for level in (test_rows.subgroups[column] if test_rows else levels).categories:
+            record = {"column": column, "level": level}
+            record |= _across_folds(scorer, folds, levels == level)
+            if test_rows:
+                is_member = test_rows.subgroups[column] == level
+                record |= _on_test_file(scorer, test, test_rows, is_member)
+            if record["rows"] or record.get(f"{TEST}rows"):
+                yield record
+
+
+def _across_folds(scorer: Scorer, folds: Sequence[Predictions], is_member: Bools) -> Record:
+    """One fold holds too few rows of a level to score, so each repeat's folds are pooled."""
+    run = scorer.run
+    tests = [split.test[is_member[split.test]] for split in run.splits]
+    members = np.unique(np.concatenate(tests))
+    record = _sizes(run.rows.y[members], run.task.positive)
+    if record["too_small"]:
+        return record
+
+    repeats = []
+    for repeat in range(run.repeat_count):
+        own = np.flatnonzero(run.repeats == repeat).tolist()
+        found = pooled([folds[fold].take(is_member[run.splits[fold].test]) for fold in own])
+        repeats.append((found, np.searchsorted(members, np.concatenate([tests[f] for f in own]))))
+
+    def scores(metric: Metric, weights: Floats) -> Floats:
+        each = [_score(scorer, metric, found, weights[:, places]) for found, places in repeats]
+        return np.mean(each, axis=0)
+
+    groups = None if run.rows.groups is None else run.rows.groups[members]
+    for metric in map(run.task.metric, scorer.names):
+        value = mean_of_known(scores(metric, np.ones((1, len(members)))))
+        blocks = [scores(metric, drawn) for drawn in draws(len(members), groups, scorer.seed)]
+        redrawn = np.concatenate(blocks)
+        least_variance = scorer.variance_factor(metric) * sd_of_known(redrawn) ** 2
+        record |= _figures(metric, around(value, redrawn, least_variance, metric))
+    return record
+
+
+def _score(scorer: Scorer, metric: Metric, found: Predictions, weights: Floats) -> Floats:
+    if metric.needs == "labels" and metric.needs_complete_fold and scorer.pooling_misleads:
+        by_fold = [metric.weighted(found.take(r), weights[:, r]) for r in found.rows_by_fold()]
+        return ratio(np.nansum(by_fold, axis=0), np.isfinite(by_fold).sum(axis=0))
+    if metric.name in ("average_precision", "r2"):
+        # These two measure a row against its own fold, whose few rows would bias them here.
+        found = replace(found, fold=None)
+    return metric.weighted(found, weights)
+
+
+def _on_test_file(scorer: Scorer, test: Predictions | None, rows: Rows, is_member: Bools) -> Record:
+    record = _sizes(rows.y[is_member], scorer.run.task.positive)
+    if test and not record["too_small"]:
+        found = test.take(is_member)
+        groups = None if rows.groups is None else rows.groups[is_member]
+        for metric in map(scorer.run.task.metric, scorer.names):
+            record |= _figures(metric, with_interval(found, metric, groups, scorer.seed))
+    return {TEST + name: value for name, value in record.items()}
+
+
+def _sizes(truth: Array, positive: int | None) -> Record:
+    rows = len(truth)
+    if positive is None:
+        return {"rows": rows, "events": None, "too_small": rows < LEAST_ROWS}
+    events = int((truth == positive).sum())
+    too_small = rows < LEAST_ROWS or min(events, rows - events) < LEAST_EVENTS
+    return {"rows": rows, "events": events, "too_small": too_small}
+
+
+def _figures(metric: Metric, estimate: Estimate) -> Record:
+    return dict(zip(subgroup_figure_columns(metric.name), estimate, strict=True))

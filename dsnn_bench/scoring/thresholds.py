@@ -1,0 +1,135 @@
+"""Turn probabilities into decisions, at a threshold that is given or is chosen to reach a goal.
+
+A fold's threshold is chosen without that fold, as its grid point is. Nothing is trained for this.
+"""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from dsnn_bench.core.arrays import Floats, Ints
+from dsnn_bench.core.errors import InputError, SettingError, under
+from dsnn_bench.tasks.predictions import TIE_DECIMALS, Predictions, pooled
+from dsnn_bench.tasks.task import Task
+
+PROBABILITY = "probability"
+GOALS = ("sensitivity", "specificity")
+_EXPECTED = "expected a probability such as 0.05, or {sensitivity: 90}, or {specificity: 90}"
+_JUST_ABOVE = 1e-9
+
+
+@dataclass(frozen=True)
+class Threshold:
+    """A row is called positive if its probability is at least the threshold."""
+
+    kind: str
+    """`PROBABILITY`, or one of `GOALS`."""
+    value: float
+    """The probability itself, or the goal in percent."""
+
+    @classmethod
+    def parse(cls, written: Any) -> Self:
+        """From a spec's `threshold`."""
+        if isinstance(written, cls):
+            return written
+        if not isinstance(written, Mapping):
+            if not 0 < (probability := _number(written)) < 1:
+                raise SettingError(f"a probability lies between 0 and 1; {_EXPECTED}")
+            return cls(PROBABILITY, probability)
+        if len(written) != 1 or (goal := next(iter(written))) not in GOALS:
+            raise SettingError(_EXPECTED)
+        if not 1 < (percent := _number(written[goal])) < 100:
+            problem = f"expected a percentage above 1 and below 100, such as 90; got {percent:g}"
+            raise SettingError(problem, (goal,))
+        return cls(str(goal), percent)
+
+    @classmethod
+    def of_option(cls, text: str) -> Self:
+        """From the command line.
+
+        >>> Threshold.of_option("sensitivity=90") == Threshold.of_option("{sensitivity: 90}")
+        True
+        """
+        goal = re.fullmatch(r"\{? *(\w+) *[=:] *([^ }]+) *\}?", text)
+        with under("--threshold"):
+            return cls.parse({goal[1]: goal[2]} if goal else text)
+
+    @classmethod
+    def of_stored(cls, spec: Mapping[str, Any]) -> Self | None:
+        return cls.parse(spec["threshold"]) if "threshold" in spec else None
+
+    def to_spec(self) -> float | dict[str, float]:
+        return {self.kind: self.value} if self.is_chosen else self.value
+
+    @property
+    def is_chosen(self) -> bool:
+        return self.kind != PROBABILITY
+
+    def check_suits(self, task: Task, primary_metric: str) -> None:
+        if not task.classes:
+            raise SettingError("a threshold is for two classes, and this target is a number")
+        if len(task.classes) != 2:
+            raise SettingError(
+                f"a threshold is for two classes, and this target has {len(task.classes)}; merge "
+                "them into two, or use no threshold"
+            )
+        if self.is_chosen and primary_metric == "net_benefit":
+            raise SettingError(
+                "net benefit can rank models only at one threshold for all; give a probability, or "
+                "put another metric first"
+            )
+
+    def choose(self, evidence: Predictions) -> float:
+        """The threshold at which new rows like these will reach the goal, on average."""
+        if not self.is_chosen:
+            return self.value
+        scores = evidence.positive_scores.round(TIE_DECIMALS)
+        if self.kind == "sensitivity":
+            return self._quantile(scores[evidence.is_positive], 1 - self.value / 100)
+        negatives = scores[~evidence.is_positive]
+        threshold = self._quantile(negatives, self.value / 100)
+        if threshold not in negatives:
+            return threshold
+        # A tree or KNN gives many rows one probability. At it, they would all be false alarms.
+        higher = scores[scores > threshold]
+        return float((threshold + higher.min()) / 2) if len(higher) else threshold + _JUST_ABOVE
+
+    def _quantile(self, scores: Floats, share: float) -> float:
+        """A new score falls below the k-th of n with a chance of k / (n + 1): Weibull's rule."""
+        if not len(scores):
+            side = "positive" if self.kind == "sensitivity" else "negative"
+            raise InputError(
+                f"a fold's threshold must be chosen on other folds, and those have no {side} row; "
+                "use fewer folds, or give `threshold` a probability"
+            )
+        return round(float(np.quantile(scores, share, method="weibull")), TIE_DECIMALS)
+
+    def choose_on_all(self, folds: Sequence[Predictions], repeats: Ints) -> float:
+        """For the model that is trained on all rows. `repeats` holds each fold's repeat.
+
+        Pooling the repeats would count each row several times, so their choices are averaged.
+        """
+        if not self.is_chosen:
+            return self.value
+        by_repeat = [np.flatnonzero(repeats == repeat).tolist() for repeat in np.unique(repeats)]
+        choices = [self.choose(pooled([folds[fold] for fold in own])) for own in by_repeat]
+        return round(float(np.mean(choices)), TIE_DECIMALS)
+
+    def applied_to(self, found: Predictions) -> Predictions:
+        """At the threshold that these same rows choose. This serves a choice, never an estimate."""
+        return found.at_threshold(self.choose(found))
+
+    def for_baseline(self, found: Predictions) -> Predictions:
+        """A baseline keeps its answer. It has a threshold only if all the models share one."""
+        threshold = np.nan if self.is_chosen else self.value
+        return replace(found, thresholds=np.full(len(found.truth), threshold))
+
+
+def _number(written: Any) -> float:
+    try:
+        return float(written)
+    except (TypeError, ValueError):
+        raise SettingError(f"{_EXPECTED}; got {written!r:.60}") from None

@@ -1,0 +1,109 @@
+"""Whether a model's probabilities can be taken at their word (Van Calster and others, 2019).
+
+As the other formulas do, each takes a draws x rows matrix of weights, and gives a value for each
+draw. The value is NaN if it is undefined.
+"""
+
+import numpy as np
+from scipy.special import expit
+
+from dsnn_bench.core.arrays import Bools, Floats, Ints, ratio
+from dsnn_bench.tasks.classification_metrics import LEAST_PROBABILITY
+from dsnn_bench.tasks.predictions import Predictions
+
+_MOST_NEWTON_STEPS = 200
+_LAST_STEP = 1e-4
+"""Newton's method squares its error, so after a step this small the error is about 1e-8."""
+
+
+def observed_expected(found: Predictions, weights: Floats) -> Floats:
+    """The number of positive rows, over the number that the probabilities add up to."""
+    return ratio(weights @ found.is_positive, weights @ found.positive_scores)
+
+
+def calibration_intercept(found: Predictions, weights: Floats) -> Floats:
+    """The constant that the log odds lack. Their slope is held at 1."""
+    is_positive, logits = found.is_positive, _logits(found)
+    has_both_classes = (weights @ is_positive > 0) & (weights @ ~is_positive > 0)
+    intercepts = np.full(len(weights), np.nan)
+    if has_both_classes.any():
+        design = np.ones((len(logits), 1))
+        fitted = _logistic_regressions(design, logits, is_positive, weights[has_both_classes])
+        intercepts[has_both_classes] = fitted[:, 0]
+    return intercepts
+
+
+def calibration_slope(found: Predictions, weights: Floats) -> Floats:
+    """The slope of a logistic regression of the outcome on the log odds, with an intercept."""
+    is_positive, logits = found.is_positive, _logits(found)
+    slopes = np.full(len(weights), np.nan)
+    if _ignores_the_features(logits, found.rows_by_fold()):
+        return slopes
+    if (is_finite := _classes_overlap(logits, is_positive, weights)).any():
+        spread = logits.std()
+        design = np.column_stack([np.ones(len(logits)), (logits - logits.mean()) / spread])
+        offsets = np.zeros(len(logits))
+        fitted = _logistic_regressions(design, offsets, is_positive, weights[is_finite])
+        slopes[is_finite] = fitted[:, 1] / spread
+    return slopes
+
+
+def count_certain_mistakes(found: Predictions) -> int:
+    """The rows whose true class got a probability of 0. A few of them can decide the slope."""
+    assert found.scores is not None
+    return int((found.scores[np.arange(len(found.truth)), found.truth] <= LEAST_PROBABILITY).sum())
+
+
+def _ignores_the_features(logits: Floats, folds: list[Ints]) -> bool:
+    """Such a model still differs a little between the folds, but that is no slope."""
+    larger_folds = [rows for rows in folds if len(rows) > 1]
+    return bool(larger_folds) and not any(np.ptp(logits[rows]) for rows in larger_folds)
+
+
+def _logits(found: Predictions) -> Floats:
+    probabilities = found.positive_scores
+    positive = np.maximum(probabilities, LEAST_PROBABILITY)
+    negative = np.maximum(1 - probabilities, LEAST_PROBABILITY)
+    return np.log(positive / negative)
+
+
+def _classes_overlap(logits: Floats, is_positive: Bools, weights: Floats) -> Bools:
+    """For each draw. If one class lies wholly beyond the other, the best slope is infinite."""
+    every_draw = np.broadcast_to(logits, weights.shape)
+    sides = [(weights > 0) & is_positive, (weights > 0) & ~is_positive]
+    lowest = [every_draw.min(axis=1, where=side, initial=np.inf) for side in sides]
+    highest = [every_draw.max(axis=1, where=side, initial=-np.inf) for side in sides]
+    return (lowest[0] < highest[1]) & (lowest[1] < highest[0])
+
+
+def _logistic_regressions(design: Floats, offsets: Floats, y: Bools, weights: Floats) -> Floats:
+    """Draws x coefficients. Fitting a library's model to each of 1,000 draws would take too long.
+
+    The fit to the draws' mean weights is near every draw's own, so each starts from there.
+    """
+    zeros = np.zeros((1, design.shape[1]))
+    start = _newton(design, offsets, y, weights.mean(axis=0, keepdims=True), zeros)
+    return _newton(design, offsets, y, weights, np.repeat(start, len(weights), axis=0))
+
+
+def _newton(design: Floats, offsets: Floats, y: Bools, weights: Floats, start: Floats) -> Floats:
+    coefficients, width = start.copy(), design.shape[1]
+    products = (design[:, :, None] * design[:, None, :]).reshape(len(design), -1)
+    reach = np.abs(design).max(axis=0)
+    unfinished = np.flatnonzero(np.isfinite(start).all(axis=1))
+    for _ in range(_MOST_NEWTON_STEPS):
+        if not len(unfinished):
+            break
+        drawn = weights[unfinished]
+        fitted = expit(coefficients[unfinished] @ design.T + offsets)
+        expected = drawn * fitted
+        gradients = (drawn * y - expected) @ design
+        hessians = ((expected * (1 - fitted)) @ products).reshape(-1, width, width)
+        steps = (np.linalg.pinv(hessians) @ gradients[:, :, None])[:, :, 0]
+        # A full step can overshoot. If it moves no row's log odds by more than `change`, then the
+        # share log(1 + change) / change of it always raises the likelihood (Bach, 2010).
+        change = np.abs(steps) @ reach
+        coefficients[unfinished] += ratio(np.log1p(change), change, 1.0)[:, None] * steps
+        unfinished = unfinished[change > _LAST_STEP]
+    coefficients[unfinished] = np.nan
+    return coefficients
