@@ -16,7 +16,7 @@ UNSHIPPED := mushroom cylinder_bands meta
 
 .DEFAULT_GOAL := help
 .NOTPARALLEL:
-.PHONY: help $(THESIS) tables verify audit slides benchmark held_out held_out_regression dates_and_text development fair $(STUDIES) reports error_rates regression_error_rates noise_search decision_rates bench docs test lint wheel oldest lock
+.PHONY: help $(THESIS) tables verify audit slides benchmark held_out held_out_regression dates_and_text development fair $(STUDIES) reports error_rates regression_error_rates noise_search decision_rates false_alarms bench docs test lint wheel oldest lock
 
 help: ## Show this list
 	@echo "  $(THESIS)"
@@ -119,6 +119,9 @@ noise_search: $(ENV) ## Tune and ensemble models on labels of pure noise
 decision_rates: $(ENV) ## Measure thresholds and the intervals of calibration on generated data
 	$(BIN)/python -m scripts.decision_rates
 	@$(MAKE) --no-print-directory docs
+
+false_alarms: $(PUBLIC) ## List the warnings of init and check on ordinary public tables
+	$(BIN)/python -m benchmarks.false_alarms
 
 bench: $(RIVALS) ## Measure speed and memory; ONLY="gower epoch" picks some
 	$(BIN)/python -m benchmarks $(ONLY)

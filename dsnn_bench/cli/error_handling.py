@@ -56,6 +56,10 @@ class ErrorHandlingGroup(click.Group):
             else:
                 raise
             ctx.exit(BAD_INPUT)
+        except MemoryError:
+            remedy = "use fewer folds, rows or --jobs, or raise the limit"
+            click.echo(f"Error: out of memory; {remedy}", err=True)
+            ctx.exit(BAD_INPUT)
         except KeyboardInterrupt:
             click.echo(f"Interrupted.{_ADVICE.get(ctx.invoked_subcommand or '', '')}", err=True)
             ctx.exit(INTERRUPTED)

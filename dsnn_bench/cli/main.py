@@ -175,8 +175,8 @@ def init(
 ) -> None:
     """Write a commented spec for a dataset, with inferred types.
 
-    DATA is a CSV, TSV, space-separated, ARFF, xlsx or Parquet file, gzipped or not, or
-    openml:NAME_OR_ID.
+    DATA is a CSV, TSV, space-separated, ARFF, Excel, Parquet, Stata or SAS file, gzipped or not, a
+    folder of Parquet files, or openml:NAME_OR_ID.
     """
     from dsnn_bench.cli.spec_template import spec_template
 

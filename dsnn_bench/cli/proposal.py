@@ -1,7 +1,8 @@
 """What `init` makes of a table: its target, its columns' types, its folds and its findings."""
 
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from dsnn_bench.core.errors import InputError, SettingError
 from dsnn_bench.ingest.cells import CellReader
 from dsnn_bench.ingest.findings.finding import Finding
+from dsnn_bench.ingest.findings.subjects import Subjects
 from dsnn_bench.ingest.findings.survey import survey
 from dsnn_bench.ingest.inference import Guess, guess_types
 from dsnn_bench.ingest.loading import load_dataset, with_duplicates_grouped
@@ -17,6 +19,7 @@ from dsnn_bench.ingest.second_header import refuse_second_header
 from dsnn_bench.ingest.source import Source, Target, TaskName
 from dsnn_bench.ingest.target import looks_continuous, read_target
 from dsnn_bench.scoring.designs import CrossValidation, make_splits
+from dsnn_bench.scoring.splits import lopsided_sizes
 from dsnn_bench.table.dataset import Dataset
 from dsnn_bench.table.features import Date
 
@@ -46,30 +49,54 @@ class Proposal:
 def propose(raw: RawTable, target_name: str, task: TaskName | None, decimal: Any) -> Proposal:
     """The table is read as proposed, so that a cell that `run` would refuse is refused now."""
     target, guesses = _guess(CellReader(raw, MISSING, decimal), target_name, task)
-    source = Source(
+    source = _source(raw, target, decimal, guesses)
+    dataset = load_dataset(source, raw)
+    found = survey(source, raw, dataset)
+    # The fullest design that gives sound folds is proposed.
+    subjects = [one for one in found.subjects[:1] if not one.has_gaps]
+    for subject, duplicates in product([*subjects, None], [found.duplicates, []]):
+        if subject or duplicates:
+            with suppress(SettingError):  # There are too few groups to split, or no other feature.
+                if proposal := _grouped(raw, source, dataset, guesses, subject, duplicates):
+                    return proposal
+    return Proposal(target, guesses, dataset, _sized(dataset), [], found.findings)
+
+
+def _source(raw: RawTable, target: Target, decimal: Any, guesses: dict[str, Guess]) -> Source:
+    return Source(
         path=raw.source,
         target=target,
         decimal=decimal,
         ignore=tuple(name for name, guess in guesses.items() if not guess.feature),
         features={name: guess.feature for name, guess in guesses.items() if guess.feature},
     )
-    dataset = grouped = load_dataset(source, raw)
-    found, remedied = survey(source, raw, dataset), []
-    remedies: dict[str, Any] = {}
-    if usable := [one for one in found.subjects[:1] if not (one.has_gaps or one.is_feature)]:
-        grouped, remedies["group"] = replace(dataset, groups=usable[0].groups), usable[0].column
-        remedied.append(usable[0].finding())
-    if found.duplicates:
-        grouped, remedies["group_duplicates"] = with_duplicates_grouped(grouped), True
-        remedied += found.duplicates
-    if remedies:
-        with suppress(SettingError):  # too few groups to split
-            cv = _sized(grouped, **remedies)
-            splits = make_splits(grouped, cv)
-            cv = cv.model_copy(update={"repeats": splits[-1].repeat + 1})
-            left = survey(source, raw, grouped).findings
-            return Proposal(target, guesses, dataset, cv, remedied, left)
-    return Proposal(target, guesses, dataset, _sized(dataset), [], found.findings)
+
+
+def _grouped(
+    raw: RawTable,
+    source: Source,
+    dataset: Dataset,
+    guesses: dict[str, Guess],
+    subject: Subjects | None,
+    duplicates: list[Finding],
+) -> Proposal | None:
+    """With these rows kept together. None if that makes the folds lopsided."""
+    group = subject.column if subject else None
+    remedied = [subject.finding()] if subject else []
+    if subject:
+        if subject.is_feature:
+            note = "CHECK: it seems to say whom each row is of, so it is the group; if not, list it"
+            guesses = guesses | {subject.column: Guess(None, f"{note} as a feature")}
+            source = _source(raw, source.target, source.decimal, guesses)
+        dataset = load_dataset(source, raw, group)
+    if duplicates:
+        dataset = with_duplicates_grouped(dataset)
+    cv = _sized(dataset, group=group, group_duplicates=bool(duplicates) or None)
+    if lopsided_sizes(splits := make_splits(dataset, cv)):
+        return None
+    cv = cv.model_copy(update={"repeats": splits[-1].repeat + 1})
+    left = survey(source, raw, dataset, group).findings
+    return Proposal(source.target, guesses, dataset, cv, remedied + duplicates, left)
 
 
 def _guess(

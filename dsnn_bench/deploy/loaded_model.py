@@ -10,7 +10,6 @@ import pandas as pd
 from dsnn_bench.core.arrays import Array, Floats
 from dsnn_bench.core.errors import InputError
 from dsnn_bench.deploy.model_file import SavedModel
-from dsnn_bench.ingest.new_rows import read_features
 from dsnn_bench.ingest.readers.frames import from_frame
 from dsnn_bench.ingest.source import FRAME
 from dsnn_bench.tasks.classification import class_values
@@ -111,9 +110,7 @@ class LoadedModel:
     def _typed(self, X: Any) -> pd.DataFrame:
         if not isinstance(X, pd.DataFrame):
             raise InputError(f"expected a DataFrame with named columns, got a {type(X).__name__}")
-        saved = self._saved
-        raw = from_frame(FRAME, X, saved.estimator.schema_.names)
-        return read_features(saved.reader(raw), saved.estimator.schema_)
+        return self._saved.read_features(from_frame(FRAME, X, self._saved.columns_read))
 
 
 def load_model(path: str | PathLike[str], trusted: Iterable[str | type] = ()) -> LoadedModel:

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from dsnn_bench.core.arrays import Array
+from dsnn_bench.ingest.amounts import PERCENT
 from dsnn_bench.learning.shapley import choose_references
 from dsnn_bench.learning.wsnn.kernel_layer import KernelLayer
 from dsnn_bench.learning.wsnn.stacking import Stack
@@ -19,6 +20,9 @@ def migrated(content: dict[str, Any], version: int) -> dict[str, Any]:
         prototypes["index"] = prototypes.pop("place")
     if version < 3:
         content["conventions"] = Conventions(content.pop("had_decimal_commas"))
+    if (in_percent := vars(content["conventions"]).get("in_percent")) is not None:
+        units = {name: PERCENT if has_sign else "" for name, has_sign in in_percent.items()}
+        vars(content["conventions"]).update(units=units)
     if version < 4 and isinstance(content["estimator"], WeightedSNNClassifier):
         _stack_the_blend(content["estimator"], content["prototypes"]["class"])
     if version < 5 and isinstance(estimator := content["estimator"], External):

@@ -12,6 +12,7 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, Self
 
+import pandas as pd
 from sklearn.exceptions import InconsistentVersionWarning
 from threadpoolctl import threadpool_limits
 
@@ -20,12 +21,14 @@ from dsnn_bench.deploy.former_names import SCHEMA, with_present_names
 from dsnn_bench.deploy.migrations import migrated
 from dsnn_bench.deploy.trusted_types import TRUSTED_TYPES, trust_options
 from dsnn_bench.ingest.cells import CellReader
+from dsnn_bench.ingest.new_rows import read_further_rows
 from dsnn_bench.ingest.readers.files import read_bytes
 from dsnn_bench.ingest.readers.raw import RawTable
 from dsnn_bench.models.base import Learner
 from dsnn_bench.models.foreign.importing import FolderFinder
 from dsnn_bench.runner.provenance import versions
 from dsnn_bench.table.dataset import Conventions
+from dsnn_bench.table.profile import Profile
 
 log = logging.getLogger(__name__)
 
@@ -50,9 +53,22 @@ class SavedModel:
     origin: dict[str, Any]
     """The experiment, label and settings that it came from, and the library versions."""
     encoding: str | None = None
+    profile: Profile | None = None
+    """Files before format 5 have none."""
 
-    def reader(self, raw: RawTable, decimal: str | None = None) -> CellReader:
-        return CellReader(raw, self.missing, decimal or self.decimal, self.conventions)
+    @property
+    def columns_read(self) -> list[str]:
+        """The features, and the column of times, which further rows may lack."""
+        timeline = self.profile.timeline if self.profile else None
+        return [*self.estimator.schema_.names, *([timeline.column] if timeline else [])]
+
+    def read_features(self, raw: RawTable, decimal: str | None = None) -> pd.DataFrame:
+        """It warns of what makes these rows unlike the training rows."""
+        reader = CellReader(raw, self.missing, decimal or self.decimal, self.conventions)
+        rows, findings = read_further_rows(reader, self.estimator.schema_, self.profile)
+        for finding in findings:
+            log.warning("%s, column %r: %s", raw.source, finding.column, finding.advice)
+        return rows
 
     @contextmanager
     def predicting(self) -> Iterator[Any]:

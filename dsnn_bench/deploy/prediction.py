@@ -13,7 +13,7 @@ from dsnn_bench.core.arrays import largest_first, row_blocks
 from dsnn_bench.core.errors import InputError, listing
 from dsnn_bench.core.levels import match_all
 from dsnn_bench.deploy.model_file import SavedModel
-from dsnn_bench.ingest.new_rows import read_features
+from dsnn_bench.ingest.cells import CellReader
 from dsnn_bench.ingest.readers.files import read_table
 from dsnn_bench.ingest.readers.layout import Header
 from dsnn_bench.ingest.readers.raw import RawTable
@@ -41,9 +41,9 @@ def predict_file(
         raise InputError(
             f"--explain needs prototypes (snn, dsnn or wsnn), not {model.origin['label']}"
         )
-    reader = model.reader(_read(model, data, Encodings(encoding, model.encoding), keep), decimal)
-    kept = {column.name: column.texts() for column in reader.find_all(keep)}
-    rows = read_features(reader, estimator.schema_)
+    raw = _read(model, data, Encodings(encoding, model.encoding), keep)
+    kept = {column.name: column.texts() for column in CellReader(raw, (), None).find_all(keep)}
+    rows = model.read_features(raw, decimal)
     with model.predicting():
         parts = [_classes(model, rows) if is_classifier(estimator) else _numbers(estimator, rows)]
         if explain and isinstance(estimator, Explainable):

@@ -139,6 +139,7 @@ def _package(experiment: Experiment, winner: Winner, estimator: Learner) -> Save
         _prototypes(dataset, estimator),
         origin,
         spec.dataset.encoding,
+        dataset.profile(),
     )
 
 

@@ -22,6 +22,7 @@ _OF_ANY_MODEL = {
     "dsnn_bench.table.features": (
         "AsymmetricBinary Binary Circular Date FreeText Fuzzy Linguistic Nominal Numeric Ordinal"
     ),
+    "dsnn_bench.table.profile": "Extent Profile Timeline",
     "dsnn_bench.table.schema": "Schema",
     "dsnn_bench.table.table": "Part Table",
     "dsnn_bench.models.foreign.description": "Description",

@@ -19,6 +19,10 @@ from dsnn_bench.core.levels import (
     plainly,
     saying,
 )
+from dsnn_bench.ingest.amounts import (
+    usual_unit,
+    without_symbol,
+)
 from dsnn_bench.ingest.numbers import (
     NOT_A_NUMBER,
     decimal_mark_of,
@@ -26,7 +30,6 @@ from dsnn_bench.ingest.numbers import (
     is_placeholder,
     read_number,
     read_numbers,
-    without_symbol,
 )
 from dsnn_bench.ingest.readers.raw import RawColumn, RawTable
 from dsnn_bench.table.dataset import Conventions
@@ -50,9 +53,8 @@ def known_counts(
 
 
 def _gaps(column: RawColumn, missing: Sequence[str], own: Sequence[str]) -> list[int]:
-    """Indices among its cells. A level that the file declares yields only to `own`."""
-    if isinstance(column.declared, tuple):
-        missing = [marker for marker in missing if marker not in column.declared]
+    """Indices among its cells. One that the file marks as literal yields only to `own`."""
+    missing = [marker for marker in missing if marker not in column.literal]
     return saying(column.cells, ("", *missing, *own))
 
 
@@ -87,8 +89,8 @@ class CellReader:
             return self.levels(column, feature.missing)
         if not isinstance(feature, Discrete):
             return self.numbers(column, feature.missing)
-        if declared := self.training.levels_like_missing.get(loosely(column.name)):
-            column = replace(column, declared=tuple(declared))
+        if literal := self.training.levels_like_missing.get(loosely(column.name)):
+            column = replace(column, literal=tuple(literal))
         levels = self.levels(column, feature.missing)
         cells = levels.value_counts().sort_values(ascending=False, kind="stable").index.tolist()
         with self.locating(column):
@@ -129,14 +131,14 @@ class CellReader:
 
     def conventions(self, read: Mapping[RawColumn, Floats | pd.Categorical]) -> Conventions:
         """What reading these columns has settled."""
-        marks, levels, in_percent = {}, {}, {}
+        marks, levels, units = {}, {}, {}
         for column, values in read.items():
             if not isinstance(values, pd.Categorical):
                 marks[loosely(column.name)] = _uses_of_marks(column, values)
-                in_percent[loosely(column.name)] = has_percent_signs(column)
+                units[loosely(column.name)] = usual_unit(column.cells)
             elif kept := [marker for marker in self.missing if marker in values.categories]:
                 levels[loosely(column.name)] = kept
-        return Conventions(self.has_decimal_commas, marks, levels, in_percent)
+        return Conventions(self.has_decimal_commas, marks, levels, units)
 
     @cached_property
     def has_decimal_commas(self) -> bool:
@@ -171,10 +173,6 @@ class CellReader:
             ]
             row = int(np.isin(column.indices, alike).argmax())
             raise self.row_error(column, row, str(error)) from None
-
-
-def has_percent_signs(column: RawColumn) -> bool:
-    return any(cell.endswith("%") for cell in column.cells[:50])
 
 
 def _uses_of_marks(column: RawColumn, values: Floats) -> dict[str, str]:

@@ -1,21 +1,26 @@
 """The columns that say how to split the rows: their group, their time and their fold."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
-from dsnn_bench.core.arrays import Array, Ints
-from dsnn_bench.core.errors import SettingError
+from dsnn_bench.core.arrays import Array, Floats, Ints
+from dsnn_bench.core.errors import CellError, SettingError
 from dsnn_bench.ingest.cells import CellReader
 from dsnn_bench.ingest.dates_and_texts import are_dates
 from dsnn_bench.ingest.numbers import is_number
 from dsnn_bench.ingest.readers.raw import RawColumn
 from dsnn_bench.table.dataset import NEVER_TESTED
-from dsnn_bench.table.dates import AmbiguousDates, read_dates
-from dsnn_bench.table.features import Date, Feature
+from dsnn_bench.table.dates import AmbiguousDates, read_dates, seconds_of
+from dsnn_bench.table.features import Date, Feature, Numeric, Ordinal
+from dsnn_bench.table.profile import Timeline
 
 _TRAINING_SET = {"train", "training"}
+_YEAR_AND_PERIOD = re.compile(r"(19|20)\d\d\.\d\d?")
+_YEAR_LAST = re.compile(r"(0?[1-9]|1[0-2])\.(19|20)\d\d")
+_CELLS_EXAMINED = 200
 
 
 def read_groups(reader: CellReader, column: RawColumn) -> pd.Categorical:
@@ -42,33 +47,60 @@ def read_folds(reader: CellReader, column: RawColumn, groups: Ints | None) -> In
     return codes
 
 
-def read_times(reader: CellReader, column: RawColumn, feature: Feature | None = None) -> Ints:
+def read_times(
+    reader: CellReader, column: RawColumn, feature: Feature | None = None
+) -> tuple[Ints, Timeline]:
     """Each row's rank in time. Equal times share one. `feature` is the column's, if it has one."""
     _for_every_row(reader, column, "time")
-    values: Array
-    if isinstance(feature, Date):
-        values, _ = reader.dates(column, feature)
-    elif column.ordered and isinstance(column.declared, tuple):
-        values = pd.Index(column.declared).get_indexer(column.texts()).astype(float)
-    elif is_number(column.cells[0]) and not are_dates(column.cells):
-        values = reader.numbers(column)
-    else:
-        with reader.locating(column):
-            values = _dates_in_any_order(column.cells)[column.indices]
+    with reader.locating(column):
+        if isinstance(feature, Date):
+            feature = reader.dates(column, feature)[1]
+        elif column.ordered and isinstance(column.declared, tuple):
+            feature = Ordinal(levels=column.declared)
+        elif is_number(column.cells[0]) and not _are_numbers_that_are_dates(column.cells):
+            feature = Numeric()
+        else:
+            feature = Date(format=_format_in_any_order(column.cells))
+    values = times_as(reader, column, feature)
     if np.isnan(values).any():
         problem = "this row has no time; give every row one"
         raise reader.row_error(column, int(np.isnan(values).argmax()), problem)
-    return _ranks(values)
+    return _ranks(values), Timeline(column.name, feature, float(values.max()))
 
 
-def _dates_in_any_order(cells: Sequence[str]) -> Array:
+def times_as(reader: CellReader, column: RawColumn, feature: Feature) -> Floats:
+    """Each row's time as a number, which can be compared between files."""
+    if isinstance(feature, Date):
+        return seconds_of(reader.dates(column, feature)[0])
+    if isinstance(feature, Ordinal):
+        levels = reader.levels(column)
+        with reader.locating(column):
+            return np.append(feature.codes(levels.categories.tolist()), np.nan)[levels.codes]
+    return reader.numbers(column)
+
+
+def _are_numbers_that_are_dates(cells: Sequence[str]) -> bool:
+    """Read as numbers, 12.2019 would come after 01.2020, and 2019.10 before 2019.2."""
+    sample = cells[:_CELLS_EXAMINED]
+    if all(map(_YEAR_AND_PERIOD.fullmatch, sample)) and not are_dates(cells):
+        periods = {cell.partition(".")[2]: cell for cell in sample}
+        if {"9", "11"} <= periods.keys() and all(0 < int(period) <= 12 for period in periods):
+            problem = (
+                "may be a year and a month, which do not sort as a number; write it as 2019-11"
+            )
+            raise CellError(periods["11"], problem)
+    # If only most of them are dates, reading them as such will name the cell that is not.
+    return are_dates(cells) or 2 * sum(map(bool, map(_YEAR_LAST.fullmatch, sample))) > len(sample)
+
+
+def _format_in_any_order(cells: Sequence[str]) -> str | None:
     """Whether the day or the month comes first is of no matter if the rows sort alike."""
     try:
-        return read_dates(cells)[0]
+        return read_dates(cells)[1]
     except AmbiguousDates as error:
-        first, *others = error.readings.values()
-        if all(np.array_equal(_ranks(first), _ranks(other)) for other in others):
-            return first
+        (form, first), *others = error.readings.items()
+        if all(np.array_equal(_ranks(first), _ranks(other)) for _, other in others):
+            return form
         raise
 
 

@@ -47,7 +47,7 @@ def why_an_identifier(column: RawColumn, values: dict[str, int]) -> str:
     ):
         return "an identifier"
     if rows > FEW and all(plainly(cell).isdecimal() for cell in values):
-        numbers = [float(plainly(cell)) for cell in values]
+        numbers = [int(plainly(cell)) for cell in values]
         if max(numbers) - min(numbers) == rows - 1:
             return "an identifier: it numbers the rows"
         if numbers == sorted(numbers):

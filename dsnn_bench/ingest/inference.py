@@ -7,7 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from dsnn_bench.core.errors import CellError
-from dsnn_bench.core.levels import plainly
+from dsnn_bench.core.levels import plainly, saying
+from dsnn_bench.ingest.amounts import (
+    bare_numbers,
+    usual_unit,
+    without_symbol,
+)
 from dsnn_bench.ingest.cells import NOT_A_DATE, known_counts
 from dsnn_bench.ingest.dates_and_texts import (
     WORDS_OF_PROSE,
@@ -20,7 +25,6 @@ from dsnn_bench.ingest.numbers import (
     NOT_A_NUMBER,
     is_number,
     is_placeholder,
-    without_symbol,
 )
 from dsnn_bench.ingest.readers.raw import RawColumn
 from dsnn_bench.ingest.scales import natural_order
@@ -39,6 +43,7 @@ _DATE_OR_TIME = re.compile(
     re.IGNORECASE,
 )
 _DAMAGED_NUMBER = re.compile(r"[-+]?inf(inity)?|[-+]?[0-9.,]+( \w+|[a-z]{2,3})|#\S+[!?]", re.I)
+_DIGITS_OF_A_FLOAT = 16
 
 
 @dataclass(frozen=True)
@@ -56,7 +61,12 @@ def guess_types(
     for column in columns:
         counts = known_counts(column, missing)
         guess = _guess_date_or_text(column, counts) if with_dates_and_texts else None
-        guesses[column.name] = guess or _guess_plain_type(column, counts)
+        guess = guess or _guess_plain_type(column, counts, missing)
+        if column.is_nested:
+            guess = Guess(None, "its cells are lists or records")
+        elif column.doubt and guess.feature:
+            guess = Guess(guess.feature, f"CHECK: {column.doubt}")
+        guesses[column.name] = guess
     if any(guess.feature for guess in guesses.values()):
         return guesses
     # A table may also be sorted by its only feature.
@@ -69,7 +79,8 @@ def _guess_date_or_text(column: RawColumn, counts: dict[str, int]) -> Guess | No
         return None
     is_code = is_number(cells[0]) and why_an_identifier(column, counts) not in ("", RISING)
     if is_code or not are_dates(cells):
-        return Guess(FreeText()) if is_free_text(column, counts) else None
+        is_text = is_free_text(column, counts) and not usual_unit(cells)
+        return Guess(FreeText()) if is_text else None
     try:
         _, form = read_dates(cells)
     except CellError as error:
@@ -78,14 +89,16 @@ def _guess_date_or_text(column: RawColumn, counts: dict[str, int]) -> Guess | No
     return Guess(Date(format=form, missing=tuple(sorted(markers))))
 
 
-def _guess_plain_type(column: RawColumn, counts: dict[str, int]) -> Guess:
+def _guess_plain_type(column: RawColumn, counts: dict[str, int], missing: Sequence[str]) -> Guess:
     placeholders = tuple(sorted(filter(is_placeholder, counts)))
     cells = [cell for cell in counts if cell not in placeholders]
     values = dict(zip(without_symbol(cells), map(counts.__getitem__, cells), strict=True))
     if not counts:
         return Guess(None, "it has no values")
     if column.ordered and isinstance(column.declared, tuple):
-        return Guess(Ordinal(levels=column.declared))
+        gaps = saying(column.declared, missing)
+        levels = [level for at, level in enumerate(column.declared) if at not in gaps]
+        return Guess(Ordinal(levels=tuple(levels)))
     if values and sum(map(bool, map(_DATE_OR_TIME.fullmatch, values))) >= 0.9 * len(values):
         return Guess(None, DATES)
     if reason := why_an_identifier(column, values):
@@ -95,11 +108,39 @@ def _guess_plain_type(column: RawColumn, counts: dict[str, int]) -> Guess:
             return Guess(None, "CHECK: postal codes; to use them, list the column as nominal")
         return Guess(Nominal(missing=placeholders), "postal codes")
     if values and not isinstance(column.declared, tuple):
-        if all(map(is_number, values)):
+        if all(map(is_number, values)) and not _are_long_codes(values):
             return _guess_from_numbers(values, placeholders)
+        if unit := usual_unit(list(values)):
+            return _guess_from_amounts(values, placeholders, unit, counts)
         if guess := _guess_from_spoilt_numbers(values, placeholders, column.declared is float):
             return guess
     return _guess_from_words(counts, placeholders, column.declared)
+
+
+def _are_long_codes(values: dict[str, int]) -> bool:
+    """Whole numbers with more digits than a float holds measure nothing, and would run together."""
+    return all(len(cell) > _DIGITS_OF_A_FLOAT and cell.isdecimal() for cell in values)
+
+
+def _guess_from_amounts(
+    values: dict[str, int], placeholders: tuple[str, ...], unit: str, counts: dict[str, int]
+) -> Guess:
+    """For numbers with a unit, such as 1240 CC. A few of them may just be the names of levels."""
+    cells = list(values)
+    bare = bare_numbers(cells, unit)
+    strays = [cell for cell, number in zip(cells, bare, strict=True) if not is_number(number)]
+    if len(cells) > FEW and not strays:
+        markers = tuple(cell for cell in placeholders if cell.casefold() not in NOT_A_NUMBER)
+        note = f"CHECK: read as numbers in {unit}; if they are codes, use nominal"
+        return Guess(Numeric(missing=markers), note)
+    as_words = _guess_from_words(counts, placeholders, None)
+    if as_words.feature and (as_words.note or len(cells) <= 2):
+        return as_words
+    if strays:
+        note = f"amounts in {unit}, but for {strays[0][:20]!r}; to use them as numbers, mend it"
+    else:
+        note = f"these may be amounts in {unit}; if so, use numeric"
+    return Guess(as_words.feature, f"CHECK: {note}")
 
 
 def _guess_from_spoilt_numbers(
@@ -112,9 +153,9 @@ def _guess_from_spoilt_numbers(
     if len(values) <= FEW and natural_order(list(values)) and not declared_numeric:
         return None
     damaged = numbers > max(2, len(strays)) and all(map(_DAMAGED_NUMBER.fullmatch, strays))
-    if declared_numeric or damaged:
+    if strays and (declared_numeric or damaged):
         return Guess(Numeric(missing=placeholders))  # so that reading it names the cell to mend
-    if numbers > FEW and share < 0.5:
+    if strays and numbers > FEW and share < 0.5:
         return Guess(
             None, f"CHECK: numbers, but for {strays[0][:20]!r}; mend it, or list it as nominal"
         )
@@ -124,7 +165,7 @@ def _guess_from_spoilt_numbers(
 def _guess_from_numbers(values: dict[str, int], placeholders: tuple[str, ...]) -> Guess:
     spellings = set(map(plainly, values))
     whole = all(cell.removeprefix("-").isdecimal() for cell in spellings)
-    if whole and len({float(cell) for cell in spellings}) < len(spellings):
+    if whole and len({int(cell) for cell in spellings}) < len(spellings):
         return Guess(Nominal(missing=placeholders), "codes that differ only by leading zeros")
     if whole and len(spellings) == 2:
         return Guess(Binary(missing=placeholders))

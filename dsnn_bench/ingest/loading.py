@@ -130,11 +130,11 @@ def _read_design(
             features = source.features or {}
             (index,) = match_all([order], list(features))
             feature = None if index is None else list(features.values())[index]
-            design["times"] = read_times(reader, claim(order, _ORDER), feature)
+            design["times"], design["timeline"] = read_times(reader, claim(order, _ORDER), feature)
     if group:
         with under("cv", "group"):
             groups = read_groups(reader, claim(group, "the group"))
-        design |= {"groups": groups.codes.astype(int), "group_names": tuple(groups.categories)}
+        design |= {"groups": groups.codes.astype(int), "written_groups": groups}
     if fold_column:
         with under("cv", "fold_column"):
             column = claim(fold_column, "the fold")
@@ -175,6 +175,8 @@ def _inferred(reader: CellReader, columns: list[RawColumn], *, with_dates_and_te
         if guess.feature is None:
             log.warning("%s: left out (%s); %s", where, guess.note, _how_to_use(guess.note))
             continue
+        if column.doubt:
+            log.warning("%s: %s", where, column.doubt)
         if guess.feature.missing:
             log.warning("%s: read %s as missing", where, listing(map(repr, guess.feature.missing)))
         typed[column.name] = (column, guess.feature)

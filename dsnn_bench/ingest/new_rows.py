@@ -1,6 +1,5 @@
 """Read further rows with what a training file settled: its types, levels, marks and classes."""
 
-import logging
 from dataclasses import replace
 
 import numpy as np
@@ -9,41 +8,37 @@ import pandas as pd
 from dsnn_bench.core.arrays import Ints
 from dsnn_bench.core.errors import InputError, listing
 from dsnn_bench.core.levels import loosely, match_all, match_levels
-from dsnn_bench.ingest.cells import CellReader, has_percent_signs
+from dsnn_bench.ingest.cells import CellReader
 from dsnn_bench.ingest.design_columns import read_groups
+from dsnn_bench.ingest.findings.design import doubtful_labels
+from dsnn_bench.ingest.findings.finding import Finding
+from dsnn_bench.ingest.findings.further_rows import differences, other_numbers
 from dsnn_bench.ingest.loading import with_target
 from dsnn_bench.ingest.readers.raw import RawColumn, RawTable
 from dsnn_bench.ingest.source import Source
 from dsnn_bench.ingest.target import TargetValues, class_levels, classes_by_cuts, target_numbers
 from dsnn_bench.table.dataset import Dataset
-from dsnn_bench.table.features import UNSEEN, Nominal
+from dsnn_bench.table.profile import Extent, Profile
 from dsnn_bench.table.schema import Schema
 from dsnn_bench.table.table import known
 from dsnn_bench.tasks.regression import Regression
 
-log = logging.getLogger(__name__)
+
+def read_further_rows(
+    reader: CellReader, schema: Schema, profile: Profile | None
+) -> tuple[pd.DataFrame, list[Finding]]:
+    """The features of a test file or of rows to predict, and how they differ from training's."""
+    features = dict(zip(schema.names, schema.features, strict=True))
+    columns = zip(features.items(), reader.find_all(schema.names), strict=True)
+    rows = pd.DataFrame(
+        {name: reader.read(column, feature, learning=False) for (name, feature), column in columns}
+    )
+    return rows, list(differences(reader, rows, features, profile))
 
 
-def read_features(reader: CellReader, schema: Schema) -> pd.DataFrame:
-    columns = {}
-    for name, feature, column in zip(
-        schema.names, schema.features, reader.find_all(schema.names), strict=True
-    ):
-        columns[name] = values = reader.read(column, feature, learning=False)
-        where = f"{reader.table.source}, column {name!r}"
-        in_percent = reader.training.in_percent.get(loosely(name))
-        if in_percent not in (None, has_percent_signs(column)) and pd.notna(values).any():
-            whose = "the training file's" if in_percent else "these"
-            message = "%s: only %s numbers have a percent sign; 85%% is read as 85, and not 0.85"
-            log.warning(message, where, whose)
-        if isinstance(feature, Nominal) and isinstance(values, pd.Categorical):
-            levels = values.categories
-            if len(unseen := levels[feature.codes(levels.tolist()) == UNSEEN]):
-                log.warning("%s: training never saw %s", where, listing(map(repr, unseen)))
-    return pd.DataFrame(columns)
-
-
-def load_test_set(source: Source, raw: RawTable, training: Dataset, group: str | None) -> Dataset:
+def load_test_set(
+    source: Source, raw: RawTable, training: Dataset, group: str | None
+) -> tuple[Dataset, list[Finding]]:
     if raw.sha256 == training.sha256:
         raise InputError(f"{raw.source}: the test file is the training file itself")
     reader = CellReader(raw, source.missing, source.decimal, training.conventions)
@@ -56,19 +51,33 @@ def load_test_set(source: Source, raw: RawTable, training: Dataset, group: str |
         )
     groups = read_groups(reader, reader.find(group)) if group else None
     schema = training.schema()
-    return replace(
+    frame, findings = read_further_rows(reader, schema, training.profile())
+    if isinstance(training.task, Regression):
+        findings += other_numbers(reader, target.name, values.y, Extent.of(training.y))
+    if group and groups is not None:
+        findings += doubtful_labels(groups, group, "group")
+    has_times = training.timeline and match_all([training.timeline.column], raw.names) != [None]
+    reviewed = set(map(loosely, source.reviewed))
+    findings = [
+        replace(finding, problem=f"in the test file, {finding.problem}")
+        for finding in findings
+        if loosely(finding.column or "") not in reviewed
+    ]
+    test_set = replace(
         training,
-        frame=read_features(reader, schema),
+        frame=frame,
         settled=schema,
         y=values.y,
         lines=reader.table.lines,
         positions=positions,
         sha256=raw.sha256,
         groups=None if groups is None else groups.codes.astype(int),
-        group_names=() if groups is None else tuple(groups.categories),
+        written_groups=groups,
         times=None,
+        timeline=training.timeline if has_times else None,
         folds=None,
     )
+    return test_set, findings
 
 
 def _target_as_in(training: Dataset, reader: CellReader, column: RawColumn) -> TargetValues:

@@ -8,6 +8,7 @@ import numpy as np
 
 from dsnn_bench.core.arrays import Floats
 from dsnn_bench.core.errors import CellError
+from dsnn_bench.ingest.amounts import bare_numbers, split_amount, usual_unit
 
 NOT_A_NUMBER = frozenset({"na", "n/a", "nan", "null", "#n/a", "<na>"})
 """Always missing in a numeric column; in a nominal one these are levels."""
@@ -15,7 +16,6 @@ NOT_A_NUMBER = frozenset({"na", "n/a", "nan", "null", "#n/a", "<na>"})
 
 _PLACEHOLDERS = NOT_A_NUMBER | {"?", "-", "--", "–", "—", ".", "..", "*", "n.a.", "na.", "n.d."}
 _PLACEHOLDER_WORDS = {"none", "nil", "missing", "unknown", "not available"}
-_SYMBOLS = "%$€£¥"
 
 
 class TypedNumber(str):
@@ -24,6 +24,8 @@ class TypedNumber(str):
 
 def _spelling(decimal: str, thousands: str) -> re.Pattern[str]:
     grouped = rf"[1-9][0-9]{{0,2}}(?:[{thousands}'\u2019 ][0-9]{{3}})+"
+    if decimal == ".":  # In India, only the last group has three digits: 4,25,100.
+        grouped += "|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}"
     whole = rf"(?:[0-9]++|{grouped})"
     return re.compile(
         rf"[+\-\u2212]?(?:{whole}(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+)(?:[eE][+-]?[0-9]+)?"
@@ -77,19 +79,6 @@ def is_placeholder(cell: str) -> bool:
     return cell.casefold() in _PLACEHOLDERS or cell.casefold() in _PLACEHOLDER_WORDS
 
 
-def without_symbol(cells: Sequence[str]) -> list[str]:
-    """Drop a percent or currency sign, if every cell has that one.
-
-    >>> without_symbol(["$5", "-$2.50"]), without_symbol(["5%", "0.2"])
-    (['5', '-2.50'], ['5%', '0.2'])
-    """
-    for symbol in _SYMBOLS:
-        if all(cell.count(symbol) == 1 for cell in cells):
-            bare = [re.sub(rf"^(-?)\{symbol} ?| ?\{symbol}$", r"\1", cell) for cell in cells]
-            return bare if all(map(is_number, bare)) else list(cells)
-    return list(cells)
-
-
 def evident_mark(cells: Sequence[str]) -> str | None:
     """The decimal mark, if these cells are numbers under one mark alone."""
     fitting = [m for m in _SPELLINGS if all(read_number(cell, m) is not None for cell in cells)]
@@ -98,7 +87,8 @@ def evident_mark(cells: Sequence[str]) -> str | None:
 
 def decimal_mark_of(cell: str, number: float) -> str:
     """The one under which the cell was read as this number."""
-    return "." if read_number(without_symbol([cell])[0], ".") == number else ","
+    bare = cell if is_number(cell) else (split_amount(cell) or [cell])[0]
+    return "." if read_number(bare, ".") == number else ","
 
 
 def read_numbers(
@@ -117,14 +107,19 @@ def read_numbers(
     >>> read_numbers(["1,234", "0,5"]).tolist(), read_numbers(["1,234", "0.5"]).tolist()
     ([1.234, 0.5], [1234.0, 0.5])
     """
-    marks, bare = decimal or ".,", without_symbol(cells)
+    unit = usual_unit(cells)
+    marks, bare = decimal or ".,", bare_numbers(cells, unit)
     if not decimal and not commas_nearby and "," not in "".join(cells):
         marks = "."
     readings = [read_each(bare, mark) for mark in marks]
     whole = [reading for reading in readings if not np.isnan(reading).any()]
     if not whole:
-        cell = cells[int(min(map(np.isnan, readings), key=np.count_nonzero).argmax())]
-        if is_number(cell) and not math.isinf(_loose_value(cell)):
+        index = int(min(map(np.isnan, readings), key=np.count_nonzero).argmax())
+        cell, number = cells[index], bare[index]
+        if unit and not number:
+            problem = f"is not an amount in {unit}, as the rest of its column is"
+            raise CellError(cell, f"{problem}; correct it, or add it to `missing`")
+        if is_number(number) and not math.isinf(_loose_value(number)):
             raise CellError(cell, "has another decimal mark than the rest of its column; mend it")
         raise CellError(cell, "is not a finite number; correct it, or add it to `missing`")
     if len(doubtful := np.flatnonzero(whole[0] != whole[-1])):

@@ -6,8 +6,11 @@ from typing import Literal
 import numpy as np
 
 from dsnn_bench.core.errors import InputError
+from dsnn_bench.ingest.amounts import (
+    without_symbol,
+)
 from dsnn_bench.ingest.cells import CellReader, known_counts
-from dsnn_bench.ingest.numbers import is_number, is_placeholder, without_symbol
+from dsnn_bench.ingest.numbers import is_number, is_placeholder
 from dsnn_bench.ingest.readers.raw import RawColumn
 
 _MOST_EXTRA_ROWS, _LEAST_ROWS, _CELLS_EXAMINED = 3, 5, 200

@@ -8,12 +8,14 @@ import pandas as pd
 
 from dsnn_bench.core.arrays import Array, Bools, Floats
 from dsnn_bench.core.errors import InputError, SettingError, listing, under
+from dsnn_bench.ingest.amounts import (
+    without_symbol,
+)
 from dsnn_bench.ingest.cells import CellReader
 from dsnn_bench.ingest.numbers import (
     is_number,
     is_placeholder,
     is_whole,
-    without_symbol,
 )
 from dsnn_bench.ingest.readers.raw import RawColumn
 from dsnn_bench.ingest.source import Target

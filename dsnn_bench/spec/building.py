@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from dsnn_bench.core.errors import InputError, SettingError, under
 from dsnn_bench.core.settings import first_problem
 from dsnn_bench.ingest.cells import CellReader
+from dsnn_bench.ingest.findings.finding import Finding
 from dsnn_bench.ingest.loading import load_dataset, with_duplicates_grouped
 from dsnn_bench.ingest.new_rows import load_test_set
 from dsnn_bench.ingest.readers.raw import RawTable
@@ -21,6 +22,7 @@ from dsnn_bench.spec.document import Node
 from dsnn_bench.spec.experiment import Experiment, Request
 from dsnn_bench.spec.findings import with_findings
 from dsnn_bench.spec.labels import read_labels
+from dsnn_bench.spec.memory import refuse_excess_splits
 from dsnn_bench.spec.sections import Spec
 from dsnn_bench.spec.suitability import check_against_dataset
 from dsnn_bench.table.dataset import Dataset
@@ -47,17 +49,18 @@ def build_experiment(written: Node, request: Request) -> Experiment:
             spec = spec.model_copy(update={"reported": {}, "dataset": own})
         spec = spec.model_copy(update={"cv": _settled(spec.cv, dataset, request.seed)})
         with under("cv", "folds"):
+            refuse_excess_splits(spec.cv, len(dataset.y))
             splits = make_splits(dataset, spec.cv)
         asked, distinct = spec.cv.repeats, {"repeats": splits[-1].repeat + 1}
         spec = spec.model_copy(update={"cv": spec.cv.model_copy(update=distinct)})
         with under("dataset", "test"):
-            test_set = _load_test_set(spec, folder, dataset)
+            test_set, of_test_file = _load_test_set(spec, folder, dataset)
         files = [written.file, *written.files(), *_data_files(spec, folder, request)]
         experiment = Experiment(
             request, files, spec, asked_for, grids, ensembles, dataset, splits, test_set
         )
         check_against_dataset(experiment)
-        return with_findings(experiment, raw, asked)
+        return with_findings(experiment, raw, asked, of_test_file)
 
 
 def _validate(content: Any, default_name: str) -> Spec:
@@ -74,11 +77,14 @@ def _load(spec: Spec, raw: RawTable) -> Dataset:
     return with_duplicates_grouped(dataset) if spec.cv.group_duplicates else dataset
 
 
-def _load_test_set(spec: Spec, folder: Path, training: Dataset) -> Dataset | None:
+def _load_test_set(
+    spec: Spec, folder: Path, training: Dataset
+) -> tuple[Dataset | None, list[Finding]]:
     if (source := spec.dataset).test is None:
-        return None
+        return None, []
     raw = source.read_test(folder, spec.further_columns())
-    return _with_subgroups(spec, raw, load_test_set(source, raw, training, spec.cv.group), training)
+    test_set, findings = load_test_set(source, raw, training, spec.cv.group)
+    return _with_subgroups(spec, raw, test_set, training), findings
 
 
 def _with_subgroups(spec: Spec, raw: RawTable, dataset: Dataset, training: Dataset) -> Dataset:

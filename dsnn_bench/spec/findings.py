@@ -11,6 +11,7 @@ from dsnn_bench.ingest.findings.duplicates import shared_with_training
 from dsnn_bench.ingest.findings.finding import Finding
 from dsnn_bench.ingest.findings.survey import survey
 from dsnn_bench.ingest.readers.raw import RawTable
+from dsnn_bench.scoring.splits import lopsided_sizes
 from dsnn_bench.scoring.thresholds import GOALS
 from dsnn_bench.spec.ensemble import with_members
 from dsnn_bench.spec.experiment import Experiment
@@ -22,19 +23,22 @@ log = logging.getLogger(__name__)
 NEGATIVE_NAMES = {"0", "-1", "false", "no", "negative"}
 
 
-def with_findings(experiment: Experiment, raw: RawTable, repeats_asked: int) -> Experiment:
+def with_findings(
+    experiment: Experiment, raw: RawTable, repeats_asked: int, of_test_file: list[Finding]
+) -> Experiment:
     """They are told at once, and kept for the report."""
     spec, dataset = experiment.spec, experiment.dataset
-    of_data = survey(spec.dataset, raw, dataset, spec.cv.order).findings
+    of_data = survey(spec.dataset, raw, dataset, spec.cv.group, spec.cv.fold_column).findings
     if experiment.test_set:
         of_data += shared_with_training(experiment.test_set, dataset)
     of_data += [*_of_classes(experiment), *_of_repeats(experiment, repeats_asked)]
-    of_data += _of_threshold(experiment)
+    of_data += [*_of_folds(experiment), *_of_threshold(experiment)]
     of_settings = [*_of_settings(experiment), *_of_ensembles(experiment)]
-    for place, findings in ((raw.source, of_data), (experiment.name, of_settings)):
+    places = (raw.source, of_data), (spec.dataset.test, of_test_file), (spec.name, of_settings)
+    for place, findings in places:
         for finding in findings:
             log.warning("%s: %s", place, finding)
-    return replace(experiment, findings=[*of_data, *of_settings])
+    return replace(experiment, findings=[*of_data, *of_test_file, *of_settings])
 
 
 def _of_classes(experiment: Experiment) -> Iterator[Finding]:
@@ -53,6 +57,25 @@ def _of_classes(experiment: Experiment) -> Iterator[Finding]:
     if is_default and positive is not None and classes[positive].casefold() in NEGATIVE_NAMES:
         problem = f"the positive class is {classes[positive]!r}, as the rarer"
         yield Finding(problem, "say which in `target.positive`")
+
+
+def _of_folds(experiment: Experiment) -> Iterator[Finding]:
+    if not (sizes := lopsided_sizes(experiment.splits)):
+        return
+    cv = experiment.spec.cv
+    if cv.fold_column:
+        remedy = f"check the values of {cv.fold_column!r}"
+    elif cv.order:
+        remedy = "many rows share one time, so give finer times or use fewer folds"
+    elif cv.group and cv.group_duplicates:
+        remedy = "duplicates may chain many groups into one, so drop `cv.group_duplicates`"
+    else:
+        remedy = "one group holds most of that fold, so check that its rows belong together"
+    yield Finding(
+        f"the folds are lopsided: one tests {sizes[-1]:,} of the {sum(sizes):,} tested rows and "
+        f"the smallest {sizes[0]:,}, yet every fold counts alike in the mean",
+        remedy,
+    )
 
 
 def _of_threshold(experiment: Experiment) -> Iterator[Finding]:

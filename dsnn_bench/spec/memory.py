@@ -6,7 +6,11 @@ from functools import cache
 from dsnn_bench.core.errors import SettingError, under
 from dsnn_bench.models.footprint import Size
 from dsnn_bench.parallel.resources import process_memory_limit
+from dsnn_bench.scoring.designs import INNER_FOLDS, CrossValidation
 from dsnn_bench.spec.experiment import Experiment
+
+_BYTES_A_ROW_OF_A_SPLIT = 6
+"""Four for its index, and two for its place in the stored predictions and their copy."""
 
 
 def sizes_of(experiment: Experiment, rows: int) -> Callable[[tuple[str, ...]], Size]:
@@ -18,6 +22,16 @@ def sizes_of(experiment: Experiment, rows: int) -> Callable[[tuple[str, ...]], S
 
 def gigabytes(count: float) -> str:
     return f"{count / 2**30:,.1f} GB"
+
+
+def refuse_excess_splits(cv: CrossValidation, rows: int) -> None:
+    """Every split lists nearly all the rows, so very many folds can fill the memory."""
+    count = min(cv.folds, rows) * cv.repeats * (1 + INNER_FOLDS if cv.selection == "nested" else 1)
+    if (need := _BYTES_A_ROW_OF_A_SPLIT * count * rows) > (limit := process_memory_limit()):
+        raise SettingError(
+            f"{count:,} splits of {rows:,} rows would need about {gigabytes(need)} of memory, and "
+            f"there is {gigabytes(limit)} here; use fewer folds or repeats"
+        )
 
 
 def refuse_excess_memory(experiment: Experiment, rows: int) -> None:

@@ -9,7 +9,8 @@ import pandas as pd
 
 from dsnn_bench.core.arrays import Array, Ints
 from dsnn_bench.core.fingerprint import fingerprint
-from dsnn_bench.table.features import Feature
+from dsnn_bench.table.features import Feature, Fuzzy, Numeric
+from dsnn_bench.table.profile import Extent, Profile, Timeline
 from dsnn_bench.table.schema import Schema
 from dsnn_bench.table.table import Table
 from dsnn_bench.tasks.task import Task
@@ -27,8 +28,8 @@ class Conventions:
     """By column: for a point or a comma that its numbers held, the decimal mark they had."""
     levels_like_missing: dict[str, list[str]] = field(default_factory=dict)
     """By column: the missing markers that the file declared to be levels, as ARFF can."""
-    in_percent: dict[str, bool] = field(default_factory=dict)
-    """By column of numbers: whether they had a percent sign."""
+    units: dict[str, str] = field(default_factory=dict)
+    """By column of numbers: the sign or the unit that they were written with, if any."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -42,8 +43,10 @@ class Dataset:
     cuts: tuple[float, ...] = ()
     """Where a column of numbers was cut into classes."""
     groups: Ints | None = None
-    group_names: tuple[str, ...] = ()
+    written_groups: pd.Categorical | None = None
+    """As the file names them. `groups` may join several of these, where they share duplicates."""
     times: Ints | None = None
+    timeline: Timeline | None = None
     folds: Ints | None = None
     subgroups: dict[str, pd.Categorical] = field(default_factory=dict)
     """By column, each row's level. They serve the report alone."""
@@ -56,7 +59,11 @@ class Dataset:
     """For rows of a test file, the training file's schema."""
 
     def schema(self) -> Schema:
-        return self.settled or Schema.learn(self.frame, self.features)
+        return self.settled or self._learned_schema
+
+    @cached_property
+    def _learned_schema(self) -> Schema:
+        return Schema.learn(self.frame, self.features)
 
     def table(self) -> Table:
         """All rows, typed. For checks and diagnostics: a model learns its own from its fold."""
@@ -76,6 +83,15 @@ class Dataset:
     def is_split_by_row(self) -> bool:
         """Whether rows go to folds at random, so that a test fold is like the whole dataset."""
         return self.groups is None and self.times is None and self.folds is None
+
+    def profile(self) -> Profile:
+        extents = {
+            name: extent
+            for name, feature in self.features.items()
+            if isinstance(feature, Numeric | Fuzzy)
+            and (extent := Extent.of(self.frame[name].to_numpy()))
+        }
+        return Profile(self.frame.isna().mean().to_dict(), extents, self.timeline)
 
     def groups_of(self, rows: Ints) -> Ints | None:
         return None if self.groups is None else self.groups[rows]

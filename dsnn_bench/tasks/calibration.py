@@ -5,7 +5,6 @@ draw. The value is NaN if it is undefined.
 """
 
 import numpy as np
-from scipy.special import expit
 
 from dsnn_bench.core.arrays import Bools, Floats, Ints, ratio
 from dsnn_bench.tasks.classification_metrics import LEAST_PROBABILITY
@@ -95,7 +94,8 @@ def _newton(design: Floats, offsets: Floats, y: Bools, weights: Floats, start: F
         if not len(unfinished):
             break
         drawn = weights[unfinished]
-        fitted = expit(coefficients[unfinished] @ design.T + offsets)
+        with np.errstate(over="ignore"):
+            fitted = 1 / (1 + np.exp(-(coefficients[unfinished] @ design.T + offsets)))
         expected = drawn * fitted
         gradients = (drawn * y - expected) @ design
         hessians = ((expected * (1 - fitted)) @ products).reshape(-1, width, width)

@@ -12,6 +12,7 @@ from support import CASES, ROOT, cli, experiment_of, refusal, results_of, write_
 
 ROWS = 200
 KNN = {"KNN": {"neighbors": 1}}
+REGRESSION = {"target": {"column": "y", "task": "regression"}}
 
 
 def noise(seed=0, rows=ROWS):
@@ -186,7 +187,12 @@ def test_lookalike_levels(levels, is_told):
         (lambda rng: rng.normal(0, 1, ROWS).round(2), -999, True),
         (lambda rng: rng.uniform(20, 90, ROWS).round(), -1, True),
         (lambda rng: rng.integers(1, 6, ROWS), 99, True),
-        (lambda rng: rng.choice([1, 2, 3, 4, 5, 98], ROWS), 99, True),
+        (lambda rng: rng.normal(20, 6, ROWS).round(1), -200, True),
+        (lambda rng: rng.normal(0, 3, ROWS).round(1), -200, True),
+        (lambda rng: rng.uniform(20, 90, ROWS).round(), 555, True),
+        (lambda rng: rng.integers(1, 6, ROWS), 88, True),
+        (lambda rng: rng.choice([1, 2, 5, 10], ROWS), 100, False),
+        (lambda rng: rng.lognormal(3, 0.5, ROWS).round().clip(0, 60), 70, False),
         (lambda rng: rng.integers(1, 6, ROWS), -1, True),
         (lambda rng: rng.normal(9, 9, ROWS).round(1), -999.9, True),
         (lambda rng: rng.choice([9, 19, 29], ROWS), 99, False),
@@ -203,6 +209,38 @@ def test_codes_for_missing(values, code, is_told):
     assert ("may mean" in cli("init", "data.csv", "--target", "y").stdout) == is_told
     features = {"u": "numeric", "v": "numeric", "x": {"type": "numeric", "missing": [code]}}
     assert told(frame, y, {"features": features}) == ""
+
+
+def test_a_surveys_codes_are_told_together():
+    frame, y, rng = noise()
+    frame["x"] = rng.choice([-8, 1, 2, 3, 4, 5, 98, 99], ROWS)
+    assert "`missing: [-8, 98, 99]`" in told(frame, y)
+
+
+@pytest.mark.parametrize("is_sorted", [False, True])
+@pytest.mark.parametrize(
+    ("column", "is_told"),
+    [
+        (lambda y, noise: y + noise, True),
+        (lambda y, noise: np.exp((y + noise) / 10), True),
+        (lambda y, noise: (y // 3).astype(int).astype(str) + " band", True),
+        (lambda y, noise: y + 6 * noise, False),
+        (lambda y, noise: (noise > 0).astype(int), False),
+    ],
+)
+def test_a_column_that_is_nearly_a_numeric_target(column, is_told, is_sorted):
+    frame, _, rng = noise()
+    y = pd.Series(rng.normal(100, 15, ROWS).round(1))
+    y = y.sort_values(ignore_index=True) if is_sorted else y
+    frame["billed"] = column(y, rng.normal(0, 1.2, ROWS))
+    assert ("'billed'" in told(frame, y, REGRESSION)) == is_told
+
+
+def test_two_series_that_only_grow_together_are_no_leak():
+    frame, _, rng = noise()
+    y, other = np.arange(ROWS) + rng.normal(0, 2, (2, ROWS)).round(2)
+    assert told(frame.assign(other=other), y, REGRESSION) == ""
+    assert "target leakage" in told(frame.assign(other=1.2 * y), y, REGRESSION)
 
 
 def test_init_finds_the_five_columns_of_pima_that_its_dataset_file_marks():

@@ -1,8 +1,11 @@
-"""Numbers that may stand for a missing value: a 0 or a -999 that lies apart from the rest."""
+"""Numbers that may stand for a missing value: they lie at a column's end, apart from the rest."""
+
+import re
 
 import numpy as np
 
-from dsnn_bench.core.arrays import Floats
+from dsnn_bench.core.arrays import Floats, Ints
+from dsnn_bench.core.levels import as_text
 from dsnn_bench.ingest.findings.finding import Finding
 from dsnn_bench.ingest.identifiers import FEW
 from dsnn_bench.table.dataset import Dataset
@@ -10,10 +13,14 @@ from dsnn_bench.table.features import Fuzzy, Numeric
 from dsnn_bench.table.table import known
 from dsnn_bench.tasks.regression import Regression
 
-_NINES = (-99, -999, -9999, -99999, -99.9, -999.9, -9999.9, 999, 9999, 99999, 999.9, 9999.9)
-_CODES = (0, -1, -9, 99, *_NINES)
-_NEAR_CODES = (77, 88, 97, 98)
-"""Surveys use these beside 99."""
+_PILE = 3
+"""Any whole number may be a code if it stands this often."""
+_CUSTOMARY = re.compile(r"0|-1|-9|-?99+(\.9+)?")
+"""These may be codes even if they stand once."""
+_MOST_CODES_AT_AN_END = 4
+"""A survey has several, such as 97, 98 and 99."""
+_NEAR_ZERO = 0.2
+"""Of a column's median."""
 _STEPS = 4
 """Of the usual step between a column's values."""
 
@@ -24,25 +31,17 @@ def codes_for_missing(dataset: Dataset) -> list[Finding]:
         for name, feature in dataset.features.items()
         if isinstance(feature, Numeric | Fuzzy)
     }
-    found = {
-        (name, code): values == code
-        for name, values in numbers.items()
-        for code in _CODES
-        if code in values and _lies_apart(code, known(values), strictly=True)
-    }
+    found = {name: codes_in(known(values)) for name, values in numbers.items()}
     # A test that was not done leaves several columns at 0 in the same rows.
-    zeros = [rows for (_, code), rows in found.items() if code == 0 and rows.sum() > FEW]
+    zeros = [numbers[name] == 0 for name, codes in found.items() if 0 in codes]
+    zeros = [rows for rows in zeros if rows.sum() > FEW]
     for name, values in numbers.items():
-        goes_along = any((values[rows] == 0).mean() > 0.9 for rows in zeros)
-        if goes_along and _lies_apart(0, known(values), strictly=False):
-            found[name, 0] = values == 0
+        if 0 not in found[name] and any((values[rows] == 0).mean() > 0.9 for rows in zeros):
+            found[name] = codes_in(known(values), doubts_zero=True)
     return [
-        Finding(
-            f"{code} may mean missing ({rows.sum():,} of {len(rows):,} rows)",
-            f"if so, give the column `missing: [{code}]`",
-            name,
-        )
-        for (name, code), rows in found.items()
+        _finding(name, numbers[name], codes, "give the column `missing: [{}]`")
+        for name, codes in found.items()
+        if codes
     ]
 
 
@@ -50,44 +49,88 @@ def codes_for_no_target(dataset: Dataset, target: str) -> list[Finding]:
     """`dataset.missing` holds for every column, so 0 is never proposed."""
     if not isinstance(dataset.task, Regression):
         return []
-    y = dataset.y
-    return [
-        Finding(
-            f"{code} may mean missing ({(y == code).sum():,} of {len(y):,} rows)",
-            "if so, add it to `dataset.missing`",
-            target,
-        )
-        for code in _CODES[1:]
-        if code in y and _lies_apart(code, y, strictly=True)
-    ]
+    codes = [code for code in codes_in(dataset.y) if code != 0]
+    return [_finding(target, dataset.y, codes, "add it to `dataset.missing`")] if codes else []
 
 
-def _lies_apart(code: float, values: Floats, *, strictly: bool) -> bool:
-    count, others = (values == code).sum(), values[~np.isin(values, (code, *_NINES))]
+def _finding(name: str, values: Floats, codes: list[float], remedy: str) -> Finding:
+    listed, count = ", ".join(map(as_text, codes)), np.isin(values, codes).sum()
+    problem = f"{listed} may mean missing ({count:,} of {len(values):,} rows)"
+    return Finding(problem, f"if so, {remedy.format(listed)}", name)
+
+
+def codes_in(values: Floats, *, doubts_zero: bool = False) -> list[float]:
+    """Among a column's known values. `doubts_zero` says that other columns speak against its 0."""
+    ends = [values.min(), values.max()] if len(values) else []
+    if not any(_may_be_a_code(end, (values == end).sum()) for end in ends):
+        return []  # This spares most columns of measurements the sorting.
+    distinct, counts = np.unique(values, return_counts=True)
+    lows = _suspects(distinct, counts)
+    highs = _suspects(distinct[::-1], counts[::-1])
+    codes: list[float] = []
+    for own, opposite, side in ((lows, highs, -1), (highs, lows, 1)):
+        kept = values[~np.isin(values, [*codes, *_beyond_a_gap(opposite, distinct[::side])])]
+        for depth in reversed(range(len(own))):
+            inside = kept[side * kept < side * own[depth]]
+            count = (values == own[depth]).sum()
+            if _lies_apart(own[depth], count, inside, doubts_zero):
+                codes += own[: depth + 1]
+                break
+    return sorted(set(codes))
+
+
+def _suspects(distinct: Floats, counts: Ints) -> list[float]:
+    """From one end inwards, as long as each may be a code."""
+    suspects = []
+    for value, count in zip(distinct[:_MOST_CODES_AT_AN_END].tolist(), counts, strict=False):
+        if not _may_be_a_code(value, count):
+            break
+        suspects.append(value)
+    return suspects
+
+
+def _beyond_a_gap(suspects: list[float], distinct: Floats) -> list[float]:
+    """Codes at the first end would make the column seem wide, and hide those at its last end."""
+    for depth in reversed(range(min(len(suspects), len(distinct) - 2))):
+        inner = distinct[depth + 1]
+        if abs(distinct[depth] - inner) > abs(distinct[-1] - inner) / 2:
+            return suspects[: depth + 1]
+    return []
+
+
+def _may_be_a_code(value: float, count: int) -> bool:
+    return bool(count >= _PILE and value.is_integer()) or _is_customary(value)
+
+
+def _is_customary(value: float) -> bool:
+    return bool(_CUSTOMARY.fullmatch(as_text(value)))
+
+
+def _lies_apart(code: float, count: int, others: Floats, doubts_zero: bool) -> bool:
     distinct = np.unique(others)
-    answers = np.setdiff1d(distinct, _CODES[1:] + _NEAR_CODES)
-    if 2 <= len(answers) <= FEW:
-        return code != 0 and _is_off_the_scale(code, answers)
-    if len(distinct) <= FEW or distinct[0] < code < distinct[-1]:
-        return False
+    if len(distinct) <= FEW:
+        return code != 0 and len(distinct) >= 2 and _is_off_the_scale(code, distinct)
     gap, span = np.abs(distinct - code).min(), distinct[-1] - distinct[0]
     if gap < _STEPS * np.median(np.diff(distinct)):
         return False
     if code < 0 <= distinct[0]:
         return True
     if count == 1 or code > 9999:  # an outlier, or the cap on an amount, unless it is very far
-        return gap > 2 * span
+        return bool(gap > 2 * span)
     if code != 0:
-        return gap > span / 2
+        return bool(gap > (span / 2 if _is_customary(code) else 2 * span))
     # A true zero, as of an amount spent, is the rule, or has values that reach down towards it.
-    low, high = np.percentile(others, [25, 75])
-    return count <= len(others) and (low > 1.5 * (high - low) or not strictly)
+    low, median, high = np.percentile(others, [25, 50, 75])
+    keeps_away = low > 1.5 * (high - low) and gap > _NEAR_ZERO * median
+    return count <= len(others) and bool(keeps_away or doubts_zero)
 
 
 def _is_off_the_scale(code: float, answers: Floats) -> bool:
-    """Of a question with a few answers, such as 1 to 5. A few prices are no such scale."""
+    """Of a question with a few answers, such as 1 to 5. A few prices or doses are no such scale."""
     span, gap = answers[-1] - answers[0], np.abs(answers - code).min()
-    if code in _NINES and gap > 10 * span:
+    if _is_customary(code) and abs(code) >= 99 and gap > 10 * span:
         return True
+    is_scale = span <= FEW if _is_customary(code) else (np.diff(answers) == 1).all()
     is_negative_alone = code < 0 < answers[0] and len(answers) > 2
-    return span <= FEW and (is_negative_alone or gap > 2 * span)
+    is_far = gap > 2 * span and (_is_customary(code) or gap > 2 * FEW)
+    return bool(is_scale and (is_negative_alone or is_far))

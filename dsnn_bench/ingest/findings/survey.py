@@ -6,7 +6,8 @@ from dsnn_bench.core.errors import under
 from dsnn_bench.ingest.cells import CellReader
 from dsnn_bench.ingest.copies import joined, joined_with_duplicates, partners
 from dsnn_bench.ingest.findings.dates import dates_read_as_numbers
-from dsnn_bench.ingest.findings.duplicates import duplicate_rows
+from dsnn_bench.ingest.findings.design import doubtful_labels, doubtful_times
+from dsnn_bench.ingest.findings.duplicates import duplicate_rows, duplicates_chain
 from dsnn_bench.ingest.findings.finding import Finding
 from dsnn_bench.ingest.findings.leakage import leaking_columns
 from dsnn_bench.ingest.findings.missing_codes import codes_for_missing, codes_for_no_target
@@ -30,8 +31,17 @@ class Survey:
         return [*(found.finding() for found in self.subjects), *self.duplicates, *self.of_columns]
 
 
-def survey(source: Source, raw: RawTable, dataset: Dataset, order: str | None = None) -> Survey:
-    """Each check takes the remedies before it as applied, so that one cause is told once."""
+def survey(
+    source: Source,
+    raw: RawTable,
+    dataset: Dataset,
+    group: str | None = None,
+    fold: str | None = None,
+) -> Survey:
+    """Each check takes the remedies before it as applied, so that one cause is told once.
+
+    `group` and `fold` name the columns of the design, if it has them.
+    """
     reader = CellReader(raw.take(dataset.positions), source.missing, source.decimal)
     with under("dataset", "reviewed"):
         reviewed = reader.find_all(source.reviewed)
@@ -46,15 +56,17 @@ def survey(source: Source, raw: RawTable, dataset: Dataset, order: str | None = 
         if is_open(found.column) and (not subjects or is_further):
             subjects.append(found)
             together = joined(found.groups, together)
-    if duplicates := duplicate_rows(dataset, together):
+    duplicates = duplicate_rows(dataset, together)
+    if duplicates and not duplicates_chain(dataset, together):
         together = joined_with_duplicates(dataset, together)
 
     told = {found.column for found in subjects}
-    identifiers = [
-        f for f in identifiers_as_features(reader, dataset, order) if f.column not in told
-    ]
+    identifiers = [f for f in identifiers_as_features(reader, dataset) if f.column not in told]
     told |= {finding.column or "" for finding in identifiers}
     of_columns = [
+        *(doubtful_labels(dataset.written_groups, group, "group") if group else ()),
+        *(doubtful_labels(reader.levels(reader.find(fold)), fold, "fold") if fold else ()),
+        *(doubtful_times(reader, dataset.timeline) if dataset.timeline else ()),
         *identifiers,
         *(f for f in leaking_columns(dataset, together) if f.column not in told),
         *doubtful_classes(dataset, source.target.column),

@@ -3,6 +3,7 @@
 import logging
 import re
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
@@ -79,6 +80,13 @@ def _read(source: str, text: str, before_comment: re.Pattern[str]) -> tuple[RawT
     if not rows:
         raise InputError(f"{source}: no rows follow an @data line")
     columns = list(map(RawColumn.of, names, zip(*rows, strict=True), types))
+    # A bare ? has been read as an empty cell. One that is quoted and declared is a level.
+    columns = [
+        replace(column, literal=("?",))
+        if isinstance(column.declared, tuple) and "?" in column.declared
+        else column
+        for column in columns
+    ]
     return RawTable(source, columns, np.array(lines)), weights
 
 

@@ -3,6 +3,7 @@
 import gzip
 import hashlib
 import io
+import os
 import zlib
 from dataclasses import replace
 from pathlib import Path
@@ -10,21 +11,30 @@ from pathlib import Path
 from dsnn_bench.core.errors import InputError
 from dsnn_bench.ingest.readers.arff import is_arff, read_arff
 from dsnn_bench.ingest.readers.delimited import split_rows
-from dsnn_bench.ingest.readers.frames import is_parquet, read_parquet
 from dsnn_bench.ingest.readers.layout import Header, arrange
+from dsnn_bench.ingest.readers.other_formats import refuse_other_formats
+from dsnn_bench.ingest.readers.parquet import is_parquet, read_parquet
 from dsnn_bench.ingest.readers.raw import MOST_BYTES, RawTable
+from dsnn_bench.ingest.readers.statistical import is_sas, is_stata, read_sas, read_stata
 from dsnn_bench.ingest.readers.text import USUAL, Encodings, decode
 from dsnn_bench.ingest.readers.workbook import is_workbook, sheet_rows
 
 
 def read_table(path: Path, header: Header, encodings: Encodings = USUAL) -> RawTable:
     source = str(path)
+    if os.path.isdir(path):  # noqa: PTH112  (Path's own raises an error for a name that is too long.)
+        return read_parquet(source, path, header.expected)
     content = read_bytes(path, MOST_BYTES, "2 GB")
     sha256 = hashlib.sha256(content).hexdigest()
     if content.startswith(b"\x1f\x8b"):
         content = _gunzip(source, content)
+    refuse_other_formats(source, content)
     if is_parquet(content):
         table = read_parquet(source, content, header.expected)
+    elif is_stata(content):
+        table = read_stata(source, content)
+    elif is_sas(content):
+        table = read_sas(source, content, encodings.named or encodings.legacy)
     elif is_workbook(content):
         table = arrange(source, sheet_rows(source, content, header), header)
     elif is_arff(text := decode(source, content, encodings)):

@@ -29,7 +29,7 @@ class Header:
 
 
 def arrange(source: str, rows: Rows, header: Header) -> RawTable:
-    blank = rows.lines[(rows.widths > 1) & (rows.filled_widths == 0)]
+    empty = rows[rows.filled_widths == 0]
     rows = rows[rows.filled_widths > 0]
     if not rows:
         raise InputError(f"{source}: the file holds no rows")
@@ -65,10 +65,16 @@ def arrange(source: str, rows: Rows, header: Header) -> RawTable:
         rest.lines,
         numbered,
         width=int(rest.widths[0]),
-        blank_lines=tuple(blank[(first.line < blank) & (blank < rest.lines[-1])].tolist()),
+        blank_lines=_empty_rows(empty[empty.lines > first.line], len(names), rest.lines[-1]),
     )
     check_names(source, first.line, table.names)
     return table
+
+
+def _empty_rows(empty: Rows, width: int, last_line: int) -> tuple[int, ...]:
+    """A line with nothing on it is no row, except among the cells of a table of one column."""
+    is_row = empty.widths > 1 if width > 1 else (empty.widths > 0) | (empty.lines < last_line)
+    return tuple(empty.lines[is_row].tolist())
 
 
 def _aligned_with(rows: Rows, header: Row, source: str) -> Row:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import timedelta
 from decimal import Decimal
 from typing import Self
 
@@ -18,7 +19,9 @@ MOST_BYTES = 2 * 2**30
 
 
 def as_cell(value: object) -> str:
-    """A value that arrived with a type."""
+    """A value that arrived with a type. A duration becomes its seconds."""
+    if isinstance(value, timedelta):
+        value = value / timedelta(seconds=1)
     text = as_it_looks(as_text(value))
     return TypedNumber(text) if isinstance(value, float | np.floating | Decimal) else text
 
@@ -49,6 +52,12 @@ class RawColumn:
     """The declared levels run from lowest to highest."""
     is_index: bool = False
     """It comes first and has no name, as pandas and R write their row names."""
+    literal: tuple[str, ...] = ()
+    """Cells that look like a mark for missing, but that the file says are levels, as ARFF can."""
+    is_nested: bool = False
+    """Its cells are lists or records."""
+    doubt: str = ""
+    """What the file leaves open about the column's type, and what to do about it."""
 
     @classmethod
     def of(
@@ -82,7 +91,7 @@ class RawTable:
     width: int = 0
     """The cells in a row, counting empty ones at its end."""
     blank_lines: tuple[int, ...] = ()
-    """Lines among the rows that hold separators and nothing else."""
+    """Lines below the header that stand for a row, but have no filled cell."""
     suggests_decimal_commas: bool = False
     may_lack_columns: bool = False
     """Its source withholds some, which a spec for a full copy may still list."""

@@ -18,6 +18,10 @@ log = logging.getLogger(__name__)
 
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _ERROR_CELL = re.compile(rb'<c r="([A-Z0-9]+)"[^>]* t="e"')
+_UNCOMPUTED_CELL = re.compile(
+    rb'<c r="([A-Z0-9]+)"(?![^>]* t="str")[^>]*><f(?:[^>]*/>|[^<]*</f>)(?:<v ?/>|<v></v>)?</c>'
+)
+"""A formula with no stored value, as a program that is no spreadsheet writes it."""
 _DAMAGED_ARCHIVE = (zipfile.BadZipFile, zlib.error, RuntimeError, ValueError, OSError, EOFError)
 
 
@@ -42,6 +46,8 @@ def sheet_rows(source: str, content: bytes, header: Header) -> Rows:
         hidden = {s.name for s in book.sheets_metadata if s.visible != SheetVisibleEnum.Visible}
         sheets = list(map(book.get_sheet_by_name, book.sheet_names))
         tables = [sheet for sheet in sheets if sheet.height > 1 and sheet.width > 1]
+        # A sheet of one column is mostly a note, but it may also be all that a model needs.
+        tables = tables or [sheet for sheet in sheets if sheet.height > 1]
         if not tables:
             return Rows.of_sheet([])
         sheet = max(tables, key=lambda s: (names_in(s), s.name not in hidden, s.height))
@@ -75,9 +81,13 @@ def _fill_merged(rows: list[list[str]], ranges: Any, header_line: int) -> None:
 def _inspect_archive(source: str, archive: zipfile.ZipFile) -> None:
     if sum(part.file_size for part in archive.infolist()) > MOST_BYTES:
         raise InputError(f"{source}: over the limit of 2 GB once unpacked")
+    if not any(name.startswith(("xl/", "content.xml")) for name in archive.namelist()):
+        raise InputError(f"{source}: a zip archive, not a workbook; unpack it, and name the table")
     # The reader gives a cell such as #DIV/0! as empty, so look for them in the sheets' own text.
     sheets = [name for name in archive.namelist() if name.startswith("xl/worksheets/sheet")]
-    errors = [cell for name in sheets for cell in _ERROR_CELL.findall(archive.read(name))]
-    if errors:
-        message = "%s: %d cells hold a formula's error, the first at %s; they count as missing"
-        log.warning(message, source, len(errors), errors[0].decode())
+    contents = list(map(archive.read, sheets))
+    uncomputed = "a formula with no stored value (saving the file in a spreadsheet stores it)"
+    for what, pattern in {"a formula's error": _ERROR_CELL, uncomputed: _UNCOMPUTED_CELL}.items():
+        if cells := [cell for content in contents for cell in pattern.findall(content)]:
+            message = "%s: %d cells hold %s, the first at %s; they count as missing"
+            log.warning(message, source, len(cells), what, cells[0].decode())

@@ -1,0 +1,63 @@
+"""Slips in the columns that decide the folds. A slip there moves rows to the wrong side."""
+
+import numpy as np
+import pandas as pd
+
+from dsnn_bench.core.levels import as_text
+from dsnn_bench.ingest.cells import CellReader
+from dsnn_bench.ingest.design_columns import times_as
+from dsnn_bench.ingest.findings.finding import Finding
+from dsnn_bench.ingest.findings.missing_codes import codes_in
+from dsnn_bench.ingest.findings.spelling import lookalike_labels
+from dsnn_bench.ingest.identifiers import FEW
+from dsnn_bench.ingest.numbers import is_placeholder, read_number
+from dsnn_bench.table.dates import dates_of
+from dsnn_bench.table.features import Date
+from dsnn_bench.table.profile import Timeline
+
+_TIMES_THE_NEXT = 5
+_FAR_YEARS = 20
+_SECONDS_A_YEAR = 365.25 * 24 * 3600
+
+
+def doubtful_labels(levels: pd.Categorical, name: str, noun: str) -> list[Finding]:
+    """For the column of groups or of folds. `noun` says which."""
+    sizes = levels.value_counts().sort_values(ascending=False)
+    findings = []
+    if pair := lookalike_labels(levels.categories.tolist()):
+        problem = "{!r} and {!r} count as different {}s".format(*pair, noun)
+        findings.append(Finding(problem, "if they are one, spell them alike in the file", name))
+    unknown = list(filter(is_placeholder, sizes.index.tolist()))
+    # A number such as 0 or -999 shows itself by holding far more rows than any true subject.
+    if noun == "group" and len(sizes) > FEW and sizes.iloc[0] > _TIMES_THE_NEXT * sizes.iloc[1]:
+        numbers = np.array([read_number(label, ".") for label in sizes.index], dtype=float)
+        if numbers[0] in (numbers.min(), numbers.max()):
+            unknown.append(sizes.index[0])
+    for label in unknown:
+        problem = f"{label!r} counts as one {noun} of {sizes[label]:,} rows, but may mean missing"
+        findings.append(Finding(problem, f"if so, give those rows their true {noun}s", name))
+    return findings
+
+
+def doubtful_times(reader: CellReader, timeline: Timeline) -> list[Finding]:
+    times = times_as(reader, reader.find(timeline.column), timeline.feature)
+    if isinstance(timeline.feature, Date):
+        # Programs write 1900-01-01, 1970-01-01 or 9999-12-31 where they lack a date.
+        distinct = np.unique(times)
+        ends = [(distinct[0], distinct[1:]), (distinct[-1], distinct[:-1])]
+        codes = [
+            end
+            for end, rest in (ends if len(distinct) > 2 else ())
+            if np.abs(rest - end).min() > max(np.ptp(rest), _FAR_YEARS * _SECONDS_A_YEAR)
+        ]
+        shown = np.datetime_as_string(dates_of(np.array(codes)), unit="D").tolist()
+    else:
+        codes = codes_in(times)
+        shown = list(map(as_text, codes))
+    if not codes:
+        return []
+    problem = (
+        f"{', '.join(shown)} may mean missing ({np.isin(times, codes).sum():,} of {len(times):,} "
+        "rows), and puts those rows first or last in time"
+    )
+    return [Finding(problem, "if so, give them their true times, or remove them", timeline.column)]

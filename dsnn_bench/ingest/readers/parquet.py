@@ -1,0 +1,126 @@
+"""Parquet files, and folders of them. Arrow's own types say what a column holds."""
+
+import hashlib
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from dsnn_bench.core.errors import InputError
+from dsnn_bench.core.levels import match_all
+from dsnn_bench.ingest.readers.frames import typed_table
+from dsnn_bench.ingest.readers.raw import MOST_BYTES, RawTable
+
+_MAGIC = b"PAR1"
+_ORDER_LOST = "the file says that its levels have an order, but does not store it"
+
+
+def is_parquet(content: bytes) -> bool:
+    return content.startswith(_MAGIC) and b"\0" in content  # a header may start so too
+
+
+def read_parquet(source: str, content: bytes | Path, expected: Sequence[str]) -> RawTable:
+    """`content` is a file's bytes, or a folder. An index is a column only if it is `expected`."""
+    try:
+        import pyarrow
+        from pyarrow import dataset
+    except ImportError:
+        raise InputError(
+            f"{source}: to read Parquet, install dsnn-bench's `parquet` extra"
+        ) from None
+    # pandas teaches Arrow its periods and intervals when it first hands one over.
+    pyarrow.array(pd.array([], dtype="period[M]"))
+    try:
+        if isinstance(content, Path):
+            whole = _folder(source, content)
+            parts = list(whole.get_fragments())
+        else:
+            whole = dataset.ParquetFileFormat().make_fragment(pyarrow.py_buffer(content))
+            parts = [whole]
+        table, keep_order = whole.to_table(), _with_stored_dictionaries(parts[0].metadata)
+        # pandas' metadata may name types that only another library knows. It would also turn
+        # whole numbers into floats wherever one is missing, and round the long ones.
+        frame = table.to_pandas(ignore_metadata=True, integer_object_nulls=True)
+    except (pyarrow.ArrowException, OSError) as error:
+        raise InputError(f"{source}: a damaged Parquet file ({error}); copy it again") from None
+
+    written = parts[0].physical_schema.pandas_metadata or {}
+    indices = [name for name in written.get("index_columns", ()) if isinstance(name, str)]
+    asked_for = match_all(indices, expected)
+    unwanted = [name for name, at in zip(indices, asked_for, strict=True) if at is None]
+    frame = frame.drop(columns=unwanted, errors="ignore")
+    doubts = _restore_categories(frame, written.get("columns", ()), keep_order)
+    raw = typed_table(source, frame)
+    columns = [replace(column, doubt=doubts.get(column.name, "")) for column in raw.columns]
+    sha256 = _hash_of_folder(content, whole.files) if isinstance(content, Path) else ""
+    return replace(raw, columns=columns, sha256=sha256)
+
+
+def _hash_of_folder(folder: Path, files: Sequence[str]) -> str:
+    digest = hashlib.sha256()
+    for file in map(Path, files):
+        digest.update(os.fsencode(os.path.relpath(file, folder)))
+        digest.update(file.read_bytes())
+    return digest.hexdigest()
+
+
+def _folder(source: str, path: Path) -> Any:
+    """Its subfolders' names, such as `site=north`, are cells too. They are read as text."""
+    import pyarrow
+    from pyarrow import dataset
+
+    try:
+        found = dataset.dataset(path, partitioning="hive", format="parquet")
+    except pyarrow.ArrowInvalid as error:
+        problem = f"a folder is read as Parquet files, and one is not ({error}); name one file"
+        raise InputError(f"{source}: {problem}") from None
+    if not found.files:
+        raise InputError(f"{source}: a folder with no Parquet file in it; check the path")
+    if sum(Path(file).stat().st_size for file in found.files) > MOST_BYTES:
+        raise InputError(f"{source}: over the limit of 2 GB")
+    in_files = next(found.get_fragments()).physical_schema.names
+    keys = [(name, pyarrow.string()) for name in found.schema.names if name not in in_files]
+    if not keys:
+        return found
+    as_text = dataset.partitioning(pyarrow.schema(keys), flavor="hive")
+    return dataset.dataset(path, partitioning=as_text, format="parquet")
+
+
+def _with_stored_dictionaries(metadata: Any) -> set[str]:
+    """For any other column of levels, Arrow lists the levels in the order in which they occur."""
+    if not metadata.num_row_groups:
+        return set()
+    chunks = map(metadata.row_group(0).column, range(metadata.num_columns))
+    return {chunk.path_in_schema for chunk in chunks if chunk.has_dictionary_page}
+
+
+def _restore_categories(
+    frame: pd.DataFrame, written: Sequence[dict[str, Any]], keep_order: set[str]
+) -> dict[str, str]:
+    """Change the frame, and give a doubt for each column whose order had to be guessed or dropped.
+
+    Arrow stores a category of numbers as plain numbers, so only pandas' metadata tells it.
+    """
+    categories = {
+        column["field_name"]: column["metadata"]["ordered"]
+        for column in written
+        if column["pandas_type"] == "categorical"
+    }
+    doubts = {}
+    for name, values in list(frame.items()):
+        if isinstance(values.dtype, pd.CategoricalDtype):
+            if values.cat.ordered and name not in keep_order:
+                frame[name] = values.cat.as_unordered()
+                doubts[name] = f"{_ORDER_LOST}; list them as those of an ordinal"
+        elif name in categories:
+            is_numeric = pd.api.types.infer_dtype(values) != "string"
+            frame[name] = pd.Categorical(values, ordered=categories[name] and is_numeric)
+            if categories[name]:
+                remedy = (
+                    "it is taken as rising" if is_numeric else "list them as those of an ordinal"
+                )
+                doubts[name] = f"{_ORDER_LOST}; {remedy}"
+    return doubts

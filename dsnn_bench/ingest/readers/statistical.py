@@ -1,0 +1,90 @@
+"""The files of Stata and SAS, as pandas reads them."""
+
+import io
+import math
+import re
+import struct
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+import pandas as pd
+
+from dsnn_bench.core.errors import InputError
+from dsnn_bench.ingest.readers.frames import typed_table
+from dsnn_bench.ingest.readers.raw import RawTable
+
+_STATA = re.compile(rb"<stata_dta>|[\x66-\x73][\x01\x02]\x01\x00")
+_SAS = bytes(12) + b"\xc2\xea\x81\x60"
+_SAS_TRANSPORT = b"HEADER RECORD*******LIBRARY"
+_SAS_EPOCH = "1960-01-01"
+_SAS_DATES = {
+    "s": re.compile(r"DATETIME|DATEAMPM|[BE]8601DT"),
+    "D": re.compile(r"DATE|(YYMMDD|MMDDYY|DDMMYY)[BCDNPS]?|[BE]8601DA|MONYY|WORDDATE|WEEKDATE"),
+}
+"""By their unit, the display formats that mark a number as a date."""
+_TRANSPORT_ZERO = 16.0**-65
+"""pandas reads a transport file's 0 as this, the least number that the format has."""
+
+
+def is_stata(content: bytes) -> bool:
+    return bool(_STATA.match(content))
+
+
+def is_sas(content: bytes) -> bool:
+    return content.startswith((_SAS, _SAS_TRANSPORT))
+
+
+def read_stata(source: str, content: bytes) -> RawTable:
+    """Stata does not say whether a column's labels have an order. pandas takes their codes'."""
+    with _blaming(source, "Stata"):
+        frame = pd.read_stata(io.BytesIO(content))
+    for name, values in list(frame.select_dtypes("category").items()):
+        if not all(isinstance(level, str) for level in values.cat.categories):
+            frame[name] = values.astype(object)  # These are numbers, of which a few have labels.
+        elif len(values.cat.categories) <= 2:
+            frame[name] = values.cat.as_unordered()
+    table = typed_table(source, frame)
+    doubt = "its labels are in the order of their codes; if that means nothing, use nominal"
+    columns = [replace(one, doubt=doubt) if one.ordered else one for one in table.columns]
+    return replace(table, columns=columns)
+
+
+def read_sas(source: str, content: bytes, encoding: str | None) -> RawTable:
+    with _blaming(source, "SAS"):
+        if content.startswith(_SAS):
+            frame = pd.read_sas(
+                io.BytesIO(content), format="sas7bdat", encoding=encoding or "infer"
+            )
+        else:
+            frame = _read_transport(content, encoding)
+    return typed_table(source, frame)
+
+
+def _read_transport(content: bytes, encoding: str | None) -> pd.DataFrame:
+    """Such a file does not name its encoding, so it is UTF-8 unless the user names another."""
+    options = {"format": "xport", "encoding": encoding or "utf-8", "iterator": True}
+    with pd.read_sas(io.BytesIO(content), **options) as reader:
+        # pandas takes the blanks in the last rows' text for padding, and would drop those rows.
+        filled = len(content[reader.record_start :].rstrip(b" "))
+        reader.nobs = math.ceil(filled / reader.record_length)
+        frame, fields = reader.read().replace(_TRANSPORT_ZERO, 0.0), reader.fields
+    for name, field in zip(frame, fields, strict=True):
+        for unit, formats in _SAS_DATES.items():
+            if formats.fullmatch(field["nform"].decode()):
+                frame[name] = pd.to_datetime(frame[name], unit=unit, origin=_SAS_EPOCH)
+    return frame
+
+
+@contextmanager
+def _blaming(source: str, program: str) -> Iterator[None]:
+    try:
+        yield
+    except UnicodeError:
+        problem = "its text is not Unicode; name its encoding with `dataset.encoding` or --encoding"
+        raise InputError(f"{source}: {problem}") from None
+    except (ValueError, LookupError, TypeError, OSError, StopIteration, struct.error) as error:
+        cause = " ".join(str(error).split())[:200]
+        raise InputError(
+            f"{source}: not a readable {program} file ({cause}); save it as CSV"
+        ) from None
