@@ -23,6 +23,8 @@ from scripts.stored import ROOT
 FILE = ROOT / "results/decision_rates.csv"
 GOAL, NEW_ROWS = 90, 50_000
 CALIBRATION = ["calibration_slope", "calibration_intercept", "observed_expected"]
+_FIRST_SEED = 1000
+"""Lower seeds served to set the widening of the slope's interval, so they cannot test it."""
 _EFFECTS = np.array([1.0, 0.7, 0.5, 0.3, 0, 0])
 _INTERCEPT = -2.8
 """With those effects, about one row in ten is positive."""
@@ -32,11 +34,14 @@ class Case(NamedTuple):
     settings: dict[str, Any]
     rows: int
     datasets: int
+    folds: int = 5
+    repeats: int = 1
 
 
 CASES = {
-    "Logistic, 400 rows": Case({"model": "linear"}, 400, 300),
-    "Logistic, 1,500 rows": Case({"model": "linear"}, 1500, 200),
+    "Logistic, 400 rows": Case({"model": "linear"}, 400, 250),
+    "Logistic, 1,500 rows": Case({"model": "linear"}, 1500, 150),
+    "Logistic, 400 rows, 2 × 8 folds": Case({"model": "linear"}, 400, 150, folds=8, repeats=2),
     "Logistic with a grid, 400 rows": Case({"model": "linear", "C": [0.1, 1, 10]}, 400, 200),
     "Random forest, 400 rows": Case({"model": "rf", "trees": 50, "min_leaf": 10}, 400, 150),
 }
@@ -61,7 +66,7 @@ def trial(case: Case, seed: int) -> dict[str, float]:
     training, new = sample(case.rows, rng), sample(NEW_ROWS, rng)
     spec = {
         "dataset": {"target": {"column": "y", "positive": 1}, "ignore": ["half"]},
-        "cv": {"folds": 5, "repeats": 1, "seed": seed},
+        "cv": {"folds": case.folds, "repeats": case.repeats, "seed": seed},
         "metrics": ["roc_auc", "sensitivity", "specificity", *CALIBRATION],
         "threshold": {"sensitivity": GOAL},
         "subgroups": ["half"],
@@ -108,7 +113,7 @@ def _final_model(
 
 
 def rates(case: Case) -> dict[str, float]:
-    seeds = range(case.datasets)
+    seeds = range(_FIRST_SEED, _FIRST_SEED + case.datasets)
     trials = pd.DataFrame(Parallel(n_jobs=-1)(delayed(trial)(case, seed) for seed in seeds))
     measured = {"datasets": case.datasets} | trials.mean().to_dict()
     for goal in ("sensitivity", "specificity"):

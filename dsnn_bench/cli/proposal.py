@@ -49,27 +49,24 @@ class Proposal:
 def propose(raw: RawTable, target_name: str, task: TaskName | None, decimal: Any) -> Proposal:
     """The table is read as proposed, so that a cell that `run` would refuse is refused now."""
     target, guesses = _guess(CellReader(raw, MISSING, decimal), target_name, task)
-    source = _source(raw, target, decimal, guesses)
-    dataset = load_dataset(source, raw)
-    found = survey(source, raw, dataset)
-    # The fullest design that gives sound folds is proposed.
-    subjects = [one for one in found.subjects[:1] if not one.has_gaps]
-    for subject, duplicates in product([*subjects, None], [found.duplicates, []]):
-        if subject or duplicates:
-            with suppress(SettingError):  # There are too few groups to split, or no other feature.
-                if proposal := _grouped(raw, source, dataset, guesses, subject, duplicates):
-                    return proposal
-    return Proposal(target, guesses, dataset, _sized(dataset), [], found.findings)
-
-
-def _source(raw: RawTable, target: Target, decimal: Any, guesses: dict[str, Guess]) -> Source:
-    return Source(
+    source = Source(
         path=raw.source,
         target=target,
         decimal=decimal,
         ignore=tuple(name for name, guess in guesses.items() if not guess.feature),
         features={name: guess.feature for name, guess in guesses.items() if guess.feature},
     )
+    dataset = load_dataset(source, raw)
+    found = survey(source, raw, dataset)
+    # A feature that acts as a subject may also be a treatment, so only the user can move it.
+    subjects = [one for one in found.subjects[:1] if not (one.has_gaps or one.is_feature)]
+    # The fullest design that gives sound folds is proposed.
+    for subject, duplicates in product([*subjects, None], [found.duplicates, []]):
+        if subject or duplicates:
+            with suppress(SettingError):  # There are too few groups to split.
+                if proposal := _grouped(raw, source, dataset, guesses, subject, duplicates):
+                    return proposal
+    return Proposal(target, guesses, dataset, _sized(dataset), [], found.findings)
 
 
 def _grouped(
@@ -84,10 +81,6 @@ def _grouped(
     group = subject.column if subject else None
     remedied = [subject.finding()] if subject else []
     if subject:
-        if subject.is_feature:
-            note = "CHECK: it seems to say whom each row is of, so it is the group; if not, list it"
-            guesses = guesses | {subject.column: Guess(None, f"{note} as a feature")}
-            source = _source(raw, source.target, source.decimal, guesses)
         dataset = load_dataset(source, raw, group)
     if duplicates:
         dataset = with_duplicates_grouped(dataset)

@@ -9,10 +9,11 @@ PERCENT = "%"
 # These are the characters of Unicode's category for currency signs that are in everyday use.
 _CURRENCY = "[$¢-¥֏؋৳฿៛\u20a0-\u20cf﷼＄￠￡￥￦]"  # noqa: RUF001
 _SYMBOL = re.compile(rf"%|[A-Z]{{0,3}}{_CURRENCY}")
-_UNIT = r"°?[^\W\d_][^\s()]{0,11}(?: [^\W\d_]{1,6})?|°"
+_UNIT = r"[°/]?[^\W\d_][^\s()]{0,11}(?: [^\W\d_]{1,6})?|°"
 """One or two short words, such as kg, m/s, °C and sq ft."""
 _AMOUNT = re.compile(
-    rf"(?P<open>\()?(?P<sign>[-+\u2212])?(?:(?P<before>{_SYMBOL.pattern}|[A-Z]{{3}}(?= )|Rs\.?) ?)?"
+    r"(?P<open>\()?(?P<sign>[-+\u2212])?"
+    rf"(?:(?P<before>{_SYMBOL.pattern}|[A-Z]{{3}}(?= )|Rs\.?|kr\.?) ?)?"
     r"(?P<reopen>\()?(?P<number>[-+\u2212]?[0-9.,]*[0-9](?:[0-9.,'\u2019 ]*[0-9])?\.?)"
     rf"(?: ?(?P<after>%|{_CURRENCY}|{_UNIT}))?(?P<close>\))?"
 )
@@ -26,13 +27,13 @@ def split_amount(cell: str) -> tuple[str, str] | None:
     >>> split_amount("($936.30)"), split_amount("1240 CC"), split_amount("room 7")
     (('-936.30', '$'), ('1240', 'CC'), None)
     """
-    if not (found := _AMOUNT.fullmatch(cell)) or (found["before"] and found["after"]):
+    if not (found := _AMOUNT.fullmatch(cell)):
         return None
     is_loss = bool(found["open"] or found["reopen"])
     if is_loss != bool(found["close"]):
         return None
     sign = "-" if is_loss else found["sign"] or ""
-    return sign + found["number"], found["before"] or found["after"] or ""
+    return sign + found["number"], " ".join(filter(None, [found["before"], found["after"]]))
 
 
 def usual_unit(cells: Sequence[str]) -> str:
@@ -75,6 +76,10 @@ def without_symbol(cells: Sequence[str]) -> list[str]:
 
 def _number_in(cell: str, unit: str) -> str:
     number, own = split_amount(cell) or ("", unit)
-    # The case of a lone letter tells units apart, as in 5 m and 5 M. In 1240 cc it does not.
-    is_same = own == unit or (len(unit) > 1 and own.casefold() == unit.casefold())
-    return number if is_same else ""
+    return number if is_same_unit(own, unit) else ""
+
+
+def is_same_unit(first: str, second: str) -> bool:
+    """Letter case makes no difference in cc and CC. It does in mW and MW, or Mb and MB."""
+    case_matters = re.fullmatch(r".|m.*|.*b", first, re.IGNORECASE)
+    return first == second or (not case_matters and first.casefold() == second.casefold())

@@ -18,7 +18,11 @@ from dsnn_bench.table.features import Date, Feature, Numeric, Ordinal
 from dsnn_bench.table.profile import Timeline
 
 _TRAINING_SET = {"train", "training"}
-_YEAR_AND_PERIOD = re.compile(r"(19|20)\d\d\.\d\d?")
+_PERIODS = [
+    re.compile(r"(?P<year>(19|20)\d\d)\.(?P<period>[1-9]|[1-4]\d|5[0-3])"),
+    re.compile(r"(?P<period>0?[1-9]|1[0-2])\.(?P<year>[0-3]\d|9\d)"),
+    re.compile(r"(?P<period>0?[1-9]|1[0-2])(?P<year>(19|20)\d\d)"),
+]
 _YEAR_LAST = re.compile(r"(0?[1-9]|1[0-2])\.(19|20)\d\d")
 _CELLS_EXAMINED = 200
 
@@ -58,6 +62,8 @@ def read_times(
         elif column.ordered and isinstance(column.declared, tuple):
             feature = Ordinal(levels=column.declared)
         elif is_number(column.cells[0]) and not _are_numbers_that_are_dates(column.cells):
+            if feature is None:
+                _refuse_periods(column.cells)
             feature = Numeric()
         else:
             feature = Date(format=_format_in_any_order(column.cells))
@@ -80,17 +86,27 @@ def times_as(reader: CellReader, column: RawColumn, feature: Feature) -> Floats:
 
 
 def _are_numbers_that_are_dates(cells: Sequence[str]) -> bool:
-    """Read as numbers, 12.2019 would come after 01.2020, and 2019.10 before 2019.2."""
+    """If only most of them are, reading them as dates will name the cell that is not."""
     sample = cells[:_CELLS_EXAMINED]
-    if all(map(_YEAR_AND_PERIOD.fullmatch, sample)) and not are_dates(cells):
-        periods = {cell.partition(".")[2]: cell for cell in sample}
-        if {"9", "11"} <= periods.keys() and all(0 < int(period) <= 12 for period in periods):
-            problem = (
-                "may be a year and a month, which do not sort as a number; write it as 2019-11"
-            )
-            raise CellError(periods["11"], problem)
-    # If only most of them are dates, reading them as such will name the cell that is not.
     return are_dates(cells) or 2 * sum(map(bool, map(_YEAR_LAST.fullmatch, sample))) > len(sample)
+
+
+def _refuse_periods(cells: Sequence[str]) -> None:
+    """Read as numbers, 12.19 would come after 01.20, and week 2019.10 before 2019.2."""
+    for pattern in _PERIODS:
+        if not all(found := [pattern.fullmatch(cell) for cell in cells[:_CELLS_EXAMINED]]):
+            continue
+        periods, years = ({one[part] for one in found if one} for part in ("period", "year"))
+        # A measurement would have many more different decimals than there are years.
+        has_few_years = len(years) < len(found) / 3
+        is_whole_year = {"2", "9", "11"} <= {period.lstrip("0") for period in periods}
+        if is_whole_year and has_few_years:
+            raise CellError(
+                cells[0],
+                "may be a year with a month or a week, which does not sort as a number. Write it "
+                "as 2019-11, or list the column in `features`: as a date with its `format`, or as "
+                "numeric if it is a number",
+            )
 
 
 def _format_in_any_order(cells: Sequence[str]) -> str | None:

@@ -10,20 +10,23 @@ from dsnn_bench.core.arrays import Floats
 from dsnn_bench.core.errors import SettingError
 from dsnn_bench.core.levels import as_text, match_all, match_levels
 from dsnn_bench.ingest.cells import CellReader
+from dsnn_bench.ingest.inference import guess_types
 from dsnn_bench.table.dataset import Dataset
-from dsnn_bench.table.features import Discrete, Fuzzy, Numeric
+from dsnn_bench.table.features import Discrete, Feature, Fuzzy, Numeric
 from dsnn_bench.table.table import known
 
 MISSING_LEVEL = "(missing)"
 _MOST_LEVELS = 100
 _MOST_NUMBERS_AS_LEVELS = 12
-"""A numeric feature with more values than this is cut at its quartiles."""
+"""A column of numbers with more values than this is cut at its quartiles."""
 
 Subgroups = dict[str, pd.Categorical]
 
 
-def read_subgroups(reader: CellReader, names: Sequence[str], training: Dataset) -> Subgroups:
-    """`reader` has the training file's rows, or a test file's.
+def read_subgroups(
+    reader: CellReader, names: Sequence[str], training: Dataset, of_training: CellReader
+) -> Subgroups:
+    """`reader` has the training file's rows, or a test file's. `of_training` has the former.
 
     A test file's levels begin with the training file's, so that equal levels get equal names.
     """
@@ -32,11 +35,13 @@ def read_subgroups(reader: CellReader, names: Sequence[str], training: Dataset) 
     for name in names:
         column = reader.find(name)
         (index,) = match_all([name], list(features))
-        feature_name = None if index is None else list(features)[index]
-        feature = features.get(feature_name or "")
+        if index is None:
+            feature = _type_if_measured(of_training, name)
+        else:
+            feature = list(features.values())[index]
         if isinstance(feature, Numeric | Fuzzy):
-            values = reader.numbers(column, feature.missing)
-            levels = _of_numbers(values, training.frame[feature_name].to_numpy())
+            trained = of_training.numbers(of_training.find(name), feature.missing)
+            levels = _of_numbers(reader.numbers(column, feature.missing), trained)
         else:
             levels = reader.levels(column, feature.missing if feature else ())
         if levels.isna().any():
@@ -53,6 +58,17 @@ def read_subgroups(reader: CellReader, names: Sequence[str], training: Dataset) 
             )
         subgroups[name] = levels
     return subgroups
+
+
+def _type_if_measured(reader: CellReader, name: str) -> Feature | None:
+    """For a column that is no feature. The numbers 1, 2, 3 and so on are codes, as of sites."""
+    column = reader.find(name)
+    (guess,) = guess_types([column], reader.missing, with_dates_and_texts=False).values()
+    if not isinstance(guess.feature, Numeric):
+        return None
+    distinct = np.unique(known(reader.numbers(column, guess.feature.missing)))
+    are_codes = distinct[0] in (0, 1) and (np.diff(distinct) == 1).all()
+    return None if are_codes else guess.feature
 
 
 def _of_numbers(values: Floats, training: Floats) -> pd.Categorical:

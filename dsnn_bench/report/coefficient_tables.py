@@ -28,7 +28,8 @@ def unprinted_notes(results: Results, rows: pd.DataFrame) -> list[str]:
     finished = rows[(rows["status"] == "ok") & ~rows["leaky"]]
     entries = [results.detail(row.imputation, row.model) for row in finished.itertuples()]
     return [
-        f"{entry['model']} has no coefficients at this grid point; run the spec to get them."
+        f"{entry['model']} has no coefficients at this grid point. To get them, make the same "
+        "change in the spec, and run it."
         for entry in entries
         if entry["kind"] == LINEAR.name and "equation" not in entry
     ]
@@ -54,6 +55,8 @@ def _table(results: Results, imputation: str, model: str, rows: pd.DataFrame) ->
     lines = []
     for row in rows[:_MOST_TERMS].to_dict("records"):
         cells = [_with_interval(*map(row.get, columns)) for columns in figures.values()]
+        if row["term"].startswith("max("):  # A spline's large cubes must cancel each other.
+            cells[0] = _with_interval(row["coefficient"], row["low"], row["high"], digits=9)
         if row["reference"]:
             cells[0] = "reference"
         lines.append(Line([*(row[name] for name in names), *cells]))
@@ -64,8 +67,8 @@ def _table(results: Results, imputation: str, model: str, rows: pd.DataFrame) ->
     return TextTable(title, headers, len(names), lines, notes)
 
 
-def _with_interval(value: Any, low: Any, high: Any) -> str:
-    shown = wording.number(value, ".4g")
+def _with_interval(value: Any, low: Any, high: Any, digits: int = 4) -> str:
+    shown = wording.number(value, f".{digits}g")
     return shown if math.isnan(low) else f"{shown} ({low:.4g} to {high:.4g})"
 
 
@@ -80,12 +83,16 @@ def _notes(
     )
     yield (
         "A number is in its column's own unit. A level counts as 1 in a row that has it, and a "
-        f"reference level adds nothing. {COEFFICIENTS} has every digit."
+        f"reference level adds nothing. To work out a prediction, use {COEFFICIENTS}, as the "
+        "figures here are rounded."
     )
     if len(rows) > _MOST_TERMS:
         yield f"These are the first {_MOST_TERMS} of its {len(rows):,} terms."
     is_estimated = ~rows["reference"]
-    if equation["is_logistic"] and rows["odds_ratio"][1:].isna().any():
+    if (
+        equation["is_logistic"]
+        and rows["odds_ratio"][rows["term"] != rows["term"].iloc[0]].isna().any()
+    ):
         yield "The terms of a curve change together, so they have no odds ratios of their own."
     if reason := equation["no_intervals"]:
         yield f"There are no intervals, as {reason}."

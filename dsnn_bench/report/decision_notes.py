@@ -35,7 +35,11 @@ def notes_across_folds(results: Results, rows: pd.DataFrame) -> list[str]:
     if len(results.task.classes) != 2:
         return []
     calibration = [_CALIBRATION[m.name] for m in results.metrics if m.of_calibration]
-    notes = [*_threshold_notes(results), *net_benefit_notes(results, results.details), *calibration]
+    notes = [
+        *_threshold_notes(results, rows),
+        *net_benefit_notes(results, results.details),
+        *calibration,
+    ]
     entries = [results.detail(row.imputation, row.model) for row in rows.itertuples()]
     if certain := [
         entry["model"]
@@ -49,17 +53,33 @@ def notes_across_folds(results: Results, rows: pd.DataFrame) -> list[str]:
     return notes
 
 
-def _threshold_notes(results: Results) -> list[str]:
+def _threshold_notes(results: Results, rows: pd.DataFrame) -> list[str]:
     rule, positive = results.threshold, results.details["positive"]
     if rule is None:
         return _rare_class_notes(results)
-    if not rule.is_chosen:
-        return [f"A row is called {positive} if its probability is at least {rule.value:g}."]
-    return [
-        f"A row is called {positive} if its probability reaches a threshold that aims at a "
-        f"{rule.kind} of {rule.value:g}%. Each fold's threshold was chosen without that fold. The "
-        "one shown was chosen on all folds, and the test file and `fit` use it."
-    ]
+    if rule.is_chosen:
+        notes = [
+            f"A row is called {positive} if its probability reaches a threshold that aims at a "
+            f"{rule.kind} of {rule.value:g}%. Each fold's threshold was chosen without that fold. "
+            "The one shown was chosen on all folds, for the model that is trained on all rows."
+        ]
+    else:
+        notes = [f"A row is called {positive} if its probability is at least {rule.value:g}."]
+    if _was_set_afterwards(results):
+        notes.append("`fit` reads the spec, so write this threshold there before you save a model.")
+    counts, folds = results.details["classes"], results.run["spec"]["cv"]["folds"]
+    notes += rule.doubts(results.metric.name, counts[positive], sum(counts.values()), folds)
+    if extreme := rows.loc[(rows["threshold"] <= 0) | (rows["threshold"] > 1), "model"].tolist():
+        notes.append(
+            f"To reach the goal, {wording.joined(extreme)} must give every row the same class, as "
+            "too many rows share one probability."
+        )
+    return notes
+
+
+def _was_set_afterwards(results: Results) -> bool:
+    present = results.run["spec"].get("threshold")
+    return bool(results.run.get("planned_threshold", present) != present)
 
 
 def _rare_class_notes(results: Results) -> list[str]:
@@ -69,7 +89,7 @@ def _rare_class_notes(results: Results) -> list[str]:
         return []
     return [
         f"Class {rarer} is rare ({share:.1%} of the rows), so the usual threshold of 0.5 may be "
-        "the wrong one: few rows reach it. Set `threshold` in the spec, or try one with "
+        "the wrong one. Set `threshold` in the spec, or try one with "
         "`report --threshold`."
     ]
 
@@ -107,7 +127,7 @@ def decision_sentences(results: Results) -> list[str]:
             f"on {rows}.",
             "The final model's threshold was chosen likewise, on all out-of-fold predictions.",
         ]
-    if rule and results.run.get("planned_threshold", rule.to_spec()) != rule.to_spec():
+    if _was_set_afterwards(results):
         sentences.append("This threshold was set after the results were known.")
     if "net_benefit" in asked:
         where = "at that threshold" if rule else f"at a threshold of {USUAL_THRESHOLD}"

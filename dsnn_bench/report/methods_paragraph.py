@@ -1,6 +1,7 @@
 """A paper's methods paragraph, written from what a run recorded."""
 
 from collections import Counter
+from itertools import compress
 
 from dsnn_bench.report import wording
 from dsnn_bench.report.coefficient_tables import coefficient_sentences
@@ -168,7 +169,10 @@ def _statistics(results: Results) -> list[str]:
             "Bengio (2003)."
         ]
         if any(metric.of_calibration for metric in results.metrics):
-            sentences.append("Those of calibration kept the chosen settings, and were not widened.")
+            sentences.append(
+                "Those of calibration kept the chosen settings and had no such correction, except "
+                "that a slope's variance was raised by 40%."
+            )
     if any(len(results.pairs(imputation)) for imputation, _ in results.by_imputation()):
         sentences.append(
             f"Differences in {results.metric.noun} were tested at the {LEVEL} level by the "
@@ -200,7 +204,7 @@ def _further_analyses(results: Results) -> list[str]:
             "intervals; nothing was chosen on it.",
             target.replace("The", "There, the", 1),
         ]
-        models = results.details["models"]
+        models = list(compress(results.details["models"], ~results.summary["leaky"]))
         if unscored := [entry["model"] for entry in models if "test" not in entry]:
             sentences.append(f"There is no such score for {joined(list(dict.fromkeys(unscored)))}.")
         if any("differences" in entry.get("test", {}) for entry in models):

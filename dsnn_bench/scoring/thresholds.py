@@ -4,7 +4,7 @@ A fold's threshold is chosen without that fold, as its grid point is. Nothing is
 """
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -80,6 +80,24 @@ class Threshold:
             raise SettingError(
                 "net benefit can rank models only at one threshold for all; give a probability, or "
                 "put another metric first"
+            )
+
+    def doubts(self, primary_metric: str, positives: int, rows: int, folds: int) -> Iterator[str]:
+        """Sentences on why this goal may say little, with their remedies."""
+        if not self.is_chosen:
+            return
+        if primary_metric == self.kind:
+            (other,) = set(GOALS) - {self.kind}
+            yield (
+                f"The threshold gives every model a {self.kind} of about {self.value:g}%, so "
+                f"{self.kind} cannot tell them apart. Put {other} or roc_auc first in `metrics`."
+            )
+        choosing = (positives if self.kind == "sensitivity" else rows - positives) * (1 - 1 / folds)
+        # Even at the most extreme of n scores, a new row lies beyond it once in n + 1 times.
+        if (most := 100 * choosing / (choosing + 1)) < self.value:
+            yield (
+                f"Only about {choosing:.0f} rows can choose a fold's threshold, and so few cannot "
+                f"promise a {self.kind} above {most:.0f}%. Lower the goal, or give a probability."
             )
 
     def choose(self, evidence: Predictions) -> float:

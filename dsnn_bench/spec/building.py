@@ -43,7 +43,7 @@ def build_experiment(written: Node, request: Request) -> Experiment:
         asked_for, grids, ensembles = read_labels(spec, request, folder)
         raw = spec.dataset.read(folder, request.data, spec.further_columns())
         dataset = _load(spec, raw)
-        dataset = _with_subgroups(spec, raw, dataset, training=dataset)
+        dataset = _with_subgroups(spec, raw, dataset)
         if request.data_name and not _is_own_dataset(spec, folder, dataset):
             own = spec.dataset.model_copy(update={"same_as": None})
             spec = spec.model_copy(update={"reported": {}, "dataset": own})
@@ -54,7 +54,7 @@ def build_experiment(written: Node, request: Request) -> Experiment:
         asked, distinct = spec.cv.repeats, {"repeats": splits[-1].repeat + 1}
         spec = spec.model_copy(update={"cv": spec.cv.model_copy(update=distinct)})
         with under("dataset", "test"):
-            test_set, of_test_file = _load_test_set(spec, folder, dataset)
+            test_set, of_test_file = _load_test_set(spec, folder, dataset, raw)
         files = [written.file, *written.files(), *_data_files(spec, folder, request)]
         experiment = Experiment(
             request, files, spec, asked_for, grids, ensembles, dataset, splits, test_set
@@ -78,28 +78,38 @@ def _load(spec: Spec, raw: RawTable) -> Dataset:
 
 
 def _load_test_set(
-    spec: Spec, folder: Path, training: Dataset
+    spec: Spec, folder: Path, training: Dataset, training_raw: RawTable
 ) -> tuple[Dataset | None, list[Finding]]:
     if (source := spec.dataset).test is None:
         return None, []
     raw = source.read_test(folder, spec.further_columns())
     test_set, findings = load_test_set(source, raw, training, spec.cv.group)
-    return _with_subgroups(spec, raw, test_set, training), findings
+    if spec.subgroups:
+        reader, of_training = _reader(spec, raw, test_set), _reader(spec, training_raw, training)
+        subgroups = read_subgroups(reader, spec.subgroups, training, of_training)
+        test_set = replace(test_set, subgroups=subgroups)
+    return test_set, findings
 
 
-def _with_subgroups(spec: Spec, raw: RawTable, dataset: Dataset, training: Dataset) -> Dataset:
+def _with_subgroups(spec: Spec, raw: RawTable, dataset: Dataset) -> Dataset:
     if not spec.subgroups:
         return dataset
-    source = spec.dataset
-    rows = raw.take(dataset.positions)
-    reader = CellReader(rows, source.missing, source.decimal, training.conventions)
+    reader = _reader(spec, raw, dataset)
     with under("subgroups"):
         columns = reader.find_all(spec.subgroups)
-        if reader.find(source.target.column) in columns:
+        if reader.find(spec.dataset.target.column) in columns:
             raise SettingError("the target cannot be a subgroup; name a feature or another column")
         if len(set(columns)) < len(columns):
             raise SettingError("a column is listed twice")
-        return replace(dataset, subgroups=read_subgroups(reader, spec.subgroups, training))
+        return replace(dataset, subgroups=read_subgroups(reader, spec.subgroups, dataset, reader))
+
+
+def _reader(spec: Spec, raw: RawTable, dataset: Dataset) -> CellReader:
+    """Of the dataset's rows, which are those that have a target."""
+    source = spec.dataset
+    return CellReader(
+        raw.take(dataset.positions), source.missing, source.decimal, dataset.conventions
+    )
 
 
 def _data_files(spec: Spec, folder: Path, request: Request) -> list[Path]:

@@ -12,7 +12,6 @@ from dsnn_bench.ingest.findings.finding import Finding
 from dsnn_bench.ingest.findings.survey import survey
 from dsnn_bench.ingest.readers.raw import RawTable
 from dsnn_bench.scoring.splits import lopsided_sizes
-from dsnn_bench.scoring.thresholds import GOALS
 from dsnn_bench.spec.ensemble import with_members
 from dsnn_bench.spec.experiment import Experiment
 from dsnn_bench.tasks.classification import Classification
@@ -32,12 +31,13 @@ def with_findings(
     if experiment.test_set:
         of_data += shared_with_training(experiment.test_set, dataset)
     of_data += [*_of_classes(experiment), *_of_repeats(experiment, repeats_asked)]
-    of_data += [*_of_folds(experiment), *_of_threshold(experiment)]
+    of_data += _of_folds(experiment)
     of_settings = [*_of_settings(experiment), *_of_ensembles(experiment)]
     places = (raw.source, of_data), (spec.dataset.test, of_test_file), (spec.name, of_settings)
     for place, findings in places:
         for finding in findings:
             log.warning("%s: %s", place, finding)
+    _warn_of_threshold(experiment)
     return replace(experiment, findings=[*of_data, *of_test_file, *of_settings])
 
 
@@ -78,28 +78,13 @@ def _of_folds(experiment: Experiment) -> Iterator[Finding]:
     )
 
 
-def _of_threshold(experiment: Experiment) -> Iterator[Finding]:
-    spec, task = experiment.spec, experiment.task
-    if spec.threshold is None or not spec.threshold.is_chosen:
-        return
-    goal, percent = spec.threshold.kind, spec.threshold.value
-    if spec.metrics[0] == goal:
-        (other,) = set(GOALS) - {goal}
-        yield Finding(
-            f"the threshold gives every model a {goal} of about {percent:g}%, so {goal} cannot "
-            "tell them apart",
-            f"put {other} or roc_auc first in `metrics`",
-        )
-    is_positive = experiment.dataset.y == task.positive
-    count = np.sum(is_positive if goal == "sensitivity" else ~is_positive)
-    choosing = count * (1 - 1 / spec.cv.folds)
-    # Even at the most extreme of n scores, a new row lies beyond it once in n + 1 times.
-    if (most := 100 * choosing / (choosing + 1)) < percent:
-        yield Finding(
-            f"only about {choosing:.0f} rows can choose a fold's threshold, and so few cannot "
-            f"promise a {goal} above {most:.0f}%",
-            "lower the goal, or give `threshold` a probability",
-        )
+def _warn_of_threshold(experiment: Experiment) -> None:
+    """These are no findings to store, as `report` can change the threshold and the metric."""
+    spec, y = experiment.spec, experiment.dataset.y
+    if spec.threshold:
+        positives = int(np.sum(y == experiment.task.positive))
+        for doubt in spec.threshold.doubts(spec.metrics[0], positives, len(y), spec.cv.folds):
+            log.warning("%s: %s", spec.name, doubt)
 
 
 def _of_repeats(experiment: Experiment, asked: int) -> Iterator[Finding]:

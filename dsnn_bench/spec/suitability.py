@@ -48,7 +48,7 @@ def _check_threshold(experiment: Experiment) -> None:
 def _check_positive_class(experiment: Experiment, point: dict[str, Any]) -> None:
     """The boosting libraries call the second class positive, whichever the spec means."""
     task = experiment.task
-    if not isinstance(task, Classification) or task.positive in (None, 1):
+    if not isinstance(task, Classification) or len(task.classes) != 2 or task.positive == 1:
         return
     is_declared = experiment.spec.dataset.target.positive is not None
     if not is_declared and task.classes[0].casefold() in NEGATIVE_NAMES:

@@ -34,6 +34,8 @@ def table_with(cells):
         lambda x: f"{x:.2f}km/h",
         lambda x: f"{x:.2f} sq ft",
         lambda x: f"{x:.2f} °C",
+        lambda x: f"${x:.2f}K",
+        lambda x: f"${x:.2f}/night",
         in_lakhs,
     ],
 )
@@ -62,11 +64,12 @@ def test_the_error_names_the_cell_that_is_wrong(stray):
     assert f"line 32, column 'z': {stray!r}" in refusal("check", "s.yaml")
 
 
-def test_mixed_units_are_never_read_as_one():
-    frame = pd.DataFrame({"z": [f"{row + 1} {'g' if row == 9 else 'kg'}" for row in range(40)]})
+@pytest.mark.parametrize(("usual", "other"), [("kg", "g"), ("mW", "MW"), ("GB", "Gb")])
+def test_mixed_units_are_never_read_as_one(usual, other):
+    frame = pd.DataFrame({"z": [f"{row + 1} {other if row == 9 else usual}" for row in range(40)]})
     frame.assign(x=VALUES, y=frame.index % 2).to_csv("t.csv", index=False)
     assert (
-        "- z  # CHECK: amounts in kg, but for '10 g'"
+        f"- z  # CHECK: amounts in {usual}, but for '10 {other}'"
         in cli("init", "t.csv", "--target", "y").stdout
     )
 

@@ -49,7 +49,10 @@ def test_months_that_would_sort_wrongly_as_numbers_are_refused():
     spoilt = ["13.2019", *MONTHS.strftime("%m.%Y")[1:]]
     assert "line 2, column 'c': '13.2019'" in refusal("check", spec_with(spoilt, "order"))
     unpadded = [f"{month.year}.{month.month}" for month in MONTHS]
-    assert "a year and a month" in refusal("check", spec_with(unpadded, "order"))
+    weeks = [f"{2019 + row // 52}.{row % 52 + 1}" for row in range(120)]
+    for cells in (unpadded, weeks, MONTHS.strftime("%m.%y"), MONTHS.strftime("%m%Y").astype(int)):
+        assert "a year with a month or a week" in refusal("check", spec_with(cells, "order"))
+    assert told(np.linspace(1, 12.9, 120).round(2), "order") == ""
     assert told((2019 + np.arange(120) / 4), "order") == ""
 
 
@@ -158,7 +161,14 @@ def ratings(rng):
     return frame.assign(zz=[f"t{n}" for n in teacher], students=rng.integers(5, 99, 300)), y
 
 
-@pytest.mark.parametrize("table", [growth, ratings])
+def visits(rng):
+    """Cows, whose visits are words. One visit was recorded twice."""
+    cow, visit = np.r_[0, np.repeat(np.arange(30), 6)], np.r_[0, np.tile(np.arange(6), 30)]
+    y = 2 * visit + rng.normal(0, 3, 30)[cow] + rng.normal(size=len(cow))
+    return pd.DataFrame({"zz": cow * 7, "visit": [f"visit {n}" for n in visit]}), y
+
+
+@pytest.mark.parametrize("table", [growth, ratings, visits])
 def test_subjects_are_noticed_whatever_their_name_and_order(table):
     rng = np.random.default_rng(0)
     frame, y = table(rng)
@@ -171,8 +181,13 @@ def test_subjects_are_noticed_whatever_their_name_and_order(table):
         assert "column 'zz'" in warning
         assert "an identifier that repeats" in warning
     cli("init", "data.csv", "--target", "y", "--task", "regression", "-o", "s.yaml")
-    experiment = experiment_of("s.yaml")
-    assert (experiment.spec.cv.group, experiment.findings) == ("zz", [])
+    assert "# CHECK: it acts as an identifier that repeats" in Path("s.yaml").read_text()
+    assert (
+        experiment_of(
+            write_regression(Path(), KNN, frame, y, cv={"group": "zz", "folds": 5, "repeats": 1})
+        ).findings
+        == []
+    )
 
 
 def test_kinds_ages_and_doses_are_no_subjects():

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn import datasets
-from support import CASES, ROOT, cli, experiment_of, refusal, results_of, write_spec
+from support import CASES, ROOT, cli, experiment_of, random_days, refusal, results_of, write_spec
 
 ROWS = 200
 KNN = {"KNN": {"neighbors": 1}}
@@ -191,6 +191,8 @@ def test_lookalike_levels(levels, is_told):
         (lambda rng: rng.normal(0, 3, ROWS).round(1), -200, True),
         (lambda rng: rng.uniform(20, 90, ROWS).round(), 555, True),
         (lambda rng: rng.integers(1, 6, ROWS), 88, True),
+        (lambda rng: rng.integers(1, 6, ROWS), 9, True),
+        (lambda rng: rng.normal(80, 9, ROWS).round(2), -999.25, True),
         (lambda rng: rng.choice([1, 2, 5, 10], ROWS), 100, False),
         (lambda rng: rng.lognormal(3, 0.5, ROWS).round().clip(0, 60), 70, False),
         (lambda rng: rng.integers(1, 6, ROWS), -1, True),
@@ -211,6 +213,12 @@ def test_codes_for_missing(values, code, is_told):
     assert told(frame, y, {"features": features}) == ""
 
 
+def test_a_date_that_may_mean_missing():
+    frame, y, rng = noise()
+    frame["day"] = random_days(rng, ROWS).where(frame.index > 8, pd.Timestamp("1900-01-01"))
+    assert "1900-01-01 may mean missing (9 of" in told(frame, y, {"infer_rest": True})
+
+
 def test_a_surveys_codes_are_told_together():
     frame, y, rng = noise()
     frame["x"] = rng.choice([-8, 1, 2, 3, 4, 5, 98, 99], ROWS)
@@ -224,6 +232,7 @@ def test_a_surveys_codes_are_told_together():
         (lambda y, noise: y + noise, True),
         (lambda y, noise: np.exp((y + noise) / 10), True),
         (lambda y, noise: (y // 3).astype(int).astype(str) + " band", True),
+        (lambda y, noise: (0.2 * y).mask(noise > 1.5), True),
         (lambda y, noise: y + 6 * noise, False),
         (lambda y, noise: (noise > 0).astype(int), False),
     ],

@@ -202,7 +202,24 @@ def test_statas_labels():
     spec = cli("init", "t.dta", "--target", "y").stdout
     assert "levels: [white, black, other]}  # CHECK: its labels are in the order" in spec
     assert "sex: binary" in spec
-    assert loaded("t.dta").frame["age"].tolist()[1:] == list(range(80, 22, -2))
+    assert "CHECK: the file labels 99 as 'unknown'" in spec
+    assert loaded("t.dta").frame["age"].tolist() == frame["age"].tolist()
+    labels["race"][2] = "black"
+    frame.to_stata("t.dta", write_index=False, value_labels=labels)
+    read = loaded("t.dta").frame
+    assert (read["race"].tolist(), read["sex"][0]) == (frame["race"].tolist(), "m")
+
+
+def test_a_folders_parts_are_joined_in_order_with_all_their_columns():
+    Path("parts").mkdir()
+    for part in range(12):
+        frame = pd.DataFrame({"x": [part + 0.5 if part else 0] * 2, "y": [0, 1]})
+        frame.assign(**{"late": [1.5, part]} if part else {}).to_parquet(
+            f"parts/part.{part}.parquet"
+        )
+    frame = loaded("parts").frame
+    assert frame["x"].is_monotonic_increasing
+    assert frame["late"].count() == 22
 
 
 @pytest.mark.parametrize("suffix", ["118.dta", "114.dta", "xpt", "parquet"])
@@ -226,6 +243,7 @@ def write_zip(frame, path):
     ("write", "name"),
     [
         (pyreadstat.write_sav, "an SPSS file"),
+        (pyreadstat.write_xport, "a SAS transport file of version 8"),
         (pd.DataFrame.to_feather, "a Feather or Arrow file"),
         (lambda frame, path: Path(path).write_bytes(pickle.dumps(frame)), "a Python pickle"),
         (lambda _, path: Path(path).write_bytes(gzip.compress(b"X\n\0\0\0\3")), "an R data file"),

@@ -105,6 +105,14 @@ def test_a_level_of_all_rows_has_the_runs_own_interval_and_draws_whole_groups(tm
     np.testing.assert_allclose(results.subgroups[ends], results.summary[ends], atol=1)
 
 
+def test_an_ignored_measurement_is_cut_and_a_sites_number_is_not(tmp_path):
+    frame, y = rare_outcome()
+    frame["clinic"], names = frame.index % 20 + 1, ["noise", "clinic"]
+    spec = write_spec(tmp_path, LINEAR, frame, y, {"ignore": names}, subgroups=names)
+    subgroups = experiment_of(spec).dataset.subgroups
+    assert [len(subgroups[name].categories) for name in names] == [4, 20]
+
+
 def test_rows_with_no_target_keep_the_levels_in_step(tmp_path):
     frame, y = with_wards(60, 0)
     y = np.where(frame.index % 5, y, "?")
@@ -118,11 +126,13 @@ def test_rows_with_no_target_keep_the_levels_in_step(tmp_path):
         (["y"], "the target cannot be a subgroup"),
         (["sight"], "has no such column"),
         (["site", "SITE"], "listed twice"),
-        (["noise"], "a subgroup column may have 100"),
+        (["name"], "a subgroup column may have 100"),
     ],
 )
 def test_a_column_that_cannot_be_one_is_refused(tmp_path, names, message):
-    spec = write_spec(tmp_path, LINEAR, *rare_outcome(), {"ignore": ["noise"]}, subgroups=names)
+    frame, y = rare_outcome()
+    frame["name"] = "n" + frame.index.astype(str)
+    spec = write_spec(tmp_path, LINEAR, frame, y, {"ignore": ["name"]}, subgroups=names)
     assert message in refusal("check", spec)
 
 

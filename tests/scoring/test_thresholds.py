@@ -150,6 +150,8 @@ def test_report_takes_a_threshold_and_says_why_a_model_has_no_result(tmp_path):
     assert not (folder / "decision_curve.png").exists()
     shown = cli("report", folder, "--threshold", "sensitivity=80").stdout
     assert "wrong one" not in shown
+    assert "write this threshold there before you save" in shown
+    assert "sensitivity cannot tell them apart" in shown
     assert "it gives no probabilities, so no threshold" in shown
     after = Results.load(folder).summary
     assert after["sensitivity"][0] > before["sensitivity"][0] + 20
@@ -157,6 +159,12 @@ def test_report_takes_a_threshold_and_says_why_a_model_has_no_result(tmp_path):
     assert (folder / "decision_curve-test.png").exists()
     assert "report FOLDER --threshold sensitivity=80" in (folder / "report.html").read_text()
     assert "between 0 and 1" in refusal("report", folder, "--threshold", "5")
+
+
+def test_a_model_too_coarse_for_the_goal_is_named(tmp_path):
+    models = {"KNN": {"neighbors": 1}, "Linear": {}}
+    notes = score_tables(results_of(spec_with(tmp_path, {"sensitivity": 90}, models)))[0].notes
+    assert "To reach the goal, KNN must give every row the same class" in " ".join(notes)
 
 
 def test_balanced_classes_get_no_word_on_the_threshold(tmp_path):

@@ -7,7 +7,7 @@ import pytest
 import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import ROOT, cli, experiment_of, refusal
+from support import ROOT, cli, experiment_of, mixed_frame, refusal, write_spec
 
 from dsnn_bench import InputError
 from dsnn_bench.spec.bundled import bundled_specs
@@ -224,3 +224,11 @@ def test_the_json_schema_is_current_accepts_our_specs_and_catches_slips():
     assert not validator.is_valid(study | {"datasets": [{"path": "b"}]})
     for old, new in [("prototypes", "prototype"), ("numeric", "number"), ("folds", "fold")]:
         assert not validator.is_valid(yaml.safe_load(SPEC.replace(old, new)))
+
+
+@pytest.mark.parametrize("positive", ["east", "north", "west"])
+def test_any_of_several_classes_may_be_the_positive_one(tmp_path, positive):
+    frame, _ = mixed_frame(gaps=0)
+    target = {"target": {"column": "y", "positive": positive}}
+    task = experiment_of(write_spec(tmp_path, {"KNN": {}}, frame, frame.pop("region"), target)).task
+    assert task.classes[task.positive] == positive

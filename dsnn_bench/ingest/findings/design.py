@@ -3,21 +3,17 @@
 import numpy as np
 import pandas as pd
 
+from dsnn_bench.core.arrays import Floats
 from dsnn_bench.core.levels import as_text
-from dsnn_bench.ingest.cells import CellReader
-from dsnn_bench.ingest.design_columns import times_as
 from dsnn_bench.ingest.findings.finding import Finding
-from dsnn_bench.ingest.findings.missing_codes import codes_in
+from dsnn_bench.ingest.findings.missing_codes import codes_in, dates_apart
 from dsnn_bench.ingest.findings.spelling import lookalike_labels
 from dsnn_bench.ingest.identifiers import FEW
 from dsnn_bench.ingest.numbers import is_placeholder, read_number
-from dsnn_bench.table.dates import dates_of
 from dsnn_bench.table.features import Date
 from dsnn_bench.table.profile import Timeline
 
 _TIMES_THE_NEXT = 5
-_FAR_YEARS = 20
-_SECONDS_A_YEAR = 365.25 * 24 * 3600
 
 
 def doubtful_labels(levels: pd.Categorical, name: str, noun: str) -> list[Finding]:
@@ -39,25 +35,16 @@ def doubtful_labels(levels: pd.Categorical, name: str, noun: str) -> list[Findin
     return findings
 
 
-def doubtful_times(reader: CellReader, timeline: Timeline) -> list[Finding]:
-    times = times_as(reader, reader.find(timeline.column), timeline.feature)
+def doubtful_times(times: Floats, timeline: Timeline) -> list[Finding]:
     if isinstance(timeline.feature, Date):
-        # Programs write 1900-01-01, 1970-01-01 or 9999-12-31 where they lack a date.
-        distinct = np.unique(times)
-        ends = [(distinct[0], distinct[1:]), (distinct[-1], distinct[:-1])]
-        codes = [
-            end
-            for end, rest in (ends if len(distinct) > 2 else ())
-            if np.abs(rest - end).min() > max(np.ptp(rest), _FAR_YEARS * _SECONDS_A_YEAR)
-        ]
-        shown = np.datetime_as_string(dates_of(np.array(codes)), unit="D").tolist()
+        codes, shown = dates_apart(times)
     else:
         codes = codes_in(times)
-        shown = list(map(as_text, codes))
+        shown = ", ".join(map(as_text, codes))
     if not codes:
         return []
     problem = (
-        f"{', '.join(shown)} may mean missing ({np.isin(times, codes).sum():,} of {len(times):,} "
-        "rows), and puts those rows first or last in time"
+        f"{shown} may mean missing ({np.isin(times, codes).sum():,} of {len(times):,} rows), and "
+        "puts those rows first or last in time"
     )
     return [Finding(problem, "if so, give them their true times, or remove them", timeline.column)]

@@ -8,11 +8,12 @@ import pandas as pd
 from dsnn_bench.core.arrays import Floats
 from dsnn_bench.core.errors import InputError, listing
 from dsnn_bench.core.levels import as_text, loosely, match_all
-from dsnn_bench.ingest.amounts import PERCENT, usual_unit
+from dsnn_bench.ingest.amounts import PERCENT, is_same_unit, usual_unit
 from dsnn_bench.ingest.cells import CellReader
 from dsnn_bench.ingest.design_columns import times_as
+from dsnn_bench.ingest.findings.design import doubtful_times
 from dsnn_bench.ingest.findings.finding import Finding
-from dsnn_bench.ingest.findings.missing_codes import codes_in
+from dsnn_bench.ingest.findings.missing_codes import PILE, codes_in
 from dsnn_bench.table.features import UNSEEN, Feature, Nominal
 from dsnn_bench.table.profile import Extent, Profile, Timeline
 from dsnn_bench.table.table import known
@@ -23,6 +24,9 @@ _LEAST_FACTOR = 1.5
 """Two units of one quantity mostly differ by more than this. A drift, as of a year, does not."""
 _FAR = 3
 """A number is far outside the training rows if it lies this many times their range beyond them."""
+_TINY = 10
+"""A positive number is also far out if the least training number is this many times as large."""
+_LEAST_PILE_SHARE = 0.02
 _MORE_MISSING, _ROWS_TO_JUDGE_A_SHARE = 0.3, 20
 
 
@@ -76,7 +80,7 @@ def other_numbers(
         whose = "these" if unit == PERCENT else "the training file's"
         problem = f"only {whose} numbers have a percent sign, and 85% is read as 85, not 0.85"
         yield Finding(problem, "write them as the training file does", name)
-    elif unit and usual and unit.casefold() != usual.casefold():
+    elif unit and usual and not is_same_unit(unit, usual):
         yield Finding(f"its numbers are in {unit}, and training's were in {usual}", convert, name)
     elif extent and (strays := _strays(seen, extent)):
         count, trained = np.isin(seen, strays).sum(), f"{extent.least:g} to {extent.most:g}"
@@ -97,18 +101,25 @@ def other_numbers(
 
 def _strays(values: Floats, extent: Extent) -> list[float]:
     """The numbers that lie far out, or that pile up where training had none."""
-    distinct, span = np.unique(values), extent.most - extent.least
+    distinct, counts = np.unique(values, return_counts=True)
+    span = extent.most - extent.least
     gaps = np.maximum(extent.least - distinct, distinct - extent.most)
-    is_whole = distinct % 1 == 0
-    is_first_negative = is_whole & (distinct < 0) & (extent.least >= 0)
-    is_first_zero = (distinct == 0) & (extent.least > span / 4)
-    is_code = (gaps > 0) & (is_first_negative | is_first_zero | np.isin(distinct, codes_in(values)))
     is_far = gaps > _FAR * span
     # A column that drifts, as a year does, gets far out step by step.
     if is_far.any() and not is_far.all():
         nearest = distinct[~is_far][[0, -1]]
         is_far &= np.abs(distinct[is_far, None] - nearest).min() > span
-    strays = distinct[is_code | is_far]
+    is_tiny = (distinct > 0) & (distinct < extent.least / _TINY)
+    is_first_negative = (distinct % 1 == 0) & (distinct < 0) & (extent.least >= 0)
+    is_first_zero = (distinct == 0) & (extent.least > span / 4)
+    # A pile stands alone out there, and not among other new values, as next year's years do.
+    beyond = np.where(gaps > 0, counts, 0)
+    is_pile = (beyond >= max(PILE, _LEAST_PILE_SHARE * len(values))) & (
+        beyond > 2 * beyond.sum() / 3
+    )
+    is_pile &= (counts < len(values) / 2) & ((gaps > max(span / 4, 1)) | (distinct == 0))
+    is_code = is_first_negative | is_first_zero | is_pile | np.isin(distinct, codes_in(values))
+    strays = distinct[is_far | is_tiny | (is_code & (gaps > 0))]
     # Many different numbers out there are no code. They are the whole column, on another scale.
     is_most = len(strays) > 2 and np.isin(values, strays).mean() > 0.5
     return [] if is_most and _has_other_scale(values, extent) else strays.tolist()
@@ -133,6 +144,7 @@ def _earlier_times(reader: CellReader, timeline: Timeline) -> Iterator[Finding]:
         problem = f"its times cannot be compared with training's ({error})"
         yield Finding(problem, "write them as the training file does", timeline.column)
         return
+    yield from doubtful_times(known(times), timeline)
     if count := np.sum(times < timeline.last):
         yield Finding(
             f"{count:,} of {len(times):,} rows are earlier than the last training row, so the "

@@ -71,6 +71,9 @@ def _tells_number(values: Array, is_number: bool, y: Floats, groups: Ints | None
     """
     # The shuffle breaks ties, which a file that is sorted by its target would break in its favour.
     rows = generator(0).permutation(len(y))[:_ROWS_EXAMINED]
+    if is_number:  # A gap or a 0 in some rows must not hide what the others give away.
+        is_filled = np.nan_to_num(values[rows]) != 0
+        rows = rows[is_filled] if is_filled.mean() > 0.5 else rows
     rows = rows[np.argsort(values[rows], kind="stable")]
     counts = np.ones(len(rows) - 1, dtype=bool) if is_number else np.diff(values[rows]) == 0
     if groups is not None:

@@ -9,18 +9,21 @@ from dsnn_bench.core.levels import as_text
 from dsnn_bench.ingest.findings.finding import Finding
 from dsnn_bench.ingest.identifiers import FEW
 from dsnn_bench.table.dataset import Dataset
+from dsnn_bench.table.dates import dates_of, seconds_of
 from dsnn_bench.table.features import Fuzzy, Numeric
 from dsnn_bench.table.table import known
 from dsnn_bench.tasks.regression import Regression
 
-_PILE = 3
-"""Any whole number may be a code if it stands this often."""
+PILE = 3
+"""Any number may be a code if it stands this often."""
 _CUSTOMARY = re.compile(r"0|-1|-9|-?99+(\.9+)?")
 """These may be codes even if they stand once."""
 _MOST_CODES_AT_AN_END = 4
 """A survey has several, such as 97, 98 and 99."""
 _NEAR_ZERO = 0.2
 """Of a column's median."""
+_FAR_SECONDS = 20 * 365.25 * 24 * 3600
+"""Twenty years."""
 _STEPS = 4
 """Of the usual step between a column's values."""
 
@@ -38,11 +41,29 @@ def codes_for_missing(dataset: Dataset) -> list[Finding]:
     for name, values in numbers.items():
         if 0 not in found[name] and any((values[rows] == 0).mean() > 0.9 for rows in zeros):
             found[name] = codes_in(known(values), doubts_zero=True)
-    return [
+    findings = [
         _finding(name, numbers[name], codes, "give the column `missing: [{}]`")
         for name, codes in found.items()
         if codes
     ]
+    for name, dates in dataset.frame.select_dtypes("datetime").items():
+        seconds = seconds_of(dates.to_numpy())
+        codes, shown = dates_apart(known(seconds))
+        if codes:
+            count = np.isin(seconds, codes).sum()
+            problem = f"{shown} may mean missing ({count:,} of {len(dates):,} rows)"
+            findings.append(Finding(problem, "if so, list it under the column's `missing`", name))
+    return findings
+
+
+def dates_apart(seconds: Floats) -> tuple[list[float], str]:
+    """Programs write 1900-01-01 or 9999-12-31 where they lack a date. Gives them as text too."""
+    distinct, codes = np.unique(seconds), []
+    if len(distinct) > 3:
+        least_gap = max(distinct[-2] - distinct[1], _FAR_SECONDS)
+        gaps = {distinct[0]: distinct[1] - distinct[0], distinct[-1]: distinct[-1] - distinct[-2]}
+        codes = [float(end) for end, gap in gaps.items() if gap > least_gap]
+    return codes, ", ".join(np.datetime_as_string(dates_of(np.array(codes)), unit="D"))
 
 
 def codes_for_no_target(dataset: Dataset, target: str) -> list[Finding]:
@@ -99,7 +120,7 @@ def _beyond_a_gap(suspects: list[float], distinct: Floats) -> list[float]:
 
 
 def _may_be_a_code(value: float, count: int) -> bool:
-    return bool(count >= _PILE and value.is_integer()) or _is_customary(value)
+    return bool(count >= PILE) or _is_customary(value)
 
 
 def _is_customary(value: float) -> bool:
@@ -109,11 +130,11 @@ def _is_customary(value: float) -> bool:
 def _lies_apart(code: float, count: int, others: Floats, doubts_zero: bool) -> bool:
     distinct = np.unique(others)
     if len(distinct) <= FEW:
-        return code != 0 and len(distinct) >= 2 and _is_off_the_scale(code, distinct)
+        return code != 0 and len(distinct) >= 2 and _is_off_the_scale(code, count, distinct)
     gap, span = np.abs(distinct - code).min(), distinct[-1] - distinct[0]
     if gap < _STEPS * np.median(np.diff(distinct)):
         return False
-    if code < 0 <= distinct[0]:
+    if code < 0 <= distinct[0] and (code.is_integer() or gap > span):
         return True
     if count == 1 or code > 9999:  # an outlier, or the cap on an amount, unless it is very far
         return bool(gap > 2 * span)
@@ -125,7 +146,7 @@ def _lies_apart(code: float, count: int, others: Floats, doubts_zero: bool) -> b
     return count <= len(others) and bool(keeps_away or doubts_zero)
 
 
-def _is_off_the_scale(code: float, answers: Floats) -> bool:
+def _is_off_the_scale(code: float, count: int, answers: Floats) -> bool:
     """Of a question with a few answers, such as 1 to 5. A few prices or doses are no such scale."""
     span, gap = answers[-1] - answers[0], np.abs(answers - code).min()
     if _is_customary(code) and abs(code) >= 99 and gap > 10 * span:
@@ -133,4 +154,6 @@ def _is_off_the_scale(code: float, answers: Floats) -> bool:
     is_scale = span <= FEW if _is_customary(code) else (np.diff(answers) == 1).all()
     is_negative_alone = code < 0 < answers[0] and len(answers) > 2
     is_far = gap > 2 * span and (_is_customary(code) or gap > 2 * FEW)
-    return bool(is_scale and (is_negative_alone or is_far))
+    # A question of one digit has only its 9 to spare.
+    is_last_digit = code == 9 and count >= PILE and len(answers) > 2 and gap > 2
+    return bool(is_scale and (is_negative_alone or is_far or is_last_digit))

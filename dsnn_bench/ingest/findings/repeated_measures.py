@@ -14,6 +14,9 @@ from dsnn_bench.table.features import Date, Numeric
 from dsnn_bench.table.table import Table
 
 _LEAST_SUBJECTS, _LEAST_OCCASIONS = 5, 3
+_LEAST_WITH_TRAITS = 10
+_TAKEN_TWICE = 0.05
+"""This share of a panel's rows may repeat a subject's occasion."""
 _LEAST_MEAN_ROWS, _LARGEST_SHARE = 1.5, 0.25
 _STEADY = 0.1
 """A trait varies within a subject by at most this share of its variance."""
@@ -33,7 +36,9 @@ def marks_subjects(levels: Ints, others: Table, y: Floats) -> bool:
 def _has_traits(levels: Ints, others: Table) -> bool:
     """An age also fixes a band of ages, but smoothly. A trait jumps from subject to subject."""
     sizes = np.bincount(levels)
-    if np.count_nonzero(sizes > 1) <= FEW or sizes.max() > _LARGEST_SHARE * len(levels):
+    if np.count_nonzero(sizes > 1) < _LEAST_WITH_TRAITS or sizes.max() > _LARGEST_SHARE * len(
+        levels
+    ):
         return False
     is_repeated = sizes[levels] > 1
     values = pd.DataFrame(others.values[is_repeated])
@@ -58,25 +63,27 @@ def _forms_a_panel(levels: Ints, others: Table, y: Floats) -> bool:
     if rows < _LEAST_OCCASIONS * count:
         return False
     for feature, values in others.columns():
-        if not isinstance(feature, Numeric | Date) or _repeats_soon(levels, values):
+        if _repeats_soon(levels, values):
             continue
         occasions = np.unique(values, return_inverse=True)[1]
         is_dense = 2 * rows >= count * (occasions.max() + 1)
-        if not is_dense or codes_of(levels, occasions).max() + 1 < rows:
+        if not is_dense or codes_of(levels, occasions).max() + 1 < (1 - _TAKEN_TWICE) * rows:
             continue
         target = pd.Series(y).rank()
         residuals = target - target.groupby(occasions).transform("mean")
         of_subjects = _roughness(residuals.groupby(levels).mean())
         of_occasions = _roughness(target.groupby(occasions).mean())
+        if not feature.ordered and not of_occasions < _ROUGH:
+            continue  # Words are occasions only if they sort along a trend, as `visit 2` does.
         if of_subjects > max(_ROUGH, of_occasions) and _differ(residuals, levels, occasions):
             return True
     return False
 
 
 def _repeats_soon(levels: Ints, values: Floats) -> bool:
-    """A quick way to rule out most columns: the first subject has some value twice."""
+    """A quick way to rule out most columns: the first subject has few different values."""
     own = values[levels == 0]
-    return len(np.unique(own)) < len(own)
+    return 2 * len(np.unique(own)) <= len(own)
 
 
 def _roughness(means: pd.Series | pd.DataFrame) -> pd.Series:

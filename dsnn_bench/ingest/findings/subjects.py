@@ -30,7 +30,8 @@ _FEW_ROWS_A_SUBJECT = 10
 """More rows to an identifier, with no other sign, suggest the code of a kind."""
 _LEAST_SUBJECTS, _MOST_ROWS_A_SUBJECT = 5, 500
 _CELLS_EXAMINED, _SUBJECTS_EXAMINED, _COLUMNS_EXAMINED = 10_000, 100, 100
-_YEAR_OR_MONTH = re.compile(rf"(1[6-9]|20)\d\d|{MONTH_NAME}", re.IGNORECASE)
+_WEEKDAY = "(mon|tues?|wed(nes)?|thu(rs?)?|fri|sat(ur)?|sun)(day)?"
+_OF_THE_CALENDAR = re.compile(rf"(1[6-9]|20)\d\d|{MONTH_NAME}|{_WEEKDAY}", re.IGNORECASE)
 
 
 class Subjects(NamedTuple):
@@ -52,7 +53,7 @@ class Subjects(NamedTuple):
             "on subjects that they trained on"
         )
         if self.is_feature and not self.is_named:
-            problem = f"it acts as {problem}"
+            problem = f"it acts as {problem}, unless its values are kinds that new rows have too"
         if self.are_folds_given:
             return Finding(problem, "give the rows of each subject one fold", self.column)
         remedy = "move it to `cv.group`" if self.is_feature else "name it in `cv.group`"
@@ -131,7 +132,7 @@ def _are_labels(values: dict[str, int], feature: Feature | None) -> bool:
     if not (feature is None or isinstance(feature, Numeric | Nominal)) or are_dates(cells):
         return False
     numbers = list(filter(is_number, cells))
-    is_time = all(_YEAR_OR_MONTH.fullmatch(plainly(cell)) for cell in cells)
+    is_time = all(_OF_THE_CALENDAR.fullmatch(plainly(cell)) for cell in cells)
     return all(map(is_whole, numbers)) and not is_time
 
 

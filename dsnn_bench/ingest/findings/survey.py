@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from dsnn_bench.core.errors import under
 from dsnn_bench.ingest.cells import CellReader
 from dsnn_bench.ingest.copies import joined, joined_with_duplicates, partners
+from dsnn_bench.ingest.design_columns import times_as
 from dsnn_bench.ingest.findings.dates import dates_read_as_numbers
 from dsnn_bench.ingest.findings.design import doubtful_labels, doubtful_times
 from dsnn_bench.ingest.findings.duplicates import duplicate_rows, duplicates_chain
@@ -16,6 +17,7 @@ from dsnn_bench.ingest.findings.subjects import Subjects, identifiers_as_feature
 from dsnn_bench.ingest.readers.raw import RawTable
 from dsnn_bench.ingest.source import Source
 from dsnn_bench.table.dataset import Dataset
+from dsnn_bench.table.profile import Timeline
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,7 @@ def survey(
     of_columns = [
         *(doubtful_labels(dataset.written_groups, group, "group") if group else ()),
         *(doubtful_labels(reader.levels(reader.find(fold)), fold, "fold") if fold else ()),
-        *(doubtful_times(reader, dataset.timeline) if dataset.timeline else ()),
+        *_of_times(reader, dataset.timeline),
         *identifiers,
         *(f for f in leaking_columns(dataset, together) if f.column not in told),
         *doubtful_classes(dataset, source.target.column),
@@ -76,3 +78,11 @@ def survey(
         *codes_for_no_target(dataset, source.target.column),
     ]
     return Survey(subjects, duplicates, [f for f in of_columns if is_open(f.column)])
+
+
+def _of_times(reader: CellReader, timeline: Timeline | None) -> list[Finding]:
+    if timeline is None:
+        return []
+    return doubtful_times(
+        times_as(reader, reader.find(timeline.column), timeline.feature), timeline
+    )

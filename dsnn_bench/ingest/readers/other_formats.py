@@ -6,6 +6,7 @@ from dsnn_bench.core.errors import InputError
 
 _TABLES = {
     "an SPSS file": rb"\$FL[23]",
+    "a SAS transport file of version 8": rb"HEADER RECORD\*{7}LIBV8",
     "a Feather or Arrow file": rb"ARROW1\0|FEA1.{0,200}\0",
     "an R data file": rb"RD[ABX][23]\n|[XB]\n\0\0\0",
     "a Python pickle": rb"\x80[\x02-\x05]",

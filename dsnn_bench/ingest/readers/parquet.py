@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -45,7 +46,10 @@ def read_parquet(source: str, content: bytes | Path, expected: Sequence[str]) ->
         # whole numbers into floats wherever one is missing, and round the long ones.
         frame = table.to_pandas(ignore_metadata=True, integer_object_nulls=True)
     except (pyarrow.ArrowException, OSError) as error:
-        raise InputError(f"{source}: a damaged Parquet file ({error}); copy it again") from None
+        problem = f"a damaged Parquet file ({error}); copy it again"
+        if isinstance(content, Path):
+            problem = f"its Parquet files are damaged, or do not form one table ({error})"
+        raise InputError(f"{source}: {problem}") from None
 
     written = parts[0].physical_schema.pandas_metadata or {}
     indices = [name for name in written.get("index_columns", ()) if isinstance(name, str)]
@@ -81,12 +85,22 @@ def _folder(source: str, path: Path) -> Any:
         raise InputError(f"{source}: a folder with no Parquet file in it; check the path")
     if sum(Path(file).stat().st_size for file in found.files) > MOST_BYTES:
         raise InputError(f"{source}: over the limit of 2 GB")
-    in_files = next(found.get_fragments()).physical_schema.names
-    keys = [(name, pyarrow.string()) for name in found.schema.names if name not in in_files]
-    if not keys:
-        return found
-    as_text = dataset.partitioning(pyarrow.schema(keys), flavor="hive")
-    return dataset.dataset(path, partitioning=as_text, format="parquet")
+    # Later parts may have further columns, or wider types.
+    schemas = [part.physical_schema for part in found.get_fragments()]
+    in_files = pyarrow.unify_schemas(schemas, promote_options="permissive")
+    keys = [(name, pyarrow.string()) for name in found.schema.names if name not in in_files.names]
+    return dataset.dataset(
+        sorted(found.files, key=_with_padded_numbers),
+        pyarrow.schema([*in_files, *keys]),
+        format="parquet",
+        partitioning=dataset.partitioning(pyarrow.schema(keys), flavor="hive") if keys else None,
+        partition_base_dir=str(path),
+    )
+
+
+def _with_padded_numbers(name: str) -> str:
+    """So that part.2 sorts before part.10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name)
 
 
 def _with_stored_dictionaries(metadata: Any) -> set[str]:

@@ -10,7 +10,7 @@ from dataclasses import replace
 
 import pandas as pd
 
-from dsnn_bench.core.errors import InputError
+from dsnn_bench.core.errors import InputError, listing
 from dsnn_bench.ingest.readers.frames import typed_table
 from dsnn_bench.ingest.readers.raw import RawTable
 
@@ -38,16 +38,32 @@ def is_sas(content: bytes) -> bool:
 def read_stata(source: str, content: bytes) -> RawTable:
     """Stata does not say whether a column's labels have an order. pandas takes their codes'."""
     with _blaming(source, "Stata"):
-        frame = pd.read_stata(io.BytesIO(content))
-    for name, values in list(frame.select_dtypes("category").items()):
-        if not all(isinstance(level, str) for level in values.cat.categories):
-            frame[name] = values.astype(object)  # These are numbers, of which a few have labels.
-        elif len(values.cat.categories) <= 2:
-            frame[name] = values.cat.as_unordered()
+        frame = pd.read_stata(io.BytesIO(content), convert_categoricals=False)
+        labelled = _labelled_columns(content, list(frame.select_dtypes("number")))
+    doubts = {}
+    for name, values in labelled.items():
+        labels = [level for level in values.cat.categories if isinstance(level, str)]
+        if len(labels) == len(values.cat.categories):
+            frame[name] = values if len(labels) > 2 else values.cat.as_unordered()
+            if len(labels) > 2:
+                doubts[name] = (
+                    "its labels are in the order of their codes; if that means nothing, use nominal"
+                )
+        elif labels:  # These are numbers, of which a few have labels.
+            said = listing(f"{frame[name][values == one].iloc[0]:g} as {one!r}" for one in labels)
+            doubts[name] = f"the file labels {said}; add any that means missing to `missing`"
     table = typed_table(source, frame)
-    doubt = "its labels are in the order of their codes; if that means nothing, use nominal"
-    columns = [replace(one, doubt=doubt) if one.ordered else one for one in table.columns]
-    return replace(table, columns=columns)
+    return replace(table, columns=[replace(c, doubt=doubts.get(c.name, "")) for c in table.columns])
+
+
+def _labelled_columns(content: bytes, names: list[str]) -> dict[str, pd.Series]:
+    """pandas refuses a column in which two codes share a label. That one keeps its codes."""
+    try:
+        frame = pd.read_stata(io.BytesIO(content), columns=names)
+    except ValueError:
+        each = [_labelled_columns(content, [name]) for name in names if len(names) > 1]
+        return {name: values for one in each for name, values in one.items()}
+    return dict(frame.select_dtypes("category").items())
 
 
 def read_sas(source: str, content: bytes, encoding: str | None) -> RawTable:
