@@ -19,7 +19,7 @@ from benchmarks.timing import ROOT
 from dsnn_bench.cli.main import main
 
 FILE = ROOT / "results/false_alarms.csv"
-DEVELOPMENT, REPORTED = 300, 150
+DEVELOPMENT, REPORTED = 600, 150
 ROWS, COLUMNS = (30, 5000), (3, 40)
 _MOST_CLASSES = 10
 

@@ -191,3 +191,9 @@ def test_a_rare_class_changes_the_first_metric(counts, first):
     cli("init", "data.csv", "--target", "y", "-o", "spec.yaml")
     assert experiment_of("spec.yaml").spec.metrics[0] == first
     assert ("is rare" in Path("spec.yaml").read_text()) == (first != "accuracy")
+
+
+def test_a_header_of_years_is_a_header():
+    rows = "".join(f"c{row},{row}.5,{row % 7}.25,{row % 2}\n" for row in range(30))
+    Path("t.csv").write_text(f"country,2000,2001,2002\n{rows}")
+    assert "no header" not in cli("init", "t.csv", "--target", "2002").stdout

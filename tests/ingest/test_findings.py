@@ -213,6 +213,19 @@ def test_codes_for_missing(values, code, is_told):
     assert told(frame, y, {"features": features}) == ""
 
 
+def test_a_spreadsheets_numbers_for_dates():
+    frame, y, rng = noise()
+    days = rng.integers(43_000, 45_000, ROWS)
+    assert "spreadsheet's numbers for dates" in told(frame.assign(visit_date=days), y)
+    assert told(frame.assign(income=days), y) == ""
+
+
+def test_one_height_in_two_units_makes_no_duplicates():
+    inches = np.random.default_rng(0).normal(78, 3, ROWS).round()
+    frame = pd.DataFrame({"inches": inches, "metres": inches * 0.0254})
+    assert "duplicates" not in told(frame, inches > 78)
+
+
 def test_a_date_that_may_mean_missing():
     frame, y, rng = noise()
     frame["day"] = random_days(rng, ROWS).where(frame.index > 8, pd.Timestamp("1900-01-01"))

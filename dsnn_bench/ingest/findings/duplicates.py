@@ -10,6 +10,7 @@ from dsnn_bench.ingest.findings.spelling import label_keys
 from dsnn_bench.table.dataset import Dataset
 
 _LEAST_SHARE, _LEAST_COPIES, _ENOUGH_TO_JUDGE, _TIMES_CHANCE = 0.02, 3, 20, 4
+_FEW_DIFFERENT_ROWS = 30
 MOST_IN_ONE_FOLD = 1 / 3
 """A group with a larger share of the rows leaves too few for the other folds."""
 
@@ -25,7 +26,10 @@ def duplicate_rows(dataset: Dataset, together: Ints | None) -> list[Finding]:
     counts = np.bincount(rows)
     if (copies := counts.sum() - len(counts)) < max(_LEAST_COPIES, _LEAST_SHARE * len(y)):
         return []
-    if not (_are_too_regular(counts) or _are_isolated(values, y, together)):
+    # One row, such as a row of zeros, may recur by chance. So may the few rows of a coarse table.
+    is_coarse = len(counts) < min(_FEW_DIFFERENT_ROWS, copies)
+    may_be_chance = is_coarse or np.count_nonzero(counts > 1) < _LEAST_COPIES
+    if not (_are_too_regular(counts) or (not may_be_chance and _are_isolated(values, y, together))):
         return []
     problem = (
         f"{copies:,} of the {len(y):,} rows are duplicates of others, so models are tested on rows "

@@ -17,7 +17,7 @@ from dsnn_bench.table.dates import seconds_of
 
 _ERRORS_LEFT = 0.05
 """Of those that the majority class makes."""
-_VARIANCE_LEFT = 0.03
+_VARIANCE_LEFT = 0.02
 """Of a numeric target's."""
 _SMOOTH = 0.25
 """A series is smooth if the row above leaves less than this share of the variance."""

@@ -25,15 +25,19 @@ _ROUGH = 0.5
 _LEVEL = 0.001
 
 
-def marks_subjects(levels: Ints, others: Table, y: Floats) -> bool:
-    """`levels` numbers the column's values from 0, in their order. `others` are the features."""
+def marks_subjects(levels: Ints, others: Table, y: Floats, may_be_measured: bool) -> bool:
+    """`levels` numbers the column's values from 0, in their order. `others` are the features.
+
+    A column that `may_be_measured`, as an altitude is, needs half of the features as its traits.
+    """
     count = levels.max() + 1
     if count < _LEAST_SUBJECTS or len(levels) < _LEAST_MEAN_ROWS * count:
         return False
-    return _has_traits(levels, others) or _forms_a_panel(levels, others, y)
+    least_traits = len(others.names) / 2 if may_be_measured else 0
+    return _has_traits(levels, others, least_traits) or _forms_a_panel(levels, others, y)
 
 
-def _has_traits(levels: Ints, others: Table) -> bool:
+def _has_traits(levels: Ints, others: Table, least_traits: float) -> bool:
     """An age also fixes a band of ages, but smoothly. A trait jumps from subject to subject."""
     sizes = np.bincount(levels)
     if np.count_nonzero(sizes > 1) < _LEAST_WITH_TRAITS or sizes.max() > _LARGEST_SHARE * len(
@@ -47,14 +51,14 @@ def _has_traits(levels: Ints, others: Table) -> bool:
     freedom = (by_level.count() - 1).clip(lower=0).sum()
     within = np.square(values - by_level.transform("mean")).sum() / freedom.where(freedom > FEW)
     is_trait = (within < _STEADY * values.var()) & (_roughness(means) > _ROUGH)
-    traits = 0
+    signs = 0
     for column in np.flatnonzero(is_trait):
         own = means[column].dropna()
         is_number = isinstance(others.features[column], Numeric | Date)
         is_new_name = own.is_unique and (not is_number or np.ptp(own) == len(own) - 1)
-        # A kind may belong to a broader kind, as a town does to a region, so that is half a sign.
-        traits += 0 if is_new_name else 2 if is_number and own.nunique() > FEW else 1
-    return traits >= 2
+        # A kind may belong to a broader kind, as a town does to a region, so that is a weak sign.
+        signs += 0 if is_new_name else 2 if is_number and own.nunique() > FEW else 1
+    return bool(signs >= 2 and is_trait.sum() >= least_traits)
 
 
 def _forms_a_panel(levels: Ints, others: Table, y: Floats) -> bool:

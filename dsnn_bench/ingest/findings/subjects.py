@@ -30,8 +30,11 @@ _FEW_ROWS_A_SUBJECT = 10
 """More rows to an identifier, with no other sign, suggest the code of a kind."""
 _LEAST_SUBJECTS, _MOST_ROWS_A_SUBJECT = 5, 500
 _CELLS_EXAMINED, _SUBJECTS_EXAMINED, _COLUMNS_EXAMINED = 10_000, 100, 100
+_WIDEST_MEAN_GAP, _DIGITS_OF_A_CODE = 3, 4
 _WEEKDAY = "(mon|tues?|wed(nes)?|thu(rs?)?|fri|sat(ur)?|sun)(day)?"
-_OF_THE_CALENDAR = re.compile(rf"(1[6-9]|20)\d\d|{MONTH_NAME}|{_WEEKDAY}", re.IGNORECASE)
+_OF_THE_CALENDAR = re.compile(
+    rf"(1[6-9]|20)\d\d|{MONTH_NAME}|{_WEEKDAY}|\d\d?/\d\d?", re.IGNORECASE
+)
 
 
 class Subjects(NamedTuple):
@@ -123,7 +126,16 @@ def _shows_in_the_data(
     y = dataset.y[rows]
     if dataset.task.classes:
         y = y == np.bincount(y).argmax()
-    return marks_subjects(levels[rows], others, y.astype(float))
+    return marks_subjects(levels[rows], others, y.astype(float), _may_be_measured(first))
+
+
+def _may_be_measured(cells: pd.Index) -> bool:
+    """Whether these are short numbers with wide gaps between them. Codes are dense, or long."""
+    if not all(cell.isdecimal() for cell in cells):
+        return False
+    numbers = list(map(int, cells))
+    is_dense = max(numbers) - min(numbers) < _WIDEST_MEAN_GAP * len(numbers)
+    return not is_dense and min(map(len, cells)) < _DIGITS_OF_A_CODE
 
 
 def _are_labels(values: dict[str, int], feature: Feature | None) -> bool:

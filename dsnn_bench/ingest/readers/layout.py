@@ -1,6 +1,7 @@
 """Find the table among a file's rows: past any title, with or without a header."""
 
 import logging
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -14,6 +15,7 @@ from dsnn_bench.ingest.readers.rows import Row, Rows
 log = logging.getLogger(__name__)
 
 _ROWS_EXAMINED = 500
+_YEAR = re.compile(r"(19|20)[0-9]{2}")
 
 
 @dataclass(frozen=True)
@@ -162,6 +164,9 @@ def _is_header(first: Row, rest: Rows, expected: Sequence[str]) -> bool:
     filled = [cell for cell, _ in pairs]
     counting = [[str(n) for n in range(start, start + len(filled))] for start in (0, 1)]
     if filled in counting and not all(cell in column for cell, column in pairs):
+        return True
+    years = [int(cell) for cell, column in pairs if _YEAR.fullmatch(cell) and cell not in column]
+    if len(years) > 2 and years == list(range(years[0], years[0] + len(years))):
         return True
     if any(is_number(cell) and not is_whole(cell) for cell in filled):
         return False
