@@ -27,6 +27,18 @@ def logistic_margins(design: Floats, contrasts: Floats, probabilities: Floats) -
     return special.ndtri(_UPPER_END) * errors
 
 
+def is_separated(design: Floats, probabilities: Floats) -> bool:
+    """Whether some coefficient rests only on rows that are predicted with certainty."""
+    is_uncertain = probabilities * (1 - probabilities) > _CERTAIN
+    if is_uncertain.all():
+        return False
+    ranks = [
+        _standard_errors(rows, design[:1], np.ones(len(rows)))[1]
+        for rows in (design[is_uncertain], design)
+    ]
+    return ranks[0] < ranks[1]
+
+
 def linear_margins(design: Floats, contrasts: Floats, residuals: Floats) -> Floats:
     """The same for least squares, by Student's t."""
     errors, rank = _standard_errors(design, contrasts, np.ones(len(design)))

@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 from sklearn import linear_model
+from sklearn.base import clone
 
 from dsnn_bench.core.arrays import Array, Floats, Ints
 from dsnn_bench.learning.splines import Spline
 from dsnn_bench.learning.terms import terms_of
-from dsnn_bench.learning.wald import linear_margins, logistic_margins
+from dsnn_bench.learning.wald import is_separated, linear_margins, logistic_margins
 from dsnn_bench.models.base import Equation
 from dsnn_bench.models.classifier import Classifier, margins_by_class
 from dsnn_bench.models.encoded import Encoded
@@ -109,12 +110,24 @@ class LinearClassifier(Linear, Classifier):
             self.linear_ = linear_model.LogisticRegression(max_iter=1000)
             is_renamed = "alpha" in self.linear_.get_params()  # from scikit-learn 1.10
             self.linear_.set_params(**{"alpha": 1 / self.C} if is_renamed else {"C": self.C})
-            if not self.has_penalty:
-                self.linear_.set_params(solver="newton-cg", tol=_EXACT)
         else:
             self.linear_ = linear_model.RidgeClassifier(alpha=1 / (2 * self.C))
         self.linear_.set_params(class_weight=self._weights_by_index())
-        self.linear_.fit(self._learn_numbers(table), y)
+        self.linear_.fit(numbers := self._learn_numbers(table), y)
+        if self.loss == "logistic" and not self.has_penalty:
+            self._solve_exactly(numbers, y)
+
+    def _solve_exactly(self, numbers: Floats, y: Ints) -> None:
+        """The usual solver stops at about three decimals, and a paper prints more.
+
+        If some level parts the classes perfectly, the exact coefficients are infinite and predict
+        badly. The usual solver's model is then kept, and the exact one only serves the intervals.
+        """
+        exact = clone(self.linear_).set_params(solver="newton-cg", tol=_EXACT)
+        self.exact_ = exact.fit(numbers, y)
+        design = np.column_stack([np.ones(len(numbers)), numbers])
+        if not is_separated(design, exact.predict_proba(numbers).min(axis=1)):
+            self.linear_ = exact
 
     def _scores(self, table: Table) -> Floats:
         if self.loss == "logistic":
@@ -129,7 +142,7 @@ class LinearClassifier(Linear, Classifier):
         return super()._why_no_intervals(groups, was_chosen)
 
     def _margins(self, table: Table, y: Ints, design: Floats, contrasts: Floats) -> Floats:
-        return logistic_margins(design, contrasts, self._scores(table)[:, 1])
+        return logistic_margins(design, contrasts, self.exact_.predict_proba(design[:, 1:])[:, 1])
 
     def _printed_weights(self, weights: Floats, task: Task) -> dict[str | None, Floats]:
         """Of two classes, the positive one's. Of more, each class's less the first one's."""

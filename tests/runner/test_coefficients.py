@@ -200,3 +200,10 @@ def test_another_metric_that_chooses_another_point_drops_them_and_says_so(tmp_pa
     assert again.coefficients is None
     assert "Linear has no coefficients at this grid point" in " ".join(score_tables(again)[0].notes)
     pd.testing.assert_frame_equal(judged_by(again, "log_loss").coefficients, results.coefficients)
+
+
+def test_a_level_that_parts_the_classes_keeps_a_moderate_probability():
+    frame, y, _ = patients()
+    frame["site"] = frame["site"].mask((frame.index < 8) & (y == 0), "safe")
+    probabilities = LinearClassifier(C=np.inf).fit(frame, y).predict_proba(frame)
+    assert 1e-5 < probabilities[frame["site"] == "safe", 1].max() < 0.05
