@@ -39,6 +39,8 @@ def split_amount(cell: str) -> tuple[str, str] | None:
 def usual_unit(cells: Sequence[str]) -> str:
     """The unit that most of the first cells have. Often there is none."""
     sample = cells[:_CELLS_EXAMINED]
+    if re.fullmatch(r"[-+.,0-9]*", "".join(sample)):  # This spares the columns of plain numbers.
+        return ""
     amounts = filter(None, map(split_amount, sample))
     units = Counter(unit for _, unit in amounts if not re.fullmatch("[eE][-+]?[0-9]+", unit))
     if not units or 2 * units.total() < len(sample):
