@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
-from scipy.special import expit
+from scipy import special
 
 from dsnn_bench.parallel.progress import Progress
 from dsnn_bench.runner.execution import Executor, RunOptions
@@ -56,7 +56,7 @@ class _ThisProcess:
 
 def sample(rows: int, rng: np.random.Generator) -> pd.DataFrame:
     features = pd.DataFrame(rng.normal(size=(rows, len(_EFFECTS)))).add_prefix("x")
-    y = rng.random(rows) < expit(_INTERCEPT + features.to_numpy() @ _EFFECTS)
+    y = rng.random(rows) < special.expit(_INTERCEPT + features.to_numpy() @ _EFFECTS)
     return features.assign(half=rng.choice(["a", "b"], rows), y=y.astype(int))
 
 
