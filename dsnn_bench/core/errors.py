@@ -53,6 +53,16 @@ def under(*keys: str) -> Iterator[None]:
         raise SettingError(error.problem, (*keys, *error.path)) from None
 
 
+def counted(count: int, singular: str, plural: str | None = None) -> str:
+    """Write a count with its noun, in the singular or the plural.
+
+    >>> counted(1, "row"), counted(1200, "row"), counted(2, "guess needs", "guesses need")
+    ('1 row', '1,200 rows', '2 guesses need')
+    """
+    noun = singular if count == 1 else plural or f"{singular}s"
+    return f"{count:,} {noun}"
+
+
 def listing(names: Iterable[str]) -> str:
     """Join names with commas, cutting a long list short."""
     names = list(names)
