@@ -26,7 +26,7 @@ _ADVICE = {
 class _Stderr(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         prefix = {logging.WARNING: "Warning: ", logging.ERROR: "Error: "}.get(record.levelno, "")
-        # Not click's stream: a live progress bar makes room only for what goes to this one.
+        # A live progress bar makes room for what goes to sys.stderr, but not for click's stream.
         print(prefix + self.format(record), file=sys.stderr, flush=True)
 
 
@@ -51,7 +51,7 @@ class ErrorHandlingGroup(click.Group):
                 click.echo(f"Error: {error.filename}: {error.strerror}; check the path", err=True)
             elif error.errno in _NO_ROOM:
                 click.echo(f"Error: cannot write the output ({error.strerror})", err=True)
-                with suppress(OSError):  # or Python would try again as it exits
+                with suppress(OSError):  # Left open, it would fail again as Python exits.
                     sys.stdout.close()
             else:
                 raise
@@ -66,6 +66,6 @@ class ErrorHandlingGroup(click.Group):
 
 
 def refuse_left_out(datasets: Sequence[str]) -> None:
-    """After a study's other datasets have had their turn. Each cause has been told by then."""
+    """Fail if a study left datasets out. Call it last, when their causes have been logged."""
     if datasets:
         raise InputError(f"left out {listing(datasets)}; the causes are above")

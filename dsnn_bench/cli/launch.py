@@ -1,4 +1,4 @@
-"""The `dsnn-bench` program: the commands, in a process that is theirs to tune."""
+"""The `dsnn-bench` program: it tunes its own process, and runs the commands in it."""
 
 import atexit
 import gc

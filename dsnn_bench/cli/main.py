@@ -21,7 +21,11 @@ def _names(text: str) -> list[str]:
 
 _PATH = click.Path(path_type=Path)
 _specs = click.argument("specs", metavar="SPEC...", nargs=-1, required=True)
-_jobs = click.option("--jobs", type=click.IntRange(min=1), help="Processes.  [default: all cores]")
+_jobs = click.option(
+    "--jobs",
+    type=click.IntRange(min=1),
+    help="How many processes train at once.  [default: all cores]",
+)
 _data = click.option(
     "--data", type=_PATH, metavar="FILE", help="Use this file instead of the spec's."
 )
@@ -29,15 +33,21 @@ _decimal = click.option(
     "--decimal", type=click.Choice([".", ","]), help="The decimal mark, if it is ambiguous."
 )
 _encoding = click.option(
-    "--encoding", metavar="NAME", help="Such as cp1250, if it is not Unicode or Windows-1252."
+    "--encoding",
+    metavar="NAME",
+    help="The text encoding, such as cp1250, if it is not Unicode or Windows-1252.",
 )
-_models = click.option("--models", type=_names, metavar="A,B", help="Only these labels.")
-_datasets = click.option("--datasets", type=_names, metavar="A,B", help="Only these of a study.")
+_models = click.option(
+    "--models", type=_names, metavar="A,B", help="Use only these models of the spec."
+)
+_datasets = click.option(
+    "--datasets", type=_names, metavar="A,B", help="Use only these datasets of a study."
+)
 _quiet = click.option("--quiet", is_flag=True, help="Show no progress.")
 
 
 def _prepare_workers() -> None:
-    """Called before the heavy imports, so that the workers' own run beside them."""
+    """Start the workers' server now, so that it imports its libraries while this process does."""
     if click.get_current_context().obj == OWN_PROCESS:
         from dsnn_bench.parallel.starting import start_fork_server
 
@@ -107,7 +117,7 @@ def run(
 def verify(
     specs: tuple[str, ...], against: Path, jobs: int | None, quiet: bool, **changes: Any
 ) -> None:
-    """Recompute, and compare every grid point with stored results."""
+    """Run a spec again, and check that its stored results come back."""
     _prepare_workers()
     from dsnn_bench.report.tables import print_table
     from dsnn_bench.runner import verification
@@ -214,7 +224,10 @@ def check(specs: tuple[str, ...], **changes: Any) -> None:
 @main.command()
 @click.argument("spec")
 @click.option(
-    "--model", "label", metavar="LABEL", help="A label of the spec.  [default: the one of rank 1]"
+    "--model",
+    "label",
+    metavar="LABEL",
+    help="The model to save, by its name in the spec.  [default: the best]",
 )
 @click.option("-o", "--output", type=_PATH, required=True, metavar="FILE", help="Save it here.")
 @_datasets
@@ -224,7 +237,7 @@ def check(specs: tuple[str, ...], **changes: Any) -> None:
 def fit(
     spec: str, label: str | None, output: Path, jobs: int | None, quiet: bool, **changes: Any
 ) -> None:
-    """Train the best model, at its best grid point, on all rows, and save it."""
+    """Train the best model on all rows, with its best settings, and save it."""
     _prepare_workers()
     from dsnn_bench.deploy.fitting import fit_model
     from dsnn_bench.deploy.trusted_types import trust_options
@@ -249,7 +262,8 @@ def fit(
         message = f"It predicts {positive} from a probability of {winner.threshold:.4g} upwards."
         click.echo(message, err=True)
     if types:
-        click.echo(f"It is not built in, so `predict` needs: {trust_options(types)}", err=True)
+        options = trust_options(types)
+        click.echo(f"The model is not built in, so `predict` needs: {options}", err=True)
 
 
 @main.command()

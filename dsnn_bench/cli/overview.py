@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from dsnn_bench.core.arrays import Floats
-from dsnn_bench.core.errors import listing
+from dsnn_bench.core.errors import counted, listing
 from dsnn_bench.kinds.catalogue import ENSEMBLE, kinds_for
 from dsnn_bench.kinds.nested_settings import is_pipeline
 from dsnn_bench.report.tables import Line, TextTable
@@ -34,7 +34,7 @@ def describe_spec(loaded: Experiment | Study) -> list[TextTable]:
         tables += _describe_experiment(experiment)
         counts = *experiment.dataset.frame.shape, len(experiment.dataset.task.classes) or ""
         lines.append(Line([experiment.name, *map(str, (*counts, experiment.fit_count))]))
-    title = f"{loaded.name}: {loaded.fit_count} fits on {len(lines)} datasets"
+    title = f"{loaded.name}: {counted(loaded.fit_count, 'fit')} on {counted(len(lines), 'dataset')}"
     return [*tables, TextTable(title, ["Dataset", "Rows", "Features", "Classes", "Fits"], 1, lines)]
 
 
@@ -59,17 +59,19 @@ def _describe_experiment(experiment: Experiment) -> list[TextTable]:
     for ensemble in experiment.ensembles:
         members = f"{', '.join(ensemble.members)}, with {ensemble.weights} weights"
         points.append(Line([ensemble.label, ENSEMBLE.name, members]))
+    nested = ", nested" if spec.cv.selection == "nested" else ""
+    point_count = sum(grid.size for grid in experiment.grids)
     total = (
-        f"{experiment.fit_count} fits: {sum(grid.size for grid in experiment.grids)} grid points, "
-        f"{folds_phrase(spec.cv.model_dump())}{', nested' * (spec.cv.selection == 'nested')}, "
+        f"{counted(experiment.fit_count, 'fit')}: {counted(point_count, 'grid point')}, "
+        f"{folds_phrase(spec.cv.model_dump())}{nested}, "
         f"imputation {', '.join(spec.imputation)}. Judged by {METRICS[spec.metrics[0]].noun}."
     )
     task, title = experiment.task, f"Target: {spec.dataset.target.column}"
     target = parts_of(task).target_table(title, task.details(dataset.y))
     if experiment.test_set:
-        note = f"The test file has {len(experiment.test_set.y)} more rows."
+        note = f"The test file has {counted(len(experiment.test_set.y), 'more row')}."
         target = replace(target, notes=[*target.notes, note])
-    title = f"{spec.name}: {len(table)} rows, {len(columns)} features"
+    title = f"{spec.name}: {len(table)} rows, {counted(len(columns), 'feature')}"
     return [
         TextTable(title, ["Column", "Type", "Values", "Missing"], 3, columns, ignored),
         target,
@@ -78,7 +80,7 @@ def _describe_experiment(experiment: Experiment) -> list[TextTable]:
 
 
 def _extent(feature: Feature, values: Floats) -> str:
-    """What a column's known cells hold, in a few words."""
+    """Describe a column's known cells in a few words: its levels, or its range."""
     if feature.level_names or not len(values):
         return listing(feature.level_names)
     if isinstance(feature, FreeText):
@@ -116,7 +118,7 @@ def _describe_models(task: str) -> TextTable:
 
 
 def _headings(files: dict[str, Path]) -> list[Line]:
-    """Each file's name, and the comment on its first line."""
+    """List each file's name with the comment on its first line."""
     return [
         Line([name, path.read_text(encoding="utf-8").partition("\n")[0].removeprefix("# ")])
         for name, path in files.items()

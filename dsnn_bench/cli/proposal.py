@@ -24,7 +24,10 @@ from dsnn_bench.table.dataset import Dataset
 from dsnn_bench.table.features import Date
 
 MISSING = ("?",)
-LARGE, _VERY_LARGE = 2_500, 10_000
+LARGE = 2_500
+"""A table with more rows gets one repeat and smaller grids, to keep its first run short."""
+_VERY_LARGE = 10_000
+"""A table with more rows also gets five folds in place of eight."""
 
 
 @dataclass(frozen=True)
@@ -34,9 +37,9 @@ class Proposal:
     dataset: Dataset
     cv: CrossValidation
     remedied: list[Finding]
-    """By `cv`."""
+    """The findings that the proposed `cv` deals with."""
     findings: list[Finding]
-    """The others, which `check` and `run` will tell again."""
+    """The findings that are left, of which `check` and `run` will warn again."""
 
     @property
     def dates(self) -> list[str]:
@@ -47,7 +50,10 @@ class Proposal:
 
 
 def propose(raw: RawTable, target_name: str, task: TaskName | None, decimal: Any) -> Proposal:
-    """The table is read as proposed, so that a cell that `run` would refuse is refused now."""
+    """Guess a spec for a table.
+
+    The table is then read by that spec, so that a cell that `run` would refuse is refused now.
+    """
     target, guesses = _guess(CellReader(raw, MISSING, decimal), target_name, task)
     source = Source(
         path=raw.source,
@@ -57,16 +63,18 @@ def propose(raw: RawTable, target_name: str, task: TaskName | None, decimal: Any
         features={name: guess.feature for name, guess in guesses.items() if guess.feature},
     )
     dataset = load_dataset(source, raw)
-    found = survey(source, raw, dataset)
+    surveyed = survey(source, raw, dataset)
     # A feature that acts as a subject may also be a treatment, so only the user can move it.
-    subjects = [one for one in found.subjects[:1] if not (one.has_gaps or one.is_feature)]
-    # The fullest design that gives sound folds is proposed.
-    for subject, duplicates in product([*subjects, None], [found.duplicates, []]):
+    subjects = [
+        subject for subject in surveyed.subjects[:1] if not (subject.has_gaps or subject.is_feature)
+    ]
+    # Try to keep both subjects and duplicates together, and then each alone.
+    for subject, duplicates in product([*subjects, None], [surveyed.duplicates, []]):
         if subject or duplicates:
             with suppress(SettingError):  # There are too few groups to split.
                 if proposal := _grouped(raw, source, dataset, guesses, subject, duplicates):
                     return proposal
-    return Proposal(target, guesses, dataset, _sized(dataset), [], found.findings)
+    return Proposal(target, guesses, dataset, _sized(dataset), [], surveyed.findings)
 
 
 def _grouped(
@@ -77,7 +85,7 @@ def _grouped(
     subject: Subjects | None,
     duplicates: list[Finding],
 ) -> Proposal | None:
-    """With these rows kept together. None if that makes the folds lopsided."""
+    """Propose folds that keep these rows together, or return None if they come out lopsided."""
     group = subject.column if subject else None
     remedied = [subject.finding()] if subject else []
     if subject:
@@ -85,7 +93,8 @@ def _grouped(
     if duplicates:
         dataset = with_duplicates_grouped(dataset)
     cv = _sized(dataset, group=group, group_duplicates=bool(duplicates) or None)
-    if lopsided_sizes(splits := make_splits(dataset, cv)):
+    splits = make_splits(dataset, cv)
+    if lopsided_sizes(splits):
         return None
     cv = cv.model_copy(update={"repeats": splits[-1].repeat + 1})
     left = survey(source, raw, dataset, group).findings
@@ -121,6 +130,7 @@ def _find_target(reader: CellReader, target: str) -> RawColumn:
 
 
 def _sized(dataset: Dataset, **remedies: Any) -> CrossValidation:
+    """Choose numbers of folds and repeats that suit the dataset's size."""
     rows = len(dataset.y)
     units = rows if dataset.groups is None else len(np.unique(dataset.groups))
     folds = max(2, min(8 if rows <= _VERY_LARGE else 5, units))

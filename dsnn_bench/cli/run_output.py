@@ -6,7 +6,10 @@ from collections.abc import Iterable
 import click
 
 from dsnn_bench.cli.error_handling import FAILED, refuse_left_out
+from dsnn_bench.core.errors import counted
+from dsnn_bench.report.comparison import comparison_conclusion
 from dsnn_bench.report.comparison_tables import comparison_tables
+from dsnn_bench.report.conclusion import conclusion
 from dsnn_bench.report.contents import terminal_tables
 from dsnn_bench.report.tables import print_table
 from dsnn_bench.scoring.stored.results import Results
@@ -27,10 +30,16 @@ def show_results(finished: Iterable[Results | StudyResults], *, quiet: bool) -> 
                 folders.append(results.folder / COMPARISON)
         for table in tables:
             print_table(table)
-        for folder in [] if quiet else folders:
-            click.echo(f"Wrote {folder / 'report.html'}", err=True)
+        if isinstance(results, Results):
+            click.echo(f"{conclusion(results)}\n")
+        elif results.ranking:
+            click.echo(f"{comparison_conclusion(results.ranking)}\n")
+        if not quiet:
+            for folder in folders:
+                click.echo(f"Wrote {folder / 'report.html'}", err=True)
     if failures:
-        click.echo(f"Error: {failures} fits failed; the tables give the causes", err=True)
+        failed = counted(failures, "fit")
+        click.echo(f"Error: {failed} failed; the tables give the causes", err=True)
     refuse_left_out(left_out)
     if failures:
         sys.exit(FAILED)

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from dsnn_bench.cli.proposal import LARGE, MISSING, Proposal, propose
+from dsnn_bench.core.errors import counted
 from dsnn_bench.core.fingerprint import shortened
 from dsnn_bench.ingest.identifiers import REPEATING
 from dsnn_bench.ingest.readers.files import read_table
@@ -27,10 +28,11 @@ from dsnn_bench.tasks.regression import Regression
 log = logging.getLogger(__name__)
 
 _OPENML = "openml:"
-_LONGEST_PLAIN_KEY = 1000  # YAML's own limit
+_LONGEST_PLAIN_KEY = 1000
+"""YAML takes a longer key only after a question mark."""
 _DATE_NOTE = "CHECK: a date; if the model must predict later rows, see `order` below"
 _RARE = 0.5
-"""Of an even share of the rows."""
+"""A class is rare if it has less than this fraction of an even share of the rows."""
 
 
 def spec_template(
@@ -41,7 +43,7 @@ def spec_template(
     encoding: str | None,
     destination: Path | None,
 ) -> str:
-    """The spec's text. Its `path` is relative to `destination`, or to the working directory."""
+    """Return a spec's text. Its `path` is relative to `destination`, or to the working folder."""
     if data.startswith(_OPENML):
         stem = data.removeprefix(_OPENML)
         raw, origin = read_openml(stem), f"openml: {_scalar(stem)}"
@@ -74,16 +76,19 @@ def spec_template(
     for finding in proposal.findings:
         log.warning("%s: %s", raw.source, finding)
     if doubts := sum("CHECK:" in line for line in lines):
-        log.warning("%d guesses need your eye: see the lines marked CHECK", doubts)
+        lines_to_read = counted(doubts, "line")
+        log.warning("the spec has %s marked CHECK, to read before you run it", lines_to_read)
     return "\n".join(lines) + "\n"
 
 
 def _path_from(destination: Path | None, data: Path) -> str:
     folder = (destination.parent if destination else Path()).resolve()
-    with suppress(ValueError):  # on another drive
+    with suppress(ValueError):  # The data is on another drive.
         relative = Path(os.path.relpath(data.resolve(), folder))
         if not data.is_absolute() or ".." not in relative.parts:
-            return ("./" * relative.name.startswith("~")) + relative.as_posix()
+            # A path that starts with "~" would be read as someone's home folder.
+            prefix = "./" if relative.name.startswith("~") else ""
+            return prefix + relative.as_posix()
     return data.resolve().as_posix()
 
 
@@ -93,7 +98,7 @@ def _target_lines(raw: RawTable, proposal: Proposal) -> list[str]:
         lines += ["  # CHECK: the file seems to have no header.", f"  columns: {_flow(raw.names)}"]
     if target.bins or target.task:
         note = "CHECK: numbers, so cut into classes by quantile; or use `init --task regression`"
-        comment = f"  # {note}" * bool(target.bins)
+        comment = f"  # {note}" if target.bins else ""
         lines.append(f"  target: {_flow(target.model_dump(exclude_none=True))}{comment}")
     else:
         lines.append(f"  target: {_scalar(target.column)}")
@@ -108,7 +113,7 @@ def _column_lines(proposal: Proposal) -> list[str]:
             note += "; if rows that share one belong together, name it in `cv.group`"
         if name in proposal.dates:
             note = f"{note}. {_DATE_NOTE}" if note else _DATE_NOTE
-        comment = f"  # {note}" * bool(note)
+        comment = f"  # {note}" if note else ""
         if guess.feature is None:
             ignored.append(f"    - {_scalar(name)}{comment}")
             continue
@@ -117,7 +122,7 @@ def _column_lines(proposal: Proposal) -> list[str]:
             key = f"? {key}\n    "
         written = declared["type"] if len(declared) == 1 else _flow(declared)
         features.append(f"    {key}: {written}{comment}")
-    heading = ["  ignore:"] * bool(ignored)
+    heading = ["  ignore:"] if ignored else []
     return [f"  missing: {_flow(MISSING)}", *heading, *ignored, "  features:", *features]
 
 
@@ -138,7 +143,7 @@ def _cv_lines(proposal: Proposal) -> list[str]:
     if cv.group_duplicates:
         settings += ", group_duplicates: true"
         kept.append("duplicate rows")
-    comment = f"  # CHECK: {' and '.join(kept)} stay in one fold" * bool(kept)
+    comment = f"  # CHECK: {' and '.join(kept)} stay in one fold" if kept else ""
     return [*lines, f"cv: {{{settings}}}{comment}"]
 
 
@@ -172,13 +177,15 @@ def _metric_lines(dataset: Dataset) -> list[str]:
 
 
 def _model_lines(rows: int) -> list[str]:
-    small, large = ("[10%, 20%]", "20%", "[5, 15]"), ("300", "300", "15")
-    prototypes, deep, neighbors = small if rows <= LARGE else large
+    if rows <= LARGE:
+        prototypes, deep_prototypes, neighbors = "[10%, 20%]", "20%", "[5, 15]"
+    else:
+        prototypes, deep_prototypes, neighbors = "300", "300", "15"
     return [
-        "models:  # a list is a grid axis; `dsnn-bench list` shows every model and setting",
+        "models:  # each value in a list is tried; `dsnn-bench list` shows every model and setting",
         "  WSNN: {}",
         f"  SNN: {{prototypes: {prototypes}}}",
-        f"  DSNN: {{prototypes: {deep}, hidden: 200}}",
+        f"  DSNN: {{prototypes: {deep_prototypes}, hidden: 200}}",
         "  MLP: {hidden: 200}",
         f"  KNN: {{neighbors: {neighbors}}}",
         "  RF: {trees: 100, encode: ranks}",
@@ -189,6 +196,7 @@ def _model_lines(rows: int) -> list[str]:
 
 
 def _flow(value: Any) -> str:
+    """Write a value as YAML on one line."""
     if isinstance(value, dict):
         return "{" + ", ".join(f"{key}: {_flow(item)}" for key, item in value.items()) + "}"
     if isinstance(value, Iterable) and not isinstance(value, str):
@@ -197,7 +205,7 @@ def _flow(value: Any) -> str:
 
 
 def _scalar(text: str) -> str:
-    """Quoted unless every YAML reader would take it as this very text."""
+    """Write a text as YAML, in quotes unless every reader would take it as that very text."""
     special = {"null", "true", "false", "yes", "no", "on", "off", "y", "n"}
     if re.fullmatch(r"([A-Za-z_]|\.*/)[\w./-]*( [\w./-]+)*", text) and text.lower() not in special:
         return text

@@ -11,22 +11,25 @@ from dsnn_bench.report import wording
 from dsnn_bench.scoring.stored.results import Results
 
 _MOST_SETTINGS_IN_A_CELL = 3
+_LONGEST_REMINDER = 42
 
 
 def choice_phrase(results: Results, imputation: str, model: str, parameters: str) -> str:
-    """For a cell of a table."""
+    """Describe a label's chosen settings or weights briefly enough for a table's cell."""
     if results.is_ensemble(model):
-        parts = results.detail(imputation, model)["weights"]
-        return describe_shares([one["model"] for one in parts], [one["weight"] for one in parts])
+        members = results.detail(imputation, model)["weights"]
+        labels = [member["model"] for member in members]
+        return describe_shares(labels, [member["weight"] for member in members])
     if numbers := draw_numbers(results, model):
         return f"draw {numbers[parameters]} of {len(numbers)}"
-    described = wording.describe_point(parameters, axes := results.varied(model))
+    axes = results.varied(model)
+    described = wording.describe_point(parameters, axes)
     # Settings that were fixed are a reminder, not a finding, so a long list is cut short.
-    return described if axes else textwrap.shorten(described, 42, placeholder=" ...")
+    return described if axes else textwrap.shorten(described, _LONGEST_REMINDER, placeholder=" ...")
 
 
 def describe_shares(labels: Iterable[str], weights: Iterable[float]) -> str:
-    """An ensemble's weights, added up over each member's grid points.
+    """Describe an ensemble's weights, added up over each member's grid points.
 
     >>> describe_shares(["WSNN", "Boosting", "WSNN"], [0.6, 0.35, 0.05])
     '65% WSNN, 35% Boosting'
@@ -38,7 +41,7 @@ def describe_shares(labels: Iterable[str], weights: Iterable[float]) -> str:
 
 
 def draw_numbers(results: Results, model: str) -> dict[str, int]:
-    """Each draw's number from 1, if the label draws too many settings to name a draw by them."""
+    """Number a search's draws from 1, if they have too many settings to be named by those."""
     is_search = results.run["spec"]["models"][model].get("search")
     if not is_search or len(results.varied(model)) <= _MOST_SETTINGS_IN_A_CELL:
         return {}

@@ -22,7 +22,10 @@ def coefficient_tables(results: Results) -> list[TextTable]:
 
 
 def unprinted_notes(results: Results, rows: pd.DataFrame) -> list[str]:
-    """Another metric may choose a grid point that the run did not train on all rows."""
+    """Explain why a linear model has no coefficients after `report` has judged the run again.
+
+    Another metric may choose a grid point that the run did not train on all rows.
+    """
     if not results.run.keys() & {"planned_metric", "planned_threshold"}:
         return []
     finished = rows[(rows["status"] == "ok") & ~rows["leaky"]]
@@ -36,7 +39,7 @@ def unprinted_notes(results: Results, rows: pd.DataFrame) -> list[str]:
 
 
 def coefficient_sentences(results: Results) -> list[str]:
-    """For the methods paragraph."""
+    """Say where the coefficients came from, for the methods paragraph."""
     sentences = []
     for entry in (entry for entry in results.details["models"] if "equation" in entry):
         intervals = "" if entry["equation"]["no_intervals"] else ", with Wald intervals"
@@ -89,17 +92,15 @@ def _notes(
     if len(rows) > _MOST_TERMS:
         yield f"These are the first {_MOST_TERMS} of its {len(rows):,} terms."
     is_estimated = ~rows["reference"]
-    if (
-        equation["is_logistic"]
-        and rows["odds_ratio"][rows["term"] != rows["term"].iloc[0]].isna().any()
-    ):
+    is_intercept = rows["term"] == rows["term"].iloc[0]
+    if equation["is_logistic"] and rows.loc[~is_intercept, "odds_ratio"].isna().any():
         yield "The terms of a curve change together, so they have no odds ratios of their own."
     if reason := equation["no_intervals"]:
         yield f"There are no intervals, as {reason}."
     elif rows.loc[is_estimated, "low"].isna().any():
         yield (
             "The rows do not determine a term that has no interval, so do not interpret it. Its "
-            "column repeats others, or it parts the classes perfectly."
+            "column repeats others, or it separates the classes perfectly."
         )
     if imputation in ("mean", "closest") and not reason and results.run["data"]["missing_cells"]:
         yield "The intervals take filled cells as if they were measured, so they may be too narrow."

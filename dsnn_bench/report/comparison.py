@@ -8,7 +8,7 @@ from pathlib import Path
 from dsnn_bench.core.spreadsheets import to_csv
 from dsnn_bench.report import wording
 from dsnn_bench.report.comparison_methods import comparison_methods
-from dsnn_bench.report.comparison_tables import cautions, comparison_tables
+from dsnn_bench.report.comparison_tables import cautions, comparison_tables, standing_table
 from dsnn_bench.report.figures.canvas import Drawing
 from dsnn_bench.report.figures.critical_difference import paint_ranks
 from dsnn_bench.report.folder import readable_files
@@ -21,6 +21,7 @@ from dsnn_bench.report.ownership import (
     study_folder,
 )
 from dsnn_bench.report.page import render
+from dsnn_bench.report.sections import Section, methods_section, terms_section
 from dsnn_bench.report.tables import TextTable
 from dsnn_bench.scoring.ranking import Ranking, TooFewToRankError, rank_models
 from dsnn_bench.scoring.stored.results import Results
@@ -36,7 +37,7 @@ def publish_study(study: StudyResults) -> list[TextTable]:
 
 
 def list_runs(study: StudyResults) -> None:
-    """And withdraw the comparison, which must not pass for that of these runs."""
+    """Record which runs a study has, and remove its comparison, which was of earlier runs."""
     study_folder(study.folder).write(study.files())
     comparison_folder(study.folder / COMPARISON).write({})
 
@@ -44,7 +45,10 @@ def list_runs(study: StudyResults) -> None:
 def publish_comparison(
     runs: Sequence[Results], folder: Path, absent: Sequence[str] = ()
 ) -> list[TextTable]:
-    """Returns the tables, if these runs can be ranked. `absent` datasets have no run."""
+    """Write the comparison of these runs, and return its tables. Too few runs give no tables.
+
+    `absent` names the datasets that were meant to take part, but have no run.
+    """
     try:
         ranking = rank_models(runs, absent)
     except TooFewToRankError as error:
@@ -52,19 +56,24 @@ def publish_comparison(
         return []
     destination = comparison_folder(folder)
     caption = (
-        f"Mean ranks by {ranking.metric.noun}; lower is better. A bar joins models of which none "
-        "is significantly better than another."
+        f"Each model's mean rank by {ranking.metric.noun}, where 1 is best. A thick bar joins "
+        "models that these datasets cannot tell apart."
     )
     picture = Drawing(RANKS_FIGURE, caption, partial(paint_ranks, ranking))()
     tables, methods = comparison_tables(ranking), comparison_methods(ranking)
     page = render(
-        "comparison.html",
         title=tables[0].title,
-        conclusion=_conclusion(ranking),
+        subtitle="The models are ranked on each dataset, and the ranks are then compared.",
+        conclusion=comparison_conclusion(ranking),
         warnings=cautions(ranking),
+        table=standing_table(ranking),
         picture=picture,
-        tables=tables,
-        methods=methods,
+        sections=[
+            Section("All scores", "Each model's estimate on each dataset.", tables=tables[:1]),
+            Section("Differences", "Whether the gaps are more than luck.", tables=tables[1:]),
+            methods_section(methods),
+            terms_section(),
+        ],
     )
     stored = {
         RANKS: to_csv(ranking.frame()),
@@ -77,11 +86,15 @@ def publish_comparison(
     return tables
 
 
-def _conclusion(ranking: Ranking) -> str:
+def comparison_conclusion(ranking: Ranking) -> str:
+    """Say which model ranks best across the datasets, and which others it surely beats."""
     ranks = ranking.mean_ranks
     best = ranks.idxmin()
     verb = "shares" if (ranks == ranks[best]).sum() > 1 else "has"
-    lead = f"{best} {verb} the best mean rank by {ranking.metric.noun}, {ranks[best]:.2f}"
+    lead = (
+        f"{best} {verb} the best mean rank by {ranking.metric.noun}, {ranks[best]:.2f}, among "
+        f"{len(ranks)} models on {len(ranking.scores)} datasets."
+    )
     if beaten := ranking.tests.beaten_by(best):
-        return f"{lead}, and it is significantly better than {wording.joined(beaten)}."
-    return f"{lead}, but it is not significantly better than any other model."
+        return f"{lead} It is significantly better than {wording.joined(beaten)}."
+    return f"{lead} It is not significantly better than any other model, so its lead may be luck."

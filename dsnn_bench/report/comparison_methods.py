@@ -43,7 +43,7 @@ def _merged(by_run: list[tuple[str, list[str]]]) -> list[str]:
     for sentence, names in runs_of.items():
         if sentence not in common:
             by_names[joined(names)].append(sentence)
-    return common + [f"For {names}: {' '.join(own)}" for names, own in by_names.items()]
+    return common + [f"For {names}: {' '.join(rest)}" for names, rest in by_names.items()]
 
 
 def _tests(ranking: Ranking) -> list[str]:
@@ -53,7 +53,7 @@ def _tests(ranking: Ranking) -> list[str]:
         sentences.append("A dataset's runs and imputations were averaged first.")
     if ranking.left_out:
         sentences.append(
-            f"We did not rank {joined(ranking.left_out)}, for want of a result on every dataset."
+            f"We did not rank {joined(ranking.left_out)}, which lacked a result on some dataset."
         )
     overall = "Friedman's test"
     if len(ranking.scores.columns) == 2:

@@ -16,12 +16,35 @@ def comparison_tables(ranking: Ranking) -> list[TextTable]:
     return [rank_table(ranking), pair_table(ranking)]
 
 
+def standing_table(ranking: Ranking) -> TextTable:
+    """List the models by their mean rank, for the top of the page."""
+    metric, mean_ranks = ranking.metric, ranking.mean_ranks.sort_values(kind="stable")
+    beaten = ranking.tests.beaten_by(mean_ranks.idxmin())
+    # RMSE and MAE have another unit in each dataset, so they have no median across the datasets.
+    has_median = not metric.in_target_units
+    lines = []
+    for model, rank in mean_ranks.items():
+        is_best = rank == mean_ranks.min()
+        standing = wording.WORSE if model in beaten else wording.AS_GOOD
+        cells = [model, wording.number(rank), wording.BEST if is_best else standing]
+        if has_median:
+            cells.append(wording.score(metric, ranking.scores[model].median()))
+        lines.append(Line(cells, (0, 1) if is_best else ()))
+    headers = ["Model", "Mean rank", "Against the best"]
+    if has_median:
+        headers.append(f"Median {metric.noun}")
+    notes = [f"A rank of 1 is best. {wording.STANDINGS_NOTE}"]
+    return TextTable("The models, best first", headers, 1, lines, notes)
+
+
 def rank_table(ranking: Ranking) -> TextTable:
     metric, scores, ranks = ranking.metric, ranking.scores, ranking.tests.ranks
     best_of = max if metric.higher_is_better else min
     lines = [
-        _line(str(name), row, ranking.fold_sds.loc[name], best_of(row), own)
-        for (name, row), own in zip(scores.iterrows(), ranking.metric_by_dataset, strict=True)
+        _line(str(name), row, ranking.fold_sds.loc[name], best_of(row), scaled_metric)
+        for (name, row), scaled_metric in zip(
+            scores.iterrows(), ranking.metric_by_dataset, strict=True
+        )
     ]
     if not metric.in_target_units:
         means, medians = scores.mean(), scores.median()
@@ -30,9 +53,10 @@ def rank_table(ranking: Ranking) -> TextTable:
         lines.append(_line(f"Median {metric.noun}", medians, no_spread, best_of(medians), metric))
     lines.append(_line("Mean rank", ranks.mean(), ranks.std(), ranks.mean().min(), None))
     note = (
-        "A dataset's row has the corrected estimates, ± the standard deviation of their folds. "
-        "A mean over the datasets has ± their standard deviation. A dataset counts once: its runs "
-        "and imputations are averaged, and leaky rows are left out."
+        "A dataset's row has each model's corrected estimate, ± the standard deviation of its "
+        "folds. In a row of means, ± is the standard deviation across the datasets. The best of "
+        "each row is bold. Each dataset counts once, so its runs and imputations are averaged. "
+        "Diagnostics that leak are left out."
     )
     title = f"{len(scores.columns)} models on {len(scores)} datasets, by {metric.noun}"
     return TextTable(title, ["Dataset", *scores], 1, lines, [note, *cautions(ranking)])
@@ -62,10 +86,11 @@ def pair_table(ranking: Ranking) -> TextTable:
             f"{LEVEL}. Where none is, these datasets cannot tell the two apart."
         )
     else:
-        verdict = "It finds no difference, so no model is called better, whatever a pair's p."
+        verdict = "It finds no difference, so no model is called better, even if a pair's p is low."
     notes = [
-        "Wins, ties and losses are the first model's, in datasets. p is that of Wilcoxon's "
-        "signed-rank test, with Holm's adjustment over all the pairs.",
+        "Wins, ties and losses count the datasets on which the first model is better, equal or "
+        "worse. The p comes from Wilcoxon's signed-rank test, with Holm's adjustment for the "
+        "number of pairs.",
         f"Friedman's test of all the models has p {wording.p_value(tests.friedman_p)}. {verdict}",
     ]
     headers = ["Model", "Against", "Wins", "Ties", "Losses", "p (Holm)", "Better"]
@@ -73,15 +98,18 @@ def pair_table(ranking: Ranking) -> TextTable:
 
 
 def cautions(ranking: Ranking) -> list[str]:
+    """List what a reader must know before trusting the comparison."""
     notes, runs = [], ranking.runs
     if len(ranking.scores) < ENOUGH_DATASETS:
         notes.append(
-            f"{len(ranking.scores)} datasets are too few to say much: with fewer than "
-            f"{ENOUGH_DATASETS} these tests miss all but the largest differences."
+            f"{len(ranking.scores)} datasets are too few to say much. With fewer than "
+            f"{ENOUGH_DATASETS}, these tests miss all but the largest differences, so add "
+            "datasets if you can."
         )
     if ranking.left_out:
         notes.append(
-            f"Not ranked, for want of a result on every dataset: {', '.join(ranking.left_out)}."
+            "These models are not ranked, as they lack a result on some dataset: "
+            f"{', '.join(ranking.left_out)}. Run them on every dataset to rank them."
         )
     if ranking.metrics_differ:
         notes.append(
@@ -89,9 +117,8 @@ def cautions(ranking: Ranking) -> list[str]:
             "choose one with `report --metric`."
         )
     notes += _positive_class_cautions(ranking)
-    if unlike := [
-        pair for pair in combinations(runs, 2) if not is_same_code(*(r.run for r in pair))
-    ]:
+    unlike = [(a, b) for a, b in combinations(runs, 2) if not is_same_code(a.run, b.run)]
+    if unlike:
         first, second = unlike[0]
         notes.append(
             f"Some runs, such as {first.name} and {second.name}, were made by different code or "
@@ -99,15 +126,24 @@ def cautions(ranking: Ranking) -> list[str]:
             "ones again."
         )
     if doubtful := [run.name for run in runs if run.findings]:
-        notes.append(f"See the warnings in the reports of {', '.join(doubtful)}.")
+        notes.append(
+            "Some datasets may have faults. See the warnings in the reports of "
+            f"{', '.join(doubtful)}."
+        )
     if ranking.absent:
         names = ", ".join(ranking.absent)
-        notes.append(f"These datasets have no up-to-date run, and are left out: {names}.")
+        notes.append(
+            f"These datasets have no up-to-date run, and are left out: {names}. Run them to bring "
+            "them in."
+        )
     return notes
 
 
 def _positive_class_cautions(ranking: Ranking) -> list[str]:
-    """The default positive class is the rarer one, which may be another in each dataset."""
+    """Warn if a class is the positive one in some datasets and the negative one in others.
+
+    That can happen unnoticed, because the default positive class is the rarer one.
+    """
     if not ranking.metric.depends_on_positive:
         return []
     runs = [run for run in ranking.runs if run.details["positive"] is not None]

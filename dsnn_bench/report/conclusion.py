@@ -1,67 +1,85 @@
-"""The sentences at the top of a run's report."""
+"""The answer at the top of a run's report: which model is best, how good it is, and how surely."""
 
 import math
 
 import pandas as pd
 
 from dsnn_bench.report import wording
-from dsnn_bench.report.score_notes import counted_folds
 from dsnn_bench.scoring.stored.columns import corrected_columns, estimate_column, held_out_columns
 from dsnn_bench.scoring.stored.results import Results
 from dsnn_bench.tasks.metrics import Metric
 
 
 def conclusion(results: Results) -> str:
-    metric, ranked = results.metric, results.summary.dropna(subset="rank")
-    if ranked.empty:
-        honestly = " without leakage" * bool(results.summary["leaky"].any())
-        return f"No model gave its {metric.noun}{honestly}, so there is nothing to conclude."
-    firsts = ranked[ranked["rank"] == 1]
-    row = firsts.loc[(metric.sign * firsts[estimate_column(metric.name)]).idxmax()]
-    subject = row["model"]
-    if results.summary["imputation"].nunique() > 1:
-        subject += f" with {wording.imputation_phrase(row['imputation'])}"
-    verb = "shares" if (firsts["imputation"] == row["imputation"]).sum() > 1 else "has"
-    estimate, *ends = row[corrected_columns(metric.name)]
-    name, baseline = results.baseline(metric.name)
-    aside = f"{wording.baseline_phrase(name)} gets {wording.rounded(metric, baseline)}"
-    if interval := _interval(metric, *ends):
-        aside = f"{interval}; {aside}"
-    score, rivals = wording.rounded(metric, estimate), _against_rivals(results, row)
+    """Answer the run's question in at most three sentences."""
+    best = best_row(results)
+    if best is None:
+        honestly = " without leakage" if results.summary["leaky"].any() else ""
+        return (
+            f"No model gave its {results.metric.noun}{honestly}, so there is nothing to conclude."
+        )
     sentences = [
-        f"{subject} {verb} the {wording.extreme(metric)} {metric.noun}, {score} ({aside}){rivals}."
+        _score_sentence(results, best),
+        _rivals_sentence(results, best),
+        _test_file_sentence(results, best),
     ]
-    counted = counted_folds(results, row["imputation"], row["model"], metric)
-    if 0 < counted < (total := len(results.details["fold_sizes"])):
-        sentences.append(f"That figure rests on only {counted} of the {total} folds.")
-    if any(metric.sign * (end - baseline) <= 0 for end in ends):
-        sentences.append("Its interval does not rule out that it is no better than that baseline.")
-    if not math.isnan(row.get(f"test_{metric.name}", math.nan)):
-        value, *ends = row[held_out_columns(metric.name)]
-        score = wording.rounded(metric, value)
-        if interval := _interval(metric, *ends):
-            score += f" ({interval})"
-        sentences.append(f"On the test file it gets {score}.")
-        sentences += wording.few_groups_note(results.run["test_data"])
-    return " ".join(sentences)
+    return " ".join(sentence for sentence in sentences if sentence)
 
 
-def _interval(metric: Metric, low: float, high: float) -> str:
-    """Empty if there is none, or if its ends look the same."""
-    start, end = wording.rounded(metric, low), wording.rounded(metric, high)
-    return "" if start == end else f"95% interval {start} to {end}"
+def best_row(results: Results) -> pd.Series | None:
+    """Return the summary's row with the best estimate under any imputation, if one has a rank."""
+    metric, summary = results.metric, results.summary
+    firsts = summary[(summary["rank"] == 1).fillna(False)]
+    if firsts.empty:
+        return None
+    return firsts.loc[(metric.sign * firsts[estimate_column(metric.name)]).idxmax()]
 
 
-def _against_rivals(results: Results, row: pd.Series) -> str:
-    summary, pairs = results.summary, results.pairs(row["imputation"])
-    ranks = summary.loc[summary["imputation"] == row["imputation"], "rank"]
-    if not (rivals := ranks.count() - 1):
+def _score_sentence(results: Results, best: pd.Series) -> str:
+    metric, summary = results.metric, results.summary
+    subject = best["model"]
+    if wording.compares_imputations(results):
+        subject += f" with {wording.imputation_phrase(best['imputation'])}"
+    ranks = summary.loc[summary["imputation"] == best["imputation"], "rank"]
+    verb = "shares" if (ranks == 1).sum() > 1 else "has"
+    estimate, low, high = best[corrected_columns(metric.name)]
+    score = _with_interval(metric, estimate, low, high)
+    opening = f"{subject} {verb} the {wording.extreme(metric)} {metric.noun}, {score}"
+
+    name, baseline = results.baseline(metric.name)
+    rival, its_score = wording.baseline_phrase(name), wording.rounded(metric, baseline)
+    if any(metric.sign * (end - baseline) <= 0 for end in (low, high)):
+        return f"{opening}, but it may be no better than {rival}, which gets {its_score}."
+    return f"{opening}, while {rival} gets {its_score}."
+
+
+def _rivals_sentence(results: Results, best: pd.Series) -> str:
+    summary, pairs = results.summary, results.pairs(best["imputation"])
+    ranks = summary.loc[summary["imputation"] == best["imputation"], "rank"]
+    rival_count = ranks.count() - 1
+    if rival_count == 0:
         return ""
-    if wording.pairs_with(row["model"], pairs)["p"].isna().all():
-        return "; these folds allow no test of the differences"
-    if not (beaten := wording.beaten_by(row["model"], pairs)):
-        return ", but it is not significantly better than any other model"
-    if len(beaten) < rivals:
-        return f", and it is significantly better than {wording.joined(beaten)} only"
+    if wording.pairs_with(best["model"], pairs)["p"].isna().all():
+        return "These folds allow no test of the differences between the models."
+    model = best["model"]
+    beaten = wording.beaten_by(model, pairs)
+    if not beaten:
+        return f"{model} is not significantly better than any other model, so its lead may be luck."
+    if len(beaten) < rival_count:
+        return f"{model} is significantly better than {wording.joined(beaten)} only."
     others = "every other model" if ranks.notna().all() else "every other ranked model"
-    return f", and it is significantly better than {others}"
+    return f"{model} is significantly better than {others}."
+
+
+def _test_file_sentence(results: Results, best: pd.Series) -> str:
+    metric = results.metric
+    if math.isnan(best.get(f"test_{metric.name}", math.nan)):
+        return ""
+    score = _with_interval(metric, *best[held_out_columns(metric.name)])
+    return f"On the test file, {best['model']} gets {score}."
+
+
+def _with_interval(metric: Metric, value: float, low: float, high: float) -> str:
+    """Write a score for a sentence. An interval is left out if its two ends look the same."""
+    score, start, end = (wording.rounded(metric, number) for number in (value, low, high))
+    return score if start == end else f"{score} (95% interval {start} to {end})"

@@ -25,7 +25,7 @@ def shown_threshold(threshold: float) -> str:
 
 
 def shared_threshold(results: Results) -> float | None:
-    """None if each model has a threshold of its own."""
+    """Return the threshold that all the models use, or None if each has its own."""
     if (rule := results.threshold) is None:
         return USUAL_THRESHOLD
     return None if rule.is_chosen else rule.value
@@ -41,11 +41,12 @@ def notes_across_folds(results: Results, rows: pd.DataFrame) -> list[str]:
         *calibration,
     ]
     entries = [results.detail(row.imputation, row.model) for row in rows.itertuples()]
-    if certain := [
+    certain = [
         entry["model"]
         for entry in entries
         if entry.get("certain_mistakes") or entry.get("test", {}).get("certain_mistakes")
-    ]:
+    ]
+    if certain:
         notes.append(
             f"{wording.joined(certain)} gave some rows' true class a probability of 0. Such rows "
             "pull the calibration slope towards 0, so look at the calibration figure too."
@@ -56,7 +57,7 @@ def notes_across_folds(results: Results, rows: pd.DataFrame) -> list[str]:
 def _threshold_notes(results: Results, rows: pd.DataFrame) -> list[str]:
     rule, positive = results.threshold, results.details["positive"]
     if rule is None:
-        return _rare_class_notes(results)
+        return rare_class_notes(results)
     if rule.is_chosen:
         notes = [
             f"A row is called {positive} if its probability reaches a threshold that aims at a "
@@ -69,10 +70,11 @@ def _threshold_notes(results: Results, rows: pd.DataFrame) -> list[str]:
         notes.append("`fit` reads the spec, so write this threshold there before you save a model.")
     counts, folds = results.details["classes"], results.run["spec"]["cv"]["folds"]
     notes += rule.doubts(results.metric.name, counts[positive], sum(counts.values()), folds)
-    if extreme := rows.loc[(rows["threshold"] <= 0) | (rows["threshold"] > 1), "model"].tolist():
+    extreme = rows.loc[(rows["threshold"] <= 0) | (rows["threshold"] > 1), "model"].tolist()
+    if extreme:
         notes.append(
             f"To reach the goal, {wording.joined(extreme)} must give every row the same class, as "
-            "too many rows share one probability."
+            "too many rows share one probability. Lower the goal, or use another model."
         )
     return notes
 
@@ -82,7 +84,10 @@ def _was_set_afterwards(results: Results) -> bool:
     return bool(results.run.get("planned_threshold", present) != present)
 
 
-def _rare_class_notes(results: Results) -> list[str]:
+def rare_class_notes(results: Results) -> list[str]:
+    """Suggest a threshold, if one of two classes is rare and the spec sets none."""
+    if results.threshold is not None or len(results.task.classes) != 2:
+        return []
     counts = results.details["classes"]
     rarer = min(counts, key=counts.get)
     if (share := counts[rarer] / sum(counts.values())) >= RARE_SHARE:
@@ -95,7 +100,7 @@ def _rare_class_notes(results: Results) -> list[str]:
 
 
 def net_benefit_notes(results: Results, details: dict[str, Any]) -> list[str]:
-    """`details` are the run's, or its test file's."""
+    """Say what to compare net benefit with. `details` are the run's, or its test file's."""
     if "net_benefit" not in results.run["spec"]["metrics"]:
         return []
     if (threshold := shared_threshold(results)) is None:
@@ -112,7 +117,7 @@ def net_benefit_notes(results: Results, details: dict[str, Any]) -> list[str]:
 
 
 def decision_sentences(results: Results) -> list[str]:
-    """For the methods paragraph."""
+    """Describe the threshold, net benefit and calibration for the methods paragraph."""
     sentences, rule, asked = [], results.threshold, results.run["spec"]["metrics"]
     if rule and not rule.is_chosen:
         sentences.append(f"A row was called positive from a probability of {rule.value:g}.")

@@ -26,27 +26,27 @@ def _scores(results: Results, imputation: str, rows: pd.DataFrame) -> TextTable:
     lines = []
     for row in rows[(rows["status"] == "ok") & ~rows["leaky"]].to_dict("records"):
         if test := results.detail(imputation, row["model"]).get("test"):
-            said = choice_phrase(results, imputation, row["model"], test["parameters"])
+            settings = choice_phrase(results, imputation, row["model"], test["parameters"])
         else:
-            said = _why_untested(results, row)
+            settings = _why_untested(results, row)
         figures = [
             wording.with_interval(metric, *map(row.get, held_out_columns(metric.name)))
             for metric in results.metrics
         ]
-        lines.append(Line([row["model"], said, *figures]))
+        lines.append(Line([row["model"], settings, *figures]))
     for name, scores in results.details["baselines"].items():
         figures = [wording.score(m, scores[f"test_{m.name}"]) for m in results.metrics]
         lines.append(Line([name, "", *figures]))
     note = (
-        f"Trained on all {results.run['data']['rows']:,} rows, and scored once on the "
-        f"{results.run['test_data']['rows']:,} of the test file, with 95% intervals. Nothing was "
-        "chosen or ranked on it."
+        f"Each model was trained on all {results.run['data']['rows']:,} rows, and scored once on "
+        f"the {results.run['test_data']['rows']:,} of the test file. The 95% intervals are in "
+        "brackets. Nothing was chosen or ranked on that file, so you can quote these figures."
     )
     title = f"{wording.heading(results, imputation)}: the test file"
     headers = ["Model", "Parameters", *(metric.title for metric in results.metrics)]
     notes = [
         note,
-        *wording.few_groups_note(results.run["test_data"]),
+        *wording.few_groups_note(results.run["test_data"], "test file"),
         *parts_of(results.task).notes_on_test_file(results),
         *net_benefit_notes(results, results.details["test"]),
     ]
@@ -65,7 +65,8 @@ def _why_untested(results: Results, row: dict[str, Any]) -> str:
 
 def _differences(results: Results, imputation: str, rows: pd.DataFrame) -> list[TextTable]:
     tests = {model: results.detail(imputation, model).get("test", {}) for model in rows["model"]}
-    if not (compared := {model: test for model, test in tests.items() if "differences" in test}):
+    compared = {model: test for model, test in tests.items() if "differences" in test}
+    if not compared:
         return []
     best = next(iter(compared.values()))["against"]
     given = {name for test in compared.values() for name in test["differences"]}
@@ -75,10 +76,10 @@ def _differences(results: Results, imputation: str, rows: pd.DataFrame) -> list[
         for model, test in compared.items()
     ]
     notes = [
-        f"Each figure is the model's score less that of {best}, which cross-validation ranked "
-        "first. Its 95% interval scores both models on the same draws of the test file.",
+        f"Each figure is the model's score minus that of {best}, which cross-validation ranked "
+        "first. The 95% intervals are paired: both models are scored on the same resampled rows.",
         "If an interval includes 0, the test file does not tell the two apart. The intervals are "
-        "not adjusted for their number.",
+        "not adjusted for the number of comparisons.",
     ]
     if losses := [metric.noun for metric in metrics if not metric.higher_is_better]:
         notes.append(f"In {wording.joined(losses)}, a difference above 0 favours {best}.")

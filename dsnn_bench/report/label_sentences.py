@@ -12,7 +12,7 @@ from dsnn_bench.scoring.stored.results import Results
 
 _BOOSTERS = ("boosting", "lightgbm", "catboost", "xgboost")
 _STOPS_EARLY = r'"(?:early_stopping\w*|n_iter_no_change|od_\w+)": (?!false|null|0\b)'
-"""It finds, in a grid point's JSON, a parameter that turns early stopping on."""
+"""Matches a parameter that turns early stopping on, in a grid point's JSON."""
 
 
 def model_sentences(results: Results) -> list[str]:
@@ -43,7 +43,7 @@ def model_sentences(results: Results) -> list[str]:
 
 
 def _linear_words(settings: dict[str, Any]) -> tuple[list[str], dict[str, Any]]:
-    """The words that a paper has for some of its settings, and the settings that are left."""
+    """Describe a linear model in a paper's words, and return the settings that those leave out."""
     words, rest = [LINEAR.noun], dict(settings)
     if rest.get("C") == math.inf:
         words = ["linear model with no penalty"]
@@ -100,15 +100,17 @@ def _ensemble_sentences(
 
 
 def _written_settings(written: dict[str, Any]) -> list[str]:
-    """Of a label, or of an estimator within it. Its class comes first."""
+    """Describe the settings of a label, or of an estimator within it, starting with its class."""
     settings, words = dict(written), []
     if source := settings.pop("estimator", None):
         words.append(source)
     if is_pipeline(settings.get("steps")):
         words.append("a pipeline of " + ", then ".join(map(_values, settings.pop("steps"))))
     if columns := settings.pop("columns", None):
-        is_axis = isinstance(columns, list) and isinstance(columns[0], list)
-        sets = columns if is_axis else [columns if isinstance(columns, list) else [columns]]
+        if not isinstance(columns, list):
+            columns = [columns]
+        is_axis = isinstance(columns[0], list)
+        sets = columns if is_axis else [columns]
         words.append("using only " + ", or ".join(map(joined, sets)))
     if not isinstance(settings.get("params"), list):
         settings |= settings.pop("params", None) or {}

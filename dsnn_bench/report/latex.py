@@ -15,14 +15,30 @@ _TEXT = {char: rf"\{char}" for char in "&%$#_{}"} | {
     "*": "{*}",
     "†": r"\dag{}",
     "–": "--",
+    "“": "``",
+    "”": "''",
 }
-_SIGNS = "± pm × times ≤ leq ≥ geq ≠ neq ≈ approx ∞ infty → rightarrow ← leftarrow √ surd ∈ in"
+_SIGNS = {
+    "±": "pm",
+    "×": "times",
+    "≤": "leq",
+    "≥": "geq",
+    "≠": "neq",
+    "≈": "approx",
+    "∞": "infty",
+    "→": "rightarrow",
+    "←": "leftarrow",
+    "√": "surd",
+    "∈": "in",
+}
 _GREEK = (
     "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi - pi rho varsigma "
     "sigma tau upsilon phi chi psi omega"
 )
-_LETTERS = {chr(code): name for code, name in enumerate(_GREEK.split(), 0x3B1) if name != "-"}
-_MATH = dict(zip(_SIGNS.split()[::2], _SIGNS.split()[1::2], strict=True)) | _LETTERS
+"""In Unicode's order. The dash stands for omicron, for which LaTeX has no command."""
+_ALPHA = ord("\N{GREEK SMALL LETTER ALPHA}")
+_LETTERS = {chr(code): name for code, name in enumerate(_GREEK.split(), _ALPHA) if name != "-"}
+_MATH = _SIGNS | _LETTERS
 _MATH |= {capital: _LETTERS[capital.lower()].capitalize() for capital in "ΓΔΘΛΞΠΣΦΨΩ"}
 _TEXT |= {char: f"$\\{name}$" for char, name in _MATH.items()} | {"−": "$-$"}
 
@@ -42,7 +58,8 @@ def escaped(text: str) -> str:
 
 
 def with_definitions(document: str) -> str:
-    return _DEFINITION * (_IF_KNOWN in document) + document
+    """Put our macro's definition before a document that uses the macro."""
+    return _DEFINITION + document if _IF_KNOWN in document else document
 
 
 def _character(char: str) -> str:
@@ -52,6 +69,7 @@ def _character(char: str) -> str:
         return rf"{{\ifdefined\Umathchar\else\fontencoding{{T1}}\selectfont\fi {char}}}"
     if char <= "ÿ":
         return char
-    if (digit := unicodedata.digit(char, None)) is not None and "SCRIPT" in unicodedata.name(char):
+    digit = unicodedata.digit(char, None)
+    if digit is not None and "SCRIPT" in unicodedata.name(char):
         return f"${'_' if 'SUB' in unicodedata.name(char) else '^'}{digit}$"
     return f"{_IF_KNOWN}{{{char}}}{{{ord(char):04X}}}"

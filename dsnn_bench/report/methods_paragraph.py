@@ -3,6 +3,7 @@
 from collections import Counter
 from itertools import compress
 
+from dsnn_bench.core.errors import counted
 from dsnn_bench.report import wording
 from dsnn_bench.report.coefficient_tables import coefficient_sentences
 from dsnn_bench.report.decision_notes import decision_sentences
@@ -38,7 +39,7 @@ def methods_paragraph(results: Results) -> str:
 
 
 def protocol_sentences(results: Results) -> list[str]:
-    """How the estimates came about. The runs of a study mostly share these sentences."""
+    """Say how the estimates came about. The runs of a study mostly share these sentences."""
     parts = (_design, model_sentences, _metrics, _selection, decision_sentences)
     return [sentence for part in parts for sentence in part(results)]
 
@@ -48,7 +49,7 @@ def _data(results: Results) -> list[str]:
     types = Counter(feature["type"] for feature in spec["dataset"]["features"].values())
     kinds = ", ".join(f"{count} {kind.replace('_', ' ')}" for kind, count in types.items())
     groups = f" in {data['groups']:,} groups" if data.get("groups") else ""
-    features = f"{data['features']:,} feature" + "s" * (data["features"] > 1)
+    features = counted(data["features"], "feature")
     sentences = [
         f"The dataset had {data['rows']:,} rows{groups} and {features} ({kinds}).",
         parts_of(results.task).target_sentence(results, results.details),
@@ -79,7 +80,8 @@ def _design(results: Results) -> list[str]:
             f"The rows were ordered by {order} and cut into {folds + 1} blocks, keeping equal "
             "times together, and each block after the first was predicted from those before it"
         )
-        design += f", less the rows that shared their {group} with it" * bool(group)
+        if group:
+            design += f", less the rows that shared their {group} with it"
     elif column := cv.get("fold_column"):
         design = f"Models were cross-validated on the {folds} folds given by the column {column}"
         tested = sum(sizes["test"] for sizes in results.details["fold_sizes"])
@@ -88,15 +90,16 @@ def _design(results: Results) -> list[str]:
     else:
         design = f"Models were compared by stratified {folds}-fold cross-validation"
         design += parts_of(results.task).STRATIFIED
-        design += f", repeated {cv['repeats']} times" * (cv["repeats"] > 1)
-        design += f", keeping rows with the same {group} in one fold" * bool(group)
-    leaky = results.summary["leaky"].any()
-    return [
-        f"{design} (seed {cv['seed']}).",
+        if cv["repeats"] > 1:
+            design += f", repeated {cv['repeats']} times"
+        if group:
+            design += f", keeping rows with the same {group} in one fold"
+    fairness = (
         "All models had the same splits, and all preprocessing was fitted on the training rows"
-        + f", except in the diagnostics marked {wording.LEAKY}" * bool(leaky)
-        + ".",
-    ]
+    )
+    if results.summary["leaky"].any():
+        fairness += f", except in the diagnostics marked {wording.LEAKY}"
+    return [f"{design} (seed {cv['seed']}).", f"{fairness}."]
 
 
 def _metrics(results: Results) -> list[str]:
@@ -134,7 +137,8 @@ def _selection(results: Results) -> list[str]:
             "(nested cross-validation)."
         )
     for entry in results.details["models"]:
-        if entry["axes"] and (used := entry.get("selected_by", primary.name)) != primary.name:
+        used = entry.get("selected_by", primary.name)
+        if entry["axes"] and used != primary.name:
             lack = f"{entry['model']} gives no {primary.noun}"
             sentences.append(f"As {lack}, {METRICS[used].noun} chose its settings.")
     return list(dict.fromkeys(sentences))
@@ -185,9 +189,10 @@ def _statistics(results: Results) -> list[str]:
                 "correction allows, the test used that variance instead."
             )
         if results.uncounted_repeats > 1:
-            counted = len(results.details["fold_sizes"]) / results.uncounted_repeats
+            effective = len(results.details["fold_sizes"]) / results.uncounted_repeats
             sentences.append(
-                f"In that test, the folds counted as {counted:.0f}, since they are not independent."
+                f"In that test, the folds counted as {effective:.0f}, since they are not "
+                "independent."
                 if results.metric.counts_repeats
                 else "In that test, the repeats did not count as further folds."
             )

@@ -1,4 +1,7 @@
-"""Which folders and files are ours. The stored results tell which files were drawn from them."""
+"""Tell our output from the user's files, so that we replace or remove only what we wrote.
+
+A run's folder keeps no list of its files. Its stored results say which figures were drawn there.
+"""
 
 import json
 from collections.abc import Collection, Mapping
@@ -24,7 +27,7 @@ _REMEDY = "choose another --out, or another `name` in the spec"
 
 def check_run_folder(path: Path, inputs: Collection[Path] = ()) -> None:
     refuse_overwriting([path / name for name in (*STORED_FILES, *_OF_A_RUN)], inputs, _REMEDY)
-    if not _is_a_runs(path):
+    if not _is_run_folder(path):
         _refuse_unless_empty(path)
 
 
@@ -34,9 +37,8 @@ def run_folder(path: Path) -> OutputFolder:
         return OutputFolder(path, ())
     try:
         earlier = Results.load(path)
-        figures = [
-            f"{found.name}.{kind}" for found in drawings_of(earlier) for kind in ("png", "pdf")
-        ]
+        names = [drawing.name for drawing in drawings_of(earlier)]
+        figures = [f"{name}.{suffix}" for name in names for suffix in ("png", "pdf")]
     except (InputError, LookupError, ValueError):
         return OutputFolder(path, None)
     return OutputFolder(path, {*earlier.file_names, *_OF_A_RUN, *figures})
@@ -45,19 +47,19 @@ def run_folder(path: Path) -> OutputFolder:
 def check_study_folder(
     path: Path, datasets: Collection[str], inputs: Collection[Path] = ()
 ) -> None:
-    """Each dataset's own folder is checked in its turn."""
+    """Refuse a folder that is not a study's. Each dataset's folder is checked when it runs."""
     names = [STUDY_FILE, *(f"{COMPARISON}/{name}" for name in _OF_A_COMPARISON)]
     refuse_overwriting([path / name for name in names], inputs, _REMEDY)
-    if not _is_a_studys(path):
+    if not _is_study_folder(path):
         _refuse_unless_empty(path, datasets)
 
 
 def study_folder(path: Path) -> OutputFolder:
-    return OutputFolder(path, [STUDY_FILE] * _is_a_studys(path))
+    return OutputFolder(path, [STUDY_FILE] if _is_study_folder(path) else [])
 
 
 def comparison_folder(path: Path) -> OutputFolder:
-    if _is_a_runs(path):
+    if _is_run_folder(path):
         raise InputError(f"{path} holds a run; draw the comparison elsewhere with --out")
     if _has_mark(path, {PAIRS: b"model,other,wins,", "report.html": b"Each pair of models"}):
         return OutputFolder(path, _OF_A_COMPARISON)
@@ -73,16 +75,16 @@ def _has_mark(path: Path, marks: Mapping[str, bytes]) -> bool:
     return any(mark in _content(path / name) for name, mark in marks.items())
 
 
-def _is_a_runs(path: Path) -> bool:
-    """An interrupted run has only its cache."""
+def _is_run_folder(path: Path) -> bool:
+    """Tell whether we wrote this folder for a run. An interrupted run leaves only its cache."""
     has_cache = _content(path / CACHE / ".gitignore") == b"*\n"
     return has_cache or _is_record(path / "run.json", "spec")
 
 
-def _is_a_studys(path: Path) -> bool:
-    """Its runs speak for it if its own record is damaged."""
+def _is_study_folder(path: Path) -> bool:
+    """Tell whether a folder has a study's record or, should that be damaged, only runs."""
     entries = [entry for entry in _entries(path) if entry.name not in (STUDY_FILE, COMPARISON)]
-    has_only_runs = bool(entries) and all(map(_is_a_runs, entries))
+    has_only_runs = bool(entries) and all(map(_is_run_folder, entries))
     return has_only_runs or _is_record(path / STUDY_FILE, "designs")
 
 
@@ -99,16 +101,16 @@ def _content(path: Path) -> bytes:
 
 
 def _entries(path: Path) -> list[Path]:
-    """Hidden files, which file managers and Git leave everywhere, do not count."""
+    """List a folder, without the hidden files that file managers and Git leave everywhere."""
     with writing_to(path):
-        found = sorted(path.iterdir()) if path.exists() else []
+        entries = sorted(path.iterdir()) if path.exists() else []
     return [
-        entry for entry in found if not entry.name.startswith((".", "Thumbs.db", "desktop.ini"))
+        entry for entry in entries if not entry.name.startswith((".", "Thumbs.db", "desktop.ini"))
     ]
 
 
-def _refuse_unless_empty(path: Path, but_for: Collection[str] = ()) -> None:
-    if entries := [entry for entry in _entries(path) if entry.name not in but_for]:
+def _refuse_unless_empty(path: Path, allowed: Collection[str] = ()) -> None:
+    if entries := [entry for entry in _entries(path) if entry.name not in allowed]:
         raise InputError(
             f"{path} is not a folder of our results, and holds {entries[0].name}; {_REMEDY}"
         )

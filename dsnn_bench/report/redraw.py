@@ -33,16 +33,19 @@ def redraw(
     metric: str | None = None,
     threshold: Threshold | None = None,
 ) -> Iterator[TextTable]:
-    """In place, or in `out/<folder's name>/`. A comparison goes beside its runs."""
+    """Draw each folder again, in place or in `out/<folder's name>/`, and yield its tables.
+
+    Several runs also get a comparison, in a folder beside them.
+    """
     paths = list(dict.fromkeys(folder.resolve() for folder in folders))
-    if len(paths) > 1:  # `results/*` also matches a comparison, and `study/*` the study's parts
-        whole = [path.parent for path in paths if path.name == STUDY_FILE]
-        paths = whole + [p for p in paths if p.parent not in whole and not _is_comparison(p)]
+    if len(paths) > 1:
+        paths = _without_stray_matches(paths)
     studies = [StudyResults.load(path) for path in paths if holds_study(path)]
     runs = [Results.load(path) for path in paths if not holds_study(path)]
     if out and len({path.name for path in paths}) < len(paths):
         raise InputError(f"two runs would be drawn into the same folder of {out}; rename one")
-    if is_judged_again := metric is not None or threshold is not None:
+    is_judged_again = metric is not None or threshold is not None
+    if is_judged_again:
         runs = [judged_by(run, metric, threshold) for run in runs]
         studies = [_study_judged_by(study, metric, threshold) for study in studies]
     for study in studies:
@@ -67,6 +70,13 @@ def _study_judged_by(
     return replace(study, runs=runs)
 
 
+def _without_stray_matches(paths: list[Path]) -> list[Path]:
+    """Mend what a shell pattern matches: `results/*` has a comparison, and `study/*` its parts."""
+    studies = [path.parent for path in paths if path.name == STUDY_FILE]
+    others = [path for path in paths if path.parent not in studies and not _is_comparison(path)]
+    return studies + others
+
+
 def _is_comparison(path: Path) -> bool:
     return path.name == COMPARISON and not holds_run(path)
 
@@ -75,7 +85,8 @@ def _redraw_run(run: Results, folder: Path, is_judged_again: bool) -> list[TextT
     check_run_folder(folder)
     for finding in run.findings:
         log.warning("%s: %s", run.name, finding)
-    if not (in_place := folder.resolve() == run.folder.resolve()):
+    in_place = folder.resolve() == run.folder.resolve()
+    if not in_place:
         warn_of_replacing(folder, run.run)
     pictures = [drawing() for drawing in drawings_of(run)]
     is_unchanged = in_place and not is_judged_again

@@ -22,8 +22,8 @@ def pair_tables(results: Results) -> list[TextTable]:
             lines.append(Line([first, second, *figures], (5,) if adjusted < LEVEL else ()))
         if lines:
             headers = ["Model", "Against", "Difference", "t", "p", "p (Holm)"]
-            title, notes = wording.heading(results, imputation), wording.no_spread_note(pairs)
-            tables.append(TextTable(title, headers, 2, lines, notes))
+            title = f"{wording.heading(results, imputation)}: each pair of models"
+            tables.append(TextTable(title, headers, 2, lines, wording.no_spread_note(pairs)))
     return tables
 
 
@@ -38,15 +38,21 @@ def time_table(results: Results) -> TextTable:
             f"{entry['seconds']:.1f}",
         ]
         lines.append(Line([label, entry["imputation"], *figures]))
-    note = "Training and prediction on one thread. Work that fits shared counts in full for each."
-    notes = [note]
+    notes = [
+        "A fit trains one grid point without one fold, and predicts that fold, on one thread. "
+        "Where several fits shared some work, each is charged all of it."
+    ]
     if any(map(results.is_ensemble, results.summary["model"])):
         notes.append("An ensemble has no fits of its own, so it costs what its members cost.")
     headers = ["Model", "Imputation", "Fits", "Seconds a fit", "Seconds in all"]
-    return TextTable("Time", headers, 2, lines, notes)
+    return TextTable("Time to train and predict", headers, 2, lines, notes)
 
 
-def failure_table(results: Results) -> TextTable:
+def failure_tables(results: Results) -> list[TextTable]:
+    """Return a table that counts the failed fits by their cause, if there are any."""
+    if not results.run["failures"]:
+        return []
     causes = Counter((f["model"], f["imputation"], f["cause"]) for f in results.run["failures"])
     lines = [Line([*key, str(count)]) for key, count in causes.items()]
-    return TextTable("Failures", ["Model", "Imputation", "Cause", "Fits"], 3, lines)
+    note = "Mend the cause and run the spec again. The fits that finished are not repeated."
+    return [TextTable("Failed fits", ["Model", "Imputation", "Cause", "Fits"], 3, lines, [note])]

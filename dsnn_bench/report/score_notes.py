@@ -8,37 +8,56 @@ import pandas as pd
 
 from dsnn_bench.report import wording
 from dsnn_bench.report.task_parts.catalogue import parts_of
+from dsnn_bench.scoring.judged import REPRODUCED_WITHIN
 from dsnn_bench.scoring.significance import LEVEL
 from dsnn_bench.scoring.stored.columns import estimate_column
 from dsnn_bench.scoring.stored.results import Results
 from dsnn_bench.tasks.metrics import Metric
 
 _FAR_POINTS = 5
+"""An estimate gets a note if it is more percentage points than this from the best point's mean."""
 
 
 def method_notes(results: Results, rows: pd.DataFrame, winner: str | None) -> list[str]:
-    """`winner` is the best model, if it is significantly better than another."""
+    """Say what the main table's figures are.
+
+    `winner` is the best model if it is significantly better than some other, and otherwise None.
+    """
     folds = wording.folds_phrase(results.run["spec"]["cv"])
     if partial := uncounted_fold_notes(results, rows):
         folds = f"the folds that can give each metric, out of {folds}"
-    notes = [f"Mean of {folds}{_units(results.metrics)}.", *partial]
+    notes = [f"Each score is the mean of {folds}{_units(results.metrics)}.", *partial]
     if calibration := [metric.noun for metric in results.metrics if metric.of_calibration]:
-        notes.append(f"For {wording.joined(calibration)}, each repeat's folds are pooled.")
+        notes.append(
+            f"One fold has too few rows for {wording.joined(calibration)}, so each repeat's folds "
+            "are pooled."
+        )
     if wording.is_optimistic(results):
         notes.append(
-            "Quote the corrected figures, which score each fold at the grid point that the other "
-            "folds choose. The best point was chosen on the folds that score it, so its mean is "
-            "optimistic."
+            "Quote the corrected figures. The best of several grid points (combinations of "
+            "settings) looks better than it is, so the mean at the best point is optimistic. To "
+            "correct for that, each fold is scored at the point that did best on the other folds."
         )
         notes += _unchosen_notes(results, rows)
     elif results.has_grid:
-        notes.append("Grid points were chosen by nested cross-validation. The commonest is shown.")
+        notes.append(
+            "Each fold's settings were chosen by nested cross-validation. The table shows those "
+            "that were chosen most often."
+        )
     notes += parts_of(results.task).metric_notes(results)
     notes += wording.few_groups_note(results.run["data"])
     if not results.metric.higher_is_better:
         notes.append(f"Lower {results.metric.noun} is better.")
     if winner:
-        notes.append(f"† Worse than {winner} (corrected resampled t-test, Holm's p below {LEVEL}).")
+        notes.append(
+            f"† Significantly worse than {winner} (corrected resampled t-test, Holm's p below "
+            f"{LEVEL}). A model with no † may be as good."
+        )
+    if rows["reported"].notna().any():
+        notes.append(
+            f"The verdict is “reproduced” if our mean is within {REPRODUCED_WITHIN:g} points of "
+            "the published one."
+        )
     if results.has_earlier_intervals:
         notes.append(_earlier_release_note(results))
     return notes
@@ -75,7 +94,7 @@ def _units(metrics: list[Metric]) -> str:
 
 
 def uncounted_fold_notes(results: Results, rows: pd.DataFrame) -> list[str]:
-    """How many folds count, for each metric that some of them cannot give."""
+    """Say how many folds count, for each metric that some of the folds cannot give."""
     notes = []
     for metric in results.metrics:
         models_by_count = defaultdict(list)
@@ -96,7 +115,7 @@ def counted_folds(results: Results, imputation: str, model: str, metric: Metric)
 
 
 def blank_notes(results: Results, rows: pd.DataFrame) -> list[str]:
-    """Why a figure is absent, or is not what it usually is."""
+    """Say why a figure is absent, or was not computed in the usual way."""
     notes = parts_of(results.task).incomplete_fold_notes(results)
     finished = rows[rows["status"] == "ok"]
     failed_fits = results.folds[results.task.default_metric].isna().sum()
@@ -106,7 +125,10 @@ def blank_notes(results: Results, rows: pd.DataFrame) -> list[str]:
             blank = blank[blank[metric.name].isna()]
         lacking = blank["model"].tolist()
         if metric.of_answers and results.folds[metric.name].isna().sum() > failed_fits:
-            notes.append(f"A fold in which a model never gives that answer has no {metric.noun}.")
+            notes.append(
+                f"A fold has no {metric.noun} if the model never predicts the class that it is "
+                "about, so such folds are left out of the mean."
+            )
         if lacking and metric.of_calibration:
             notes.append(
                 f"There is no {metric.noun} for {wording.joined(lacking)}. It needs probabilities, "
@@ -117,7 +139,8 @@ def blank_notes(results: Results, rows: pd.DataFrame) -> list[str]:
         elif lacking:
             unranked = ", and so no rank" if metric == results.metric else ""
             notes.append(
-                f"{wording.joined(lacking)}: no {metric.needs}, so no {metric.noun}{unranked}."
+                f"{wording.joined(lacking)} gave no {metric.needs}, so there is no {metric.noun}"
+                f"{unranked}."
             )
     if rows["leaky"].any():
         notes.append(wording.LEAK_NOTE)
@@ -125,23 +148,29 @@ def blank_notes(results: Results, rows: pd.DataFrame) -> list[str]:
 
 
 def mixture_notes(results: Results, rows: pd.DataFrame) -> list[str]:
-    """Points that the primary metric can hardly tell apart may differ much in another."""
+    """Warn of estimates that mix unlike grid points.
+
+    Grid points that the primary metric can hardly tell apart may differ much in another metric.
+    """
     notes = []
     for row in rows.to_dict("records"):
-        if far := [
+        far = [
             metric.noun
             for metric in results.metrics[1:]
             if metric.unit == "%"
             and abs(row[estimate_column(metric.name)] - row[metric.name]) > _FAR_POINTS
-        ]:
+        ]
+        if far:
             notes.append(
                 f"{row['model']}: the folds choose grid points that differ in "
-                f"{wording.joined(far)}, and its figures mix them. Run one point alone to see it."
+                f"{wording.joined(far)}, so its figures are a mixture. To see the figures of one "
+                "grid point, run a spec with that point alone."
             )
     return notes
 
 
 def failure_of(results: Results, row: dict[str, Any]) -> str:
+    """Say why a row of the summary has no score. The text is empty if nothing failed."""
     if cause := results.detail(row["imputation"], row["model"]).get("failure"):
         return cause
     causes = [

@@ -23,19 +23,27 @@ Row = dict[str, Any]
 def score_tables(results: Results) -> list[TextTable]:
     tables = []
     for imputation, rows in results.by_imputation():
-        tables.append(_main_table(results, imputation, rows))
-        if len(results.metrics) > 1 and rows[f"{results.metrics[1].name}_low"].notna().any():
-            tables.append(_interval_table(results, imputation, rows))
+        tables += cross_validation_tables(results, imputation, rows)
         tables += held_out_tables(results, imputation, rows)
+    return tables
+
+
+def cross_validation_tables(
+    results: Results, imputation: str, rows: pd.DataFrame
+) -> list[TextTable]:
+    """Return the main table and, if there are several metrics, the table of their intervals."""
+    tables = [_main_table(results, imputation, rows)]
+    if len(results.metrics) > 1 and rows[f"{results.metrics[1].name}_low"].notna().any():
+        tables.append(_interval_table(results, imputation, rows))
     return tables
 
 
 class _Column(NamedTuple):
     header: str
     cell: Callable[[Row], str]
-    """What it shows of a summary's row."""
+    """Gives this column's text for a row of the summary."""
     metric: Metric | None = None
-    """The metric by which the baselines are shown in it, if they are."""
+    """The metric that this column shows for the baselines. With None, their cells are blank."""
 
 
 def _main_table(results: Results, imputation: str, rows: pd.DataFrame) -> TextTable:
@@ -93,14 +101,14 @@ def _mean_column(results: Results, metric: Metric) -> _Column:
         return _score_column(metric.title, metric, metric.name)
 
     def mean(row: Row) -> str:
-        """An ensemble has no best point, as each fold has weights of its own."""
+        # An ensemble has no best point, as each fold has weights of its own.
         return "" if results.is_ensemble(row["model"]) else score(metric, row[metric.name])
 
     return _Column(f"{metric.title} at best point", mean, metric)
 
 
 def _published_columns(results: Results) -> list[_Column]:
-    """A published figure is a best grid point's mean, so it stands beside ours of the same kind."""
+    """Set each published figure beside our mean at the best grid point, which is of its kind."""
     primary, usual = results.metric, results.task.metric(results.task.default_metric)
 
     def sd(row: Row) -> str:
@@ -126,7 +134,10 @@ def _interval_table(results: Results, imputation: str, rows: pd.DataFrame) -> Te
         ]
         lines.append(Line([wording.marked(row["model"], row["leaky"]), *figures]))
     title = f"{wording.heading(results, imputation)}: corrected, with 95% intervals"
-    note = f"These are the figures to quote. The bootstrap draws {wording.units_drawn(results)}."
+    note = (
+        "These are the figures to quote. The intervals in brackets come from resampling "
+        f"{wording.units_drawn(results)}."
+    )
     notes = [note, *wording.few_groups_note(results.run["data"]), *mixture_notes(results, rows)]
     notes += wording.no_interval_note(rows, [corrected_columns(m.name) for m in results.metrics])
     return TextTable(title, ["Model", *(m.title for m in results.metrics)], 1, lines, notes)

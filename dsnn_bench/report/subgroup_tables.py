@@ -13,7 +13,7 @@ _FEW_EVENTS = 20
 
 
 def subgroup_tables(results: Results, *, of_best: bool) -> list[TextTable]:
-    """For the model of rank 1 under each imputation, or else for all the others."""
+    """Return the tables of the model of rank 1 under each imputation, or those of the others."""
     if results.subgroups is None:
         return []
     best = {imputation: wording.best_model(rows) for imputation, rows in results.by_imputation()}
@@ -29,7 +29,7 @@ def subgroup_tables(results: Results, *, of_best: bool) -> list[TextTable]:
 
 
 def subgroup_sentences(results: Results) -> list[str]:
-    """For the methods paragraph."""
+    """Describe the analysis of subgroups for the methods paragraph."""
     if results.subgroups is None:
         return []
     names = wording.joined(list(results.run["spec"]["subgroups"]))
@@ -67,7 +67,8 @@ def _table(results: Results, title: str, rows: pd.DataFrame, prefix: str) -> Tex
 
 def _notes(results: Results, rows: pd.DataFrame, prefix: str) -> list[str]:
     notes = [
-        "The 95% intervals are in brackets. Among many levels, some will differ by chance alone."
+        "The 95% intervals are in brackets. Among many levels, some will differ by chance alone, "
+        "so confirm a surprising one on new data."
     ]
     is_judged = ~rows[f"{prefix}too_small"]
     if not is_judged.all():

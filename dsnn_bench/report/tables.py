@@ -12,6 +12,8 @@ from rich.text import Text
 from dsnn_bench.report import latex
 
 _LONGEST_WHOLE_WORD = 20
+_WIDTH_OF_A_FILE = 1000
+"""A file or a pipe is taken to be this wide, so that each row stays on one line."""
 
 
 @dataclass(frozen=True)
@@ -26,17 +28,17 @@ class TextTable:
     title: str
     headers: list[str]
     text_columns: int
-    """This many columns align left; the rest, right."""
+    """How many of the first columns hold text, and align left. The others align right."""
     lines: list[Line]
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
-    """These go with the table into every file. A terminal has had them on stderr."""
+    """These go with the table into every file. The terminal has already shown them on stderr."""
 
 
 def print_table(table: TextTable) -> None:
     console = Console(markup=False, highlight=False, emoji=False)
     if not console.is_terminal:
-        console.width = 1000  # a file or a pipe gets one line for each row
+        console.width = _WIDTH_OF_A_FILE
     console.print(Text(_one_line(table.title), "bold"))
     if table.lines:
         shown = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
@@ -72,7 +74,7 @@ def _column_widths(table: TextTable, room: int) -> list[int]:
 
 
 def markdown_grid(table: TextTable) -> str:
-    """The rows alone, without title or notes."""
+    """Write the rows alone as Markdown, without the title or the notes."""
     rule = [":--" if at < table.text_columns else "--:" for at in range(len(table.headers))]
     rows = [list(map(_markdown, table.headers)), rule]
     for line in table.lines:
@@ -88,7 +90,7 @@ def to_markdown(table: TextTable) -> str:
 
 
 def to_latex(table: TextTable) -> str:
-    """Needs the booktabs and graphicx packages."""
+    """Write the table as LaTeX, which needs the booktabs and graphicx packages."""
 
     def row(line: Line) -> str:
         cells = enumerate(map(_latex, line.cells))

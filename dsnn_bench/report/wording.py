@@ -12,9 +12,18 @@ from dsnn_bench.scoring.stored.results import Results
 from dsnn_bench.tasks.metrics import Metric
 
 LEAKY = "LEAKY"
-LEAK_NOTE = f"{LEAKY}: the fit saw test targets. A diagnostic, not an estimate."
+LEAK_NOTE = (
+    f"A row marked {LEAKY} comes from fits that saw test targets on purpose. It is a diagnostic, "
+    "so do not quote it as an estimate."
+)
+BEST, WORSE, AS_GOOD = "best", "worse", "may be as good"
+STANDINGS_NOTE = (
+    "“Worse” means significantly worse than the best model. “May be as good” means that these "
+    "data cannot tell the two apart."
+)
 _ENOUGH_GROUPS = 10
 _PLAIN_MAGNITUDES = range(-3, 9)
+"""The powers of ten for which a score is written out, and not in scientific notation."""
 UNITS = {
     "prototypes": "prototypes",
     "hidden": "hidden units",
@@ -28,12 +37,12 @@ def number(value: float, style: str = ".2f") -> str:
 
 
 def score(metric: Metric, value: float | None, sign: str = "") -> str:
-    """For a table's cell."""
+    """Write a score for a table's cell. With a `sign` of "+", a positive one shows its sign."""
     return "" if value is None else number(value, sign + _style(metric, percent_decimals=2))
 
 
 def rounded(metric: Metric, value: float) -> str:
-    """For a sentence."""
+    """Write a score for a sentence, with its unit."""
     return f"{value:{_style(metric)}}{metric.unit}"
 
 
@@ -41,7 +50,8 @@ def with_interval(metric: Metric, value: Any, low: Any, high: Any) -> str:
     if math.isnan(value) or not low < high:
         return score(metric, value)
     ends = (format(end, _style(metric)) for end in (low, high))
-    return f"{score(metric, value)} ({('–' if low >= 0 else ' to ').join(ends)})"
+    separator = "–" if low >= 0 else " to "  # A dash would be confused with a minus sign.
+    return f"{score(metric, value)} ({separator.join(ends)})"
 
 
 def _style(metric: Metric, percent_decimals: int = 1) -> str:
@@ -52,7 +62,7 @@ def _style(metric: Metric, percent_decimals: int = 1) -> str:
 
 
 def axis_label(metric: Metric) -> str:
-    return metric.title + f" ({metric.unit})" * bool(metric.unit)
+    return f"{metric.title} ({metric.unit})" if metric.unit else metric.title
 
 
 def extreme(metric: Metric) -> str:
@@ -64,7 +74,7 @@ def p_value(p: float) -> str:
 
 
 def is_description(value: Any) -> bool:
-    """Whether a stored setting stands for an estimator or a pipeline."""
+    """Tell whether a stored setting stands for an estimator or a pipeline."""
     if not isinstance(value, dict):
         return False
     names_a_class = isinstance(value.get("estimator"), str) and value.keys() <= {
@@ -75,7 +85,8 @@ def is_description(value: Any) -> bool:
 
 
 def shown_value(value: Any) -> str:
-    """
+    """Write a setting's value briefly, for a table or a figure.
+
     >>> shown_value([{"estimator": "sklearn.svm.SVC", "params": {"C": 1}}, "passthrough"])
     'SVC(C 1)+passthrough'
     """
@@ -95,7 +106,7 @@ def shown_value(value: Any) -> str:
 
 
 def settings_of(parameters: str, axes: list[str]) -> dict[str, str]:
-    """The settings that the grid varies, or all that were given if it varies none.
+    """Return a grid point's values on the grid's axes, or all its settings if there is no axis.
 
     A draw lacks the settings that it leaves at their defaults.
     """
@@ -104,13 +115,14 @@ def settings_of(parameters: str, axes: list[str]) -> dict[str, str]:
         point |= point.pop("params", None) or {}
         return {name: shown_value(value) for name, value in point.items()}
     settings = {setting_name(keys): value for keys, value in nested_settings(point)}
-    if "params" in axes:  # the grid lists whole sets of them
+    if "params" in axes:  # The grid lists whole mappings of parameters.
         settings["params"] = settings.get("params") or "defaults"
     return {name: shown_value(settings[name]) for name in axes if name in settings}
 
 
 def describe_point(parameters: str, axes: list[str]) -> str:
-    """
+    """Describe a grid point, given as JSON, in a few words.
+
     >>> describe_point('{"hidden": 800, "p": 0.1, "prototypes": "20%"}', ["prototypes", "p"])
     '20% prototypes, p=0.1'
     """
@@ -127,10 +139,14 @@ def imputation_phrase(imputation: str) -> str:
     return "no imputation" if imputation == "none" else f"{imputation} imputation"
 
 
+def compares_imputations(results: Results) -> bool:
+    return bool(results.summary["imputation"].nunique() > 1)
+
+
 def heading(results: Results, imputation: str) -> str:
-    alone = results.summary["imputation"].nunique() == 1
-    plain = alone and imputation == "none"
-    return results.name if plain else f"{results.name}, {imputation_phrase(imputation)}"
+    if imputation == "none" and not compares_imputations(results):
+        return results.name
+    return f"{results.name}, {imputation_phrase(imputation)}"
 
 
 def best_model(rows: pd.DataFrame) -> str | None:
@@ -142,14 +158,16 @@ def pairs_with(model: str | None, pairs: pd.DataFrame) -> pd.DataFrame:
 
 
 def beaten_by(best: str | None, pairs: pd.DataFrame) -> list[str]:
-    clear = pairs[pairs["better"] == best]
-    return [
-        second if first == best else first for first, second in clear[["first", "second"]].values
-    ]
+    """List the models that are significantly worse than `best`."""
+    won = pairs.loc[pairs["better"] == best, ["first", "second"]]
+    return [second if first == best else first for first, second in won.values]
 
 
 def joined(names: list[str], word: str = "and") -> str:
-    return f" {word} ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+    """Join names as a sentence does: "A, B and C"."""
+    if len(names) == 1:
+        return names[0]
+    return f"{', '.join(names[:-1])} {word} {names[-1]}"
 
 
 def folds_phrase(cv: dict[str, Any]) -> str:
@@ -161,43 +179,58 @@ def folds_phrase(cv: dict[str, Any]) -> str:
 
 
 def units_drawn(results: Results) -> str:
+    """Name what the bootstrap resamples: rows, or whole groups."""
     shared = kept_together(results.run["spec"]["cv"])
     return f"whole groups ({shared})" if shared else "rows"
 
 
 def kept_together(cv: dict[str, Any]) -> str:
-    """What the rows of a group have in common."""
-    return " or ".join(filter(None, [cv.get("group"), cv.get("group_duplicates") and "features"]))
+    """Name what the rows of a group have in common. The text is empty if there are no groups."""
+    shared = [cv["group"]] if cv.get("group") else []
+    if cv.get("group_duplicates"):
+        shared.append("features")
+    return " or ".join(shared)
 
 
-def few_groups_note(data: dict[str, Any]) -> list[str]:
-    """`data` describes the dataset, or the test file."""
-    if (groups := data.get("groups")) == 1:
-        return ["Its rows are all of one group, so the intervals hold for that group alone."]
+def few_groups_note(data: dict[str, Any], noun: str = "dataset") -> list[str]:
+    """Warn if the dataset or the test file, which `data` describes, has too few groups."""
+    groups = data.get("groups")
+    if groups == 1:
+        return [
+            f"The {noun}'s rows are all of one group, so its intervals hold for that group alone."
+        ]
     if groups and groups < _ENOUGH_GROUPS:
-        return [f"With only {groups} groups to draw, the intervals are likely too narrow."]
+        return [
+            f"The {noun} has only {groups} groups, so its intervals are likely too narrow. Take "
+            "them as rough."
+        ]
     return []
 
 
 def no_spread_note(pairs: pd.DataFrame) -> list[str]:
     untested = [f"{a} and {b}" for a, b in pairs.loc[pairs["p"].isna(), ["first", "second"]].values]
-    note = "{} differ by the same amount in every fold, which leaves no spread to test them by."
+    note = "{} differ by the same amount in every fold, so the t-test cannot compare them."
     return [note.format(pair) for pair in untested]
 
 
 def no_interval_note(rows: pd.DataFrame, columns: list[list[str]]) -> list[str]:
-    """`columns` names each estimate, and the two ends of its interval."""
-    note = "A figure has no interval if every draw gave that same value. It is still uncertain."
-    return [note] * any((rows[low] == rows[high]).any() for _, low, high in columns)
+    """Explain any interval of no width. `columns` names each estimate and its two ends."""
+    if not any((rows[low] == rows[high]).any() for _, low, high in columns):
+        return []
+    return [
+        "A figure has no interval if every resample of the rows gave that same value. Do not take "
+        "it for certain."
+    ]
 
 
 def is_optimistic(results: Results) -> bool:
-    """Whether the plain means are at grid points that were chosen on the same folds."""
+    """Tell whether the plain means are at grid points that were chosen on the same folds."""
     return results.has_grid and results.run["spec"]["cv"]["selection"] != "nested"
 
 
 def baseline_phrase(name: str) -> str:
-    """
+    """Turn a baseline's name into words that fit in a sentence.
+
     >>> baseline_phrase("Majority class"), baseline_phrase("Always Ill")
     ('the majority class', 'always answering Ill')
     """
@@ -206,5 +239,11 @@ def baseline_phrase(name: str) -> str:
     return f"the {name.lower()}"
 
 
-def file_suffix(results: Results, imputation: str) -> str:
-    return f"-{imputation}" * (results.summary["imputation"].nunique() > 1)
+def figure_heading_and_suffix(
+    results: Results, imputation: str, *, on_test: bool
+) -> tuple[str, str]:
+    """Return the start of a figure's title, and the end of its file's name."""
+    suffix = f"-{imputation}" if compares_imputations(results) else ""
+    if on_test:
+        return f"{heading(results, imputation)}, test file", f"{suffix}-test"
+    return heading(results, imputation), suffix

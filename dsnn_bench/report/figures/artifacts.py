@@ -10,7 +10,8 @@ from dsnn_bench.report.figures import layout
 from dsnn_bench.report.figures.canvas import COLOURS, INK, SHADE
 
 _MOST_COLUMNS = 30
-_MARKERS = "os^xD+v*P"  # one more than the colours, so that the pairs repeat late
+_MARKERS = "os^xD+v*P"
+"""There is one more marker than there are colours, so that 72 classes differ in one of the two."""
 _MAP_WIDTH = 1.5
 
 
@@ -23,11 +24,13 @@ def paint_map(lattice: dict[str, Any], classes: list[str], title: str, figure: A
     hits, unit_class = np.array(lattice["hits"]), np.array(lattice["classes"])
     side = len(hits)
     row, column = np.meshgrid(range(side), range(side), indexing="ij")
-    areas = (0.85 * 72 * _MAP_WIDTH / side) ** 2 * (0.15 + 0.75 * hits / hits.max())
+    # A unit's marker fills from 15% to 90% of its cell, in proportion to the rows that it won.
+    cell_area = (0.85 * layout.POINTS_PER_INCH * _MAP_WIDTH / side) ** 2
+    areas = cell_area * (0.15 + 0.75 * hits / hits.max())
     handles = []
     for index, colour, marker in zip(range(len(classes)), cycle(COLOURS), cycle(_MARKERS)):
         won = (unit_class == index) & (hits > 0)
-        style = {"color": colour, "marker": marker, "linewidths": 0.9 * (marker in "x+")}
+        style = {"color": colour, "marker": marker, "linewidths": 0.9 if marker in "x+" else 0}
         by_class.scatter(column[won], row[won], areas[won], **style)
         handles.append(by_class.scatter([], [], 25, **style))
     by_class.set(xlim=(-0.6, side - 0.4), ylim=(side - 0.4, -0.6), aspect="equal")
@@ -52,7 +55,7 @@ def paint_weights(by_fold: dict[str, list[float]], title: str, figure: Any) -> N
     weights = pd.DataFrame(by_fold)
     shares = 100 * weights.div(weights.sum(axis=1), axis=0)
     means = shares.mean().nlargest(_MOST_COLUMNS)
-    cut = f" (top {len(means)} of {weights.shape[1]})" * (len(means) < weights.shape[1])
+    cut = f" (top {len(means)} of {weights.shape[1]})" if len(means) < weights.shape[1] else ""
     rows = layout.Rows(list(means.index), least=0.17)
     (axes,) = layout.stacked_panels(figure, title + cut, [""], rows.height, layout.legend_height(1))
     axes.barh(rows.positions, means, 0.12, color=SHADE, label="Mean")

@@ -33,12 +33,14 @@ _STYLE = {
     "grid.color": "#E4E4E4",
     "legend.frameon": False,
     "text.parse_math": False,
-    "pdf.fonttype": 42,  # journals refuse the default, Type 3
+    "pdf.fonttype": 42,  # This embeds TrueType fonts. Journals refuse the default, Type 3.
 }
 
 
 @dataclass(frozen=True)
 class Picture:
+    """A finished figure, in both of its formats."""
+
     name: str
     caption: str
     png: bytes
@@ -53,7 +55,7 @@ class Drawing:
 
     name: str
     caption: str
-    """Empty for a figure that stays off the page."""
+    """A figure with an empty caption gets its files, but is not shown on the page."""
     paint: Callable[["Figure"], Any]
 
     def __call__(self) -> Picture:
@@ -78,7 +80,7 @@ class Drawing:
             figure = Figure(dpi=200)
             FigureCanvasAgg(figure)
             self.paint(figure)
-            ConstrainedLayoutEngine().execute(figure)  # once, rather than once for each format
+            ConstrainedLayoutEngine().execute(figure)  # Each savefig would otherwise repeat this.
             figure.savefig(png, format="png", metadata={"Software": None})
             unstamped = dict.fromkeys(["Creator", "Producer", "CreationDate"])
             figure.savefig(pdf, format="pdf", metadata=unstamped)

@@ -33,7 +33,7 @@ def paint_ranks(ranking: Ranking, figure: Any) -> None:
 
 
 def tied_groups(ranking: Ranking) -> list[list[str]]:
-    """The longest runs of models, by rank, in which none is better than another."""
+    """Find the longest runs of models, in order of rank, in which none beats another."""
     models = ranking.mean_ranks.sort_values(kind="stable").index.tolist()
     groups: list[list[str]] = []
     for start in range(len(models)):

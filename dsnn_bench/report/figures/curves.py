@@ -1,4 +1,4 @@
-"""ROC, precision-recall and calibration figures. A model keeps apart by colour and by marker."""
+"""ROC, precision-recall and calibration figures. Each model has its own colour and marker."""
 
 from typing import Any
 
@@ -25,8 +25,11 @@ def line_style(index: int) -> dict[str, Any]:
 def paint_curves(
     kind: str, curves: dict[str, Any], prevalence: float, title: str, figure: Any
 ) -> None:
-    """A model with None for a curve keeps its style, which is then the same in every figure."""
-    across, up, reference = _AXES[kind]
+    """Draw one curve for each model.
+
+    A model with None for a curve still uses up a style, so that styles match across the figures.
+    """
+    x_label, y_label, reference = _AXES[kind]
     indices = [index for index, curve in enumerate(curves.values()) if curve]
     curves = {model: curve for model, curve in curves.items() if curve}
     legend = layout.Legend([*curves, reference])
@@ -38,12 +41,12 @@ def paint_curves(
         else:
             x, y = (np.r_[0, GRID], np.r_[0, curve]) if kind == "roc" else (GRID, curve)
             handles += axes.plot(x, y, markevery=(4 + 2 * index, 20), **line_style(index))
-    if kind == "calibration":  # a rare class would leave most of the square empty
+    if kind == "calibration":  # A rare class would leave most of the unit square empty.
         top = min(1.0, max(0.01, 1.1 * max(map(np.max, curves.values()))))
     heights = [prevalence] * 2 if kind == "precision_recall" else [0, top]
     handles += axes.plot([0, top], heights, color="#777777", ls="--", linewidth=0.8, zorder=1)
     limits = (-0.02 * top, 1.02 * top)
-    axes.set(xlim=limits, ylim=limits, xlabel=across, ylabel=up)
+    axes.set(xlim=limits, ylim=limits, xlabel=x_label, ylabel=y_label)
     axes.locator_params(nbins=6)
     axes.grid()
     legend.draw(figure, handles)

@@ -15,7 +15,7 @@ _DEPTH = 0.15
 def paint_decision_curves(
     curves: dict[str, Any], prevalence: float, threshold: float | None, title: str, figure: Any
 ) -> None:
-    """A model may have None for a curve. `threshold` is marked, if all the models share one."""
+    """Draw each model's curve, unless it is None, and mark the `threshold` if there is one."""
     drawn = {model: curve for model, curve in curves.items() if curve}
     references = ["Treat all", "Treat none"] + (["Threshold"] if threshold else [])
     legend = layout.Legend([*drawn, *references])
@@ -31,7 +31,8 @@ def paint_decision_curves(
     if threshold:
         handles.append(axes.axvline(threshold, color=INK, ls=":", linewidth=0.8))
     axes.set(xlim=(0, thresholds[-1]), xlabel="Threshold probability", ylabel="Net benefit")
-    axes.set_ylim(-_DEPTH * (top := prevalence or 0.01), 1.05 * top)
+    top = prevalence or 0.01  # A test file may have no positive row.
+    axes.set_ylim(-_DEPTH * top, 1.05 * top)
     axes.locator_params(nbins=6)
     axes.grid()
     legend.draw(figure, handles)

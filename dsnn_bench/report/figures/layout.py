@@ -13,9 +13,10 @@ import numpy as np
 from dsnn_bench.report.figures.canvas import FONT_POINTS
 
 WIDTH = 3.4
-LINE = 1.25 * FONT_POINTS / 72
+POINTS_PER_INCH = 72
+LINE = 1.25 * FONT_POINTS / POINTS_PER_INCH
 AXIS = 3.2 * LINE
-"""The ticks and the name of a horizontal axis."""
+"""The height that a horizontal axis needs for its ticks and its name."""
 
 _LABEL_WIDTH = 1.4
 _MARGIN = 0.16
@@ -28,7 +29,7 @@ def text_width(text: str) -> float:
 
     font = FontProperties(size=FONT_POINTS)
     lines = [text_to_path.get_text_width_height_descent(x, font, False) for x in text.split("\n")]
-    return max(width for width, _, _ in lines) / 72
+    return max(width for width, _, _ in lines) / POINTS_PER_INCH
 
 
 def text_height(text: str) -> float:
@@ -36,7 +37,10 @@ def text_height(text: str) -> float:
 
 
 def wrapped(text: str, width: float) -> str:
-    """A text of pages loses its middle, as names often differ only at the end."""
+    """Break a text into lines that fit the width.
+
+    A very long text loses its middle and not its end, as names often differ only at the end.
+    """
     if len(text) > _MOST_CHARACTERS:
         text = f"{text[: _MOST_CHARACTERS // 2]}…{text[-_MOST_CHARACTERS // 2 :]}"
     lines, characters = textwrap.fill(text, max(1, len(text))), len(text)
@@ -47,8 +51,8 @@ def wrapped(text: str, width: float) -> str:
 
 
 def size_figure(figure: Any, title: str, height: float) -> None:
-    """`height` is that of everything under the title."""
-    title = wrapped(title, 0.84 * WIDTH)  # bold letters are wider
+    """Give a figure its title and size. `height` is that of everything under the title."""
+    title = wrapped(title, 0.84 * WIDTH)  # The title is bold, and bold letters are wider.
     figure.suptitle(title)
     figure.set_size_inches(WIDTH, height + text_height(title) + _MARGIN)
 
@@ -56,7 +60,7 @@ def size_figure(figure: Any, title: str, height: float) -> None:
 def stacked_panels(
     figure: Any, title: str, panel_titles: Sequence[str], each: float, legend: float = 0
 ) -> list[Any]:
-    """Stacked axes of the height `each`, which share their scales, and room for a `legend`."""
+    """Make stacked axes of the height `each` that share their scales, with room for a legend."""
     titles = [wrapped(text, WIDTH - _LABEL_WIDTH - 0.3) for text in panel_titles]
     between = sum(text_height(text) + _MARGIN for text in titles)
     size_figure(figure, title, len(titles) * each + between + AXIS + legend)
@@ -85,7 +89,7 @@ class Rows:
 
 
 class Legend:
-    """Under a figure, in as many columns as fit."""
+    """A legend under a figure, in as many columns as fit."""
 
     def __init__(self, labels: Sequence[str]) -> None:
         self._labels = [wrapped(label, 1.25) for label in labels]
@@ -94,7 +98,7 @@ class Legend:
         self.height = legend_height(math.ceil(len(labels) / self._columns) * lines)
 
     def draw(self, figure: Any, handles: Sequence[Any]) -> None:
-        blanks = [" "] * len(handles)  # Matplotlib would drop a label that starts with _
+        blanks = [" "] * len(handles)  # Matplotlib would drop a label that starts with "_".
         legend = figure.legend(handles, blanks, loc="outside lower center", ncols=self._columns)
         for text, label in zip(legend.get_texts(), self._labels, strict=True):
             text.set_text(label)

@@ -20,12 +20,12 @@ def paint_scatter(kind: str, points: dict[str, Any], title: str, figure: Any) ->
     each = _HEIGHT * 2 / columns + max(map(layout.text_height, titles))
     layout.size_figure(figure, title, rows * each + layout.AXIS + layout.LINE)
     panels = figure.subplots(rows, columns, sharex=True, sharey=True, squeeze=False)
-    for axes, name, own in itertools.zip_longest(panels.flat, titles, points.values()):
-        if own is None:
+    for axes, name, cloud in itertools.zip_longest(panels.flat, titles, points.values()):
+        if cloud is None:
             axes.remove()
             panels[-2, -1].tick_params(labelbottom=True)
             continue
-        observed, predicted = np.array(own["observed"]), np.array(own["predicted"])
+        observed, predicted = np.array(cloud["observed"]), np.array(cloud["predicted"])
         dots = {"s": 4, "color": COLOURS[0], "alpha": 0.4, "linewidths": 0}
         if kind == "predicted":
             axes.scatter(observed, predicted, **dots)
@@ -38,6 +38,8 @@ def paint_scatter(kind: str, points: dict[str, Any], title: str, figure: Any) ->
         axes.locator_params(nbins=4)
         axes.ticklabel_format(scilimits=(-3, 4))
         axes.grid()
-    across, up = ("Observed", "Predicted") if kind == "predicted" else ("Predicted", "Residual")
-    figure.supxlabel(across, fontsize="medium")
-    figure.supylabel(up, fontsize="medium")
+    x_label, y_label = (
+        ("Observed", "Predicted") if kind == "predicted" else ("Predicted", "Residual")
+    )
+    figure.supxlabel(x_label, fontsize="medium")
+    figure.supylabel(y_label, fontsize="medium")

@@ -23,10 +23,11 @@ _BOX_ROW, _UPRIGHT_HEIGHT, _VERTICAL_AXIS = 0.22, 1.4, 0.6
 
 
 def paint_means(results: Results, figure: Any) -> None:
-    """The corrected estimates. Published figures get the best points' means beside them."""
+    """Draw the corrected estimates or, beside published figures, the best points' means."""
     metric, rows = results.metric, Rows(_model_labels(results), least=0.3, above=0.08)
     name, baseline = results.baseline(metric.name)
-    if published := shows_published(results):
+    published = shows_published(results)
+    if published:
         mean = "Best point's mean" if wording.is_optimistic(results) else "Folds' mean"
         labels = [f"{mean} ± SD" if results.has_fold_scores else mean, name, "Published"]
     else:
@@ -79,7 +80,7 @@ def paint_folds(results: Results, figure: Any) -> None:
 
 
 def paint_grid(results: Results, model: str, figure: Any) -> None:
-    """Upright boxes if their labels fit side by side."""
+    """Draw a box for each grid point. The boxes stand upright if their labels fit side by side."""
     summary, ticks = results.summary[results.summary["model"] == model], _ticks(results, model)
     rows = None if _fit_upright(ticks, panels=1) else Rows(ticks, _BOX_ROW)
     titles = [_panel_title(results, row.imputation, row.leaky) for row in summary.itertuples()]
@@ -91,7 +92,7 @@ def paint_grid(results: Results, model: str, figure: Any) -> None:
 
 
 def models_by_setting(results: Results) -> dict[str, list[str]]:
-    """The models that can stand side by side: they vary one setting, over the same few values."""
+    """Group the models that vary just one setting over the same few values, by that setting."""
     alike: dict[tuple[str, ...], list[str]] = {}
     for model in results.summary["model"].unique():
         if len(varied := results.varied(model)) == 1:
@@ -102,10 +103,10 @@ def models_by_setting(results: Results) -> dict[str, list[str]]:
 
 
 def paint_side_by_side(results: Results, models: list[str], figure: Any) -> None:
-    """As the thesis shows the SNN and the DSNN: two panels a row, on one scale."""
+    """Draw models' grids two to a row on one scale, as the thesis shows the SNN and the DSNN."""
     rows = list(results.summary[results.summary["model"].isin(models)].itertuples())
     parts = [(row.model, _panel_title(results, row.imputation, row.leaky)) for row in rows]
-    titles = [layout.wrapped(", ".join(filter(None, words)), 1.3) for words in parts]
+    titles = [layout.wrapped(", ".join(word for word in words if word), 1.3) for words in parts]
     each = _UPRIGHT_HEIGHT + max(map(layout.text_height, titles)) + layout.AXIS + layout.LINE
     pairs = math.ceil(len(rows) / 2)
     layout.size_figure(figure, results.name, pairs * each)
@@ -121,7 +122,7 @@ def paint_side_by_side(results: Results, models: list[str], figure: Any) -> None
 
 
 def _points_to_show(results: Results, model: str) -> list[str]:
-    """In the spec's order; of a very large grid, the best."""
+    """List a model's grid points in the spec's order. Of a very large grid, keep the best."""
     folds = results.folds[results.folds["model"] == model]
     means = (
         folds.groupby("parameters", sort=False)[results.metric.name].mean() * results.metric.sign
@@ -130,7 +131,7 @@ def _points_to_show(results: Results, model: str) -> list[str]:
 
 
 def _ticks(results: Results, model: str) -> list[str]:
-    """A lone setting's values, if they can stand under upright boxes; else each point in words."""
+    """Label each grid point: by its value if one setting varies and they fit, else in words."""
     points, varied = _points_to_show(results, model), results.varied(model)
     if numbers := draw_numbers(results, model):
         return [f"draw {numbers[point]}" for point in points]
@@ -147,13 +148,12 @@ def _fit_upright(ticks: list[str], panels: int) -> bool:
 
 def _grid_boxes(axes: Any, results: Results, row: Any, rows: Rows | None) -> None:
     folds, points = results.folds, _points_to_show(results, row.model)
-    own = folds[(folds["model"] == row.model) & (folds["imputation"] == row.imputation)]
-    metric, fits = results.metric, [own[own["parameters"] == point] for point in points]
-    failed = [found[results.task.default_metric].isna().any() for found in fits]
-    samples = [
-        None if bad else found[metric.name].to_numpy()
-        for found, bad in zip(fits, failed, strict=True)
-    ]
+    folds = folds[(folds["model"] == row.model) & (folds["imputation"] == row.imputation)]
+    metric, samples = results.metric, []
+    for point in points:
+        fits = folds[folds["parameters"] == point]
+        has_failed = fits[results.task.default_metric].isna().any()
+        samples.append(None if has_failed else fits[metric.name].to_numpy())
     _boxes(axes, metric, samples, [point == row.parameters for point in points], rows)
     if rows is None:
         name = ", ".join(wording.UNITS.get(key, key) for key in results.varied(row.model))
@@ -175,7 +175,7 @@ def _boxes(
     shaded: list[bool],
     rows: Rows | None,
 ) -> None:
-    """Along `rows`, or else upright. None stands for a sample with a failed fit."""
+    """Draw boxes along `rows`, or upright without them. A sample of None had a failed fit."""
     positions = list(rows.positions if rows else range(len(samples)))
     known = [np.empty(0) if sample is None else sample[~np.isnan(sample)] for sample in samples]
     for position, sample, values in zip(positions, samples, known, strict=True):
@@ -202,7 +202,7 @@ def _boxes(
 def _label_rows(axes: Any, metric: Metric, rows: Rows) -> None:
     rows.label(axes)
     axes.set_xlabel(wording.axis_label(metric))
-    if metric.unit != "%":  # its ticks are longer
+    if metric.unit != "%":  # Such a metric has longer tick labels than a percentage.
         axes.locator_params(axis="x", nbins=4)
     axes.grid(axis="x")
     axes.label_outer()
@@ -222,11 +222,13 @@ def _mark_absent(axes: Any, position: float, *, failed: bool, upright: bool) -> 
     where = (position, 0.5) if upright else (0.5, position)
     along = axes.get_xaxis_transform() if upright else axes.get_yaxis_transform()
     words = "failed" if failed else "not given"
-    axes.text(*where, words, transform=along, ha="center", va="center", rotation=90 * upright)
+    axes.text(
+        *where, words, transform=along, ha="center", va="center", rotation=90 if upright else 0
+    )
 
 
 def _model_labels(results: Results) -> list[str]:
-    """A model that leaks under every imputation must say so in its own label."""
+    """List the models, and mark those that leak under every imputation."""
     leaks: pd.Series = results.summary.groupby("model", sort=False)["leaky"].all()
     return [wording.marked(model, leaky) for model, leaky in leaks.items()]
 
@@ -238,6 +240,6 @@ def _panel_titles(results: Results) -> list[str]:
 
 
 def _panel_title(results: Results, imputation: str, leaky: bool) -> str:
-    if imputation == "none" and results.summary["imputation"].nunique() == 1:
-        return wording.LEAKY * bool(leaky)
+    if imputation == "none" and not wording.compares_imputations(results):
+        return wording.LEAKY if leaky else ""
     return wording.marked(wording.imputation_phrase(imputation), leaky)

@@ -1,4 +1,4 @@
-"""What each task's module gives to a report."""
+"""The interface through which a report gets the words, tables and figures of its task."""
 
 from typing import Any, Protocol
 

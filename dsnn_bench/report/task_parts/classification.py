@@ -14,7 +14,7 @@ from dsnn_bench.scoring.stored.results import Results
 from dsnn_bench.tasks.classification_metrics import LEAST_PROBABILITY
 
 STRATIFIED = ""
-"""What a paper must say that the folds were stratified by."""
+"""What follows "stratified cross-validation" in a paper. For classes, nothing needs saying."""
 
 _CURVES = {
     "roc": "ROC curves",
@@ -23,9 +23,16 @@ _CURVES = {
     "decision": "Decision curves",
 }
 _ON_FOLDS = {"roc": "averaged over the folds", "precision_recall": "over the test folds"}
-_HOW_TO_READ_DECISIONS = (
-    "A model is useful at the thresholds where it lies above both treating all and treating none."
-)
+_HOW_TO_READ = {
+    "roc": "A curve shows the share of positive rows that a model finds, against its share of "
+    "false alarms. Prefer the curve nearest the top left corner.",
+    "precision_recall": "A curve shows how many of a model's alarms are right, against the share "
+    "of positive rows that it finds. Prefer the curve nearest the top right corner.",
+    "calibration": "Trust a model's probabilities where it lies near the diagonal. Above the "
+    "diagonal they are too low, and below it they are too high.",
+    "decision": "A model is useful at the thresholds where it lies above both treating all and "
+    "treating none.",
+}
 
 
 def target_table(title: str, details: dict[str, Any]) -> TextTable:
@@ -36,7 +43,7 @@ def target_table(title: str, details: dict[str, Any]) -> TextTable:
 
 
 def target_sentence(results: Results, details: dict[str, Any]) -> str:
-    """`details` are the run's, or its test file's."""
+    """Describe the classes of the dataset or of the test file, whichever `details` are of."""
     rows = sum(details["classes"].values())
     counts = [f"{name} ({n:,} rows, {n / rows:.1%})" for name, n in details["classes"].items()]
     column = results.run["spec"]["dataset"]["target"]["column"]
@@ -50,7 +57,7 @@ def target_notes(results: Results) -> list[str]:
 
 
 def metric_notes(results: Results) -> list[str]:
-    """Whom the metrics speak of, if that makes a difference to any."""
+    """Say which class is the positive one, if that makes a difference to any metric."""
     nouns = [metric.noun for metric in results.metrics if metric.of_positive]
     positive, notes = results.details["positive"], []
     if len(results.details["classes"]) == 2:
@@ -79,7 +86,7 @@ def incomplete_fold_notes(results: Results) -> list[str]:
     pooled = [m.noun for m in by_class if m.name in results.details["pooled_metrics"]]
     partial = [m.noun for m in by_class if m.noun not in pooled]
     if pooled:
-        untested = ", and differences cannot be tested" * (not results.has_fold_scores)
+        untested = "" if results.has_fold_scores else ", and differences cannot be tested"
         notes.append(
             f"Some folds lack a class, so for {wording.joined(pooled)} each repeat's folds are "
             f"pooled{untested}."
@@ -108,22 +115,22 @@ def _untrained_class_notes(results: Results) -> list[str]:
 
 
 def _count(mean_count: float) -> str:
-    """A mean over the repeats may not be whole."""
+    """Write a count with no needless decimals. It is a mean over repeats, so it may have some."""
     return f"{mean_count:.2f}".rstrip("0").rstrip(".")
 
 
 def diagnostic_tables(results: Results) -> list[TextTable]:
+    """Return each model's confusion matrix, across the folds and on the test file."""
     classes, tables = list(results.details["classes"]), []
     for row in results.summary[results.summary["status"] == "ok"].itertuples():
-        detail, label = (
-            results.detail(row.imputation, row.model),
-            wording.marked(row.model, row.leaky),
-        )
-        title = f"{label}, {wording.imputation_phrase(row.imputation)}"
-        for found, where in ((detail, ""), (detail.get("test"), ", test file")):
-            if found:
+        detail = results.detail(row.imputation, row.model)
+        title = wording.marked(row.model, row.leaky)
+        if wording.compares_imputations(results):
+            title += f", {wording.imputation_phrase(row.imputation)}"
+        for scored, where in ((detail, ""), (detail.get("test"), ", test file")):
+            if scored:
                 lines = [
-                    Line([name, *map(_count, found["confusion"][index])], (index + 1,))
+                    Line([name, *map(_count, scored["confusion"][index])], (index + 1,))
                     for index, name in enumerate(classes)
                 ]
                 tables.append(TextTable(title + where, ["True \\ predicted", *classes], 1, lines))
@@ -136,7 +143,7 @@ def diagnostic_drawings(results: Results) -> list[Drawing]:
         honest = rows[(rows["status"] == "ok") & ~rows["leaky"]]
         shown = honest.sort_values("rank", kind="stable")[:MOST_CURVES].sort_index()["model"]
         on_folds = {model: results.detail(imputation, model) for model in shown}
-        cut = f" Only the best {MOST_CURVES} models." * (len(honest) > MOST_CURVES)
+        cut = f" Only the best {MOST_CURVES} models are drawn." if len(honest) > MOST_CURVES else ""
         drawings += _curve_drawings(results, imputation, on_folds, cut, on_test=False)
         on_test = {model: detail.get("test", {}) for model, detail in on_folds.items()}
         drawings += _curve_drawings(results, imputation, on_test, cut, on_test=True)
@@ -148,18 +155,19 @@ def _curve_drawings(
 ) -> list[Drawing]:
     drawings, positive = [], results.details["positive"]
     for kind, words in _CURVES.items():
-        curves = {model: found.get("curves", {}).get(kind) for model, found in details.items()}
+        curves = {model: detail.get("curves", {}).get(kind) for model, detail in details.items()}
         if not any(curves.values()):
             continue
         counts = (results.details["test"] if on_test else results.details)["classes"]
-        title = f"{wording.heading(results, imputation)}{', test file' * on_test}: class {positive}"
+        heading, suffix = wording.figure_heading_and_suffix(results, imputation, on_test=on_test)
+        title = f"{heading}: class {positive}"
         where = "on the test file" if on_test else _ON_FOLDS.get(kind, "of all test folds together")
-        prevalence, caption = counts[positive] / sum(counts.values()), f"{words}, {where}.{cut}"
+        prevalence = counts[positive] / sum(counts.values())
+        caption = f"{words}, {where}.{cut} {_HOW_TO_READ[kind]}"
         stem, paint = kind, partial(paint_curves, kind, curves, prevalence, title)
         if kind == "decision":
             marked = shared_threshold(results) if results.threshold else None
             paint = partial(paint_decision_curves, curves, prevalence, marked, title)
-            stem, caption = "decision_curve", f"{caption} {_HOW_TO_READ_DECISIONS}"
-        name = stem + wording.file_suffix(results, imputation) + "-test" * on_test
-        drawings.append(Drawing(name, caption, paint))
+            stem = "decision_curve"
+        drawings.append(Drawing(stem + suffix, caption, paint))
     return drawings

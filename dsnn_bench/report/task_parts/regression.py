@@ -18,7 +18,12 @@ HEAVY_TAILS = 3.0
 _FIGURES = {"mean": "Mean", "sd": "SD", "least": "Least", "median": "Median", "most": "Most"}
 _SCATTERS = {
     "predicted": "Predicted against observed",
-    "residuals": "Residuals (observed less predicted) against predicted",
+    "residuals": "Residuals (observed minus predicted) against predicted",
+}
+_HOW_TO_READ = {
+    "predicted": "The closer the points lie to the dashed line, the better the model.",
+    "residuals": "Look for a curve, which means a systematic error, or a funnel, which means that "
+    "some predictions are less precise than others.",
 }
 
 
@@ -37,7 +42,7 @@ def target_table(title: str, details: dict[str, Any]) -> TextTable:
 
 
 def target_sentence(results: Results, details: dict[str, Any]) -> str:
-    """`details` are the run's, or its test file's."""
+    """Describe the target of the dataset or of the test file, whichever `details` are of."""
     spread = "a mean of {mean} (SD {sd}, median {median}, range {least} to {most})"
     return f"The target, {_column(results)}, had {spread.format_map(_figures(details))}."
 
@@ -54,8 +59,8 @@ def metric_notes(results: Results) -> list[str]:
     notes += _heavy_tail_notes(results, results.details["models"])
     if "r2" in asked and not results.details["pooled"]:
         notes.append(
-            "R² is against each test fold's own mean, so it is low where the target varies little "
-            "within a fold."
+            "R² compares a model with each test fold's own mean, so it is low where the target "
+            "varies little within a fold."
         )
     return notes
 
@@ -85,7 +90,7 @@ def incomplete_fold_notes(results: Results) -> list[str]:
     pooled = [m.noun for m in results.metrics if m.name in results.details["pooled_metrics"]]
     if not pooled:
         return []
-    untested = ", and differences cannot be tested" * (not results.has_fold_scores)
+    untested = "" if results.has_fold_scores else ", and differences cannot be tested"
     return [
         f"Some folds have one value of the target only, so for {wording.joined(pooled)} each "
         f"repeat's folds are pooled{untested}."
@@ -103,7 +108,9 @@ def diagnostic_drawings(results: Results) -> list[Drawing]:
         shown = finished.sort_values("rank", kind="stable")[:MOST_PANELS].sort_index()["model"]
         on_folds = {model: results.detail(imputation, model) for model in shown}
         on_test = {model: detail["test"] for model, detail in on_folds.items() if "test" in detail}
-        cut = f" Only the best {MOST_PANELS} models." * (len(finished) > MOST_PANELS)
+        cut = ""
+        if len(finished) > MOST_PANELS:
+            cut = f" Only the best {MOST_PANELS} models are drawn."
         drawings += _scatters(results, imputation, on_folds, cut, on_test=False)
         drawings += _scatters(results, imputation, on_test, cut, on_test=True)
     return drawings
@@ -116,13 +123,13 @@ def _scatters(
     if not points:
         return []
     where = "on the test file" if on_test else "on all test folds"
-    if (count := next(iter(points.values()))["of"]) > MOST_POINTS_DRAWN:
+    count = next(iter(points.values()))["of"]
+    if count > MOST_POINTS_DRAWN:
         where += f": {MOST_POINTS_DRAWN:,} of the {count:,} predictions, the same in each panel"
-    title = f"{wording.heading(results, imputation)}{', test file' * on_test}: {_column(results)}"
-    suffix = wording.file_suffix(results, imputation) + "-test" * on_test
-    return [
-        Drawing(
-            kind + suffix, f"{words}, {where}.{cut}", partial(paint_scatter, kind, points, title)
-        )
-        for kind, words in _SCATTERS.items()
-    ]
+    heading, suffix = wording.figure_heading_and_suffix(results, imputation, on_test=on_test)
+    drawings = []
+    for kind, words in _SCATTERS.items():
+        caption = f"{words}, {where}.{cut} {_HOW_TO_READ[kind]}"
+        paint = partial(paint_scatter, kind, points, f"{heading}: {_column(results)}")
+        drawings.append(Drawing(kind + suffix, caption, paint))
+    return drawings

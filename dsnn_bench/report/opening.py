@@ -1,0 +1,124 @@
+"""What follows the answer at the top of a run's page: its warnings, and one short table."""
+
+from typing import Any
+
+import pandas as pd
+
+from dsnn_bench.core.errors import counted
+from dsnn_bench.report import wording
+from dsnn_bench.report.conclusion import best_row
+from dsnn_bench.report.decision_notes import rare_class_notes
+from dsnn_bench.report.figures.scores import shows_published
+from dsnn_bench.report.score_notes import counted_folds
+from dsnn_bench.report.tables import Line, TextTable
+from dsnn_bench.scoring.stored.columns import corrected_columns, held_out_columns
+from dsnn_bench.scoring.stored.results import Results
+
+_TEST_FILE = "On the test file"
+
+
+def subtitle(results: Results) -> str:
+    """Say in one sentence what was compared, and on what."""
+    spec = results.run["spec"]
+    models = counted(results.summary["model"].nunique(), "model")
+    rows = counted(results.run["data"]["rows"], "row")
+    return (
+        f"This run predicts the column “{spec['dataset']['target']['column']}” with {models}, "
+        f"cross-validated on {rows} in {wording.folds_phrase(spec['cv'])}."
+    )
+
+
+def opening_warnings(results: Results) -> list[str]:
+    """List what a reader must know before trusting the answer, with the gravest first."""
+    warnings = []
+    if results.summary["leaky"].any():
+        warnings.append(wording.LEAK_NOTE)
+    if failures := results.run["failures"]:
+        warnings.append(
+            f"{counted(len(failures), 'fit')} failed, and a model with a failed fit has no score. "
+            "The section Failures gives the causes. Mend them, and run the spec again."
+        )
+    warnings += [f"{finding}." for finding in results.findings]
+    best = best_row(results)
+    if best is not None:
+        used = counted_folds(results, best["imputation"], best["model"], results.metric)
+        total = len(results.details["fold_sizes"])
+        if 0 < used < total:
+            warnings.append(
+                f"That figure rests on only {used} of the {total} folds, as the others cannot "
+                f"give {results.metric.noun}. Use fewer folds, so that each has more rows."
+            )
+    warnings += wording.few_groups_note(results.run["data"])
+    if "test_data" in results.run:
+        warnings += wording.few_groups_note(results.run["test_data"], "test file")
+    return warnings + rare_class_notes(results)
+
+
+def ranking_table(results: Results) -> TextTable:
+    """Rank the models by the primary metric, in few enough columns for a phone."""
+    lines = []
+    for imputation, rows in results.by_imputation():
+        for row in rows.sort_values("rank", kind="stable").to_dict("records"):
+            label = wording.marked(row["model"], row["leaky"])
+            if wording.compares_imputations(results):
+                label += f", {imputation}"
+            standing = _standing(results, row, wording.best_model(rows))
+            bold = (0, 1) if standing == wording.BEST else ()
+            estimate, *further = _figures(results, row).values()
+            lines.append(Line([label, estimate, standing, *further], bold))
+
+    estimate, *further = _figures(results, results.summary.iloc[0].to_dict())
+    name, baseline = results.baseline(results.metric.name)
+    on_test_file = results.details["baselines"][name].get(f"test_{results.metric.name}")
+    cells = [name, wording.score(results.metric, baseline), "baseline"]
+    for header in further:
+        cells.append(wording.score(results.metric, on_test_file) if header == _TEST_FILE else "")
+    lines.append(Line(cells))
+    first = "Model, imputation" if wording.compares_imputations(results) else "Model"
+    headers = [first, estimate, "Against the best", *further]
+    return TextTable("The models, best first", headers, 1, lines, _notes(results))
+
+
+def _figures(results: Results, row: dict[str, Any]) -> dict[str, str]:
+    """Return the figures of a row of the summary, by the header of each one's column."""
+    metric = results.metric
+    estimate = wording.with_interval(metric, *map(row.get, corrected_columns(metric.name)))
+    figures = {wording.axis_label(metric): estimate}
+    if "test" in results.details:
+        on_test_file = map(row.get, held_out_columns(metric.name))
+        figures[_TEST_FILE] = wording.with_interval(metric, *on_test_file)
+    if shows_published(results):
+        if wording.is_optimistic(results):
+            figures["At best point"] = wording.score(metric, row[metric.name])
+        figures["Published"] = wording.number(row["reported"])
+    return figures
+
+
+def _standing(results: Results, row: dict[str, Any], best: str | None) -> str:
+    """Say in words how a row's model fares in the test against the best model."""
+    if row["status"] != "ok":
+        return "failed"
+    if pd.isna(row["rank"]):
+        return "not ranked"
+    if row["rank"] == 1:
+        return wording.BEST
+    pairs = wording.pairs_with(row["model"], results.pairs(row["imputation"]))
+    if wording.pairs_with(best, pairs)["p"].isna().all():
+        return "not tested"
+    return wording.WORSE if row["model"] in wording.beaten_by(best, pairs) else wording.AS_GOOD
+
+
+def _notes(results: Results) -> list[str]:
+    better = "Higher" if results.metric.higher_is_better else "Lower"
+    notes = [
+        f"Quote the first figure, which is the corrected estimate. {better} is better, and a 95% "
+        f"interval is in brackets. {wording.STANDINGS_NOTE}"
+    ]
+    if wording.compares_imputations(results):
+        notes.append("The models are ranked and tested within each imputation.")
+    if shows_published(results) and wording.is_optimistic(results):
+        notes.append(
+            "Compare a published figure with the mean at the model's best grid point, which is "
+            "optimistic in the same way."
+        )
+    return notes
