@@ -19,18 +19,20 @@ from dsnn_bench.parallel.worker import Lost, T, borrowed_worker
 
 log = logging.getLogger(__name__)
 
-_BATCHES_A_WORKER = 2
-"""One runs, and the next is already there."""
+_BATCHES_PER_THREAD = 2
+"""While one batch runs, the next is already waiting at the worker."""
 _CONNECT_SECONDS = 5
 _SECONDS_BETWEEN_COUNTS = 0.5
 
 
 @dataclass(frozen=True)
 class ClusterPool:
+    """A `Pool` that runs its batches on the workers of a Dask cluster."""
+
     client: Client
     address: str
     code_version: Callable[[], str]
-    """Must give the same on every worker as it does here."""
+    """A function that identifies the code. It must return the same on every worker as here."""
 
     def map(
         self,
@@ -51,16 +53,18 @@ class ClusterPool:
     def _map(
         self, run: Callable[..., list[Any]], waiting: Iterator[Batch], common: Sequence[Any]
     ) -> Generator[tuple[Batch, list[Any]]]:
+        """Submit a few batches at a time, and yield each with its results as it finishes."""
         under_way: dict[Future[list[Any]], Batch] = {}
         finished: SimpleQueue[Future[list[Any]]] = SimpleQueue()
         sent: list[Future[Any]] = []
         try:
             while True:
-                if not sent or any(part.cancelled() for part in sent):  # lost with its workers
+                # The common arguments are sent again if they were lost with the workers.
+                if not sent or any(argument.cancelled() for argument in sent):
                     self._await_workers()
                     sent = self.client.scatter(list(common), broadcast=True, hash=False)
-                # Counted again and again, as a queue starts its workers when it pleases.
-                slots = _BATCHES_A_WORKER * max(1, self._thread_count())
+                # The threads are counted every time, as a job queue may start workers at any time.
+                slots = _BATCHES_PER_THREAD * max(1, self._thread_count())
                 for batch in islice(waiting, max(0, slots - len(under_way))):
                     call = self.client.submit(run, batch, *sent, pure=False)
                     under_way[call] = batch
@@ -76,7 +80,7 @@ class ClusterPool:
                 call.release()  # Dask drops the calls that nobody waits for
 
     def _result(self, call: "Future[T]") -> T | None:
-        """None if Dask has given it up."""
+        """Return a call's result, or None if Dask has given up on the call."""
         try:
             return call.result()
         except (KilledWorker, CancelledError):
@@ -84,7 +88,7 @@ class ClusterPool:
         except (InputError, OSError):
             raise
         except Exception:
-            self._check_workers()  # one that joined late may be unable to read the call
+            self._check_workers()  # A worker that joined late may be unable to read the call.
             raise
 
     def _thread_count(self) -> int:
@@ -99,16 +103,20 @@ class ClusterPool:
         self._check_workers()
 
     def _check_workers(self) -> None:
-        for worker, found in self.client.run(self.code_version, on_error="return").items():
-            has_just_died = isinstance(found, OSError)
-            if found != self.code_version() and not has_just_died:
+        """Raise `InputError` if a worker has another version of the code."""
+        for worker, version in self.client.run(self.code_version, on_error="return").items():
+            has_just_died = isinstance(version, OSError)
+            if version != self.code_version() and not has_just_died:
                 raise InputError(f"worker {worker} {OTHER_CODE}")
 
 
 def _run_batch(
     function: Callable[..., Iterable[T]], time_limit: float | None, batch: Batch, *common: Any
 ) -> list[T | Lost]:
-    """In a process of its own: Dask can stop no call, and a crash would cost it the worker."""
+    """Run a batch in a child process of the Dask worker.
+
+    Dask cannot stop a running call, and a crash in its own process would kill the Dask worker.
+    """
     with borrowed_worker() as worker:
         return worker.run_batch(function, common, batch, time_limit)
 
@@ -116,7 +124,10 @@ def _run_batch(
 def _if_same_code(
     code_version: Callable[[], str], expected: str, function: Callable[..., T], *arguments: Any
 ) -> T:
-    """Every call checks, as a worker may join or be replaced at any time."""
+    """Call `function`, unless this worker has another version of the code.
+
+    Every call checks this, as a worker may join or be replaced at any time.
+    """
     if code_version() != expected:
         raise InputError(f"a worker {OTHER_CODE}")
     return function(*arguments)
@@ -124,6 +135,7 @@ def _if_same_code(
 
 @contextmanager
 def connect(address: str, code_version: Callable[[], str]) -> Iterator[ClusterPool]:
+    """Connect to the Dask scheduler at `address`, and give a pool of its workers."""
     try:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, RuntimeError, OverflowError) as error:

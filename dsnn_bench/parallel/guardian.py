@@ -19,7 +19,8 @@ def kill_with_descendants(pid: int) -> None:
     with suppress(psutil.NoSuchProcess):
         worker = psutil.Process(pid)
         family = worker.children(recursive=True)
-        family += [worker] if pid != os.getpid() else []
+        if pid != os.getpid():
+            family.append(worker)
     for member in reversed(family):
         with suppress(psutil.NoSuchProcess):
             member.kill()
@@ -30,6 +31,7 @@ def kill_with_descendants(pid: int) -> None:
 
 
 def guard() -> None:
+    """Read workers' process IDs until standard input closes, then kill those that still run."""
     workers = []
     for line in sys.stdin:
         with suppress(psutil.NoSuchProcess):

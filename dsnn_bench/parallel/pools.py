@@ -15,6 +15,8 @@ Batch = TypeVar("Batch", bound=Sequence[Any])
 
 
 class Pool(Protocol):
+    """Runs batches of calls in parallel, on this machine or on a cluster."""
+
     def map(
         self,
         function: Callable[..., Iterable[T]],
@@ -22,14 +24,15 @@ class Pool(Protocol):
         *common: Any,
         time_limit: float | None = None,
     ) -> Generator[tuple[Batch, list[T | Lost]]]:
-        """Each batch with its results, as they finish. See `Worker.run_batch`."""
+        """Yield each batch with its results, as the batches finish. See `Worker.run_batch`."""
 
 
 @dataclass(frozen=True)
 class LocalPool:
-    """joblib deals out the batches, and each of its threads feeds one worker process.
+    """A `Pool` of processes on this machine.
 
-    joblib's own processes will not do: one timeout or crash among them aborts every other call.
+    joblib deals out the batches, and each of its threads feeds one worker process. joblib's own
+    processes will not do: one timeout or crash among them aborts every other call.
     """
 
     workers: int
@@ -53,7 +56,7 @@ class LocalPool:
         parallel = Parallel(
             self.workers, backend="threading", return_as="generator_unordered", batch_size=1
         )
-        # Left early, this kills the workers, and so frees the threads that wait for them.
+        # Leaving this block early kills the workers, which frees the threads that wait for them.
         with ExitStack() as stack:
             for worker in [stack.enter_context(borrowed_worker()) for _ in range(self.workers)]:
                 free.put(worker)
@@ -65,6 +68,9 @@ class LocalPool:
 
 
 def _close_quietly(finished: Generator[Any]) -> None:
-    """joblib warns of the calls that it drops, but a run that was stopped has said why."""
+    """Close joblib's generator without its warning about dropped calls.
+
+    A run that was stopped has already said why.
+    """
     with warnings.catch_warnings(action="ignore", category=UserWarning):
         finished.close()

@@ -1,4 +1,4 @@
-"""Show how far the work has got, on stderr: a bar on a terminal; in a log, a line now and then."""
+"""Show progress on stderr: as a bar on a terminal, and otherwise as a line now and then."""
 
 import time
 from datetime import timedelta
@@ -11,6 +11,8 @@ _SECONDS_BETWEEN_LINES = 30
 
 
 class Progress:
+    """A context manager that counts finished steps and shows the time left."""
+
     def __init__(self, title: str, total: int, unit: str, *, quiet: bool) -> None:
         self._unit = unit
         self._started = self._last_line = time.monotonic()
@@ -48,15 +50,19 @@ class Progress:
     def advance(self, steps: int) -> None:
         task = self._task
         self._bar.advance(task.id, steps)
-        self._bar.update(task.id, left=(left := self._time_left()))
+        left = self._time_left()
+        self._bar.update(task.id, left=left)
         if self._console.is_terminal or time.monotonic() < self._last_line + _SECONDS_BETWEEN_LINES:
             return
         self._last_line = time.monotonic()
         self.say(f"{task.description}: {task.completed}/{task.total} {self._unit}, {left} left")
 
     def _time_left(self) -> str:
-        """At the mean pace so far. A recent pace would jump, as some fits take far longer."""
+        """Estimate the time left from the mean pace so far.
+
+        The recent pace would jump about, as some fits take far longer than others.
+        """
         if not (done := self._task.completed):
             return "?"
-        seconds_a_step = (time.monotonic() - self._started) / done
-        return str(timedelta(seconds=round(seconds_a_step * max(self._task.remaining or 0, 0))))
+        seconds_per_step = (time.monotonic() - self._started) / done
+        return str(timedelta(seconds=round(seconds_per_step * max(self._task.remaining or 0, 0))))

@@ -1,4 +1,4 @@
-"""What a worker's process does: answer its parent's calls."""
+"""The main loop of a worker process, which answers its parent's calls."""
 
 import gc
 import os
@@ -12,14 +12,18 @@ from multiprocessing.connection import Connection
 from dsnn_bench.parallel.guardian import kill_with_descendants
 
 _IDLE_SECONDS = 300
-"""Then it gives its memory back."""
+"""A worker exits after this long without a call, which gives its memory back."""
 _STDOUT, _STDERR = 1, 2
 
 
 def serve(connection: Connection) -> None:
-    """Each answer is a result and an error. The first of a call only says that it has begun."""
+    """Answer calls until the parent closes the connection or sends none for `_IDLE_SECONDS`.
+
+    Each answer is a pair of a result and an error. A call's first answer only says that it has
+    begun, unless it holds an error.
+    """
     _detach()
-    gc.freeze()  # what a fork inherits never dies, and need not be searched for cycles
+    gc.freeze()  # The objects that a fork inherits stay alive, so need no search for cycles.
     try:
         with suppress(EOFError, OSError):
             while connection.poll(_IDLE_SECONDS):
@@ -29,6 +33,7 @@ def serve(connection: Connection) -> None:
 
 
 def _detach() -> None:
+    """Ignore Ctrl-C, start a process group, and send standard output to standard error."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     if sys.platform != "win32" and os.getsid(0) != os.getpid():
         os.setsid()  # All that a model starts is then in one process group, which can be killed.
@@ -39,6 +44,7 @@ def _detach() -> None:
 
 
 def _answer(connection: Connection) -> None:
+    """Run one call in the parent's working folder, and send back each value that it yields."""
     folder, sys.path[:], call = connection.recv()
     try:
         os.chdir(folder)

@@ -1,4 +1,7 @@
-"""Start workers' processes, each with one thread: a sum's last digit depends on their number."""
+"""Start worker processes.
+
+Each is limited to one thread, because the last digit of a sum depends on the number of threads.
+"""
 
 import atexit
 import functools
@@ -24,7 +27,7 @@ _ONE_THREAD = {"VECLIB_MAXIMUM_THREADS": "1", "LOKY_MAX_CPU_COUNT": "1"} | {
 }
 
 _fork_server: psutil.Process | None = None
-_telling_the_guardian = threading.Lock()
+_guardian_lock = threading.Lock()
 
 
 class Process(Protocol):
@@ -54,11 +57,11 @@ class _Fork:
 
 
 def start_worker() -> tuple[Process, Connection]:
-    """A process that serves calls, and the connection to it."""
+    """Start a process that serves calls, and return it with the connection to it."""
     ours, theirs = map(_as_connection, socket.socketpair())
     with theirs:
         process: Process = _Fork(theirs) if _fork_server else _spawn(theirs)
-    with _telling_the_guardian, suppress(BrokenPipeError):  # Someone may have killed it.
+    with _guardian_lock, suppress(BrokenPipeError):  # The guardian may have been killed.
         _guardian(os.getpid()).stdin.write(b"%d\n" % process.pid)
     return process, ours
 
@@ -70,7 +73,10 @@ def _as_connection(end: socket.socket) -> Connection:
 
 
 def _spawn(connection: Connection) -> Process:
-    """Unlike a process that `multiprocessing` spawns, this does not run the user's script again."""
+    """Start a worker as a new interpreter.
+
+    Unlike a process that `multiprocessing` spawns, it does not run the user's script again.
+    """
     handle = connection.fileno()
     inherited = {"close_fds": False} if sys.platform == "win32" else {"pass_fds": [handle]}
     return _run_module(serving.__name__, str(handle), stdin=subprocess.DEVNULL, **inherited)
@@ -78,26 +84,33 @@ def _spawn(connection: Connection) -> Process:
 
 @functools.cache
 def _guardian(owner: int) -> Any:
-    """One for each owner, as a fork of this process has workers of its own."""
+    """Return the guardian of the process with ID `owner`, starting it on first use.
+
+    A fork of this process has workers of its own, and so needs its own guardian.
+    """
     silent = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     return _run_module(guardian.__name__, stdin=subprocess.PIPE, bufsize=0, **silent)
 
 
 def _run_module(module: str, *arguments: str, **options: Any) -> Process:
-    """The process is detached from the terminal, so it survives Ctrl-C and a hang-up."""
+    """Run `python -m module`, detached from the terminal so as to survive Ctrl-C and a hang-up."""
     command = [sys.executable, "-m", module, *arguments]
     variables = os.environ | _worker_variables()
     return subprocess.Popen(command, env=variables, start_new_session=True, **options)
 
 
 def _worker_variables() -> dict[str, str]:
-    """A worker imports from where this process does, and not from its working folder."""
+    """Return the environment variables that a worker needs.
+
+    They limit it to one thread, and make it import from where this process does, and not from its
+    working folder.
+    """
     import_path = os.pathsep.join(map(str, sys.path))
     return _ONE_THREAD | {"PYTHONSAFEPATH": "1", "PYTHONPATH": import_path}
 
 
 def start_fork_server(modules: list[str]) -> None:
-    """Let workers start at once, as forks of a server that has imported these already.
+    """Let workers start at once, as forks of a server that has already imported `modules`.
 
     Importing takes seconds. Started first, the server does so while this process does the same.
     There is one for the whole process, so only the `dsnn-bench` program may start it. Where forking
@@ -106,9 +119,10 @@ def start_fork_server(modules: list[str]) -> None:
     global _fork_server
     if sys.platform != "linux":
         return
-    with suppress(OSError):  # it needs a socket in the folder for temporary files
+    with suppress(OSError):  # The server needs a socket in the folder for temporary files.
         _fork_server = _start_server(modules)
-        # After a refused spec or a rerun, it may still be importing, and would hold our pipes open.
+        # After a refused spec or a rerun, the server may still be importing when this process
+        # exits, and would hold our pipes open.
         atexit.register(_kill, _fork_server)
 
 
@@ -128,6 +142,7 @@ def _start_server(modules: list[str]) -> psutil.Process:
 
 @contextmanager
 def _environment(**variables: str) -> Iterator[None]:
+    """Set these environment variables for the duration of the block."""
     before = os.environ.copy()
     os.environ.update(variables)
     try:
@@ -139,7 +154,7 @@ def _environment(**variables: str) -> Iterator[None]:
 
 @contextmanager
 def _ctrl_c_held_back() -> Iterator[None]:
-    """This process gets it afterwards. A process started meanwhile never does."""
+    """Delay Ctrl-C until the block ends. A process started within the block never receives it."""
     before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
     try:
         yield

@@ -1,4 +1,4 @@
-"""A process that runs calls for this one. Only a process can be stopped in native code."""
+"""Run calls in a worker process. Unlike a thread, a process can be stopped in native code."""
 
 import atexit
 import math
@@ -18,7 +18,7 @@ from dsnn_bench.parallel.starting import Process, start_worker
 
 T = TypeVar("T")
 
-_SECONDS_BETWEEN_LOOKS = 0.2
+_SECONDS_BETWEEN_POLLS = 0.2
 
 
 class Lost(Enum):
@@ -29,7 +29,7 @@ class Lost(Enum):
 
 
 class Worker:
-    """Its process starts when first needed, and again after it has been lost."""
+    """A handle on one worker process, which starts when first needed and again if it is lost."""
 
     def __init__(self) -> None:
         self._process: Process | None = None
@@ -42,27 +42,30 @@ class Worker:
         arguments: Sequence[Any],
         time_limits: Sequence[float | None],
     ) -> list[T | Lost]:
-        """What `function(*arguments)` yields, each within its limit, up to the first that is lost.
+        """Run `function(*arguments)` in the worker, and return the values that it yields.
 
-        The call itself is not timed, so it is the place for work that a process does once.
+        Each value has its own time limit. If one times out or the process dies, the list ends with
+        a `Lost`. The call itself is not timed, so it is the place for work that a process does
+        once.
         """
         request = Path.cwd(), sys.path, pickle.dumps((function, arguments))
         try:
             return self._ask(request, time_limits)
-        except NeedsFreshProcess:  # Any error costs the process, so this starts a new one.
+        except NeedsFreshProcess:  # `_ask` kills the process on any error, so this gets a new one.
             return self._ask(request, time_limits)
 
     def _ask(self, request: object, time_limits: Sequence[float | None]) -> list[Any]:
+        """Send a request to the process, starting one if need be, and collect its results."""
         with self._lock:
             if self._is_closed:
                 return [Lost.DIED]
             if self._process is None or self._process.poll() is not None:
                 self._process, self._connection = start_worker()
         try:
-            with suppress(OSError):  # it has died, as the wait will tell
+            with suppress(OSError):  # If the process has died, `_receive` will report that.
                 self._connection.send(request)
-            if (begun := self._receive(None)) is Lost.DIED:
-                return [begun]
+            if self._receive(None) is Lost.DIED:  # The first answer says that the call has begun.
+                return [Lost.DIED]
             results = []
             for time_limit in time_limits:
                 results.append(self._receive(time_limit))
@@ -80,28 +83,35 @@ class Worker:
         batch: Sequence[Any],
         time_limit: float | None,
     ) -> list[T | Lost]:
-        """`function(*common, batch)` yields a result for each item. A loss costs only that one."""
+        """Run `function(*common, batch)`, which must yield a result for each item of the batch.
+
+        If an item times out or kills the process, only that item is lost. A new process does the
+        rest.
+        """
         results: list[T | Lost] = []
         while rest := batch[len(results) :]:
             results += self.steps(function, (*common, rest), [time_limit] * len(rest))
         return results
 
     def close(self) -> None:
-        """Any thread may call this. What is under way is lost."""
+        """Stop the worker for good, losing any call under way. Any thread may call this."""
         with self._lock:
             self._is_closed = True
-        # One that ended while idle has cleaned up, and another process may have its ID by now.
+        # A process that ended while idle has cleaned up, and another may have its ID by now.
         if self._is_alive():
             self._kill()
 
     def _receive(self, time_limit: float | None) -> Any:
-        # Counted in waits, and not by the clock, which runs on while the machine is asleep.
-        left = time_limit or math.inf
-        while not self._connection.poll(min(left, _SECONDS_BETWEEN_LOOKS)):
-            if (left := left - _SECONDS_BETWEEN_LOOKS) <= 0:
+        """Wait for the next result. If it is late or the process dies, return `Lost`."""
+        # The waits are added up, because the clock would run on while the machine is asleep.
+        seconds_left = time_limit or math.inf
+        while not self._connection.poll(min(seconds_left, _SECONDS_BETWEEN_POLLS)):
+            seconds_left -= _SECONDS_BETWEEN_POLLS
+            if seconds_left <= 0:
                 self._kill()
                 return Lost.TIMED_OUT
-            if not (self._is_alive() or self._connection.poll()):  # its children may hold the pipe
+            # A dead worker's children may keep the pipe open, so the process is checked too.
+            if not (self._is_alive() or self._connection.poll()):
                 self._kill()
                 return Lost.DIED
         try:
@@ -118,7 +128,7 @@ class Worker:
             return bool(self._process and self._process.poll() is None)
 
     def _kill(self) -> None:
-        """With the processes that it started."""
+        """Kill the worker process and all the processes that it started."""
         with self._lock:
             process, self._process = self._process, None
             if process is not None:
@@ -127,12 +137,12 @@ class Worker:
 
 
 _idle: dict[int, list[Worker]] = {}
-"""By their owner's process ID, as a fork inherits them and must not use them."""
+"""The idle workers, by their owner's process ID. A fork inherits them and must not use them."""
 
 
 @contextmanager
 def borrowed_worker() -> Iterator[Worker]:
-    """One that has been used before, if one is free: it has done its importing."""
+    """Lend a worker, preferring an idle one because it has already done its imports."""
     idle = _idle.setdefault(os.getpid(), [])
     try:
         worker = idle.pop()

@@ -15,6 +15,8 @@ DRAWS = 1000
 
 
 class Estimate(NamedTuple):
+    """A score and the two ends of its 95% interval."""
+
     value: float
     low: float
     high: float
@@ -36,24 +38,32 @@ def around(value: float, redrawn: Floats, least_variance: float, metric: Metric)
     return Estimate(value, low, high)
 
 
-def with_interval(found: Predictions, metric: Metric, groups: Ints | None, seed: int) -> Estimate:
-    """The percentile interval, for one fit and rows on which nothing was chosen."""
-    blocks = [metric.weighted(found, drawn) for drawn in draws(len(found.truth), groups, seed)]
-    return _middle_of(metric.of(found), np.concatenate(blocks))
+def with_interval(
+    predictions: Predictions, metric: Metric, groups: Ints | None, seed: int
+) -> Estimate:
+    """Return a score with its percentile interval.
+
+    This suits a single fit, scored on rows that played no part in any choice.
+    """
+    blocks = [
+        metric.weighted(predictions, drawn) for drawn in draws(len(predictions.truth), groups, seed)
+    ]
+    return _middle_of(metric.of(predictions), np.concatenate(blocks))
 
 
 def difference_with_interval(
-    found: Predictions, reference: Predictions, metric: Metric, groups: Ints | None, seed: int
+    predictions: Predictions, reference: Predictions, metric: Metric, groups: Ints | None, seed: int
 ) -> Estimate:
-    """The same, for one fit's score less another's on the same rows."""
+    """Return one fit's score minus another's on the same rows, with its percentile interval."""
     blocks = [
-        metric.weighted(found, drawn) - metric.weighted(reference, drawn)
-        for drawn in draws(len(found.truth), groups, seed)
+        metric.weighted(predictions, drawn) - metric.weighted(reference, drawn)
+        for drawn in draws(len(predictions.truth), groups, seed)
     ]
-    return _middle_of(metric.of(found) - metric.of(reference), np.concatenate(blocks))
+    return _middle_of(metric.of(predictions) - metric.of(reference), np.concatenate(blocks))
 
 
 def _middle_of(value: float, redrawn: Floats) -> Estimate:
+    """Give a value the middle 95% of its redrawn values as its interval."""
     known = redrawn[~np.isnan(redrawn)]
     if not len(known):
         return Estimate(value, math.nan, math.nan)
@@ -63,7 +73,7 @@ def _middle_of(value: float, redrawn: Floats) -> Estimate:
 
 
 def draws(rows: int, groups: Ints | None, seed: int) -> Iterator[Floats]:
-    """How often each row is drawn, in blocks of draws x rows."""
+    """Yield how often each row is drawn, in blocks of draws x rows."""
     if groups is not None and not np.ptp(groups):  # With one site, the interval is for that site.
         groups = None
     unit_of = np.arange(rows) if groups is None else np.unique(groups, return_inverse=True)[1]

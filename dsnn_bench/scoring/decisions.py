@@ -10,7 +10,10 @@ from dsnn_bench.tasks.predictions import pooled
 
 
 def with_threshold(run: RunPredictions, threshold: Threshold | None) -> RunPredictions:
-    """Only the probabilities are read, so a run can be given one threshold after another."""
+    """Return the run with every predicted class decided by `threshold`, if one is given.
+
+    Only the probabilities are read, so a run can be given one threshold after another.
+    """
     if threshold is None:
         return run
     run = replace(run, threshold=threshold)
@@ -22,16 +25,20 @@ def with_threshold(run: RunPredictions, threshold: Threshold | None) -> RunPredi
 
 
 def decided(point: PointPredictions, run: RunPredictions) -> PointPredictions:
-    """A point that failed, or that has no probabilities, stays as it is."""
+    """Return a grid point with its classes decided by the run's threshold.
+
+    A fold's threshold is chosen on its inner folds if it has any, and otherwise on the other folds.
+    A point that failed, or that has no probabilities, is returned unchanged.
+    """
     if (rule := run.threshold) is None or point.failed or not point.gives_probabilities:
         return point
     outer: list[Any] = point.outer
     inner: list[Any] = point.inner
     if inner:
-        thresholds = [rule.choose(pooled(own)) for own in inner]
+        thresholds = [rule.choose(pooled(inner_folds)) for inner_folds in inner]
         inner = [
-            [found.at_threshold(threshold) for found in own]
-            for own, threshold in zip(inner, thresholds, strict=True)
+            [predictions.at_threshold(threshold) for predictions in inner_folds]
+            for inner_folds, threshold in zip(inner, thresholds, strict=True)
         ]
     else:
         thresholds = choose_for_each_fold(
@@ -40,7 +47,10 @@ def decided(point: PointPredictions, run: RunPredictions) -> PointPredictions:
     final = rule.choose_on_all(outer, run.repeats)
     return replace(
         point,
-        outer=[found.at_threshold(own) for found, own in zip(outer, thresholds, strict=True)],
+        outer=[
+            predictions.at_threshold(threshold)
+            for predictions, threshold in zip(outer, thresholds, strict=True)
+        ],
         inner=inner,
         test=point.test.at_threshold(final) if point.test else None,
         threshold=final,

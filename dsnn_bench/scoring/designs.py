@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from dsnn_bench.core.arrays import Ints
-from dsnn_bench.core.errors import SettingError
+from dsnn_bench.core.errors import SettingError, counted
 from dsnn_bench.core.seeds import derive_seed
 from dsnn_bench.core.settings import Section
 from dsnn_bench.scoring.partitions import partitions
@@ -22,6 +22,8 @@ Division = tuple[Ints, Ints]
 
 
 class CrossValidation(Section):
+    """How the rows are split into training and test folds."""
+
     folds: Annotated[int, Field(ge=2)] = 8
     repeats: Annotated[int, Field(ge=1)] = 2
     seed: int = 0
@@ -45,29 +47,36 @@ class CrossValidation(Section):
             raise SettingError("give either `order` or `fold_column`", ("fold_column",))
         if self.group_duplicates and self.fold_column:
             raise SettingError(
-                "the folds of `fold_column` cannot be changed", ("group_duplicates",)
+                "the folds of `fold_column` cannot be changed to keep duplicates together; remove "
+                "either `group_duplicates` or `fold_column`",
+                ("group_duplicates",),
             )
         return self
 
 
 def final_seed(cv: CrossValidation) -> int:
-    """For a model that is trained on all rows."""
+    """Return the seed of a model that is trained on all rows."""
     return derive_seed(cv.seed, "all rows", "model")
 
 
 def make_splits(dataset: Dataset, cv: CrossValidation) -> list[Split]:
-    """Each outer split, followed by its inner ones."""
-    splits, everything = [], np.arange(len(dataset.y), dtype=np.int32)
+    """Return the run's splits, with each outer split followed by its inner ones."""
+    splits = []
+    all_rows = np.arange(len(dataset.y), dtype=np.int32)
     seeds = [derive_seed(cv.seed, repeat, "folds") for repeat in range(cv.repeats)]
-    for repeat, outer in enumerate(_divide(dataset, everything, cv.folds, seeds)):
+    for repeat, outer in enumerate(_divide(dataset, all_rows, cv.folds, seeds)):
         for fold, (train, test) in enumerate(outer):
-            at = (cv.seed, repeat, fold)
-            splits.append(Split(train, test, repeat, fold, None, derive_seed(*at, "model")))
+            coordinates = (cv.seed, repeat, fold)
+            splits.append(
+                Split(train, test, repeat, fold, None, derive_seed(*coordinates, "model"))
+            )
             if cv.selection == "nested":
                 folds = _inner_fold_count(dataset, train)
-                (inner,) = _divide(dataset, train, folds, [derive_seed(*at, "inner folds")])
+                (inner,) = _divide(
+                    dataset, train, folds, [derive_seed(*coordinates, "inner folds")]
+                )
                 splits += [
-                    Split(*rows, repeat, fold, number, derive_seed(*at, number, "model"))
+                    Split(*rows, repeat, fold, number, derive_seed(*coordinates, number, "model"))
                     for number, rows in enumerate(inner)
                 ]
     return splits
@@ -76,13 +85,17 @@ def make_splits(dataset: Dataset, cv: CrossValidation) -> list[Split]:
 def _inner_fold_count(dataset: Dataset, rows: Ints) -> int:
     if dataset.times is None:
         return INNER_FOLDS
-    if (times := len(np.unique(dataset.times[rows]))) < 2:
-        raise SettingError("the first block has one time only, too few for nested selection")
+    times = len(np.unique(dataset.times[rows]))
+    if times < 2:
+        raise SettingError(
+            "the first block has one time only, too few for nested selection; use fewer folds, or "
+            "`selection: best`"
+        )
     return min(INNER_FOLDS, times - 1)
 
 
 def _divide(dataset: Dataset, rows: Ints, folds: int, seeds: list[int]) -> list[list[Division]]:
-    """The folds of each repeat. A repeat that could only copy an earlier one is left out."""
+    """Return the folds of each repeat. A repeat that could only copy an earlier one is left out."""
     if dataset.times is not None:
         repeats = [_in_time_order(dataset, rows, folds)]
     elif dataset.folds is not None and len(published := _by_fold(rows, dataset.folds[rows])) > 1:
@@ -98,14 +111,19 @@ def _divide(dataset: Dataset, rows: Ints, folds: int, seeds: list[int]) -> list[
 
 
 def _by_fold(rows: Ints, fold_of: Ints) -> list[Division]:
+    """Return a division for each fold number. Rows marked `NEVER_TESTED` only ever train."""
     tested = np.unique(fold_of[fold_of != NEVER_TESTED])
     return [(rows[fold_of != fold], rows[fold_of == fold]) for fold in tested]
 
 
 def _in_time_order(dataset: Dataset, rows: Ints, folds: int) -> list[Division]:
-    """Each block but the first is tested on those before it, less the rows of its own groups."""
+    """Cut the rows into blocks of time, and test each but the first on a fit to earlier blocks.
+
+    Rows of a group that appears in the test block are removed from its training rows.
+    """
     assert dataset.times is not None
-    block_of, divisions = _blocks(dataset.times[rows], folds + 1), []
+    block_of = _blocks(dataset.times[rows], folds + 1)
+    divisions = []
     for block in range(1, folds + 1):
         train, test = rows[block_of < block], rows[block_of == block]
         if dataset.groups is not None:
@@ -120,16 +138,20 @@ def _in_time_order(dataset: Dataset, rows: Ints, folds: int) -> list[Division]:
 
 
 def _blocks(times: Ints, count: int) -> Ints:
-    """Each row's block. They are as even as can be without parting the rows of one time."""
+    """Return each row's block. Blocks are as even as can be while equal times stay together."""
     _, time_of, sizes = np.unique(times, return_inverse=True, return_counts=True)
     if len(sizes) < count:
         raise SettingError(
             f"{count - 1} folds in time order need {count} different times, as the first block "
-            f"only trains, but there are {len(sizes)}"
+            f"only trains, but the rows have only {counted(len(sizes), 'time')}; use fewer folds, "
+            "or a column with more different times"
         )
-    starts, before = [0], np.r_[0, sizes.cumsum()]
-    for left in range(count, 1, -1):
-        done = before[starts[-1]]
-        nearest = np.abs(before - (done + (len(times) - done) / left)).argmin()
-        starts.append(int(np.clip(nearest, starts[-1] + 1, len(sizes) - left + 1)))
+    starts = [0]
+    rows_before = np.r_[0, sizes.cumsum()]
+    for blocks_left in range(count, 1, -1):
+        assigned = rows_before[starts[-1]]
+        even_end = assigned + (len(times) - assigned) / blocks_left
+        nearest = np.abs(rows_before - even_end).argmin()
+        # This block, and each one after it, must get at least one time.
+        starts.append(int(np.clip(nearest, starts[-1] + 1, len(sizes) - blocks_left + 1)))
     return np.searchsorted(starts, time_of, side="right") - 1

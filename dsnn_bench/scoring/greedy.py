@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from dsnn_bench.core.arrays import Floats
+from dsnn_bench.scoring.selection import COMPARED_DECIMALS
 from dsnn_bench.tasks.metrics import Metric
 from dsnn_bench.tasks.predictions import Predictions, averaged
 
@@ -17,13 +18,16 @@ def greedy_weights(
     loss: Metric,
     decide: Callable[[Predictions], Predictions] | None = None,
 ) -> Floats:
-    """Each round adds the candidate that makes the average best. The best round is kept.
+    """Return a weight for each candidate, by greedy selection with replacement.
 
-    A metric such as accuracy often ties, and then `loss` decides. A candidate's weight is its
-    share of the rounds that were kept. `decide` gives an average its classes, if a threshold does.
+    Each round adds the candidate that makes the average score best, and the rounds up to the best
+    one are kept. A candidate's weight is the share of those rounds in which it was added. A metric
+    such as accuracy often ties, and then `loss` decides. If a threshold sets the classes, `decide`
+    applies it to an average before that is scored.
     """
     counts = np.zeros(len(candidates))
-    average, best_counts, best_merit = candidates[0], counts, None
+    average = candidates[0]  # Any will do, as the first round gives this a weight of 0.
+    best_counts, best_merit = counts, None
     for size in range(ROUNDS):
         shares = [size / (size + 1), 1 / (size + 1)]
         trials = [averaged([average, candidate], shares) for candidate in candidates]
@@ -39,6 +43,11 @@ def greedy_weights(
 
 
 def _merit(metric: Metric, predictions: Predictions) -> float:
-    """Higher is better. It is rounded, so that rounding errors break no tie."""
+    """Return the score, signed so that higher is better.
+
+    The score is rounded, so that floating-point errors break no tie.
+    """
     score = metric.of(predictions)
-    return -np.inf if np.isnan(score) else float(metric.sign * metric.rounded(score, 9))
+    if np.isnan(score):
+        return -np.inf
+    return float(metric.sign * metric.rounded(score, COMPARED_DECIMALS))

@@ -6,21 +6,21 @@ from dsnn_bench.tasks.metrics import Metric
 from dsnn_bench.tasks.predictions import Predictions
 
 
-def scores_on_test_file(scorer: Scorer, found: Predictions) -> list[Estimate]:
-    """One for each of the scorer's metrics."""
+def scores_on_test_file(scorer: Scorer, predictions: Predictions) -> list[Estimate]:
+    """Return the test file's score and its interval, for each of the scorer's metrics."""
     assert scorer.run.test_rows
     groups = scorer.run.test_rows.groups
-    return [with_interval(found, metric, groups, scorer.seed) for metric in scorer.metrics]
+    return [with_interval(predictions, metric, groups, scorer.seed) for metric in scorer.metrics]
 
 
 def differences_on_test_file(
-    scorer: Scorer, found: Predictions, reference: Predictions
+    scorer: Scorer, predictions: Predictions, reference: Predictions
 ) -> dict[Metric, Estimate]:
-    """One model's scores less another's. Both are scored on the same draws of the rows."""
+    """Return one model's scores minus another's, with intervals from the same draws of the rows."""
     assert scorer.run.test_rows
     groups = scorer.run.test_rows.groups
     return {
-        metric: difference_with_interval(found, reference, metric, groups, scorer.seed)
+        metric: difference_with_interval(predictions, reference, metric, groups, scorer.seed)
         for metric in map(scorer.run.task.metric, scorer.names)
         if scorer.can_compare_models_by(metric)
     }

@@ -19,14 +19,19 @@ from dsnn_bench.tasks.metrics import Metric, importance_metric, mean_of_known, s
 from dsnn_bench.tasks.predictions import Predictions, pooled
 
 REPRODUCED_WITHIN = 2.0
+"""A published score counts as reproduced if the measured one is within this much of it."""
 _DECISION_CURVE_REACH = 5
-"""The curve ends at this many times the share of positives, where few models call a row one."""
+"""The decision curve ends at this multiple of the share of positive rows. Few models call any row
+positive at a higher threshold."""
+_HIGHEST_CURVE_THRESHOLD = 0.99
+"""The curve stops short of 1, where a false positive would count infinitely."""
 
 Record = dict[str, Any]
 
 
 def verdict(measured: float, reported: float) -> str:
-    """
+    """Say how a measured score compares with a published one, or return "" if there is none.
+
     >>> verdict(78.43, 76.43), verdict(78.5, 76.43), verdict(70, 76.43)
     ('reproduced', 'higher', 'lower')
     """
@@ -38,11 +43,13 @@ def verdict(measured: float, reported: float) -> str:
 
 
 class Judged:
-    """A finished grid search, at the points that its folds count."""
+    """The scores of one label whose fits all finished, at the grid points chosen for its folds."""
 
     def __init__(self, scorer: Scorer, search: SearchPredictions) -> None:
         selection = scorer.select(search.points)
-        self._scorer, self._search, self._selection = scorer, search, selection
+        self._scorer = scorer
+        self._search = search
+        self._selection = selection
         self._for_mean = predictions_at(search.points, selection.for_mean)
         self._for_estimate = predictions_at(search.points, selection.for_estimate)
         self._redrawn = self._redraw()
@@ -55,8 +62,11 @@ class Judged:
         return self._scorer.redraw(self._search.points, self._selection, self._scorer.metrics)
 
     def row(self, reported: float) -> Record:
+        """Return the label's row of `summary.csv`. `reported` is its published score, or NaN."""
         scorer, points = self._scorer, self._search.points
-        row: Record = {m.name: scorer.mean(self._for_mean, m) for m in scorer.metrics}
+        row: Record = {
+            metric.name: scorer.mean(self._for_mean, metric) for metric in scorer.metrics
+        }
         estimates = [scorer.estimate(self._for_estimate, *pair) for pair in self._redrawn.items()]
         for metric, estimate in zip(scorer.metrics, estimates, strict=True):
             row |= zip(columns.corrected_columns(metric.name), estimate, strict=True)
@@ -75,13 +85,16 @@ class Judged:
         }
 
     def details(self) -> Record:
+        """Return the label's entry in `details.json`."""
         scorer = self._scorer
-        usual = scorer.metrics[0]
+        default_metric = scorer.metrics[0]
         selection_sd = math.sqrt(self._redrawn[scorer.primary].selection_variance)
         details: Record = {
             "chosen": self._selection.for_mean,
             "selected_by": self._selection.metric.name,
-            columns.FOLD_SCORES_KEYS[usual.name]: columns.as_json(self._default_scores, usual),
+            columns.FOLD_SCORES_KEYS[default_metric.name]: columns.as_json(
+                self._default_scores, default_metric
+            ),
             "corrected_chosen": self._selection.for_estimate,
             "corrected_folds": {
                 metric.name: columns.as_json(scorer.fold_scores(self._for_estimate, metric), metric)
@@ -93,50 +106,58 @@ class Judged:
         details |= self._diagnostics(pooled(self._for_estimate), scorer.run.repeat_count)
         if scorer.run.threshold:
             details["fold_thresholds"] = [
-                float(found.thresholds[0])
-                for found in self._for_estimate
-                if found.thresholds is not None
+                float(predictions.thresholds[0])
+                for predictions in self._for_estimate
+                if predictions.thresholds is not None
             ]
         if equation := self._final.equation:
-            details["equation"] = {key: own for key, own in equation.items() if key != "terms"}
+            details["equation"] = {key: value for key, value in equation.items() if key != "terms"}
             details["equation"]["parameters"] = self._final.parameters
         if self._final.test:
             details["test"] = {"parameters": self._final.parameters}
             details["test"] |= self._diagnostics(self._final.test, repeats=1)
         return details
 
-    def _diagnostics(self, found: Predictions, repeats: int) -> Record:
+    def _diagnostics(self, predictions: Predictions, repeats: int) -> Record:
+        """Return the task's diagnostics, and those that the run's threshold or metrics call for."""
         run = self._scorer.run
-        diagnostics = run.task.diagnostics(found, repeats)
-        if found.are_probabilities and (run.threshold or "net_benefit" in self._scorer.names):
+        diagnostics = run.task.diagnostics(predictions, repeats)
+        if predictions.are_probabilities and (run.threshold or "net_benefit" in self._scorer.names):
             highest = _DECISION_CURVE_REACH * np.mean(run.rows.y == run.task.positive)
             if run.threshold and not run.threshold.is_chosen:
                 highest = max(highest, 2 * run.threshold.value)
-            diagnostics["curves"]["decision"] = decision_curve(found, min(highest, 0.99))
-        if found.are_probabilities and "calibration_slope" in self._scorer.names:
-            diagnostics["certain_mistakes"] = count_certain_mistakes(found)
+            highest = min(highest, _HIGHEST_CURVE_THRESHOLD)
+            diagnostics["curves"]["decision"] = decision_curve(predictions, highest)
+        if predictions.are_probabilities and "calibration_slope" in self._scorer.names:
+            diagnostics["certain_mistakes"] = count_certain_mistakes(predictions)
         return diagnostics
 
     def differences_from(self, best: "Judged") -> Record | None:
-        """Its scores on the test file less those of `best`. None unless both were scored there."""
+        """Return this label's scores on the test file minus those of `best`, with intervals.
+
+        The result is None unless both labels were scored on the test file.
+        """
         if not (self._final.test and best._final.test):
             return None
         differences = differences_on_test_file(self._scorer, self._final.test, best._final.test)
         return {
-            m.name: columns.as_json(np.array(own), m)
-            for m, own in differences.items()
-            if not math.isnan(own.value)
+            metric.name: columns.as_json(np.array(difference), metric)
+            for metric, difference in differences.items()
+            if not math.isnan(difference.value)
         }
 
     def subgroups(self) -> list[Record]:
+        """Return the label's rows of `subgroups.csv`."""
         rows = subgroup_rows(self._scorer, self._for_estimate, self._final.test)
         return [self._search.identity | row for row in rows]
 
     def coefficients(self) -> list[Record]:
+        """Return the label's rows of `coefficients.csv`."""
         terms = self._final.equation["terms"] if self._final.equation else []
         return [self._search.identity | term for term in terms]
 
     def importance(self, names: list[str]) -> list[Record]:
+        """Return the label's rows of `importance.csv`. `names` are the feature columns."""
         if not self._final.importance:
             return []
         scorer, points = self._scorer, self._search.points
@@ -153,10 +174,11 @@ class Judged:
 
 
 class JudgedSearch(Judged):
-    """A label with `search`, whose points are in the order of their draws."""
+    """The scores of a label with `search`, whose grid points are in the order they were drawn."""
 
     def details(self) -> Record:
-        curve, metric = draw_curve(self._scorer, self._search.points), self._scorer.primary
+        curve = draw_curve(self._scorer, self._search.points)
+        metric = self._scorer.primary
         stored = {
             "draws": curve.draws,
             "corrected": columns.as_json(np.array(curve.corrected), metric),
@@ -167,7 +189,7 @@ class JudgedSearch(Judged):
 
 
 class JudgedEnsemble(Judged):
-    """`search` must have its predictions."""
+    """The scores of an ensemble. `search` must come from `Mixer.with_predictions`."""
 
     def __init__(self, scorer: Scorer, search: SearchPredictions, mixer: Mixer) -> None:
         self._mixer = mixer
@@ -190,6 +212,10 @@ class JudgedEnsemble(Judged):
 
 def _as_json(mixture: Mixture) -> list[Record]:
     return [
-        {"model": part.search.model, "point": part.number, "weight": round(w, columns.DECIMALS)}
-        for part, w in mixture.items()
+        {
+            "model": part.search.model,
+            "point": part.number,
+            "weight": round(weight, columns.DECIMALS),
+        }
+        for part, weight in mixture.items()
     ]

@@ -1,4 +1,4 @@
-"""All that a run's fits said. Every score, by any metric, is derived from this."""
+"""The predictions of all of a run's fits. Every score, by any metric, is derived from these."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -15,38 +15,41 @@ from dsnn_bench.tasks.task import Task
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """What scoring needs of a dataset."""
+    """The parts of a dataset that scoring needs, which do not include its features."""
 
     y: Array
     groups: Ints | None
     lines: Ints
+    """Each row's line in its file."""
     positions: Ints
+    """Each row's position in the data, from 0."""
     subgroups: dict[str, pd.Categorical] = field(default_factory=dict)
-    """By column, each row's level."""
+    """Each row's level in every subgroup column, by the column's name."""
 
 
 @dataclass(eq=False)
 class PointPredictions:
-    """Of one grid point. None stands for a fit that failed."""
+    """The predictions of one grid point. None stands for a fit that failed."""
 
     parameters: str
+    """The point's settings, as JSON."""
     outer: list[Predictions | None]
-    """For each fold."""
+    """The predictions of each fold's test rows."""
     inner: list[list[Predictions | None]] = field(default_factory=list)
-    """Under nested selection, for each fold's own folds."""
+    """Under nested selection, the predictions of each fold's inner folds."""
     test: Predictions | None = None
-    """On the test file, if this point was the one chosen."""
+    """The predictions of the test file, if this point was chosen to be trained on all rows."""
     artifacts: dict[str, Any] = field(default_factory=dict)
     importance: list[dict[str, list[float]]] = field(default_factory=list)
-    """For each fold and metric, how much worse it gets when each column is shuffled."""
+    """For each fold and metric, how much worse the score gets when each column is shuffled."""
     threshold: float | None = None
-    """For the model that is trained on all rows, if the run has a threshold."""
+    """The threshold of the model that is trained on all rows, if the run has a threshold."""
     equation: dict[str, Any] | None = None
     """A linear model's terms when it is trained on all rows, if this point was the one chosen."""
 
     @property
     def gives_probabilities(self) -> bool:
-        return all(found and found.are_probabilities for found in self.outer)
+        return all(fold and fold.are_probabilities for fold in self.outer)
 
     @property
     def failed(self) -> bool:
@@ -55,7 +58,7 @@ class PointPredictions:
 
 @dataclass(frozen=True, eq=False)
 class SearchPredictions:
-    """Of one label's grid under one imputation. It becomes a row of the summary."""
+    """The predictions of one label's grid under one imputation, behind one row of the summary."""
 
     imputation: str
     model: str
@@ -67,6 +70,7 @@ class SearchPredictions:
 
     @property
     def identity(self) -> dict[str, Any]:
+        """The columns that identify this label's rows in the stored tables."""
         return {"imputation": self.imputation, "model": self.model}
 
     @property
@@ -80,13 +84,15 @@ class SearchPredictions:
 
 @dataclass(frozen=True, eq=False)
 class RunPredictions:
+    """The predictions of every label in a run, with the rows and splits that they refer to."""
+
     task: Task
     rows: Rows
     test_rows: Rows | None
     splits: list[Split]
-    """The outer ones, repeat by repeat."""
+    """The outer splits, ordered by repeat."""
     inner_tests: list[list[Ints]]
-    """For each of them, the test rows of its own folds."""
+    """For each outer split, the test rows of its inner folds."""
     searches: list[SearchPredictions]
     threshold: Threshold | None = None
     """The rule by which the predicted classes were decided again, if any."""
@@ -102,10 +108,10 @@ class RunPredictions:
 
     @property
     def fold_count(self) -> int:
-        """In one repeat."""
+        """The number of folds in one repeat."""
         return len(self.splits) // self.repeat_count
 
     @property
     def test_share(self) -> float:
-        """Test rows over training rows."""
+        """The ratio of test rows to training rows, over all the splits."""
         return sum(len(s.test) for s in self.splits) / sum(len(s.train) for s in self.splits)

@@ -17,24 +17,31 @@ from dsnn_bench.tasks.metrics import Metric
 
 PAIR_COLUMNS = ["model", "other", "wins", "ties", "losses", "p"]
 _DECIMALS = 9
-"""Differences are rounded to this, so that equal ones tie in spite of rounding errors."""
+"""Differences are rounded to this many decimals, so that floating-point errors break no tie."""
+_RANK_OF_TIED_PAIR = 1.5
+"""Two models that tie share the mean of ranks 1 and 2."""
 _MOST_ENUMERATED = 13
-"""Up to this many differences, the p is counted over every pattern of their signs."""
+"""With up to this many differences, the p-value is exact: it counts every pattern of signs."""
 
 
 @dataclass(frozen=True, eq=False)
 class RankTests:
+    """The models' ranks on several datasets, and the tests of their differences."""
+
     ranks: pd.DataFrame
-    """Datasets x models. 1 is best, and equals share the mean of their ranks."""
+    """The ranks, as datasets x models. 1 is best, and tied models share the mean of their ranks."""
     friedman_p: float
     pairs: pd.DataFrame
-    """`PAIR_COLUMNS`, where `p` is adjusted, and `better`: the verdict's winner, or empty."""
+    """A row for each pair of models, with `PAIR_COLUMNS` and `better`. `p` has Holm's adjustment.
+    `better` names the significantly better model, and is empty if there is none."""
 
     @property
     def allows_pairs(self) -> bool:
+        """Whether Friedman's test found a difference, without which no pair is judged."""
         return self.friedman_p < LEVEL
 
     def beaten_by(self, model: str) -> list[str]:
+        """Return the models that are significantly worse than `model`."""
         won = self.pairs[self.pairs["better"] == model]
         return won["other"].where(won["model"] == model, won["model"]).tolist()
 
@@ -43,7 +50,7 @@ class RankTests:
 
     @property
     def critical_difference(self) -> float:
-        """Nemenyi's, for papers that quote it. No verdict rests on it."""
+        """Nemenyi's critical difference, for papers that quote it. No verdict rests on it."""
         from scipy import stats
 
         datasets, models = self.ranks.shape
@@ -52,7 +59,7 @@ class RankTests:
 
 
 def compare_across_datasets(scores: pd.DataFrame, metric: Metric) -> RankTests:
-    """`scores` is datasets x models, with no gaps."""
+    """Rank the models and test every pair. `scores` is datasets x models, with none missing."""
     ranks = scores.rank(axis=1, ascending=not metric.higher_is_better)
     friedman_p = _friedman_p(ranks)
     rows, leaders = [], []
@@ -76,12 +83,14 @@ def _friedman_p(ranks: pd.DataFrame) -> float:
         return 1.0
     if ranks.shape[1] == 2:  # Friedman's test is then the sign test.
         first = ranks.iloc[:, 0]
-        return float(stats.binomtest(int((first == 1).sum()), int((first != 1.5).sum())).pvalue)
+        wins = int((first == 1).sum())
+        untied = int((first != _RANK_OF_TIED_PAIR).sum())
+        return float(stats.binomtest(wins, untied).pvalue)
     return float(stats.friedmanchisquare(*ranks.to_numpy().T).pvalue)
 
 
 def _gains(scores: Floats, others: Floats, metric: Metric) -> Floats:
-    """On each dataset, how much better the first model is."""
+    """Return how much better the first model is than the other on each dataset."""
     gains: Floats = metric.sign * (scores - others)
     if metric.in_target_units:
         # Each target has its own unit, so only a share of the error can be compared across them.
@@ -90,7 +99,10 @@ def _gains(scores: Floats, others: Floats, metric: Metric) -> Floats:
 
 
 def _wilcoxon(gains: Floats) -> tuple[float, bool]:
-    """The two-sided p, and whether the gains outrank the losses. Ties are left out."""
+    """Return Wilcoxon's two-sided p-value, and whether the gains outrank the losses.
+
+    Datasets on which the two models tie are left out.
+    """
     from scipy import stats
 
     untied = gains[gains != 0]

@@ -16,30 +16,31 @@ class Redrawn(NamedTuple):
     """The estimate of one metric in every draw. It is NaN in a draw that cannot give it."""
 
     chosen_again: Floats
-    """Each draw chose the folds' grid points for itself."""
+    """The estimates when each draw chooses the folds' grid points for itself."""
     as_chosen: Floats
-    """Each draw kept the grid points of the real estimate."""
+    """The estimates when each draw keeps the grid points of the real estimate."""
 
     @property
     def sampling_variance(self) -> float:
+        """The variance that comes from resampling the rows, with the grid points held fixed."""
         return sd_of_known(self.as_chosen) ** 2
 
     @property
     def selection_variance(self) -> float:
-        """What the luck of choosing among grid points adds to that. It is 0 for a lone point."""
+        """The variance that the luck of choosing grid points adds. It is 0 for a single point."""
         added = sd_of_known(self.chosen_again) ** 2 - self.sampling_variance
         return added if added > 0 else 0.0
 
 
 @dataclass(frozen=True, eq=False)
 class BlockScores:
-    """One metric of one grid, in one block of draws."""
+    """Scores one label's grid points by one metric, in one block of bootstrap draws."""
 
     metric: Metric
     points: Sequence[Sequence[Predictions]]
-    """Grid points x folds."""
+    """The predictions, as grid points x folds."""
     is_scored: Bools
-    """Grid points x folds: whether that fold gives the metric when all its rows count."""
+    """Whether a fold gives the metric when all its rows count, as grid points x folds."""
     pools: bool
     """Whether the metric is taken over each repeat's rows, and not fold by fold."""
     repeats: Ints
@@ -49,29 +50,32 @@ class BlockScores:
     _known: dict[tuple[int, int], Floats] = field(default_factory=dict)
 
     def choices(self) -> Ints:
-        """Folds x draws: the grid point that the other folds choose in that draw."""
+        """Return the grid point that the other folds choose for each fold, as folds x draws."""
         if self.pools:
-            whole = [pooled(made_alike(folds)) for folds in self.points]
-            selector = by_pooled_score(whole, self.metric, np.hstack(self.weights))
+            pooled_points = [pooled(made_alike(folds)) for folds in self.points]
+            selector = by_pooled_score(pooled_points, self.metric, np.hstack(self.weights))
         else:
             folds = range(len(self.weights))
-            scores = [[self._score(point, f) for f in folds] for point in range(len(self.points))]
+            scores = [
+                [self._score(point, fold) for fold in folds] for point in range(len(self.points))
+            ]
             selector = by_mean_score(np.array(scores), self.metric, self._times_drawn())
         return np.array(choose_for_each_fold(selector, self.repeats))
 
     def means(self, choices: Ints) -> Floats:
-        """For each draw, the mean score of the folds at their chosen points."""
+        """Return, for each draw, the mean score of the folds at their chosen grid points."""
         if self.pools:
-            repeats = [np.flatnonzero(self.repeats == r) for r in np.unique(self.repeats)]
+            repeats = [np.flatnonzero(self.repeats == repeat) for repeat in np.unique(self.repeats)]
             return np.mean([self._pooled_score(folds, choices) for folds in repeats], axis=0)
         scores = np.empty(choices.shape)
-        for fold, of_fold in enumerate(choices):
-            for point in np.unique(of_fold).tolist():
-                np.copyto(scores[fold], self._score(point, fold), where=of_fold == point)
-        counted = np.where(np.isnan(scores), 0, self._times_drawn())
-        return ratio(np.nansum(counted * scores, axis=0), counted.sum(axis=0))
+        for fold, fold_choices in enumerate(choices):
+            for point in np.unique(fold_choices).tolist():
+                np.copyto(scores[fold], self._score(point, fold), where=fold_choices == point)
+        fold_weights = np.where(np.isnan(scores), 0, self._times_drawn())
+        return ratio(np.nansum(fold_weights * scores, axis=0), fold_weights.sum(axis=0))
 
     def _score(self, point: int, fold: int) -> Floats:
+        """Return one grid point's score on one fold, in each draw."""
         if not self.is_scored[point, fold]:
             return np.full(len(self.weights[fold]), np.nan)
         if (point, fold) not in self._known:
@@ -80,7 +84,11 @@ class BlockScores:
         return self._known[point, fold]
 
     def _pooled_score(self, folds: Ints, choices: Ints) -> Floats:
-        """All chosen points' rows are pooled, and a draw gives no weight to those of the others."""
+        """Return the score of these folds' pooled rows, in each draw.
+
+        A fold's rows appear once for every point that some draw chose for it. Each draw gives
+        weight only to the rows of its own choice.
+        """
         parts, weights = [], []
         for fold in folds.tolist():
             for point in np.unique(choices[fold]).tolist():
@@ -89,5 +97,8 @@ class BlockScores:
         return self.metric.weighted(pooled(made_alike(parts)), np.hstack(weights))
 
     def _times_drawn(self) -> Floats:
-        """Folds x draws. A fold that is one group must count twice if that group is drawn twice."""
+        """Return how often a fold's rows were drawn on average, as folds x draws.
+
+        This weights the fold: one that is a single group counts twice if that group is drawn twice.
+        """
         return np.array([drawn.mean(axis=1) for drawn in self.weights])

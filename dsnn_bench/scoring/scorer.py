@@ -34,9 +34,10 @@ Points = Sequence[PointPredictions]
 
 
 class Selection(NamedTuple):
-    """Which of a label's grid points count, as indices."""
+    """The grid points that were chosen for a label, as indices into its list of points."""
 
     metric: Metric
+    """The metric by which the points were chosen."""
     best: int
     """The point that does best over all folds, and so the one to train on all rows."""
     for_mean: list[int]
@@ -46,20 +47,23 @@ class Selection(NamedTuple):
 
     @property
     def commonest(self) -> int:
+        """The point that most folds use in the plain mean. A tie goes to the earliest point."""
         return Counter(sorted(self.for_mean)).most_common(1)[0][0]
 
 
 def predictions_at(points: Points, chosen: Sequence[int]) -> list[Predictions]:
-    """Each fold's predictions at its chosen point. No fit may have failed."""
+    """Return each fold's predictions at its chosen grid point. No fit may have failed."""
     folds: list[Any] = [points[point].outer[fold] for fold, point in enumerate(chosen)]
     return made_alike(folds)
 
 
 @dataclass(frozen=True, eq=False)
 class Scorer:
+    """Scores a run's predictions, chooses each label's grid points and bootstraps its estimates."""
+
     run: RunPredictions
     names: Sequence[str]
-    """Of the metrics. The first is the primary one."""
+    """The names of the metrics that the spec asks for. The first is the primary metric."""
     seed: int
     _point_scores: dict[tuple[PointPredictions, Metric], Floats] = field(default_factory=dict)
     _inner_scores: dict[tuple[PointPredictions, Metric], list[float]] = field(default_factory=dict)
@@ -71,16 +75,18 @@ class Scorer:
 
     @property
     def metrics(self) -> list[Metric]:
+        """The task's default metric, followed by the other metrics that the spec asks for."""
         task = self.run.task
         return list(map(task.metric, dict.fromkeys([task.default_metric, *self.names])))
 
     @cached_property
     def has_incomplete_fold(self) -> bool:
+        """Whether some test fold lacks a class or, in regression, has a constant target."""
         run = self.run
         return not all(run.task.is_complete(run.rows.y[split.test]) for split in run.splits)
 
     def pools(self, metric: Metric) -> bool:
-        """Whether it has a value for each repeat only, and none of each fold's own."""
+        """Return whether a metric is computed on each repeat's pooled folds, not fold by fold."""
         if metric.of_calibration:  # One fold's few events would give a biased or infinite value.
             return True
         if not (metric.needs_complete_fold and self.has_incomplete_fold):
@@ -89,7 +95,7 @@ class Scorer:
 
     @cached_property
     def pooling_misleads(self) -> bool:
-        """Whether the folds that have two classes must be scored one by one instead.
+        """Whether the folds that hold several classes must be scored one by one, and not pooled.
 
         Where the majority class changes between the training sets, a model that only names it
         would get a pooled score far from chance. But if most folds have one class, as under
@@ -101,41 +107,52 @@ class Scorer:
         return len(majorities) > 1 and 2 * mixed_folds >= len(splits)
 
     def can_compare_models_by(self, metric: Metric) -> bool:
-        """Net benefit weighs a false alarm by the threshold, so the models must share that."""
+        """Return whether the difference between two models' scores says which is better.
+
+        Net benefit weighs a false positive by the threshold, so the models must share one. For a
+        calibration metric, the larger value is not the better one.
+        """
         if metric.name == "net_benefit":
             return not self.chooses_thresholds
         return not metric.of_calibration
 
     @property
     def chooses_thresholds(self) -> bool:
+        """Whether each model gets a threshold of its own, chosen to reach a goal."""
         return self.run.threshold is not None and self.run.threshold.is_chosen
 
     def fold_scores(self, folds: Folds, metric: Metric) -> Floats:
+        """Return a score for each fold. If the metric pools, a fold gets its repeat's score."""
         if self.pools(metric):
-            scores = [metric.of(_pooled(own)) for own in self._by_repeat(folds)]
+            scores = [metric.of(_pooled(repeat)) for repeat in self._by_repeat(folds)]
             return np.array(scores)[self.run.repeats]
-        if metric.of_answers and (whole := _pooled(folds)):  # a silent fold is not a silent model
-            in_fold = np.arange(len(folds))[:, None] == whole.fold
-            return metric.weighted(whole, in_fold.astype(float))
-        return np.array([metric.of(found) for found in folds])
+        # Precision and NPV are 0 for a model that never gives the answer, but undefined in a fold
+        # that merely lacks it. The formula can tell these apart only if it sees all the folds.
+        if metric.of_answers and (all_folds := _pooled(folds)):
+            in_fold = np.arange(len(folds))[:, None] == all_folds.fold
+            return metric.weighted(all_folds, in_fold.astype(float))
+        return np.array([metric.of(fold) for fold in folds])
 
     def point_scores(self, point: PointPredictions, metric: Metric) -> Floats:
-        """Its `fold_scores`. They are remembered, as a search's points are chosen from often."""
+        """Return a grid point's `fold_scores`. They are cached, as selection needs them often."""
         if (point, metric) not in self._point_scores:
             self._point_scores[point, metric] = self.fold_scores(point.outer, metric)
         return self._point_scores[point, metric]
 
     def _scores_on_inner_folds(self, point: PointPredictions, metric: Metric) -> list[float]:
         if (point, metric) not in self._inner_scores:
-            self._inner_scores[point, metric] = [metric.of(_pooled(own)) for own in point.inner]
+            self._inner_scores[point, metric] = [metric.of(_pooled(folds)) for folds in point.inner]
         return self._inner_scores[point, metric]
 
     def mean(self, folds: Folds, metric: Metric) -> float:
+        """Return the mean score over the folds that can give the metric."""
         return mean_of_known(self.fold_scores(folds, metric))
 
     def select(self, points: Points) -> Selection:
+        """Choose a label's best grid point overall, and a grid point for each fold."""
         metric, scores = self._scores_to_choose_by(points)
-        selector, count = by_mean_score(scores, metric), len(self.run.splits)
+        selector = by_mean_score(scores, metric)
+        count = len(self.run.splits)
         moves_with_threshold = self.chooses_thresholds and metric.depends_on_threshold
         if moves_with_threshold and len(points) > 1:
             selector = self._by_score_at_own_threshold(points, metric)
@@ -145,29 +162,38 @@ class Scorer:
             nested = best_point(np.array(inner), metric).tolist()
             return Selection(metric, best, nested, nested)
         if self.pools(metric) and len(points) > 1 and not moves_with_threshold:
-            whole: list[Any] = [_pooled(point.outer) for point in points]
-            selector = by_pooled_score(whole, metric, np.ones((1, len(whole[0].truth))))
+            pooled_points: list[Any] = [_pooled(point.outer) for point in points]
+            selector = by_pooled_score(
+                pooled_points, metric, np.ones((1, len(pooled_points[0].truth)))
+            )
         chosen = [choice.item() for choice in choose_for_each_fold(selector, self.run.repeats)]
         return Selection(metric, best, [best] * count, chosen)
 
     def _by_score_at_own_threshold(self, points: Points, metric: Metric) -> Selector[Ints]:
-        """The folds that choose a grid point also choose the thresholds at which they compare them.
+        """Return a selector that compares grid points at thresholds chosen on the folds it sees.
 
-        Their stored scores will not do, as the fold that is held out helped to set those.
+        Those folds' stored scores will not do, as the held-out fold helped to set their thresholds.
         """
 
         def score(point: PointPredictions, folds: Ints) -> float:
-            if (key := (point, folds.tobytes())) not in self._threshold_scores:
+            key = (point, folds.tobytes())
+            if key not in self._threshold_scores:
                 evidence = _pooled([point.outer[fold] for fold in folds])
                 assert evidence
                 assert self.run.threshold
                 self._threshold_scores[key] = metric.of(self.run.threshold.applied_to(evidence))
             return self._threshold_scores[key]
 
-        return lambda folds: best_point(np.array([score(one, folds) for one in points]), metric)
+        def choose(folds: Ints) -> Ints:
+            return best_point(np.array([score(point, folds) for point in points]), metric)
+
+        return choose
 
     def _scores_to_choose_by(self, points: Points) -> tuple[Metric, Floats]:
-        """Points x folds, by the primary metric or, if a point cannot give it, the task's own."""
+        """Return the metric that chooses among the points, and its scores as points x folds.
+
+        That is the primary metric or, if some point cannot give it, the task's default metric.
+        """
 
         def scores_by(metric: Metric) -> Floats:
             return np.array([self.point_scores(point, metric) for point in points])
@@ -178,7 +204,7 @@ class Scorer:
         return self.primary, scores
 
     def warn_of_fallback(self, label: str, used: Metric) -> None:
-        """Say so if a choice was not made by the primary metric."""
+        """Log a warning if a label's settings were not chosen by the primary metric."""
         if used != self.primary:
             message = "%s gives no %s, so %s chose its settings"
             log.warning(message, label, self.primary.noun, used.noun)
@@ -186,32 +212,41 @@ class Scorer:
     def redraw(
         self, points: Points, selection: Selection, metrics: Sequence[Metric]
     ) -> dict[Metric, Redrawn]:
-        """The bootstrap of a label's estimates. `metrics` must hold the one that selects."""
+        """Bootstrap a label's estimates. `metrics` must include `selection.metric`."""
         folds: list[Any] = [point.outer for point in points]
-        is_scored = {m: ~np.isnan([self.point_scores(one, m) for one in points]) for m in metrics}
+        is_scored = {
+            metric: ~np.isnan([self.point_scores(point, metric) for point in points])
+            for metric in metrics
+        }
         blocks = defaultdict(list)
         for weights in self._draws_by_fold():
             scores = {
-                m: BlockScores(m, folds, is_scored[m], self.pools(m), self.run.repeats, weights)
-                for m in metrics
+                metric: BlockScores(
+                    metric, folds, is_scored[metric], self.pools(metric), self.run.repeats, weights
+                )
+                for metric in metrics
             }
             draw_count = len(weights[0])
             as_chosen = np.repeat(np.array(selection.for_estimate)[:, None], draw_count, axis=1)
             chosen_again = scores[selection.metric].choices() if len(points) > 1 else as_chosen
-            for metric, own in scores.items():
-                means = own.means(as_chosen)
+            for metric, block in scores.items():
+                means = block.means(as_chosen)
                 # Calibration needs a regression for each draw, too slow over every point's rows.
                 keeps_points = len(points) == 1 or metric.of_calibration
-                blocks[metric].append([means if keeps_points else own.means(chosen_again), means])
+                means_chosen_again = means if keeps_points else block.means(chosen_again)
+                blocks[metric].append([means_chosen_again, means])
         return {metric: Redrawn(*np.hstack(blocks[metric])) for metric in metrics}
 
     def estimate(self, folds: Folds, metric: Metric, redrawn: Redrawn) -> Estimate:
-        """The mean over folds whose grid points were chosen without them, and its interval."""
+        """Return the corrected estimate and its interval.
+
+        `folds` holds each fold's predictions at the grid point that was chosen without that fold.
+        """
         least_variance = self.variance_factor(metric) * redrawn.sampling_variance
         return around(self.mean(folds, metric), redrawn.chosen_again, least_variance, metric)
 
     def variance_factor(self, metric: Metric) -> float:
-        """By how much an estimate's variance exceeds the bootstrap's."""
+        """Return the factor by which an estimate's variance exceeds the bootstrap's."""
         # A model is calibrated to its training rows, so it errs by as much as those rows differ
         # from new ones. The bootstrap measures just that.
         if metric.of_calibration:
@@ -222,7 +257,10 @@ class Scorer:
         return 1 + self.run.fold_count * self.run.test_share
 
     def _draws_by_fold(self) -> Iterator[list[Floats]]:
-        """Blocks of draws of the tested rows. A row has the same weight in every repeat."""
+        """Yield blocks of bootstrap weights, as a draws x test rows matrix for each fold.
+
+        Only tested rows are drawn, and a row has the same weight in every repeat.
+        """
         tests = [split.test for split in self.run.splits]
         tested = np.unique(np.concatenate(tests))
         places = [np.searchsorted(tested, rows) for rows in tests]
@@ -231,31 +269,37 @@ class Scorer:
             yield [weights[:, rows] for rows in places]
 
     def baselines(self) -> dict[str, dict[str, float]]:
-        """The task's usual one, then any that the primary metric prefers on the training rows."""
-        y, test = self.run.rows.y, self.run.test_rows
+        """Return the baselines' scores, by the name of the baseline and then of the metric.
+
+        The task's usual baseline comes first. A second follows if the primary metric prefers it on
+        the last split's training rows.
+        """
+        y = self.run.rows.y
+        test = self.run.test_rows
         training = y[self.run.splits[-1].train]
         on_training = self._baselines(training, training)
-        names, scores = (
-            list(on_training),
-            np.array(list(map(self.primary.of, on_training.values()))),
-        )
+        names = list(on_training)
+        scores = np.array([self.primary.of(baseline) for baseline in on_training.values()])
         folds = [self._baselines(y[split.train], y[split.test]) for split in self.run.splits]
-        found = {}
+        results = {}
         for name in (names[0], names[best_point(scores, self.primary)]):
-            own = [fold[name] for fold in folds]
-            found[name] = {metric.name: self.mean(own, metric) for metric in self.metrics}
+            predictions = [fold[name] for fold in folds]
+            results[name] = {metric.name: self.mean(predictions, metric) for metric in self.metrics}
             if test:
                 final = self._baselines(y, test.y)[name]
-                found[name] |= {f"test_{metric.name}": metric.of(final) for metric in self.metrics}
-        return found
+                results[name] |= {
+                    f"test_{metric.name}": metric.of(final) for metric in self.metrics
+                }
+        return results
 
     def _baselines(self, training: Array, truth: Array) -> dict[str, Predictions]:
         baselines = self.run.task.baselines(training, truth)
         if rule := self.run.threshold:
-            return {name: rule.for_baseline(found) for name, found in baselines.items()}
+            return {name: rule.for_baseline(baseline) for name, baseline in baselines.items()}
         return baselines
 
     def _by_repeat(self, items: Sequence[Any]) -> list[list[Any]]:
+        """Group a sequence that has an item for each split into a list for each repeat."""
         repeats: dict[int, list[Any]] = {}
         for split, item in zip(self.run.splits, items, strict=True):
             repeats.setdefault(split.repeat, []).append(item)
@@ -263,6 +307,6 @@ class Scorer:
 
 
 def _pooled(folds: Folds) -> Predictions | None:
-    """None if a fit failed."""
-    finished = [found for found in folds if found]
+    """Join the folds' predictions into one set, or return None if a fit failed."""
+    finished = [fold for fold in folds if fold]
     return pooled(made_alike(finished)) if len(finished) == len(folds) else None

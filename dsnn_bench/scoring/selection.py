@@ -13,19 +13,23 @@ from dsnn_bench.core.arrays import Floats, Ints, ratio
 from dsnn_bench.tasks.metrics import Metric
 from dsnn_bench.tasks.predictions import Predictions
 
-_MOST_FOLDS_HELD_OUT_ALONE, _SETS_OF_FOLDS = 20, 10
+COMPARED_DECIMALS = 9
+"""Scores are compared to this many decimals, so that floating-point errors break no tie."""
+_MOST_FOLDS_HELD_OUT_ALONE = 20
+_SETS_OF_FOLDS = 10
 
 Choice = TypeVar("Choice")
 
 Selector = Callable[[Ints], Choice]
-"""It is given the indices of the folds that it may look at, and makes its choice from them."""
+"""A function that takes the indices of the folds that it may look at, and chooses from them."""
 
 
 def choose_for_each_fold(selector: Selector[Choice], repeats: Ints) -> list[Choice]:
-    """`repeats` holds each fold's repeat, in ascending order.
+    """Return, for each fold, the choice that `selector` makes without seeing that fold.
 
-    The selector sees the other folds of the same repeat only. Another repeat tests the same rows
-    again, so its folds would give away the ones that are held out.
+    `repeats` holds each fold's repeat, in ascending order. The selector sees the other folds of the
+    same repeat only. Another repeat tests the same rows again, so its folds would give away the
+    ones that are held out.
     """
     choices = []
     for repeat in np.unique(repeats):
@@ -40,16 +44,16 @@ def choose_for_each_fold(selector: Selector[Choice], repeats: Ints) -> list[Choi
 
 
 def by_mean_score(scores: Floats, metric: Metric, weights: Floats | float = 1.0) -> Selector[Ints]:
-    """Choose the grid point with the best mean over the folds that can give the metric.
+    """Return a selector of the grid point with the best mean over the folds that have a score.
 
     `scores` is grid points x folds. With a further axis of draws, and the folds' `weights` in each
     draw, there is a choice for each draw.
     """
-    counted = np.where(np.isnan(scores), 0, weights)
-    totals = counted * np.nan_to_num(scores)
+    known_weights = np.where(np.isnan(scores), 0, weights)
+    totals = known_weights * np.nan_to_num(scores)
 
     def choose(folds: Ints) -> Ints:
-        means = ratio(totals[:, folds].sum(axis=1), counted[:, folds].sum(axis=1))
+        means = ratio(totals[:, folds].sum(axis=1), known_weights[:, folds].sum(axis=1))
         return best_point(means, metric)
 
     return choose
@@ -58,7 +62,7 @@ def by_mean_score(scores: Floats, metric: Metric, weights: Floats | float = 1.0)
 def by_pooled_score(
     points: Sequence[Predictions], metric: Metric, weights: Floats
 ) -> Selector[Ints]:
-    """Choose the grid point with the best score on the folds' rows, taken together.
+    """Return a selector of the grid point with the best score on the folds' pooled rows.
 
     Each point's predictions hold all the folds. `weights` is draws x rows, and there is a choice
     for each draw.
@@ -67,11 +71,16 @@ def by_pooled_score(
     def choose(folds: Ints) -> Ints:
         rows = np.isin(np.asarray(points[0].fold), folds)
         drawn = weights[:, rows]
-        return best_point(np.array([metric.weighted(p.take(rows), drawn) for p in points]), metric)
+        scores = [metric.weighted(point.take(rows), drawn) for point in points]
+        return best_point(np.array(scores), metric)
 
     return choose
 
 
 def best_point(values: Floats, metric: Metric) -> Ints:
-    """Along the first axis. Ties go to the point that the spec lists first. NaN is the worst."""
-    return np.nan_to_num(metric.sign * metric.rounded(values, 9), nan=-np.inf).argmax(axis=0)
+    """Return the index of the best value along the first axis.
+
+    A tie goes to the point that the spec lists first. NaN counts as the worst value.
+    """
+    merits = metric.sign * metric.rounded(values, COMPARED_DECIMALS)
+    return np.nan_to_num(merits, nan=-np.inf).argmax(axis=0)

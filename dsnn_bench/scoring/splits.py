@@ -9,19 +9,25 @@ import numpy as np
 from dsnn_bench.core.arrays import Ints
 from dsnn_bench.core.fingerprint import fingerprint
 
-_TIMES_THE_OTHERS, _LARGE_SHARE = 5, 1 / 3
+# A test fold is lopsided if it exceeds both this multiple of the other folds' mean size and this
+# share of all the tested rows.
+_TIMES_THE_OTHERS = 5
+_LARGE_SHARE = 1 / 3
 
 
 @dataclass(frozen=True, eq=False)
 class Split:
-    """A row may be on neither side. Within one repeat, no row is tested twice."""
+    """The training rows and test rows of one fold, as indices.
+
+    A row may be on neither side. Within one repeat, no row is tested twice.
+    """
 
     train: Ints
     test: Ints
     repeat: int = 0
     fold: int = 0
     inner: int | None = None
-    """Under nested selection, which split of that fold's training rows this is."""
+    """Under nested selection, the number of this inner fold. It is None for an outer split."""
     seed: int = 0
 
     @cached_property
@@ -30,7 +36,7 @@ class Split:
 
 
 def lopsided_sizes(splits: Sequence[Split]) -> list[int]:
-    """The test folds' sizes in the first repeat, if one fold holds far more than its share."""
+    """Return the first repeat's test fold sizes if one is far too large, and otherwise no sizes."""
     sizes = sorted(len(split.test) for split in splits if split.inner is None and not split.repeat)
     *others, largest = sizes
     is_lopsided = largest > max(_TIMES_THE_OTHERS * np.mean(others), _LARGE_SHARE * sum(sizes))

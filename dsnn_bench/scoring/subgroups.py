@@ -1,4 +1,4 @@
-"""Each metric within each level of a column, such as sex or site."""
+"""Compute each metric within each level of a column, such as sex or site."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -15,8 +15,9 @@ from dsnn_bench.tasks.metrics import Metric, mean_of_known, sd_of_known
 from dsnn_bench.tasks.predictions import Predictions, pooled
 
 LEAST_ROWS = 20
+"""A level with fewer rows than this gets no scores."""
 LEAST_EVENTS = 5
-"""A level needs this many positive rows, and as many others, to get any figure."""
+"""A level needs this many positive rows, and as many others, to get any score."""
 
 Record = dict[str, Any]
 
@@ -24,7 +25,7 @@ Record = dict[str, Any]
 def subgroup_rows(
     scorer: Scorer, folds: Sequence[Predictions], test: Predictions | None
 ) -> Iterator[Record]:
-    """One label's rows of `subgroups.csv`. `folds` are the predictions behind its estimate."""
+    """Yield one label's rows of `subgroups.csv`. `folds` are the predictions of its estimate."""
     rows, test_rows = scorer.run.rows, scorer.run.test_rows
     for column, levels in rows.subgroups.items():
         # The test file's levels begin with the training file's, and may go on with new ones.
@@ -39,7 +40,10 @@ def subgroup_rows(
 
 
 def _across_folds(scorer: Scorer, folds: Sequence[Predictions], is_member: Bools) -> Record:
-    """One fold holds too few rows of a level to score, so each repeat's folds are pooled."""
+    """Return a level's sizes and its cross-validated scores, with their intervals.
+
+    One fold holds too few rows of a level to score, so each repeat's folds are pooled.
+    """
     run = scorer.run
     tests = [split.test[is_member[split.test]] for split in run.splits]
     members = np.unique(np.concatenate(tests))
@@ -49,13 +53,19 @@ def _across_folds(scorer: Scorer, folds: Sequence[Predictions], is_member: Bools
 
     repeats = []
     for repeat in range(run.repeat_count):
-        own = np.flatnonzero(run.repeats == repeat).tolist()
-        found = pooled([folds[fold].take(is_member[run.splits[fold].test]) for fold in own])
-        repeats.append((found, np.searchsorted(members, np.concatenate([tests[f] for f in own]))))
+        repeat_folds = np.flatnonzero(run.repeats == repeat).tolist()
+        predictions = pooled(
+            [folds[fold].take(is_member[run.splits[fold].test]) for fold in repeat_folds]
+        )
+        places = np.searchsorted(members, np.concatenate([tests[fold] for fold in repeat_folds]))
+        repeats.append((predictions, places))
 
     def scores(metric: Metric, weights: Floats) -> Floats:
-        each = [_score(scorer, metric, found, weights[:, places]) for found, places in repeats]
-        return np.mean(each, axis=0)
+        by_repeat = [
+            _score(scorer, metric, predictions, weights[:, places])
+            for predictions, places in repeats
+        ]
+        return np.mean(by_repeat, axis=0)
 
     groups = None if run.rows.groups is None else run.rows.groups[members]
     for metric in map(run.task.metric, scorer.names):
@@ -67,27 +77,33 @@ def _across_folds(scorer: Scorer, folds: Sequence[Predictions], is_member: Bools
     return record
 
 
-def _score(scorer: Scorer, metric: Metric, found: Predictions, weights: Floats) -> Floats:
+def _score(scorer: Scorer, metric: Metric, predictions: Predictions, weights: Floats) -> Floats:
+    """Return the score of a level's rows in one repeat, for each draw of `weights`."""
     if metric.needs == "labels" and metric.needs_complete_fold and scorer.pooling_misleads:
-        by_fold = [metric.weighted(found.take(r), weights[:, r]) for r in found.rows_by_fold()]
+        by_fold = [
+            metric.weighted(predictions.take(rows), weights[:, rows])
+            for rows in predictions.rows_by_fold()
+        ]
         return ratio(np.nansum(by_fold, axis=0), np.isfinite(by_fold).sum(axis=0))
     if metric.name in ("average_precision", "r2"):
         # These two measure a row against its own fold, whose few rows would bias them here.
-        found = replace(found, fold=None)
-    return metric.weighted(found, weights)
+        predictions = replace(predictions, fold=None)
+    return metric.weighted(predictions, weights)
 
 
 def _on_test_file(scorer: Scorer, test: Predictions | None, rows: Rows, is_member: Bools) -> Record:
+    """Return a level's sizes and scores on the test file, with their intervals."""
     record = _sizes(rows.y[is_member], scorer.run.task.positive)
     if test and not record["too_small"]:
-        found = test.take(is_member)
+        predictions = test.take(is_member)
         groups = None if rows.groups is None else rows.groups[is_member]
         for metric in map(scorer.run.task.metric, scorer.names):
-            record |= _figures(metric, with_interval(found, metric, groups, scorer.seed))
+            record |= _figures(metric, with_interval(predictions, metric, groups, scorer.seed))
     return {TEST + name: value for name, value in record.items()}
 
 
 def _sizes(truth: Array, positive: int | None) -> Record:
+    """Count a level's rows and positive rows, and say whether they are too few to score."""
     rows = len(truth)
     if positive is None:
         return {"rows": rows, "events": None, "too_small": rows < LEAST_ROWS}

@@ -25,7 +25,10 @@ log = logging.getLogger(__name__)
 
 
 def summarise(predictions: RunPredictions, run: Record, folder: Path) -> Results:
-    """`run` is the content of `run.json`, whose spec names the metrics and the threshold."""
+    """Score a run's predictions, and return its results.
+
+    `run` is the content of `run.json`, whose spec names the metrics and the threshold.
+    """
     spec = run["spec"]
     predictions = with_threshold(predictions, Threshold.of_stored(spec))
     scorer = Scorer(predictions, spec["metrics"], spec["cv"]["seed"])
@@ -57,16 +60,17 @@ def summarise(predictions: RunPredictions, run: Record, folder: Path) -> Results
     if predictions.threshold:  # It is not rounded, as a row may lie exactly on it.
         summary["threshold"] = [row.get("threshold", math.nan) for row in rows]
     _add_differences(models, summary, judged)
-    marked = ["leaky"] if any(search.leaky for search in predictions.searches) else []
+    leaky_column = ["leaky"] if any(search.leaky for search in predictions.searches) else []
+    without_leaks = [label for index, label in judged.items() if not rows[index]["leaky"]]
     return Results(
         summary,
-        _frame(folds, [*columns.FOLD_COLUMNS, *names, *marked], scorer),
+        _frame(folds, [*columns.FOLD_COLUMNS, *names, *leaky_column], scorer),
         _run_details(scorer) | {"models": models},
         run,
         folder,
         _importance(judged.values(), scorer, spec),
         to_archive(predictions),
-        _subgroups([one for at, one in judged.items() if not rows[at]["leaky"]], scorer),
+        _subgroups(without_leaks, scorer),
         _coefficients(judged.values()),
     )
 
@@ -74,8 +78,9 @@ def summarise(predictions: RunPredictions, run: Record, folder: Path) -> Results
 def judged_by(
     results: Results, metric: str | None = None, threshold: Threshold | None = None
 ) -> Results:
-    """The same run with another primary metric or threshold, or both. Nothing is trained."""
-    spec, planned = dict(results.run["spec"]), Record()
+    """Score a stored run again by another primary metric, threshold or both, with no training."""
+    spec = dict(results.run["spec"])
+    planned: Record = {}
     if metric is not None:
         planned["planned_metric"] = results.metric.name
         spec["metrics"] = list(dict.fromkeys([metric, *spec["metrics"]]))
@@ -136,7 +141,7 @@ def _subgroups(labels: Iterable[Judged], scorer: Scorer) -> pd.DataFrame | None:
 
 
 def _coefficients(labels: Iterable[Judged]) -> pd.DataFrame | None:
-    """They are not rounded, so that a prediction can be worked out from them."""
+    """Return the table of coefficients, unrounded so that predictions can be computed from it."""
     rows = [row for label in labels for row in label.coefficients()]
     return pd.DataFrame(rows) if rows else None
 
@@ -150,6 +155,7 @@ def _judge(scorer: Scorer, mixer: Mixer, search: SearchPredictions, spec: Record
 
 
 def _fold_rows(scorer: Scorer, search: SearchPredictions) -> list[Record]:
+    """Return a label's rows of `folds.csv`: one for each grid point and fold."""
     rows = []
     for point in search.points:
         common = search.identity | {"parameters": point.parameters, "leaky": search.leaky}
@@ -161,12 +167,14 @@ def _fold_rows(scorer: Scorer, search: SearchPredictions) -> list[Record]:
 
 
 def _run_details(scorer: Scorer) -> Record:
+    """Return the entries of `details.json` that describe the whole run and not one label."""
     run = scorer.run
     baselines = {
         name: {
-            key: None if math.isnan(v) else round(v, _decimals(scorer)) for key, v in own.items()
+            key: None if math.isnan(score) else round(score, _decimals(scorer))
+            for key, score in scores.items()
         }
-        for name, own in scorer.baselines().items()
+        for name, scores in scorer.baselines().items()
     }
     y = run.rows.y
     untrained = Counter(
@@ -192,5 +200,5 @@ def _frame(rows: list[Record], headers: list[str], scorer: Scorer) -> pd.DataFra
 
 
 def _decimals(scorer: Scorer) -> int:
-    """More for a target in small units."""
+    """Return how many decimals to store. A target whose values vary by little gets more."""
     return columns.DECIMALS - min(scorer.metrics[0].magnitude, 0)

@@ -11,7 +11,7 @@ from typing import Any, Self
 import numpy as np
 
 from dsnn_bench.core.arrays import Floats, Ints
-from dsnn_bench.core.errors import InputError, SettingError, under
+from dsnn_bench.core.errors import InputError, SettingError, counted, under
 from dsnn_bench.tasks.predictions import TIE_DECIMALS, Predictions, pooled
 from dsnn_bench.tasks.task import Task
 
@@ -19,36 +19,42 @@ PROBABILITY = "probability"
 GOALS = ("sensitivity", "specificity")
 _EXPECTED = "expected a probability such as 0.05, or {sensitivity: 90}, or {specificity: 90}"
 _JUST_ABOVE = 1e-9
+"""The step by which a threshold is raised to clear the highest probability of all."""
 
 
 @dataclass(frozen=True)
 class Threshold:
-    """A row is called positive if its probability is at least the threshold."""
+    """The rule for a run's threshold: a fixed probability, or a sensitivity or specificity goal.
+
+    A row is called positive if its probability is at least the threshold.
+    """
 
     kind: str
-    """`PROBABILITY`, or one of `GOALS`."""
+    """Either `PROBABILITY` or one of `GOALS`."""
     value: float
     """The probability itself, or the goal in percent."""
 
     @classmethod
     def parse(cls, written: Any) -> Self:
-        """From a spec's `threshold`."""
+        """Build the rule from the value of a spec's `threshold`."""
         if isinstance(written, cls):
             return written
         if not isinstance(written, Mapping):
-            if not 0 < (probability := _number(written)) < 1:
+            probability = _number(written)
+            if not 0 < probability < 1:
                 raise SettingError(f"a probability lies between 0 and 1; {_EXPECTED}")
             return cls(PROBABILITY, probability)
         if len(written) != 1 or (goal := next(iter(written))) not in GOALS:
             raise SettingError(_EXPECTED)
-        if not 1 < (percent := _number(written[goal])) < 100:
+        percent = _number(written[goal])
+        if not 1 < percent < 100:
             problem = f"expected a percentage above 1 and below 100, such as 90; got {percent:g}"
             raise SettingError(problem, (goal,))
         return cls(str(goal), percent)
 
     @classmethod
     def of_option(cls, text: str) -> Self:
-        """From the command line.
+        """Build the rule from the text of the `--threshold` option.
 
         >>> Threshold.of_option("sensitivity=90") == Threshold.of_option("{sensitivity: 90}")
         True
@@ -59,6 +65,7 @@ class Threshold:
 
     @classmethod
     def of_stored(cls, spec: Mapping[str, Any]) -> Self | None:
+        """Build the rule from the spec in `run.json`, or return None if that has no threshold."""
         return cls.parse(spec["threshold"]) if "threshold" in spec else None
 
     def to_spec(self) -> float | dict[str, float]:
@@ -66,11 +73,15 @@ class Threshold:
 
     @property
     def is_chosen(self) -> bool:
+        """Whether the threshold is chosen from predictions to reach a goal, and not given."""
         return self.kind != PROBABILITY
 
     def check_suits(self, task: Task, primary_metric: str) -> None:
+        """Raise `SettingError` if this rule cannot be used with the task or the primary metric."""
         if not task.classes:
-            raise SettingError("a threshold is for two classes, and this target is a number")
+            raise SettingError(
+                "a threshold is for two classes, and this target is a number; use no threshold"
+            )
         if len(task.classes) != 2:
             raise SettingError(
                 f"a threshold is for two classes, and this target has {len(task.classes)}; merge "
@@ -83,7 +94,7 @@ class Threshold:
             )
 
     def doubts(self, primary_metric: str, positives: int, rows: int, folds: int) -> Iterator[str]:
-        """Sentences on why this goal may say little, with their remedies."""
+        """Yield a warning, with its remedy, for each reason why this goal may say little."""
         if not self.is_chosen:
             return
         if primary_metric == self.kind:
@@ -92,16 +103,22 @@ class Threshold:
                 f"The threshold gives every model a {self.kind} of about {self.value:g}%, so "
                 f"{self.kind} cannot tell them apart. Put {other} or roc_auc first in `metrics`."
             )
-        choosing = (positives if self.kind == "sensitivity" else rows - positives) * (1 - 1 / folds)
+        class_rows = positives if self.kind == "sensitivity" else rows - positives
+        choosing = class_rows * (1 - 1 / folds)
         # Even at the most extreme of n scores, a new row lies beyond it once in n + 1 times.
-        if (most := 100 * choosing / (choosing + 1)) < self.value:
+        most = 100 * choosing / (choosing + 1)
+        if most < self.value:
             yield (
-                f"Only about {choosing:.0f} rows can choose a fold's threshold, and so few cannot "
-                f"promise a {self.kind} above {most:.0f}%. Lower the goal, or give a probability."
+                f"Only about {counted(round(choosing), 'row')} can choose a fold's threshold, and "
+                f"so few cannot promise a {self.kind} above {most:.0f}%. Lower the goal, or give a "
+                "probability."
             )
 
     def choose(self, evidence: Predictions) -> float:
-        """The threshold at which new rows like these will reach the goal, on average."""
+        """Return the threshold at which new rows like `evidence` reach the goal on average.
+
+        A rule with a fixed probability returns that probability.
+        """
         if not self.is_chosen:
             return self.value
         scores = evidence.positive_scores.round(TIE_DECIMALS)
@@ -111,12 +128,16 @@ class Threshold:
         threshold = self._quantile(negatives, self.value / 100)
         if threshold not in negatives:
             return threshold
-        # A tree or KNN gives many rows one probability. At it, they would all be false alarms.
+        # A tree or KNN gives many rows the same probability. With the threshold exactly there,
+        # all those negatives would be false positives, so it moves a little higher.
         higher = scores[scores > threshold]
         return float((threshold + higher.min()) / 2) if len(higher) else threshold + _JUST_ABOVE
 
     def _quantile(self, scores: Floats, share: float) -> float:
-        """A new score falls below the k-th of n with a chance of k / (n + 1): Weibull's rule."""
+        """Return the value below which a new score falls with probability `share`.
+
+        This is Weibull's rule: a new score is below the k-th of n with probability k / (n + 1).
+        """
         if not len(scores):
             side = "positive" if self.kind == "sensitivity" else "negative"
             raise InputError(
@@ -126,24 +147,31 @@ class Threshold:
         return round(float(np.quantile(scores, share, method="weibull")), TIE_DECIMALS)
 
     def choose_on_all(self, folds: Sequence[Predictions], repeats: Ints) -> float:
-        """For the model that is trained on all rows. `repeats` holds each fold's repeat.
+        """Return the threshold for the model that is trained on all rows.
 
-        Pooling the repeats would count each row several times, so their choices are averaged.
+        `repeats` holds each fold's repeat. Pooling the repeats would count each row several times,
+        so each repeat chooses a threshold and those are averaged.
         """
         if not self.is_chosen:
             return self.value
         by_repeat = [np.flatnonzero(repeats == repeat).tolist() for repeat in np.unique(repeats)]
-        choices = [self.choose(pooled([folds[fold] for fold in own])) for own in by_repeat]
+        choices = [self.choose(pooled([folds[fold] for fold in indices])) for indices in by_repeat]
         return round(float(np.mean(choices)), TIE_DECIMALS)
 
-    def applied_to(self, found: Predictions) -> Predictions:
-        """At the threshold that these same rows choose. This serves a choice, never an estimate."""
-        return found.at_threshold(self.choose(found))
+    def applied_to(self, predictions: Predictions) -> Predictions:
+        """Decide the rows' classes at the threshold that these same rows choose.
 
-    def for_baseline(self, found: Predictions) -> Predictions:
-        """A baseline keeps its answer. It has a threshold only if all the models share one."""
+        The result is optimistic, so use it to make a choice and never for an estimate.
+        """
+        return predictions.at_threshold(self.choose(predictions))
+
+    def for_baseline(self, predictions: Predictions) -> Predictions:
+        """Attach the threshold to a baseline's predictions, without changing their classes.
+
+        The threshold is NaN unless all the models share one.
+        """
         threshold = np.nan if self.is_chosen else self.value
-        return replace(found, thresholds=np.full(len(found.truth), threshold))
+        return replace(predictions, thresholds=np.full(len(predictions.truth), threshold))
 
 
 def _number(written: Any) -> float:

@@ -1,7 +1,7 @@
-"""Whether a model's probabilities can be taken at their word (Van Calster and others, 2019).
+"""Metrics of how well probabilities match observed frequencies (Van Calster and others, 2019).
 
-As the other formulas do, each takes a draws x rows matrix of weights, and gives a value for each
-draw. The value is NaN if it is undefined.
+Like the other formulas, each metric takes a draws x rows matrix of weights, and gives a value for
+each draw. The value is NaN if it is undefined.
 """
 
 import numpy as np
@@ -15,14 +15,15 @@ _LAST_STEP = 1e-4
 """Newton's method squares its error, so after a step this small the error is about 1e-8."""
 
 
-def observed_expected(found: Predictions, weights: Floats) -> Floats:
-    """The number of positive rows, over the number that the probabilities add up to."""
-    return ratio(weights @ found.is_positive, weights @ found.positive_scores)
+def observed_expected(predictions: Predictions, weights: Floats) -> Floats:
+    """Return the number of positive rows, divided by the number that the probabilities predict."""
+    return ratio(weights @ predictions.is_positive, weights @ predictions.positive_scores)
 
 
-def calibration_intercept(found: Predictions, weights: Floats) -> Floats:
-    """The constant that the log odds lack. Their slope is held at 1."""
-    is_positive, logits = found.is_positive, _logits(found)
+def calibration_intercept(predictions: Predictions, weights: Floats) -> Floats:
+    """Return the intercept of a logistic regression of the outcome, with the log odds as offset."""
+    is_positive = predictions.is_positive
+    logits = _logits(predictions)
     has_both_classes = (weights @ is_positive > 0) & (weights @ ~is_positive > 0)
     intercepts = np.full(len(weights), np.nan)
     if has_both_classes.any():
@@ -32,13 +33,15 @@ def calibration_intercept(found: Predictions, weights: Floats) -> Floats:
     return intercepts
 
 
-def calibration_slope(found: Predictions, weights: Floats) -> Floats:
-    """The slope of a logistic regression of the outcome on the log odds, with an intercept."""
-    is_positive, logits = found.is_positive, _logits(found)
+def calibration_slope(predictions: Predictions, weights: Floats) -> Floats:
+    """Return the slope of a logistic regression of the outcome on the log odds and an intercept."""
+    is_positive = predictions.is_positive
+    logits = _logits(predictions)
     slopes = np.full(len(weights), np.nan)
-    if _ignores_the_features(logits, found.rows_by_fold()):
+    if _ignores_the_features(logits, predictions.rows_by_fold()):
         return slopes
-    if (is_finite := _classes_overlap(logits, is_positive, weights)).any():
+    is_finite = _classes_overlap(logits, is_positive, weights)
+    if is_finite.any():
         spread = logits.std()
         design = np.column_stack([np.ones(len(logits)), (logits - logits.mean()) / spread])
         offsets = np.zeros(len(logits))
@@ -47,27 +50,34 @@ def calibration_slope(found: Predictions, weights: Floats) -> Floats:
     return slopes
 
 
-def count_certain_mistakes(found: Predictions) -> int:
-    """The rows whose true class got a probability of 0. A few of them can decide the slope."""
-    assert found.scores is not None
-    return int((found.scores[np.arange(len(found.truth)), found.truth] <= LEAST_PROBABILITY).sum())
+def count_certain_mistakes(predictions: Predictions) -> int:
+    """Count the rows whose true class got a probability of 0. A few can decide the slope."""
+    assert predictions.scores is not None
+    true_class_scores = predictions.scores[np.arange(len(predictions.truth)), predictions.truth]
+    return int((true_class_scores <= LEAST_PROBABILITY).sum())
 
 
 def _ignores_the_features(logits: Floats, folds: list[Ints]) -> bool:
-    """Such a model still differs a little between the folds, but that is no slope."""
+    """Return whether the model gives all the rows of each fold the same probability.
+
+    Such a model still differs a little between the folds, which must not be taken for a slope.
+    """
     larger_folds = [rows for rows in folds if len(rows) > 1]
     return bool(larger_folds) and not any(np.ptp(logits[rows]) for rows in larger_folds)
 
 
-def _logits(found: Predictions) -> Floats:
-    probabilities = found.positive_scores
+def _logits(predictions: Predictions) -> Floats:
+    probabilities = predictions.positive_scores
     positive = np.maximum(probabilities, LEAST_PROBABILITY)
     negative = np.maximum(1 - probabilities, LEAST_PROBABILITY)
     return np.log(positive / negative)
 
 
 def _classes_overlap(logits: Floats, is_positive: Bools, weights: Floats) -> Bools:
-    """For each draw. If one class lies wholly beyond the other, the best slope is infinite."""
+    """Return, for each draw, whether the log odds of the two classes overlap.
+
+    If one class lies wholly beyond the other, the best slope is infinite.
+    """
     every_draw = np.broadcast_to(logits, weights.shape)
     sides = [(weights > 0) & is_positive, (weights > 0) & ~is_positive]
     lowest = [every_draw.min(axis=1, where=side, initial=np.inf) for side in sides]
@@ -76,9 +86,10 @@ def _classes_overlap(logits: Floats, is_positive: Bools, weights: Floats) -> Boo
 
 
 def _logistic_regressions(design: Floats, offsets: Floats, y: Bools, weights: Floats) -> Floats:
-    """Draws x coefficients. Fitting a library's model to each of 1,000 draws would take too long.
+    """Fit a logistic regression for each draw, and return draws x coefficients.
 
-    The fit to the draws' mean weights is near every draw's own, so each starts from there.
+    Fitting a library's model to each of 1,000 draws would take too long. The fit to the draws' mean
+    weights is near every draw's own fit, so each starts from there.
     """
     zeros = np.zeros((1, design.shape[1]))
     start = _newton(design, offsets, y, weights.mean(axis=0, keepdims=True), zeros)
@@ -86,7 +97,9 @@ def _logistic_regressions(design: Floats, offsets: Floats, y: Bools, weights: Fl
 
 
 def _newton(design: Floats, offsets: Floats, y: Bools, weights: Floats, start: Floats) -> Floats:
-    coefficients, width = start.copy(), design.shape[1]
+    """Run Newton's method for all the draws at once. A draw that does not converge gets NaN."""
+    coefficients = start.copy()
+    width = design.shape[1]
     products = (design[:, :, None] * design[:, None, :]).reshape(len(design), -1)
     reach = np.abs(design).max(axis=0)
     unfinished = np.flatnonzero(np.isfinite(start).all(axis=1))

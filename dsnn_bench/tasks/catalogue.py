@@ -13,11 +13,12 @@ TASKS: dict[str, type[Task]] = {Classification.name: Classification, Regression.
 
 
 def stored_task(details: Mapping[str, Any]) -> Task:
+    """Rebuild a run's task from `details.json`, which names the task only for regression."""
     return TASKS[details.get("task", Classification.name)].from_details(details)
 
 
 def check_metrics(task: str, metrics: Sequence[str]) -> None:
-    """The first is the primary one."""
+    """Raise `SettingError` unless the metrics suit the task and the first can rank models."""
     for metric in metrics:
         _check_metric(task, metric)
     if metrics and METRICS[metrics[0]].of_calibration:
@@ -28,16 +29,18 @@ def check_metrics(task: str, metrics: Sequence[str]) -> None:
 
 
 def check_classes(task: Task, metrics: Sequence[str]) -> None:
+    """Raise `SettingError` if a metric needs two classes and the target does not have two."""
     for metric in metrics:
         if METRICS[metric].needs_two_classes and len(task.classes) != 2:
             raise SettingError(
-                f"{metric} is for two classes, and this target has {len(task.classes)}"
+                f"{metric} is for two classes, and this target has {len(task.classes)}; merge them "
+                "into two, or use another metric"
             )
 
 
 def _check_metric(task: str, metric: str) -> None:
-    fitting = TASKS[task].metric_names
+    suitable = TASKS[task].metric_names
     if metric not in METRICS:
-        raise SettingError(unknown("metric", metric, fitting))
-    if metric not in fitting:
-        raise SettingError(f"{metric} is no metric for {task}; choose from {', '.join(fitting)}")
+        raise SettingError(unknown("metric", metric, suitable))
+    if metric not in suitable:
+        raise SettingError(f"{metric} is no metric for {task}; choose from {', '.join(suitable)}")

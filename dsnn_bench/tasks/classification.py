@@ -32,10 +32,16 @@ class Classification:
 
     @classmethod
     def of(cls, classes: tuple[str, ...], y: Ints, positive: str | None = None) -> Self:
-        """Of two classes, the positive one is by default the rarer; of equals, the second."""
+        """Build the task for these classes, with `positive` as the positive class if it is given.
+
+        Otherwise the rarer of two classes is positive, or the second if they are equally common.
+        With more than two classes, none is.
+        """
         if positive is not None:
             return cls(classes, cls(classes, None).index(positive))
-        return cls(classes, int(y.mean() <= 0.5) if len(classes) == 2 else None)
+        if len(classes) != 2:
+            return cls(classes, None)
+        return cls(classes, 1 if y.mean() <= 0.5 else 0)
 
     @classmethod
     def from_details(cls, details: Mapping[str, Any]) -> Self:
@@ -77,47 +83,55 @@ class Classification:
         return Predictions(truth, predicted, scores, are_probabilities, self.positive)
 
     def predict(self, estimator: Any, rows: pd.DataFrame, truth: Ints) -> Predictions:
-        """A class that the estimator never saw gets the lowest score there is."""
-        predicted, given = estimator.predict_with_scores(rows)
-        scores, are_probabilities = None, estimator.gives_probabilities()
-        if given is not None:
-            if np.isnan(given).any():
+        """Predict these rows. A class that the estimator never saw gets the lowest score."""
+        predicted, model_scores = estimator.predict_with_scores(rows)
+        are_probabilities = estimator.gives_probabilities()
+        scores = None
+        if model_scores is not None:
+            if np.isnan(model_scores).any():
                 raise FloatingPointError("the model gave NaN scores")
             scores = np.full((len(rows), len(self.classes)), 0.0 if are_probabilities else -np.inf)
-            scores[:, estimator.classes_] = given
+            scores[:, estimator.classes_] = model_scores
         return self.predictions(truth, predicted, scores, are_probabilities)
 
     def baselines(self, training: Ints, truth: Ints) -> dict[str, Predictions]:
         shares = np.bincount(training, minlength=len(self.classes)) / len(training)
         answers = {MAJORITY: int(shares.argmax())}
-        for index in range(len(self.classes)) if self.positive is not None else ():
-            answers[f"Always {self.classes[index]}"] = index
+        if self.positive is not None:
+            for index, name in enumerate(self.classes):
+                answers[f"Always {name}"] = index
         scores = np.tile(shares, (len(truth), 1))
         return {
             name: self.predictions(truth, np.full(len(truth), answer), scores, True)
             for name, answer in answers.items()
         }
 
-    def diagnostics(self, found: Predictions, repeats: int = 1) -> dict[str, Any]:
-        true, predicted = (one_hot(y, len(self.classes)) for y in (found.truth, found.predicted))
+    def diagnostics(self, predictions: Predictions, repeats: int = 1) -> dict[str, Any]:
+        true, predicted = (
+            one_hot(y, len(self.classes)) for y in (predictions.truth, predictions.predicted)
+        )
         counts = true.T.astype(int) @ predicted
-        return {"confusion": mean_counts(counts, repeats), "curves": curves_of(found)}
+        return {"confusion": mean_counts(counts, repeats), "curves": curves_of(predictions)}
 
-    def columns(self, found: Predictions) -> dict[str, Array]:
+    def columns(self, predictions: Predictions) -> dict[str, Array]:
         names = class_values(self.classes)
-        columns = {"truth": names[found.truth], "prediction": names[found.predicted]}
-        if found.scores is not None:
-            prefix = "p" if found.are_probabilities else "score"
+        columns = {"truth": names[predictions.truth], "prediction": names[predictions.predicted]}
+        if predictions.scores is not None:
+            prefix = "p" if predictions.are_probabilities else "score"
             headers = [f"{prefix}_{name}" for name in self.classes]
-            columns |= dict(zip(headers, found.scores.T, strict=True))
+            columns |= dict(zip(headers, predictions.scores.T, strict=True))
         return columns
 
     def settings(self, point: Mapping[str, Any]) -> dict[str, Any]:
-        """A spec names classes, and the estimators that a run trains see their indices."""
+        """Replace the class names in a grid point with indices, which a run's estimators see."""
         return self._with_indices(dict(point))
 
     def _with_indices(self, value: Any, name: str = "") -> Any:
-        """At any depth. A name may lead into a pipeline, as `svc__class_weight` does."""
+        """Key every class weight in `value`, at any depth, by the index of its class.
+
+        `name` is the setting that holds `value`. It may lead into a pipeline, as
+        `svc__class_weight` does. A class that is not listed gets a weight of 1.
+        """
         if isinstance(value, list):
             return list(map(self._with_indices, value))
         if not isinstance(value, dict):
@@ -132,7 +146,10 @@ class Classification:
         return converted
 
     def _indices(self, names: list[str]) -> list[int]:
-        """Where none of them names a class, 0, 1 and so on are the classes in their order."""
+        """Return the index of each named class.
+
+        If none of the names is a class, then "0", "1" and so on are taken as indices.
+        """
         are_indices = set(names) <= set(map(str, range(len(self.classes))))
         named = match_levels(names, self.classes)
         if are_indices and all(index is None for index in named):
@@ -140,6 +157,7 @@ class Classification:
         return list(map(self.index, names))
 
     def index(self, name: str) -> int:
+        """Return the index of the class with this name, or raise `SettingError`."""
         (index,) = match_levels([name], self.classes)
         if index is None:
             raise SettingError(unknown("class", name, self.classes))
@@ -152,7 +170,7 @@ def mean_counts(counts: Ints, repeats: int) -> list[list[float]]:
 
 
 def class_values(classes: tuple[str, ...]) -> Array:
-    """The classes as a frame holds them: whole numbers, booleans or text.
+    """Return the classes as a DataFrame would hold them: whole numbers, booleans or text.
 
     >>> class_values(("0", "1")).tolist(), class_values(("01", "1")).tolist()
     ([0, 1], ['01', '1'])

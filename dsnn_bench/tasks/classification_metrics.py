@@ -1,4 +1,4 @@
-"""Formulas under row weights, so that one definition serves folds and bootstrap draws alike.
+"""The metrics of classes. Rows are weighted, so one formula serves folds and bootstrap draws.
 
 Each takes a draws x rows matrix of weights, and gives a value for each draw: NaN if undefined.
 """
@@ -14,11 +14,11 @@ from dsnn_bench.tasks.predictions import Predictions
 LEAST_PROBABILITY = 1e-15
 """Log loss raises a smaller probability to this, so that one row cannot make it infinite."""
 USUAL_THRESHOLD = 0.5
-"""Of two classes, a model names the likelier one unless it is given another threshold."""
+"""Of two classes, a model predicts the likelier one unless it is given another threshold."""
 
 
 class _Counts(NamedTuple):
-    """Draws x classes, each class against the rest."""
+    """The weighted confusion counts of each class against the rest, as draws x classes."""
 
     tp: Floats
     fp: Floats
@@ -26,9 +26,11 @@ class _Counts(NamedTuple):
     tn: Floats
 
 
-def _counts(found: Predictions, weights: Floats) -> _Counts:
-    classes = max(found.truth.max(), found.predicted.max(), found.positive or 0) + 1
-    true, predicted = one_hot(found.truth, classes), one_hot(found.predicted, classes)
+def _counts(predictions: Predictions, weights: Floats) -> _Counts:
+    classes = (
+        max(predictions.truth.max(), predictions.predicted.max(), predictions.positive or 0) + 1
+    )
+    true, predicted = one_hot(predictions.truth, classes), one_hot(predictions.predicted, classes)
     cells = true & predicted, ~true & predicted, true & ~predicted, ~true & ~predicted
     return _Counts(*(weights @ cell for cell in cells))
 
@@ -38,97 +40,110 @@ def _mean_over_rows(values: Floats | Bools, weights: Floats) -> Floats:
 
 
 def _mean_over_classes(values: Floats) -> Floats:
-    """Of the classes for which the value is defined."""
+    """Return each draw's mean over the classes for which the value is defined."""
     return ratio(np.nansum(values, axis=1), np.isfinite(values).sum(axis=1).astype(float))
 
 
-def _of_positive(found: Predictions, values: Floats) -> Floats:
-    return _mean_over_classes(values) if found.positive is None else values[:, found.positive]
+def _of_positive(predictions: Predictions, values: Floats) -> Floats:
+    """Return the positive class's values or, if there is no such class, the mean over classes."""
+    return (
+        _mean_over_classes(values)
+        if predictions.positive is None
+        else values[:, predictions.positive]
+    )
 
 
-def accuracy(found: Predictions, weights: Floats) -> Floats:
-    return _mean_over_rows(found.truth == found.predicted, weights)
+def accuracy(predictions: Predictions, weights: Floats) -> Floats:
+    return _mean_over_rows(predictions.truth == predictions.predicted, weights)
 
 
-def balanced_accuracy(found: Predictions, weights: Floats) -> Floats:
-    tp, _, fn, _ = _counts(found, weights)
+def balanced_accuracy(predictions: Predictions, weights: Floats) -> Floats:
+    tp, _, fn, _ = _counts(predictions, weights)
     recalls = ratio(tp, tp + fn)
     return np.where(np.isfinite(recalls).sum(axis=1) > 1, _mean_over_classes(recalls), np.nan)
 
 
-def macro_f1(found: Predictions, weights: Floats) -> Floats:
-    tp, fp, fn, _ = _counts(found, weights)
+def macro_f1(predictions: Predictions, weights: Floats) -> Floats:
+    tp, fp, fn, _ = _counts(predictions, weights)
     return _mean_over_classes(ratio(2 * tp, 2 * tp + fp + fn))
 
 
-def f1(found: Predictions, weights: Floats) -> Floats:
-    tp, fp, fn, _ = _counts(found, weights)
-    return _of_positive(found, ratio(2 * tp, 2 * tp + fp + fn))
+def f1(predictions: Predictions, weights: Floats) -> Floats:
+    tp, fp, fn, _ = _counts(predictions, weights)
+    return _of_positive(predictions, ratio(2 * tp, 2 * tp + fp + fn))
 
 
-def sensitivity(found: Predictions, weights: Floats) -> Floats:
-    tp, _, fn, _ = _counts(found, weights)
-    return _of_positive(found, ratio(tp, tp + fn))
+def sensitivity(predictions: Predictions, weights: Floats) -> Floats:
+    tp, _, fn, _ = _counts(predictions, weights)
+    return _of_positive(predictions, ratio(tp, tp + fn))
 
 
-def specificity(found: Predictions, weights: Floats) -> Floats:
-    _, fp, _, tn = _counts(found, weights)
-    return _of_positive(found, ratio(tn, tn + fp))
+def specificity(predictions: Predictions, weights: Floats) -> Floats:
+    _, fp, _, tn = _counts(predictions, weights)
+    return _of_positive(predictions, ratio(tn, tn + fp))
 
 
-def precision(found: Predictions, weights: Floats) -> Floats:
-    """0 for a model that never names the class, so that silence cannot win."""
-    tp, fp, fn, _ = _counts(found, weights)
-    if found.positive is not None and found.positive in found.predicted:
-        return _of_positive(found, ratio(tp, tp + fp))
-    return _of_positive(found, np.where(tp + fp + fn > 0, ratio(tp, tp + fp, 0.0), np.nan))
+def precision(predictions: Predictions, weights: Floats) -> Floats:
+    """Return the precision. A model that never predicts the class gets 0, so that it cannot win."""
+    tp, fp, fn, _ = _counts(predictions, weights)
+    if predictions.positive is not None and predictions.positive in predictions.predicted:
+        return _of_positive(predictions, ratio(tp, tp + fp))
+    return _of_positive(predictions, np.where(tp + fp + fn > 0, ratio(tp, tp + fp, 0.0), np.nan))
 
 
-def npv(found: Predictions, weights: Floats) -> Floats:
-    """0 for a model that names no other class."""
-    _, _, fn, tn = _counts(found, weights)
-    answers = found.positive is not None and (found.predicted != found.positive).any()
-    return _of_positive(found, ratio(tn, tn + fn, np.nan if answers else 0.0))
+def npv(predictions: Predictions, weights: Floats) -> Floats:
+    """Return the negative predictive value. A model that never predicts another class gets 0."""
+    _, _, fn, tn = _counts(predictions, weights)
+    predicts_negatives = (
+        predictions.positive is not None and (predictions.predicted != predictions.positive).any()
+    )
+    return _of_positive(predictions, ratio(tn, tn + fn, np.nan if predicts_negatives else 0.0))
 
 
-def mcc(found: Predictions, weights: Floats) -> Floats:
-    """Matthews' correlation, in Gorodkin's form for any number of classes."""
-    tp, fp, fn, _ = _counts(found, weights)
-    true, predicted, rows = tp + fn, tp + fp, weights.sum(axis=1)
+def mcc(predictions: Predictions, weights: Floats) -> Floats:
+    """Return Matthews' correlation coefficient, in Gorodkin's form for any number of classes."""
+    tp, fp, fn, _ = _counts(predictions, weights)
+    true, predicted = tp + fn, tp + fp
+    rows = weights.sum(axis=1)
     covariance = tp.sum(axis=1) * rows - (true * predicted).sum(axis=1)
-    of_truth, of_predicted = (rows**2 - (side**2).sum(axis=1) for side in (true, predicted))
-    correlation = ratio(covariance, np.sqrt(of_truth * of_predicted), if_empty=0.0)
-    return np.where(of_truth > 0, correlation, np.nan)
+    true_spread, predicted_spread = (rows**2 - (side**2).sum(axis=1) for side in (true, predicted))
+    correlation = ratio(covariance, np.sqrt(true_spread * predicted_spread), if_empty=0.0)
+    return np.where(true_spread > 0, correlation, np.nan)
 
 
-def log_loss(found: Predictions, weights: Floats) -> Floats:
-    assert found.scores is not None
-    given = found.scores[np.arange(len(found.truth)), found.truth]
-    return _mean_over_rows(-np.log(np.maximum(given, LEAST_PROBABILITY)), weights)
+def log_loss(predictions: Predictions, weights: Floats) -> Floats:
+    assert predictions.scores is not None
+    true_class_scores = predictions.scores[np.arange(len(predictions.truth)), predictions.truth]
+    return _mean_over_rows(-np.log(np.maximum(true_class_scores, LEAST_PROBABILITY)), weights)
 
 
-def brier(found: Predictions, weights: Floats) -> Floats:
-    """Half the sum over classes, which for two is the usual score."""
-    assert found.scores is not None
-    errors = found.scores - one_hot(found.truth, found.scores.shape[1])
+def brier(predictions: Predictions, weights: Floats) -> Floats:
+    """Return half the squared error summed over classes, which for two is the usual Brier score."""
+    assert predictions.scores is not None
+    errors = predictions.scores - one_hot(predictions.truth, predictions.scores.shape[1])
     return _mean_over_rows(np.square(errors).sum(axis=1) / 2, weights)
 
 
-def net_benefit(found: Predictions, weights: Floats) -> Floats:
-    """True positives less false ones, a row. A false one counts as the threshold's odds.
+def net_benefit(predictions: Predictions, weights: Floats) -> Floats:
+    """Return the true positives minus the weighted false positives, per row.
 
-    This is the measure of Vickers and Elkin (2006).
+    A false positive counts as the odds of the threshold (Vickers and Elkin, 2006).
     """
-    thresholds = found.thresholds
+    thresholds = predictions.thresholds
     if thresholds is None:
-        thresholds = np.full(len(found.truth), USUAL_THRESHOLD)
-    gains = np.where(found.is_positive, 1, -ratio(thresholds, 1 - thresholds))
-    return _mean_over_rows(np.where(found.predicted == found.positive, gains, 0), weights)
+        thresholds = np.full(len(predictions.truth), USUAL_THRESHOLD)
+    gains = np.where(predictions.is_positive, 1, -ratio(thresholds, 1 - thresholds))
+    return _mean_over_rows(
+        np.where(predictions.predicted == predictions.positive, gains, 0), weights
+    )
 
 
-def roc_auc(found: Predictions, weights: Floats) -> Floats:
-    """Only rows of one fold are compared, as two fits need not share a scale. Ties count half."""
-    folds = found.rows_by_fold()
+def roc_auc(predictions: Predictions, weights: Floats) -> Floats:
+    """Return the share of pairs of a positive and a negative row that are ordered rightly.
+
+    Only rows of one fold are paired, as two fits need not share a scale. A tie counts as half.
+    """
+    folds = predictions.rows_by_fold()
 
     def area(is_positive: Bools, scores: Floats) -> Floats:
         won, pairs = np.zeros((2, len(weights)))
@@ -138,12 +153,14 @@ def roc_auc(found: Predictions, weights: Floats) -> Floats:
             pairs += positive.sum(axis=1) * negative.sum(axis=1)
         return ratio(won, pairs)
 
-    return _against_the_rest(found, area)
+    return _against_the_rest(predictions, area)
 
 
-def average_precision(found: Predictions, weights: Floats) -> Floats:
+def average_precision(predictions: Predictions, weights: Floats) -> Floats:
+    """Return the average precision, after putting the folds' scores on one scale."""
+
     def area(is_positive: Bools, scores: Floats) -> Floats:
-        rows, scores = _on_one_scale(is_positive, scores, found.rows_by_fold())
+        rows, scores = _on_one_scale(is_positive, scores, predictions.rows_by_fold())
         if not len(rows):
             return np.full(len(weights), np.nan)
         positive, negative = by_threshold(is_positive[rows], scores, weights[:, rows])
@@ -151,22 +168,24 @@ def average_precision(found: Predictions, weights: Floats) -> Floats:
         areas = ratio((positive * precisions).sum(axis=1), positive.sum(axis=1))
         return np.where(negative.any(axis=1), areas, np.nan)
 
-    return _against_the_rest(found, area)
+    return _against_the_rest(predictions, area)
 
 
 def _on_one_scale(is_positive: Bools, scores: Floats, folds: list[Ints]) -> tuple[Ints, Floats]:
-    """The rows of the folds that have both kinds, and scores that can be compared across them.
+    """Return the rows of folds with both positives and negatives, and comparable scores for them.
 
     Two fits need not share a scale, so a row's score becomes the share of its own fold's negatives
     that it beats. Within a fold, the order and the ties stay as they were.
     """
     kept, placements = [np.empty(0, dtype=int)], [np.empty(0)]
-    for rows in (rows for rows in folds if 0 < is_positive[rows].sum() < len(rows)):
-        own = scores[rows]
-        distinct, rank = np.unique(own, return_inverse=True)
+    for rows in folds:
+        if not 0 < is_positive[rows].sum() < len(rows):
+            continue
+        distinct, rank = np.unique(scores[rows], return_inverse=True)
         negatives = np.bincount(rank[~is_positive[rows]], minlength=len(distinct))
         beaten = (negatives.cumsum() - negatives / 2) / negatives.sum()
-        # Among positives that beat the same negatives. It is too small to pass a negative.
+        # This small offset keeps the order among positives that beat the same negatives. It is too
+        # small to lift a row past a negative.
         order = np.linspace(0, 1e-3 / len(scores), len(distinct))
         kept.append(rows)
         placements.append((beaten + order)[rank])
@@ -174,7 +193,7 @@ def _on_one_scale(is_positive: Bools, scores: Floats, folds: list[Ints]) -> tupl
 
 
 def by_threshold(is_positive: Bools, scores: Floats, weights: Floats) -> tuple[Floats, Floats]:
-    """The weight of the positive rows and of the others at each distinct score, highest first."""
+    """Return the weights of positive and of other rows at each distinct score, highest first."""
     order = (-scores).argsort(kind="stable")
     starts = np.unique(-scores[order], return_index=True)[1]
     ranked, is_positive = weights[:, order], is_positive[order]
@@ -184,8 +203,13 @@ def by_threshold(is_positive: Bools, scores: Floats, weights: Floats) -> tuple[F
     )
 
 
-def _against_the_rest(found: Predictions, area: Callable[[Bools, Floats], Floats]) -> Floats:
-    assert found.scores is not None
-    classes = range(found.scores.shape[1]) if found.positive is None else [found.positive]
-    areas = [area(found.truth == index, found.scores[:, index]) for index in classes]
+def _against_the_rest(predictions: Predictions, area: Callable[[Bools, Floats], Floats]) -> Floats:
+    """Return `area` for the positive class or, with none, its one-against-the-rest mean."""
+    assert predictions.scores is not None
+    classes = (
+        range(predictions.scores.shape[1])
+        if predictions.positive is None
+        else [predictions.positive]
+    )
+    areas = [area(predictions.truth == index, predictions.scores[:, index]) for index in classes]
     return _mean_over_classes(np.column_stack(areas))

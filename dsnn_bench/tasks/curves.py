@@ -9,49 +9,66 @@ from dsnn_bench.tasks.predictions import Predictions
 GRID = np.linspace(0, 1, 101)
 """The false positive rates, or the recalls, at which a curve is stored."""
 _CALIBRATION_BINS = 10
+_CURVE_DECIMALS = 4
+_DECISION_CURVE_DECIMALS = 6
+_NUDGE = 1e-9
+"""Moves a value of `GRID` that lies exactly on a step of a curve to one side of that step."""
 
 
-def curves_of(found: Predictions) -> dict[str, list[float] | list[list[float]]]:
-    """Those that these predictions can give."""
-    if found.scores is None or found.positive is None:
+def curves_of(predictions: Predictions) -> dict[str, list[float] | list[list[float]]]:
+    """Return those of the ROC, precision-recall and calibration curves that can be computed.
+
+    The first two are averaged over the folds that have both positive and negative rows.
+    """
+    if predictions.scores is None or predictions.positive is None:
         return {}
-    is_positive, scores = found.truth == found.positive, found.scores[:, found.positive]
+    is_positive = predictions.truth == predictions.positive
+    scores = predictions.scores[:, predictions.positive]
     curves = {}
-    if folds := [rows for rows in found.rows_by_fold() if len(set(is_positive[rows])) == 2]:
+    folds = [rows for rows in predictions.rows_by_fold() if len(set(is_positive[rows])) == 2]
+    if folds:
         for name, curve in {"roc": _roc, "precision_recall": _precisions}.items():
-            curves[name] = np.mean([curve(is_positive[r], scores[r]) for r in folds], axis=0)
-    if found.are_probabilities:
+            by_fold = [curve(is_positive[rows], scores[rows]) for rows in folds]
+            curves[name] = np.mean(by_fold, axis=0)
+    if predictions.are_probabilities:
         curves["calibration"] = _calibration(is_positive, scores)
-    return {name: curve.round(4).tolist() for name, curve in curves.items()}
+    return {name: curve.round(_CURVE_DECIMALS).tolist() for name, curve in curves.items()}
 
 
-def decision_curve(found: Predictions, highest: float) -> list[list[float]]:
-    """Thresholds up to `highest`, and the net benefit of deciding at each."""
-    thresholds, every_row = highest * GRID[1:], np.ones((1, len(found.truth)))
-    benefits = [net_benefit(found.at_threshold(one), every_row)[0] for one in thresholds]
-    return np.round([thresholds, benefits], 6).tolist()
+def decision_curve(predictions: Predictions, highest: float) -> list[list[float]]:
+    """Return thresholds up to `highest`, and the net benefit of deciding at each."""
+    thresholds = highest * GRID[1:]
+    every_row = np.ones((1, len(predictions.truth)))
+    benefits = [
+        net_benefit(predictions.at_threshold(threshold), every_row)[0] for threshold in thresholds
+    ]
+    return np.round([thresholds, benefits], _DECISION_CURVE_DECIMALS).tolist()
 
 
 def _running_counts(is_positive: Bools, scores: Floats) -> list[Floats]:
+    """Return the numbers of true and of false positives as the threshold falls past each score."""
     return [side.cumsum() for side in by_threshold(is_positive, scores, np.ones((1, len(scores))))]
 
 
 def _roc(is_positive: Bools, scores: Floats) -> Floats:
+    """Return the true positive rate at each false positive rate in `GRID`."""
     hits, false_alarms = (
         np.r_[0, side / side[-1]] for side in _running_counts(is_positive, scores)
     )
-    return np.interp(GRID + 1e-9, false_alarms, hits)  # the top of a step, not its foot
+    # Where the curve rises vertically, the nudge reads the top of the step and not its foot.
+    return np.interp(GRID + _NUDGE, false_alarms, hits)
 
 
 def _precisions(is_positive: Bools, scores: Floats) -> Floats:
-    """At the highest threshold that reaches each recall."""
+    """Return the precision at the highest threshold that reaches each recall in `GRID`."""
     hits, false_alarms = _running_counts(is_positive, scores)
-    reached = np.searchsorted(hits, np.maximum(GRID * hits[-1] - 1e-9, 0.5))
+    # The floor of 0.5 makes a recall of 0 use the first threshold that has a true positive.
+    reached = np.searchsorted(hits, np.maximum(GRID * hits[-1] - _NUDGE, 0.5))
     return (hits / (hits + false_alarms))[reached]
 
 
 def _calibration(is_positive: Bools, probabilities: Floats) -> Floats:
-    """The mean probability and the share of positives, in bins of equally many rows."""
+    """Return the mean probability and the share of positives, in bins of about equal size."""
     edges = np.quantile(probabilities, np.linspace(0, 1, _CALIBRATION_BINS + 1)[1:-1])
     bins = np.unique(np.searchsorted(edges, probabilities), return_inverse=True)[1]
     sums = [np.bincount(bins, values) for values in (probabilities, is_positive)]

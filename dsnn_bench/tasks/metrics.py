@@ -1,4 +1,4 @@
-"""The metrics that a spec can name. Adding one is one entry."""
+"""The metrics that a spec can name. A new metric needs one entry in `METRICS`."""
 
 import math
 from collections.abc import Callable
@@ -15,29 +15,34 @@ from dsnn_bench.tasks.predictions import Predictions
 
 @dataclass(frozen=True)
 class Metric:
+    """A metric's formula, with the facts that scoring and reports need about it."""
+
     name: str
     noun: str
-    """As it stands within a sentence."""
+    """The metric's name as it is written within a sentence."""
     formula: Callable[[Predictions, Floats], Floats]
     needs: Literal["labels", "scores", "probabilities", "values"] = "labels"
+    """What the formula reads from the predictions. "values" are the numbers of a regression."""
     unit: Literal["%", ""] = "%"
     higher_is_better: bool = True
     needs_complete_fold: bool = False
-    """A fold that lacks a class, or whose target is constant, cannot give it."""
+    """Whether a fold that lacks a class, or whose target is constant, cannot give the metric."""
     of_positive: bool = False
-    """It speaks of the positive class or, with none, is the mean over the classes."""
+    """Whether the metric is about the positive class. With none, it averages over the classes."""
     of_answers: bool = False
-    """It is a share of the rows given one answer, so a fold without that answer cannot give it."""
+    """Whether the metric is a share of the rows predicted as one class, as precision is. A fold
+    with no such prediction cannot give it."""
     of_calibration: bool = False
-    """Its best value lies in the middle of its range, so it ranks nothing. It pools the folds."""
+    """Whether the metric measures calibration. Such a metric pools the folds. It ranks nothing, as
+    its best value lies in the middle of its range."""
     needs_two_classes: bool = False
     counts_repeats: bool = False
-    """Its t-test stays honest when each repeat's folds count as further evidence."""
+    """Whether the t-test keeps its error rate when each repeat's folds count as more evidence."""
     limits: tuple[float, float] = (0, 100)
-    """The least and the greatest value that it can take."""
+    """The least and the greatest value that the metric can take."""
     in_target_units: bool = False
     magnitude: int = 0
-    """The power of ten of its usual values. For one in the target's units, its task sets it."""
+    """The power of ten of the usual values. The task sets it for a metric in the target's units."""
 
     @property
     def title(self) -> str:
@@ -54,30 +59,37 @@ class Metric:
 
     @property
     def sign(self) -> int:
+        """The factor, 1 or -1, that makes a better score a higher one."""
         return 1 if self.higher_is_better else -1
 
     def rounded(self, values: Any, decimals: int) -> Any:
-        """As precise in any unit of the target."""
+        """Round scores relative to `magnitude`, so they are equally precise in any unit."""
         return np.round(values, decimals - self.magnitude)
 
-    def weighted(self, found: Predictions, weights: Floats) -> Floats:
-        """A value for each row of a draws x rows matrix of weights; NaN if it cannot be given."""
-        lacks_scores = self.needs in ("scores", "probabilities") and found.scores is None
-        if lacks_scores or (self.needs == "probabilities" and not found.are_probabilities):
+    def weighted(self, predictions: Predictions, weights: Floats) -> Floats:
+        """Return a score for each draw of a draws x rows matrix of weights, or NaN if undefined."""
+        lacks_scores = self.needs in ("scores", "probabilities") and predictions.scores is None
+        if lacks_scores or (self.needs == "probabilities" and not predictions.are_probabilities):
             return np.full(len(weights), np.nan)
-        if self.needs_two_classes and found.scores is not None and found.scores.shape[1] != 2:
+        if (
+            self.needs_two_classes
+            and predictions.scores is not None
+            and predictions.scores.shape[1] != 2
+        ):
             return np.full(len(weights), np.nan)
-        return self.formula(found, weights) * (100 if self.unit == "%" else 1)
+        return self.formula(predictions, weights) * (100 if self.unit == "%" else 1)
 
-    def of(self, found: Predictions | None) -> float:
-        if found is None:
+    def of(self, predictions: Predictions | None) -> float:
+        """Return the score with every row counted once. None, for a failed fit, gives NaN."""
+        if predictions is None:
             return math.nan
-        return float(self.weighted(found, np.ones((1, len(found.truth))))[0])
+        return float(self.weighted(predictions, np.ones((1, len(predictions.truth))))[0])
 
 
 def _by_class(
     name: str, noun: str, *, of_positive: bool = True, of_answers: bool = False
 ) -> Metric:
+    """Define a metric that is computed from the confusion counts of each class."""
     formula = getattr(formulas, name)
     return Metric(
         name,
@@ -90,10 +102,12 @@ def _by_class(
 
 
 def _of_ranking(name: str, noun: str) -> Metric:
+    """Define a metric of how well the scores order the rows."""
     return Metric(name, noun, getattr(formulas, name), "scores", of_positive=True)
 
 
 def _loss(name: str, noun: str, most: float) -> Metric:
+    """Define a loss on probabilities, which runs from 0 to `most`."""
     formula, limits = getattr(formulas, name), (0, most)
     return Metric(name, noun, formula, "probabilities", "", higher_is_better=False, limits=limits)
 
@@ -113,6 +127,7 @@ def _of_calibration(name: str, noun: str, least: float = -math.inf) -> Metric:
 
 
 def _error(name: str, noun: str) -> Metric:
+    """Define a regression error in the target's units."""
     formula = getattr(regression_metrics, name)
     return Metric(
         name,
@@ -173,18 +188,23 @@ METRICS = {
 
 
 def importance_metric(primary: Metric, has_threshold: bool) -> Metric:
-    """A fit measures importance before any threshold is known, so ROC AUC may have to stand in."""
+    """Return the metric in which permutation importance is reported.
+
+    A fit measures importance before any threshold is known, so ROC AUC may have to stand in for the
+    primary metric.
+    """
     if primary.needs_two_classes or (has_threshold and primary.depends_on_threshold):
         return METRICS["roc_auc"]
     return primary
 
 
 def mean_of_known(values: Floats) -> float:
-    """Over the folds that could give the metric."""
+    """Return the mean of the values that are not NaN, or NaN if there are none."""
     known = values[~np.isnan(values)]
     return float(known.mean()) if len(known) else math.nan
 
 
 def sd_of_known(values: Floats) -> float:
+    """Return the sample standard deviation of the values that are not NaN, if there are two."""
     known = values[~np.isnan(values)]
     return float(known.std(ddof=1)) if len(known) > 1 else math.nan

@@ -1,4 +1,4 @@
-"""What a model said of some rows, beside the truth."""
+"""A model's predictions of some rows, together with the true targets."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -14,17 +14,19 @@ TIE_DECIMALS = 12
 
 @dataclass(frozen=True, eq=False)
 class Predictions:
+    """The true and predicted targets of some rows. Classes are given as indices."""
+
     truth: Array
     predicted: Array
     scores: Floats | None = None
-    """A column for each class, if the model gives any."""
+    """The probabilities or margins, with a column for each class, if the model gives any."""
     are_probabilities: bool = False
     positive: int | None = None
-    """The class that sensitivity and its kin speak of. With none, they average over classes."""
+    """The positive class, for metrics such as sensitivity. With none, they average over classes."""
     fold: Ints | None = None
-    """Where several fits are pooled, which one each row came from."""
+    """The fold that each row came from, if several folds are pooled."""
     thresholds: Floats | None = None
-    """For each row, the probability from which it was called positive, if a spec sets one."""
+    """The threshold at which each row's class was decided, if the spec sets one."""
 
     @property
     def is_positive(self) -> Bools:
@@ -36,13 +38,14 @@ class Predictions:
         return self.scores[:, self.positive]
 
     def at_threshold(self, threshold: float) -> Self:
-        """The same probabilities of two classes, with each row's class decided again."""
+        """Return a copy with each row's class decided at `threshold`. It needs two classes."""
         assert self.positive is not None
         predicted = classes_at_threshold(self.positive_scores, self.positive, threshold)
         thresholds = np.broadcast_to(threshold, len(predicted))
         return replace(self, predicted=predicted, thresholds=thresholds)
 
     def take(self, rows: Array) -> Self:
+        """Return the predictions of the rows that an array of indices or a mask selects."""
         return replace(
             self,
             truth=self.truth[rows],
@@ -53,45 +56,48 @@ class Predictions:
         )
 
     def rows_by_fold(self) -> list[Ints]:
+        """Return the indices of each fold's rows. Predictions that are not pooled are one fold."""
         if self.fold is None:
             return [np.arange(len(self.truth))]
         return [np.flatnonzero(self.fold == fold) for fold in np.unique(self.fold)]
 
 
 def classes_at_threshold(probabilities: Floats, positive: int, threshold: float) -> Ints:
-    """Each row's class, 0 or 1, from its probability of the class `positive`."""
+    """Return each row's class, 0 or 1, from its probability of the class `positive`."""
     return np.where(probabilities.round(TIE_DECIMALS) >= threshold, positive, 1 - positive)
 
 
 def made_alike(folds: Sequence[Predictions]) -> list[Predictions]:
     """Keep only what every fold gives, since one grid point may give scores and another none."""
-    if any(part.scores is None for part in folds):
-        return [replace(part, scores=None, are_probabilities=False) for part in folds]
-    are_probabilities = all(part.are_probabilities for part in folds)
-    return [replace(part, are_probabilities=are_probabilities) for part in folds]
+    if any(fold.scores is None for fold in folds):
+        return [replace(fold, scores=None, are_probabilities=False) for fold in folds]
+    are_probabilities = all(fold.are_probabilities for fold in folds)
+    return [replace(fold, are_probabilities=are_probabilities) for fold in folds]
 
 
 def pooled(folds: Sequence[Predictions]) -> Predictions:
-    scores = [part.scores for part in folds if part.scores is not None]
-    thresholds = [part.thresholds for part in folds if part.thresholds is not None]
+    """Join the predictions of several folds, and record which fold each row came from."""
+    scores = [fold.scores for fold in folds if fold.scores is not None]
+    thresholds = [fold.thresholds for fold in folds if fold.thresholds is not None]
     return replace(
         folds[0],
-        truth=np.concatenate([part.truth for part in folds]),
-        predicted=np.concatenate([part.predicted for part in folds]),
+        truth=np.concatenate([fold.truth for fold in folds]),
+        predicted=np.concatenate([fold.predicted for fold in folds]),
         scores=np.vstack(scores) if scores else None,
-        fold=np.repeat(np.arange(len(folds)), [len(part.truth) for part in folds]),
+        fold=np.repeat(np.arange(len(folds)), [len(fold.truth) for fold in folds]),
         thresholds=np.concatenate(thresholds) if thresholds else None,
     )
 
 
-def averaged(parts: Sequence[Predictions], weights: Sequence[float]) -> Predictions:
-    """The weighted mean of several models' numbers, or of their probabilities, for the same rows.
+def averaged(members: Sequence[Predictions], weights: Sequence[float]) -> Predictions:
+    """Return the weighted mean of several models' numbers or probabilities for the same rows.
 
     The weights must add up to 1.
     """
-    answers = [part.predicted if part.scores is None else part.scores for part in parts]
-    mean = np.add.reduce([weight * own for weight, own in zip(weights, answers, strict=True)])
-    if parts[0].scores is None:
-        return replace(parts[0], predicted=mean)
+    answers = [member.predicted if member.scores is None else member.scores for member in members]
+    weighted = [weight * answer for weight, answer in zip(weights, answers, strict=True)]
+    mean = np.add.reduce(weighted)
+    if members[0].scores is None:
+        return replace(members[0], predicted=mean)
     predicted = mean.round(TIE_DECIMALS).argmax(axis=1)
-    return replace(parts[0], predicted=predicted, scores=mean, thresholds=None)
+    return replace(members[0], predicted=predicted, scores=mean, thresholds=None)

@@ -12,8 +12,12 @@ from dsnn_bench.core.arrays import Array, Floats, Ints, quantile_bins
 from dsnn_bench.tasks.metrics import METRICS, Metric
 from dsnn_bench.tasks.predictions import Predictions
 
-MEAN, MEDIAN = "Training mean", "Training median"
+MEAN = "Training mean"
+MEDIAN = "Training median"
 MOST_POINTS_DRAWN = 1000
+"""At most this many of a label's predictions are stored for its scatter plots."""
+_DETAIL_DECIMALS = 4
+"""The targets in `details.json` keep this many decimals, relative to the target's magnitude."""
 
 
 @dataclass(frozen=True)
@@ -40,7 +44,8 @@ class Regression:
         return cls(details["magnitude"])
 
     def details(self, y: Floats) -> dict[str, Any]:
-        figures = {"mean": y.mean(), "sd": y.std(ddof=len(y) > 1), "median": np.median(y)}
+        sd = y.std(ddof=1 if len(y) > 1 else 0)
+        figures = {"mean": y.mean(), "sd": sd, "median": np.median(y)}
         figures |= {"least": y.min(), "most": y.max()}
         target = {name: self._rounded(value) for name, value in figures.items()}
         return {"task": self.name, "magnitude": self.magnitude, "target": target}
@@ -56,7 +61,7 @@ class Regression:
         return quantile_bins(y)
 
     def check_training_rows(self, y: Floats) -> None:
-        """Any will do: a constant target is predicted as it is."""
+        """Accept any targets, since a model can simply predict a constant one."""
 
     def is_complete(self, y: Floats) -> bool:
         return bool(np.ptp(y))
@@ -76,32 +81,35 @@ class Regression:
         return Predictions(truth, predicted)
 
     def baselines(self, training: Floats, truth: Floats) -> dict[str, Predictions]:
-        """The median is the harder to beat in MAE."""
+        """Predict the training mean, and the training median, which is harder to beat in MAE."""
         answers = {MEAN: training.mean(), MEDIAN: np.median(training)}
-        return {name: Predictions(truth, np.full(len(truth), to)) for name, to in answers.items()}
-
-    def diagnostics(self, found: Predictions, repeats: int = 1) -> dict[str, Any]:
-        count = len(found.truth)
-        rows = np.unique(np.linspace(0, count - 1, min(count, MOST_POINTS_DRAWN)).round())
-        shown = found.take(rows.astype(int))
-        points = {"observed": shown.truth, "predicted": shown.predicted}
         return {
-            "points": {name: self._rounded(own) for name, own in points.items()} | {"of": count},
-            "error_kurtosis": excess_kurtosis(found.truth - found.predicted),
+            name: Predictions(truth, np.full(len(truth), value)) for name, value in answers.items()
         }
 
-    def columns(self, found: Predictions) -> dict[str, Array]:
-        return {"truth": found.truth, "prediction": found.predicted}
+    def diagnostics(self, predictions: Predictions, repeats: int = 1) -> dict[str, Any]:
+        count = len(predictions.truth)
+        rows = np.unique(np.linspace(0, count - 1, min(count, MOST_POINTS_DRAWN)).round())
+        shown = predictions.take(rows.astype(int))
+        points = {"observed": shown.truth, "predicted": shown.predicted}
+        return {
+            "points": {name: self._rounded(values) for name, values in points.items()}
+            | {"of": count},
+            "error_kurtosis": excess_kurtosis(predictions.truth - predictions.predicted),
+        }
+
+    def columns(self, predictions: Predictions) -> dict[str, Array]:
+        return {"truth": predictions.truth, "prediction": predictions.predicted}
 
     def settings(self, point: Mapping[str, Any]) -> dict[str, Any]:
         return dict(point)
 
     def _rounded(self, values: Any) -> Any:
-        return self.metric(self.default_metric).rounded(values, 4).tolist()
+        return self.metric(self.default_metric).rounded(values, _DETAIL_DECIMALS).tolist()
 
 
 def excess_kurtosis(errors: Floats) -> float:
-    """How heavy the errors' tails are. It is 0 for normal errors, and for errors that are all 0.
+    """Return how heavy the errors' tails are: 0 for normal errors, and if all errors are 0.
 
     The moments are taken about 0 and not about the mean error, as RMSE takes them.
     """

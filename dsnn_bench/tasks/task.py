@@ -11,7 +11,7 @@ from dsnn_bench.tasks.predictions import Predictions
 
 
 class Task(Protocol):
-    """`Classification` and `Regression` are the two tasks. A dataset holds its own."""
+    """The interface that `Classification` and `Regression` share. Every dataset holds a task."""
 
     name: ClassVar[str]
     target_noun: ClassVar[str]
@@ -24,42 +24,42 @@ class Task(Protocol):
 
     @property
     def classes(self) -> tuple[str, ...]:
-        """The names of the classes. A number has none."""
+        """The names of the classes. A numeric target has none."""
 
     @property
     def positive(self) -> int | None:
-        """The index of the class that sensitivity and its kin speak of, if there is one."""
+        """The index of the positive class, for metrics such as sensitivity, if there is one."""
 
     @classmethod
     def from_details(cls, details: Mapping[str, Any]) -> Self:
-        """The task of a stored run, from what `details` gave."""
+        """Rebuild the task of a stored run from what `details` returned."""
 
     def details(self, y: Array) -> dict[str, Any]:
         """Describe the task and these targets as JSON values."""
 
     def metric(self, name: str) -> Metric:
-        """The metric, with the precision that suits this target."""
+        """Return the named metric, with the precision that suits this target."""
 
     def as_written(self, y: Array) -> Array:
-        """The targets as the user knows them: the classes' names, or the numbers."""
+        """Return the targets as the user knows them: the classes' names, or the numbers."""
 
     def strata(self, y: Array) -> Ints:
-        """A few kinds of row, of which every fold should get its share."""
+        """Return each row's stratum for stratified folds: its class, or its target's bin."""
 
     def check_training_rows(self, y: Array) -> None:
         """Raise `SettingError` if no model can be trained on these targets."""
 
     def is_complete(self, y: Array) -> bool:
-        """Whether test rows with these targets can give every metric."""
+        """Return whether test rows with these targets can give every metric."""
 
     def untrained_classes(self, training: Array, truth: Array) -> list[str]:
-        """The classes of the test rows that no training row has."""
+        """Return the classes that occur in the test rows but not in the training rows."""
 
     def settings(self, point: Mapping[str, Any]) -> dict[str, Any]:
         """Turn a grid point, as a spec writes it, into an estimator's settings."""
 
     def predict(self, estimator: Any, rows: pd.DataFrame, truth: Array) -> Predictions:
-        """Ask a fitted estimator about these rows."""
+        """Return a fitted estimator's predictions of these rows, together with their truth."""
 
     def predictions(
         self, truth: Array, predicted: Array, scores: Floats | None, are_probabilities: bool
@@ -67,10 +67,13 @@ class Task(Protocol):
         """Rebuild what `predict` gave from its stored arrays."""
 
     def baselines(self, training: Array, truth: Array) -> dict[str, Predictions]:
-        """The answers that ignore the features, by name. The first is the usual one."""
+        """Return the predictions that ignore the features, by name. The first is the usual one."""
 
-    def diagnostics(self, found: Predictions, repeats: int = 1) -> dict[str, Any]:
-        """What a report shows of predictions that hold each row `repeats` times, as JSON values."""
+    def diagnostics(self, predictions: Predictions, repeats: int = 1) -> dict[str, Any]:
+        """Return what a report shows besides scores, such as curves, as JSON values.
 
-    def columns(self, found: Predictions) -> dict[str, Array]:
-        """The columns of a frame of these predictions."""
+        The predictions hold each row `repeats` times.
+        """
+
+    def columns(self, predictions: Predictions) -> dict[str, Array]:
+        """Return these predictions as the columns of a DataFrame."""

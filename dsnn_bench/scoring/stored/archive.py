@@ -24,7 +24,7 @@ Arrays = Mapping[str, Array]
 
 
 def to_archive(run: RunPredictions) -> bytes:
-    """Grid points with a failed fit are left out."""
+    """Return the content of `predictions.npz`. Grid points with a failed fit are left out."""
     count = len(run.rows.y)
     tests: dict[int, list[Ints]] = {}
     train = np.zeros((len(run.splits), count), dtype=bool)
@@ -42,14 +42,18 @@ def to_archive(run: RunPredictions) -> bytes:
 
     index: list[tuple[str, str, str]] = []
     for search in run.searches:
-        for point in (point for point in search.points if not point.failed):
+        for point in search.points:
+            if point.failed:
+                continue
             number = len(index)
             index.append((search.imputation, search.model, point.parameters))
-            inner = [found for folds in point.inner for found in folds]
+            inner = [fit for folds in point.inner for fit in folds]
             for prefix, fits in {"": point.outer, "inner_": inner, "test_": [point.test]}.items():
                 if fits and fits[0]:
                     laid_out = _lay_out(fits, arrays[f"{prefix}fold"])
-                    arrays |= {f"{prefix}{name}_{number}": a for name, a in laid_out.items()}
+                    arrays |= {
+                        f"{prefix}{name}_{number}": array for name, array in laid_out.items()
+                    }
             notes = {
                 "artifacts": point.artifacts,
                 "importance": point.importance,
@@ -65,9 +69,15 @@ def to_archive(run: RunPredictions) -> bytes:
 def from_archive(
     arrays: Arrays, task: Task, models: Sequence[dict[str, Any]], folds: pd.DataFrame
 ) -> RunPredictions:
-    """`models` and `folds`, as the run stored them, name every label and grid point."""
+    """Rebuild a run's predictions from the arrays of `predictions.npz`.
+
+    The archive lacks the grid points that failed, so the labels and their points are listed from
+    `models` and `folds`, as `details.json` and `folds.csv` store them.
+    """
     tests = _test_rows(arrays["fold"])
-    coordinates = [(repeat, fold) for repeat, own in enumerate(tests) for fold in range(len(own))]
+    coordinates = [
+        (repeat, fold) for repeat in range(len(tests)) for fold in range(len(tests[repeat]))
+    ]
     splits = [
         Split(np.flatnonzero(mask), tests[repeat][fold], repeat, fold)
         for mask, (repeat, fold) in zip(arrays["train"], coordinates, strict=True)
@@ -82,9 +92,9 @@ def from_archive(
     searches = []
     for entry in models:
         imputation, model = entry["imputation"], entry["model"]
-        own = folds[(folds["imputation"] == imputation) & (folds["model"] == model)]
-        points = [point(imputation, model, text) for text in own["parameters"].unique()]
-        leaky = "leaky" in own and bool(own["leaky"].any())
+        label_rows = folds[(folds["imputation"] == imputation) & (folds["model"] == model)]
+        points = [point(imputation, model, text) for text in label_rows["parameters"].unique()]
+        leaky = "leaky" in label_rows and bool(label_rows["leaky"].any())
         searches.append(
             SearchPredictions(imputation, model, entry["kind"], entry["axes"], leaky, points)
         )
@@ -99,6 +109,7 @@ def from_archive(
 
 
 def _json_array(value: Any) -> Array:
+    """Encode a value as an array of JSON bytes, which NumPy can store without pickle."""
     return np.frombuffer(json.dumps(value).encode(), dtype=np.uint8)
 
 
@@ -106,7 +117,7 @@ def _row_arrays(prefix: str, rows: Rows) -> dict[str, Array]:
     arrays = {"truth": rows.y, "group": rows.groups, "line": rows.lines, "row": rows.positions}
     if rows.subgroups:
         arrays["subgroup"] = np.array([levels.codes for levels in rows.subgroups.values()])
-        names = {column: own.categories.tolist() for column, own in rows.subgroups.items()}
+        names = {column: levels.categories.tolist() for column, levels in rows.subgroups.items()}
         arrays["subgroup_levels"] = _json_array(names)
     return {prefix + name: array for name, array in arrays.items() if array is not None}
 
@@ -122,6 +133,7 @@ def _read_rows(arrays: Arrays, prefix: str) -> Rows:
 
 
 def _fold_lines(tests: Sequence[Sequence[Ints]], count: int) -> Ints:
+    """Return an array with a line for each set of folds, holding the fold that tests each row."""
     lines = np.full((len(tests), count), _UNTESTED, dtype=np.int32)
     for line, folds in zip(lines, tests, strict=True):
         for fold, rows in enumerate(folds):
@@ -130,17 +142,19 @@ def _fold_lines(tests: Sequence[Sequence[Ints]], count: int) -> Ints:
 
 
 def _test_rows(fold_lines: Ints) -> list[list[Ints]]:
+    """Return the test rows of each fold in each line. This undoes `_fold_lines`."""
     return [[np.flatnonzero(line == fold) for fold in range(line.max() + 1)] for line in fold_lines]
 
 
 def _lay_out(fits: Sequence[Any], fold_lines: Ints) -> dict[str, Array]:
-    places = [(line, rows) for line, own in enumerate(_test_rows(fold_lines)) for rows in own]
+    """Put the fits' predictions and scores in arrays, at the places of their test rows."""
+    places = [(line, rows) for line, folds in enumerate(_test_rows(fold_lines)) for rows in folds]
     arrays = {"predicted": np.full(fold_lines.shape, _UNTESTED, dtype=fits[0].truth.dtype)}
     if fits[0].scores is not None:
         arrays["scores"] = np.full((*fold_lines.shape, fits[0].scores.shape[1]), np.nan)
-    for place, found in zip(places, fits, strict=True):
+    for place, fit in zip(places, fits, strict=True):
         for name, array in arrays.items():
-            array[place] = getattr(found, name)
+            array[place] = getattr(fit, name)
     return arrays
 
 
@@ -159,13 +173,14 @@ def _read_point(arrays: Arrays, task: Task, number: int, parameters: str) -> Poi
                     None if scores is None else scores[line, rows],
                     notes["probabilities"],
                 )
-                for rows in own
+                for rows in folds
             ]
-            for line, own in enumerate(_test_rows(arrays[f"{prefix}fold"]))
+            for line, folds in enumerate(_test_rows(arrays[f"{prefix}fold"]))
         ]
 
-    outer = [found for repeat in fits("") for found in repeat]
-    ((test,),) = fits("test_", "test_truth") or [[None]]
+    outer = [fit for repeat in fits("") for fit in repeat]
+    on_test_file = fits("test_", "test_truth")  # It is stored as one repeat of one fold.
+    test = on_test_file[0][0] if on_test_file else None
     return PointPredictions(
         parameters,
         outer,

@@ -12,7 +12,7 @@ DECIMALS = 8
 TIE_DECIMALS = 6
 """Two labels share a rank if their estimates agree to this many decimals."""
 DEFAULT_CORRECTED_COLUMNS = ["corrected", "corrected_low", "corrected_high"]
-"""They repeat the estimate of the task's default metric."""
+"""These columns repeat the estimate of the task's default metric."""
 SUMMARY_COLUMNS = [
     *("experiment", "imputation", "model", "parameters", "accuracy", "std"),
     *DEFAULT_CORRECTED_COLUMNS,
@@ -27,10 +27,10 @@ TEXT_COLUMNS = [
     *("column", "level", "term", "class"),
 ]
 TEST = "test_"
-"""The start of the name of a column that is about the test file."""
+"""The prefix of the columns that describe the test file."""
 FOLD_SCORES_KEYS = {"accuracy": "fold_accuracies", "rmse": "fold_rmses"}
 ARTIFACTS_KEY = "exhibits"
-"""In `details.json`, as programs that read it expect."""
+"""The key of a label's artifacts in `details.json`, as programs that read the file expect."""
 
 
 def estimate_column(metric: str) -> str:
@@ -38,15 +38,17 @@ def estimate_column(metric: str) -> str:
 
 
 def corrected_columns(metric: str) -> list[str]:
+    """Return the columns of a metric's corrected estimate and the two ends of its interval."""
     return [estimate_column(metric), f"{metric}_low", f"{metric}_high"]
 
 
 def held_out_columns(metric: str) -> list[str]:
-    return [f"{TEST}{metric}{part}" for part in ("", "_low", "_high")]
+    """Return the columns of a metric's score on the test file and the two ends of its interval."""
+    return [f"{TEST}{metric}{suffix}" for suffix in ("", "_low", "_high")]
 
 
 def subgroup_figure_columns(metric: str, prefix: str = "") -> list[str]:
-    return [f"{prefix}{metric}{part}" for part in ("", "_low", "_high")]
+    return [f"{prefix}{metric}{suffix}" for suffix in ("", "_low", "_high")]
 
 
 def subgroup_columns(metrics: Sequence[str], *, has_test: bool) -> list[str]:
@@ -59,7 +61,7 @@ def subgroup_columns(metrics: Sequence[str], *, has_test: bool) -> list[str]:
 
 
 def with_whole_events(subgroups: pd.DataFrame) -> pd.DataFrame:
-    """The events are counts, which are blank where no class is the positive one."""
+    """Make the event counts nullable integers. They are blank if no class is the positive one."""
     counts = subgroups.columns.intersection(["events", f"{TEST}events"])
     return subgroups.astype(dict.fromkeys(counts, "Int64"))
 
@@ -71,7 +73,10 @@ def summary_columns(metrics: Sequence[str], *, has_test: bool) -> list[str]:
 
 
 def add_ranks(summary: pd.DataFrame, metric: Metric) -> pd.DataFrame:
-    """By the estimate, within each imputation, among the rows that have one and did not leak."""
+    """Add a `rank` column, by the corrected estimate within each imputation.
+
+    A row that has no estimate, or that leaked, gets no rank.
+    """
     estimates = metric.rounded(summary[estimate_column(metric.name)], TIE_DECIMALS)
     scores = (metric.sign * estimates).mask(summary["leaky"])
     ranks = scores.groupby(summary["imputation"]).rank(method="min", ascending=False)
@@ -79,13 +84,13 @@ def add_ranks(summary: pd.DataFrame, metric: Metric) -> pd.DataFrame:
 
 
 def scores_by_point(folds: pd.DataFrame, imputation: str, model: str, metric: str) -> Floats:
-    """One label's part of `folds.csv`, as grid points x folds."""
-    own = folds[(folds["imputation"] == imputation) & (folds["model"] == model)]
+    """Return one label's scores from `folds.csv`, as grid points x folds."""
+    rows = folds[(folds["imputation"] == imputation) & (folds["model"] == model)]
     count = len(folds.drop_duplicates(["repeat", "fold"]))
-    return own[metric].to_numpy(dtype=float).reshape(-1, count)
+    return rows[metric].to_numpy(dtype=float).reshape(-1, count)
 
 
 def as_json(scores: Floats, metric: Metric) -> list[float | None]:
-    """JSON has no NaN, so a fold that cannot give the metric gets None."""
+    """Round scores for JSON. That has no NaN, so a score that is undefined becomes None."""
     rounded = metric.rounded(scores, DECIMALS).tolist()
     return [None if math.isnan(score) else score for score in rounded]

@@ -17,15 +17,16 @@ from dsnn_bench.tasks.classification import MAJORITY, Classification
 
 
 def upgraded_summary(summary: pd.DataFrame, run: dict[str, Any]) -> pd.DataFrame:
-    """Format 1 corrected the accuracy alone."""
+    """Add the columns that format 1 lacked. It corrected only the accuracy."""
     metrics = run["spec"]["metrics"]
-    own = summary[DEFAULT_CORRECTED_COLUMNS]
-    corrected = own.set_axis(corrected_columns("accuracy"), axis=1)
+    stored = summary[DEFAULT_CORRECTED_COLUMNS]
+    corrected = stored.set_axis(corrected_columns("accuracy"), axis=1)
     columns = summary_columns(list(dict.fromkeys(["accuracy", *metrics])), has_test=False)
     return summary.join(corrected).reindex(columns=columns)
 
 
 def upgraded_details(details: dict[str, Any], run: dict[str, Any]) -> dict[str, Any]:
+    """Add what format 1 lacked: the positive class, the pooled metrics and named baselines."""
     classes, counts = zip(*details["classes"].items(), strict=True)
     y = np.repeat(np.arange(len(classes)), counts)
     pooled = [name for name in run["spec"]["metrics"] if name != "accuracy" and details["pooled"]]
@@ -34,7 +35,7 @@ def upgraded_details(details: dict[str, Any], run: dict[str, Any]) -> dict[str, 
 
 
 def upgraded_run(run: dict[str, Any]) -> dict[str, Any]:
-    """Its report always showed the accuracy, and goes on doing so."""
+    """Mark the run as format 2, and add accuracy to its metrics, as its report always showed it."""
     metrics = list(dict.fromkeys([*run["spec"]["metrics"], "accuracy"]))
     return run | {"format_version": 2, "spec": run["spec"] | {"metrics": metrics}}
 
@@ -42,11 +43,16 @@ def upgraded_run(run: dict[str, Any]) -> dict[str, Any]:
 def upgraded_arrays(
     arrays: dict[str, Array], details: dict[str, Any], folds: pd.DataFrame
 ) -> dict[str, Array]:
-    """It kept neither groups nor inner folds, and only the chosen points' artifacts."""
+    """Add the arrays that format 1 lacked, as far as they can be rebuilt.
+
+    Format 1 kept neither groups nor inner folds, and only the chosen points' artifacts.
+    """
     train = [line != fold for line in arrays["fold"] for fold in range(line.max() + 1)]
     added = {"train": np.array(train), "row": np.arange(len(arrays["truth"]))}
     artifacts = {}
-    for entry in (entry for entry in details["models"] if "chosen" in entry):
+    for entry in details["models"]:
+        if "chosen" not in entry:  # The label failed.
+            continue
         key = entry["imputation"], entry["model"]
         points = folds.set_index(["imputation", "model"]).loc[[key], "parameters"].unique()
         artifacts[*key, points[np.bincount(entry["chosen"]).argmax()]] = entry[ARTIFACTS_KEY]

@@ -27,10 +27,12 @@ Record = dict[str, Any]
 def upgraded(
     summary: pd.DataFrame, folds: pd.DataFrame, details: Record, run: Record
 ) -> tuple[pd.DataFrame, Record, Record]:
-    """Returns the new summary, details and run."""
-    task, spec = stored_task(details), run["spec"]
+    """Return the summary, details and run as format 4 has them."""
+    task = stored_task(details)
+    spec = run["spec"]
     metrics = [task.metric(name) for name in dict.fromkeys([task.default_metric, *spec["metrics"]])]
-    summary, models = summary.copy(), [dict(entry) for entry in details["models"]]
+    summary = summary.copy()
+    models = [dict(entry) for entry in details["models"]]
     finished = [entry for entry in models if "chosen" in entry]
     for entry in finished:
         entry["corrected_chosen"] = _chosen_without_each_fold(entry, folds, details, spec)
@@ -58,22 +60,27 @@ def _upgrade_estimates(
     scores = [_fold_scores(entry, metric, folds, details) for entry in entries]
     # If one label must keep its stored value, all do, so that they are ranked by one method.
     has_stored_values = summary[columns.estimate_column(metric.name)].notna().any()
-    keeps_stored_values = has_stored_values and any(own is None for own in scores)
-    for entry, own in zip(entries, scores, strict=True):
-        if own is None or keeps_stored_values:
+    keeps_stored_values = has_stored_values and any(label_scores is None for label_scores in scores)
+    for entry, label_scores in zip(entries, scores, strict=True):
+        if label_scores is None or keeps_stored_values:
             entry["corrected_folds"][metric.name] = [None] * len(entry["chosen"])
             continue
-        entry["corrected_folds"][metric.name] = columns.as_json(own, metric)
+        entry["corrected_folds"][metric.name] = columns.as_json(label_scores, metric)
         row = (summary["imputation"] == entry["imputation"]) & (summary["model"] == entry["model"])
         is_plain_mean = entry["corrected_chosen"] == entry["chosen"]
-        value = summary.loc[row, metric.name].item() if is_plain_mean else mean_of_known(own)
+        value = (
+            summary.loc[row, metric.name].item() if is_plain_mean else mean_of_known(label_scores)
+        )
         _move_estimate(summary, row, metric, value)
 
 
 def _chosen_without_each_fold(
     entry: Record, folds: pd.DataFrame, details: Record, spec: Record
 ) -> list[int] | None:
-    """None if the metric that chose has no score of each fold's own to choose by."""
+    """Return the grid point that the other folds choose for each fold.
+
+    The result is None if the choosing metric pooled the folds, which leaves no scores to choose by.
+    """
     name = entry.get("selected_by", spec["metrics"][0])
     scores = columns.scores_by_point(folds, entry["imputation"], entry["model"], name)
     if len(scores) == 1 or spec["cv"]["selection"] == "nested":
@@ -88,7 +95,11 @@ def _chosen_without_each_fold(
 def _fold_scores(
     entry: Record, metric: Metric, folds: pd.DataFrame, details: Record
 ) -> Floats | None:
-    """None if they cannot be told: one point's pooled score cannot be mixed with another's."""
+    """Return each fold's score at its chosen point, or None if `folds.csv` cannot give them.
+
+    That is so if the points are unknown, or if the metric pools the folds and they chose different
+    points: one point's pooled score cannot be mixed with another's.
+    """
     chosen = entry["corrected_chosen"]
     if chosen is None or (metric.name in details["pooled_metrics"] and len(set(chosen)) > 1):
         return None
@@ -97,6 +108,7 @@ def _fold_scores(
 
 
 def _move_estimate(summary: pd.DataFrame, row: pd.Series, metric: Metric, value: float) -> None:
+    """Set a row's estimate to `value` in place, and shift its interval by the same amount."""
     estimate, *ends = columns.corrected_columns(metric.name)
     moved = summary.loc[row, ends].add(value - summary.loc[row, estimate], axis=0)
     summary.loc[row, ends] = metric.rounded(moved.clip(*metric.limits), columns.DECIMALS)
@@ -104,7 +116,7 @@ def _move_estimate(summary: pd.DataFrame, row: pd.Series, metric: Metric, value:
 
 
 def _diagnostics(entry: Record, repeats: int) -> Record:
-    """The keys of a label's details, or of those on the test file, that format 4 changed."""
+    """Return the diagnostics that format 4 changed, from a label's details or its `test` entry."""
     changed: Record = {}
     if "confusion" in entry:
         changed["confusion"] = mean_counts(np.array(entry["confusion"]), repeats)

@@ -29,11 +29,19 @@ from dsnn_bench.tasks.metrics import METRICS, Metric, importance_metric, sd_of_k
 from dsnn_bench.tasks.task import Task
 
 FORMAT_VERSION = 4
-ARCHIVE, IMPORTANCE = "predictions.npz", "importance.csv"
-SUBGROUPS, COEFFICIENTS = "subgroups.csv", "coefficients.csv"
+ARCHIVE = "predictions.npz"
+IMPORTANCE = "importance.csv"
+SUBGROUPS = "subgroups.csv"
+COEFFICIENTS = "coefficients.csv"
 STORED_FILES = (
-    *(ARCHIVE, IMPORTANCE, SUBGROUPS, COEFFICIENTS),
-    *("summary.csv", "folds.csv", "details.json", "run.json"),
+    ARCHIVE,
+    IMPORTANCE,
+    SUBGROUPS,
+    COEFFICIENTS,
+    "summary.csv",
+    "folds.csv",
+    "details.json",
+    "run.json",
 )
 
 _RUN_KEYS = ["command", "spec", "data", "versions", "timings", "failures", "warnings"]
@@ -41,12 +49,52 @@ _DETAIL_KEYS = ["fold_sizes", "baselines", "models"]
 
 
 def parameters_json(point: dict[str, Any]) -> str:
+    """Write a grid point's settings as the `parameters` column holds them."""
     return json.dumps(point, sort_keys=True, ensure_ascii=False, default=str)
 
 
 @dataclass(frozen=True, eq=False)
 class Results:
-    """One run's stored files, and where they are."""
+    """The results of one experiment on one dataset, as `run_experiment` returns them.
+
+    The tables and dictionaries hold the content of the files in the run's folder. A failed fit
+    raises nothing, so look at ``summary["status"]``.
+
+    Attributes
+    ----------
+    summary : pandas.DataFrame
+        A row for each imputation and label, as in ``summary.csv``. The score to quote is
+        ``<metric>_corrected``, and its 95% interval is ``<metric>_low`` to ``<metric>_high``.
+    folds : pandas.DataFrame
+        The scores of each grid point on each fold, as in ``folds.csv``.
+    importance : pandas.DataFrame or None
+        Each column's permutation importance, if the spec sets ``importance: true``.
+    subgroups : pandas.DataFrame or None
+        The scores within each level of the columns that the spec lists under ``subgroups``, if it
+        lists any.
+    coefficients : pandas.DataFrame or None
+        The terms of each ``linear`` label when it is trained on all rows, if there is such a label.
+    corrected_predictions : pandas.DataFrame
+        Each label's out-of-fold predictions, at the grid points behind its corrected estimates.
+        The columns are ``imputation``, ``model``, ``parameters``, ``repeat``, ``fold``, ``row``
+        (the position in the data, from 0), ``line`` (in the file), ``truth`` and ``prediction``.
+        A classifier adds ``p_<class>``, or ``score_<class>`` if it gives only margins.
+    predictions : pandas.DataFrame
+        The same columns, at the grid points behind each label's plain means. Those means are
+        optimistic if the label has a grid.
+    details : dict
+        The content of ``details.json``, such as the fold sizes, the baselines, and each label's
+        chosen grid points, confusion matrix and curves.
+    run : dict
+        The content of ``run.json``, such as the resolved spec, versions, timings, failures and
+        warnings.
+    folder : pathlib.Path
+        The run's folder.
+
+    See Also
+    --------
+    StudyResults : The results of a spec that has several datasets.
+    """
 
     summary: pd.DataFrame
     folds: pd.DataFrame
@@ -68,11 +116,12 @@ class Results:
 
     @property
     def metrics(self) -> list[Metric]:
-        """Those that were asked for, the primary one first."""
+        """The metrics that the spec asks for, the primary one first."""
         return list(map(self.task.metric, self.run["spec"]["metrics"]))
 
     @property
     def metric(self) -> Metric:
+        """The primary metric."""
         return self.metrics[0]
 
     @property
@@ -85,12 +134,12 @@ class Results:
 
     @property
     def findings(self) -> list[str]:
-        """What puts the figures in doubt. An earlier release recorded none."""
+        """The warnings that put the scores in doubt. Earlier releases recorded none."""
         return self.run.get("findings", [])
 
     @property
     def has_earlier_intervals(self) -> bool:
-        """Whether an earlier release made its intervals and curves. See `format_3`."""
+        """Whether an earlier release made the run's intervals and curves. See `format_3`."""
         return format_3.EARLIER_INTERVALS in self.run
 
     @cached_property
@@ -100,26 +149,33 @@ class Results:
 
     @cached_property
     def corrected_predictions(self) -> pd.DataFrame:
-        """The same, at the grid points behind its corrected estimates."""
+        """Each label's out-of-fold predictions, at the points behind its corrected estimates."""
         return self._predictions_at("corrected_chosen")
 
     def _predictions_at(self, choice: str) -> pd.DataFrame:
-        run, parts = self.out_of_fold(), []
+        """Tabulate the predictions at the grid points that `details.json` lists under `choice`."""
+        run = self.out_of_fold()
+        frames = []
         for search in compress(run.searches, self.summary["status"] == "ok"):
-            if (chosen := self.detail(search.imputation, search.model)[choice]) is None:
+            chosen = self.detail(search.imputation, search.model)[choice]
+            if chosen is None:
                 raise InputError(
                     f"{self.folder}: an earlier release stored it; bring it up to date with "
                     f"`report --metric {self.metric.name}`"
                 )
             for index, split in enumerate(run.splits):
                 point = search.points[chosen[index]]
-                part = search.identity | {"parameters": point.parameters}
-                part |= {"repeat": split.repeat, "fold": split.fold}
-                part |= {"row": run.rows.positions[split.test], "line": run.rows.lines[split.test]}
-                parts.append(pd.DataFrame(part | run.task.columns(point.outer[index])))
-        return pd.concat(parts or [pd.DataFrame()], ignore_index=True)
+                record = search.identity | {"parameters": point.parameters}
+                record |= {"repeat": split.repeat, "fold": split.fold}
+                record |= {
+                    "row": run.rows.positions[split.test],
+                    "line": run.rows.lines[split.test],
+                }
+                frames.append(pd.DataFrame(record | run.task.columns(point.outer[index])))
+        return pd.concat(frames or [pd.DataFrame()], ignore_index=True)
 
     def out_of_fold(self) -> RunPredictions:
+        """Read the predictions of every grid point from the stored archive."""
         if self.archive is None:
             raise InputError(
                 f"{self.folder}: its predictions, {ARCHIVE}, are gone; run the spec again"
@@ -131,9 +187,11 @@ class Results:
             return from_archive(arrays, self.task, self.details["models"], self.folds)
 
     def by_imputation(self) -> Iterator[tuple[str, pd.DataFrame]]:
+        """Iterate over the imputations, each with its rows of the summary."""
         return iter(self.summary.groupby("imputation", sort=False))
 
     def detail(self, imputation: str, model: str) -> dict[str, Any]:
+        """Return a label's entry in `details.json`."""
         return next(
             entry
             for entry in self.details["models"]
@@ -141,19 +199,19 @@ class Results:
         )
 
     def varied(self, model: str) -> list[str]:
-        """The settings that a label's grid varies."""
+        """Return the names of the settings that a label's grid varies."""
         return self.detail(self.summary["imputation"].iloc[0], model)["axes"]
 
     def artifacts(self, imputation: str, model: str) -> dict[str, Any]:
         return self.detail(imputation, model).get(columns.ARTIFACTS_KEY, {})
 
     def baseline(self, column: str) -> tuple[str, float]:
-        """The name and a score of the baseline that the primary metric prefers."""
-        *_, (name, scores) = self.details["baselines"].items()
+        """Return the name and one score of the baseline that the primary metric prefers."""
+        name, scores = list(self.details["baselines"].items())[-1]
         return name, np.nan if scores[column] is None else scores[column]
 
     def fold_scores(self, imputation: str, model: str, metric: str | None = None) -> Floats:
-        """The scores whose mean is the corrected estimate, by default of the primary metric.
+        """Return the fold scores behind a corrected estimate, by default of the primary metric.
 
         They are NaN if the label failed, and in a fold that cannot give the metric.
         """
@@ -162,13 +220,13 @@ class Results:
         return np.array(scores[metric or self.metric.name], dtype=float)
 
     def fold_sd(self, imputation: str, model: str, metric: str | None = None) -> float:
-        """The standard deviation of those scores. NaN if the metric pools the folds."""
+        """Return the standard deviation of `fold_scores`, or NaN if the metric pools the folds."""
         if (metric or self.metric.name) in self.details["pooled_metrics"]:
             return math.nan
         return sd_of_known(self.fold_scores(imputation, model, metric))
 
     def best_point_sd(self, imputation: str, model: str) -> float:
-        """The same, of the scores behind the primary metric's plain mean."""
+        """Return the standard deviation of the scores behind the primary metric's plain mean."""
         chosen = self.detail(imputation, model).get("chosen")
         if chosen is None or not self.has_fold_scores:
             return math.nan
@@ -182,33 +240,39 @@ class Results:
     @property
     def makes_choices(self) -> bool:
         """Whether the folds choose anything: a grid point, or a greedy ensemble's weights."""
-        written = self.run["spec"]["models"]
-        ensembles = [label for label in written if self.is_ensemble(label)]
-        return self.has_grid or any(written[label]["weights"] == "greedy" for label in ensembles)
+        models = self.run["spec"]["models"]
+        ensembles = [label for label in models if self.is_ensemble(label)]
+        return self.has_grid or any(models[label]["weights"] == "greedy" for label in ensembles)
 
     def is_ensemble(self, model: str) -> bool:
         entries = self.details["models"]
-        return any(one["model"] == model and one["kind"] == ENSEMBLE.name for one in entries)
+        return any(entry["model"] == model and entry["kind"] == ENSEMBLE.name for entry in entries)
 
     @property
     def has_fold_scores(self) -> bool:
-        """If not, the primary metric pools the folds, and there is nothing to test."""
+        """Whether each fold has its own primary score. Pooled folds leave nothing to test."""
         return self.metric.name not in self.details["pooled_metrics"]
 
     @property
     def test_share(self) -> float:
+        """The ratio of test rows to training rows, over all the folds."""
         sizes = pd.DataFrame(self.details["fold_sizes"])
         return sizes["test"].sum() / sizes["train"].sum()
 
     @property
     def uncounted_repeats(self) -> float:
-        cv, groups = self.run["spec"]["cv"], self.run["data"].get("groups")
+        """How many of the run's repeats the t-test counts as one."""
+        cv = self.run["spec"]["cv"]
+        groups = self.run["data"].get("groups")
         return uncounted_repeats(
             self.metric, cv["folds"], cv["repeats"], groups, has_grid=self.makes_choices
         )
 
     def pairs(self, imputation: str) -> pd.DataFrame:
-        """The t-tests among the ranked models. `better` names the winner of a significant one."""
+        """Return the t-test of each pair of ranked models under one imputation.
+
+        Where a difference is significant, the column `better` names the winner.
+        """
         rows = self.summary[self.summary["imputation"] == imputation]
         models = rows.loc[rows["rank"].notna() & self.has_fold_scores, "model"]
         unit = 10.0**self.metric.magnitude
@@ -230,12 +294,18 @@ class Results:
     @property
     def file_names(self) -> list[str]:
         optional = {ARCHIVE: self.archive, **self._optional_tables}
-        return [name for name in STORED_FILES if optional.get(name, b"") is not None]
+        absent = [name for name, content in optional.items() if content is None]
+        return [name for name in STORED_FILES if name not in absent]
 
     def files(self) -> dict[str, bytes]:
+        """Return the content of each file to store, by its name."""
         files = {
             ARCHIVE: self.archive,
-            **{name: to_csv(own) for name, own in self._optional_tables.items() if own is not None},
+            **{
+                name: to_csv(table)
+                for name, table in self._optional_tables.items()
+                if table is not None
+            },
             "summary.csv": to_csv(self.summary),
             "folds.csv": to_csv(self.folds),
             "details.json": to_json(self.details, indent=None),
@@ -245,11 +315,13 @@ class Results:
 
     @classmethod
     def load(cls, folder: Path) -> Self:
+        """Read a run's folder. Results in an earlier format are upgraded in memory."""
         with reading(folder / "run.json") as content:
             run = json.loads(content)
             check_format(folder, run["format_version"], FORMAT_VERSION)
             _require(run, _RUN_KEYS)
-            if is_format_1 := run["format_version"] == 1:
+            is_format_1 = run["format_version"] == 1
+            if is_format_1:
                 run = format_1.upgraded_run(run)
             metrics = [METRICS[name].name for name in run["spec"]["metrics"]]
         with reading(folder / "details.json") as content:
@@ -290,7 +362,7 @@ class Results:
 
 
 def is_same_code(first: Mapping[str, Any], second: Mapping[str, Any]) -> bool:
-    """Whether two records, as in `run.json`, agree on the code that both of them ran."""
+    """Return whether two records, as in `run.json`, agree on the code that both of them ran."""
     for key in ("versions", "model_code"):
         ours, theirs = first.get(key, {}), second.get(key, {})
         # The hash in `code` has Python's minor version, and a patch release changes no number.
@@ -305,13 +377,14 @@ def holds_run(folder: Path) -> bool:
 
 @contextmanager
 def reading(path: Path) -> Iterator[bytes]:
-    """A stored file's content. What goes wrong while it is parsed is blamed on that file."""
+    """Give a stored file's content, and report any error in parsing it as that file's fault."""
     with _blaming(path):
         yield path.read_bytes()
 
 
 @contextmanager
 def _blaming(path: Path) -> Iterator[None]:
+    """Turn an error in reading or parsing into an `InputError` that names `path`."""
     try:
         yield
     except InputError:
@@ -323,22 +396,24 @@ def _blaming(path: Path) -> Iterator[None]:
         raise InputError(f"{path}: damaged ({error}); run the spec again") from None
 
 
-def check_format(folder: Path, found: object, latest: int) -> None:
-    if found not in range(1, latest + 1):
+def check_format(folder: Path, version: object, latest: int) -> None:
+    """Raise `InputError` unless this release can read that version of the format."""
+    if version not in range(1, latest + 1):
         raise InputError(
-            f"{folder}: results in format {found}, but this release reads up to format {latest}; "
+            f"{folder}: results in format {version}, but this release reads up to format {latest}; "
             "upgrade dsnn-bench"
         )
 
 
 def _table(content: bytes, headers: list[str], numbers: list[str]) -> pd.DataFrame:
+    """Parse a CSV file that must have the columns `headers`, and the numeric ones `numbers`."""
     table = from_csv(content, columns.TEXT_COLUMNS)
     _require(table, headers + numbers)
     return table.astype(dict.fromkeys(numbers, float))
 
 
-def _require(found: Any, keys: list[str]) -> None:
-    if absent := [key for key in keys if key not in found]:
+def _require(container: Any, keys: list[str]) -> None:
+    if absent := [key for key in keys if key not in container]:
         raise ValueError(f"{absent[0]!r} is missing")
 
 
