@@ -78,5 +78,5 @@ def assert_the_time_limit_stops_only_the_stuck_fit(start, *options):
 
     Path("stuck").unlink()
     spec = write_spec(folder, models, frame, y, cv=CV, time_limit=100)
-    assert "1 fits to run, 3 reused" in finish(start("run", spec, *options))[1]
+    assert "1 fit to run, 3 reused" in finish(start("run", spec, *options))[1]
     assert_equals_a_run_in_one_process(spec)

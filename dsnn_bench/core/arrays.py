@@ -13,6 +13,7 @@ Bools = NDArray[np.bool_]
 Array = NDArray[Any]
 
 _CACHE_LINE_BYTES = 64
+_TIE_DECIMALS = 12
 
 
 def row_blocks(rows: int, width: int, cells: int = 2**20) -> Iterator[slice]:
@@ -23,7 +24,7 @@ def row_blocks(rows: int, width: int, cells: int = 2**20) -> Iterator[slice]:
 
 
 def aligned_full(shape: tuple[int, ...], value: float, dtype: DTypeLike) -> Floats:
-    """An array that starts on a cache line, so that no vector load straddles two."""
+    """Return a filled array that starts on a cache line, so that no vector load straddles two."""
     size = math.prod(shape) * np.dtype(dtype).itemsize
     padded = np.empty(size + _CACHE_LINE_BYTES, dtype=np.uint8)
     start = -padded.ctypes.data % _CACHE_LINE_BYTES
@@ -33,38 +34,43 @@ def aligned_full(shape: tuple[int, ...], value: float, dtype: DTypeLike) -> Floa
 
 
 def aligned_zeros(*shape: int) -> Floats:
-    """In float32, as networks are."""
+    """Return aligned zeros in float32, which is the precision of the networks."""
     return aligned_full(shape, 0, np.float32)
 
 
 def one_hot(codes: Array, levels: int) -> Bools:
-    """A column for each level. A missing or unseen code sets none."""
+    """Return a boolean column for each level. A missing or unseen code is False in all."""
     return codes[:, None] == np.arange(levels)
 
 
 def class_indicators(y: Ints) -> Floats:
-    """The targets of a regression or a network: a column of 0 and 1 for each class."""
+    """Return a column of 0 and 1 for each class, as the targets of a regression or a network."""
     return one_hot(y, y.max() + 1).astype(float)
 
 
 def ratio(top: Floats, bottom: Floats, if_empty: float = np.nan) -> Floats:
+    """Divide element by element, giving `if_empty` wherever `bottom` is not positive."""
     return np.divide(top, bottom, out=np.full(top.shape, if_empty), where=bottom > 0)
 
 
 def quantile_bins(values: Floats, most: int = 5) -> Ints:
-    """Each value's bin, of about equal size and with equal values together.
+    """Return each value's bin, among up to `most` of about equal size. Equal values share one.
 
     >>> quantile_bins(np.array([5, 0, 0, 0, 7, 9]), 3).tolist()
     [1, 0, 0, 0, 2, 2]
     """
     _, value_of, counts = np.unique(values, return_inverse=True, return_counts=True)
+    # A distinct value goes to the bin in which the middle of its run of sorted rows falls.
     bins = (2 * counts.cumsum() - counts) * most // (2 * len(values))
     return np.unique(bins, return_inverse=True)[1][value_of]
 
 
 def largest_first(values: Floats, count: int) -> Ints:
-    """Each row's `count` largest entries. Ties go to the first, whatever the rounding error."""
-    rounded = -values.round(12)
+    """Return the column indices of each row's `count` largest entries, largest first.
+
+    Values are rounded first, so that a tie goes to the earlier column whatever the rounding error.
+    """
+    rounded = -values.round(_TIE_DECIMALS)
     if count == 1:
         return rounded.argmin(axis=1)[:, None]
     return np.argsort(rounded, axis=1, kind="stable")[:, :count]

@@ -36,7 +36,7 @@ def compiled(
 
 
 def compile_all() -> None:
-    """The loops of every module that has been imported."""
+    """Compile the loops of every module that has been imported so far."""
     for machine_code in _compilers:
         machine_code()
 
@@ -51,5 +51,5 @@ def _compile(loop: Callable[..., None], signature: str, fused: bool) -> Any:
     )
     try:
         return jit(cache=True)(loop)
-    except Exception:  # the cache is damaged, or there is nowhere to write it
+    except Exception:  # Numba's cache is damaged, or there is nowhere to write it.
         return jit(cache=False)(loop)

@@ -1,4 +1,7 @@
-"""All writing. No input is replaced, no file is left half-written, and only our own are removed."""
+"""Write files safely. All of the package's writing goes through this module.
+
+No input is replaced, no file is left half-written, and only files that we wrote are removed.
+"""
 
 import os
 import re
@@ -11,17 +14,19 @@ from pathlib import Path
 from dsnn_bench.core.errors import InputError
 
 DRAFT = re.compile(r"\..+\.(csv|html|json|md|npz|pdf|png|tex|txt|zip)(\.[0-9]+)+\.part")
-"""The name of a file that a killed command may have left."""
+"""Matches the name of a temporary file, which a killed command may have left behind."""
 
 
 @dataclass(frozen=True)
 class OutputFolder:
+    """A folder in which only the files that this package wrote may be replaced or removed."""
+
     path: Path
     ours: Collection[str] | None
     """The files that an earlier command wrote here. None if its record of them is damaged."""
 
     def write(self, files: Mapping[str, bytes], keep: Collection[str] = ()) -> None:
-        """These take the place of all our earlier files, but for those to `keep`."""
+        """Write these files, and remove our earlier files except those in `keep`."""
         for name in files:
             if self.ours is not None and name not in self.ours and (self.path / name).exists():
                 raise InputError(f"{self.path / name} is not ours to replace; move it away")
@@ -32,11 +37,15 @@ class OutputFolder:
 
 
 def write_whole(path: Path, content: bytes) -> None:
+    """Write a file so that it is either complete or unchanged."""
     _write_together(path, {path: content})
 
 
 def refuse_overwriting(outputs: Iterable[Path], inputs: Collection[Path], remedy: str) -> None:
-    """Called before the work, under any name or link. A terminal or a pipe may be both."""
+    """Refuse an output that is one of the inputs, under any name or link.
+
+    Call this before the work starts. A terminal or a pipe may be both an input and an output.
+    """
     for output in filter(Path.is_file, outputs):
         for path in inputs:
             with suppress(OSError):
@@ -65,7 +74,7 @@ def _write_together(place: Path, files: Mapping[Path, bytes]) -> None:
                 if _is_stream(path):
                     path.write_bytes(content)
                     continue
-                target = Path(os.path.realpath(path))  # a link stays a link
+                target = Path(os.path.realpath(path))  # Write through a link, and keep the link.
                 target.parent.mkdir(parents=True, exist_ok=True)
                 name = f".{target.name[:50]}.{len(drafts)}.{os.getpid()}.part"
                 drafts[target] = draft = target.with_name(name)
@@ -81,5 +90,8 @@ def _write_together(place: Path, files: Mapping[Path, bytes]) -> None:
 
 
 def _is_stream(path: Path) -> bool:
-    """A FIFO, a device, or an open file such as /dev/stdout, which cannot be replaced."""
+    """Return whether a path is a FIFO, a device or an open file such as /dev/stdout.
+
+    Such a path can be written to, but not replaced.
+    """
     return path.exists() and (not path.is_file() or path.parent.as_posix() in ("/dev", "/dev/fd"))

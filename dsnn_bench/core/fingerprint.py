@@ -6,12 +6,15 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-_SPELT_WHOLE = (type(None), bool, int, float, complex, str, bytes, np.number, np.bool_)
-"""The types whose `repr` is their whole value. Another's may be cut short, or be an address."""
+_HASHED_BY_REPR = (type(None), bool, int, float, complex, str, bytes, np.number, np.bool_)
+"""The types whose `repr` is their whole value. Other reprs may be cut short, or be addresses."""
 
 
 def fingerprint(*values: object) -> str:
-    """Equal for equal content, in any process. Raises `TypeError` for an unknown type."""
+    """Return a hash that is equal for equal content, in any process.
+
+    It raises `TypeError` for a type whose content it cannot read.
+    """
     digest = hashlib.sha256()
     for piece in _pieces(values):
         digest.update(piece)
@@ -20,16 +23,18 @@ def fingerprint(*values: object) -> str:
 
 
 def shortened(name: str, most_bytes: int) -> str:
-    """A name that is too long ends in a hash of the whole, which keeps it distinct."""
+    """Cut a name to `most_bytes`. A cut name ends in a hash of the whole, to keep it distinct."""
     if len(name.encode()) <= most_bytes:
         return name
-    return f"{name.encode()[: most_bytes - 9].decode(errors='ignore')}-{fingerprint(name)[:8]}"
+    suffix = f"-{fingerprint(name)[:8]}"
+    return name.encode()[: most_bytes - len(suffix)].decode(errors="ignore") + suffix
 
 
 def _pieces(value: object) -> Iterator[bytes | memoryview]:
+    """Yield the bytes to hash for a value: its type's name, and then its content."""
     yield type(value).__qualname__.encode()
-    if isinstance(known := getattr(value, "fingerprint", None), str):
-        yield known.encode()
+    if isinstance(precomputed := getattr(value, "fingerprint", None), str):
+        yield precomputed.encode()
     elif isinstance(value, np.ndarray) and not value.dtype.hasobject:
         yield f"{value.dtype}{value.shape}".encode()
         yield np.ascontiguousarray(value).data
@@ -42,7 +47,7 @@ def _pieces(value: object) -> Iterator[bytes | memoryview]:
         yield str(len(value)).encode()
         for item in value:
             yield from _pieces(item)
-    elif isinstance(value, _SPELT_WHOLE):
+    elif isinstance(value, _HASHED_BY_REPR):
         yield repr(value).encode()
     else:
         raise TypeError(f"cannot fingerprint the content of a {type(value).__qualname__}")

@@ -19,7 +19,7 @@ _WHOLE_DECIMAL = re.compile(r"^([+-]?[0-9]+)[.,](?:0{1,2}|0{4,})$")  # 1,000 may
 
 
 def as_text(value: object) -> str:
-    """A Python value as a file would spell it.
+    """Return a Python value as a file would spell it.
 
     >>> as_text(1.0), as_text(" a "), as_text(True), as_text(Decimal("2.50"))
     ('1', 'a', 'True', '2.5')
@@ -38,24 +38,28 @@ def as_text(value: object) -> str:
 
 
 def as_it_looks(text: str) -> str:
-    """Make text that looks the same be the same: accents, no-break spaces, invisible marks."""
+    """Normalise accents, no-break spaces and invisible marks, so that lookalike texts are equal."""
     for unusual, plain in _LOOKALIKES.items():
         text = text.replace(unusual, plain)
     return unicodedata.normalize("NFC", text)
 
 
 def plainly(text: str) -> str:
-    """Without outer spaces, or the `.0` that programs add to whole numbers."""
+    """Strip outer spaces, and the `.0` that programs add to whole numbers."""
     return _WHOLE_DECIMAL.sub(r"\1", text.strip())
 
 
 @functools.lru_cache(maxsize=2**14)
 def loosely(text: str) -> str:
+    """Return the form in which texts are loosely compared: `plainly`, and without letter case."""
     return plainly(text).casefold()
 
 
 def match_all(texts: Iterable[str], names: Sequence[str]) -> list[int | None]:
-    """Each text's index among `names`: exactly, else loosely unless two names would collide."""
+    """Return each text's index among `names`, or None if it matches no name.
+
+    An exact match wins. Otherwise a loose match counts, unless two names have that loose form.
+    """
     exact = {name: index for index, name in enumerate(names)}
     counts = Counter(map(loosely, names))
     loose = {loosely(name): index for name, index in exact.items() if counts[loosely(name)] == 1}
@@ -63,7 +67,9 @@ def match_all(texts: Iterable[str], names: Sequence[str]) -> list[int | None]:
 
 
 def match_levels(texts: Sequence[str], levels: Sequence[str]) -> list[int | None]:
-    """As `match_all`, else by what they say: a program may have given them another type.
+    """Match texts to levels as `match_all` does, and then by the number or answer they mean.
+
+    The second step is needed because a program may have saved the cells as another type.
 
     >>> match_levels(["True", "0"], ["no", "yes"]), match_levels(["2.5", "7"], ["007", "2.50"])
     ([1, 0], [1, 0])
@@ -75,7 +81,9 @@ def match_levels(texts: Sequence[str], levels: Sequence[str]) -> list[int | None
     meanings = [_meaning(level, words) for level in levels]
     counts = Counter(meanings)
     index_of: dict[object, int] = {
-        said: at for at, said in enumerate(meanings) if said is not None and counts[said] == 1
+        meaning: position
+        for position, meaning in enumerate(meanings)
+        if meaning is not None and counts[meaning] == 1
     }
     return [
         index_of.get(_meaning(text, words)) if index is None else index
@@ -84,13 +92,14 @@ def match_levels(texts: Sequence[str], levels: Sequence[str]) -> list[int | None
 
 
 def _meaning(text: str, words: dict[str, float]) -> float | Decimal | None:
+    """Return the number that a text spells or that `words` gives it, or else None."""
     if re.fullmatch(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)", text):
-        return Decimal(text)  # a float would run long codes together
+        return Decimal(text)  # Floats would make long codes that differ seem equal.
     return words.get(text.casefold())
 
 
 def in_order(levels: Iterable[str]) -> tuple[str, ...]:
-    """Numbers by value, then words alphabetically: never the order of the file.
+    """Sort distinct levels: numbers by value, then words alphabetically, and never in file order.
 
     >>> in_order(["b", "10", "A", "9"])
     ('9', '10', 'A', 'b')
@@ -99,6 +108,7 @@ def in_order(levels: Iterable[str]) -> tuple[str, ...]:
 
 
 def _value(text: str) -> float:
+    """Return the number by which a level is sorted. A word gets infinity, so that it comes last."""
     try:
         number = float(text.replace(",", "."))
     except ValueError:
@@ -107,18 +117,24 @@ def _value(text: str) -> float:
 
 
 def saying(cells: Sequence[str], texts: Iterable[str]) -> list[int]:
-    """The indices of the cells that loosely say one of these texts.
+    """Return the indices of the cells that loosely match one of these texts.
 
     >>> saying(["NA", "-90", "-9.0", "nap", ""], ["na", "-9", ""])
     [0, 2, 4]
     """
-    meant, found, index, position = set(map(loosely, texts)), [], -1, 0
-    # A cell starts with its loose form, so one search finds the few that are worth asking.
-    starts = "|".join(re.escape(text) or r"(?![^\0])" for text in sorted(meant))
+    wanted = set(map(loosely, texts))
+    if not wanted:
+        return []
+    # Calling `loosely` on every cell would be slow. A cell starts with its loose form, so one
+    # search of all the cells, joined by NULs, finds the few candidates that need that call.
+    starts = "|".join(re.escape(text) or r"(?![^\0])" for text in sorted(wanted))
     joined = "\0".join(["", *cells]).casefold()
-    for likely in re.finditer(rf"\0\s*(?:{starts})", joined) if meant else ():
-        index += joined.count("\0", position, likely.start() + 1)
-        position = likely.start() + 1
-        if loosely(cells[index]) in meant:
-            found.append(index)
-    return found
+    matches = []
+    index = -1
+    position = 0
+    for candidate in re.finditer(rf"\0\s*(?:{starts})", joined):
+        index += joined.count("\0", position, candidate.start() + 1)
+        position = candidate.start() + 1
+        if loosely(cells[index]) in wanted:
+            matches.append(index)
+    return matches

@@ -6,7 +6,7 @@ import numpy as np
 
 
 def derive_seed(*coordinates: int | str) -> int:
-    """A 31-bit seed that depends on the coordinates alone."""
+    """Return a 31-bit seed that depends on the coordinates alone."""
     digest = hashlib.sha256("/".join(map(str, coordinates)).encode()).digest()
     return int.from_bytes(digest[:4], "big") >> 1
 
@@ -16,5 +16,5 @@ def generator(*coordinates: int | str) -> np.random.Generator:
 
 
 def sample_rows(rows: int, most: int, rng: np.random.Generator) -> np.ndarray:
-    """Every row if there are at most `most`, else a sorted sample of that size."""
+    """Return every row index if there are at most `most`, or else a sorted sample of that size."""
     return np.arange(rows) if rows <= most else np.sort(rng.choice(rows, most, replace=False))

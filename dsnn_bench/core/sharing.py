@@ -18,6 +18,8 @@ T = TypeVar("T")
 
 
 class _Memory(threading.local):
+    """One thread's remembered results, each with the seconds that it took to compute."""
+
     def __init__(self) -> None:
         self.active = False
         self.current: dict[str, tuple[Any, float]] = {}
@@ -30,7 +32,10 @@ _memory = _Memory()
 
 @contextmanager
 def sharing() -> Iterator[None]:
-    """Share stages within this block and with the one before it, which bounds the memory held."""
+    """Share the results of stages within this block, and reuse those of the block before.
+
+    Older results are forgotten, which bounds the memory that is held.
+    """
     _memory.previous, _memory.current = _memory.current, {}
     _memory.active = True
     try:
@@ -41,13 +46,16 @@ def sharing() -> Iterator[None]:
 
 
 def standalone_clock() -> float:
-    """Seconds, counting each shared result as if it had been computed again."""
+    """Read a clock, in seconds, that counts each shared result as if it had been computed again."""
     return time.perf_counter() + _memory.seconds_saved
 
 
 @contextmanager
 def off_the_clock() -> Iterator[None]:
-    """For what a process does once, which would count against whichever fit came first."""
+    """Leave a block's time out of `standalone_clock`.
+
+    This is for work that a process does once, which would count against whichever fit came first.
+    """
     started = time.perf_counter()
     try:
         yield
@@ -56,7 +64,7 @@ def off_the_clock() -> Iterator[None]:
 
 
 def recall(key: object, compute: Callable[[], T]) -> T:
-    """The result remembered under `key`, else `compute()`."""
+    """Return the result remembered under `key`, or else call `compute` and remember its result."""
     if not _memory.active:
         return compute()
     name = fingerprint(key)
@@ -71,6 +79,8 @@ def recall(key: object, compute: Callable[[], T]) -> T:
 
 
 def shared(stage: Callable[P, T]) -> Callable[P, T]:
+    """Mark a pure function as a stage, whose results are reused inside `sharing()`."""
+
     @functools.wraps(stage)
     def recalled(*args: P.args, **kwargs: P.kwargs) -> T:
         key = (stage.__module__, stage.__qualname__, args, kwargs)

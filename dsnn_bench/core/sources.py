@@ -15,17 +15,20 @@ NOT_INSTALLED = "not installed"
 
 
 class Source(NamedTuple):
+    """A module's name, its file and the content of that file."""
+
     name: str
     file: Path
     content: bytes
 
     @property
     def digest(self) -> str:
-        """Line ends do not count, as Git changes them between systems."""
+        """A hash of the content. Line endings do not count, as Git changes them between systems."""
         return hashlib.sha256(self.content.replace(b"\r\n", b"\n")).hexdigest()[:32]
 
     @property
     def is_installed(self) -> bool:
+        """Whether the module belongs to an installed library, and not to a folder of the user's."""
         depth = self.name.count(".") + (self.file.stem == "__init__")
         return _holds_distributions(self.file.parents[depth])
 
@@ -40,14 +43,19 @@ def package_of(module: str) -> str:
 
 
 def with_parents(module: str) -> set[str]:
+    """Return a module's name together with the names of all the packages above it."""
     parts = module.split(".")
     return {".".join(parts[:count]) for count in range(1, len(parts) + 1)}
 
 
 def find_source(name: str) -> Source | None:
-    """What importing it afresh would read. None unless that is a Python file."""
+    """Return the source that a fresh import would read, or None if that is not a Python file."""
     top, *below = name.split(".")
-    spec = next(filter(None, (finder.find_spec(top, None) for finder in sys.meta_path)), None)
+    spec = None
+    for finder in sys.meta_path:
+        spec = finder.find_spec(top, None)
+        if spec:
+            break
     # A module may have come from a folder that its importer added to the path for a while.
     spec = spec or getattr(sys.modules.get(top), "__spec__", None)
     for part in below:
@@ -59,10 +67,13 @@ def find_source(name: str) -> Source | None:
 
 @functools.lru_cache(maxsize=1024)
 def imports_of(source: Source) -> set[str]:
-    """Also those within functions. A name after `from ... import` may be a module, so it counts."""
+    """Return the modules that a source imports, also within functions, and their parents.
+
+    A name after `from ... import` may be a module, so it is included.
+    """
     package = source.name if source.file.stem == "__init__" else source.name.rpartition(".")[0]
     names: list[str] = []
-    with suppress(SyntaxError, ValueError):  # importing it will say so
+    with suppress(SyntaxError, ValueError):  # Importing the module will report the error.
         for node in ast.walk(ast.parse(source.content)):
             match node:
                 case ast.Import(names=aliases):
@@ -84,7 +95,7 @@ def distribution_of(package: str) -> str:
 
 
 def installed_version(package: str) -> str:
-    """Of the distribution that gives this package, which may go by another name."""
+    """Return the version of the distribution that provides a package, whatever its own name."""
     with suppress(metadata.PackageNotFoundError):
         return metadata.version(distribution_of(package))
     for distribution in _distributions_by_package().get(package, ()):

@@ -11,6 +11,7 @@ _FORMULA = re.compile(r"'*(?:[=@\t\r]|[+-](?![0-9.]*$))")
 
 
 def _guard(cell: Any) -> Any:
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
     return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
 
 
@@ -19,6 +20,7 @@ def _unguard(cell: str) -> str:
 
 
 def to_csv(frame: pd.DataFrame) -> bytes:
+    """Write a frame as CSV, with any text or column name that looks like a formula guarded."""
     text_columns = frame.select_dtypes(exclude="number").columns
     guarded = frame.copy()
     for name in text_columns:

@@ -31,12 +31,16 @@ log = logging.getLogger(__name__)
 
 
 class Fitted(NamedTuple):
+    """What `fit` trained and saved."""
+
     winner: Winner
     types_to_trust: list[str]
-    """What the user must name to load the file."""
+    """The types that the user must name as trusted to load the file."""
 
 
 class _Contender(NamedTuple):
+    """A label under one imputation, with its cross-validated score."""
+
     search: SearchPredictions
     metric: Metric
     estimate: float
@@ -44,10 +48,13 @@ class _Contender(NamedTuple):
 
 
 def fit_model(experiment: Experiment, destination: Path, options: RunOptions) -> Fitted:
-    """Of several labels or imputations, it saves the one with the best estimate."""
-    honest = [grid for grid in experiment.grids if not grid.leaky]
+    """Train a model on all rows, and save it at `destination`.
+
+    If there are several labels, imputations or grid points, cross-validation chooses the best.
+    """
+    leak_free = [grid for grid in experiment.grids if not grid.leaky]
     imputations = experiment.spec.imputation
-    if not honest or set(imputations) & set(LEAKY_IMPUTATIONS):
+    if not leak_free or set(imputations) & set(LEAKY_IMPUTATIONS):
         raise InputError(
             f"{experiment.request.spec}: a leaking protocol is a diagnostic, and cannot be saved "
             "as a model"
@@ -57,12 +64,12 @@ def fit_model(experiment: Experiment, destination: Path, options: RunOptions) ->
         if destination.is_dir():
             raise IsADirectoryError("it is a folder")
         destination.parent.mkdir(parents=True, exist_ok=True)
-    experiment = replace(experiment, grids=honest)
+    experiment = replace(experiment, grids=leak_free)
     threshold = experiment.spec.threshold
-    has_one_model = len(experiment.labels) == len(imputations) == honest[0].size == 1
+    has_one_model = len(experiment.labels) == len(imputations) == leak_free[0].size == 1
     if has_one_model and not (threshold and threshold.is_chosen):
-        choice = Choice(imputations[0], honest[0], honest[0].points[0])
-        winner = Winner(honest[0].label, [choice], None, threshold.value if threshold else None)
+        choice = Choice(imputations[0], leak_free[0], leak_free[0].points[0])
+        winner = Winner(leak_free[0].label, [choice], None, threshold.value if threshold else None)
     else:
         winner = _winner(_cross_validate(experiment, options))
     *notes, (content, types_to_trust) = _train(experiment, winner)
@@ -73,7 +80,7 @@ def fit_model(experiment: Experiment, destination: Path, options: RunOptions) ->
 
 
 def _cross_validate(experiment: Experiment, options: RunOptions) -> Execution:
-    """It takes what fits it can from the spec's default results folder."""
+    """Run the folds, reusing any fits that are cached in the spec's default results folder."""
     # Inner folds only serve the estimate, which a lone label and imputation do not need.
     needs_estimate = len(experiment.spec.imputation) * len(experiment.labels) > 1
     folds = replace(
@@ -88,11 +95,15 @@ def _cross_validate(experiment: Experiment, options: RunOptions) -> Execution:
 
 
 def _winner(execution: Execution) -> Winner:
-    """The row that a run would rank highest, with the choices that all folds make for it."""
-    experiment, run = execution.plan.experiment, assemble(execution)
+    """Return the label that a run would rank highest, with its choices made on all folds."""
+    experiment = execution.plan.experiment
+    run = assemble(execution)
     scorer = Scorer(run, experiment.spec.metrics, experiment.spec.cv.seed)
-    mixer, contenders, failures = Mixer(scorer), [], []
-    for search in (one for one in run.searches if one.model in experiment.asked_for):
+    mixer = Mixer(scorer)
+    contenders, failures = [], []
+    for search in run.searches:
+        if search.model not in experiment.asked_for:
+            continue
         if not mixer.has_result(search):
             failures.append(_failure(search, mixer, execution))
             continue
@@ -106,8 +117,10 @@ def _winner(execution: Execution) -> Winner:
     for failure in dict.fromkeys(failures):
         log.warning("%s. It is left out", failure)
     # A label that cannot give the primary metric has no rank, and wins only if none has one.
-    ranked = [one for one in contenders if one.metric == scorer.primary] or contenders
-    estimates = np.array([one.estimate for one in ranked])
+    ranked = [
+        contender for contender in contenders if contender.metric == scorer.primary
+    ] or contenders
+    estimates = np.array([contender.estimate for contender in ranked])
     search, metric, _, threshold = ranked[int(best_point(estimates, ranked[0].metric))]
     scorer.warn_of_fallback(search.model, metric)
     mixture = mixer.mixture(search, None)
@@ -117,9 +130,17 @@ def _winner(execution: Execution) -> Winner:
 
 
 def _failure(search: SearchPredictions, mixer: Mixer, execution: Execution) -> str:
+    """Say why a label has no result, with the cause of the first failed fit behind it."""
     failed = [member.identity for member in mixer.trained_members(search) if member.failed]
-    planned = [one for one in execution.plan.searches if one.identity in failed]
-    outcomes = [execution.outcomes[fit.key] for one in planned for fits in one.fits for fit in fits]
+    planned = [
+        grid_search for grid_search in execution.plan.searches if grid_search.identity in failed
+    ]
+    outcomes = [
+        execution.outcomes[fit.key]
+        for grid_search in planned
+        for fits in grid_search.fits
+        for fit in fits
+    ]
     causes = [outcome.cause for outcome in outcomes if isinstance(outcome, Failure)][:1]
     if failure := mixer.failure(search):
         causes.insert(0, failure)
@@ -127,7 +148,10 @@ def _failure(search: SearchPredictions, mixer: Mixer, execution: Execution) -> s
 
 
 def _train(experiment: Experiment, winner: Winner) -> list[Any]:
-    """In a worker, as in a run: on one thread, and each fit within the time limit."""
+    """Train the winner in a worker, as a run does: on one thread, each fit within the time limit.
+
+    The result has each fit's warnings, and then the file's content with the types to trust.
+    """
     limit = experiment.spec.time_limit
     with borrowed_worker() as worker:
         limits = [*(limit for _ in winner.choices), None]

@@ -1,6 +1,6 @@
 """Model files name our classes and their attributes. This keeps the files of every release loading.
 
-After moving or renaming one, add it to the table.
+After moving or renaming a class or an attribute, add it to `FORMER_NAMES`.
 """
 
 import io
@@ -35,14 +35,14 @@ FORMER_NAMES: dict[str, str] = {
     "similarity.blend": "learning.wsnn.blend",
     "similarity.distances": "learning.wsnn.distances",
 }
-"""A module or a class, to its present path. An attribute of a class, to its present name."""
+"""Maps a former module or class to its present path, and a former attribute to its present name."""
 
 _PACKAGE = "dsnn_bench."
 SCHEMA = "schema.json"
 
 
 def present_name(path: str) -> str:
-    """The path of the class that a file knows as `path`."""
+    """Return the present import path of the class that a model file calls `path`."""
     if not path.startswith(_PACKAGE):
         return path
     former = path.removeprefix(_PACKAGE)
@@ -51,7 +51,7 @@ def present_name(path: str) -> str:
 
 
 def with_present_names(stored: bytes) -> bytes:
-    """A copy of a skops archive, with its schema rewritten. Nothing in it is built or imported."""
+    """Copy a skops archive with present names in its schema. Nothing in it is built or imported."""
     copy = io.BytesIO()
     with zipfile.ZipFile(io.BytesIO(stored)) as old, zipfile.ZipFile(copy, "w") as new:
         for name in old.namelist():
@@ -63,11 +63,13 @@ def with_present_names(stored: bytes) -> bytes:
 
 
 def _renamed(node: dict[str, Any]) -> dict[str, Any]:
+    """Update the class and attribute names in one node of a skops schema, if the class is ours."""
     if node.get("__loader__") != "ObjectNode" or not node["__module__"].startswith(_PACKAGE):
         return node
     path = f"{node['__module__']}.{node['__class__']}"
     node["__module__"], _, node["__class__"] = present_name(path).rpartition(".")
-    if (state := node["content"])["__loader__"] == "DictNode":  # else it has no attributes
+    state = node["content"]
+    if state["__loader__"] == "DictNode":  # Otherwise the object has no attributes.
         state["content"] = {
             FORMER_NAMES.get(f"{path.removeprefix(_PACKAGE)}.{name}", name): value
             for name, value in state["content"].items()

@@ -16,6 +16,7 @@ from dsnn_bench.table.dataset import Conventions
 
 
 def migrated(content: dict[str, Any], version: int) -> dict[str, Any]:
+    """Update the content of a file of this format version, in place, and return it."""
     if version < 2 and (prototypes := content["prototypes"]):
         prototypes["index"] = prototypes.pop("place")
     if version < 3:
@@ -26,14 +27,14 @@ def migrated(content: dict[str, Any], version: int) -> dict[str, Any]:
     if version < 4 and isinstance(content["estimator"], WeightedSNNClassifier):
         _stack_the_blend(content["estimator"], content["prototypes"]["class"])
     if version < 5 and isinstance(estimator := content["estimator"], External):
-        # It was trained on ordinal columns as categories, so it must go on getting them so.
+        # The estimator was trained on ordinal columns as categories, and must still get those.
         names_missing = estimator.__dict__.pop("names_missing_")
         estimator.style_ = FrameStyle(keeps_ordered_levels=True, names_missing=names_missing)
     return content
 
 
 def _stack_the_blend(estimator: Any, prototype_classes: Array) -> None:
-    """A readout of the scaled blend becomes a stack of that one layer."""
+    """Convert a weighted SNN's readout of the scaled blend into a stack of that one layer."""
     readout, blend, prototypes = estimator.readout_, estimator.blend_, estimator.prototypes_
     weights = readout.weights / blend.peak
     layer = KernelLayer(blend, blend.points(prototypes), weights, readout.biases)

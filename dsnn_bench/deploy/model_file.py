@@ -39,8 +39,10 @@ _MOST_BYTES = 8 * 2**30
 
 @dataclass(frozen=True, eq=False)
 class SavedModel:
+    """The content of a model file: the estimator, and what is needed to read new rows for it."""
+
     estimator: Learner
-    """Fitted, with its schema and preprocessing. Its classes are indices in `classes`, if any."""
+    """The fitted estimator, with its preprocessing. A classifier predicts indices in `classes`."""
     classes: list[str]
     missing: list[str]
     decimal: str | None
@@ -49,21 +51,24 @@ class SavedModel:
     """The training file's columns, if it had no header."""
     target: str
     prototypes: dict[str, Any]
-    """Arrays of each one's `index` among the training rows, `line`, `row`, `class` or `target`."""
+    """Arrays that describe the prototypes.
+
+    They are `index` (among the training rows), `line`, `row`, and either `class` or `target`.
+    """
     origin: dict[str, Any]
-    """The experiment, label and settings that it came from, and the library versions."""
+    """The experiment, label and settings that the model came from, and the library versions."""
     encoding: str | None = None
     profile: Profile | None = None
-    """Files before format 5 have none."""
+    """A summary of the training rows, to compare new rows with. Files before format 5 lack it."""
 
     @property
     def columns_read(self) -> list[str]:
-        """The features, and the column of times, which further rows may lack."""
+        """The names of the features, and of any column of times. New rows may lack the times."""
         timeline = self.profile.timeline if self.profile else None
         return [*self.estimator.schema_.names, *([timeline.column] if timeline else [])]
 
     def read_features(self, raw: RawTable, decimal: str | None = None) -> pd.DataFrame:
-        """It warns of what makes these rows unlike the training rows."""
+        """Read the features of new rows, and warn of what makes them unlike the training rows."""
         reader = CellReader(raw, self.missing, decimal or self.decimal, self.conventions)
         rows, findings = read_further_rows(reader, self.estimator.schema_, self.profile)
         for finding in findings:
@@ -72,7 +77,10 @@ class SavedModel:
 
     @contextmanager
     def predicting(self) -> Iterator[Any]:
-        """The estimator, on one thread as in training. Its errors are told as the input's."""
+        """Yield the estimator, limited to one thread as in training.
+
+        An error that the rows may have caused is raised again as an `InputError`.
+        """
         try:
             with threadpool_limits(1):
                 yield self.estimator
@@ -91,20 +99,22 @@ class SavedModel:
 
     @classmethod
     def load(cls, path: Path, trusted: Sequence[str] = ()) -> Self:
-        """The module of a trusted type may lie beside the file, or in the working folder."""
+        """Load a model file. A trusted type's module may be beside it, or in the working folder."""
         for folder in (path.resolve().parent, Path.cwd()):
-            if (finder := FolderFinder(folder)).holds_any(trusted) and finder not in sys.meta_path:
+            finder = FolderFinder(folder)
+            if finder.holds_any(trusted) and finder not in sys.meta_path:
                 sys.meta_path.append(finder)
         return cls.from_bytes(read_bytes(path, _MOST_BYTES, "8 GB"), str(path), trusted)
 
     @classmethod
     def from_bytes(cls, stored: bytes, path: str, trusted: Sequence[str]) -> Self:
+        """Load a model from a file's content. `path` only names the file in messages."""
         advice = ""
         try:
             archive = zipfile.ZipFile(io.BytesIO(stored))
-            if sum(part.file_size for part in archive.infolist()) > _MOST_BYTES:
+            if sum(member.file_size for member in archive.infolist()) > _MOST_BYTES:
                 raise InputError(f"{path}: over the limit of 8 GB once unpacked")
-            # Read first and as plain JSON, as another version's objects may not build.
+            # Read the versions as plain JSON first, as another version's objects may not build.
             schema = json.loads(archive.read(SCHEMA))
             if (version := _stated(schema, "format_version") or 1) > FORMAT_VERSION:
                 raise InputError(
@@ -114,8 +124,8 @@ class SavedModel:
             written = {name: _stated(schema, "origin", "versions", name) for name in versions()}
             advice = _version_advice(written)
             stored = with_present_names(stored)
-            if strangers := [name for name in untrusted_types(stored) if name not in trusted]:
-                raise InputError(f"{path}: {_refusal(strangers)}{advice}")
+            if untrusted := [name for name in untrusted_types(stored) if name not in trusted]:
+                raise InputError(f"{path}: {_refusal(untrusted)}{advice}")
             model = cls(**_content(stored, trusted))
         except InputError:
             raise
@@ -124,7 +134,7 @@ class SavedModel:
                 f"{path}: it needs the module {error.name}; install that, or put it beside this "
                 f"file or in the working folder{advice}"
             ) from None
-        except Exception as error:  # a damaged archive can fail in any way
+        except Exception as error:  # A damaged archive can fail in any way.
             verdict = (
                 "cannot be loaded" if advice else "not a whole model file from `dsnn-bench fit`"
             )
@@ -137,6 +147,7 @@ class SavedModel:
 
 
 def untrusted_types(stored: bytes) -> list[str]:
+    """Return the types in a model file that neither skops nor this package trusts."""
     from skops import io as skops
 
     return sorted(set(skops.get_untrusted_types(data=stored)) - TRUSTED_TYPES)
@@ -151,7 +162,7 @@ def _refusal(types: list[str]) -> str:
 
 
 def _content(stored: bytes, trusted: Sequence[str]) -> dict[str, Any]:
-    """The fields of the present format."""
+    """Build the objects in a model file, and return its fields in the present format."""
     from skops import io as skops
 
     with warnings.catch_warnings(action="ignore", category=InconsistentVersionWarning):
@@ -162,7 +173,7 @@ def _content(stored: bytes, trusted: Sequence[str]) -> dict[str, Any]:
 
 
 def _stated(node: Any, *keys: str) -> Any:
-    """A plain value in skops's description of nested dictionaries, if it is there."""
+    """Return the plain value under these keys in a skops schema, or None if it is not there."""
     with suppress(LookupError, TypeError, ValueError):
         for key in keys:
             node = node["content"][key]
@@ -171,10 +182,11 @@ def _stated(node: Any, *keys: str) -> Any:
 
 
 def _version_advice(written: dict[str, str | None]) -> str:
-    then, now = written.get("scikit-learn"), versions()["scikit-learn"]
-    if then in (None, now):
+    """Return advice to add to a message, which is empty unless scikit-learn's version changed."""
+    saved_with, installed = written.get("scikit-learn"), versions()["scikit-learn"]
+    if saved_with in (None, installed):
         return ""
     return (
-        f". It was saved with scikit-learn {then}, and this is {now}; install that version, or "
-        "run `fit` again"
+        f". It was saved with scikit-learn {saved_with}, and this is {installed}; install that "
+        "version, or run `fit` again"
     )

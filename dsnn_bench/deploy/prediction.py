@@ -24,7 +24,8 @@ from dsnn_bench.parallel.progress import Progress
 
 log = logging.getLogger(__name__)
 
-_CONTRIBUTIONS_SHOWN, _ROWS_EXPLAINED_AT_ONCE = 3, 200
+_CONTRIBUTIONS_SHOWN = 3
+_ROWS_EXPLAINED_AT_ONCE = 200
 
 
 def predict_file(
@@ -36,6 +37,7 @@ def predict_file(
     *,
     explain: bool,
 ) -> pd.DataFrame:
+    """Return the `keep` columns, the prediction and any explanation for each row of a file."""
     estimator = model.estimator
     if explain and not isinstance(estimator, Explainable):
         raise InputError(
@@ -45,16 +47,16 @@ def predict_file(
     kept = {column.name: column.texts() for column in CellReader(raw, (), None).find_all(keep)}
     rows = model.read_features(raw, decimal)
     with model.predicting():
-        parts = [_classes(model, rows) if is_classifier(estimator) else _numbers(estimator, rows)]
+        tables = [_classes(model, rows) if is_classifier(estimator) else _numbers(estimator, rows)]
         if explain and isinstance(estimator, Explainable):
-            parts += _neighbours(estimator.explain(rows), model.prototypes)
+            tables += _neighbours(estimator.explain(rows), model.prototypes)
         if explain and isinstance(estimator, WeightedSNN):
-            parts.append(_strongest_contributions(estimator, rows))
-    if taken := [name for name in kept if any(name in part for part in parts)]:
+            tables.append(_strongest_contributions(estimator, rows))
+    if taken := [name for name in kept if any(name in table for table in tables)]:
         raise InputError(
             f"--keep {taken[0]}: the output has its own column of that name; rename it"
         )
-    return pd.concat([pd.DataFrame(kept), *parts], axis=1)
+    return pd.concat([pd.DataFrame(kept), *tables], axis=1)
 
 
 def _classes(model: SavedModel, rows: pd.DataFrame) -> pd.DataFrame:
@@ -76,7 +78,8 @@ def _numbers(estimator: Any, rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def _neighbours(explained: pd.DataFrame, prototypes: dict[str, Any]) -> list[pd.DataFrame]:
-    known = explained.drop(columns="row").join(
+    """Return the output columns that describe each row's nearest prototypes, a table per rank."""
+    described = explained.drop(columns="row").join(
         pd.DataFrame(prototypes).set_index("index"), on="prototype"
     )
     target = "class" if "class" in prototypes else "target"
@@ -85,25 +88,28 @@ def _neighbours(explained: pd.DataFrame, prototypes: dict[str, Any]) -> list[pd.
         .round({"similarity": 6})
         .add_prefix(f"prototype{rank}_")
         .reset_index(drop=True)
-        for rank, nearest in known.groupby("rank")
+        for rank, nearest in described.groupby("rank")
     ]
 
 
 def _strongest_contributions(estimator: WeightedSNN, rows: pd.DataFrame) -> pd.DataFrame:
-    """With the base and the rest, they add up to the number, or to the class's probability."""
+    """Return the output columns for each row's largest contributions.
+
+    With the base and the rest, they add up to the predicted number, or to the class's probability.
+    """
     contributions = _contributions(estimator, rows)
     shares, names = contributions.to_numpy(copy=True), contributions.columns.to_numpy()
-    every = np.arange(len(shares))
+    all_rows = np.arange(len(shares))
     shown = {"contribution_base": estimator.base_of_each_row(rows)}
     for rank, columns in enumerate(largest_first(np.abs(shares), _CONTRIBUTIONS_SHOWN).T, start=1):
         shown[f"contribution{rank}_column"] = names[columns]
-        shown[f"contribution{rank}_value"] = shares[every, columns]
-        shares[every, columns] = 0
+        shown[f"contribution{rank}_value"] = shares[all_rows, columns]
+        shares[all_rows, columns] = 0
     return pd.DataFrame(shown | {"contribution_rest": shares.sum(axis=1)})
 
 
 def _contributions(estimator: WeightedSNN, rows: pd.DataFrame) -> pd.DataFrame:
-    """A row costs hundreds of predictions, so a long file shows its progress."""
+    """Compute the contributions with a progress bar, as each row costs hundreds of predictions."""
     parts = []
     with Progress("Explaining", len(rows), "rows", quiet=False) as progress:
         for block in row_blocks(len(rows), 1, _ROWS_EXPLAINED_AT_ONCE):
@@ -113,7 +119,10 @@ def _contributions(estimator: WeightedSNN, rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def _read(model: SavedModel, data: Path, encodings: Encodings, keep: Sequence[str]) -> RawTable:
-    """If the training file had no header, this one may lack it too, and the target."""
+    """Read the file to predict.
+
+    If the training file had no header, this file may lack one too, and may also lack the target.
+    """
     names = model.estimator.schema_.names
     header = Header(expected=[*names, *keep], may_be_absent=bool(model.columns))
     raw = read_table(data, header, encodings)

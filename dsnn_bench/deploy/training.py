@@ -32,7 +32,7 @@ class Winner(NamedTuple):
     label: str
     choices: list[Choice]
     weights: list[float] | None = None
-    """For each choice, if the label is an ensemble."""
+    """The weight of each choice if the label is an ensemble, and otherwise None."""
     threshold: float | None = None
 
     @property
@@ -51,8 +51,13 @@ class Winner(NamedTuple):
 
 
 def train_then_store(experiment: Experiment, winner: Winner) -> Iterator[Any]:
-    """Each fit is a timed step that gives its warnings. The last step gives what `stored` does."""
-    prepare([one.grid.code for one in winner.choices], is_timed=bool(experiment.spec.time_limit))
+    """Return an iterator of steps, so that the caller can time each one.
+
+    Each fit is a step that yields its warnings. The last step yields the result of `stored`.
+    """
+    prepare(
+        [choice.grid.code for choice in winner.choices], is_timed=bool(experiment.spec.time_limit)
+    )
 
     def steps() -> Iterator[Any]:
         estimators = []
@@ -84,7 +89,7 @@ def _train(experiment: Experiment, choice: Choice) -> Learner:
 def stored(
     experiment: Experiment, winner: Winner, estimators: list[Learner]
 ) -> tuple[bytes, list[str]]:
-    """The file's content, and the types in it that a user must trust."""
+    """Return the model file's content, and the types in it that a user must trust."""
     estimator = estimators[0]
     if winner.weights is not None:
         ensemble_class = ENSEMBLE.class_for(experiment.task.name)
@@ -97,7 +102,7 @@ def stored(
     try:
         content = model.to_bytes()
         types = untrusted_types(content)
-        if any(isinstance(one, Wrapper) for one in estimators):
+        if any(isinstance(member, Wrapper) for member in estimators):
             loaded = SavedModel.from_bytes(content, "its file", types).estimator
             _compare(estimator, loaded, experiment.dataset.frame[:_ROWS_COMPARED])
     except Exception as error:
@@ -110,7 +115,10 @@ def stored(
 
 
 def _compare(trained: Any, loaded: Any, rows: pd.DataFrame) -> None:
-    """A foreign estimator may keep some of its state where a model file cannot reach."""
+    """Raise if the reloaded model predicts differently from the trained one.
+
+    Another library's estimator may keep some of its state where a model file cannot reach it.
+    """
     if not np.allclose(trained.predict(rows), loaded.predict(rows), rtol=1e-6, atol=0):
         raise ValueError("its predictions changed")
 
@@ -144,6 +152,7 @@ def _package(experiment: Experiment, winner: Winner, estimator: Learner) -> Save
 
 
 def _prototypes(dataset: Dataset, estimator: Learner) -> dict[str, Any]:
+    """Describe the training rows that a model uses as prototypes, for `predict --explain`."""
     if not isinstance(estimator, Explainable):
         return {}
     rows = estimator.prototype_rows_

@@ -60,4 +60,5 @@ TRUSTED_TYPES = SHARED_TYPES.union(
 
 
 def trust_options(types: Iterable[str]) -> str:
+    """Return the `--trust` options that allow these types, quoted for a shell."""
     return shlex.join(word for name in types for word in ("--trust", name))

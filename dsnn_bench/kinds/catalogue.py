@@ -28,7 +28,7 @@ EXTERNAL = ModelKind(
     regressor="ExternalRegressor",
     stores=_NATIVE_FRAME,
 )
-"""A label with `estimator` or `steps`, in place of `model`."""
+"""The kind of a label that has `estimator` or `steps` in place of `model`."""
 
 ENSEMBLE = ModelKind(
     name="ensemble",
@@ -37,7 +37,7 @@ ENSEMBLE = ModelKind(
     classifier="EnsembleClassifier",
     regressor="EnsembleRegressor",
 )
-"""A label with `members`. It has no settings and no fits of its own, so it is not in `KINDS`."""
+"""The kind of a label with `members`. It has no settings or fits, so it is not in `KINDS`."""
 
 _RECORDS = [
     ModelKind(
@@ -202,7 +202,7 @@ KINDS = {kind.name: kind for kind in _RECORDS}
 
 
 def stored_kind(name: str) -> ModelKind:
-    """The kind of a label in a stored run, which may be an ensemble."""
+    """Return the kind that a stored run names for a label. It may be the ensemble."""
     return ENSEMBLE if name == ENSEMBLE.name else KINDS[name]
 
 
@@ -211,5 +211,5 @@ def kinds_for(task: str) -> list[ModelKind]:
 
 
 def models_for(task: str) -> dict[str, ModelKind]:
-    """The built-in models that any spec may name."""
+    """Return, by name, the built-in models for a task that do not see test targets."""
     return {kind.name: kind for kind in kinds_for(task) if not kind.leaks and kind is not EXTERNAL}

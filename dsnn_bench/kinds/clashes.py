@@ -7,6 +7,8 @@ from dsnn_bench.kinds.synonyms import names_of
 
 
 class Clash(NamedTuple):
+    """When a spec sets the parameter `given`, the stock parameters `left_out` are dropped."""
+
     given: str
     values: tuple[Any, ...] | None
     """The given parameter's values that clash. None stands for any value."""
@@ -14,7 +16,7 @@ class Clash(NamedTuple):
 
 
 _OFF = (0, None)
-# The stock number of trees is only a ceiling for early stopping, so it goes when that is off.
+# The stock number of trees is only a ceiling for early stopping, so it is dropped without it.
 _CLASHES = {
     "lightgbm": [
         Clash("early_stopping_rounds", _OFF, ("n_estimators",)),
@@ -40,7 +42,10 @@ _CLASHES = {
 
 
 def fits_with(library: str, stock_name: str, given: Mapping[str, Any]) -> bool:
-    """Whether a stock parameter may join these. It may not if they set it under any name."""
+    """Return whether a stock parameter may be added to the parameters that a spec gives.
+
+    It may not if the spec sets it under any of its names, or sets a parameter that clashes with it.
+    """
     if not given.keys().isdisjoint(names_of(library, stock_name)):
         return False
     return not any(

@@ -7,7 +7,7 @@ from dsnn_bench.core.errors import KeyPath
 
 
 def is_pipeline(steps: Any) -> bool:
-    """Whether the value of a `steps` key lists the estimators of a pipeline.
+    """Return whether the value of a `steps` key lists the estimators of a pipeline.
 
     The model `som` also has a setting called `steps`, which is a number or a list of numbers.
     """
@@ -17,7 +17,8 @@ def is_pipeline(steps: Any) -> bool:
 
 
 def setting_name(keys: KeyPath) -> str:
-    """
+    """Return the short name by which a report shows the setting at these keys.
+
     >>> setting_name(("params", "C")), setting_name(("steps", "0", "params", "k"))
     ('C', 'step1.k')
     """
@@ -33,7 +34,7 @@ def setting_name(keys: KeyPath) -> str:
 
 
 def nested_settings(value: Any, keys: KeyPath = ()) -> Iterator[tuple[KeyPath, Any]]:
-    """Every value within a mapping or a list, with the keys that lead to it."""
+    """Yield every value within a mapping or a list, with the keys that lead to it."""
     if isinstance(value, dict | list):
         for key, item in value.items() if isinstance(value, dict) else enumerate(value):
             yield (*keys, str(key)), item
@@ -41,7 +42,7 @@ def nested_settings(value: Any, keys: KeyPath = ()) -> Iterator[tuple[KeyPath, A
 
 
 def is_range(value: Any) -> bool:
-    """Whether a value is written as `{range: [low, high]}`, for a search to draw from.
+    """Return whether a value is written as `{range: [low, high]}`, for a search to draw from.
 
     A mapping from column names to numbers may also have a key called `range`.
     """
@@ -49,7 +50,7 @@ def is_range(value: Any) -> bool:
 
 
 def ranges_within(value: Any) -> list[tuple[KeyPath, dict[str, Any]]]:
-    """Every range within a mapping or a list, with the keys that lead to it."""
+    """Return every range within a mapping or a list, with the keys that lead to it."""
     return [
         (keys, item)
         for keys, item in nested_settings(value)

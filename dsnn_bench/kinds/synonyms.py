@@ -31,7 +31,7 @@ _SYNONYMS: Mapping[str, Mapping[str, str]] = {
 
 
 def names_of(library: str, parameter: str) -> list[str]:
-    """All the names of a parameter that a search knows of, with the given one first.
+    """Return every name of a parameter that a search knows of, with the given name first.
 
     >>> names_of("xgboost", "learning_rate"), names_of("xgboost", "max_depth")
     (['learning_rate', 'eta'], ['max_depth'])

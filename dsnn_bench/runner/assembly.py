@@ -21,15 +21,18 @@ from dsnn_bench.table.dataset import Dataset
 
 
 def assemble(execution: Execution) -> RunPredictions:
-    """An ensemble has no predictions yet, as they depend on the metric that it is judged by."""
+    """Gather the outcomes of an execution into the run's predictions.
+
+    An ensemble gets no predictions yet, because they depend on the metric that it is judged by.
+    """
     experiment = execution.plan.experiment
-    found = [_search(execution, search) for search in execution.plan.searches]
-    found += [
-        _ensemble(experiment, imputation, ensemble)
+    unordered = [_search_predictions(execution, search) for search in execution.plan.searches]
+    unordered += [
+        _ensemble_placeholder(experiment, imputation, ensemble)
         for imputation in experiment.spec.imputation
         for ensemble in experiment.ensembles
     ]
-    by_name = {(search.imputation, search.model): search for search in found}
+    by_name = {(search.imputation, search.model): search for search in unordered}
     searches = [by_name[name] for name in product(experiment.spec.imputation, experiment.labels)]
     inner_tests: list[list[Ints]] = []
     for split in experiment.splits:
@@ -48,10 +51,10 @@ def assemble(execution: Execution) -> RunPredictions:
     return with_threshold(run, experiment.spec.threshold)
 
 
-def _search(execution: Execution, search: GridSearch) -> SearchPredictions:
+def _search_predictions(execution: Execution, search: GridSearch) -> SearchPredictions:
     grid = search.grid
     points = [
-        _point(execution, parameters_json(point), fits)
+        _point_predictions(execution, parameters_json(point), fits)
         for point, fits in zip(search.points, search.fits, strict=True)
     ]
     return SearchPredictions(
@@ -59,7 +62,9 @@ def _search(execution: Execution, search: GridSearch) -> SearchPredictions:
     )
 
 
-def _ensemble(experiment: Experiment, imputation: str, ensemble: Ensemble) -> SearchPredictions:
+def _ensemble_placeholder(
+    experiment: Experiment, imputation: str, ensemble: Ensemble
+) -> SearchPredictions:
     outer = [None for split in experiment.splits if split.inner is None]
     point = PointPredictions(parameters_json(ensemble.settings), list(outer))
     leaky = imputation in LEAKY_IMPUTATIONS
@@ -70,25 +75,29 @@ def _rows(dataset: Dataset) -> Rows:
     return Rows(dataset.y, dataset.groups, dataset.lines, dataset.positions, dataset.subgroups)
 
 
-def _point(execution: Execution, parameters: str, fits: list[Fit]) -> PointPredictions:
-    point, artifacts = PointPredictions(parameters, []), []
+def _point_predictions(execution: Execution, parameters: str, fits: list[Fit]) -> PointPredictions:
+    """Collect one grid point's predictions. Each outer fold's inner folds come in order."""
+    point = PointPredictions(parameters, [])
+    artifacts = []
     for fit in fits:
-        found = execution.predictions_of(fit)
+        predictions = execution.predictions_of(fit)
         if fit.split.inner is not None:
-            point.inner += [[]] * (fit.split.inner == 0)
-            point.inner[-1].append(found)
+            if fit.split.inner == 0:
+                point.inner.append([])
+            point.inner[-1].append(predictions)
             continue
-        point.outer.append(found)
+        point.outer.append(predictions)
         if isinstance(outcome := execution.outcomes[fit.key], Outcome):
             artifacts.append(outcome.artifacts)
-            point.importance += [outcome.importance] * bool(outcome.importance)
-    point.artifacts = _merged(artifacts)
+            if outcome.importance:
+                point.importance.append(outcome.importance)
+    point.artifacts = _merged_artifacts(artifacts)
     return point
 
 
-def _merged(artifacts: Sequence[dict[str, Any]]) -> dict[str, Any]:
-    """Feature weights of every fold that has them; of anything else, the first fold's."""
+def _merged_artifacts(artifacts: Sequence[dict[str, Any]]) -> dict[str, Any]:
+    """Keep every fold's feature weights, and the first fold's other artifacts."""
     merged = dict(artifacts[0]) if artifacts else {}
-    if weights := [found["feature_weights"] for found in artifacts if "feature_weights" in found]:
+    if weights := [fold["feature_weights"] for fold in artifacts if "feature_weights" in fold]:
         merged["feature_weights"] = pd.DataFrame(weights).fillna(0).round(4).to_dict("list")
     return merged

@@ -22,15 +22,18 @@ _PLAIN_FIELDS = ("are_probabilities", "seconds", "warnings", "artifacts", "impor
 
 
 class Cache:
+    """A folder with one file for each finished fit, named by the fit's key."""
+
     def __init__(self, folder: Path, *, is_read_only: bool = False) -> None:
-        self._folder, self._is_read_only = folder, is_read_only
+        self._folder = folder
+        self._is_read_only = is_read_only
         self.figures = folder / "figures.zip"
 
     def get_all(self, fits: list[Fit]) -> Outcomes:
         return {fit.key: outcome for fit in fits if (outcome := self._get(fit.key))}
 
     def put_all(self, outcomes: Outcomes) -> None:
-        """A failure is not kept, so that the next run tries it again."""
+        """Store the successful outcomes. A failure is not stored, so the next run tries again."""
         for key, outcome in outcomes.items():
             if isinstance(outcome, Outcome) and not self._is_read_only:
                 self._put(key, outcome)
@@ -41,7 +44,7 @@ class Cache:
                 plain = json.loads(entry["plain"].tobytes())
                 scores = entry["scores"] if plain.pop("has_scores") else None
                 return Outcome(entry["predicted"], scores, **plain)
-        except Exception:  # absent, cut short or failing its checksum: compute it again
+        except Exception:  # The entry is absent, truncated or corrupt, so the fit is run again.
             return None
 
     def _put(self, key: str, outcome: Outcome) -> None:
@@ -58,13 +61,19 @@ class Cache:
 
 
 def borrowed_cache(root: Path) -> Cache:
-    """Another command's, which may not exist. Its entries are whole, so it needs no lock."""
+    """Open another command's cache for reading only. It need not exist.
+
+    No lock is needed, because an entry appears only once it is completely written.
+    """
     return Cache(root / code_fingerprint(), is_read_only=True)
 
 
 @contextmanager
 def claim_folder(root: Path) -> Iterator[Cache]:
-    """Hold the run's folder that has this cache, and drop what other code or a kill left."""
+    """Lock the run folder that contains the cache at `root`, and yield the cache.
+
+    Entries from other versions of the code are removed, as are the drafts of a killed command.
+    """
     run_folder, current = root.parent, root / code_fingerprint()
     with writing_to(run_folder):
         root.mkdir(parents=True, exist_ok=True)
@@ -80,6 +89,7 @@ def claim_folder(root: Path) -> Iterator[Cache]:
         with writing_to(run_folder):
             for folder in (run_folder, current):
                 _remove(folder, DRAFT)
+            # Each version of the code has a folder, named by its 16-digit `code_fingerprint`.
             for folder in set(root.glob("[0-9a-f]" * 16)) - {current}:
                 _remove(folder, DRAFT, _ENTRY)
                 with suppress(OSError):
@@ -89,7 +99,8 @@ def claim_folder(root: Path) -> Iterator[Cache]:
         lock.release()
 
 
-def _remove(folder: Path, *names: re.Pattern[str]) -> None:
+def _remove(folder: Path, *patterns: re.Pattern[str]) -> None:
+    """Delete the files in a folder whose names match any of these patterns."""
     for path in folder.glob("*"):
-        if any(name.fullmatch(path.name) for name in names):
+        if any(pattern.fullmatch(path.name) for pattern in patterns):
             path.unlink()

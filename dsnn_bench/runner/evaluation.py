@@ -20,17 +20,19 @@ from dsnn_bench.table.dataset import Dataset
 
 @dataclass(frozen=True, eq=False)
 class Fit:
+    """One model to train on one split, with all that a worker needs except the dataset."""
+
     key: str
-    """A hash of the rest, and of the dataset. Fits with equal keys are run once."""
+    """A hash of the other fields and of the dataset. Fits with equal keys are run once."""
     model: Learner
-    """With a grid point's settings. It is copied, and never fitted itself."""
+    """The estimator with a grid point's settings. Only copies of it are fitted."""
     columns: tuple[str, ...]
     imputation: str
     split: Split
     measures_importance: bool
     code: ModelCode | None
     best_of: int | None = None
-    """If it trains on all rows, the number of grid points among which its own was chosen."""
+    """For a fit on all rows, the number of grid points that its point was chosen from."""
 
     def estimator(self, dataset: Dataset) -> Learner:
         features = {name: dataset.features[name] for name in self.columns}
@@ -46,6 +48,8 @@ Job = list[Fit]
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
+    """What a successful fit gives: its predictions for the test rows, and facts for the report."""
+
     predicted: Array
     scores: Floats | None
     are_probabilities: bool
@@ -62,19 +66,24 @@ class Failure:
 
 
 Outcomes = dict[str, Outcome | Failure]
-"""By the fits' keys."""
+"""The outcome or the failure of each fit, by the fit's key."""
 
 
 def evaluate_job(dataset: Dataset, is_timed: bool, job: Job) -> Iterator[Outcome | Failure]:
-    """Each fit is run as its outcome is asked for."""
+    """Prepare the process, and return an iterator that runs each fit when it is reached."""
     prepare((fit.code for fit in job), is_timed)
     return _evaluate_each(dataset, job)
 
 
 def prepare(codes: Iterable[ModelCode | None], is_timed: bool) -> None:
-    """What a process does once. Within a time limit, it might be stopped at every try."""
-    for code in filter(None, codes):
-        code.load()
+    """Load the models' code and, if fits have a time limit, compile the Numba loops.
+
+    A process does this once. If it counted towards a fit's time limit, it might be stopped at every
+    try.
+    """
+    for code in codes:
+        if code is not None:
+            code.load()
     if is_timed:
         compile_all()
 
@@ -85,7 +94,11 @@ def _evaluate_each(dataset: Dataset, job: Job) -> Iterator[Outcome | Failure]:
 
 
 def design_of(estimator: Learner, dataset: Dataset, rows: Ints) -> dict[str, Ints | None]:
-    """What `fit` needs to split these rows as the run does: their groups, and perhaps times."""
+    """Return the arguments that let `fit` split these rows as the run does.
+
+    They are the rows' groups and, if the dataset has times and the estimator takes them, their
+    times.
+    """
     design = {"groups": dataset.groups_of(rows)}
     if dataset.times is not None and has_fit_parameter(estimator, "times"):
         design["times"] = dataset.times[rows]
@@ -93,26 +106,39 @@ def design_of(estimator: Learner, dataset: Dataset, rows: Ints) -> dict[str, Int
 
 
 def evaluate(dataset: Dataset, fit: Fit) -> Outcome | Failure:
+    """Train on a split's training rows and predict its test rows. An error becomes a `Failure`."""
     try:
         with recorded_warnings() as notes:
             frame, y = dataset.frame, dataset.y
             if fit.imputation in LEAKY_IMPUTATIONS:
                 frame = impute_within_classes(dataset, fit.imputation)
-            frame, train, test = frame[list(fit.columns)], fit.split.train, fit.split.test
+            frame = frame[list(fit.columns)]
+            train, test = fit.split.train, fit.split.test
             estimator = fit.estimator(dataset)
             if hasattr(estimator, "reveal"):  # Only the diagnostics that leak have this.
                 estimator.reveal(frame.iloc[test], y[test])
             started = standalone_clock()
             estimator.fit(frame.iloc[train], y[train], **design_of(estimator, dataset, train))
-            found = dataset.task.predict(estimator, frame.iloc[test], y[test])
-            seconds, importance = standalone_clock() - started, {}
+            predictions = dataset.task.predict(estimator, frame.iloc[test], y[test])
+            seconds = standalone_clock() - started
+            importance = {}
             if fit.measures_importance:
-                importance = permutation_importance(estimator, dataset, frame, fit.split, found)
+                importance = permutation_importance(
+                    estimator, dataset, frame, fit.split, predictions
+                )
             equation = None
             if fit.best_of:
                 training = frame.iloc[train], y[train], dataset.groups_of(train)
                 equation = estimator.equation(*training, dataset.task, fit.best_of > 1)
-        said = found.predicted, found.scores, found.are_probabilities
-        return Outcome(*said, seconds, notes, estimator.artifacts(), importance, equation)
+        return Outcome(
+            predicted=predictions.predicted,
+            scores=predictions.scores,
+            are_probabilities=predictions.are_probabilities,
+            seconds=seconds,
+            warnings=notes,
+            artifacts=estimator.artifacts(),
+            importance=importance,
+            equation=equation,
+        )
     except (Exception, SystemExit) as error:
         return Failure(cause_of_error(error))

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from dataclasses import dataclass
 
-from dsnn_bench.core.errors import InputError
+from dsnn_bench.core.errors import InputError, counted
 from dsnn_bench.parallel.pools import LocalPool, Pool
 from dsnn_bench.parallel.progress import Progress
 from dsnn_bench.parallel.resources import core_count
@@ -20,6 +20,7 @@ from dsnn_bench.tasks.predictions import Predictions
 
 
 def cause_of(loss: Lost, time_limit: float | None) -> str:
+    """Explain to the user why a worker gave no result for a fit."""
     if loss is Lost.TIMED_OUT:
         return f"stopped at the time limit of {time_limit:g} s; raise `time_limit`"
     return "its worker died, though it ran alone (a crash, or out of memory)"
@@ -27,7 +28,7 @@ def cause_of(loss: Lost, time_limit: float | None) -> str:
 
 @dataclass(frozen=True)
 class RunOptions:
-    """How the work is done. None of it changes a number."""
+    """Options for how the work is done. None of them changes a result."""
 
     jobs: int | None = None
     scheduler: str | None = None
@@ -63,16 +64,23 @@ class Execution:
 
 @dataclass(frozen=True)
 class Executor:
+    """Runs the fits of plans, and shows their progress."""
+
     options: RunOptions
     pool: Pool | None
-    """None for this machine, where each plan gets the workers that its fits leave room for."""
+    """A cluster's pool, or None to run here with as many workers as memory allows each plan."""
     progress: Progress
 
     def execute(self, plan: Plan, cache: Cache | None = None) -> Execution:
-        started, experiment, fits = time.perf_counter(), plan.experiment, plan.fits
+        """Get the outcome of each fit in a plan, from the cache or else by running it."""
+        started = time.perf_counter()
+        experiment, fits = plan.experiment, plan.fits
         outcomes = {} if cache is None or self.options.fresh else cache.get_all(fits)
-        reused, to_run = len(outcomes), [fit for fit in fits if fit.key not in outcomes]
-        self.progress.say(f"{experiment.name}: {len(to_run)} fits to run, {reused} reused")
+        reused = len(outcomes)
+        to_run = [fit for fit in fits if fit.key not in outcomes]
+        self.progress.say(
+            f"{experiment.name}: {counted(len(to_run), 'fit')} to run, {reused:,} reused"
+        )
         self.progress.skip(plan.fit_count - len(to_run))
 
         def keep(finished: Outcomes) -> None:
@@ -90,10 +98,11 @@ class Executor:
 def _run_all(
     pool: Pool, experiment: Experiment, jobs: list[Job], keep: Callable[[Outcomes], None]
 ) -> None:
+    """Run the jobs, and pass each one's outcomes to `keep`. A fit whose worker died is retried."""
     limit = experiment.spec.time_limit
 
     def run(jobs: list[Job], *, is_last_try: bool) -> list[Fit]:
-        """Returns the fits to try again."""
+        """Run these jobs, and return the fits to try again."""
         again = []
         calls = pool.map(evaluate_job, jobs, experiment.dataset, bool(limit), time_limit=limit)
         with closing(calls):
@@ -109,14 +118,14 @@ def _run_all(
                 keep(finished)
         return again
 
-    # The system may have killed a worker for the memory that others took.
+    # The system may have killed a worker because others took the memory, so retry each fit alone.
     for fit in run(jobs, is_last_try=False):
         run([[fit]], is_last_try=True)
 
 
 @contextmanager
 def open_executor(options: RunOptions, title: str, fit_count: int) -> Iterator[Executor]:
-    """One connection to a cluster and one progress bar, for any number of plans."""
+    """Open one progress bar, and one connection to any cluster, to serve any number of plans."""
     with (
         nullcontext() if options.scheduler is None else _connect(options.scheduler) as pool,
         Progress(title, fit_count, "fits", quiet=options.quiet) as progress,

@@ -16,18 +16,19 @@ from dsnn_bench.scoring.stored.results import ARCHIVE, Results
 
 
 def draw_figures(results: Results, executor: Executor, archive: Path) -> list[Picture]:
-    drawings, key = drawings_of(results), _key(results)
-    if not executor.options.fresh and (kept := _kept(archive, key, drawings)):
-        return kept
+    drawings = drawings_of(results)
+    key = _key(results)
+    if not executor.options.fresh and (cached := _read_cached(archive, key, drawings)):
+        return cached
     pictures = _draw(drawings, executor.options.workers)
-    if not any(picture.undrawn for picture in pictures):  # by next time, there may be a font
-        _keep(archive, key, pictures)
+    if not any(picture.undrawn for picture in pictures):  # A missing font may be installed later.
+        _write_cache(archive, key, pictures)
     return pictures
 
 
 def _draw(drawings: list[Drawing], workers: int) -> list[Picture]:
-    """What no worker has drawn is drawn here."""
-    batches = [[drawing] for drawing in drawings if workers > 1]
+    """Draw in workers if there are several, and draw in this process whatever they did not."""
+    batches = [[drawing] for drawing in drawings] if workers > 1 else []
     results = (result for _, (result,) in LocalPool(workers).map(_draw_each, batches))
     drawn = {result.name: result for result in results if isinstance(result, Picture)}
     return [drawn.get(drawing.name) or drawing() for drawing in drawings]
@@ -38,12 +39,17 @@ def _draw_each(drawings: list[Drawing]) -> Iterator[Picture]:
 
 
 def _key(results: Results) -> str:
-    """No figure shows anything of run.json but the spec, and its timings change every time."""
+    """Hash all that the figures depend on: the results and the code that draws them.
+
+    Of run.json, only the name and the spec count. No figure shows the rest, and its timings change
+    with every run.
+    """
     shown = results.files() | {ARCHIVE: None, "run.json": (results.name, results.run["spec"])}
     return fingerprint(shown, code_reached_from("dsnn_bench.report.drawings"))
 
 
-def _kept(path: Path, key: str, drawings: list[Drawing]) -> list[Picture]:
+def _read_cached(path: Path, key: str, drawings: list[Drawing]) -> list[Picture]:
+    """Return the pictures stored under this key, or an empty list unless all are there."""
     try:
         with zipfile.ZipFile(path) as archive:
             return [
@@ -55,11 +61,11 @@ def _kept(path: Path, key: str, drawings: list[Drawing]) -> list[Picture]:
                 )
                 for drawing in drawings
             ]
-    except Exception:  # absent, damaged or of other results: draw them again
+    except Exception:  # The archive is absent, damaged or from other results, so draw again.
         return []
 
 
-def _keep(path: Path, key: str, pictures: list[Picture]) -> None:
+def _write_cache(path: Path, key: str, pictures: list[Picture]) -> None:
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w") as archive:
         for picture in pictures:

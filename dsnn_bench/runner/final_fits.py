@@ -20,7 +20,10 @@ log = logging.getLogger(__name__)
 def predict_test_set(
     experiment: Experiment, predictions: RunPredictions, executor: Executor, cache: Cache | None
 ) -> Execution:
-    """Only now, with every choice made, does a model meet the test file. Leaking ones never do."""
+    """Train the chosen grid points on all rows, and store their predictions of the test file.
+
+    No model sees the test file until every choice has been made, and a leaking model never does.
+    """
     parts = _chosen_parts(experiment, predictions)
     # The bar expected one fit for each label. A greedy ensemble adds some, and a failure saves one.
     executor.progress.skip(experiment.test_fit_count - len(parts))
@@ -33,12 +36,17 @@ def predict_test_set(
 def add_equations(
     experiment: Experiment, predictions: RunPredictions, executor: Executor, cache: Cache | None
 ) -> None:
-    """For a run with no test file. These quick fits score nothing, so they are not counted."""
+    """Train the linear labels on all rows for their coefficients, in a run with no test file.
+
+    These quick fits score nothing, so they are left out of the run's count of fits.
+    """
     linear = [search for search in predictions.searches if search.kind == LINEAR.name]
     if not (parts := _chosen_parts(experiment, replace(predictions, searches=linear))):
         return
-    unseen = replace(executor, progress=Progress(experiment.name, len(parts), "fits", quiet=True))
-    execution = _train(experiment, parts, unseen, cache)
+    quiet_executor = replace(
+        executor, progress=Progress(experiment.name, len(parts), "fits", quiet=True)
+    )
+    execution = _train(experiment, parts, quiet_executor, cache)
     for search in execution.plan.searches:
         if isinstance(outcome := execution.outcomes[search.fits[0][0].key], Failure):
             message = "%s: %s has no coefficients, as its fit on all rows failed: %s"
@@ -46,15 +54,18 @@ def add_equations(
 
 
 def _chosen_parts(experiment: Experiment, predictions: RunPredictions) -> list[Part]:
+    """Return the distinct grid points chosen by the labels that have a result and do not leak."""
     mixer = Mixer(Scorer(predictions, experiment.spec.metrics, experiment.spec.cv.seed))
-    searches = [one for one in predictions.searches if mixer.has_result(one) and not one.leaky]
-    return list(dict.fromkeys(part for one in searches for part in mixer.mixture(one, None)))
+    searches = [
+        search for search in predictions.searches if mixer.has_result(search) and not search.leaky
+    ]
+    return list(dict.fromkeys(part for search in searches for part in mixer.mixture(search, None)))
 
 
 def _train(
     experiment: Experiment, parts: list[Part], executor: Executor, cache: Cache | None
 ) -> Execution:
-    """Each linear part gets its equation."""
+    """Train these grid points on all rows, and store the equation of each linear one."""
     plan = plan_final_fits(experiment, [choice_of(experiment, part) for part in parts])
     execution = executor.execute(plan, cache)
     for part, search in zip(parts, plan.searches, strict=True):

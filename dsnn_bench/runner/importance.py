@@ -16,10 +16,13 @@ SHUFFLES = 5
 def permutation_importance(
     estimator: Learner, dataset: Dataset, frame: pd.DataFrame, split: Split, intact: Predictions
 ) -> dict[str, list[float]]:
-    """By every metric, so that a run can be judged again. All models get the same shuffles.
+    """Return, for each metric, how much the score worsens when each column is shuffled.
 
-    `frame` holds the dataset's cells as the estimator reads them, and `intact` is its answer for
-    the split's test rows. A column that the estimator was not given loses nothing.
+    Metrics that the spec does not list are measured too, so that a run can be judged again. All
+    models get the same shuffles. A column that the estimator was not given has a loss of zero.
+
+    `frame` holds the dataset's cells as the estimator reads them, and `intact` holds the
+    estimator's predictions for the split's test rows before any shuffle.
     """
     task, count = dataset.task, len(split.test)
     # Within one site or one period a column may hardly vary, and a shuffle there would change
@@ -41,9 +44,9 @@ def permutation_importance(
         order = rng.permuted(np.tile(donors, (SHUFFLES, 1)), axis=1)[:, :count].ravel()
         shuffled = stacked.copy(deep=False)
         shuffled[column] = frame[column].array.take(order)
-        found = task.predict(estimator, shuffled, truth)
-        each = [found.take(copy) for copy in copies]
+        predictions = task.predict(estimator, shuffled, truth)
+        per_shuffle = [predictions.take(copy) for copy in copies]
         for name, metric in metrics.items():
-            after = mean_of_known(np.array(list(map(metric.of, each))))
+            after = mean_of_known(np.array(list(map(metric.of, per_shuffle))))
             losses[name].append(metric.sign * (before[name] - after))
     return losses

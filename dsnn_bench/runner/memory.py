@@ -10,24 +10,35 @@ from dsnn_bench.spec.memory import gigabytes, sizes_of
 log = logging.getLogger(__name__)
 
 _LIBRARY_BYTES = 200 * 2**20
-_BYTES_A_CELL = 40
+"""The memory allowed for the libraries that each worker imports."""
+_BYTES_PER_CELL = 40
 """A worker holds the table whole, then its fold as given, typed, imputed and scaled."""
 
 
 def affordable_workers(plan: Plan, fits: list[Fit], wanted: int) -> int:
-    """As if each ran the largest of these fits."""
+    """Return how many of the wanted workers fit in memory if each ran the largest of these fits."""
     experiment = plan.experiment
     size_with = sizes_of(experiment, max(len(fit.split.train) for fit in fits))
     largest = max(fits, key=lambda fit: fit.model.footprint(size_with(fit.columns)))
     need, setting = largest.model.footprint(size_with(largest.columns))
-    need += _LIBRARY_BYTES + _BYTES_A_CELL * experiment.dataset.frame.size
+    need += _LIBRARY_BYTES + _BYTES_PER_CELL * experiment.dataset.frame.size
     free = free_memory()
     workers = max(1, min(wanted, int(free // need)))
     if workers < min(wanted, len(fits)):
-        label = next(s.grid.label for s in plan.searches if any(largest in f for f in s.fits))
+        label = next(
+            search.grid.label
+            for search in plan.searches
+            if any(largest in point_fits for point_fits in search.fits)
+        )
         log.warning(
             "%s: using %d of %d workers, as each may need %s for %s, and %s is free. To use more, "
             "lower or change its `%s`",
-            *(experiment.name, workers, wanted, gigabytes(need), label, gigabytes(free), setting),
+            experiment.name,
+            workers,
+            wanted,
+            gigabytes(need),
+            label,
+            gigabytes(free),
+            setting,
         )
     return workers

@@ -1,4 +1,4 @@
-"""A fit's warnings and errors, each on one line, and the same in every fold."""
+"""Put each warning or error of a fit on one line, which reads the same in every fold."""
 
 import re
 import textwrap
@@ -8,18 +8,20 @@ from contextlib import contextmanager
 
 from dsnn_bench.models.base import IdleSettingWarning
 
-_LONGEST_WARNING, _LONGEST_CAUSE = 1000, 300
+_LONGEST_WARNING = 1000
+_LONGEST_CAUSE = 300
 _TIME_AND_PLACE = re.compile(r"^\[\d\d:\d\d:\d\d\] (WARNING: )?\S+:\d+:")
-"""XGBoost starts a message with these, so that no two are alike."""
+"""XGBoost starts a message with a time and a source line, which would make each one distinct."""
 
 
 @contextmanager
 def recorded_warnings() -> Iterator[list[str]]:
-    """The list is filled as the block ends."""
+    """Record the distinct warnings of a block. The yielded list is filled when the block ends."""
     notes: list[str] = []
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
-        warnings.simplefilter("ignore", IdleSettingWarning)  # They are told with the spec.
+        # Settings that have no effect were already reported when the spec was checked.
+        warnings.simplefilter("ignore", IdleSettingWarning)
         yield notes
     texts = (_text(warning.message) for warning in caught)
     notes += dict.fromkeys(textwrap.shorten(text, _LONGEST_WARNING) for text in texts)

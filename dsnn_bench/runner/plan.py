@@ -1,4 +1,4 @@
-"""The fits of an experiment, and the jobs that they are sent to workers in."""
+"""List the fits of an experiment, and group them into jobs for the workers."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -26,11 +26,11 @@ class GridSearch:
     grid: Grid
     points: list[dict[str, Any]]
     fits: list[list[Fit]]
-    """Grid points x splits."""
+    """For each grid point, its fit on each split."""
 
     @property
     def identity(self) -> dict[str, Any]:
-        """What names it in the stored files."""
+        """The keys that identify this search in the stored files."""
         return {"imputation": self.imputation, "model": self.grid.label}
 
     @property
@@ -40,6 +40,8 @@ class GridSearch:
 
 @dataclass(frozen=True, eq=False)
 class Plan:
+    """Every fit of an experiment, grouped by imputation and label."""
+
     experiment: Experiment
     searches: list[GridSearch]
 
@@ -49,7 +51,7 @@ class Plan:
 
     @property
     def fits(self) -> list[Fit]:
-        """Without repeats."""
+        """The distinct fits. Those that share a key are listed once."""
         every = (fit for search in self.searches for fits in search.fits for fit in fits)
         return list({fit.key: fit for fit in every}.values())
 
@@ -64,6 +66,8 @@ def plan_fits(experiment: Experiment) -> Plan:
 
 
 class Choice(NamedTuple):
+    """A grid point and an imputation that were chosen to be trained on all rows."""
+
     imputation: str
     grid: Grid
     point: dict[str, Any]
@@ -75,20 +79,24 @@ def choice_of(experiment: Experiment, part: Part) -> Choice:
 
 
 def plan_final_fits(experiment: Experiment, choices: Sequence[Choice]) -> Plan:
-    """Each choice trained on all rows, just as `fit` would, to predict the test file."""
-    dataset, train = experiment.dataset, np.arange(len(experiment.dataset.y))
+    """Plan to train each choice on all rows, just as `fit` would, and to predict any test file."""
+    dataset = experiment.dataset
+    train = np.arange(len(dataset.y))
     if experiment.test_set:
         dataset = dataset.followed_by(experiment.test_set)
         test = np.arange(len(train), len(dataset.y))
     else:
-        test = train[:1]  # Every fit predicts something. Nothing reads this answer.
+        test = train[:1]  # Every fit must predict some row, but this prediction is never read.
     final = replace(
         experiment,
         spec=experiment.spec.model_copy(update={"importance": False}),
         dataset=dataset,
         splits=[Split(train, test, seed=final_seed(experiment.spec.cv))],
     )
-    searches = [_plan_search(final, name, grid, [one], grid.size) for name, grid, one in choices]
+    searches = [
+        _plan_search(final, imputation, grid, [point], grid.size)
+        for imputation, grid, point in choices
+    ]
     return Plan(final, searches)
 
 
@@ -99,6 +107,7 @@ def _plan_search(
     points: list[dict[str, Any]],
     best_of: int | None = None,
 ) -> GridSearch:
+    """Plan the fits of these grid points. A fit's key hashes whatever its outcome depends on."""
     dataset, importance = experiment.dataset, experiment.spec.importance
     common = fingerprint(dataset, dataset.groups, dataset.times, imputation, grid.code)
     shuffling = (dataset.task, dataset.is_split_by_row)
@@ -106,7 +115,7 @@ def _plan_search(
     def fits_of(point: dict[str, Any]) -> Iterator[Fit]:
         model, columns = experiment.estimator(grid, point), experiment.columns_of(point)
         settings = fingerprint(common, model, columns)
-        if best_of and grid.kind is LINEAR:  # Its equation also depends on these two.
+        if best_of and grid.kind is LINEAR:  # The equation depends on two more things.
             settings = fingerprint(settings, dataset.task, best_of > 1)
         for split in experiment.splits_for(grid):
             measures = importance and split.inner is None
@@ -117,7 +126,7 @@ def _plan_search(
 
 
 def make_jobs(fits: Iterable[Fit]) -> list[Job]:
-    """Fits that share a costly stage make one job.
+    """Group fits into jobs. Fits that share a costly stage go in the same job.
 
     Jobs go fold by fold, so that a worker can reuse a fold's imputation, and longest first within
     a fold, so that the run ends on short ones.
@@ -127,7 +136,7 @@ def make_jobs(fits: Iterable[Fit]) -> list[Job]:
         stage = fit.model.shared_stage()
         job = fit.key if stage is None else fingerprint(stage, fit.columns)
         by_fold[fit.imputation, fit.split][job].append(fit)
-    # Of equals the later goes first, as grids usually list their costlier points last.
+    # On a tie the later job goes first, as grids usually list their costlier points last.
     return [job for jobs in by_fold.values() for job in sorted(jobs.values(), key=_effort)[::-1]]
 
 

@@ -18,7 +18,10 @@ def versions() -> dict[str, str]:
 
 
 def shared_code() -> OwnCode:
-    """What computes and stores a fit of any model. A model's own code is in its fits' keys."""
+    """Return the code that computes and stores a fit of any model.
+
+    A model's own code is not included, because it is hashed into the keys of that model's fits.
+    """
     return code_reached_from(
         "dsnn_bench.runner.evaluation", "dsnn_bench.runner.cache", "dsnn_bench.tasks.catalogue"
     )
@@ -26,5 +29,5 @@ def shared_code() -> OwnCode:
 
 @functools.cache
 def code_fingerprint() -> str:
-    """Changes with any line of the shared code, with its libraries, and with Python's version."""
+    """Return a hash of the shared code, the versions of its libraries and Python's version."""
     return fingerprint(shared_code(), sys.version_info[:2])[:16]

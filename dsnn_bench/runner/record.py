@@ -25,7 +25,10 @@ from dsnn_bench.table.dataset import Dataset
 
 
 def describe_run(executions: Sequence[Execution], folder: Path) -> dict[str, Any]:
-    """The first is of the folds; a second, of the test file."""
+    """Return the content of `run.json`.
+
+    The first execution is the cross-validation. A second, if there is one, predicted the test file.
+    """
     folds, *final = executions
     experiment = folds.plan.experiment
     warnings = [
@@ -37,17 +40,19 @@ def describe_run(executions: Sequence[Execution], folder: Path) -> dict[str, Any
     ]
     finished = {search: _finished(search, folds) for search in folds.plan.searches}
     on_test_file = {"repeat": None, "fold": "test"}
-    failures = _failures(folds) + [f | on_test_file for one in final for f in _failures(one)]
+    failures = _failures(folds)
+    for execution in final:
+        failures += [failure | on_test_file for failure in _failures(execution)]
     record = {
         "format_version": FORMAT_VERSION,
         **describe_request(experiment, folder),
         "data": _describe(experiment.dataset) | {"same_as": experiment.spec.dataset.same_as},
         **describe_code(experiment),
         "timings": {
-            "seconds": round(sum(one.seconds for one in executions), 2),
-            "computed": sum(len(one.outcomes) - one.reused for one in executions),
-            "reused": sum(one.reused for one in executions),
-            "models": [_timing(search, found) for search, found in finished.items() if found],
+            "seconds": round(sum(execution.seconds for execution in executions), 2),
+            "computed": sum(len(execution.outcomes) - execution.reused for execution in executions),
+            "reused": sum(execution.reused for execution in executions),
+            "models": [_timing(search, fits) for search, fits in finished.items() if fits],
         },
         "failures": failures,
         "findings": [str(finding) for finding in experiment.findings],
@@ -64,7 +69,7 @@ def describe_run(executions: Sequence[Execution], folder: Path) -> dict[str, Any
 
 
 def describe_code(experiment: Experiment) -> dict[str, Any]:
-    """Hashes of the code that every fit runs and of each model's, and the libraries' versions."""
+    """Return hashes of the shared code and of each model's code, and the libraries' versions."""
     libraries, models = dict(versions()), {}
     for grid in experiment.grids:
         assert grid.code
@@ -77,11 +82,16 @@ def describe_code(experiment: Experiment) -> dict[str, Any]:
 
 
 def describe_request(experiment: Experiment, folder: Path) -> dict[str, Any]:
-    """`spec_file` tells files apart from any working folder, and gives away no path."""
+    """Return the command, the resolved spec and a hash that identifies the spec's file.
+
+    The hash is of the file's path relative to the results folder. So it is the same from any
+    working folder, and it reveals no path.
+    """
     file = experiment.files[0].resolve()
-    with suppress(ValueError):  # on another drive
+    with suppress(ValueError):  # There is no relative path to a file on another drive.
         file = Path(os.path.relpath(file, folder.resolve()))
-    spec = json.loads(json.dumps(_resolved_spec(experiment), default=str))  # as it will read back
+    # The round trip through JSON gives the spec just as it will be read back from run.json.
+    spec = json.loads(json.dumps(_resolved_spec(experiment), default=str))
     return {
         "command": _command(experiment.request),
         "spec_file": fingerprint(file.as_posix())[:16],
@@ -130,6 +140,7 @@ def _failures(execution: Execution) -> list[dict[str, Any]]:
 
 
 def _command(request: Request) -> str:
+    """Return the command line that repeats a request, or a comment if it came from Python."""
     if request.content is not None or isinstance(request.data, pd.DataFrame):
         return "# From Python: dsnn_bench.run_experiment, with the spec below"
     words = ["dsnn-bench", "run", request.spec]
@@ -145,7 +156,7 @@ def _command(request: Request) -> str:
 
 
 def _resolved_spec(experiment: Experiment) -> dict[str, Any]:
-    """The spec as it ran: defaults filled in, types settled, and overrides applied."""
+    """Return the spec as it ran: defaults filled in, types settled, and overrides applied."""
     spec, labels = experiment.spec, experiment.labels
     models = {label: typed_settings(spec.models[label]) for label in labels}
     models |= {ensemble.label: ensemble.settings for ensemble in experiment.ensembles}

@@ -21,6 +21,7 @@ log = logging.getLogger(__name__)
 
 
 def run_into(folder: Path, experiment: Experiment, executor: Executor) -> Results:
+    """Run an experiment, and write its results and report into a folder."""
     with claim_folder(folder / CACHE) as cache:
         warn_of_replacing(folder, describe_request(experiment, folder))
         results = compute(experiment, executor, folder, cache)
@@ -33,7 +34,7 @@ def run_into(folder: Path, experiment: Experiment, executor: Executor) -> Result
 def compute(
     experiment: Experiment, executor: Executor, folder: Path, cache: Cache | None = None
 ) -> Results:
-    """Nothing is written but the cache."""
+    """Run an experiment and score it. Nothing is written except to the cache."""
     executions = [executor.execute(plan_fits(experiment), cache)]
     predictions = assemble(executions[0])
     if experiment.test_set:

@@ -17,8 +17,13 @@ log = logging.getLogger(__name__)
 
 
 def run_study_into(folder: Path, study: Study, executor: Executor) -> StudyResults:
-    """The list of runs is kept true at every step, as the command may be stopped at any."""
-    runs, errors = _runs_to_keep(folder, study), dict(study.errors)
+    """Run each experiment of a study into its own subfolder, and publish the comparison.
+
+    The stored list of runs is updated before each experiment, as the command may be stopped at any
+    time.
+    """
+    runs = _runs_to_keep(folder, study)
+    errors = dict(study.errors)
     inputs = [file for experiment in study.experiments for file in experiment.files]
 
     def so_far() -> StudyResults:
@@ -30,10 +35,10 @@ def run_study_into(folder: Path, study: Study, executor: Executor) -> StudyResul
         try:
             check_run_folder(folder / experiment.name, inputs)
             runs[experiment.name] = run_into(folder / experiment.name, experiment, executor)
-        except Exception as error:  # even a fault of ours must not cost the other datasets
+        except Exception as error:  # Even a bug of ours must not stop the other datasets.
             errors[experiment.name] = str(error)
-            is_ours = not isinstance(error, InputError)
-            log.error("left out %s: %s", experiment.name, error, exc_info=is_ours)
+            is_bug = not isinstance(error, InputError)
+            log.error("left out %s: %s", experiment.name, error, exc_info=is_bug)
     if not runs:
         raise InputError(f"{study.request.spec}: no dataset could be run")
     results = so_far()
@@ -42,22 +47,22 @@ def run_study_into(folder: Path, study: Study, executor: Executor) -> StudyResul
 
 
 def _runs_to_keep(folder: Path, study: Study) -> dict[str, Results]:
-    """Earlier runs of the datasets that were not asked for, unless they are out of date."""
+    """Return the earlier runs of datasets that were not asked for, unless they are out of date."""
     asked_for = {*(experiment.name for experiment in study.experiments), *study.errors}
     try:
         earlier = StudyResults.load(folder)
-    except InputError:  # there are none, or none to trust
+    except InputError:  # The folder has no earlier study, or one that cannot be trusted.
         return {}
     others = {name: run for name, run in earlier.runs.items() if name not in asked_for}
     if dropped := [name for name in others if earlier.designs.get(name) != study.designs.get(name)]:
         message = "%s: this replaces a study that also had %s. To keep both, use another --out"
         log.warning(message, folder, listing(dropped))
-    alike = {name: run for name, run in others.items() if name not in dropped}
-    present = [describe_code(experiment) for experiment in study.experiments]
+    same_design = {name: run for name, run in others.items() if name not in dropped}
+    current_code = [describe_code(experiment) for experiment in study.experiments]
     outdated = [
         name
-        for name, run in alike.items()
-        if not all(is_same_code(run.run, code) for code in present)
+        for name, run in same_design.items()
+        if not all(is_same_code(run.run, code) for code in current_code)
     ]
     if outdated:
         log.warning(
@@ -66,4 +71,4 @@ def _runs_to_keep(folder: Path, study: Study) -> dict[str, Results]:
             folder,
             ", ".join(outdated),
         )
-    return {name: run for name, run in alike.items() if name not in outdated}
+    return {name: run for name, run in same_design.items() if name not in outdated}

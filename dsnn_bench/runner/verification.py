@@ -17,12 +17,18 @@ from dsnn_bench.spec.experiment import Experiment
 from dsnn_bench.spec.loading import experiments_of
 from dsnn_bench.spec.study import Study
 
-_SUMMARY, _TEST_FILE = "(summary row)", "(test file)"
+_SUMMARY = "(summary row)"
+_TEST_FILE = "(test file)"
+_ROUNDING_SLACK = 1e-6
+"""Added to each tolerance, in its units, so that rounding cannot push a change over it."""
 _PLURALS = {"accuracy": "accuracies", "rmse": "RMSEs"}
 
 
 def stored_results(loaded: Experiment | Study, against: Path) -> dict[Experiment, Results]:
-    """`against` holds a folder of the spec's name, or is that folder."""
+    """Load the stored results of each experiment.
+
+    `against` is either the spec's results folder, or a folder that holds one of the spec's name.
+    """
     experiments = experiments_of(loaded)
     if holds_run(against) and len(experiments) == 1:
         return {experiments[0]: Results.load(against)}
@@ -32,9 +38,14 @@ def stored_results(loaded: Experiment | Study, against: Path) -> dict[Experiment
 
 
 def verify(name: str, stored: dict[Experiment, Results], options: RunOptions) -> list[TextTable]:
-    """For each experiment, a table of the cells that moved. It has no rows if none did."""
+    """Run each experiment again, and return a table for each of the scores that moved.
+
+    A table has no rows if no score moved by more than its tolerance.
+    """
     tables = []
-    with open_executor(options, name, sum(found.fit_count for found in stored)) as executor:
+    with open_executor(
+        options, name, sum(experiment.fit_count for experiment in stored)
+    ) as executor:
         for experiment, before in stored.items():
             after = compute(experiment, executor, before.folder)
             if experiment.request.models:
@@ -44,10 +55,17 @@ def verify(name: str, stored: dict[Experiment, Results], options: RunOptions) ->
 
 
 def compare(before: Results, after: Results) -> TextTable:
+    """Tabulate the scores that moved by more than their model's tolerance, or that a run lacks."""
     if before.task.name != after.task.name:
-        raise InputError(f"{before.folder}: a run of {before.task.name}, unlike this spec")
+        raise InputError(
+            f"{before.folder}: a run of {before.task.name}, but this spec is for "
+            f"{after.task.name}; compare it with a run of the same spec"
+        )
     metric = after.task.metric(after.task.default_metric)
-    point = before.details["baseline"][metric.name] / 100 if metric.in_target_units else 1.0
+    # A tolerance is in points of accuracy, or in percent of the baseline's RMSE.
+    tolerance_unit = (
+        before.details["baseline"][metric.name] / 100 if metric.in_target_units else 1.0
+    )
     cells = pd.concat(
         {"before": cell_means(before), "after": cell_means(after)}, axis=1, sort=False
     )
@@ -56,20 +74,23 @@ def compare(before: Results, after: Results) -> TextTable:
     }
     lines = []
     for (imputation, model, parameters), old, new in cells.itertuples():
-        tolerance = point * tolerances.get(model, EXTERNAL.tolerance)
-        if not abs(new - old) <= tolerance + 1e-6 * point:
+        tolerance = tolerance_unit * tolerances.get(model, EXTERNAL.tolerance)
+        if not abs(new - old) <= tolerance + _ROUNDING_SLACK * tolerance_unit:
             figures = [score(metric, old), score(metric, new), score(metric, new - old, "+")]
             shown = [figure or "none" for figure in figures]
             lines.append(Line([imputation, model, parameters, *shown, score(metric, tolerance)]))
     largest = score(metric, (cells["after"] - cells["before"]).abs().max()) or "none"
-    notes = [f"Largest change: {largest}{' points' * (metric.unit == '%')}."]
+    unit = " points" if metric.unit == "%" else ""
+    notes = [f"Largest change: {largest}{unit}."]
     if before.run["data"]["content"] != after.run["data"]["content"]:
         notes.append("The data, or its types, are not those of the stored run.")
     if before.run["spec"]["cv"] != after.run["spec"]["cv"]:
         notes.append("The `cv` settings are not those of the stored run.")
     if before.threshold != after.threshold:
         notes.append("The threshold is not that of the stored run.")
-    notes += dict.fromkeys(f"{f['model']} failed: {f['cause']}" for f in after.run["failures"])
+    notes += dict.fromkeys(
+        f"{failure['model']} failed: {failure['cause']}" for failure in after.run["failures"]
+    )
     moved = f"{len(lines)} of {len(cells)} {_PLURALS[metric.name]}"
     title = f"{after.name}: {moved} moved from {before.folder}"
     headers = ["Imputation", "Model", "Parameters", "Stored", "Now", "Change", "Tolerance"]
@@ -77,7 +98,10 @@ def compare(before: Results, after: Results) -> TextTable:
 
 
 def cell_means(results: Results) -> pd.Series:
-    """In the task's own metric: of every grid point and summary row, and on the test file."""
+    """Return the mean score of every grid point and summary row, and any on the test file.
+
+    The scores are in the task's default metric, whichever metrics the spec lists.
+    """
     keys, name = ["imputation", "model", "parameters"], results.task.default_metric
     rows = pd.concat([results.folds, results.summary.assign(parameters=_SUMMARY)])
     if (on_test := f"test_{name}") in results.summary:

@@ -12,27 +12,31 @@ from dsnn_bench.models.foreign.description import Description
 MOST_FITS = 1_000_000
 
 Axes = dict[KeyPath, list[Any]]
-"""Every setting's values, by its keys: `("trees",)` or `("steps", "0", "params", "k")`."""
+"""The values of each setting, keyed by its path: `("trees",)` or `("steps", "0", "params", "k")`.
+"""
 
 
 def axes_of(settings: Mapping[str, Any]) -> Axes:
-    """A list is an axis. A setting with one value is an axis too, of that value."""
+    """Return the grid axes of a label's settings.
+
+    A list is an axis. A setting with a single value is also an axis, of length one.
+    """
     return dict(_axes_within(settings, ()))
 
 
 def points_of(settings: dict[str, Any], axes: Axes) -> list[Any]:
-    """The settings with one value of each axis. The last axis changes fastest."""
+    """Return the settings for every combination of the axes. The last axis changes fastest."""
     choices = (dict(zip(axes, values, strict=True)) for values in _product(axes.values()))
     return [point_with(settings, chosen) for chosen in choices]
 
 
 def point_with(settings: dict[str, Any], chosen: Mapping[KeyPath, Any]) -> Any:
-    """The settings with these values in place of their axes."""
+    """Return a copy of the settings in which each axis is replaced by its chosen value."""
     return _with_values(settings, chosen, ())
 
 
 def varies(values: list[Any]) -> bool:
-    """Whether an axis of a search can give two draws different values."""
+    """Return whether an axis of a search can give two draws different values."""
     return len(values) > 1 or bool(ranges_within(values))
 
 
@@ -54,14 +58,14 @@ def _axes_at(value: Any, keys: KeyPath) -> Iterator[tuple[KeyPath, list[Any]]]:
         return
     with under(*keys):
         written = value if isinstance(value, list) else [value]
-        values = [variant for one in written for variant in _variants(one)]
+        values = [variant for item in written for variant in _variants(item)]
         if not values or len(set(map(repr, values))) < len(values):
             raise SettingError("a grid axis needs at least one value, and none twice")
     yield keys, values
 
 
 def _variants(value: Any) -> list[Any]:
-    """One value of an axis stands for several, if an estimator within it has axes of its own."""
+    """Expand one value of an axis into several, if an estimator within it has axes of its own."""
     if isinstance(value, Description):
         return points_of(value, axes_of(value))
     if isinstance(value, list):
@@ -73,6 +77,7 @@ def _variants(value: Any) -> list[Any]:
 
 
 def _product(choices: Iterable[list[Any]]) -> Iterator[tuple[Any, ...]]:
+    """Iterate over every combination of the choices, unless there are too many to fit."""
     choices = list(choices)
     if math.prod(map(len, choices)) > MOST_FITS:
         raise SettingError(f"over the limit of {MOST_FITS:,} fits; shrink the grid")
@@ -83,6 +88,6 @@ def _with_values(value: Any, chosen: Mapping[KeyPath, Any], keys: KeyPath) -> An
     if keys in chosen:
         return chosen[keys]
     if isinstance(value, list):
-        return [_with_values(item, chosen, (*keys, str(at))) for at, item in enumerate(value)]
+        return [_with_values(item, chosen, (*keys, str(index))) for index, item in enumerate(value)]
     items = {name: _with_values(item, chosen, (*keys, name)) for name, item in value.items()}
     return type(value)(items)

@@ -1,4 +1,4 @@
-"""Build an experiment from a spec, and check it as far as can be before training."""
+"""Build an experiment from a spec, and run every check that is possible before training."""
 
 import logging
 from dataclasses import replace
@@ -31,7 +31,7 @@ log = logging.getLogger(__name__)
 
 
 def build_experiment(written: Node, request: Request) -> Experiment:
-    """From the spec of one dataset."""
+    """Build the experiment for a spec of one dataset: read its data, split it and check it."""
     if section := written.get("dataset"):
         section = resolve_dataset(section)
         if request.data_name and not (section.get("path") or section.get("openml")):
@@ -45,22 +45,25 @@ def build_experiment(written: Node, request: Request) -> Experiment:
         dataset = _load(spec, raw)
         dataset = _with_subgroups(spec, raw, dataset)
         if request.data_name and not _is_own_dataset(spec, folder, dataset):
-            own = spec.dataset.model_copy(update={"same_as": None})
-            spec = spec.model_copy(update={"reported": {}, "dataset": own})
-        spec = spec.model_copy(update={"cv": _settled(spec.cv, dataset, request.seed)})
+            # `reported` and `same_as` describe the spec's dataset, and not its replacement.
+            source = spec.dataset.model_copy(update={"same_as": None})
+            spec = spec.model_copy(update={"reported": {}, "dataset": source})
+        spec = spec.model_copy(update={"cv": _effective_cv(spec.cv, dataset, request.seed)})
         with under("cv", "folds"):
             refuse_excess_splits(spec.cv, len(dataset.y))
             splits = make_splits(dataset, spec.cv)
-        asked, distinct = spec.cv.repeats, {"repeats": splits[-1].repeat + 1}
+        # Repeats that would copy another's partition are left out, so there may be fewer.
+        repeats_asked = spec.cv.repeats
+        distinct = {"repeats": splits[-1].repeat + 1}
         spec = spec.model_copy(update={"cv": spec.cv.model_copy(update=distinct)})
         with under("dataset", "test"):
-            test_set, of_test_file = _load_test_set(spec, folder, dataset, raw)
+            test_set, test_file_findings = _load_test_set(spec, folder, dataset, raw)
         files = [written.file, *written.files(), *_data_files(spec, folder, request)]
         experiment = Experiment(
             request, files, spec, asked_for, grids, ensembles, dataset, splits, test_set
         )
         check_against_dataset(experiment)
-        return with_findings(experiment, raw, asked, of_test_file)
+        return with_findings(experiment, raw, repeats_asked, test_file_findings)
 
 
 def _validate(content: Any, default_name: str) -> Spec:
@@ -80,13 +83,15 @@ def _load(spec: Spec, raw: RawTable) -> Dataset:
 def _load_test_set(
     spec: Spec, folder: Path, training: Dataset, training_raw: RawTable
 ) -> tuple[Dataset | None, list[Finding]]:
+    """Load the test file, if the spec names one, and return it with the findings about it."""
     if (source := spec.dataset).test is None:
         return None, []
     raw = source.read_test(folder, spec.further_columns())
     test_set, findings = load_test_set(source, raw, training, spec.cv.group)
     if spec.subgroups:
-        reader, of_training = _reader(spec, raw, test_set), _reader(spec, training_raw, training)
-        subgroups = read_subgroups(reader, spec.subgroups, training, of_training)
+        reader = _reader(spec, raw, test_set)
+        training_reader = _reader(spec, training_raw, training)
+        subgroups = read_subgroups(reader, spec.subgroups, training, training_reader)
         test_set = replace(test_set, subgroups=subgroups)
     return test_set, findings
 
@@ -105,7 +110,7 @@ def _with_subgroups(spec: Spec, raw: RawTable, dataset: Dataset) -> Dataset:
 
 
 def _reader(spec: Spec, raw: RawTable, dataset: Dataset) -> CellReader:
-    """Of the dataset's rows, which are those that have a target."""
+    """Return a reader of the rows that the dataset kept, which are those that have a target."""
     source = spec.dataset
     return CellReader(
         raw.take(dataset.positions), source.missing, source.decimal, dataset.conventions
@@ -117,8 +122,8 @@ def _data_files(spec: Spec, folder: Path, request: Request) -> list[Path]:
     return [*files, request.data] if isinstance(request.data, Path) else files
 
 
-def _settled(cv: CrossValidation, dataset: Dataset, seed: int | None) -> CrossValidation:
-    """With the counts that a design fixes, in place of those that were written."""
+def _effective_cv(cv: CrossValidation, dataset: Dataset, seed: int | None) -> CrossValidation:
+    """Apply the requested seed, and the counts of folds and repeats that a design fixes."""
     fixed = {"repeats": 1} if cv.order or cv.fold_column else {}
     if dataset.folds is not None:
         fixed["folds"] = int(dataset.folds.max()) + 1
@@ -130,11 +135,11 @@ def _settled(cv: CrossValidation, dataset: Dataset, seed: int | None) -> CrossVa
 
 
 def _is_own_dataset(spec: Spec, folder: Path, replacement: Dataset) -> bool:
-    """Whether `--data` is only another copy of the dataset that the spec describes."""
+    """Return whether `--data` is only another copy of the dataset that the spec describes."""
     if spec.dataset.openml or not (spec.reported or spec.dataset.same_as):
         return False
     try:
-        own = _load(spec, spec.dataset.read(folder, None, spec.further_columns()))
+        original = _load(spec, spec.dataset.read(folder, None, spec.further_columns()))
     except InputError:
         return False
-    return own.fingerprint == replacement.fingerprint
+    return original.fingerprint == replacement.fingerprint

@@ -6,12 +6,14 @@ from typing import NamedTuple
 from dsnn_bench.core.errors import InputError, unknown
 
 _PACKAGE = Path(__file__).resolve().parents[1]
+_TOO_LONG_FOR_A_NAME = 200
+"""Text of this length is taken as a path, without a look at the files or the bundled names."""
 _FORMER_FOLDERS = {"fair": "benchmark", "fair/ablation": "ablation"}
-"""These held a spec for each dataset of what is now a study."""
+"""Folders that held one spec for each dataset, and the study that has replaced each folder."""
 
 
 class FormerSpec(NamedTuple):
-    """What a name such as `fair/car` still runs: one dataset of a study, as `fair_car`."""
+    """One dataset of a study, asked for by a former name: `fair/car` runs as `fair_car`."""
 
     study: Path
     dataset: str
@@ -19,7 +21,7 @@ class FormerSpec(NamedTuple):
 
 
 def bundled_specs() -> dict[str, Path]:
-    """By name: `pima`, `slides/servo`."""
+    """Return the paths of the bundled experiments, by names such as `pima` or `slides/servo`."""
     return _bundled("experiments")
 
 
@@ -28,9 +30,9 @@ def bundled_datasets() -> dict[str, Path]:
 
 
 def find_spec(name: str | Path) -> Path | FormerSpec:
-    """A file of that name wins over a bundled experiment."""
+    """Resolve a spec's path or name. A file of that name wins over a bundled experiment."""
     path, bundled = Path(name), bundled_specs()
-    if path.suffix or len(str(name)) >= 200 or path.is_file():
+    if path.suffix or len(str(name)) >= _TOO_LONG_FOR_A_NAME or path.is_file():
         return path
     if str(name) in bundled:
         return bundled[str(name)]
@@ -44,7 +46,10 @@ def find_spec(name: str | Path) -> Path | FormerSpec:
 
 
 def _bundled(kind: str) -> dict[str, Path]:
-    """A wheel carries them inside; a checkout, beside."""
+    """Return the bundled YAML files of one kind, by name.
+
+    A wheel has them inside the package, and a checkout has them beside it.
+    """
     inside = _PACKAGE / "bundled" / kind
     folder = inside if inside.is_dir() else _PACKAGE.parent / kind
     paths = sorted(folder.rglob("*.yaml"), key=lambda path: (len(path.parts), path))

@@ -21,7 +21,10 @@ _SUFFIXES = (".yaml", ".yml", ".json")
 
 
 def resolve_dataset(written: Node) -> Node:
-    """The whole mapping, with its `path` relative to the file that `written` stands in."""
+    """Return a spec's whole `dataset` mapping, reading any dataset file that it names.
+
+    The `path` in the result is relative to the file that contains `written`.
+    """
     if isinstance(written.value, list):
         raise written.error("expected one dataset; list several under `datasets`")
     if isinstance(written.value, str):
@@ -33,19 +36,24 @@ def resolve_dataset(written: Node) -> Node:
 
 
 def _read(reference: Node) -> Node:
+    """Read the dataset file that a node names, and make its paths relative to the spec."""
     relative = _find(reference)
     try:
         dataset = read_yaml(reference.file.parent / relative)
     except InputError as error:
         raise reference.error(str(error)) from None
-    if section := dataset.get("dataset"):  # a whole spec, such as `init` writes
+    if section := dataset.get("dataset"):  # The file is a whole spec, such as `init` writes.
         if cv := dataset.get("cv"):
-            for key in filter(cv.get, ("group", "group_duplicates", "order", "fold_column")):
-                message = "%s: only its `dataset` is used here, and not its `cv.%s`"
-                log.warning(message, dataset.file, key)
+            for key in ("group", "group_duplicates", "order", "fold_column"):
+                if cv.get(key):
+                    message = "%s: only its `dataset` is used here, and not its `cv.%s`"
+                    log.warning(message, dataset.file, key)
         dataset = section
     if chained := dataset.get(EXTENDS):
-        raise chained.error("a file that another names must describe its dataset itself")
+        raise chained.error(
+            "a dataset file that is named by another file cannot use `extends`; "
+            "write its keys out in full"
+        )
     if not dataset.entries:
         raise dataset.error("expected a mapping, with keys such as `path` and `target`")
     if version := dataset.get("version"):
@@ -75,12 +83,17 @@ def _find(reference: Node) -> Path:
 
 
 def _extended(base: Node, changes: Node) -> Node:
-    """A key replaces the file's. But `features` and `ignore` change only the columns they name."""
+    """Apply the keys written beside `extends` to the mapping of a dataset file.
+
+    Each key replaces the file's key, except that `features` and `ignore` change only the columns
+    that they name.
+    """
     if changes.get("path") or changes.get("openml"):
         base = base.without("path", "openml")
     dataset = base.updated(changes.entries)
     features, ignore = changes.get("features"), changes.get("ignore")
-    retyped, dropped = features.entries if features else {}, ignore.items if ignore else []
+    retyped = features.entries if features else {}
+    dropped = ignore.items if ignore else []
     is_mapping = features and isinstance(features.value, dict)
     if (declared := base.get("features")) and (is_mapping or "features" not in changes.entries):
         spelt = partial(_as_spelt_in, list(declared.entries))
@@ -88,11 +101,16 @@ def _extended(base: Node, changes: Node) -> Node:
         changed = {spelt(name): feature for name, feature in retyped.items()}
         dataset = dataset.updated({"features": kept.updated(changed)})
     if ignored := base.get("ignore"):
-        still = [c for c in ignored.items if match_all([str(c.value)], list(retyped)) == [None]]
-        dataset = dataset.updated({"ignore": replace(ignored, value=still + dropped)})
+        still_ignored = [
+            entry
+            for entry in ignored.items
+            if match_all([str(entry.value)], list(retyped)) == [None]
+        ]
+        dataset = dataset.updated({"ignore": replace(ignored, value=still_ignored + dropped)})
     return dataset
 
 
 def _as_spelt_in(columns: list[str], name: str) -> str:
+    """Return the name as `columns` spells it, or unchanged if no column matches it."""
     (index,) = match_all([name], columns)
     return name if index is None else columns[index]

@@ -23,7 +23,7 @@ MOST_NODES = 100_000
 
 _NULLS = {"", "~", "null", "Null", "NULL"}
 _MERGE = "<<"
-_HOLD_OBJECTS = {"estimator", "steps", "params"}
+_KEYS_WITH_OBJECTS = {"estimator", "steps", "params"}
 """Under these keys, a spec from Python may have classes, estimators and functions."""
 
 
@@ -42,16 +42,21 @@ class Node:
 
     @property
     def entries(self) -> dict[str, "Node"]:
-        """Empty unless this is a mapping."""
+        """The entries of a mapping. Any other value has none."""
         return self.value if isinstance(self.value, dict) else {}
 
     @property
     def items(self) -> list["Node"]:
-        """A lone value counts as a list of one."""
-        return self.value if isinstance(self.value, list) else [self] * (self.value is not None)
+        """The items of a list.
+
+        A single value counts as a list of one, and null as an empty list.
+        """
+        if isinstance(self.value, list):
+            return self.value
+        return [] if self.value is None else [self]
 
     def get(self, key: str) -> "Node | None":
-        """A key with no value counts as absent."""
+        """Return the node under a key, or None if the key is absent or has no value."""
         node = self.entries.get(key)
         return None if node is None or node.value is None else node
 
@@ -59,9 +64,12 @@ class Node:
         return replace(self, value=self.entries | dict(entries))
 
     def without(self, *keys: str) -> Self:
-        return replace(self, value={k: node for k, node in self.entries.items() if k not in keys})
+        return replace(
+            self, value={key: node for key, node in self.entries.items() if key not in keys}
+        )
 
     def plain(self) -> Any:
+        """Return the value as plain dicts, lists and scalars, without files and lines."""
         if isinstance(self.value, dict):
             return {key: node.plain() for key, node in self.value.items()}
         if isinstance(self.value, list):
@@ -69,14 +77,19 @@ class Node:
         return self.value
 
     def files(self) -> set[Path]:
+        """Return every file that this node, or a node within it, was written in."""
         return {self.file}.union(*(node.files() for node in self._children().values()))
 
     def error(self, problem: str, keys: KeyPath = ()) -> InputError:
-        """At the line of these keys, or of the nearest one above them that was written."""
+        """Make an error that names the file and line of the value under `keys`.
+
+        If that value was not written, the error names the line of its nearest parent that was.
+        """
         if keys and (child := self._children().get(keys[0])):
             return child.error(problem, keys[1:])
         named = SettingError(problem, self.keys + keys)
-        return InputError(f"{self.file}{f', line {self.line}' * bool(self.line)}: {named}")
+        place = f"{self.file}, line {self.line}" if self.line else str(self.file)
+        return InputError(f"{place}: {named}")
 
     def refuse_other_keys(self, known: Sequence[str]) -> None:
         for key in self.entries:
@@ -85,6 +98,7 @@ class Node:
 
     @contextmanager
     def locating_errors(self) -> Iterator[None]:
+        """Turn a `SettingError` raised inside into an error that names its file and line."""
         try:
             yield
         except SettingError as error:
@@ -112,7 +126,8 @@ def typed(value: Any) -> Any:
         return int(value)
     if re.fullmatch(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?", value):
         return float(value)
-    if re.fullmatch(r"[-+]?(\.(inf|Inf|INF|nan|NaN|NAN)|Infinity)|NaN", value):  # and as in JSON
+    # YAML writes `.inf` and `.nan`, and Python's JSON writes `Infinity` and `NaN`.
+    if re.fullmatch(r"[-+]?(\.(inf|Inf|INF|nan|NaN|NAN)|Infinity)|NaN", value):
         return float(value.replace(".", ""))
     if value in _NULLS:
         return None
@@ -120,23 +135,25 @@ def typed(value: Any) -> Any:
 
 
 def from_python(value: Any, file: Path, keys: KeyPath = ()) -> Node:
-    """A spec that was given as a dict. Its nodes have no line."""
+    """Convert a spec that was given as a dict into nodes. Their line is 0, for none."""
     node = Node(None, file, 0, keys)
     if len(keys) > MOST_DEPTH:
         raise node.error(f"over the limit of {MOST_DEPTH} levels of nesting")
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if isinstance(value, Mapping):
-        entries = {str(key): from_python(v, file, (*keys, str(key))) for key, v in value.items()}
+        entries = {
+            str(key): from_python(item, file, (*keys, str(key))) for key, item in value.items()
+        }
         return replace(node, value=entries)
     if isinstance(value, list | tuple | range):
-        items = [from_python(item, file, (*keys, str(at))) for at, item in enumerate(value)]
+        items = [from_python(item, file, (*keys, str(index))) for index, item in enumerate(value)]
         return replace(node, value=items)
     if isinstance(value, int | float):
         return replace(node, value=Bare(value if isinstance(value, int) else json.dumps(value)))
     if isinstance(value, str | PathLike):
         return replace(node, value=str(value))
-    if value is not None and "models" in keys and not _HOLD_OBJECTS.isdisjoint(keys):
+    if value is not None and "models" in keys and not _KEYS_WITH_OBJECTS.isdisjoint(keys):
         with node.locating_errors():
             return replace(node, value=PythonObject.pack(value))
     if value is not None:
@@ -146,6 +163,7 @@ def from_python(value: Any, file: Path, keys: KeyPath = ()) -> Node:
 
 
 def read_yaml(path: Path) -> Node:
+    """Read a YAML file into nodes, or raise an `InputError` that says where it is wrong."""
     source = str(path)
     text = decode(source, read_bytes(path, MOST_BYTES, "1 MB"))
     try:
@@ -167,7 +185,7 @@ def read_yaml(path: Path) -> Node:
 
 
 def _check_limits(source: str, text: str) -> None:
-    """On the event stream, before a deep file can overflow the composer's stack."""
+    """Check depth and size on the event stream, before a deep file can overflow the stack."""
     depth = 0
     for count, event in enumerate(yaml.parse(text, Loader=yaml.BaseLoader)):
         depth += isinstance(event, yaml.CollectionStartEvent)
@@ -184,6 +202,8 @@ def _refuse_excess(source: str, line: int, depth: int, nodes: int) -> None:
 
 
 class _Builder:
+    """Converts PyYAML's nodes into ours, and counts them so that aliases cannot expand forever."""
+
     def __init__(self, file: Path) -> None:
         self.file = file
         self.nodes = 0
@@ -198,34 +218,40 @@ class _Builder:
         if isinstance(node, yaml.MappingNode):
             return self._mapping(node, keys, depth)
         if isinstance(node, yaml.SequenceNode):
-            return [self.build(item, (*keys, str(at)), depth) for at, item in enumerate(node.value)]
+            return [
+                self.build(item, (*keys, str(index)), depth)
+                for index, item in enumerate(node.value)
+            ]
         if re.search("[\0-\x08\x0b-\x1f\x7f\ud800-\udfff]", node.value):
             raise self._error(node, "a control character; remove it")
         return node.value if getattr(node, "style", None) else Bare(node.value)
 
     def _mapping(self, node: yaml.MappingNode, keys: KeyPath, depth: int) -> dict[str, Node]:
+        """Build a mapping. Its own keys win over merged ones, and an earlier merge over a later."""
         merged: dict[str, Node] = {}
-        own: dict[str, Node] = {}
+        entries: dict[str, Node] = {}
         for key_node, value_node in node.value:
             if not isinstance(key_node, yaml.ScalarNode):
                 raise self._error(key_node, "a key must be a word, not a list or a mapping")
             written = self.build(key_node, keys, depth)
             key = str(written.value)
-            if key in own:
-                first = own[key].line
+            if key in entries:
+                first = entries[key].line
                 raise self._error(key_node, f"the key {key!r} is already at line {first}; keep one")
             if key != _MERGE:
-                found = self.build(value_node, (*keys, key), depth)
-                is_null = isinstance(found.value, Bare) and found.value in _NULLS
-                own[key] = replace(found, value=None if is_null else found.value, line=written.line)
+                child = self.build(value_node, (*keys, key), depth)
+                is_null = isinstance(child.value, Bare) and child.value in _NULLS
+                entries[key] = replace(
+                    child, value=None if is_null else child.value, line=written.line
+                )
                 continue
             several = isinstance(value_node, yaml.SequenceNode)
             for source in value_node.value if several else [value_node]:
-                part = self.build(source, keys, depth)
-                if not isinstance(part.value, dict):
+                included = self.build(source, keys, depth)
+                if not isinstance(included.value, dict):
                     raise self._error(key_node, "`<<` merges mappings only")
-                merged = part.value | merged
-        return merged | own
+                merged = included.value | merged
+        return merged | entries
 
     def _error(self, node: yaml.Node, problem: str) -> InputError:
         return InputError(f"{self.file}, line {node.start_mark.line + 1}: {problem}")

@@ -10,15 +10,18 @@ from dsnn_bench.core.levels import match_all
 from dsnn_bench.kinds.catalogue import ENSEMBLE
 from dsnn_bench.spec.grid import Grid
 
-MEMBERS, WEIGHTS = "members", "weights"
+MEMBERS = "members"
+WEIGHTS = "weights"
 WEIGHTINGS = ("equal", "greedy")
 
 
 @dataclass(frozen=True)
 class Ensemble:
+    """A label that averages its members' predictions, with equal or greedily chosen weights."""
+
     label: str
     members: list[str]
-    """Labels, spelt as the spec's `models` spells them."""
+    """The members' labels, spelt as they are under the spec's `models`."""
     weights: str
 
     @classmethod
@@ -59,8 +62,9 @@ def _members(written: Any, labels: Sequence[str]) -> list[str]:
 
 
 def refuse_cycles(ensembles: Mapping[str, Ensemble]) -> None:
+    members_by_label = {label: ensemble.members for label, ensemble in ensembles.items()}
     try:
-        graphlib.TopologicalSorter({k: one.members for k, one in ensembles.items()}).prepare()
+        graphlib.TopologicalSorter(members_by_label).prepare()
     except graphlib.CycleError as error:
         cycle = error.args[1][::-1]
         problem = f"these members make a cycle, {' -> '.join(cycle)}; remove one"
@@ -68,7 +72,7 @@ def refuse_cycles(ensembles: Mapping[str, Ensemble]) -> None:
 
 
 def with_members(labels: Sequence[str], ensembles: Mapping[str, Ensemble]) -> set[str]:
-    """These labels, and all that they need."""
+    """Return these labels together with the members of any ensemble among them, at any depth."""
     needed = set(labels)
     for label in labels:
         if label in ensembles:
@@ -77,9 +81,14 @@ def with_members(labels: Sequence[str], ensembles: Mapping[str, Ensemble]) -> se
 
 
 def check_members(ensemble: Ensemble, grids: Sequence[Grid]) -> None:
-    """The grids must have been checked, as only then is it known what they give."""
+    """Refuse a member that sees test targets or gives no probabilities.
+
+    The grids must already have been checked, because only then is `lacks_probabilities` set.
+    """
     with under(ensemble.label, MEMBERS):
-        for grid in (grid for grid in grids if grid.label in ensemble.members):
+        for grid in grids:
+            if grid.label not in ensemble.members:
+                continue
             if grid.leaky:
                 raise SettingError(f"{grid.label} sees test targets, so it cannot be a member")
             if grid.lacks_probabilities:

@@ -29,10 +29,10 @@ class Request:
     seed: int | None = None
     data: Path | pd.DataFrame | None = None
     runs_here: bool = True
-    """If not, this machine's memory sets no limit."""
+    """Whether the fits will run on this machine. If not, its memory sets no limit."""
     trains_on_all_rows: bool = False
     content: Mapping[str, Any] | None = None
-    """The spec itself, if it came from Python. `spec` then only names it."""
+    """The spec itself, if it came from Python. `spec` is then only a name for it."""
 
     @property
     def data_name(self) -> str | None:
@@ -43,12 +43,14 @@ class Request:
 
 @dataclass(frozen=True, eq=False)
 class Experiment:
+    """A checked spec of one dataset, with its data loaded and split, and ready to run."""
+
     request: Request
     files: list[Path]
-    """All that it was read from, the spec first."""
+    """Every file that the experiment was read from, starting with the spec."""
     spec: Spec
     asked_for: list[str]
-    """The labels that `--models` names, or else all."""
+    """The labels that `--models` names, or every label if that option was not given."""
     grids: list[Grid]
     ensembles: list[Ensemble]
     dataset: Dataset
@@ -68,8 +70,10 @@ class Experiment:
 
     @property
     def labels(self) -> list[str]:
-        """All that run, in the spec's order. An ensemble brings its members."""
-        running = {grid.label for grid in self.grids} | {one.label for one in self.ensembles}
+        """The labels that will run, in the spec's order, including the members of ensembles."""
+        running = {grid.label for grid in self.grids} | {
+            ensemble.label for ensemble in self.ensembles
+        }
         return [label for label in self.spec.models if label in running]
 
     @property
@@ -79,11 +83,17 @@ class Experiment:
 
     @property
     def test_fit_count(self) -> int:
-        """A greedy ensemble may add to these, once its weights are known."""
+        """The number of fits expected for the test file.
+
+        A greedy ensemble may need more, which is known only once its weights are chosen.
+        """
         return len(self.grids) * len(self.spec.imputation) if self.test_set else 0
 
     def splits_for(self, grid: Grid) -> list[Split]:
-        """A lone grid point needs no inner folds to be chosen on."""
+        """Return the splits that a grid is fitted on.
+
+        Inner folds serve to choose among grid points, so a grid of one point skips them.
+        """
         return [split for split in self.splits if split.inner is None or grid.size > 1]
 
     def columns_of(self, point: dict[str, Any]) -> tuple[str, ...]:

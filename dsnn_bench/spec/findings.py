@@ -1,4 +1,4 @@
-"""All that puts an experiment's figures in doubt: in its data, its design or its settings."""
+"""Find what puts an experiment's figures in doubt, in its data, its design or its settings."""
 
 import logging
 from collections.abc import Iterator
@@ -23,25 +23,30 @@ NEGATIVE_NAMES = {"0", "-1", "false", "no", "negative"}
 
 
 def with_findings(
-    experiment: Experiment, raw: RawTable, repeats_asked: int, of_test_file: list[Finding]
+    experiment: Experiment, raw: RawTable, repeats_asked: int, test_file_findings: list[Finding]
 ) -> Experiment:
-    """They are told at once, and kept for the report."""
+    """Log each finding as a warning, and return the experiment with them kept for the report."""
     spec, dataset = experiment.spec, experiment.dataset
-    of_data = survey(spec.dataset, raw, dataset, spec.cv.group, spec.cv.fold_column).findings
+    data_findings = survey(spec.dataset, raw, dataset, spec.cv.group, spec.cv.fold_column).findings
     if experiment.test_set:
-        of_data += shared_with_training(experiment.test_set, dataset)
-    of_data += [*_of_classes(experiment), *_of_repeats(experiment, repeats_asked)]
-    of_data += _of_folds(experiment)
-    of_settings = [*_of_settings(experiment), *_of_ensembles(experiment)]
-    places = (raw.source, of_data), (spec.dataset.test, of_test_file), (spec.name, of_settings)
+        data_findings += shared_with_training(experiment.test_set, dataset)
+    data_findings += [*_class_findings(experiment), *_repeat_findings(experiment, repeats_asked)]
+    data_findings += _fold_findings(experiment)
+    setting_findings = [*_setting_findings(experiment), *_ensemble_findings(experiment)]
+    places = [
+        (raw.source, data_findings),
+        (spec.dataset.test, test_file_findings),
+        (spec.name, setting_findings),
+    ]
     for place, findings in places:
         for finding in findings:
             log.warning("%s: %s", place, finding)
     _warn_of_threshold(experiment)
-    return replace(experiment, findings=[*of_data, *of_test_file, *of_settings])
+    return replace(experiment, findings=[*data_findings, *test_file_findings, *setting_findings])
 
 
-def _of_classes(experiment: Experiment) -> Iterator[Finding]:
+def _class_findings(experiment: Experiment) -> Iterator[Finding]:
+    """Report classes that are too rare for the folds, and a doubtful default positive class."""
     if not isinstance(experiment.task, Classification):
         return
     spec, classes, positive = experiment.spec, experiment.task.classes, experiment.task.positive
@@ -52,14 +57,17 @@ def _of_classes(experiment: Experiment) -> Iterator[Finding]:
             "lack it, and cannot give every metric",
             "lower `cv.folds`, or merge rare classes in the file",
         )
-    matters = spec.threshold or any(METRICS[name].depends_on_positive for name in spec.metrics)
-    is_default = matters and spec.dataset.target.positive is None
+    positive_matters = spec.threshold or any(
+        METRICS[name].depends_on_positive for name in spec.metrics
+    )
+    is_default = positive_matters and spec.dataset.target.positive is None
     if is_default and positive is not None and classes[positive].casefold() in NEGATIVE_NAMES:
-        problem = f"the positive class is {classes[positive]!r}, as the rarer"
-        yield Finding(problem, "say which in `target.positive`")
+        problem = f"the positive class is {classes[positive]!r}, because it is the rarer class"
+        yield Finding(problem, "name the class that you mean in `target.positive`")
 
 
-def _of_folds(experiment: Experiment) -> Iterator[Finding]:
+def _fold_findings(experiment: Experiment) -> Iterator[Finding]:
+    """Report a test fold that holds far more rows than the others."""
     if not (sizes := lopsided_sizes(experiment.splits)):
         return
     cv = experiment.spec.cv
@@ -79,7 +87,10 @@ def _of_folds(experiment: Experiment) -> Iterator[Finding]:
 
 
 def _warn_of_threshold(experiment: Experiment) -> None:
-    """These are no findings to store, as `report` can change the threshold and the metric."""
+    """Log any doubts about the threshold.
+
+    They are not stored as findings, because `report` can change the threshold and the metric.
+    """
     spec, y = experiment.spec, experiment.dataset.y
     if spec.threshold:
         positives = int(np.sum(y == experiment.task.positive))
@@ -87,23 +98,29 @@ def _warn_of_threshold(experiment: Experiment) -> None:
             log.warning("%s: %s", spec.name, doubt)
 
 
-def _of_repeats(experiment: Experiment, asked: int) -> Iterator[Finding]:
-    if (found := experiment.spec.cv.repeats) < asked:
+def _repeat_findings(experiment: Experiment, asked: int) -> Iterator[Finding]:
+    """Report repeats that were left out because they would copy another's partition."""
+    if (distinct := experiment.spec.cv.repeats) < asked:
         units = "rows" if experiment.dataset.groups is None else "groups"
+        verb = "is" if asked - distinct == 1 else "are"
         yield Finding(
-            f"{asked - found} of the {asked} repeats would only copy another's partition of these "
-            f"{units}, and are left out",
-            f"set `cv.repeats: {found}`, or lower `cv.folds`",
+            f"{asked - distinct} of the {asked} repeats would only copy another's partition of "
+            f"these {units}, and {verb} left out",
+            f"set `cv.repeats: {distinct}`, or lower `cv.folds`",
         )
 
 
-def _of_ensembles(experiment: Experiment) -> Iterator[Finding]:
+def _ensemble_findings(experiment: Experiment) -> Iterator[Finding]:
+    """Report greedy ensembles whose weights cannot be chosen on inner folds."""
     if experiment.spec.cv.selection != "nested":
         return
     ensembles = {ensemble.label: ensemble for ensemble in experiment.ensembles}
-    for label in (label for label, one in ensembles.items() if one.weights == "greedy"):
+    for label, ensemble in ensembles.items():
+        if ensemble.weights != "greedy":
+            continue
         members = with_members([label], ensembles)
-        if lone := [g.label for g in experiment.grids if g.label in members and g.size == 1]:
+        lone = [grid.label for grid in experiment.grids if grid.label in members and grid.size == 1]
+        if lone:
             yield Finding(
                 f"{label}: its weights are chosen on the other test folds, as a label with one "
                 f"grid point has no inner folds ({listing(lone)})",
@@ -111,13 +128,15 @@ def _of_ensembles(experiment: Experiment) -> Iterator[Finding]:
             )
 
 
-def _of_settings(experiment: Experiment) -> Iterator[Finding]:
+def _setting_findings(experiment: Experiment) -> Iterator[Finding]:
+    """Report settings that have no effect, and log a search that ran out of different draws."""
     for grid in experiment.grids:
         if grid.search and grid.size < grid.search.asked_for:
-            log.warning(
-                "%s: %s has only %d different settings to draw, so it runs them all",
-                *(experiment.name, grid.label, grid.size),
-            )
+            if grid.size == 1:
+                shortage = "only 1 setting to draw, so it runs that one"
+            else:
+                shortage = f"only {grid.size} different settings to draw, so it runs them all"
+            log.warning("%s: %s has %s", experiment.name, grid.label, shortage)
         for name, when in grid.idle_settings().items():
-            tied = ", so its grid points are equal" * (len(grid.axes[name,]) > 1)
+            tied = ", so its grid points are equal" if len(grid.axes[(name,)]) > 1 else ""
             yield Finding(f"{grid.label}: `{name}` has no effect{tied}", f"it would {when}")

@@ -23,7 +23,7 @@ from dsnn_bench.spec.search import SEARCH, Sampler, Search
 from dsnn_bench.spec.sections import LEAK_REMEDY
 
 COLUMNS = "columns"
-"""Any label may have this key. The run applies it, so it is no setting of the estimator."""
+"""The key that limits a label to some columns. The run applies it, and not the estimator."""
 _SET_BY_THE_RUN = {
     "features": "dataset.features",
     "imputation": "imputation",
@@ -32,12 +32,12 @@ _SET_BY_THE_RUN = {
 
 
 def settings_of(kind: ModelKind, task: str) -> list[str]:
-    """What a spec may set for a model."""
+    """Return the names of the settings that a spec may give a model for this task."""
     return [name for name in adapters(kind.class_for(task)) if name not in _SET_BY_THE_RUN]
 
 
 def typed_settings(written: dict[str, Any] | None) -> dict[str, Any]:
-    """A column's name stays text, also if it looks like a number."""
+    """Give a label's settings their YAML types. Column names stay text, even if numeric."""
     return {
         name: value if name == COLUMNS else typed(value) for name, value in (written or {}).items()
     }
@@ -45,20 +45,22 @@ def typed_settings(written: dict[str, Any] | None) -> dict[str, Any]:
 
 @dataclass(frozen=True)
 class Grid:
+    """A label that trains: its kind of model, and the settings of each of its grid points."""
+
     label: str
     kind: ModelKind
     task: str
     settings: dict[str, Any]
-    """As written, less `model`, `estimator` and `search`."""
+    """The settings as written, without `model`, `estimator` and `search`."""
     axes: Axes
     source: str | PythonObject | None = None
-    """Its `estimator`."""
+    """The value of the label's `estimator` key, if it has one."""
     search: Search | None = None
-    """If there is one, the points are its draws, and not every combination of the axes."""
+    """The random search, if any. Its draws then replace the combinations of the axes."""
     code: ModelCode | None = None
-    """Known once the grid has been checked."""
+    """The code that the fits will run. It is None until the grid has been checked."""
     lacks_probabilities: bool = False
-    """Whether some point is a classifier that gives none. This too is known once it is checked."""
+    """Whether some point is a classifier without probabilities. Checking the grid sets this."""
 
     @classmethod
     def parse(
@@ -83,7 +85,8 @@ class Grid:
         return grid if draw_count is None else grid._with_draws(draw_count, seed)
 
     def _with_draws(self, count: Any, seed: int) -> Self:
-        # A stock space serves both tasks, of which one may lack some of its settings.
+        """Return this grid with `count` random draws as its points."""
+        # One stock space serves both tasks, so it may have settings that this task lacks.
         known = settings_of(self.kind, self.task)
         space = {name: value for name, value in self.kind.space.items() if name in known}
 
@@ -123,13 +126,17 @@ class Grid:
         return self.kind.class_for(self.task)(**settings, **common)
 
     def idle_settings(self) -> dict[str, str]:
-        """Those that were written but change no grid point, and when they would."""
+        """Map each written setting that affects no grid point to when it would have an effect."""
         idle = [self.estimator(point).idle_settings() for point in self.points]
-        return {name: idle[0][name] for name in self.settings if all(name in one for one in idle)}
+        return {
+            name: idle[0][name]
+            for name in self.settings
+            if all(name in at_point for at_point in idle)
+        }
 
 
 def columns_of(point: dict[str, Any], features: Sequence[str]) -> list[str]:
-    """The features that a grid point uses, in the dataset's order."""
+    """Return the features that a grid point uses, in the dataset's order."""
     wanted = point.get(COLUMNS, features)
     indices = match_all(wanted, features)
     for name, index in zip(wanted, indices, strict=True):
@@ -141,9 +148,12 @@ def columns_of(point: dict[str, Any], features: Sequence[str]) -> list[str]:
 
 
 def _column_sets(written: Any) -> list[list[str]]:
-    """A list of names is one value here, and only a list of such lists is a grid axis."""
+    """Read the value of `columns` as a list of column sets.
+
+    Unlike other settings, a list of names is one value. Only a list of such lists is a grid axis.
+    """
     listed = written if isinstance(written, list) else [written]
-    sets = listed if listed and all(isinstance(one, list) for one in listed) else [listed]
+    sets = listed if listed and all(isinstance(item, list) for item in listed) else [listed]
     if not all(names and all(isinstance(name, str) for name in names) for names in sets):
         raise SettingError("expected names such as [age, sex], or a list of such lists")
     if len(set(map(frozenset, sets))) < len(sets):
@@ -167,8 +177,10 @@ def _check_name(name: str, kind: ModelKind, task: str) -> None:
 
 
 def _kind_of(label: str, settings: dict[str, Any], task: str, allow_leakage: bool) -> ModelKind:
+    """Return a label's kind of model, from `estimator`, `steps` or `model`, or else its name."""
     keys = ("model",) if "model" in settings else ()
-    name, fitting = str(settings.get("model", label)), models_for(task)
+    name = str(settings.get("model", label))
+    choices = models_for(task)
     kind = KINDS.get(name.lower())
     has_pipeline = "steps" in settings and (kind is None or is_pipeline(settings["steps"]))
     if "estimator" in settings or has_pipeline:
@@ -180,9 +192,9 @@ def _kind_of(label: str, settings: dict[str, Any], task: str, allow_leakage: boo
         remedy = (
             "" if keys else ". For a label of your own, add `model:`, `estimator:` or `members:`"
         )
-        raise SettingError(unknown("model", name, fitting) + remedy, keys)
+        raise SettingError(unknown("model", name, choices) + remedy, keys)
     if task not in kind.class_names:
-        raise SettingError(f"{name} is no model for {task}; choose from {', '.join(fitting)}", keys)
+        raise SettingError(f"{name} is no model for {task}; choose from {', '.join(choices)}", keys)
     if kind.leaks and not allow_leakage:
         raise SettingError(f"{name} {LEAK_REMEDY}", keys)
     return kind

@@ -26,7 +26,10 @@ class _Inspection(NamedTuple):
 
 
 def checked(grid: Grid, folder: Path) -> Grid:
-    """With its `code`, of which some may lie in the spec's folder."""
+    """Check every grid point, and return the grid with `code` and `lacks_probabilities` set.
+
+    `folder` is the spec's folder, where the user's own modules may be.
+    """
     with under("models", grid.label):
         if grid.kind is not EXTERNAL:
             _refuse_undrawn_range(grid)
@@ -36,33 +39,38 @@ def checked(grid: Grid, folder: Path) -> Grid:
             else:
                 foreign, lacks_probabilities = _inspect(grid, None)
         except SettingError:
-            # A user's own class may take such a mapping, so it is blamed only on a refusal.
+            # A user's own class may accept `{range: ...}` as a value. So for such a class, a
+            # missing `search` is reported only once the settings have been refused.
             _refuse_undrawn_range(grid)
             raise
-    ours = _OUR_ESTIMATORS if foreign and foreign.uses_our_models else (grid.kind.module,)
-    code = ModelCode(code_reached_from(*ours), foreign)
+    our_modules = _OUR_ESTIMATORS if foreign and foreign.uses_our_models else (grid.kind.module,)
+    code = ModelCode(code_reached_from(*our_modules), foreign)
     return replace(grid, code=code, lacks_probabilities=lacks_probabilities)
 
 
 def _refuse_undrawn_range(grid: Grid) -> None:
+    """Refuse a `{range: ...}` in a label that has no `search` to draw from it."""
     if not grid.search and (ranges := ranges_within(grid.settings)):
         keys, _ = ranges[0]
         raise SettingError("a range needs a number of draws; add `search: 20` to the label", keys)
 
 
 def _inspect(grid: Grid, foreign: ForeignCode | None) -> _Inspection:
-    """Raises a `SettingError` if a point's settings cannot work."""
+    """Build each grid point's estimator, and raise a `SettingError` if its settings cannot work."""
     estimators = [grid.estimator(point) for point in grid.points]
     for estimator in estimators:
         estimator.check_settings()
-    classifiers = [one for one in estimators if isinstance(one, Classifier)]
-    return _Inspection(foreign, not all(one.gives_probabilities() for one in classifiers))
+    classifiers = [model for model in estimators if isinstance(model, Classifier)]
+    return _Inspection(foreign, not all(model.gives_probabilities() for model in classifiers))
 
 
 def _check_foreign(grid: Grid, folder: Path) -> _Inspection:
-    """The user's own code runs only in workers, which are replaced when it has been edited."""
+    """Check a grid whose estimators come from another library or from the user.
+
+    The user's own code runs only in workers, which are replaced when that code has been edited.
+    """
     wrappers = (grid.estimator(point) for point in grid.points)
-    descriptions = [one.description() for one in wrappers if isinstance(one, Wrapper)]
+    descriptions = [wrapper.description() for wrapper in wrappers if isinstance(wrapper, Wrapper)]
     modules = modules_of(descriptions)
     has_objects = any(isinstance(value, PythonObject) for _, value in nested_settings(descriptions))
     if modules.are_installed and not has_objects:
@@ -80,7 +88,11 @@ def _check_foreign(grid: Grid, folder: Path) -> _Inspection:
 def _check_in_worker(
     grid: Grid, modules: Modules, folder: Path
 ) -> list[_Inspection | SettingError]:
-    """A refusal is returned, because raising it would cost the worker its process."""
+    """Import the user's code and inspect the grid, within a worker.
+
+    A `SettingError` is returned instead of raised, because raising it would end the worker's
+    process.
+    """
     look_beside(folder, modules)
     ForeignCode.read(modules, folder).load()
     code = ForeignCode.read(modules, folder)  # Importing may have extended the import path.

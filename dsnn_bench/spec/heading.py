@@ -1,4 +1,7 @@
-"""A spec's version and name. `init` writes them, and imports no model to do so."""
+"""Check a spec's version and name.
+
+This module is separate so that `init` can write both without importing any model.
+"""
 
 import re
 from typing import Any
@@ -10,8 +13,9 @@ MOST_NAME_BYTES = 120
 
 
 def check_name(name: Any) -> str:
-    fits = isinstance(name, str) and len(name.encode()) <= MOST_NAME_BYTES
-    if not fits or not re.fullmatch(r'(?![. ])[^/\\:*?"<>|\n\t]+(?<![. ])', name):
+    """Return a spec's name, or refuse it if it cannot be the name of a folder."""
+    is_short_text = isinstance(name, str) and len(name.encode()) <= MOST_NAME_BYTES
+    if not is_short_text or not re.fullmatch(r'(?![. ])[^/\\:*?"<>|\n\t]+(?<![. ])', name):
         raise SettingError(f"{name!r:.60} cannot name a folder; use letters, digits, - and _")
     return str(name)
 

@@ -1,4 +1,4 @@
-"""The JSON Schema of specs, for completion in editors. Built from the checks themselves."""
+"""The JSON Schema of specs, for completion in editors. It is built from the specs' own checks."""
 
 import dataclasses
 from typing import Any
@@ -33,18 +33,21 @@ def spec_schema() -> Schema:
     }
     definitions |= {name: _model_schema(kind) for name, kind in KINDS.items()}
     built_in = [name for name, kind in KINDS.items() if kind is not EXTERNAL]
-    named = [{"$ref": f"#/$defs/{name}", "required": ["model"]} for name in built_in]
-    named += [{"$ref": f"#/$defs/{EXTERNAL.name}", "required": [k]} for k in ("estimator", "steps")]
+    label_schemas = [{"$ref": f"#/$defs/{name}", "required": ["model"]} for name in built_in]
+    label_schemas += [
+        {"$ref": f"#/$defs/{EXTERNAL.name}", "required": [key]} for key in ("estimator", "steps")
+    ]
     definitions |= {ENSEMBLE.name: _ensemble_schema(), "Range": _range_schema()}
-    named.append({"$ref": f"#/$defs/{ENSEMBLE.name}"})
+    label_schemas.append({"$ref": f"#/$defs/{ENSEMBLE.name}"})
     schema["properties"]["models"] |= {
+        # A label that is a model's name, in any letter case, needs no `model` key.
         "patternProperties": {
-            "^" + "".join(f"[{c}{c.upper()}]" for c in name) + "$": {
-                "anyOf": [{"$ref": f"#/$defs/{name}"}, {"type": "null"}, *named]
+            "^" + "".join(f"[{letter}{letter.upper()}]" for letter in name) + "$": {
+                "anyOf": [{"$ref": f"#/$defs/{name}"}, {"type": "null"}, *label_schemas]
             }
             for name in built_in
         },
-        "additionalProperties": {"anyOf": named},
+        "additionalProperties": {"anyOf": label_schemas},
     }
     _add_dataset_files_and_studies(schema)
     return schema
@@ -55,18 +58,19 @@ def _add_dataset_files_and_studies(schema: Schema) -> None:
     file = {"type": "string", "description": "A dataset file, or the name of a bundled dataset."}
     source["properties"][EXTENDS] = file
     source["anyOf"] = [{"required": source.pop("required")}, {"required": [EXTENDS]}]
-    own = {key: {"$ref": f"#/$defs/Source/properties/{key}"} for key in source["properties"]}
-    own |= {key: {"$ref": f"#/properties/{key}"} for key in OWN_KEYS}
+    entry_keys = {key: {"$ref": f"#/$defs/Source/properties/{key}"} for key in source["properties"]}
+    entry_keys |= {key: {"$ref": f"#/properties/{key}"} for key in OWN_KEYS}
     keys["dataset"] = {"anyOf": [file, keys["dataset"]]}
     keys[DATASETS] = {
         "description": "In place of `dataset`: run on each of these, then compare the models.",
         "type": "array",
         "minItems": 1,
-        "items": {"anyOf": [file, _closed(own, anyOf=source["anyOf"])]},
+        "items": {"anyOf": [file, _closed(entry_keys, anyOf=source["anyOf"])]},
     }
 
 
 def _closed(properties: Schema, **more: Any) -> Schema:
+    """Return the schema of an object that may have these properties and no others."""
     return {"type": "object", "properties": properties, "additionalProperties": False, **more}
 
 
@@ -74,12 +78,15 @@ def _feature_schemas() -> list[Schema]:
     schemas = []
     for name, kind in FEATURE_TYPES.items():
         fields = {key: adapter.json_schema() for key, adapter in adapters(kind).items()}
-        needed = [f.name for f in dataclasses.fields(kind) if f.default is dataclasses.MISSING]
+        needed = [
+            field.name for field in dataclasses.fields(kind) if field.default is dataclasses.MISSING
+        ]
         schemas.append(_closed({"type": {"const": name}} | fields, required=["type", *needed]))
     return schemas
 
 
 def _model_schema(kind: ModelKind) -> Schema:
+    """Return the schema of a label of this kind. Each setting may be a value or a list."""
     properties: Schema = {}
     if kind is not EXTERNAL:
         properties["model"] = {"enum": [kind.name, kind.name.upper()]}

@@ -22,9 +22,11 @@ from dsnn_bench.spec.sections import Spec
 
 
 class Labels(NamedTuple):
+    """The labels of a spec that are to run."""
+
     asked_for: list[str]
     grids: list[Grid]
-    """Those that were asked for, and those that an ensemble among them needs."""
+    """The grids that were asked for, and those that a requested ensemble needs as members."""
     ensembles: list[Ensemble]
 
 
@@ -48,12 +50,13 @@ def read_labels(spec: Spec, request: Request, folder: Path) -> Labels:
 
 
 def select(kind: str, wanted: Sequence[str] | None, names: list[str]) -> list[str]:
-    """The names that an option such as `--models` asks for, in the spec's order."""
+    """Return the names that an option such as `--models` asks for, in the spec's order."""
     if wanted is None:
         return names
     indices = match_all(wanted, names)
     if None in indices or not indices:
-        raise SettingError(unknown(kind, wanted[indices.index(None)] if indices else "", names))
+        unmatched = wanted[indices.index(None)] if indices else ""
+        raise SettingError(unknown(kind, unmatched, names))
     return [name for index, name in enumerate(names) if index in indices]
 
 
@@ -71,6 +74,7 @@ def _parse(spec: Spec, seed: int) -> tuple[list[Grid], dict[str, Ensemble]]:
 
 
 def _most_fits(spec: Spec, grids: list[Grid]) -> int:
+    """Count the fits of cross-validation from the spec alone, before the data is split."""
     inner = INNER_FOLDS if spec.cv.selection == "nested" else 0
-    per_fold = sum(grid.size * (1 + inner * (grid.size > 1)) for grid in grids)
+    per_fold = sum(grid.size * (1 + inner if grid.size > 1 else 1) for grid in grids)
     return per_fold * len(spec.imputation) * spec.cv.folds * spec.cv.repeats

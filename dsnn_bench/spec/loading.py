@@ -14,6 +14,7 @@ from dsnn_bench.spec.study import DATASETS, Study, build_study, specs_by_dataset
 
 
 def load_spec(request: Request) -> Experiment | Study:
+    """Read and check the requested spec. It is a study if it lists `datasets`."""
     written = _read(request)
     if written.get("target") and not written.get("models"):
         raise written.error("this is a dataset file; name it in a spec, under `dataset`")
@@ -28,15 +29,15 @@ def load_spec(request: Request) -> Experiment | Study:
 def _read(request: Request) -> Node:
     if request.content is not None:
         return from_python(request.content, Path(request.spec))
-    found = find_spec(request.spec)
-    if not isinstance(found, FormerSpec):
-        return read_yaml(found)
-    (written,) = specs_by_dataset(read_yaml(found.study), [found.dataset]).values()
-    return written.updated({"name": replace(written, value=found.name)})
+    spec = find_spec(request.spec)
+    if not isinstance(spec, FormerSpec):
+        return read_yaml(spec)
+    (written,) = specs_by_dataset(read_yaml(spec.study), [spec.dataset]).values()
+    return written.updated({"name": replace(written, value=spec.name)})
 
 
 def load_experiment(request: Request) -> Experiment:
-    """Of a study, the one dataset that was asked for."""
+    """Load a single experiment. For a study, the request must select exactly one dataset."""
     loaded = load_spec(request)
     if isinstance(loaded, Experiment):
         return loaded
@@ -51,5 +52,5 @@ def experiments_of(loaded: Experiment | Study) -> list[Experiment]:
 
 
 def left_out(specs: Iterable[Experiment | Study]) -> list[str]:
-    """The datasets that cannot run."""
+    """Return the names of the datasets that cannot run, in any study among these specs."""
     return [name for spec in specs if isinstance(spec, Study) for name in spec.errors]

@@ -9,12 +9,12 @@ from dsnn_bench.parallel.resources import process_memory_limit
 from dsnn_bench.scoring.designs import INNER_FOLDS, CrossValidation
 from dsnn_bench.spec.experiment import Experiment
 
-_BYTES_A_ROW_OF_A_SPLIT = 6
-"""Four for its index, and two for its place in the stored predictions and their copy."""
+_BYTES_PER_SPLIT_ROW = 6
+"""A row takes four bytes for its index, and two in the stored predictions and their copy."""
 
 
 def sizes_of(experiment: Experiment, rows: int) -> Callable[[tuple[str, ...]], Size]:
-    """Gives the size of a training table with these columns."""
+    """Return a function that gives the size of a training table of `rows` rows from its columns."""
     schema = experiment.dataset.schema()
     features = dict(zip(schema.names, schema.features, strict=True))
     return cache(lambda columns: Size.of([features[name] for name in columns], rows))
@@ -25,9 +25,11 @@ def gigabytes(count: float) -> str:
 
 
 def refuse_excess_splits(cv: CrossValidation, rows: int) -> None:
-    """Every split lists nearly all the rows, so very many folds can fill the memory."""
+    """Refuse a design whose splits alone would fill the memory. Each lists nearly every row."""
     count = min(cv.folds, rows) * cv.repeats * (1 + INNER_FOLDS if cv.selection == "nested" else 1)
-    if (need := _BYTES_A_ROW_OF_A_SPLIT * count * rows) > (limit := process_memory_limit()):
+    need = _BYTES_PER_SPLIT_ROW * count * rows
+    limit = process_memory_limit()
+    if need > limit:
         raise SettingError(
             f"{count:,} splits of {rows:,} rows would need about {gigabytes(need)} of memory, and "
             f"there is {gigabytes(limit)} here; use fewer folds or repeats"
@@ -35,7 +37,9 @@ def refuse_excess_splits(cv: CrossValidation, rows: int) -> None:
 
 
 def refuse_excess_memory(experiment: Experiment, rows: int) -> None:
-    size_with, limit = sizes_of(experiment, rows), process_memory_limit()
+    """Refuse a label whose largest fit on `rows` rows would not fit in this machine's memory."""
+    size_with = sizes_of(experiment, rows)
+    limit = process_memory_limit()
     for grid in experiment.grids:
         need, setting = max(
             experiment.estimator(grid, point).footprint(size_with(experiment.columns_of(point)))

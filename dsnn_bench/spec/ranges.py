@@ -15,7 +15,7 @@ _SIGNIFICANT_DIGITS = 3
 
 @dataclass(frozen=True)
 class Range:
-    """Both ends may be drawn. If both are whole numbers, so is every draw."""
+    """An interval to draw from, including both ends. If both are integers, so is every draw."""
 
     low: float
     high: float
@@ -35,7 +35,7 @@ class Range:
         if low >= high:
             raise SettingError("the first number must be less than the second", ("range",))
         if not math.isfinite(high - low):
-            raise SettingError("these numbers are too far apart", ("range",))
+            raise SettingError("these numbers are too far apart; narrow the range", ("range",))
         if log and low <= 0:
             raise SettingError("with `log: true`, both numbers must be above 0", ("range",))
         return cls(low, high, log)

@@ -22,15 +22,19 @@ Settings = dict[str, Any]
 
 
 class Search(NamedTuple):
+    """The result of a random search's draws."""
+
     asked_for: int
     points: list[Settings]
-    """All different. They are fewer than were asked for only if the space has no more."""
+    """The distinct draws. There are fewer than `asked_for` only if the space ran out."""
     stock: Settings
     """The part of the model's stock space that some point drew from."""
 
 
 @dataclass(frozen=True)
 class Sampler:
+    """Draws the grid points of one label."""
+
     kind_name: str
     written: Settings
     """The label's own settings."""
@@ -40,6 +44,7 @@ class Sampler:
     seed: int
 
     def search(self, count: Any) -> Search:
+        """Draw until there are `count` distinct points, or the space seems to have no more."""
         if not is_count(count) or count > MOST_DRAWS:
             problem = f"expected a number of draws from 1 to {MOST_DRAWS:,}; got {count!r:.60}"
             raise SettingError(problem, (SEARCH,))
@@ -47,14 +52,14 @@ class Sampler:
         points: dict[str, Settings] = {}
         used: set[KeyPath] = set()
         repeats = 0
-        for own, stock in self._draws():
-            point = _joined(own, stock)
+        for label_settings, stock in self._draws():
+            point = _joined(label_settings, stock)
             repeats = repeats + 1 if repr(point) in points else 0
             points.setdefault(repr(point), point)
             used |= axes_of(stock).keys()
             if len(points) == count or repeats == _MOST_REPEATS:
                 break
-        return Search(count, list(points.values()), _only(self.space, used))
+        return Search(count, list(points.values()), _used_settings(self.space, used))
 
     def _check_ranges(self) -> None:
         for keys, value in ranges_within(self.written):
@@ -68,27 +73,35 @@ class Sampler:
             )
 
     def _draws(self) -> Iterator[tuple[Settings, Settings]]:
-        """The label's own settings, and the stock ones that go with them.
+        """Yield draws without end. Each is the label's settings, and the stock ones to add.
 
         The first draw has no stock settings, so that the model keeps its defaults.
         """
-        own_axes, stock_axes = axes_of(self.written), axes_of(self.space)
-        yield self._drawn(self.written, own_axes, 0), {}
+        label_axes, stock_axes = axes_of(self.written), axes_of(self.space)
+        yield self._drawn(self.written, label_axes, 0), {}
         for index in itertools.count(1):
-            own = self._drawn(self.written, own_axes, index)
-            yield own, self._fitting(self._drawn(self.space, stock_axes, index), own)
+            label_settings = self._drawn(self.written, label_axes, index)
+            yield (
+                label_settings,
+                self._compatible(self._drawn(self.space, stock_axes, index), label_settings),
+            )
 
-    def _fitting(self, stock: Settings, own: Settings) -> Settings:
-        """The stock settings that the label neither gives, nor rules out, nor leaves idle."""
+    def _compatible(self, stock: Settings, label_settings: Settings) -> Settings:
+        """Keep the stock settings that the label does not set, rule out or leave without effect."""
         if "params" in stock:
-            given = own.get("params") or {}
+            given = label_settings.get("params") or {}
             params = stock["params"].items()
-            return {"params": {k: v for k, v in params if fits_with(self.kind_name, k, given)}}
-        left_out = {*own, *self.idle_settings_of(stock | own)}
+            kept = {name: value for name, value in params if fits_with(self.kind_name, name, given)}
+            return {"params": kept}
+        left_out = {*label_settings, *self.idle_settings_of(stock | label_settings)}
         return {name: value for name, value in stock.items() if name not in left_out}
 
     def _drawn(self, settings: Settings, axes: Axes, index: int) -> Settings:
-        """Each value has a seed of its own, so it changes with neither N nor the other ranges."""
+        """Return draw number `index` of these settings.
+
+        Each value has its own seed, so it depends on neither the number of draws nor the other
+        ranges.
+        """
         chosen = {}
         for keys, values in axes.items():
             choice = generator(self.seed, SEARCH, index, *keys).integers(len(values))
@@ -100,20 +113,30 @@ class Sampler:
         if is_range(value):
             return Range.parse(value).draw(generator(self.seed, "range", index, *keys))
         if isinstance(value, list):
-            return [self._with_numbers(v, index, (*keys, str(at))) for at, v in enumerate(value)]
+            return [
+                self._with_numbers(item, index, (*keys, str(position)))
+                for position, item in enumerate(value)
+            ]
         if isinstance(value, dict):
-            items = {k: self._with_numbers(v, index, (*keys, str(k))) for k, v in value.items()}
+            items = {
+                key: self._with_numbers(item, index, (*keys, str(key)))
+                for key, item in value.items()
+            }
             return type(value)(items)
         return value
 
 
-def _joined(own: Settings, stock: Settings) -> Settings:
+def _joined(label_settings: Settings, stock: Settings) -> Settings:
+    """Merge a label's settings with the stock ones. The label's settings win."""
     if "params" in stock:
-        return own | {"params": stock["params"] | (own.get("params") or {})}
-    return stock | own
+        return label_settings | {"params": stock["params"] | (label_settings.get("params") or {})}
+    return stock | label_settings
 
 
-def _only(space: Settings, used: set[KeyPath]) -> Settings:
-    if params := {k: v for k, v in space.get("params", {}).items() if ("params", k) in used}:
+def _used_settings(space: Settings, used: set[KeyPath]) -> Settings:
+    """Return the settings of a stock space whose paths are in `used`."""
+    stock_params = space.get("params", {})
+    params = {name: value for name, value in stock_params.items() if ("params", name) in used}
+    if params:
         return {"params": params}
     return {name: value for name, value in space.items() if (name,) in used}

@@ -21,6 +21,8 @@ LEAK_REMEDY = "lets a fit see test targets; to run it as a diagnostic, set `allo
 
 
 def _one_or_several(kind: str, choices: list[str]) -> CheckedBy:
+    """Make a check that accepts one of the choices, or a list of them, and gives a tuple."""
+
     def check(value: Any) -> tuple[str, ...]:
         chosen = value if isinstance(value, list | tuple) else [value]
         if not chosen:
@@ -32,8 +34,10 @@ def _one_or_several(kind: str, choices: list[str]) -> CheckedBy:
             raise SettingError(f"{repeated[0]!r} is listed twice")
         return tuple(map(str, chosen))
 
-    one = {"enum": choices}
-    return CheckedBy(check, {"anyOf": [one, {"type": "array", "items": one, "minItems": 1}]})
+    choice_schema = {"enum": choices}
+    return CheckedBy(
+        check, {"anyOf": [choice_schema, {"type": "array", "items": choice_schema, "minItems": 1}]}
+    )
 
 
 Imputations = Annotated[
@@ -64,12 +68,12 @@ class Spec(Section):
     version: Annotated[int, CheckedBy(check_version, {"const": SPEC_VERSION})] = SPEC_VERSION
     """The spec format's version."""
     name: Annotated[str, CheckedBy(check_name, {"type": "string"})]
-    """The results folder's name. By default, the file's."""
+    """The name of the results folder. By default, it is the spec file's name without its suffix."""
     dataset: Source
     imputation: Imputations = ("none",)
     cv: CrossValidation = CrossValidation()
     metrics: Metrics = Field(default_factory=_default_metrics)
-    """The first one decides: it selects the grid point, ranks the models and is tested."""
+    """The metrics to report. The first selects the grid point, ranks the models and is tested."""
     threshold: Annotated[Threshold, CheckedBy(Threshold.parse, _THRESHOLD_SCHEMA)] | None = None
     """The probability from which a row is called positive, or a goal such as {sensitivity: 90}."""
     subgroups: Texts | None = None
@@ -83,14 +87,14 @@ class Spec(Section):
     allow_leakage: bool = False
     """Permit the diagnostics that see test targets."""
     time_limit: Positive | None = None
-    """Seconds for each fit. One that takes longer is stopped, and its label fails."""
+    """The seconds allowed for each fit. A longer fit is stopped, and its label fails."""
 
     @property
     def task(self) -> str:
         return self.dataset.target.task_name
 
     def further_columns(self) -> list[str]:
-        """Those that the spec names outside its `dataset`."""
+        """Return the columns that the spec names outside `dataset`: in `cv` and `subgroups`."""
         return [*self.cv.columns(), *(self.subgroups or ())]
 
     @model_validator(mode="after")
@@ -99,9 +103,11 @@ class Spec(Section):
             check_metrics(self.task, self.metrics)
         if self.task == "regression":
             if self.reported:
-                raise SettingError("these are accuracies, which regression has not", ("reported",))
+                problem = "these figures are accuracies, which regression lacks; remove them"
+                raise SettingError(problem, ("reported",))
             if leaky := set(self.imputation) & set(LEAKY_IMPUTATIONS):
-                raise SettingError(f"{min(leaky)} needs classes", ("imputation",))
+                problem = f"{min(leaky)} needs classes; choose another imputation for regression"
+                raise SettingError(problem, ("imputation",))
         return self
 
     @model_validator(mode="after")

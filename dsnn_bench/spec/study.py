@@ -25,12 +25,14 @@ _MERGED_KEYS = ("cv", "models")
 
 @dataclass(frozen=True, eq=False)
 class Study:
+    """A checked spec of several datasets, with an experiment for each one that can run."""
+
     request: Request
     name: str
     experiments: list[Experiment]
-    """Each is named after its dataset."""
+    """The experiments that can run. Each is named after its dataset."""
     errors: dict[str, str]
-    """Why others that were asked for cannot run."""
+    """For each dataset that was asked for but cannot run, the reason."""
     designs: dict[str, str]
     """For every dataset of the spec, asked for or not, a hash of what is to be run on it."""
 
@@ -40,9 +42,13 @@ class Study:
 
 
 def build_study(written: Node, request: Request) -> Study:
-    """Raises only if no dataset can run."""
+    """Build an experiment for each requested dataset.
+
+    A dataset that cannot run is logged and left out. That is an error only if none can run.
+    """
+    given_name = written.get("name")
     with written.locating_errors(), under("name"):
-        name = check_name(given.plain() if (given := written.get("name")) else written.file.stem)
+        name = check_name(given_name.plain() if given_name else written.file.stem)
     specs = specs_by_dataset(written, request.datasets)
     if request.data is not None and len(specs) > 1:
         raise InputError(f"{request.spec}: --data replaces one dataset; choose it with --datasets")
@@ -52,7 +58,7 @@ def build_study(written: Node, request: Request) -> Study:
             experiments.append(build_experiment(spec, replace(request, datasets=[dataset])))
         except InputError as error:
             errors[dataset] = str(error)
-    if not experiments:  # a fault in what they share is told once
+    if not experiments:  # A fault in the keys that all datasets share is reported only once.
         raise InputError("\n".join(dict.fromkeys(errors.values())))
     for dataset, problem in errors.items():
         log.error("left out %s: %s", dataset, problem)
@@ -64,7 +70,7 @@ def build_study(written: Node, request: Request) -> Study:
 
 
 def specs_by_dataset(study: Node, wanted: Sequence[str] | None = None) -> dict[str, Node]:
-    """For each dataset asked for, the spec that would run it alone."""
+    """Return, for each requested dataset, the spec that would run that dataset alone."""
     listed = study.entries[DATASETS]
     if study.get("dataset"):
         raise listed.error("give either `dataset` or `datasets`")
@@ -83,7 +89,10 @@ def specs_by_dataset(study: Node, wanted: Sequence[str] | None = None) -> dict[s
 
 
 def _name_of(entry: Node) -> str:
-    """By default, the stem of its dataset file or of its data."""
+    """Return the name of an entry of `datasets`.
+
+    Without a `name` key, it is the stem of the entry's dataset file or data file.
+    """
     entry.refuse_other_keys((*DATASET_KEYS, *OWN_KEYS))
     origin = entry.get(EXTENDS) or entry.get("path") or entry.get("openml") or entry
     if given := entry.get("name"):
@@ -97,9 +106,14 @@ def _name_of(entry: Node) -> str:
 
 
 def _spec_of(study: Node, entry: Node) -> Node:
-    own = {key: node for key in OWN_KEYS if (node := entry.get(key))}
+    """Combine a study's shared keys with one entry of `datasets` into a spec of one dataset."""
+    overrides = {key: node for key in OWN_KEYS if (node := entry.get(key))}
     for key in _MERGED_KEYS:
-        if key in own and isinstance(own[key].value, dict) and (common := study.get(key)):
-            own[key] = common.updated(own[key].entries)
+        if (
+            key in overrides
+            and isinstance(overrides[key].value, dict)
+            and (common := study.get(key))
+        ):
+            overrides[key] = common.updated(overrides[key].entries)
     dataset = entry.without(*OWN_KEYS) if entry.entries else entry
-    return study.without(DATASETS).updated(own | {"dataset": dataset})
+    return study.without(DATASETS).updated(overrides | {"dataset": dataset})

@@ -16,7 +16,8 @@ from dsnn_bench.tasks.classification import Classification
 def check_against_dataset(experiment: Experiment) -> None:
     splits, request = experiment.splits, experiment.request
     if experiment.spec.importance and max(len(split.test) for split in splits) < 2:
-        raise SettingError("a test fold of one row has nothing to shuffle", ("importance",))
+        problem = "a test fold of one row has nothing to shuffle; use fewer folds, or turn this off"
+        raise SettingError(problem, ("importance",))
     with under("metrics"):
         check_classes(experiment.task, experiment.spec.metrics)
     with under("threshold"):
@@ -46,13 +47,16 @@ def _check_threshold(experiment: Experiment) -> None:
 
 
 def _check_positive_class(experiment: Experiment, point: dict[str, Any]) -> None:
-    """The boosting libraries call the second class positive, whichever the spec means."""
+    """Refuse a parameter that would weight the wrong class.
+
+    The boosting libraries take the second class as positive, whichever class the spec means.
+    """
     task = experiment.task
     if not isinstance(task, Classification) or len(task.classes) != 2 or task.positive == 1:
         return
     is_declared = experiment.spec.dataset.target.positive is not None
     if not is_declared and task.classes[0].casefold() in NEGATIVE_NAMES:
-        return  # It is positive only for being the rarer, and the user will mean the other.
+        return  # This class is positive only because it is rarer. The user will mean the other.
     positive, other = task.classes
     for keys, value in nested_settings(point):
         if takes_second_class_as_positive(keys[-1], value):

@@ -16,43 +16,45 @@ from dsnn_bench.table.table import Table
 from dsnn_bench.tasks.task import Task
 
 NEVER_TESTED = -1
-"""The fold of a row that only trains."""
+"""The fold number of a row that is only ever used for training."""
 
 
 @dataclass(frozen=True)
 class Conventions:
-    """How a training file was written. It settles what further rows leave open."""
+    """How a training file was written. This settles what would be ambiguous in new rows."""
 
     decimal_commas: bool = False
     marks: dict[str, dict[str, str]] = field(default_factory=dict)
-    """By column: for a point or a comma that its numbers held, the decimal mark they had."""
+    """For each column, maps a point or a comma seen in its numbers to the decimal mark they had."""
     levels_like_missing: dict[str, list[str]] = field(default_factory=dict)
-    """By column: the missing markers that the file declared to be levels, as ARFF can."""
+    """For each column, the missing markers that the file declared as levels, as ARFF can."""
     units: dict[str, str] = field(default_factory=dict)
-    """By column of numbers: the sign or the unit that they were written with, if any."""
+    """For each numeric column, the sign or unit that its numbers were written with, if any."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Dataset:
+    """The rows of a file that have a target, with their feature types and what splits them."""
+
     frame: pd.DataFrame
     features: dict[str, Feature]
     ignored: tuple[str, ...]
     y: Array
-    """Indices among the task's classes, or the numbers to predict."""
+    """The target: indices among the task's classes, or the numbers to predict."""
     task: Task
     cuts: tuple[float, ...] = ()
-    """Where a column of numbers was cut into classes."""
+    """The values at which a numeric target was cut into classes, if it was."""
     groups: Ints | None = None
     written_groups: pd.Categorical | None = None
-    """As the file names them. `groups` may join several of these, where they share duplicates."""
+    """The groups as the file names them. `groups` may join those that share duplicate rows."""
     times: Ints | None = None
     timeline: Timeline | None = None
     folds: Ints | None = None
     subgroups: dict[str, pd.Categorical] = field(default_factory=dict)
-    """By column, each row's level. They serve the report alone."""
+    """For each subgroup column, the level of each row. Only the report uses these."""
     lines: Ints
     positions: Ints
-    """Each row's index among the file's, of which those with no target were left out."""
+    """Each row's index among the file's rows, which include those left out for having no target."""
     sha256: str
     conventions: Conventions
     settled: Schema | None = None
@@ -66,17 +68,22 @@ class Dataset:
         return Schema.learn(self.frame, self.features)
 
     def table(self) -> Table:
-        """All rows, typed. For checks and diagnostics: a model learns its own from its fold."""
-        return self.schema().encode(self.frame, order="F")  # checks go column by column
+        """Encode all rows as a typed table.
+
+        This is for checks and diagnostics only. A model learns its own encoding from its fold.
+
+        This is for checks and diagnostics only. A model learns its own encoding from its fold.
+        """
+        return self.schema().encode(self.frame, order="F")  # The checks go column by column.
 
     @cached_property
     def fingerprint(self) -> str:
-        """Of the content, however the file was saved."""
+        """A hash of the typed cells and the target, whatever format the file was saved in."""
         return fingerprint(self.table(), self.y)
 
     @cached_property
     def strata(self) -> Ints:
-        """The classes, or a number's quintiles, for the checks that are defined on classes."""
+        """Each row's class, or its quintile of a numeric target, for checks that need classes."""
         return self.task.strata(self.y)
 
     @property
@@ -85,19 +92,20 @@ class Dataset:
         return self.groups is None and self.times is None and self.folds is None
 
     def profile(self) -> Profile:
-        extents = {
-            name: extent
-            for name, feature in self.features.items()
-            if isinstance(feature, Numeric | Fuzzy)
-            and (extent := Extent.of(self.frame[name].to_numpy()))
-        }
+        """Summarise these rows, so that new rows can be compared with them."""
+        extents = {}
+        for name, feature in self.features.items():
+            if isinstance(feature, Numeric | Fuzzy):
+                extent = Extent.of(self.frame[name].to_numpy())
+                if extent is not None:
+                    extents[name] = extent
         return Profile(self.frame.isna().mean().to_dict(), extents, self.timeline)
 
     def groups_of(self, rows: Ints) -> Ints | None:
         return None if self.groups is None else self.groups[rows]
 
     def followed_by(self, other: Self) -> Self:
-        """The cells and targets of both, so that one split can train on these and test on those."""
+        """Append the rows of `other`, so that one split can train on these and test on those."""
         frame = pd.concat([self.frame, other.frame], ignore_index=True)
         y = np.concatenate([self.y, other.y])
         return replace(self, frame=frame, y=y, settled=self.schema())

@@ -60,15 +60,17 @@ class AmbiguousDates(CellError):
 
 
 def seconds_of(dates: Array) -> Floats:
-    """From the start of 1970. A missing date is NaN."""
+    """Convert dates to seconds from the start of 1970. A missing date becomes NaN."""
     return (dates - np.datetime64(0, "s")) / np.timedelta64(1, "s")
 
 
 def dates_of(seconds: Floats) -> Array:
+    """Convert seconds from the start of 1970 to dates, to the nearest microsecond."""
     return (seconds * 1e6).round().astype(DTYPE)
 
 
 def check_format(form: object) -> str | None:
+    """Check a date column's `format`, which is one of `ORDERS` or a `strptime` pattern."""
     if form is None:
         return None
     if not isinstance(form, str) or not (form in ORDERS or re.search("%[YyG]", form)):
@@ -92,7 +94,8 @@ def read_dates(cells: Sequence[str], form: str | None = None) -> tuple[Array, st
     >>> dates.astype("datetime64[m]").astype(str).tolist(), form
     (['2020-04-03T00:00', '2020-12-25T18:30', '2021-01-01T00:00'], 'day-first')
     """
-    texts, dates = np.array(cells, dtype=object), np.full(len(cells), "NaT", dtype=DTYPE)
+    texts = np.array(cells, dtype=object)
+    dates = np.full(len(cells), "NaT", dtype=DTYPE)
     if form is not None and form not in ORDERS:
         dates = _parse([cell if re.search(r"\d", cell) else None for cell in cells], form)
     unread = np.isnat(dates)
@@ -110,6 +113,10 @@ def read_dates(cells: Sequence[str], form: str | None = None) -> tuple[Array, st
 def _only_reading(
     cells: Sequence[str], readings: dict[str | None, Array], declared: str | None
 ) -> tuple[Array, str | None]:
+    """Return the dates from the reading that fits every cell, and that reading's form.
+
+    If several readings fit and agree, the form is None. If none fits, or they disagree, it raises.
+    """
     complete = {form: dates for form, dates in readings.items() if not np.isnat(dates).any()}
     if not complete:
         unread = min(map(np.isnat, readings.values()), key=np.count_nonzero)
@@ -129,7 +136,7 @@ def _only_reading(
 
 
 def _parse(cells: Sequence[str | None], pattern: str = "mixed") -> Array:
-    """NaT for a cell that is None, or that the parser cannot read."""
+    """Parse cells as moments in UTC. A cell that is None or cannot be read becomes NaT."""
     with warnings.catch_warnings():
         # Older versions of pandas only warn of a time zone that they do not know, and drop it.
         warnings.filterwarnings("error", ".*timezone")
@@ -138,7 +145,10 @@ def _parse(cells: Sequence[str | None], pattern: str = "mixed") -> Array:
 
 
 def _if_it_needs_no_order(cell: str) -> str | None:
-    """The parser would make dates of `5` and `now`, so it gets only what has a date's shape."""
+    """Respell a cell for the parser if it can be read without a day and month order, else None.
+
+    The parser would make dates of `5` and `now`, so it gets only text that has the shape of a date.
+    """
     if _PACKED_WITH_YEAR_LAST.fullmatch(cell):
         return None
     for spelling, replacement in _RESPELLINGS:
@@ -150,9 +160,10 @@ def _if_it_needs_no_order(cell: str) -> str | None:
 
 
 def _year_first(cell: str, order: str) -> str | None:
-    if not (found := _THREE_NUMBERS.fullmatch(cell) or _PACKED_WITH_YEAR_LAST.fullmatch(cell)):
+    """Rewrite a date of three numbers in this order with its year first, or return None."""
+    if not (match := _THREE_NUMBERS.fullmatch(cell) or _PACKED_WITH_YEAR_LAST.fullmatch(cell)):
         return None
-    *numbers, time = found.groups("")
+    *numbers, time = match.groups("")
     year, month, day = (numbers[position] for position in ORDERS[order])
     if len(year) < 2 or len(day) > 2 or int(month) > 12:
         return None

@@ -13,7 +13,7 @@ from dsnn_bench.core.settings import CheckedBy, Positive, build
 
 @dataclass(frozen=True)
 class Power:
-    """(1 - z^d)^alpha, with z capped at 1."""
+    """The similarity (1 - z^d)^alpha of a distance z, which is capped at 1."""
 
     d: Positive = 1.0
     alpha: Positive = 1.0
@@ -23,12 +23,12 @@ class Power:
 
     @property
     def is_kernel(self) -> bool:
-        return self.d <= 1 <= self.alpha  # convex, so Pólya's criterion applies
+        return self.d <= 1 <= self.alpha  # It is then convex, so Pólya's criterion applies.
 
 
 @dataclass(frozen=True)
 class Inverse:
-    """1 / (1 + (a z)^alpha)."""
+    """The similarity 1 / (1 + (a z)^alpha) of a distance z."""
 
     a: Positive = 1.0
     alpha: Positive = 1.0
@@ -38,7 +38,8 @@ class Inverse:
 
     @property
     def is_kernel(self) -> bool:
-        return self.alpha <= 1  # completely monotone, on a line and on a circle
+        """Whether it is completely monotone, and so a kernel on a line and on a circle."""
+        return self.alpha <= 1
 
 
 Falloff = Power | Inverse
@@ -47,6 +48,7 @@ _NAMED: dict[str, Falloff] = {"linear": Power(), "slides": Inverse()}
 
 
 def falloff_of(measure: str | Mapping[str, Any]) -> Falloff:
+    """Return the function for a `measure` setting: a name, or a mapping with `family`."""
     if isinstance(measure, Mapping):
         settings = dict(measure)
         family = str(settings.pop("family", None))
@@ -60,7 +62,7 @@ def falloff_of(measure: str | Mapping[str, Any]) -> Falloff:
 
 def _check_measure(measure: Any) -> Any:
     falloff = falloff_of(measure)
-    if isinstance(measure, Mapping):  # as plain values, whatever a spec's reader gave
+    if isinstance(measure, Mapping):  # Return plain values, whatever types the spec's reader gave.
         return {"family": str(measure["family"]), **asdict(falloff)}
     return str(measure)
 

@@ -18,7 +18,8 @@ from dsnn_bench.table.falloff import ColumnMeasure
 
 UNSEEN = -1.0
 """The code of a nominal level that no training row had. It equals no other level."""
-_NEVER_SEEN = "(absent)"
+_ABSENT_PLACEHOLDER = "(absent)"
+"""The name of an asymmetric binary column's absent level, if no training row had that level."""
 
 
 def _check_text(value: object) -> str:
@@ -42,6 +43,8 @@ Texts = Annotated[
 
 @dataclass(frozen=True, kw_only=True)
 class Feature:
+    """The type of a column. Its fields are the keys that a spec may give the column."""
+
     type: ClassVar[str]
     ordered: ClassVar[bool] = True
 
@@ -52,26 +55,28 @@ class Feature:
     def __post_init__(self) -> None:
         by_distance = isinstance(self, Numeric | Circular | Ordinal)
         if not (by_distance or self.measure is None or callable(self.measure)):
-            raise SettingError("only numeric, ordinal and circular columns have one", ("measure",))
+            problem = "only numeric, ordinal and circular columns have a `measure`; remove it"
+            raise SettingError(problem, ("measure",))
 
     @property
     def level_names(self) -> tuple[str, ...]:
-        """Empty for a column of numbers."""
+        """The names of the column's levels. A column of numbers has none."""
         return ()
 
     def centre(self, values: Floats) -> float:
-        """The typical one of some known values."""
+        """Return a typical value for these values, none of which may be missing."""
         return float(values.mean())
 
     def coordinates(self, values: Floats) -> Floats:
-        """The values as points, a row each, for models that need numbers."""
+        """Return the values as points, one row each, for models that need numbers."""
         return values[:, None]
 
     def decode(self, values: Floats) -> Floats | pd.Categorical:
-        """A typed table's values in the column's own terms."""
+        """Convert a typed table's values back to the column's own numbers, levels or dates."""
         return values
 
     def to_spec(self) -> dict[str, Any]:
+        """Return the column's entry in a spec: its type, and the keys that are not at default."""
         changed = {
             field.name: getattr(self, field.name)
             for field in dataclasses.fields(self)
@@ -95,6 +100,8 @@ class Fuzzy(Feature):
 
 @dataclass(frozen=True, kw_only=True)
 class Circular(Feature):
+    """A number that wraps around at `period`, such as an hour or an angle."""
+
     type = "circular"
     period: Positive
 
@@ -109,14 +116,14 @@ class Circular(Feature):
 
 @dataclass(frozen=True, kw_only=True)
 class Compound(Feature):
-    """A date or a text. A model works on the plain columns that are derived from it, its parts."""
+    """A date or a text. A model works on its parts, which are plain columns derived from it."""
 
     most_parts: ClassVar[int]
     """Roughly how many numbers its parts become, for estimates of memory."""
 
     def __post_init__(self) -> None:
         if self.measure is not None:
-            raise SettingError(f"a {self.type} column has none", ("measure",))
+            raise SettingError(f"a {self.type} column has no `measure`; remove it", ("measure",))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -133,14 +140,14 @@ class Date(Compound):
 
 @dataclass(frozen=True, kw_only=True)
 class FreeText(Compound):
-    """Words, coded by a hash. The table that holds the codes also holds each one's text."""
+    """Free text, coded by its hash. The table that holds the codes also holds their texts."""
 
     type = "text"
     ordered = False
     most_parts = 20
 
     def centre(self, values: Floats) -> float:
-        """No text is typical, so this is a code that stands for the empty text."""
+        """Return a code that stands for the empty text, because no text is typical."""
         return 0.0
 
 
@@ -164,14 +171,18 @@ class Discrete(Feature):
         return float(codes[counts.argmax()])
 
     def learn(self, cells: Sequence[str]) -> Self:
-        """Settle the levels from the distinct training cells, commonest first."""
+        """Return this feature with its levels settled.
+
+        `cells` are the distinct training cells, commonest first. If levels were declared, every
+        cell must be among them.
+        """
         if not self.levels:
             return replace(self, levels=in_order(cells))
         self._indices(cells)
         return self
 
     def decode(self, values: Floats) -> pd.Categorical:
-        """The levels that the codes stand for. One that is missing or unseen becomes NaN."""
+        """Return the levels that the codes stand for. A missing or unseen code becomes NaN."""
         indices = np.nan_to_num(values, nan=-1) if self.levels else np.full(len(values), -1)
         return pd.Categorical.from_codes(np.rint(indices).astype(int), self.levels, self.ordered)
 
@@ -191,6 +202,8 @@ class Discrete(Feature):
 
 @dataclass(frozen=True, kw_only=True)
 class Nominal(Discrete):
+    """Levels with no order. A level that was not seen in training is coded as `UNSEEN`."""
+
     type = "nominal"
     ordered = False
 
@@ -226,12 +239,14 @@ class AsymmetricBinary(Discrete):
             raise CellError(
                 absent[1], f"and {absent[0]!r} would both mean absent; set `present` to one of them"
             )
-        levels = (*(absent or [_NEVER_SEEN]), *(present or [self.present or "(present)"]))
+        levels = (*(absent or [_ABSENT_PLACEHOLDER]), *(present or [self.present or "(present)"]))
         return replace(self, levels=levels[:2])
 
     def codes(self, cells: Sequence[str]) -> Floats:
         for cell in cells:
-            is_absent = self.levels[0] == _NEVER_SEEN or _say_the_same(cell, self.levels[0])
+            is_absent = self.levels[0] == _ABSENT_PLACEHOLDER or _matches_level(
+                cell, self.levels[0]
+            )
             if not (is_absent or self._means_present(cell)):
                 problem = f"is neither {self.levels[0]!r} nor {self.levels[1]!r}; correct it"
                 raise CellError(cell, problem)
@@ -240,7 +255,7 @@ class AsymmetricBinary(Discrete):
     def _means_present(self, cell: str) -> bool:
         if self.present is None:
             return loosely(cell) in {"1", "true", "t", "yes", "y", "present", "positive"}
-        return _say_the_same(cell, self.present)
+        return _matches_level(cell, self.present)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -255,7 +270,10 @@ class Ordinal(Discrete):
 
 @dataclass(frozen=True, kw_only=True)
 class Linguistic(Discrete):
-    """Vague words. Each term is a bell with centre m and sharpness a; they are ordered by m."""
+    """Vague terms.
+
+    Each is a bell curve with centre m and sharpness a, and they are ordered by m.
+    """
 
     type = "linguistic"
     terms: dict[Text, tuple[Finite, Positive]]
@@ -267,7 +285,7 @@ class Linguistic(Discrete):
         super().__post_init__()
 
 
-def _say_the_same(cell: str, level: str) -> bool:
+def _matches_level(cell: str, level: str) -> bool:
     return match_levels([cell], [level]) == [0]
 
 

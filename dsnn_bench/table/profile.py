@@ -12,16 +12,19 @@ from dsnn_bench.table.table import known
 
 @dataclass(frozen=True)
 class Extent:
-    """Where a column's numbers lie. A size is a number without its sign."""
+    """The range of a column's numbers, and their typical sizes. A size is an absolute value."""
 
     least: float
     most: float
     sizes: tuple[float, ...]
-    """The 1st, 50th and 99th percentiles of the sizes, leaving out 0, which is 0 in most units."""
+    """The 1st, 50th and 99th percentiles of the sizes.
+
+    Zeros are left out, as most units share 0.
+    """
 
     @classmethod
     def of(cls, values: Floats) -> Self | None:
-        """None if the numbers do not vary."""
+        """Measure the values that are not missing. Return None if they do not vary."""
         seen = known(values)
         if not len(seen) or seen.min() == seen.max():
             return None
@@ -31,19 +34,21 @@ class Extent:
 
 @dataclass(frozen=True)
 class Timeline:
-    """The column of `cv.order`."""
+    """The column that `cv.order` names, and how far the training rows reach in it."""
 
     column: str
     feature: Feature
-    """How its cells become numbers: as dates, as numbers, or as ordered levels."""
+    """How the column's cells become numbers: as dates, as numbers, or as ordered levels."""
     last: float
-    """The latest training row's number."""
+    """The value of the latest training row, as such a number."""
 
 
 @dataclass(frozen=True)
 class Profile:
+    """A summary of the training rows, which a model file keeps."""
+
     missing_shares: dict[str, float]
-    """By feature."""
+    """The share of missing cells in each feature."""
     extents: dict[str, Extent]
-    """By feature of numbers."""
+    """The extent of each numeric or fuzzy feature whose values vary."""
     timeline: Timeline | None

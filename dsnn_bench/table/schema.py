@@ -30,7 +30,10 @@ from dsnn_bench.table.features import (
 from dsnn_bench.table.table import Table
 
 _MOST_CODES = 12
-"""Text of up to this many whole numbers is nominal."""
+"""A text column with up to this many distinct whole numbers is taken as nominal codes."""
+
+_HASH_BITS_DROPPED = 12
+"""This leaves 52 of a hash's 64 bits, which a float holds exactly."""
 
 
 @dataclass(frozen=True)
@@ -42,7 +45,7 @@ class Schema:
 
     @classmethod
     def learn(cls, frame: pd.DataFrame, declared: Mapping[str, Any] | None) -> Self:
-        """Columns that `declared` leaves out get their type from their dtype."""
+        """Learn each column's type and levels. A column not in `declared` is typed by its dtype."""
         names = tuple(map(str, frame.columns))
         if len(set(names)) < len(names):
             raise InputError(f"two columns have the same name among: {listing(names)}")
@@ -64,25 +67,30 @@ class Schema:
         return cls(names, tuple(learned))
 
     def encode(self, frame: pd.DataFrame, order: Literal["C", "F"] = "C") -> Table:
-        """Columns are found by name, so they may be reordered or joined by others."""
+        """Encode a frame as a typed table.
+
+        Columns are found by name, so the frame may have them in any order, and may have others.
+        """
         values = np.empty((len(frame), len(self.names)), order=order)
         indices = match_all(self.names, [str(name) for name in frame.columns])
         columns = [column for _, column in frame.items()]
         texts: dict[float, str] = {}
-        for target, (name, feature) in enumerate(zip(self.names, self.features, strict=True)):
-            if (index := indices[target]) is None:
+        for position, (name, feature) in enumerate(zip(self.names, self.features, strict=True)):
+            index = indices[position]
+            if index is None:
                 raise InputError(f"column {name!r} was used in training but is absent here")
             with _in_column(name):
                 if isinstance(feature, FreeText):
-                    values[:, target], of_column = _encode_texts(columns[index], feature)
-                    texts |= of_column
+                    values[:, position], column_texts = _encode_texts(columns[index], feature)
+                    texts |= column_texts
                 else:
-                    values[:, target] = _encode(columns[index], feature)
+                    values[:, position] = _encode(columns[index], feature)
         return Table(self.names, self.features, values, texts=texts or None)
 
 
 @contextmanager
 def _in_column(name: str) -> Iterator[None]:
+    """Add the column's name to any `InputError` raised inside."""
     try:
         yield
     except InputError as error:
@@ -105,7 +113,7 @@ def _feature_of_dtype(column: pd.Series) -> Feature:
 
 
 def _feature_of_values(column: pd.Series) -> Feature:
-    """By what they say, whichever Python type holds them."""
+    """Infer a column's type from what its values mean, whichever Python type holds them."""
     values = column.dropna().unique()
     if len(values) and all(isinstance(value, bool | np.bool_) for value in values):
         return Binary()
@@ -114,6 +122,7 @@ def _feature_of_values(column: pd.Series) -> Feature:
     if len(values) and all(isinstance(value, date) for value in values):
         return Date()
     cells = pd.Series([text for value in values if (text := as_text(value))], dtype=object)
+    # A cell with a leading zero, such as 007, is a code and not a number.
     numbers = pd.to_numeric(cells.mask(cells.str.match(r"0[0-9]")), errors="coerce").astype(float)
     known = numbers[np.isfinite(numbers)]
     is_whole = (known % 1 == 0).all()
@@ -121,19 +130,24 @@ def _feature_of_values(column: pd.Series) -> Feature:
         return Numeric()
     if len(known) <= max(_MOST_CODES, len(cells) / 2):
         return Nominal()
+    feature: Feature
     if len(known) == len(cells):
-        feature: Feature
-        doubt, feature = "whole numbers, so it is numeric; if they are codes", Numeric()
+        feature = Numeric()
+        doubt = "whole numbers, so it is numeric; if they are codes"
     else:
         stray = cells[~np.isfinite(numbers)].iloc[0]
-        doubt, feature = f"numbers but for {stray!r}, so it is nominal; if it is not", Nominal()
+        feature = Nominal()
+        doubt = f"numbers but for {stray!r}, so it is nominal; if it is not"
     message = f"column {column.name!r} is text of {doubt}, give its type in `features`"
     warnings.warn(message, stacklevel=2)
     return feature
 
 
 def _distinct_cells(column: pd.Series, feature: Feature) -> tuple[Ints, list[str]]:
-    """The distinct known cells as text, commonest first, and each row's index there or -1."""
+    """Return each row's index among the distinct cells, and those cells as text.
+
+    The commonest cell comes first. Missing cells are left out, and their rows get the index -1.
+    """
     indices, distinct = column.factorize()
     texts = [as_text(cell) for cell in distinct]
     counts = np.bincount(indices + 1, minlength=len(texts) + 1)[1:]
@@ -147,9 +161,13 @@ def _distinct_cells(column: pd.Series, feature: Feature) -> tuple[Ints, list[str
 
 
 def _encode_texts(column: pd.Series, feature: FreeText) -> tuple[Floats, dict[float, str]]:
-    """Equal texts get equal codes in every table. A code is a hash short enough to fit a float."""
+    """Return each row's code, and the text of each code.
+
+    A code is a hash that is short enough to fit a float, so equal texts get equal codes in every
+    table.
+    """
     indices, cells = _distinct_cells(column, feature)
-    codes = (pd.util.hash_array(np.array(cells, dtype=object)) >> 12).astype(float)
+    codes = (pd.util.hash_array(np.array(cells, dtype=object)) >> _HASH_BITS_DROPPED).astype(float)
     return np.append(codes, np.nan)[indices], dict(zip(codes.tolist(), cells, strict=True))
 
 

@@ -15,7 +15,7 @@ from dsnn_bench.table.features import Compound, Feature, FreeText, Numeric
 
 @dataclass(frozen=True)
 class Part:
-    """Says which date or text a column was derived from, and its share of that one's weight."""
+    """The date or text column that a column was derived from, and its share of that weight."""
 
     source: str
     share: float
@@ -23,19 +23,19 @@ class Part:
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """Numbers as they are, levels as their codes, and NaN for a missing cell."""
+    """Typed columns as floats: numbers as they are, levels as codes, and NaN if missing."""
 
     names: tuple[str, ...]
     features: tuple[Feature, ...]
     values: Floats
     groups: Ints | None = None
-    """Of training rows: equal for those of one subject, which validation must keep together."""
+    """The group of each training row. Validation must keep the rows of one group together."""
     times: Array | None = None
-    """Of training rows, for a model that validates on the latest of them."""
+    """The time of each training row, for a model that validates on the latest rows."""
     texts: Mapping[float, str] | None = None
     """The text that each code in a text column stands for."""
     parts: Mapping[str, Part] | None = None
-    """By name, the columns that were derived from a date or a text."""
+    """The origin of each column that was derived from a date or a text, by the column's name."""
 
     @classmethod
     def of_numbers(cls, values: Floats) -> Self:
@@ -58,7 +58,7 @@ class Table:
         return replace(self, values=self.values[rows], groups=groups, times=times)
 
     def select(self, names: tuple[str, ...]) -> Self:
-        """These columns alone."""
+        """Return a table of only these columns, in this order."""
         if names == self.names:
             return self
         indices = list(map(self.names.index, names))
@@ -73,37 +73,41 @@ class Table:
         return any(isinstance(feature, Compound) for feature in self.features)
 
     def part(self, name: str) -> Part:
-        """A plain column is the only part of itself."""
+        """Return a column's origin.
+
+        A column that was not derived is its own source, with share 1.
+        """
         return (self.parts or {}).get(name) or Part(name, 1.0)
 
     def sources(self) -> tuple[Ints, tuple[str, ...]]:
-        """For each column, the index of the user's column that it comes from; and their names."""
+        """Return each column's index among the user's original columns, and their names."""
         sources = np.array([self.part(name).source for name in self.names], dtype=object)
         indices, names = pd.factorize(sources)
         return indices, tuple(names)
 
     def by_source(self, amounts: Floats) -> Floats:
-        """Add up the amounts of each date's or text's parts. The last axis is the columns."""
+        """Add up amounts over the parts of each date or text. The last axis is the columns."""
         indices, names = self.sources()
         totals = np.zeros((len(names), *amounts.shape[:-1]))
         np.add.at(totals, indices, amounts.T)
         return totals.T
 
     def texts_of(self, codes: Floats) -> list[str]:
-        """A missing cell is the empty text."""
+        """Return the text for each code. A missing cell gives the empty text."""
         texts = self.texts or {}
         return [texts.get(code, "") for code in codes.tolist()]
 
     def cells(self, column: int) -> Array | pd.Categorical:
-        """One column in its own terms: levels, dates or texts in place of their codes."""
+        """Return one column with levels, dates or texts in place of their codes."""
         feature, values = self.features[column], self.values[:, column]
         if isinstance(feature, FreeText):
             return np.array(self.texts_of(values), dtype=object)
         return feature.decode(values)
 
     def frame(self) -> pd.DataFrame:
-        return pd.DataFrame({name: self.cells(at) for at, name in enumerate(self.names)})
+        return pd.DataFrame({name: self.cells(index) for index, name in enumerate(self.names)})
 
 
 def known(values: Floats) -> Floats:
+    """Return the values that are not missing."""
     return values[~np.isnan(values)]

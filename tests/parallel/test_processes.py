@@ -26,6 +26,7 @@ from processes import (
 from support import COMMAND, OWN_ESTIMATOR, mixed_frame, write_spec
 
 from dsnn_bench import run_experiment
+from dsnn_bench.core.errors import counted
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX signals")
 
@@ -44,7 +45,8 @@ def test_a_stopped_run_leaves_no_worker_and_resumes(tmp_path, start, stop):
 
     kept = stored_fits()
     Path("gate").unlink()
-    assert f"{6 - kept} fits to run, {kept} reused" in finish(start("run", spec, "--jobs", 1))[1]
+    expected = f"{counted(6 - kept, 'fit')} to run, {kept} reused"
+    assert expected in finish(start("run", spec, "--jobs", 1))[1]
     assert_equals_a_run_in_one_process(spec)
 
 

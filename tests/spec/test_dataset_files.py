@@ -61,7 +61,7 @@ def test_extends_changes_only_what_it_names(changes, expected):
         ("ward:", "wart:", "d.yaml, line 6: features.wart: "),
         ("target: y", "targt: y", "d.yaml, line 2: targt: unknown key"),
         ("path: t.csv", "path: t.csv\nversion: 2", "line 2: version: this release reads"),
-        ("path: t.csv", "extends: d.yaml", "must describe its dataset itself"),
+        ("path: t.csv", "extends: d.yaml", "cannot use `extends`"),
         (DATASET, "d.yaml", "expected a mapping"),
     ],
 )
