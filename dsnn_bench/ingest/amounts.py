@@ -22,26 +22,31 @@ _MOST_UNITS = 3
 
 
 def split_amount(cell: str) -> tuple[str, str] | None:
-    """A cell's number and its unit, if it has that shape. Accountants put a loss in brackets.
+    """Split a cell into its number and its unit, or return None if it is not an amount.
+
+    A number in brackets is negative, as accountants write a loss.
 
     >>> split_amount("($936.30)"), split_amount("1240 CC"), split_amount("room 7")
     (('-936.30', '$'), ('1240', 'CC'), None)
     """
-    if not (found := _AMOUNT.fullmatch(cell)):
+    match = _AMOUNT.fullmatch(cell)
+    if not match:
         return None
-    is_loss = bool(found["open"] or found["reopen"])
-    if is_loss != bool(found["close"]):
+    is_loss = bool(match["open"] or match["reopen"])
+    if is_loss != bool(match["close"]):
         return None
-    sign = "-" if is_loss else found["sign"] or ""
-    return sign + found["number"], " ".join(filter(None, [found["before"], found["after"]]))
+    sign = "-" if is_loss else match["sign"] or ""
+    unit = " ".join(text for text in (match["before"], match["after"]) if text)
+    return sign + match["number"], unit
 
 
 def usual_unit(cells: Sequence[str]) -> str:
-    """The unit that most of the first cells have. Often there is none."""
+    """Return the usual unit of a column's first cells, or an empty string if they have none."""
     sample = cells[:_CELLS_EXAMINED]
-    if re.fullmatch(r"[-+.,0-9]*", "".join(sample)):  # This spares the columns of plain numbers.
+    if re.fullmatch(r"[-+.,0-9]*", "".join(sample)):  # Plain numbers need no slower search.
         return ""
-    amounts = filter(None, map(split_amount, sample))
+    amounts = [amount for amount in map(split_amount, sample) if amount]
+    # The exponent of a number such as 1e5 has the shape of a unit, but is not one.
     units = Counter(unit for _, unit in amounts if not re.fullmatch("[eE][-+]?[0-9]+", unit))
     if not units or 2 * units.total() < len(sample):
         return ""
@@ -51,12 +56,18 @@ def usual_unit(cells: Sequence[str]) -> str:
 
 
 def is_symbol(unit: str) -> bool:
-    """A sign makes a number an amount beyond doubt. Letters may also make it a code, as in 12A."""
+    """Return whether a unit is a percent or currency sign.
+
+    A sign proves that a cell is an amount. Letters do not, because 12A may be a code.
+    """
     return bool(_SYMBOL.fullmatch(unit))
 
 
 def bare_numbers(cells: Sequence[str], unit: str) -> list[str]:
-    """Each cell's number. A cell that lacks this unit becomes empty, which no one reads as one."""
+    """Strip the unit from each cell, and turn a number in brackets into a negative one.
+
+    If `unit` is given, a cell that lacks it becomes empty, so that it cannot be read as a number.
+    """
     if not unit:
         has_losses = "(" in "".join(cells) and not all(cell.startswith("(") for cell in cells)
         if not has_losses:
@@ -77,11 +88,15 @@ def without_symbol(cells: Sequence[str]) -> list[str]:
 
 
 def _number_in(cell: str, unit: str) -> str:
-    number, own = split_amount(cell) or ("", unit)
-    return number if is_same_unit(own, unit) else ""
+    """Return the number of an amount in this unit, or an empty string for any other cell."""
+    number, cell_unit = split_amount(cell) or ("", unit)
+    return number if is_same_unit(cell_unit, unit) else ""
 
 
 def is_same_unit(first: str, second: str) -> bool:
-    """Letter case makes no difference in cc and CC. It does in mW and MW, or Mb and MB."""
+    """Return whether two spellings name the same unit.
+
+    Letter case makes no difference in cc and CC. It does in mW and MW, or Mb and MB.
+    """
     case_matters = re.fullmatch(r".|m.*|.*b", first, re.IGNORECASE)
     return first == second or (not case_matters and first.casefold() == second.casefold())

@@ -37,34 +37,45 @@ from dsnn_bench.table.dates import DTYPE, read_dates
 from dsnn_bench.table.features import Date, Discrete, Feature, FreeText
 
 NOT_A_DATE = NOT_A_NUMBER | {"nat"}
-"""Always missing in a column of dates."""
+"""These cells always mean missing in a column of dates."""
 
 _VALUE_OF_WORD = dict.fromkeys(NOT_A_NUMBER, np.nan) | TRUTH_VALUES
+_CELLS_EXAMINED_FOR_MARK = 50
 
 
 def known_counts(
-    column: RawColumn, missing: Sequence[str], own: Sequence[str] = ()
+    column: RawColumn, missing: Sequence[str], column_missing: Sequence[str] = ()
 ) -> dict[str, int]:
-    """How often each known cell stands."""
+    """Count the rows of each distinct cell, leaving out the cells that mean missing.
+
+    `missing` holds the markers of the whole dataset, and `column_missing` those of this column.
+    """
     counts = column.counts()
-    for at in _gaps(column, missing, own):
-        del counts[column.cells[at]]
+    for index in _missing_indices(column, missing, column_missing):
+        del counts[column.cells[index]]
     return counts
 
 
-def _gaps(column: RawColumn, missing: Sequence[str], own: Sequence[str]) -> list[int]:
-    """Indices among its cells. One that the file marks as literal yields only to `own`."""
+def _missing_indices(
+    column: RawColumn, missing: Sequence[str], column_missing: Sequence[str]
+) -> list[int]:
+    """Return the indices of the column's distinct cells that mean missing.
+
+    A cell that the file declares to be a level is missing only if `column_missing` lists it.
+    """
     missing = [marker for marker in missing if marker not in column.literal]
-    return saying(column.cells, ("", *missing, *own))
+    return saying(column.cells, ("", *missing, *column_missing))
 
 
 @dataclass(frozen=True)
 class CellReader:
+    """Finds the columns of a raw table, and reads their cells as levels, dates or numbers."""
+
     table: RawTable
     missing: Sequence[str]
     decimal: str | None
     training: Conventions = field(default_factory=Conventions)
-    """For further rows."""
+    """How the training file was written. It is given for a test file or for rows to predict."""
 
     def find(self, name: str) -> RawColumn:
         return self.find_all([name])[0]
@@ -74,15 +85,20 @@ class CellReader:
         for name, index in zip(names, match_all(names, self.table.names), strict=True):
             if index is None:
                 problem = unknown("column", name, self.table.names)
-                withheld = ". OpenML withholds some; use a full copy" * self.table.may_lack_columns
-                raise SettingError(f"{self.table.source} has no such column: {problem}{withheld}")
+                if self.table.may_lack_columns:
+                    problem += ". OpenML withholds some; use a full copy"
+                raise SettingError(f"{self.table.source} has no such column: {problem}")
             columns.append(self.table.columns[index])
         return columns
 
     def read(
         self, column: RawColumn, feature: Feature, *, learning: bool
     ) -> Array | pd.Categorical:
-        """In training a level must suit its feature; in prediction a nominal one may be new."""
+        """Read a column as the type of its feature.
+
+        In training (`learning`), every level must suit the feature. In prediction, a nominal level
+        may be new.
+        """
         if isinstance(feature, Date):
             return self.dates(column, feature)[0]
         if isinstance(feature, FreeText):
@@ -94,47 +110,66 @@ class CellReader:
         levels = self.levels(column, feature.missing)
         cells = levels.value_counts().sort_values(ascending=False, kind="stable").index.tolist()
         with self.locating(column):
-            (feature.learn if learning else feature.codes)(cells)
+            # These calls only check the levels. Each raises a CellError for one that is wrong.
+            if learning:
+                feature.learn(cells)
+            else:
+                feature.codes(cells)
         return levels
 
-    def levels(self, column: RawColumn, own_missing: Sequence[str] = ()) -> pd.Categorical:
-        level_of = {cell: plainly(cell) for cell in known_counts(column, self.missing, own_missing)}
+    def levels(self, column: RawColumn, column_missing: Sequence[str] = ()) -> pd.Categorical:
+        level_of = {
+            cell: plainly(cell) for cell in known_counts(column, self.missing, column_missing)
+        }
         levels = in_order(level_of.values())
         code_of = {level: code for code, level in enumerate(levels)}
-        codes = np.array([code_of[level_of[c]] if c in level_of else -1 for c in column.cells])
+        codes = np.array(
+            [code_of[level_of[cell]] if cell in level_of else -1 for cell in column.cells]
+        )
         return pd.Categorical.from_codes(codes[column.indices], pd.Index(levels, dtype=object))
 
     def dates(self, column: RawColumn, feature: Date) -> tuple[Array, Date]:
-        """Each row's moment, and the feature with the format that the cells have settled."""
-        dates, to_read = np.full(len(column.cells), "NaT", DTYPE), np.ones(len(column.cells), bool)
-        to_read[_gaps(column, self.missing, (*feature.missing, *NOT_A_DATE))] = False
+        """Return each row's date, and the feature with the format that its cells showed."""
+        dates = np.full(len(column.cells), "NaT", DTYPE)
+        to_read = np.ones(len(column.cells), bool)
+        to_read[_missing_indices(column, self.missing, (*feature.missing, *NOT_A_DATE))] = False
         cells = list(compress(column.cells, to_read.tolist()))
         with self.locating(column):
             dates[to_read], form = read_dates(cells, feature.format)
         return dates[column.indices], replace(feature, format=form)
 
-    def numbers(self, column: RawColumn, own_missing: Sequence[str] = ()) -> Floats:
-        values, to_read = np.full(len(column.cells), np.nan), np.ones(len(column.cells), bool)
-        for at in saying(column.cells, _VALUE_OF_WORD):
-            values[at], to_read[at] = _VALUE_OF_WORD[loosely(column.cells[at])], False
-        gaps = _gaps(column, self.missing, own_missing)
-        values[gaps], to_read[gaps] = np.nan, False
+    def numbers(self, column: RawColumn, column_missing: Sequence[str] = ()) -> Floats:
+        values = np.full(len(column.cells), np.nan)
+        to_read = np.ones(len(column.cells), bool)
+        for index in saying(column.cells, _VALUE_OF_WORD):
+            values[index] = _VALUE_OF_WORD[loosely(column.cells[index])]
+            to_read[index] = False
+        missing_indices = _missing_indices(column, self.missing, column_missing)
+        values[missing_indices] = np.nan
+        to_read[missing_indices] = False
         cells = list(compress(column.cells, to_read.tolist()))
         decimal = "." if column.declared else self.decimal
         with self.locating(column):
             numbers = read_numbers(
-                cells, decimal, commas_nearby=self.has_decimal_commas, uses=self._uses(column)
+                cells,
+                decimal,
+                commas_nearby=self.has_decimal_commas,
+                training_marks=self._training_marks(column),
             )
-        markers = np.array([read_number(m, ".") for m in (*self.missing, *own_missing)], float)
+        markers = np.array(
+            [read_number(marker, ".") for marker in (*self.missing, *column_missing)], float
+        )
         values[to_read] = np.where(np.isin(numbers, markers), np.nan, numbers)
         return values[column.indices]
 
-    def conventions(self, read: Mapping[RawColumn, Floats | pd.Categorical]) -> Conventions:
-        """What reading these columns has settled."""
+    def conventions(
+        self, values_by_column: Mapping[RawColumn, Floats | pd.Categorical]
+    ) -> Conventions:
+        """Record how these columns were written, so that further rows can be read alike."""
         marks, levels, units = {}, {}, {}
-        for column, values in read.items():
+        for column, values in values_by_column.items():
             if not isinstance(values, pd.Categorical):
-                marks[loosely(column.name)] = _uses_of_marks(column, values)
+                marks[loosely(column.name)] = _decimal_marks_by_sign(column, values)
                 units[loosely(column.name)] = usual_unit(column.cells)
             elif kept := [marker for marker in self.missing if marker in values.categories]:
                 levels[loosely(column.name)] = kept
@@ -142,22 +177,28 @@ class CellReader:
 
     @cached_property
     def has_decimal_commas(self) -> bool:
-        """Whether some column of numbers says so or, when none tells, the file's form does."""
+        """Return whether the file appears to use decimal commas.
+
+        It does if some column can be read only that way. If no column shows either mark, the file's
+        separator or the training file decides.
+        """
         suggested = self.table.suggests_decimal_commas or self.training.decimal_commas
         return "," in self._evident_marks or (suggested and "." not in self._evident_marks)
 
     @cached_property
     def _evident_marks(self) -> set[str]:
+        """Return each decimal mark that is the only one to fit the first cells of some column."""
         marks = set()
         for column in self.table.columns:
-            cells = [cell for cell in column.cells[:50] if cell and not is_placeholder(cell)]
+            sample = column.cells[:_CELLS_EXAMINED_FOR_MARK]
+            cells = [cell for cell in sample if cell and not is_placeholder(cell)]
             marks.add(evident_mark(without_symbol(cells)))
         return {mark for mark in marks if mark}
 
-    def _uses(self, column: RawColumn) -> dict[str, str]:
-        """Training's marks hold, unless this file is plainly written the other way."""
-        uses = self.training.marks.get(loosely(column.name), {})
-        return {sign: mark for sign, mark in uses.items() if self._evident_marks <= {mark}}
+    def _training_marks(self, column: RawColumn) -> dict[str, str]:
+        """Return the column's decimal marks in training, less any that this file contradicts."""
+        marks = self.training.marks.get(loosely(column.name), {})
+        return {sign: mark for sign, mark in marks.items() if self._evident_marks <= {mark}}
 
     def row_error(self, column: RawColumn, row: int, problem: str) -> InputError:
         where = f"{self.table.source}, line {self.table.lines[row]}, column {column.name!r}"
@@ -165,22 +206,33 @@ class CellReader:
 
     @contextmanager
     def locating(self, column: RawColumn) -> Iterator[None]:
+        """Turn a `CellError` into an error that names the column and the cell's first line."""
         try:
             yield
         except CellError as error:
-            alike = [
-                at for at, cell in enumerate(column.cells) if error.cell in (cell, plainly(cell))
+            matching = [
+                index
+                for index, cell in enumerate(column.cells)
+                if error.cell in (cell, plainly(cell))
             ]
-            row = int(np.isin(column.indices, alike).argmax())
+            row = int(np.isin(column.indices, matching).argmax())
             raise self.row_error(column, row, str(error)) from None
 
 
-def _uses_of_marks(column: RawColumn, values: Floats) -> dict[str, str]:
+def _decimal_marks_by_sign(column: RawColumn, values: Floats) -> dict[str, str]:
+    """For a point and for a comma, return the decimal mark of the first number that holds one.
+
+    For example, if `1,234` was read as 1234, the comma maps to a point.
+    """
     numbers = np.empty(len(column.cells))
     numbers[column.indices] = values
-    uses = {}
-    for sign in filter("".join(column.cells).__contains__, ".,"):
-        examples = (at for at, cell in enumerate(column.cells) if sign in cell)
-        if (at := next((at for at in examples if not np.isnan(numbers[at])), None)) is not None:
-            uses[sign] = decimal_mark_of(column.cells[at], numbers[at])
-    return uses
+    marks = {}
+    all_text = "".join(column.cells)
+    for sign in ".,":
+        if sign not in all_text:
+            continue
+        for index, cell in enumerate(column.cells):
+            if sign in cell and not np.isnan(numbers[index]):
+                marks[sign] = decimal_mark_of(cell, numbers[index])
+                break
+    return marks

@@ -18,6 +18,7 @@ from dsnn_bench.table.features import Date, Feature, Numeric, Ordinal
 from dsnn_bench.table.profile import Timeline
 
 _TRAINING_SET = {"train", "training"}
+# A year with a week or a month, written as one number: 2019.10, 12.19 and 122019.
 _PERIODS = [
     re.compile(r"(?P<year>(19|20)\d\d)\.(?P<period>[1-9]|[1-4]\d|5[0-3])"),
     re.compile(r"(?P<period>0?[1-9]|1[0-2])\.(?P<year>[0-3]\d|9\d)"),
@@ -25,6 +26,8 @@ _PERIODS = [
 ]
 _YEAR_LAST = re.compile(r"(0?[1-9]|1[0-2])\.(19|20)\d\d")
 _CELLS_EXAMINED = 200
+_CELLS_PER_YEAR = 3
+"""A column of months or weeks has more than this many different cells for each year."""
 
 
 def read_groups(reader: CellReader, column: RawColumn) -> pd.Categorical:
@@ -32,29 +35,36 @@ def read_groups(reader: CellReader, column: RawColumn) -> pd.Categorical:
 
 
 def read_folds(reader: CellReader, column: RawColumn, groups: Ints | None) -> Ints:
-    """From 0. As in scikit-learn's PredefinedSplit, rows of fold -1 only ever train."""
+    """Return each row's fold, numbered from 0.
+
+    As in scikit-learn's PredefinedSplit, rows of fold -1 are only ever used for training.
+    """
     folds = _for_every_row(reader, column, "fold")
     if _TRAINING_SET & set(folds.categories.str.casefold()):
         raise SettingError(
-            f"{column.name!r} parts training rows from test rows, and each would test the other; "
-            "move the test rows to a file of their own, and name it in `dataset.test`"
+            f"{column.name!r} separates training rows from test rows, and as folds each would be "
+            "used to test the other; move the test rows to a file of their own, and name it in "
+            "`dataset.test`"
         )
     tested = folds.remove_categories(folds.categories.intersection([str(NEVER_TESTED)]))
     if len(tested.categories) < 2:
         raise SettingError(f"{column.name!r} has fewer than two folds; for one, use `dataset.test`")
     codes = tested.codes.astype(int)
     if groups is not None:
-        strays = codes != pd.Series(codes).groupby(groups).transform("first").to_numpy()
-        if strays.any():
+        is_in_other_fold = codes != pd.Series(codes).groupby(groups).transform("first").to_numpy()
+        if is_in_other_fold.any():
             problem = "this row's group is also in another fold; move it, or drop `cv.group`"
-            raise reader.row_error(column, int(strays.argmax()), problem)
+            raise reader.row_error(column, int(is_in_other_fold.argmax()), problem)
     return codes
 
 
 def read_times(
     reader: CellReader, column: RawColumn, feature: Feature | None = None
 ) -> tuple[Ints, Timeline]:
-    """Each row's rank in time. Equal times share one. `feature` is the column's, if it has one."""
+    """Return each row's rank in time, and the `Timeline` that describes the column.
+
+    Equal times share a rank. `feature` is the column's type, if the spec lists it as a feature.
+    """
     _for_every_row(reader, column, "time")
     with reader.locating(column):
         if isinstance(feature, Date):
@@ -75,7 +85,7 @@ def read_times(
 
 
 def times_as(reader: CellReader, column: RawColumn, feature: Feature) -> Floats:
-    """Each row's time as a number, which can be compared between files."""
+    """Return each row's time as a number that can be compared between files."""
     if isinstance(feature, Date):
         return seconds_of(reader.dates(column, feature)[0])
     if isinstance(feature, Ordinal):
@@ -86,19 +96,29 @@ def times_as(reader: CellReader, column: RawColumn, feature: Feature) -> Floats:
 
 
 def _are_numbers_that_are_dates(cells: Sequence[str]) -> bool:
-    """If only most of them are, reading them as dates will name the cell that is not."""
+    """Return whether a column of numbers should be read as dates.
+
+    It is enough that most cells look like 12.2020. Reading the column as dates then names the cell
+    that does not.
+    """
     sample = cells[:_CELLS_EXAMINED]
-    return are_dates(cells) or 2 * sum(map(bool, map(_YEAR_LAST.fullmatch, sample))) > len(sample)
+    with_year_last = sum(1 for cell in sample if _YEAR_LAST.fullmatch(cell))
+    return are_dates(cells) or 2 * with_year_last > len(sample)
 
 
 def _refuse_periods(cells: Sequence[str]) -> None:
-    """Read as numbers, 12.19 would come after 01.20, and week 2019.10 before 2019.2."""
+    """Refuse numbers that look like a year with a month or a week.
+
+    Read as numbers, 12.19 would come after 01.20, and week 2019.10 before 2019.2.
+    """
     for pattern in _PERIODS:
-        if not all(found := [pattern.fullmatch(cell) for cell in cells[:_CELLS_EXAMINED]]):
+        matches = [pattern.fullmatch(cell) for cell in cells[:_CELLS_EXAMINED]]
+        if not all(matches):
             continue
-        periods, years = ({one[part] for one in found if one} for part in ("period", "year"))
+        periods = {match["period"] for match in matches if match}
+        years = {match["year"] for match in matches if match}
         # A measurement would have many more different decimals than there are years.
-        has_few_years = len(years) < len(found) / 3
+        has_few_years = len(years) < len(matches) / _CELLS_PER_YEAR
         is_whole_year = {"2", "9", "11"} <= {period.lstrip("0") for period in periods}
         if is_whole_year and has_few_years:
             raise CellError(
@@ -110,7 +130,11 @@ def _refuse_periods(cells: Sequence[str]) -> None:
 
 
 def _format_in_any_order(cells: Sequence[str]) -> str | None:
-    """Whether the day or the month comes first is of no matter if the rows sort alike."""
+    """Return the format of a column of dates that only has to put the rows in order.
+
+    It may be unclear whether the day or the month comes first. That is accepted if every reading
+    sorts the rows alike.
+    """
     try:
         return read_dates(cells)[1]
     except AmbiguousDates as error:
@@ -125,6 +149,7 @@ def _ranks(values: Array) -> Ints:
 
 
 def _for_every_row(reader: CellReader, column: RawColumn, role: str) -> pd.Categorical:
+    """Read a column as levels, and refuse the first row that has none."""
     levels = reader.levels(column)
     if levels.isna().any():
         problem = f"this row has no {role}; give every row one"

@@ -7,7 +7,11 @@ from dsnn_bench.ingest.numbers import is_number, is_whole
 from dsnn_bench.ingest.readers.raw import RawColumn
 
 FEW = 12
-"""So many different values may well be codes or counts."""
+"""A column with at most this many different values may well hold codes or counts."""
+_LEAST_IDENTIFIERS = 5
+"""With fewer different values, only a name such as `patient_id` makes a column an identifier."""
+_ROWS_PER_COUNT = 3
+"""The values of a counter each appear in more than this many rows, on average."""
 
 REPEATING = "an identifier that repeats"
 RISING = "likely an identifier: whole numbers that rise row by row"
@@ -17,6 +21,7 @@ _SUBJECT = f"{_PERSON}|student|member|employee|donor|individual|animal|household
 _RECORD = "hospital|case|record|chart|account|visit|encounter|sample|serial|order|invoice|phone"
 _NUMBER = "no|nr|nbr|num|number|#"
 
+# These patterns match a column's name, after `_words` has split it into lower-case words.
 _SURELY_OF_A_SUBJECT = re.compile(
     rf"(^| )(({_SUBJECT}) ?(id|uuid)|({_PERSON}) ?({_NUMBER})|usubjid|mrn)$|^id (of )?({_PERSON})$"
 )
@@ -29,21 +34,28 @@ _POSTAL = re.compile(r"(^| )(zip|zipcode|postcode|postal|post code)( |$)")
 
 
 def why_an_identifier(column: RawColumn, values: dict[str, int]) -> str:
-    """`values` counts its known cells. Where the column stands makes no difference."""
-    rows, name = sum(values.values()), _words(column.name)
+    """Return the reason to take a column for an identifier, or an empty string if there is none.
+
+    `values` gives the number of rows of each cell that is not missing. The column's position in the
+    file makes no difference.
+    """
+    rows = sum(values.values())
+    name = _words(column.name)
     if any(is_number(cell) and not is_whole(cell) for cell in values):
         return ""
     if len(values) < rows and names_a_subject(column, values):
         return REPEATING
-    if len(values) < 5:
+    if len(values) < _LEAST_IDENTIFIERS:
         return ""
     if column.is_index:
         return "an identifier: the row index"
     if len(values) < rows:
-        is_named = _OF_ANYTHING.search(name) or (_OF_A_RECORD.search(name) and not _counts(values))
+        is_named = _OF_ANYTHING.search(name) or (
+            _OF_A_RECORD.search(name) and not _is_a_counter(values)
+        )
         return REPEATING if is_named and len(values) > FEW else ""
     if names_a_subject(column, values) or any(
-        kind.search(name) for kind in (_OF_ANYTHING, _OF_A_RECORD, _IF_UNIQUE)
+        pattern.search(name) for pattern in (_OF_ANYTHING, _OF_A_RECORD, _IF_UNIQUE)
     ):
         return "an identifier"
     if rows > FEW and all(plainly(cell).isdecimal() for cell in values):
@@ -56,16 +68,23 @@ def why_an_identifier(column: RawColumn, values: dict[str, int]) -> str:
 
 
 def names_a_subject(column: RawColumn, values: dict[str, int]) -> bool:
-    """By its name. A `subject` of words may be a kind, and a small `family_number` a size."""
+    """Return whether the column's name says that it identifies subjects, such as patients.
+
+    A doubtful name needs support from the values: a `subject` of words may be a topic, and a
+    `family_number` with few values may be a size.
+    """
     name = _words(column.name)
     if re.fullmatch(_PERSON, name):
-        return len(values) >= 5 and all(re.search("[0-9]", cell) for cell in values)
+        return len(values) >= _LEAST_IDENTIFIERS and all(
+            re.search("[0-9]", cell) for cell in values
+        )
     if _SURELY_OF_A_SUBJECT.search(name):
         return len(values) > 2
     return bool(_OF_A_SUBJECT.search(name)) and len(values) > FEW
 
 
 def names_people(column: RawColumn) -> bool:
+    """Return whether the column's name says that it holds people's names."""
     return bool(_OF_A_PERSON.search(_words(column.name)))
 
 
@@ -73,16 +92,20 @@ def is_postal(column: RawColumn) -> bool:
     return bool(_POSTAL.search(_words(column.name)))
 
 
-def _counts(values: dict[str, int]) -> bool:
-    """As a `visit_no` does that starts again with each patient."""
+def _is_a_counter(values: dict[str, int]) -> bool:
+    """Return whether the values are small numbers that repeat often.
+
+    An example is a `visit_no` that starts again with each patient.
+    """
     small = all(cell.isdecimal() and len(cell) <= 2 for cell in map(plainly, values))
-    return small and sum(values.values()) > 3 * len(values)
+    return small and sum(values.values()) > _ROWS_PER_COUNT * len(values)
 
 
 def _words(name: str) -> str:
-    """
+    """Split a column's name into lower-case words.
+
     >>> _words("patientID"), _words("subject#"), _words("Visit_No.")
     ('patient id', 'subject #', 'visit no')
     """
-    parted = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
-    return " ".join(re.findall(r"[^\W_]+|#", parted)).casefold()
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
+    return " ".join(re.findall(r"[^\W_]+|#", spaced)).casefold()

@@ -31,10 +31,12 @@ from dsnn_bench.ingest.scales import natural_order
 from dsnn_bench.table.dates import MONTH_NAME, read_dates
 from dsnn_bench.table.features import Binary, Date, Feature, FreeText, Nominal, Numeric, Ordinal
 
-DATES, FREE_TEXT = "dates or times", "free text"
-"""How the note starts of a column that is set aside as such."""
+# The note of a column that is set aside as dates or as text starts with one of these.
+DATES = "dates or times"
+FREE_TEXT = "free text"
 
-# A spec with no `features` sets aside the cells that match this. Its numbers depend on that.
+# A spec with no `features` sets aside the columns whose cells match this pattern, so a change to
+# the pattern would change that spec's results.
 _DATE_OR_TIME = re.compile(
     r"[0-9]{4}([-/.])[0-9]{1,2}\1[0-9]{1,2}([ T].*)?|[0-9]{1,2}([-/.])[0-9]{1,2}\3[0-9]{2,4}( .*)?"
     r"|(19|20)[0-9]{2}((0[1-9]|1[0-2])(0[1-9]|[12][0-9]|3[01])|-(0[1-9]|1[0-2]))"
@@ -44,11 +46,15 @@ _DATE_OR_TIME = re.compile(
 )
 _DAMAGED_NUMBER = re.compile(r"[-+]?inf(inity)?|[-+]?[0-9.,]+( \w+|[a-z]{2,3})|#\S+[!?]", re.I)
 _DIGITS_OF_A_FLOAT = 16
+_LEAST_SHARE_OF_DATES = 0.9
 
 
 @dataclass(frozen=True)
 class Guess:
-    """No feature means that the column should be ignored, and the note says why."""
+    """A column's proposed type, with a note for the user.
+
+    If `feature` is None, the column should be ignored, and the note says why.
+    """
 
     feature: Feature | None
     note: str = ""
@@ -57,6 +63,7 @@ class Guess:
 def guess_types(
     columns: Sequence[RawColumn], missing: Sequence[str], *, with_dates_and_texts: bool
 ) -> dict[str, Guess]:
+    """Guess the type of each column, and return the guesses by column name."""
     guesses = {}
     for column in columns:
         counts = known_counts(column, missing)
@@ -69,12 +76,17 @@ def guess_types(
         guesses[column.name] = guess
     if any(guess.feature for guess in guesses.values()):
         return guesses
-    # A table may also be sorted by its only feature.
-    return {name: Guess(Numeric()) if RISING in g.note else g for name, g in guesses.items()}
+    # No feature is left. A column that rises row by row may then be the table's only feature, by
+    # which the rows were sorted, and not an identifier.
+    return {
+        name: Guess(Numeric()) if RISING in guess.note else guess for name, guess in guesses.items()
+    }
 
 
 def _guess_date_or_text(column: RawColumn, counts: dict[str, int]) -> Guess | None:
-    cells = [c for c in counts if not is_placeholder(c) and c.casefold() not in NOT_A_DATE]
+    """Guess the type of a column of dates or free text. Return None for any other column."""
+    candidates = [cell for cell in counts if cell.casefold() not in NOT_A_DATE]
+    cells = [cell for cell in candidates if not is_placeholder(cell)]
     if not cells or column.ordered:
         return None
     is_code = is_number(cells[0]) and why_an_identifier(column, counts) not in ("", RISING)
@@ -85,24 +97,28 @@ def _guess_date_or_text(column: RawColumn, counts: dict[str, int]) -> Guess | No
         _, form = read_dates(cells)
     except CellError as error:
         return Guess(None, f"CHECK: dates, but {error}")
-    markers = [c for c in counts if is_placeholder(c) and c.casefold() not in NOT_A_DATE]
+    markers = [cell for cell in candidates if is_placeholder(cell)]
     return Guess(Date(format=form, missing=tuple(sorted(markers))))
 
 
 def _guess_plain_type(column: RawColumn, counts: dict[str, int], missing: Sequence[str]) -> Guess:
+    """Guess whether a column is numeric, binary, nominal or ordinal, or should be set aside."""
     placeholders = tuple(sorted(filter(is_placeholder, counts)))
     cells = [cell for cell in counts if cell not in placeholders]
-    values = dict(zip(without_symbol(cells), map(counts.__getitem__, cells), strict=True))
+    values = {bare: counts[cell] for bare, cell in zip(without_symbol(cells), cells, strict=True)}
     if not counts:
         return Guess(None, "it has no values")
     if column.ordered and isinstance(column.declared, tuple):
-        gaps = saying(column.declared, missing)
-        levels = [level for at, level in enumerate(column.declared) if at not in gaps]
+        missing_indices = saying(column.declared, missing)
+        levels = [
+            level for index, level in enumerate(column.declared) if index not in missing_indices
+        ]
         return Guess(Ordinal(levels=tuple(levels)))
-    if values and sum(map(bool, map(_DATE_OR_TIME.fullmatch, values))) >= 0.9 * len(values):
+    date_count = sum(1 for cell in values if _DATE_OR_TIME.fullmatch(cell))
+    if values and date_count >= _LEAST_SHARE_OF_DATES * len(values):
         return Guess(None, DATES)
     if reason := why_an_identifier(column, values):
-        return Guess(None, "CHECK: " * (reason == RISING) + reason)
+        return Guess(None, f"CHECK: {reason}" if reason == RISING else reason)
     if is_postal(column) and values and all(map(str.isdecimal, values)):
         if len(values) > FEW:
             return Guess(None, "CHECK: postal codes; to use them, list the column as nominal")
@@ -118,26 +134,34 @@ def _guess_plain_type(column: RawColumn, counts: dict[str, int], missing: Sequen
 
 
 def _are_long_codes(values: dict[str, int]) -> bool:
-    """Whole numbers with more digits than a float holds measure nothing, and would run together."""
+    """Return whether all cells are whole numbers with more digits than a float holds.
+
+    Such numbers measure nothing, and different ones would be rounded to the same float.
+    """
     return all(len(cell) > _DIGITS_OF_A_FLOAT and cell.isdecimal() for cell in values)
 
 
 def _guess_from_amounts(
     values: dict[str, int], placeholders: tuple[str, ...], unit: str, counts: dict[str, int]
 ) -> Guess:
-    """For numbers with a unit, such as 1240 CC. A few of them may just be the names of levels."""
+    """Guess the type of a column of numbers with a unit, such as 1240 CC.
+
+    If there are only a few different amounts, they may just be the names of levels.
+    """
     cells = list(values)
     bare = bare_numbers(cells, unit)
-    strays = [cell for cell, number in zip(cells, bare, strict=True) if not is_number(number)]
-    if len(cells) > FEW and not strays:
+    non_numbers = [cell for cell, number in zip(cells, bare, strict=True) if not is_number(number)]
+    if len(cells) > FEW and not non_numbers:
         markers = tuple(cell for cell in placeholders if cell.casefold() not in NOT_A_NUMBER)
         note = f"CHECK: read as numbers in {unit}; if they are codes, use nominal"
         return Guess(Numeric(missing=markers), note)
     as_words = _guess_from_words(counts, placeholders, None)
     if as_words.feature and (as_words.note or len(cells) <= 2):
         return as_words
-    if strays:
-        note = f"amounts in {unit}, but for {strays[0][:20]!r}; to use them as numbers, mend it"
+    if non_numbers:
+        note = (
+            f"amounts in {unit}, but for {non_numbers[0][:20]!r}; to use them as numbers, mend it"
+        )
     else:
         note = f"these may be amounts in {unit}; if so, use numeric"
     return Guess(as_words.feature, f"CHECK: {note}")
@@ -146,18 +170,21 @@ def _guess_from_amounts(
 def _guess_from_spoilt_numbers(
     values: dict[str, int], placeholders: tuple[str, ...], declared_numeric: bool
 ) -> Guess | None:
-    """For what is plainly a column of numbers, but for some text."""
-    strays = [cell for cell in values if not is_number(cell)]
-    share = sum(values[cell] for cell in strays) / sum(values.values())
-    numbers = len(values) - len(strays)
+    """Guess the type of a column of numbers with some text among them, or else return None."""
+    non_numbers = [cell for cell in values if not is_number(cell)]
+    share = sum(values[cell] for cell in non_numbers) / sum(values.values())
+    numbers = len(values) - len(non_numbers)
     if len(values) <= FEW and natural_order(list(values)) and not declared_numeric:
         return None
-    damaged = numbers > max(2, len(strays)) and all(map(_DAMAGED_NUMBER.fullmatch, strays))
-    if strays and (declared_numeric or damaged):
-        return Guess(Numeric(missing=placeholders))  # so that reading it names the cell to mend
-    if strays and numbers > FEW and share < 0.5:
+    damaged = numbers > max(2, len(non_numbers)) and all(
+        map(_DAMAGED_NUMBER.fullmatch, non_numbers)
+    )
+    if non_numbers and (declared_numeric or damaged):
+        # Reading the column as numbers will fail, with an error that names the cell to mend.
+        return Guess(Numeric(missing=placeholders))
+    if non_numbers and numbers > FEW and share < 0.5:
         return Guess(
-            None, f"CHECK: numbers, but for {strays[0][:20]!r}; mend it, or list it as nominal"
+            None, f"CHECK: numbers, but for {non_numbers[0][:20]!r}; mend it, or list it as nominal"
         )
     return None
 
@@ -169,7 +196,8 @@ def _guess_from_numbers(values: dict[str, int], placeholders: tuple[str, ...]) -
         return Guess(Nominal(missing=placeholders), "codes that differ only by leading zeros")
     if whole and len(spellings) == 2:
         return Guess(Binary(missing=placeholders))
-    numeric = Numeric(missing=tuple(c for c in placeholders if c.casefold() not in NOT_A_NUMBER))
+    markers = tuple(cell for cell in placeholders if cell.casefold() not in NOT_A_NUMBER)
+    numeric = Numeric(missing=markers)
     if whole and 2 < len(spellings) <= FEW:
         return Guess(numeric, f"CHECK: {len(spellings)} integers; if they are codes, use nominal")
     if len(spellings) <= FEW and any("," in cell for cell in spellings):
@@ -180,15 +208,15 @@ def _guess_from_numbers(values: dict[str, int], placeholders: tuple[str, ...]) -
 def _guess_from_words(
     counts: dict[str, int], placeholders: tuple[str, ...], declared: object
 ) -> Guess:
-    levels, rows = list(dict.fromkeys(map(plainly, counts))), sum(counts.values())
+    levels = list(dict.fromkeys(map(plainly, counts)))
+    rows = sum(counts.values())
     if has_too_many_levels(len(levels), rows):
         is_prose = np.mean([len(level.split()) for level in levels]) > WORDS_OF_PROSE
         kind = FREE_TEXT if is_prose else "an identifier or name"
         return Guess(None, f"{kind}: {len(levels)} different values in {rows} rows")
     # A level that the file declares may turn up in later rows.
-    possible = list(
-        dict.fromkeys([*levels, *map(plainly, declared if isinstance(declared, tuple) else ())])
-    )
+    declared_levels = declared if isinstance(declared, tuple) else ()
+    possible = list(dict.fromkeys([*levels, *map(plainly, declared_levels)]))
     if order := natural_order(levels):
         return Guess(
             Ordinal(levels=natural_order(possible) or order), "CHECK: the order is a proposal"

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from dsnn_bench.core.arrays import Bools, Ints
-from dsnn_bench.core.errors import SettingError, listing, under
+from dsnn_bench.core.errors import SettingError, counted, listing, under
 from dsnn_bench.core.levels import match_all
 from dsnn_bench.ingest.cells import CellReader
 from dsnn_bench.ingest.copies import joined_with_duplicates
@@ -25,7 +25,7 @@ from dsnn_bench.tasks.regression import Regression
 log = logging.getLogger(__name__)
 
 _ORDER = "the order"
-"""The one role that a declared feature may share, as a row's time is known in advance."""
+"""A column with this role may also be a feature, because a row's time is known in advance."""
 
 
 def load_dataset(
@@ -35,6 +35,10 @@ def load_dataset(
     order: str | None = None,
     fold_column: str | None = None,
 ) -> Dataset:
+    """Read the target, the columns that decide the splits, and the features of a raw table.
+
+    `group`, `order` and `fold_column` are the column names that the spec gives under `cv`.
+    """
     if raw.may_lack_columns:
         source = _without_withheld(source, raw)
     reader = CellReader(raw, source.missing, source.decimal)
@@ -52,30 +56,34 @@ def load_dataset(
     with under("dataset", "features"):
         typed = _typed(reader, roles, source)
         if not typed:
-            raise SettingError(f"{raw.source} has no column left to learn from")
-        values, features, read = {}, {}, {}
+            raise SettingError(
+                f"{raw.source} has no column left to learn from; list at least one here"
+            )
+        values, features, values_by_column = {}, {}, {}
         for name, (column, feature) in typed.items():
             with under(name):
                 if isinstance(feature, Date):
                     values[name], feature = reader.dates(column, feature)
                 else:
-                    values[name] = read[column] = reader.read(column, feature, learning=True)
+                    values[name] = values_by_column[column] = reader.read(
+                        column, feature, learning=True
+                    )
             features[name] = feature
     used = [column for column, _ in typed.values()]
     unused = [column for column in reader.table.columns if column not in used]
-    if isinstance(target.task, Regression):  # a test file's target is read as this one was
-        read[reader.find(source.target.column)] = target.y
+    if isinstance(target.task, Regression):  # A test file's target must be read in the same way.
+        values_by_column[reader.find(source.target.column)] = target.y
     return Dataset(
         frame=pd.DataFrame(values, copy=False),
         features=features,
-        ignored=tuple(c.name for c in unused if roles.get(c, "ignored") == "ignored"),
+        ignored=tuple(other.name for other in unused if roles.get(other, "ignored") == "ignored"),
         y=target.y,
         task=target.task,
         cuts=target.cuts,
         lines=reader.table.lines,
         positions=positions,
         sha256=raw.sha256,
-        conventions=reader.conventions(read),
+        conventions=reader.conventions(values_by_column),
         **design,
     )
 
@@ -85,25 +93,33 @@ def with_duplicates_grouped(dataset: Dataset) -> Dataset:
 
 
 def _without_withheld(source: Source, raw: RawTable) -> Source:
-    """OpenML holds back the columns that it marks as ignored, or as the rows' identifier."""
+    """Remove from `features` and `ignore` the names that the table lacks.
+
+    OpenML holds back the columns that it marks as ignored, or as the rows' identifier.
+    """
     features = source.features or {}
     listed = [*features, *source.ignore]
-    absent = [n for n, at in zip(listed, match_all(listed, raw.names), strict=True) if at is None]
-    # Beside declared features, a misspelt name to ignore leaves its column unlisted, and refused.
-    if told := [name for name in absent if name in features or not features]:
+    indices = match_all(listed, raw.names)
+    absent = [name for name, index in zip(listed, indices, strict=True) if index is None]
+    # If features are declared, an absent name under `ignore` needs no warning. Were it misspelt,
+    # the column that it meant would be unlisted, and so refused.
+    to_report = [name for name in absent if name in features or not features]
+    if to_report:
         message = "%s: has no %s; OpenML withholds columns that it marks as ignored or as a row id"
-        log.warning(message, raw.source, listing(map(repr, told)))
+        log.warning(message, raw.source, listing(map(repr, to_report)))
     kept = {name: feature for name, feature in features.items() if name not in absent}
     ignore = tuple(name for name in source.ignore if name not in absent)
     return source.model_copy(update={"features": source.features and kept, "ignore": ignore})
 
 
 def with_target(reader: CellReader, target: RawColumn, known: Bools) -> tuple[CellReader, Ints]:
-    """A reader of the rows that have one, and their positions."""
-    positions, raw = np.flatnonzero(known), reader.table
+    """Return a reader of only the rows that have a target, and the positions of those rows."""
+    positions = np.flatnonzero(known)
+    raw = reader.table
     if known.all():
         return reader, positions
-    log.warning("%s: left out %d rows with no %r", raw.source, (~known).sum(), target.name)
+    left_out = counted(int((~known).sum()), "row")
+    log.warning("%s: left out %s with no %r", raw.source, left_out, target.name)
     return replace(reader, table=raw.take(positions)), positions
 
 
@@ -115,7 +131,7 @@ def _read_design(
     order: str | None,
     fold_column: str | None,
 ) -> dict[str, Any]:
-    """The dataset's fields that splitting needs. Their columns are added to `roles`."""
+    """Return the fields of `Dataset` that splitting needs, and add their columns to `roles`."""
 
     def claim(name: str, role: str) -> RawColumn:
         column = reader.find(name)
@@ -146,14 +162,20 @@ Typed = dict[str, tuple[RawColumn, Feature]]
 
 
 def _typed(reader: CellReader, roles: dict[RawColumn, str], source: Source) -> Typed:
-    """The declared columns come in the spec's order, so that the file's order changes no number."""
-    features, roles, typed = source.features or {}, dict(roles), {}
+    """Return the raw column and the type of each feature, by name.
+
+    The declared features come in the spec's order, so that the file's order changes no result.
+    """
+    features = source.features or {}
+    roles = dict(roles)
+    typed = {}
     for name, feature in features.items():
         with under(name):
             column = reader.find(name)
             if roles.get(column, _ORDER) != _ORDER:
                 raise SettingError(f"this column is already {roles[column]}; keep one of the two")
-        typed[name], roles[column] = (column, feature), f"listed as {name!r}"
+        typed[name] = (column, feature)
+        roles[column] = f"listed as {name!r}"
     unlisted = [column for column in reader.table.columns if column not in roles]
     if source.infer_rest or source.features is None:
         return typed | _inferred(reader, unlisted, with_dates_and_texts=bool(source.infer_rest))
@@ -166,7 +188,10 @@ def _typed(reader: CellReader, roles: dict[RawColumn, str], source: Source) -> T
 
 
 def _inferred(reader: CellReader, columns: list[RawColumn], *, with_dates_and_texts: bool) -> Typed:
-    """In the order of their names, so that the file's order changes no number."""
+    """Guess the types of these columns, and warn of each one that is left out.
+
+    They are returned in the order of their names, so that the file's order changes no result.
+    """
     guesses = guess_types(columns, reader.missing, with_dates_and_texts=with_dates_and_texts)
     typed = {}
     for column in sorted(columns, key=lambda column: (column.name.casefold(), column.name)):

@@ -27,7 +27,10 @@ from dsnn_bench.tasks.regression import Regression
 def read_further_rows(
     reader: CellReader, schema: Schema, profile: Profile | None
 ) -> tuple[pd.DataFrame, list[Finding]]:
-    """The features of a test file or of rows to predict, and how they differ from training's."""
+    """Read the features of a test file or of rows to predict.
+
+    Also return the findings on how they differ from the training rows.
+    """
     features = dict(zip(schema.names, schema.features, strict=True))
     columns = zip(features.items(), reader.find_all(schema.names), strict=True)
     rows = pd.DataFrame(
@@ -39,8 +42,12 @@ def read_further_rows(
 def load_test_set(
     source: Source, raw: RawTable, training: Dataset, group: str | None
 ) -> tuple[Dataset, list[Finding]]:
+    """Read a test file as the training file was read, and return it with its findings."""
     if raw.sha256 == training.sha256:
-        raise InputError(f"{raw.source}: the test file is the training file itself")
+        raise InputError(
+            f"{raw.source}: the test file is the training file itself; name another file in "
+            "`dataset.test`, or drop that key"
+        )
     reader = CellReader(raw, source.missing, source.decimal, training.conventions)
     target = reader.find(source.target.column)
     values = _target_as_in(training, reader, target)
@@ -89,19 +96,21 @@ def _target_as_in(training: Dataset, reader: CellReader, column: RawColumn) -> T
 
 
 def _known_classes(reader: CellReader, column: RawColumn, training: Dataset) -> Ints:
-    """Indices among the training file's classes, and -1 for a row with no target."""
+    """Return each row's index among the training file's classes, or -1 if it has no target."""
     if training.cuts:
         return classes_by_cuts(target_numbers(reader, column), training.cuts).codes.astype(int)
     levels, classes = class_levels(reader, column), training.task.classes
     indices = match_levels(levels.categories.tolist(), classes)
     if None in indices:
-        stranger = levels.categories[indices.index(None)]
-        (undotted,) = match_all([stranger.rstrip(".")], classes)
+        unknown_class = levels.categories[indices.index(None)]
+        (undotted,) = match_all([unknown_class.rstrip(".")], classes)
         remedy = (
             "spell it as that file does, or add it to `missing` to leave its rows out"
             if undotted is None
             else "remove the full stop from the classes in this file"
         )
-        problem = f"{stranger!r} is not a class of the training file ({listing(classes)})"
-        raise reader.row_error(column, int((levels == stranger).argmax()), f"{problem}; {remedy}")
+        problem = f"{unknown_class!r} is not a class of the training file ({listing(classes)})"
+        raise reader.row_error(
+            column, int((levels == unknown_class).argmax()), f"{problem}; {remedy}"
+        )
     return np.array([*indices, -1])[levels.codes]

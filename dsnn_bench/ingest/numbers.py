@@ -11,7 +11,7 @@ from dsnn_bench.core.errors import CellError
 from dsnn_bench.ingest.amounts import bare_numbers, split_amount, usual_unit
 
 NOT_A_NUMBER = frozenset({"na", "n/a", "nan", "null", "#n/a", "<na>"})
-"""Always missing in a numeric column; in a nominal one these are levels."""
+"""These cells always mean missing in a numeric column. In a nominal one they are levels."""
 
 
 _PLACEHOLDERS = NOT_A_NUMBER | {"?", "-", "--", "–", "—", ".", "..", "*", "n.a.", "na.", "n.d."}
@@ -19,10 +19,14 @@ _PLACEHOLDER_WORDS = {"none", "nil", "missing", "unknown", "not available"}
 
 
 class TypedNumber(str):
-    """It arrived as a number, so its point is the decimal mark, whatever other cells use."""
+    """The text of a value that arrived as a number, as from a workbook or a DataFrame.
+
+    Its decimal mark is always a point, whichever mark the other cells use.
+    """
 
 
 def _spelling(decimal: str, thousands: str) -> re.Pattern[str]:
+    """Return the pattern of a number with this decimal mark and this thousands separator."""
     grouped = rf"[1-9][0-9]{{0,2}}(?:[{thousands}'\u2019 ][0-9]{{3}})+"
     if decimal == ".":  # In India, only the last group has three digits: 4,25,100.
         grouped += "|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}"
@@ -37,7 +41,7 @@ _NO_NUMBER = {
     decimal: re.compile(rf"\0(?!{spelling.pattern}(?![^\0]))[^\0]*")
     for decimal, spelling in _SPELLINGS.items()
 }
-"""In cells that each follow a NUL."""
+"""These find the cells that are not numbers, in a text in which each cell follows a NUL."""
 _TO_PYTHON = {
     decimal: str.maketrans(f"{decimal}\u2212", ".-", f"{thousands}'\u2019 ")
     for decimal, thousands in (".,", ",.")
@@ -45,7 +49,7 @@ _TO_PYTHON = {
 
 
 def read_number(cell: str, decimal: str) -> float | None:
-    """The cell's value if `decimal` is its decimal mark, else None."""
+    """Return the cell's value with `decimal` as its mark, or None if it is not a finite number."""
     if isinstance(cell, TypedNumber):
         decimal = "."
     if not _SPELLINGS[decimal].fullmatch(cell):
@@ -55,7 +59,10 @@ def read_number(cell: str, decimal: str) -> float | None:
 
 
 def read_each(cells: Sequence[str], decimal: str) -> Floats:
-    """`read_number` of each, with NaN for None. One search of them all is much the quicker."""
+    """Read all cells as `read_number` would, with NaN in place of None.
+
+    One search through the joined cells is much faster than a search of each.
+    """
     if decimal == ",":
         cells = [cell.replace(".", ",") if type(cell) is TypedNumber else cell for cell in cells]
     joined = _NO_NUMBER[decimal].sub("\0nan", "\0".join(["", *cells]))
@@ -68,6 +75,7 @@ def is_number(cell: str) -> bool:
 
 
 def is_whole(cell: str) -> bool:
+    """Return whether the cell is a whole number under every decimal mark that can read it."""
     readings = [read_number(cell, mark) for mark in _SPELLINGS]
     return any(number is not None for number in readings) and all(
         number.is_integer() for number in readings if number is not None
@@ -75,19 +83,22 @@ def is_whole(cell: str) -> bool:
 
 
 def is_placeholder(cell: str) -> bool:
-    """Whether people write this where a number is missing."""
+    """Return whether people commonly write this cell where a number is missing."""
     return cell.casefold() in _PLACEHOLDERS or cell.casefold() in _PLACEHOLDER_WORDS
 
 
 def evident_mark(cells: Sequence[str]) -> str | None:
-    """The decimal mark, if these cells are numbers under one mark alone."""
-    fitting = [m for m in _SPELLINGS if all(read_number(cell, m) is not None for cell in cells)]
+    """Return the decimal mark if only one makes all these cells numbers, and otherwise None."""
+    fitting = [
+        mark for mark in _SPELLINGS if all(read_number(cell, mark) is not None for cell in cells)
+    ]
     return fitting[0] if len(fitting) == 1 else None
 
 
 def decimal_mark_of(cell: str, number: float) -> str:
-    """The one under which the cell was read as this number."""
-    bare = cell if is_number(cell) else (split_amount(cell) or [cell])[0]
+    """Return the decimal mark under which the cell was read as this number."""
+    amount = None if is_number(cell) else split_amount(cell)
+    bare = amount[0] if amount else cell
     return "." if read_number(bare, ".") == number else ","
 
 
@@ -96,24 +107,27 @@ def read_numbers(
     decimal: str | None = None,
     *,
     commas_nearby: bool = False,
-    uses: Mapping[str, str] | None = None,
+    training_marks: Mapping[str, str] | None = None,
 ) -> Floats:
     """Read one column's distinct cells, all with the same decimal mark.
 
     The column itself must settle the mark, unless `decimal` does. `commas_nearby` says that other
-    columns use decimal commas, which makes `1.234` as doubtful as `1,234` always is. What
-    is still open is read by the `uses` that the marks had in training.
+    columns use decimal commas, which makes `1.234` as ambiguous as `1,234` always is. If the mark
+    is still ambiguous, `training_marks` decides. It maps a comma or a point to the decimal mark of
+    the training cells that held that sign.
 
     >>> read_numbers(["1,234", "0,5"]).tolist(), read_numbers(["1,234", "0.5"]).tolist()
     ([1.234, 0.5], [1234.0, 0.5])
     """
     unit = usual_unit(cells)
-    marks, bare = decimal or ".,", bare_numbers(cells, unit)
+    bare = bare_numbers(cells, unit)
+    marks = decimal or ".,"
     if not decimal and not commas_nearby and "," not in "".join(cells):
         marks = "."
     readings = [read_each(bare, mark) for mark in marks]
-    whole = [reading for reading in readings if not np.isnan(reading).any()]
-    if not whole:
+    complete = [reading for reading in readings if not np.isnan(reading).any()]
+    if not complete:
+        # Blame the first cell that fails under the mark that fits the most cells.
         index = int(min(map(np.isnan, readings), key=np.count_nonzero).argmax())
         cell, number = cells[index], bare[index]
         if unit and not number:
@@ -122,18 +136,21 @@ def read_numbers(
         if is_number(number) and not math.isinf(_loose_value(number)):
             raise CellError(cell, "has another decimal mark than the rest of its column; mend it")
         raise CellError(cell, "is not a finite number; correct it, or add it to `missing`")
-    if len(doubtful := np.flatnonzero(whole[0] != whole[-1])):
-        cell, first, last = cells[doubtful[0]], whole[0][doubtful[0]], whole[-1][doubtful[0]]
-        if settled := (uses or {}).get("," if "," in cell else "."):
+    ambiguous = np.flatnonzero(complete[0] != complete[-1])
+    if len(ambiguous):
+        cell = cells[ambiguous[0]]
+        first, last = complete[0][ambiguous[0]], complete[-1][ambiguous[0]]
+        if settled := (training_marks or {}).get("," if "," in cell else "."):
             return read_numbers(cells, settled)
         raise CellError(
             cell,
             f"could be {first:g} or {last:g}; name the decimal mark with "
             "`dataset.decimal` in a spec, or with --decimal for `init` and `predict`",
         )
-    return whole[0]
+    return complete[0]
 
 
 def _loose_value(cell: str) -> float:
+    """Return the cell's value under either decimal mark, or infinity if neither can read it."""
     readings = [read_number(cell, mark) for mark in _SPELLINGS]
     return next((number for number in readings if number is not None), math.inf)

@@ -37,16 +37,22 @@ _BAND = re.compile(
     r"(?P<side><=?|>=?|under |over )? ?(?P<start>[0-9]+(?:\.[0-9]+)?)"
     r"(?: ?(?:-|–|to) ?[0-9]+(?:\.[0-9]+)?| ?\+| ?(?:or )?more)?"
 )
+_NUDGE = 1e-6
+"""This puts `<20` just before a band that starts at 20, and `>20` just after it."""
 
 
 def natural_order(levels: Sequence[str]) -> tuple[str, ...] | None:
-    """The levels from lowest to highest, if they are three or more steps of a known scale.
+    """Sort the levels from lowest to highest, if they are three or more steps of a known scale.
+
+    Bands of numbers count as a scale too. For any other levels, return None.
 
     >>> natural_order(["High", "low", "med"]), natural_order(["30-39", "<20", "40+", "20-29"])
     (('low', 'med', 'High'), ('<20', '20-29', '30-39', '40+'))
     """
     words = [re.sub(r"[\s_-]+", " ", level.casefold()) for level in levels]
-    rankings: list[Sequence[float | None]] = [[steps.get(w) for w in words] for steps in _STEPS]
+    rankings: list[Sequence[float | None]] = [
+        [steps.get(word) for word in words] for steps in _STEPS
+    ]
     if not all(map(is_number, levels)):
         rankings.append([_band_start(level.casefold()) for level in levels])
     for ranks in rankings:
@@ -56,9 +62,14 @@ def natural_order(levels: Sequence[str]) -> tuple[str, ...] | None:
 
 
 def _band_start(level: str) -> float | None:
+    """Return the number by which a band such as `20-29` sorts, or None if the level is no band."""
     if level == "more":
         return float("inf")
     if not (band := _BAND.fullmatch(level)):
         return None
-    nudge = {"<": -1e-6, "u": -1e-6, ">": 1e-6, "o": 1e-6}.get((band["side"] or " ")[0], 0)
-    return float(band["start"]) + nudge
+    start = float(band["start"])
+    if band["side"] in ("<", "<=", "under "):
+        return start - _NUDGE
+    if band["side"] in (">", ">=", "over "):
+        return start + _NUDGE
+    return start

@@ -19,7 +19,7 @@ from dsnn_bench.ingest.readers.text import Encodings, check_encoding
 from dsnn_bench.table.features import Features, Text, Texts
 
 FRAME = "DataFrame"
-"""What stands for a file's name where the data came from Python."""
+"""This is shown in place of a file's name when the data came from Python."""
 
 TaskName = Literal["classification", "regression"]
 
@@ -29,9 +29,9 @@ class Target(Section):
     bins: Annotated[int, Field(ge=2, le=1000)] | None = None
     """Cut a numeric column into this many classes, by quantile."""
     positive: Text | None = None
-    """The class that sensitivity and its kin speak of. Of two, by default the rarer."""
+    """The positive class, for metrics such as sensitivity. The default is the rarer of two."""
     task: TaskName | None = None
-    """Whether to predict a class, as by default, or the number itself."""
+    """Whether to predict a class, which is the default, or a number."""
 
     @property
     def task_name(self) -> TaskName:
@@ -63,7 +63,7 @@ class Source(Section):
     decimal: Literal[".", ","] | None = None
     """The decimal mark, if the numbers themselves do not settle it."""
     encoding: Annotated[str, CheckedBy(check_encoding, {"type": "string"})] | None = None
-    """Such as cp1250, for text that is neither Unicode nor Windows-1252."""
+    """The file's encoding, such as cp1250, if it is neither Unicode nor Windows-1252."""
     columns: Texts = ()
     """The columns' names, for a file with no header."""
     ignore: Texts = ()
@@ -71,7 +71,7 @@ class Source(Section):
     features: Features | None = None
     """Each column's type. Leave it out to infer them all, and to set dates and text aside."""
     infer_rest: bool | None = None
-    """Give the columns that `features` leaves out their types from their values."""
+    """Infer the types of the columns that `features` does not list."""
     reviewed: Texts = ()
     """Columns that you have found to be right as they are. They get no findings."""
     same_as: Text | None = None
@@ -89,7 +89,10 @@ class Source(Section):
         replacement: Path | pd.DataFrame | None = None,
         design: Sequence[str] = (),
     ) -> RawTable:
-        """`design` names the columns that say how to split the rows, or how to report them."""
+        """Read the data as text, from `replacement` if one is given.
+
+        `design` names the columns that say how to split the rows, or how to report them.
+        """
         header = self._header(design)
         if isinstance(replacement, pd.DataFrame):
             return from_frame(FRAME, replacement, header.expected)
@@ -109,12 +112,14 @@ class Source(Section):
 
 
 def located(folder: Path, written: str) -> Path:
-    # Unlike Path's, this leaves an unknown ~name alone, for the reader to report.
+    """Return the path that a spec in `folder` means by the text `written`."""
+    # Unlike Path.expanduser, this leaves an unknown ~name alone, for the reader to report.
     return folder / os.path.expanduser(written)  # noqa: PTH111
 
 
 def file_stem(written: str) -> str:
-    """
+    """Return a file's name without its folder, its extension or a final `.gz`.
+
     >>> file_stem("data/adult.csv.gz"), file_stem("trial.v2.csv")
     ('adult', 'trial.v2')
     """

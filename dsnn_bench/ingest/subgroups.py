@@ -24,11 +24,13 @@ Subgroups = dict[str, pd.Categorical]
 
 
 def read_subgroups(
-    reader: CellReader, names: Sequence[str], training: Dataset, of_training: CellReader
+    reader: CellReader, names: Sequence[str], training: Dataset, training_reader: CellReader
 ) -> Subgroups:
-    """`reader` has the training file's rows, or a test file's. `of_training` has the former.
+    """Return each row's level in each of the named columns.
 
-    A test file's levels begin with the training file's, so that equal levels get equal names.
+    `reader` holds the rows to label, which are the training file's or a test file's.
+    `training_reader` always holds the training file's. A test file's levels begin with the training
+    file's, so that equal levels get equal names.
     """
     subgroups = {}
     features = dict(zip(training.schema().names, training.schema().features, strict=True))
@@ -36,12 +38,12 @@ def read_subgroups(
         column = reader.find(name)
         (index,) = match_all([name], list(features))
         if index is None:
-            feature = _type_if_measured(of_training, name)
+            feature = _type_if_measured(training_reader, name)
         else:
             feature = list(features.values())[index]
         if isinstance(feature, Numeric | Fuzzy):
-            trained = of_training.numbers(of_training.find(name), feature.missing)
-            levels = _of_numbers(reader.numbers(column, feature.missing), trained)
+            training_values = training_reader.numbers(training_reader.find(name), feature.missing)
+            levels = _levels_of_numbers(reader.numbers(column, feature.missing), training_values)
         else:
             levels = reader.levels(column, feature.missing if feature else ())
         if levels.isna().any():
@@ -61,7 +63,10 @@ def read_subgroups(
 
 
 def _type_if_measured(reader: CellReader, name: str) -> Feature | None:
-    """For a column that is no feature. The numbers 1, 2, 3 and so on are codes, as of sites."""
+    """Return a numeric type for a column that is not a feature, if it holds measurements.
+
+    Consecutive numbers from 0 or 1 are taken for codes, such as those of sites, and give None.
+    """
     column = reader.find(name)
     (guess,) = guess_types([column], reader.missing, with_dates_and_texts=False).values()
     if not isinstance(guess.feature, Numeric):
@@ -71,7 +76,8 @@ def _type_if_measured(reader: CellReader, name: str) -> Feature | None:
     return None if are_codes else guess.feature
 
 
-def _of_numbers(values: Floats, training: Floats) -> pd.Categorical:
+def _levels_of_numbers(values: Floats, training: Floats) -> pd.Categorical:
+    """Make each number a level, or cut at the training rows' quartiles if they have many values."""
     if len(np.unique(known(training))) <= _MOST_NUMBERS_AS_LEVELS:
         levels = pd.Categorical(values)
         return levels.rename_categories(list(map(as_text, levels.categories)))
@@ -83,11 +89,11 @@ def _of_numbers(values: Floats, training: Floats) -> pd.Categorical:
 
 
 def _named_as(levels: pd.Categorical, names: Sequence[str]) -> pd.Categorical:
-    """Each level takes the spelling of its match among `names`. One that has none comes last."""
-    own = levels.categories.tolist()
+    """Respell each level as its match among `names`. Levels with no match come last."""
+    current_names = levels.categories.tolist()
     spelt = [
         level if index is None else names[index]
-        for level, index in zip(own, match_levels(own, names), strict=True)
+        for level, index in zip(current_names, match_levels(current_names, names), strict=True)
     ]
     categories = pd.Index(dict.fromkeys([*names, *spelt]), dtype=object)
     return pd.Categorical.from_codes(categories.get_indexer(spelt)[levels.codes], categories)

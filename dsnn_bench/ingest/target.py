@@ -25,13 +25,17 @@ from dsnn_bench.tasks.regression import Regression
 from dsnn_bench.tasks.task import Task
 
 _MOST_NUMERIC_CLASSES = 30
+_MOST_FRACTIONAL_CLASSES = 10
+_LEAST_ROWS_PER_CLASS = 20
+"""Many different whole numbers are still classes if each has this many rows, on average."""
 _WIDEST_SPAN = 1e100
+"""A numeric target is squared, so its range must be far from the limits of a float."""
 
 
 class TargetValues(NamedTuple):
     task: Task
     y: Array
-    """Of the rows that have a target."""
+    """The class index or the number of each row that has a target."""
     is_known: Bools
     """For every row of the file, whether it has a target."""
     cuts: tuple[float, ...] = ()
@@ -57,15 +61,20 @@ def read_target(reader: CellReader, column: RawColumn, target: Target) -> Target
 
 def _varying_numbers(reader: CellReader, column: RawColumn) -> Floats:
     numbers = target_numbers(reader, column)
-    if len(np.unique(seen := known(numbers))) < 2:
-        raise SettingError(f"{column.name!r} has fewer than two different values")
+    seen = known(numbers)
+    if len(np.unique(seen)) < 2:
+        raise _constant_target(column)
     if not (1 / _WIDEST_SPAN < np.ptp(seen / 2) < _WIDEST_SPAN):
         raise SettingError(f"{column.name!r} is too large or small to square; change its unit")
     return numbers
 
 
+def _constant_target(column: RawColumn) -> SettingError:
+    return SettingError(f"{column.name!r} has fewer than two different values; is it the target?")
+
+
 def read_classes(reader: CellReader, column: RawColumn, bins: int | None) -> pd.Categorical:
-    """Missing where a row has no target."""
+    """Return each row's class, which is missing where the row has no target."""
     if bins:
         return classes_by_cuts(target_numbers(reader, column), quantile_cuts(reader, column, bins))
     if looks_continuous(reader, column):
@@ -84,21 +93,22 @@ def read_classes(reader: CellReader, column: RawColumn, bins: int | None) -> pd.
 
 
 def looks_continuous(reader: CellReader, column: RawColumn) -> bool:
+    """Return whether a column has too many different numbers for them to be classes."""
     levels = without_symbol(class_levels(reader, column).categories.tolist())
     if isinstance(column.declared, tuple) or not all(map(is_number, levels)):
         return False
     if not all(map(is_whole, levels)):
-        return len(levels) > 10
-    return len(levels) > max(_MOST_NUMERIC_CLASSES, len(column.indices) / 20)
+        return len(levels) > _MOST_FRACTIONAL_CLASSES
+    return len(levels) > max(_MOST_NUMERIC_CLASSES, len(column.indices) / _LEAST_ROWS_PER_CLASS)
 
 
 def class_levels(reader: CellReader, column: RawColumn) -> pd.Categorical:
-    """Among numbers, `NA` or `.` is no class: its rows have no target."""
+    """Read the target as levels. Among numbers, a cell such as `NA` or `.` means no target."""
     levels = reader.levels(column)
-    gaps = [level for level in levels.categories if is_placeholder(level)]
-    others = [level for level in levels.categories if level not in gaps]
+    placeholders = [level for level in levels.categories if is_placeholder(level)]
+    others = [level for level in levels.categories if level not in placeholders]
     if len(others) > 1 and all(map(is_number, without_symbol(others))):
-        return levels.remove_categories(gaps)
+        return levels.remove_categories(placeholders)
     return levels
 
 
@@ -107,12 +117,14 @@ def target_numbers(reader: CellReader, column: RawColumn) -> Floats:
 
 
 def quantile_cuts(reader: CellReader, column: RawColumn, bins: int) -> tuple[float, ...]:
+    """Return the values that cut a numeric target into `bins` classes of about equal size."""
     values = target_numbers(reader, column)
     known = values[~np.isnan(values)]
     below_top = known[known < known.max(initial=-np.inf)]
     if not below_top.size:
-        raise SettingError(f"{column.name!r} has fewer than two different values")
+        raise _constant_target(column)
     quantiles = np.quantile(known, np.arange(1, bins) / bins, method="lower")
+    # A cut at the largest value would leave the top class empty.
     cuts = np.unique(np.minimum(quantiles, below_top.max()))
     if len(cuts) < bins - 1:
         problem = f"{column.name!r} has too many equal values to make {bins} classes"
@@ -121,6 +133,7 @@ def quantile_cuts(reader: CellReader, column: RawColumn, bins: int) -> tuple[flo
 
 
 def classes_by_cuts(values: Floats, cuts: tuple[float, ...]) -> pd.Categorical:
+    """Put each value in its class. A value that equals a cut goes in the lower class."""
     edges = [f"{cut:.15g}" for cut in cuts]
     between = [f"{low} to {high}" for low, high in pairwise(edges)]
     codes = np.where(np.isnan(values), -1, np.searchsorted(cuts, values))

@@ -219,7 +219,7 @@ def test_a_comma_is_settled_by_its_column_or_the_spec():
         (
             "1,a\n2\n3,b",
             "numeric",
-            "line 3: 1 cells where 2 are expected; it stops before column 'y'",
+            "line 3: 1 cell where 2 are expected; it stops before column 'y'",
         ),
         ("1,a\n2,b,9\n3,b", "numeric", "line 3: 3 cells where 2 are expected"),
         ("1,a\nx,y\n3,b", "numeric", "line 3, column 'x': this row repeats the header"),
@@ -325,4 +325,4 @@ def test_a_workbook_with_a_codebook_and_an_error_cell(caplog):
         data.append(row)
     book.save(content)
     assert len(load(content.getvalue(), features=FEATURES).y) == 6
-    assert "the first at A7" in caplog.text
+    assert "1 cell holds a formula's error, at A7" in caplog.text

@@ -1,1 +1,4 @@
-"""What is suspect in a dataset, and its remedy. `init`, `check`, `run` and the report share it."""
+"""Findings: what is suspect in a dataset, and the remedy for it.
+
+`init`, `check`, `run` and the report all show the same findings.
+"""

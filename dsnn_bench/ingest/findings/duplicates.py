@@ -1,30 +1,47 @@
-"""Copies of rows, which a model can look up. A few coarse columns also repeat by chance."""
+"""Duplicate rows, whose targets a model can look up instead of predicting them.
+
+The rows of a table with a few coarse columns also repeat by chance, and those are not reported.
+"""
 
 import numpy as np
 import pandas as pd
 
 from dsnn_bench.core.arrays import Floats, Ints
+from dsnn_bench.core.errors import counted
 from dsnn_bench.ingest.copies import codes_of, joined_with_duplicates, partners
 from dsnn_bench.ingest.findings.finding import Finding
 from dsnn_bench.ingest.findings.spelling import label_keys
 from dsnn_bench.table.dataset import Dataset
 
-_LEAST_SHARE, _LEAST_COPIES, _ENOUGH_TO_JUDGE, _TIMES_CHANCE = 0.02, 3, 20, 4
+# Duplicates are reported only if they reach both this share of the rows and this number.
+_LEAST_SHARE = 0.02
+_LEAST_COPIES = 3
+_ENOUGH_TO_JUDGE = 20
+"""This many different rows must repeat before the regularity of their repeats is judged."""
+_REGULAR_DISPERSION = 0.4
+"""Repeats are too regular for chance if their variance is below this share of their mean."""
+_TIMES_CHANCE = 4
+"""Equal rows are copies if there are over this many times as many as chance would give."""
 _FEW_DIFFERENT_ROWS = 30
 MOST_IN_ONE_FOLD = 1 / 3
 """A group with a larger share of the rows leaves too few for the other folds."""
 
 
 def duplicate_rows(dataset: Dataset, together: Ints | None) -> list[Finding]:
-    """`together` is equal for rows that no split parts."""
-    if dataset.times is not None:  # Rows of one time stay together, and any others differ in it.
+    """Report copies of rows that a split may put on both sides, unless chance explains them.
+
+    Rows that have the same code in `together` always stay on the same side.
+    """
+    # Rows with the same time stay together, and rows with different times are not copies.
+    if dataset.times is not None:
         return []
     values, y = dataset.table().values, dataset.y
     rows = codes_of(*values.T, y)
-    if together is not None:  # copies that stay together count as one row
+    if together is not None:  # Copies that stay together count as one row.
         rows = rows[np.unique(codes_of(rows, together), return_index=True)[1]]
     counts = np.bincount(rows)
-    if (copies := counts.sum() - len(counts)) < max(_LEAST_COPIES, _LEAST_SHARE * len(y)):
+    copies = counts.sum() - len(counts)
+    if copies < max(_LEAST_COPIES, _LEAST_SHARE * len(y)):
         return []
     # One row, such as a row of zeros, may recur by chance. So may the few rows of a coarse table.
     is_coarse = len(counts) < min(_FEW_DIFFERENT_ROWS, copies)
@@ -44,52 +61,79 @@ def duplicate_rows(dataset: Dataset, together: Ints | None) -> list[Finding]:
 
 
 def duplicates_chain(dataset: Dataset, together: Ints | None) -> bool:
-    """Whether copies link so many groups that one fold would have to take them all."""
+    """Return whether keeping copies together would make a group too large for one fold."""
     sizes = np.bincount(joined_with_duplicates(dataset, together))
     grows = together is None or sizes.max() > np.bincount(together).max()
     return bool(grows and sizes.max() > MOST_IN_ONE_FOLD * len(dataset.y))
 
 
 def shared_with_training(test_set: Dataset, training: Dataset) -> list[Finding]:
+    """Report the groups and the rows of a test file that are also in the training file."""
     overlaps = []
     if test_set.written_groups is not None and training.written_groups is not None:
         seen = set(label_keys(training.written_groups.categories.tolist()))
         keys = label_keys(test_set.written_groups.categories.tolist())
         if shared := sum(key in seen for key in keys):
-            overlaps.append(f"{shared} of its {len(keys)} groups")
-    tested, trained = (
-        pd.util.hash_pandas_object(pd.DataFrame(np.c_[one.table().values, one.y]), index=False)
-        for one in (test_set, training)
+            overlaps.append(_overlap(shared, len(keys), "group"))
+    test_hashes, training_hashes = (
+        pd.util.hash_pandas_object(
+            pd.DataFrame(np.c_[dataset.table().values, dataset.y]), index=False
+        )
+        for dataset in (test_set, training)
     )
-    # What coincides by chance does so within the training file too.
-    by_chance = 0 if duplicate_rows(training, None) else trained.duplicated(keep=False).mean()
-    # Rows of different times are no copies, and rows that are not later have their own finding.
-    copies = tested.isin(trained)
+    # If rows coincide by chance, they do so within the training file too, which gives the rate.
+    by_chance = (
+        0 if duplicate_rows(training, None) else training_hashes.duplicated(keep=False).mean()
+    )
+    # Under `cv.order`, later rows are not copies, and earlier rows have a finding of their own.
+    copies = test_hashes.isin(training_hashes)
     if test_set.timeline is None and copies.mean() > 2 * by_chance + _LEAST_SHARE:
-        overlaps.append(f"{copies.sum()} of its {len(copies)} rows")
-    problem = "the test file's scores are flattered, as {} are also in the training file"
-    return [Finding(problem.format(part), "remove them from one of the two") for part in overlaps]
+        overlaps.append(_overlap(int(copies.sum()), len(copies), "row"))
+    return overlaps
+
+
+def _overlap(shared: int, total: int, noun: str) -> Finding:
+    verb = "is" if shared == 1 else "are"
+    problem = (
+        f"the test file's scores are too optimistic, as {shared:,} of its {counted(total, noun)} "
+        f"{verb} also in the training file"
+    )
+    return Finding(problem, "remove them from one of the two")
 
 
 def _are_too_regular(counts: Ints) -> bool:
-    """By chance, the number of a row's repeats varies at least as a Poisson count does."""
+    """Return whether the numbers of repeats are too even to be chance.
+
+    Under chance, the number of a row's repeats varies at least as much as a Poisson count does.
+    """
     repeats = counts - 1
-    is_even = np.gcd.reduce(counts) > 1 or repeats.var() < 0.4 * repeats.mean()
+    is_even = np.gcd.reduce(counts) > 1 or repeats.var() < _REGULAR_DISPERSION * repeats.mean()
     return bool(is_even and np.count_nonzero(repeats) >= _ENOUGH_TO_JUDGE)
 
 
 def _are_isolated(values: Floats, y: Ints, together: Ints | None) -> bool:
-    """Chance that makes equal rows also makes many that differ in one column. Copying does not."""
+    """Return whether there are far more equal rows than the nearly equal rows would suggest.
+
+    Chance that makes equal rows also makes many that differ in one column. Copying does not.
+    """
     columns = [codes_of(column) for column in (*values.T, y)]
-    cells = [pd.util.hash_array(codes + at * len(y)) for at, codes in enumerate(columns)]
-    whole = np.sum(cells, axis=0)
-    equal = partners([whole], together).sum()
-    near = [partners([whole - column], together).sum() - equal for column in cells]
-    expected = np.multiply(near, list(map(_odds_of_a_match, columns))).max()
-    return bool(equal > _TIMES_CHANCE * expected)
+    cell_hashes = [
+        pd.util.hash_array(codes + index * len(y)) for index, codes in enumerate(columns)
+    ]
+    # A row's hash is the sum of its cells' hashes, so subtracting one leaves that column out.
+    row_hashes = np.sum(cell_hashes, axis=0)
+    equal_pairs = partners([row_hashes], together).sum()
+    near_pairs = [
+        partners([row_hashes - column], together).sum() - equal_pairs for column in cell_hashes
+    ]
+    expected = np.multiply(near_pairs, list(map(_odds_of_a_match, columns))).max()
+    return bool(equal_pairs > _TIMES_CHANCE * expected)
 
 
 def _odds_of_a_match(column: Ints) -> float:
-    """For two rows drawn at random. A constant column makes no rows that differ in it."""
+    """Return the odds that two rows drawn at random are equal in this column.
+
+    A constant column gives 0, because no rows differ in it and so it is no evidence.
+    """
     chance = np.square(np.bincount(column) / len(column)).sum()
     return float(chance / (1 - chance)) if chance < 1 else 0.0

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Finding:
+    """A problem in the data and its remedy, with the column that it concerns, if any."""
+
     problem: str
     remedy: str
     column: str | None = None

@@ -1,4 +1,4 @@
-"""A column that tells the target by itself: target leakage, or a subject's mark."""
+"""Columns that predict the target by themselves, through leakage or by identifying subjects."""
 
 import math
 from itertools import pairwise
@@ -16,46 +16,55 @@ from dsnn_bench.table.dataset import Dataset
 from dsnn_bench.table.dates import seconds_of
 
 _ERRORS_LEFT = 0.05
-"""Of those that the majority class makes."""
+"""A leaking column leaves at most this share of the errors of predicting the majority class."""
 _VARIANCE_LEFT = 0.02
-"""Of a numeric target's."""
+"""A leaking column leaves less than this share of a numeric target's variance."""
 _SMOOTH = 0.25
 """A series is smooth if the row above leaves less than this share of the variance."""
 _SAME_CHANGES = 0.7
-"""A correlation."""
+"""Two series share their changes from row to row if those have a rank correlation above this."""
 _ROWS_EXAMINED = 5000
 _FALSE_ALARMS = 0.005
+"""The accepted chance that one of a table's columns separates the classes by luck."""
 _IGNORE = "unless it is known before the outcome, move it to `dataset.ignore`"
 
 
 def leaking_columns(dataset: Dataset, groups: Ints | None) -> list[Finding]:
-    findings, noun, tried = [], dataset.task.target_noun, len(dataset.features)
+    """Report each feature that predicts the target almost perfectly by itself."""
+    findings = []
+    noun = dataset.task.target_noun
+    columns_tried = len(dataset.features)
     by_itself = f"it tells the {noun} almost by itself, which may be target leakage"
     for name, column in dataset.frame.items():
         is_number = not isinstance(column.dtype, pd.CategoricalDtype)
         values = (column if is_number else column.cat.codes).to_numpy()
         is_time = dataset.timeline is not None and loosely(name) == loosely(dataset.timeline.column)
         if values.dtype.kind == "M":
-            values, is_time = seconds_of(values), True
+            values = seconds_of(values)
+            is_time = True
         is_regression = not dataset.task.classes
         drifts = is_regression and is_number and _only_drifts_alike(values, dataset.y)
-        may_tell_number = is_regression and not (is_time or drifts)
-        if is_number and not drifts and cuts_tell_class(values, dataset.strata, tried):
+        may_predict_number = is_regression and not (is_time or drifts)
+        if is_number and not drifts and cuts_tell_class(values, dataset.strata, columns_tried):
             findings.append(Finding(by_itself, _IGNORE, name))
-        elif equals_tell_class(values, dataset.strata, groups, tried):
+        elif equals_tell_class(values, dataset.strata, groups, columns_tried):
             if column.nunique() <= FEW:
                 findings.append(Finding(by_itself, _IGNORE, name))
                 continue
             problem = f"rows that share a value share their {noun}, which may be target leakage"
             remedy = f"if they are of one subject, move it to `cv.group`; otherwise, {_IGNORE}"
             findings.append(Finding(problem, remedy, name))
-        elif may_tell_number and _tells_number(values, is_number, dataset.y, groups):
+        elif may_predict_number and _predicts_number(values, is_number, dataset.y, groups):
             findings.append(Finding(by_itself, _IGNORE, name))
     return findings
 
 
 def _only_drifts_alike(values: Floats, y: Floats) -> bool:
-    """Any two series that grow over the years tell each other. A leak also shares their changes."""
+    """Return whether the target drifts smoothly down the file without this column's changes.
+
+    Any two series that grow over the years predict each other. A true leak also shares the target's
+    changes from row to row.
+    """
     changes = pd.DataFrame({"column": values[:_ROWS_EXAMINED], "y": y[:_ROWS_EXAMINED]}).diff()
     is_smooth = np.square(changes["y"]).mean() / 2 < _SMOOTH * y[:_ROWS_EXAMINED].var()
     is_sorted = not changes["y"].min() < 0 < changes["y"].max()
@@ -64,55 +73,71 @@ def _only_drifts_alike(values: Floats, y: Floats) -> bool:
     return not abs(changes.corr("spearman").iloc[0, 1]) > _SAME_CHANGES
 
 
-def _tells_number(values: Array, is_number: bool, y: Floats, groups: Ints | None) -> bool:
-    """Whether rows that are next to each other in this column have nearly the same target.
+def _predicts_number(values: Array, is_number: bool, y: Floats, groups: Ints | None) -> bool:
+    """Return whether rows that are neighbours in this column have nearly the same target.
 
     Half their mean squared difference is the variance that any curve would leave (Rice, 1984).
     """
     # The shuffle breaks ties, which a file that is sorted by its target would break in its favour.
     rows = generator(0).permutation(len(y))[:_ROWS_EXAMINED]
-    if is_number:  # A gap or a 0 in some rows must not hide what the others give away.
+    if is_number:  # Missing values or zeros in some rows must not hide a leak in the others.
         is_filled = np.nan_to_num(values[rows]) != 0
         rows = rows[is_filled] if is_filled.mean() > 0.5 else rows
     rows = rows[np.argsort(values[rows], kind="stable")]
-    counts = np.ones(len(rows) - 1, dtype=bool) if is_number else np.diff(values[rows]) == 0
+    is_compared = np.ones(len(rows) - 1, dtype=bool) if is_number else np.diff(values[rows]) == 0
     if groups is not None:
-        counts &= np.diff(groups[rows]) != 0
-    if counts.sum() < max(FEW, len(rows) / 2 if groups is None else 0):
+        is_compared &= np.diff(groups[rows]) != 0
+    if is_compared.sum() < max(FEW, len(rows) / 2 if groups is None else 0):
         return False
     # Ranks find a leak in a skewed target, whose few large values are far from their neighbours.
     return any(
-        np.square(np.diff(target))[counts].mean() / 2 < _VARIANCE_LEFT * target.var()
+        np.square(np.diff(target))[is_compared].mean() / 2 < _VARIANCE_LEFT * target.var()
         for target in (y[rows], pd.Series(y[rows]).rank().to_numpy())
     )
 
 
-def equals_tell_class(values: Array, y: Ints, groups: Ints | None, tried: int = 1) -> bool:
-    """By a vote of the rows with the same value, outside a row's own group."""
+def equals_tell_class(values: Array, y: Ints, groups: Ints | None, columns_tried: int = 1) -> bool:
+    """Return whether rows with the same value nearly always have the same class.
+
+    Each row is predicted by a vote of the other rows with its value, outside its own group.
+    """
     codes = codes_of(values)
     voters = partners([codes], groups)
     if (voters > 0).mean() < 0.5:
         return False
     wrong = (2 * partners([codes, y], groups) <= voters)[voters > 0]
-    return _is_telling(wrong.sum(), y[voters > 0], tried)
+    return _is_beyond_luck(wrong.sum(), y[voters > 0], columns_tried)
 
 
-def cuts_tell_class(values: Floats, y: Ints, tried: int = 1) -> bool:
-    """By the best cut between each class and the next higher one. Missing is a value of its own."""
-    gaps = np.isnan(values)
-    errors = gaps.sum() - np.bincount(y[gaps], minlength=1).max()
-    seen, of_seen = values[~gaps], y[~gaps]
-    by_class = [np.sort(seen[of_seen == index]) for index in np.flatnonzero(np.bincount(of_seen))]
+def cuts_tell_class(values: Floats, y: Ints, columns_tried: int = 1) -> bool:
+    """Return whether thresholds on a numeric column separate the classes almost perfectly.
+
+    The classes are sorted by their medians, and the best cut is taken between each and the next.
+    Missing counts as a value of its own.
+    """
+    is_missing = np.isnan(values)
+    errors = is_missing.sum() - np.bincount(y[is_missing], minlength=1).max()
+    seen, seen_classes = values[~is_missing], y[~is_missing]
+    by_class = [
+        np.sort(seen[seen_classes == index]) for index in np.flatnonzero(np.bincount(seen_classes))
+    ]
     for low, high in pairwise(sorted(by_class, key=np.median)):
         cuts = np.r_[-np.inf, low]
         above = len(low) - np.searchsorted(low, cuts, "right")
         errors += (above + np.searchsorted(high, cuts, "right")).min()
-    return _is_telling(errors, y, tried)
+    return _is_beyond_luck(errors, y, columns_tried)
 
 
-def _is_telling(errors: int, y: Ints, tried: int) -> bool:
-    """And beyond luck: among few rows, one of many columns may part the classes by chance."""
-    rows, by_default = len(y), len(y) - np.bincount(y).max()
-    arrangements = math.lgamma(rows + 1) - math.lgamma(by_default + 1)
-    arrangements -= math.lgamma(rows - by_default + 1)
-    return errors <= _ERRORS_LEFT * by_default and arrangements > math.log(tried / _FALSE_ALARMS)
+def _is_beyond_luck(errors: int, y: Ints, columns_tried: int) -> bool:
+    """Return whether a column leaves very few errors, on too many rows for that to be luck.
+
+    Among few rows, one of many columns may separate the classes by chance.
+    """
+    rows = len(y)
+    baseline_errors = rows - np.bincount(y).max()
+    # This is the logarithm of the number of ways to place the majority class among the rows.
+    log_ways = math.lgamma(rows + 1) - math.lgamma(baseline_errors + 1)
+    log_ways -= math.lgamma(rows - baseline_errors + 1)
+    return errors <= _ERRORS_LEFT * baseline_errors and log_ways > math.log(
+        columns_tried / _FALSE_ALARMS
+    )

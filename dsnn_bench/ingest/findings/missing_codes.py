@@ -15,35 +15,43 @@ from dsnn_bench.table.table import known
 from dsnn_bench.tasks.regression import Regression
 
 PILE = 3
-"""Any number may be a code if it stands this often."""
+"""Any number may be a code if it appears at least this often."""
 _CUSTOMARY = re.compile(r"0|-1|-9|-?99+(\.9+)?")
-"""These may be codes even if they stand once."""
+"""These numbers may be codes even if they appear only once."""
 _MOST_CODES_AT_AN_END = 4
-"""A survey has several, such as 97, 98 and 99."""
+"""A survey may have several codes at one end of a column, such as 97, 98 and 99."""
 _NEAR_ZERO = 0.2
-"""Of a column's median."""
+"""A value is near zero if it is at most this share of its column's median."""
+_IQRS_FROM_ZERO = 1.5
+"""To be far from zero, a column's lower quartile must exceed this many interquartile ranges."""
+_SHARED_ZEROS = 0.9
+"""A column shares another's zeros if it is 0 in more than this share of those rows."""
+_LARGEST_USUAL_CODE = 9999
 _FAR_SECONDS = 20 * 365.25 * 24 * 3600
-"""Twenty years."""
+"""A date must lie over twenty years from all the others to be taken for a code."""
 _STEPS = 4
-"""Of the usual step between a column's values."""
+"""A code lies at least this many of a column's median steps away from the other values."""
 
 
 def codes_for_missing(dataset: Dataset) -> list[Finding]:
+    """Report the numbers and the dates in the features that may be codes for missing."""
     numbers = {
         name: dataset.frame[name].to_numpy()
         for name, feature in dataset.features.items()
         if isinstance(feature, Numeric | Fuzzy)
     }
-    found = {name: codes_in(known(values)) for name, values in numbers.items()}
+    codes_by_name = {name: codes_in(known(values)) for name, values in numbers.items()}
     # A test that was not done leaves several columns at 0 in the same rows.
-    zeros = [numbers[name] == 0 for name, codes in found.items() if 0 in codes]
+    zeros = [numbers[name] == 0 for name, codes in codes_by_name.items() if 0 in codes]
     zeros = [rows for rows in zeros if rows.sum() > FEW]
     for name, values in numbers.items():
-        if 0 not in found[name] and any((values[rows] == 0).mean() > 0.9 for rows in zeros):
-            found[name] = codes_in(known(values), doubts_zero=True)
+        if 0 not in codes_by_name[name] and any(
+            (values[rows] == 0).mean() > _SHARED_ZEROS for rows in zeros
+        ):
+            codes_by_name[name] = codes_in(known(values), doubts_zero=True)
     findings = [
         _finding(name, numbers[name], codes, "give the column `missing: [{}]`")
-        for name, codes in found.items()
+        for name, codes in codes_by_name.items()
         if codes
     ]
     for name, dates in dataset.frame.select_dtypes("datetime").items():
@@ -57,8 +65,12 @@ def codes_for_missing(dataset: Dataset) -> list[Finding]:
 
 
 def dates_apart(seconds: Floats) -> tuple[list[float], str]:
-    """Programs write 1900-01-01 or 9999-12-31 where they lack a date. Gives them as text too."""
-    distinct, codes = np.unique(seconds), []
+    """Return the first or last date if it lies far from the others, in seconds and as text.
+
+    Programs write 1900-01-01 or 9999-12-31 where they lack a date.
+    """
+    distinct = np.unique(seconds)
+    codes = []
     if len(distinct) > 3:
         least_gap = max(distinct[-2] - distinct[1], _FAR_SECONDS)
         gaps = {distinct[0]: distinct[1] - distinct[0], distinct[-1]: distinct[-1] - distinct[-2]}
@@ -67,7 +79,10 @@ def dates_apart(seconds: Floats) -> tuple[list[float], str]:
 
 
 def codes_for_no_target(dataset: Dataset, target: str) -> list[Finding]:
-    """`dataset.missing` holds for every column, so 0 is never proposed."""
+    """Report the numbers in a numeric target that may be codes for missing.
+
+    The remedy, `dataset.missing`, applies to every column, so 0 is never proposed.
+    """
     if not isinstance(dataset.task, Regression):
         return []
     codes = [code for code in codes_in(dataset.y) if code != 0]
@@ -75,33 +90,38 @@ def codes_for_no_target(dataset: Dataset, target: str) -> list[Finding]:
 
 
 def _finding(name: str, values: Floats, codes: list[float], remedy: str) -> Finding:
-    listed, count = ", ".join(map(as_text, codes)), np.isin(values, codes).sum()
+    listed = ", ".join(map(as_text, codes))
+    count = np.isin(values, codes).sum()
     problem = f"{listed} may mean missing ({count:,} of {len(values):,} rows)"
     return Finding(problem, f"if so, {remedy.format(listed)}", name)
 
 
 def codes_in(values: Floats, *, doubts_zero: bool = False) -> list[float]:
-    """Among a column's known values. `doubts_zero` says that other columns speak against its 0."""
+    """Return the numbers among a column's known values that may be codes for missing.
+
+    `doubts_zero` says that other columns suggest that this column's 0 is a code.
+    """
     ends = [values.min(), values.max()] if len(values) else []
     if not any(_may_be_a_code(end, (values == end).sum()) for end in ends):
-        return []  # This spares most columns of measurements the sorting.
+        return []  # Most columns of measurements stop here, and need no sorting.
     distinct, counts = np.unique(values, return_counts=True)
     lows = _suspects(distinct, counts)
     highs = _suspects(distinct[::-1], counts[::-1])
     codes: list[float] = []
-    for own, opposite, side in ((lows, highs, -1), (highs, lows, 1)):
+    for suspects, opposite, side in ((lows, highs, -1), (highs, lows, 1)):
         kept = values[~np.isin(values, [*codes, *_beyond_a_gap(opposite, distinct[::side])])]
-        for depth in reversed(range(len(own))):
-            inside = kept[side * kept < side * own[depth]]
-            count = (values == own[depth]).sum()
-            if _lies_apart(own[depth], count, inside, doubts_zero):
-                codes += own[: depth + 1]
+        # Start from the innermost suspect. If it is a code, so are all those beyond it.
+        for depth in reversed(range(len(suspects))):
+            inside = kept[side * kept < side * suspects[depth]]
+            count = (values == suspects[depth]).sum()
+            if _lies_apart(suspects[depth], count, inside, doubts_zero):
+                codes += suspects[: depth + 1]
                 break
     return sorted(set(codes))
 
 
 def _suspects(distinct: Floats, counts: Ints) -> list[float]:
-    """From one end inwards, as long as each may be a code."""
+    """Return the values from one end of a column inwards, for as long as each may be a code."""
     suspects = []
     for value, count in zip(distinct[:_MOST_CODES_AT_AN_END].tolist(), counts, strict=False):
         if not _may_be_a_code(value, count):
@@ -111,7 +131,10 @@ def _suspects(distinct: Floats, counts: Ints) -> list[float]:
 
 
 def _beyond_a_gap(suspects: list[float], distinct: Floats) -> list[float]:
-    """Codes at the first end would make the column seem wide, and hide those at its last end."""
+    """Return the suspects at the start of `distinct` that a wide gap separates from the rest.
+
+    Codes at that end would make the column seem wide, and so hide the codes at its other end.
+    """
     for depth in reversed(range(min(len(suspects), len(distinct) - 2))):
         inner = distinct[depth + 1]
         if abs(distinct[depth] - inner) > abs(distinct[-1] - inner) / 2:
@@ -128,6 +151,7 @@ def _is_customary(value: float) -> bool:
 
 
 def _lies_apart(code: float, count: int, others: Floats, doubts_zero: bool) -> bool:
+    """Return whether a suspect in `count` rows is far enough from the other values to be a code."""
     distinct = np.unique(others)
     if len(distinct) <= FEW:
         return code != 0 and len(distinct) >= 2 and _is_off_the_scale(code, count, distinct)
@@ -136,24 +160,28 @@ def _lies_apart(code: float, count: int, others: Floats, doubts_zero: bool) -> b
         return False
     if code < 0 <= distinct[0] and (code.is_integer() or gap > span):
         return True
-    if count == 1 or code > 9999:  # an outlier, or the cap on an amount, unless it is very far
+    if count == 1 or code > _LARGEST_USUAL_CODE:
+        # Unless it is very far out, this is an outlier or the cap on an amount.
         return bool(gap > 2 * span)
     if code != 0:
         return bool(gap > (span / 2 if _is_customary(code) else 2 * span))
-    # A true zero, as of an amount spent, is the rule, or has values that reach down towards it.
+    # A true zero, as of an amount spent, fills most rows, or has values that reach down towards it.
     low, median, high = np.percentile(others, [25, 50, 75])
-    keeps_away = low > 1.5 * (high - low) and gap > _NEAR_ZERO * median
+    keeps_away = low > _IQRS_FROM_ZERO * (high - low) and gap > _NEAR_ZERO * median
     return count <= len(others) and bool(keeps_away or doubts_zero)
 
 
 def _is_off_the_scale(code: float, count: int, answers: Floats) -> bool:
-    """Of a question with a few answers, such as 1 to 5. A few prices or doses are no such scale."""
+    """Return whether a suspect lies off the scale of a question with few answers, such as 1 to 5.
+
+    A few different prices or doses are not such a scale.
+    """
     span, gap = answers[-1] - answers[0], np.abs(answers - code).min()
     if _is_customary(code) and abs(code) >= 99 and gap > 10 * span:
         return True
     is_scale = span <= FEW if _is_customary(code) else (np.diff(answers) == 1).all()
     is_negative_alone = code < 0 < answers[0] and len(answers) > 2
     is_far = gap > 2 * span and (_is_customary(code) or gap > 2 * FEW)
-    # A question of one digit has only its 9 to spare.
+    # A question whose answers have one digit can use only 9 as its code for missing.
     is_last_digit = code == 9 and count >= PILE and len(answers) > 2 and gap > 2
     return bool(is_scale and (is_negative_alone or is_far or is_last_digit))

@@ -1,4 +1,4 @@
-"""Levels and classes that differ only as slips of the pen do, or that may stand for no class."""
+"""Levels and classes that look like spellings of one value, and classes that may mean missing."""
 
 import re
 import unicodedata
@@ -13,6 +13,7 @@ _MEND = "if they are one, spell them alike in the file"
 
 
 def doubtful_classes(dataset: Dataset, target: str) -> list[Finding]:
+    """Report the classes that may mean missing, and two classes that look alike."""
     findings = [
         Finding(f"{name!r} counts as a class", "add it to `dataset.missing` if it is not", target)
         for name in dataset.task.classes
@@ -26,31 +27,38 @@ def doubtful_classes(dataset: Dataset, target: str) -> list[Finding]:
 
 
 def lookalike_levels(dataset: Dataset) -> list[Finding]:
-    """Whoever lists a column's levels has seen them."""
+    """Report each feature that has two levels that look alike.
+
+    A feature whose `levels` are listed is skipped, because whoever listed them has seen them.
+    """
     findings = []
     for name, feature in dataset.features.items():
         is_learned = isinstance(feature, Discrete) and not feature.levels
         if is_learned and (pair := _lookalikes(dataset.frame[name].cat.categories)):
-            by_case = ", or list its `levels`" * (pair[0].casefold() == pair[1].casefold())
+            remedy = _MEND
+            if pair[0].casefold() == pair[1].casefold():
+                remedy += ", or list its `levels`"
             problem = "{!r} and {!r} count as different values".format(*pair)
-            findings.append(Finding(problem, _MEND + by_case, name))
+            findings.append(Finding(problem, remedy, name))
     return findings
 
 
 def lookalike_labels(labels: Sequence[str]) -> tuple[str, str] | None:
-    """Among the names of subjects or folds."""
+    """Return the first two labels of subjects or folds that look alike, if there are any."""
     return _first_pair(labels, label_keys(labels))
 
 
 def label_keys(labels: Sequence[str]) -> list[str]:
-    """Equal for the spellings of one identifier, which programs pad, and people punctuate.
+    """Return a key for each label that is equal for different spellings of one identifier.
 
-    There may be millions, so they are rewritten as one text.
+    Programs pad identifiers with zeros, and people punctuate them. There may be millions of labels,
+    so they are joined and rewritten as one text.
 
     >>> label_keys(["P-007", "p7", "1-11", "11-1", "1.05", "A-"])
     ['p7', 'p7', '1-11', '11-1', '1.05', 'a-']
     """
     text = _without_accents("\0".join(labels)).casefold()
+    # Drop the separators that stand beside a letter, and then the leading zeros of whole numbers.
     text = re.sub(r"[ _-](?:(?<=[^\W\d].)[ _-]*(?=[^\W_])|(?<=\d.)[ _-]*(?=[^\W\d_]))", "", text)
     return re.sub(r"0(?<![\d.]0)0*(?=\d)", "", text).split("\0")[: len(labels)]
 
@@ -60,9 +68,11 @@ def _lookalikes(levels: Sequence[str]) -> tuple[str, str] | None:
 
 
 def _first_pair(levels: Sequence[str], keys: Sequence[str]) -> tuple[str, str] | None:
+    """Return the first two different levels that have the same key, if there are any."""
     seen: dict[str, str] = {}
     for level, key in zip(levels, keys, strict=True):
-        if (other := seen.setdefault(key, level)) != level:
+        other = seen.setdefault(key, level)
+        if other != level:
             return other, level
     return None
 
@@ -72,7 +82,8 @@ def _without_accents(text: str) -> str:
 
 
 def _without_slips(level: str) -> str:
-    """
+    """Normalise a level's case, accents, separators between words, and final full stop.
+
     >>> [_without_slips(level) for level in ("São  Paulo.", "sao-paulo", "A-", "1-2")]
     ['sao paulo', 'sao paulo', 'a-', '1-2']
     """

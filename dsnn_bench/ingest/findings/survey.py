@@ -1,4 +1,4 @@
-"""The one list of findings about a dataset."""
+"""Run every check on a dataset, and collect the findings."""
 
 from dataclasses import dataclass
 
@@ -22,7 +22,10 @@ from dsnn_bench.table.profile import Timeline
 
 @dataclass(frozen=True)
 class Survey:
-    """The first two are apart, as `init` applies their remedies."""
+    """All findings about a dataset.
+
+    `subjects` and `duplicates` are kept apart from the rest, because `init` applies their remedies.
+    """
 
     subjects: list[Subjects]
     duplicates: list[Finding]
@@ -30,7 +33,7 @@ class Survey:
 
     @property
     def findings(self) -> list[Finding]:
-        return [*(found.finding() for found in self.subjects), *self.duplicates, *self.of_columns]
+        return [*(column.finding() for column in self.subjects), *self.duplicates, *self.of_columns]
 
 
 def survey(
@@ -40,47 +43,60 @@ def survey(
     group: str | None = None,
     fold: str | None = None,
 ) -> Survey:
-    """Each check takes the remedies before it as applied, so that one cause is told once.
+    """Examine a dataset, and return its findings.
 
-    `group` and `fold` name the columns of the design, if it has them.
+    Each check assumes that the remedies of the earlier ones were applied, so that one cause is
+    reported once. `group` and `fold` name the columns of `cv.group` and `cv.fold_column`, if any.
     """
     reader = CellReader(raw.take(dataset.positions), source.missing, source.decimal)
     with under("dataset", "reviewed"):
         reviewed = reader.find_all(source.reviewed)
 
-    def is_open(column: str | None) -> bool:
+    def is_unreviewed(column: str | None) -> bool:
         return not reviewed or reader.find(column or "") not in reviewed
 
+    # Rows that have the same code in `together` always stay on the same side of a split.
     together = dataset.groups if dataset.folds is None else dataset.folds + 1
     subjects: list[Subjects] = []
-    for found in repeated_subjects(reader, dataset, together):
-        is_further = found.is_person and partners([found.groups], together).any()
-        if is_open(found.column) and (not subjects or is_further):
-            subjects.append(found)
-            together = joined(found.groups, together)
+    for candidate in repeated_subjects(reader, dataset, together):
+        is_still_split = candidate.is_person and partners([candidate.groups], together).any()
+        if is_unreviewed(candidate.column) and (not subjects or is_still_split):
+            subjects.append(candidate)
+            together = joined(candidate.groups, together)
     duplicates = duplicate_rows(dataset, together)
     if duplicates and not duplicates_chain(dataset, together):
         together = joined_with_duplicates(dataset, together)
 
-    told = {found.column for found in subjects}
-    identifiers = [f for f in identifiers_as_features(reader, dataset) if f.column not in told]
-    told |= {finding.column or "" for finding in identifiers}
+    # A column that is reported as a subject or an identifier is not also reported as a leak.
+    reported = {candidate.column for candidate in subjects}
+    identifiers = [
+        finding
+        for finding in identifiers_as_features(reader, dataset)
+        if finding.column not in reported
+    ]
+    reported |= {finding.column or "" for finding in identifiers}
     of_columns = [
         *(doubtful_labels(dataset.written_groups, group, "group") if group else ()),
         *(doubtful_labels(reader.levels(reader.find(fold)), fold, "fold") if fold else ()),
-        *_of_times(reader, dataset.timeline),
+        *_time_findings(reader, dataset.timeline),
         *identifiers,
-        *(f for f in leaking_columns(dataset, together) if f.column not in told),
+        *(
+            finding
+            for finding in leaking_columns(dataset, together)
+            if finding.column not in reported
+        ),
         *doubtful_classes(dataset, source.target.column),
         *lookalike_levels(dataset),
         *dates_read_as_numbers(reader, dataset),
         *codes_for_missing(dataset),
         *codes_for_no_target(dataset, source.target.column),
     ]
-    return Survey(subjects, duplicates, [f for f in of_columns if is_open(f.column)])
+    return Survey(
+        subjects, duplicates, [finding for finding in of_columns if is_unreviewed(finding.column)]
+    )
 
 
-def _of_times(reader: CellReader, timeline: Timeline | None) -> list[Finding]:
+def _time_findings(reader: CellReader, timeline: Timeline | None) -> list[Finding]:
     if timeline is None:
         return []
     return doubtful_times(

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from dsnn_bench.core.errors import InputError
+from dsnn_bench.core.errors import InputError, counted
 from dsnn_bench.ingest.readers.raw import RawColumn, RawTable, check_names
 
 log = logging.getLogger(__name__)
@@ -18,22 +18,29 @@ _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.+)", re.IGNORECASE)
 _CELL = re.compile(rf"\s*({_QUOTED}|[^,'\"][^,]*|)\s*(,|$)")
 _WORD = re.compile(rf"{_QUOTED}|[^\s,]+")
+# These two match a line up to its comment. In the first, any % outside quotes starts the comment.
+# In the second, a % that is attached to a word, as in `10% off`, does not.
 _BEFORE_COMMENT = re.compile(rf"(?:(?<![^\s,{{])(?:{_QUOTED})|[^%])*")
 _BEFORE_SPACED_COMMENT = re.compile(rf"(?:(?<![^\s,{{])(?:{_QUOTED})|[^%]|(?<=[^\s,'\"}}])%)*")
 _WEIGHT = re.compile(r"(?<=\S)\s*,?\s*\{\s*([0-9.]+(?:[eE][-+]?[0-9]+)?)\s*\}$")
 _ESCAPES = {"t": "\t", "n": "\n", "r": "\r"}
 _START = re.compile(r"^\s*@relation\b", re.IGNORECASE | re.MULTILINE)
+_CHARACTERS_EXAMINED = 2**18
 
 
 def is_arff(text: str) -> bool:
-    found = _START.search(text, 0, 2**18)
-    return found is not None and all(
-        line.lstrip()[:1] in ("", "%") for line in text[: found.start()].split("\n")
+    """Return whether the text starts with @relation, after any comments and empty lines."""
+    match = _START.search(text, 0, _CHARACTERS_EXAMINED)
+    return match is not None and all(
+        line.lstrip()[:1] in ("", "%") for line in text[: match.start()].split("\n")
     )
 
 
 def read_arff(source: str, text: str) -> RawTable:
-    """For Weka, any bare % starts a comment. Other writers leave it in a name or in `10% off`."""
+    """Read ARFF text, first by Weka's rule for comments and then, if need be, by a looser one.
+
+    For Weka, any bare % starts a comment. Other writers leave it in a name or in `10% off`.
+    """
     table = None
     if "%" in text:
         with suppress(InputError):
@@ -46,19 +53,25 @@ def read_arff(source: str, text: str) -> RawTable:
 
 
 def _may_be_cut(last: RawColumn, text: str) -> bool:
-    """No declared type would show that a percentage in free text has lost its end."""
+    """Return whether Weka's rule for comments may have cut the last column at a percent sign.
+
+    If that column is free text, no declared type would show that a cell has lost its end.
+    """
     return last.declared is None and re.search("[0-9]%", text) is not None
 
 
 def _read(source: str, text: str, before_comment: re.Pattern[str]) -> tuple[RawTable, set[float]]:
+    """Parse the text, and return its table and the distinct weights of its rows."""
     names: list[str] = []
     types: list[Declared] = []
     rows: list[list[str]] = []
     lines: list[int] = []
-    in_data, weights = False, set()
+    weights = set()
+    in_data = False
     for line, content in enumerate(text.split("\n"), start=1):
         kept = before_comment.match(content) if "%" in content else None
-        if not (content := (kept[0] if kept else content).strip()):
+        content = (kept[0] if kept else content).strip()
+        if not content:
             continue
         try:
             if in_data:
@@ -69,7 +82,8 @@ def _read(source: str, text: str, before_comment: re.Pattern[str]) -> tuple[RawT
             elif attribute := _ATTRIBUTE.fullmatch(content):
                 names.append(_unquoted(attribute[1]))
                 types.append(_declared(attribute[2]))
-            elif in_data := content.lower() == "@data":
+            elif content.lower() == "@data":
+                in_data = True
                 check_names(source, line, names)
             elif not content.lower().startswith("@relation"):
                 raise ValueError(f"expected @attribute or @data, got {content[:40]!r}")
@@ -108,18 +122,22 @@ def _row(content: str, names: list[str], types: list[Declared]) -> list[str]:
         cells.pop()
     if len(cells) != len(names):
         raise ValueError(
-            f"{len(cells)} cells where {len(names)} attributes are declared; give the row one each"
+            f"{counted(len(cells), 'cell')} where "
+            f"{counted(len(names), 'attribute is', 'attributes are')} declared; "
+            "give the row one each"
         )
     return list(map(_cell, cells))
 
 
 def _sparse_row(content: str, types: list[Declared]) -> list[str]:
-    """An attribute that the row leaves out is 0, or its first level."""
+    """Expand a sparse row. An attribute that it leaves out is 0, or its first level."""
     cells = [kind[0] if isinstance(kind, tuple) and kind else "0" for kind in types]
     words = _WORD.findall(content)
     for index, cell in zip(words[::2], words[1::2], strict=False):
         if not index.isdecimal() or int(index) >= len(cells):
-            raise ValueError(f"{index!r} is not the index of an attribute")
+            raise ValueError(
+                f"{index!r} is not the index of an attribute; use 0 to {len(cells) - 1}"
+            )
         cells[int(index)] = _cell(cell)
     if len(words) % 2:
         raise ValueError("a sparse row is a list of `index value` pairs")
@@ -129,21 +147,22 @@ def _sparse_row(content: str, types: list[Declared]) -> list[str]:
 def _split(content: str) -> list[str]:
     if "," not in content:
         return _WORD.findall(content)
-    cells, start = [], 0
-    while found := _CELL.match(content, start):
-        cells.append(found[1].strip())
-        if not found[2]:
+    cells = []
+    start = 0
+    while match := _CELL.match(content, start):
+        cells.append(match[1].strip())
+        if not match[2]:
             return cells
-        start = found.end()
+        start = match.end()
     raise ValueError(f"a quote is not closed near {content[start : start + 30]!r}")
 
 
 def _cell(token: str) -> str:
-    """Only a bare question mark is missing."""
+    """Unquote a cell. A question mark means missing only if it is not quoted."""
     return "" if token == "?" else _unquoted(token)
 
 
 def _unquoted(token: str) -> str:
     if len(token) > 1 and token[0] in "'\"" and token[-1] == token[0]:
-        return re.sub(r"\\(.)", lambda found: _ESCAPES.get(found[1], found[1]), token[1:-1]).strip()
+        return re.sub(r"\\(.)", lambda match: _ESCAPES.get(match[1], match[1]), token[1:-1]).strip()
     return token

@@ -19,14 +19,19 @@ from dsnn_bench.ingest.readers.statistical import is_sas, is_stata, read_sas, re
 from dsnn_bench.ingest.readers.text import USUAL, Encodings, decode
 from dsnn_bench.ingest.readers.workbook import is_workbook, sheet_rows
 
+_GZIP_MAGIC = b"\x1f\x8b"
+_BYTES_A_READ = 2**24
+
 
 def read_table(path: Path, header: Header, encodings: Encodings = USUAL) -> RawTable:
+    """Read a data file of any supported format, or a folder of Parquet files, as text cells."""
     source = str(path)
-    if os.path.isdir(path):  # noqa: PTH112  (Path's own raises an error for a name that is too long.)
+    # Path.is_dir would raise an error for a name that is too long.
+    if os.path.isdir(path):  # noqa: PTH112
         return read_parquet(source, path, header.expected)
     content = read_bytes(path, MOST_BYTES, "2 GB")
     sha256 = hashlib.sha256(content).hexdigest()
-    if content.startswith(b"\x1f\x8b"):
+    if content.startswith(_GZIP_MAGIC):
         content = _gunzip(source, content)
     refuse_other_formats(source, content)
     if is_parquet(content):
@@ -40,7 +45,7 @@ def read_table(path: Path, header: Header, encodings: Encodings = USUAL) -> RawT
     elif is_arff(text := decode(source, content, encodings)):
         table = read_arff(source, text)
     else:
-        del content  # each form is as large as the file
+        del content  # The bytes, the text and the rows each take as much memory as the file.
         rows, separator = split_rows(source, text, () if header.names else header.expected)
         del text
         table = replace(arrange(source, rows, header), suggests_decimal_commas=separator == ";")
@@ -48,6 +53,7 @@ def read_table(path: Path, header: Header, encodings: Encodings = USUAL) -> RawT
 
 
 def read_bytes(path: Path, limit: int, limit_in_words: str) -> bytes:
+    """Return a file's content, or raise an `InputError` if it is unreadable or over the limit."""
     try:
         if path.stat().st_size <= limit:
             with path.open("rb") as file:
@@ -58,17 +64,20 @@ def read_bytes(path: Path, limit: int, limit_in_words: str) -> bytes:
     except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", None) or error
         raise InputError(f"{path}: cannot read it ({cause}); check the path") from None
-    raise InputError(f"{path}: over the limit of {limit_in_words}")
+    raise InputError(f"{path}: over the limit of {limit_in_words}; use a smaller file")
 
 
 def _gunzip(source: str, packed: bytes) -> bytes:
     try:
-        # Measured first and kept second, so that an oversized file never fills the memory.
+        # Measure the unpacked size first, so that an oversized file never fills the memory.
         with gzip.GzipFile(fileobj=io.BytesIO(packed)) as file:
             size = 0
-            while piece := file.read(2**24):
-                if (size := size + len(piece)) > MOST_BYTES:
-                    raise InputError(f"{source}: over the limit of 2 GB once unpacked")
+            while piece := file.read(_BYTES_A_READ):
+                size += len(piece)
+                if size > MOST_BYTES:
+                    raise InputError(
+                        f"{source}: over the limit of 2 GB once unpacked; use a smaller file"
+                    )
         return gzip.decompress(packed)
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"{source}: a damaged gzip file ({error}); copy it again") from None

@@ -12,10 +12,11 @@ from dsnn_bench.core.errors import InputError
 from dsnn_bench.ingest.readers.raw import RawColumn, RawTable, as_cell, check_names
 
 _NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal"}
+_CELLS_EXAMINED = 100
 
 
 def from_frame(source: str, frame: pd.DataFrame, expected: Sequence[str] = ()) -> RawTable:
-    """A caller's own DataFrame. The index is a column only if it is `expected`."""
+    """Convert a caller's DataFrame to a raw table. The index is kept only if it is `expected`."""
     if wanted := [name for name in frame.index.names if name in expected and name not in frame]:
         frame = frame.reset_index(wanted)
     table = typed_table(source, frame)
@@ -24,18 +25,22 @@ def from_frame(source: str, frame: pd.DataFrame, expected: Sequence[str] = ()) -
 
 
 def typed_table(source: str, frame: pd.DataFrame) -> RawTable:
-    """Its lines are its rows, counted from 1."""
+    """Convert a DataFrame to a raw table, whose line numbers are its rows counted from 1."""
     if frame.empty:
         raise InputError(f"{source}: it holds no rows, or no columns")
     names = [as_cell(name) for name in frame.columns]
     check_names(source, 1, names)
-    columns = [_column(name, own) for name, (_, own) in zip(names, frame.items(), strict=True)]
+    columns = [
+        _column(name, values) for name, (_, values) in zip(names, frame.items(), strict=True)
+    ]
     return RawTable(source, columns, np.arange(1, len(frame) + 1))
 
 
 def _column(name: str, values: pd.Series) -> RawColumn:
-    """Each value is spelt with all its digits, and the column keeps its levels and their order."""
-    is_nested = values.dtype.kind in "OV" and any(map(types.is_list_like, values.dropna()[:100]))
+    """Write each value as text with all its digits, keeping any levels and their order."""
+    is_nested = values.dtype.kind in "OV" and any(
+        map(types.is_list_like, values.dropna()[:_CELLS_EXAMINED])
+    )
     cells = [
         "" if is_missing else as_cell(cell)
         for cell, is_missing in zip(values.array, values.isna(), strict=True)

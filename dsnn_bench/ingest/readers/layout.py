@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from dsnn_bench.core.errors import InputError
+from dsnn_bench.core.errors import InputError, counted
 from dsnn_bench.core.levels import loosely
 from dsnn_bench.ingest.numbers import is_number, is_placeholder, is_whole
 from dsnn_bench.ingest.readers.raw import RawTable, check_names, check_width
@@ -15,6 +15,8 @@ from dsnn_bench.ingest.readers.rows import Row, Rows
 log = logging.getLogger(__name__)
 
 _ROWS_EXAMINED = 500
+_TOP_ROWS = 50
+"""The start of the table is looked for among this many rows."""
 _YEAR = re.compile(r"(19|20)[0-9]{2}")
 
 
@@ -31,10 +33,11 @@ class Header:
 
 
 def arrange(source: str, rows: Rows, header: Header) -> RawTable:
+    """Find the header and the data among a file's rows, and return them as a table of columns."""
     empty = rows[rows.filled_widths == 0]
     rows = rows[rows.filled_widths > 0]
     if not rows:
-        raise InputError(f"{source}: the file holds no rows")
+        raise InputError(f"{source}: the file holds no rows; is it the right file?")
     if start := _first_row_of_table(rows, header):
         message = "%s: the table starts at line %d; skipped the text above"
         log.warning(message, source, rows.lines[start])
@@ -74,19 +77,27 @@ def arrange(source: str, rows: Rows, header: Header) -> RawTable:
 
 
 def _empty_rows(empty: Rows, width: int, last_line: int) -> tuple[int, ...]:
-    """A line with nothing on it is no row, except among the cells of a table of one column."""
+    """Return the line numbers of the empty rows that stand for a row of data.
+
+    A line with nothing on it does not, except among the cells of a table of one column.
+    """
     is_row = empty.widths > 1 if width > 1 else (empty.widths > 0) | (empty.lines < last_line)
     return tuple(empty.lines[is_row].tolist())
 
 
 def _aligned_with(rows: Rows, header: Row, source: str) -> Row:
-    """NumPy starts its header with #, and R gives its column of row names no header cell."""
+    """Make the header as wide as the rows, if it is one cell off for a known reason.
+
+    NumPy starts its header with #, and R gives its column of row names no header cell.
+    """
     cells = header.cells
     if cells[0] == "#" and len(cells) == _usual_width(rows) + 1:
         cells = cells[1:]
     elif _usual_width(rows) == len(cells) + 1 and not any(map(is_number, cells)):
         names = rows.column(0).cells
-        if len(names) == len(rows) > 2 and all(is_whole(n) or not is_number(n) for n in names):
+        if len(names) == len(rows) > 2 and all(
+            is_whole(name) or not is_number(name) for name in names
+        ):
             log.warning(
                 "%s: the header is one cell short; took the first column for row names", source
             )
@@ -95,7 +106,7 @@ def _aligned_with(rows: Rows, header: Row, source: str) -> Row:
 
 
 def telling_names(expected: Sequence[str]) -> set[str]:
-    """The names that would mark a row as the header. A number could as well be data."""
+    """Return the names that would mark a row as the header. A number could as well be data."""
     return {loosely(name) for name in expected if not is_number(name)}
 
 
@@ -108,7 +119,7 @@ def _filled_width(cells: list[str]) -> int:
 
 
 def _usual_width(rows: Rows) -> int:
-    """The commonest row length, less the trailing cells that every row leaves empty."""
+    """Return the commonest row length, less the trailing cells that every row leaves empty."""
     if not rows:
         return 0
     commonest = Counter(rows.widths[:_ROWS_EXAMINED].tolist()).most_common(1)[0][0]
@@ -116,14 +127,19 @@ def _usual_width(rows: Rows) -> int:
 
 
 def first_line(rows: Rows, header: Header) -> int:
-    """Of the table, past any title."""
+    """Return the line at which the table starts, past any title, or 0 if there are no rows."""
     rows = rows[rows.filled_widths > 0]
     return int(rows.lines[_first_row_of_table(rows, header)]) if rows else 0
 
 
 def _first_row_of_table(rows: Rows, header: Header) -> int:
-    """A title is a row that is mostly empty, or that the header follows."""
-    top, width = list(rows[:50]), _usual_width(rows)
+    """Return the index of the first row below any title.
+
+    A title is any text above the row with the expected names. If there is no such row, it is a
+    comment or a row with a single cell of text.
+    """
+    top = list(rows[:_TOP_ROWS])
+    width = _usual_width(rows)
     expected = set(map(loosely, header.expected or header.names))
     for index, row in enumerate(top):
         filled = [cell for cell in row.cells if cell]
@@ -146,12 +162,13 @@ def _is_full(row: Row, width: int) -> bool:
 
 
 def _is_header(first: Row, rest: Rows, expected: Sequence[str]) -> bool:
-    """By the strongest sign there is."""
+    """Return whether the first row names the columns, trying the strongest signs first."""
     if not rest:
         return bool(telling_names(expected) & set(map(loosely, first.cells)))
     below = zip(*(row.cells for row in rest[:_ROWS_EXAMINED]), strict=False)
     pairs = [(cell, column) for cell, column in zip(first.cells, below, strict=False) if cell]
     wanted = telling_names(expected)
+    # A word that never recurs in its column is a name, if it is expected or stands above numbers.
     for cell, column in pairs:
         known = [other for other in column if other and not is_placeholder(other)]
         above_numbers = known and all(map(is_number, known)) and not is_placeholder(cell)
@@ -161,6 +178,7 @@ def _is_header(first: Row, rest: Rows, expected: Sequence[str]) -> bool:
             and (above_numbers or loosely(cell) in wanted)
         ):
             return True
+    # Columns may also be named 0, 1, 2 and so on, or by consecutive years.
     filled = [cell for cell, _ in pairs]
     counting = [[str(n) for n in range(start, start + len(filled))] for start in (0, 1)]
     if filled in counting and not all(cell in column for cell, column in pairs):
@@ -168,15 +186,18 @@ def _is_header(first: Row, rest: Rows, expected: Sequence[str]) -> bool:
     years = [int(cell) for cell, column in pairs if _YEAR.fullmatch(cell) and cell not in column]
     if len(years) > 2 and years == list(range(years[0], years[0] + len(years))):
         return True
+    # Otherwise the row is data if it holds a fraction, or if half of its cells look like data.
     if any(is_number(cell) and not is_whole(cell) for cell in filled):
         return False
-    like_data = [c in column or is_number(c) for c, column in pairs if loosely(c) not in wanted]
+    like_data = [
+        cell in column or is_number(cell) for cell, column in pairs if loosely(cell) not in wanted
+    ]
     return sum(like_data) * 2 < len(like_data)
 
 
 def _refuse_repeated_header(source: str, header: Row, rows: Rows) -> None:
     repeats = rows.equal_to(header.cells)
-    if repeats and not all(map(is_number, filter(None, header.cells))):
+    if repeats and not all(is_number(cell) for cell in header.cells if cell):
         raise InputError(
             f"{source}, line {repeats.lines[0]}, column {header.cells[0]!r}: this row repeats the "
             f"header of line {header.line}; delete it, or give `dataset.columns` if the file "
@@ -186,7 +207,8 @@ def _refuse_repeated_header(source: str, header: Row, rows: Rows) -> None:
 
 def _refuse_ragged_rows(source: str, names: list[str], rows: Rows) -> None:
     width = len(names)
-    if not (ragged := rows[(rows.widths < width) | (rows.filled_widths > width)]):
+    ragged = rows[(rows.widths < width) | (rows.filled_widths > width)]
+    if not ragged:
         return
     line, cells = ragged.row(0)
     if len(cells) < width:
@@ -194,6 +216,7 @@ def _refuse_ragged_rows(source: str, names: list[str], rows: Rows) -> None:
     else:
         problem = f"it runs on past column {names[-1] or width!r}"
     raise InputError(
-        f"{source}, line {line}: {len(cells)} cells where {width} are expected; {problem}. "
+        f"{source}, line {line}: {counted(len(cells), 'cell')} where "
+        f"{counted(width, 'is', 'are')} expected; {problem}. "
         "Give the row a cell for each column, and quote any cell that holds the separator"
     )

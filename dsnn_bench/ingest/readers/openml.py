@@ -33,13 +33,14 @@ def read_openml(name_or_id: str) -> RawTable:
             fetched = datasets.fetch_openml(
                 **which, target_column=None, parser="liac-arff", n_retries=1, delay=0.5
             )
-    except Exception as error:  # a server's answer can be wrong in any way
+    except Exception as error:  # A server's answer can be wrong in any way.
         raise InputError(
             f"{source}: {_cause(error)}, or run on a local copy with --data FILE"
         ) from None
-    for warning in (warning for warning in caught if warning.category is UserWarning):
-        log.warning("%s: %s", source, str(warning.message).strip())
-    frame = _densely(source, fetched) if fetched.frame is None else fetched.frame
+    for warning in caught:
+        if warning.category is UserWarning:
+            log.warning("%s: %s", source, str(warning.message).strip())
+    frame = _dense_frame(source, fetched) if fetched.frame is None else fetched.frame
     return replace(from_frame(source, frame), may_lack_columns=True)
 
 
@@ -53,8 +54,8 @@ def _cause(error: Exception) -> str:
     return f"cannot read what OpenML sent ({type(error).__name__}: {error}). Choose another version"
 
 
-def _densely(source: str, fetched: Any) -> pd.DataFrame:
-    """A sparse dataset comes as a matrix, with levels as their indices."""
+def _dense_frame(source: str, fetched: Any) -> pd.DataFrame:
+    """Build a DataFrame from a sparse dataset, which comes as a matrix with levels as indices."""
     check_width(source, len(fetched.feature_names))
     frame = pd.DataFrame(fetched.data.toarray(), columns=fetched.feature_names)
     for name, levels in fetched.categories.items():

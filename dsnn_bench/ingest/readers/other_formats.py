@@ -22,12 +22,12 @@ _TABLES = {
     "a picture": rb"\x89PNG|\xff\xd8\xff",
 }
 _ARCHIVES = {
-    "bzip2": rb"BZh[1-9]1AY&SY",
-    "xz": rb"\xfd7zXZ",
-    "Zstandard": rb"\x28\xb5\x2f\xfd",
-    "7z": rb"7z\xbc\xaf",
-    "RAR": rb"Rar!\x1a",
-    "tar": rb".{257}ustar[\0 ]",
+    "a bzip2 archive": rb"BZh[1-9]1AY&SY",
+    "an xz archive": rb"\xfd7zXZ",
+    "a Zstandard archive": rb"\x28\xb5\x2f\xfd",
+    "a 7z archive": rb"7z\xbc\xaf",
+    "a RAR archive": rb"Rar!\x1a",
+    "a tar archive": rb".{257}ustar[\0 ]",
 }
 
 
@@ -39,4 +39,4 @@ def refuse_other_formats(source: str, content: bytes) -> None:
             )
     for name, start in _ARCHIVES.items():
         if re.match(start, content, re.DOTALL):
-            raise InputError(f"{source}: a {name} archive; unpack it, and name the table's file")
+            raise InputError(f"{source}: {name}; unpack it, and name the table's file")

@@ -20,11 +20,11 @@ _ORDER_LOST = "the file says that its levels have an order, but does not store i
 
 
 def is_parquet(content: bytes) -> bool:
-    return content.startswith(_MAGIC) and b"\0" in content  # a header may start so too
+    return content.startswith(_MAGIC) and b"\0" in content  # Text may start with PAR1 too.
 
 
 def read_parquet(source: str, content: bytes | Path, expected: Sequence[str]) -> RawTable:
-    """`content` is a file's bytes, or a folder. An index is a column only if it is `expected`."""
+    """Read a Parquet file's bytes, or a folder. An index is kept only if it is `expected`."""
     try:
         import pyarrow
         from pyarrow import dataset
@@ -32,7 +32,7 @@ def read_parquet(source: str, content: bytes | Path, expected: Sequence[str]) ->
         raise InputError(
             f"{source}: to read Parquet, install dsnn-bench's `parquet` extra"
         ) from None
-    # pandas teaches Arrow its periods and intervals when it first hands one over.
+    # pandas registers its period and interval types with Arrow only when it first converts one.
     pyarrow.array(pd.array([], dtype="period[M]"))
     try:
         if isinstance(content, Path):
@@ -41,7 +41,8 @@ def read_parquet(source: str, content: bytes | Path, expected: Sequence[str]) ->
         else:
             whole = dataset.ParquetFileFormat().make_fragment(pyarrow.py_buffer(content))
             parts = [whole]
-        table, keep_order = whole.to_table(), _with_stored_dictionaries(parts[0].metadata)
+        table = whole.to_table()
+        keep_order = _with_stored_dictionaries(parts[0].metadata)
         # pandas' metadata may name types that only another library knows. It would also turn
         # whole numbers into floats wherever one is missing, and round the long ones.
         frame = table.to_pandas(ignore_metadata=True, integer_object_nulls=True)
@@ -51,12 +52,12 @@ def read_parquet(source: str, content: bytes | Path, expected: Sequence[str]) ->
             problem = f"its Parquet files are damaged, or do not form one table ({error})"
         raise InputError(f"{source}: {problem}") from None
 
-    written = parts[0].physical_schema.pandas_metadata or {}
-    indices = [name for name in written.get("index_columns", ()) if isinstance(name, str)]
+    pandas_metadata = parts[0].physical_schema.pandas_metadata or {}
+    indices = [name for name in pandas_metadata.get("index_columns", ()) if isinstance(name, str)]
     asked_for = match_all(indices, expected)
-    unwanted = [name for name, at in zip(indices, asked_for, strict=True) if at is None]
+    unwanted = [name for name, position in zip(indices, asked_for, strict=True) if position is None]
     frame = frame.drop(columns=unwanted, errors="ignore")
-    doubts = _restore_categories(frame, written.get("columns", ()), keep_order)
+    doubts = _restore_categories(frame, pandas_metadata.get("columns", ()), keep_order)
     raw = typed_table(source, frame)
     columns = [replace(column, doubt=doubts.get(column.name, "")) for column in raw.columns]
     sha256 = _hash_of_folder(content, whole.files) if isinstance(content, Path) else ""
@@ -72,25 +73,30 @@ def _hash_of_folder(folder: Path, files: Sequence[str]) -> str:
 
 
 def _folder(source: str, path: Path) -> Any:
-    """Its subfolders' names, such as `site=north`, are cells too. They are read as text."""
+    """Open a folder of Parquet files as one Arrow dataset.
+
+    The names of its subfolders, such as `site=north`, give cells too, which are read as text.
+    """
     import pyarrow
     from pyarrow import dataset
 
     try:
-        found = dataset.dataset(path, partitioning="hive", format="parquet")
+        discovered = dataset.dataset(path, partitioning="hive", format="parquet")
     except pyarrow.ArrowInvalid as error:
         problem = f"a folder is read as Parquet files, and one is not ({error}); name one file"
         raise InputError(f"{source}: {problem}") from None
-    if not found.files:
+    if not discovered.files:
         raise InputError(f"{source}: a folder with no Parquet file in it; check the path")
-    if sum(Path(file).stat().st_size for file in found.files) > MOST_BYTES:
-        raise InputError(f"{source}: over the limit of 2 GB")
+    if sum(Path(file).stat().st_size for file in discovered.files) > MOST_BYTES:
+        raise InputError(f"{source}: over the limit of 2 GB; use fewer or smaller files")
     # Later parts may have further columns, or wider types.
-    schemas = [part.physical_schema for part in found.get_fragments()]
+    schemas = [part.physical_schema for part in discovered.get_fragments()]
     in_files = pyarrow.unify_schemas(schemas, promote_options="permissive")
-    keys = [(name, pyarrow.string()) for name in found.schema.names if name not in in_files.names]
+    keys = [
+        (name, pyarrow.string()) for name in discovered.schema.names if name not in in_files.names
+    ]
     return dataset.dataset(
-        sorted(found.files, key=_with_padded_numbers),
+        sorted(discovered.files, key=_with_padded_numbers),
         pyarrow.schema([*in_files, *keys]),
         format="parquet",
         partitioning=dataset.partitioning(pyarrow.schema(keys), flavor="hive") if keys else None,
@@ -99,12 +105,15 @@ def _folder(source: str, path: Path) -> Any:
 
 
 def _with_padded_numbers(name: str) -> str:
-    """So that part.2 sorts before part.10."""
+    """Pad the numbers in a name with zeros, so that part.2 sorts before part.10."""
     return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name)
 
 
 def _with_stored_dictionaries(metadata: Any) -> set[str]:
-    """For any other column of levels, Arrow lists the levels in the order in which they occur."""
+    """Return the names of the columns whose levels the file stores in a dictionary.
+
+    For any other column of levels, Arrow lists the levels in the order in which they occur.
+    """
     if not metadata.num_row_groups:
         return set()
     chunks = map(metadata.row_group(0).column, range(metadata.num_columns))
@@ -112,15 +121,16 @@ def _with_stored_dictionaries(metadata: Any) -> set[str]:
 
 
 def _restore_categories(
-    frame: pd.DataFrame, written: Sequence[dict[str, Any]], keep_order: set[str]
+    frame: pd.DataFrame, column_metadata: Sequence[dict[str, Any]], keep_order: set[str]
 ) -> dict[str, str]:
-    """Change the frame, and give a doubt for each column whose order had to be guessed or dropped.
+    """Restore the frame's categorical columns in place.
 
-    Arrow stores a category of numbers as plain numbers, so only pandas' metadata tells it.
+    Return a note for each column whose order had to be guessed or dropped. Arrow stores a category
+    of numbers as plain numbers, so only pandas' metadata shows that it is one.
     """
     categories = {
         column["field_name"]: column["metadata"]["ordered"]
-        for column in written
+        for column in column_metadata
         if column["pandas_type"] == "categorical"
     }
     doubts = {}

@@ -19,7 +19,7 @@ MOST_BYTES = 2 * 2**30
 
 
 def as_cell(value: object) -> str:
-    """A value that arrived with a type. A duration becomes its seconds."""
+    """Write a typed value as the text of a cell. A duration becomes its number of seconds."""
     if isinstance(value, timedelta):
         value = value / timedelta(seconds=1)
     text = as_it_looks(as_text(value))
@@ -27,7 +27,9 @@ def as_cell(value: object) -> str:
 
 
 def commonest_first(codes: Ints) -> tuple[Ints, Ints]:
-    """From codes that are numbered as they first stand: each one's first row, and new codes.
+    """Renumber codes so that the commonest is 0. They must come numbered by first appearance.
+
+    Return the first row of each new code, and the new code of each row.
 
     >>> commonest_first(np.array([0, 1, 2, 1]))[0].tolist()
     [1, 0, 2]
@@ -41,7 +43,10 @@ def commonest_first(codes: Ints) -> tuple[Ints, Ints]:
 
 @dataclass(frozen=True, eq=False)
 class RawColumn:
-    """The distinct cells, commonest first, and each row's index among them. Empty is missing."""
+    """A column as its distinct cells, commonest first, and each row's index among them.
+
+    An empty cell means missing.
+    """
 
     name: str
     cells: list[str]
@@ -51,7 +56,7 @@ class RawColumn:
     ordered: bool = False
     """The declared levels run from lowest to highest."""
     is_index: bool = False
-    """It comes first and has no name, as pandas and R write their row names."""
+    """The column comes first and has no name, as pandas and R write their row names."""
     literal: tuple[str, ...] = ()
     """Cells that look like a mark for missing, but that the file says are levels, as ARFF can."""
     is_nested: bool = False
@@ -70,10 +75,12 @@ class RawColumn:
     def take(self, rows: Ints) -> "RawColumn":
         taken = self.indices[rows]
         first_rows, indices = commonest_first(pd.factorize(taken)[0])
-        return replace(self, cells=[self.cells[at] for at in taken[first_rows]], indices=indices)
+        return replace(
+            self, cells=[self.cells[index] for index in taken[first_rows]], indices=indices
+        )
 
     def texts(self) -> Array:
-        """Each row's cell."""
+        """Return each row's cell."""
         return np.array(self.cells, dtype=object)[self.indices]
 
     def counts(self) -> dict[str, int]:
@@ -82,6 +89,8 @@ class RawColumn:
 
 @dataclass(frozen=True, eq=False)
 class RawTable:
+    """A file's columns as text, with the line of the file on which each row starts."""
+
     source: str
     columns: list[RawColumn]
     lines: Ints
@@ -89,15 +98,15 @@ class RawTable:
     """The file has no header, and its columns were numbered."""
     sha256: str = ""
     width: int = 0
-    """The cells in a row, counting empty ones at its end."""
+    """The number of cells in a row, counting empty ones at its end."""
     blank_lines: tuple[int, ...] = ()
     """Lines below the header that stand for a row, but have no filled cell."""
     suggests_decimal_commas: bool = False
     may_lack_columns: bool = False
-    """Its source withholds some, which a spec for a full copy may still list."""
+    """The source withholds some columns, which a spec for a full copy may still list."""
 
     def take(self, rows: Ints) -> Self:
-        """`rows` are distinct, and in order."""
+        """Return a table of only these rows, which must be distinct and in rising order."""
         if len(rows) == len(self.lines):
             return self
         columns = [column.take(rows) for column in self.columns]
@@ -110,10 +119,13 @@ class RawTable:
 
 def check_width(source: str, columns: int) -> None:
     if columns > MOST_COLUMNS:
-        raise InputError(f"{source}: {columns:,} columns; the limit is {MOST_COLUMNS:,}")
+        raise InputError(
+            f"{source}: {columns:,} columns; the limit is {MOST_COLUMNS:,}, so remove some"
+        )
 
 
 def check_names(source: str, line: int, names: Sequence[str]) -> None:
+    """Refuse a header that has too many columns, or two columns of the same name."""
     check_width(source, len(names))
     seen: dict[str, int] = {}
     for number, name in enumerate(names, start=1):

@@ -26,35 +26,42 @@ class Block(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Rows:
+    """Rows of any length, with their cells packed in one buffer. Selecting rows copies no cell."""
+
     cells: PackedTexts
-    """Row after row, without the spaces around them."""
+    """All cells, row after row, without the spaces around them."""
     starts: Ints
     """Each row's first index in `cells`."""
     widths: Ints
     filled_widths: Ints
-    """Without the empty cells at a row's end."""
+    """Each row's number of cells, not counting the empty ones at its end."""
     lines: Ints
     originals: Array | None = None
     """A workbook's cells as they came, since their types say how a number is to be read."""
 
     @classmethod
     def parsed(cls, blocks: Iterable[Block]) -> Self:
-        """From one block or more, of which only one is held at a time."""
+        """Pack one or more blocks of rows, without holding them all as Python strings."""
         lines, counts = [], []
 
-        def texts_of(block: Block) -> Iterator[str]:
-            lines.append(block.lines)
-            counts.append(np.fromiter(map(len, block.rows), int))
-            return map(str.strip, chain.from_iterable(block.rows))
+        def texts_by_block() -> Iterator[Iterator[str]]:
+            # The blocks can be read only once, so their lines and widths are recorded on the way.
+            for block in blocks:
+                lines.append(block.lines)
+                counts.append(np.fromiter(map(len, block.rows), int))
+                yield map(str.strip, chain.from_iterable(block.rows))
 
-        cells, widths = PackedTexts.of(map(texts_of, blocks)), np.concatenate(counts)
+        cells = PackedTexts.of(texts_by_block())
+        widths = np.concatenate(counts)
         starts = widths.cumsum() - widths
-        return cls(cells, starts, widths, _filled(cells, starts, widths), np.concatenate(lines))
+        return cls(
+            cells, starts, widths, _filled_widths(cells, starts, widths), np.concatenate(lines)
+        )
 
     @classmethod
     def of_sheet(cls, rows: Sequence[list[str]]) -> Self:
-        found = cls.parsed([Block(np.arange(1, len(rows) + 1), rows)])
-        return replace(found, originals=np.fromiter(chain.from_iterable(rows), object))
+        packed = cls.parsed([Block(np.arange(1, len(rows) + 1), rows)])
+        return replace(packed, originals=np.fromiter(chain.from_iterable(rows), object))
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -76,12 +83,13 @@ class Rows:
         return Row(int(self.lines[index]), cells)
 
     def column(self, index: int, name: str = "") -> RawColumn:
-        """Every row must reach so far."""
+        """Return the column at this index. Every row must be long enough to have it."""
         places = self.starts + index
         first_rows, indices = commonest_first(self.cells.codes(places))
         return RawColumn(name, self._strings(places[first_rows]), indices)
 
     def equal_to(self, cells: list[str]) -> Self:
+        """Return the rows that consist of exactly these cells."""
         alike = self[self.widths == len(cells)]
         for index, cell in enumerate(cells):
             if not alike:
@@ -96,10 +104,13 @@ class Rows:
         return list(self.originals[places])
 
 
-def _filled(cells: PackedTexts, starts: Ints, widths: Ints) -> Ints:
-    is_filled, ends = np.diff(cells.bounds) > 1, starts + widths
+def _filled_widths(cells: PackedTexts, starts: Ints, widths: Ints) -> Ints:
+    """Return each row's number of cells, not counting the empty ones at its end."""
+    is_filled = np.diff(cells.bounds) > 1  # An empty cell is only its NUL.
+    ends = starts + widths
     short = np.flatnonzero(widths)
     short = short[~is_filled[ends[short] - 1]]
+    # For each row that ends in an empty cell, search backwards for its last filled cell.
     last = np.fromiter(map(is_filled.tobytes().rfind, repeat(1), starts[short], ends[short]), int)
     filled = widths.copy()
     filled[short] = np.maximum(last + 1 - starts[short], 0)

@@ -22,7 +22,7 @@ _SAS_DATES = {
     "s": re.compile(r"DATETIME|DATEAMPM|[BE]8601DT"),
     "D": re.compile(r"DATE|(YYMMDD|MMDDYY|DDMMYY)[BCDNPS]?|[BE]8601DA|MONYY|WORDDATE|WEEKDATE"),
 }
-"""By their unit, the display formats that mark a number as a date."""
+"""The display formats that mark a number as a date, by whether it counts seconds or days."""
 _TRANSPORT_ZERO = 16.0**-65
 """pandas reads a transport file's 0 as this, the least number that the format has."""
 
@@ -36,8 +36,11 @@ def is_sas(content: bytes) -> bool:
 
 
 def read_stata(source: str, content: bytes) -> RawTable:
-    """Stata does not say whether a column's labels have an order. pandas takes their codes'."""
-    with _blaming(source, "Stata"):
+    """Read a Stata file, turning each column whose numbers all have labels into levels.
+
+    Stata does not say whether the labels have an order. pandas takes the order of their codes.
+    """
+    with _as_input_errors(source, "Stata"):
         frame = pd.read_stata(io.BytesIO(content), convert_categoricals=False)
         labelled = _labelled_columns(content, list(frame.select_dtypes("number")))
     doubts = {}
@@ -50,24 +53,36 @@ def read_stata(source: str, content: bytes) -> RawTable:
                     "its labels are in the order of their codes; if that means nothing, use nominal"
                 )
         elif labels:  # These are numbers, of which a few have labels.
-            said = listing(f"{frame[name][values == one].iloc[0]:g} as {one!r}" for one in labels)
-            doubts[name] = f"the file labels {said}; add any that means missing to `missing`"
+            listed = listing(
+                f"{frame[name][values == label].iloc[0]:g} as {label!r}" for label in labels
+            )
+            doubts[name] = f"the file labels {listed}; add any that means missing to `missing`"
     table = typed_table(source, frame)
-    return replace(table, columns=[replace(c, doubt=doubts.get(c.name, "")) for c in table.columns])
+    return replace(
+        table,
+        columns=[replace(column, doubt=doubts.get(column.name, "")) for column in table.columns],
+    )
 
 
 def _labelled_columns(content: bytes, names: list[str]) -> dict[str, pd.Series]:
-    """pandas refuses a column in which two codes share a label. That one keeps its codes."""
+    """Read those of the named columns that have value labels, as categories.
+
+    pandas refuses a column in which two codes share a label. The columns are then read one by one,
+    and that column is left out, so that it keeps its codes.
+    """
     try:
         frame = pd.read_stata(io.BytesIO(content), columns=names)
     except ValueError:
-        each = [_labelled_columns(content, [name]) for name in names if len(names) > 1]
-        return {name: values for one in each for name, values in one.items()}
+        labelled: dict[str, pd.Series] = {}
+        if len(names) > 1:
+            for name in names:
+                labelled |= _labelled_columns(content, [name])
+        return labelled
     return dict(frame.select_dtypes("category").items())
 
 
 def read_sas(source: str, content: bytes, encoding: str | None) -> RawTable:
-    with _blaming(source, "SAS"):
+    with _as_input_errors(source, "SAS"):
         if content.startswith(_SAS):
             frame = pd.read_sas(
                 io.BytesIO(content), format="sas7bdat", encoding=encoding or "infer"
@@ -78,7 +93,7 @@ def read_sas(source: str, content: bytes, encoding: str | None) -> RawTable:
 
 
 def _read_transport(content: bytes, encoding: str | None) -> pd.DataFrame:
-    """Such a file does not name its encoding, so it is UTF-8 unless the user names another."""
+    """Read a SAS transport file. It names no encoding, so UTF-8 is the default."""
     options = {"format": "xport", "encoding": encoding or "utf-8", "iterator": True}
     with pd.read_sas(io.BytesIO(content), **options) as reader:
         # pandas takes the blanks in the last rows' text for padding, and would drop those rows.
@@ -93,7 +108,8 @@ def _read_transport(content: bytes, encoding: str | None) -> pd.DataFrame:
 
 
 @contextmanager
-def _blaming(source: str, program: str) -> Iterator[None]:
+def _as_input_errors(source: str, program: str) -> Iterator[None]:
+    """Turn pandas' errors on a file of this program into an `InputError` with a remedy."""
     try:
         yield
     except UnicodeError:

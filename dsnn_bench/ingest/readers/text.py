@@ -10,17 +10,18 @@ from bs4 import UnicodeDammit
 from dsnn_bench.core.errors import InputError, SettingError
 from dsnn_bench.core.levels import as_it_looks
 
-# It warns of the bytes that it replaces, in a file that `decode` then refuses.
+# Silence UnicodeDammit's warning about replaced bytes, because `decode` refuses such a file anyway.
 logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
 
 _UNREADABLE = "\N{REPLACEMENT CHARACTER}"
+_DOS_END_OF_FILE = "\x1a"
 
 
 class Encodings(NamedTuple):
     named: str | None = None
-    """What the user says of this very file."""
+    """The encoding that the user named for this very file."""
     legacy: str | None = None
-    """For a file that is not Unicode. By default, Windows-1252."""
+    """The encoding to try if the file is not Unicode. The default is Windows-1252."""
 
 
 USUAL = Encodings()
@@ -35,7 +36,7 @@ def check_encoding(name: object) -> str:
 
 
 def decode(source: str, content: bytes, encodings: Encodings = USUAL) -> str:
-    """With plain line ends. A byte-order mark wins over any setting."""
+    """Decode a file to text with plain line ends. A byte-order mark wins over any setting."""
     offered = [json.detect_encoding(content), encodings.legacy or "cp1252"]
     if encodings.named is not None:
         offered = [check_encoding(encodings.named)]
@@ -43,20 +44,24 @@ def decode(source: str, content: bytes, encodings: Encodings = USUAL) -> str:
     decoded = UnicodeDammit(content, user_encodings=offered)
     text, used = decoded.unicode_markup or "", decoded.original_encoding
     is_offered = used in (decoded.detector.sniffed_encoding, *map(str.lower, offered))
-    is_whole = is_offered and not decoded.contains_replacement_characters and "\0" not in text
-    meant = offered[0]
-    if meant == "utf-8" and (used != "utf-8" or decoded.contains_replacement_characters):
+    is_intact = is_offered and not decoded.contains_replacement_characters and "\0" not in text
+    likely_encoding = offered[0]
+    if likely_encoding == "utf-8" and (used != "utf-8" or decoded.contains_replacement_characters):
         if _is_mostly_utf_8(content):
-            is_whole = False
+            is_intact = False
         else:
-            meant = offered[-1]
-    if text and not is_whole:
-        raise _unreadable(source, content, meant)
-    return as_it_looks(_with_plain_line_ends(text).removesuffix("\x1a"))
+            likely_encoding = offered[-1]
+    if text and not is_intact:
+        raise _unreadable(source, content, likely_encoding)
+    return as_it_looks(_with_plain_line_ends(text).removesuffix(_DOS_END_OF_FILE))
 
 
 def _is_mostly_utf_8(content: bytes) -> bool:
-    """One stray byte must not garble all of its other accents."""
+    """Return whether at least half of the characters beyond ASCII are valid UTF-8.
+
+    Such a file is refused for its stray bytes. Reading it in another encoding would garble all of
+    its other accents.
+    """
     beyond_ascii = re.findall(r"[^\0-\x7f]", content.decode(errors="replace"))
     return 2 * beyond_ascii.count(_UNREADABLE) <= len(beyond_ascii) > 0
 
