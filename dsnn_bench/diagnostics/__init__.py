@@ -1,1 +1,1 @@
-"""Protocols that leak the test fold on purpose, to measure what a leak is worth."""
+"""Protocols that leak the test fold on purpose, to measure how much a leak inflates a score."""

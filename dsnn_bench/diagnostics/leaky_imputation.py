@@ -13,11 +13,15 @@ LEAKY_IMPUTATIONS: dict[str, Imputation] = {
     "leaky_class_donor": "closest",
     "leaky_class_mean": "mean",
 }
-"""Each runs an honest method within each class of the whole table, before it is split."""
+"""The ordinary imputation method that each leaky one runs within each class."""
 
 
 @shared
 def impute_within_classes(dataset: Dataset, name: str) -> pd.DataFrame:
+    """Fill missing cells from rows of the same class, over the whole dataset before it is split.
+
+    A column stays missing in a class that has no known value for it.
+    """
     table = dataset.table()
     values = table.values.copy()
     for class_index in range(len(dataset.task.classes)):

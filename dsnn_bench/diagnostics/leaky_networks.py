@@ -15,11 +15,12 @@ from dsnn_bench.models.snn import DSNNClassifier
 
 
 class StopsOnTestFold(NetworkMixin):
-    """Trains on every training row for all epochs, and keeps the one that tests best."""
+    """Trains on all rows for every epoch, and keeps the epoch with the least test error."""
 
     classes_: Ints
 
     def reveal(self, X: Any, y: Ints) -> None:
+        """Give the model its test fold. This must be called before `fit`."""
         self._test_fold = X, y
 
     def _train(

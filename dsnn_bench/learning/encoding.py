@@ -18,22 +18,28 @@ Scale = Literal["standard", "range", "none"]
 
 @dataclass(frozen=True, eq=False)
 class Encoder:
-    """Scales numbers and codes by the training rows. One-hot columns stay 0 or 1."""
+    """Encodes a table, and scales numbers and codes as fitted on the training rows.
+
+    One-hot columns stay 0 or 1.
+    """
 
     encode: Encoding
     sources: Ints
+    """For each encoded column, the index of the table column that it comes from."""
     empty: Bools
+    """For each encoded column, whether it was missing in every training row."""
     means: Floats
     origins: Floats
     units: Floats
 
     @classmethod
     def fit_transform(cls, table: Table, encode: Encoding, scale: Scale) -> tuple[Self, Floats]:
-        """The encoder, and the training rows' `matrix`."""
+        """Return the fitted encoder and the encoded training rows."""
         matrix, sources = _expand(table, encode)
         scaled = np.array([_is_scaled(feature, encode) for feature in table.features])[sources]
         empty = np.isnan(matrix).sum(axis=0) == len(matrix)
-        matrix[:, empty] = 0  # for the moment, so that every column has a mean
+        # Empty columns hold 0 while the statistics are computed, so that every column has a mean.
+        matrix[:, empty] = 0
         means = np.nanmean(matrix, axis=0)
         origins, units = np.zeros_like(means), np.ones_like(means)
         if scale != "none":
@@ -48,21 +54,26 @@ class Encoder:
         return encoder, encoder._scaled(matrix)
 
     def matrix(self, table: Table) -> Floats:
-        """A missing cell stays NaN."""
+        """Return the encoded and scaled rows. A missing cell stays NaN."""
         return self._scaled(_expand(table, self.encode)[0])
 
     def of_levels(self, table: Table, column: int) -> Floats:
-        """For each level of a discrete column, that column's part of `matrix`."""
-        feature, own = table.features[column], self.sources == column
+        """Return the encoding of each level of a discrete column, as levels x encoded columns."""
+        feature = table.features[column]
+        in_column = self.sources == column
         codes = np.arange(len(feature.level_names), dtype=float)
-        return (_coordinates(feature, codes, self.encode) - self.origins[own]) / self.units[own]
+        unscaled = _coordinates(feature, codes, self.encode)
+        return (unscaled - self.origins[in_column]) / self.units[in_column]
 
     def completed(self, matrix: Floats) -> Floats:
-        """A missing cell takes the training mean of its coordinates."""
+        """Replace each NaN with the training mean of its encoded column."""
         return np.where(np.isnan(matrix), self.means, matrix)
 
     def frame(self, table: Table, matrix: Floats) -> pd.DataFrame:
-        """A table's `native` matrix, with levels as categoricals and NaN for an unseen one."""
+        """Turn a table's `native` matrix into a DataFrame, with levels as categoricals.
+
+        A level that training never saw becomes NaN.
+        """
         columns = {}
         for index, (source, values) in enumerate(zip(self.sources, matrix.T, strict=True)):
             name, feature = table.names[source], table.features[source]
@@ -92,12 +103,13 @@ def _is_scaled(feature: Feature, encode: Encoding) -> bool:
 
 
 def _expand(table: Table, encode: Encoding) -> tuple[Floats, Ints]:
-    """The unscaled matrix, and the table's column that each of its columns comes from."""
+    """Return the unscaled matrix, and the table column that each of its columns comes from."""
     parts = [_coordinates(feature, values, encode) for feature, values in table.columns()]
     return np.hstack(parts), np.repeat(np.arange(len(parts)), [part.shape[1] for part in parts])
 
 
 def _coordinates(feature: Feature, values: Floats, encode: Encoding) -> Floats:
-    if (levels := len(feature.level_names)) and _is_one_hot(feature, encode):
+    levels = len(feature.level_names)
+    if levels and _is_one_hot(feature, encode):
         return np.where(np.isnan(values)[:, None], np.nan, one_hot(values, levels))
     return feature.coordinates(values)

@@ -19,8 +19,11 @@ MISSING_LEVEL = "(missing)"
 class Imputer:
     method: Imputation
     centres: Floats
+    """Each column's training mean or mode, or NaN if the column had no known cell."""
     had_gaps: Bools
+    """For each column, whether any training cell was missing."""
     donors: Table | None
+    """The training rows that the method `closest` copies from. None for the other methods."""
 
     def fill(self, table: Table) -> Table:
         if self.method == "none":
@@ -28,15 +31,17 @@ class Imputer:
         gaps = np.isnan(table.values)
         values = table.values if self.donors is None else from_closest(table, self.donors)
         values = np.where(np.isnan(values), self.centres, values)
-        # A column that training never saw a value of can tell nothing, whatever it holds now.
+        # A column with no known training cell carries no information, whatever it holds now.
         values[:, np.isnan(self.centres)] = 0
         filled = replace(table, values=values)
         return self._flag(filled, gaps) if self.method == "indicator" else filled
 
     def _flag(self, filled: Table, gaps: Bools) -> Table:
-        """An unordered column gains a level; any other, a flag beside it.
+        """Mark the filled cells, in the columns that had both missing and known training cells.
 
-        The parts of a date or a text are missing together, so they share one flag.
+        A nominal column with no measure of its own gains a level for missing. Any other column gets
+        a binary indicator column. The parts of a date or a text are missing together, so they share
+        one indicator.
         """
         names, features, flags = list(filled.names), list(filled.features), []
         flagged: set[str] = set()
@@ -56,14 +61,14 @@ class Imputer:
 
 
 def centres_of(table: Table) -> Floats:
-    """Each column's mean or mode; NaN if it has no known cell."""
+    """Return each column's mean or mode, or NaN for a column with no known cell."""
     seen = [(feature, known(values)) for feature, values in table.columns()]
     return np.array([feature.centre(values) if values.size else np.nan for feature, values in seen])
 
 
 @shared
 def fit_imputer(table: Table, method: Imputation) -> tuple[Imputer, Table]:
-    """The imputer, and the training rows as it fills them."""
+    """Return the fitted imputer and the imputed training rows."""
     had_gaps = np.isnan(table.values).sum(axis=0) > 0
     imputer = Imputer(method, centres_of(table), had_gaps, table if method == "closest" else None)
     return imputer, imputer.fill(table)
@@ -71,18 +76,21 @@ def fit_imputer(table: Table, method: Imputation) -> tuple[Imputer, Table]:
 
 @shared
 def from_closest(table: Table, donors: Table) -> Floats:
-    """Each missing cell from the most similar donor that has it; ties go to the first."""
+    """Fill each missing cell from the most similar donor row that has a value in its column.
+
+    Ties go to the first donor.
+    """
     values = table.values.copy()
-    offered = ~np.isnan(donors.values)
-    wanted = np.isnan(values) & offered.any(axis=0)
-    needy = np.flatnonzero(wanted.any(axis=1))
-    if not needy.size:
+    donor_has_value = ~np.isnan(donors.values)
+    fillable = np.isnan(values) & donor_has_value.any(axis=0)
+    incomplete_rows = np.flatnonzero(fillable.any(axis=1))
+    if not incomplete_rows.size:
         return values
-    for block, similarity in Gower.fit(donors).blocks(table.take(needy), donors):
-        rows = needy[block]
-        for column in np.flatnonzero(wanted[rows].any(axis=0)):
-            asking = wanted[rows, column]
-            candidates = np.where(offered[:, column], similarity[asking], -1)
+    for block, similarity in Gower.fit(donors).blocks(table.take(incomplete_rows), donors):
+        rows = incomplete_rows[block]
+        for column in np.flatnonzero(fillable[rows].any(axis=0)):
+            to_fill = fillable[rows, column]
+            candidates = np.where(donor_has_value[:, column], similarity[to_fill], -1)
             closest = largest_first(candidates, 1)[:, 0]
-            values[rows[asking], column] = donors.values[closest, column]
+            values[rows[to_fill], column] = donors.values[closest, column]
     return values

@@ -12,61 +12,70 @@ from dsnn_bench.core.arrays import Array, Floats, Ints, row_blocks
 from dsnn_bench.core.seeds import generator
 from dsnn_bench.table.table import Table
 
-_REFERENCES, _CANDIDATES = 24, 1000
+_REFERENCES = 24
+_CANDIDATES = 1000
+"""The references are chosen among this many of the shuffled training rows."""
 _ROWS_SCORED_AT_ONCE = 2048
 
 
 def choose_references(
     shuffled: Table, y: Array, similarity: Callable[[Table, Table], Floats]
 ) -> Table:
-    """A few rows that stand for all, in their cells and their classes.
+    """Choose a few rows that represent the whole table, in both their cells and their classes.
 
-    By kernel herding: each is the most like the table, and the least like those chosen before it.
+    The method is kernel herding: each new row is as similar as possible to the table, and as
+    dissimilar as possible to the rows already chosen.
     """
     candidates, classes = shuffled.take(slice(_CANDIDATES)), y[:_CANDIDATES]
-    alike = similarity(candidates, candidates) + (classes[:, None] == classes) / 2
-    wanted, covered = alike.mean(axis=0), np.zeros(len(alike))
+    kernel = similarity(candidates, candidates) + (classes[:, None] == classes) / 2
+    mean_similarity, similarity_to_chosen = kernel.mean(axis=0), np.zeros(len(kernel))
     chosen: list[int] = []
-    for count in range(1, min(_REFERENCES, len(alike)) + 1):
-        lack = (count * wanted - covered).round(9)
-        lack[chosen] = -np.inf
-        chosen.append(int(lack.argmax()))
-        covered += alike[chosen[-1]]
+    for count in range(1, min(_REFERENCES, len(kernel)) + 1):
+        gain = (count * mean_similarity - similarity_to_chosen).round(9)
+        gain[chosen] = -np.inf
+        chosen.append(int(gain.argmax()))
+        similarity_to_chosen += kernel[chosen[-1]]
     return candidates.take(np.array(chosen))
 
 
 def shapley_values(
     score: Callable[[Table], Floats], table: Table, outputs: Ints, references: Table, columns: Ints
 ) -> Floats:
-    """Each cell's share of its row's score, less the references' mean score.
+    """Split each row's score, less the references' mean score, among the row's cells.
 
-    `outputs` says which of the scores is each row's. `columns` are all those that `score` reads.
-    The parts of a date or a text change in one step, so they get one value together.
+    `outputs` gives, for each row, the output of `score` to explain. `columns` are all those that
+    `score` reads. The parts of a date or a text change in one step, so they share one value.
     """
     source_of, sources = table.sources()
-    values, starts = np.zeros((len(table), len(sources))), score(references)
+    values = np.zeros((len(table), len(sources)))
+    reference_scores = score(references)
     for index, order in _walks(len(references), np.unique(source_of[columns])):
         reference = references.values[index]
-        taken = np.zeros((len(order), len(sources)), dtype=bool)  # after each step
-        taken[:, order] = np.tri(len(order), dtype=bool)
-        taken = taken[:, source_of]
+        # For each step, this marks the columns that hold the row's cell and not the reference's.
+        from_row = np.zeros((len(order), len(sources)), dtype=bool)
+        from_row[:, order] = np.tri(len(order), dtype=bool)
+        from_row = from_row[:, source_of]
         for block in row_blocks(len(table), len(order), _ROWS_SCORED_AT_ONCE):
             cells, output = table.values[block], outputs[block]
             same = (cells == reference) | np.isnan(cells) & np.isnan(reference)
             differs = table.by_source(~same) > 0
-            row, step = np.nonzero(differs[:, order])  # the other steps change nothing
+            # Only the steps at which the row differs from the reference can change the score.
+            row, step = np.nonzero(differs[:, order])
             if not len(row):
                 continue
-            mixed = replace(table, values=np.where(taken[step], cells[row], reference))
+            mixed = replace(table, values=np.where(from_row[step], cells[row], reference))
             after = score(mixed)[np.arange(len(row)), output[row]]
             is_first = np.diff(row, prepend=-1) > 0
-            before = np.where(is_first, starts[index, output[row]], np.roll(after, 1))
+            before = np.where(is_first, reference_scores[index, output[row]], np.roll(after, 1))
             values[block][row, order[step]] += after - before
     return values / (2 * len(references))
 
 
 def _walks(references: int, columns: Ints) -> Iterator[tuple[int, Ints]]:
-    """Each order and its reverse, which shares out an interaction of two columns exactly."""
+    """Yield each reference's index twice: with a random order of the columns, and its reverse.
+
+    Walking both ways splits an interaction of two columns exactly between them.
+    """
     rng = generator("walks")
     for index in range(references):
         order = rng.permutation(columns)

@@ -10,15 +10,16 @@ from scipy.linalg import null_space
 from dsnn_bench.core.arrays import Floats
 
 _OUTER_QUANTILES = {3: 0.1, 4: 0.05, 5: 0.05, 6: 0.05}
+"""The share of rows beyond each outer knot, by the number of knots, as Harrell (2015) advises."""
 _OUTER_QUANTILE_OF_MORE = 0.025
-"""By the number of knots, the share of rows beyond each outer one, as Harrell (2015) advises."""
+"""The share that Harrell advises for more than six knots."""
 _KNOT_DIGITS = 3
 """Knots are rounded to this many digits of their span, so that a paper can print them exactly."""
 
 
 @dataclass(frozen=True, eq=False)
 class Spline:
-    """The columns that a linear model needs, beside a number itself, to bend in that number.
+    """The extra columns that let a linear model fit a curve in one numeric column.
 
     They are sums of the terms 1, x and max(x - knot, 0)³, which a reader can work out by hand.
     B-splines, such as scikit-learn's, cannot be printed in that way.
@@ -26,11 +27,11 @@ class Spline:
 
     knots: Floats
     mixing: Floats
-    """Terms x columns, for an x that runs from 0 at the first knot to 1 at the last."""
+    """The terms x columns coefficients, for x scaled to 0 at the first knot and 1 at the last."""
 
     @classmethod
     def fit(cls, values: Floats, knot_count: int) -> Self | None:
-        """None if the values are too few, or too often equal, to place three knots."""
+        """Fit a spline, or return None if the values are too few or too tied for three knots."""
         outer = _OUTER_QUANTILES.get(knot_count, _OUTER_QUANTILE_OF_MORE)
         knots = np.quantile(values, np.linspace(outer, 1 - outer, knot_count), method="nearest")
         if (span := np.ptp(knots)) > 0:
@@ -56,14 +57,14 @@ class Spline:
         return _terms(values, self.knots) @ self.mixing
 
     def mixing_in_own_units(self) -> Floats:
-        """The same as `mixing`, for x in the unit that its column has."""
+        """Return `mixing` converted to apply to x in its original unit."""
         origin, unit = self.knots[0], np.ptp(self.knots)
         constant, slope, cubes = self.mixing[0], self.mixing[1], self.mixing[2:]
         return np.vstack([constant - slope * origin / unit, slope / unit, cubes / unit**3])
 
 
 def cubes_beyond(values: Floats, knots: Floats) -> Floats:
-    """Rows x knots: max(value - knot, 0)³."""
+    """Return the rows x knots matrix of max(value - knot, 0)³."""
     return np.maximum(values[:, None] - knots, 0) ** 3
 
 

@@ -17,11 +17,13 @@ INTERCEPT = "(intercept)"
 
 @dataclass(frozen=True, eq=False)
 class Term:
+    """One line in the table of a linear model's coefficients."""
+
     name: str
     contrast: Floats
-    """Its coefficient is this vector times the model's weights."""
+    """The term's coefficient is the dot product of this vector and the model's weights."""
     if_missing: float
-    """The value that it takes in a row whose cell is missing."""
+    """The value that the term takes in a row whose cell is missing."""
     is_reference: bool = False
     has_odds_ratio: bool = True
 
@@ -29,47 +31,54 @@ class Term:
 def terms_of(
     training: Table, blank: Table, encoder: Encoder, splines: Mapping[int, Spline]
 ) -> list[Term]:
-    """`blank` is a row of missing cells, as the model fills it. The intercept comes first.
+    """Return the terms of a linear model, with the intercept first.
 
-    The model's weights are in this order: the bias, the encoder's columns, the splines' columns.
+    `blank` is a row of missing cells after the model has imputed it. The model's weights are in
+    this order: the bias, the encoder's columns, the splines' columns.
     """
     encoded = 1 + len(encoder.sources)
     width = encoded + sum(spline.width for spline in splines.values())
-    # The intercept is the model's answer where all terms are 0, which each column adds its part to.
-    at_zero, terms = np.zeros(width), []
-    at_zero[0], spline_start = 1, encoded
+    # The intercept is the model's output when all terms are 0. Each column adds to its contrast.
+    at_zero = np.zeros(width)
+    at_zero[0] = 1
+    terms = []
+    spline_start = encoded
     for column, feature in enumerate(training.features):
-        places = 1 + np.flatnonzero(encoder.sources == column)
+        indices = 1 + np.flatnonzero(encoder.sources == column)
         filled = blank.values[0, column]
         if feature.level_names:
             rows = np.zeros((len(feature.level_names), width))
-            rows[:, places] = encoder.of_levels(training, column)
+            rows[:, indices] = encoder.of_levels(training, column)
             reference = int(training.values[:, column].min())
             at_zero += rows[reference]
             for code, level in enumerate(feature.level_names):
-                name, contrast = f"{training.names[column]}={level}", rows[code] - rows[reference]
+                name = f"{training.names[column]}={level}"
+                contrast = rows[code] - rows[reference]
                 terms.append(Term(name, contrast, float(filled == code), code == reference))
             continue
-        at_zero[places] = -(encoder.origins / encoder.units)[places - 1]
-        slopes = np.zeros((len(places), width))
-        slopes[:, places] = np.diag(1 / encoder.units[places - 1])
+        at_zero[indices] = -(encoder.origins / encoder.units)[indices - 1]
+        slopes = np.zeros((len(indices), width))
+        slopes[:, indices] = np.diag(1 / encoder.units[indices - 1])
         if spline := splines.get(column):
             mixing = np.zeros((len(spline.knots) + 2, width))
             mixing[:, spline_start : spline_start + spline.width] = spline.mixing_in_own_units()
             at_zero += mixing[0]
-            terms += _of_spline(training.names[column], spline, slopes[0], mixing, filled)
+            terms += _spline_terms(training.names[column], spline, slopes[0], mixing, filled)
             spline_start += spline.width
         elif isinstance(feature, Circular):
-            terms += _of_circle(training.names[column], feature, slopes, filled)
+            terms += _circular_terms(training.names[column], feature, slopes, filled)
         else:
             terms.append(Term(training.names[column], slopes[0], filled))
     return [Term(INTERCEPT, at_zero, 1.0, has_odds_ratio=False), *terms]
 
 
-def _of_spline(
+def _spline_terms(
     name: str, spline: Spline, slope: Floats, mixing: Floats, filled: float
 ) -> Iterator[Term]:
-    """These terms can only change together, so none has an odds ratio of its own."""
+    """Yield a spline's linear term, then a cubic term for each knot.
+
+    These terms can only change together, so none has an odds ratio of its own.
+    """
     yield Term(name, slope + mixing[1], filled, has_odds_ratio=False)
     (cubes,) = cubes_beyond(np.array([filled]), spline.knots)
     for knot, contrast, cube in zip(spline.knots, mixing[2:], cubes, strict=True):
@@ -77,7 +86,8 @@ def _of_spline(
         yield Term(f"max({name} {shift}, 0)^3", contrast, cube, has_odds_ratio=False)
 
 
-def _of_circle(name: str, feature: Circular, slopes: Floats, filled: float) -> Iterator[Term]:
+def _circular_terms(name: str, feature: Circular, slopes: Floats, filled: float) -> Iterator[Term]:
+    """Yield the cosine and sine terms of a circular column."""
     (values,) = feature.coordinates(np.array([filled]))
     for function, contrast, value in zip(("cos", "sin"), slopes, values, strict=True):
         term = f"{function}(2 pi {name} / {as_text(feature.period)})"

@@ -9,7 +9,10 @@ from dsnn_bench.core.arrays import Bools, Floats, Ints
 
 
 def hold_out(strata: Ints, groups: Ints | None, share: float, rng: np.random.Generator) -> Bools:
-    """A stratified share of the rows, or of the groups. Every class keeps a row for training."""
+    """Return a mask that holds out a stratified share of the rows, or of the groups if given.
+
+    Every stratum keeps at least one row for training.
+    """
     if groups is None:
         held = np.zeros(len(strata), dtype=bool)
         for stratum in np.unique(strata):
@@ -18,16 +21,21 @@ def hold_out(strata: Ints, groups: Ints | None, share: float, rng: np.random.Gen
         return held
     _, first, group_of = np.unique(groups, return_index=True, return_inverse=True)
     chosen = hold_out(strata[first], None, share, rng)
-    if share and not chosen.any():  # a few large groups, such as sites
+    # With a few large groups, such as sites, the share can round down to no group at all.
+    if share and not chosen.any():
         chosen[rng.integers(len(chosen))] = True
     for stratum in np.unique(strata):
-        if chosen[holders := group_of[strata == stratum]].all():
-            chosen[holders[0]] = False
+        stratum_groups = group_of[strata == stratum]
+        if chosen[stratum_groups].all():
+            chosen[stratum_groups[0]] = False
     return chosen[group_of]
 
 
 def fold_masks(rows: int, groups: Ints | None, folds: int) -> list[Bools]:
-    """The rows of each fold, or of each group if those are fewer. The rows must be shuffled."""
+    """Return a mask of each fold's rows, keeping groups whole. The rows must be shuffled.
+
+    With fewer groups than `folds`, each group is a fold.
+    """
     units = np.arange(rows) if groups is None else groups
     _, first, unit_of = np.unique(units, return_index=True, return_inverse=True)
     fold_of = first.argsort().argsort()[unit_of] % folds
@@ -35,23 +43,30 @@ def fold_masks(rows: int, groups: Ints | None, folds: int) -> list[Bools]:
 
 
 def row_worths(indicators: Floats, groups: Ints | None) -> Floats:
-    """How much of an independent row each is: 1, down to 1 / size if groups share their class."""
+    """Return a weight for each row: the fraction of an independent observation that it is.
+
+    The weight is 1 if targets vary as much within groups as overall. It falls to 1 / group size if
+    all rows of a group have the same target.
+    """
     if groups is None:
         return np.ones(len(indicators))
     _, group_of, sizes = np.unique(groups, return_inverse=True, return_counts=True)
     within = np.square(indicators - group_means(indicators, groups)).sum()
     within /= max(len(groups) - len(sizes), 1)
-    unshared = min(float(within) / max(indicators.var(axis=0).sum(), 1e-12), 1)
-    return unshared + (1 - unshared) / sizes[group_of]
+    within_share = min(float(within) / max(indicators.var(axis=0).sum(), 1e-12), 1)
+    return within_share + (1 - within_share) / sizes[group_of]
 
 
 def group_means(values: Floats, groups: Ints) -> Floats:
-    """For each row, its group's."""
+    """Replace each row's values with the means of its group."""
     return pd.DataFrame(values).groupby(groups).transform("mean").to_numpy()
 
 
 def groups_by_size(groups: Ints) -> Iterator[Ints]:
-    """For each size, a matrix with a group's rows in each row, so that they solve as a batch."""
+    """Yield a groups x size matrix of row indices for each size of group.
+
+    Groups of one size can then be solved as a batch.
+    """
     order = np.argsort(groups, kind="stable")
     _, starts, sizes = np.unique(groups[order], return_index=True, return_counts=True)
     for size in np.unique(sizes):
@@ -59,21 +74,24 @@ def groups_by_size(groups: Ints) -> Iterator[Ints]:
 
 
 def left_out_residuals(root: Floats, residuals: Floats, groups: Ints | None) -> Floats:
-    """A ridge regression's residuals, had each row's group not been trained on.
+    """Return the residuals that a ridge regression would have with each row's group left out.
 
-    The regression's hat matrix is `root @ root.T`.
+    The regression's hat matrix is `root @ root.T`. Without groups, this is leave-one-out.
     """
     if groups is None:
         return residuals / np.maximum(1 - np.square(root).sum(axis=1, keepdims=True), 1e-9)
     left_out = np.empty_like(residuals)
     for rows in groups_by_size(groups):
-        own, seen = root[rows], residuals[rows]
+        group_root, in_sample = root[rows], residuals[rows]
         if rows.shape[1] <= root.shape[1]:
-            left_out[rows] = _undo(own @ own.mT, seen)
-        else:  # the same, by Woodbury's identity, in the smaller space
-            left_out[rows] = seen + own @ _undo(own.mT @ own, own.mT @ seen)
+            left_out[rows] = _remove_leverage(group_root @ group_root.mT, in_sample)
+        else:
+            # Woodbury's identity gives the same result from a smaller system.
+            solved = _remove_leverage(group_root.mT @ group_root, group_root.mT @ in_sample)
+            left_out[rows] = in_sample + group_root @ solved
     return left_out
 
 
-def _undo(hat: Floats, residuals: Floats) -> Floats:
+def _remove_leverage(hat: Floats, residuals: Floats) -> Floats:
+    """Solve (I - hat) x = residuals, with a tiny ridge in case the matrix is singular."""
     return np.linalg.solve((1 + 1e-9) * np.eye(hat.shape[1]) - hat, residuals)

@@ -9,7 +9,7 @@ from scipy import special
 
 from dsnn_bench.core.arrays import Bools, Floats
 
-_UPPER_END = 0.975
+_UPPER_QUANTILE = 0.975
 _CERTAIN = 1e-5
 """A row whose probability is this near 0 or 1 does not pin any coefficient down."""
 _NEGLIGIBLE = 1e-11
@@ -17,14 +17,14 @@ _NEGLIGIBLE = 1e-11
 
 
 def logistic_margins(design: Floats, contrasts: Floats, probabilities: Floats) -> Floats:
-    """Half the width of each term's interval, or NaN if the rows do not determine the term.
+    """Return half the width of each term's interval, or NaN if the rows do not determine it.
 
-    A level whose rows all have one class is such a term. Its best coefficient is infinite.
+    A level whose rows all have one class is not determined: its best coefficient is infinite.
     """
     variances = probabilities * (1 - probabilities)
     is_uncertain = variances > _CERTAIN
     errors, _ = _standard_errors(design[is_uncertain], contrasts, variances[is_uncertain])
-    return special.ndtri(_UPPER_END) * errors
+    return special.ndtri(_UPPER_QUANTILE) * errors
 
 
 def is_separated(design: Floats, probabilities: Floats) -> bool:
@@ -40,29 +40,32 @@ def is_separated(design: Floats, probabilities: Floats) -> bool:
 
 
 def linear_margins(design: Floats, contrasts: Floats, residuals: Floats) -> Floats:
-    """The same for least squares, by Student's t."""
+    """Return half the width of each term's interval for least squares, by Student's t."""
     errors, rank = _standard_errors(design, contrasts, np.ones(len(design)))
-    if (freedom := len(design) - rank) < 1:
+    degrees_of_freedom = len(design) - rank
+    if degrees_of_freedom < 1:
         return np.full(len(contrasts), np.nan)
-    residual_sd = np.sqrt(np.square(residuals).sum() / freedom)
-    return special.stdtrit(freedom, _UPPER_END) * residual_sd * errors
+    residual_sd = np.sqrt(np.square(residuals).sum() / degrees_of_freedom)
+    return special.stdtrit(degrees_of_freedom, _UPPER_QUANTILE) * residual_sd * errors
 
 
 def _standard_errors(design: Floats, contrasts: Floats, row_weights: Floats) -> tuple[Floats, int]:
-    """The terms' standard errors, and the rank of the design."""
+    """Return the terms' standard errors, NaN where undetermined, and the rank of the design."""
     sizes = np.abs(design).max(axis=0, initial=0)
     sizes[sizes == 0] = 1
     design, contrasts = design / sizes, contrasts / sizes
     eigenvalues, directions = np.linalg.eigh(design.T @ design)
-    is_seen = eigenvalues > _NEGLIGIBLE * eigenvalues.max()
-    seen, along_seen = design @ directions[:, is_seen], contrasts @ directions[:, is_seen]
-    information = seen.T @ (row_weights[:, None] * seen)
-    variances = (along_seen * np.linalg.solve(information, along_seen.T).T).sum(axis=1)
-    is_determined = _is_clear_of(contrasts, directions[:, ~is_seen])
-    return np.where(is_determined, np.sqrt(variances), np.nan), int(is_seen.sum())
+    is_spanned = eigenvalues > _NEGLIGIBLE * eigenvalues.max()
+    reduced_design = design @ directions[:, is_spanned]
+    reduced_contrasts = contrasts @ directions[:, is_spanned]
+    information = reduced_design.T @ (row_weights[:, None] * reduced_design)
+    solved = np.linalg.solve(information, reduced_contrasts.T).T
+    variances = (reduced_contrasts * solved).sum(axis=1)
+    is_determined = _is_orthogonal_to(contrasts, directions[:, ~is_spanned])
+    return np.where(is_determined, np.sqrt(variances), np.nan), int(is_spanned.sum())
 
 
-def _is_clear_of(contrasts: Floats, directions: Floats) -> Bools:
+def _is_orthogonal_to(contrasts: Floats, directions: Floats) -> Bools:
     """Whether each term stays the same when the weights move in these directions."""
     overlaps = np.square(contrasts @ directions).sum(axis=1)
     return overlaps <= _NEGLIGIBLE * np.square(contrasts).sum(axis=1)

@@ -1,1 +1,1 @@
-"""From partial measures to the similarity of two rows."""
+"""The similarity of two rows, built from a partial similarity for each column."""

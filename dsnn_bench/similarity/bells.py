@@ -6,7 +6,7 @@ from dsnn_bench.core.arrays import Floats
 
 
 def bell_overlap(m1: Floats, a1: Floats, m2: Floats, a2: Floats) -> Floats:
-    """The integral of the two bells' minimum over that of their maximum.
+    """Return the integral of the two bells' minimum, divided by the integral of their maximum.
 
     >>> one = np.array(1.0)
     >>> float(bell_overlap(0 * one, one, one, one).round(4))

@@ -13,13 +13,16 @@ from dsnn_bench.table.table import Table, known
 
 @dataclass(frozen=True, eq=False)
 class Cosine:
-    """Compares cells by their keys. It knows the training texts, and those it is `extended` by."""
+    """Compares text cells, each of which holds a numeric key to its text.
+
+    It has vectors only for the training texts and for those that `extended` adds.
+    """
 
     is_kernel = True
 
     vocabulary: Vocabulary
     keys: Floats
-    """In ascending order."""
+    """The keys of the known texts, in ascending order. `vectors` has a row for each."""
     vectors: sparse.csr_array
 
     @classmethod
@@ -29,6 +32,7 @@ class Cosine:
         return cls(vocabulary, keys, vectors)
 
     def extended(self, table: Table, column: int) -> Self:
+        """Return a copy that also has vectors for the new texts in this column."""
         new = np.setdiff1d(known(table.values[:, column]), self.keys)
         keys = np.r_[self.keys, new]
         vectors = [self.vectors, self.vocabulary.vectors(table.texts_of(new))]
@@ -36,7 +40,10 @@ class Cosine:
         return type(self)(self.vocabulary, keys[order], sparse.vstack(vectors, "csr")[order])
 
     def __call__(self, a: Floats, b: Floats) -> Floats:
-        """Either each cell of `a` with its partner in `b`, or a column `a` with a row `b`."""
+        """Return the cosines between cells, with NaN where either cell is missing.
+
+        Arrays of one shape are compared cell by cell. A column `a` and a row `b` give all pairs.
+        """
         is_compared = ~np.isnan(a + b)
         if not is_compared.any():
             return a + b
@@ -49,6 +56,9 @@ class Cosine:
         return np.where(is_compared, cosines, np.nan)
 
     def _vectors_of(self, cells: Floats) -> sparse.csr_array:
-        """A missing cell gets the last text's vector, which the caller discards."""
+        """Look up each cell's vector.
+
+        A missing cell gets the last text's vector, which the caller discards.
+        """
         rows = np.searchsorted(self.keys, cells.ravel())
         return self.vectors[rows.clip(max=len(self.keys) - 1)].astype(float)

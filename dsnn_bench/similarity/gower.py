@@ -15,7 +15,9 @@ from dsnn_bench.similarity.summation import Summation
 from dsnn_bench.table.falloff import Measure
 from dsnn_bench.table.table import Table
 
-_SIDE, _LEAST_BLOCK_ROWS = 256, 32
+_TILE_SIDE = 256
+"""The side of a square piece of the matrix that fits in the processor's cache."""
+_LEAST_BLOCK_ROWS = 32
 
 
 @dataclass(frozen=True)
@@ -47,35 +49,38 @@ class Gower:
         return cls(partials, weights, options.aggregation, options.kernel)
 
     def reweighted(self, factors: Floats) -> Self:
+        """Return a copy in which each column's weight is multiplied by its factor."""
         return replace(self, weights=self.weights * factors)
 
     def between(self, rows: Table, references: Table) -> Floats:
-        """The rows x references matrix, in pieces that fit the cache."""
+        """Return the rows x references similarities, computed in pieces that fit the cache."""
         similarity = np.empty((len(rows), len(references)))
         piece_at = self._pieces(rows, references)
         is_symmetric = np.array_equal(rows.values, references.values, equal_nan=True)
-        for tile in row_blocks(len(references), 1, _SIDE):
+        for tile in row_blocks(len(references), 1, _TILE_SIDE):
             # Of a symmetric matrix, only the pieces down to the diagonal are computed.
             height = tile.stop if is_symmetric else len(rows)
-            for block in row_blocks(height, min(len(references), _SIDE), _SIDE**2):
-                similarity[block, tile] = piece = piece_at(block, tile)
+            for block in row_blocks(height, min(len(references), _TILE_SIDE), _TILE_SIDE**2):
+                piece = piece_at(block, tile)
+                similarity[block, tile] = piece
                 if is_symmetric and block.stop <= tile.start:
                     similarity[tile, block] = piece.T
         return similarity
 
     def blocks(self, rows: Table, references: Table) -> Iterator[tuple[slice, Floats]]:
-        """The same matrix a few rows at a time, for callers that must not hold it whole."""
+        """Yield the similarities a few rows at a time, for callers that cannot hold them all."""
         piece_at = self._pieces(rows, references)
-        cells = max(_SIDE**2, _LEAST_BLOCK_ROWS * len(references))
+        cells = max(_TILE_SIDE**2, _LEAST_BLOCK_ROWS * len(references))
         for block in row_blocks(len(rows), len(references), cells):
             yield block, piece_at(block, slice(None))
 
     def by_column(self, rows: Table, references: Table) -> Floats:
-        """The columns x rows x references partial similarities; NaN where not compared."""
+        """Return the columns x rows x references partial similarities, NaN where not compared."""
         pairs = zip(self.partials, rows.values.T, references.values.T, strict=True)
         return np.stack([partial(a[:, None], b) for partial, a, b in pairs])
 
     def _pieces(self, rows: Table, references: Table) -> Callable[[slice, slice], Floats]:
+        """Return a function that compares a block of the rows with a tile of the references."""
         summation = Summation(self.partials, self.weights, self.aggregation, rows, references)
         if self.kernel:
             row_norms, reference_norms = self._norms(rows), self._norms(references)
@@ -90,14 +95,18 @@ class Gower:
         return piece_at
 
     def _norms(self, table: Table) -> Floats:
-        """The square root of k(x, x). Where that is 0 so is every sum, and any divisor will do."""
+        """Return the square root of k(x, x) for each row, which normalises the kernel.
+
+        Where k(x, x) is 0, so is every sum for that row. Any divisor will do, and the norm is 1.
+        """
         pairs = zip(self.partials, table.values.T, strict=True)
-        own = self.weights @ np.nan_to_num([partial(values, values) for partial, values in pairs])
-        return np.sqrt(np.where(own > 0, own, 1))
+        self_similarities = [partial(values, values) for partial, values in pairs]
+        diagonal = self.weights @ np.nan_to_num(self_similarities)
+        return np.sqrt(np.where(diagonal > 0, diagonal, 1))
 
 
 def column_weights(table: Table, overrides: Mapping[str, float] | None) -> Floats:
-    """The weights that the features declare, with a model's own in their place.
+    """Return each column's weight: the model's override, or else what its feature declares.
 
     The weight of a date or a text is shared among its parts.
     """

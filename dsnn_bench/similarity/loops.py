@@ -10,13 +10,15 @@ from dsnn_bench.core.arrays import Floats, Ints
 from dsnn_bench.core.compiled import compiled
 
 LARGEST_CODE = _LARGEST_COUNT = 2**15 - 1
+"""Level codes and counts of matches are both held as int16."""
 
 
 @compiled("int16[:, ::1], int16[:, ::1], float64[::1], float64[:, ::1]")
 def add_matches(rows: Ints, references: Ints, weights: Floats, out: Floats) -> None:
-    """Add the weight of the columns whose codes are equal.
+    """Add to `out`, for each pair of rows, the weights of the columns whose codes are equal.
 
-    Neighbouring columns of one weight are counted first, in integers a quarter as wide.
+    Matches in neighbouring columns of the same weight are first counted in int16, which is faster
+    because it is a quarter as wide as a float.
     """
     columns, width = references.shape
     counts = np.zeros(width, dtype=np.int16)
@@ -34,7 +36,11 @@ def add_matches(rows: Ints, references: Ints, weights: Floats, out: Floats) -> N
 
 @compiled("float64[:, ::1], float64[:, ::1], float64[::1], float64[:, ::1]")
 def add_closeness(rows: Floats, references: Floats, weights: Floats, out: Floats) -> None:
-    """Add max(0, weight - |a - b|) for each column. NaN fails the test for it, and adds 0."""
+    """Add max(0, weight - |a - b|) to `out`, for each column and each pair of rows.
+
+    The cells must already be multiplied by their weights. A missing cell adds 0, because NaN is not
+    greater than 0.
+    """
     columns, width = references.shape
     for i in range(len(rows)):
         for column in range(columns):
@@ -46,6 +52,6 @@ def add_closeness(rows: Floats, references: Floats, weights: Floats, out: Floats
 
 @compiled("float64[::1], float64[::1], float64")
 def divide_within_unit(totals: Floats, weights: Floats, fallback: float) -> None:
-    """Divide in place, never beyond 1. Where the weight is 0, give `fallback`."""
+    """Divide `totals` by `weights` in place, capped at 1. A weight of 0 gives `fallback`."""
     for i in range(len(totals)):
         totals[i] = min(totals[i] / weights[i], 1.0) if weights[i] else fallback

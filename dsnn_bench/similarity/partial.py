@@ -19,15 +19,19 @@ from dsnn_bench.table.table import known
 
 
 class Comparison(Protocol):
+    """A function from two arrays of positions to their similarities."""
+
     @property
     def is_kernel(self) -> bool:
-        """Whether its matrix is always positive semi-definite."""
+        """Whether the comparison always gives a positive semi-definite matrix."""
 
     def __call__(self, a: Array, b: Array) -> Floats: ...
 
 
 @dataclass(frozen=True)
 class Equality:
+    """Gives 1 for equal positions and 0 for different ones."""
+
     is_kernel = True
 
     def __call__(self, a: Array, b: Array) -> Floats:
@@ -36,6 +40,8 @@ class Equality:
 
 @dataclass(frozen=True)
 class Gap:
+    """Gives a similarity that falls as the distance between two positions grows."""
+
     falloff: Falloff
 
     @property
@@ -48,7 +54,7 @@ class Gap:
 
 @dataclass(frozen=True)
 class Arc(Gap):
-    """The shorter way round, for positions in turns."""
+    """Compares positions on a circle, given in full turns, by the shorter arc between them."""
 
     def __call__(self, a: Array, b: Array) -> Floats:
         turns = a - b
@@ -57,6 +63,8 @@ class Arc(Gap):
 
 @dataclass(frozen=True)
 class Presence:
+    """Compares asymmetric binary cells, giving 1 only if both have the trait."""
+
     skip_both_absent: bool
     is_kernel = True
 
@@ -66,7 +74,10 @@ class Presence:
 
 @dataclass(frozen=True)
 class Overlap:
-    """For bells, each held as the complex number m + ai so that it fills one cell."""
+    """Compares bell-shaped fuzzy sets by their overlap.
+
+    A bell with centre m and sharpness a is held as the complex number m + ai, to fit in one cell.
+    """
 
     is_kernel = True
 
@@ -76,7 +87,10 @@ class Overlap:
 
 @dataclass(frozen=True)
 class Custom:
-    """A user's function of two equally long arrays of known cells: numbers, or levels as text."""
+    """Compares cells with a user's function.
+
+    The function gets two equally long arrays of known cells, which hold numbers or level names.
+    """
 
     function: Callable[[Array, Array], Any]
     levels: tuple[str, ...] | None
@@ -86,15 +100,18 @@ class Custom:
         a, b = np.broadcast_arrays(a, b)
         similarity = np.where(np.isnan(a + b), np.nan, 0.0)
         if self.levels is None:
-            asked = ~np.isnan(similarity)
-            similarity[asked] = self.function(a[asked], b[asked])
+            is_known = ~np.isnan(similarity)
+            similarity[is_known] = self.function(a[is_known], b[is_known])
         else:
-            asked = (a >= 0) & (b >= 0)
+            is_known = (a >= 0) & (b >= 0)
             levels = np.array(self.levels, dtype=object)
-            first, second = (levels[np.rint(codes[asked]).astype(int)] for codes in (a, b))
-            similarity[asked] = self.function(first, second)
-        if not ((similarity[asked] >= 0) & (similarity[asked] <= 1)).all():
-            raise InputError(f"the measure {self.function!r} gave a value outside [0, 1]")
+            first, second = (levels[np.rint(codes[is_known]).astype(int)] for codes in (a, b))
+            similarity[is_known] = self.function(first, second)
+        if not ((similarity[is_known] >= 0) & (similarity[is_known] <= 1)).all():
+            raise InputError(
+                f"the measure {self.function!r} gave a value outside [0, 1]; "
+                "make it return similarities from 0 to 1"
+            )
         return similarity
 
 
@@ -112,6 +129,7 @@ class Partial:
     bells: Array | None = None
 
     def position(self, values: Floats) -> Array:
+        """Convert cells to the positions that `comparison` takes."""
         if self.bells is not None:
             codes = np.nan_to_num(values).astype(int)
             return np.where(np.isnan(values), np.nan + 1j, self.bells[codes])
@@ -124,18 +142,21 @@ class Partial:
 
 
 def fit_partial(feature: kinds.Feature, values: Floats, measure: Measure = "linear") -> Partial:
-    """The column's own `measure`, if it has one, wins over the model's."""
+    """Fit the partial similarity that suits a column's type to its training values.
+
+    If the column declares a `measure`, that takes precedence over the model's.
+    """
     if callable(feature.measure):
         levels = feature.levels if isinstance(feature, kinds.Discrete) else None
         return Partial(Custom(feature.measure, levels))
     measure = feature.measure or measure
     match feature:
         case kinds.Numeric() | kinds.Date():
-            seen = known(values)
-            if not seen.size or seen.min() == seen.max():
+            known_values = known(values)
+            if not known_values.size or known_values.min() == known_values.max():
                 return Partial(Equality())
-            unit = seen.std() if measure == "slides" else np.ptp(seen)
-            return Partial(Gap(falloff_of(measure)), float(seen.min()), float(unit))
+            unit = known_values.std() if measure == "slides" else np.ptp(known_values)
+            return Partial(Gap(falloff_of(measure)), float(known_values.min()), float(unit))
         case kinds.Ordinal(levels=levels):
             steps = len(levels) if measure == "slides" else max(1, len(levels) - 1)
             return Partial(Gap(falloff_of(measure)), unit=steps)

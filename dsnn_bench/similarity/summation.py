@@ -1,8 +1,8 @@
-"""The two sums behind Gower's similarity, each column by its fastest route.
+"""The numerator and denominator of Gower's similarity, with each column on its fastest route.
 
-Under the arithmetic mean, equal levels and linear gaps go through compiled loops. Other levels go
-through one matrix product, and the rest column by column. The tests hold this equal to the
-pair-by-pair definition.
+Under the arithmetic mean, equality of levels and linear gaps go through compiled loops. Other
+columns of levels go through one matrix product, and the rest are computed one by one. The tests
+check that the result equals the pair-by-pair definition.
 """
 
 from collections import defaultdict
@@ -22,11 +22,12 @@ from dsnn_bench.table.table import Table
 Route = Literal["matches", "closeness", "product", "one by one"]
 
 _MOST_LEVELS_IN_PRODUCT = 128
-_MISSING_IN_ROW, _MISSING_IN_REFERENCE = -2, -3  # equal to no code, nor to each other
+# These codes equal neither a real code nor each other, so a missing cell never matches.
+_MISSING_IN_ROW, _MISSING_IN_REFERENCE = -2, -3
 
 
 class Summation:
-    """Prepared once for two tables, then asked for any block of rows and tile of references."""
+    """Prepares two tables once, then sums over any block of rows and tile of references."""
 
     def __init__(
         self,
@@ -51,7 +52,7 @@ class Summation:
         self._always_compared, self._add_compared = self._prepare_compared()
 
     def total(self, block: slice, tile: slice) -> Floats:
-        """The weighted sum of the aggregation's terms."""
+        """Return each pair's weighted sum of the aggregation's terms."""
         total = self._filled(block, tile, 0)
         for add in self._adders:
             add(block, tile, total)
@@ -60,6 +61,7 @@ class Summation:
         return total
 
     def compared_weight(self, block: slice, tile: slice) -> Floats:
+        """Return each pair's total weight of the columns on which it can be compared."""
         weight = self._filled(block, tile, self._always_compared)
         self._add_compared(block, tile, weight)
         return weight
@@ -87,7 +89,7 @@ class Summation:
         return _Loop(add_closeness, rows, references, self._weights[columns])
 
     def _prepare_compared(self) -> tuple[float, "_Loop"]:
-        """The weight of the columns that every pair compares, and a loop for the others.
+        """Return the weight of the columns that all pairs compare, and a loop for the rest.
 
         A column is compared where both sides have a cell. A row that lacks a trait is compared only
         with the references that have it, so each trait gets a second column for that case.
@@ -103,13 +105,15 @@ class Summation:
         in_reference = np.hstack([~np.isnan(self._references), self._references[:, traits] == 1])
         weights = np.append(self._weights, self._weights[traits])
         always = in_row.all(axis=0) & in_reference.all(axis=0)
-        return weights[always].sum(), _matching(  # with one code for all cells, any two match
+        # All cells that can be compared get the code 0, so any two of them match.
+        return weights[always].sum(), _matching(
             np.where(in_row[:, ~always], 0, _MISSING_IN_ROW),
             np.where(in_reference[:, ~always], 0, _MISSING_IN_REFERENCE),
             weights[~always],
         )
 
     def _terms(self, column: int, cells: Floats, tile: slice) -> Floats:
+        """Return one column's weighted terms, between these cells and a tile of references."""
         partial = self._partials[column](cells[:, None], self._references[tile, column])
         terms = self._aggregation.terms(partial)
         terms *= self._weights[column]
@@ -121,7 +125,7 @@ class Summation:
 
 @dataclass(frozen=True, eq=False)
 class _Loop:
-    """A compiled loop, with its columns of both tables."""
+    """A compiled loop, together with the columns of both tables that it compares."""
 
     loop: Callable[[Array, Array, Floats, Floats], None]
     rows: Array
@@ -129,18 +133,22 @@ class _Loop:
     weights: Floats
 
     def __call__(self, block: slice, tile: slice, out: Floats) -> None:
-        # Copies, as the loop takes contiguous arrays, and the references by column.
+        # The loop needs contiguous arrays, with the references transposed, so both are copied.
         self.loop(self.rows[block].copy(), self.references[tile].T.copy(), self.weights, out)
 
 
 def _matching(rows: Array, references: Array, weights: Floats) -> _Loop:
-    order = weights.argsort(kind="stable")  # the loop is fastest over runs of one weight
+    # The loop is fastest when columns of equal weight are next to each other.
+    order = weights.argsort(kind="stable")
     rows, references = (codes.astype(np.int16)[:, order] for codes in (rows, references))
     return _Loop(add_matches, rows, references, weights[order])
 
 
 class _LevelProduct:
-    """One-hot rows times each level's terms. Those are many, so it keeps only the latest tile's."""
+    """Sums the terms of discrete columns as one-hot rows times a matrix of each level's terms.
+
+    That levels x references matrix is large, so only the one for the latest tile is kept.
+    """
 
     def __init__(
         self,

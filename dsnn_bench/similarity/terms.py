@@ -1,7 +1,7 @@
-"""Texts as sparse TF-IDF vectors of their words, pairs of words and runs of characters.
+"""Texts as sparse TF-IDF vectors of two kinds of term: word and character n-grams.
 
-Terms are hashed, so a fitted vocabulary is a few arrays, and no vector needs more memory than its
-text has terms.
+The word n-grams are single words and pairs of words. Terms are hashed, so a fitted vocabulary is a
+few arrays, and no vector needs more memory than its text has terms.
 """
 
 import re
@@ -20,8 +20,8 @@ from dsnn_bench.core.arrays import Floats, Ints
 
 _HASHES = 2**21
 _MOST_TERMS = 100_000
-"""Of each of the two kinds. The commonest are kept."""
-_RUN_LENGTHS = (3, 4)
+"""The limit for each of the two kinds of term. The commonest terms are kept."""
+_CHARACTER_NGRAM_RANGE = (3, 4)
 
 _PUNCTUATION = r"!-/:-@\[-`{-~\u00a1-\u00bf\u060c\u061f\u0964\u2010-\u2bff\uff01-\uff0f"
 _IDEOGRAPHS_AND_EMOJI = r"\u3001-\u9fff\uf900-\ufaff\U0001f000-\U0003ffff"
@@ -32,7 +32,8 @@ _WORD = re.compile(rf"[{_ALONE}]|[^\s{_ALONE}]+")
 
 
 def words_of(text: str) -> list[str]:
-    """
+    """Split a text into case-folded words and punctuation marks.
+
     >>> words_of("Très BIEN!"), words_of("好吃"), words_of("बहुत अच्छा")
     (['très', 'bien', '!'], ['好', '吃'], ['बहुत', 'अच्छा'])
     """
@@ -52,21 +53,21 @@ def _hashed(texts: Sequence[str], **settings: object) -> sparse.csr_array:
 
 
 def _counts(texts: Sequence[str]) -> list[sparse.csr_array]:
-    """Texts x hashed terms: one matrix for words and pairs, and one for runs of characters."""
+    """Return two texts x hashed terms matrices of counts: of word and of character n-grams."""
     if not any(map(words_of, texts)):
         return [sparse.csr_array((len(texts), _HASHES), dtype=np.float32)] * 2
-    # Cutting each distinct word into runs only once is several times quicker.
+    # Cutting each distinct word into n-grams only once is several times quicker.
     counter = CountVectorizer(analyzer=words_of, dtype=np.float32)
     words_in_texts = sparse.csr_array(counter.fit_transform(texts))
-    runs_in_words = _hashed(
-        counter.get_feature_names_out(), analyzer="char_wb", ngram_range=_RUN_LENGTHS
+    ngrams_in_words = _hashed(
+        counter.get_feature_names_out(), analyzer="char_wb", ngram_range=_CHARACTER_NGRAM_RANGE
     )
-    return [_hashed(texts, analyzer=_words_and_pairs), words_in_texts @ runs_in_words]
+    return [_hashed(texts, analyzer=_words_and_pairs), words_in_texts @ ngrams_in_words]
 
 
 @dataclass(frozen=True, eq=False)
 class Vocabulary:
-    """For each of the two kinds of term, the training texts' hashes and their weights."""
+    """The hashes of the training texts' terms and their IDF weights, for each kind of term."""
 
     hashes: tuple[Ints, ...]
     inverse_frequencies: tuple[Floats, ...]
@@ -75,10 +76,14 @@ class Vocabulary:
     def fit_transform(
         cls, texts: Sequence[str], repeats: Ints, least_rows: int = 1
     ) -> tuple[Self, sparse.csr_array]:
-        """`texts` are distinct, and `repeats` counts the rows that hold each of them."""
-        counts, hashes, inverse_frequencies = _counts(texts), [], []
-        for of_kind in counts:
-            presence = of_kind.sign()
+        """Return the vocabulary of these distinct texts, and their vectors.
+
+        `repeats` counts the rows that hold each text. A term must occur in `least_rows` rows.
+        """
+        counts = _counts(texts)
+        hashes, inverse_frequencies = [], []
+        for term_counts in counts:
+            presence = term_counts.sign()
             rows = repeats.astype(np.float32) @ presence
             common = np.flatnonzero(rows >= least_rows)
             kept = np.sort(common[np.argsort(-rows[common], kind="stable")[:_MOST_TERMS]])
@@ -88,18 +93,24 @@ class Vocabulary:
         return vocabulary, vocabulary._weighted(counts)
 
     def vectors(self, texts: Sequence[str]) -> sparse.csr_array:
-        """Of length 1. Terms that training never saw are left out, so a vector may also be 0."""
+        """Return each text's TF-IDF vector, scaled to length 1.
+
+        Terms that training never saw are left out, so a vector may also be all zeros.
+        """
         return self._weighted(_counts(texts))
 
     def _weighted(self, counts: list[sparse.csr_array]) -> sparse.csr_array:
-        """The list is emptied on the way, which frees each large matrix once it is used."""
+        """Turn term counts into TF-IDF vectors of length 1.
+
+        This empties the list `counts`, so that each large matrix is freed once it has been used.
+        """
         kinds = []
         for hashes, weights in zip(self.hashes, self.inverse_frequencies, strict=True):
             kept = counts.pop(0)[:, hashes]
             kept.data = (1 + np.log(kept.data)) * weights[kept.indices]
-            kinds.append(_of_length_one(kept))
-        return _of_length_one(sparse.hstack(kinds, format="csr"))
+            kinds.append(_normalised(kept))
+        return _normalised(sparse.hstack(kinds, format="csr"))
 
 
-def _of_length_one(vectors: sparse.csr_array) -> sparse.csr_array:
+def _normalised(vectors: sparse.csr_array) -> sparse.csr_array:
     return normalize(vectors, copy=False) if vectors.nnz else vectors

@@ -1,4 +1,4 @@
-"""An autoencoder whose hidden layer gives rows a learned description to be compared in."""
+"""An autoencoder, whose hidden layer gives a learned representation in which to compare rows."""
 
 from dataclasses import dataclass
 
@@ -21,7 +21,7 @@ class Autoencoder:
     network: Network
 
     def describe(self, table: Table) -> Table:
-        """The hidden activities, as a table of numeric columns."""
+        """Return the hidden layer's activations, as a table of numeric columns."""
         inputs = self.encoder.completed(self.encoder.matrix(table)) - self.encoder.means
         return Table.of_numbers(self.network.last_hidden(inputs))
 

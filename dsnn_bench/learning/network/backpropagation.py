@@ -17,7 +17,7 @@ from dsnn_bench.learning.network.feedforward import (
 
 
 class Dropout:
-    """Masks of 0 and 1, for signals of up to `largest` cells.
+    """Draws dropout masks of 0 and 1, for arrays of up to `largest` cells.
 
     Drawing a number for every unit would cost more than the layer itself, so each mask is a
     window at a random offset into one long run of draws.
@@ -29,7 +29,7 @@ class Dropout:
         self, rate: float, largest: int, rng: np.random.Generator, *, inverted: bool = True
     ) -> None:
         self.keep = 1 - rate
-        # One side makes up for the dropped units: training if `inverted`, else prediction.
+        # To make up for the dropped units, training is rescaled if `inverted`, or else prediction.
         self.training_divisor = self.keep if inverted else 1.0
         self.prediction_gain = 1.0 if inverted else self.keep
         self._rng = rng
@@ -43,7 +43,10 @@ class Dropout:
 
 
 class Backpropagation:
-    """Gives the gradient of the mean loss of up to `rows` float32 rows, always in one array."""
+    """Computes the gradient of the mean loss on a batch of up to `rows` float32 rows.
+
+    Every call overwrites and returns the same array.
+    """
 
     def __init__(self, network: Network, loss: Objective, dropout: Dropout, rows: int) -> None:
         self._unit, self._loss, self._dropout = network.unit, loss, dropout
@@ -51,7 +54,7 @@ class Backpropagation:
         self._gain = self._scale / dropout.training_divisor
         self._gradient = aligned_zeros(len(network.parameters))
         self._layers = network.layers(network.parameters)
-        self._slots = network.layers(self._gradient)
+        self._layer_gradients = network.layers(self._gradient)
         self._sums = [aligned_zeros(rows, units) for units in network.sizes[1:]]
         self._errors: list[Array] = [aligned_zeros(rows, units) for units in network.sizes[1:-1]]
 
@@ -63,25 +66,27 @@ class Backpropagation:
         if self._loss == "squared":
             error *= outputs * (1 - outputs)
         for depth in range(len(hidden), 0, -1):
-            (signal, mask), slot = hidden.pop(), self._slots[depth]
+            signal, mask = hidden.pop()
+            layer_gradient = self._layer_gradients[depth]
             if depth < len(self._layers) - 1:
                 error *= self._scale
-            error.sum(axis=0, out=slot[-1])
+            error.sum(axis=0, out=layer_gradient[-1])
             error *= self._gain
-            np.matmul(signal.T, error, out=slot[:-1])
+            np.matmul(signal.T, error, out=layer_gradient[:-1])
             weights = np.ascontiguousarray(self._layers[depth][:-1].T)
-            # With one output, `matmul` would pass BLAS by, and take eight times as long.
+            # With one output, `matmul` would bypass BLAS and take eight times as long as `dot`.
             error = np.dot(error, weights, out=self._errors[depth - 1][:rows])
             _TIMES_SLOPE[self._unit](error, signal, mask)
-        np.matmul(extended_inputs.T, error, out=self._slots[0])
+        np.matmul(extended_inputs.T, error, out=self._layer_gradients[0])
         return self._gradient
 
     def _forward(self, extended_inputs: Floats) -> tuple[Floats, list[tuple[Floats, Array]]]:
-        """The logits, and each hidden layer's unscaled, masked signal with its mask.
+        """Return the logits, and each hidden layer's unscaled, masked signal with its mask.
 
         `Network.logits` has the same sums without dropout, in any precision and with no buffers.
         """
-        rows, hidden = len(extended_inputs), []
+        rows = len(extended_inputs)
+        hidden = []
         sums = np.matmul(extended_inputs, self._layers[0], out=self._sums[0][:rows])
         for depth, layer in enumerate(self._layers[1:], start=1):
             signal = squash(self._unit, sums)
@@ -104,7 +109,10 @@ def _drop(signal: Floats, mask: Array) -> None:
 
 
 _times_slope = compiled("float32[:, ::1], float32[:, ::1], uint8[:, ::1]")
-"""Multiplies each error by its unit's slope, from the masked signal: 0 for a dropped unit."""
+"""Compiles a loop that multiplies each error, in place, by the derivative of its unit.
+
+The derivative is computed from the masked signal, and is 0 for a dropped unit.
+"""
 
 
 @_times_slope

@@ -1,9 +1,11 @@
 """A feed-forward network with independent sigmoid outputs, or with linear ones.
 
-A hidden unit gives `scale * squash(scale * sum)`. For the logistic unit that is tanh with a scale
-of 1/2: the logistic function centred on 0, which speeds learning and loses nothing. The textbook's
-uncentred one has 1 + tanh. Passes over the wide hidden layers are what training costs, so both
-factors go onto the narrow arrays.
+A hidden unit gives `scale * squash(scale * sum)`. For the logistic unit, `squash` is tanh and the
+scale is 1/2. That is the logistic function centred on 0, which speeds learning and loses nothing.
+The textbook's uncentred unit uses 1 + tanh instead.
+
+Most of the training time goes into passes over the wide hidden layers. So both scale factors are
+applied to the narrower arrays before and after them.
 """
 
 from collections.abc import Sequence
@@ -19,9 +21,15 @@ from dsnn_bench.learning.network.tanh import tanh_in_place
 Unit = Literal["logistic", "uncentred_logistic", "relu"]
 Loss = Literal["cross_entropy", "squared"]
 Objective = Loss | Literal["linear_squared"]
-"""The last is the squared error of outputs that no sigmoid squashes."""
+"""What training minimises. `linear_squared` is the squared error of outputs with no sigmoid."""
 
 SCALES: dict[Unit, float] = {"logistic": 0.5, "uncentred_logistic": 0.5, "relu": 1.0}
+
+_RELU_SPREAD, _LOGISTIC_SPREAD = 2**0.5, 4.0
+"""The standard deviation of the initial hidden weights, times the square root of the inputs."""
+_LOGISTIC_BIAS_LIMIT = 1.5
+"""The initial biases of logistic units are uniform between minus and plus this."""
+_CELLS_AT_ONCE = 2**17
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,15 +42,19 @@ class Network:
 
     @classmethod
     def random(cls, sizes: Sequence[int], unit: Unit, rng: np.random.Generator) -> Self:
-        """Hidden units start well into their curve: from a near-linear start, early stopping can
-        mistake the plateau at the best linear model for the end."""
+        """Return a network with uniform random weights, and Glorot's for the output layer.
+
+        Hidden units start well into the nonlinear part of their curve. From a nearly linear start,
+        early stopping can mistake the plateau at the best linear model for convergence.
+        """
         network = cls._zeros(sizes, unit)
-        spread, bias = (2**0.5, 0.0) if unit == "relu" else (4.0, 1.5)
+        spread = _RELU_SPREAD if unit == "relu" else _LOGISTIC_SPREAD
+        bias_limit = 0.0 if unit == "relu" else _LOGISTIC_BIAS_LIMIT
         *hidden, output = network.layers(network.parameters)
         for layer in hidden:
             limit = spread * np.sqrt(3 / len(layer[:-1]))
             layer[:-1] = rng.uniform(-limit, limit, layer[:-1].shape)
-            layer[-1] = rng.uniform(-1, 1, layer[-1].shape) * bias
+            layer[-1] = rng.uniform(-1, 1, layer[-1].shape) * bias_limit
         limit = np.sqrt(6 / sum(output[:-1].shape))
         output[:-1] = rng.uniform(-limit, limit, output[:-1].shape)
         return network
@@ -51,7 +63,7 @@ class Network:
     def gaussian(
         cls, sizes: Sequence[int], unit: Unit, sd: float, rng: np.random.Generator
     ) -> Self:
-        """The thesis's start (algorithm 2): normal weights, and biases of 0."""
+        """Return a network with normal weights and zero biases, as in the thesis's algorithm 2."""
         network = cls._zeros(sizes, unit)
         for layer in network.layers(network.parameters):
             layer[:-1] = rng.normal(scale=sd, size=layer[:-1].shape)
@@ -63,14 +75,17 @@ class Network:
         return cls(tuple(map(int, sizes)), unit, aligned_zeros(count))
 
     def copy(self, hidden_gain: float = 1.0) -> Self:
-        """With what every hidden unit gives multiplied by `hidden_gain`."""
+        """Return a copy in which every hidden unit's output is multiplied by `hidden_gain`."""
         copy = replace(self, parameters=self.parameters.copy())
         for layer in copy.layers(copy.parameters)[1:]:
             layer[:-1] *= hidden_gain
         return copy
 
     def layers(self, vector: Floats) -> list[Floats]:
-        """Views of the parameters, or of a gradient: a matrix a layer, with biases as last row."""
+        """Split the parameters, or a gradient, into a matrix view for each layer.
+
+        The last row of each matrix holds the biases.
+        """
         shapes = [(inputs + 1, outputs) for inputs, outputs in pairwise(self.sizes)]
         pieces = np.split(
             vector, np.cumsum([rows * columns for rows, columns in shapes[:-1]], dtype=int)
@@ -78,17 +93,18 @@ class Network:
         return [piece.reshape(shape) for piece, shape in zip(pieces, shapes, strict=True)]
 
     def extend(self, inputs: Floats) -> Floats:
-        """Inputs as the first layer takes them: with a 1 for the bias, and scaled for its units."""
+        """Append a 1 for the bias to each row, and apply the first hidden layer's scale, if any."""
         extended = np.hstack([inputs, np.ones((len(inputs), 1), dtype=inputs.dtype)])
         return extended * SCALES[self.unit] if len(self.sizes) > 2 else extended
 
     def last_hidden(self, inputs: Floats) -> Floats:
+        """Return the activations of the last hidden layer."""
         sums = self._sums(self.layers(self.parameters)[:-1], inputs)
         return SCALES[self.unit] * squash(self.unit, sums)
 
     def logits(self, inputs: Floats) -> Floats:
         layers = self.layers(self.parameters)
-        blocks = row_blocks(len(inputs), max(self.sizes), 2**17)
+        blocks = row_blocks(len(inputs), max(self.sizes), _CELLS_AT_ONCE)
         return np.vstack([self._sums(layers, inputs[block]) for block in blocks])
 
     def loss(self, inputs: Floats, targets: Floats, loss: Objective) -> float:
@@ -98,7 +114,7 @@ class Network:
         return float(((outputs_of(logits, loss) - targets) ** 2).sum() / 2 / len(inputs))
 
     def _sums(self, layers: list[Floats], inputs: Floats) -> Floats:
-        """Through the first few layers, up to where the last of them would squash."""
+        """Run the inputs through `layers`, and return the last one's sums before squashing."""
         scale, sums = SCALES[self.unit], self.extend(inputs) @ layers[0]
         for depth, layer in enumerate(layers[1:], start=2):
             sums = scale * (squash(self.unit, sums) @ layer[:-1]) + layer[-1]
@@ -108,7 +124,7 @@ class Network:
 
 
 def squash(unit: Unit, sums: Floats) -> Floats:
-    """In place."""
+    """Apply the unit's nonlinearity to `sums` in place, and return the same array."""
     if unit == "relu":
         return np.maximum(sums, 0, out=sums)
     if sums.dtype == np.float32:

@@ -9,7 +9,8 @@ from dsnn_bench.core.arrays import Floats, aligned_zeros
 from dsnn_bench.core.compiled import compiled
 
 _BETA1, _BETA2, _EPSILON = 0.9, 0.999, 1e-8
-_NEGLIGIBLE = 1e-25  # a moment that decays further turns subnormal, and very slow
+_NEGLIGIBLE = 1e-25
+"""Smaller moments are set to 0. They would decay into subnormal numbers, which are very slow."""
 
 
 class SGD:
@@ -21,7 +22,7 @@ class SGD:
 
 
 class Adam:
-    """Kingma and Ba's method, with both corrections for bias folded into the rate and epsilon."""
+    """Kingma and Ba's Adam, with both bias corrections folded into the rate and epsilon."""
 
     def __init__(self, parameters: Floats, rate: float) -> None:
         self._parameters, self._rate = parameters, rate

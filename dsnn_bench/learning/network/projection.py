@@ -1,4 +1,4 @@
-"""What the DSNN's trained layers see of the similarities, which are strongly correlated."""
+"""Decorrelate the DSNN's strongly correlated similarities before its trained layers see them."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -10,6 +10,7 @@ from dsnn_bench.core.arrays import Floats
 from dsnn_bench.learning.moments import centred_blocks, mean_and_scatter
 
 _TOTAL_VARIANCE = 16.0
+"""The components are scaled together so that their variances sum to this."""
 
 
 @dataclass(frozen=True, eq=False)

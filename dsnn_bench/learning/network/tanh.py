@@ -18,9 +18,10 @@ _Q1, _Q2, _Q3, _Q4 = np.array([4.67770680e-1, 2.61610145e-2, 3.40980937e-4, 8.51
 def tanh_in_place(values: Floats) -> None:
     cells = values.ravel()
     for i in range(len(cells)):
-        x = _SATURATED if cells[i] > _SATURATED else cells[i]  # unlike `min`, this keeps a NaN
+        # Unlike `min`, a comparison keeps a NaN.
+        x = _SATURATED if cells[i] > _SATURATED else cells[i]
         x = -_SATURATED if x < -_SATURATED else x
         square = x * x
-        top = _ONE + square * (_P1 + square * (_P2 + square * (_P3 + square * _P4)))
-        bottom = _ONE + square * (_Q1 + square * (_Q2 + square * (_Q3 + square * _Q4)))
-        cells[i] = x * top / bottom
+        numerator = _ONE + square * (_P1 + square * (_P2 + square * (_P3 + square * _P4)))
+        denominator = _ONE + square * (_Q1 + square * (_Q2 + square * (_Q3 + square * _Q4)))
+        cells[i] = x * numerator / denominator

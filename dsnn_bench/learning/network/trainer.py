@@ -17,11 +17,12 @@ ValidationScore = Callable[[Network], float]
 """Scores the network after an epoch. Lower is better."""
 
 _LEAST_IMPROVEMENT = 1e-4
+"""An epoch must beat the best score by more than this to restart the count towards `patience`."""
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class Training:
-    """One set of defaults for every table. Estimators that train a network inherit these."""
+    """The training settings, with defaults for any table. Network estimators inherit them."""
 
     unit: Unit = "logistic"
     loss: Loss = "cross_entropy"
@@ -48,13 +49,16 @@ def train_with_early_stopping(
     training: Training,
     rng: np.random.Generator,
 ) -> Network:
-    """Stop on the loss of a split of these rows; with none held out, on the training loss."""
+    """Train a network, and stop early on the loss of a held-out share of the rows.
+
+    If no row is held out, the training loss decides when to stop.
+    """
     inputs, targets = inputs.astype(np.float32), targets.astype(np.float32)
     held = hold_out(strata, groups, training.validation, rng)
-    watched = (inputs[held], targets[held]) if held.any() else (inputs, targets)
+    validation_rows = (inputs[held], targets[held]) if held.any() else (inputs, targets)
 
     def validation_score(network: Network) -> float:
-        return network.loss(*watched, training.objective())
+        return network.loss(*validation_rows, training.objective())
 
     return train(inputs[~held], targets[~held], hidden, training, validation_score, rng)
 
@@ -67,30 +71,33 @@ def train(
     validation_score: ValidationScore,
     rng: np.random.Generator,
 ) -> Network:
-    """The network as it stood after the epoch with the lowest `validation_score`."""
+    """Train a network, and return it as it was at the epoch with the lowest `validation_score`."""
     sizes = (inputs.shape[1], *hidden, targets.shape[1])
     if training.initial_sd is None:
         network = Network.random(sizes, training.unit, rng)
     else:
         network = Network.gaussian(sizes, training.unit, training.initial_sd, rng)
     run_epoch = Epoch(network, inputs, targets, training, rng)
-    best, best_score, waited = network, np.inf, 0
+    best, best_score = network, np.inf
+    epochs_without_gain = 0
     for _ in range(training.epochs):
         run_epoch()
         predictor = network.copy(run_epoch.dropout.prediction_gain)
         score = validation_score(predictor)
         if not np.isfinite(score):
             raise FloatingPointError("training diverged; lower `learning_rate` or scale the inputs")
-        waited = 0 if score < best_score - _LEAST_IMPROVEMENT else waited + 1
+        epochs_without_gain = (
+            0 if score < best_score - _LEAST_IMPROVEMENT else epochs_without_gain + 1
+        )
         if score < best_score:
             best, best_score = predictor, score
-        if waited == training.patience:
+        if epochs_without_gain == training.patience:
             break
     return best
 
 
 class Epoch:
-    """Each call passes once over the rows, in a new order."""
+    """Trains a network in place. Each call passes once over the rows, in a new order."""
 
     def __init__(
         self,

@@ -18,6 +18,7 @@ _SECONDS_A_DAY, _DAYS_A_YEAR = 86_400, 366
 _LEAST_DAYS_FOR_SEASONS, _LEAST_DAYS_FOR_WEEKDAYS = 300, 14
 """Over a shorter time, the season or the weekday could not be told from the trend."""
 _LEAST_STEPS_IN_RANGE = 100
+"""The similarity of "nearby days" halves in a day, or in 1/100 of the range if that is less."""
 
 _WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 _CALENDAR = pd.date_range("2000-01-01", periods=_DAYS_A_YEAR).strftime("%m-%d")
@@ -26,18 +27,21 @@ _SPECIAL = "special day"
 
 @dataclass(frozen=True, eq=False)
 class DateParts:
+    """Derives plain columns from one date column."""
+
     columns: tuple[Derived, ...]
     first: float
     """The earliest training date, in seconds."""
     days: float
-    """From the earliest training date to the latest."""
+    """The number of days from the earliest training date to the latest."""
     special_days: Ints
-    """As days of the year."""
+    """The days of the year, counted from 0, on which the target is unusual."""
 
     @classmethod
     def fit_transform(
         cls, table: Table, column: int, targets: Floats | None, groups: Ints | None
     ) -> tuple[Self, Floats]:
+        """Choose the parts of a date column, and return them with the training rows' values."""
         has_date = ~np.isnan(table.values[:, column])
         rows = table.take(has_date)
         seconds = rows.values[:, column] if len(rows) else np.zeros(1)
@@ -61,9 +65,10 @@ class DateParts:
 
     def values(self, table: Table, column: int) -> Floats:
         seconds = table.values[:, column]
-        # A trend is followed for one more training range at most, as a mistyped year lies far out.
+        # A mistyped year lies far out, so time goes at most one training range beyond either end.
         time = ((seconds - self.first) / _SECONDS_A_DAY).clip(-self.days, 2 * self.days)
-        day, part_of_day = _day_of_year(seconds), seconds % _SECONDS_A_DAY / _SECONDS_A_DAY
+        day = _day_of_year(seconds)
+        part_of_day = seconds % _SECONDS_A_DAY / _SECONDS_A_DAY
         by_name = {
             "time": time,
             "nearby days": time,
@@ -79,7 +84,7 @@ class DateParts:
 
 
 def _features_for(seconds: Floats, days: float) -> dict[str, Feature]:
-    """The parts that these training dates can tell something about."""
+    """Return the parts that these training dates cover well enough to learn from."""
     dates = _calendar(seconds)
     features: dict[str, Feature] = {"time": Numeric()}
     is_monthly = dates.day.nunique() == 1 or dates.is_month_end.all()
@@ -88,23 +93,22 @@ def _features_for(seconds: Floats, days: float) -> dict[str, Feature]:
     if days >= _LEAST_DAYS_FOR_SEASONS:
         features["season"] = Circular(period=_DAYS_A_YEAR)
         features["day of the year"] = Circular(
-            period=_DAYS_A_YEAR, measure=_halved_in_one_of(_DAYS_A_YEAR / 2)
+            period=_DAYS_A_YEAR, measure=_sharp_measure(_DAYS_A_YEAR / 2)
         )
     else:
-        features["nearby days"] = Numeric(
-            measure=_halved_in_one_of(max(days, _LEAST_STEPS_IN_RANGE))
-        )
+        features["nearby days"] = Numeric(measure=_sharp_measure(max(days, _LEAST_STEPS_IN_RANGE)))
     if days >= 1 and len(np.unique(seconds % _SECONDS_A_DAY)) > 1:
         features["time of day"] = Circular(period=24)
     return features
 
 
-def _halved_in_one_of(steps: float) -> dict[str, str | float]:
-    """A sharp measure: similarity falls to a half within one step, of this many in the range."""
+def _sharp_measure(steps: float) -> dict[str, str | float]:
+    """Return a measure whose similarity falls to a half at 1 / `steps` of the largest distance."""
     return {"family": "inverse", "a": steps}
 
 
 def _evenly_shared(features: dict[str, Feature]) -> tuple[Derived, ...]:
+    """Give each part an equal share of the date's weight."""
     return tuple(Derived(name, feature, 1 / len(features)) for name, feature in features.items())
 
 
@@ -113,7 +117,10 @@ def _calendar(seconds: Floats) -> pd.DatetimeIndex:
 
 
 def _day_of_year(seconds: Floats) -> Floats:
-    """From 0. Every year counts as a leap year, so that 25 December always has one number."""
+    """Return the day of the year, counted from 0.
+
+    Every year counts as a leap year, so that 25 December always has the same number.
+    """
     dates = _calendar(seconds)
     return np.asarray(
         dates.day_of_year - 1 + ((dates.month > 2) & ~dates.is_leap_year), dtype=float

@@ -1,4 +1,4 @@
-"""What a date or a text is turned into."""
+"""The plain columns that are derived from a date or a text."""
 
 from dataclasses import dataclass
 from typing import Protocol
@@ -15,14 +15,14 @@ class Derived:
     name: str
     feature: Feature
     share: float
-    """Of the weight of the date or text."""
+    """This column's share of the weight of the date or text."""
 
 
 class Deriver(Protocol):
-    """It is fitted to the training rows of one date or text column."""
+    """Derives plain columns from one date or text column, after fitting to its training rows."""
 
     @property
     def columns(self) -> tuple[Derived, ...]: ...
 
     def values(self, table: Table, column: int) -> Floats:
-        """Rows x `columns`. A missing cell is missing in all of them."""
+        """Return a rows x `columns` matrix. A missing cell is missing in every derived column."""

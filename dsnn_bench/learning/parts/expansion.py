@@ -16,25 +16,25 @@ from dsnn_bench.table.table import Part, Table
 @dataclass(frozen=True, eq=False)
 class Expansion:
     derivers: dict[int, Deriver]
-    """By column."""
+    """The fitted deriver of each date or text, by column index."""
 
     def expand(self, table: Table) -> Table:
         if not self.derivers:
             return table
-        derived = {at: deriver.values(table, at) for at, deriver in self.derivers.items()}
+        derived = {index: deriver.values(table, index) for index, deriver in self.derivers.items()}
         return self.assemble(table, derived)
 
     def assemble(self, table: Table, derived: dict[int, Floats]) -> Table:
-        """The parts stand where their column stood."""
+        """Return the table with each date or text replaced, in its position, by its parts."""
         names, features, values, parts = [], [], [], {}
-        for at, (source, feature) in enumerate(zip(table.names, table.features, strict=True)):
-            if at not in derived:
+        for index, (source, feature) in enumerate(zip(table.names, table.features, strict=True)):
+            if index not in derived:
                 names.append(source)
                 features.append(feature)
-                values.append(table.values[:, at])
+                values.append(table.values[:, index])
                 continue
-            values.append(derived[at])
-            for column in self.derivers[at].columns:
+            values.append(derived[index])
+            for column in self.derivers[index].columns:
                 name = f"{source} ({column.name})"
                 while name in table.names:
                     name += "_"
@@ -48,17 +48,17 @@ class Expansion:
 def fit_expansion(
     table: Table, targets: Floats | None, groups: Ints | None
 ) -> tuple[Expansion, Table]:
-    """The expansion, and the training rows with their parts.
+    """Return the fitted expansion, and the training rows with their parts.
 
     A part that learns from `targets` is cross-fitted for these rows, so `expand` would not give
     the same values.
     """
     derivers: dict[int, Deriver] = {}
     derived = {}
-    for at, feature in enumerate(table.features):
+    for index, feature in enumerate(table.features):
         if isinstance(feature, Date):
-            derivers[at], derived[at] = DateParts.fit_transform(table, at, targets, groups)
+            derivers[index], derived[index] = DateParts.fit_transform(table, index, targets, groups)
         elif isinstance(feature, FreeText):
-            derivers[at], derived[at] = TextParts.fit_transform(table, at, targets, groups)
+            derivers[index], derived[index] = TextParts.fit_transform(table, index, targets, groups)
     expansion = Expansion(derivers)
     return expansion, expansion.assemble(table, derived)

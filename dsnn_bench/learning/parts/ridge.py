@@ -14,8 +14,9 @@ from dsnn_bench.table.table import Table
 
 _FOLDS = 10
 _RIDGES = (30.0, 10.0, 3.0, 1.0, 0.3, 0.1)
-"""They are tried in turn, for as long as the held-out error falls."""
+"""The ridge penalties to try in turn, for as long as the held-out error falls."""
 _TOLERANCE, _MOST_STEPS = 1e-2, 40
+"""The solver stops at this relative residual, or after this many iterations."""
 _BINS = 12
 
 
@@ -25,9 +26,9 @@ class CrossFit(NamedTuple):
     folds: Ints
     """Each row's fold."""
     weights: Floats
-    """Inputs x folds x outputs."""
+    """The coefficients, as inputs x folds x outputs."""
     residuals: Floats
-    """Rows x outputs, each from the regression that did not train on that row."""
+    """The rows x outputs residuals, each from the regression that did not train on that row."""
 
 
 def can_cross_fit(rows: int, groups: Ints | None) -> bool:
@@ -35,19 +36,22 @@ def can_cross_fit(rows: int, groups: Ints | None) -> bool:
 
 
 def cross_fit(inputs: sparse.csr_array, targets: Floats, groups: Ints | None) -> CrossFit:
-    """A group's rows share a fold. The targets are standardised first."""
+    """Fit a ridge regression for each fold, with the penalty chosen by held-out error.
+
+    A group's rows share a fold. The targets are standardised first.
+    """
     rows = len(targets)
     order = generator("cross-fitting").permutation(rows)
     masks = fold_masks(rows, None if groups is None else groups[order], _FOLDS)
     folds = np.argmax(masks, axis=0)[order.argsort()]
-    trains = (folds[:, None] != np.arange(len(masks)))[:, :, None]
-    means = (trains * targets[:, None]).sum(axis=0) / trains.sum(axis=0)
+    in_training = (folds[:, None] != np.arange(len(masks)))[:, :, None]
+    means = (in_training * targets[:, None]).sum(axis=0) / in_training.sum(axis=0)
     centred = ((targets[:, None] - means) / (targets.std() or 1)).astype(np.float32)
 
     best, least_error = CrossFit(folds, np.empty(0), np.empty(0)), np.inf
     duals = np.zeros_like(centred)
     for ridge in _RIDGES:
-        duals = _solve(inputs, centred, trains, ridge, duals)
+        duals = _solve(inputs, centred, in_training, ridge, duals)
         weights = _times(inputs.T, duals)
         residuals = (centred - _times(inputs, weights))[np.arange(rows), folds]
         if (error := np.square(residuals).sum()) >= least_error:
@@ -57,9 +61,9 @@ def cross_fit(inputs: sparse.csr_array, targets: Floats, groups: Ints | None) ->
 
 
 def _solve(
-    inputs: sparse.csr_array, targets: Floats, trains: Bools, ridge: float, start: Floats
+    inputs: sparse.csr_array, targets: Floats, in_training: Bools, ridge: float, start: Floats
 ) -> Floats:
-    """Each row's dual weight in every fold's regression.
+    """Return each row's dual weight in every fold's regression.
 
     Conjugate gradients need only products with the sparse inputs, so time and memory grow with the
     number of their entries. All folds and outputs are solved as one system, in one pass each step.
@@ -67,22 +71,24 @@ def _solve(
 
     def product(flat: Floats) -> Floats:
         duals = flat.reshape(targets.shape)
-        return (trains * _times(inputs, _times(inputs.T, duals)) + ridge * duals).ravel()
+        return (in_training * _times(inputs, _times(inputs.T, duals)) + ridge * duals).ravel()
 
     system = LinearOperator((targets.size, targets.size), product, dtype=np.float32)
-    wanted = (trains * targets).ravel()
-    duals, _ = cg(system, wanted, start.ravel(), rtol=_TOLERANCE, maxiter=_MOST_STEPS)
+    right_hand_side = (in_training * targets).ravel()
+    duals, _ = cg(system, right_hand_side, start.ravel(), rtol=_TOLERANCE, maxiter=_MOST_STEPS)
     return duals.reshape(targets.shape)
 
 
 def _times(matrix: sparse.sparray, stack: Floats) -> Floats:
+    """Multiply a sparse matrix by a dense array along that array's first axis."""
     flat = stack.reshape(len(stack), np.prod(stack.shape[1:]))
     return (matrix @ flat).reshape(matrix.shape[0], *stack.shape[1:])
 
 
 def plain_inputs(table: Table) -> sparse.csr_array:
-    """The columns that are neither dates nor texts, one-hot, with numbers cut into bins."""
-    blocks = [_one_hot(np.zeros(len(table), dtype=int))]  # This one is the intercept.
+    """One-hot encode the columns that are neither dates nor texts, with numbers cut into bins."""
+    # The first block is the intercept.
+    blocks = [_one_hot(np.zeros(len(table), dtype=int))]
     for feature, values in table.columns():
         if isinstance(feature, Compound) or not feature.weight:
             continue
@@ -97,6 +103,9 @@ def plain_inputs(table: Table) -> sparse.csr_array:
 
 
 def _one_hot(codes: Ints) -> sparse.csr_array:
-    """With narrow types, as wider ones would spread to the far larger matrix of a text's terms."""
+    """One-hot encode the codes as a sparse matrix of 32-bit types.
+
+    Wider types would spread to the far larger matrix of a text's terms when the two are joined.
+    """
     starts = np.arange(len(codes) + 1, dtype=np.int32)
     return sparse.csr_array((np.ones(len(codes), np.float32), codes.astype(np.int32), starts))

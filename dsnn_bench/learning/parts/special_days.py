@@ -13,7 +13,7 @@ _MOST_DAYS = 30
 
 
 def special_days(days: Ints, residuals: Floats) -> Ints:
-    """The days whose mean residual is further from 0 than chance would put any day's.
+    """Return the days whose mean residual is further from 0 than chance would put any day's.
 
     Chance is measured by shuffling the residuals, which holds for a rare class or a skewed number
     too. A day needs two rows, as one row by itself may be any outlier.

@@ -14,70 +14,80 @@ from dsnn_bench.similarity.terms import Vocabulary
 from dsnn_bench.table.features import Numeric
 from dsnn_bench.table.table import Table
 
-_LEAST_ROWS_A_TERM = 2
-"""A term of one row would be unseen whenever that row is held out, as a new row's terms may be."""
-_LEAST_AXES, _MOST_AXES, _ROWS_AN_AXIS = 3, 30, 50
+_LEAST_ROWS_PER_TERM = 2
+"""A term in only one row would be unseen whenever that row is held out, so it is dropped."""
+_LEAST_AXES, _MOST_AXES, _ROWS_PER_AXIS = 3, 30, 50
 _LEAST_EVIDENCE = 2.0
-"""In standard errors. Scores that agree less well with the target are taken for noise."""
+"""Scores that agree with the target by no more standard errors than this are taken for noise."""
 _SHARE_OF_NOISE = 0.1
-"""Of its weight, this much is left to a text that seems to say nothing about the target."""
+"""The share of its weight that a text keeps if it seems to say nothing about the target."""
+_LEAST_SINGULAR_VALUE = 1e-3
+"""An axis is dropped unless its singular value exceeds this share of the largest."""
 _DECIMALS = 6
 """The vectors have single precision, so later digits are rounding errors."""
 
 
 class Projection(NamedTuple):
-    """Some parts, as a linear function of the TF-IDF vectors."""
+    """Some of a text's parts, as a linear function of its TF-IDF vector."""
 
     weights: Floats
-    """Terms x parts."""
+    """The coefficients, as terms x parts."""
     of_training_rows: Floats
+    """The centred values of these parts in the training rows."""
 
 
 @dataclass(frozen=True, eq=False)
 class TextParts:
-    """A **score** is the text's share of a ridge regression's output. An **axis** is a direction
-    in which the texts differ most, as in latent semantic analysis."""
+    """Derives two kinds of numeric column from one text column.
+
+    A **score** is the text's share of a ridge regression's output. An **axis** is a direction in
+    which the texts differ most, as in latent semantic analysis.
+    """
 
     columns: tuple[Derived, ...]
     vocabulary: Vocabulary
     weights: Floats
-    """Terms x parts."""
+    """The coefficients, as terms x parts."""
     origins: Floats
+    """The training mean of each part, which is subtracted to centre it."""
 
     @classmethod
     def fit_transform(
         cls, table: Table, column: int, targets: Floats | None, groups: Ints | None
     ) -> tuple[Self, Floats]:
+        """Learn the parts of a text column, and return them with the training rows' values."""
         has_text = ~np.isnan(table.values[:, column])
         rows = table.take(has_text)
         codes, text_of, repeats = np.unique(
             rows.values[:, column], return_inverse=True, return_counts=True
         )
         texts = table.texts_of(codes)
-        vocabulary, vectors = Vocabulary.fit_transform(texts, repeats, _LEAST_ROWS_A_TERM)
+        vocabulary, vectors = Vocabulary.fit_transform(texts, repeats, _LEAST_ROWS_PER_TERM)
         vectors = vectors[text_of]
 
-        projections, total_share = {}, 1.0
-        count = min(max(len(rows) // _ROWS_AN_AXIS, _LEAST_AXES), _MOST_AXES)
+        projections = {}
+        total_share = 1.0
+        axis_count = min(max(len(rows) // _ROWS_PER_AXIS, _LEAST_AXES), _MOST_AXES)
         groups = None if groups is None else groups[has_text]
         if targets is not None and can_cross_fit(len(rows), groups):
             if scores := _scores(vectors, plain_inputs(rows), targets[has_text], groups):
                 projections["score"] = scores
             else:
-                count, total_share = _LEAST_AXES, _SHARE_OF_NOISE
-        projections["axis"] = _axes(vectors, min(count, len(texts) - 1))
+                axis_count, total_share = _LEAST_AXES, _SHARE_OF_NOISE
+        projections["axis"] = _axes(vectors, min(axis_count, len(texts) - 1))
 
-        columns = tuple(
-            Derived(f"{kind} {number + 1}", Numeric(), total_share / len(projections) / width)
-            for kind, projection in projections.items()
-            for width in [projection.weights.shape[1]]
-            for number in range(width)
-        )
-        weights, centred = map(np.hstack, zip(*projections.values(), strict=True))
+        columns = []
+        for kind, projection in projections.items():
+            width = projection.weights.shape[1]
+            share = total_share / len(projections) / width
+            for number in range(1, width + 1):
+                columns.append(Derived(f"{kind} {number}", Numeric(), share))
+        weights = np.hstack([projection.weights for projection in projections.values()])
+        centred = np.hstack([projection.of_training_rows for projection in projections.values()])
         origins = vectors.sum(axis=0) @ weights / max(len(rows), 1)
         values = np.full((len(table), len(columns)), np.nan)
         values[has_text] = centred.round(_DECIMALS)
-        return cls(columns, vocabulary, weights, origins), values
+        return cls(tuple(columns), vocabulary, weights, origins), values
 
     def values(self, table: Table, column: int) -> Floats:
         codes, text_of = np.unique(table.values[:, column], return_inverse=True)
@@ -89,13 +99,14 @@ class TextParts:
 def _scores(
     vectors: sparse.csr_array, others: sparse.csr_array, targets: Floats, groups: Ints | None
 ) -> Projection | None:
-    """One score for each of the targets' columns, or None if the text seems to say nothing.
+    """Return a score for each column of `targets`, or None if the text seems to say nothing.
 
     The regression also has the table's plain columns, so the text gets no credit for their effects.
     A training row's score comes from the folds that lack it. A new row gets the mean of all folds.
     """
     fit = cross_fit(sparse.hstack([vectors, others], format="csr"), targets, groups)
-    weights, scores = fit.weights[: vectors.shape[1]], np.empty_like(fit.residuals)
+    weights = fit.weights[: vectors.shape[1]]
+    scores = np.empty_like(fit.residuals)
     centre = vectors.sum(axis=0) / len(targets)
     for fold in range(weights.shape[1]):
         held = fit.folds == fold
@@ -110,13 +121,16 @@ def _scores(
     return Projection(weights.mean(axis=1), scores)
 
 
-def _axes(vectors: sparse.csr_array, count: int) -> Projection:
-    """Texts that are all alike, or that share no term, get one axis on which they all lie at 0."""
+def _axes(vectors: sparse.csr_array, axis_count: int) -> Projection:
+    """Return up to `axis_count` directions in which the texts differ most, by truncated SVD.
+
+    Texts that are all alike, or that share no term, get one axis on which they all lie at 0.
+    """
     rows, terms = vectors.shape
-    if min(count, terms) < 1:
+    if min(axis_count, terms) < 1:
         return Projection(np.zeros((terms, 1), np.float32), np.zeros((rows, 1)))
-    _, lengths, axes = randomized_svd(vectors, min(count, terms), n_iter=3, random_state=0)
+    _, lengths, axes = randomized_svd(vectors, min(axis_count, terms), n_iter=3, random_state=0)
     # An axis with no length would be rounding error, which a model's scaling would magnify.
-    axes = axes[lengths > 1e-3 * lengths[0]].T
-    places = vectors @ axes
-    return Projection(axes, places - places.mean(axis=0))
+    axes = axes[lengths > _LEAST_SINGULAR_VALUE * lengths[0]].T
+    coordinates = vectors @ axes
+    return Projection(axes, coordinates - coordinates.mean(axis=0))

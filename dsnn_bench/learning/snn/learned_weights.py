@@ -10,8 +10,12 @@ from dsnn_bench.similarity.gower import Gower
 from dsnn_bench.table.table import Table
 
 _MOST_ROWS, _MOST_PROTOTYPES, _MOST_CELLS = 800, 60, 2 * 10**7
+_LEAST_ROWS = 30
+"""However wide the table, the limit on cells never cuts the sample below this many rows."""
 _RIDGE = 1.0
 _PRIOR_SPREAD = 0.5
+"""The standard deviation of the normal prior on each log-weight."""
+_LOG_WEIGHT_BOUNDS = (-6, 6)
 _STEPS = 20
 
 
@@ -26,7 +30,9 @@ class TrainingLoss:
         self._p = p
 
     def __call__(self, log_weights: Floats) -> tuple[float, Floats]:
+        """Return the loss and its gradient."""
         weights, rows = np.exp(log_weights), len(self._targets)
+        # The tiny terms give a similarity of 0.5 to rows that have no column in common.
         compared = np.tensordot(weights, self._compared, 1) + 1e-12
         similarity = (np.tensordot(weights, self._terms, 1) + 0.5e-12) / compared
         hidden = activation(similarity, self._p)
@@ -37,32 +43,34 @@ class TrainingLoss:
         loss = np.square(residuals).sum() + _RIDGE * np.square(output).sum() + 1e-9
 
         # The output layer is at its optimum, so only the hidden layer's change counts.
-        by_sum = -2 * (residuals @ output.T) * activation_slope(similarity, self._p) / compared
-        slope = np.tensordot(self._terms, by_sum) - np.tensordot(
-            self._compared, by_sum * similarity
+        sum_gradient = (
+            -2 * (residuals @ output.T) * activation_slope(similarity, self._p) / compared
         )
-        pull = log_weights / _PRIOR_SPREAD**2
-        value = rows / 2 * np.log(loss) + pull @ log_weights / 2
-        return float(value), rows / 2 * weights * slope / loss + pull
+        slope = np.tensordot(self._terms, sum_gradient) - np.tensordot(
+            self._compared, sum_gradient * similarity
+        )
+        prior_gradient = log_weights / _PRIOR_SPREAD**2
+        value = rows / 2 * np.log(loss) + prior_gradient @ log_weights / 2
+        return float(value), rows / 2 * weights * slope / loss + prior_gradient
 
 
 def learned_weights(
     table: Table, y: Ints, gower: Gower, p: float, rng: np.random.Generator
 ) -> Floats:
-    """Factors for the declared weights, with a mean of 1."""
+    """Return learned factors for the declared column weights, with a mean of 1."""
     columns = len(table.names)
-    affordable = max(30, _MOST_CELLS // (columns * _MOST_PROTOTYPES))
+    affordable = max(_LEAST_ROWS, _MOST_CELLS // (columns * _MOST_PROTOTYPES))
     rows = sample_rows(len(table), min(_MOST_ROWS, affordable), rng)
     prototypes = sample_rows(len(table), _MOST_PROTOTYPES, rng)
     partials = gower.by_column(table.take(rows), table.take(prototypes))
     loss = TrainingLoss(partials, gower.weights, y[rows], p)
-    found = minimize(
+    result = minimize(
         loss,
         np.zeros(columns),
         jac=True,
         method="L-BFGS-B",
-        bounds=[(-6, 6)] * columns,
+        bounds=[_LOG_WEIGHT_BOUNDS] * columns,
         options={"maxiter": _STEPS},
     )
-    weights = np.exp(found.x)
+    weights = np.exp(result.x)
     return weights / weights.mean()

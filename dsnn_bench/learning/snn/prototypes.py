@@ -21,11 +21,15 @@ PrototypeMethod = Literal["kmeans", "pam", "leader", "random", "per_class", "som
 
 _MOST_ROWS_CLUSTERED = 10_000
 _MOST_ROWS_PAIRED = 3_000
+"""The sample size for the methods that need the similarity of every pair of rows."""
+_BYTES_PER_PAIR, _BYTES_PER_ENCODED_CELL = 16.0, 40.0
+_BISECTION_STEPS = 14
+_MAP_UNITS_PER_PROTOTYPE = 1.25
 
 
 @dataclass(frozen=True, eq=False)
 class Candidates:
-    """Distinct training rows: their index in the table, their class and how often each stands."""
+    """Distinct training rows, with each one's index in the table, class and number of repeats."""
 
     table: Table
     indices: Ints
@@ -43,10 +47,11 @@ class Candidates:
         )
 
     def sample(self, most: int, count: int, rng: np.random.Generator) -> Self:
+        """Draw up to `most` rows, or twice the `count` of prototypes if that is more."""
         return self.take(sample_rows(len(self.table), max(most, 2 * count), rng))
 
     def similarities(self) -> Floats:
-        # Rounded, so that ties are ties on every machine.
+        # Rounding makes the same pairs tie on every machine.
         return self.gower.between(self.table, self.table).round(10)
 
 
@@ -58,27 +63,28 @@ def choose_prototypes(
     method: PrototypeMethod,
     rng: np.random.Generator,
 ) -> Ints:
-    """The indices of `count` distinct rows, or of all if there are no more."""
+    """Return the indices of `count` distinct rows, or of all distinct rows if there are no more."""
     indices, repeats = distinct_rows(table.values)
     if count >= len(indices):
         return indices
     candidates = Candidates(table.take(indices), indices, y[indices], repeats, gower)
     chosen = np.unique(_METHODS[method](candidates, count, rng))
-    # A method falls short when rows differ only where the similarity cannot see.
+    # A method returns too few if rows differ only in ways that the similarity ignores.
     spare = rng.permutation(np.setdiff1d(indices, chosen))
     return np.union1d(chosen, spare[: count - len(chosen)])
 
 
 def bytes_to_choose(rows: int, encoded_width: int, count: int, method: PrototypeMethod) -> float:
-    """Roughly the memory that `choose_prototypes` needs."""
+    """Estimate the memory that `choose_prototypes` needs."""
     if count >= rows or method in ("random", "som"):
         return 0
     if method in ("pam", "leader"):
-        return 16.0 * min(rows, max(_MOST_ROWS_PAIRED, 2 * count)) ** 2
-    return 40.0 * min(rows, max(_MOST_ROWS_CLUSTERED, 2 * count)) * encoded_width
+        return _BYTES_PER_PAIR * min(rows, max(_MOST_ROWS_PAIRED, 2 * count)) ** 2
+    return _BYTES_PER_ENCODED_CELL * min(rows, max(_MOST_ROWS_CLUSTERED, 2 * count)) * encoded_width
 
 
 def _nearest_to_centres(rows: Candidates, count: int, rng: np.random.Generator) -> Ints:
+    """Run k-means on the encoded rows, and return the member nearest to each centre."""
     rows = rows.sample(_MOST_ROWS_CLUSTERED, count, rng)
     encoder, matrix = Encoder.fit_transform(rows.table, "ranks", "range")
     points = encoder.completed(matrix) * np.sqrt(rows.gower.weights[encoder.sources])
@@ -110,9 +116,12 @@ def _leaders(rows: Candidates, count: int, rng: np.random.Generator) -> Ints:
         return leaders
 
     loose, tight = 0.0, 1.0
-    for _ in range(14):
+    for _ in range(_BISECTION_STEPS):
         middle = (loose + tight) / 2
-        loose, tight = (middle, tight) if len(leaders_at(middle)) < count else (loose, middle)
+        if len(leaders_at(middle)) < count:
+            loose = middle
+        else:
+            tight = middle
     return rows.indices[leaders_at(tight)[:count]]
 
 
@@ -121,7 +130,7 @@ def _at_random(rows: Candidates, count: int, rng: np.random.Generator) -> Ints:
 
 
 def _per_class(rows: Candidates, count: int, rng: np.random.Generator) -> Ints:
-    """k-means within each class. Every class gets one, then the rest go by size."""
+    """Run k-means within each class. Each class gets one prototype, and the rest go by its size."""
     sizes = np.bincount(rows.y)
     quotas = np.zeros_like(sizes)
     for _ in range(count):
@@ -137,9 +146,13 @@ def _per_class(rows: Candidates, count: int, rng: np.random.Generator) -> Ints:
 
 
 def _from_labelled_map(rows: Candidates, count: int, rng: np.random.Generator) -> Ints:
-    """The busiest units of a Kohonen map each give their best row of their majority class."""
+    """Train a Kohonen map, and take one row from each of its `count` busiest units.
+
+    A unit gives its most similar row among those of its majority class.
+    """
     rows = rows.sample(_MOST_ROWS_CLUSTERED, count, rng)
-    schedule = MapSchedule.for_rows(len(rows.table), side=math.ceil(math.sqrt(1.25 * count)))
+    side = math.ceil(math.sqrt(_MAP_UNITS_PER_PROTOTYPE * count))
+    schedule = MapSchedule.for_rows(len(rows.table), side=side)
     lattice = train_map(rows.table, rows.gower, schedule, rng, UpdateRules())
     match = lattice.match(rows.table)
     counts = class_counts(match.best, rows.y, lattice.side)

@@ -1,5 +1,6 @@
 """A linear output layer by the normal equations, with its ridge term chosen by leave-one-out."""
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,11 +12,14 @@ from dsnn_bench.learning.snn.calibration import calibrate
 from dsnn_bench.learning.validation import left_out_residuals
 
 _RELATIVE_RIDGES = np.logspace(-5, 2.5, 16)
+"""The ridge terms to try, as multiples of the mean eigenvalue of the scatter matrix."""
 _MOST_VALIDATION_ROWS = 10_000
 
 
 @dataclass(frozen=True, eq=False)
 class Readout:
+    """A fitted linear output layer. `sharpness` scales its outputs to calibrate the softmax."""
+
     weights: Floats
     biases: Floats
     sharpness: float
@@ -47,8 +51,13 @@ def fit_numeric_readout(
 def regress(
     activations: Floats, targets: Floats, groups: Ints | None, ridge: float | None
 ) -> tuple[Readout, Floats]:
-    """With each row's prediction had its group been left out; of a large table, NaN for some."""
-    rows, priors = len(activations), targets.mean(axis=0)
+    """Fit a ridge regression, and return it with each row's held-out prediction.
+
+    A row is held out together with its group. A large table is validated on a sample of its rows,
+    and the other rows get NaN.
+    """
+    rows = len(activations)
+    target_means = targets.mean(axis=0)
     mean, scatter = mean_and_scatter(activations)
     variances, axes = np.linalg.eigh(scatter)
     variances = np.maximum(variances, 0)
@@ -62,24 +71,25 @@ def regress(
     shrinkage = 1 / (variances + ridges[:, None])
     validation = _validation_rows(rows, groups)
     scores = (activations[validation] - mean) @ axes
-    residuals = targets[validation] - priors - scores @ (shrinkage[:, :, None] * moments)
+    residuals = targets[validation] - target_means - scores @ (shrinkage[:, :, None] * moments)
     if groups is None:
         leverage = 1 / rows + shrinkage @ np.square(scores).T
         residuals /= np.maximum(1 - leverage, 1e-9)[:, :, None]
     else:
-        for at, shrunk in enumerate(np.sqrt(shrinkage)):
+        for index, shrunk in enumerate(np.sqrt(shrinkage)):
             root = np.column_stack([scores * shrunk, np.full(len(scores), rows**-0.5)])
-            residuals[at] = left_out_residuals(root, residuals[at], groups[validation])
+            residuals[index] = left_out_residuals(root, residuals[index], groups[validation])
     best = np.square(residuals).sum(axis=(1, 2)).argmin()
 
     weights = axes @ (shrinkage[best, :, None] * moments)
-    readout = Readout(weights, priors - mean @ weights, 1.0, float(ridges[best]))
+    readout = Readout(weights, target_means - mean @ weights, 1.0, float(ridges[best]))
     held_out = np.full_like(targets, np.nan)
     held_out[validation] = targets[validation] - residuals[best]
     return readout, held_out
 
 
 def _validation_rows(rows: int, groups: Ints | None) -> Ints:
-    """Every so many rows, or whole groups."""
+    """Return every nth row, or every nth group's rows, to keep near `_MOST_VALIDATION_ROWS`."""
     units = np.arange(rows) if groups is None else np.unique(groups, return_inverse=True)[1]
-    return np.flatnonzero(units % -(-rows // _MOST_VALIDATION_ROWS) == 0)
+    stride = math.ceil(rows / _MOST_VALIDATION_ROWS)
+    return np.flatnonzero(units % stride == 0)

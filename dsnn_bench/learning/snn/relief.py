@@ -12,9 +12,10 @@ _MOST_ROWS_PROBED = 1000
 
 
 def relief_scores(table: Table, y: Ints, gower: Gower, rng: np.random.Generator) -> Floats:
-    """For each column, how much more it differs from near rows of other classes than of its own.
+    """Return each column's ReliefF score.
 
-    Rows of a row's own group are not its neighbours.
+    A column scores high if rows differ in it more from their nearest neighbours of other classes
+    than from those of their own class. Rows of the same group do not count as neighbours.
     """
     probes = sample_rows(len(table), _MOST_ROWS_PROBED, rng)
     priors = np.bincount(y) / len(y)
@@ -38,6 +39,9 @@ def relief_scores(table: Table, y: Ints, gower: Gower, rng: np.random.Generator)
 
 
 def relief_weights(table: Table, y: Ints, gower: Gower, rng: np.random.Generator) -> Floats:
-    """The positive scores with a mean of 1, or equal weights if no score is positive."""
+    """Return the ReliefF scores, with negative ones set to 0, scaled to a mean of 1.
+
+    If no score is positive, the weights are equal.
+    """
     scores = np.maximum(relief_scores(table, y, gower, rng), 0) * (gower.weights > 0)
     return scores / scores.mean() if scores.any() else np.ones_like(scores)

@@ -31,6 +31,8 @@ class LayerOptions:
 
 @dataclass(frozen=True, eq=False)
 class SimilarityLayer:
+    """Compares rows with the prototypes, whose positions in the training table are `indices`."""
+
     autoencoder: Autoencoder | None
     gower: Gower
     prototypes: Table
@@ -49,7 +51,7 @@ class SimilarityLayer:
 def fit_similarity_layer(
     table: Table, y: Ints, options: LayerOptions, seed: int
 ) -> tuple[SimilarityLayer, Floats]:
-    """The layer, and the training rows' activations in float32, which halves their memory."""
+    """Return the fitted layer and the training rows' activations, in float32 to halve memory."""
     autoencoder = None
     if options.autoencoder:
         autoencoder = fit_autoencoder(table, options.autoencoder, seed)
@@ -73,7 +75,8 @@ def _weighted_gower(
     p: float,
     seed: int,
 ) -> Gower:
-    gower, rng = Gower.fit(table, options), generator(seed, "weights")
+    gower = Gower.fit(table, options)
+    rng = generator(seed, "weights")
     if weighting == "relieff":
         return gower.reweighted(relief_weights(table, y, gower, rng))
     if weighting == "learned":

@@ -13,10 +13,12 @@ from dsnn_bench.similarity.gower import Gower
 from dsnn_bench.similarity.partial import Comparison, Partial
 from dsnn_bench.table.table import Table
 
+_CELLS_AT_ONCE = 2**17
+
 
 @dataclass(frozen=True)
 class Euclidean:
-    """The classical map's comparison: its mean is highest where the distance is least."""
+    """The classical map's comparison, 1 - (a - b)². Its mean is highest at the nearest unit."""
 
     is_kernel = False
 
@@ -28,7 +30,7 @@ class Euclidean:
 
 @dataclass(frozen=True)
 class PlainMean(Aggregation):
-    """The arithmetic mean, without the bounds that `Euclidean` does not keep."""
+    """The arithmetic mean with no clipping to [0, 1], because `Euclidean` can be negative."""
 
     def terms(self, partial: Floats) -> Floats:
         return np.where(np.isnan(partial), 0, partial)
@@ -38,7 +40,7 @@ class PlainMean(Aggregation):
 
 
 def euclidean_closeness(weights: Floats) -> Gower:
-    """1 minus the mean squared difference over the known cells."""
+    """Return a similarity that is 1 minus the mean squared difference over the known cells."""
     return Gower((Partial(Euclidean()),) * len(weights), weights, PlainMean(), kernel=False)
 
 
@@ -50,13 +52,14 @@ class ColumnGroup:
     move: MoveName
     columns: Ints
     units: Array
-    """Columns x units."""
+    """The units' weights, as columns x units."""
 
     def compare(self, cells: Array) -> Floats:
-        """The partial similarities of a row, or of a stack of rows, to every unit."""
+        """Return the partial similarities of a row, or of a stack of rows, to every unit."""
         return self.comparison(cells[..., None], self.units)
 
     def compare_unit(self, unit: int) -> Floats:
+        """Return the partial similarities of one unit to every unit."""
         return self.compare(self.units[:, unit])
 
     def codebook(self) -> Array:
@@ -71,24 +74,25 @@ class ShareGroup(ColumnGroup):
     """
 
     levels: Ints
-    """How many each column has."""
+    """The number of levels in each column."""
 
     @classmethod
     def of(cls, group: ColumnGroup, levels: Ints) -> Self:
+        """Convert a group whose units hold level codes into one whose units hold shares."""
         shares = np.vstack([one_hot(*column).T for column in zip(group.units, levels, strict=True)])
         return cls(group.comparison, group.move, group.columns, shares.astype(float), levels)
 
     def compare(self, cells: Array) -> Floats:
         is_level = cells >= 0
         rows = level_starts(self.levels) + np.where(is_level, cells, 0).astype(int)
-        own = self.units[rows] * np.where(np.isnan(cells), np.nan, is_level)[..., None]
-        return own + (1 - self._sum_of_squares(self.units)) / 2
+        level_share = self.units[rows] * np.where(np.isnan(cells), np.nan, is_level)[..., None]
+        return level_share + (1 - self._sum_of_squares(self.units)) / 2
 
     def compare_unit(self, unit: int) -> Floats:
         return 1 - self._sum_of_squares(self.units - self.units[:, [unit]]) / 2
 
     def codebook(self) -> Array:
-        """The level with the largest share."""
+        """Return the level with the largest share, for each column and unit."""
         by_column = np.split(self.units, level_starts(self.levels)[1:])
         return np.array([shares.argmax(axis=0) for shares in by_column], dtype=float)
 
@@ -97,6 +101,8 @@ class ShareGroup(ColumnGroup):
 
 
 class Match(NamedTuple):
+    """Each row's best and second-best unit, and its similarity to the best."""
+
     best: Ints
     second: Ints
     similarity: Floats
@@ -104,16 +110,18 @@ class Match(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Lattice:
+    """A map of `side` x `side` units, whose weights are held in groups of columns."""
+
     side: int
     gower: Gower
     groups: tuple[ColumnGroup, ...]
 
     def positions(self, table: Table) -> list[Array]:
-        """For each group, its columns of these rows as the partial measures place them."""
+        """Return the rows' positions under the partial measures, as an array for each group."""
         return [column_positions(self.gower, table.values, group.columns) for group in self.groups]
 
     def similarity(self, positions: list[Array]) -> Floats:
-        """Of one row, or of a stack of rows, to every unit."""
+        """Return the similarity of one row, or of a stack of rows, to every unit."""
         pairs = zip(self.groups, positions, strict=True)
         return self._aggregate(group.compare(cells) for group, cells in pairs)
 
@@ -122,12 +130,13 @@ class Lattice:
         for group, partial in zip(self.groups, partials, strict=True):
             weights = self.gower.weights[group.columns]
             total = total + weights @ self.gower.aggregation.terms(partial)
-            compared = compared + weights @ (partial == partial)
+            compared = compared + weights @ (partial == partial)  # False only for NaN.
         return self.gower.aggregation.finish(total, compared)
 
     def match(self, table: Table) -> Match:
-        positions, matches = self.positions(table), []
-        for block in row_blocks(len(table), self.side**2 * len(table.names), 2**17):
+        positions = self.positions(table)
+        matches = []
+        for block in row_blocks(len(table), self.side**2 * len(table.names), _CELLS_AT_ONCE):
             similarity = self.similarity([cells[block] for cells in positions]).round(12)
             rows, best = np.arange(len(similarity)), similarity.argmax(axis=1)
             highest = similarity[rows, best]
@@ -136,11 +145,11 @@ class Lattice:
         return Match(*map(np.concatenate, zip(*matches, strict=True)))
 
     def topographic_error(self, match: Match) -> float:
-        """The share of rows whose two best units do not touch, even at a corner."""
+        """Return the share of rows whose two best units do not touch, even at a corner."""
         return float((squared_distances(self.side)[match.best, match.second] > 2).mean())
 
     def u_matrix(self) -> Floats:
-        """Each unit's mean dissimilarity to the units beside it."""
+        """Return each unit's mean dissimilarity to the units beside it."""
         beside = squared_distances(self.side) == 1
         means = [
             self._aggregate(group.compare_unit(unit) for group in self.groups)[beside[unit]].mean()
@@ -150,12 +159,13 @@ class Lattice:
 
 
 def squared_distances(side: int) -> Floats:
-    """Between all units, on the lattice."""
+    """Return the squared distance on the lattice between every pair of units."""
     row, column = np.divmod(np.arange(side**2, dtype=float), side)
     return (row[:, None] - row) ** 2 + (column[:, None] - column) ** 2
 
 
 def class_counts(best_units: Ints, y: Ints, side: int) -> Floats:
+    """Count the rows of each class that each unit wins, as units x classes."""
     counts = np.zeros((side**2, y.max() + 1))
     np.add.at(counts, (best_units, y), 1)
     return counts

@@ -19,12 +19,17 @@ Move = Callable[[Array, Array, Floats], None]
 
 
 class UpdateRules(NamedTuple):
-    """The defaults are ours. Belanche (2002) has the other nominal rules, and carries nothing."""
+    """How units update their discrete columns.
+
+    The defaults are ours. The other nominal rules are from Belanche (2002), who carries no
+    remainder after rounding.
+    """
 
     nominal: NominalUpdate = "shares"
     carry_remainder: bool = True
 
     def move_for(self, feature: Feature, partial: Partial) -> MoveName:
+        """Return the name of the move that suits a column's type and measure."""
         if isinstance(feature, Circular) and isinstance(partial.comparison, Arc):
             return "turn"
         if not isinstance(feature, Discrete) or isinstance(partial.comparison, Overlap):
@@ -33,7 +38,8 @@ class UpdateRules(NamedTuple):
         if has_order or self.nominal == "round":
             return "carry" if self.carry_remainder else "round"
         if self.nominal == "shares" and partial.comparison != Equality():
-            # Other measures compare whole levels. Of two, carrying holds the one with more share.
+            # Other measures can compare only whole levels, not shares. With two levels, carrying
+            # the remainder makes a unit hold the level that would have the larger share.
             return "carry" if isinstance(feature, AsymmetricBinary) else "chance"
         return self.nominal
 
@@ -41,7 +47,10 @@ class UpdateRules(NamedTuple):
 def make_move(
     name: MoveName, steps: Floats, levels: Ints, units: int, rng: np.random.Generator
 ) -> Move:
-    """`steps` is each column's number of levels per unit of position."""
+    """Return the function that makes the named move.
+
+    `steps` is each column's number of levels per unit of position.
+    """
     if name in ("round", "carry"):
         return ShiftAndRound(steps, carry=name == "carry")
     if name == "shares":
@@ -54,19 +63,24 @@ def make_move(
 
 
 def shift(units: Array, cells: Array, pull: Floats) -> None:
+    """Move each unit towards the input along a straight line."""
     gap = cells - units
     gap *= pull
     units += gap
 
 
 def turn(units: Floats, cells: Floats, pull: Floats) -> None:
+    """Move each unit towards the input along the shorter arc of a circle."""
     gap = cells - units
     units += pull * (gap - np.rint(gap))
 
 
 class ShiftAndRound:
-    """May carry over what rounding takes off. Without that, no pull below 1/2 can move a weight to
-    the next level, and a map freezes early in its training."""
+    """Moves each weight as a number, then rounds it to a level.
+
+    With `carry`, the rounding remainder is added at the next step. Without it, no pull below 1/2
+    can move a weight to an adjacent level, and the map freezes early in its training.
+    """
 
     def __init__(self, steps: Floats, *, carry: bool) -> None:
         self._steps, self._carry = steps[:, None], carry
@@ -92,16 +106,20 @@ class ShiftShares:
 
 
 def level_starts(levels: Ints) -> Ints:
-    """Where each column begins, when the levels of all are listed one after another."""
+    """Return the index of each column's first level, in a list of all columns' levels."""
     return levels.cumsum() - levels
 
 
 def change_by_chance(units: Floats, cells: Floats, pull: Floats, rng: np.random.Generator) -> None:
+    """Replace each weight with the input's level, with probability `pull`."""
     np.copyto(units, cells, where=rng.random(units.shape) < pull)
 
 
 class ChangeWithMemory:
-    """The chance of a change is the sum of the pulls towards it since the weight last changed."""
+    """Replaces a weight with the input's level at random, remembering earlier attempts.
+
+    The probability is the sum of the pulls towards that level since the weight last changed.
+    """
 
     def __init__(self, levels: Ints, units: int, rng: np.random.Generator) -> None:
         self._columns = np.arange(len(levels))
@@ -111,7 +129,8 @@ class ChangeWithMemory:
     def __call__(self, units: Floats, cells: Floats, pull: Floats) -> None:
         towards = (self._columns, cells[:, 0].astype(int))
         attempt = pull * (units != cells)
-        self._pressure[towards] = pressure = self._pressure[towards] + attempt
+        pressure = self._pressure[towards] + attempt
+        self._pressure[towards] = pressure
         changed = (self._rng.random(units.shape) < pressure) & (attempt > 0)
         np.copyto(units, cells, where=changed)
         changed_columns, changed_units = changed.nonzero()

@@ -22,10 +22,20 @@ from dsnn_bench.similarity.partial import Comparison
 from dsnn_bench.table.table import Table
 
 RATE, FINAL_RATE, FINAL_RADIUS = 0.5, 0.05, 1.0
+"""The final values were chosen by topographic error on the bundled datasets (docs/methods.md)."""
+_UNITS_PER_ROOT_OF_ROWS = 5
+_LEAST_SIDE, _MOST_SIDE = 2, 12
+_LEAST_STEPS, _STEPS_PER_UNIT = 1000, 20
+_TIE_BREAKING_NOISE = 1e-13
+"""This is smaller than the rounding of similarities to 12 decimals, so it breaks only ties."""
+_LEAST_EXPONENT = -60
+"""Below this exponent the pull is negligible, and subnormal numbers would be very slow."""
 
 
 @dataclass(frozen=True)
 class MapSchedule:
+    """The size of a map, and how its learning rate and radius shrink over the steps."""
+
     side: int
     steps: int
     radius: float
@@ -35,9 +45,11 @@ class MapSchedule:
 
     @classmethod
     def for_rows(cls, rows: int, side: int | None = None) -> Self:
-        """By default about 5 sqrt(rows) units, at most 12 x 12, and 20 steps for each unit."""
-        side = side or min(12, max(2, round(math.sqrt(5 * math.sqrt(rows)))))
-        return cls(side, steps=max(1000, 20 * side**2), radius=side / 2)
+        """Return the default schedule for a table of this many rows."""
+        if not side:
+            units = _UNITS_PER_ROOT_OF_ROWS * math.sqrt(rows)
+            side = min(_MOST_SIDE, max(_LEAST_SIDE, round(math.sqrt(units))))
+        return cls(side, steps=max(_LEAST_STEPS, _STEPS_PER_UNIT * side**2), radius=side / 2)
 
     def rates(self) -> Floats:
         return np.geomspace(self.rate, min(self.rate, self.final_rate), self.steps)
@@ -71,11 +83,11 @@ def train_map(
 
     for row, rate, radius in zip(order, schedule.rates(), schedule.radii(), strict=False):
         similarity = lattice.similarity([cells[row] for cells in positions]).round(12)
-        if holds_levels:  # units can then be equal, and if the first always won the rest would die
-            similarity += 1e-13 * rng.random(len(similarity))
+        if holds_levels:
+            # Units can then be equal. If the first always won the tie, the rest would never win.
+            similarity += _TIE_BREAKING_NOISE * rng.random(len(similarity))
         best = similarity.argmax()
-        # Beyond this exponent the pull is nothing, and subnormal numbers are very slow.
-        pull = rate * np.exp(np.maximum(distances[best] / -(radius**2), -60))
+        pull = rate * np.exp(np.maximum(distances[best] / -(radius**2), _LEAST_EXPONENT))
         for group, move, cells, mask in zip(lattice.groups, moves, filled, known, strict=True):
             move(group.units, cells[row], pull * mask[row] if has_gaps[row] else pull)
     return lattice
@@ -84,14 +96,19 @@ def train_map(
 def _lattice_of_random_rows(
     table: Table, gower: Gower, side: int, rules: UpdateRules, rng: np.random.Generator
 ) -> Lattice:
+    """Start each unit at a random row, with missing cells set to the column's mean or mode.
+
+    A column with no known cell gets weight 0.
+    """
     start = table.values[rng.choice(len(table), side**2, replace=side**2 > len(table))]
     centres = centres_of(table)
     start = np.where(np.isnan(start), np.nan_to_num(centres), start)
-    alike: dict[tuple[Comparison, MoveName], list[int]] = defaultdict(list)
+    columns_by_kind: dict[tuple[Comparison, MoveName], list[int]] = defaultdict(list)
     for column, (feature, partial) in enumerate(zip(table.features, gower.partials, strict=True)):
-        alike[partial.comparison, rules.move_for(feature, partial)].append(column)
-    groups, levels = [], _level_counts(table)
-    for (comparison, move), columns in alike.items():
+        columns_by_kind[partial.comparison, rules.move_for(feature, partial)].append(column)
+    groups = []
+    levels = _level_counts(table)
+    for (comparison, move), columns in columns_by_kind.items():
         units = column_positions(gower, start, columns).T.copy()
         group = ColumnGroup(comparison, move, np.array(columns), units)
         groups.append(ShareGroup.of(group, levels[columns]) if move == "shares" else group)
@@ -99,5 +116,8 @@ def _lattice_of_random_rows(
 
 
 def _level_counts(table: Table) -> Ints:
-    """At least 1, as a unit holds something even in a column with no known cell."""
+    """Return each column's number of levels, but at least 1.
+
+    A unit holds a value even in a column with no known cell.
+    """
     return np.array([max(1, len(feature.level_names)) for feature in table.features])

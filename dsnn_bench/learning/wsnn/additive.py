@@ -18,23 +18,29 @@ from dsnn_bench.learning.wsnn.stacking import Trained
 from dsnn_bench.learning.wsnn.targets import Target
 from dsnn_bench.table.table import Table
 
-_MOST_KNOTS, _MOST_KNOTS_A_COLUMN = 700, 128
-_ROUNDS, _FOLDS = 5, 5
-_FIRST_VARIANCES = np.array([2.0, 1.0, 0.1])
-"""Of all columns' trends, steps and spikes."""
+_MOST_KNOTS = 700
+"""The budget of knots that all columns share."""
+_LEAST_KNOT_LIMIT, _MOST_KNOTS_PER_COLUMN = 4, 128
+"""The range within which the limit on one column's knots is chosen."""
+_EVIDENCE_UPDATES = 5
+_FOLDS = 5
+_INITIAL_VARIANCES = np.array([2.0, 1.0, 0.1])
+"""The initial prior variances of trends, steps and spikes, each summed over all columns."""
 _POOLING = 4.0
-"""The other columns count as this many of a column's own parameters."""
+"""In a column's variance, the typical variance of all columns counts as this many parameters."""
+_INITIAL_VARIANCE_WEIGHT, _CURRENT_VARIANCE_WEIGHT = 0.5, 0.3
+"""In the typical variance, the initial and current variances count as this many parameters."""
 _BIAS_PRECISION = 0.01
 
 
 @dataclass(frozen=True, eq=False)
 class AdditiveLayer:
     knots: dict[int, Knots]
-    """By column."""
+    """The knots of each column, by column index."""
     rare_levels: dict[int, Floats]
-    """By column, those that got no knot."""
+    """The levels that got no knot, by column index."""
     effects: Floats
-    """Each knot's, then the bias, then each rare level's."""
+    """The coefficients: a row for each knot, then the bias, then a row for each rare level."""
 
     def scores(self, table: Table) -> Floats:
         parts = [_basis(self.knots, table), _matches(self.rare_levels, table)]
@@ -44,47 +50,56 @@ class AdditiveLayer:
 def fit_additive_layer(
     table: Table, target: Target, axes: dict[int, Axes], declared: Floats
 ) -> Trained:
-    """The table must be shuffled."""
+    """Fit the additive layer, and cross-validate it for held-out scores.
+
+    The table must be shuffled. `declared` holds the columns' declared weights.
+    """
     knots = _place_knots(table, list(axes))
     similarities = [
-        declared[column] * own.similarities(table.values[:, column], axes[column])
-        for column, own in knots.items()
+        declared[column] * column_knots.similarities(table.values[:, column], axes[column])
+        for column, column_knots in knots.items()
     ]
     prior = Prior(similarities, target.freedom)
     model = target.linear_model(_basis(knots, table), row_worths(target.values, table.groups))
     effects = np.zeros((model.basis.shape[1], target.values.shape[1]))
-    for _ in range(_ROUNDS):
+    for _ in range(_EVIDENCE_UPDATES):
         root = model.posterior_root(effects, prior.precision)
         effects = model.mode(effects, prior.precision, root)
-        model = model.with_noise_of(effects, parameters=prior.update(effects, root))
+        effective_parameters = prior.update(effects, root)
+        model = model.with_noise_of(effects, parameters=effective_parameters)
     root = model.posterior_root(effects, prior.precision)
 
-    # Rare levels take what the knots leave, and vary as much as their column's common ones.
-    rare = {column: own.left_out(table.values[:, column]) for column, own in knots.items()}
+    # Rare levels are fitted to what the knots leave unexplained. They have the same prior variance
+    # as the common levels of their column.
+    rare = {
+        column: column_knots.left_out(table.values[:, column])
+        for column, column_knots in knots.items()
+    }
     matches = _matches(rare, table)
     precisions = np.repeat(prior.level_precisions(), [len(levels) for levels in rare.values()])
 
     def effects_on(rows: Bools, start: Floats) -> Floats:
-        seen = model.take(rows)
-        common = seen.mode(start, prior.precision, root)
-        rest = replace(seen, basis=matches[rows], offsets=seen.outputs(common))
-        return np.vstack([common, rest.independent_mode(precisions)])
+        on_knots = model.take(rows)
+        common = on_knots.mode(start, prior.precision, root)
+        on_rare_levels = replace(on_knots, basis=matches[rows], offsets=on_knots.outputs(common))
+        return np.vstack([common, on_rare_levels.independent_mode(precisions)])
 
     basis = sparse.hstack([model.basis, matches], format="csr")
     held_out = np.empty_like(target.values)
     for held in fold_masks(len(table), table.groups, _FOLDS):
-        # From 0: a start from the effects above would remember the held rows.
+        # Each fold starts from 0, because the effects above were fitted to its held-out rows too.
         held_out[held] = basis[held] @ effects_on(~held, 0 * effects)
-    every = np.ones(len(table), dtype=bool)
-    return Trained(AdditiveLayer(knots, rare, effects_on(every, effects)), held_out)
+    all_rows = np.ones(len(table), dtype=bool)
+    return Trained(AdditiveLayer(knots, rare, effects_on(all_rows, effects)), held_out)
 
 
 def _place_knots(table: Table, columns: list[int]) -> dict[int, Knots]:
-    """Columns with few values leave their part of the knots to the others."""
+    """Choose each column's knots. Columns with few values leave their budget to the others."""
     distinct = np.array([len(np.unique(table.values[:, column])) for column in columns])
-    limits = range(4, _MOST_KNOTS_A_COLUMN + 1)
-    most = max((at for at in limits if np.minimum(distinct, at).sum() <= _MOST_KNOTS), default=4)
-    for_numbers = min(most, max(4, round(len(table) ** 0.5)))
+    limits = range(_LEAST_KNOT_LIMIT, _MOST_KNOTS_PER_COLUMN + 1)
+    affordable = [limit for limit in limits if np.minimum(distinct, limit).sum() <= _MOST_KNOTS]
+    most = max(affordable, default=_LEAST_KNOT_LIMIT)
+    for_numbers = min(most, max(_LEAST_KNOT_LIMIT, round(len(table) ** 0.5)))
     return {
         column: Knots.fit(feature, cells, for_numbers if feature.ordered else most)
         for column, (feature, cells) in enumerate(table.columns())
@@ -93,61 +108,84 @@ def _place_knots(table: Table, columns: list[int]) -> dict[int, Knots]:
 
 
 def _basis(knots: dict[int, Knots], table: Table) -> sparse.csr_array:
-    parts = [own.basis(table.values[:, column]) for column, own in knots.items()]
+    """Return the design matrix: a column for each knot, then a column of ones for the bias."""
+    parts = [column_knots.basis(table.values[:, column]) for column, column_knots in knots.items()]
     basis = sparse.hstack([*parts, sparse.csr_array(np.ones((len(table), 1)))], format="csr")
     basis.eliminate_zeros()
     return basis
 
 
 def _matches(levels: dict[int, Floats], table: Table) -> sparse.csr_array:
-    """Rows x levels, one-hot."""
-    parts = [sparse_one_hot(table.values[:, column], own) for column, own in levels.items()]
+    """Return the rows x levels one-hot matrix of the given levels of each column."""
+    parts = [
+        sparse_one_hot(table.values[:, column], column_levels)
+        for column, column_levels in levels.items()
+    ]
     return sparse.hstack(parts, format="csr")
 
 
 class Prior:
-    """Each column's effects are normal, with a weighted sum of its similarities as covariance."""
+    """The normal prior on the effects.
+
+    A column's covariance is a weighted sum of its similarity matrices, one for each kind of effect:
+    trend, steps and spikes. The weights are the variances that `update` learns.
+    """
 
     def __init__(self, similarities: list[Floats], outputs: int) -> None:
         self._similarities, self._outputs = similarities, outputs
-        self._kind = np.concatenate([np.arange(len(own)) for own in similarities])
-        self._first = _FIRST_VARIANCES / len(similarities)
-        self._set(self._first[self._kind])
+        self._kind = np.concatenate([np.arange(len(matrices)) for matrices in similarities])
+        self._initial = _INITIAL_VARIANCES / len(similarities)
+        self._set_variances(self._initial[self._kind])
 
-    def _set(self, variances: Floats) -> None:
-        self._variances, starts = variances, np.flatnonzero(self._kind == 0)
+    def _set_variances(self, variances: Floats) -> None:
+        self._variances = variances
+        starts = np.flatnonzero(self._kind == 0)
         self._precisions = [
-            np.linalg.inv(np.tensordot(weights, own, 1) + 1e-8 * np.eye(own.shape[1]))
-            for weights, own in zip(
+            np.linalg.inv(np.tensordot(weights, matrices, 1) + 1e-8 * np.eye(matrices.shape[1]))
+            for weights, matrices in zip(
                 np.split(variances, starts[1:]), self._similarities, strict=True
             )
         ]
         self.precision = sparse.csr_array(block_diag(*self._precisions, _BIAS_PRECISION))
 
     def level_precisions(self) -> Floats:
-        """For each column, that of its first knot: of any, if they are levels."""
+        """Return the prior precision of each column's first knot.
+
+        In a column of unordered levels, every knot has this precision.
+        """
         return np.array([precision[0, 0] for precision in self._precisions])
 
     def update(self, effects: Floats, posterior_root: Floats) -> float:
-        """Returns the effective number of parameters."""
-        squares, freedoms, start = [], [], 0
-        for own, precision in zip(self._similarities, self._precisions, strict=True):
-            rows = slice(start, start := start + len(precision))
-            dual, unsure = precision @ effects[rows], precision @ posterior_root[rows]
-            squares.append(np.tensordot(own, dual @ dual.T))
-            freedoms.append(np.tensordot(own, precision - unsure @ unsure.T))
+        """Make one evidence update of the variances. Return the effective number of parameters."""
+        squares, parameter_counts = [], []
+        start = 0
+        for matrices, precision in zip(self._similarities, self._precisions, strict=True):
+            rows = slice(start, start + len(precision))
+            start = rows.stop
+            dual = precision @ effects[rows]
+            uncertainty = precision @ posterior_root[rows]
+            squares.append(np.tensordot(matrices, dual @ dual.T))
+            parameter_counts.append(np.tensordot(matrices, precision - uncertainty @ uncertainty.T))
         square = self._variances**2 * np.concatenate(squares)
-        freedom = (self._variances * np.concatenate(freedoms) * self._outputs).clip(1e-6)
-        usual = self._usual(square, freedom)[self._kind]
-        self._set((square + _POOLING * usual) / (freedom + _POOLING))
-        return float(freedom.sum())
+        parameter_count = (self._variances * np.concatenate(parameter_counts) * self._outputs).clip(
+            1e-6
+        )
+        typical = self._typical_variances(square, parameter_count)[self._kind]
+        self._set_variances((square + _POOLING * typical) / (parameter_count + _POOLING))
+        return float(parameter_count.sum())
 
-    def _usual(self, square: Floats, freedom: Floats) -> Floats:
-        """Each kind's variance: a geometric mean over the columns, which no strong one can rule."""
+    def _typical_variances(self, square: Floats, parameter_count: Floats) -> Floats:
+        """Return the typical variance of each kind of effect.
+
+        This is a geometric mean over the columns, so that no one strong column dominates it.
+        """
 
         def total(values: Floats) -> Floats:
-            return np.bincount(self._kind, values, len(self._first)).astype(float)
+            return np.bincount(self._kind, values, len(self._initial)).astype(float)
 
-        pooled = (total(square) + self._first / 2) / (total(freedom) + 0.5)
-        own, votes = (square + 0.3 * self._variances) / (freedom + 0.3), freedom.clip(max=1)
-        return np.exp((total(votes * np.log(own)) + np.log(pooled)) / (total(votes) + 1))
+        pooled = total(square) + _INITIAL_VARIANCE_WEIGHT * self._initial
+        pooled /= total(parameter_count) + _INITIAL_VARIANCE_WEIGHT
+        estimates = square + _CURRENT_VARIANCE_WEIGHT * self._variances
+        estimates /= parameter_count + _CURRENT_VARIANCE_WEIGHT
+        votes = parameter_count.clip(max=1)
+        return np.exp((total(votes * np.log(estimates)) + np.log(pooled)) / (total(votes) + 1))

@@ -15,13 +15,19 @@ Terms = Literal["both", "additive", "multiplicative"]
 
 _WEIGHT_SPREAD = 0.6
 """The prior standard deviation of a column's log-weight."""
+_SCALE_SPREAD, _LOCAL_SPREAD, _ADDITIVE_SPREAD = 1.5, 1.5, 1.5
+"""The prior standard deviations of the logs of the weights' scale, `local` and `additive`."""
+_SCALE_STEP, _LOCAL_STEP, _ADDITIVE_STEP = 0.4, 0.4, 1.0
+"""The optimiser's step sizes for those three parameters. See `Family.steps`."""
+_CELLS_AT_ONCE = 2**15
 
 
 @dataclass(frozen=True, eq=False)
 class Blend:
-    """With D the weighted sum of distances: local exp(-D) + additive (sum of weights - D).
+    """The kernel `local * exp(-D) + additive * (sum of weights - D)`.
 
-    The first term lets columns interact. The second is Gower's mean, and carries main effects.
+    D is the weighted sum of the columns' distances. The first term lets columns interact. The
+    second is proportional to Gower's mean, and carries main effects.
     """
 
     distances: tuple[Distance, ...]
@@ -35,10 +41,11 @@ class Blend:
         return max(self.local + self.additive * float(self.weights.sum()), 1e-12)
 
     def terms(self, distance: Floats) -> tuple[Floats, Floats]:
+        """Return the local and the additive term, given the weighted sum of distances."""
         return self.local * np.exp(-distance), self.additive * (self.weights.sum() - distance)
 
     def points(self, table: Table) -> Floats:
-        """The cells, with each number at its position."""
+        """Return the table's cells, with each number replaced by its position in [0, 1]."""
         points = table.values.copy()
         for column in np.flatnonzero(self.weights):
             if isinstance(scale := self.distances[column].similarity, Scale):
@@ -46,14 +53,18 @@ class Blend:
         return points
 
     def covariance(self, rows: Floats, references: Floats) -> Floats:
-        by_gap = np.array([isinstance(own.similarity, Scale) for own in self.distances])
-        plain = by_gap | np.array([own.is_equality for own in self.distances])
-        columns, others = (np.flatnonzero(self.weights * kind) for kind in (plain, ~plain))
-        across = np.ascontiguousarray(references.T[columns])
+        """Return the rows x references kernel matrix, for arrays that `points` gave."""
+        by_gap = np.array([isinstance(distance.similarity, Scale) for distance in self.distances])
+        has_compiled_loop = by_gap | np.array([distance.is_equality for distance in self.distances])
+        columns = np.flatnonzero(self.weights * has_compiled_loop)
+        others = np.flatnonzero(self.weights * ~has_compiled_loop)
+        references_by_column = np.ascontiguousarray(references.T[columns])
         covariance = np.zeros((len(rows), len(references)))
-        for block in row_blocks(len(rows), len(references), 2**15):
+        for block in row_blocks(len(rows), len(references), _CELLS_AT_ONCE):
             total, cells = covariance[block], rows[block].take(columns, axis=1)
-            _add_distances(cells, across, self.weights[columns], by_gap[columns], total)
+            _add_distances(
+                cells, references_by_column, self.weights[columns], by_gap[columns], total
+            )
             for column in others:
                 pairs = rows[block, column], references[:, column]
                 total += self.distances[column].between(*pairs, self.weights[column])
@@ -61,7 +72,7 @@ class Blend:
         return covariance
 
     def between(self, rows: Table, references: Table) -> Floats:
-        """The rows x references matrix, scaled to [0, 1]."""
+        """Return the rows x references similarities, scaled to [0, 1]."""
         return (self.covariance(self.points(rows), self.points(references)) / self.peak).clip(0, 1)
 
 
@@ -69,15 +80,19 @@ class Blend:
 def _add_distances(
     rows: Floats, references: Floats, weights: Floats, by_gap: Bools, out: Floats
 ) -> None:
-    """`Distance` for a `Scale` and for `Equality`. References come as columns x references."""
+    """Add each pair's weighted distances to `out`. References come as columns x references.
+
+    This is a compiled version of `Distance`: for a `Scale` where `by_gap` is true, and for
+    `Equality` elsewhere.
+    """
     columns, width = references.shape
     for i in range(len(rows)):
         for column in range(columns):
             cell, weight = rows[i, column], weights[column]
             if np.isnan(cell):
-                apart = weight / 2 if by_gap[column] else weight
+                from_missing = weight / 2 if by_gap[column] else weight
                 for j in range(width):
-                    out[i, j] += 0.0 if np.isnan(references[column, j]) else apart
+                    out[i, j] += 0.0 if np.isnan(references[column, j]) else from_missing
             elif by_gap[column]:
                 for j in range(width):
                     gap = abs(cell - references[column, j])
@@ -88,9 +103,11 @@ def _add_distances(
 
 
 class Blends:
-    """The blends among which the evidence chooses.
+    """The family of blends that `Evidence` optimises over.
 
-    The parameters are the logs of: a scale for all weights, each one's departure, local, additive.
+    The parameters are logarithms, in this order: a common scale for all weights, each weight's
+    departure from that scale, `local`, and `additive`. Unless `each_weight` is true, the departures
+    stay at 0.
     """
 
     def __init__(
@@ -109,15 +126,16 @@ class Blends:
         np.divide(declared, np.sqrt(self.typical), out=start, where=self.typical > 1e-12)
         self._start = start / max(float(start @ self.typical), 1e-12)
         departures = np.full(len(self._used), _WEIGHT_SPREAD)
-        self.prior_spread = np.r_[1.5, departures, 1.5, 1.5]
-        self.steps = np.r_[0.4, departures * each_weight, 0.4, 1.0]
+        self.prior_spread = np.r_[_SCALE_SPREAD, departures, _LOCAL_SPREAD, _ADDITIVE_SPREAD]
+        weight_steps = departures if each_weight else np.zeros_like(departures)
+        self.steps = np.r_[_SCALE_STEP, weight_steps, _LOCAL_STEP, _ADDITIVE_STEP]
 
     def _distances_within(self, values: Floats) -> Floats:
-        """Columns x pairs of rows."""
+        """Return the distances between all these rows, as columns x pairs of rows."""
         pairs = np.empty((len(self._used), len(values) ** 2))
-        for at, column in enumerate(self._used):
+        for index, column in enumerate(self._used):
             cells = values[:, column]
-            pairs[at] = self._distances[column].between(cells, cells).ravel()
+            pairs[index] = self._distances[column].between(cells, cells).ravel()
         return pairs
 
     def at(self, parameters: Floats) -> Blend:
@@ -127,13 +145,15 @@ class Blends:
         return Blend(
             self._distances,
             weights,
-            local * (self._terms != "additive"),
-            additive * (self._terms != "multiplicative"),
+            0.0 if self._terms == "additive" else local,
+            0.0 if self._terms == "multiplicative" else additive,
         )
 
     def forward(self, parameters: Floats, block: int) -> tuple[Floats, Backward]:
-        blend, pairs = self.at(parameters), self._pairs[block]
-        weights, rows = blend.weights[self._used], round(pairs.shape[1] ** 0.5)
+        blend = self.at(parameters)
+        pairs = self._pairs[block]
+        weights = blend.weights[self._used]
+        rows = round(pairs.shape[1] ** 0.5)
         local, additive = blend.terms((weights @ pairs).reshape(rows, rows))
 
         def backward(slope: Floats) -> Floats:

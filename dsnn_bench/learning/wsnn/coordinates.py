@@ -14,19 +14,23 @@ _MOST_LEVELS = 40
 
 
 def commonest(cells: Floats, count: int) -> Floats:
-    """In ascending order."""
+    """Return the `count` commonest known values, in ascending order."""
     values, counts = np.unique(known(cells), return_counts=True)
     return np.sort(values[np.argsort(-counts, kind="stable")[:count]])
 
 
 @dataclass(frozen=True, eq=False)
 class Axes:
-    """A number has one axis, an angle two, each common level its own, and so has missing."""
+    """Maps one column's cells to coordinates.
+
+    A number has one axis, an angle has two, and each common level has its own. Two values with no
+    missing cell share one axis. If training had missing cells, one more axis marks them.
+    """
 
     feature: Feature
     values: Floats
     scores: Floats | None
-    """Where each value lies, if they are in order."""
+    """The coordinate of each of `values` on a single axis, or None for an axis per level."""
     has_missing: bool
     unit: float = 1.0
 
@@ -34,13 +38,17 @@ class Axes:
     def fit(cls, feature: Feature, cells: Floats) -> Self:
         values, has_missing = np.unique(known(cells)), bool(np.isnan(cells).any())
         if feature.ordered and len(values) > 2:
-            scores, standing = soft_scores(values, cells), soft_scores(known(cells), cells)
-            axes = cls(feature, values, (scores - standing.mean()) / standing.std(), has_missing)
+            scores = soft_scores(values, cells)
+            row_scores = soft_scores(known(cells), cells)
+            axes = cls(
+                feature, values, (scores - row_scores.mean()) / row_scores.std(), has_missing
+            )
         elif len(values) == 2 and not has_missing:
             axes = cls(feature, values, np.array([-(0.5**0.5), 0.5**0.5]), has_missing)
         else:
             axes = cls(feature, commonest(cells, _MOST_LEVELS), None, has_missing)
-        # Halfway to equal variances, which would let a rare level rule the distance.
+        # Scale only halfway to unit variance. Going all the way would let a rare level dominate the
+        # distance.
         variance = axes(cells).var(axis=0).sum()
         return replace(axes, unit=variance**-0.25 if variance > 1e-12 else 0.0)
 
@@ -55,11 +63,13 @@ class Axes:
             points = cells[:, None] == self.values
         else:
             points = np.interp(cells, self.values, self.scores)[:, None]
-            if not self.feature.ordered:  # a new level is neither of the two
+            # An unseen level is neither of the two, so it lies midway between them.
+            if not self.feature.ordered:
                 points[~np.isin(cells, self.values)] = 0
-        missing = [np.isnan(cells)] * self.has_missing
+        missing = [np.isnan(cells)] if self.has_missing else []
         return self.unit * np.column_stack([np.nan_to_num(points), *missing])
 
 
 def coordinates(axes: dict[int, Axes], table: Table) -> Floats:
-    return np.hstack([own(table.values[:, column]) for column, own in axes.items()])
+    """Return the rows' coordinates on the axes of all the given columns, side by side."""
+    return np.hstack([column_axes(table.values[:, column]) for column, column_axes in axes.items()])

@@ -10,13 +10,17 @@ from dsnn_bench.similarity.partial import Equality, Partial, fit_partial
 from dsnn_bench.table.features import AsymmetricBinary, Feature, Numeric, Ordinal
 from dsnn_bench.table.table import known
 
+_SCORE_LIMIT = 3
+"""Soft scores stay within this many standard deviations of the mean."""
+
 
 def soft_scores(values: Floats, cells: Floats) -> Floats:
-    """Standard scores among the known cells, bent to stay within 3, so that no outlier rules."""
-    unit = np.nanmax(np.abs(cells))  # or the squares of huge and tiny numbers would not fit a float
-    seen = known(cells) / unit
-    scores = (values / unit - seen.mean()) / seen.std()
-    return 3 * scores / np.hypot(3, scores)
+    """Standardise `values` by the known `cells`, and squash them so that no outlier dominates."""
+    # Without this rescaling, the squares of huge or tiny numbers would not fit in a float.
+    unit = np.nanmax(np.abs(cells))
+    known_cells = known(cells) / unit
+    scores = (values / unit - known_cells.mean()) / known_cells.std()
+    return _SCORE_LIMIT * scores / np.hypot(_SCORE_LIMIT, scores)
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +34,8 @@ class Scale:
     def fit(cls, cells: Floats) -> Self:
         values, counts = np.unique(known(cells), return_counts=True)
         midranks = (counts.cumsum() - counts / 2) / counts.sum()
-        return cls(values, (midranks + (soft_scores(values, cells) + 3) / 6) / 2)
+        by_size = (soft_scores(values, cells) + _SCORE_LIMIT) / (2 * _SCORE_LIMIT)
+        return cls(values, (midranks + by_size) / 2)
 
     def position(self, cells: Floats) -> Floats:
         return np.interp(cells, self.values, self.positions)
@@ -41,7 +46,7 @@ class Scale:
 
 @dataclass(frozen=True, eq=False)
 class RankAndGap:
-    """What model files up to format 3 hold in place of a `Scale`."""
+    """The numeric similarity that model files up to format 3 hold in place of a `Scale`."""
 
     values: Floats
     midranks: Floats
@@ -56,10 +61,11 @@ class RankAndGap:
 
 @dataclass(frozen=True, eq=False)
 class Distance:
-    """In [0, 1], and such that 1 minus it is positive semi-definite."""
+    """One column's distance. It lies in [0, 1], and 1 minus it is positive semi-definite."""
 
     similarity: Scale | RankAndGap | Partial
     from_missing: float
+    """The distance between a missing cell and a known one. Two missing cells are at 0."""
 
     @property
     def is_equality(self) -> bool:
@@ -73,14 +79,14 @@ class Distance:
         return distance
 
     def between(self, a: Floats, b: Floats, weight: float = 1.0) -> Floats:
-        """Every pair, computed once for each distinct cell of `a`."""
+        """Return the weighted distance of every pair, computed once for each distinct `a`."""
         distinct, indices = np.unique(a, return_inverse=True)
         return (weight * self(distinct[:, None], b))[indices]
 
 
 def fit_distance(feature: Feature, cells: Floats) -> Distance:
-    seen = known(cells)
-    varies = seen.size and seen.min() < seen.max()
+    known_cells = known(cells)
+    varies = known_cells.size and known_cells.min() < known_cells.max()
     if isinstance(feature, Numeric | Ordinal) and feature.measure is None and varies:
         return Distance(Scale.fit(cells), from_missing=0.5)
     # No pair goes uncompared here, so rows that both lack a trait agree.

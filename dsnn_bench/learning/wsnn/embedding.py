@@ -9,18 +9,29 @@ from dsnn_bench.learning.wsnn.coordinates import Axes, coordinates
 from dsnn_bench.learning.wsnn.evidence import Backward
 from dsnn_bench.table.table import Table
 
-_WEIGHT_SPREAD, _MIXING_SPREAD = 0.4, 0.3
-"""The prior standard deviations of a column's log-weight, and of what other axes add to one."""
+_WEIGHT_SPREAD = 0.4
+"""The prior standard deviation of a column's log-weight."""
+_MIXING_SPREAD = 0.3
+"""The prior standard deviation of what mixing adds to one axis from all the axes."""
+_SCALE_SPREAD, _VARIANCE_SPREAD = 1.0, 1.5
+"""The prior standard deviations of the logs of the weights' scale and the kernel's variance."""
+_SCALE_STEP, _VARIANCE_STEP = 0.2, 0.4
+"""The optimiser's step sizes for those two parameters. See `Family.steps`."""
+_INITIAL_SQUARED_DISTANCE = 3
+"""The mean squared distance between rows starts at this, which is the Matérn function's unit."""
+_CELLS_AT_ONCE = 2**15
 _TARGETS_TO_MIX = 8
-"""For each entry of the mixing matrix. With fewer, it would be fitted to noise."""
+"""Mixing needs this many target values per entry of its matrix. With fewer it would fit noise."""
 
 
 @dataclass(frozen=True, eq=False)
 class Embedding:
+    """The Matérn 3/2 kernel on weighted coordinates, which a matrix may also mix."""
+
     axes: dict[int, Axes]
-    """By column."""
+    """The axes of each column, by column index."""
     weights: Floats
-    """One for each axis."""
+    """The weight of each axis."""
     mixing: Floats | None
     variance: float
 
@@ -30,7 +41,7 @@ class Embedding:
 
     def covariance(self, rows: Floats, references: Floats) -> Floats:
         covariance = squared_distances(rows, references)
-        for block in row_blocks(len(rows), len(references), 2**15):
+        for block in row_blocks(len(rows), len(references), _CELLS_AT_ONCE):
             distance = np.sqrt(covariance[block])
             covariance[block] = self.variance * (1 + distance) * np.exp(-distance)
         return covariance
@@ -44,10 +55,11 @@ def squared_distances(rows: Floats, references: Floats) -> Floats:
 
 
 class Embeddings:
-    """The embeddings among which the evidence chooses.
+    """The family of embeddings that `Evidence` optimises over.
 
-    The parameters are the logs of a scale for all weights, of each column's departure and of the
-    variance; then, if the rows suffice, the mixing matrix's departure from the identity.
+    The first parameters are logarithms: a common scale for all weights, each column's departure
+    from that scale, and the variance. If there are enough rows, the rest are the mixing matrix's
+    departures from the identity.
     """
 
     def __init__(
@@ -60,18 +72,20 @@ class Embeddings:
     ) -> None:
         self._axes = axes
         self._blocks = [coordinates(axes, table.take(rows)) for rows in blocks]
-        widths = [own.width for own in axes.values()]
+        widths = [column_axes.width for column_axes in axes.values()]
         self._column_of = np.repeat(np.arange(len(axes)), widths)
 
-        # Start where the mean squared distance is 3, the Matérn function's unit.
-        seen, start = np.vstack(self._blocks), np.sqrt(declared[list(axes)])[self._column_of]
-        self._start = start * np.sqrt(1.5 / max(seen.var(axis=0) @ start**2, 1e-12))
-        rows, width = seen.shape
+        # The mean squared distance between two rows is twice the total variance.
+        points = np.vstack(self._blocks)
+        start = np.sqrt(declared[list(axes)])[self._column_of]
+        total_variance = max(points.var(axis=0) @ start**2, 1e-12)
+        self._start = start * np.sqrt(_INITIAL_SQUARED_DISTANCE / 2 / total_variance)
+        rows, width = points.shape
         self._mixes = rows * outputs >= _TARGETS_TO_MIX * width**2
-        mixing = np.full(width**2 * self._mixes, _MIXING_SPREAD / width**0.5)
+        mixing = np.full(width**2 if self._mixes else 0, _MIXING_SPREAD / width**0.5)
         departures = np.full(len(axes), _WEIGHT_SPREAD)
-        self.prior_spread = np.r_[1.0, departures, 1.5, mixing]
-        self.steps = np.r_[0.2, departures / 2, 0.4, mixing]
+        self.prior_spread = np.r_[_SCALE_SPREAD, departures, _VARIANCE_SPREAD, mixing]
+        self.steps = np.r_[_SCALE_STEP, departures / 2, _VARIANCE_STEP, mixing]
 
     def at(self, parameters: Floats) -> Embedding:
         logs, mixing = np.split(parameters, [len(self._axes) + 2])
@@ -92,8 +106,8 @@ class Embeddings:
         covariance = (1 + distance) * decay
 
         def backward(slope: Floats) -> Floats:
-            pull = (slope + slope.T) * decay
-            by_point = pull @ points - pull.sum(axis=1, keepdims=True) * points
+            by_pair = (slope + slope.T) * decay
+            by_point = by_pair @ points - by_pair.sum(axis=1, keepdims=True) * points
             by_weighted = by_point if mixing is None else by_point @ mixing.T
             by_weight = np.bincount(self._column_of, (by_weighted * weighted).sum(axis=0))
             by_mixing = [] if mixing is None else (weighted.T @ by_point).ravel()

@@ -3,6 +3,7 @@
 Every row is then a prototype, yet time and memory grow only in proportion to the rows.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,8 +19,13 @@ from dsnn_bench.learning.wsnn.kernel_layer import Kernel, solve_exactly
 from dsnn_bench.learning.wsnn.stacking import Trained
 from dsnn_bench.table.table import Table
 
-_REGION_ROWS, _EXPERT_ROWS = 800, 1500
-_REGIONS_A_ROW, _ROWS_CLUSTERED_A_REGION = 8, 100
+_REGION_ROWS = 800
+"""There is one region for this many training rows."""
+_EXPERT_ROWS = 1500
+"""An expert trains on at most this many rows, in and around its region."""
+_REGIONS_PER_ROW = 8
+"""A row may train the experts of this many of its nearest regions."""
+_ROWS_CLUSTERED_PER_REGION = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,22 +33,25 @@ class Regions:
     embedding: Embedding
     centres: Floats
     members: tuple[Ints, ...]
-    """The training rows of each one's expert: its own, and those just beyond its border."""
+    """The training rows of each region's expert: those in it, and just beyond its border."""
 
     def of(self, table: Table) -> Ints:
+        """Return the region of each row, which is the one with the nearest centre."""
         return pairwise_distances_argmin(self.embedding.points(table), self.centres)
 
 
 def fit_regions(embedding: Embedding, shuffled: Table, rng: np.random.Generator) -> Regions:
-    points, count = embedding.points(shuffled), -(-len(shuffled) // _REGION_ROWS)
-    sample = points[sample_rows(len(points), count * _ROWS_CLUSTERED_A_REGION, rng)]
+    """Divide the embedding into regions by k-means, and choose the training rows of each."""
+    points = embedding.points(shuffled)
+    count = math.ceil(len(shuffled) / _REGION_ROWS)
+    sample = points[sample_rows(len(points), count * _ROWS_CLUSTERED_PER_REGION, rng)]
     first, repeats = distinct_rows(sample)
     centres, _ = k_means(sample[first], repeats, min(count, len(first)), rng)
-    search = NearestNeighbors(n_neighbors=min(_REGIONS_A_ROW, len(centres)), algorithm="brute")
+    search = NearestNeighbors(n_neighbors=min(_REGIONS_PER_ROW, len(centres)), algorithm="brute")
     distances, near = search.fit(centres).kneighbors(points)
     # A region's own rows all tie at 0, so that an overfull one keeps a random share of them.
-    beyond = (distances**2 - distances[:, :1] ** 2).round(9)
-    order = np.lexsort((beyond.ravel(), near.ravel()))
+    excess_distance = (distances**2 - distances[:, :1] ** 2).round(9)
+    order = np.lexsort((excess_distance.ravel(), near.ravel()))
     ends = np.bincount(near.ravel(), minlength=len(centres)).cumsum()
     candidates = np.split(order // near.shape[1], ends[:-1])
     return Regions(embedding, centres, tuple(rows[:_EXPERT_ROWS].copy() for rows in candidates))
@@ -50,6 +59,8 @@ def fit_regions(embedding: Embedding, shuffled: Table, rng: np.random.Generator)
 
 @dataclass(frozen=True, eq=False)
 class Experts:
+    """A layer that scores each row with the kernel regression of its region."""
+
     kernel: Kernel
     regions: Regions
     prototypes: Floats
@@ -69,13 +80,17 @@ class Experts:
 def fit_experts(
     kernel: Kernel, noise: Noise, table: Table, targets: Floats, regions: Regions
 ) -> Trained:
+    """Fit each region's regression. A row that its region did not keep has NaN held-out scores."""
     points = kernel.points(table)
-    region_of, held_out = regions.of(table), np.full_like(targets, np.nan)
+    region_of = regions.of(table)
+    held_out = np.full_like(targets, np.nan)
     weights = []
     for region, rows in enumerate(regions.members):
         groups = None if table.groups is None else table.groups[rows]
-        own = region_of[rows] == region
-        found, residuals = solve_exactly(kernel, noise, points[rows], targets[rows], groups, own)
-        held_out[rows[own]] = targets[rows[own]] - residuals
-        weights.append(found)
+        in_region = region_of[rows] == region
+        expert_weights, residuals = solve_exactly(
+            kernel, noise, points[rows], targets[rows], groups, in_region
+        )
+        held_out[rows[in_region]] = targets[rows[in_region]] - residuals
+        weights.append(expert_weights)
     return Trained(Experts(kernel, regions, points, tuple(weights)), held_out)

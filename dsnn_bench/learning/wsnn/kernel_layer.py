@@ -1,5 +1,6 @@
 """A layer of similarities to prototypes, under a kernel ridge regression."""
 
+import math
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -22,7 +23,7 @@ _CELLS_AT_ONCE = 2**22
 
 class Kernel(Protocol):
     def points(self, table: Table) -> Floats:
-        """The rows, in the form in which they are compared."""
+        """Return the rows in the form that `covariance` takes."""
 
     def covariance(self, rows: Floats, references: Floats) -> Floats: ...
 
@@ -42,11 +43,14 @@ class KernelLayer:
 def fit_kernel_layer(
     kernel: Kernel, noise: Noise, table: Table, targets: Floats, prototypes: Ints
 ) -> Trained:
-    """`prototypes` are rows of the table, in order. Every row trains the weights."""
+    """Fit a kernel ridge regression, by Nyström's method unless all rows are prototypes.
+
+    `prototypes` are row indices of the table, in ascending order. Every row trains the weights.
+    """
     points = kernel.points(table)
     if len(prototypes) == len(table):
-        every = np.ones(len(table), dtype=bool)
-        weights, residuals = solve_exactly(kernel, noise, points, targets, table.groups, every)
+        all_rows = np.ones(len(table), dtype=bool)
+        weights, residuals = solve_exactly(kernel, noise, points, targets, table.groups, all_rows)
     else:
         weights, residuals = _solve_nystrom(
             kernel, noise, points, targets, table.groups, points[prototypes]
@@ -56,12 +60,23 @@ def fit_kernel_layer(
 
 
 def solve_exactly(
-    kernel: Kernel, noise: Noise, points: Floats, targets: Floats, groups: Ints | None, asked: Bools
+    kernel: Kernel,
+    noise: Noise,
+    points: Floats,
+    targets: Floats,
+    groups: Ints | None,
+    validated: Bools,
 ) -> tuple[Floats, Floats]:
-    """Each row's weights, and the `asked` rows' residuals had their groups been left out."""
-    # These rows go last: their corner of the inverse needs only that corner of the factor.
-    left_out = asked if groups is None else np.isin(groups, groups[asked])
-    order, first = np.argsort(left_out, kind="stable"), np.count_nonzero(~left_out)
+    """Solve a kernel ridge regression in which every row is a prototype.
+
+    Return each row's weights, and the residuals that the `validated` rows would have with their
+    groups left out.
+    """
+    # The rows to leave out go last, because their corner of the inverse then needs only the same
+    # corner of the Cholesky factor.
+    left_out = validated if groups is None else np.isin(groups, groups[validated])
+    order = np.argsort(left_out, kind="stable")
+    first = np.count_nonzero(~left_out)
     gram = kernel.covariance(points[order], points[order])
     gram += BIAS_VARIANCE
     noise.add_to(gram, None if groups is None else groups[order])
@@ -75,9 +90,9 @@ def solve_exactly(
     if groups is None:
         return weights, residuals / np.einsum("ij,ij->i", root, root)[:, None]
     for rows in groups_by_size(groups[left_out]):
-        own = root[rows]
-        residuals[rows] = np.linalg.solve(own @ own.mT, residuals[rows])
-    return weights, residuals[asked[left_out]]
+        group_root = root[rows]
+        residuals[rows] = np.linalg.solve(group_root @ group_root.mT, residuals[rows])
+    return weights, residuals[validated[left_out]]
 
 
 def _solve_nystrom(
@@ -88,29 +103,35 @@ def _solve_nystrom(
     groups: Ints | None,
     prototypes: Floats,
 ) -> tuple[Floats, Floats]:
-    """Each prototype's weights, and each row's residuals had its group been left out."""
-    blocks = fold_masks(len(points), groups, -(-len(points) * len(prototypes) // _CELLS_AT_ONCE))
+    """Return each prototype's weights, and each row's residuals with its group left out."""
+    block_count = math.ceil(len(points) * len(prototypes) / _CELLS_AT_ONCE)
+    blocks = fold_masks(len(points), groups, block_count)
 
-    def inputs(rows: Floats, own: Ints | None) -> Floats:
-        return _decorrelated(kernel.covariance(rows, prototypes) + BIAS_VARIANCE, own, noise)
+    def inputs(rows: Floats, block_groups: Ints | None) -> Floats:
+        return _decorrelated(
+            kernel.covariance(rows, prototypes) + BIAS_VARIANCE, block_groups, noise
+        )
 
     parts = [(rows, None if groups is None else groups[rows]) for rows in blocks]
     targets = _decorrelated(targets, groups, noise)
     gram = noise.row * (kernel.covariance(prototypes, prototypes) + BIAS_VARIANCE)
     moments = np.zeros((len(prototypes), targets.shape[1]))
-    for rows, own in parts:
-        activations = inputs(points[rows], own)
+    for rows, block_groups in parts:
+        activations = inputs(points[rows], block_groups)
         gram += activations.T @ activations
         moments += activations.T @ targets[rows]
-    gram[np.diag_indices_from(gram)] += 1e-13 * np.trace(gram)  # prototypes may be duplicates
+    # Duplicate prototypes would make the matrix singular without this jitter.
+    gram[np.diag_indices_from(gram)] += 1e-13 * np.trace(gram)
     factor = cholesky(gram, lower=True, overwrite_a=True)
     weights = cho_solve((factor, True), moments)
 
     residuals = np.empty_like(targets)
-    for rows, own in parts:
-        activations = inputs(points[rows], own)
+    for rows, block_groups in parts:
+        activations = inputs(points[rows], block_groups)
         root = solve_triangular(factor, activations.T, lower=True, check_finite=False).T
-        residuals[rows] = left_out_residuals(root, targets[rows] - activations @ weights, own)
+        residuals[rows] = left_out_residuals(
+            root, targets[rows] - activations @ weights, block_groups
+        )
     return weights, _decorrelated(residuals, groups, noise, power=-1)
 
 

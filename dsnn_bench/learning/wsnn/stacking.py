@@ -8,27 +8,35 @@ from scipy.optimize import minimize, nnls
 from scipy.special import log_softmax
 
 from dsnn_bench.core.arrays import Bools, Floats
+from dsnn_bench.learning.snn.calibration import SMOOTHING_ROWS
 from dsnn_bench.table.table import Table
 
 _EVENNESS = 3.0
-"""How firmly the prior holds the layers' shares together."""
-_WILD = 5
-"""In mean absolute errors."""
+"""The strength of the prior that draws the layers' shares towards their mean."""
+_OUTLIER_ERROR = 5
+"""A row counts less if its error is more than this many times the mean absolute error."""
 
 
 class Layer(Protocol):
     def scores(self, table: Table) -> Floats:
-        """Rows x outputs, on about the output's scale, and about 0 where nothing is known."""
+        """Return rows x outputs scores, on about the output's scale, and near 0 if uninformed."""
 
 
 class Trained(NamedTuple):
+    """A fitted layer, with the held-out scores of its training rows."""
+
     layer: Layer
     held_out: Floats
-    """Each row's scores without its group, at the similarity learned on all. NaN if unused."""
+    """Each row's scores with its group left out, or NaN for a row that was not scored.
+
+    The layer's similarity may still have been learned from all rows.
+    """
 
 
 @dataclass(frozen=True, eq=False)
 class Stack:
+    """Sums the layers' scores, each multiplied by its share, and adds an offset for each output."""
+
     layers: tuple[Layer, ...]
     shares: Floats
     offsets: Floats
@@ -40,73 +48,88 @@ class Stack:
         return total
 
 
-def stack_for_classes(trained: list[Trained], indicators: Floats, worths: Floats) -> Stack:
-    """A logistic regression on the held-out scores."""
+def stack_for_classes(trained: list[Trained], indicators: Floats, row_weights: Floats) -> Stack:
+    """Fit the layers' shares by a logistic regression on their held-out scores.
+
+    No share is negative. A prior draws the shares towards being equal and summing to 1.
+    """
     scores = np.array([held_out for _, held_out in trained])
     scored = ~np.isnan(scores).any(axis=(0, 2))
-    scores, indicators, worths = scores[:, scored], indicators[scored], worths[scored, None]
+    scores, indicators, row_weights = (
+        scores[:, scored],
+        indicators[scored],
+        row_weights[scored, None],
+    )
     count, _, classes = scores.shape
-    # Half a row of doubt keeps the probabilities off 0 and 1 when the classes separate.
-    targets = worths * (indicators + (1 / classes - indicators) * 0.5 / worths.sum())
-    usual = np.log(targets.sum(axis=0) / worths.sum())
+    smoothing = (1 / classes - indicators) * SMOOTHING_ROWS / row_weights.sum()
+    targets = row_weights * (indicators + smoothing)
+    log_priors = np.log(targets.sum(axis=0) / row_weights.sum())
 
     def objective(point: Floats) -> tuple[float, Floats]:
         shares, shifts = np.split(point, [count])
-        log_probabilities = log_softmax(np.tensordot(shares, scores, 1) + usual + shifts, axis=1)
-        error = worths * np.exp(log_probabilities) - targets
+        log_probabilities = log_softmax(
+            np.tensordot(shares, scores, 1) + log_priors + shifts, axis=1
+        )
+        error = row_weights * np.exp(log_probabilities) - targets
         excess, unevenness = shares.sum() - 1, shares - shares.mean()
-        pull = _EVENNESS * count * unevenness
-        penalty = excess**2 + pull @ unevenness + shifts @ shifts
-        gradient = np.r_[np.tensordot(scores, error) + excess + pull, error.sum(axis=0) + shifts]
+        evenness_gradient = _EVENNESS * count * unevenness
+        penalty = excess**2 + evenness_gradient @ unevenness + shifts @ shifts
+        gradient = np.r_[
+            np.tensordot(scores, error) + excess + evenness_gradient, error.sum(axis=0) + shifts
+        ]
         return float(penalty / 2 - np.vdot(targets, log_probabilities)), gradient
 
     start = np.r_[np.full(count, 1 / count), np.zeros(classes)]
     bounds = [(0, None)] * count + [(None, None)] * classes
-    found = minimize(objective, start, jac=True, method="L-BFGS-B", bounds=bounds)
-    shares, shifts = np.split(found.x, [count])
-    return _of_those_with_a_share(trained, shares, usual + shifts)
+    result = minimize(objective, start, jac=True, method="L-BFGS-B", bounds=bounds)
+    shares, shifts = np.split(result.x, [count])
+    return _stack_of_used_layers(trained, shares, log_priors + shifts)
 
 
-def stack_for_numbers(trained: list[Trained], y: Floats, worths: Floats) -> Stack:
-    """Least squares on the held-out scores."""
+def stack_for_numbers(trained: list[Trained], y: Floats, row_weights: Floats) -> Stack:
+    """Fit the layers' shares by non-negative least squares on their held-out scores."""
     scores = np.hstack([held_out for _, held_out in trained])
-    return _of_those_with_a_share(trained, *_shares_and_offsets(scores, y, worths))
+    return _stack_of_used_layers(trained, *_shares_and_offsets(scores, y, row_weights))
 
 
 def held_out_numbers(
-    trained: list[Trained], y: Floats, worths: Floats, folds: list[Bools]
+    trained: list[Trained], y: Floats, row_weights: Floats, folds: list[Bools]
 ) -> Floats:
     """Predict each fold from its held-out scores, with shares that the other folds chose."""
-    scores, predicted = np.hstack([held_out for _, held_out in trained]), np.empty(len(y))
+    scores = np.hstack([held_out for _, held_out in trained])
+    predicted = np.empty(len(y))
     for held in folds:
-        shares, offsets = _shares_and_offsets(scores[~held], y[~held], worths[~held])
+        shares, offsets = _shares_and_offsets(scores[~held], y[~held], row_weights[~held])
         predicted[held] = scores[held] @ shares + offsets
     return predicted
 
 
-def _shares_and_offsets(scores: Floats, y: Floats, worths: Floats) -> tuple[Floats, Floats]:
+def _shares_and_offsets(scores: Floats, y: Floats, row_weights: Floats) -> tuple[Floats, Floats]:
     scored = ~np.isnan(scores).any(axis=1)
-    scores, y, worths = scores[scored], y[scored], worths[scored]
-    # A few wild rows must not choose among the layers, but they do count towards the mean.
+    scores, y, row_weights = scores[scored], y[scored], row_weights[scored]
+    # A few outliers must not decide the layers' proportions. They do count in full towards the
+    # overall scale and the offset.
     errors = np.abs(scores.mean(axis=1) - y) + 1e-12
-    trust = np.minimum(1, _WILD * errors.mean() / errors) ** 2
-    shares = _least_squares(scores, y, worths * trust)
-    shares *= _least_squares(scores @ shares[:, None], y, worths)
-    return shares, np.array([np.average(y - scores @ shares, weights=worths)])
+    outlier_weights = np.minimum(1, _OUTLIER_ERROR * errors.mean() / errors) ** 2
+    shares = _least_squares(scores, y, row_weights * outlier_weights)
+    shares *= _least_squares(scores @ shares[:, None], y, row_weights)
+    return shares, np.array([np.average(y - scores @ shares, weights=row_weights)])
 
 
-def _least_squares(scores: Floats, y: Floats, worths: Floats) -> Floats:
-    """Shares of at least 0, under the prior of `stack_for_classes`."""
-    both, count = np.column_stack([scores, y]), scores.shape[1]
-    rows = (both - np.average(both, axis=0, weights=worths)) * np.sqrt(worths[:, None])
-    noise = np.sqrt(np.square(rows[:, :-1].mean(axis=1) - rows[:, -1]).sum() / worths.sum())
-    # The prior, as further rows: the shares sum to 1, and each is their mean.
+def _least_squares(scores: Floats, y: Floats, row_weights: Floats) -> Floats:
+    """Return non-negative least-squares shares, under the prior of `stack_for_classes`."""
+    count = scores.shape[1]
+    scores_and_y = np.column_stack([scores, y])
+    centred = scores_and_y - np.average(scores_and_y, axis=0, weights=row_weights)
+    rows = centred * np.sqrt(row_weights[:, None])
+    noise = np.sqrt(np.square(rows[:, :-1].mean(axis=1) - rows[:, -1]).sum() / row_weights.sum())
+    # The prior enters as extra rows, which say that the shares sum to 1 and are all equal.
     evenness = np.sqrt(_EVENNESS * count) * (np.eye(count) - 1 / count)
     prior = np.vstack([np.ones(count + 1), np.column_stack([evenness, np.zeros(count)])])
     system = np.vstack([rows, noise * prior])
     return nnls(system[:, :-1], system[:, -1])[0]
 
 
-def _of_those_with_a_share(trained: list[Trained], shares: Floats, offsets: Floats) -> Stack:
+def _stack_of_used_layers(trained: list[Trained], shares: Floats, offsets: Floats) -> Stack:
     kept = np.flatnonzero(shares)
     return Stack(tuple(trained[index].layer for index in kept), shares[kept], offsets)

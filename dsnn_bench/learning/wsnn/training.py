@@ -22,20 +22,35 @@ from dsnn_bench.learning.wsnn.trend import fit_trend
 from dsnn_bench.table.table import Table
 
 MOST_EXACT_ROWS = 4000
+"""Beyond this many rows, local experts take the place of one exact kernel regression."""
 _MOST_TREND_COLUMNS = 2000
-_LEAST_ROWS_A_PARAMETER, _OTHER_PARAMETERS, _FOLDS = 20, 4, 4
+"""Up to this many columns, the trend layer uses them all, without screening."""
+_LEAST_ROWS_PER_PARAMETER = 20
+"""With fewer rows than this, the held-out scores come from training all layers again in folds."""
+_OTHER_PARAMETERS = 4
+"""The number of parameters that are counted besides one weight for each column."""
+_FOLDS = 4
 
 
 @dataclass(frozen=True, eq=False)
 class Recipe:
+    """The settings that decide which layers are trained, and on which columns and prototypes."""
+
     declared: Floats
+    """Each column's weight as the user declared it. A column of weight 0 is not used."""
     terms: Terms
     learns_weights: bool
-    """If not, the blend stands alone: the other layers would weigh the columns their own way."""
+    """If false, the blend is the only layer, as the others would learn their own weights."""
     prototypes: Ints | None
-    """Their rows, in order. None for all, which a large table shares out among local experts."""
+    """The prototypes' row indices, in ascending order.
+
+    None means all rows, which a large table shares out among local experts.
+    """
     limits_prototypes: bool
-    """If so, they are all that the model knows: the additive layer would learn past them."""
+    """If true, the model may know only the prototypes.
+
+    It then has no additive layer, which would learn effects beyond them.
+    """
     has_trend: bool = False
 
     @property
@@ -49,26 +64,31 @@ class Reading(NamedTuple):
 
     blend: Blend
     typical_distances: Floats
+    """Each column's mean distance between training rows."""
     columns: Ints
-    """Those that any layer reads."""
+    """The indices of the columns that any layer reads."""
 
 
 def train_layers(
     shuffled: Table, target: Target, recipe: Recipe, seed: int
 ) -> tuple[list[Trained], Reading]:
+    """Train every layer that the recipe calls for, each with held-out scores for stacking."""
     recipe = replace(recipe, declared=_without_constants(shuffled, recipe.declared))
     trained, reading = _train_once(shuffled, target, recipe, seed)
-    rows = row_worths(target.values, shuffled.groups).sum()
+    effective_rows = row_worths(target.values, shuffled.groups).sum()
     parameters = np.count_nonzero(recipe.declared) + _OTHER_PARAMETERS
-    if recipe.learns_weights and rows < _LEAST_ROWS_A_PARAMETER * parameters:
+    if recipe.learns_weights and effective_rows < _LEAST_ROWS_PER_PARAMETER * parameters:
         # The weights have all but memorised these rows, so leaving one out would flatter them.
         # A table wide enough to be screened always comes here.
         scores = _cross_validated(shuffled, target, recipe, seed, len(trained))
-        trained = [Trained(own.layer, held) for own, held in zip(trained, scores, strict=True)]
+        trained = [
+            Trained(layer, held_out) for (layer, _), held_out in zip(trained, scores, strict=True)
+        ]
     return trained, reading
 
 
 def _without_constants(table: Table, declared: Floats) -> Floats:
+    """Set the weight of each constant column to 0, unless that would leave no column."""
     varying = declared * [len(np.unique(cells)) > 1 for cells in table.values.T]
     return varying if varying.any() else declared
 
@@ -79,12 +99,17 @@ def _train_once(
     learns, terms = recipe.learns_weights, recipe.terms
     declared = screened(table, target.indicators(), recipe.declared) if learns else recipe.declared
     columns = np.flatnonzero(declared)
-    axes = {at: Axes.fit(table.features[at], table.values[:, at]) for at in columns.tolist()}
+    axes = {
+        column: Axes.fit(table.features[column], table.values[:, column])
+        for column in columns.tolist()
+    }
     blocks = draw_blocks(table, len(columns))
 
     blends = Blends(table, blocks, declared, terms, each_weight=learns)
-    (blend, noise), typical = Evidence(blends, table, target, blocks).best(), blends.typical
-    del blends  # it holds every column's distances in every block
+    blend, noise = Evidence(blends, table, target, blocks).best()
+    typical = blends.typical
+    # This frees much memory, as `blends` holds every column's distances in every block.
+    del blends
     kernels: list[tuple[Kernel, Noise]] = [(blend, noise)]
     regions = None
     if learns and terms != "additive":
@@ -114,12 +139,15 @@ def _train_once(
 def _cross_validated(
     table: Table, target: Target, recipe: Recipe, seed: int, layers: int
 ) -> Floats:
-    """Layers x rows x outputs: each fold's scores from layers that learned nothing from it."""
+    """Return layers x rows x outputs scores, each from layers trained without the row's fold."""
     scores = np.empty((layers, *target.values.shape))
     for held in fold_masks(len(table), table.groups, _FOLDS):
-        others, own = table.take(~held), recipe
-        if recipe.prototypes is not None:  # as many, but drawn: choosing them again costs too much
-            own = replace(recipe, prototypes=np.arange(len(others))[: len(recipe.prototypes)])
-        trained, _ = _train_once(others, target.take(~held), own, seed)
+        others = table.take(~held)
+        fold_recipe = recipe
+        if recipe.prototypes is not None:
+            # Choosing prototypes again costs too much, so take as many of the shuffled rows.
+            prototypes = np.arange(len(others))[: len(recipe.prototypes)]
+            fold_recipe = replace(recipe, prototypes=prototypes)
+        trained, _ = _train_once(others, target.take(~held), fold_recipe, seed)
         scores[:, held] = [layer.scores(table.take(held)) for layer, _ in trained]
     return scores

@@ -1,4 +1,4 @@
-"""A ridge regression on the numbers as they are: the one layer that can follow a trend outwards."""
+"""The trend: a ridge regression on the raw numbers, and the only layer that can extrapolate."""
 
 from dataclasses import dataclass, replace
 
@@ -11,71 +11,90 @@ from dsnn_bench.learning.wsnn.stacking import Trained
 from dsnn_bench.table.features import Numeric
 from dsnn_bench.table.table import Table, known
 
+_END_QUANTILE = 0.75
+"""The slope at the top of a column's range is measured on the rows from this quantile up."""
+
 
 @dataclass(frozen=True, eq=False)
 class Trend:
     axes: dict[int, Axes]
-    """By column."""
+    """The axes of each column, by column index."""
     readout: Readout
     rises: dict[int, Floats]
-    """By numeric column, the score's change over one range: overall, and at either end."""
+    """Three slopes for each numeric column: overall, at the low end and at the high end.
+
+    Each is the change in the score over the length of the column's training range.
+    """
 
     def scores(self, table: Table) -> Floats:
-        """As in every layer, a number beyond the training range counts as that range's end."""
+        """Return the scores. As in every layer, numbers are clipped to their training range."""
         return self.readout.outputs(coordinates(self.axes, table))
 
     def beyond_range(self, table: Table) -> tuple[Floats, Floats]:
-        """What such numbers add, and the doubt that they bring.
+        """Return what numbers beyond the training range add to each prediction, and to its margin.
 
-        They add for one more range at most, as a slip of the pen may lie far out.
+        The prediction follows the slope at that end for at most one more range, because a far value
+        may be a typing error. The margin is half of what the overall slopes would add.
         """
-        added, straight_on = np.zeros((2, len(table)))
+        added, by_overall_slope = np.zeros((2, len(table)))
         for column, (overall, low, high) in self.rises.items():
-            places = np.nan_to_num(_places(self.axes[column], table.values[:, column]))
-            beyond = places - places.clip(0, 1)
+            positions = np.nan_to_num(
+                _positions_in_range(self.axes[column], table.values[:, column])
+            )
+            beyond = positions - positions.clip(0, 1)
             added += np.where(beyond < 0, low, high) * beyond.clip(-1, 1)
-            straight_on += overall * beyond
-        return added, np.abs(straight_on) / 2
+            by_overall_slope += overall * beyond
+        return added, np.abs(by_overall_slope) / 2
 
 
 def fit_trend(table: Table, targets: Floats, declared: Floats) -> Trained:
-    axes, straight = {}, set()
+    """Fit the ridge regression, and measure the slopes along which it extrapolates."""
+    axes, linear_columns = {}, set()
     for column in np.flatnonzero(declared).tolist():
         cells = table.values[:, column]
-        own = Axes.fit(table.features[column], cells)
-        if isinstance(own.feature, Numeric) and len(own.values) > 1:
-            own = _straightened(own, cells)
-            straight.add(column)
-        axes[column] = replace(own, unit=own.unit * declared[column] ** 0.5)
+        column_axes = Axes.fit(table.features[column], cells)
+        if isinstance(column_axes.feature, Numeric) and len(column_axes.values) > 1:
+            column_axes = _linear_axes(column_axes, cells)
+            linear_columns.add(column)
+        axes[column] = replace(column_axes, unit=column_axes.unit * declared[column] ** 0.5)
     inputs = coordinates(axes, table)
     readout, held_out = regress(inputs, targets, table.groups, ridge=None)
 
-    residuals, rises, start = (targets - readout.outputs(inputs))[:, 0], {}, 0
-    for column, own in axes.items():
-        if column in straight:
-            rise = np.ptp(own(own.values)[:, 0]) * readout.weights[start, 0]
-            places = _places(own, table.values[:, column])
-            at_ends = [rise + side * _slope_at_top(side * places, residuals) for side in (-1, 1)]
-            # A curve that flattens goes on flat, but one that steepens is not trusted to.
+    residuals = (targets - readout.outputs(inputs))[:, 0]
+    rises = {}
+    start = 0
+    for column, column_axes in axes.items():
+        if column in linear_columns:
+            rise = np.ptp(column_axes(column_axes.values)[:, 0]) * readout.weights[start, 0]
+            positions = _positions_in_range(column_axes, table.values[:, column])
+            at_ends = [rise + side * _slope_at_top(side * positions, residuals) for side in (-1, 1)]
+            # An end's slope may be flatter than the overall one, but neither steeper nor reversed.
             rises[column] = np.r_[rise, np.clip(at_ends, min(rise, 0), max(rise, 0))]
-        start += own.width
+        start += column_axes.width
     return Trained(Trend(axes, readout, rises), held_out)
 
 
-def _slope_at_top(places: Floats, residuals: Floats) -> float:
-    """Among the highest quarter of the rows, or those of the two highest values."""
-    seen = known(places)
-    is_high = places >= min(np.quantile(seen, 0.75), seen[seen < seen.max()].max())
-    centred = places[is_high] - places[is_high].mean()
+def _slope_at_top(positions: Floats, residuals: Floats) -> float:
+    """Return the residuals' least-squares slope among the highest quarter of the rows.
+
+    Those rows always include the two highest distinct values.
+    """
+    known_positions = known(positions)
+    is_high = positions >= min(
+        np.quantile(known_positions, _END_QUANTILE),
+        known_positions[known_positions < known_positions.max()].max(),
+    )
+    centred = positions[is_high] - positions[is_high].mean()
     return float(centred @ residuals[is_high] / (centred @ centred))
 
 
-def _places(axes: Axes, cells: Floats) -> Floats:
-    """0 at the least training value, and 1 at the greatest."""
+def _positions_in_range(axes: Axes, cells: Floats) -> Floats:
+    """Rescale cells so that the least training value is 0 and the greatest is 1."""
     return (cells - axes.values[0]) / (axes.values[-1] - axes.values[0])
 
 
-def _straightened(axes: Axes, cells: Floats) -> Axes:
-    places = _places(axes, known(cells))
-    scores = (np.array([0, 1]) - places.mean()) / places.std()
+def _linear_axes(axes: Axes, cells: Floats) -> Axes:
+    """Return axes that standardise a numeric column linearly, without squashing it."""
+    positions = _positions_in_range(axes, known(cells))
+    scores = (np.array([0, 1]) - positions.mean()) / positions.std()
     return Axes(axes.feature, axes.values[[0, -1]], scores, axes.has_missing)

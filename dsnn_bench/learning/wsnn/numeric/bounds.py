@@ -4,11 +4,17 @@ import numpy as np
 
 from dsnn_bench.core.arrays import Floats
 
-_LEAST_ROWS, _LEAST_SHARE, _TIMES_THE_NEXT = 5, 0.02, 2
+_LEAST_ROWS, _LEAST_SHARE = 5, 0.02
+"""A bound must be the value of at least this many rows, and of this share of all rows."""
+_TIMES_THE_NEXT = 2
+"""A bound must also have this many times as many rows as the value next to it."""
 
 
 def bounds_of(y: Floats) -> tuple[float, float]:
-    """An extreme is one if rows pile up on it. 0 is not special, or a shift would matter.
+    """Return the target's floor and ceiling, each infinite if there is none.
+
+    The least or greatest value is a bound if rows pile up on it. Zero gets no special treatment, so
+    that shifting the target shifts its bounds alike.
 
     >>> bounds_of(np.r_[np.zeros(30), 1:70])
     (0.0, inf)
