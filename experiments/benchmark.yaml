@@ -17,7 +17,7 @@ models:
   WSNN: {}
   Ensemble: {members: [WSNN, Tuned LightGBM]}
   Tuned LightGBM: {model: lightgbm, search: 20}
-  # Its own one-hot splits in place of target statistics: see docs/benchmark.md.
+  # Its own one-hot splits in place of target statistics: see docs/evidence/benchmark.md.
   CatBoost: {params: {one_hot_max_size: 255}}
   Boosting: {}
   RF: {trees: 500, encode: ranks}

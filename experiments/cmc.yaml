@@ -4,7 +4,7 @@ cv: {folds: 8, repeats: 2, seed: 0}
 models:
   SNN: {prototypes: [10%, 20%, 30%]}
   DSNN: {prototypes: [10%, 20%, 30%], hidden: 800}
-  # Unscaled inputs, which are consistent with the published figures: see docs/reproduction.md.
+  # Unscaled inputs, which are consistent with the published figures: see docs/evidence/reproduction.md.
   MLP: {hidden: [400, 800, 1200], scale: none}
   KNN: {neighbors: [147, 294, 441], scale: none, encode: codes}  # 10, 20 and 30% of all rows
   RF: {trees: [30, 60, 100], scale: none, encode: codes}
