@@ -1,4 +1,4 @@
-"""The errors that a user can mend, and the wording they share."""
+"""The errors that a user can correct, and the wording that their messages share."""
 
 import difflib
 from collections.abc import Iterable, Iterator
@@ -9,11 +9,23 @@ _CHOICES_SHOWN = 15
 
 
 class InputError(ValueError):
-    """A spec, table, setting or folder that cannot be used. The message says how to mend it."""
+    """A spec, table, setting or folder that cannot be used.
+
+    The message says what is wrong and how to correct it. This is a subclass of `ValueError`.
+
+    Examples
+    --------
+    >>> from dsnn_bench import KNNClassifier
+    >>> try:
+    ...     KNNClassifier(metric="gover").fit([[0], [1]], ["no", "yes"])
+    ... except InputError as error:
+    ...     print(error)
+    metric: unknown value 'gover'; did you mean 'gower'? Choose from: euclidean, gower
+    """
 
 
 class FitError(RuntimeError):
-    """Training failed where there is no table to show the failure in."""
+    """Training failed, and there is no table of results in which to report the failure."""
 
 
 class NeedsFreshProcess(Exception):
@@ -33,7 +45,7 @@ class SettingError(InputError):
 
 
 class CellError(InputError):
-    """A value that its column cannot hold. The caller knows the line and the column."""
+    """A value that its column cannot hold. The caller adds the line and the column's name."""
 
     def __init__(self, cell: str, problem: str) -> None:
         super().__init__(cell, problem)
@@ -46,7 +58,7 @@ class CellError(InputError):
 
 @contextmanager
 def under(*keys: str) -> Iterator[None]:
-    """Place any `SettingError` raised inside under these keys."""
+    """Put these keys in front of the path of any `SettingError` that the block raises."""
     try:
         yield
     except SettingError as error:
@@ -66,8 +78,9 @@ def counted(count: int, singular: str, plural: str | None = None) -> str:
 def listing(names: Iterable[str]) -> str:
     """Join names with commas, cutting a long list short."""
     names = list(names)
+    shown = ", ".join(names[:_CHOICES_SHOWN])
     hidden = len(names) - _CHOICES_SHOWN
-    return ", ".join(names[:_CHOICES_SHOWN]) + (f" and {hidden} more" if hidden > 0 else "")
+    return f"{shown} and {hidden} more" if hidden > 0 else shown
 
 
 def unknown(kind: str, name: object, choices: Iterable[str]) -> str:

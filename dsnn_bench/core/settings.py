@@ -1,4 +1,4 @@
-"""Check settings against their type annotations, which serve specs and Python alike."""
+"""Check settings against their type annotations, whether they come from a spec or from Python."""
 
 import dataclasses
 import functools
@@ -35,7 +35,7 @@ _PERCENTAGE = r"^[0-9]{1,3}(\.[0-9]{1,9})? ?%$"
 
 
 class CheckedBy:
-    """Annotation: a function checks this setting, and `schema` describes it to editors."""
+    """An annotation that makes `check` validate a setting, and gives it `schema` as JSON Schema."""
 
     def __init__(self, check: Callable[[Any], Any], schema: dict[str, Any]) -> None:
         self.__get_pydantic_core_schema__ = PlainValidator(check).__get_pydantic_core_schema__
@@ -61,6 +61,7 @@ class Section(BaseModel):
 
 
 def is_count(value: object) -> bool:
+    """Return whether the value is an integer of at least 1. A boolean is not."""
     return isinstance(value, int | np.integer) and not isinstance(value, bool) and int(value) >= 1
 
 
@@ -82,7 +83,7 @@ Amount = Annotated[
 
 
 def resolve_amount(amount: int | str, rows: int) -> int:
-    """A count as it is; a percentage of `rows` rounded down, and at least 1.
+    """Turn an amount into a count. A percentage is of `rows`, rounded down, and at least 1.
 
     >>> resolve_amount("29%", 100), resolve_amount("1%", 10), resolve_amount(7, 3)
     (29, 1, 7)
@@ -93,22 +94,22 @@ def resolve_amount(amount: int | str, rows: int) -> int:
 
 
 def amount_within(amount: int | str, rows: int) -> int:
-    """As `resolve_amount`, but never more than `rows`."""
+    """Turn an amount into a count, as `resolve_amount` does, but cap it at `rows`."""
     return min(rows, resolve_amount(amount, rows))
 
 
 def capped(amount: int | str, rows: int, available: int, setting: str) -> int:
-    """Resolve an amount of `rows`, and warn if fewer are available."""
+    """Turn an amount of `rows` into a count. If it exceeds `available`, cap it and warn."""
     count = resolve_amount(amount, rows)
     if count > available:
-        # No fold's own figures in the text, so that a run shows it once.
+        # The message has no numbers. They differ between folds, so a run would repeat the warning.
         message = f"`{setting}` asks for more than the distinct training rows; using them all"
         warnings.warn(message, stacklevel=2)
     return min(count, available)
 
 
 def adapters(owner: type) -> dict[str, TypeAdapter[Any]]:
-    """A validator for each field of a dataclass."""
+    """Return a validator for each field of a dataclass, by the field's name."""
     return _adapters(owner)
 
 
@@ -119,7 +120,7 @@ def _adapters(owner: Any) -> dict[str, TypeAdapter[Any]]:
 
 
 def check_settings(owner: type, values: Mapping[str, Any], *, strict: bool) -> dict[str, Any]:
-    """Validate values for the fields of `owner`. Unless strict, text is read as numbers."""
+    """Validate values for the fields of `owner`. Unless `strict`, text may stand for a number."""
     known = adapters(owner)
     checked = {}
     for name, value in values.items():
@@ -144,16 +145,16 @@ def build(owner: type[T], values: Mapping[str, Any]) -> T:
 
 
 def first_problem(error: ValidationError) -> SettingError:
-    """Reword pydantic's first complaint."""
-    found = error.errors()[0]
-    path = tuple(str(key) for key in found["loc"] if key != "[key]")
-    context = found.get("ctx", {})
+    """Turn the first of pydantic's errors into a `SettingError` in this project's wording."""
+    first = error.errors()[0]
+    path = tuple(str(key) for key in first["loc"] if key != "[key]")
+    context = first.get("ctx", {})
     if isinstance(cause := context.get("error"), SettingError):
         return SettingError(cause.problem, path + cause.path)
-    if found["type"] == "missing":
+    if first["type"] == "missing":
         return SettingError(f"add the required key {path[-1]!r}", path[:-1])
-    if found["type"] == "literal_error":
+    if first["type"] == "literal_error":
         choices = re.findall(r"'([^']*)'", context["expected"])
-        return SettingError(unknown("value", found["input"], choices), path)
-    problem = found["msg"].removeprefix("Value error, ").replace("Input should be", "expected")
-    return SettingError(f"{problem}; got {found['input']!r:.80}", path)
+        return SettingError(unknown("value", first["input"], choices), path)
+    problem = first["msg"].removeprefix("Value error, ").replace("Input should be", "expected")
+    return SettingError(f"{problem}; got {first['input']!r:.80}", path)

@@ -21,8 +21,11 @@ class NotOffered(InputError, AttributeError):
     """The model lacks this method. As an `AttributeError`, it makes `hasattr` false."""
 
 
-def _if_it_gives(noun: str) -> Callable[[Method], Method]:
-    """Offer a method only where the saved estimator has one of the same name."""
+def _offered_if_model_gives(noun: str) -> Callable[[Method], Method]:
+    """Offer a method only if the saved estimator has one of the same name.
+
+    `noun` names the method's result, for the error message.
+    """
 
     def decorate(method: Method) -> Method:
         def bound(model: "LoadedModel") -> Any:
@@ -35,9 +38,49 @@ def _if_it_gives(noun: str) -> Callable[[Method], Method]:
 
 
 class LoadedModel:
-    """A model that `dsnn-bench fit` saved. `hasattr` tells which of these methods it has.
+    """A model that `dsnn-bench fit` saved, as `load_model` returns it.
 
-    Each reads a DataFrame as `predict` reads a file: by name, and with the spec's `missing`.
+    Its methods take a DataFrame, and read it as `dsnn-bench predict` reads a file: columns are
+    found by name, and the spec's `missing` markers apply. Not every model has every member, and
+    `hasattr` tells which it has. Asking for one that it lacks raises an `InputError`.
+
+    Parameters
+    ----------
+    saved : SavedModel
+        The content of a model file. Call `load_model` instead of constructing this class.
+
+    Attributes
+    ----------
+    label : str
+        The model's label in the spec.
+    threshold : float or None
+        The probability from which `predict` names the positive class, if the spec set one.
+    classes_ : ndarray of shape (n_classes,)
+        A classifier's classes, in the order of the columns of `predict_proba`.
+    base_values_ : ndarray of shape (n_classes,)
+        For a `wsnn` classifier, each class's probability that `contributions` start from.
+    base_value_ : float
+        For a `wsnn` regressor, the prediction that `contributions` start from.
+
+    Examples
+    --------
+    Save a model with `dsnn-bench fit`, then load it and predict a new row.
+
+    >>> import pathlib, subprocess, sys, tempfile
+    >>> import pandas as pd
+    >>> ages = [20, 30, 40, 50, 60, 70] * 10
+    >>> rows = pd.DataFrame({"age": ages, "outcome": ["ill" if a > 45 else "well" for a in ages]})
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     rows.to_csv(f"{folder}/rows.csv", index=False)
+    ...     spec = "{dataset: {path: rows.csv, target: outcome}, models: {KNN: {}}}"
+    ...     _ = pathlib.Path(folder, "spec.yaml").write_text(spec)
+    ...     fit = [sys.executable, "-m", "dsnn_bench", "fit", "spec.yaml", "-o", "knn.skops"]
+    ...     _ = subprocess.run(fit, cwd=folder, check=True)
+    ...     model = load_model(f"{folder}/knn.skops")
+    >>> model.predict(pd.DataFrame({"age": [25, 75]})).tolist()
+    ['well', 'ill']
+    >>> hasattr(model, "predict_proba"), hasattr(model, "predict_interval")
+    (True, False)
     """
 
     def __init__(self, saved: SavedModel) -> None:
@@ -45,11 +88,12 @@ class LoadedModel:
 
     @property
     def label(self) -> str:
-        """Its label in the spec."""
+        """The model's label in the spec."""
         return self._saved.origin["label"]
 
     @property
     def classes_(self) -> Array:
+        """The classes. Those that look like whole numbers or booleans are given as such."""
         self._find("classes_", "classes")
         return class_values(tuple(self._saved.classes))
 
@@ -59,32 +103,98 @@ class LoadedModel:
         return getattr(self._saved.estimator, "threshold_", None)
 
     def predict(self, X: pd.DataFrame) -> Array:
-        predicted = self._ask("predict", X)
+        """Predict each row's class or number.
+
+        Parameters
+        ----------
+        X : DataFrame
+            Rows with the columns that the model uses.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+            One of `classes_` for each row, or a number if the model is a regressor.
+        """
+        predicted = self._call("predict", X)
         return self.classes_[predicted] if self._saved.classes else predicted
 
-    @_if_it_gives("probabilities")
+    @_offered_if_model_gives("probabilities")
     def predict_proba(self, X: pd.DataFrame) -> Floats:
-        """A column for each of `classes_`."""
-        return self._ask("predict_proba", X)
+        """Predict each row's class probabilities, if the model gives probabilities.
 
-    @_if_it_gives("intervals")
+        Parameters
+        ----------
+        X : DataFrame
+            Rows with the columns that the model uses.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_classes)
+            The probabilities, with a column for each of `classes_`.
+        """
+        return self._call("predict_proba", X)
+
+    @_offered_if_model_gives("intervals")
     def predict_interval(self, X: pd.DataFrame, coverage: float = 0.9) -> Floats:
-        """Rows x 2: the low and the high end."""
-        return self._ask("predict_interval", X, coverage)
+        """Predict an interval for each row's target. Only a `wsnn` regressor has this method.
 
-    @_if_it_gives("explanations")
+        Parameters
+        ----------
+        X : DataFrame
+            Rows with the columns that the model uses.
+        coverage : float, default=0.9
+            The share of new rows whose target should lie in its interval, between 0 and 1.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, 2)
+            The low and the high end of each interval.
+        """
+        return self._call("predict_interval", X, coverage)
+
+    @_offered_if_model_gives("explanations")
     def explain(self, X: pd.DataFrame, top: int = 3) -> pd.DataFrame:
-        """Each row's most similar training rows, with their targets and lines in the file."""
+        """List each row's most similar prototypes. Only `snn`, `dsnn` and `wsnn` have this method.
+
+        A prototype is a training row that the model keeps, and compares new rows with.
+
+        Parameters
+        ----------
+        X : DataFrame
+            Rows with the columns that the model uses.
+        top : int, default=3
+            The number of prototypes to list for each row.
+
+        Returns
+        -------
+        DataFrame
+            A line for each row and prototype. It has the columns of the estimator's `explain`
+            (`row`, `rank`, `prototype`, `similarity` and `agrees_on`), and also the prototype's
+            `line` in the training file and its `class` or `target`.
+        """
         prototypes = pd.DataFrame(self._saved.prototypes).set_index("index").drop(columns="row")
         if "class" in prototypes:
             values = dict(zip(self._saved.classes, self.classes_, strict=True))
             prototypes["class"] = prototypes["class"].map(values)
-        return self._ask("explain", X, top).join(prototypes, on="prototype")
+        return self._call("explain", X, top).join(prototypes, on="prototype")
 
-    @_if_it_gives("contributions")
+    @_offered_if_model_gives("contributions")
     def contributions(self, X: pd.DataFrame) -> pd.DataFrame:
-        """Each cell's signed share of its row's number, or of its predicted class's probability."""
-        return self._ask("contributions", X).set_axis(X.index)
+        """Estimate how much each cell adds to its row's prediction. Only `wsnn` has this method.
+
+        Parameters
+        ----------
+        X : DataFrame
+            Rows with the columns that the model uses.
+
+        Returns
+        -------
+        DataFrame
+            A signed value for each cell, with the index of `X`. For a regressor, a row's sum plus
+            `base_value_` is its prediction. For a classifier, the sum plus the predicted class's
+            entry in `base_values_` is the probability of that class.
+        """
+        return self._call("contributions", X).set_axis(X.index)
 
     @property
     def base_values_(self) -> Floats:
@@ -97,12 +207,13 @@ class LoadedModel:
         return self._find("base_value_", "contributions to a number")
 
     def _find(self, name: str, noun: str) -> Any:
+        """Return an attribute of the saved estimator, or raise `NotOffered` if it has none."""
         try:
             return getattr(self._saved.estimator, name)
         except AttributeError:
             raise NotOffered(f"{self.label} gives no {noun}") from None
 
-    def _ask(self, method: str, X: Any, *arguments: float) -> Any:
+    def _call(self, method: str, X: Any, *arguments: float) -> Any:
         rows = self._typed(X)
         with self._saved.predicting() as estimator:
             return getattr(estimator, method)(rows, *arguments)
@@ -114,11 +225,43 @@ class LoadedModel:
 
 
 def load_model(path: str | PathLike[str], trusted: Iterable[str | type] = ()) -> LoadedModel:
-    """Open a file that `dsnn-bench fit` wrote.
+    """Open a model file that `dsnn-bench fit` wrote.
 
-    A built-in model needs no trust. For any other, `trusted` must name each further type that
-    the file holds, such as "mine.Own", or be the class itself. Loading runs those types' code.
+    Parameters
+    ----------
+    path : str or path
+        The model file.
+    trusted : iterable of str or type, default=()
+        The types that the file may hold besides those of the built-in models, which need no trust.
+        Give each by its name, such as "mine.Own", or as the class itself. Loading runs the code of
+        these types, so list only those that you trust.
+
+    Returns
+    -------
+    LoadedModel
+        The model, ready to predict.
+
+    Raises
+    ------
+    InputError
+        If the file cannot be read as a model, or holds a type that is not trusted.
+
+    Examples
+    --------
+    Train a model on a bundled dataset with `dsnn-bench fit`, then load it.
+
+    >>> import pathlib, subprocess, sys, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     spec = "{dataset: heart_disease, models: {Linear: {}}}"
+    ...     _ = pathlib.Path(folder, "spec.yaml").write_text(spec)
+    ...     fit = [sys.executable, "-m", "dsnn_bench", "fit", "spec.yaml", "-o", "heart.skops"]
+    ...     _ = subprocess.run(fit, cwd=folder, check=True)
+    ...     model = load_model(f"{folder}/heart.skops")
+    >>> model.label, model.classes_.tolist()
+    ('Linear', [0, 1])
     """
     listed = [trusted] if isinstance(trusted, str | type) else trusted
-    names = [t if isinstance(t, str) else f"{t.__module__}.{t.__name__}" for t in listed]
+    names = [
+        kind if isinstance(kind, str) else f"{kind.__module__}.{kind.__name__}" for kind in listed
+    ]
     return LoadedModel(SavedModel.load(Path(path), names))

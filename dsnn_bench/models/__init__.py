@@ -1,1 +1,1 @@
-"""scikit-learn estimators, and the table that names them."""
+"""The scikit-learn estimators. `kinds/catalogue.py` gives each its name in a spec."""

@@ -1,7 +1,7 @@
 """`class_weight`: how much a mistake on each class costs."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import numpy as np
 
@@ -25,27 +25,33 @@ def _check(value: Any) -> Any:
 
 
 ClassWeight = Annotated[
-    Any, CheckedBy(_check, {"anyOf": [{"enum": [BALANCED, None]}, {"type": "object"}]})
+    Literal["balanced"] | Mapping[Any, float] | None,
+    CheckedBy(_check, {"anyOf": [{"enum": [BALANCED, None]}, {"type": "object"}]}),
 ]
 
 
 def class_weights(setting: Any, classes: Array, y: Ints) -> Floats:
-    """A class that a mapping leaves out weighs 1."""
+    """Return each class's weight under this setting. A class that a mapping omits weighs 1."""
     if setting == BALANCED:
         return len(y) / (len(classes) * np.bincount(y))
     names, keys = list(map(as_text, classes)), list(map(as_text, setting))
-    spelt = [
-        key if at is None else names[at]
-        for key, at in zip(keys, match_levels(keys, names), strict=True)
+    matched_keys = [
+        key if index is None else names[index]
+        for key, index in zip(keys, match_levels(keys, names), strict=True)
     ]
-    given = dict(zip(spelt, setting.values(), strict=True))
-    # As in scikit-learn, a mapping that weighs every class may name others: a fold can lack one.
-    if (strangers := [name for name in given if name not in names]) and set(names) - set(given):
-        raise SettingError(unknown("class", strangers[0], names), ("class_weight",))
+    given = dict(zip(matched_keys, setting.values(), strict=True))
+    unknown_names = [name for name in given if name not in names]
+    # As in scikit-learn, a mapping that covers every class may also name others, because a fold
+    # can lack a class.
+    if unknown_names and set(names) - set(given):
+        raise SettingError(unknown("class", unknown_names[0], names), ("class_weight",))
     return np.array([given.get(name, 1) for name in names], dtype=float)
 
 
 def reweighted(probabilities: Floats, weights: Floats) -> Floats:
-    """What minimising the weighted loss would give a calibrated model (Elkan, 2001)."""
+    """Multiply each class's probability by its weight, and scale each row to sum to 1.
+
+    A calibrated model trained on the weighted loss would give the same (Elkan, 2001).
+    """
     weighted = probabilities * weights
     return weighted / weighted.sum(axis=1, keepdims=True)

@@ -12,14 +12,32 @@ from dsnn_bench.core.arrays import Array, Floats, Ints, class_indicators
 from dsnn_bench.core.errors import InputError
 from dsnn_bench.models.base import Learner
 from dsnn_bench.models.class_weights import ClassWeight, class_weights, reweighted
-from dsnn_bench.models.groups import with_lone_classes_parted
+from dsnn_bench.models.groups import split_single_group_classes
 from dsnn_bench.table.table import Table
 from dsnn_bench.tasks.predictions import classes_at_threshold
+
+TIE_DECIMALS = 12
+"""Scores that agree to this many decimals are tied, so that rounding errors pick no class."""
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class Classifier(ClassifierMixin, Learner):
-    """A subclass gives `_fit` and `_scores`, which see typed tables and a `y` of class indices."""
+    """The base of the classifiers.
+
+    A subclass implements `_fit` and `_scores`, which get typed tables and a `y` of class indices.
+
+    Parameters
+    ----------
+    class_weight
+        How much a mistake on each class costs. A dict gives weights by the values of `y`, and a
+        class that it leaves out weighs 1. "balanced" weighs each class inversely to its number of
+        rows. With weights, predicted probabilities no longer estimate the true risk.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The classes, in sorted order.
+    """
 
     class_weight: ClassWeight = None
 
@@ -37,10 +55,10 @@ class Classifier(ClassifierMixin, Learner):
 
     def _group_codes(self, groups: Any, y: Ints) -> Ints | None:
         codes = super()._group_codes(groups, y)
-        return None if codes is None else with_lone_classes_parted(codes, y)
+        return None if codes is None else split_single_group_classes(codes, y)
 
     def _as_columns(self, y: Ints) -> Floats:
-        """Of two classes, one column says it all."""
+        """Return an indicator column for each class. Two classes need only the second one's."""
         indicators = class_indicators(y)
         return indicators[:, 1:] if len(self.classes_) == 2 else indicators
 
@@ -48,7 +66,7 @@ class Classifier(ClassifierMixin, Learner):
         return y
 
     def _scores(self, table: Table) -> Floats:
-        """A column for each class: probabilities if `gives_probabilities`, else margins."""
+        """Return a column for each class: probabilities if `gives_probabilities`, else margins."""
         raise NotImplementedError
 
     def _weighted_scores(self, table: Table) -> Floats:
@@ -58,28 +76,33 @@ class Classifier(ClassifierMixin, Learner):
         return scores
 
     def _decide(self, table: Table) -> tuple[Ints, Floats | None]:
+        """Return the index of each row's likeliest class, and the scores if the model has any."""
         scores = self._weighted_scores(table)
-        return scores.round(12).argmax(axis=1), scores
+        return scores.round(TIE_DECIMALS).argmax(axis=1), scores
 
     def _trains_with_weights(self) -> bool:
-        """If not, `class_weight` is applied to the probabilities."""
+        """Return whether training uses `class_weight`. If not, it reweights the probabilities."""
         return False
 
     def _weights_by_index(self) -> dict[int, float] | None:
-        """`class_weight` for a scikit-learn model that is given class indices."""
+        """Return `class_weight` for a scikit-learn model that is trained on class indices."""
         return None if self.class_weight is None else dict(enumerate(self.class_weights_.tolist()))
 
     def gives_probabilities(self) -> bool:
+        """Return whether the model has `predict_proba`. If not, it has `decision_function`."""
         return True
 
     def predict_with_scores(self, X: Any) -> tuple[Array, Floats | None]:
-        """Classes and scores from one pass."""
+        """Return the predicted classes and their scores, from one pass over the rows."""
         codes, scores = zip(*map(self._decide, self._blocks(X)), strict=True)
         stacked = None if scores[0] is None else np.vstack(scores)
         return self._classes_of(np.concatenate(codes), stacked), stacked
 
     def set_threshold(self, threshold: float, positive: int) -> None:
-        """Of two classes, name the one of index `positive` from this probability upwards."""
+        """Make `predict` name the class of index `positive` from this probability upwards.
+
+        This is only for two classes.
+        """
         self.threshold_, self.positive_ = threshold, positive
 
     def _classes_of(self, likeliest: Ints, scores: Any) -> Array:
@@ -89,18 +112,58 @@ class Classifier(ClassifierMixin, Learner):
         return self.classes_[classes_at_threshold(probabilities, self.positive_, self.threshold_)]
 
     def predict(self, X: Any) -> Array:
+        """Predict each row's class.
+
+        Parameters
+        ----------
+        X : DataFrame or array-like of shape (n_rows, n_columns)
+            Rows with the columns that `fit` saw.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+            One of `classes_` for each row.
+        """
         return self.predict_with_scores(X)[0]
 
     @available_if(lambda self: self.gives_probabilities())
     def predict_proba(self, X: Any) -> Floats | None:
+        """Predict each row's class probabilities.
+
+        A model that gives only margins has `decision_function` instead of this method.
+
+        Parameters
+        ----------
+        X : DataFrame or array-like of shape (n_rows, n_columns)
+            Rows with the columns that `fit` saw.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_classes)
+            The probabilities, with a column for each of `classes_`.
+        """
         return self.predict_with_scores(X)[1]
 
     @available_if(lambda self: not self.gives_probabilities())
     def decision_function(self, X: Any) -> Floats | None:
+        """Return each row's margins, which are larger for likelier classes.
+
+        Only a model that has no `predict_proba` has this method.
+
+        Parameters
+        ----------
+        X : DataFrame or array-like of shape (n_rows, n_columns)
+            Rows with the columns that `fit` saw.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,) or (n_rows, n_classes)
+            A column for each of `classes_`. With two classes, only the margin of the second.
+        """
         margins = self.predict_with_scores(X)[1]
         return margins[:, 1] if margins is not None and margins.shape[1] == 2 else margins
 
 
 def margins_by_class(margins: Floats) -> Floats:
-    """scikit-learn gives one margin for two classes; we keep a column for each."""
+    """Return a margin for each class. For two classes, scikit-learn gives only the second's."""
     return np.column_stack([-margins, margins]) if margins.ndim == 1 else margins

@@ -1,4 +1,4 @@
-"""The base of the models that need numbers."""
+"""The base of the models that need their input as a matrix of numbers."""
 
 from dataclasses import dataclass
 
@@ -13,6 +13,19 @@ ENCODING_SETTINGS = ("encode", "scale")
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class Encoded(Learner):
+    """A model that encodes its table as numbers.
+
+    Parameters
+    ----------
+    encode
+        How columns of levels become numbers. "onehot" gives each level a column. "codes" numbers
+        the levels in their declared or sorted order. "ranks" numbers ordered levels, and is one-hot
+        for unordered ones.
+    scale
+        How numbers and codes are scaled, by the training rows. "standard" gives a mean of 0 and a
+        standard deviation of 1, and "range" gives values from 0 to 1. One-hot columns stay 0 or 1.
+    """
+
     encode: NumericEncoding = "onehot"
     scale: Scale = "standard"
 
@@ -20,10 +33,12 @@ class Encoded(Learner):
         return True
 
     def _learn_numbers(self, table: Table) -> Floats:
+        """Fit the encoder to the training rows, and return them as a matrix of numbers."""
         self.encoder_, matrix = Encoder.fit_transform(table, self.encode, self.scale)
         return matrix
 
     def _numbers(self, table: Table) -> Floats:
+        """Return new rows as a matrix of numbers, encoded as the training rows were."""
         return self.encoder_.matrix(table)
 
     def footprint(self, size: Size) -> Footprint:

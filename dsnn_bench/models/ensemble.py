@@ -8,29 +8,32 @@ import numpy as np
 
 from dsnn_bench.core.arrays import Array, Floats
 from dsnn_bench.models.base import Learner
-from dsnn_bench.models.classifier import Classifier
+from dsnn_bench.models.classifier import TIE_DECIMALS, Classifier
 from dsnn_bench.models.regressor import Regressor
 from dsnn_bench.table.schema import Schema
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class Average(Learner):
-    """It is made by `of_trained`, and not by `fit`. Each member picks its own columns by name."""
+    """A weighted average of trained models. It is made by `of_trained`, and not by `fit`.
+
+    Each member picks its own columns by name.
+    """
 
     @classmethod
     def of_trained(
         cls, members: Sequence[Learner], weights: Sequence[float], table: Schema
     ) -> Self:
-        """Of the `table`'s columns, the ensemble asks only for those that some member uses."""
+        """Make an ensemble that asks only for the columns of `table` that some member uses."""
         ensemble = cls()
-        ensemble._take(members, weights)
+        ensemble._set_members(members, weights)
         used = {name for member in members for name in member.schema_.names}
         columns = zip(table.names, table.features, strict=True)
         features = {name: feature for name, feature in columns if name in used}
         ensemble.schema_ = Schema(tuple(features), tuple(features.values()))
         return ensemble
 
-    def _take(self, members: Sequence[Learner], weights: Sequence[float]) -> None:
+    def _set_members(self, members: Sequence[Learner], weights: Sequence[float]) -> None:
         self.members_: list[Any] = list(members)
         self.weights_ = list(weights)
 
@@ -46,9 +49,8 @@ class EnsembleClassifier(Average, Classifier):
 
     def predict_with_scores(self, X: Any) -> tuple[Array, Floats]:
         probabilities = self._average([member.predict_proba(X) for member in self.members_])
-        return self._classes_of(
-            probabilities.round(12).argmax(axis=1), probabilities
-        ), probabilities
+        likeliest = probabilities.round(TIE_DECIMALS).argmax(axis=1)
+        return self._classes_of(likeliest, probabilities), probabilities
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

@@ -15,14 +15,15 @@ _ODDS_RATIO = ("odds_ratio", "odds_ratio_low", "odds_ratio_high")
 def coefficient_rows(
     terms: Sequence[Term], weights: Mapping[str | None, Floats], margins: Floats, is_logistic: bool
 ) -> list[dict[str, Any]]:
-    """The rows of `coefficients.csv`. `weights` are by class, or under None for a number.
+    """Return the rows of `coefficients.csv`.
 
-    `margins` holds half the width of each term's interval, or NaN.
+    `weights` holds the model's weights by class, or under the key None for a regression. `margins`
+    holds half the width of each term's interval, or NaN.
     """
     rows = []
-    for class_name, own in weights.items():
+    for class_name, class_coefficients in weights.items():
         for term, margin in zip(terms, margins, strict=True):
-            row = _row(term, float(term.contrast @ own), margin, is_logistic)
+            row = _row(term, float(term.contrast @ class_coefficients), margin, is_logistic)
             rows.append(row if class_name is None else row | {"class": class_name})
     return rows
 

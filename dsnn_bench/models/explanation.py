@@ -13,28 +13,56 @@ _COLUMNS_NAMED = 3
 
 
 class Explainable:
-    """Mixed into the similarity networks."""
+    """A mixin that gives the similarity networks their `explain` method.
+
+    Attributes
+    ----------
+    prototype_rows_ : ndarray of shape (n_prototypes,)
+        The prototypes' positions among the training rows, from 0.
+    """
 
     _prepare: Callable[[Any], Table]
 
     prototype_rows_: Ints
-    """The prototypes' indices among the training rows."""
 
     def _similarities(self, table: Table) -> Floats:
-        """Rows x prototypes."""
+        """Return the similarity of each row to each prototype, as rows x prototypes."""
         raise NotImplementedError
 
     def _agreement(self, table: Table, prototypes: Ints) -> Floats | None:
-        """Rows x columns: weight times partial similarity, each row against its own prototype."""
+        """Return how much each column adds to each row's similarity to one prototype.
+
+        `prototypes` has that prototype's index for each row. The result is rows x columns, or None
+        if the model does not compare the original columns.
+        """
         raise NotImplementedError
 
     def explain(self, X: Any, top: int = 3) -> pd.DataFrame:
-        """Each row's most similar prototypes.
+        """List each row's most similar prototypes.
 
-        Gives `row` and `prototype` as indices in `X` and in the training rows, `rank` from 1,
-        `similarity`, and `agrees_on`: the columns that add most to that similarity.
+        A prototype is a training row that the model keeps, and compares new rows with.
+
+        Parameters
+        ----------
+        X : DataFrame or array-like of shape (n_rows, n_columns)
+            Rows with the columns that `fit` saw.
+        top : int, default=3
+            The number of prototypes to list for each row.
+
+        Returns
+        -------
+        DataFrame
+            A line for each row and prototype, with these columns:
+
+            - `row`: the row's position in `X`, from 0.
+            - `rank`: 1 for the most similar prototype, 2 for the next, and so on.
+            - `prototype`: the prototype's position among the training rows, from 0.
+            - `similarity`: how similar the two are, from 0 to 1.
+            - `agrees_on`: up to three columns that add most to that similarity. It is empty if
+              the model has an `autoencoder`.
         """
-        table, parts = self._prepare(X), []
+        table = self._prepare(X)
+        parts = []
         for block in row_blocks(len(table), len(self.prototype_rows_)):
             rows = table.take(block)
             similarities = self._similarities(rows)
@@ -51,9 +79,11 @@ class Explainable:
 
 
 def _name_columns(agreement: Floats | None, table: Table) -> list[str] | str:
+    """For each row, join the names of the original columns with the largest positive agreement."""
     if agreement is None:
         return ""
-    agreement, (_, names) = table.by_source(agreement), table.sources()
+    agreement = table.by_source(agreement)
+    _, names = table.sources()
     return [
         ", ".join(names[column] for column in columns if row[column] > 0)
         for row, columns in zip(agreement, largest_first(agreement, _COLUMNS_NAMED), strict=True)

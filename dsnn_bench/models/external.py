@@ -15,13 +15,15 @@ from dsnn_bench.models.foreign.parts import column_pickers, expects_text
 from dsnn_bench.models.wrapper import WrappedClassifier, WrappedRegressor, Wrapper
 from dsnn_bench.table.table import Table
 
-# Both are checked as the estimator is built.
+# These annotations accept any value. `check_settings` checks it by building the estimator.
 Estimator = Annotated[Any, CheckedBy(lambda value: value, {"type": "string"})]
 Steps = Annotated[Any, CheckedBy(lambda value: value, {"type": "array", "minItems": 1})]
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class External(Wrapper):
+    """A model that trains the `estimator`, or the pipeline of `steps`, that a spec describes."""
+
     estimator: Estimator = ""
     steps: Steps = None
     encode: Encoding = "onehot"
@@ -45,13 +47,17 @@ class External(Wrapper):
                 check_role(built, str(self.estimator), self.role)
 
     def _encoding(self) -> tuple[Encoding, Scale]:
-        """An estimator that picks columns by name or type would find none in a one-hot matrix."""
+        """Return the `encode` and `scale` to use.
+
+        An estimator that picks columns by name or type would find none in a one-hot matrix, so it
+        gets the table's own columns.
+        """
         if self.encode == "onehot" and column_pickers(self._unfitted()):
             return "native", "none"
         return self.encode, self.scale
 
     def _takes_dates_and_texts(self) -> bool:
-        """A pipeline that picks its columns has its own steps for them."""
+        """Leave dates and texts to a pipeline that picks columns, as it has its own steps."""
         return self._encoding()[0] == "native" and bool(column_pickers(self._unfitted()))
 
     def _frame_style(self, table: Table) -> FrameStyle:

@@ -1,10 +1,12 @@
-"""The terms in which a model estimates the memory of its fit."""
+"""The types with which a model estimates the memory that its fit needs."""
 
 from collections.abc import Sequence
 from typing import NamedTuple, Self, get_args
 
 from dsnn_bench.learning.encoding import Encoding, encoded_width
 from dsnn_bench.table.features import Compound, Feature
+
+_BYTES_PER_ENCODED_CELL = 32.0
 
 
 class Footprint(NamedTuple):
@@ -15,7 +17,7 @@ class Footprint(NamedTuple):
 
 
 class Size(NamedTuple):
-    """A training table's rows, and its columns under each encoding."""
+    """A training table's number of rows, and its number of columns under each encoding."""
 
     rows: int
     widths: dict[Encoding, int]
@@ -27,4 +29,5 @@ class Size(NamedTuple):
         return cls(rows, widths)
 
     def to_encode(self, encode: Encoding) -> Footprint:
-        return Footprint(32.0 * self.rows * self.widths[encode], "encode")
+        """Estimate the memory needed to encode the table in this way."""
+        return Footprint(_BYTES_PER_ENCODED_CELL * self.rows * self.widths[encode], "encode")

@@ -9,6 +9,7 @@ import numpy as np
 from sklearn import ensemble
 
 from dsnn_bench.core.arrays import Array, Floats
+from dsnn_bench.core.docstrings import documented
 from dsnn_bench.core.fingerprint import fingerprint
 from dsnn_bench.core.settings import Count
 from dsnn_bench.core.sharing import recall
@@ -20,10 +21,28 @@ from dsnn_bench.models.regressor import Regressor
 from dsnn_bench.table.table import Table
 
 _TREES_A_STEP = 10
+_BYTES_PER_TREE_AND_ROW = 30.0
+_LARGEST_INPUT = 1e30
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class Forest(Encoded):
+    """What the forest classifier and regressor share.
+
+    Parameters
+    ----------
+    trees
+        The number of trees.
+    max_depth
+        The greatest depth of a tree. None sets no limit.
+    min_leaf
+        The least number of training rows in a leaf.
+    encode
+        How columns of levels become numbers. "onehot" gives each level a column. "codes" numbers
+        the levels in their declared or sorted order. "ranks" numbers ordered levels, and is one-hot
+        for unordered ones. "native" is as "codes", but leaves missing cells to the trees.
+    """
+
     _forest: ClassVar[type]
     trees: Count = 100
     max_depth: Count | None = None
@@ -41,7 +60,8 @@ class Forest(Encoded):
             random_state=seed,
             warm_start=True,
         )
-        # A forest is the first trees of any larger one with its seed, so a grid grows only one.
+        # A forest equals the first trees of any larger forest with the same seed. So it is grown in
+        # cached steps, and a grid over `trees` grows each tree only once.
         origin = fingerprint(inputs, y, forest.get_params())
         for trees in [*range(_TREES_A_STEP, self.trees, _TREES_A_STEP), self.trees]:
             forest = recall((origin, trees), partial(_grown, forest, trees, inputs, y))
@@ -51,12 +71,27 @@ class Forest(Encoded):
         return "forest", self.get_params() | {"trees": None, "class_weight": None}
 
     def footprint(self, size: Size) -> Footprint:
-        return max(super().footprint(size), Footprint(30.0 * self.trees * size.rows, "trees"))
+        trees = Footprint(_BYTES_PER_TREE_AND_ROW * self.trees * size.rows, "trees")
+        return max(super().footprint(size), trees)
 
 
+@documented
 @dataclass(kw_only=True, eq=False, repr=False)
 class ForestClassifier(Forest, Classifier):
-    """scikit-learn's random forest."""
+    """scikit-learn's random forest.
+
+    This is `RandomForestClassifier` behind an encoder and an imputer, so it takes a table of mixed
+    types with missing cells as it is.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> X = pd.DataFrame({"age": range(20, 80, 2), "smoker": ["no", "yes"] * 15})
+    >>> y = ["well"] * 15 + ["ill"] * 15
+    >>> model = ForestClassifier(trees=20, random_state=0).fit(X, y)
+    >>> model.predict(pd.DataFrame({"age": [25, 75], "smoker": ["no", "yes"]})).tolist()
+    ['well', 'ill']
+    """
 
     _forest = ensemble.RandomForestClassifier
 
@@ -64,9 +99,23 @@ class ForestClassifier(Forest, Classifier):
         return self.forest_.predict_proba(_within_float32(self._numbers(table)))
 
 
+@documented
 @dataclass(kw_only=True, eq=False, repr=False)
 class ForestRegressor(Forest, Regressor):
-    """scikit-learn's random forest."""
+    """scikit-learn's random forest.
+
+    This is `RandomForestRegressor` behind an encoder and an imputer, so it takes a table of mixed
+    types with missing cells as it is.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> X = pd.DataFrame({"age": range(20, 80, 2), "smoker": ["no", "yes"] * 15})
+    >>> cost = 10 * X["age"] + 100 * (X["smoker"] == "yes")
+    >>> model = ForestRegressor(trees=20, random_state=0).fit(X, cost)
+    >>> model.score(X, cost) > 0.8
+    True
+    """
 
     _forest = ensemble.RandomForestRegressor
 
@@ -75,11 +124,12 @@ class ForestRegressor(Forest, Regressor):
 
 
 def _within_float32(inputs: Floats) -> Floats:
-    """Trees work in float32, and refuse what overflows it."""
-    return inputs.clip(-1e30, 1e30)
+    """Clip huge values, because the trees work in float32 and refuse what overflows it."""
+    return inputs.clip(-_LARGEST_INPUT, _LARGEST_INPUT)
 
 
 def _grown(forest: Any, trees: int, inputs: Floats, y: Array) -> Any:
+    """Return a copy of the forest, grown to this many trees. The original may be in the cache."""
     larger = copy.copy(forest)
     larger.n_estimators = trees
     larger.estimators_ = list(getattr(forest, "estimators_", []))

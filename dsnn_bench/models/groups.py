@@ -10,10 +10,15 @@ from dsnn_bench.core.arrays import Array, Ints
 from dsnn_bench.core.errors import InputError
 
 _MOST_WEIGHTS = 10
+"""Floats with at most this many distinct values look like sample weights."""
 
 
 def group_codes(groups: Any, rows: int) -> Ints | None:
-    """None if there is no group to keep together, or no other to validate on."""
+    """Check `groups`, and return an integer code for each row's group.
+
+    Return None if the groups are of no use: if every row is its own group, or if all rows are in
+    one group, which leaves no other to validate on.
+    """
     if groups is None:
         return None
     if (shape := np.shape(groups)) not in [(rows,), (rows, 1)]:
@@ -31,14 +36,17 @@ def group_codes(groups: Any, rows: int) -> Ints | None:
 
 
 def _look_like_weights(values: Array) -> bool:
-    """Identifiers may be floats too, but then they are many and whole."""
+    """Guess whether these are sample weights. Group IDs may be floats too, but many and whole."""
     if values.dtype.kind != "f":
         return False
     return bool((values % 1 != 0).any()) or len(np.unique(values)) <= _MOST_WEIGHTS
 
 
-def with_lone_classes_parted(codes: Ints, y: Ints) -> Ints | None:
-    """Leaving out a class's only group would teach the model never to predict that class."""
+def split_single_group_classes(codes: Ints, y: Ints) -> Ints | None:
+    """If all of a class's rows are in one group, make each of them a group of its own.
+
+    Leaving out a class's only group would teach the model never to predict that class.
+    """
     by_class = pd.Series(codes).groupby(y)
     is_lone = ((by_class.transform("nunique") == 1) & (by_class.transform("size") > 1)).to_numpy()
     if not is_lone.any():

@@ -7,6 +7,7 @@ import numpy as np
 from sklearn import neighbors
 
 from dsnn_bench.core.arrays import Array, Floats, largest_first, one_hot
+from dsnn_bench.core.docstrings import documented
 from dsnn_bench.core.settings import Amount, capped
 from dsnn_bench.models.classifier import Classifier
 from dsnn_bench.models.encoded import ENCODING_SETTINGS, Encoded
@@ -19,6 +20,18 @@ from dsnn_bench.table.table import Table
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class KNN(SimilaritySettings, Encoded):
+    """What the k-nearest neighbours classifier and regressor share.
+
+    Parameters
+    ----------
+    neighbors
+        The number of neighbours, or a percentage of the training rows such as "5%".
+    metric
+        How rows are compared. "euclidean" is the distance between encoded rows, and uses `encode`
+        and `scale`. "gower" is Gower's similarity, which handles missing cells itself, and uses
+        `measure`, `aggregation`, `power` and `weights`.
+    """
+
     _search: ClassVar[type]
     effort = 0.2
     neighbors: Amount = 5
@@ -29,8 +42,8 @@ class KNN(SimilaritySettings, Encoded):
 
     def idle_settings(self) -> dict[str, str]:
         if self.metric == "gower":
-            of_encoding = dict.fromkeys(ENCODING_SETTINGS, "with `metric: euclidean`")
-            return of_encoding | self._idle_similarity_settings()
+            idle_encoding = dict.fromkeys(ENCODING_SETTINGS, "with `metric: euclidean`")
+            return idle_encoding | self._idle_similarity_settings()
         return self._idle_similarity_settings("with `metric: gower`")
 
     def _fit(self, table: Table, y: Array, seed: int) -> None:
@@ -46,15 +59,29 @@ class KNN(SimilaritySettings, Encoded):
         return size.to_encode("native" if self.metric == "gower" else self.encode)
 
     def _mean_of_most_similar(self, table: Table, values: Array) -> Floats:
+        """For each row, average the `values` of its most similar training rows."""
         blocks = self.gower_.blocks(table, self.rows_)
         return np.concatenate(
-            [values[largest_first(near, self.count_)].mean(axis=1) for _, near in blocks]
+            [values[largest_first(block, self.count_)].mean(axis=1) for _, block in blocks]
         )
 
 
+@documented
 @dataclass(kw_only=True, eq=False, repr=False)
 class KNNClassifier(KNN, Classifier):
-    """A vote of the nearest training rows, by Euclidean distance or by Gower's similarity."""
+    """A vote of the nearest training rows, by Euclidean distance or by Gower's similarity.
+
+    A class's probability is its share of the row's neighbours.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> X = pd.DataFrame({"age": range(20, 80, 2), "smoker": ["no", "yes"] * 15})
+    >>> y = ["well"] * 15 + ["ill"] * 15
+    >>> model = KNNClassifier(neighbors=3, metric="gower").fit(X, y)
+    >>> model.predict(pd.DataFrame({"age": [25, 75], "smoker": ["no", "yes"]})).tolist()
+    ['well', 'ill']
+    """
 
     _search = neighbors.KNeighborsClassifier
 
@@ -64,9 +91,22 @@ class KNNClassifier(KNN, Classifier):
         return self._mean_of_most_similar(table, one_hot(self.y_, len(self.classes_)))
 
 
+@documented
 @dataclass(kw_only=True, eq=False, repr=False)
 class KNNRegressor(KNN, Regressor):
-    """The mean of the nearest training rows."""
+    """The mean of the nearest training rows.
+
+    The neighbours are found by Euclidean distance or by Gower's similarity, and count equally.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> X = pd.DataFrame({"age": range(20, 80, 2), "smoker": ["no", "yes"] * 15})
+    >>> cost = 10 * X["age"] + 100 * (X["smoker"] == "yes")
+    >>> model = KNNRegressor(neighbors=3, metric="gower").fit(X, cost)
+    >>> model.score(X, cost) > 0.8
+    True
+    """
 
     _search = neighbors.KNeighborsRegressor
 

@@ -11,6 +11,7 @@ from sklearn import linear_model
 from sklearn.base import clone
 
 from dsnn_bench.core.arrays import Array, Floats, Ints
+from dsnn_bench.core.docstrings import documented
 from dsnn_bench.learning.splines import Spline
 from dsnn_bench.learning.terms import terms_of
 from dsnn_bench.learning.wald import is_separated, linear_margins, logistic_margins
@@ -25,10 +26,22 @@ from dsnn_bench.tasks.task import Task
 
 _EXACT = 1e-10
 """The tolerance of a fit with no penalty, whose coefficients a paper prints."""
+_EXACT_DECIMALS = 14
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class Linear(Encoded):
+    """What the linear classifier and regressor share.
+
+    Parameters
+    ----------
+    C
+        The inverse of the strength of the L2 penalty. `float("inf")` turns the penalty off.
+    splines
+        The number of knots, from 3 to 10, of a restricted cubic spline in each numeric column. With
+        None, the model is linear in those columns.
+    """
+
     effort = 0.2
     C: Annotated[float, Field(gt=0)] = 1.0
     splines: Annotated[int, Field(ge=3, le=10)] | None = None
@@ -40,11 +53,10 @@ class Linear(Encoded):
     def _learn_numbers(self, table: Table) -> Floats:
         self.splines_: dict[int, Spline] = {}
         for column, (feature, values) in enumerate(table.columns()):
-            # The parts of a date or a text are not in the schema, and are left straight.
-            bends = (
-                isinstance(feature, Numeric | Fuzzy) and table.names[column] in self.schema_.names
-            )
-            if self.splines and bends and (spline := Spline.fit(values, self.splines)):
+            # Columns derived from a date or a text are not in the schema, and get no spline.
+            is_original = table.names[column] in self.schema_.names
+            may_bend = isinstance(feature, Numeric | Fuzzy) and is_original
+            if self.splines and may_bend and (spline := Spline.fit(values, self.splines)):
                 self.splines_[column] = spline
         return self._with_splines(super()._learn_numbers(table), table)
 
@@ -54,18 +66,21 @@ class Linear(Encoded):
     def _with_splines(self, matrix: Floats, table: Table) -> Floats:
         if not self.splines:
             return matrix
-        bends = [spline.columns(table.values[:, at]) for at, spline in self.splines_.items()]
-        return np.hstack([matrix, *bends])
+        bases = [spline.columns(table.values[:, index]) for index, spline in self.splines_.items()]
+        return np.hstack([matrix, *bases])
 
     def equation(
         self, X: pd.DataFrame, y: Array, groups: Ints | None, task: Task, was_chosen: bool
     ) -> Equation:
-        table, blank = self._prepare(X), self._prepare(X[:1].mask(np.ones(X[:1].shape, bool)))
+        table = self._prepare(X)
+        all_missing = X[:1].mask(np.ones(X[:1].shape, bool))
+        blank = self._prepare(all_missing)
         terms = terms_of(table, blank, self.encoder_, self.splines_)
         if self.imputation == "closest":  # Each missing cell gets a value of its own.
             terms[1:] = [replace(term, if_missing=math.nan) for term in terms[1:]]
         margins = np.full(len(terms), np.nan)
-        if not (reason := self._why_no_intervals(groups, was_chosen)):
+        reason = self._why_no_intervals(groups, was_chosen)
+        if not reason:
             design = np.column_stack([np.ones(len(table)), self._numbers(table)])
             margins = self._margins(table, y, design, np.array([term.contrast for term in terms]))
         weights = np.column_stack([self.linear_.intercept_, np.atleast_2d(self.linear_.coef_)])
@@ -74,6 +89,7 @@ class Linear(Encoded):
         return {"terms": rows, "is_logistic": is_logistic, "no_intervals": reason}
 
     def _why_no_intervals(self, groups: Ints | None, was_chosen: bool) -> str | None:
+        """Return why the coefficients cannot have confidence intervals, or None if they can."""
         if self.has_penalty:
             return "the penalty shrinks the coefficients; `C: .inf` turns it off"
         if was_chosen:
@@ -85,17 +101,39 @@ class Linear(Encoded):
         return None
 
     def _margins(self, table: Table, y: Array, design: Floats, contrasts: Floats) -> Floats:
-        """Half the width of each term's interval."""
+        """Return half the width of each term's confidence interval."""
         raise NotImplementedError
 
     def _printed_weights(self, weights: Floats, task: Task) -> dict[str | None, Floats]:
-        """By class, from scikit-learn's outputs x weights, of which the bias is the first."""
+        """Return the weights to print, by class, or under the key None for a regression.
+
+        `weights` has a row for each of scikit-learn's outputs, with the intercept first.
+        """
         raise NotImplementedError
 
 
+@documented
 @dataclass(kw_only=True, eq=False, repr=False)
 class LinearClassifier(Linear, Classifier):
-    """Logistic regression, or with `loss: squared` the thesis's regression on class indicators."""
+    """Logistic regression, or with `loss: squared` the thesis's regression on class indicators.
+
+    It encodes and imputes the table itself, so it takes mixed types and missing cells as they are.
+
+    Parameters
+    ----------
+    loss
+        "logistic" is logistic regression. "squared" is a ridge regression on the class indicators,
+        which has `decision_function` in place of `predict_proba`.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> X = pd.DataFrame({"age": range(20, 80, 2), "smoker": ["no", "yes"] * 15})
+    >>> y = ["well"] * 15 + ["ill"] * 15
+    >>> model = LinearClassifier(C=10).fit(X, y)
+    >>> model.predict(pd.DataFrame({"age": [25, 75], "smoker": ["no", "yes"]})).tolist()
+    ['well', 'ill']
+    """
 
     loss: Literal["logistic", "squared"] = "logistic"
 
@@ -108,20 +146,24 @@ class LinearClassifier(Linear, Classifier):
     def _fit(self, table: Table, y: Ints, seed: int) -> None:
         if self.loss == "logistic":
             self.linear_ = linear_model.LogisticRegression(max_iter=1000)
-            is_renamed = "alpha" in self.linear_.get_params()  # from scikit-learn 1.10
-            self.linear_.set_params(**{"alpha": 1 / self.C} if is_renamed else {"C": self.C})
+            if "alpha" in self.linear_.get_params():  # It replaces `C` from scikit-learn 1.10.
+                self.linear_.set_params(alpha=1 / self.C)
+            else:
+                self.linear_.set_params(C=self.C)
         else:
             self.linear_ = linear_model.RidgeClassifier(alpha=1 / (2 * self.C))
         self.linear_.set_params(class_weight=self._weights_by_index())
-        self.linear_.fit(numbers := self._learn_numbers(table), y)
+        numbers = self._learn_numbers(table)
+        self.linear_.fit(numbers, y)
         if self.loss == "logistic" and not self.has_penalty:
             self._solve_exactly(numbers, y)
 
     def _solve_exactly(self, numbers: Floats, y: Ints) -> None:
-        """The usual solver stops at about three decimals, and a paper prints more.
+        """Refit with a tight tolerance, as the usual solver is right to only about three decimals.
 
-        If some level parts the classes perfectly, the exact coefficients are infinite and predict
-        badly. The usual solver's model is then kept, and the exact one only serves the intervals.
+        A paper prints more than that. But if some level separates the classes perfectly, the exact
+        coefficients are infinite and predict badly. The usual solver's model is then kept, and the
+        exact one only serves the intervals.
         """
         exact = clone(self.linear_).set_params(solver="newton-cg", tol=_EXACT)
         self.exact_ = exact.fit(numbers, y)
@@ -145,7 +187,7 @@ class LinearClassifier(Linear, Classifier):
         return logistic_margins(design, contrasts, self.exact_.predict_proba(design[:, 1:])[:, 1])
 
     def _printed_weights(self, weights: Floats, task: Task) -> dict[str | None, Floats]:
-        """Of two classes, the positive one's. Of more, each class's less the first one's."""
+        """Return the positive class's weights. With more classes, each one's less the first's."""
         if len(task.classes) > 2:
             return dict(zip(task.classes[1:], weights[1:] - weights[0], strict=True))
         if task.positive == 0:
@@ -153,18 +195,34 @@ class LinearClassifier(Linear, Classifier):
         return {task.classes[1]: weights[0]}
 
 
+@documented
 @dataclass(kw_only=True, eq=False, repr=False)
 class LinearRegressor(Linear, Regressor):
-    """Ridge regression, with a ridge term of 1 / `C`."""
+    """Ridge regression, with a ridge term of 1 / `C`.
+
+    It encodes and imputes the table itself, so it takes mixed types and missing cells as they are.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> X = pd.DataFrame({"age": range(20, 80, 2), "smoker": ["no", "yes"] * 15})
+    >>> cost = 10 * X["age"] + 100 * (X["smoker"] == "yes")
+    >>> model = LinearRegressor(C=10).fit(X, cost)
+    >>> model.score(X, cost) > 0.8
+    True
+    """
 
     def _target_decimals(self) -> int:
-        """Least squares does not magnify rounding errors, and its coefficients should be exact."""
-        return super()._target_decimals() if self.has_penalty else 14
+        """Round less if there is no penalty, as the coefficients should then be exact.
+
+        Least squares does not magnify rounding errors, so this is safe.
+        """
+        return super()._target_decimals() if self.has_penalty else _EXACT_DECIMALS
 
     def _fit(self, table: Table, y: Floats, seed: int) -> None:
         if self.has_penalty:
             self.linear_ = linear_model.Ridge(alpha=1 / self.C)
-        else:  # Unlike Ridge, it copes with one-hot columns that add up to the intercept.
+        else:  # Unlike Ridge, this copes with one-hot columns that add up to the intercept.
             self.linear_ = linear_model.LinearRegression(tol=_EXACT)
         self.linear_.fit(self._learn_numbers(table), y)
 
@@ -175,6 +233,6 @@ class LinearRegressor(Linear, Regressor):
         return linear_margins(design, contrasts, y - self._predictions(table))
 
     def _printed_weights(self, weights: Floats, task: Task) -> dict[str | None, Floats]:
-        in_own_unit = self.unit_ * weights[0]
-        in_own_unit[0] += self.origin_
-        return {None: in_own_unit}
+        in_target_unit = self.unit_ * weights[0]
+        in_target_unit[0] += self.origin_
+        return {None: in_target_unit}

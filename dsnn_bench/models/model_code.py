@@ -1,4 +1,4 @@
-"""All the code that one label's fits run, besides what every fit does."""
+"""The code that one label's fits run, apart from the code that every fit runs."""
 
 from dataclasses import dataclass
 
@@ -9,6 +9,8 @@ from dsnn_bench.models.foreign.code import ForeignCode
 
 @dataclass(frozen=True)
 class ModelCode:
+    """The modules of this package, and any foreign ones, that a label's model can reach."""
+
     own: OwnCode
     foreign: ForeignCode | None
 
@@ -17,7 +19,7 @@ class ModelCode:
         return fingerprint(self.own, self.foreign)
 
     def load(self) -> None:
-        """Make sure that this worker runs the very code that the fits' keys name."""
+        """Make sure that this worker runs the code that was hashed into the fits' cache keys."""
         self.own.check()
         if self.foreign:
             self.foreign.load()

@@ -48,12 +48,16 @@ class PerceptronClassifier(Encoded, Classifier):
 def _pocket_perceptron(
     inputs: Floats, y: Ints, weights: dict[int, float] | None, epochs: int, rng: np.random.Generator
 ) -> linear_model.Perceptron:
+    """Train epoch by epoch, and return the perceptron with the fewest weighted training errors."""
     current = best = linear_model.Perceptron(shuffle=False, class_weight=weights)
-    fewest_errors, classes, costs = np.inf, np.unique(y), compute_sample_weight(weights, y)
+    classes = np.unique(y)
+    costs = compute_sample_weight(weights, y)
+    fewest_errors = np.inf
     for _ in range(epochs):
         order = rng.permutation(len(y))
         current.partial_fit(inputs[order], y[order], classes)
-        if (errors := costs @ (current.predict(inputs) != y)) < fewest_errors:
+        errors = costs @ (current.predict(inputs) != y)
+        if errors < fewest_errors:
             best, fewest_errors = copy.deepcopy(current), errors
         if not errors:
             break

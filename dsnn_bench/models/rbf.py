@@ -6,6 +6,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from dsnn_bench.core.arrays import Floats, Ints
+from dsnn_bench.core.docstrings import documented
 from dsnn_bench.core.seeds import generator, sample_rows
 from dsnn_bench.core.settings import Amount, NonNegative, Positive, amount_within, capped
 from dsnn_bench.learning.clustering import distinct_rows, k_means
@@ -16,19 +17,40 @@ from dsnn_bench.models.footprint import Footprint, Size
 from dsnn_bench.models.regressor import Regressor
 from dsnn_bench.table.table import Table
 
+_MOST_ROWS_CLUSTERED = 10_000
+"""k-means sees a sample of this many rows, or of twice the number of centres if that is more."""
+
+# For the rough estimate of a fit's memory.
+_BYTES_PER_ACTIVATION = 32
+_BYTES_PER_PAIR_OF_CENTRES = 40
+
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class RBF(Encoded):
+    """What the radial basis function classifier and regressor share.
+
+    Parameters
+    ----------
+    prototypes
+        The number of centres, or a percentage of the training rows such as "20%".
+    width
+        The Gaussians' width, in units of the root mean square distance between the training rows
+        and the centres.
+    ridge
+        The ridge penalty of the output layer. With None, it is chosen by leave-one-out error on the
+        training rows.
+    """
+
     prototypes: Amount = "20%"
     width: Positive = 1.0
-    """In units of the root mean square distance between training rows and centres."""
     ridge: NonNegative | None = None
 
     def _fit_layer(self, table: Table, seed: int) -> Floats:
+        """Choose the centres and the Gaussians' width. Return the training rows' activations."""
         points, rng = self._learn_numbers(table), generator(seed, "prototypes")
         indices, repeats = distinct_rows(points)
         count = capped(self.prototypes, len(table), len(indices), "prototypes")
-        sample = sample_rows(len(indices), max(10_000, 2 * count), rng)
+        sample = sample_rows(len(indices), max(_MOST_ROWS_CLUSTERED, 2 * count), rng)
         self.centres_, _ = k_means(points[indices[sample]], repeats[sample], count, rng)
         squared = cdist(points, self.centres_, "sqeuclidean")
         self.variance_ = self.width**2 * max(float(squared.mean()), 1e-12)
@@ -39,13 +61,28 @@ class RBF(Encoded):
 
     def footprint(self, size: Size) -> Footprint:
         count = float(amount_within(self.prototypes, size.rows))
-        own = Footprint(count * (32 * size.rows + 40 * count), "prototypes")
-        return max(super().footprint(size), own)
+        per_centre = _BYTES_PER_ACTIVATION * size.rows + _BYTES_PER_PAIR_OF_CENTRES * count
+        return max(super().footprint(size), Footprint(count * per_centre, "prototypes"))
 
 
+@documented
 @dataclass(kw_only=True, eq=False, repr=False)
 class RBFClassifier(RBF, Classifier):
-    """Gaussians on the distance to k-means centres, then the SNN's output layer."""
+    """Gaussians on the distance to k-means centres, then the SNN's output layer.
+
+    A radial basis function network. Its prototypes are the k-means centres of the encoded training
+    rows, and each hidden unit is a Gaussian of a row's distance to one of them. The output layer is
+    a ridge regression on the class indicators, with calibrated probabilities.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> X = pd.DataFrame({"age": range(20, 80, 2), "smoker": ["no", "yes"] * 15})
+    >>> y = ["well"] * 15 + ["ill"] * 15
+    >>> model = RBFClassifier(prototypes=6, random_state=0).fit(X, y)
+    >>> model.predict(pd.DataFrame({"age": [25, 75], "smoker": ["no", "yes"]})).tolist()
+    ['well', 'ill']
+    """
 
     def _fit(self, table: Table, y: Ints, seed: int) -> None:
         self.readout_ = fit_readout(self._fit_layer(table, seed), y, table.groups, self.ridge)
@@ -54,9 +91,23 @@ class RBFClassifier(RBF, Classifier):
         return self.readout_.probabilities(self._activations(table))
 
 
+@documented
 @dataclass(kw_only=True, eq=False, repr=False)
 class RBFRegressor(RBF, Regressor):
-    """Gaussians on the distance to k-means centres, then a ridge regression."""
+    """Gaussians on the distance to k-means centres, then a ridge regression.
+
+    A radial basis function network. Its prototypes are the k-means centres of the encoded training
+    rows, and each hidden unit is a Gaussian of a row's distance to one of them.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> X = pd.DataFrame({"age": range(20, 80, 2), "smoker": ["no", "yes"] * 15})
+    >>> cost = 10 * X["age"] + 100 * (X["smoker"] == "yes")
+    >>> model = RBFRegressor(prototypes=6, random_state=0).fit(X, cost)
+    >>> model.score(X, cost) > 0.8
+    True
+    """
 
     def _fit(self, table: Table, y: Floats, seed: int) -> None:
         activations = self._fit_layer(table, seed)

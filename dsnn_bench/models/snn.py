@@ -7,6 +7,7 @@ from typing import Annotated, Any, ClassVar, Literal, get_args
 import numpy as np
 
 from dsnn_bench.core.arrays import Array, Floats, Ints
+from dsnn_bench.core.docstrings import documented
 from dsnn_bench.core.errors import SettingError, unknown
 from dsnn_bench.core.settings import (
     Amount,
@@ -41,6 +42,12 @@ from dsnn_bench.table.table import Table
 
 _WEIGHTINGS = list(get_args(Weighting))
 
+# For the rough estimate of a fit's memory. The ridge penalty is validated on a sample of the rows.
+_BYTES_PER_ACTIVATION = 4
+_BYTES_PER_VALIDATED_ACTIVATION = 24
+_MOST_VALIDATION_ROWS = 10**4
+_BYTES_PER_PAIR_OF_PROTOTYPES = 40
+
 
 def _check_weights(weights: Any) -> Any:
     if weights is None or isinstance(weights, Mapping):
@@ -51,24 +58,49 @@ def _check_weights(weights: Any) -> Any:
 
 
 Weights = Annotated[
-    Any, CheckedBy(_check_weights, {"anyOf": [{"enum": [*_WEIGHTINGS, None]}, {"type": "object"}]})
+    Weighting | Mapping[str, float] | None,
+    CheckedBy(_check_weights, {"anyOf": [{"enum": [*_WEIGHTINGS, None]}, {"type": "object"}]}),
 ]
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class SimilarityNetwork(Explainable, SimilaritySettings, NetworkMixin):
-    """A fixed layer of similarities to prototypes. Subclasses add what is trained on top."""
+    """A fixed layer of similarities to prototypes. Subclasses add what is trained on top.
+
+    Parameters
+    ----------
+    weights
+        The columns' weights in the similarity. A dict gives them by name, and a column that it
+        leaves out keeps its `weight` from `features`, which is 1 by default. "relieff" estimates
+        them by ReliefF, and "learned" by minimising the training loss of a small SNN.
+    prototypes
+        The number of prototypes, or a percentage of the training rows such as "20%".
+    prototype_method
+        How the prototypes are chosen among the training rows. "kmeans" takes the row nearest to
+        each cluster's centre, and "per_class" does so within each class. "pam" takes medoids,
+        "leader" the leaders of the leader algorithm, "random" a uniform sample, and "som" a row for
+        each of the busiest units of a Kohonen map.
+    p
+        The shape of the S-shaped function that turns a similarity into an activation. Smaller
+        values make it steeper around a similarity of 0.5.
+    autoencoder
+        The number of hidden units of an autoencoder. If it is given, rows are compared by the
+        activities of those units, and not by their columns.
+    """
 
     prototypes: Amount = "20%"
     prototype_method: PrototypeMethod = "kmeans"
     p: Positive = 0.1
-    weights: Weights = None
+    weights: Weights = None  # type: ignore[assignment]
     autoencoder: Count | None = None
 
     def check_settings(self) -> None:
         super().check_settings()
         if self.autoencoder and isinstance(self.weights, Mapping):
-            problem = "named columns are gone behind an `autoencoder`; drop one of the two"
+            problem = (
+                "an `autoencoder` replaces the named columns with its hidden units, so they "
+                "cannot be weighted by name; drop one of the two"
+            )
             raise SettingError(problem, ("weights",))
 
     def _layer_options(self, count: int) -> LayerOptions:
@@ -78,6 +110,7 @@ class SimilarityNetwork(Explainable, SimilaritySettings, NetworkMixin):
         )
 
     def _fit_layer(self, table: Table, y: Array, seed: int) -> Floats:
+        """Choose the prototypes and weights, and return the training rows' activations."""
         distinct = len(distinct_rows(table.values)[0])
         options = self._layer_options(capped(self.prototypes, len(table), distinct, "prototypes"))
         self.projection_: Projection | None
@@ -95,6 +128,7 @@ class SimilarityNetwork(Explainable, SimilaritySettings, NetworkMixin):
         return self.layer_.similarities(table)
 
     def _agreement(self, table: Table, prototypes: Ints) -> Floats | None:
+        """Return each column's weight times its partial similarity to the row's prototype."""
         if self.layer_.autoencoder:
             return None
         gower, partners = self.layer_.gower, self.layer_.prototypes.values[prototypes]
@@ -106,7 +140,11 @@ class SimilarityNetwork(Explainable, SimilaritySettings, NetworkMixin):
 
     def footprint(self, size: Size) -> Footprint:
         count = amount_within(self.prototypes, size.rows)
-        layer = float(count) * (4 * size.rows + 24 * min(size.rows, 10**4) + 40 * count)
+        layer = float(count) * (
+            _BYTES_PER_ACTIVATION * size.rows
+            + _BYTES_PER_VALIDATED_ACTIVATION * min(size.rows, _MOST_VALIDATION_ROWS)
+            + _BYTES_PER_PAIR_OF_PROTOTYPES * count
+        )
         if self.autoencoder:
             before = Footprint(size.to_encode("ranks").bytes, "autoencoder")
         else:
@@ -117,19 +155,43 @@ class SimilarityNetwork(Explainable, SimilaritySettings, NetworkMixin):
         if not isinstance(self.weights, str) or self.autoencoder:
             return {}
         prototypes = self.layer_.prototypes
-        (_, names), weights = prototypes.sources(), prototypes.by_source(self.layer_.gower.weights)
+        _, names = prototypes.sources()
+        weights = prototypes.by_source(self.layer_.gower.weights)
         return {"feature_weights": dict(zip(names, weights.tolist(), strict=True))}
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class SNN(SimilarityNetwork):
+    """What the SNN classifier and regressor share: a single trained layer.
+
+    Parameters
+    ----------
+    solver
+        How the output layer is trained. "normal" solves a ridge regression by the normal equations.
+        "gradient" uses gradient descent, and only then do `rotate`, `loss`, `optimizer`,
+        `learning_rate`, `batch_size`, `initial_sd`, `epochs`, `patience` and `validation` apply.
+    ridge
+        The ridge penalty under `solver="normal"`. With None, it is chosen by leave-one-out error on
+        the training rows.
+    rotate
+        Whether gradient descent gets the activations rotated onto their principal components. That
+        is the same linear model, but it converges far sooner.
+    unit
+        It has no effect, as this model has no trained hidden layer.
+    dropout
+        It has no effect, as this model has no trained hidden layer.
+    inverted_dropout
+        It has no effect, as this model has no trained hidden layer.
+    """
+
     _fit_readout: ClassVar[Callable[..., Readout]]
     solver: Literal["normal", "gradient"] = "normal"
     ridge: NonNegative | None = None
     rotate: bool = True
 
     def idle_settings(self) -> dict[str, str]:
-        descends, training = self.solver == "gradient", [field.name for field in fields(Training)]
+        descends = self.solver == "gradient"
+        training = [field.name for field in fields(Training)]
         return (
             self._idle_similarity_settings()
             | idle_unless(descends, "with `solver: gradient`", ["rotate", *training])
@@ -142,19 +204,31 @@ class SNN(SimilarityNetwork):
         if self.solver == "normal":
             self.readout_ = type(self)._fit_readout(inputs, y, table.groups, self.ridge)
             return
-        # Onto all the components: the same linear model, but far better conditioned.
+        # Projecting onto all the components leaves the same linear model, far better conditioned.
         self.projection_ = Projection.fit(inputs, inputs.shape[1]) if self.rotate else None
         self.network_ = self._train(self._project(inputs), y, table.groups, (), seed)
 
 
+@documented
 @dataclass(kw_only=True, eq=False, repr=False)
 class SNNClassifier(SNN, Classifier):
     """Similarities to prototypes, then one output layer.
 
-    >>> from sklearn.datasets import load_iris
-    >>> X, y = load_iris(return_X_y=True, as_frame=True)
-    >>> SNNClassifier(prototypes="20%", random_state=0).fit(X, y).score(X, y) > 0.9
-    True
+    This is the similarity neural network (SNN).
+    A prototype is a training row that the model keeps. The first layer has a unit for each
+    prototype, which responds to a row's Gower similarity to it. So the network takes mixed types
+    and missing cells with no encoding or imputation.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> X = pd.DataFrame({"age": range(20, 80, 2), "smoker": ["no", "yes"] * 15})
+    >>> y = ["well"] * 15 + ["ill"] * 15
+    >>> model = SNNClassifier(prototypes=6, random_state=0).fit(X, y)
+    >>> model.predict(pd.DataFrame({"age": [25, 75], "smoker": ["no", "yes"]})).tolist()
+    ['well', 'ill']
+    >>> len(model.prototype_rows_)
+    6
     """
 
     _fit_readout = fit_readout
@@ -165,13 +239,23 @@ class SNNClassifier(SNN, Classifier):
         return class_probabilities(self.network_, self._network_inputs(table))
 
 
+@documented
 @dataclass(kw_only=True, eq=False, repr=False)
 class SNNRegressor(LinearOutput, SNN, Regressor):
     """Similarities to prototypes, then a linear output.
 
-    >>> from sklearn.datasets import load_diabetes
-    >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
-    >>> SNNRegressor(random_state=0).fit(X[:300], y[:300]).score(X[300:], y[300:]) > 0.4
+    This is the similarity neural network (SNN) for a numeric target.
+    A prototype is a training row that the model keeps. The first layer has a unit for each
+    prototype, which responds to a row's Gower similarity to it. So the network takes mixed types
+    and missing cells with no encoding or imputation.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> X = pd.DataFrame({"age": range(20, 80, 2), "smoker": ["no", "yes"] * 15})
+    >>> cost = 10 * X["age"] + 100 * (X["smoker"] == "yes")
+    >>> model = SNNRegressor(prototypes=10, random_state=0).fit(X, cost)
+    >>> model.score(X, cost) > 0.8
     True
     """
 
@@ -185,6 +269,17 @@ class SNNRegressor(LinearOutput, SNN, Regressor):
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class DSNN(SimilarityNetwork):
+    """What the DSNN classifier and regressor share: hidden layers above the similarity layer.
+
+    Parameters
+    ----------
+    hidden
+        The number of hidden units, or a list with the number in each hidden layer.
+    components
+        The number of principal components of the similarity layer's activations that the hidden
+        layers get. With None, they get the activations as they are, as in Buchaca Prats's thesis.
+    """
+
     effort = 4.0
     hidden: Hidden = 800
     components: Count | None = 96
@@ -206,22 +301,52 @@ class DSNN(SimilarityNetwork):
         return max(super().footprint(size), Footprint(network, "hidden"))
 
 
+@documented
 @dataclass(kw_only=True, eq=False, repr=False)
 class DSNNClassifier(DSNN, Classifier):
     """Similarities to prototypes, then hidden layers trained by backpropagation.
 
-    `components=None` feeds the hidden layers the activations as they are, as the thesis does.
+    This is the deep similarity neural network (DSNN).
+    A prototype is a training row that the model keeps. The first layer has a unit for each
+    prototype, which responds to a row's Gower similarity to it. So the network takes mixed types
+    and missing cells with no encoding or imputation.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> X = pd.DataFrame({"age": range(20, 80, 2), "smoker": ["no", "yes"] * 15})
+    >>> y = ["well"] * 15 + ["ill"] * 15
+    >>> model = DSNNClassifier(prototypes=10, hidden=32, validation=0, random_state=0).fit(X, y)
+    >>> model.predict(pd.DataFrame({"age": [25, 75], "smoker": ["no", "yes"]})).tolist()
+    ['well', 'ill']
     """
 
     def _scores(self, table: Table) -> Floats:
         return class_probabilities(self.network_, self._network_inputs(table))
 
 
+@documented
 @dataclass(kw_only=True, eq=False, repr=False)
 class DSNNRegressor(LinearOutput, DSNN, Regressor):
-    """Similarities to prototypes, then hidden layers and a linear output."""
+    """Similarities to prototypes, then hidden layers and a linear output.
+
+    This is the deep similarity neural network (DSNN) for a numeric target.
+    A prototype is a training row that the model keeps. The first layer has a unit for each
+    prototype, which responds to a row's Gower similarity to it. So the network takes mixed types
+    and missing cells with no encoding or imputation.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> X = pd.DataFrame({"age": range(20, 80, 2), "smoker": ["no", "yes"] * 15})
+    >>> cost = 10 * X["age"] + 100 * (X["smoker"] == "yes")
+    >>> model = DSNNRegressor(prototypes=10, hidden=32, validation=0, random_state=0).fit(X, cost)
+    >>> model.score(X, cost) > 0.8
+    True
+    """
 
 
 def footprint_of_choosing(size: Size, count: int, method: PrototypeMethod) -> Footprint:
+    """Estimate the memory needed to choose this many prototypes by this method."""
     need = bytes_to_choose(size.rows, size.widths["ranks"], count, method)
     return Footprint(need, "prototype_method")

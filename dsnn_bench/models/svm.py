@@ -6,9 +6,10 @@ from typing import Literal
 from sklearn.svm import SVC, SVR
 
 from dsnn_bench.core.arrays import Array, Floats
+from dsnn_bench.core.docstrings import documented
 from dsnn_bench.core.settings import Count, NonNegative, Positive
 from dsnn_bench.core.sharing import shared
-from dsnn_bench.models.base import idle_unless
+from dsnn_bench.models.base import ROWS_PREDICTED_AT_ONCE, idle_unless
 from dsnn_bench.models.classifier import Classifier, margins_by_class
 from dsnn_bench.models.encoded import ENCODING_SETTINGS, Encoded
 from dsnn_bench.models.footprint import Footprint, Size
@@ -17,9 +18,27 @@ from dsnn_bench.similarity.gower import Gower, GowerOptions
 from dsnn_bench.similarity.transformer import SimilaritySettings
 from dsnn_bench.table.table import Table
 
+_BYTES_PER_FLOAT = 8.0
+
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class SVM(SimilaritySettings, Encoded):
+    """What the support vector classifier and regressor share.
+
+    Parameters
+    ----------
+    kernel
+        "gower" is the positive semi-definite form of Gower's similarity, which handles missing
+        cells itself, and uses `measure`, `aggregation`, `power` and `weights`. The others are
+        scikit-learn's kernels on encoded rows, and use `encode` and `scale`.
+    C
+        The cost of training errors. Smaller values regularise more.
+    gamma
+        The coefficient of the "rbf", "poly" and "sigmoid" kernels. None is scikit-learn's "scale".
+    degree
+        The degree of the "poly" kernel.
+    """
+
     kernel: Literal["gower", "rbf", "poly", "sigmoid"] = "gower"
     C: Positive = 1.0
     gamma: Positive | None = None
@@ -67,15 +86,28 @@ class SVM(SimilaritySettings, Encoded):
 
     def footprint(self, size: Size) -> Footprint:
         if self.kernel == "gower":
-            return Footprint(8.0 * size.rows * (size.rows + 2048), "kernel")
+            # The kernel matrices of the training rows, and of one block of rows to predict.
+            compared_rows = size.rows + ROWS_PREDICTED_AT_ONCE
+            return Footprint(_BYTES_PER_FLOAT * size.rows * compared_rows, "kernel")
         return super().footprint(size)
 
 
+@documented
 @dataclass(kw_only=True, eq=False, repr=False)
 class SVMClassifier(SVM, Classifier):
     """scikit-learn's SVC on the positive semi-definite Gower kernel, or on encoded inputs.
 
-    It gives margins, not probabilities.
+    It gives margins and not probabilities, so it has `decision_function` in place of
+    `predict_proba`.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> X = pd.DataFrame({"age": range(20, 80, 2), "smoker": ["no", "yes"] * 15})
+    >>> y = ["well"] * 15 + ["ill"] * 15
+    >>> model = SVMClassifier(C=10).fit(X, y)
+    >>> model.predict(pd.DataFrame({"age": [25, 75], "smoker": ["no", "yes"]})).tolist()
+    ['well', 'ill']
     """
 
     def gives_probabilities(self) -> bool:
@@ -91,9 +123,27 @@ class SVMClassifier(SVM, Classifier):
         return margins_by_class(self.machine_.decision_function(self._inputs(table)))
 
 
+@documented
 @dataclass(kw_only=True, eq=False, repr=False)
 class SVMRegressor(SVM, Regressor):
-    """scikit-learn's SVR. `epsilon` is in standard deviations of the target."""
+    """scikit-learn's SVR on the positive semi-definite Gower kernel, or on encoded inputs.
+
+    It learns the standardised target, so `C` and `epsilon` do not depend on the target's unit.
+
+    Parameters
+    ----------
+    epsilon
+        Errors smaller than this cost nothing. It is in standard deviations of the target.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> X = pd.DataFrame({"age": range(20, 80, 2), "smoker": ["no", "yes"] * 15})
+    >>> cost = 10 * X["age"] + 100 * (X["smoker"] == "yes")
+    >>> model = SVMRegressor(C=10).fit(X, cost)
+    >>> model.score(X, cost) > 0.8
+    True
+    """
 
     epsilon: NonNegative = 0.1
 

@@ -33,7 +33,7 @@ from dsnn_bench.table.table import Table
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class Wrapper(Learner):
-    """A subclass gives `description` and `_encoding`."""
+    """A model that trains a foreign estimator. A subclass gives `description` and `_encoding`."""
 
     role: ClassVar[str]
     effort = 3.0
@@ -53,22 +53,25 @@ class Wrapper(Learner):
         return self._encoding()[0] != "native"
 
     def _frame_style(self, table: Table) -> FrameStyle:
+        """Return the form of DataFrame that the estimator's libraries need."""
         builder = Builder(self.role)
         estimator = builder.build(self.description())
-        libraries = filter(None, (library_of(type(part)) for part in builder.parts))
+        libraries = [library_of(type(part)) for part in builder.parts]
         return FrameStyle(
             names_missing=any(map(takes_cat_features, parts_that_get_the_table(estimator))),
-            has_plain_names=any(library.needs_plain_names for library in libraries),
+            has_plain_names=any(library.needs_plain_names for library in libraries if library),
         )
 
     def _fit_arguments(self, table: Table, y: Array) -> dict[str, Any]:
+        """Return the keyword arguments for the estimator's `fit`."""
         name = fit_parameter(self.inner_, "groups")
         return {name: table.groups} if name and table.groups is not None else {}
 
     def _learn_inputs(self, table: Table, seed: int) -> tuple[Builder, Any]:
-        """The training rows as the estimator gets them, and a builder that knows their columns."""
+        """Return a builder that knows the columns, and the rows as the estimator gets them."""
         self.encoder_, inputs = Encoder.fit_transform(table, *self._encoding())
-        self._seed, builder = seed, Builder(self.role, seed, guesses_seed=True)
+        self._seed = seed
+        builder = Builder(self.role, seed, guesses_seed=True)
         if self.encoder_.encode == "native":
             self.style_ = self._frame_style(table)
             inputs = frame = self.style_.frame(self.encoder_, table)
@@ -90,6 +93,7 @@ class Wrapper(Learner):
             except Exception:
                 if not is_seed_a_guess(type(self._unfitted()), self.params or {}):
                     raise
+                # The guess that it takes `random_state` may be the cause, so try without one.
                 builder.guesses_seed = False
                 train()
 
@@ -98,12 +102,15 @@ class Wrapper(Learner):
             return self.style_.frame(self.encoder_, table)
         return self.encoder_.matrix(table)
 
-    def _ask(self, method: str, inputs: Any) -> Any:
-        call, library = getattr(self.inner_, method), library_of(type(self.inner_))
+    def _call(self, method: str, inputs: Any) -> Any:
+        """Call a method of the fitted estimator, with any arguments that its library needs."""
+        call = getattr(self.inner_, method)
+        library = library_of(type(self.inner_))
         if not library:
             return call(inputs)
         accepted = inspect.signature(call).parameters  # A user's subclass may take fewer.
-        return call(inputs, **{k: v for k, v in library.when_predicting.items() if k in accepted})
+        wanted = library.when_predicting
+        return call(inputs, **{name: wanted[name] for name in wanted if name in accepted})
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -117,11 +124,17 @@ class WrappedClassifier(Wrapper, Classifier):
             raise SettingError("it is also in `params`; keep one", ("class_weight",))
         if not (self._trains_with_weights() or self.gives_probabilities()):
             name = self.description().get("estimator", "its last step")
-            problem = f"{name} takes no weights, and gives no probabilities to weigh"
+            problem = (
+                f"{name} takes no weights, and gives no probabilities to weigh; "
+                "remove `class_weight`"
+            )
             raise SettingError(problem, ("class_weight",))
 
     def _inner(self) -> Any:
-        """Once fitted, a model imports nothing by name, as that name may come from a file."""
+        """Return the fitted estimator, or before `fit` a new one.
+
+        A fitted model must import nothing by name, because that name may come from a model file.
+        """
         return self.inner_ if hasattr(self, "inner_") else self._unfitted()
 
     def _fit_arguments(self, table: Table, y: Ints) -> dict[str, Any]:
@@ -142,12 +155,14 @@ class WrappedClassifier(Wrapper, Classifier):
         return fit_parameter(self._inner(), "sample_weight") is not None
 
     def _probabilities(self, inputs: Any) -> Floats:
-        returned = self._ask("predict_proba", inputs)
+        returned = self._call("predict_proba", inputs)
         checked = checked_probabilities(returned, len(inputs), len(self.classes_))
         return in_class_order(checked, self.inner_)
 
     def _decide(self, table: Table) -> tuple[Ints, Floats | None]:
-        inputs, shape, scores = self._inputs(table), (len(table), len(self.classes_)), None
+        inputs = self._inputs(table)
+        shape = (len(table), len(self.classes_))
+        scores = None
         with global_seed(self._seed):
             if self.gives_probabilities():
                 scores = self._probabilities(inputs)
@@ -157,10 +172,10 @@ class WrappedClassifier(Wrapper, Classifier):
             elif self._gives_margins():
                 margins = checked_margins(self.inner_.decision_function(inputs), *shape)
                 scores = in_class_order(margins, self.inner_)
-            return checked_classes(self._ask("predict", inputs), *shape), scores
+            return checked_classes(self._call("predict", inputs), *shape), scores
 
     def _gives_margins(self) -> bool:
-        """For each class. An SVM can be set to give one for each pair of classes."""
+        """Return whether there is a margin for each class. An SVM may give one for each pair."""
         last = _last_step(self.inner_)
         by_pair = getattr(last, "decision_function_shape", None) == "ovo"
         return hasattr(last, "decision_function") and not (by_pair and len(self.classes_) > 2)
@@ -171,13 +186,16 @@ class WrappedRegressor(Wrapper, Regressor):
     role = "regressor"
 
     def _standardise(self, y: Floats) -> Floats:
-        """It gets the target as it is: its loss may be for counts, or its settings in that unit."""
+        """Leave the target as it is.
+
+        The estimator's loss may be meant for counts, or its settings may be in the target's unit.
+        """
         self.origin_, self.unit_ = 0.0, 1.0
         return y
 
     def _values(self, table: Table) -> Floats:
         with global_seed(self._seed):
-            return checked_values(self._ask("predict", self._inputs(table)), len(table))
+            return checked_values(self._call("predict", self._inputs(table)), len(table))
 
 
 def _last_step(estimator: Any) -> Any:
@@ -185,7 +203,10 @@ def _last_step(estimator: Any) -> Any:
 
 
 def fit_parameter(estimator: Any, name: str) -> str | None:
-    """The name by which its `fit` takes this argument, if it or a pipeline's last step does."""
+    """Return the name under which `fit` takes this argument, or None if it does not.
+
+    For a pipeline, the argument goes to the last step.
+    """
     if has_fit_parameter(estimator, name):
         return name
     if isinstance(estimator, Pipeline):

@@ -10,6 +10,7 @@ from scipy.special import softmax
 from sklearn.utils.validation import check_is_fitted
 
 from dsnn_bench.core.arrays import Array, Floats, Ints, class_indicators
+from dsnn_bench.core.docstrings import documented
 from dsnn_bench.core.errors import InputError, SettingError
 from dsnn_bench.core.seeds import generator
 from dsnn_bench.core.settings import Amount, amount_within, capped
@@ -34,9 +35,41 @@ from dsnn_bench.table.table import Table
 
 _MOST_PROTOTYPES = 3000
 
+# For the rough estimate of a fit's memory, first to learn the weights and then to solve the layers.
+_BYTES_PER_DISTANCE = 8.0
+_ROWS_IN_A_BLOCK = 200
+_MOST_LEARNING_BYTES = 4e8
+_BYTES_PER_PAIR_OF_ROWS = 20.0
+_BYTES_PER_PAIR_OF_PROTOTYPES = 40.0
+
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class WeightedSNN(Explainable, Learner):
+    """What the weighted SNN classifier and regressor share.
+
+    Parameters
+    ----------
+    prototypes
+        The number of prototypes, or a percentage of the training rows such as "20%". Giving it
+        drops the additive layer. None keeps every row, but at most 3,000 if `prototype_method` or
+        `weights` is changed, or with `aggregation="additive"`.
+    prototype_method
+        How the prototypes are chosen, if not every row is one. See `SNNClassifier` for the methods.
+    weights
+        The columns' weights. "learned" fits them to the training rows. With any other value, the
+        blend is the only layer, and its weights are in fixed proportions: those that ReliefF
+        estimates ("relieff"), those of a dict by column name, or those of `features` (None).
+    aggregation
+        Which terms the model has. With "additive", no columns interact. With "multiplicative",
+        there is no additive term or layer. "both" learns how much of each to use.
+
+    Attributes
+    ----------
+    feature_weights_ : dict of str to float
+        How much each column counts in the similarity that `explain` shows, with a mean of 1. This
+        describes only the blend. For what the whole model relies on, use `contributions`.
+    """
+
     effort = 3.0
     prototypes: Amount | None = None
     prototype_method: PrototypeMethod = "random"
@@ -47,16 +80,23 @@ class WeightedSNN(Explainable, Learner):
         self._gower(table)
 
     def _gower(self, table: Table) -> Gower:
-        """For the declared weights, and for the methods that choose prototypes."""
+        """Return Gower's similarity, which gives the declared weights and chooses prototypes."""
         named = self.weights if isinstance(self.weights, dict) else None
         gower = Gower.fit(table, GowerOptions(weights=named))
         for name, partial in zip(table.names, gower.partials, strict=True):
             if not partial.comparison.is_kernel:
-                raise SettingError(f"wsnn needs a positive semi-definite measure for {name!r}")
+                raise SettingError(
+                    f"wsnn needs a positive semi-definite measure for {name!r}; "
+                    "change or remove that column's `measure`"
+                )
         return gower
 
     def _keeps_every_row(self) -> bool:
-        """Local experts need learned weights, and would let columns interact."""
+        """Return whether every training row is a prototype, however many there are.
+
+        A large table then takes local experts. Those need learned weights, and would let columns
+        interact, which `aggregation: additive` rules out.
+        """
         is_default = self.prototypes is None and self.prototype_method == "random"
         return is_default and self.weights == "learned" and self.aggregation != "additive"
 
@@ -89,13 +129,15 @@ class WeightedSNN(Explainable, Learner):
         self.prototypes_, self.prototype_rows_ = table.take(indices), order[indices]
         self.references_ = choose_references(table, strata, self.blend_.between)
 
-        # Per unit of a column's spread, or one that seldom differs would seem to matter most.
+        # Each weight is scaled by its column's spread. Otherwise, a column that seldom differs
+        # would seem to matter most.
         influence = table.by_source(self.blend_.weights * np.sqrt(self.typical_distances_))
         influence /= influence.mean() or 1
         _, sources = table.sources()
         self.feature_weights_ = dict(zip(sources, influence.tolist(), strict=True))
 
     def _choose(self, shuffled: Table, y: Ints, gower: Gower, seed: int) -> Ints:
+        """Return the prototypes' indices. As the rows are shuffled, the first are random."""
         rows = len(shuffled)
         count = capped(self.prototypes or self._count(rows), rows, rows, "prototypes")
         if count == rows or self.prototype_method == "random":
@@ -110,18 +152,18 @@ class WeightedSNN(Explainable, Learner):
         raise NotImplementedError
 
     def base_of_each_row(self, X: Any) -> Floats:
-        """For each row, what its contributions start from."""
+        """Return the value that each row's contributions start from."""
         raise NotImplementedError
 
     def _shares(self, X: Any, score: Callable[[Table], Floats], outputs: Ints) -> pd.DataFrame:
-        """Each cell's Shapley value, for the one of the scores that `outputs` names for its row."""
+        """Return each cell's Shapley value, for the column of `score` that `outputs` gives."""
         table = self._prepare(X)
         shares = shapley_values(score, table, outputs, self.references_, self.columns_read_)
         _, sources = table.sources()
         return pd.DataFrame(shares, X.index if isinstance(X, pd.DataFrame) else None, sources)
 
     def _agreement(self, table: Table, prototypes: Ints) -> Floats:
-        """By how much each column brings the pair closer than two rows usually are."""
+        """Return how much closer each column brings the pair than two rows usually are."""
         pairs = zip(
             self.blend_.distances,
             table.values.T,
@@ -133,57 +175,85 @@ class WeightedSNN(Explainable, Learner):
 
     def footprint(self, size: Size) -> Footprint:
         columns, count = size.widths["native"], self._count(size.rows)
-        learning = min(8.0 * columns * min(size.rows, 200) * size.rows, 4e8)
+        block_rows = min(size.rows, _ROWS_IN_A_BLOCK)
+        learning = min(_BYTES_PER_DISTANCE * columns * block_rows * size.rows, _MOST_LEARNING_BYTES)
         keeps_all = self._keeps_every_row()
-        solving = 20.0 * min(size.rows, MOST_EXACT_ROWS) ** 2 if keeps_all else 40.0 * count**2
-        own = Footprint(max(learning, solving) + super().footprint(size).bytes, "prototypes")
         if keeps_all:
-            return own
-        return max(own, footprint_of_choosing(size, count, self.prototype_method))
+            solving = _BYTES_PER_PAIR_OF_ROWS * min(size.rows, MOST_EXACT_ROWS) ** 2
+        else:
+            solving = _BYTES_PER_PAIR_OF_PROTOTYPES * count**2
+        training = Footprint(max(learning, solving) + super().footprint(size).bytes, "prototypes")
+        if keeps_all:
+            return training
+        return max(training, footprint_of_choosing(size, count, self.prototype_method))
 
     def artifacts(self) -> dict[str, Any]:
-        return (
-            {"feature_weights": self.feature_weights_}
-            if any(self.feature_weights_.values())
-            else {}
-        )
+        if not any(self.feature_weights_.values()):
+            return {}
+        return {"feature_weights": self.feature_weights_}
 
 
+@documented
 @dataclass(kw_only=True, eq=False, repr=False)
 class WeightedSNNClassifier(WeightedSNN, Classifier):
     """A similarity network that learns its feature weights, and needs no tuning or imputation.
 
-    By default every training row is a prototype. After `fit`, `feature_weights_` says how much
-    each column counts in the similarity that `explain` shows, with a mean of 1.
+    The model predicts a row from its similarity to prototypes, which are training rows that it
+    keeps. By default, every training row is one. It learns how much each column should count, and
+    combines three layers: a blend of the columns' distances, a distance in a learned embedding,
+    and an additive effect of each column.
 
-    >>> from sklearn.datasets import load_iris
-    >>> X, y = load_iris(return_X_y=True, as_frame=True)
+    Attributes
+    ----------
+    base_values_ : ndarray of shape (n_classes,)
+        For each of `classes_`, the probability that `contributions` start from.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> X = pd.DataFrame({"age": range(20, 80, 2), "smoker": ["no", "yes"] * 15})
+    >>> y = ["well"] * 15 + ["ill"] * 15
     >>> model = WeightedSNNClassifier(random_state=0).fit(X, y)
-    >>> max(model.feature_weights_, key=model.feature_weights_.get)[:5]
-    'petal'
+    >>> model.predict(pd.DataFrame({"age": [25, 75], "smoker": ["no", "yes"]})).tolist()
+    ['well', 'ill']
+    >>> max(model.feature_weights_, key=model.feature_weights_.get)
+    'age'
+    >>> model.explain(X[:1], top=2).columns.tolist()
+    ['row', 'rank', 'prototype', 'similarity', 'agrees_on']
+
+    A row's contributions and its class's base value add up to the probability of that class.
+
+    >>> total = model.base_values_[1] + model.contributions(X[:1]).sum(axis=None)
+    >>> bool(abs(total - model.predict_proba(X[:1])[0, 1]) < 1e-6)
+    True
     """
 
     def _fit_layers(self, shuffled: Table, y: Ints, recipe: Recipe, seed: int) -> Reading:
         indicators = class_indicators(y)
         trained, reading = train_layers(shuffled, Classes(indicators), recipe, seed)
-        worths = row_worths(indicators, shuffled.groups)
-        self.stack_ = stack_for_classes(trained, indicators, worths)
+        row_weights = row_worths(indicators, shuffled.groups)
+        self.stack_ = stack_for_classes(trained, indicators, row_weights)
         return reading
 
     def _scores(self, table: Table) -> Floats:
         return softmax(self.stack_.scores(table), axis=1)
 
     def contributions(self, X: Any) -> pd.DataFrame:
-        """Each cell's signed share of the probability of its row's predicted class.
+        """Estimate how much each cell adds to the probability of its row's predicted class.
 
-        A row's shares add up to that probability, less the class's entry in `base_values_`.
+        The values are Shapley values, estimated from a few reference rows. They say what the model
+        used, and not what causes the outcome.
 
-        >>> from sklearn.datasets import load_iris
-        >>> X, y = load_iris(return_X_y=True, as_frame=True)
-        >>> model = WeightedSNNClassifier(random_state=0).fit(X, y)
-        >>> total = model.base_values_[0] + model.contributions(X[:1]).sum(axis=None)
-        >>> bool(np.isclose(total, model.predict_proba(X[:1])[0, 0]))
-        True
+        Parameters
+        ----------
+        X : DataFrame or array-like of shape (n_rows, n_columns)
+            Rows with the columns that `fit` saw.
+
+        Returns
+        -------
+        DataFrame of shape (n_rows, n_features_in_)
+            A signed value for each cell, with the training columns and the index of `X`.
+            A row's sum, plus the predicted class's entry in `base_values_`, is that probability.
         """
         predicted = self.predict(X)
         return self._shares(X, self._weighted_scores, np.searchsorted(self.classes_, predicted))
@@ -198,15 +268,31 @@ class WeightedSNNClassifier(WeightedSNN, Classifier):
         return self._weighted_scores(self.references_).mean(axis=0)
 
 
+@documented
 @dataclass(kw_only=True, eq=False, repr=False)
 class WeightedSNNRegressor(WeightedSNN, Regressor):
     """The weighted similarity network for a numeric target, with prediction intervals.
 
-    >>> from sklearn.datasets import load_diabetes
-    >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
-    >>> model = WeightedSNNRegressor(random_state=0).fit(X[:300], y[:300])
-    >>> low, high = model.predict_interval(X[300:]).T
-    >>> bool(y[300:].between(low, high).mean() > 0.85)
+    The model predicts a row from its similarity to prototypes, which are training rows that it
+    keeps. By default, every training row is one. It learns how much each column should count, and
+    combines three layers: a blend of the columns' distances, a distance in a learned embedding,
+    and an additive effect of each column. A fourth layer adds a linear trend.
+
+    Attributes
+    ----------
+    base_value_ : float
+        The prediction that `contributions` start from.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> X = pd.DataFrame({"age": range(20, 80, 2), "smoker": ["no", "yes"] * 15})
+    >>> cost = 10 * X["age"] + 100 * (X["smoker"] == "yes")
+    >>> model = WeightedSNNRegressor(random_state=0).fit(X, cost)
+    >>> model.score(X, cost) > 0.8
+    True
+    >>> low, high = model.predict_interval(X, coverage=0.9).T
+    >>> bool((low <= high).all())
     True
     """
 
@@ -225,16 +311,47 @@ class WeightedSNNRegressor(WeightedSNN, Regressor):
         return self.output_.values(table)
 
     def predict_interval(self, X: Any, coverage: float = 0.9) -> Floats:
-        """Rows x 2: the ends between which the target lies, for about this share of new rows."""
+        """Predict an interval for each row's target.
+
+        The intervals come from the errors on held-out training rows. Their coverage holds on
+        average over rows that are like the training rows, and not for every kind of row.
+
+        Parameters
+        ----------
+        X : DataFrame or array-like of shape (n_rows, n_columns)
+            Rows with the columns that `fit` saw.
+        coverage : float, default=0.9
+            The share of new rows whose target should lie in its interval, between 0 and 1.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, 2)
+            The low and the high end of each interval.
+        """
         if not 0 < coverage < 1:
             raise InputError(f"`coverage` is a share between 0 and 1, such as 0.9; got {coverage}")
         ends = [self.output_.intervals(rows, coverage) for rows in self._blocks(X)]
         return np.sort(self.origin_ + self.unit_ * np.vstack(ends), axis=1).clip(*self.bounds_)
 
     def contributions(self, X: Any) -> pd.DataFrame:
-        """Each cell's signed share of its row's prediction, less `base_value_`."""
-        only = np.zeros(len(self._read_table(X)), dtype=int)
-        return self._shares(X, lambda table: self._predictions(table)[:, None], only)
+        """Estimate how much each cell adds to its row's prediction, in the target's unit.
+
+        The values are Shapley values, estimated from a few reference rows. They say what the model
+        used, and not what causes the outcome.
+
+        Parameters
+        ----------
+        X : DataFrame or array-like of shape (n_rows, n_columns)
+            Rows with the columns that `fit` saw.
+
+        Returns
+        -------
+        DataFrame of shape (n_rows, n_features_in_)
+            A signed value for each cell, with the training columns and the index of `X`.
+            A row's sum, plus `base_value_`, is its prediction.
+        """
+        outputs = np.zeros(len(self._read_table(X)), dtype=int)
+        return self._shares(X, lambda table: self._predictions(table)[:, None], outputs)
 
     def base_of_each_row(self, X: Any) -> Floats:
         return np.full(len(X), self.base_value_)

@@ -1,4 +1,4 @@
-"""Run specs, for the command and for Python: load them all, then give each its folder."""
+"""Run specs, for the `run` command and for Python. Each spec writes its own folder of results."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -25,6 +25,7 @@ from dsnn_bench.spec.study import Study
 StrPath = str | PathLike[str]
 DEFAULT_OUT = Path("results")
 _UNNAMED = "experiment"
+_MOST_SUFFIX_BYTES = 100
 
 
 def run_experiment(
@@ -40,12 +41,84 @@ def run_experiment(
     scheduler: str | None = None,
     quiet: bool = False,
 ) -> Results | StudyResults:
-    """Cross-validate a spec, or a bundled experiment, and write `out/<name>/`.
+    """Cross-validate the models of a spec, write the report, and return the results.
 
-    The arguments are those of `dsnn-bench run`, but `spec` may also be a dict and `data` a
-    DataFrame. Raises `InputError` for a bad spec or dataset. A fit that fails raises nothing: its
-    row of `.summary` has the status `failed`. Nor does a study's bad dataset, if another can run:
-    it is in `.errors`.
+    This is `dsnn-bench run` as a function. Finished fits are stored, so a second call computes only
+    what has changed.
+
+    Parameters
+    ----------
+    spec : str, path or dict
+        A spec's file, the name of a bundled experiment, or a spec as a dict. The paths in a dict
+        are relative to the working folder, and its `name` defaults to "experiment".
+    out : str, path or None, default=None
+        The results are written to `out/<name>/`. None means `results/<name>/`. There, a run that
+        changes the spec with the arguments below gets a folder of its own, such as
+        `results/pima-seed-1/`, and leaves the full results alone.
+    jobs : int or None, default=None
+        The number of worker processes. None means one for each core.
+    models : list of str or None, default=None
+        Run only these labels, and the members of any ensemble among them.
+    datasets : list of str or None, default=None
+        Run only these datasets of a study.
+    seed : int or None, default=None
+        A seed to use in place of the spec's `cv.seed`.
+    data : str, path, DataFrame or None, default=None
+        Data to use in place of the spec's `dataset.path`. A DataFrame is read as a file would be.
+    fresh : bool, default=False
+        Whether to ignore the stored fits and figures, and compute them again.
+    scheduler : str or None, default=None
+        The address of a Dask scheduler to run the fits on. None runs them on this computer.
+    quiet : bool, default=False
+        Whether to hide the progress.
+
+    Returns
+    -------
+    Results or StudyResults
+        A spec of one dataset gives `Results`, with these attributes:
+
+        - `summary` (DataFrame): the scores of each label under each imputation. A fit that fails
+          raises no error, so look at the column `status`.
+        - `folds` (DataFrame): the scores in each fold.
+        - `corrected_predictions` (DataFrame): each label's out-of-fold predictions, at the grid
+          points behind its corrected estimates.
+        - `predictions` (DataFrame): the out-of-fold predictions behind its plain means, which are
+          optimistic if the label has a grid.
+        - `importance`, `subgroups`, `coefficients` (DataFrame or None): the CSV files of those
+          names, if the run wrote them.
+        - `details`, `run` (dict): the contents of `details.json` and `run.json`.
+        - `folder` (Path): where the files are.
+
+        A study, which is a spec with `datasets`, gives `StudyResults`, with these attributes:
+
+        - `runs` (dict): the `Results` of each dataset, by name.
+        - `summary` (DataFrame): the rows of all their summaries.
+        - `ranks`, `pairs` (DataFrame or None): the labels' ranks across the datasets, and their
+          pairwise comparisons. They are None if there is too little to compare.
+        - `errors` (dict): for each dataset that was left out, the reason.
+        - `folder` (Path): where the files are.
+
+    Raises
+    ------
+    InputError
+        If the spec or its dataset cannot be used. A study's bad dataset raises nothing as long as
+        another can run. It is listed in `errors`.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> import pandas as pd
+    >>> data = pd.DataFrame({"age": [23, 35, 47, 59, 71] * 12, "outcome": ["well", "ill"] * 30})
+    >>> spec = {
+    ...     "dataset": {"target": "outcome"},
+    ...     "cv": {"folds": 3, "repeats": 1},
+    ...     "models": {"KNN": {"neighbors": 3}},
+    ... }
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     results = run_experiment(spec, folder, data=data, jobs=1, quiet=True)
+    >>> results.summary[["model", "status"]]
+      model status
+    0   KNN     ok
     """
     if not isinstance(data, str | PathLike | pd.DataFrame | None):
         raise InputError(f"`data` is a path or a DataFrame, not a {type(data).__name__}")
@@ -65,7 +138,7 @@ def run_experiment(
 def run_specs(
     requests: Sequence[Request], out: Path | None, options: RunOptions
 ) -> Iterator[Results | StudyResults]:
-    """Every spec is checked before the first one trains."""
+    """Run the specs in turn, and yield their results. All are checked before any trains."""
     by_folder: dict[Path, Experiment | Study] = {}
     for request in requests:
         loaded = load_spec(replace(request, runs_here=options.scheduler is None))
@@ -73,8 +146,11 @@ def run_specs(
         if other := by_folder.get(folder):
             both = f"{other.request.spec} and {request.spec}"
             raise InputError(f"{both} would both write {folder}; give one another `name`")
-        if holds_run(folder) if isinstance(loaded, Study) else holds_study(folder):
-            kind = "one dataset's run" if isinstance(loaded, Study) else "a study"
+        if isinstance(loaded, Study):
+            holds_other_kind, kind = holds_run(folder), "one dataset's run"
+        else:
+            holds_other_kind, kind = holds_study(folder), "a study"
+        if holds_other_kind:
             raise InputError(f"{folder} holds {kind}; move it, or give this spec another `name`")
         by_folder[folder] = loaded
     _check_folders(by_folder)
@@ -89,7 +165,12 @@ def run_specs(
 
 
 def _check_folders(by_folder: Mapping[Path, Experiment | Study]) -> None:
-    inputs = [file for spec in by_folder.values() for e in experiments_of(spec) for file in e.files]
+    inputs = [
+        file
+        for loaded in by_folder.values()
+        for experiment in experiments_of(loaded)
+        for file in experiment.files
+    ]
     for folder, loaded in by_folder.items():
         if isinstance(loaded, Experiment):
             check_run_folder(folder, inputs)
@@ -98,8 +179,12 @@ def _check_folders(by_folder: Mapping[Path, Experiment | Study]) -> None:
 
 
 def _suffix(loaded: Experiment | Study) -> str:
-    """Unless told where to write, a changed run leaves the full results alone."""
-    request, experiments, parts = loaded.request, experiments_of(loaded), []
+    """Return an ending for the default folder's name that tells how the request changes the spec.
+
+    A changed run thereby leaves the full results alone.
+    """
+    request, experiments = loaded.request, experiments_of(loaded)
+    parts = []
     if request.datasets:
         parts += ["datasets", *(experiment.name for experiment in experiments)]
     if request.data_name and request.content is None:
@@ -109,4 +194,4 @@ def _suffix(loaded: Experiment | Study) -> str:
     if request.models:
         parts += ["models", *experiments[0].asked_for]
     suffix = re.sub(r"[^\w.-]+", "_", "".join(f"-{part}" for part in parts), flags=re.ASCII)
-    return shortened(suffix, 100)
+    return shortened(suffix, _MOST_SUFFIX_BYTES)

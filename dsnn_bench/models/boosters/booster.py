@@ -1,4 +1,4 @@
-"""What the boosters share: they get the table in their library's best form, and keep its trees."""
+"""What the boosters share: each gets the table in the form that suits its library best."""
 
 import importlib
 import warnings
@@ -27,6 +27,8 @@ _VALIDATION_SHARE = 0.2
 
 
 class Validation(NamedTuple):
+    """The rows on which early stopping validates."""
+
     inputs: pd.DataFrame
     y: Array
     weights: Floats | None
@@ -34,14 +36,15 @@ class Validation(NamedTuple):
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class Booster(Wrapper):
-    """If its `params` ask for early stopping, it is trained twice.
+    """The base of the models that wrap a gradient boosting library.
 
-    The first training sets some rows aside, and finds the number of trees that predicts them best.
-    The second grows that many trees on all the rows.
+    If its `params` ask for early stopping, the model is trained twice. The first training sets some
+    rows aside, and finds the number of trees that predicts them best. The second grows that many
+    trees on all the rows.
     """
 
     path: ClassVar[str]
-    """Of the library's estimator, which does the training."""
+    """The import path of the library's estimator, which does the training."""
     tree_count_params: ClassVar[Sequence[str]]
     """The library's names for the number of trees."""
     stopping_params: ClassVar[Sequence[str]]
@@ -59,7 +62,10 @@ class Booster(Wrapper):
         return "native", "none"
 
     def fit(self, X: Any, y: Any, groups: Any = None, times: Any = None) -> Self:
-        """Early stopping keeps equal `groups` together, and validates on the latest `times`."""
+        """Train the model.
+
+        Early stopping keeps equal `groups` together, and validates on the latest `times`.
+        """
         table, y = self._training_rows(X, y, groups)
         if times is not None:
             check_consistent_length(y, times)
@@ -78,13 +84,14 @@ class Booster(Wrapper):
         self.inner_ = self._kept(self.inner_)
 
     def _validation_share(self, rows: int) -> float:
-        """The share of the rows that early stopping sets aside. It is 0 if there is none."""
+        """Return the share of the rows that early stopping sets aside, or 0 without it."""
         stops_early = any((self.params or {}).get(name) for name in self.stopping_params)
         return _VALIDATION_SHARE if stops_early else 0
 
     def _params_after_stopping(
         self, table: Table, y: Array, seed: int, share: float
     ) -> dict[str, Any]:
+        """Run a trial with early stopping, and return the parameters for the final training."""
         rng = generator(seed, "early stopping")
         training, held = split_for_stopping(table, self._strata(y), share, rng)
         if isinstance(self, Classifier):
@@ -103,25 +110,25 @@ class Booster(Wrapper):
         arguments = self._fit_arguments(table.take(training), y[training])
         trial.fit(inputs, y[training], **arguments, **self._validation_arguments(validation))
 
-        params = {k: v for k, v in params.items() if k not in self.tree_count_params}
+        params = _without(params, self.tree_count_params)
         return params | self._params_found_by(trial)
 
     def _params_with_stopping(self) -> dict[str, Any]:
         return self.params or {}
 
     def _params_without_stopping(self) -> dict[str, Any]:
-        return {k: v for k, v in (self.params or {}).items() if k not in self.stopping_params}
+        return _without(self.params or {}, self.stopping_params)
 
     def _validation_arguments(self, validation: Validation) -> dict[str, Any]:
-        """How the library's `fit` takes the validation rows."""
+        """Return the arguments that pass the validation rows to the library's `fit`."""
         raise NotImplementedError
 
     def _params_found_by(self, trial: Any) -> dict[str, Any]:
-        """The parameters that repeat a stopped training up to its best tree."""
+        """Return the parameters that repeat a stopped training up to its best tree."""
         raise NotImplementedError
 
     def _kept(self, trained: Any) -> Any:
-        """What predicts from now on, and goes into a model file."""
+        """Return the object that predicts from now on, and that goes into a model file."""
         return trained
 
 
@@ -157,7 +164,10 @@ class Trees:
         raise NotImplementedError
 
     def _outputs(self, model: Any, frame: pd.DataFrame) -> Floats:
-        """Numbers, or a column for each class. For two classes, the second's column will do."""
+        """Return a regressor's predictions, or a column of probabilities for each class.
+
+        For two classes, the second class's probabilities alone will do.
+        """
         raise NotImplementedError
 
     def predict(self, frame: pd.DataFrame) -> Floats:
@@ -171,7 +181,12 @@ class Trees:
         return np.column_stack([1 - outputs, outputs]) if outputs.ndim == 1 else outputs
 
 
+def _without(params: dict[str, Any], names: Sequence[str]) -> dict[str, Any]:
+    return {name: value for name, value in params.items() if name not in names}
+
+
 def require(package: str) -> None:
+    """Import a package of the extra `boosters`, or raise an error that says how to install it."""
     try:
         importlib.import_module(package)
     except (ImportError, OSError) as error:

@@ -37,7 +37,7 @@ class CatBoost(Booster):
     stopping_params = ("early_stopping_rounds", "od_wait", "od_pval", "od_type", "use_best_model")
 
     def _validation_share(self, rows: int) -> float:
-        """With `eval_fraction`, CatBoost holds out rows by itself."""
+        """Set no rows aside under `eval_fraction`, as CatBoost then holds out its own."""
         return 0 if (self.params or {}).get("eval_fraction") else super()._validation_share(rows)
 
     def _validation_arguments(self, validation: Validation) -> dict[str, Any]:
@@ -48,18 +48,20 @@ class CatBoost(Booster):
         return {"eval_set": catboost.Pool(inputs, y, cat_features=categorical, weight=weights)}
 
     def _params_found_by(self, trial: Any) -> dict[str, Any]:
-        """CatBoost derives some defaults from the number of trees, so they are carried over."""
+        """Also carry over the defaults that CatBoost derives from the number of trees."""
         used, given = trial.get_all_params(), self.params or {}
         derived = {
             name: used[name]
             for name in ("learning_rate", "leaf_estimation_iterations", "max_ctr_complexity")
-            if name in used and all(given.get(n) is None for n in names_of("catboost", name))
+            if name in used
+            and all(given.get(alias) is None for alias in names_of("catboost", name))
         }
         return derived | {"iterations": trial.get_best_iteration() + 1}
 
     def _kept(self, trained: Any) -> Trees:
         with tempfile.TemporaryDirectory() as folder:  # CatBoost writes a model only to a file.
-            trained.save_model(str(file := Path(folder, "model.cbm")))
+            file = Path(folder, "model.cbm")
+            trained.save_model(str(file))
             return CatBoostTrees(file.read_bytes(), self.role == "classifier")
 
 

@@ -9,7 +9,7 @@ from dsnn_bench.models.wrapper import WrappedRegressor
 from dsnn_bench.table.table import Table
 
 _MOST_ROWS_WITHOUT_STOPPING = 10_000
-"""Above this, scikit-learn's `early_stopping="auto"` stops early."""
+"""With more rows than this, scikit-learn's `early_stopping="auto"` stops early."""
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -18,7 +18,11 @@ class Boosting(Booster):
     tree_count_params = ("max_iter",)
 
     def _validation_share(self, rows: int) -> float:
-        """scikit-learn's own split would ignore groups and time, and refuse a class of one row."""
+        """Return the share of the rows that scikit-learn would set aside.
+
+        We split them off ourselves, because its split would ignore groups and time, and would
+        refuse a class of one row.
+        """
         estimator = self._unfitted()
         stops_early, amount = estimator.early_stopping, estimator.validation_fraction
         if stops_early == "auto":
@@ -38,12 +42,16 @@ class Boosting(Booster):
         return {"X_val": inputs, "y_val": y, "sample_weight_val": weights}
 
     def _params_found_by(self, trial: Any) -> dict[str, Any]:
-        """The first score is that of no tree at all."""
+        """Return the best number of trees. It is the best score's index, as score 0 has no tree."""
         return {"max_iter": max(int(trial.validation_score_.argmax()), 1)}
 
     def _frame_style(self, table: Table) -> FrameStyle:
-        """It refuses a column with more levels than bins, so such a column keeps its commonest."""
-        most, kept = self._unfitted().max_bins, {}
+        """Keep only the commonest levels of a column that has more levels than there are bins.
+
+        scikit-learn would refuse such a column.
+        """
+        most = self._unfitted().max_bins
+        kept = {}
         for name, column in table.frame().select_dtypes("category").items():
             if column.nunique() > most:
                 kept[name] = column.value_counts(sort=False).nlargest(most).index.tolist()

@@ -36,28 +36,31 @@ class LightGBM(Booster):
     stopping_params = names_of("lightgbm", "early_stopping_rounds")
 
     def check_settings(self) -> None:
-        """A quiet LightGBM would ignore a misspelt parameter, so it reads them once aloud."""
+        """Also refuse a misspelt parameter, which LightGBM would ignore.
+
+        It reports one only in its log, so it reads the parameters once here with warnings on.
+        """
         super().check_settings()
         import lightgbm
 
         named = inspect.signature(lightgbm.LGBMModel).parameters
         others = {name: value for name, value in (self.params or {}).items() if name not in named}
-        with redirect_stdout(io.StringIO()) as said:
+        with redirect_stdout(io.StringIO()) as log:
             try:
                 lightgbm.Dataset(np.eye(2), params=others | {"verbosity": 0}).construct()
             except (lightgbm.basic.LightGBMError, TypeError) as error:
                 raise SettingError(str(error).strip(), ("params",)) from None
-        if found := re.search(r"Unknown parameter: (\S+)", said.getvalue()):
+        if match := re.search(r"Unknown parameter: (\S+)", log.getvalue()):
             choices = [name for name in named if name != "kwargs"]
-            problem = f"{unknown('parameter', found[1], choices)}; or any that LightGBM documents"
-            raise SettingError(problem, ("params", found[1]))
+            problem = f"{unknown('parameter', match[1], choices)}; or any that LightGBM documents"
+            raise SettingError(problem, ("params", match[1]))
 
     def _validation_arguments(self, validation: Validation) -> dict[str, Any]:
         inputs, y, weights = validation
         return {"eval_X": inputs, "eval_y": y, "eval_sample_weight": [weights]}
 
     def _params_found_by(self, trial: Any) -> dict[str, Any]:
-        """Under `boosting_type: dart`, LightGBM does not stop, and names no best tree."""
+        """Keep all the trees if none is named best, as under `boosting_type: dart`."""
         return {"n_estimators": trial.best_iteration_ or trial.n_estimators_}
 
     def _kept(self, trained: Any) -> Trees:

@@ -10,9 +10,10 @@ from dsnn_bench.table.table import Table
 def split_for_stopping(
     table: Table, strata: Ints, share: float, rng: np.random.Generator
 ) -> tuple[Bools, Bools]:
-    """The rows to train on, and those to validate on. They are split as the run splits its folds.
+    """Return masks of the rows to train on and to validate on, split as the run splits its folds.
 
-    With times, the latest rows validate. With groups, no group is on both sides.
+    With times, the latest rows validate. With groups, no group is on both sides if that can be
+    avoided.
     """
     if table.times is None or np.ptp(table.times) == 0:
         validation = hold_out(strata, table.groups, share, rng)
@@ -30,6 +31,6 @@ def split_for_stopping(
 
 
 def with_every_class(training: Bools, validation: Bools, y: Ints) -> tuple[Bools, Bools]:
-    """Move a class to the training rows if they lack it, as no library can validate on it."""
+    """Move any class that the training rows lack into them, as no library can validate on it."""
     is_untrained = ~np.isin(y, y[training])
     return training | is_untrained, validation & ~is_untrained

@@ -1,4 +1,4 @@
-"""Build the estimator of a description, seeded and quiet at every depth."""
+"""Build the estimator that a description names. Every nested estimator is seeded and silenced."""
 
 import copy
 import inspect
@@ -20,18 +20,21 @@ from dsnn_bench.models.foreign.seeding import seed_argument, takes_any_argument
 
 @dataclass
 class Builder:
+    """Turns a `Description` into an unfitted estimator, with the parameters that a run adds."""
+
     role: str
     """Whether the outermost estimator is to be a classifier or a regressor."""
     seed: int = 0
     classes: Sequence[int] | None = None
-    """Those of the training rows. The estimator sees their indices in this list."""
+    """The classes of the training rows. The estimator sees their indices in this list."""
     categorical: Sequence[str] = ()
     """The names of the categorical columns, if the estimator gets a frame."""
     guesses_seed: bool = False
     """Whether to offer `random_state` to a class that names no seed, but takes **kwargs."""
     checks_values: bool = False
+    """Whether to have scikit-learn's classes validate their parameters as they are built."""
     parts: list[Any] = field(default_factory=list)
-    """The estimators that it has built, at any depth."""
+    """The estimators that have been built, at any depth."""
 
     def build(self, description: Mapping[str, Any]) -> Any:
         estimator = self._build(description, is_outermost=True)
@@ -47,27 +50,30 @@ class Builder:
             with under("steps"):
                 return make_pipeline(*self._value(description["steps"]))
         with under("estimator"):
-            found = self._find(description["estimator"], is_outermost)
+            target = self._find(description["estimator"], is_outermost)
         with under("params"):
             written = description.get("params") or {}
             params = {name: self._param(name, value) for name, value in written.items()}
             try:
-                if inspect.isclass(found):
-                    return self._construct(found, params, is_outermost)
-                return self._adjust(found, params, is_outermost)
+                if inspect.isclass(target):
+                    return self._construct(target, params, is_outermost)
+                return self._adjust(target, params, is_outermost)
             except SettingError:
                 raise
             except (TypeError, ValueError) as error:
                 raise SettingError(str(error)) from None
 
     def _find(self, source: str | PythonObject, is_outermost: bool) -> Any:
-        """Anything but an estimator, a kernel or a splitter is refused before it is ever called."""
-        found = source.unpack() if isinstance(source, PythonObject) else find_class(source)
-        if is_outermost and not (hasattr(found, "fit") and hasattr(found, "get_params")):
+        """Return the class or object that `source` names.
+
+        Anything but an estimator, a kernel or a splitter is refused before it is ever called.
+        """
+        target = source.unpack() if isinstance(source, PythonObject) else find_class(source)
+        if is_outermost and not (hasattr(target, "fit") and hasattr(target, "get_params")):
             raise SettingError(f"{source} is not a scikit-learn-compatible {self.role} class")
-        if not (hasattr(found, "get_params") or hasattr(found, "get_n_splits")):
+        if not (hasattr(target, "get_params") or hasattr(target, "get_n_splits")):
             raise SettingError(f"{source} is not a scikit-learn-compatible class")
-        return found
+        return target
 
     def _construct(self, kind: type, params: dict[str, Any], is_outermost: bool) -> Any:
         accepted = inspect.signature(kind).parameters
@@ -77,10 +83,10 @@ class Builder:
         for name, value in params.items():
             if type(value) is list and name in accepted and type(accepted[name].default) is tuple:
                 params[name] = tuple(value)
-        return self._noted(kind(**params | self._added(kind, params, is_outermost)))
+        return self._record(kind(**params | self._run_params(kind, params, is_outermost)))
 
     def _adjust(self, estimator: Any, params: dict[str, Any], is_outermost: bool) -> Any:
-        """An instance keeps the seeds and settings that it was given."""
+        """Set parameters on a given instance. It keeps the seeds and settings that it has."""
         if not takes_any_argument(type(estimator)):
             known = [*inspect.signature(type(estimator)).parameters, *estimator.get_params()]
             _refuse_unknown(params, dict.fromkeys(known))
@@ -89,23 +95,28 @@ class Builder:
         for part in (estimator, *estimator.get_params(deep=True).values()):
             if hasattr(part, "get_params") and not inspect.isclass(part):
                 given = part.get_params(deep=False)
-                if added := self._added(type(part), given, is_outermost and part is estimator):
+                if added := self._run_params(type(part), given, is_outermost and part is estimator):
                     part.set_params(**added)
-                self._noted(part)
+                self._record(part)
         return estimator
 
-    def _noted(self, estimator: Any) -> Any:
+    def _record(self, estimator: Any) -> Any:
+        """Add the estimator to `parts` and return it, after any check of its parameters."""
         if self.checks_values:
             check_values(estimator)
         self.parts.append(estimator)
         return estimator
 
-    def _added(self, kind: type, given: Mapping[str, Any], is_outermost: bool) -> dict[str, Any]:
-        """The parameters that the run sets, where the user has not."""
-        library, added = library_of(kind), {}
-        for names, value in library.defaults.items() if library else ():
-            if all(given.get(name) is None for name in names):
-                added[names[0]] = value
+    def _run_params(
+        self, kind: type, given: Mapping[str, Any], is_outermost: bool
+    ) -> dict[str, Any]:
+        """Return the parameters that the run sets, where the user has not set them."""
+        library = library_of(kind)
+        added = {}
+        if library:
+            for names, value in library.defaults.items():
+                if all(given.get(name) is None for name in names):
+                    added[names[0]] = value
         may_guess = bool(library) or (self.guesses_seed and is_outermost)
         if name := seed_argument(kind, given, may_guess):
             added[name] = self.seed
@@ -114,6 +125,7 @@ class Builder:
         return added
 
     def _param(self, name: str, written: Any) -> Any:
+        """Build a parameter's value. Class weights get class indices as their keys."""
         with under(name):
             value = self._value(written)
         if weighs_classes(name, value) and self.classes is not None:
@@ -121,7 +133,7 @@ class Builder:
         return value
 
     def _value(self, written: Any) -> Any:
-        """It is a copy, so that no fit can change the next one's."""
+        """Build a value from the spec, as a copy, so that one fit cannot change it for the next."""
         if isinstance(written, Description):
             return self._build(written, is_outermost=False)
         if isinstance(written, PythonObject):
@@ -138,12 +150,12 @@ class Builder:
 
 
 def takes_cat_features(estimator: Any) -> bool:
-    """Whether it must be told which columns are categorical, as CatBoost must."""
+    """Return whether the estimator must be told which columns are categorical, as CatBoost must."""
     return "cat_features" in inspect.signature(type(estimator)).parameters
 
 
 def _as_key(key: object) -> object:
-    """A spec's keys are all text, also those that are meant as whole numbers."""
+    """Turn a key of digits into an integer, because a spec's keys all arrive as text."""
     return int(key) if isinstance(key, str) and key.isdecimal() else key
 
 

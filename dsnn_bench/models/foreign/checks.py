@@ -14,7 +14,10 @@ _MIXINS = {"classifier": ClassifierMixin, "regressor": RegressorMixin}
 
 
 def check_values(estimator: Any) -> None:
-    """scikit-learn's own classes check their parameters in `fit`, before they look at the data."""
+    """Have a scikit-learn class validate its parameters, by calling `fit` with no data.
+
+    Those classes check their parameters in `fit`, before they look at the data.
+    """
     fit = getattr(type(estimator), "fit", None)
     # The module is None for a function that was defined through `exec`.
     module = getattr(fit, "__module__", None) or ""
@@ -24,13 +27,13 @@ def check_values(estimator: Any) -> None:
         with warnings.catch_warnings(action="ignore"):
             estimator.fit(None, None)
     except Exception as error:
-        # Its error for a wrong parameter is of both types. That for the absent data is of one.
+        # The error for a wrong parameter has both types. The error for the absent data has one.
         if isinstance(error, ValueError) and isinstance(error, TypeError):
             raise SettingError(str(error)) from None
 
 
 def check_role(estimator: Any, name: str, role: str) -> None:
-    """`role` is "classifier" or "regressor"."""
+    """Raise a `SettingError` unless the estimator has this role, "classifier" or "regressor"."""
     roles = _roles(estimator)
     if roles and role not in roles:
         raise SettingError(f"{name} is a {min(roles)}, but this task needs a {role}")
@@ -39,6 +42,7 @@ def check_role(estimator: Any, name: str, role: str) -> None:
 
 
 def check_steps(pipeline: Pipeline) -> None:
+    """Raise a `SettingError` if a step before the last one cannot transform."""
     for index, (_, step) in enumerate(pipeline.steps[:-1]):
         if not (isinstance(step, str) or hasattr(step, "transform")):
             problem = f"{type(step).__name__} has no `transform`, so it can only be the last step"
@@ -46,6 +50,7 @@ def check_steps(pipeline: Pipeline) -> None:
 
 
 def _roles(estimator: Any) -> set[str]:
+    """Return the roles that an estimator claims by its tags, its base classes or its name."""
     if isinstance(estimator, Pipeline):
         return _roles(estimator[-1])
     declared = {getattr(estimator, "_estimator_type", None)}

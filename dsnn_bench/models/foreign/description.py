@@ -17,11 +17,17 @@ _MAIN = "__main__."
 
 
 class Description(dict[str, Any]):
-    """It has `estimator` and perhaps `params`, or it has `steps`. Any other dict is plain data."""
+    """A dict that describes an estimator, by `estimator` and perhaps `params`, or by `steps`.
+
+    Any other dict in a spec is plain data.
+    """
 
 
 def describe(written: dict[str, Any]) -> Description:
-    """Check the keys, and mark the descriptions within. Lists stay, as they may be grid axes."""
+    """Check the keys, and turn the mapping and any nested estimators into `Description`s.
+
+    Lists stay lists, because they may be grid axes.
+    """
     for key in written:
         if key not in KEYS:
             raise SettingError(unknown("key", key, KEYS), (key,))
@@ -43,15 +49,18 @@ def describe(written: dict[str, Any]) -> Description:
 
 
 def modules_of(descriptions: list[Description]) -> Modules:
+    """Return the modules that these descriptions refer to, at any depth."""
     named: set[str] = set()
     used: set[str] = set()
     for _, value in nested_settings(descriptions):
         if isinstance(value, PythonObject):
             named |= value.modules.named
             used |= value.modules.used
-        elif isinstance(value, Description) and isinstance(path := value.get("estimator"), str):
-            named |= {path.rpartition(".")[0]} if is_import_path(path) else set()
-    return Modules(frozenset(named), frozenset(filter(None, used)))
+        elif isinstance(value, Description):
+            path = value.get("estimator")
+            if isinstance(path, str) and is_import_path(path):
+                named.add(path.rpartition(".")[0])
+    return Modules(frozenset(named), frozenset(module for module in used if module))
 
 
 def _source(written: Any) -> str | PythonObject:
@@ -61,21 +70,24 @@ def _source(written: Any) -> str | PythonObject:
         raise SettingError(f"expected one class such as sklearn.svm.SVC, got {written!r:.60}")
     if written.startswith(_MAIN):
         # A worker cannot import a script or a notebook, so the class itself goes to it.
-        found = getattr(sys.modules["__main__"], written.removeprefix(_MAIN), None)
-        if inspect.isclass(found):
-            return PythonObject.pack(found)
+        defined = getattr(sys.modules["__main__"], written.removeprefix(_MAIN), None)
+        if inspect.isclass(defined):
+            return PythonObject.pack(defined)
     return written
 
 
 def _with_class_params(source: PythonObject, params: Any) -> Any:
-    """Bring them into the open, where they are read as those that a spec gives."""
+    """Copy an instance's parameters about classes, such as `class_weight`, into `params`.
+
+    There they are read in the same way as those that a spec gives.
+    """
     if isinstance(params, list):
-        return [_with_class_params(source, one) for one in params]
-    own = {
+        return [_with_class_params(source, choice) for choice in params]
+    from_instance = {
         name: {as_text(key): item for key, item in value.items()} if type(value) is dict else value
         for name, value in source.class_params.items()
     }
-    return own | (params or {})
+    return from_instance | (params or {})
 
 
 def _params(written: Any) -> Any:
@@ -123,6 +135,7 @@ def _step(written: Any) -> Any:
 
 
 def _each(written: dict[str, Any] | list[Any], convert: Any) -> Any:
+    """Convert each item of a dict or a list. An error's path gets the item's key or index."""
     converted = {}
     for key, item in written.items() if isinstance(written, dict) else enumerate(written):
         with under(str(key)):

@@ -1,4 +1,4 @@
-"""A typed table as a DataFrame, in the form that a library makes most of."""
+"""Turn a typed table into a DataFrame, in the form that suits a library best."""
 
 import re
 from dataclasses import dataclass, field
@@ -11,22 +11,27 @@ from dsnn_bench.table.features import Compound
 from dsnn_bench.table.table import Table
 
 _REFUSED_IN_A_NAME = re.compile(r'[\[\]{}<>,:"\\]|[^\S ]')
-"""By LightGBM or by XGBoost."""
+"""The characters that LightGBM or XGBoost refuse in a column's name."""
 
 
 @dataclass(frozen=True)
 class FrameStyle:
-    """Unordered columns are categoricals, ordered ones are numbers, and a missing cell is NaN."""
+    """How a table is presented as a DataFrame.
+
+    By default, unordered levels are categoricals, ordered ones are numbers, and a missing cell is
+    NaN.
+    """
 
     keeps_ordered_levels: bool = False
-    """Ordered columns are categoricals too. Most libraries then ignore their order."""
+    """Whether ordered columns are categoricals too. Most libraries then ignore their order."""
     names_missing: bool = False
-    """A missing level is a level of its own, as CatBoost takes no NaN among categories."""
+    """Whether missing is a level of its own. CatBoost takes no NaN among categories."""
     has_text: bool = False
-    """Columns of levels are plain text, as `pandas.read_csv` gives them, and not categoricals."""
+    """Whether levels are plain text, as `pandas.read_csv` gives them, and not categoricals."""
     has_plain_names: bool = False
+    """Whether to replace the characters that some libraries refuse in a column's name."""
     kept_levels: dict[str, list[str]] = field(default_factory=dict)
-    """For a column with more levels than the library takes. Any other level becomes missing."""
+    """The levels to keep, for each column with too many for the library. Others become missing."""
 
     def frame(self, encoder: Encoder, table: Table) -> pd.DataFrame:
         frame = encoder.frame(table, encoder.matrix(table))
@@ -52,7 +57,9 @@ class FrameStyle:
 
 
 def _plain(names: list[str]) -> list[str]:
-    """A name that is fine stays as it is, so that `params` can refer to it.
+    """Replace the characters that LightGBM or XGBoost refuse, and keep the names distinct.
+
+    A name that is fine stays as it is, so that `params` can refer to it.
 
     >>> _plain(["size [m2]", "a b", "a_b"])
     ['size _m2_', 'a b', 'a_b_']

@@ -14,7 +14,10 @@ from dsnn_bench.core.sources import package_of
 
 @dataclass(frozen=True)
 class FolderFinder:
-    """The last finder that `import` asks, so that a stray file never hides an installed package."""
+    """An import finder for the modules in one folder.
+
+    `import` asks it last, so that a stray file never hides an installed package.
+    """
 
     folder: Path
 
@@ -32,7 +35,10 @@ def is_import_path(text: str) -> bool:
 
 
 def find_class(path: str) -> type | None:
-    """None if the path leads to something that a spec must not call, such as a function."""
+    """Import the class at this path.
+
+    Return None if the path leads to something that a spec must not call, such as a function.
+    """
     if not is_import_path(path):
         raise SettingError(f"expected a class's import path, such as sklearn.svm.SVC, got {path!r}")
     module_name, _, name = path.rpartition(".")
@@ -48,11 +54,15 @@ def find_class(path: str) -> type | None:
         problem = f"{type(error).__name__}: {error}"
         raise SettingError(f"cannot import {module_name} ({problem})") from None
     if not hasattr(module, name):
-        raise SettingError(unknown("class", name, [n for n in dir(module) if n[0].isupper()]))
-    found = getattr(module, name)
-    return found if inspect.isclass(found) else None
+        classes = [member for member in dir(module) if member[0].isupper()]
+        raise SettingError(unknown("class", name, classes))
+    target = getattr(module, name)
+    return target if inspect.isclass(target) else None
 
 
 def may_be_imported(module: str) -> bool:
-    """The standard library has no estimator, and importing a `__main__` would run a program."""
+    """Return whether a spec may import this module.
+
+    The standard library has no estimator, and importing a `__main__` would run a program.
+    """
     return package_of(module) not in sys.stdlib_module_names and "__main__" not in module

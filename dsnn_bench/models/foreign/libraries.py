@@ -5,12 +5,16 @@ from typing import Any, NamedTuple
 
 
 class Library(NamedTuple):
+    """What one boosting library needs from the run."""
+
     defaults: Mapping[tuple[str, ...], Any] = {}
-    """By all the names of a parameter. It is set, by the first, unless the user has given any."""
+    """Default values, each under all the names of its parameter. A value is set by the first name,
+    unless the user has given any of them."""
     needs_plain_names: bool = False
     categorical_switch: str | None = None
-    """A parameter that must be true, or it refuses categorical columns."""
+    """A parameter that must be true, or the library refuses categorical columns."""
     when_predicting: Mapping[str, Any] = {}
+    """Keyword arguments for `predict` and `predict_proba`."""
 
 
 _LIBRARIES = {
@@ -39,7 +43,7 @@ _FOR_SECOND_CLASS = {"scale_pos_weight", "pos_bagging_fraction", "neg_bagging_fr
 
 
 def library_of(kind: type) -> Library | None:
-    """Also for a user's subclass of one of its estimators."""
+    """Return the boosting library that a class or any of its bases comes from, or None."""
     packages = (base.__module__.partition(".")[0] for base in kind.__mro__)
     return next((_LIBRARIES[package] for package in packages if package in _LIBRARIES), None)
 
@@ -49,17 +53,22 @@ def is_boosting_library(package: str) -> bool:
 
 
 def weighs_classes(name: str, value: object) -> bool:
-    """`name` may lead into a pipeline, as `svc__class_weight` does."""
-    return _own_name(name) in ("class_weight", "class_weights") and isinstance(value, dict)
+    """Return whether a parameter is a dict of class weights.
+
+    `name` may lead into a pipeline, as `svc__class_weight` does.
+    """
+    return _bare_name(name) in ("class_weight", "class_weights") and isinstance(value, dict)
 
 
 def takes_second_class_as_positive(name: str, value: object) -> bool:
-    return _own_name(name) in _FOR_SECOND_CLASS and value not in (None, 1)
+    """Return whether a parameter is set so that it treats the second class as the positive one."""
+    return _bare_name(name) in _FOR_SECOND_CLASS and value not in (None, 1)
 
 
 def concerns_classes(name: str, value: object) -> bool:
     return weighs_classes(name, value) or takes_second_class_as_positive(name, value)
 
 
-def _own_name(name: str) -> str:
+def _bare_name(name: str) -> str:
+    """Return a parameter's name without the steps of a pipeline that lead to it."""
     return name.rpartition("__")[2]

@@ -1,7 +1,7 @@
 """Hash what a Python object does, so that a rerun can tell whether it has changed.
 
-A pickle will not do. That of a notebook's class holds a random ID, the cell's file name and line
-numbers, and its sets come in an order that differs from process to process.
+Hashing a pickle would not work. The pickle of a notebook's class holds a random ID and the cell's
+file name and line numbers, and its sets come in an order that differs from process to process.
 """
 
 import copyreg
@@ -20,12 +20,16 @@ _BOOKKEEPING = {
     *("__dict__", "__weakref__", "__doc__", "__module__", "__firstlineno__", "_abc_impl"),
     *("__slotnames__", "__annotations__", "__annotate_func__", "__annotations_cache__"),
 }
-"""What Python adds to a class. It changes no behaviour, and some of it appears only on use."""
+"""The attributes that Python adds to a class. They change no behaviour, and some appear only once
+the class is used."""
 _PICKLE_PROTOCOL = 4
 
 
 class ObjectContent:
-    """Walks an object. Code that a worker would import counts by name, and its module is noted."""
+    """The hash of an object and of everything that it refers to.
+
+    Code that a worker would import is hashed by its name only, and its module is recorded.
+    """
 
     def __init__(self, value: object) -> None:
         self.estimator_modules: set[str] = set()
@@ -50,6 +54,7 @@ class ObjectContent:
         return [self._hash(value) for value in values]
 
     def _parts(self, value: Any) -> object:
+        """Return what identifies a value, with anything that it refers to already hashed."""
         if isinstance(value, ModuleType):
             self.other_modules.add(value.__name__)
             return value.__name__
@@ -95,7 +100,7 @@ class ObjectContent:
         )
 
     def _pickled_parts(self, value: Any) -> object:
-        """What a pickle would hold of it: how to make it, its state and its items."""
+        """Hash what a pickle would hold of the value: how to make it, its state and its items."""
         reducers: Any = {**copyreg.dispatch_table, **cloudpickle.Pickler.dispatch_table}
         reducer = reducers.get(type(value))
         reduced = reducer(value) if reducer else value.__reduce_ex__(_PICKLE_PROTOCOL)
@@ -107,21 +112,25 @@ class ObjectContent:
 
 
 def _is_importable(value: type | FunctionType) -> bool:
+    """Return whether a worker would get this very class or function by importing its name."""
     if isinstance(value, type) and value.__module__ == "builtins" and _is_compiled(value):
         return True
-    found: object = None if value.__module__ == "__main__" else sys.modules.get(value.__module__)
+    imported: object = None if value.__module__ == "__main__" else sys.modules.get(value.__module__)
     for name in value.__qualname__.split("."):
-        found = getattr(found, name, None)
-    return found is value
+        imported = getattr(imported, name, None)
+    return imported is value
 
 
 def _is_compiled(kind: type) -> bool:
-    """Such as the type of None. A class that `exec` defines also claims to be built in."""
+    """Return whether a class is really built in, as the type of None is.
+
+    A class that `exec` defines also gives `builtins` as its module.
+    """
     return "__module__" not in vars(kind) or not isinstance(vars(kind)["__module__"], str)
 
 
 def _global_names(code: CodeType) -> list[str]:
-    """Also of the functions and comprehensions within it."""
+    """Return the global names that code reads, also in its inner functions and comprehensions."""
     steps = dis.get_instructions(code)
     names = {step.argval for step in steps if step.opname in ("LOAD_GLOBAL", "LOAD_NAME")}
     inner = (_global_names(const) for const in code.co_consts if isinstance(const, CodeType))

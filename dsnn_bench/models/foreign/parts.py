@@ -13,7 +13,7 @@ from dsnn_bench.models.foreign.description import PASSTHROUGH
 
 
 def parts_that_get_the_table(estimator: Any) -> list[Any]:
-    """The estimator itself, and each part that gets the table just as the estimator does."""
+    """Return the estimator, and each nested estimator that gets the same input unchanged."""
     parts = [estimator]
     for part in _first_parts(estimator):
         if hasattr(part, "get_params"):
@@ -22,7 +22,7 @@ def parts_that_get_the_table(estimator: Any) -> list[Any]:
 
 
 def column_pickers(estimator: Any) -> list[Any]:
-    """The parts that treat each column by its name or type. All of skrub's transformers do so."""
+    """Return the parts that treat columns by name or type, as all of skrub's transformers do."""
     return [
         part
         for part in parts_that_get_the_table(estimator)
@@ -31,7 +31,7 @@ def column_pickers(estimator: Any) -> list[Any]:
 
 
 def _first_parts(estimator: Any) -> Iterator[Any]:
-    """The parts to which a pipeline, a search, an ensemble or a union hands its own input."""
+    """Yield the parts to which a pipeline, search, ensemble or union hands its own input."""
     if isinstance(estimator, Pipeline):
         yield next((step for _, step in estimator.steps if step not in (None, PASSTHROUGH)), None)
         return
@@ -43,7 +43,7 @@ def _first_parts(estimator: Any) -> Iterator[Any]:
 
 
 def expects_text(pickers: list[Any]) -> bool:
-    """Whether any picker selects columns of text, and so would overlook categorical ones."""
+    """Return whether any picker selects text columns, and so would overlook categorical ones."""
     for picker in pickers:
         for _, _, columns in getattr(picker, "transformers", ()):
             if isinstance(columns, make_column_selector) and (

@@ -18,7 +18,10 @@ _MOST_CHARACTERS = 2000
 
 @dataclass(frozen=True, repr=False)
 class PythonObject:
-    """It is packed at once, so that no later change in a notebook reaches a run under way."""
+    """A pickled copy of an object in a spec, with its hash.
+
+    The copy is made at once, so that no later change in a notebook reaches a run under way.
+    """
 
     text: str
     """How tables and `run.json` show it."""
@@ -33,7 +36,7 @@ class PythonObject:
     def pack(cls, value: Any) -> Self:
         is_estimator = hasattr(value, "get_params") and not inspect.isclass(value)
         try:
-            # What an estimator has already learnt may come from the test folds.
+            # Drop what an estimator has already learnt, as that may come from the test folds.
             unfitted = clone(value) if is_estimator else value
             params = unfitted.get_params(deep=True) if is_estimator else {}
             packed, content = cloudpickle.dumps(unfitted), ObjectContent(unfitted)
@@ -41,11 +44,14 @@ class PythonObject:
             problem = f"{type(error).__name__}: {error}"
             raise SettingError(f"cannot copy it for the workers ({problem})") from None
         modules = Modules(frozenset(content.estimator_modules), frozenset(content.other_modules))
-        of_classes = {name: item for name, item in params.items() if concerns_classes(name, item)}
-        return cls(_text(unfitted), content.hash, modules, is_estimator, of_classes, packed)
+        class_params = {name: item for name, item in params.items() if concerns_classes(name, item)}
+        return cls(_text(unfitted), content.hash, modules, is_estimator, class_params, packed)
 
     def unpack(self) -> Any:
-        """A new copy. Only a worker may call this: it would rewrite the notebook's own class."""
+        """Return a new copy of the object.
+
+        Only a worker may call this. In a notebook's process, it would overwrite the user's class.
+        """
         return cloudpickle.loads(self.packed)
 
     def __repr__(self) -> str:
@@ -53,6 +59,7 @@ class PythonObject:
 
 
 def _text(value: Any) -> str:
+    """Return the object's name or repr on one line, without any memory address."""
     if inspect.isclass(value) or inspect.isroutine(value):
         return str(value.__name__)
     if type(value).__repr__ is BaseEstimator.__repr__:

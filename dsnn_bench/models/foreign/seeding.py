@@ -13,7 +13,10 @@ _OTHER_NAMES = ("seed", "random_seed")
 
 
 def seed_argument(kind: type, params: Mapping[str, Any], may_guess: bool) -> str | None:
-    """None if it takes no seed, or has been given one. XGBoost takes its own among **kwargs."""
+    """Return the name under which a class takes a seed, or None if it takes none or has one.
+
+    With `may_guess`, a class with **kwargs is assumed to take `random_state`, as XGBoost does.
+    """
     accepted = inspect.signature(kind).parameters
     if any(params.get(name) is not None for name in (_SEED, *_OTHER_NAMES)):
         return None
@@ -22,23 +25,25 @@ def seed_argument(kind: type, params: Mapping[str, Any], may_guess: bool) -> str
         return None  # A splitter that does not shuffle refuses a seed.
     if _SEED in accepted:
         return _SEED
-    if unset := [n for n in _OTHER_NAMES if n in accepted and accepted[n].default is None]:
-        return unset[0]
+    for name in _OTHER_NAMES:
+        if name in accepted and accepted[name].default is None:
+            return name
     return _SEED if may_guess and takes_any_argument(kind) else None
 
 
 def is_seed_a_guess(kind: type, params: Mapping[str, Any]) -> bool:
-    """Its **kwargs may also be for something that takes no seed."""
+    """Return whether the seed would go into **kwargs, which may be for something else."""
     return seed_argument(kind, params, True) != seed_argument(kind, params, False)
 
 
 def takes_any_argument(kind: type) -> bool:
-    return any(p.kind == p.VAR_KEYWORD for p in inspect.signature(kind).parameters.values())
+    parameters = inspect.signature(kind).parameters.values()
+    return any(parameter.kind == parameter.VAR_KEYWORD for parameter in parameters)
 
 
 @contextmanager
 def global_seed(seed: int) -> Iterator[None]:
-    """For code that draws from NumPy's or Python's own generator. The caller's is restored."""
+    """Seed NumPy's and Python's global generators within the block, and then restore them."""
     numpy_state, python_state = np.random.get_state(), random.getstate()
     np.random.seed(seed)
     random.seed(seed)
