@@ -13,10 +13,11 @@ THESIS := pima car cmc house_votes australian
 SLIDES := credit_card heart_disease horse_colic solar_flares gene_sequences servo annealing
 STUDIES := pilot as_written mlp_rate additions prototypes ablation tutorial
 UNSHIPPED := mushroom cylinder_bands meta
+QUICK_TESTS := tests/core
 
 .DEFAULT_GOAL := help
 .NOTPARALLEL:
-.PHONY: help $(THESIS) tables verify audit slides benchmark held_out held_out_regression dates_and_text development fair $(STUDIES) reports error_rates regression_error_rates noise_search decision_rates false_alarms bench docs test lint wheel oldest lock
+.PHONY: help $(THESIS) tables verify audit slides benchmark held_out held_out_regression dates_and_text development fair $(STUDIES) reports screenshot error_rates regression_error_rates noise_search decision_rates false_alarms bench docs quick test lint wheel oldest lock
 
 help: ## Show this list
 	@echo "  $(THESIS)"
@@ -104,6 +105,11 @@ tutorial: ## Run the tutorial's spec
 reports: $(ENV) ## Redraw the committed reports and figures from the stored numbers
 	for name in $(THESIS) benchmark tutorial; do $(BENCH) report results/$$name > /dev/null || exit; done
 
+screenshot: $(ENV) ## Take the README's picture of the tutorial's report; needs Chromium
+	$(BENCH) report results/tutorial > /dev/null
+	chromium --headless --hide-scrollbars $$([ "$$(id -u)" = 0 ] && echo --no-sandbox) \
+	  --window-size=1120,700 --screenshot=docs/images/report.png results/tutorial/report.html
+
 error_rates: $(ENV) ## Measure the estimate and its tests on generated data; ONLY=Drift picks some
 	$(BIN)/python -m scripts.error_rates "$(ONLY)"
 	@$(MAKE) --no-print-directory docs
@@ -136,6 +142,9 @@ lint: $(ENV) ## Run ruff, mypy and import-linter
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+quick: lint ## Lint, then run the fast tests
+	$(BIN)/pytest --quiet --numprocesses auto --maxprocesses 4 $(QUICK_TESTS)
 
 test: lint ## Lint, then run the tests
 	$(BIN)/pytest --quiet --numprocesses auto --maxprocesses 4

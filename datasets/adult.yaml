@@ -1,6 +1,7 @@
 # Adult census income: whether it is over $50,000
 path: adult.csv.gz
 target: income
+reviewed: [fnlwgt]  # a sampling weight, which similar people share, and not an identifier
 features:
   age: numeric
   workclass: nominal

@@ -11,46 +11,68 @@ from dsnn_bench.kinds.catalogue import KINDS
 from dsnn_bench.spec.grid import settings_of
 from scripts.fill_docs import PAGES, filled
 
-every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+
+def examples_of(page):
+    """Blocks marked `sh` or `py` need another machine or the reader's own data, and do not run."""
+    return re.findall(r"```(yaml|python|console)\n(.*?)```", page.read_text(), re.DOTALL)
 
 
-_WITH_EXAMPLES = (
-    "tutorial spec commands python regression other_models tuning dates_and_text decisions"
-)
+def links_of(page):
+    return re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text())
 
 
-@pytest.mark.parametrize("name", _WITH_EXAMPLES.split())
-def test_examples_run(name):
+def anchors_of(page):
+    prose = re.sub(r"```.*?```", "", page.read_text(), flags=re.DOTALL)
+    headings = re.findall(r"^#+ (.*)", prose, re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+def for_each(pages):
+    return pytest.mark.parametrize("page", pages, ids=lambda page: str(page.relative_to(ROOT)))
+
+
+@for_each([page for page in PAGES if examples_of(page)])
+def test_examples_run(page):
     shutil.copytree(ROOT / "datasets", "datasets")
-    blocks, names = (
-        re.findall(r"```(\w+)\n(.*?)```", (ROOT / f"docs/{name}.md").read_text(), re.DOTALL),
-        {},
-    )
-    assert blocks
-    for language, text in blocks:
+    names = {}
+    for language, text in examples_of(page):
         if language == "yaml":
+            assert text.startswith("# file: ")
             Path(text.splitlines()[0].removeprefix("# file: ")).write_text(text)
         elif language == "python":
             exec(text, names)
         else:
             for line in text.splitlines():
                 words = shlex.split(line.removeprefix("$ dsnn-bench "))
-                cli(*words, *["--jobs", 1] * (words[0] in ("run", "fit")))
+                options = ["--jobs", 1] if words[0] in ("run", "fit") else []
+                cli(*words, *options)
 
 
-@every_page
+@for_each(PAGES)
 def test_tables_are_those_of_the_results(page):
     assert page.read_text() == filled(page), "run `make docs`"
 
 
-@every_page
+@for_each([*PAGES, ROOT / "datasets/README.md"])
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text())
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    broken = []
+    for path, anchor in links_of(page):
+        target = page.parent / path if path else page
+        if not target.exists() or (anchor and anchor not in anchors_of(target)):
+            broken.append(f"{path}#{anchor}")
+    assert broken == []
+
+
+def test_the_readme_lists_every_page():
+    readme, *pages = PAGES
+    assert set(pages) <= {ROOT / path for path, _ in links_of(readme)}
 
 
 def test_every_export_and_setting_is_documented():
-    api, spec = ((ROOT / f"docs/{name}.md").read_text() for name in ("python", "spec"))
+    api, models = (
+        (ROOT / f"docs/reference/{name}.md").read_text() for name in ("python", "models")
+    )
+    models += (ROOT / "docs/reference/spec.md").read_text()
     assert [
         name for name in dsnn_bench.__all__ if f"`{getattr(dsnn_bench, name).__name__}`" not in api
     ] == []
@@ -59,5 +81,5 @@ def test_every_export_and_setting_is_documented():
         for kind in KINDS.values()
         for task in kind.class_names
         for name in [kind.name, *settings_of(kind, task)]
-        if f"`{name}" not in spec
+        if f"`{name}" not in models
     ] == []

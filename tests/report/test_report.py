@@ -29,7 +29,7 @@ def test_report_redraws_and_compares_from_the_four_files():
         drawn, committed = snapshot(run), snapshot(ROOT / "results" / run.name)
         assert set(drawn) == set(committed) - {"predictions.npz"}
         assert all(drawn[name] == committed[name] for name in ("table.md", "table.tex", *STORED))
-        assert not re.search(rb'(src|href)="(?!data:)', drawn["report.html"])
+        assert not re.search(rb'(src|href)="(?!data:|#)', drawn["report.html"])
     assert Path("runs/comparison/critical_difference.pdf").read_bytes().startswith(b"%PDF")
     assert pd.read_csv("runs/comparison/ranks.csv")["mean_rank"].sum() == 15
 
