@@ -46,7 +46,14 @@ def test_result_folders(folder):
 def test_model_files(model):
     expected = pd.read_csv(model.with_suffix(".csv"))
     rows = SAMPLES / ("new_reviews.csv" if model.stem.startswith("reviews") else "new_rows.csv")
-    cli("predict", model, rows, "-o", "out.csv", *["--explain"] * ("prototype1_line" in expected))
+    cli(
+        "predict",
+        model,
+        rows,
+        "-o",
+        "out.csv",
+        *(["--explain"] if "prototype1_line" in expected else []),
+    )
     found = pd.read_csv("out.csv")
     pd.testing.assert_frame_equal(found.iloc[:, : expected.shape[1]], expected, atol=1e-6)
     assert found.columns[expected.shape[1] :].str.startswith("contribution").all()

@@ -42,7 +42,7 @@ def fold_masks(rows: int, groups: Ints | None, folds: int) -> list[Bools]:
     return [fold_of == fold for fold in np.unique(fold_of)]
 
 
-def row_worths(indicators: Floats, groups: Ints | None) -> Floats:
+def effective_row_weights(indicators: Floats, groups: Ints | None) -> Floats:
     """Return a weight for each row: the fraction of an independent observation that it is.
 
     The weight is 1 if targets vary as much within groups as overall. It falls to 1 / group size if

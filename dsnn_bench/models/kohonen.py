@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 from sklearn.base import TransformerMixin
+from sklearn.utils.validation import check_is_fitted
 
 from dsnn_bench.core.arrays import Array, Floats, Ints
 from dsnn_bench.core.docstrings import documented
@@ -165,6 +166,7 @@ class Map(SimilaritySettings, Model):
             nominal column's levels, the level with the largest share is shown. A bell curve is
             shown as the pair of its centre and its sharpness.
         """
+        check_is_fitted(self)
         by_column: dict[int, Any] = {}
         for group in self.lattice_.groups:
             for column, positions in zip(group.columns, group.codebook(), strict=True):
@@ -192,6 +194,7 @@ class Map(SimilaritySettings, Model):
         ndarray of shape (size, size)
             The values, laid out as the lattice. High values mark borders between clusters.
         """
+        check_is_fitted(self)
         return self.lattice_.u_matrix()
 
 

@@ -17,7 +17,7 @@ from dsnn_bench.core.settings import Amount, amount_within, capped
 from dsnn_bench.learning.shapley import choose_references, shapley_values
 from dsnn_bench.learning.snn.prototypes import PrototypeMethod, choose_prototypes
 from dsnn_bench.learning.snn.relief import relief_weights
-from dsnn_bench.learning.validation import row_worths
+from dsnn_bench.learning.validation import effective_row_weights
 from dsnn_bench.learning.wsnn.blend import Terms
 from dsnn_bench.learning.wsnn.numeric.bounds import bounds_of
 from dsnn_bench.learning.wsnn.numeric.output import train_for_numbers
@@ -231,7 +231,7 @@ class WeightedSNNClassifier(WeightedSNN, Classifier):
     def _fit_layers(self, shuffled: Table, y: Ints, recipe: Recipe, seed: int) -> Reading:
         indicators = class_indicators(y)
         trained, reading = train_layers(shuffled, Classes(indicators), recipe, seed)
-        row_weights = row_worths(indicators, shuffled.groups)
+        row_weights = effective_row_weights(indicators, shuffled.groups)
         self.stack_ = stack_for_classes(trained, indicators, row_weights)
         return reading
 

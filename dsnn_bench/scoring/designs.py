@@ -84,6 +84,13 @@ def make_splits(dataset: Dataset, cv: CrossValidation) -> list[Split]:
 
 def _inner_fold_count(dataset: Dataset, rows: Ints) -> int:
     if dataset.times is None:
+        groups = dataset.groups_of(rows)
+        unit, units = ("row", len(rows)) if groups is None else ("group", len(np.unique(groups)))
+        if units < INNER_FOLDS and dataset.folds is None:
+            raise SettingError(
+                f"nested selection cuts each training set into {INNER_FOLDS} folds, but one has "
+                f"only {counted(units, unit)}; use `selection: best`"
+            )
         return INNER_FOLDS
     times = len(np.unique(dataset.times[rows]))
     if times < 2:

@@ -99,7 +99,7 @@ def test_an_edited_spec_is_not_overwritten():
 
 
 def from_rows(header, row, target="y", rows=60):
-    lines = [header] * bool(header) + [row(n) for n in range(rows)]
+    lines = ([header] if header else []) + [row(n) for n in range(rows)]
     Path("t.txt").write_text("\n".join(lines) + "\n")
     return initialised("t.txt", target)
 

@@ -12,7 +12,7 @@ def in_lakhs(value):
     whole = f"{abs(value):.2f}"
     head, tail = whole[:-6], whole[-6:]
     pairs = [head[max(0, end - 2) : end] for end in range(len(head), 0, -2)]
-    return "-" * (value < 0) + "₹" + ",".join([*reversed(pairs), tail])
+    return ("-" if value < 0 else "") + "₹" + ",".join([*reversed(pairs), tail])
 
 
 def table_with(cells):

@@ -141,3 +141,9 @@ def test_a_frames_index_can_be_the_order(tmp_path, when):
     spec = spec_with(tmp_path, {"order": "when"}, when=SHUFFLED)
     rows = pd.read_csv("data.csv").drop(columns="when").set_index(when.rename("when"))
     assert experiment_of(spec, data=rows).dataset.times.tolist() == SHUFFLED.tolist()
+
+
+def test_too_few_groups_for_inner_folds_blames_nested_selection(tmp_path):
+    cv = {"group": "site", "folds": 2, "repeats": 1, "selection": "nested"}
+    said = refusal("check", spec_with(tmp_path, cv, site=SHUFFLED % 4))
+    assert "only 2 groups; use `selection: best`" in said

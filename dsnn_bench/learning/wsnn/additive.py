@@ -11,7 +11,7 @@ from scipy import sparse
 from scipy.linalg import block_diag
 
 from dsnn_bench.core.arrays import Bools, Floats
-from dsnn_bench.learning.validation import fold_masks, row_worths
+from dsnn_bench.learning.validation import effective_row_weights, fold_masks
 from dsnn_bench.learning.wsnn.coordinates import Axes
 from dsnn_bench.learning.wsnn.shapes import Knots, sparse_one_hot
 from dsnn_bench.learning.wsnn.stacking import Trained
@@ -60,7 +60,9 @@ def fit_additive_layer(
         for column, column_knots in knots.items()
     ]
     prior = Prior(similarities, target.freedom)
-    model = target.linear_model(_basis(knots, table), row_worths(target.values, table.groups))
+    model = target.linear_model(
+        _basis(knots, table), effective_row_weights(target.values, table.groups)
+    )
     effects = np.zeros((model.basis.shape[1], target.values.shape[1]))
     for _ in range(_EVIDENCE_UPDATES):
         root = model.posterior_root(effects, prior.precision)

@@ -7,7 +7,7 @@ import numpy as np
 
 from dsnn_bench.core.arrays import Floats, Ints
 from dsnn_bench.core.seeds import generator
-from dsnn_bench.learning.validation import fold_masks, row_worths
+from dsnn_bench.learning.validation import effective_row_weights, fold_masks
 from dsnn_bench.learning.wsnn.additive import fit_additive_layer
 from dsnn_bench.learning.wsnn.blend import Blend, Blends, Terms
 from dsnn_bench.learning.wsnn.coordinates import Axes
@@ -75,7 +75,7 @@ def train_layers(
     """Train every layer that the recipe calls for, each with held-out scores for stacking."""
     recipe = replace(recipe, declared=_without_constants(shuffled, recipe.declared))
     trained, reading = _train_once(shuffled, target, recipe, seed)
-    effective_rows = row_worths(target.values, shuffled.groups).sum()
+    effective_rows = effective_row_weights(target.values, shuffled.groups).sum()
     parameters = np.count_nonzero(recipe.declared) + _OTHER_PARAMETERS
     if recipe.learns_weights and effective_rows < _LEAST_ROWS_PER_PARAMETER * parameters:
         # The weights have all but memorised these rows, so leaving one out would flatter them.

@@ -163,22 +163,22 @@ def test_each_expert_is_the_exact_layer_of_its_region(grouped, monkeypatch):
 
 def test_the_additive_layers_mode_is_scikit_learns_logistic_regression():
     rng = np.random.default_rng(0)
-    X, worths = rng.normal(size=(200, 4)), rng.uniform(0.2, 1, 200)
+    X, weights = rng.normal(size=(200, 4)), rng.uniform(0.2, 1, 200)
     y = (X[:, :3] + rng.normal(size=(200, 3))).argmax(axis=1)
-    model = Logistic(sparse.csr_array(X), np.eye(3)[y], worths, np.zeros((200, 3)))
+    model = Logistic(sparse.csr_array(X), np.eye(3)[y], weights, np.zeros((200, 3)))
     start, precision = np.zeros((4, 3)), 2 * sparse.eye_array(4, format="csr")
     found = model.mode(start, precision, model.posterior_root(start, precision))
-    theirs = LogisticRegression(C=0.5, fit_intercept=False, tol=1e-9).fit(X, y, worths)
+    theirs = LogisticRegression(C=0.5, fit_intercept=False, tol=1e-9).fit(X, y, weights)
     np.testing.assert_allclose(found, theirs.coef_.T, atol=2e-3)
 
 
 def test_its_mode_for_a_number_is_ridge_regression():
     rng = np.random.default_rng(0)
-    X, y, worths = rng.normal(size=(200, 4)), rng.normal(size=(200, 1)), rng.uniform(0.2, 1, 200)
-    model = LeastSquares(sparse.csr_array(X), y, worths, 0 * y, noise=3.0)
+    X, y, weights = rng.normal(size=(200, 4)), rng.normal(size=(200, 1)), rng.uniform(0.2, 1, 200)
+    model = LeastSquares(sparse.csr_array(X), y, weights, 0 * y, noise=3.0)
     start, precision = np.zeros((4, 1)), 20 * sparse.eye_array(4, format="csr")
     found = model.mode(start, precision, model.posterior_root(start, precision))
-    theirs = Ridge(alpha=60, fit_intercept=False).fit(X, y[:, 0], worths)
+    theirs = Ridge(alpha=60, fit_intercept=False).fit(X, y[:, 0], weights)
     np.testing.assert_allclose(found[:, 0], theirs.coef_, atol=1e-6)
 
 

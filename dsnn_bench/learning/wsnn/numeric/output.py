@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from dsnn_bench.core.arrays import Floats
-from dsnn_bench.learning.validation import fold_masks, row_worths
+from dsnn_bench.learning.validation import effective_row_weights, fold_masks
 from dsnn_bench.learning.wsnn.numeric.intervals import Errors
 from dsnn_bench.learning.wsnn.numeric.warp import unwarped, warp
 from dsnn_bench.learning.wsnn.stacking import Stack, held_out_numbers, stack_for_numbers
@@ -59,7 +59,7 @@ def train_for_numbers(
     if recipe.terms != "additive" and np.square(warped_y - y).mean() > _LEAST_WARP:
         warped, _ = train_layers(shuffled, Numbers(warped_y[:, None]), recipe, seed)
         trained += [unwarped(warped_layer, warped_y, y) for warped_layer in warped]
-    row_weights = row_worths(y[:, None], shuffled.groups)
+    row_weights = effective_row_weights(y[:, None], shuffled.groups)
     folds = list(fold_masks(len(y), shuffled.groups, _ERROR_FOLDS))
     errors = Errors.fit(held_out_numbers(trained, y, row_weights, folds), y, folds)
     return NumericOutput(stack_for_numbers(trained, y, row_weights), trend, errors), reading

@@ -1,0 +1,93 @@
+import base64
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from bs4 import BeautifulSoup
+from support import ROOT
+
+from dsnn_bench.report.conclusion import conclusion
+from dsnn_bench.report.drawings import drawings_of
+from dsnn_bench.report.figures.canvas import Picture
+from dsnn_bench.report.opening import ranking_table
+from dsnn_bench.report.page import run_page
+from dsnn_bench.scoring.stored.results import Results
+
+
+def stored(name):
+    return Results.load(ROOT / "results" / name)
+
+
+def page_of(results):
+    """The page only embeds its figures, so each is stood in for by its name."""
+    pictures = [
+        Picture(drawing.name, drawing.caption, drawing.name.encode(), b"")
+        for drawing in drawings_of(results)
+    ]
+    return BeautifulSoup(run_page(results, pictures), "html.parser")
+
+
+def unfolded(page, selector):
+    return [element for element in page.select(selector) if not element.find_parent("details")]
+
+
+@pytest.mark.parametrize("name", ["tutorial", "pima"])
+def test_the_page_opens_with_the_answer_one_table_and_one_figure(name):
+    results = stored(name)
+    page = page_of(results)
+    opening = unfolded(page, ".conclusion, table, img, nav")
+    assert [element.name for element in opening] == ["p", "table", "img", "nav"]
+    assert not page.select("details[open]")
+
+    best = results.summary.loc[results.summary[f"{results.metric.name}_corrected"].idxmax()]
+    estimate, low, high = (
+        best[f"{results.metric.name}_{end}"] for end in ("corrected", "low", "high")
+    )
+    answer = opening[0].text
+    assert answer.startswith(best["model"])
+    assert f"{estimate:.1f}% (95% interval {low:.1f}% to {high:.1f}%)" in answer
+    assert "significantly better" in answer
+    assert answer.count(". ") <= 2
+
+
+@pytest.mark.parametrize("name", ["tutorial", "pima"])
+def test_the_contents_lead_to_every_section_and_no_figure_is_lost(name):
+    results = stored(name)
+    page = page_of(results)
+    assert [link["href"] for link in page.select("nav a")] == [
+        "#" + section["id"] for section in page.select("details.section > div")
+    ]
+    shown = [base64.b64decode(img["src"].partition(",")[2]).decode() for img in page.select("img")]
+    assert sorted(shown) == sorted(d.name for d in drawings_of(results) if d.caption)
+
+
+def test_warnings_come_before_the_table_and_none_is_dropped():
+    results = stored("car")
+    findings = [f"fault number {number}" for number in range(7)]
+    page = page_of(replace(results, run=results.run | {"findings": findings}))
+    before_the_table = page.table.find_all_previous(class_="warning")[::-1]
+    assert [warning.text for warning in before_the_table] == [f"Warning: {f}." for f in findings]
+    assert len(unfolded(page, ".warning")) == 4
+
+
+def test_the_first_table_is_in_order_of_rank_and_agrees_with_the_tests():
+    results = stored("car")
+    *lines, baseline = ranking_table(results).lines
+    ranked = results.summary.sort_values("rank")["model"].tolist()
+    assert [line.cells[0] for line in lines] == ranked
+    assert baseline.cells[0] == "Majority class"
+
+    pairs = results.pairs("none")
+    beaten = set(pairs.loc[pairs["better"] == ranked[0], ["first", "second"]].values.ravel())
+    standings = {line.cells[0]: line.cells[2] for line in lines}
+    assert set(standings.values()) == {"best", "worse", "may be as good"}
+    assert {model for model in ranked if standings[model] == "worse"} == beaten - {ranked[0]}
+
+
+def test_the_answer_says_when_the_best_model_may_not_beat_the_baseline():
+    results = stored("car")
+    doubtful = results.summary.assign(accuracy_low=np.float64(60))
+    assert "may be no better than the majority class" not in conclusion(results)
+    assert "may be no better than the majority class" in conclusion(
+        replace(results, summary=doubtful)
+    )
