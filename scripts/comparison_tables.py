@@ -76,7 +76,7 @@ def benchmark() -> str:
     table.lines.append(Line(["Mean log loss", *cells], (losses.argmin() + 1,)))
     times = seconds("benchmark")
     for name, row in {"median": times.median(), "at most": times.max()}.items():
-        table.lines.append(Line([f"Seconds a fold, {name}", *(f"{time:.1f}" for time in row)]))
+        table.lines.append(Line([f"Seconds per fold, {name}", *(f"{time:.1f}" for time in row)]))
     return markdown_grid(table)
 
 

@@ -27,7 +27,7 @@ def _beside_skrub(kind: str) -> str:
     ]
     for name, row in {"Median": ratios.median(), "Mean": ratios.mean()}.items():
         lines.append([name, *(f"{ratio:.3f}" for ratio in row)])
-    return grid([f"Loss over {_RIVAL}'s", *ratios], lines)
+    return grid([f"Loss divided by {_RIVAL}'s", *ratios], lines)
 
 
 def dates_beside_skrub() -> str:

@@ -43,7 +43,7 @@ def _with_seconds(line: Line, times: pd.Series) -> Line:
 
 def _time_lines(study: str) -> list[Line]:
     times = seconds(study)[losses(study).columns]
-    figures = {"Seconds a fold, median": times.median(), "Seconds a fold, at most": times.max()}
+    figures = {"Seconds per fold, median": times.median(), "Seconds per fold, at most": times.max()}
     return [_line([name], row, 1, row.min()) for name, row in figures.items()]
 
 
@@ -51,8 +51,8 @@ def held_out_headline() -> str:
     ratios = losses_over_catboost(CLASSES)
     accuracy = by_dataset(CLASSES)[ratios.columns].mean()
     medians = {
-        "Log loss over CatBoost's, median": ratios.median(),
-        f"The same, for tables of {_LARGE:,} rows or more": (
+        "Log loss divided by CatBoost's, median": ratios.median(),
+        f"Log loss divided by CatBoost's, median of tables of {_LARGE:,} rows or more": (
             ratios.loc[row_counts(CLASSES) >= _LARGE].median()
         ),
     }
@@ -63,7 +63,9 @@ def held_out_headline() -> str:
 
 def regression_headline() -> str:
     ratios = losses_over_catboost(NUMBERS)
-    medians = _line(["RMSE over CatBoost's, median"], ratios.median(), 3, ratios.median().min())
+    medians = _line(
+        ["RMSE divided by CatBoost's, median"], ratios.median(), 3, ratios.median().min()
+    )
     headers = [f"{len(ratios)} held-out numeric targets", *ratios]
     return grid(headers, [medians, *_time_lines(NUMBERS)])
 

@@ -40,18 +40,24 @@ def speed() -> str:
     measured |= {
         "Gower, faster than the gower package": _times(gower["package"], gower["ours"]),
         "An epoch, faster than MLPClassifier": _times(epoch["scikit-learn"], epoch["ours"]),
-        "An epoch, over the bare products": _times(epoch["ours"], epoch["products"]),
+        "An epoch's time, divided by that of its matrix products": _times(
+            epoch["ours"], epoch["products"]
+        ),
         "--jobs 2, faster than --jobs 1": _times(jobs["1"], jobs["2"]),
         "--help": f"{found['start']['help']:.2f} s",
-        "init on a small table, over importing pandas": _times(small["init"], small["pandas"]),
-        "check on a small table, over importing pandas": _times(small["check"], small["pandas"]),
+        "init on a small table, divided by importing pandas": _times(
+            small["init"], small["pandas"]
+        ),
+        "check on a small table, divided by importing pandas": _times(
+            small["check"], small["pandas"]
+        ),
         "Fits that a rerun repeats": f"{jobs['fits_repeated']:.0f}",
     }
     for model in ("snn", "dsnn"):
         what = f"{model.upper()} on adult with closest imputation, peak memory"
         measured[what] = _gigabytes(adult[f"{model}_closest_megabytes"])
     for name, word in (("seconds", "time"), ("megabytes", "memory")):
-        what = f"SNN on ten times adult's rows, {word} over adult's"
+        what = f"SNN on ten times adult's rows, {word} divided by adult's"
         measured[what] = _times(adult[f"snn_mean_tenfold_{name}"], adult[f"snn_mean_{name}"])
     return _table(measured)
 
@@ -79,7 +85,7 @@ def search_race() -> str:
         ]
         for name, side in (("dsnn-bench", "ours"), ("Nested RandomizedSearchCV", "nested"))
     ]
-    return grid(["30 draws", "Seconds", "Over scikit-learn's", "Accuracy (95%)"], lines)
+    return grid(["30 draws", "Seconds", "Divided by scikit-learn's", "Accuracy (95%)"], lines)
 
 
 def long_texts() -> str:
@@ -94,7 +100,7 @@ def long_texts() -> str:
         ]
         for rows in TEXT_ROWS
     ]
-    return grid(["Rows", "Seconds", "Over the first", "Peak memory", "Best of"], lines)
+    return grid(["Rows", "Seconds", "Divided by the first", "Peak memory", "Best of"], lines)
 
 
 def large_tables() -> str:
@@ -110,7 +116,13 @@ def large_tables() -> str:
         ]
 
     return grid(
-        ["check on 13 columns", "Seconds", "Over pandas'", "Peak memory", "Over pandas'"],
+        [
+            "check on 13 columns",
+            "Seconds",
+            "Divided by pandas'",
+            "Peak memory",
+            "Divided by pandas'",
+        ],
         [
             ["100,000 rows, two decimals", *cells("tenth")],
             ["1,000,000 rows, two decimals", *cells("rounded")],
@@ -131,12 +143,14 @@ def wsnn_checks() -> str:
         {
             "Lead over RF with 150 training rows, mean (95%)": interval(Folds(leads)),
             "The same, median": f"{np.median(leads):+.1f}",
-            "Fit time over RF's on the thesis's datasets, median": _times(np.median(times), 1),
+            "Fit time divided by RF's on the thesis's datasets, median": _times(
+                np.median(times), 1
+            ),
             "The same, at most": _times(max(times), 1),
-            "Fit time over RF's on adult": over("rf", "fit_seconds"),
-            "Prediction time over RF's on adult": over("rf", "predict_seconds"),
+            "Fit time divided by RF's on adult": over("rf", "fit_seconds"),
+            "Prediction time divided by RF's on adult": over("rf", "predict_seconds"),
             "Peak memory on adult": _gigabytes(adult["wsnn_megabytes"]),
-            "Time on ten times adult's rows, over adult's": _times(
+            "Time on ten times adult's rows, divided by adult's": _times(
                 adult["wsnn_tenfold_seconds"], adult["wsnn_seconds"]
             ),
             "Peak memory on those": _gigabytes(adult["wsnn_tenfold_megabytes"]),

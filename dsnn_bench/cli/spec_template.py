@@ -65,7 +65,7 @@ def spec_template(
         *(f"  {key}: {_scalar(value)}" for key, value in reading.items() if value),
         *_target_lines(raw, proposal),
         *_column_lines(proposal),
-        "imputation: none  # each model copes in its own way; or any of mean, closest, indicator",
+        "imputation: none  # or fill the missing cells, by mean, closest or indicator",
         *_cv_lines(proposal),
         *_metric_lines(proposal.dataset),
         *_model_lines(len(proposal.dataset.y)),
@@ -132,8 +132,8 @@ def _cv_lines(proposal: Proposal) -> list[str]:
     if proposal.dates:
         order = f"order: {_scalar(proposal.dates[0])}"
         lines += [
-            "# Shuffled folds flatter a model that must predict the future. To test each model on",
-            f"# rows later than those that train it, add to `cv`: {order}",
+            "# Shuffled folds are too easy if a model must predict the future. To test it on rows",
+            f"# later than those that train it, remove `repeats` and add to `cv`: {order}",
         ]
     settings = f"folds: {cv.folds}, repeats: {cv.repeats}, seed: {cv.seed}"
     kept = []
@@ -149,13 +149,11 @@ def _cv_lines(proposal: Proposal) -> list[str]:
 
 def _metric_lines(dataset: Dataset) -> list[str]:
     if isinstance(dataset.task, Regression):
-        return ["metrics: [rmse, mae, r2]  # the first one decides"]
+        return [_metrics_line("rmse, mae, r2")]
     counts = np.bincount(dataset.y)
     share = counts.min() / counts.sum()
     if share * len(counts) >= _RARE:
-        return [
-            "metrics: [accuracy, balanced_accuracy, roc_auc, log_loss]  # the first one decides"
-        ]
+        return [_metrics_line("accuracy, balanced_accuracy, roc_auc, log_loss")]
     warning = (
         f"# CHECK: {dataset.task.classes[counts.argmin()]!r} is rare ({share:.1%} of the rows), so "
         "accuracy would reward ignoring it."
@@ -163,17 +161,20 @@ def _metric_lines(dataset: Dataset) -> list[str]:
     if len(counts) > 2:
         return [
             warning,
-            "# To have a model name it more often, give the model `class_weight: balanced`.",
-            "metrics: [balanced_accuracy, macro_f1, roc_auc, log_loss]  # the first one decides",
+            "# To have a model predict it more often, give the model `class_weight: balanced`.",
+            _metrics_line("balanced_accuracy, macro_f1, roc_auc, log_loss"),
         ]
-    proposed = "roc_auc, average_precision, sensitivity, specificity, brier"
     return [
         warning,
         "# It is the positive class, unless `target.positive` names the other.",
-        "# Few rows will reach a probability of 0.5. To name it more often, add a line such as",
+        "# Few rows will reach a probability of 0.5. To predict it more often, add a line such as",
         "# `threshold: 0.1` or `threshold: {sensitivity: 90}`.",
-        f"metrics: [{proposed}]  # the first one decides",
+        _metrics_line("roc_auc, average_precision, sensitivity, specificity, brier"),
     ]
+
+
+def _metrics_line(names: str) -> str:
+    return f"metrics: [{names}]  # the first one picks the settings, and ranks the models"
 
 
 def _model_lines(rows: int) -> list[str]:

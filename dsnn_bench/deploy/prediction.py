@@ -41,7 +41,8 @@ def predict_file(
     estimator = model.estimator
     if explain and not isinstance(estimator, Explainable):
         raise InputError(
-            f"--explain needs prototypes (snn, dsnn or wsnn), not {model.origin['label']}"
+            f"--explain needs prototypes (snn, dsnn or wsnn), but this file holds "
+            f"{model.origin['label']}; save one of those with `fit --model`, or drop --explain"
         )
     raw = _read(model, data, Encodings(encoding, model.encoding), keep)
     kept = {column.name: column.texts() for column in CellReader(raw, (), None).find_all(keep)}

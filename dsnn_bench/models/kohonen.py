@@ -49,7 +49,7 @@ class Map(SimilaritySettings, Model):
     """What the unsupervised map and the classifier share.
 
     The seven variants of Belanche (2002) are combinations of `measure` and the settings from
-    `encode` on. docs/methods.md lists them.
+    `encode` on. docs/reference/methods.md lists them.
 
     Parameters
     ----------

@@ -90,15 +90,16 @@ class Linear(Encoded):
 
     def _why_no_intervals(self, groups: Ints | None, was_chosen: bool) -> str | None:
         """Return why the coefficients cannot have confidence intervals, or None if they can."""
-        if self.has_penalty:
-            return "the penalty shrinks the coefficients; `C: .inf` turns it off"
-        if was_chosen:
-            return "its settings were chosen among several on these same rows"
+        reasons = []
         if groups is not None:
-            return "the rows of one group are not independent"
+            reasons.append("the rows of one group are not independent")
         if self.expansion_.derivers:
-            return "the parts of a date or a text are learned from these same rows"
-        return None
+            reasons.append("the parts of a date or a text are learned from these same rows")
+        if was_chosen:
+            reasons.append("its settings were chosen among several on these same rows")
+        if self.has_penalty:
+            reasons.append("the penalty shrinks the coefficients; `C: .inf` turns it off")
+        return ", and as ".join(reasons) or None
 
     def _margins(self, table: Table, y: Array, design: Floats, contrasts: Floats) -> Floats:
         """Return half the width of each term's confidence interval."""

@@ -1,6 +1,7 @@
 """A linear model, printed as its coefficients."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
@@ -12,6 +13,7 @@ from dsnn_bench.report.tables import Line, TextTable
 from dsnn_bench.scoring.stored.results import COEFFICIENTS, Results
 
 _MOST_TERMS = 60
+_NEARLY_ONE = 0.001
 
 
 def coefficient_tables(results: Results) -> list[TextTable]:
@@ -40,13 +42,16 @@ def unprinted_notes(results: Results, rows: pd.DataFrame) -> list[str]:
 
 def coefficient_sentences(results: Results) -> list[str]:
     """Say where the coefficients came from, for the methods paragraph."""
-    sentences = []
-    for entry in (entry for entry in results.details["models"] if "equation" in entry):
-        intervals = "" if entry["equation"]["no_intervals"] else ", with Wald intervals"
-        sentences.append(
-            f"The coefficients of {entry['model']} are those of a fit to all rows{intervals}."
-        )
-    return list(dict.fromkeys(sentences))
+    labels_by_ending = defaultdict(list)
+    for entry in results.details["models"]:
+        if "equation" in entry:
+            ending = "" if entry["equation"]["no_intervals"] else ", with Wald intervals"
+            if entry["model"] not in labels_by_ending[ending]:
+                labels_by_ending[ending].append(entry["model"])
+    return [
+        f"The coefficients of {wording.joined(labels)} are those of a fit to all rows{ending}."
+        for ending, labels in labels_by_ending.items()
+    ]
 
 
 def _table(results: Results, imputation: str, model: str, rows: pd.DataFrame) -> TextTable:
@@ -62,6 +67,11 @@ def _table(results: Results, imputation: str, model: str, rows: pd.DataFrame) ->
             cells[0] = _with_interval(row["coefficient"], row["low"], row["high"], digits=9)
         if row["reference"]:
             cells[0] = "reference"
+        elif equation["is_logistic"] and abs(row["odds_ratio"] - 1) < _NEARLY_ONE:
+            # A column in small units, such as an income, would seem to have no effect at all.
+            cells[1] = _with_interval(
+                *map(row.get, figures["Odds ratio"]), digits=8, interval_digits=8
+            )
         lines.append(Line([*(row[name] for name in names), *cells]))
     suffix = "" if equation["no_intervals"] else " (95%)"
     headers = [*map(str.title, names), *(header + suffix for header in figures)]
@@ -70,9 +80,14 @@ def _table(results: Results, imputation: str, model: str, rows: pd.DataFrame) ->
     return TextTable(title, headers, len(names), lines, notes)
 
 
-def _with_interval(value: Any, low: Any, high: Any, digits: int = 4) -> str:
+def _with_interval(
+    value: Any, low: Any, high: Any, digits: int = 4, interval_digits: int = 4
+) -> str:
+    """Write a value and its interval, each to a number of significant digits."""
     shown = wording.number(value, f".{digits}g")
-    return shown if math.isnan(low) else f"{shown} ({low:.4g} to {high:.4g})"
+    if math.isnan(low):
+        return shown
+    return f"{shown} ({low:.{interval_digits}g} to {high:.{interval_digits}g})"
 
 
 def _notes(
@@ -94,7 +109,13 @@ def _notes(
     is_estimated = ~rows["reference"]
     is_intercept = rows["term"] == rows["term"].iloc[0]
     if equation["is_logistic"] and rows.loc[~is_intercept, "odds_ratio"].isna().any():
-        yield "The terms of a curve change together, so they have no odds ratios of their own."
+        yield (
+            "The terms of a spline, or a cosine and its sine, change together, so they have no "
+            "odds ratios of their own."
+        )
+    features = results.run["spec"]["dataset"]["features"].values()
+    if any(feature["type"] in ("date", "text") for feature in features):
+        yield "Any terms of a date or a text cannot be worked out by hand. Use `predict` for those."
     if reason := equation["no_intervals"]:
         yield f"There are no intervals, as {reason}."
     elif rows.loc[is_estimated, "low"].isna().any():

@@ -60,14 +60,21 @@ def _threshold_notes(results: Results, rows: pd.DataFrame) -> list[str]:
         return rare_class_notes(results)
     if rule.is_chosen:
         notes = [
-            f"A row is called {positive} if its probability reaches a threshold that aims at a "
-            f"{rule.kind} of {rule.value:g}%. Each fold's threshold was chosen without that fold. "
-            "The one shown was chosen on all folds, for the model that is trained on all rows."
+            f"A row is predicted as “{positive}” if its probability reaches a threshold that "
+            f"aims at a {rule.kind} of {rule.value:g}%. Each fold's threshold was chosen without "
+            "that fold. The one shown was chosen on all folds, for the model that is trained on "
+            "all rows."
         ]
     else:
-        notes = [f"A row is called {positive} if its probability is at least {rule.value:g}."]
+        notes = [
+            f"A row is predicted as “{positive}” if its probability is at least {rule.value:g}."
+        ]
     if _was_set_afterwards(results):
-        notes.append("`fit` reads the spec, so write this threshold there before you save a model.")
+        written = f"{{{rule.kind}: {rule.value:g}}}" if rule.is_chosen else f"{rule.value:g}"
+        notes.append(
+            "`fit` reads the spec, so write this threshold there before you save a model: "
+            f"`threshold: {written}`."
+        )
     counts, folds = results.details["classes"], results.run["spec"]["cv"]["folds"]
     notes += rule.doubts(results.metric.name, counts[positive], sum(counts.values()), folds)
     extreme = rows.loc[(rows["threshold"] <= 0) | (rows["threshold"] > 1), "model"].tolist()

@@ -120,7 +120,8 @@ def _insides(results: Results, stems: dict[str, str]) -> list[Drawing]:
             caption = (
                 f"{title}: permutation importance, which is how much worse the score gets when a "
                 "column is shuffled (mean ± SD of the test folds). The model relies most on the "
-                "columns with long bars. Columns that tell the same thing hide each other."
+                "columns with long bars. Two columns with the same information can both look "
+                "unimportant."
             )
             paint = partial(paint_importance, importance, results.importance_metric, title)
             drawings.append(Drawing(f"importance-{stem}", caption, paint))

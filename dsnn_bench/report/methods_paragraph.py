@@ -155,7 +155,7 @@ def _notes(results: Results) -> list[str]:
 
 def _statistics(results: Results) -> list[str]:
     draws = (
-        f"The 95% intervals come from {DRAWS:,} bootstrap draws of "
+        f"The 95% intervals come from {DRAWS:,} bootstrap resamples of "
         f"{wording.units_drawn(results)} from the out-of-fold predictions"
     )
     if results.has_earlier_intervals:

@@ -9,7 +9,7 @@ from dsnn_bench.report import wording
 from dsnn_bench.report.conclusion import best_row
 from dsnn_bench.report.decision_notes import rare_class_notes
 from dsnn_bench.report.figures.scores import shows_published
-from dsnn_bench.report.score_notes import counted_folds
+from dsnn_bench.report.score_notes import counted_folds, time_order_notes
 from dsnn_bench.report.tables import Line, TextTable
 from dsnn_bench.scoring.stored.columns import corrected_columns, held_out_columns
 from dsnn_bench.scoring.stored.results import Results
@@ -18,13 +18,17 @@ _TEST_FILE = "On the test file"
 
 
 def subtitle(results: Results) -> str:
-    """Say in one sentence what was compared, and on what."""
+    """Say briefly what was compared, and on what."""
     spec = results.run["spec"]
     models = counted(results.summary["model"].nunique(), "model")
     rows = counted(results.run["data"]["rows"], "row")
+    opening = f"This run predicts the column “{spec['dataset']['target']['column']}” with {models}"
+    cv = spec["cv"]
+    if not cv.get("order"):
+        return f"{opening}, cross-validated on {rows} in {wording.folds_phrase(cv)}."
     return (
-        f"This run predicts the column “{spec['dataset']['target']['column']}” with {models}, "
-        f"cross-validated on {rows} in {wording.folds_phrase(spec['cv'])}."
+        f"{opening}. Its {rows} were sorted by “{cv['order']}” and cut into {cv['folds'] + 1} "
+        "blocks. Each block but the first was predicted from the earlier ones."
     )
 
 
@@ -45,8 +49,8 @@ def opening_warnings(results: Results) -> list[str]:
         total = len(results.details["fold_sizes"])
         if 0 < used < total:
             warnings.append(
-                f"That figure rests on only {used} of the {total} folds, as the others cannot "
-                f"give {results.metric.noun}. Use fewer folds, so that each has more rows."
+                f"The best model's score rests on only {used} of the {total} folds, as the others "
+                f"cannot give {results.metric.noun}. Use fewer folds, so that each has more rows."
             )
     warnings += wording.few_groups_note(results.run["data"])
     if "test_data" in results.run:
@@ -111,14 +115,15 @@ def _standing(results: Results, row: dict[str, Any], best: str | None) -> str:
 def _notes(results: Results) -> list[str]:
     better = "Higher" if results.metric.higher_is_better else "Lower"
     notes = [
-        f"Quote the first figure, which is the corrected estimate. {better} is better, and a 95% "
+        f"Quote the first score, which is the corrected estimate. {better} is better, and a 95% "
         f"interval is in brackets. {wording.STANDINGS_NOTE}"
     ]
+    notes += time_order_notes(results)
     if wording.compares_imputations(results):
         notes.append("The models are ranked and tested within each imputation.")
     if shows_published(results) and wording.is_optimistic(results):
         notes.append(
-            "Compare a published figure with the mean at the model's best grid point, which is "
+            "Compare a published score with the mean at the model's best grid point, which is "
             "optimistic in the same way."
         )
     return notes

@@ -91,6 +91,7 @@ def _redraw_run(run: Results, folder: Path, is_judged_again: bool) -> list[TextT
     pictures = [drawing() for drawing in drawings_of(run)]
     is_unchanged = in_place and not is_judged_again
     publish(replace(run, folder=folder), pictures, {} if is_unchanged else run.files())
+    log.info("Wrote %s", folder / "report.html")
     return terminal_tables(run)
 
 

@@ -34,9 +34,10 @@ def method_notes(results: Results, rows: pd.DataFrame, winner: str | None) -> li
         )
     if wording.is_optimistic(results):
         notes.append(
-            "Quote the corrected figures. The best of several grid points (combinations of "
-            "settings) looks better than it is, so the mean at the best point is optimistic. To "
-            "correct for that, each fold is scored at the point that did best on the other folds."
+            "Quote the corrected scores, which are all but those “at best point”. The best of "
+            "several grid points (combinations of settings) looks better than it is, so its mean "
+            "is optimistic. To correct for that, each fold is scored at the point that did best "
+            "on the other folds."
         )
         notes += _unchosen_notes(results, rows)
     elif results.has_grid:
@@ -45,7 +46,7 @@ def method_notes(results: Results, rows: pd.DataFrame, winner: str | None) -> li
             "that were chosen most often."
         )
     notes += parts_of(results.task).metric_notes(results)
-    notes += wording.few_groups_note(results.run["data"])
+    notes += wording.few_groups_note(results.run["data"]) + time_order_notes(results)
     if not results.metric.higher_is_better:
         notes.append(f"Lower {results.metric.noun} is better.")
     if winner:
@@ -61,6 +62,15 @@ def method_notes(results: Results, rows: pd.DataFrame, winner: str | None) -> li
     if results.has_earlier_intervals:
         notes.append(_earlier_release_note(results))
     return notes
+
+
+def time_order_notes(results: Results) -> list[str]:
+    if not results.run["spec"]["cv"].get("order"):
+        return []
+    return [
+        "The early blocks were predicted from few rows. A model that is trained on all rows may "
+        "score differently, so confirm it on a later test file if you can."
+    ]
 
 
 def _earlier_release_note(results: Results) -> str:

@@ -19,7 +19,8 @@ from dsnn_bench.scoring.stored.results import Results
 
 TERMS = {
     "Fold": "A part of the rows. Each model is trained without a fold, and then scored on it. "
-    "“2 × 8 folds” means that the rows were cut into eight folds, in two different ways.",
+    "“2 × 8 folds” means that the rows were cut into eight folds, in two different ways. In "
+    "time order, a fold is a block of rows, and only earlier blocks train the model.",
     "Grid point": "One combination of a model's settings. A draw is a grid point that a random "
     "search picked.",
     "Corrected estimate": "The best of many grid points looks better than it is. So each fold is "
@@ -32,6 +33,10 @@ TERMS = {
     "raises each p to allow for the number of tests.",
     "Baseline": "An answer that ignores the features, such as the commonest class or the mean. A "
     "useful model beats it.",
+    "Threshold": "The probability from which a row is predicted as the positive class.",
+    "Sensitivity and specificity": "The percentage of the positive rows that a model finds, and "
+    "the percentage of the negative rows that it clears.",
+    "Treating all, treating none": "Acting on every row, or on no row, with no model.",
     "SD": "The standard deviation. It says how much a score varies.",
 }
 
@@ -140,7 +145,9 @@ def _errors_section(results: Results, pictures: list[Picture]) -> Section:
     if confusion_matrices:
         note = (
             "These tables are confusion matrices. Each counts the tested rows by "
-            "their true class and their predicted class, with the right answers in bold."
+            "their true class and their predicted class, with the right answers in bold. They "
+            "add up the folds, whereas the scores average the folds, so a rate that you work out "
+            "here can differ from the score."
         )
         repeats = results.run["spec"]["cv"]["repeats"]
         if repeats > 1:

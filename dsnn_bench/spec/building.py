@@ -130,7 +130,8 @@ def _effective_cv(cv: CrossValidation, dataset: Dataset, seed: int | None) -> Cr
     for key, count in fixed.items():
         if key in cv.model_fields_set and getattr(cv, key) != count:
             design = "order" if cv.order else "fold_column"
-            log.warning("with `cv.%s`, `cv.%s` is %d, not %d", design, key, count, getattr(cv, key))
+            message = "with `cv.%s`, `cv.%s` is %d, not %d; remove `%s` from the spec"
+            log.warning(message, design, key, count, getattr(cv, key), key)
     return cv.model_copy(update=fixed | ({} if seed is None else {"seed": seed}))
 
 

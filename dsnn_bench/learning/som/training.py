@@ -22,7 +22,7 @@ from dsnn_bench.similarity.partial import Comparison
 from dsnn_bench.table.table import Table
 
 RATE, FINAL_RATE, FINAL_RADIUS = 0.5, 0.05, 1.0
-"""The final values were chosen by topographic error on the bundled datasets (docs/methods.md)."""
+"""The final values were chosen by topographic error on the bundled datasets."""
 _UNITS_PER_ROOT_OF_ROWS = 5
 _LEAST_SIDE, _MOST_SIDE = 2, 12
 _LEAST_STEPS, _STEPS_PER_UNIT = 1000, 20

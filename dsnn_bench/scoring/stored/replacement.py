@@ -32,7 +32,8 @@ def warn_of_replacing(folder: Path, new: dict[str, Any]) -> None:
         loss = f"fuller results, and drops {listing(lost)}"
     else:
         return
-    log.warning("%s: this replaces %s. To keep both, use another --out", folder, loss)
+    remedy = "To keep both, use another --out, or another `name` in the spec"
+    log.warning("%s: this replaces %s. %s", folder, loss, remedy)
 
 
 def _are_of_different_files(first: dict[str, Any], second: dict[str, Any]) -> bool:
