@@ -11,9 +11,14 @@ PUBLIC := build/tables/.written
 
 THESIS := pima car cmc house_votes australian
 SLIDES := credit_card heart_disease horse_colic solar_flares gene_sequences servo annealing
-STUDIES := pilot as_written mlp_rate additions prototypes ablation tutorial
+STUDIES := pilot as_written mlp_rate additions prototypes ablation heart tutorial
 UNSHIPPED := mushroom cylinder_bands meta
-QUICK_TESTS := tests/core
+# These check one part at a time, and train next to nothing.
+QUICK_TESTS := tests/core tests/table tests/similarity tests/learning tests/spec \
+  $(addprefix tests/,cli/test_init.py test_public_interface.py) \
+  $(addprefix tests/ingest/test_,amounts.py readers.py typed_files.py) \
+  $(addprefix tests/scoring/test_,calibration.py designs.py metrics.py ranking.py splits.py) \
+  $(addprefix tests/report/test_,methods_paragraph.py page.py score_notes.py)
 
 .DEFAULT_GOAL := help
 .NOTPARALLEL:
@@ -100,6 +105,7 @@ mlp_rate: ## Run that MLP at the rate that the pilot cannot tell from its own
 additions: ## Measure each of our additions to the thesis's training
 prototypes: ## Compare ways to choose prototypes, the RBF network and the perceptron
 ablation: ## Measure each item of the thesis's future work
+heart: ## Run a small example that measures the columns' importance
 tutorial: ## Run the tutorial's spec
 
 reports: $(ENV) ## Redraw the committed reports and figures from the stored numbers
@@ -160,10 +166,11 @@ wheel: $(ENV) ## Build the wheel, install it in a clean environment and run it t
 oldest: ## Run the tests on the lowest versions that pyproject.toml allows; needs uv
 	rm -rf build/oldest
 	uv venv --quiet --python $(PYTHON) build/oldest
-	uv pip install --quiet --python build/oldest --resolution lowest-direct --only-binary :all: \
+	uv pip install --quiet --python build/oldest --compile-bytecode --resolution lowest-direct --only-binary :all: \
 	  --all-extras --requirement pyproject.toml
 	uv pip freeze --python build/oldest > build/oldest.txt
-	uv pip install --quiet --python build/oldest --constraint build/oldest.txt --group dev --editable .
+	uv pip install --quiet --python build/oldest --compile-bytecode --constraint build/oldest.txt \
+	  --group dev --editable .
 	build/oldest/bin/pytest --quiet --numprocesses auto --maxprocesses 4
 
 lock: ## Pin the requirements again; needs uv

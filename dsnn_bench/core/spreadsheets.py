@@ -35,6 +35,7 @@ def from_csv(content: bytes, text_columns: list[str]) -> pd.DataFrame:
         dtype=dict.fromkeys(text_columns, str),
         keep_default_na=False,
         na_values=[""],
+        float_precision="round_trip",  # The default parser can change a number's last digit.
     )
     for name in frame.columns.intersection(text_columns):
         frame[name] = frame[name].fillna("").map(_unguard)

@@ -223,7 +223,7 @@ class WeightedSNNClassifier(WeightedSNN, Classifier):
 
     A row's contributions and its class's base value add up to the probability of that class.
 
-    >>> total = model.base_values_[1] + model.contributions(X[:1]).sum(axis=None)
+    >>> total = model.base_values_[1] + model.contributions(X[:1]).iloc[0].sum()
     >>> bool(abs(total - model.predict_proba(X[:1])[0, 1]) < 1e-6)
     True
     """

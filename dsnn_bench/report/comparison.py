@@ -67,12 +67,12 @@ def publish_comparison(
         conclusion=comparison_conclusion(ranking),
         warnings=cautions(ranking),
         table=standing_table(ranking),
-        picture=picture,
+        pictures=[picture],
         sections=[
             Section("All scores", "Each model's estimate on each dataset.", tables=tables[:1]),
             Section("Differences", "Whether the gaps are more than luck.", tables=tables[1:]),
             methods_section(methods),
-            terms_section(),
+            terms_section([ranking.metric]),
         ],
     )
     stored = {

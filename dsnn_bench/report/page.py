@@ -14,18 +14,17 @@ from dsnn_bench.scoring.stored.results import Results
 
 
 def run_page(results: Results, pictures: list[Picture]) -> bytes:
-    by_name = {picture.name: picture for picture in pictures}
-    by_topic = {
-        topic: [by_name[drawing.name] for drawing in drawings if drawing.caption]
-        for topic, drawings in drawings_by_topic(results).items()
-    }
+    by_topic = {}
+    for topic, drawings in drawings_by_topic(results).items():
+        names = {drawing.name for drawing in drawings if drawing.caption}
+        by_topic[topic] = [picture for picture in pictures if picture.name in names]
     return render(
         title=results.name,
         subtitle=subtitle(results),
         conclusion=conclusion(results),
         warnings=opening_warnings(results),
         table=ranking_table(results),
-        picture=by_topic["estimates"][0],
+        pictures=by_topic["estimates"],
         sections=run_sections(results, by_topic),
     )
 

@@ -14,31 +14,10 @@ from dsnn_bench.report.score_tables import cross_validation_tables
 from dsnn_bench.report.subgroup_tables import subgroup_tables
 from dsnn_bench.report.tables import TextTable
 from dsnn_bench.report.task_parts.catalogue import parts_of
+from dsnn_bench.report.terms import terms_for
 from dsnn_bench.scoring.significance import LEVEL
 from dsnn_bench.scoring.stored.results import Results
-
-TERMS = {
-    "Fold": "A part of the rows. Each model is trained without a fold, and then scored on it. "
-    "“2 × 8 folds” means that the rows were cut into eight folds, in two different ways. In "
-    "time order, a fold is a block of rows, and only earlier blocks train the model.",
-    "Grid point": "One combination of a model's settings. A draw is a grid point that a random "
-    "search picked.",
-    "Corrected estimate": "The best of many grid points looks better than it is. So each fold is "
-    "scored at the grid point that did best without that fold, and those scores are averaged.",
-    "95% interval": "The range in which the model's true score probably lies. It is wide when "
-    "there are few rows.",
-    "Significantly better": f"A test found the difference larger than luck would explain, with p "
-    f"below {LEVEL}. If it did not, the models may still differ, but these data cannot show it.",
-    "Holm's adjustment": "Among many tests, some come out significant by luck. This adjustment "
-    "raises each p to allow for the number of tests.",
-    "Baseline": "An answer that ignores the features, such as the commonest class or the mean. A "
-    "useful model beats it.",
-    "Threshold": "The probability from which a row is predicted as the positive class.",
-    "Sensitivity and specificity": "The percentage of the positive rows that a model finds, and "
-    "the percentage of the negative rows that it clears.",
-    "Treating all, treating none": "Acting on every row, or on no row, with no model.",
-    "SD": "The standard deviation. It says how much a score varies.",
-}
+from dsnn_bench.tasks.metrics import Metric
 
 
 @dataclass(frozen=True)
@@ -70,8 +49,8 @@ def methods_section(paragraph: str) -> Section:
     return Section("Methods", "A paragraph that says what ran, to paste in a paper.", [paragraph])
 
 
-def terms_section() -> Section:
-    return Section("Terms", "What the words on this page mean.", definitions=TERMS)
+def terms_section(metrics: list[Metric]) -> Section:
+    return Section("Terms", "What the words on this page mean.", definitions=terms_for(metrics))
 
 
 def run_sections(results: Results, pictures: dict[Topic, list[Picture]]) -> list[Section]:
@@ -117,7 +96,7 @@ def run_sections(results: Results, pictures: dict[Topic, list[Picture]]) -> list
         Section("Time", "How long each model took.", tables=[run_tables.time_table(results)]),
         methods_section(methods_paragraph(results)),
         _rerun_section(results),
-        terms_section(),
+        terms_section(results.metrics),
     ]
     return [section for section in sections if not section.is_empty]
 

@@ -6,7 +6,6 @@ whole column.
 """
 
 import re
-import warnings
 from collections.abc import Sequence
 
 import numpy as np
@@ -137,10 +136,7 @@ def _only_reading(
 
 def _parse(cells: Sequence[str | None], pattern: str = "mixed") -> Array:
     """Parse cells as moments in UTC. A cell that is None or cannot be read becomes NaT."""
-    with warnings.catch_warnings():
-        # Older versions of pandas only warn of a time zone that they do not know, and drop it.
-        warnings.filterwarnings("error", ".*timezone")
-        dates = pd.to_datetime(list(cells), format=pattern, errors="coerce", utc=True)
+    dates = pd.to_datetime(list(cells), format=pattern, errors="coerce", utc=True)
     return np.array(dates.tz_localize(None), dtype=DTYPE)
 
 

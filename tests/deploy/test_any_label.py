@@ -73,9 +73,10 @@ def test_without_a_label_it_saves_the_run_s_rank_one(tmp_path, selection):
 def test_it_takes_the_fits_of_an_earlier_run_and_adds_none(tmp_path):
     spec = write_spec(tmp_path, {"KNN": {}, "Linear": {}})
     cli("run", spec, "--jobs", 1)
+    before = sorted(Path("results").rglob("*.npz"))
     write_spec(tmp_path, {"KNN": {}, "Linear": {}, "SVM": {}})
     assert "3 fits to run, 6 reused" in cli("fit", spec, "-o", "m.skops", "--jobs", 1).stderr
-    assert len(list(Path("results").rglob("*.npz"))) == 6 + 1
+    assert sorted(Path("results").rglob("*.npz")) == before
 
 
 def test_a_users_class_is_not_imported_until_every_type_is_named(tmp_path):

@@ -150,7 +150,7 @@ def test_local_experts_survive_their_file(monkeypatch, tmp_path):
     model = WeightedSNNClassifier(features=FEATURES).fit(
         experiment.dataset.frame, experiment.dataset.y
     )
-    winner = Winner.of(Choice("none", *experiment.grids, {}))
+    winner = Winner("WSNN", [Choice("none", *experiment.grids, {})])
     Path("m.skops").write_bytes(stored(experiment, winner, [model])[0])
     assert any(isinstance(layer, Experts) for layer in model.stack_.layers)
     loaded = SavedModel.load(Path("m.skops")).estimator

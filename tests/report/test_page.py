@@ -11,7 +11,9 @@ from dsnn_bench.report.drawings import drawings_of
 from dsnn_bench.report.figures.canvas import Picture
 from dsnn_bench.report.opening import ranking_table
 from dsnn_bench.report.page import run_page
+from dsnn_bench.report.terms import METRIC_MEANINGS
 from dsnn_bench.scoring.stored.results import Results
+from dsnn_bench.tasks.metrics import METRICS
 
 
 def stored(name):
@@ -91,3 +93,7 @@ def test_the_answer_says_when_the_best_model_may_not_beat_the_baseline():
     assert "may be no better than the majority class" in conclusion(
         replace(results, summary=doubtful)
     )
+
+
+def test_every_metric_has_its_meaning():
+    assert set(METRIC_MEANINGS) == set(METRICS)

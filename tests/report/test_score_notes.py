@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 from support import rare_outcome, results_of, write_regression, write_spec
 
-from dsnn_bench.report.conclusion import conclusion
 from dsnn_bench.report.methods_paragraph import methods_paragraph
+from dsnn_bench.report.opening import opening_warnings
 from dsnn_bench.report.score_tables import score_tables
 from dsnn_bench.report.task_parts.classification import diagnostic_tables
 
@@ -35,8 +35,8 @@ def test_it_says_how_many_folds_count(tmp_path):
         assert re.findall("Only .*? can give .*?\\.", text) == [
             "Only 1 of the 9 folds can give ROC AUC."
         ]
-    assert "Mean of the 9 folds" not in notes_of(results)
-    assert "rests on only 1 of the 9 folds" in conclusion(results)
+    assert "mean of the 9 folds" not in notes_of(results)
+    assert "rests on only 1 of the 9 folds" in " ".join(opening_warnings(results))
     with_grid = results_of(write_spec(tmp_path, {"KNN": {"neighbors": [3, 9]}}, frame, y, **keys))
     assert "KNN is scored at its first grid point" in notes_of(with_grid)
 

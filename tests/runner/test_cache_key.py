@@ -53,7 +53,7 @@ def test_only_an_edit_to_that_code_trains_again(tmp_path):
     figure = Path("results/spec/accuracy.png").read_bytes()
     wording = [
         ("cli/main.py", "Show no progress.", "Keep silent."),
-        ("report/templates/run.html", "No fit failed.", "All is well."),
+        ("report/templates/page.html", ">Contents<", ">All is well.<"),
         ("report/figures/scores.py", "Corrected, with 95% interval", "Mean and spread"),
         ("learning/wsnn/blend.py", "import numpy as np", "import numpy as np  # edited"),
         ("models/wsnn.py", "_MOST_PROTOTYPES = 3000", "_MOST_PROTOTYPES = 30"),

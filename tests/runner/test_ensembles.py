@@ -195,7 +195,8 @@ def test_if_a_member_fails_the_ensemble_says_so(tmp_path):
     assert "E has no result, as its member Bad failed" in said.stderr
     summary = pd.read_csv("results/spec/summary.csv")
     assert summary["status"].tolist() == ["ok", "failed", "failed", "failed"]
-    assert Path("results/spec/report.html").read_text().count("its member Bad failed") == 2
+    for file in ("table.md", "methods.txt"):  # Each names it for E, and again for Outer.
+        assert Path("results/spec", file).read_text().count("its member Bad failed") == 2
     said = cli("fit", spec, "--model", "E", "-o", "m.skops", "--jobs", 1, status=1)
     assert "its member Bad failed: RuntimeError" in said.stderr
 

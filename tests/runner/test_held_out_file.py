@@ -15,8 +15,8 @@ from support import (
     write_spec,
 )
 
-from dsnn_bench.report.conclusion import conclusion
 from dsnn_bench.report.methods_paragraph import methods_paragraph
+from dsnn_bench.report.opening import opening_warnings
 from dsnn_bench.report.score_tables import score_tables
 from dsnn_bench.report.tables import to_markdown
 from dsnn_bench.scoring.summary import judged_by
@@ -147,7 +147,7 @@ def test_an_interval_from_few_sites_says_what_it_is_worth(tmp_path, sites, note)
     cv, table = {"group": "site", "folds": 3}, frame.assign(site=10 + frame.index % 12)
     results = results_of(write_spec(tmp_path, {"KNN": {}}, table, y, TEST, cv=cv))
     assert results.summary["test_accuracy_low"][0] < results.summary["test_accuracy_high"][0]
-    assert note in conclusion(results)
+    assert note in " ".join(opening_warnings(results))
 
 
 def test_copied_rows_are_a_warning_and_a_missing_class_a_note(tmp_path, caplog):

@@ -90,8 +90,7 @@ def test_mae_must_also_beat_the_median(tmp_path):
     frame, _ = mixed_costs(300)
     y = np.random.default_rng(0).lognormal(0, 1.5, 300)
     results = results_of(write_regression(tmp_path, {"Linear": {}}, frame, y, metrics=["mae"]))
-    assert "the training median gets" in conclusion(results)
-    assert "no better than that baseline" in conclusion(results)
+    assert "may be no better than the training median, which gets" in conclusion(results)
 
 
 def test_a_drift_between_blocks_of_time_is_no_credit_to_r2(tmp_path):
@@ -126,7 +125,7 @@ def test_the_mean_itself_never_beats_the_baseline_however_the_folds_differ(tmp_p
     for metric in ALL:
         keys = {"cv": {"fold_column": "fold"}, "metrics": [metric]}
         results = results_of(write_regression(tmp_path, mean, frame, y, **keys))
-        assert "no better than that baseline" in conclusion(results)
+        assert "may be no better than the training" in conclusion(results)
 
 
 @pytest.mark.parametrize("power", [0, 1.5])

@@ -98,7 +98,7 @@ def test_nor_does_a_folder_that_cannot_be_written_or_a_fault_of_ours(monkeypatch
 def test_a_label_that_fails_on_one_dataset_is_not_ranked():
     broken = "models: {Bad: {estimator: faulty.RaisingClassifier}}"
     spec = with_dataset(f"{{path: east.csv, target: y, {broken}}}")
-    assert "every dataset: Bad" in cli("run", spec, "--jobs", 1, status=1).stderr
+    assert "lack a result on some dataset: Bad" in cli("run", spec, "--jobs", 1, status=1).stderr
     assert pd.read_csv(RANKS)["model"].tolist() == ["KNN", "Linear"]
 
 

@@ -83,7 +83,7 @@ def test_never_naming_a_rare_class_wins_by_specificity_and_loses_by_balanced_acc
     results = results_of(spec)
     assert re.match("Linear 1 has the highest.*better than every other", conclusion(results))
     other = conclusion(judged_by(results, "specificity"))
-    assert re.match("Never has the highest specificity.*no better than that baseline", other)
+    assert re.match("Never has the highest specificity.*may be no better than ", other)
 
 
 def test_a_fold_with_no_positive_answer_has_no_precision(tmp_path):
@@ -131,6 +131,9 @@ def test_judging_again_equals_a_fresh_run(tmp_path, cv):
     assert first.summary["parameters"][0] != again.summary["parameters"][0]
     for part in ("summary", "folds", "importance", "predictions"):
         pd.testing.assert_frame_equal(getattr(again, part), getattr(fresh, part))
+    # The first run trained only its own best point on all rows, so the new one has no coefficients.
+    assert "equation" not in again.details["models"][0]
+    del fresh.details["models"][0]["equation"]
     assert again.details == fresh.details
 
 

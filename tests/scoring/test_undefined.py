@@ -108,5 +108,5 @@ def test_the_same_difference_in_every_fold_is_no_evidence():
     assert "†" not in shown
     assert "KNN and Guess differ by the same amount in every fold" in shown
     assert "(100.0–100.0)" not in shown
-    assert "no interval if every draw gave that same value" in shown
+    assert "no interval if every resample of the rows gave that same value" in shown
     assert "significantly better" not in Path("results/spec/report.html").read_text()
