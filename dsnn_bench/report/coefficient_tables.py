@@ -42,7 +42,7 @@ def unprinted_notes(results: Results, rows: pd.DataFrame) -> list[str]:
 
 def coefficient_sentences(results: Results) -> list[str]:
     """Say where the coefficients came from, for the methods paragraph."""
-    labels_by_ending = defaultdict(list)
+    labels_by_ending: dict[str, list[str]] = defaultdict(list)
     for entry in results.details["models"]:
         if "equation" in entry:
             ending = "" if entry["equation"]["no_intervals"] else ", with Wald intervals"
@@ -69,9 +69,8 @@ def _table(results: Results, imputation: str, model: str, rows: pd.DataFrame) ->
             cells[0] = "reference"
         elif equation["is_logistic"] and abs(row["odds_ratio"] - 1) < _NEARLY_ONE:
             # A column in small units, such as an income, would seem to have no effect at all.
-            cells[1] = _with_interval(
-                *map(row.get, figures["Odds ratio"]), digits=8, interval_digits=8
-            )
+            ratio, low, high = map(row.get, figures["Odds ratio"])
+            cells[1] = _with_interval(ratio, low, high, digits=8, interval_digits=8)
         lines.append(Line([*(row[name] for name in names), *cells]))
     suffix = "" if equation["no_intervals"] else " (95%)"
     headers = [*map(str.title, names), *(header + suffix for header in figures)]
