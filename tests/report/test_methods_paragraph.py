@@ -34,7 +34,7 @@ def test_it_states_what_ran(tmp_path):
         "The primary metric was ROC AUC; we also report F1.",
         "The positive class is well.",
         "nested cross-validation",
-        "draws of whole groups (patient)",
+        "resamples of whole groups (patient)",
         "Nadeau and Bengio",
         f"scikit-learn {sklearn.__version__}",
     ]
