@@ -11,6 +11,7 @@ from support import (
     cli,
     mixed_costs,
     mixed_frame,
+    rare_outcome,
     results_of,
     reviews,
     write_regression,
@@ -207,3 +208,19 @@ def test_a_level_that_parts_the_classes_keeps_a_moderate_probability():
     frame["site"] = frame["site"].mask((frame.index < 8) & (y == 0), "safe")
     probabilities = LinearClassifier(C=np.inf).fit(frame, y).predict_proba(frame)
     assert 1e-5 < probabilities[frame["site"] == "safe", 1].max() < 0.05
+
+
+def test_a_column_in_small_units_does_not_seem_to_have_no_effect(tmp_path):
+    frame, y = rare_outcome()
+    in_cents = frame.assign(marker=100_000 * frame["marker"])
+    results = results_of(write_spec(tmp_path, {"Linear": UNPENALISED}, in_cents, y))
+    (line,) = [line for line in coefficient_tables(results)[0].lines if line.cells[0] == "marker"]
+    coefficient = results.coefficients.set_index("term").loc["marker", "coefficient"]
+    assert np.log(float(line.cells[2].split()[0])) == pytest.approx(coefficient, rel=0.02)
+
+
+def test_every_reason_for_having_no_intervals_is_given_at_once(tmp_path):
+    results = results_of(write_spec(tmp_path, {"Linear": {"C": [0.1, 1]}}))
+    notes = " ".join(coefficient_tables(results)[0].notes)
+    assert "chosen among several" in notes
+    assert "`C: .inf` turns it off" in notes
