@@ -13,7 +13,8 @@ Bools = NDArray[np.bool_]
 Array = NDArray[Any]
 
 _CACHE_LINE_BYTES = 64
-_TIE_DECIMALS = 12
+TIE_DECIMALS = 12
+"""Values that agree to this many decimals are tied, so that rounding errors decide nothing."""
 
 
 def row_blocks(rows: int, width: int, cells: int = 2**20) -> Iterator[slice]:
@@ -70,7 +71,7 @@ def largest_first(values: Floats, count: int) -> Ints:
 
     Values are rounded first, so that a tie goes to the earlier column whatever the rounding error.
     """
-    rounded = -values.round(_TIE_DECIMALS)
+    rounded = -values.round(TIE_DECIMALS)
     if count == 1:
         return rounded.argmin(axis=1)[:, None]
     return np.argsort(rounded, axis=1, kind="stable")[:, :count]

@@ -8,16 +8,13 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 
-from dsnn_bench.core.arrays import Array, Floats, Ints, class_indicators
+from dsnn_bench.core.arrays import TIE_DECIMALS, Array, Floats, Ints, class_indicators
 from dsnn_bench.core.errors import InputError
 from dsnn_bench.models.base import Learner
 from dsnn_bench.models.class_weights import ClassWeight, class_weights, reweighted
 from dsnn_bench.models.groups import split_single_group_classes
 from dsnn_bench.table.table import Table
 from dsnn_bench.tasks.predictions import classes_at_threshold
-
-TIE_DECIMALS = 12
-"""Scores that agree to this many decimals are tied, so that rounding errors pick no class."""
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

@@ -6,9 +6,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from dsnn_bench.core.arrays import Array, Floats
+from dsnn_bench.core.arrays import TIE_DECIMALS, Array, Floats
 from dsnn_bench.models.base import Learner
-from dsnn_bench.models.classifier import TIE_DECIMALS, Classifier
+from dsnn_bench.models.classifier import Classifier
 from dsnn_bench.models.regressor import Regressor
 from dsnn_bench.table.schema import Schema
 

@@ -23,7 +23,12 @@ from dsnn_bench.learning.clustering import distinct_rows
 from dsnn_bench.learning.network.projection import Projection
 from dsnn_bench.learning.network.trainer import Training
 from dsnn_bench.learning.snn.prototypes import PrototypeMethod, bytes_to_choose
-from dsnn_bench.learning.snn.readout import Readout, fit_numeric_readout, fit_readout
+from dsnn_bench.learning.snn.readout import (
+    MOST_VALIDATION_ROWS,
+    Readout,
+    fit_numeric_readout,
+    fit_readout,
+)
 from dsnn_bench.learning.snn.similarity_layer import LayerOptions, Weighting, fit_similarity_layer
 from dsnn_bench.models.base import idle_unless
 from dsnn_bench.models.classifier import Classifier
@@ -45,7 +50,6 @@ _WEIGHTINGS = list(get_args(Weighting))
 # For the rough estimate of a fit's memory. The ridge penalty is validated on a sample of the rows.
 _BYTES_PER_ACTIVATION = 4
 _BYTES_PER_VALIDATED_ACTIVATION = 24
-_MOST_VALIDATION_ROWS = 10**4
 _BYTES_PER_PAIR_OF_PROTOTYPES = 40
 
 
@@ -142,7 +146,7 @@ class SimilarityNetwork(Explainable, SimilaritySettings, NetworkMixin):
         count = amount_within(self.prototypes, size.rows)
         layer = float(count) * (
             _BYTES_PER_ACTIVATION * size.rows
-            + _BYTES_PER_VALIDATED_ACTIVATION * min(size.rows, _MOST_VALIDATION_ROWS)
+            + _BYTES_PER_VALIDATED_ACTIVATION * min(size.rows, MOST_VALIDATION_ROWS)
             + _BYTES_PER_PAIR_OF_PROTOTYPES * count
         )
         if self.autoencoder:

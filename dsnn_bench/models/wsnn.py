@@ -19,6 +19,7 @@ from dsnn_bench.learning.snn.prototypes import PrototypeMethod, choose_prototype
 from dsnn_bench.learning.snn.relief import relief_weights
 from dsnn_bench.learning.validation import effective_row_weights
 from dsnn_bench.learning.wsnn.blend import Terms
+from dsnn_bench.learning.wsnn.evidence import BLOCK_ROWS
 from dsnn_bench.learning.wsnn.numeric.bounds import bounds_of
 from dsnn_bench.learning.wsnn.numeric.output import train_for_numbers
 from dsnn_bench.learning.wsnn.stacking import stack_for_classes
@@ -37,7 +38,6 @@ _MOST_PROTOTYPES = 3000
 
 # For the rough estimate of a fit's memory, first to learn the weights and then to solve the layers.
 _BYTES_PER_DISTANCE = 8.0
-_ROWS_IN_A_BLOCK = 200
 _MOST_LEARNING_BYTES = 4e8
 _BYTES_PER_PAIR_OF_ROWS = 20.0
 _BYTES_PER_PAIR_OF_PROTOTYPES = 40.0
@@ -175,7 +175,7 @@ class WeightedSNN(Explainable, Learner):
 
     def footprint(self, size: Size) -> Footprint:
         columns, count = size.widths["native"], self._count(size.rows)
-        block_rows = min(size.rows, _ROWS_IN_A_BLOCK)
+        block_rows = min(size.rows, BLOCK_ROWS)
         learning = min(_BYTES_PER_DISTANCE * columns * block_rows * size.rows, _MOST_LEARNING_BYTES)
         keeps_all = self._keeps_every_row()
         if keeps_all:

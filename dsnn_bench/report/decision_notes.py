@@ -2,11 +2,12 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from dsnn_bench.report import wording
 from dsnn_bench.scoring.stored.results import Results
-from dsnn_bench.tasks.classification_metrics import USUAL_THRESHOLD
+from dsnn_bench.tasks.classification_metrics import USUAL_THRESHOLD, net_benefit_of_treating_all
 
 RARE_SHARE = 0.2
 """A class with a smaller share of the rows seldom gets a probability of 0.5."""
@@ -116,7 +117,7 @@ def net_benefit_notes(results: Results, details: dict[str, Any]) -> list[str]:
             "compared. Compare the models in the decision curve."
         ]
     share = details["classes"][details["positive"]] / sum(details["classes"].values())
-    treating_all = share - (1 - share) * threshold / (1 - threshold)
+    (treating_all,) = net_benefit_of_treating_all(share, np.array([threshold]))
     return [
         f"At a threshold of {threshold:g}, treating all rows has a net benefit of "
         f"{treating_all:z.4f}, and treating none has 0. A useful model beats both."

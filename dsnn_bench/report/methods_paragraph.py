@@ -13,6 +13,7 @@ from dsnn_bench.report.subgroup_tables import subgroup_sentences
 from dsnn_bench.report.task_parts.catalogue import parts_of
 from dsnn_bench.report.wording import joined
 from dsnn_bench.scoring.bootstrap import DRAWS
+from dsnn_bench.scoring.scorer import SLOPE_VARIANCE_FACTOR
 from dsnn_bench.scoring.significance import LEVEL
 from dsnn_bench.scoring.stored.results import Results
 from dsnn_bench.tasks.metrics import METRICS
@@ -175,7 +176,7 @@ def _statistics(results: Results) -> list[str]:
         if any(metric.of_calibration for metric in results.metrics):
             sentences.append(
                 "Those of calibration kept the chosen settings and had no such correction, except "
-                "that a slope's variance was raised by 40%."
+                f"that a slope's variance was raised by {SLOPE_VARIANCE_FACTOR - 1:.0%}."
             )
     if any(len(results.pairs(imputation)) for imputation, _ in results.by_imputation()):
         sentences.append(

@@ -62,24 +62,26 @@ def ranking_table(results: Results) -> TextTable:
     """Rank the models by the primary metric, in few enough columns for a phone."""
     lines = []
     for imputation, rows in results.by_imputation():
+        best, pairs = wording.best_model(rows), results.pairs(imputation)
         for row in rows.sort_values("rank", kind="stable").to_dict("records"):
             label = wording.marked(row["model"], row["leaky"])
             if wording.compares_imputations(results):
                 label += f", {imputation}"
-            standing = _standing(results, row, wording.best_model(rows))
+            standing = _standing(row, best, pairs)
             bold = (0, 1) if standing == wording.BEST else ()
             estimate, *further = _figures(results, row).values()
             lines.append(Line([label, estimate, standing, *further], bold))
 
-    estimate, *further = _figures(results, results.summary.iloc[0].to_dict())
+    # Every row has the same columns, so the first row's give the headers.
+    estimate_header, *further_headers = _figures(results, results.summary.iloc[0].to_dict())
     name, baseline = results.baseline(results.metric.name)
     on_test_file = results.details["baselines"][name].get(f"test_{results.metric.name}")
     cells = [name, wording.score(results.metric, baseline), "baseline"]
-    for header in further:
+    for header in further_headers:
         cells.append(wording.score(results.metric, on_test_file) if header == _TEST_FILE else "")
     lines.append(Line(cells))
     first = "Model, imputation" if wording.compares_imputations(results) else "Model"
-    headers = [first, estimate, "Against the best", *further]
+    headers = [first, estimate_header, "Against the best", *further_headers]
     return TextTable("The models, best first", headers, 1, lines, _notes(results))
 
 
@@ -98,7 +100,7 @@ def _figures(results: Results, row: dict[str, Any]) -> dict[str, str]:
     return figures
 
 
-def _standing(results: Results, row: dict[str, Any], best: str | None) -> str:
+def _standing(row: dict[str, Any], best: str | None, pairs: pd.DataFrame) -> str:
     """Say in words how a row's model fares in the test against the best model."""
     if row["status"] != "ok":
         return "failed"
@@ -106,8 +108,8 @@ def _standing(results: Results, row: dict[str, Any], best: str | None) -> str:
         return "not ranked"
     if row["rank"] == 1:
         return wording.BEST
-    pairs = wording.pairs_with(row["model"], results.pairs(row["imputation"]))
-    if wording.pairs_with(best, pairs)["p"].isna().all():
+    against_best = wording.pairs_with(best, wording.pairs_with(row["model"], pairs))
+    if against_best["p"].isna().all():
         return "not tested"
     return wording.WORSE if row["model"] in wording.beaten_by(best, pairs) else wording.AS_GOOD
 

@@ -4,7 +4,7 @@ import pandas as pd
 
 from dsnn_bench.report import wording
 from dsnn_bench.report.tables import Line, TextTable
-from dsnn_bench.scoring.stored.columns import TEST, subgroup_figure_columns
+from dsnn_bench.scoring.stored.columns import TEST, interval_columns
 from dsnn_bench.scoring.stored.results import Results
 from dsnn_bench.scoring.subgroups import LEAST_EVENTS, LEAST_ROWS
 
@@ -52,9 +52,7 @@ def _table(results: Results, title: str, rows: pd.DataFrame, prefix: str) -> Tex
     lines = []
     for row in rows.to_dict("records"):
         figures = [
-            wording.with_interval(
-                metric, *map(row.get, subgroup_figure_columns(metric.name, prefix))
-            )
+            wording.with_interval(metric, *map(row.get, interval_columns(metric.name, prefix)))
             for metric in results.metrics
         ]
         if row[f"{prefix}too_small"]:
@@ -82,7 +80,7 @@ def _notes(results: Results, rows: pd.DataFrame, prefix: str) -> list[str]:
                 f"Where fewer than {_FEW_EVENTS} rows have the event, or lack it, the intervals "
                 "may be too narrow."
             )
-    figures = [subgroup_figure_columns(metric.name, prefix) for metric in results.metrics]
+    figures = [interval_columns(metric.name, prefix) for metric in results.metrics]
     if rows.loc[is_judged, [value for value, _, _ in figures]].isna().any(axis=None):
         notes.append("A figure is blank if the model, or that level's rows, cannot give it.")
     return notes + wording.no_interval_note(rows, figures)

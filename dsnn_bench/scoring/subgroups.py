@@ -10,7 +10,7 @@ from dsnn_bench.core.arrays import Array, Bools, Floats, ratio
 from dsnn_bench.scoring.bootstrap import Estimate, around, draws, with_interval
 from dsnn_bench.scoring.out_of_fold import Rows
 from dsnn_bench.scoring.scorer import Scorer
-from dsnn_bench.scoring.stored.columns import TEST, subgroup_figure_columns
+from dsnn_bench.scoring.stored.columns import TEST, interval_columns
 from dsnn_bench.tasks.metrics import Metric, mean_of_known, sd_of_known
 from dsnn_bench.tasks.predictions import Predictions, pooled
 
@@ -113,4 +113,4 @@ def _sizes(truth: Array, positive: int | None) -> Record:
 
 
 def _figures(metric: Metric, estimate: Estimate) -> Record:
-    return dict(zip(subgroup_figure_columns(metric.name), estimate, strict=True))
+    return dict(zip(interval_columns(metric.name), estimate, strict=True))

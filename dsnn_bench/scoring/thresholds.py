@@ -10,9 +10,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from dsnn_bench.core.arrays import Floats, Ints
+from dsnn_bench.core.arrays import TIE_DECIMALS, Floats, Ints
 from dsnn_bench.core.errors import InputError, SettingError, counted, under
-from dsnn_bench.tasks.predictions import TIE_DECIMALS, Predictions, pooled
+from dsnn_bench.tasks.predictions import Predictions, pooled
 from dsnn_bench.tasks.task import Task
 
 PROBABILITY = "probability"

@@ -52,9 +52,7 @@ def calibration_slope(predictions: Predictions, weights: Floats) -> Floats:
 
 def count_certain_mistakes(predictions: Predictions) -> int:
     """Count the rows whose true class got a probability of 0. A few can decide the slope."""
-    assert predictions.scores is not None
-    true_class_scores = predictions.scores[np.arange(len(predictions.truth)), predictions.truth]
-    return int((true_class_scores <= LEAST_PROBABILITY).sum())
+    return int((predictions.true_class_scores <= LEAST_PROBABILITY).sum())
 
 
 def _ignores_the_features(logits: Floats, folds: list[Ints]) -> bool:

@@ -112,9 +112,8 @@ def mcc(predictions: Predictions, weights: Floats) -> Floats:
 
 
 def log_loss(predictions: Predictions, weights: Floats) -> Floats:
-    assert predictions.scores is not None
-    true_class_scores = predictions.scores[np.arange(len(predictions.truth)), predictions.truth]
-    return _mean_over_rows(-np.log(np.maximum(true_class_scores, LEAST_PROBABILITY)), weights)
+    probabilities = np.maximum(predictions.true_class_scores, LEAST_PROBABILITY)
+    return _mean_over_rows(-np.log(probabilities), weights)
 
 
 def brier(predictions: Predictions, weights: Floats) -> Floats:
@@ -136,6 +135,11 @@ def net_benefit(predictions: Predictions, weights: Floats) -> Floats:
     return _mean_over_rows(
         np.where(predictions.predicted == predictions.positive, gains, 0), weights
     )
+
+
+def net_benefit_of_treating_all(prevalence: float, thresholds: Floats) -> Floats:
+    """Return the net benefit of predicting every row as positive, at each threshold."""
+    return prevalence - (1 - prevalence) * thresholds / (1 - thresholds)
 
 
 def roc_auc(predictions: Predictions, weights: Floats) -> Floats:

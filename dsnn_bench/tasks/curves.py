@@ -22,8 +22,8 @@ def curves_of(predictions: Predictions) -> dict[str, list[float] | list[list[flo
     """
     if predictions.scores is None or predictions.positive is None:
         return {}
-    is_positive = predictions.truth == predictions.positive
-    scores = predictions.scores[:, predictions.positive]
+    is_positive = predictions.is_positive
+    scores = predictions.positive_scores
     curves = {}
     folds = [rows for rows in predictions.rows_by_fold() if len(set(is_positive[rows])) == 2]
     if folds:

@@ -6,10 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from dsnn_bench.core.arrays import Array, Bools, Floats, Ints
-
-TIE_DECIMALS = 12
-"""Probabilities are rounded before they decide a class, so that rounding errors decide nothing."""
+from dsnn_bench.core.arrays import TIE_DECIMALS, Array, Bools, Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +33,11 @@ class Predictions:
     def positive_scores(self) -> Floats:
         assert self.scores is not None
         return self.scores[:, self.positive]
+
+    @property
+    def true_class_scores(self) -> Floats:
+        assert self.scores is not None
+        return self.scores[np.arange(len(self.truth)), self.truth]
 
     def at_threshold(self, threshold: float) -> Self:
         """Return a copy with each row's class decided at `threshold`. It needs two classes."""

@@ -64,7 +64,7 @@ def test_left_out_residuals_equal_those_of_refitting(size):
 
 
 def test_a_large_table_validates_its_ridge_term_on_whole_groups(monkeypatch):
-    monkeypatch.setattr(readout, "_MOST_VALIDATION_ROWS", 300)
+    monkeypatch.setattr(readout, "MOST_VALIDATION_ROWS", 300)
     X, y, subjects = repeated_measures(120)
     activations = np.exp(-np.square(X.values[:, None] - X.values[::5]).sum(axis=2) / 10)
     doubts = readout.fit_readout(activations, y, subjects).probabilities(activations)

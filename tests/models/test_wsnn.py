@@ -184,7 +184,7 @@ def test_contributions_add_up_to_the_predicted_probability(settings):
 
 
 def test_contributions_cover_a_flag_too_rare_for_the_blend(monkeypatch):
-    monkeypatch.setattr(evidence, "_BLOCK_ROWS", 5)
+    monkeypatch.setattr(evidence, "BLOCK_ROWS", 5)
     monkeypatch.setattr(evidence, "_MOST_BLOCKS", 2)
     X, _ = switched(300)
     X["flag"] = np.arange(300) < 4

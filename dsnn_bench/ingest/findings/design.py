@@ -7,7 +7,7 @@ from dsnn_bench.core.arrays import Floats
 from dsnn_bench.core.errors import counted
 from dsnn_bench.core.levels import as_text
 from dsnn_bench.ingest.findings.finding import Finding
-from dsnn_bench.ingest.findings.missing_codes import codes_in, dates_apart
+from dsnn_bench.ingest.findings.missing_codes import codes_in, dates_apart, may_mean_missing
 from dsnn_bench.ingest.findings.spelling import lookalike_labels
 from dsnn_bench.ingest.identifiers import FEW
 from dsnn_bench.ingest.numbers import is_placeholder, read_number
@@ -50,8 +50,5 @@ def doubtful_times(times: Floats, timeline: Timeline) -> list[Finding]:
         shown = ", ".join(map(as_text, codes))
     if not codes:
         return []
-    problem = (
-        f"{shown} may mean missing ({np.isin(times, codes).sum():,} of {len(times):,} rows), and "
-        "puts those rows first or last in time"
-    )
+    problem = f"{may_mean_missing(shown, codes, times)}, and puts those rows first or last in time"
     return [Finding(problem, "if so, give them their true times, or remove them", timeline.column)]

@@ -58,8 +58,7 @@ def codes_for_missing(dataset: Dataset) -> list[Finding]:
         seconds = seconds_of(dates.to_numpy())
         codes, shown = dates_apart(known(seconds))
         if codes:
-            count = np.isin(seconds, codes).sum()
-            problem = f"{shown} may mean missing ({count:,} of {len(dates):,} rows)"
+            problem = may_mean_missing(shown, codes, seconds)
             findings.append(Finding(problem, "if so, list it under the column's `missing`", name))
     return findings
 
@@ -91,9 +90,13 @@ def codes_for_no_target(dataset: Dataset, target: str) -> list[Finding]:
 
 def _finding(name: str, values: Floats, codes: list[float], remedy: str) -> Finding:
     listed = ", ".join(map(as_text, codes))
-    count = np.isin(values, codes).sum()
-    problem = f"{listed} may mean missing ({count:,} of {len(values):,} rows)"
+    problem = may_mean_missing(listed, codes, values)
     return Finding(problem, f"if so, {remedy.format(listed)}", name)
+
+
+def may_mean_missing(shown: str, codes: list[float], values: Floats) -> str:
+    """Say that some codes, written as `shown`, may mean missing, and how many rows have them."""
+    return f"{shown} may mean missing ({np.isin(values, codes).sum():,} of {len(values):,} rows)"
 
 
 def codes_in(values: Floats, *, doubts_zero: bool = False) -> list[float]:

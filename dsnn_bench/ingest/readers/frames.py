@@ -1,7 +1,7 @@
 """Tables that arrive typed. DataFrames, Parquet, Stata and SAS all pass through here."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -24,8 +24,13 @@ def from_frame(source: str, frame: pd.DataFrame, expected: Sequence[str] = ()) -
     return replace(table, sha256=hashlib.sha256(content).hexdigest())
 
 
-def typed_table(source: str, frame: pd.DataFrame) -> RawTable:
-    """Convert a DataFrame to a raw table, whose line numbers are its rows counted from 1."""
+def typed_table(
+    source: str, frame: pd.DataFrame, doubts: Mapping[str, str] | None = None
+) -> RawTable:
+    """Convert a DataFrame to a raw table, whose line numbers are its rows counted from 1.
+
+    `doubts` holds a note for each column about which the reader had to guess, by its name.
+    """
     if frame.empty:
         raise InputError(f"{source}: it holds no rows, or no columns")
     names = [as_cell(name) for name in frame.columns]
@@ -33,6 +38,8 @@ def typed_table(source: str, frame: pd.DataFrame) -> RawTable:
     columns = [
         _column(name, values) for name, (_, values) in zip(names, frame.items(), strict=True)
     ]
+    if doubts:
+        columns = [replace(column, doubt=doubts.get(column.name, "")) for column in columns]
     return RawTable(source, columns, np.arange(1, len(frame) + 1))
 
 

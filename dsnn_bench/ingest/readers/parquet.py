@@ -58,10 +58,9 @@ def read_parquet(source: str, content: bytes | Path, expected: Sequence[str]) ->
     unwanted = [name for name, position in zip(indices, asked_for, strict=True) if position is None]
     frame = frame.drop(columns=unwanted, errors="ignore")
     doubts = _restore_categories(frame, pandas_metadata.get("columns", ()), keep_order)
-    raw = typed_table(source, frame)
-    columns = [replace(column, doubt=doubts.get(column.name, "")) for column in raw.columns]
+    raw = typed_table(source, frame, doubts)
     sha256 = _hash_of_folder(content, whole.files) if isinstance(content, Path) else ""
-    return replace(raw, columns=columns, sha256=sha256)
+    return replace(raw, sha256=sha256)
 
 
 def _hash_of_folder(folder: Path, files: Sequence[str]) -> str:

@@ -6,7 +6,6 @@ import re
 import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 
 import pandas as pd
 
@@ -57,11 +56,7 @@ def read_stata(source: str, content: bytes) -> RawTable:
                 f"{frame[name][values == label].iloc[0]:g} as {label!r}" for label in labels
             )
             doubts[name] = f"the file labels {listed}; add any that means missing to `missing`"
-    table = typed_table(source, frame)
-    return replace(
-        table,
-        columns=[replace(column, doubt=doubts.get(column.name, "")) for column in table.columns],
-    )
+    return typed_table(source, frame, doubts)
 
 
 def _labelled_columns(content: bytes, names: list[str]) -> dict[str, pd.Series]:

@@ -13,7 +13,7 @@ from dsnn_bench.learning.validation import left_out_residuals
 
 _RELATIVE_RIDGES = np.logspace(-5, 2.5, 16)
 """The ridge terms to try, as multiples of the mean eigenvalue of the scatter matrix."""
-_MOST_VALIDATION_ROWS = 10_000
+MOST_VALIDATION_ROWS = 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,7 +89,7 @@ def regress(
 
 
 def _validation_rows(rows: int, groups: Ints | None) -> Ints:
-    """Return every nth row, or every nth group's rows, to keep near `_MOST_VALIDATION_ROWS`."""
+    """Return every nth row, or every nth group's rows, to keep near `MOST_VALIDATION_ROWS`."""
     units = np.arange(rows) if groups is None else np.unique(groups, return_inverse=True)[1]
-    stride = math.ceil(rows / _MOST_VALIDATION_ROWS)
+    stride = math.ceil(rows / MOST_VALIDATION_ROWS)
     return np.flatnonzero(units % stride == 0)

@@ -22,7 +22,7 @@ from dsnn_bench.table.table import Table
 BIAS_VARIANCE = 0.3
 """The prior variance of the output's bias, which is added to every covariance."""
 
-_BLOCK_ROWS, _MOST_BLOCKS = 200, 15
+BLOCK_ROWS, _MOST_BLOCKS = 200, 15
 _MOST_CELLS = 4 * 10**7
 """The limit on columns x pairs of rows, over all blocks. A wide table gets fewer blocks."""
 _ROWS_OF_A_GROUP_TOGETHER = 8
@@ -97,9 +97,9 @@ def draw_blocks(shuffled: Table, columns: int) -> list[Ints]:
         )
         bunches = pd.Series(order).groupby([shuffled.groups, bunch_in_group]).transform("first")
         order = np.argsort(bunches.to_numpy(), kind="stable")
-    affordable = np.clip(_MOST_CELLS // (max(columns, 1) * _BLOCK_ROWS**2), 1, _MOST_BLOCKS)
-    used = order[: affordable * _BLOCK_ROWS]
-    return np.array_split(used, math.ceil(len(used) / _BLOCK_ROWS))
+    affordable = np.clip(_MOST_CELLS // (max(columns, 1) * BLOCK_ROWS**2), 1, _MOST_BLOCKS)
+    used = order[: affordable * BLOCK_ROWS]
+    return np.array_split(used, math.ceil(len(used) / BLOCK_ROWS))
 
 
 class Block:

@@ -7,6 +7,7 @@ import numpy as np
 from dsnn_bench.report.figures import layout
 from dsnn_bench.report.figures.canvas import INK
 from dsnn_bench.report.figures.curves import HEIGHT, line_style
+from dsnn_bench.tasks.classification_metrics import net_benefit_of_treating_all
 
 _DEPTH = 0.15
 """How far below 0 the figure reaches, as a share of the greatest possible net benefit."""
@@ -25,7 +26,7 @@ def paint_decision_curves(
         if curve:
             handles += axes.plot(*curve, markevery=(4 + 2 * index, 20), **line_style(index))
     thresholds = np.array(next(iter(drawn.values()))[0])
-    treating_all = prevalence - (1 - prevalence) * thresholds / (1 - thresholds)
+    treating_all = net_benefit_of_treating_all(prevalence, thresholds)
     handles += axes.plot(thresholds, treating_all, color="#777777", ls="--", linewidth=0.8)
     handles.append(axes.axhline(0, color=INK, linewidth=0.8, zorder=1))
     if threshold:

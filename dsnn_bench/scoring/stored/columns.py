@@ -44,10 +44,11 @@ def corrected_columns(metric: str) -> list[str]:
 
 def held_out_columns(metric: str) -> list[str]:
     """Return the columns of a metric's score on the test file and the two ends of its interval."""
-    return [f"{TEST}{metric}{suffix}" for suffix in ("", "_low", "_high")]
+    return interval_columns(metric, TEST)
 
 
-def subgroup_figure_columns(metric: str, prefix: str = "") -> list[str]:
+def interval_columns(metric: str, prefix: str = "") -> list[str]:
+    """Return the columns of a metric's score and the two ends of its interval."""
     return [f"{prefix}{metric}{suffix}" for suffix in ("", "_low", "_high")]
 
 
@@ -55,7 +56,7 @@ def subgroup_columns(metrics: Sequence[str], *, has_test: bool) -> list[str]:
     headers = list(SUBGROUP_COLUMNS)
     for prefix in ["", TEST] if has_test else [""]:
         headers += [f"{prefix}rows", f"{prefix}events"]
-        headers += [name for metric in metrics for name in subgroup_figure_columns(metric, prefix)]
+        headers += [name for metric in metrics for name in interval_columns(metric, prefix)]
         headers.append(f"{prefix}too_small")
     return headers
 
