@@ -63,12 +63,13 @@ def _table(results: Results, imputation: str, model: str, rows: pd.DataFrame) ->
     lines = []
     for row in rows[:_MOST_TERMS].to_dict("records"):
         cells = [_with_interval(*map(row.get, columns)) for columns in figures.values()]
-        if row["term"].startswith("max("):  # A spline's large cubes must cancel each other.
+        if row["term"].startswith("max("):
+            # The large terms of a spline nearly cancel each other, so they need more digits.
             cells[0] = _with_interval(row["coefficient"], row["low"], row["high"], digits=9)
         if row["reference"]:
             cells[0] = "reference"
         elif equation["is_logistic"] and abs(row["odds_ratio"] - 1) < _NEARLY_ONE:
-            # A column in small units, such as an income, would seem to have no effect at all.
+            # Rounded to 1, the ratio for one unit of an income would seem to mean no effect.
             ratio, low, high = map(row.get, figures["Odds ratio"])
             cells[1] = _with_interval(ratio, low, high, digits=8, interval_digits=8)
         lines.append(Line([*(row[name] for name in names), *cells]))

@@ -29,12 +29,12 @@ def method_notes(results: Results, rows: pd.DataFrame, winner: str | None) -> li
     notes = [f"Each score is the mean of {folds}{_units(results.metrics)}.", *partial]
     if calibration := [metric.noun for metric in results.metrics if metric.of_calibration]:
         notes.append(
-            f"One fold has too few rows for {wording.joined(calibration)}, so each repeat's folds "
-            "are pooled."
+            f"A single fold has too few rows for {wording.joined(calibration)}, so each repeat's "
+            "folds are pooled."
         )
     if wording.is_optimistic(results):
         notes.append(
-            "Quote the corrected scores, which are all but those “at best point”. The best of "
+            "Quote the corrected scores, and not a score “at best point”. The best of "
             "several grid points (combinations of settings) looks better than it is, so its mean "
             "is optimistic. To correct for that, each fold is scored at the point that did best "
             "on the other folds."

@@ -105,10 +105,10 @@ def _notes_on_tests(results: Results) -> list[str]:
     if all(results.pairs(imputation).empty for imputation, _ in results.by_imputation()):
         return []
     note = (
-        f"Each pair of models is compared on the fold scores behind its estimates of "
-        f"{results.metric.noun}, by Nadeau and Bengio's corrected resampled t-test. Read the last "
-        f"column, which allows for the number of pairs. It is bold if it is below {LEVEL}, and "
-        "that difference is significant."
+        f"Each pair of models is compared on its {results.metric.noun} in the folds, by Nadeau "
+        "and Bengio's corrected resampled t-test. Read the p in the last column, which is adjusted "
+        f"for the number of pairs. A p below {LEVEL} is bold, and means that the difference is "
+        "significant."
     )
     if results.run["spec"]["cv"].get("order"):
         note += (

@@ -38,11 +38,12 @@ METRIC_MEANINGS = {
     "negative one. Guessing gives 50.",
     "average_precision": "How well a model sorts the positive rows to the top. Guessing gives "
     "about their percentage of the rows.",
-    "log_loss": "The mean of minus the logarithm of the true class's probability. It punishes "
-    "confident mistakes hard.",
+    "log_loss": "A penalty for giving the true class a low probability, averaged over the rows. "
+    "A confident mistake costs most.",
     "brier": "The mean squared error of the probabilities.",
-    "net_benefit": "The cases that a model finds, minus its false alarms weighted by the odds of "
-    "the threshold, for each row. To treat all or none is to act on every row, or on no row.",
+    "net_benefit": "The cases that a model finds, minus its false alarms, divided by the number "
+    "of rows. The lower the threshold, the less a false alarm counts. “Treating all” means acting "
+    "on every row, and “treating none” means acting on no row.",
     "calibration_slope": "Whether the probabilities are spread as widely as they should be.",
     "calibration_intercept": "Whether the probabilities are too low or too high on the whole.",
     "observed_expected": "The number of positive rows, divided by the number that a model expects.",
