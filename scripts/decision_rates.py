@@ -17,6 +17,7 @@ from dsnn_bench.scoring.thresholds import Threshold
 from dsnn_bench.spec.experiment import Experiment, Request
 from dsnn_bench.spec.loading import load_experiment
 from dsnn_bench.tasks.metrics import METRICS
+from dsnn_bench.tasks.outcomes import Outcomes
 from dsnn_bench.tasks.predictions import Predictions
 from scripts.stored import ROOT
 
@@ -109,7 +110,7 @@ def _final_model(
     model.fit(dataset.frame, dataset.y)
     folds = run.searches[0].points[best].outer
     threshold = Threshold("specificity", GOAL).choose_on_all(folds, run.repeats)
-    return dataset.task.predict(model, new, new["y"].to_numpy()), threshold
+    return dataset.task.predict(model, new, Outcomes(new["y"].to_numpy())), threshold
 
 
 def rates(case: Case) -> dict[str, float]:

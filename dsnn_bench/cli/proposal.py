@@ -132,6 +132,6 @@ def _find_target(reader: CellReader, target: str) -> RawColumn:
 def _sized(dataset: Dataset, **remedies: Any) -> CrossValidation:
     """Choose numbers of folds and repeats that suit the dataset's size."""
     rows = len(dataset.y)
-    units = rows if dataset.groups is None else len(np.unique(dataset.groups))
+    units = dataset.outcomes.group_count or rows
     folds = max(2, min(8 if rows <= _VERY_LARGE else 5, units))
     return CrossValidation(folds=folds, repeats=2 if rows <= LARGE else 1, **remedies)

@@ -14,7 +14,7 @@ from dsnn_bench.kinds.catalogue import ENSEMBLE
 from dsnn_bench.models.base import Learner
 from dsnn_bench.models.explanation import Explainable
 from dsnn_bench.models.wrapper import Wrapper
-from dsnn_bench.runner.evaluation import design_of, prepare
+from dsnn_bench.runner.evaluation import prepare, roles_for
 from dsnn_bench.runner.messages import cause_of_error, recorded_warnings
 from dsnn_bench.runner.plan import Choice
 from dsnn_bench.runner.provenance import versions
@@ -82,8 +82,7 @@ def _train(experiment: Experiment, choice: Choice) -> Learner:
         imputation=choice.imputation,
         random_state=final_seed(experiment.spec.cv),
     )
-    design = design_of(estimator, dataset, np.arange(len(dataset.y)))
-    return estimator.fit(dataset.frame[columns], dataset.y, **design)
+    return estimator.fit(dataset.frame[columns], **roles_for(estimator, dataset.outcomes))
 
 
 def stored(

@@ -20,6 +20,7 @@ from dsnn_bench.ingest.source import Source
 from dsnn_bench.ingest.target import read_target
 from dsnn_bench.table.dataset import Dataset
 from dsnn_bench.table.features import Date, Feature
+from dsnn_bench.tasks.outcomes import Outcomes
 from dsnn_bench.tasks.regression import Regression
 
 log = logging.getLogger(__name__)
@@ -77,7 +78,7 @@ def load_dataset(
         frame=pd.DataFrame(values, copy=False),
         features=features,
         ignored=tuple(other.name for other in unused if roles.get(other, "ignored") == "ignored"),
-        y=target.y,
+        outcomes=Outcomes(target.y, design.pop("groups", None), design.pop("times", None)),
         task=target.task,
         cuts=target.cuts,
         lines=reader.table.lines,
@@ -89,7 +90,8 @@ def load_dataset(
 
 
 def with_duplicates_grouped(dataset: Dataset) -> Dataset:
-    return replace(dataset, groups=joined_with_duplicates(dataset, dataset.groups))
+    groups = joined_with_duplicates(dataset, dataset.outcomes.groups)
+    return replace(dataset, outcomes=replace(dataset.outcomes, groups=groups))
 
 
 def _without_withheld(source: Source, raw: RawTable) -> Source:

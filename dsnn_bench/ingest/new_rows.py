@@ -21,6 +21,7 @@ from dsnn_bench.table.dataset import Dataset
 from dsnn_bench.table.profile import Extent, Profile
 from dsnn_bench.table.schema import Schema
 from dsnn_bench.table.table import known
+from dsnn_bench.tasks.outcomes import Outcomes
 from dsnn_bench.tasks.regression import Regression
 
 
@@ -74,13 +75,11 @@ def load_test_set(
         training,
         frame=frame,
         settled=schema,
-        y=values.y,
+        outcomes=Outcomes(values.y, None if groups is None else groups.codes.astype(int)),
         lines=reader.table.lines,
         positions=positions,
         sha256=raw.sha256,
-        groups=None if groups is None else groups.codes.astype(int),
         written_groups=groups,
-        times=None,
         timeline=training.timeline if has_times else None,
         folds=None,
     )

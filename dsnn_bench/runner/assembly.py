@@ -9,7 +9,7 @@ import pandas as pd
 from dsnn_bench.core.arrays import Ints
 from dsnn_bench.diagnostics.leaky_imputation import LEAKY_IMPUTATIONS
 from dsnn_bench.kinds.catalogue import ENSEMBLE
-from dsnn_bench.runner.evaluation import Fit, Outcome
+from dsnn_bench.runner.evaluation import Fit, FitResult
 from dsnn_bench.runner.execution import Execution
 from dsnn_bench.runner.plan import GridSearch
 from dsnn_bench.scoring.decisions import with_threshold
@@ -72,7 +72,7 @@ def _ensemble_placeholder(
 
 
 def _rows(dataset: Dataset) -> Rows:
-    return Rows(dataset.y, dataset.groups, dataset.lines, dataset.positions, dataset.subgroups)
+    return Rows(dataset.outcomes, dataset.lines, dataset.positions, dataset.subgroups)
 
 
 def _point_predictions(execution: Execution, parameters: str, fits: list[Fit]) -> PointPredictions:
@@ -87,7 +87,7 @@ def _point_predictions(execution: Execution, parameters: str, fits: list[Fit]) -
             point.inner[-1].append(predictions)
             continue
         point.outer.append(predictions)
-        if isinstance(outcome := execution.outcomes[fit.key], Outcome):
+        if isinstance(outcome := execution.outcomes[fit.key], FitResult):
             artifacts.append(outcome.artifacts)
             if outcome.importance:
                 point.importance.append(outcome.importance)

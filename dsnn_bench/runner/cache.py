@@ -12,7 +12,7 @@ import numpy as np
 from filelock import FileLock, Timeout
 
 from dsnn_bench.core.files import DRAFT, write_whole, writing_to
-from dsnn_bench.runner.evaluation import Fit, Outcome, Outcomes
+from dsnn_bench.runner.evaluation import Fit, FitResult, FitResults
 from dsnn_bench.runner.provenance import code_fingerprint
 
 log = logging.getLogger(__name__)
@@ -29,25 +29,25 @@ class Cache:
         self._is_read_only = is_read_only
         self.figures = folder / "figures.zip"
 
-    def get_all(self, fits: list[Fit]) -> Outcomes:
+    def get_all(self, fits: list[Fit]) -> FitResults:
         return {fit.key: outcome for fit in fits if (outcome := self._get(fit.key))}
 
-    def put_all(self, outcomes: Outcomes) -> None:
+    def put_all(self, outcomes: FitResults) -> None:
         """Store the successful outcomes. A failure is not stored, so the next run tries again."""
         for key, outcome in outcomes.items():
-            if isinstance(outcome, Outcome) and not self._is_read_only:
+            if isinstance(outcome, FitResult) and not self._is_read_only:
                 self._put(key, outcome)
 
-    def _get(self, key: str) -> Outcome | None:
+    def _get(self, key: str) -> FitResult | None:
         try:
             with np.load(io.BytesIO((self._folder / f"{key}.npz").read_bytes())) as entry:
                 plain = json.loads(entry["plain"].tobytes())
                 scores = entry["scores"] if plain.pop("has_scores") else None
-                return Outcome(entry["predicted"], scores, **plain)
+                return FitResult(entry["predicted"], scores, **plain)
         except Exception:  # The entry is absent, truncated or corrupt, so the fit is run again.
             return None
 
-    def _put(self, key: str, outcome: Outcome) -> None:
+    def _put(self, key: str, outcome: FitResult) -> None:
         plain = {name: getattr(outcome, name) for name in _PLAIN_FIELDS}
         plain["has_scores"] = outcome.scores is not None
         content = io.BytesIO()

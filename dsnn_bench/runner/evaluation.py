@@ -6,7 +6,7 @@ from typing import Any
 
 from sklearn.utils.validation import has_fit_parameter
 
-from dsnn_bench.core.arrays import Array, Floats, Ints
+from dsnn_bench.core.arrays import Array, Floats
 from dsnn_bench.core.compiled import compile_all
 from dsnn_bench.core.sharing import sharing, standalone_clock
 from dsnn_bench.diagnostics.leaky_imputation import LEAKY_IMPUTATIONS, impute_within_classes
@@ -16,6 +16,7 @@ from dsnn_bench.runner.importance import permutation_importance
 from dsnn_bench.runner.messages import cause_of_error, recorded_warnings
 from dsnn_bench.scoring.splits import Split
 from dsnn_bench.table.dataset import Dataset
+from dsnn_bench.tasks.outcomes import Outcomes
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +48,7 @@ Job = list[Fit]
 
 
 @dataclass(frozen=True, eq=False)
-class Outcome:
+class FitResult:
     """What a successful fit gives: its predictions for the test rows, and facts for the report."""
 
     predicted: Array
@@ -65,11 +66,11 @@ class Failure:
     cause: str
 
 
-Outcomes = dict[str, Outcome | Failure]
+FitResults = dict[str, FitResult | Failure]
 """The outcome or the failure of each fit, by the fit's key."""
 
 
-def evaluate_job(dataset: Dataset, is_timed: bool, job: Job) -> Iterator[Outcome | Failure]:
+def evaluate_job(dataset: Dataset, is_timed: bool, job: Job) -> Iterator[FitResult | Failure]:
     """Prepare the process, and return an iterator that runs each fit when it is reached."""
     prepare((fit.code for fit in job), is_timed)
     return _evaluate_each(dataset, job)
@@ -88,24 +89,18 @@ def prepare(codes: Iterable[ModelCode | None], is_timed: bool) -> None:
         compile_all()
 
 
-def _evaluate_each(dataset: Dataset, job: Job) -> Iterator[Outcome | Failure]:
+def _evaluate_each(dataset: Dataset, job: Job) -> Iterator[FitResult | Failure]:
     with sharing():
         yield from (evaluate(dataset, fit) for fit in job)
 
 
-def design_of(estimator: Learner, dataset: Dataset, rows: Ints) -> dict[str, Ints | None]:
-    """Return the arguments that let `fit` split these rows as the run does.
-
-    They are the rows' groups and, if the dataset has times and the estimator takes them, their
-    times.
-    """
-    design = {"groups": dataset.groups_of(rows)}
-    if dataset.times is not None and has_fit_parameter(estimator, "times"):
-        design["times"] = dataset.times[rows]
-    return design
+def roles_for(estimator: Learner, outcomes: Outcomes) -> dict[str, Array]:
+    """Return those of the rows' roles that an estimator's `fit` takes, as its arguments."""
+    roles = outcomes.roles.items()
+    return {name: values for name, values in roles if has_fit_parameter(estimator, name)}
 
 
-def evaluate(dataset: Dataset, fit: Fit) -> Outcome | Failure:
+def evaluate(dataset: Dataset, fit: Fit) -> FitResult | Failure:
     """Train on a split's training rows and predict its test rows. An error becomes a `Failure`."""
     try:
         with recorded_warnings() as notes:
@@ -114,12 +109,14 @@ def evaluate(dataset: Dataset, fit: Fit) -> Outcome | Failure:
                 frame = impute_within_classes(dataset, fit.imputation)
             frame = frame[list(fit.columns)]
             train, test = fit.split.train, fit.split.test
+            training = dataset.outcomes.take(train)
+            tested = Outcomes(y[test]) if fit.best_of else dataset.outcomes.take(test)
             estimator = fit.estimator(dataset)
             if hasattr(estimator, "reveal"):  # Only the diagnostics that leak have this.
                 estimator.reveal(frame.iloc[test], y[test])
             started = standalone_clock()
-            estimator.fit(frame.iloc[train], y[train], **design_of(estimator, dataset, train))
-            predictions = dataset.task.predict(estimator, frame.iloc[test], y[test])
+            estimator.fit(frame.iloc[train], **roles_for(estimator, training))
+            predictions = dataset.task.predict(estimator, frame.iloc[test], tested)
             seconds = standalone_clock() - started
             importance = {}
             if fit.measures_importance:
@@ -128,9 +125,9 @@ def evaluate(dataset: Dataset, fit: Fit) -> Outcome | Failure:
                 )
             equation = None
             if fit.best_of:
-                training = frame.iloc[train], y[train], dataset.groups_of(train)
-                equation = estimator.equation(*training, dataset.task, fit.best_of > 1)
-        return Outcome(
+                rows = frame.iloc[train], training.y, training.groups
+                equation = estimator.equation(*rows, dataset.task, fit.best_of > 1)
+        return FitResult(
             predicted=predictions.predicted,
             scores=predictions.scores,
             are_probabilities=predictions.are_probabilities,

@@ -11,7 +11,7 @@ from dsnn_bench.parallel.progress import Progress
 from dsnn_bench.parallel.resources import core_count
 from dsnn_bench.parallel.worker import Lost
 from dsnn_bench.runner.cache import Cache
-from dsnn_bench.runner.evaluation import Failure, Fit, Job, Outcomes, evaluate_job
+from dsnn_bench.runner.evaluation import Failure, Fit, FitResults, Job, evaluate_job
 from dsnn_bench.runner.memory import affordable_workers
 from dsnn_bench.runner.plan import Plan, make_jobs
 from dsnn_bench.runner.provenance import code_fingerprint
@@ -49,7 +49,7 @@ class Execution:
     """A plan that has been carried out."""
 
     plan: Plan
-    outcomes: Outcomes
+    outcomes: FitResults
     reused: int
     seconds: float
 
@@ -57,8 +57,12 @@ class Execution:
         if isinstance(outcome := self.outcomes[fit.key], Failure):
             return None
         dataset = self.plan.experiment.dataset
+        test_set = self.plan.experiment.test_set
+        tested = (
+            test_set.outcomes if fit.best_of and test_set else dataset.outcomes.take(fit.split.test)
+        )
         return dataset.task.predictions(
-            dataset.y[fit.split.test], outcome.predicted, outcome.scores, outcome.are_probabilities
+            tested, outcome.predicted, outcome.scores, outcome.are_probabilities
         )
 
 
@@ -83,7 +87,7 @@ class Executor:
         )
         self.progress.skip(plan.fit_count - len(to_run))
 
-        def keep(finished: Outcomes) -> None:
+        def keep(finished: FitResults) -> None:
             if cache:
                 cache.put_all(finished)
             outcomes.update(finished)
@@ -96,7 +100,7 @@ class Executor:
 
 
 def _run_all(
-    pool: Pool, experiment: Experiment, jobs: list[Job], keep: Callable[[Outcomes], None]
+    pool: Pool, experiment: Experiment, jobs: list[Job], keep: Callable[[FitResults], None]
 ) -> None:
     """Run the jobs, and pass each one's outcomes to `keep`. A fit whose worker died is retried."""
     limit = experiment.spec.time_limit
@@ -107,7 +111,7 @@ def _run_all(
         calls = pool.map(evaluate_job, jobs, experiment.dataset, bool(limit), time_limit=limit)
         with closing(calls):
             for job, results in calls:
-                finished: Outcomes = {}
+                finished: FitResults = {}
                 for fit, result in zip(job, results, strict=True):
                     if result is Lost.DIED and not is_last_try:
                         again.append(fit)

@@ -30,7 +30,7 @@ def permutation_importance(
     donors = split.test if dataset.is_split_by_row else np.arange(len(frame))
     copies = np.arange(SHUFFLES * count).reshape(SHUFFLES, -1)
     stacked = frame.iloc[np.tile(split.test, SHUFFLES)].reset_index(drop=True)
-    truth = np.tile(intact.truth, SHUFFLES)
+    outcomes = dataset.outcomes.take(np.tile(split.test, SHUFFLES))
     metrics = {name: task.metric(name) for name in task.metric_names}
     metrics = {name: metric for name, metric in metrics.items() if not metric.needs_two_classes}
     before = {name: metric.of(intact) for name, metric in metrics.items()}
@@ -44,7 +44,7 @@ def permutation_importance(
         order = rng.permuted(np.tile(donors, (SHUFFLES, 1)), axis=1)[:, :count].ravel()
         shuffled = stacked.copy(deep=False)
         shuffled[column] = frame[column].array.take(order)
-        predictions = task.predict(estimator, shuffled, truth)
+        predictions = task.predict(estimator, shuffled, outcomes)
         per_shuffle = [predictions.take(copy) for copy in copies]
         for name, metric in metrics.items():
             after = mean_of_known(np.array(list(map(metric.of, per_shuffle))))

@@ -109,7 +109,7 @@ def _plan_search(
 ) -> GridSearch:
     """Plan the fits of these grid points. A fit's key hashes whatever its outcome depends on."""
     dataset, importance = experiment.dataset, experiment.spec.importance
-    common = fingerprint(dataset, dataset.groups, dataset.times, imputation, grid.code)
+    common = fingerprint(dataset, dataset.outcomes, imputation, grid.code)
     shuffling = (dataset.task, dataset.is_split_by_row)
 
     def fits_of(point: dict[str, Any]) -> Iterator[Fit]:

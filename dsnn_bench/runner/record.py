@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from dsnn_bench.core.fingerprint import fingerprint
-from dsnn_bench.runner.evaluation import Failure, Fit, Outcome
+from dsnn_bench.runner.evaluation import Failure, Fit, FitResult
 from dsnn_bench.runner.execution import Execution
 from dsnn_bench.runner.importance import SHUFFLES
 from dsnn_bench.runner.plan import GridSearch
@@ -106,16 +106,16 @@ def _describe(dataset: Dataset) -> dict[str, Any]:
         "rows": len(dataset.y),
         "features": len(dataset.features),
         "missing_cells": int(np.isnan(dataset.table().values).sum()),
-        "groups": None if dataset.groups is None else len(np.unique(dataset.groups)),
+        "groups": dataset.outcomes.group_count,
     }
 
 
-def _finished(search: GridSearch, execution: Execution) -> list[tuple[Fit, Outcome]]:
+def _finished(search: GridSearch, execution: Execution) -> list[tuple[Fit, FitResult]]:
     pairs = [(fit, execution.outcomes[fit.key]) for fits in search.fits for fit in fits]
-    return [(fit, outcome) for fit, outcome in pairs if isinstance(outcome, Outcome)]
+    return [(fit, outcome) for fit, outcome in pairs if isinstance(outcome, FitResult)]
 
 
-def _timing(search: GridSearch, finished: list[tuple[Fit, Outcome]]) -> dict[str, Any]:
+def _timing(search: GridSearch, finished: list[tuple[Fit, FitResult]]) -> dict[str, Any]:
     by_fold: dict[tuple[int, int], float] = defaultdict(float)
     for fit, outcome in finished:
         by_fold[fit.split.repeat, fit.split.fold] += outcome.seconds

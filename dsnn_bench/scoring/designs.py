@@ -83,8 +83,8 @@ def make_splits(dataset: Dataset, cv: CrossValidation) -> list[Split]:
 
 
 def _inner_fold_count(dataset: Dataset, rows: Ints) -> int:
-    if dataset.times is None:
-        groups = dataset.groups_of(rows)
+    if dataset.outcomes.times is None:
+        groups = dataset.outcomes.take(rows).groups
         unit, units = ("row", len(rows)) if groups is None else ("group", len(np.unique(groups)))
         if units < INNER_FOLDS and dataset.folds is None:
             raise SettingError(
@@ -92,7 +92,7 @@ def _inner_fold_count(dataset: Dataset, rows: Ints) -> int:
                 f"only {counted(units, unit)}; use `selection: best`"
             )
         return INNER_FOLDS
-    times = len(np.unique(dataset.times[rows]))
+    times = len(np.unique(dataset.outcomes.times[rows]))
     if times < 2:
         raise SettingError(
             "the first block has one time only, too few for nested selection; use fewer folds, or "
@@ -103,13 +103,13 @@ def _inner_fold_count(dataset: Dataset, rows: Ints) -> int:
 
 def _divide(dataset: Dataset, rows: Ints, folds: int, seeds: list[int]) -> list[list[Division]]:
     """Return the folds of each repeat. A repeat that could only copy an earlier one is left out."""
-    if dataset.times is not None:
+    if dataset.outcomes.times is not None:
         repeats = [_in_time_order(dataset, rows, folds)]
     elif dataset.folds is not None and len(published := _by_fold(rows, dataset.folds[rows])) > 1:
         repeats = [published]
     else:
         dealt = partitions(
-            dataset.task.strata(dataset.y[rows]), dataset.groups_of(rows), folds, seeds
+            dataset.task.strata(dataset.y[rows]), dataset.outcomes.take(rows).groups, folds, seeds
         )
         repeats = [_by_fold(rows, fold_of) for fold_of in dealt]
     for train, _ in chain.from_iterable(repeats):
@@ -128,13 +128,13 @@ def _in_time_order(dataset: Dataset, rows: Ints, folds: int) -> list[Division]:
 
     Rows of a group that appears in the test block are removed from its training rows.
     """
-    assert dataset.times is not None
-    block_of = _blocks(dataset.times[rows], folds + 1)
+    assert dataset.outcomes.times is not None
+    block_of = _blocks(dataset.outcomes.times[rows], folds + 1)
     divisions = []
     for block in range(1, folds + 1):
         train, test = rows[block_of < block], rows[block_of == block]
-        if dataset.groups is not None:
-            train = train[~np.isin(dataset.groups[train], dataset.groups[test])]
+        if dataset.outcomes.groups is not None:
+            train = train[~np.isin(dataset.outcomes.groups[train], dataset.outcomes.groups[test])]
         if not len(train):
             raise SettingError(
                 f"every group before block {block + 1} comes back in it, which leaves nothing to "

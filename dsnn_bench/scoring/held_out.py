@@ -9,7 +9,7 @@ from dsnn_bench.tasks.predictions import Predictions
 def scores_on_test_file(scorer: Scorer, predictions: Predictions) -> list[Estimate]:
     """Return the test file's score and its interval, for each of the scorer's metrics."""
     assert scorer.run.test_rows
-    groups = scorer.run.test_rows.groups
+    groups = scorer.run.test_rows.outcomes.groups
     return [with_interval(predictions, metric, groups, scorer.seed) for metric in scorer.metrics]
 
 
@@ -18,7 +18,7 @@ def differences_on_test_file(
 ) -> dict[Metric, Estimate]:
     """Return one model's scores minus another's, with intervals from the same draws of the rows."""
     assert scorer.run.test_rows
-    groups = scorer.run.test_rows.groups
+    groups = scorer.run.test_rows.outcomes.groups
     return {
         metric: difference_with_interval(predictions, reference, metric, groups, scorer.seed)
         for metric in map(scorer.run.task.metric, scorer.names)

@@ -123,7 +123,7 @@ class Judged:
         run = self._scorer.run
         diagnostics = run.task.diagnostics(predictions, repeats)
         if predictions.are_probabilities and (run.threshold or "net_benefit" in self._scorer.names):
-            highest = _DECISION_CURVE_REACH * np.mean(run.rows.y == run.task.positive)
+            highest = _DECISION_CURVE_REACH * np.mean(run.rows.outcomes.y == run.task.positive)
             if run.threshold and not run.threshold.is_chosen:
                 highest = max(highest, 2 * run.threshold.value)
             highest = min(highest, _HIGHEST_CURVE_THRESHOLD)

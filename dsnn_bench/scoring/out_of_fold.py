@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from dsnn_bench.core.arrays import Array, Ints
+from dsnn_bench.core.arrays import Ints
 from dsnn_bench.scoring.splits import Split
 from dsnn_bench.scoring.thresholds import Threshold
+from dsnn_bench.tasks.outcomes import Outcomes
 from dsnn_bench.tasks.predictions import Predictions
 from dsnn_bench.tasks.task import Task
 
@@ -17,8 +18,7 @@ from dsnn_bench.tasks.task import Task
 class Rows:
     """The parts of a dataset that scoring needs, which do not include its features."""
 
-    y: Array
-    groups: Ints | None
+    outcomes: Outcomes
     lines: Ints
     """Each row's line in its file."""
     positions: Ints

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dsnn_bench.core.arrays import Array, Floats, Ints
+from dsnn_bench.core.arrays import Floats, Ints
 from dsnn_bench.scoring.bootstrap import Estimate, around, draws
 from dsnn_bench.scoring.out_of_fold import PointPredictions, RunPredictions
 from dsnn_bench.scoring.redrawn import BlockScores, Redrawn
@@ -21,6 +21,7 @@ from dsnn_bench.scoring.selection import (
     choose_for_each_fold,
 )
 from dsnn_bench.tasks.metrics import Metric, mean_of_known
+from dsnn_bench.tasks.outcomes import Outcomes
 from dsnn_bench.tasks.predictions import Predictions, made_alike, pooled
 
 log = logging.getLogger(__name__)
@@ -83,7 +84,9 @@ class Scorer:
     def has_incomplete_fold(self) -> bool:
         """Whether some test fold lacks a class or, in regression, has a constant target."""
         run = self.run
-        return not all(run.task.is_complete(run.rows.y[split.test]) for split in run.splits)
+        return not all(
+            run.task.is_complete(run.rows.outcomes.y[split.test]) for split in run.splits
+        )
 
     def pools(self, metric: Metric) -> bool:
         """Return whether a metric is computed on each repeat's pooled folds, not fold by fold."""
@@ -101,7 +104,7 @@ class Scorer:
         would get a pooled score far from chance. But if most folds have one class, as under
         leave-one-out, too few are left to score.
         """
-        y, splits = self.run.rows.y, self.run.splits
+        y, splits = self.run.rows.outcomes.y, self.run.splits
         majorities = {np.bincount(y[split.train]).argmax() for split in splits}
         mixed_folds = sum(len(np.unique(y[split.test])) > 1 for split in splits)
         return len(majorities) > 1 and 2 * mixed_folds >= len(splits)
@@ -264,7 +267,9 @@ class Scorer:
         tests = [split.test for split in self.run.splits]
         tested = np.unique(np.concatenate(tests))
         places = [np.searchsorted(tested, rows) for rows in tests]
-        groups = None if self.run.rows.groups is None else self.run.rows.groups[tested]
+        groups = (
+            None if self.run.rows.outcomes.groups is None else self.run.rows.outcomes.groups[tested]
+        )
         for weights in draws(len(tested), groups, self.seed):
             yield [weights[:, rows] for rows in places]
 
@@ -274,26 +279,29 @@ class Scorer:
         The task's usual baseline comes first. A second follows if the primary metric prefers it on
         the last split's training rows.
         """
-        y = self.run.rows.y
+        outcomes = self.run.rows.outcomes
         test = self.run.test_rows
-        training = y[self.run.splits[-1].train]
+        training = outcomes.take(self.run.splits[-1].train)
         on_training = self._baselines(training, training)
         names = list(on_training)
         scores = np.array([self.primary.of(baseline) for baseline in on_training.values()])
-        folds = [self._baselines(y[split.train], y[split.test]) for split in self.run.splits]
+        folds = [
+            self._baselines(outcomes.take(split.train), outcomes.take(split.test))
+            for split in self.run.splits
+        ]
         results = {}
         for name in (names[0], names[best_point(scores, self.primary)]):
             predictions = [fold[name] for fold in folds]
             results[name] = {metric.name: self.mean(predictions, metric) for metric in self.metrics}
             if test:
-                final = self._baselines(y, test.y)[name]
+                final = self._baselines(outcomes, test.outcomes)[name]
                 results[name] |= {
                     f"test_{metric.name}": metric.of(final) for metric in self.metrics
                 }
         return results
 
-    def _baselines(self, training: Array, truth: Array) -> dict[str, Predictions]:
-        baselines = self.run.task.baselines(training, truth)
+    def _baselines(self, training: Outcomes, tested: Outcomes) -> dict[str, Predictions]:
+        baselines = self.run.task.baselines(training, tested)
         if rule := self.run.threshold:
             return {name: rule.for_baseline(baseline) for name, baseline in baselines.items()}
         return baselines

@@ -47,7 +47,7 @@ def _across_folds(scorer: Scorer, folds: Sequence[Predictions], is_member: Bools
     run = scorer.run
     tests = [split.test[is_member[split.test]] for split in run.splits]
     members = np.unique(np.concatenate(tests))
-    record = _sizes(run.rows.y[members], run.task.positive)
+    record = _sizes(run.rows.outcomes.y[members], run.task.positive)
     if record["too_small"]:
         return record
 
@@ -67,7 +67,7 @@ def _across_folds(scorer: Scorer, folds: Sequence[Predictions], is_member: Bools
         ]
         return np.mean(by_repeat, axis=0)
 
-    groups = None if run.rows.groups is None else run.rows.groups[members]
+    groups = None if run.rows.outcomes.groups is None else run.rows.outcomes.groups[members]
     for metric in map(run.task.metric, scorer.names):
         value = mean_of_known(scores(metric, np.ones((1, len(members)))))
         blocks = [scores(metric, drawn) for drawn in draws(len(members), groups, scorer.seed)]
@@ -93,10 +93,10 @@ def _score(scorer: Scorer, metric: Metric, predictions: Predictions, weights: Fl
 
 def _on_test_file(scorer: Scorer, test: Predictions | None, rows: Rows, is_member: Bools) -> Record:
     """Return a level's sizes and scores on the test file, with their intervals."""
-    record = _sizes(rows.y[is_member], scorer.run.task.positive)
+    record = _sizes(rows.outcomes.y[is_member], scorer.run.task.positive)
     if test and not record["too_small"]:
         predictions = test.take(is_member)
-        groups = None if rows.groups is None else rows.groups[is_member]
+        groups = None if rows.outcomes.groups is None else rows.outcomes.groups[is_member]
         for metric in map(scorer.run.task.metric, scorer.names):
             record |= _figures(metric, with_interval(predictions, metric, groups, scorer.seed))
     return {TEST + name: value for name, value in record.items()}

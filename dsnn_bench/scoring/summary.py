@@ -97,7 +97,7 @@ def judged_by(
 
     predictions = results.out_of_fold()
     has_grid = any(len(search.points) > 1 for search in predictions.searches)
-    lacks_groups = spec["cv"].get("group") and predictions.rows.groups is None
+    lacks_groups = spec["cv"].get("group") and predictions.rows.outcomes.groups is None
     is_nested = spec["cv"]["selection"] == "nested" and has_grid
     if lacks_groups or (is_nested and not any(predictions.inner_tests)):
         change = f"put {metric} first in `metrics`" if metric else "set `threshold`"
@@ -176,7 +176,7 @@ def _run_details(scorer: Scorer) -> Record:
         }
         for name, scores in scorer.baselines().items()
     }
-    y = run.rows.y
+    y = run.rows.outcomes.y
     untrained = Counter(
         name
         for split in run.splits
@@ -192,7 +192,7 @@ def _run_details(scorer: Scorer) -> Record:
         "baseline": next(iter(baselines.values())),
         "baselines": baselines,
     }
-    return details | ({"test": run.task.details(run.test_rows.y)} if run.test_rows else {})
+    return details | ({"test": run.task.details(run.test_rows.outcomes.y)} if run.test_rows else {})
 
 
 def _frame(rows: list[Record], headers: list[str], scorer: Scorer) -> pd.DataFrame:

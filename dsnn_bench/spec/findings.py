@@ -101,7 +101,7 @@ def _warn_of_threshold(experiment: Experiment) -> None:
 def _repeat_findings(experiment: Experiment, asked: int) -> Iterator[Finding]:
     """Report repeats that were left out because they would copy another's partition."""
     if (distinct := experiment.spec.cv.repeats) < asked:
-        units = "rows" if experiment.dataset.groups is None else "groups"
+        units = "rows" if experiment.dataset.outcomes.groups is None else "groups"
         verb = "is" if asked - distinct == 1 else "are"
         yield Finding(
             f"{asked - distinct} of the {asked} repeats would only copy another's partition of "

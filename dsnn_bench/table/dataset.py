@@ -13,6 +13,7 @@ from dsnn_bench.table.features import Feature, Fuzzy, Numeric
 from dsnn_bench.table.profile import Extent, Profile, Timeline
 from dsnn_bench.table.schema import Schema
 from dsnn_bench.table.table import Table
+from dsnn_bench.tasks.outcomes import Outcomes
 from dsnn_bench.tasks.task import Task
 
 NEVER_TESTED = -1
@@ -39,15 +40,12 @@ class Dataset:
     frame: pd.DataFrame
     features: dict[str, Feature]
     ignored: tuple[str, ...]
-    y: Array
-    """The target: indices among the task's classes, or the numbers to predict."""
+    outcomes: Outcomes
     task: Task
     cuts: tuple[float, ...] = ()
     """The values at which a numeric target was cut into classes, if it was."""
-    groups: Ints | None = None
     written_groups: pd.Categorical | None = None
-    """The groups as the file names them. `groups` may join those that share duplicate rows."""
-    times: Ints | None = None
+    """The groups as the file names them. The outcomes may join those that share duplicate rows."""
     timeline: Timeline | None = None
     folds: Ints | None = None
     subgroups: dict[str, pd.Categorical] = field(default_factory=dict)
@@ -60,6 +58,10 @@ class Dataset:
     settled: Schema | None = None
     """For rows of a test file, the training file's schema."""
 
+    @property
+    def y(self) -> Array:
+        return self.outcomes.y
+
     def schema(self) -> Schema:
         return self.settled or self._learned_schema
 
@@ -69,8 +71,6 @@ class Dataset:
 
     def table(self) -> Table:
         """Encode all rows as a typed table.
-
-        This is for checks and diagnostics only. A model learns its own encoding from its fold.
 
         This is for checks and diagnostics only. A model learns its own encoding from its fold.
         """
@@ -89,7 +89,7 @@ class Dataset:
     @property
     def is_split_by_row(self) -> bool:
         """Whether rows go to folds at random, so that a test fold is like the whole dataset."""
-        return self.groups is None and self.times is None and self.folds is None
+        return self.outcomes.groups is None and self.outcomes.times is None and self.folds is None
 
     def profile(self) -> Profile:
         """Summarise these rows, so that new rows can be compared with them."""
@@ -101,11 +101,8 @@ class Dataset:
                     extents[name] = extent
         return Profile(self.frame.isna().mean().to_dict(), extents, self.timeline)
 
-    def groups_of(self, rows: Ints) -> Ints | None:
-        return None if self.groups is None else self.groups[rows]
-
     def followed_by(self, other: Self) -> Self:
         """Append the rows of `other`, so that one split can train on these and test on those."""
         frame = pd.concat([self.frame, other.frame], ignore_index=True)
-        y = np.concatenate([self.y, other.y])
-        return replace(self, frame=frame, y=y, settled=self.schema())
+        outcomes = replace(self.outcomes, y=np.concatenate([self.y, other.y]))
+        return replace(self, frame=frame, outcomes=outcomes, settled=self.schema())

@@ -12,6 +12,7 @@ from dsnn_bench.core.errors import SettingError, under, unknown
 from dsnn_bench.core.levels import match_levels
 from dsnn_bench.tasks.curves import curves_of
 from dsnn_bench.tasks.metrics import METRICS, Metric
+from dsnn_bench.tasks.outcomes import Outcomes
 from dsnn_bench.tasks.predictions import Predictions
 
 MAJORITY = "Majority class"
@@ -78,11 +79,11 @@ class Classification:
         return [self.classes[index] for index in np.setdiff1d(truth, training)]
 
     def predictions(
-        self, truth: Ints, predicted: Ints, scores: Floats | None, are_probabilities: bool
+        self, outcomes: Outcomes, predicted: Ints, scores: Floats | None, are_probabilities: bool
     ) -> Predictions:
-        return Predictions(truth, predicted, scores, are_probabilities, self.positive)
+        return Predictions(outcomes, predicted, scores, are_probabilities, self.positive)
 
-    def predict(self, estimator: Any, rows: pd.DataFrame, truth: Ints) -> Predictions:
+    def predict(self, estimator: Any, rows: pd.DataFrame, outcomes: Outcomes) -> Predictions:
         """Predict these rows. A class that the estimator never saw gets the lowest score."""
         predicted, model_scores = estimator.predict_with_scores(rows)
         are_probabilities = estimator.gives_probabilities()
@@ -92,17 +93,17 @@ class Classification:
                 raise FloatingPointError("the model gave NaN scores")
             scores = np.full((len(rows), len(self.classes)), 0.0 if are_probabilities else -np.inf)
             scores[:, estimator.classes_] = model_scores
-        return self.predictions(truth, predicted, scores, are_probabilities)
+        return self.predictions(outcomes, predicted, scores, are_probabilities)
 
-    def baselines(self, training: Ints, truth: Ints) -> dict[str, Predictions]:
-        shares = np.bincount(training, minlength=len(self.classes)) / len(training)
+    def baselines(self, training: Outcomes, tested: Outcomes) -> dict[str, Predictions]:
+        shares = np.bincount(training.y, minlength=len(self.classes)) / len(training)
         answers = {MAJORITY: int(shares.argmax())}
         if self.positive is not None:
             for index, name in enumerate(self.classes):
                 answers[f"Always {name}"] = index
-        scores = np.tile(shares, (len(truth), 1))
+        scores = np.tile(shares, (len(tested), 1))
         return {
-            name: self.predictions(truth, np.full(len(truth), answer), scores, True)
+            name: self.predictions(tested, np.full(len(tested), answer), scores, True)
             for name, answer in answers.items()
         }
 

@@ -1,4 +1,4 @@
-"""A model's predictions of some rows, together with the true targets."""
+"""A model's predictions of some rows, together with those rows' outcomes."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -7,13 +7,14 @@ from typing import Self
 import numpy as np
 
 from dsnn_bench.core.arrays import TIE_DECIMALS, Array, Bools, Floats, Ints
+from dsnn_bench.tasks.outcomes import Outcomes
 
 
 @dataclass(frozen=True, eq=False)
 class Predictions:
     """The true and predicted targets of some rows. Classes are given as indices."""
 
-    truth: Array
+    outcomes: Outcomes
     predicted: Array
     scores: Floats | None = None
     """The probabilities or margins, with a column for each class, if the model gives any."""
@@ -24,6 +25,10 @@ class Predictions:
     """The fold that each row came from, if several folds are pooled."""
     thresholds: Floats | None = None
     """The threshold at which each row's class was decided, if the spec sets one."""
+
+    @property
+    def truth(self) -> Array:
+        return self.outcomes.y
 
     @property
     def is_positive(self) -> Bools:
@@ -50,7 +55,7 @@ class Predictions:
         """Return the predictions of the rows that an array of indices or a mask selects."""
         return replace(
             self,
-            truth=self.truth[rows],
+            outcomes=self.outcomes.take(rows),
             predicted=self.predicted[rows],
             scores=None if self.scores is None else self.scores[rows],
             fold=None if self.fold is None else self.fold[rows],
@@ -83,7 +88,7 @@ def pooled(folds: Sequence[Predictions]) -> Predictions:
     thresholds = [fold.thresholds for fold in folds if fold.thresholds is not None]
     return replace(
         folds[0],
-        truth=np.concatenate([fold.truth for fold in folds]),
+        outcomes=Outcomes.concatenate([fold.outcomes for fold in folds]),
         predicted=np.concatenate([fold.predicted for fold in folds]),
         scores=np.vstack(scores) if scores else None,
         fold=np.repeat(np.arange(len(folds)), [len(fold.truth) for fold in folds]),

@@ -10,6 +10,7 @@ import pandas as pd
 
 from dsnn_bench.core.arrays import Array, Floats, Ints, quantile_bins
 from dsnn_bench.tasks.metrics import METRICS, Metric
+from dsnn_bench.tasks.outcomes import Outcomes
 from dsnn_bench.tasks.predictions import Predictions
 
 MEAN = "Training mean"
@@ -70,21 +71,22 @@ class Regression:
         return []
 
     def predictions(
-        self, truth: Floats, predicted: Floats, scores: Floats | None, are_probabilities: bool
+        self, outcomes: Outcomes, predicted: Floats, scores: Floats | None, are_probabilities: bool
     ) -> Predictions:
-        return Predictions(truth, predicted)
+        return Predictions(outcomes, predicted)
 
-    def predict(self, estimator: Any, rows: pd.DataFrame, truth: Floats) -> Predictions:
+    def predict(self, estimator: Any, rows: pd.DataFrame, outcomes: Outcomes) -> Predictions:
         predicted = estimator.predict(rows)
         if not np.isfinite(predicted).all():
             raise FloatingPointError("the model gave a prediction that is not a finite number")
-        return Predictions(truth, predicted)
+        return Predictions(outcomes, predicted)
 
-    def baselines(self, training: Floats, truth: Floats) -> dict[str, Predictions]:
+    def baselines(self, training: Outcomes, tested: Outcomes) -> dict[str, Predictions]:
         """Predict the training mean, and the training median, which is harder to beat in MAE."""
-        answers = {MEAN: training.mean(), MEDIAN: np.median(training)}
+        answers = {MEAN: training.y.mean(), MEDIAN: np.median(training.y)}
         return {
-            name: Predictions(truth, np.full(len(truth), value)) for name, value in answers.items()
+            name: Predictions(tested, np.full(len(tested), value))
+            for name, value in answers.items()
         }
 
     def diagnostics(self, predictions: Predictions, repeats: int = 1) -> dict[str, Any]:

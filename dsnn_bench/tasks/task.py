@@ -7,6 +7,7 @@ import pandas as pd
 
 from dsnn_bench.core.arrays import Array, Floats, Ints
 from dsnn_bench.tasks.metrics import Metric
+from dsnn_bench.tasks.outcomes import Outcomes
 from dsnn_bench.tasks.predictions import Predictions
 
 
@@ -58,15 +59,15 @@ class Task(Protocol):
     def settings(self, point: Mapping[str, Any]) -> dict[str, Any]:
         """Turn a grid point, as a spec writes it, into an estimator's settings."""
 
-    def predict(self, estimator: Any, rows: pd.DataFrame, truth: Array) -> Predictions:
-        """Return a fitted estimator's predictions of these rows, together with their truth."""
+    def predict(self, estimator: Any, rows: pd.DataFrame, outcomes: Outcomes) -> Predictions:
+        """Return a fitted estimator's predictions of these rows, together with their outcomes."""
 
     def predictions(
-        self, truth: Array, predicted: Array, scores: Floats | None, are_probabilities: bool
+        self, outcomes: Outcomes, predicted: Array, scores: Floats | None, are_probabilities: bool
     ) -> Predictions:
         """Rebuild what `predict` gave from its stored arrays."""
 
-    def baselines(self, training: Array, truth: Array) -> dict[str, Predictions]:
+    def baselines(self, training: Outcomes, tested: Outcomes) -> dict[str, Predictions]:
         """Return the predictions that ignore the features, by name. The first is the usual one."""
 
     def diagnostics(self, predictions: Predictions, repeats: int = 1) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from sklearn import config_context
 from sklearn.tree import ExtraTreeRegressor
 
 from dsnn_bench.core.arrays import Floats, Ints
+from dsnn_bench.tasks.outcomes import Outcomes
 from dsnn_bench.tasks.predictions import Predictions
 from scripts.simulation.trial import ROWS, Sample
 
@@ -76,7 +77,9 @@ class Discriminant:
 
     def predict(self, X: Floats, truth: Ints) -> Predictions:
         margin = X @ self.weights - self.threshold
-        return Predictions(truth, (margin > 0).astype(int), np.c_[-margin, margin], positive=1)
+        return Predictions(
+            Outcomes(truth), (margin > 0).astype(int), np.c_[-margin, margin], positive=1
+        )
 
     def true_scores(self, share: float) -> dict[str, float]:
         shift, cut = np.array([self.weights @ SHIFT, self.threshold]) / np.linalg.norm(self.weights)
@@ -102,7 +105,7 @@ class Tree:
 
     def predict(self, X: Floats, truth: Ints) -> Predictions:
         predicted = self._classes(X)
-        return Predictions(truth, predicted, np.eye(2)[predicted], positive=1)
+        return Predictions(Outcomes(truth), predicted, np.eye(2)[predicted], positive=1)
 
     @functools.cached_property
     def _recalls(self) -> tuple[float, float]:

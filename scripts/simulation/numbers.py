@@ -8,6 +8,7 @@ import numpy as np
 
 from dsnn_bench.core.arrays import Floats
 from dsnn_bench.tasks.metrics import METRICS
+from dsnn_bench.tasks.outcomes import Outcomes
 from dsnn_bench.tasks.predictions import Predictions
 from scripts.simulation.trial import ROWS, Sample
 
@@ -43,7 +44,7 @@ class Line:
         return cls(is_skewed, weights, y.mean() - means @ weights)
 
     def predict(self, X: Floats, truth: Floats) -> Predictions:
-        return Predictions(truth, X @ self.weights + self.intercept)
+        return Predictions(Outcomes(truth), X @ self.weights + self.intercept)
 
     @functools.cached_property
     def _true_scores(self) -> dict[str, float]:

@@ -18,6 +18,7 @@ from dsnn_bench.scoring.scorer import Scorer, predictions_at
 from dsnn_bench.scoring.significance import LEVEL, compare_pairs, uncounted_repeats
 from dsnn_bench.spec.experiment import Request
 from dsnn_bench.spec.loading import load_experiment
+from dsnn_bench.tasks.outcomes import Outcomes
 from dsnn_bench.tasks.predictions import Predictions, pooled
 
 ROWS = 400
@@ -104,7 +105,9 @@ def trial(scenario: Scenario, seed: int) -> list[dict[str, Any]]:
         truth = np.mean([model.true_scores(share)[name] for model, share in of_folds])
         saved = grids.judged[judged.best](sample.X, sample.y)
         truth_of_saved = saved.true_scores(np.mean(shares))[name]
-        on_test = with_interval(saved.predict(later.X, later.y), metric, run.rows.groups, seed)
+        on_test = with_interval(
+            saved.predict(later.X, later.y), metric, run.rows.outcomes.groups, seed
+        )
         truth_on_test = saved.true_scores(later.shares.mean())[name]
         row = {
             "metric": name,
@@ -145,7 +148,9 @@ def _design(scenario: Scenario, sample: Sample, seed: int) -> RunPredictions:
     spec = {"dataset": dataset | {"ignore": [UNIT]}, "cv": cv, "models": {"linear": {}}}
     frame = pd.DataFrame({"x": 0.0, "y": sample.y, UNIT: sample.units})
     experiment = load_experiment(Request("generated", data=frame, content=spec))
-    rows = Rows(sample.y, experiment.dataset.groups, np.arange(ROWS), np.arange(ROWS))
+    rows = Rows(
+        Outcomes(sample.y, experiment.dataset.outcomes.groups), np.arange(ROWS), np.arange(ROWS)
+    )
     return RunPredictions(experiment.task, rows, None, experiment.splits, [], [])
 
 
@@ -172,7 +177,7 @@ def _are_told_apart(
         folds = outcome.at_best if at_best else outcome.corrected
         scores[label] = scorer.fold_scores(folds, metric)
         selection_sds[label] = 0 if at_best else outcome.redrawn.selection_variance**0.5
-    groups = None if run.rows.groups is None else len(np.unique(run.rows.groups))
+    groups = run.rows.outcomes.group_count
     has_grid = not at_best and max(first.points, second.points) > 1
     uncounted = uncounted_repeats(
         metric, run.fold_count, run.repeat_count, groups, has_grid=has_grid

@@ -42,7 +42,7 @@ HOURS = pd.date_range("2021-03-14", periods=120, freq="97min")
 )
 def test_times_sort_as_their_iso_form_does(times, form):
     dataset = experiment_of(spec_with(times.strftime(form), "order")).dataset
-    assert dataset.times.tolist() == pd.factorize(times)[0].tolist()
+    assert dataset.outcomes.times.tolist() == pd.factorize(times)[0].tolist()
 
 
 def test_months_that_would_sort_wrongly_as_numbers_are_refused():

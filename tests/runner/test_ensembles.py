@@ -26,6 +26,7 @@ from dsnn_bench.scoring.scorer import Scorer
 from dsnn_bench.scoring.stored.results import Results
 from dsnn_bench.scoring.summary import judged_by
 from dsnn_bench.tasks.metrics import METRICS
+from dsnn_bench.tasks.outcomes import Outcomes
 from dsnn_bench.tasks.predictions import Predictions
 
 MEMBERS = {"Linear": {"C": [0.01, 0.1, 10]}, "KNN": {"neighbors": [1, 5, 25]}}
@@ -104,7 +105,7 @@ def test_greedy_weights_are_those_of_the_slow_obvious_method(seed):
     for _ in range(ROUNDS):
         chosen.append(min(range(6), key=lambda index: loss([*chosen, index])))
     kept = min((chosen[:size] for size in range(1, ROUNDS + 1)), key=lambda c: round(loss(c), 9))
-    candidates = [Predictions(y, table.argmax(axis=1), table, True) for table in tables]
+    candidates = [Predictions(Outcomes(y), table.argmax(axis=1), table, True) for table in tables]
     weights = greedy_weights(candidates, METRICS["log_loss"], METRICS["log_loss"])
     np.testing.assert_allclose(weights, np.bincount(kept, minlength=6) / len(kept))
 
@@ -126,7 +127,7 @@ def test_the_scores_of_a_folds_rows_do_not_move_its_weights(tmp_path, selection)
         for fold, split in enumerate(run.splits):
             is_held_out, found = np.isin(split.test, run.splits[0].test), point.outer[fold]
             truth = np.where(is_held_out, 1 - found.truth, found.truth)
-            point.outer[fold] = replace(found, truth=truth)
+            point.outer[fold] = replace(found, outcomes=Outcomes(truth))
     assert weights(changed, 0) == weights(run, 0)
     assert weights(changed, None) != weights(run, None)
 

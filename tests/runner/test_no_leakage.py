@@ -8,6 +8,7 @@ from support import FEATURES, experiment_of, mixed_frame, results_of, write_regr
 
 from dsnn_bench.runner.evaluation import evaluate
 from dsnn_bench.runner.plan import plan_fits
+from dsnn_bench.tasks.outcomes import Outcomes
 
 SMALL = every_model.SMALL | {
     "dsnn": {"hidden": 16, "epochs": 20},
@@ -33,7 +34,7 @@ def first_fold(spec):
 def with_test_labels_flipped(dataset, test):
     y = dataset.y.copy()
     y[test] = 1 - y[test]
-    return replace(dataset, y=y)
+    return replace(dataset, outcomes=Outcomes(y))
 
 
 @pytest.mark.parametrize("imputation", ["none", "mean", "closest", "indicator"])
@@ -61,7 +62,11 @@ def test_nor_do_they_change_a_regressors(tmp_path, imputation):
     for fit in fits:
         plain, blind, taught = (
             evaluate(one, fit).predicted
-            for one in (dataset, replace(dataset, frame=frame, y=y), replace(dataset, y=moved))
+            for one in (
+                dataset,
+                replace(dataset, frame=frame, outcomes=Outcomes(y)),
+                replace(dataset, outcomes=Outcomes(moved)),
+            )
         )
         np.testing.assert_allclose(blind[:10], plain[:10])
         assert not np.allclose(taught, plain)

@@ -13,6 +13,7 @@ from dsnn_bench.report.score_tables import score_tables
 from dsnn_bench.scoring.thresholds import Threshold
 from dsnn_bench.tasks.curves import decision_curve
 from dsnn_bench.tasks.metrics import METRICS
+from dsnn_bench.tasks.outcomes import Outcomes
 from dsnn_bench.tasks.predictions import Predictions
 
 CALIBRATION = ["calibration_slope", "calibration_intercept", "observed_expected"]
@@ -21,7 +22,7 @@ CALIBRATION = ["calibration_slope", "calibration_intercept", "observed_expected"
 def predictions(is_positive, probabilities, positive=1):
     scores = np.column_stack([1 - probabilities, probabilities])[:, :: 1 if positive else -1]
     truth = np.where(is_positive, positive, 1 - positive)
-    return Predictions(truth, scores.argmax(axis=1), scores, True, positive)
+    return Predictions(Outcomes(truth), scores.argmax(axis=1), scores, True, positive)
 
 
 def by_statsmodels(y, probabilities, weights=None):

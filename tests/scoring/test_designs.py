@@ -140,7 +140,7 @@ def test_a_design_that_cannot_be_followed_is_refused(tmp_path, cv, cells, messag
 def test_a_frames_index_can_be_the_order(tmp_path, when):
     spec = spec_with(tmp_path, {"order": "when"}, when=SHUFFLED)
     rows = pd.read_csv("data.csv").drop(columns="when").set_index(when.rename("when"))
-    assert experiment_of(spec, data=rows).dataset.times.tolist() == SHUFFLED.tolist()
+    assert experiment_of(spec, data=rows).dataset.outcomes.times.tolist() == SHUFFLED.tolist()
 
 
 def test_too_few_groups_for_inner_folds_blames_nested_selection(tmp_path):

@@ -15,6 +15,7 @@ from support import (
 
 from dsnn_bench.tasks.curves import GRID, curves_of
 from dsnn_bench.tasks.metrics import METRICS
+from dsnn_bench.tasks.outcomes import Outcomes
 from dsnn_bench.tasks.predictions import Predictions, pooled
 
 
@@ -23,7 +24,9 @@ def coarse_predictions(seed, classes, positive=None):
     rng = np.random.default_rng(seed)
     counts = rng.integers(1, 5, (40, classes))
     scores = counts / counts.sum(axis=1, keepdims=True)
-    found = Predictions(np.arange(40) % classes, scores.argmax(axis=1), scores, True, positive)
+    found = Predictions(
+        Outcomes(np.arange(40) % classes), scores.argmax(axis=1), scores, True, positive
+    )
     return found, rng.integers(1, 4, 40).astype(float)
 
 
@@ -73,7 +76,9 @@ def test_every_metric_of_more_classes_equals_scikit_learns(seed, classes):
 
 def test_auc_never_compares_the_scores_of_two_fits():
     def constant(truth, score):
-        return Predictions(np.array(truth), np.zeros(3, int), np.full((3, 2), score), True, 1)
+        return Predictions(
+            Outcomes(np.array(truth)), np.zeros(3, int), np.full((3, 2), score), True, 1
+        )
 
     assert METRICS["roc_auc"].of(pooled([constant([0, 0, 0], 0.6), constant([0, 1, 1], 0.4)])) == 50
 
@@ -83,7 +88,9 @@ def test_the_curves_equal_scikit_learns(seed):
     rng = np.random.default_rng(seed)
     risk = rng.random(200)
     ill = rng.random(200) < risk
-    curves = curves_of(Predictions(ill * 1, (risk > 0.5) * 1, np.c_[1 - risk, risk], True, 1))
+    curves = curves_of(
+        Predictions(Outcomes(ill * 1), (risk > 0.5) * 1, np.c_[1 - risk, risk], True, 1)
+    )
     false_alarms, hits, _ = metrics.roc_curve(ill, risk)
     assert curves["roc"] == pytest.approx(
         [hits[false_alarms <= x + 1e-9].max() for x in GRID], abs=1e-4

@@ -16,6 +16,7 @@ from dsnn_bench.report.score_tables import score_tables
 from dsnn_bench.scoring.stored.results import Results
 from dsnn_bench.scoring.summary import judged_by, summarise
 from dsnn_bench.scoring.thresholds import Threshold
+from dsnn_bench.tasks.outcomes import Outcomes
 from dsnn_bench.tasks.predictions import Predictions
 
 METRICS = ["roc_auc", "sensitivity", "specificity", "net_benefit"]
@@ -35,7 +36,7 @@ def spec_with(folder, threshold, models=MODELS, later_seed=1, **keys):
 
 def scored(is_positive, probabilities):
     scores = np.column_stack([1 - probabilities, probabilities])
-    return Predictions(is_positive.astype(int), scores.argmax(axis=1), scores, True, 1)
+    return Predictions(Outcomes(is_positive.astype(int)), scores.argmax(axis=1), scores, True, 1)
 
 
 @pytest.mark.parametrize("events", [15, 20, 50])
@@ -81,7 +82,7 @@ def test_no_choice_for_a_fold_reads_that_folds_outcomes(tmp_path, selection, pri
     run = results.out_of_fold()
     for search in run.searches:
         for point in search.points:
-            point.outer[0] = replace(point.outer[0], truth=1 - point.outer[0].truth)
+            point.outer[0] = replace(point.outer[0], outcomes=Outcomes(1 - point.outer[0].truth))
     changed = summarise(run, results.run, results.folder)
     for before, after in zip(results.details["models"], changed.details["models"], strict=True):
         for key in {"fold_thresholds", "corrected_chosen", "fold_weights"} & before.keys():

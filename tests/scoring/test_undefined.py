@@ -13,6 +13,7 @@ from support import CASES, cli, experiment_of, results_of, write_spec
 from dsnn_bench.scoring.significance import corrected_t_test, holm
 from dsnn_bench.tasks.curves import curves_of
 from dsnn_bench.tasks.metrics import METRICS
+from dsnn_bench.tasks.outcomes import Outcomes
 from dsnn_bench.tasks.predictions import Predictions, pooled
 
 OF_RANKING = ["roc_auc", "average_precision"]
@@ -63,7 +64,7 @@ def test_no_figure_depends_on_the_scale_of_one_folds_scores(seed):
 
     def figures(margins):
         folds = zip(truths, margins, strict=True)
-        found = pooled([Predictions(y, y, np.c_[-m, m], positive=1) for y, m in folds])
+        found = pooled([Predictions(Outcomes(y), y, np.c_[-m, m], positive=1) for y, m in folds])
         return [METRICS[name].of(found) for name in OF_RANKING], curves_of(found)
 
     assert figures(margins) == figures([m * 2**n + 10 * n for n, m in enumerate(margins)])
@@ -92,7 +93,7 @@ def test_the_folds_count_for_no_more_than_the_groups():
 
 def test_one_site_a_fold():
     experiment = experiment_of(CASES / "one_site_out.yaml")
-    held_out = [set(experiment.dataset.groups[split.test]) for split in experiment.splits]
+    held_out = [set(experiment.dataset.outcomes.groups[split.test]) for split in experiment.splits]
     assert sorted(map(list, held_out)) == [[0], [1], [2], [3]]
 
 

@@ -33,7 +33,7 @@ def duplicate_rows(dataset: Dataset, together: Ints | None) -> list[Finding]:
     Rows that have the same code in `together` always stay on the same side.
     """
     # Rows with the same time stay together, and rows with different times are not copies.
-    if dataset.times is not None:
+    if dataset.outcomes.times is not None:
         return []
     values, y = dataset.table().values, dataset.y
     rows = codes_of(*values.T, y)

@@ -56,7 +56,7 @@ def survey(
         return not reviewed or reader.find(column or "") not in reviewed
 
     # Rows that have the same code in `together` always stay on the same side of a split.
-    together = dataset.groups if dataset.folds is None else dataset.folds + 1
+    together = dataset.outcomes.groups if dataset.folds is None else dataset.folds + 1
     subjects: list[Subjects] = []
     for candidate in repeated_subjects(reader, dataset, together):
         is_still_split = candidate.is_person and partners([candidate.groups], together).any()

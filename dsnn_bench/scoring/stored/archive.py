@@ -7,6 +7,7 @@ dataset: the folds of a repeat do, and so do the inner folds of a fold.
 import io
 import json
 from collections.abc import Mapping, Sequence
+from dataclasses import fields
 from typing import Any
 
 import numpy as np
@@ -15,17 +16,20 @@ import pandas as pd
 from dsnn_bench.core.arrays import Array, Ints
 from dsnn_bench.scoring.out_of_fold import PointPredictions, Rows, RunPredictions, SearchPredictions
 from dsnn_bench.scoring.splits import Split
+from dsnn_bench.tasks.outcomes import Outcomes
 from dsnn_bench.tasks.predictions import Predictions
 from dsnn_bench.tasks.task import Task
 
 _UNTESTED = -1
+_STORED_AS = {"y": "truth", "groups": "group"}
+"""The arrays of these roles have other names. Any other role is stored under its own."""
 
 Arrays = Mapping[str, Array]
 
 
 def to_archive(run: RunPredictions) -> bytes:
     """Return the content of `predictions.npz`. Grid points with a failed fit are left out."""
-    count = len(run.rows.y)
+    count = len(run.rows.outcomes.y)
     tests: dict[int, list[Ints]] = {}
     train = np.zeros((len(run.splits), count), dtype=bool)
     for mask, split in zip(train, run.splits, strict=True):
@@ -38,7 +42,7 @@ def to_archive(run: RunPredictions) -> bytes:
         arrays["inner_fold"] = _fold_lines(run.inner_tests, count)
     if run.test_rows:
         arrays |= _row_arrays("test_", run.test_rows)
-        arrays["test_fold"] = np.zeros((1, len(run.test_rows.y)), dtype=np.int32)
+        arrays["test_fold"] = np.zeros((1, len(run.test_rows.outcomes.y)), dtype=np.int32)
 
     index: list[tuple[str, str, str]] = []
     for search in run.searches:
@@ -114,22 +118,29 @@ def _json_array(value: Any) -> Array:
 
 
 def _row_arrays(prefix: str, rows: Rows) -> dict[str, Array]:
-    arrays = {"truth": rows.y, "group": rows.groups, "line": rows.lines, "row": rows.positions}
+    arrays = {_STORED_AS.get(role, role): values for role, values in rows.outcomes.roles.items()}
+    arrays |= {"line": rows.lines, "row": rows.positions}
     if rows.subgroups:
         arrays["subgroup"] = np.array([levels.codes for levels in rows.subgroups.values()])
         names = {column: levels.categories.tolist() for column, levels in rows.subgroups.items()}
         arrays["subgroup_levels"] = _json_array(names)
-    return {prefix + name: array for name, array in arrays.items() if array is not None}
+    return {prefix + name: array for name, array in arrays.items()}
 
 
 def _read_rows(arrays: Arrays, prefix: str) -> Rows:
-    truth, lines, positions = (arrays[prefix + name] for name in ("truth", "line", "row"))
     subgroups = {}
     if f"{prefix}subgroup" in arrays:
         names = json.loads(arrays[f"{prefix}subgroup_levels"].tobytes())
         for (column, levels), codes in zip(names.items(), arrays[f"{prefix}subgroup"], strict=True):
             subgroups[column] = pd.Categorical.from_codes(codes, levels)
-    return Rows(truth, arrays.get(f"{prefix}group"), lines, positions, subgroups)
+    return Rows(
+        _read_outcomes(arrays, prefix), arrays[f"{prefix}line"], arrays[f"{prefix}row"], subgroups
+    )
+
+
+def _read_outcomes(arrays: Arrays, prefix: str) -> Outcomes:
+    names = {role.name: prefix + _STORED_AS.get(role.name, role.name) for role in fields(Outcomes)}
+    return Outcomes(**{role: arrays[name] for role, name in names.items() if name in arrays})
 
 
 def _fold_lines(tests: Sequence[Sequence[Ints]], count: int) -> Ints:
@@ -161,14 +172,15 @@ def _lay_out(fits: Sequence[Any], fold_lines: Ints) -> dict[str, Array]:
 def _read_point(arrays: Arrays, task: Task, number: int, parameters: str) -> PointPredictions:
     notes = json.loads(arrays[f"notes_{number}"].tobytes())
 
-    def fits(prefix: str, truth: str = "truth") -> list[list[Predictions | None]]:
+    def fits(prefix: str) -> list[list[Predictions | None]]:
         if (predicted := arrays.get(f"{prefix}predicted_{number}")) is None:
             return []
         scores = arrays.get(f"{prefix}scores_{number}")
+        outcomes = _read_outcomes(arrays, prefix.removeprefix("inner_"))
         return [
             [
                 task.predictions(
-                    arrays[truth][rows],
+                    outcomes.take(rows),
                     predicted[line, rows],
                     None if scores is None else scores[line, rows],
                     notes["probabilities"],
@@ -179,7 +191,7 @@ def _read_point(arrays: Arrays, task: Task, number: int, parameters: str) -> Poi
         ]
 
     outer = [fit for repeat in fits("") for fit in repeat]
-    on_test_file = fits("test_", "test_truth")  # It is stored as one repeat of one fold.
+    on_test_file = fits("test_")  # It is stored as one repeat of one fold.
     test = on_test_file[0][0] if on_test_file else None
     return PointPredictions(
         parameters,
