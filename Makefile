@@ -22,7 +22,7 @@ QUICK_TESTS := tests/core tests/table tests/similarity tests/learning tests/spec
 
 .DEFAULT_GOAL := help
 .NOTPARALLEL:
-.PHONY: help $(THESIS) tables verify audit slides benchmark held_out held_out_regression dates_and_text development fair $(STUDIES) reports screenshot error_rates regression_error_rates noise_search decision_rates false_alarms bench docs quick test lint wheel oldest lock
+.PHONY: help $(THESIS) tables verify audit slides benchmark held_out held_out_regression dates_and_text development $(STUDIES) reports screenshot error_rates regression_error_rates noise_search decision_rates false_alarms bench docs quick test slow lint wheel oldest lock
 
 help: ## Show this list
 	@echo "  $(THESIS)"
@@ -93,8 +93,6 @@ dates_and_text: $(PUBLIC) $(RIVALS) ## The same on tables with dates or text, be
 development: $(PUBLIC) ## Try a change to it on further tables, into build/
 	$(BENCH) run benchmarks/development*.yaml --out build
 
-fair: benchmark # its former name
-
 $(STUDIES): $(ENV)
 	$(BENCH) run experiments/$@.yaml
 	@$(MAKE) --no-print-directory docs
@@ -154,6 +152,9 @@ quick: lint ## Lint, then run the fast tests
 
 test: lint ## Lint, then run the tests
 	$(BIN)/pytest --quiet --numprocesses auto --maxprocesses 4
+
+slow: $(ENV) ## Run the tests that simulate error rates or check the models' quality
+	$(BIN)/pytest --quiet --numprocesses auto --maxprocesses 4 -m slow
 
 wheel: $(ENV) ## Build the wheel, install it in a clean environment and run it there
 	rm -rf build dist
