@@ -8,6 +8,9 @@ import pandas as pd
 
 # A sign followed by digits is a number, and a lone sign is a common class name.
 _FORMULA = re.compile(r"'*(?:[=@\t\r]|[+-](?![0-9.]*$))")
+# The default parser of pandas 3.0 can change a number's last digit. Later releases are exact, and
+# deprecate this option.
+_EXACT_FLOATS = {"float_precision": "round_trip"} if pd.__version__.startswith("3.0.") else {}
 
 
 def _guard(cell: Any) -> Any:
@@ -35,7 +38,7 @@ def from_csv(content: bytes, text_columns: list[str]) -> pd.DataFrame:
         dtype=dict.fromkeys(text_columns, str),
         keep_default_na=False,
         na_values=[""],
-        float_precision="round_trip",  # The default parser can change a number's last digit.
+        **_EXACT_FLOATS,
     )
     for name in frame.columns.intersection(text_columns):
         frame[name] = frame[name].fillna("").map(_unguard)
