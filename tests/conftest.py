@@ -1,10 +1,15 @@
+import os
 import sys
+from contextlib import nullcontext
 
 import pytest
 from hypothesis import HealthCheck, settings
-from threadpoolctl import threadpool_limits
 
 from dsnn_bench.models.foreign.importing import FolderFinder
+from dsnn_bench.parallel.starting import ONE_THREAD, start_fork_server
+
+# Tests run side by side, and workers are forked from here. NumPy reads these as it loads.
+os.environ.update(ONE_THREAD)
 
 settings.register_profile(
     "seeded",
@@ -30,9 +35,14 @@ def _forgets_its_folder():
 
 
 @pytest.fixture(autouse=True, scope="session")
-def _one_thread():
-    """Tests run side by side, and their arrays are small."""
-    import sklearn.cluster  # noqa: F401  (loads the thread pools that are to be limited)
+def _workers_start_at_once():
+    start_fork_server(["warm"])
 
-    with threadpool_limits(1):
-        yield
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_protocol(item):
+    """Plot only for a test that is marked `figures`. A hook also covers a module's fixtures."""
+    from support import empty_figures
+
+    with nullcontext() if item.get_closest_marker("figures") else empty_figures():
+        return (yield)

@@ -1,16 +1,68 @@
 """What the tests with real processes share."""
 
+import atexit
+import multiprocessing
 import os
+import runpy
+import signal
+import sys
+import tempfile
 import time
 from pathlib import Path
 
 import pandas as pd
 import psutil
-from support import TESTS, mixed_frame, results_of, write_spec
+from support import TESTS, empty_figures, mixed_frame, results_of, write_spec
 
-ENVIRONMENT = os.environ | {"PYTHONPATH": str(TESTS)}
+from dsnn_bench.parallel.starting import ONE_THREAD
+
+ENVIRONMENT = {name: os.environ[name] for name in os.environ.keys() - ONE_THREAD.keys()}
+ENVIRONMENT["PYTHONPATH"] = str(TESTS)
 CV = {"folds": 2, "repeats": 1}
 MODELS = {"DSNN": {"hidden": 16, "epochs": 10}, "RF": {"trees": 10}}
+
+
+def restore_signals():
+    """A program would ignore these signals if pytest was started in the background or by nohup."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
+
+
+class ForkedProgram:
+    """`python -m module words` in a real process, with the methods of `Popen` that tests use."""
+
+    def __init__(self, module, words, cwd):
+        streams = Path(tempfile.mkdtemp(prefix=".streams-", dir=Path.cwd()))
+        self.stdout, self.stderr = streams / "stdout", streams / "stderr"
+        self.stdout.touch()
+        self.stderr.touch()
+        self._process = multiprocessing.get_context("forkserver").Process(
+            target=_run_program, args=(module, words, cwd, self.stdout, self.stderr)
+        )
+        self._process.start()
+        self.pid, self.kill = self._process.pid, self._process.kill
+
+    @property
+    def returncode(self):
+        return self._process.exitcode
+
+    def communicate(self, timeout=None):
+        self._process.join(timeout)
+        return self.stdout.read_text(), self.stderr.read_text()
+
+
+def _run_program(module, words, cwd, *streams):
+    os.setsid()
+    os.chdir(cwd)
+    restore_signals()
+    for number, path in enumerate(streams, start=1):
+        os.dup2(os.open(path, os.O_WRONLY), number)
+    sys.argv[1:] = words
+    try:
+        with empty_figures():
+            runpy.run_module(module, run_name="__main__")
+    finally:
+        atexit._run_exitfuncs()  # A process of `multiprocessing` would skip them.
 
 
 def finish(process, status=0):

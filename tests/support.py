@@ -4,6 +4,7 @@ import json
 import sys
 from functools import partial
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from sklearn import metrics
 
 from dsnn_bench.cli.main import main
 from dsnn_bench.parallel.progress import Progress
+from dsnn_bench.report.figures import canvas
 from dsnn_bench.runner.execution import Executor, RunOptions
 from dsnn_bench.runner.run import compute
 from dsnn_bench.spec.experiment import Request
@@ -186,6 +188,15 @@ def results_of(spec, **changes):
     """Run in this process, with no cache and no report."""
     executor = Executor(RunOptions(), ThisProcess(), Progress("", 0, "fits", quiet=True))
     return compute(experiment_of(spec, **changes), executor, Path(spec).parent / "out")
+
+
+def empty_figures():
+    """In this context a figure's files are written empty, as plotting is most of a small run."""
+
+    def plot_nothing(plots, workers):
+        return {name: b"" for plot in plots for name in plot.file_names}
+
+    return mock.patch.object(canvas, "plot_figures", plot_nothing, create=True)
 
 
 def cli(*words, status=0):

@@ -1,33 +1,43 @@
-"""Start worker processes.
+"""Start worker processes, and run the loop in which each answers its parent's calls.
 
 Each is limited to one thread, because the last digit of a sum depends on the number of threads.
 """
 
 import atexit
 import functools
-import multiprocessing
+import gc
+import importlib
 import os
+import pickle
 import signal
 import socket
 import subprocess
 import sys
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+import time
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
 from multiprocessing.connection import Connection
+from multiprocessing.reduction import recv_handle, send_handle
 from typing import Any, Protocol
 
 import psutil
 
-from dsnn_bench.parallel import guardian, serving
+from dsnn_bench.parallel import guardian
 
-_ONE_THREAD = {"VECLIB_MAXIMUM_THREADS": "1", "LOKY_MAX_CPU_COUNT": "1"} | {
+ONE_THREAD = {"VECLIB_MAXIMUM_THREADS": "1", "LOKY_MAX_CPU_COUNT": "1"} | {
     f"{library}_NUM_THREADS": "1"
     for library in ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMBA", "NUMEXPR")
 }
+_IDLE_SECONDS = 300
+"""A worker exits after this long without a call, which gives its memory back."""
+_STDIN, _STDOUT, _STDERR = 0, 1, 2
+_USUAL_GC_THRESHOLD = 700
 
-_fork_server: psutil.Process | None = None
-_guardian_lock = threading.Lock()
+_fork_servers: dict[int, Connection] = {}
+"""Each fork server, by its owner's process ID. A fork inherits them and must not use them."""
+_start_lock = threading.Lock()
 
 
 class Process(Protocol):
@@ -40,29 +50,34 @@ class Process(Protocol):
 
 
 class _Fork:
-    """A worker that the fork server has started."""
+    """A worker that the fork server has started. It is no child of ours, so we cannot wait on it.
 
-    def __init__(self, connection: Connection) -> None:
-        context = multiprocessing.get_context("forkserver")
-        self._process = context.Process(target=serving.serve, args=(connection,))
-        self._process.start()
-        assert self._process.pid is not None
-        self.pid = self._process.pid
+    Its exit status is lost, and counts as 0.
+    """
+
+    def __init__(self, server: Connection, connection: Connection) -> None:
+        send_handle(server, connection.fileno(), None)
+        self.pid: int = server.recv()
+        self._process = psutil.Process(self.pid)
 
     def poll(self) -> int | None:
-        return self._process.exitcode
+        with suppress(psutil.NoSuchProcess):
+            if self._process.is_running() and self._process.status() != psutil.STATUS_ZOMBIE:
+                return None
+        return 0
 
     def wait(self) -> None:
-        self._process.join()
+        while self.poll() is None:
+            time.sleep(0.001)
 
 
 def start_worker() -> tuple[Process, Connection]:
     """Start a process that serves calls, and return it with the connection to it."""
     ours, theirs = map(_as_connection, socket.socketpair())
-    with theirs:
-        process: Process = _Fork(theirs) if _fork_server else _spawn(theirs)
-    with _guardian_lock, suppress(BrokenPipeError):  # The guardian may have been killed.
-        _guardian(os.getpid()).stdin.write(b"%d\n" % process.pid)
+    with _start_lock, theirs:
+        process = _fork_worker(theirs) or _spawn_worker(theirs)
+        with suppress(BrokenPipeError):  # The guardian may have been killed.
+            _guardian(os.getpid()).stdin.write(b"%d\n" % process.pid)
     return process, ours
 
 
@@ -72,14 +87,22 @@ def _as_connection(end: socket.socket) -> Connection:
     return Connection(end.detach())
 
 
-def _spawn(connection: Connection) -> Process:
+def _fork_worker(connection: Connection) -> Process | None:
+    """Start a worker from the fork server. Return None if there is none, or if it has died."""
+    if server := _fork_servers.get(os.getpid()):
+        with suppress(EOFError, OSError, psutil.NoSuchProcess):
+            return _Fork(server, connection)
+    return None
+
+
+def _spawn_worker(connection: Connection) -> Process:
     """Start a worker as a new interpreter.
 
     Unlike a process that `multiprocessing` spawns, it does not run the user's script again.
     """
     handle = connection.fileno()
     inherited = {"close_fds": False} if sys.platform == "win32" else {"pass_fds": [handle]}
-    return _run_module(serving.__name__, str(handle), stdin=subprocess.DEVNULL, **inherited)
+    return _run_module(__name__, str(handle), stdin=subprocess.DEVNULL, **inherited)
 
 
 @functools.cache
@@ -93,75 +116,100 @@ def _guardian(owner: int) -> Any:
 
 
 def _run_module(module: str, *arguments: str, **options: Any) -> Process:
-    """Run `python -m module`, detached from the terminal so as to survive Ctrl-C and a hang-up."""
-    command = [sys.executable, "-m", module, *arguments]
-    variables = os.environ | _worker_variables()
-    return subprocess.Popen(command, env=variables, start_new_session=True, **options)
+    """Run `python -m module`, detached from the terminal so as to survive Ctrl-C and a hang-up.
 
-
-def _worker_variables() -> dict[str, str]:
-    """Return the environment variables that a worker needs.
-
-    They limit it to one thread, and make it import from where this process does, and not from its
-    working folder.
+    It imports from where this process does, and not from its working folder.
     """
-    import_path = os.pathsep.join(map(str, sys.path))
-    return _ONE_THREAD | {"PYTHONSAFEPATH": "1", "PYTHONPATH": import_path}
+    command = [sys.executable, "-m", module, *arguments]
+    imports = {"PYTHONSAFEPATH": "1", "PYTHONPATH": os.pathsep.join(map(str, sys.path))}
+    variables = os.environ | ONE_THREAD | imports
+    return subprocess.Popen(command, env=variables, start_new_session=True, **options)
 
 
 def start_fork_server(modules: list[str]) -> None:
     """Let workers start at once, as forks of a server that has already imported `modules`.
 
     Importing takes seconds. Started first, the server does so while this process does the same.
-    There is one for the whole process, so only the `dsnn-bench` program may start it. Where forking
-    is unsafe, or the server cannot start, workers import for themselves.
+    The server is itself a fork of this process, which must not yet have loaded NumPy with more than
+    one thread. So only the `dsnn-bench` program may start it. Where forking is unsafe, or the
+    server cannot start, workers import for themselves.
     """
-    global _fork_server
     if sys.platform != "linux":
         return
-    with suppress(OSError):  # The server needs a socket in the folder for temporary files.
-        _fork_server = _start_server(modules)
+    ours, theirs = map(_as_connection, socket.socketpair())
+    with theirs, suppress(OSError):
+        pid = _fork(lambda: _serve_forks(theirs, modules), closing=ours)
+        _fork_servers[os.getpid()] = ours
         # After a refused spec or a rerun, the server may still be importing when this process
         # exits, and would hold our pipes open.
-        atexit.register(_kill, _fork_server)
+        atexit.register(guardian.kill_with_descendants, pid)
 
 
-def _start_server(modules: list[str]) -> psutil.Process:
-    from multiprocessing import forkserver, resource_tracker
+def _fork(work: Callable[[], None], closing: Connection) -> int:
+    """Do `work` in a fork that has a session of its own, and return the fork's process ID.
 
-    # The tracker frees the semaphores of an interrupted run, and need not say so.
-    with _environment(PYTHONSAFEPATH="1", PYTHONWARNINGS="ignore"):
-        resource_tracker.ensure_running()
-    forkserver.set_forkserver_preload(modules)
-    earlier_children = set(psutil.Process().children())
-    with _environment(**_worker_variables()), _ctrl_c_held_back():
-        forkserver.ensure_running()
-    (server,) = set(psutil.Process().children()) - earlier_children
-    return server
-
-
-@contextmanager
-def _environment(**variables: str) -> Iterator[None]:
-    """Set these environment variables for the duration of the block."""
-    before = os.environ.copy()
-    os.environ.update(variables)
+    The session hides it from Ctrl-C, and puts all that it starts in one process group, which can be
+    killed. It closes its copy of a connection, whose other end must see when this process ends.
+    """
+    if pid := os.fork():
+        return pid
     try:
-        yield
+        os.setsid()
+        closing.close()
+        work()
     finally:
-        os.environ.clear()
-        os.environ.update(before)
+        os._exit(0)  # A fork must never return into its parent's code.
 
 
-@contextmanager
-def _ctrl_c_held_back() -> Iterator[None]:
-    """Delay Ctrl-C until the block ends. A process started within the block never receives it."""
-    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+def _serve_forks(requests: Connection, modules: list[str]) -> None:
+    """Import `modules`, then fork a worker for each connection that is sent, and answer its ID."""
+    os.environ.update(ONE_THREAD)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), _STDIN)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    for module in modules:
+        importlib.import_module(module)
+    gc.freeze()  # The objects that a worker inherits stay alive, so need no search for cycles.
+    gc.set_threshold(_USUAL_GC_THRESHOLD)  # The program raises it, which fits could not afford.
+    while True:
+        with Connection(recv_handle(requests)) as connection:
+            os.set_inheritable(connection.fileno(), False)
+            requests.send(_fork(functools.partial(_serve_calls, connection), closing=requests))
+        os.waitpid(-1, os.WNOHANG)  # This clears away a worker that has ended, if there is one.
+
+
+def _serve_calls(connection: Connection) -> None:
+    """Answer calls until the parent closes the connection or sends none for `_IDLE_SECONDS`.
+
+    Each answer is a pair of a result and an error. A call's first answer only says that it has
+    begun, unless it holds an error.
+    """
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+    # What a model prints, from Python or from C, must not land among the tables.
+    with suppress(OSError):
+        os.dup2(_STDERR, _STDOUT)
+    sys.stdout = sys.stderr
     try:
-        yield
+        with suppress(EOFError, OSError):
+            while connection.poll(_IDLE_SECONDS):
+                _answer(connection)
     finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+        guardian.kill_with_descendants(os.getpid())
 
 
-def _kill(process: psutil.Process) -> None:
-    with suppress(psutil.NoSuchProcess):
-        process.kill()
+def _answer(connection: Connection) -> None:
+    """Run one call in the parent's working folder, and send back each value that it yields."""
+    folder, sys.path[:], call = connection.recv()
+    try:
+        os.chdir(folder)
+        function, arguments = pickle.loads(call)
+        results = function(*arguments)
+        connection.send((None, None))
+        for result in results:
+            connection.send((result, None))
+    except Exception as error:
+        error.add_note(f"In a worker:\n{traceback.format_exc()}")
+        connection.send((None, error))
+
+
+if __name__ == "__main__":
+    _serve_calls(Connection(int(sys.argv[1])))

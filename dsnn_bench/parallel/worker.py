@@ -156,10 +156,7 @@ def borrowed_worker() -> Iterator[Worker]:
     idle.append(worker)
 
 
+@atexit.register
 def _close_idle_workers() -> None:
     for worker in _idle.get(os.getpid(), []):
         worker.close()
-
-
-# Handlers run last to first, so this comes before `multiprocessing` waits for its processes.
-atexit.register(_close_idle_workers)

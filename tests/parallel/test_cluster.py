@@ -5,7 +5,6 @@ import os
 import shutil
 import signal
 import socket
-import subprocess
 import sys
 from pathlib import Path
 
@@ -29,24 +28,26 @@ from support import OWN_ESTIMATOR, ROOT, TESTS, refusal, write_spec
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX signals")
 
+NEW_DASK = [sys.executable, "-m", "dask"]
+"""Unlike a fork, this reads `ENVIRONMENT`, and has imported nothing of ours."""
+
 
 def start_dask(start, *words, **more):
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     local = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
-    return start(*words, *local, command=[sys.executable, "-m", "dask"], **quiet, **more)
+    return start(*words, *local, module="dask", **more)
 
 
-def start_worker(start, address, *options):
-    return start_dask(start, "worker", address, "--nthreads", 1, *options, cwd="elsewhere")
+def start_worker(start, address, *options, **more):
+    return start_dask(start, "worker", address, "--nthreads", 1, *options, cwd="elsewhere", **more)
 
 
-def start_cluster(start, *worker_options, workers=2):
+def start_cluster(start, *worker_options, workers=2, **more):
     contact = Path("scheduler.json").resolve()
-    scheduler = start_dask(start, "scheduler", "--port", 0, "--scheduler-file", contact)
+    scheduler = start_dask(start, "scheduler", "--port", 0, "--scheduler-file", contact, **more)
     wait_for(lambda: contact.exists() and contact.read_text().endswith("}"))
     address = json.loads(contact.read_text())["address"]
     Path("elsewhere").mkdir()
-    started = [start_worker(start, address, *worker_options) for _ in range(workers)]
+    started = [start_worker(start, address, *worker_options, **more) for _ in range(workers)]
     with Client(address) as client:
         client.wait_for_workers(workers, timeout=120)
     return address, [scheduler, *started]
@@ -56,14 +57,14 @@ def test_a_cluster_gives_the_local_results_though_a_worker_is_killed(tmp_path, s
     address, (_, *workers) = start_cluster(start, "--no-nanny")
     spec = spec_with(tmp_path, Once=killing(tmp_path / "killed", parent_too=True))
     finish(start("run", spec, "--scheduler", address, "--jobs", 1))
-    assert sorted(worker.poll() or 0 for worker in workers) == [-signal.SIGKILL, 0]
+    assert sorted(worker.returncode or 0 for worker in workers) == [-signal.SIGKILL, 0]
     assert_equals_a_run_in_one_process(spec)
 
 
 @pytest.mark.parametrize("parent_too", [False, True])
 def test_a_deadly_fit_fails_alone(tmp_path, start, monkeypatch, parent_too):
     monkeypatch.setitem(ENVIRONMENT, "DASK_DISTRIBUTED__SCHEDULER__ALLOWED_FAILURES", "0")
-    address, _ = start_cluster(start, "--nanny")
+    address, _ = start_cluster(start, "--nanny", command=NEW_DASK)
     spec = write_spec(tmp_path, {"KNN": {}, "Always": killing(parent_too=parent_too)}, cv=CV)
     finish(start("run", spec, "--scheduler", address, "--jobs", 1), status=1)
     assert statuses() == ["ok", "failed"]
@@ -95,7 +96,7 @@ def test_a_worker_without_the_package_is_refused(tmp_path, start, monkeypatch):
     Path("stale/dsnn_bench.py").touch()
     with monkeypatch.context() as patch:
         patch.setitem(ENVIRONMENT, "PYTHONPATH", str(tmp_path / "stale"))
-        address, _ = start_cluster(start, "--no-nanny")
+        address, _ = start_cluster(start, "--no-nanny", workers=1, command=NEW_DASK)
     _, messages = finish(start("run", spec_with(tmp_path), "--scheduler", address), status=2)
     assert "lacks this version of dsnn-bench" in messages
 
@@ -148,7 +149,7 @@ def test_a_late_worker_with_other_code_adds_nothing_to_the_cache(
     else:
         (stale / {"own.py": "own.py"}.get(differs, "dsnn_bench.py")).write_text(source + "# older")
     monkeypatch.setitem(ENVIRONMENT, "PYTHONPATH", f"{stale}{os.pathsep}{TESTS}")
-    start_worker(start, address, "--no-nanny")
+    start_worker(start, address, "--no-nanny", command=NEW_DASK)
     with Client(address) as client:
         client.wait_for_workers(3, timeout=120)
     for worker in workers:

@@ -31,10 +31,12 @@ from dsnn_bench.core.errors import counted
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX signals")
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
-def test_a_stopped_run_leaves_no_worker_and_resumes(tmp_path, start, stop):
+@pytest.mark.parametrize(
+    ("stop", "command"), [(signal.SIGINT, COMMAND), (signal.SIGTERM, None), (signal.SIGKILL, None)]
+)
+def test_a_stopped_run_leaves_no_worker_and_resumes(tmp_path, start, stop, command):
     spec = spec_with(tmp_path, Gated=gated(tmp_path))
-    process = start("run", spec, "--jobs", 2)
+    process = start("run", spec, "--jobs", 2, command=command)
     wait_for(lambda: stored_fits() >= 2)
     workers = psutil.Process(process.pid).children(recursive=True)
     assert len(workers) >= 2
@@ -55,7 +57,7 @@ def test_two_runs_into_one_folder_take_turns(tmp_path, start):
     first = start("run", spec, "--jobs", 2)
     wait_for(stored_fits)
     second = start("run", spec, "--jobs", 1)
-    assert "waiting for another run" in second.stderr.readline()
+    wait_for(lambda: "waiting for another run" in second.stderr.read_text())
     Path("gate").unlink()
     finish(first)
     finish(second)
@@ -117,10 +119,10 @@ def test_the_number_of_threads_changes_nothing_in_fit_or_predict(tmp_path, start
     for threads in "12":
         monkeypatch.setitem(ENVIRONMENT, "OPENBLAS_NUM_THREADS", threads)
         monkeypatch.setitem(ENVIRONMENT, "OMP_NUM_THREADS", threads)
-        finish(start("fit", spec, "--model", "WSNN", "-o", "m.skops"))
+        finish(start("fit", spec, "--model", "WSNN", "-o", "m.skops", command=COMMAND))
         written.append(
             [
-                finish(start("predict", "m.skops", *words))[0]
+                finish(start("predict", "m.skops", *words, command=COMMAND))[0]
                 for words in (["data.csv"], ["new.csv", "--explain"])
             ]
         )
@@ -135,8 +137,8 @@ def test_a_real_limit_on_file_size_is_a_clear_error(tmp_path, start):
 
 
 def test_a_refused_spec_leaves_no_process_behind(start):
-    process = start("run", "absent.yaml", "--jobs", 2)
-    wait_for(lambda: len(psutil.Process(process.pid).children()) == 2)
+    process = start("run", "absent.yaml", "--jobs", 2, command=COMMAND)
+    wait_for(psutil.Process(process.pid).children)
     helpers = psutil.Process(process.pid).children()
     finish(process, status=2)
     wait_for(lambda: all(is_gone(helper.pid) for helper in helpers), seconds=30)
@@ -145,18 +147,17 @@ def test_a_refused_spec_leaves_no_process_behind(start):
 def test_workers_have_one_thread_and_random_numbers_of_their_own(tmp_path, start):
     Path("notes").mkdir()
     noting = {"estimator": "faulty.NotingClassifier", "params": {"folder": "notes"}}
-    finish(start("run", write_spec(tmp_path, {"Noting": noting}, cv=CV), "--jobs", 2))
+    spec = write_spec(tmp_path, {"Noting": noting}, cv=CV)
+    finish(start("run", spec, "--jobs", 2, command=COMMAND))
     first, second = (json.loads(path.read_text()) for path in Path("notes").iterdir())
     assert first["draw"] != second["draw"]
     assert first["threads"] == second["threads"] == ["1", "1"]
 
 
-def test_workers_start_without_the_fork_server(tmp_path, start, monkeypatch):
-    too_long_for_a_socket = tmp_path / ("long" * 30)
-    too_long_for_a_socket.mkdir()
-    monkeypatch.setitem(ENVIRONMENT, "TMPDIR", str(too_long_for_a_socket))
-    spec = spec_with(tmp_path)
-    finish(start("run", spec, "--jobs", 2))
+def test_workers_start_without_the_fork_server(tmp_path, start):
+    spec = spec_with(tmp_path, Once=killing(tmp_path / "killed", parent_too=True))
+    finish(start("run", spec, "--jobs", 1))
+    assert Path("killed").exists()
     assert_equals_a_run_in_one_process(spec)
 
 

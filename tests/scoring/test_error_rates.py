@@ -34,6 +34,7 @@ def test_the_true_scores_are_the_scores_on_many_rows(fit):
         (regression_error_rates.SCENARIOS["Groups, with cv.group"], "mae"),
     ],
 )
+@pytest.mark.slow
 def test_intervals_cover_and_only_unequal_models_are_often_called_different(scenario, metric):
     measured = quick_rates(scenario, metric)
     assert measured["covers"] >= 90
@@ -41,6 +42,7 @@ def test_intervals_cover_and_only_unequal_models_are_often_called_different(scen
     assert measured["called_different"] <= 12 < measured["power"]
 
 
+@pytest.mark.slow
 def test_the_same_bounds_catch_groups_that_are_ignored():
     # Its coverage is about 73%, which 25 datasets could not tell from the bound.
     control = error_rates.SCENARIOS["Control: groups, without cv.group"]
