@@ -1,4 +1,4 @@
-"""Write a proposal as a spec, with comments on what is doubtful and a grid of a fitting size."""
+"""The spec that `init` writes for a table: guessed types and folds, with comments on the doubts."""
 
 import json
 import logging
@@ -6,33 +6,68 @@ import os
 import re
 from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from dsnn_bench.cli.proposal import LARGE, MISSING, Proposal, propose
-from dsnn_bench.core.errors import counted
+from dsnn_bench.core.errors import InputError, SettingError, counted
 from dsnn_bench.core.fingerprint import shortened
+from dsnn_bench.ingest.cells import CellReader
+from dsnn_bench.ingest.findings.finding import Finding
+from dsnn_bench.ingest.findings.subjects import Subjects
+from dsnn_bench.ingest.findings.survey import survey
 from dsnn_bench.ingest.identifiers import REPEATING
+from dsnn_bench.ingest.inference import Guess, guess_types
+from dsnn_bench.ingest.loading import load_dataset, with_duplicates_grouped
 from dsnn_bench.ingest.readers.files import read_table
 from dsnn_bench.ingest.readers.layout import Header
 from dsnn_bench.ingest.readers.openml import read_openml
-from dsnn_bench.ingest.readers.raw import RawTable
+from dsnn_bench.ingest.readers.raw import RawColumn, RawTable
 from dsnn_bench.ingest.readers.text import Encodings
-from dsnn_bench.ingest.source import TaskName, file_stem
+from dsnn_bench.ingest.source import Source, Target, TaskName, file_stem
+from dsnn_bench.ingest.target import looks_continuous, read_target
+from dsnn_bench.scoring.designs import CrossValidation, make_splits
+from dsnn_bench.scoring.splits import lopsided_sizes
 from dsnn_bench.spec.heading import MOST_NAME_BYTES, SPEC_VERSION
 from dsnn_bench.table.dataset import Dataset
+from dsnn_bench.table.features import Date
 from dsnn_bench.tasks.regression import Regression
 
 log = logging.getLogger(__name__)
 
+_MISSING = ("?",)
+_LARGE = 2_500
+"""A table with more rows gets one repeat and smaller grids, to keep its first run short."""
+_VERY_LARGE = 10_000
+"""A table with more rows also gets five folds in place of eight."""
 _OPENML = "openml:"
 _LONGEST_PLAIN_KEY = 1000
 """YAML takes a longer key only after a question mark."""
 _DATE_NOTE = "CHECK: a date; if the model must predict later rows, see `order` below"
 _RARE = 0.5
 """A class is rare if it has less than this fraction of an even share of the rows."""
+
+
+@dataclass(frozen=True)
+class Proposal:
+    target: Target
+    guesses: dict[str, Guess]
+    dataset: Dataset
+    cv: CrossValidation
+    remedied: list[Finding]
+    """The findings that the proposed `cv` deals with."""
+    findings: list[Finding]
+    """The findings that are left, of which `check` and `run` will warn again."""
+
+    @property
+    def dates(self) -> list[str]:
+        return [name for name, guess in self.guesses.items() if isinstance(guess.feature, Date)]
+
+    def advice_on(self, column: str | None) -> list[str]:
+        return [finding.advice for finding in self.findings if finding.column == column]
 
 
 def spec_template(
@@ -52,7 +87,7 @@ def spec_template(
         raw = read_table(Path(data), header, Encodings(encoding))
         stem = file_stem(data)
         origin = f"path: {_scalar(_path_from(destination, Path(data)))}"
-    proposal = propose(raw, target, task, decimal)
+    proposal = _propose(raw, target, task, decimal)
 
     name = re.sub(r"[^\w-]+", "_", destination.stem if destination else stem) or "experiment"
     reading = {"encoding": encoding, "decimal": decimal}
@@ -79,6 +114,93 @@ def spec_template(
         lines_to_read = counted(doubts, "line")
         log.warning("the spec has %s marked CHECK, to read before you run it", lines_to_read)
     return "\n".join(lines) + "\n"
+
+
+def _propose(raw: RawTable, target_name: str, task: TaskName | None, decimal: Any) -> Proposal:
+    """Guess a spec for a table.
+
+    The table is then read by that spec, so that a cell that `run` would refuse is refused now.
+    """
+    target, guesses = _guess(CellReader(raw, _MISSING, decimal), target_name, task)
+    source = Source(
+        path=raw.source,
+        target=target,
+        decimal=decimal,
+        ignore=tuple(name for name, guess in guesses.items() if not guess.feature),
+        features={name: guess.feature for name, guess in guesses.items() if guess.feature},
+    )
+    dataset = load_dataset(source, raw)
+    surveyed = survey(source, raw, dataset)
+    # A feature that acts as a subject may also be a treatment, so only the user can move it.
+    subjects = [
+        subject for subject in surveyed.subjects[:1] if not (subject.has_gaps or subject.is_feature)
+    ]
+    # Try to keep both subjects and duplicates together, and then each alone.
+    for subject, duplicates in product([*subjects, None], [surveyed.duplicates, []]):
+        if subject or duplicates:
+            with suppress(SettingError):  # There are too few groups to split.
+                if proposal := _grouped(raw, source, dataset, guesses, subject, duplicates):
+                    return proposal
+    return Proposal(target, guesses, dataset, _sized(dataset), [], surveyed.findings)
+
+
+def _grouped(
+    raw: RawTable,
+    source: Source,
+    dataset: Dataset,
+    guesses: dict[str, Guess],
+    subject: Subjects | None,
+    duplicates: list[Finding],
+) -> Proposal | None:
+    """Propose folds that keep these rows together, or return None if they come out lopsided."""
+    group = subject.column if subject else None
+    remedied = [subject.finding()] if subject else []
+    if subject:
+        dataset = load_dataset(source, raw, group)
+    if duplicates:
+        dataset = with_duplicates_grouped(dataset)
+    cv = _sized(dataset, group=group, group_duplicates=bool(duplicates) or None)
+    splits = make_splits(dataset, cv)
+    if lopsided_sizes(splits):
+        return None
+    cv = cv.model_copy(update={"repeats": splits[-1].repeat + 1})
+    left = survey(source, raw, dataset, group).findings
+    return Proposal(source.target, guesses, dataset, cv, remedied + duplicates, left)
+
+
+def _guess(
+    reader: CellReader, target_name: str, task: TaskName | None
+) -> tuple[Target, dict[str, Guess]]:
+    raw, column = reader.table, _find_target(reader, target_name)
+    is_cut = task != "regression" and looks_continuous(reader, column)
+    target = Target(column=column.name, bins=2 if is_cut else None, task=task)
+    labelled = raw.take(np.flatnonzero(read_target(reader, column, target).is_known))
+    others = [other for other in labelled.columns if other.name != column.name]
+    guesses = guess_types(others, _MISSING)
+    if not any(guess.feature for guess in guesses.values()):
+        raise InputError(f"{raw.source}: no column besides the target is usable as a feature")
+    return target, guesses
+
+
+def _find_target(reader: CellReader, target: str) -> RawColumn:
+    table = reader.table
+    if target not in table.names and target.isdecimal() and 0 < int(target) <= len(table.columns):
+        return table.columns[int(target) - 1]
+    if table.numbered and target not in table.names:
+        last = table.names[-1]
+        raise InputError(
+            f"{table.source} has no header, so its columns are column_1 to {last}; "
+            f"name the target as in --target {last}"
+        )
+    return reader.find(target)
+
+
+def _sized(dataset: Dataset, **remedies: Any) -> CrossValidation:
+    """Choose numbers of folds and repeats that suit the dataset's size."""
+    rows = len(dataset.y)
+    units = dataset.outcomes.group_count or rows
+    folds = max(2, min(8 if rows <= _VERY_LARGE else 5, units))
+    return CrossValidation(folds=folds, repeats=2 if rows <= _LARGE else 1, **remedies)
 
 
 def _path_from(destination: Path | None, data: Path) -> str:
@@ -123,7 +245,7 @@ def _column_lines(proposal: Proposal) -> list[str]:
         written = declared["type"] if len(declared) == 1 else _flow(declared)
         features.append(f"    {key}: {written}{comment}")
     heading = ["  ignore:"] if ignored else []
-    return [f"  missing: {_flow(MISSING)}", *heading, *ignored, "  features:", *features]
+    return [f"  missing: {_flow(_MISSING)}", *heading, *ignored, "  features:", *features]
 
 
 def _cv_lines(proposal: Proposal) -> list[str]:
@@ -178,7 +300,7 @@ def _metrics_line(names: str) -> str:
 
 
 def _model_lines(rows: int) -> list[str]:
-    if rows <= LARGE:
+    if rows <= _LARGE:
         prototypes, deep_prototypes, neighbors = "[10%, 20%]", "20%", "[5, 15]"
     else:
         prototypes, deep_prototypes, neighbors = "300", "300", "15"

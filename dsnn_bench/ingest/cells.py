@@ -1,5 +1,6 @@
 """Give a raw column its type, naming the line of any cell that does not fit."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -11,18 +12,8 @@ import pandas as pd
 
 from dsnn_bench.core.arrays import Array, Floats
 from dsnn_bench.core.errors import CellError, InputError, SettingError, unknown
-from dsnn_bench.core.levels import (
-    TRUTH_VALUES,
-    in_order,
-    loosely,
-    match_all,
-    plainly,
-    saying,
-)
-from dsnn_bench.ingest.amounts import (
-    usual_unit,
-    without_symbol,
-)
+from dsnn_bench.core.levels import TRUTH_VALUES, in_order, loosely, match_all, plainly, saying
+from dsnn_bench.ingest.amounts import usual_unit, without_symbol
 from dsnn_bench.ingest.numbers import (
     NOT_A_NUMBER,
     decimal_mark_of,
@@ -33,13 +24,14 @@ from dsnn_bench.ingest.numbers import (
 )
 from dsnn_bench.ingest.readers.raw import RawColumn, RawTable
 from dsnn_bench.table.dataset import Conventions
-from dsnn_bench.table.dates import DTYPE, read_dates
+from dsnn_bench.table.dates import DTYPE, in_utc, read_dates
 from dsnn_bench.table.features import Date, Discrete, Feature, FreeText
 
 NOT_A_DATE = NOT_A_NUMBER | {"nat"}
 """These cells always mean missing in a column of dates."""
 
 _VALUE_OF_WORD = dict.fromkeys(NOT_A_NUMBER, np.nan) | TRUTH_VALUES
+_YEAR = re.compile("[0-9]{4}-")
 _CELLS_EXAMINED_FOR_MARK = 50
 
 
@@ -130,6 +122,10 @@ class CellReader:
 
     def dates(self, column: RawColumn, feature: Date) -> tuple[Array, Date]:
         """Return each row's date, and the feature with the format that its cells showed."""
+        markers = (*self.missing, *feature.missing)
+        # Only a marker that starts with a year could be the text of a typed date.
+        if column.values.dtype.kind == "M" and not any(map(_YEAR.match, markers)):
+            return in_utc(column.values)[column.indices], feature
         dates = np.full(len(column.cells), "NaT", DTYPE)
         to_read = np.ones(len(column.cells), bool)
         to_read[_missing_indices(column, self.missing, (*feature.missing, *NOT_A_DATE))] = False
@@ -139,6 +135,14 @@ class CellReader:
         return dates[column.indices], replace(feature, format=form)
 
     def numbers(self, column: RawColumn, column_missing: Sequence[str] = ()) -> Floats:
+        values = column.numbers
+        if values is None:
+            values = self._parsed_numbers(column, column_missing)
+        markers = [read_number(plainly(text), ".") for text in (*self.missing, *column_missing)]
+        return np.where(np.isin(values, np.array(markers, float)), np.nan, values)[column.indices]
+
+    def _parsed_numbers(self, column: RawColumn, column_missing: Sequence[str]) -> Floats:
+        """Read each distinct cell as a number, or as NaN if it says that it is missing."""
         values = np.full(len(column.cells), np.nan)
         to_read = np.ones(len(column.cells), bool)
         for index in saying(column.cells, _VALUE_OF_WORD):
@@ -150,17 +154,13 @@ class CellReader:
         cells = list(compress(column.cells, to_read.tolist()))
         decimal = "." if column.declared else self.decimal
         with self.locating(column):
-            numbers = read_numbers(
+            values[to_read] = read_numbers(
                 cells,
                 decimal,
                 commas_nearby=self.has_decimal_commas,
                 training_marks=self._training_marks(column),
             )
-        markers = np.array(
-            [read_number(marker, ".") for marker in (*self.missing, *column_missing)], float
-        )
-        values[to_read] = np.where(np.isin(numbers, markers), np.nan, numbers)
-        return values[column.indices]
+        return values
 
     def conventions(
         self, values_by_column: Mapping[RawColumn, Floats | pd.Categorical]
@@ -170,7 +170,7 @@ class CellReader:
         for column, values in values_by_column.items():
             if not isinstance(values, pd.Categorical):
                 marks[loosely(column.name)] = _decimal_marks_by_sign(column, values)
-                units[loosely(column.name)] = usual_unit(column.cells)
+                units[loosely(column.name)] = usual_unit(column.sample)
             elif kept := [marker for marker in self.missing if marker in values.categories]:
                 levels[loosely(column.name)] = kept
         return Conventions(self.has_decimal_commas, marks, levels, units)
@@ -190,7 +190,7 @@ class CellReader:
         """Return each decimal mark that is the only one to fit the first cells of some column."""
         marks = set()
         for column in self.table.columns:
-            sample = column.cells[:_CELLS_EXAMINED_FOR_MARK]
+            sample = column.sample[:_CELLS_EXAMINED_FOR_MARK]
             cells = [cell for cell in sample if cell and not is_placeholder(cell)]
             marks.add(evident_mark(without_symbol(cells)))
         return {mark for mark in marks if mark}
@@ -224,6 +224,8 @@ def _decimal_marks_by_sign(column: RawColumn, values: Floats) -> dict[str, str]:
 
     For example, if `1,234` was read as 1234, the comma maps to a point.
     """
+    if column.numbers is not None:
+        return {".": "."} if column.fractions else {}
     numbers = np.empty(len(column.cells))
     numbers[column.indices] = values
     marks = {}

@@ -1,42 +1,49 @@
-"""Guess a column's type from its text alone, and say what cannot be known from it."""
+"""Guess a column's feature type from its values, and say what cannot be known from them."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-
-import numpy as np
+from statistics import fmean
 
 from dsnn_bench.core.errors import CellError
 from dsnn_bench.core.levels import plainly, saying
-from dsnn_bench.ingest.amounts import (
-    bare_numbers,
-    usual_unit,
-    without_symbol,
-)
+from dsnn_bench.ingest.amounts import bare_numbers, usual_unit, without_symbol
 from dsnn_bench.ingest.cells import NOT_A_DATE, known_counts
-from dsnn_bench.ingest.dates_and_texts import (
-    WORDS_OF_PROSE,
-    are_dates,
-    has_too_many_levels,
-    is_free_text,
-)
-from dsnn_bench.ingest.identifiers import FEW, RISING, is_postal, why_an_identifier
-from dsnn_bench.ingest.numbers import (
-    NOT_A_NUMBER,
-    is_number,
-    is_placeholder,
-)
+from dsnn_bench.ingest.identifiers import FEW, RISING, is_postal, names_people, why_an_identifier
+from dsnn_bench.ingest.numbers import NOT_A_NUMBER, is_number, is_placeholder
 from dsnn_bench.ingest.readers.raw import RawColumn
 from dsnn_bench.ingest.scales import natural_order
-from dsnn_bench.table.dates import MONTH_NAME, read_dates
-from dsnn_bench.table.features import Binary, Date, Feature, FreeText, Nominal, Numeric, Ordinal
+from dsnn_bench.table.dates import MONTH_NAME, AmbiguousDates, read_dates
+from dsnn_bench.table.features import (
+    Binary,
+    Date,
+    Discrete,
+    Feature,
+    FreeText,
+    Nominal,
+    Numeric,
+    Ordinal,
+)
 
-# The note of a column that is set aside as dates or as text starts with one of these.
-DATES = "dates or times"
-FREE_TEXT = "free text"
+_MOST_LEVELS = 500
+_WORDS_OF_PROSE = 3
+"""Cells with more words than this, on average, are sentences and not names."""
 
-# A spec with no `features` sets aside the columns whose cells match this pattern, so a change to
-# the pattern would change that spec's results.
+_CELLS_EXAMINED = 200
+_LEAST_SHARE_OF_DATES = 0.9
+_LEAST_WORDS = 1.5
+"""Free text has at least this many words in a cell, on average."""
+_MOST_UNIQUE_LEVELS = 7
+"""A column in which every row has another value may still be levels, up to this many rows."""
+_MOST_SENTENCES_AS_LEVELS = 3 * FEW
+
+_YEAR, _MONTH = r"(19|20)\d\d", r"(0[1-9]|1[0-2])"
+_NUMBER_THAT_IS_A_DATE = re.compile(
+    rf"{_YEAR}{_MONTH}(\d\d(\d{{4}}|\d{{6}})?)?|\d?\d\d\d{_YEAR}|\d?\d\.{_YEAR}|{_YEAR}\.{_MONTH}"
+)
+# Scripts that put no space between words need about two characters for one, or five in Thai.
+_WORD = re.compile(r"[\u3040-\u9fff]{1,2}|[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]{1,5}|\S+")
+# These have the shape of a date or a time, so those that cannot be read as dates are set aside.
 _DATE_OR_TIME = re.compile(
     r"[0-9]{4}([-/.])[0-9]{1,2}\1[0-9]{1,2}([ T].*)?|[0-9]{1,2}([-/.])[0-9]{1,2}\3[0-9]{2,4}( .*)?"
     r"|(19|20)[0-9]{2}((0[1-9]|1[0-2])(0[1-9]|[12][0-9]|3[01])|-(0[1-9]|1[0-2]))"
@@ -46,7 +53,6 @@ _DATE_OR_TIME = re.compile(
 )
 _DAMAGED_NUMBER = re.compile(r"[-+]?inf(inity)?|[-+]?[0-9.,]+( \w+|[a-z]{2,3})|#\S+[!?]", re.I)
 _DIGITS_OF_A_FLOAT = 16
-_LEAST_SHARE_OF_DATES = 0.9
 
 
 @dataclass(frozen=True)
@@ -60,18 +66,12 @@ class Guess:
     note: str = ""
 
 
-def guess_types(
-    columns: Sequence[RawColumn], missing: Sequence[str], *, with_dates_and_texts: bool
-) -> dict[str, Guess]:
+def guess_types(columns: Sequence[RawColumn], missing: Sequence[str]) -> dict[str, Guess]:
     """Guess the type of each column, and return the guesses by column name."""
     guesses = {}
     for column in columns:
-        counts = known_counts(column, missing)
-        guess = _guess_date_or_text(column, counts) if with_dates_and_texts else None
-        guess = guess or _guess_plain_type(column, counts, missing)
-        if column.is_nested:
-            guess = Guess(None, "its cells are lists or records")
-        elif column.doubt and guess.feature:
+        guess = _guess(column, missing)
+        if column.doubt and guess.feature:
             guess = Guess(guess.feature, f"CHECK: {column.doubt}")
         guesses[column.name] = guess
     if any(guess.feature for guess in guesses.values()):
@@ -83,15 +83,41 @@ def guess_types(
     }
 
 
+def _guess(column: RawColumn, missing: Sequence[str]) -> Guess:
+    if column.is_nested:
+        return Guess(None, "its cells are lists or records")
+    if is_measured(column):
+        return Guess(column.declared)
+    counts = known_counts(column, missing)
+    if not counts:
+        return Guess(None, "it has no values")
+    if isinstance(column.declared, Ordinal):
+        levels = column.declared.levels
+        markers = saying(levels, missing)
+        kept = tuple(level for index, level in enumerate(levels) if index not in markers)
+        return Guess(Ordinal(levels=kept))
+    return _guess_date_or_text(column, counts) or _guess_plain_type(column, counts)
+
+
+def is_measured(column: RawColumn) -> bool:
+    """Return whether a column arrived as many dates or fractions, so that its type is beyond doubt.
+
+    Whole numbers may yet be codes, and a spreadsheet takes the month 12.2021 for a fraction.
+    """
+    if column.values.dtype.kind == "M":
+        return len(column.values) > FEW
+    return column.fractions > FEW and not are_dates(list(filter(None, column.sample)))
+
+
 def _guess_date_or_text(column: RawColumn, counts: dict[str, int]) -> Guess | None:
     """Guess the type of a column of dates or free text. Return None for any other column."""
     candidates = [cell for cell in counts if cell.casefold() not in NOT_A_DATE]
     cells = [cell for cell in candidates if not is_placeholder(cell)]
-    if not cells or column.ordered:
+    if not cells:
         return None
     is_code = is_number(cells[0]) and why_an_identifier(column, counts) not in ("", RISING)
     if is_code or not are_dates(cells):
-        is_text = is_free_text(column, counts) and not usual_unit(cells)
+        is_text = _is_free_text(column, counts) and not usual_unit(cells)
         return Guess(FreeText()) if is_text else None
     try:
         _, form = read_dates(cells)
@@ -101,34 +127,27 @@ def _guess_date_or_text(column: RawColumn, counts: dict[str, int]) -> Guess | No
     return Guess(Date(format=form, missing=tuple(sorted(markers))))
 
 
-def _guess_plain_type(column: RawColumn, counts: dict[str, int], missing: Sequence[str]) -> Guess:
+def _guess_plain_type(column: RawColumn, counts: dict[str, int]) -> Guess:
     """Guess whether a column is numeric, binary, nominal or ordinal, or should be set aside."""
     placeholders = tuple(sorted(filter(is_placeholder, counts)))
     cells = [cell for cell in counts if cell not in placeholders]
     values = {bare: counts[cell] for bare, cell in zip(without_symbol(cells), cells, strict=True)}
-    if not counts:
-        return Guess(None, "it has no values")
-    if column.ordered and isinstance(column.declared, tuple):
-        missing_indices = saying(column.declared, missing)
-        levels = [
-            level for index, level in enumerate(column.declared) if index not in missing_indices
-        ]
-        return Guess(Ordinal(levels=tuple(levels)))
     date_count = sum(1 for cell in values if _DATE_OR_TIME.fullmatch(cell))
     if values and date_count >= _LEAST_SHARE_OF_DATES * len(values):
-        return Guess(None, DATES)
+        return Guess(None, "dates or times")
     if reason := why_an_identifier(column, values):
         return Guess(None, f"CHECK: {reason}" if reason == RISING else reason)
     if is_postal(column) and values and all(map(str.isdecimal, values)):
         if len(values) > FEW:
             return Guess(None, "CHECK: postal codes; to use them, list the column as nominal")
         return Guess(Nominal(missing=placeholders), "postal codes")
-    if values and not isinstance(column.declared, tuple):
+    if values and not isinstance(column.declared, Discrete):
         if all(map(is_number, values)) and not _are_long_codes(values):
             return _guess_from_numbers(values, placeholders)
         if unit := usual_unit(list(values)):
             return _guess_from_amounts(values, placeholders, unit, counts)
-        if guess := _guess_from_spoilt_numbers(values, placeholders, column.declared is float):
+        declared_numeric = isinstance(column.declared, Numeric)
+        if guess := _guess_from_spoilt_numbers(values, placeholders, declared_numeric):
             return guess
     return _guess_from_words(counts, placeholders, column.declared)
 
@@ -206,16 +225,16 @@ def _guess_from_numbers(values: dict[str, int], placeholders: tuple[str, ...]) -
 
 
 def _guess_from_words(
-    counts: dict[str, int], placeholders: tuple[str, ...], declared: object
+    counts: dict[str, int], placeholders: tuple[str, ...], declared: Feature | None
 ) -> Guess:
     levels = list(dict.fromkeys(map(plainly, counts)))
     rows = sum(counts.values())
-    if has_too_many_levels(len(levels), rows):
-        is_prose = np.mean([len(level.split()) for level in levels]) > WORDS_OF_PROSE
-        kind = FREE_TEXT if is_prose else "an identifier or name"
+    if _has_too_many_levels(len(levels), rows):
+        is_prose = fmean(len(level.split()) for level in levels) > _WORDS_OF_PROSE
+        kind = "free text" if is_prose else "an identifier or name"
         return Guess(None, f"{kind}: {len(levels)} different values in {rows} rows")
     # A level that the file declares may turn up in later rows.
-    declared_levels = declared if isinstance(declared, tuple) else ()
+    declared_levels = declared.level_names if declared else ()
     possible = list(dict.fromkeys([*levels, *map(plainly, declared_levels)]))
     if order := natural_order(levels):
         return Guess(
@@ -225,3 +244,62 @@ def _guess_from_words(
     if doubtful := [cell for cell in placeholders if cell != "?"]:
         note = f"CHECK: {doubtful[0]!r} counts as a level; list it under `missing` if it is not"
     return Guess(Binary() if len(levels) == 2 else Nominal(), note)
+
+
+def are_dates(cells: Sequence[str]) -> bool:
+    """Return whether nearly all of these distinct cells are dates, in any order of day and month.
+
+    Numbers are dates only if all of them have a date's digits, as 20201231 and 12.2020 do.
+    """
+    sample = cells[:_CELLS_EXAMINED]
+    if all(map(is_number, sample)):
+        return (
+            len(cells) > 2
+            and all(map(_NUMBER_THAT_IS_A_DATE.fullmatch, cells))
+            and _parse_as_dates(cells)
+        )
+    candidates = [cell for cell in sample if re.search(r"\d\d", cell)]
+    least = _LEAST_SHARE_OF_DATES * len(sample)
+    # Trying only the first and the last cell is a quick way to rule out most columns.
+    if len(candidates) < least or not (
+        _parse_as_dates(candidates[:1]) or _parse_as_dates(candidates[-1:])
+    ):
+        return False
+    return (
+        _parse_as_dates(candidates) or sum(_parse_as_dates([cell]) for cell in candidates) >= least
+    )
+
+
+def _parse_as_dates(cells: Sequence[str]) -> bool:
+    """Return whether the cells can be read as dates, even if in more than one way."""
+    try:
+        read_dates(cells)
+    except CellError as error:
+        return isinstance(error, AmbiguousDates)
+    return True
+
+
+def _has_too_many_levels(levels: int, rows: int) -> bool:
+    return (
+        levels > _MOST_LEVELS or levels > max(FEW, rows / 2) or levels == rows > _MOST_UNIQUE_LEVELS
+    )
+
+
+def _is_free_text(column: RawColumn, counts: dict[str, int]) -> bool:
+    """Return whether a column holds sentences, or phrases that are too varied to be levels.
+
+    `counts` gives the number of rows of each cell that is not missing.
+    """
+    words = fmean(map(_count_words, list(counts)[:_CELLS_EXAMINED]))
+    if words < _LEAST_WORDS or why_an_identifier(column, counts):
+        return False
+    is_varied = _has_too_many_levels(len(counts), sum(counts.values()))
+    if words > _WORDS_OF_PROSE:
+        return is_varied or len(counts) > _MOST_SENTENCES_AS_LEVELS
+    return is_varied and not names_people(column)
+
+
+def _count_words(cell: str) -> int:
+    """Count the words in a cell. A code with digits in it does not count."""
+    words = _WORD.findall(cell.replace("|", " "))
+    return sum(bool(re.search(r"[^\W\d_]", word)) and not re.search(r"\d", word) for word in words)

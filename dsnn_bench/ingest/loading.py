@@ -1,32 +1,27 @@
 """Give a file's columns the roles and types that a spec declares."""
 
 import logging
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from dsnn_bench.core.arrays import Bools, Ints
-from dsnn_bench.core.errors import SettingError, counted, listing, under
+from dsnn_bench.core.errors import SettingError, listing, under
 from dsnn_bench.core.levels import match_all
 from dsnn_bench.ingest.cells import CellReader
-from dsnn_bench.ingest.copies import joined_with_duplicates
-from dsnn_bench.ingest.design_columns import read_folds, read_groups, read_times
-from dsnn_bench.ingest.inference import DATES, FREE_TEXT, guess_types
+from dsnn_bench.ingest.findings.duplicates import joined_with_duplicates
+from dsnn_bench.ingest.inference import guess_types
 from dsnn_bench.ingest.readers.raw import RawColumn, RawTable
-from dsnn_bench.ingest.second_header import refuse_second_header
+from dsnn_bench.ingest.roles import ORDER, read_roles
 from dsnn_bench.ingest.source import Source
-from dsnn_bench.ingest.target import read_target
+from dsnn_bench.ingest.subgroups import read_subgroups
 from dsnn_bench.table.dataset import Dataset
 from dsnn_bench.table.features import Date, Feature
-from dsnn_bench.tasks.outcomes import Outcomes
 from dsnn_bench.tasks.regression import Regression
 
 log = logging.getLogger(__name__)
 
-_ORDER = "the order"
-"""A column with this role may also be a feature, because a row's time is known in advance."""
+Typed = dict[str, tuple[RawColumn, Feature]]
 
 
 def load_dataset(
@@ -35,27 +30,20 @@ def load_dataset(
     group: str | None = None,
     order: str | None = None,
     fold_column: str | None = None,
+    subgroups: Sequence[str] = (),
 ) -> Dataset:
-    """Read the target, the columns that decide the splits, and the features of a raw table.
+    """Read the roles, the features and the subgroups of a training file's rows.
 
     `group`, `order` and `fold_column` are the column names that the spec gives under `cv`.
     """
     if raw.may_lack_columns:
         source = _without_withheld(source, raw)
     reader = CellReader(raw, source.missing, source.decimal)
-    with under("dataset", "target"):
-        column = reader.find(source.target.column)
-        refuse_second_header(reader, column)
-        target = read_target(reader, column, source.target)
-    reader, positions = with_target(reader, column, target.is_known)
-
-    roles = {reader.find(source.target.column): "the target"}
+    reader, roles, fields = read_roles(reader, source, group, order, fold_column)
     with under("dataset", "ignore"):
-        roles = dict.fromkeys(reader.find_all(source.ignore), "ignored") | roles
-    design = _read_design(reader, roles, source, group, order, fold_column)
-
+        taken = dict.fromkeys(reader.find_all(source.ignore), "ignored") | roles
     with under("dataset", "features"):
-        typed = _typed(reader, roles, source)
+        typed = _typed(reader, taken, source)
         if not typed:
             raise SettingError(
                 f"{raw.source} has no column left to learn from; list at least one here"
@@ -70,23 +58,26 @@ def load_dataset(
                         column, feature, learning=True
                     )
             features[name] = feature
-    used = [column for column, _ in typed.values()]
-    unused = [column for column in reader.table.columns if column not in used]
-    if isinstance(target.task, Regression):  # A test file's target must be read in the same way.
-        values_by_column[reader.find(source.target.column)] = target.y
-    return Dataset(
+    used = {*roles, *(column for column, _ in typed.values())}
+    if isinstance(fields["task"], Regression):  # A test file's target must be read alike.
+        values_by_column[reader.find(source.target.column)] = fields["outcomes"].y
+    dataset = Dataset(
         frame=pd.DataFrame(values, copy=False),
         features=features,
-        ignored=tuple(other.name for other in unused if roles.get(other, "ignored") == "ignored"),
-        outcomes=Outcomes(target.y, design.pop("groups", None), design.pop("times", None)),
-        task=target.task,
-        cuts=target.cuts,
-        lines=reader.table.lines,
-        positions=positions,
-        sha256=raw.sha256,
+        ignored=tuple(column.name for column in reader.table.columns if column not in used),
         conventions=reader.conventions(values_by_column),
-        **design,
+        sha256=raw.sha256 or raw.content_hash(),
+        **fields,
     )
+    if not subgroups:
+        return dataset
+    with under("subgroups"):
+        columns = reader.find_all(subgroups)
+        if reader.find(source.target.column) in columns:
+            raise SettingError("the target cannot be a subgroup; name a feature or another column")
+        if len(set(columns)) < len(columns):
+            raise SettingError("a column is listed twice")
+        return replace(dataset, subgroups=read_subgroups(reader, subgroups, dataset, reader))
 
 
 def with_duplicates_grouped(dataset: Dataset) -> Dataset:
@@ -114,55 +105,6 @@ def _without_withheld(source: Source, raw: RawTable) -> Source:
     return source.model_copy(update={"features": source.features and kept, "ignore": ignore})
 
 
-def with_target(reader: CellReader, target: RawColumn, known: Bools) -> tuple[CellReader, Ints]:
-    """Return a reader of only the rows that have a target, and the positions of those rows."""
-    positions = np.flatnonzero(known)
-    raw = reader.table
-    if known.all():
-        return reader, positions
-    left_out = counted(int((~known).sum()), "row")
-    log.warning("%s: left out %s with no %r", raw.source, left_out, target.name)
-    return replace(reader, table=raw.take(positions)), positions
-
-
-def _read_design(
-    reader: CellReader,
-    roles: dict[RawColumn, str],
-    source: Source,
-    group: str | None,
-    order: str | None,
-    fold_column: str | None,
-) -> dict[str, Any]:
-    """Return the fields of `Dataset` that splitting needs, and add their columns to `roles`."""
-
-    def claim(name: str, role: str) -> RawColumn:
-        column = reader.find(name)
-        if roles.get(column) == "the target":
-            raise SettingError(f"{name!r} is the target; name another column")
-        roles[column] = role
-        return column
-
-    design: dict[str, Any] = {}
-    if order:
-        with under("cv", "order"):
-            features = source.features or {}
-            (index,) = match_all([order], list(features))
-            feature = None if index is None else list(features.values())[index]
-            design["times"], design["timeline"] = read_times(reader, claim(order, _ORDER), feature)
-    if group:
-        with under("cv", "group"):
-            groups = read_groups(reader, claim(group, "the group"))
-        design |= {"groups": groups.codes.astype(int), "written_groups": groups}
-    if fold_column:
-        with under("cv", "fold_column"):
-            column = claim(fold_column, "the fold")
-            design["folds"] = read_folds(reader, column, design.get("groups"))
-    return design
-
-
-Typed = dict[str, tuple[RawColumn, Feature]]
-
-
 def _typed(reader: CellReader, roles: dict[RawColumn, str], source: Source) -> Typed:
     """Return the raw column and the type of each feature, by name.
 
@@ -174,13 +116,13 @@ def _typed(reader: CellReader, roles: dict[RawColumn, str], source: Source) -> T
     for name, feature in features.items():
         with under(name):
             column = reader.find(name)
-            if roles.get(column, _ORDER) != _ORDER:
+            if roles.get(column, ORDER) != ORDER:
                 raise SettingError(f"this column is already {roles[column]}; keep one of the two")
         typed[name] = (column, feature)
         roles[column] = f"listed as {name!r}"
     unlisted = [column for column in reader.table.columns if column not in roles]
     if source.infer_rest or source.features is None:
-        return typed | _inferred(reader, unlisted, with_dates_and_texts=bool(source.infer_rest))
+        return typed | _inferred(reader, unlisted)
     if unlisted:
         raise SettingError(
             f"{reader.table.source} also has {listing(repr(column.name) for column in unlisted)}; "
@@ -189,18 +131,18 @@ def _typed(reader: CellReader, roles: dict[RawColumn, str], source: Source) -> T
     return typed
 
 
-def _inferred(reader: CellReader, columns: list[RawColumn], *, with_dates_and_texts: bool) -> Typed:
+def _inferred(reader: CellReader, columns: list[RawColumn]) -> Typed:
     """Guess the types of these columns, and warn of each one that is left out.
 
     They are returned in the order of their names, so that the file's order changes no result.
     """
-    guesses = guess_types(columns, reader.missing, with_dates_and_texts=with_dates_and_texts)
+    guesses = guess_types(columns, reader.missing)
     typed = {}
     for column in sorted(columns, key=lambda column: (column.name.casefold(), column.name)):
         guess = guesses[column.name]
         where = f"{reader.table.source}, column {column.name!r}"
         if guess.feature is None:
-            log.warning("%s: left out (%s); %s", where, guess.note, _how_to_use(guess.note))
+            log.warning("%s: left out (%s); list it in `features` to use it", where, guess.note)
             continue
         if column.doubt:
             log.warning("%s: %s", where, column.doubt)
@@ -208,10 +150,3 @@ def _inferred(reader: CellReader, columns: list[RawColumn], *, with_dates_and_te
             log.warning("%s: read %s as missing", where, listing(map(repr, guess.feature.missing)))
         typed[column.name] = (column, guess.feature)
     return typed
-
-
-def _how_to_use(note: str) -> str:
-    for start, name in {DATES: "date", FREE_TEXT: "text"}.items():
-        if note.startswith(start):
-            return f"to use it, list it in `features` as `{name}`, and set `infer_rest: true`"
-    return "list it in `features` to use it"

@@ -2,26 +2,21 @@
 
 from dataclasses import replace
 
-import numpy as np
 import pandas as pd
 
-from dsnn_bench.core.arrays import Ints
-from dsnn_bench.core.errors import InputError, listing
-from dsnn_bench.core.levels import loosely, match_all, match_levels
+from dsnn_bench.core.errors import InputError
+from dsnn_bench.core.levels import loosely, match_all
 from dsnn_bench.ingest.cells import CellReader
-from dsnn_bench.ingest.design_columns import read_groups
-from dsnn_bench.ingest.findings.design import doubtful_labels
 from dsnn_bench.ingest.findings.finding import Finding
 from dsnn_bench.ingest.findings.further_rows import differences, other_numbers
-from dsnn_bench.ingest.loading import with_target
-from dsnn_bench.ingest.readers.raw import RawColumn, RawTable
+from dsnn_bench.ingest.findings.spelling import doubtful_labels
+from dsnn_bench.ingest.readers.raw import RawTable
+from dsnn_bench.ingest.roles import read_roles
 from dsnn_bench.ingest.source import Source
-from dsnn_bench.ingest.target import TargetValues, class_levels, classes_by_cuts, target_numbers
+from dsnn_bench.ingest.subgroups import read_subgroups
 from dsnn_bench.table.dataset import Dataset
 from dsnn_bench.table.profile import Extent, Profile
 from dsnn_bench.table.schema import Schema
-from dsnn_bench.table.table import known
-from dsnn_bench.tasks.outcomes import Outcomes
 from dsnn_bench.tasks.regression import Regression
 
 
@@ -41,7 +36,11 @@ def read_further_rows(
 
 
 def load_test_set(
-    source: Source, raw: RawTable, training: Dataset, group: str | None
+    source: Source,
+    raw: RawTable,
+    training: Dataset,
+    group: str | None,
+    training_raw: RawTable | None = None,
 ) -> tuple[Dataset, list[Finding]]:
     """Read a test file as the training file was read, and return it with its findings."""
     if raw.sha256 == training.sha256:
@@ -50,66 +49,25 @@ def load_test_set(
             "`dataset.test`, or drop that key"
         )
     reader = CellReader(raw, source.missing, source.decimal, training.conventions)
-    target = reader.find(source.target.column)
-    values = _target_as_in(training, reader, target)
-    reader, positions = with_target(reader, target, values.is_known)
-    if not len(positions):
-        raise InputError(
-            f"{raw.source}: no row has a {target.name!r}; to label rows, use `predict`"
-        )
-    groups = read_groups(reader, reader.find(group)) if group else None
-    schema = training.schema()
-    frame, findings = read_further_rows(reader, schema, training.profile())
+    reader, _, fields = read_roles(reader, source, group, training=training)
+    if training.timeline and match_all([training.timeline.column], raw.names) != [None]:
+        fields["timeline"] = training.timeline
+    frame, findings = read_further_rows(reader, training.schema(), training.profile())
+    if training.subgroups and training_raw:
+        trained_on = replace(reader, table=training_raw.take(training.positions))
+        fields["subgroups"] = read_subgroups(reader, list(training.subgroups), training, trained_on)
+    test_set = replace(
+        training, frame=frame, settled=training.schema(), sha256=raw.sha256, **fields
+    )
     if isinstance(training.task, Regression):
-        findings += other_numbers(reader, target.name, values.y, Extent.of(training.y))
-    if group and groups is not None:
-        findings += doubtful_labels(groups, group, "group")
-    has_times = training.timeline and match_all([training.timeline.column], raw.names) != [None]
+        target = reader.find(source.target.column).name
+        findings += other_numbers(reader, target, test_set.y, Extent.of(training.y))
+    if group:
+        findings += doubtful_labels(test_set.written_groups, group, "group")
     reviewed = set(map(loosely, source.reviewed))
     findings = [
         replace(finding, problem=f"in the test file, {finding.problem}")
         for finding in findings
         if loosely(finding.column or "") not in reviewed
     ]
-    test_set = replace(
-        training,
-        frame=frame,
-        settled=schema,
-        outcomes=Outcomes(values.y, None if groups is None else groups.codes.astype(int)),
-        lines=reader.table.lines,
-        positions=positions,
-        sha256=raw.sha256,
-        written_groups=groups,
-        timeline=training.timeline if has_times else None,
-        folds=None,
-    )
     return test_set, findings
-
-
-def _target_as_in(training: Dataset, reader: CellReader, column: RawColumn) -> TargetValues:
-    if isinstance(training.task, Regression):
-        numbers = target_numbers(reader, column)
-        return TargetValues(training.task, known(numbers), ~np.isnan(numbers))
-    codes = _known_classes(reader, column, training)
-    return TargetValues(training.task, codes[codes >= 0], codes >= 0)
-
-
-def _known_classes(reader: CellReader, column: RawColumn, training: Dataset) -> Ints:
-    """Return each row's index among the training file's classes, or -1 if it has no target."""
-    if training.cuts:
-        return classes_by_cuts(target_numbers(reader, column), training.cuts).codes.astype(int)
-    levels, classes = class_levels(reader, column), training.task.classes
-    indices = match_levels(levels.categories.tolist(), classes)
-    if None in indices:
-        unknown_class = levels.categories[indices.index(None)]
-        (undotted,) = match_all([unknown_class.rstrip(".")], classes)
-        remedy = (
-            "spell it as that file does, or add it to `missing` to leave its rows out"
-            if undotted is None
-            else "remove the full stop from the classes in this file"
-        )
-        problem = f"{unknown_class!r} is not a class of the training file ({listing(classes)})"
-        raise reader.row_error(
-            column, int((levels == unknown_class).argmax()), f"{problem}; {remedy}"
-        )
-    return np.array([*indices, -1])[levels.codes]

@@ -69,7 +69,7 @@ class Source(Section):
     ignore: Texts = ()
     """Columns to leave out."""
     features: Features | None = None
-    """Each column's type. Leave it out to infer them all, and to set dates and text aside."""
+    """Each column's type. Leave it out to infer them all."""
     infer_rest: bool | None = None
     """Infer the types of the columns that `features` does not list."""
     reviewed: Texts = ()
@@ -89,7 +89,7 @@ class Source(Section):
         replacement: Path | pd.DataFrame | None = None,
         design: Sequence[str] = (),
     ) -> RawTable:
-        """Read the data as text, from `replacement` if one is given.
+        """Read the data, from `replacement` if one is given.
 
         `design` names the columns that say how to split the rows, or how to report them.
         """

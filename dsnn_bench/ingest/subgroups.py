@@ -68,7 +68,7 @@ def _type_if_measured(reader: CellReader, name: str) -> Feature | None:
     Consecutive numbers from 0 or 1 are taken for codes, such as those of sites, and give None.
     """
     column = reader.find(name)
-    (guess,) = guess_types([column], reader.missing, with_dates_and_texts=False).values()
+    (guess,) = guess_types([column], reader.missing).values()
     if not isinstance(guess.feature, Numeric):
         return None
     distinct = np.unique(known(reader.numbers(column, guess.feature.missing)))

@@ -1,24 +1,22 @@
-"""Read the target column, as classes or as numbers."""
+"""Read the target column, as classes or as numbers, and refuse one that cannot be a target."""
 
+import re
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from dsnn_bench.core.arrays import Array, Bools, Floats
+from dsnn_bench.core.arrays import Array, Bools, Floats, Ints
 from dsnn_bench.core.errors import InputError, SettingError, listing, under
-from dsnn_bench.ingest.amounts import (
-    without_symbol,
-)
-from dsnn_bench.ingest.cells import CellReader
-from dsnn_bench.ingest.numbers import (
-    is_number,
-    is_placeholder,
-    is_whole,
-)
+from dsnn_bench.core.levels import match_all, match_levels
+from dsnn_bench.ingest.amounts import without_symbol
+from dsnn_bench.ingest.cells import CellReader, known_counts
+from dsnn_bench.ingest.numbers import is_number, is_placeholder, is_whole
 from dsnn_bench.ingest.readers.raw import RawColumn
 from dsnn_bench.ingest.source import Target
+from dsnn_bench.table.dataset import Dataset
+from dsnn_bench.table.features import Discrete
 from dsnn_bench.table.table import known
 from dsnn_bench.tasks.classification import Classification
 from dsnn_bench.tasks.regression import Regression
@@ -30,6 +28,9 @@ _LEAST_ROWS_PER_CLASS = 20
 """Many different whole numbers are still classes if each has this many rows, on average."""
 _WIDEST_SPAN = 1e100
 """A numeric target is squared, so its range must be far from the limits of a float."""
+_MOST_HEADER_ROWS = 3
+"""Up to this many of the first rows may belong to the header. Those below are taken as data."""
+_LEAST_ROWS_TO_JUDGE = 5
 
 
 class TargetValues(NamedTuple):
@@ -42,25 +43,57 @@ class TargetValues(NamedTuple):
 
 
 def read_target(reader: CellReader, column: RawColumn, target: Target) -> TargetValues:
+    """Read the target of a training file, which settles the task."""
+    _refuse_second_header(reader, column)
     if target.task == Regression.name:
         numbers = _varying_numbers(reader, column)
         y = known(numbers)
         return TargetValues(Regression.of(y), y, ~np.isnan(numbers))
-    classes = read_classes(reader, column, target.bins)
+    cuts = _quantile_cuts(reader, column, target.bins) if target.bins else ()
+    classes = _classes_by_cuts(reader, column, cuts) if cuts else _read_classes(reader, column)
     if len(classes.categories) < 2:
         raise InputError(
             f"{reader.table.source}, column {column.name!r}: only one class or none "
             f"({listing(classes.categories)}); a comparison needs at least two. Is it the target?"
         )
-    cuts = quantile_cuts(reader, column, target.bins) if target.bins else ()
     y = classes.dropna().codes.astype(int)
     with under("positive"):
         task = Classification.of(tuple(classes.categories), y, target.positive)
     return TargetValues(task, y, classes.notna(), cuts)
 
 
+def read_target_as_in(training: Dataset, reader: CellReader, column: RawColumn) -> TargetValues:
+    """Read the target of a test file, with the task that the training file settled."""
+    if isinstance(training.task, Regression):
+        numbers = _target_numbers(reader, column)
+        return TargetValues(training.task, known(numbers), ~np.isnan(numbers))
+    codes = _known_classes(reader, column, training)
+    return TargetValues(training.task, codes[codes >= 0], codes >= 0, training.cuts)
+
+
+def _known_classes(reader: CellReader, column: RawColumn, training: Dataset) -> Ints:
+    """Return each row's index among the training file's classes, or -1 if it has no target."""
+    if training.cuts:
+        return _classes_by_cuts(reader, column, training.cuts).codes.astype(int)
+    levels, classes = _class_levels(reader, column), training.task.classes
+    indices = match_levels(levels.categories.tolist(), classes)
+    if None in indices:
+        unknown_class = levels.categories[indices.index(None)]
+        (undotted,) = match_all([unknown_class.rstrip(".")], classes)
+        remedy = (
+            "spell it as that file does, or add it to `missing` to leave its rows out"
+            if undotted is None
+            else "remove the full stop from the classes in this file"
+        )
+        problem = f"{unknown_class!r} is not a class of the training file ({listing(classes)})"
+        raise reader.row_error(
+            column, int((levels == unknown_class).argmax()), f"{problem}; {remedy}"
+        )
+    return np.array([*indices, -1])[levels.codes]
+
+
 def _varying_numbers(reader: CellReader, column: RawColumn) -> Floats:
-    numbers = target_numbers(reader, column)
+    numbers = _target_numbers(reader, column)
     seen = known(numbers)
     if len(np.unique(seen)) < 2:
         raise _constant_target(column)
@@ -73,17 +106,15 @@ def _constant_target(column: RawColumn) -> SettingError:
     return SettingError(f"{column.name!r} has fewer than two different values; is it the target?")
 
 
-def read_classes(reader: CellReader, column: RawColumn, bins: int | None) -> pd.Categorical:
+def _read_classes(reader: CellReader, column: RawColumn) -> pd.Categorical:
     """Return each row's class, which is missing where the row has no target."""
-    if bins:
-        return classes_by_cuts(target_numbers(reader, column), quantile_cuts(reader, column, bins))
     if looks_continuous(reader, column):
         raise SettingError(
             f"{column.name!r} holds measurements, not classes; predict them with "
             f"`target: {{column: {column.name}, task: regression}}`, or cut them into classes with "
             f"`target: {{column: {column.name}, bins: 2}}`"
         )
-    classes = class_levels(reader, column)
+    classes = _class_levels(reader, column)
     if len(classes.categories) > max(_MOST_NUMERIC_CLASSES, classes.notna().sum() / 2):
         raise SettingError(
             f"{column.name!r} has {len(classes.categories)} different values in {len(classes)} "
@@ -94,15 +125,15 @@ def read_classes(reader: CellReader, column: RawColumn, bins: int | None) -> pd.
 
 def looks_continuous(reader: CellReader, column: RawColumn) -> bool:
     """Return whether a column has too many different numbers for them to be classes."""
-    levels = without_symbol(class_levels(reader, column).categories.tolist())
-    if isinstance(column.declared, tuple) or not all(map(is_number, levels)):
+    levels = without_symbol(_class_levels(reader, column).categories.tolist())
+    if isinstance(column.declared, Discrete) or not all(map(is_number, levels)):
         return False
     if not all(map(is_whole, levels)):
         return len(levels) > _MOST_FRACTIONAL_CLASSES
     return len(levels) > max(_MOST_NUMERIC_CLASSES, len(column.indices) / _LEAST_ROWS_PER_CLASS)
 
 
-def class_levels(reader: CellReader, column: RawColumn) -> pd.Categorical:
+def _class_levels(reader: CellReader, column: RawColumn) -> pd.Categorical:
     """Read the target as levels. Among numbers, a cell such as `NA` or `.` means no target."""
     levels = reader.levels(column)
     placeholders = [level for level in levels.categories if is_placeholder(level)]
@@ -112,18 +143,18 @@ def class_levels(reader: CellReader, column: RawColumn) -> pd.Categorical:
     return levels
 
 
-def target_numbers(reader: CellReader, column: RawColumn) -> Floats:
-    return reader.numbers(column, [cell for cell in column.cells if is_placeholder(cell)])
+def _target_numbers(reader: CellReader, column: RawColumn) -> Floats:
+    placeholders = [] if column.is_typed else list(filter(is_placeholder, column.cells))
+    return reader.numbers(column, placeholders)
 
 
-def quantile_cuts(reader: CellReader, column: RawColumn, bins: int) -> tuple[float, ...]:
+def _quantile_cuts(reader: CellReader, column: RawColumn, bins: int) -> tuple[float, ...]:
     """Return the values that cut a numeric target into `bins` classes of about equal size."""
-    values = target_numbers(reader, column)
-    known = values[~np.isnan(values)]
-    below_top = known[known < known.max(initial=-np.inf)]
+    values = known(_target_numbers(reader, column))
+    below_top = values[values < values.max(initial=-np.inf)]
     if not below_top.size:
         raise _constant_target(column)
-    quantiles = np.quantile(known, np.arange(1, bins) / bins, method="lower")
+    quantiles = np.quantile(values, np.arange(1, bins) / bins, method="lower")
     # A cut at the largest value would leave the top class empty.
     cuts = np.unique(np.minimum(quantiles, below_top.max()))
     if len(cuts) < bins - 1:
@@ -132,9 +163,56 @@ def quantile_cuts(reader: CellReader, column: RawColumn, bins: int) -> tuple[flo
     return tuple(cuts.tolist())
 
 
-def classes_by_cuts(values: Floats, cuts: tuple[float, ...]) -> pd.Categorical:
+def _classes_by_cuts(
+    reader: CellReader, column: RawColumn, cuts: tuple[float, ...]
+) -> pd.Categorical:
     """Put each value in its class. A value that equals a cut goes in the lower class."""
+    values = _target_numbers(reader, column)
     edges = [f"{cut:.15g}" for cut in cuts]
     between = [f"{low} to {high}" for low, high in pairwise(edges)]
     codes = np.where(np.isnan(values), -1, np.searchsorted(cuts, values))
     return pd.Categorical.from_codes(codes, [f"up to {edges[0]}", *between, f"over {edges[-1]}"])
+
+
+def _refuse_second_header(reader: CellReader, target: RawColumn) -> None:
+    """Raise an error if the first row's cells are mostly unlike the cells below them.
+
+    Survey tools write such a row: they put each question's text under its name. A first row with no
+    target, as a row of units often is, is accepted. It does no harm, because it is left out later.
+    """
+    table = reader.table
+    recurs = target.indices[0] in target.indices[_MOST_HEADER_ROWS:]
+    if recurs or target.is_typed or len(table.lines) < _LEAST_ROWS_TO_JUDGE:
+        return
+    if _first_cell(target) not in known_counts(target, reader.missing):
+        return
+    filled = [column for column in table.columns if _first_cell(column)]
+    mismatches = [kind for kind in map(_kind_below, filled) if kind is not None]
+    # A row of data may happen to hold several rare levels, but levels are seldom phrases.
+    has_phrase = any(re.search(r"[ ?]", _first_cell(column)) for column in filled)
+    if ("numbers" in mismatches or has_phrase) and len(mismatches) > max(1, len(filled) / 2):
+        raise InputError(
+            f"{table.source}, line {table.lines[0]}: this looks like a second row of the header, "
+            "as its cells are unlike those below them. Delete the line, so that one row names the "
+            "columns; if it is data, move it further down"
+        )
+
+
+def _first_cell(column: RawColumn) -> str:
+    return column.cells[column.indices[0]]
+
+
+def _kind_below(column: RawColumn) -> Literal["numbers", "levels"] | None:
+    """Return what the lower rows hold, if the first cell is text of another kind, or else None."""
+    below = np.bincount(column.indices[_MOST_HEADER_ROWS:], minlength=len(column.cells))
+    known = {
+        cell: count
+        for cell, count in zip(column.sample, below, strict=False)
+        if count and cell and not is_placeholder(cell)
+    }
+    first = without_symbol([_first_cell(column)])[0]
+    if not known or below[column.indices[0]] or is_placeholder(first) or is_number(first):
+        return None
+    if all(map(is_number, without_symbol(list(known)))):
+        return "numbers"
+    return "levels" if min(known.values()) > 1 else None

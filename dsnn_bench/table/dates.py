@@ -10,6 +10,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from dsnn_bench.core.arrays import Array, Floats
 from dsnn_bench.core.errors import CellError, SettingError
@@ -66,6 +67,12 @@ def seconds_of(dates: Array) -> Floats:
 def dates_of(seconds: Floats) -> Array:
     """Convert seconds from the start of 1970 to dates, to the nearest microsecond."""
     return (seconds * 1e6).round().astype(DTYPE)
+
+
+def in_utc(dates: ArrayLike) -> Array:
+    """Convert typed dates to moments in UTC. A date with no zone is taken as it stands."""
+    index = pd.DatetimeIndex(dates)
+    return np.array(index.tz_convert(None) if index.tz else index, dtype=DTYPE)
 
 
 def check_format(form: object) -> str | None:
@@ -136,8 +143,7 @@ def _only_reading(
 
 def _parse(cells: Sequence[str | None], pattern: str = "mixed") -> Array:
     """Parse cells as moments in UTC. A cell that is None or cannot be read becomes NaT."""
-    dates = pd.to_datetime(list(cells), format=pattern, errors="coerce", utc=True)
-    return np.array(dates.tz_localize(None), dtype=DTYPE)
+    return in_utc(pd.to_datetime(list(cells), format=pattern, errors="coerce", utc=True))
 
 
 def _if_it_needs_no_order(cell: str) -> str | None:

@@ -15,7 +15,7 @@ from pandas.api import types
 from dsnn_bench.core.arrays import Floats, Ints
 from dsnn_bench.core.errors import CellError, InputError, SettingError, listing, under, unknown
 from dsnn_bench.core.levels import TRUTH_VALUES, as_text, loosely, match_all
-from dsnn_bench.table.dates import DTYPE, read_dates, seconds_of
+from dsnn_bench.table.dates import in_utc, read_dates, seconds_of
 from dsnn_bench.table.features import (
     Binary,
     Date,
@@ -32,6 +32,8 @@ from dsnn_bench.table.table import Table
 _MOST_CODES = 12
 """A text column with up to this many distinct whole numbers is taken as nominal codes."""
 
+_FEATURE_OF_OBJECTS = ((bool | np.bool_, Binary()), (Number, Numeric()), (date, Date()))
+
 _HASH_BITS_DROPPED = 12
 """This leaves 52 of a hash's 64 bits, which a float holds exactly."""
 
@@ -45,7 +47,7 @@ class Schema:
 
     @classmethod
     def learn(cls, frame: pd.DataFrame, declared: Mapping[str, Any] | None) -> Self:
-        """Learn each column's type and levels. A column not in `declared` is typed by its dtype."""
+        """Learn each column's type and levels. One not in `declared` is typed by its values."""
         names = tuple(map(str, frame.columns))
         if len(set(names)) < len(names):
             raise InputError(f"two columns have the same name among: {listing(names)}")
@@ -57,7 +59,7 @@ class Schema:
         learned = []
         for index, (name, column) in enumerate(frame.items()):
             with _in_column(name):
-                feature = by_index[index][1] if index in by_index else _feature_of_dtype(column)
+                feature = by_index[index][1] if index in by_index else _inferred(column)
                 if isinstance(feature, Discrete):
                     feature = feature.learn(_distinct_cells(column, feature)[1])
                 if isinstance(feature, Date) and column.dtype.kind != "M":
@@ -97,30 +99,38 @@ def _in_column(name: str) -> Iterator[None]:
         raise InputError(f"column {name!r}: {error}") from None
 
 
-def _feature_of_dtype(column: pd.Series) -> Feature:
+def feature_of_dtype(column: pd.Series) -> Feature | None:
+    """Return the feature type that a column's own type implies, or None if it implies none.
+
+    The estimators and the readers of typed files both start from this.
+    """
     dtype = column.dtype
+    if isinstance(dtype, pd.CategoricalDtype) and dtype.ordered and len(dtype.categories):
+        return Ordinal(levels=tuple(dict.fromkeys(map(as_text, dtype.categories))))
     if types.is_bool_dtype(dtype):
         return Binary()
-    if isinstance(dtype, pd.CategoricalDtype) and dtype.ordered:
-        return Ordinal(levels=tuple(map(as_text, dtype.categories)))
+    if isinstance(dtype, pd.CategoricalDtype):
+        return Nominal()
     if dtype.kind == "M":
         return Date()
-    if dtype.kind in "mc":
-        raise InputError(f"{dtype} is not a feature type; turn it into numbers, or drop it")
     if types.is_numeric_dtype(dtype):
         return Numeric()
-    return Nominal() if isinstance(dtype, pd.CategoricalDtype) else _feature_of_values(column)
-
-
-def _feature_of_values(column: pd.Series) -> Feature:
-    """Infer a column's type from what its values mean, whichever Python type holds them."""
     values = column.dropna().unique()
-    if len(values) and all(isinstance(value, bool | np.bool_) for value in values):
-        return Binary()
-    if len(values) and all(isinstance(value, Number) for value in values):
-        return Numeric()
-    if len(values) and all(isinstance(value, date) for value in values):
-        return Date()
+    for python_type, feature in _FEATURE_OF_OBJECTS:
+        if len(values) and all(isinstance(value, python_type) for value in values):
+            return feature
+    return None
+
+
+def _inferred(column: pd.Series) -> Feature:
+    if column.dtype.kind in "mc":
+        raise InputError(f"{column.dtype} is not a feature type; turn it into numbers, or drop it")
+    return feature_of_dtype(column) or _feature_of_text(column)
+
+
+def _feature_of_text(column: pd.Series) -> Feature:
+    """Type a column of text for an estimator, which unlike `init` may set no column aside."""
+    values = column.dropna().unique()
     cells = pd.Series([text for value in values if (text := as_text(value))], dtype=object)
     # A cell with a leading zero, such as 007, is a code and not a number.
     numbers = pd.to_numeric(cells.mask(cells.str.match(r"0[0-9]")), errors="coerce").astype(float)
@@ -173,8 +183,7 @@ def _encode_texts(column: pd.Series, feature: FreeText) -> tuple[Floats, dict[fl
 
 def _encode_dates(column: pd.Series, feature: Date) -> Floats:
     if column.dtype.kind == "M" and not feature.missing:
-        dates = pd.DatetimeIndex(column)
-        moments = np.array(dates.tz_convert(None) if dates.tz else dates, dtype=DTYPE)
+        moments = in_utc(column)
     else:
         indices, cells = _distinct_cells(column, feature)
         moments = np.append(read_dates(cells, feature.format)[0], np.datetime64("NaT"))[indices]

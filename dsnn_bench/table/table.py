@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -25,6 +25,9 @@ class Part:
 class Table:
     """Typed columns as floats: numbers as they are, levels as codes, and NaN if missing."""
 
+    ROLES: ClassVar = ("groups", "times")
+    """The fields that hold a value for each training row, or None."""
+
     names: tuple[str, ...]
     features: tuple[Feature, ...]
     values: Floats
@@ -45,17 +48,22 @@ class Table:
     def __len__(self) -> int:
         return len(self.values)
 
+    @property
+    def roles(self) -> dict[str, Array]:
+        """The roles that these rows have, by name."""
+        return {name: values for name in self.ROLES if (values := getattr(self, name)) is not None}
+
     @cached_property
     def fingerprint(self) -> str:
-        # `verify` compares this hash with the one in a stored run. Earlier releases did not hash
-        # `parts`, so a table that has none must leave it out, or its data would seem to differ.
-        content = (self.names, self.features, self.values, self.groups)
-        return fingerprint(*content, self.parts) if self.parts else fingerprint(*content)
+        # `verify` compares this hash with the one in a stored run. Earlier releases hashed neither
+        # parts nor other roles, so empty ones are left out, or the data would seem to differ.
+        other_roles = {name: values for name, values in self.roles.items() if name != "groups"}
+        extras = filter(None, (self.parts, other_roles))
+        return fingerprint(self.names, self.features, self.values, self.groups, *extras)
 
     def take(self, rows: Array | slice) -> Self:
-        groups = None if self.groups is None else self.groups[rows]
-        times = None if self.times is None else self.times[rows]
-        return replace(self, values=self.values[rows], groups=groups, times=times)
+        roles = {name: values[rows] for name, values in self.roles.items()}
+        return replace(self, values=self.values[rows], **roles)
 
     def select(self, names: tuple[str, ...]) -> Self:
         """Return a table of only these columns, in this order."""

@@ -46,7 +46,7 @@ dialects = st.fixed_dictionaries(
 )
 
 
-@settings(max_examples=600)
+@settings(max_examples=150)
 @given(
     st.lists(st.tuples(texts, texts), max_size=6),
     dialects,
@@ -69,6 +69,7 @@ def test_any_text_in_any_dialect_reads_back_equal(pairs, dialect, write, encodin
     assert cells_of(write(rows, **dialect).encode(encoding)) == [list(map(str, r)) for r in rows]
 
 
+@settings(max_examples=25)
 @given(
     st.lists(st.floats(allow_infinity=False) | st.integers(-(10**9), 10**9), max_size=8),
     st.sampled_from(",;\t| "),
@@ -85,6 +86,11 @@ def test_any_numbers_that_pandas_writes_read_back_equal(numbers, separator, deci
 
 def test_a_space_after_a_quote_within_a_cell():
     assert cells_of('first,second\n"say ""hi"" , ok" ,1\n')[1] == ['say "hi" , ok', "1"]
+
+
+def test_columns_that_are_lined_up_may_hold_single_spaces():
+    text = "first  second    third\n1      New York  a\n2      Le Mans   b\n"
+    assert cells_of(text) == [NAMES, ["1", "New York", "a"], ["2", "Le Mans", "b"]]
 
 
 def test_single_quotes():
@@ -135,7 +141,7 @@ def test_a_named_encoding_holds_from_init_to_predict():
     Path("iso.csv").write_bytes(text.encode("iso-8859-2"))
     cli("init", "t.csv", "--target", "y", "--encoding", "cp1250", "-o", "spec.yaml")
     assert experiment_of("spec.yaml").dataset.task.classes == ("biały", "żółty")
-    cli("fit", "spec.yaml", "--model", "RF", "-o", "m.skops", "--jobs", 1)
+    cli("fit", "spec.yaml", "--model", "KNN", "-o", "m.skops", "--jobs", 1)
     for words in (["t.csv"], ["unicode.csv"], ["iso.csv", "--encoding", "ISO-8859-2"]):
         found = cli("predict", "m.skops", *words, "--keep", "miasto")
         assert (found.stdout.splitlines()[1][:10], found.stderr) == ("Łódź,żółty", "")

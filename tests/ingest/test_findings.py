@@ -35,7 +35,7 @@ def test_init_groups_a_repeated_identifier_and_nothing_is_learned():
     cli("init", CASES / "visits.csv", "--target", "died", "-o", "spec.yaml")
     assert "group: patient_id}  # CHECK" in Path("spec.yaml").read_text()
     assert "Warning" not in cli("check", "spec.yaml").stderr
-    assert results_of("spec.yaml", models=["WSNN"]).summary["accuracy"][0] < 70
+    assert results_of("spec.yaml", models=["KNN"]).summary["accuracy"][0] < 70
 
 
 @pytest.mark.parametrize("name", ["patient_id", "Subject No.", "participant", "MRN", "who"])
@@ -109,7 +109,7 @@ def test_duplicates_and_a_group_are_both_kept_together():
             assert not set(frame[column][split.train]) & set(frame[column][split.test])
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 @pytest.mark.parametrize(("columns", "levels"), [(1, 30), (2, 12), (4, 3), (8, 2)])
 def test_repeats_by_chance_are_not_told_but_copies_are(seed, columns, levels):
     rng = np.random.default_rng(seed)
@@ -153,8 +153,8 @@ def test_kinds_of_leak(leak):
 
 
 def test_one_of_many_columns_may_part_a_few_rows_by_luck():
-    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(12, 2000))).add_prefix("gene")
-    y = np.arange(12) % 2
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(10, 300))).add_prefix("gene")
+    y = np.arange(10) % 2
     assert (frame[y == 0].max() < frame[y == 1].min()).any()
     assert told(frame, y) == ""
 

@@ -72,7 +72,7 @@ def with_code(code):
         ("income", with_code(-7), "-7 (3 of 200 rows) lies far outside"),
         ("weight", with_code(777), "777 (3 of 200 rows) lies far outside"),
         ("weight", with_code(1.75), "1.75 (3 of 200 rows) lies far outside"),
-        ("year", lambda year: (year - 3).mask(year.index < 30, 2020), "2020 (30 of 200 rows)"),
+        ("year", lambda year: (year - 3).mask(year.index < 30, 2035), "2035 (30 of 200 rows)"),
         ("day", with_code("31/12/9999"), "9999-12-31 may mean missing (3 of 200 rows)"),
         ("pool", with_code("unknown"), "training never saw 'unknown'"),
         ("heat", with_code(np.nan), "3 of 200 cells are missing, and none was in training"),

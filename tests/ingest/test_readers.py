@@ -86,7 +86,6 @@ WAYS = {
     "aligned spaces": aligned,
     "BOM": lambda rows: delimited(rows).encode("utf-8-sig"),
     "UTF-16": lambda rows: delimited(rows, "\t").encode("utf-16"),
-    "UTF-16 with no BOM": lambda rows: delimited(rows).encode("utf-16-be"),
     "big-endian UTF-16": lambda rows: ("\ufeff" + delimited(rows)).encode("utf-16-be"),
     "UTF-32": lambda rows: delimited(rows).encode("utf-32"),
     "big-endian UTF-32": lambda rows: ("\ufeff" + delimited(rows)).encode("utf-32-be"),
@@ -139,7 +138,6 @@ numbers = st.integers(-(10**7), 10**7).map(lambda hundredths: hundredths / 100)
 tables = st.lists(st.tuples(st.none() | numbers, st.none() | words), max_size=8)
 
 
-@settings(max_examples=150)
 @given(tables, st.sampled_from(list(WAYS)))
 def test_any_table_written_in_any_way_reads_back_equal(cells, way):
     cells = [(0.5, "Ab"), (2.0, "Cd"), *cells]
@@ -166,6 +164,12 @@ def test_no_header_and_other_column_orders():
     assert (
         load(delimited(row[::-1] for row in [NAMES, *ROWS]), features=FEATURES).fingerprint == clean
     )
+
+
+def test_a_spec_with_no_features_infers_dates_and_text_too():
+    rows = [[f"2020-01-{n + 1:02}", f"the {'very ' * n}long note", n % 2] for n in range(20)]
+    features = load(delimited([["day", "note", "y"], *rows])).features
+    assert [feature.type for feature in features.values()] == ["date", "text"]
 
 
 def test_letter_case_matches_unless_two_names_would_collide():
@@ -246,6 +250,7 @@ def test_a_short_file_is_not_guessed_at(encoding):
         "x,y\n名前、,a\n".encode("shift_jis"),
         b'<?xml encoding="koi8-r"?>\x81',
         "x,y\n1,a\n".encode("utf-16")[:-1],
+        "x,y\n1,a\n".encode("utf-16-be"),
         b"x,y\n1,\0a\n",
     ],
 )

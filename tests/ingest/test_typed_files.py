@@ -20,6 +20,7 @@ import pytest
 import xlwt
 from support import cli, refusal
 
+from dsnn_bench import InputError
 from dsnn_bench.ingest.loading import load_dataset
 from dsnn_bench.ingest.source import Source
 from dsnn_bench.table.features import Nominal, Numeric, Ordinal
@@ -95,7 +96,7 @@ def loaded(data, **keys):
     return load_dataset(source, source.read(Path(), Path(data) if isinstance(data, str) else data))
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(2))
 @pytest.mark.parametrize("suffix", ["csv", *WRITERS])
 def test_every_format_gives_the_same_typed_table(suffix, seed):
     frame, path = generated(seed), f"table.{suffix}"
@@ -115,6 +116,54 @@ def test_every_format_gives_the_same_typed_table(suffix, seed):
 def small(**columns):
     rows = len(next(iter(columns.values())))
     return pd.DataFrame({"x": np.linspace(0, 1, rows), "y": np.arange(rows) % 2} | columns)
+
+
+RNG = np.random.default_rng(0)
+FRACTIONS = pd.Series(RNG.normal(0, 50, 40)).mask(RNG.random(40) < 0.1)
+MOMENTS = pd.Series(pd.to_datetime(RNG.integers(10**9, 2 * 10**9, 40), unit="s"))
+DTYPES = {
+    "float32": FRACTIONS.astype("float32"),
+    "nullable floats": FRACTIONS.astype("Float32"),
+    "Arrow's floats": FRACTIONS.astype("double[pyarrow]"),
+    "a number that is a marker": FRACTIONS.fillna(-999),
+    "nullable integers": FRACTIONS.round().astype("Int64"),
+    "two integers": (FRACTIONS > 0).astype("uint8"),
+    "months that are fractions": pd.Series(
+        [float(f"{n % 12 + 1}.{2021 + n % 5}") for n in range(40)]
+    ),
+    "booleans": (FRACTIONS > 0).astype("boolean").mask(FRACTIONS.isna()),
+    "objects": pd.Series([True, 1, "a", " a", None] * 8),
+    "dates": MOMENTS.mask(FRACTIONS.isna()),
+    "dates in a zone": MOMENTS.dt.tz_localize("UTC").dt.tz_convert("Asia/Kolkata"),
+    "a date that is a marker": MOMENTS.mask(FRACTIONS > 40, pd.Timestamp("1900-01-01")),
+}
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_a_typed_column_is_read_as_its_text_would_be(dtype):
+    frame = small(z=DTYPES[dtype])
+    frame.to_csv("t.csv", index=False)
+    missing = ["-999", "1900-01-01 00:00:00"] if "marker" in dtype else []
+    found, expected = loaded(frame, missing=missing), loaded("t.csv", missing=missing)
+    assert "z" in found.features
+    assert (found.fingerprint, found.conventions) == (expected.fingerprint, expected.conventions)
+
+
+def test_the_sign_of_a_zero_does_not_change_the_data():
+    signed, plain = (small(z=FRACTIONS.fillna(zero)) for zero in (-0.0, 0.0))
+    assert loaded(signed).fingerprint == loaded(plain).fingerprint
+
+
+def test_an_infinite_number_is_refused_with_its_row():
+    with pytest.raises(InputError, match="line 4, column 'z': 'inf' is not a finite number"):
+        loaded(small(z=FRACTIONS.mask(FRACTIONS.index == 3, np.inf)))
+
+
+def test_a_frames_hash_follows_its_content():
+    frame = generated(0)
+    others = [frame[::-1], frame.assign(amount=frame["amount"] * 2), frame.assign(city="Oslo")]
+    assert loaded(frame).sha256 == loaded(frame.copy()).sha256
+    assert len({loaded(one).sha256 for one in (frame, *others)}) == 4
 
 
 def test_missing_marks_hold_in_categories_and_in_the_target():

@@ -10,10 +10,9 @@ from dsnn_bench.core.errors import InputError, counted, listing
 from dsnn_bench.core.levels import as_text, loosely, match_all
 from dsnn_bench.ingest.amounts import PERCENT, is_same_unit, usual_unit
 from dsnn_bench.ingest.cells import CellReader
-from dsnn_bench.ingest.design_columns import times_as
-from dsnn_bench.ingest.findings.design import doubtful_times
 from dsnn_bench.ingest.findings.finding import Finding
-from dsnn_bench.ingest.findings.missing_codes import PILE, codes_in
+from dsnn_bench.ingest.findings.missing_codes import doubtful_times, new_codes
+from dsnn_bench.ingest.roles import times_as
 from dsnn_bench.table.features import UNSEEN, Feature, Nominal
 from dsnn_bench.table.profile import Extent, Profile, Timeline
 from dsnn_bench.table.table import known
@@ -22,14 +21,6 @@ _LEAST_ROWS = 5
 """Fewer rows than this may all be unusual by chance."""
 _LEAST_FACTOR = 1.5
 """A change of unit mostly scales numbers by more than this factor. A year's drift does not."""
-_FAR = 3
-"""A number is far outside the training rows if it lies this many times their range beyond them."""
-_TINY = 10
-"""A positive number is also far out if the least training number is this many times as large."""
-_LEAST_PILE_SHARE = 0.02
-"""A pile is one number outside the training range that fills at least this share of the rows."""
-_CLEAR_GAP = 0.25
-"""A 0 or a pile is clear of the training rows if it is this share of their range beyond them."""
 _MORE_MISSING = 0.3
 """The share of missing cells is reported if it exceeds the share in training by this much."""
 _ROWS_TO_JUDGE_A_SHARE = 20
@@ -90,7 +81,7 @@ def other_numbers(
     seen = known(values)
     if not len(seen):
         return
-    unit = usual_unit(reader.find(name).cells)
+    unit = usual_unit(reader.find(name).sample)
     training_unit = reader.training.units.get(loosely(name))
     convert = "convert them to the training file's unit"
     if training_unit is not None and (unit == PERCENT) != (training_unit == PERCENT):
@@ -122,30 +113,10 @@ def other_numbers(
 
 def _outliers(values: Floats, extent: Extent) -> list[float]:
     """Return the numbers that lie far outside the training range, or that look like new codes."""
-    distinct, counts = np.unique(values, return_counts=True)
-    span = extent.most - extent.least
-    gaps = np.maximum(extent.least - distinct, distinct - extent.most)
-    is_far = gaps > _FAR * span
-    # A column that drifts, as a year does, gets far out step by step. So far numbers count only if
-    # a wide gap separates them from the other new numbers.
-    if is_far.any() and not is_far.all():
-        nearest = distinct[~is_far][[0, -1]]
-        is_far &= np.abs(distinct[is_far, None] - nearest).min() > span
-    is_tiny = (distinct > 0) & (distinct < extent.least / _TINY)
-    is_first_negative = (distinct % 1 == 0) & (distinct < 0) & (extent.least >= 0)
-    is_first_zero = (distinct == 0) & (extent.least > _CLEAR_GAP * span)
-    # A pile must hold most of the rows that are outside the training range. A frequent value among
-    # other new values, such as one of several later years, is not a code.
-    beyond = np.where(gaps > 0, counts, 0)
-    is_pile = (beyond >= max(PILE, _LEAST_PILE_SHARE * len(values))) & (
-        beyond > 2 * beyond.sum() / 3
-    )
-    is_pile &= (counts < len(values) / 2) & ((gaps > max(_CLEAR_GAP * span, 1)) | (distinct == 0))
-    is_code = is_first_negative | is_first_zero | is_pile | np.isin(distinct, codes_in(values))
-    outliers = distinct[is_far | is_tiny | (is_code & (gaps > 0))]
+    outliers = new_codes(values, extent)
     # Many different outliers that fill most rows are not codes if the whole column changed scale.
     is_most = len(outliers) > 2 and np.isin(values, outliers).mean() > 0.5
-    return [] if is_most and _has_other_scale(values, extent) else outliers.tolist()
+    return [] if is_most and _has_other_scale(values, extent) else outliers
 
 
 def _has_other_scale(values: Floats, extent: Extent) -> bool:

@@ -9,7 +9,7 @@ import pandas as pd
 from dsnn_bench.core.arrays import Array, Floats, Ints
 from dsnn_bench.core.levels import loosely
 from dsnn_bench.core.seeds import generator
-from dsnn_bench.ingest.copies import codes_of, partners
+from dsnn_bench.ingest.findings.duplicates import codes_of, partners
 from dsnn_bench.ingest.findings.finding import Finding
 from dsnn_bench.ingest.identifiers import FEW
 from dsnn_bench.table.dataset import Dataset

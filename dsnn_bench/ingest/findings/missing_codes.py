@@ -1,6 +1,7 @@
 """Numbers that may stand for a missing value: they lie at a column's end, apart from the rest."""
 
 import re
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -10,11 +11,12 @@ from dsnn_bench.ingest.findings.finding import Finding
 from dsnn_bench.ingest.identifiers import FEW
 from dsnn_bench.table.dataset import Dataset
 from dsnn_bench.table.dates import dates_of, seconds_of
-from dsnn_bench.table.features import Fuzzy, Numeric
+from dsnn_bench.table.features import Date, Fuzzy, Numeric
+from dsnn_bench.table.profile import Extent, Timeline
 from dsnn_bench.table.table import known
 from dsnn_bench.tasks.regression import Regression
 
-PILE = 3
+_PILE = 3
 """Any number may be a code if it appears at least this often."""
 _CUSTOMARY = re.compile(r"0|-1|-9|-?99+(\.9+)?")
 """These numbers may be codes even if they appear only once."""
@@ -31,75 +33,95 @@ _FAR_SECONDS = 20 * 365.25 * 24 * 3600
 """A date must lie over twenty years from all the others to be taken for a code."""
 _STEPS = 4
 """A code lies at least this many of a column's median steps away from the other values."""
+_FAR = 3
+"""A number is far outside the training rows if it lies this many times their range beyond them."""
+_TINY = 10
+"""A positive number is also far out if the least training number is this many times as large."""
+_CLEAR_GAP = 0.25
+"""A 0 is clear of the training rows if it is this share of their range below them."""
 
 
-def codes_for_missing(dataset: Dataset) -> list[Finding]:
-    """Report the numbers and the dates in the features that may be codes for missing."""
+def codes_for_missing(dataset: Dataset, target: str) -> Iterator[Finding]:
+    """Report the numbers and the dates that may be codes for missing, in features and target."""
     numbers = {
         name: dataset.frame[name].to_numpy()
         for name, feature in dataset.features.items()
         if isinstance(feature, Numeric | Fuzzy)
     }
-    codes_by_name = {name: codes_in(known(values)) for name, values in numbers.items()}
+    codes_by_name = {name: _codes_in(known(values)) for name, values in numbers.items()}
     # A test that was not done leaves several columns at 0 in the same rows.
     zeros = [numbers[name] == 0 for name, codes in codes_by_name.items() if 0 in codes]
     zeros = [rows for rows in zeros if rows.sum() > FEW]
     for name, values in numbers.items():
-        if 0 not in codes_by_name[name] and any(
-            (values[rows] == 0).mean() > _SHARED_ZEROS for rows in zeros
-        ):
-            codes_by_name[name] = codes_in(known(values), doubts_zero=True)
-    findings = [
-        _finding(name, numbers[name], codes, "give the column `missing: [{}]`")
-        for name, codes in codes_by_name.items()
-        if codes
-    ]
+        codes = codes_by_name[name]
+        if 0 not in codes and any((values[rows] == 0).mean() > _SHARED_ZEROS for rows in zeros):
+            codes = _codes_in(known(values), doubts_zero=True)
+        if codes:
+            remedy = f"if so, give the column `missing: [{', '.join(map(as_text, codes))}]`"
+            yield Finding(_may_mean_missing(codes, values), remedy, name)
     for name, dates in dataset.frame.select_dtypes("datetime").items():
         seconds = seconds_of(dates.to_numpy())
-        codes, shown = dates_apart(known(seconds))
-        if codes:
-            problem = may_mean_missing(shown, codes, seconds)
-            findings.append(Finding(problem, "if so, list it under the column's `missing`", name))
-    return findings
+        if codes := _dates_apart(known(seconds)):
+            problem = _may_mean_missing(codes, seconds, are_dates=True)
+            yield Finding(problem, "if so, list it under the column's `missing`", name)
+    # The remedy for a target, `dataset.missing`, applies to every column, so 0 is never proposed.
+    is_regression = isinstance(dataset.task, Regression)
+    if is_regression and (codes := [code for code in _codes_in(dataset.y) if code != 0]):
+        problem = _may_mean_missing(codes, dataset.y)
+        yield Finding(problem, "if so, add it to `dataset.missing`", target)
 
 
-def dates_apart(seconds: Floats) -> tuple[list[float], str]:
-    """Return the first or last date if it lies far from the others, in seconds and as text.
+def doubtful_times(times: Floats, timeline: Timeline) -> Iterator[Finding]:
+    """Report the times that lie so far from the others that they may mean missing."""
+    are_dates = isinstance(timeline.feature, Date)
+    if codes := _dates_apart(times) if are_dates else _codes_in(times):
+        doubt = _may_mean_missing(codes, times, are_dates=are_dates)
+        problem = f"{doubt}, and puts those rows first or last in time"
+        yield Finding(problem, "if so, give them their true times, or remove them", timeline.column)
+
+
+def new_codes(values: Floats, extent: Extent) -> list[float]:
+    """Return the numbers of further rows that may be codes, and that training did not have.
+
+    These rows may be too few to show that a number lies apart, so the training range can show it.
+    """
+    distinct = np.unique(values)
+    span = extent.most - extent.least
+    gaps = np.maximum(extent.least - distinct, distinct - extent.most)
+    is_far = gaps > _FAR * span
+    # A column that drifts, as a year does, gets far out step by step. So far numbers count only if
+    # a wide gap separates them from the other new numbers.
+    if is_far.any() and not is_far.all():
+        nearest = distinct[~is_far][[0, -1]]
+        is_far &= np.abs(distinct[is_far, None] - nearest).min() > span
+    is_tiny = (distinct > 0) & (distinct < extent.least / _TINY)
+    is_first_negative = (distinct % 1 == 0) & (distinct < 0) & (extent.least >= 0)
+    is_first_zero = (distinct == 0) & (extent.least > _CLEAR_GAP * span)
+    is_code = np.isin(distinct, _codes_in(values)) & (gaps > 0)
+    return distinct[is_code | is_far | is_tiny | is_first_negative | is_first_zero].tolist()
+
+
+def _may_mean_missing(codes: list[float], values: Floats, *, are_dates: bool = False) -> str:
+    """Say that some codes may mean missing, and how many rows have them."""
+    shown = np.datetime_as_string(dates_of(np.array(codes)), "D") if are_dates else codes
+    rows = f"{np.isin(values, codes).sum():,} of {len(values):,} rows"
+    return f"{', '.join(map(as_text, shown))} may mean missing ({rows})"
+
+
+def _dates_apart(seconds: Floats) -> list[float]:
+    """Return the first or last date if it lies far from the others.
 
     Programs write 1900-01-01 or 9999-12-31 where they lack a date.
     """
     distinct = np.unique(seconds)
-    codes = []
-    if len(distinct) > 3:
-        least_gap = max(distinct[-2] - distinct[1], _FAR_SECONDS)
-        gaps = {distinct[0]: distinct[1] - distinct[0], distinct[-1]: distinct[-1] - distinct[-2]}
-        codes = [float(end) for end, gap in gaps.items() if gap > least_gap]
-    return codes, ", ".join(np.datetime_as_string(dates_of(np.array(codes)), unit="D"))
-
-
-def codes_for_no_target(dataset: Dataset, target: str) -> list[Finding]:
-    """Report the numbers in a numeric target that may be codes for missing.
-
-    The remedy, `dataset.missing`, applies to every column, so 0 is never proposed.
-    """
-    if not isinstance(dataset.task, Regression):
+    if len(distinct) <= 3:
         return []
-    codes = [code for code in codes_in(dataset.y) if code != 0]
-    return [_finding(target, dataset.y, codes, "add it to `dataset.missing`")] if codes else []
+    least_gap = max(distinct[-2] - distinct[1], _FAR_SECONDS)
+    gaps = {distinct[0]: distinct[1] - distinct[0], distinct[-1]: distinct[-1] - distinct[-2]}
+    return [float(end) for end, gap in gaps.items() if gap > least_gap]
 
 
-def _finding(name: str, values: Floats, codes: list[float], remedy: str) -> Finding:
-    listed = ", ".join(map(as_text, codes))
-    problem = may_mean_missing(listed, codes, values)
-    return Finding(problem, f"if so, {remedy.format(listed)}", name)
-
-
-def may_mean_missing(shown: str, codes: list[float], values: Floats) -> str:
-    """Say that some codes, written as `shown`, may mean missing, and how many rows have them."""
-    return f"{shown} may mean missing ({np.isin(values, codes).sum():,} of {len(values):,} rows)"
-
-
-def codes_in(values: Floats, *, doubts_zero: bool = False) -> list[float]:
+def _codes_in(values: Floats, *, doubts_zero: bool = False) -> list[float]:
     """Return the numbers among a column's known values that may be codes for missing.
 
     `doubts_zero` says that other columns suggest that this column's 0 is a code.
@@ -146,7 +168,7 @@ def _beyond_a_gap(suspects: list[float], distinct: Floats) -> list[float]:
 
 
 def _may_be_a_code(value: float, count: int) -> bool:
-    return bool(count >= PILE) or _is_customary(value)
+    return bool(count >= _PILE) or _is_customary(value)
 
 
 def _is_customary(value: float) -> bool:
@@ -186,5 +208,5 @@ def _is_off_the_scale(code: float, count: int, answers: Floats) -> bool:
     is_negative_alone = code < 0 < answers[0] and len(answers) > 2
     is_far = gap > 2 * span and (_is_customary(code) or gap > 2 * FEW)
     # A question whose answers have one digit can use only 9 as its code for missing.
-    is_last_digit = code == 9 and count >= PILE and len(answers) > 2 and gap > 2
+    is_last_digit = code == 9 and count >= _PILE and len(answers) > 2 and gap > 2
     return bool(is_scale and (is_negative_alone or is_far or is_last_digit))

@@ -1,15 +1,22 @@
-"""Levels and classes that look like spellings of one value, and classes that may mean missing."""
+"""Levels, classes, groups and folds that look like spellings of one value, or may mean missing."""
 
 import re
 import unicodedata
 from collections.abc import Sequence
 
+import numpy as np
+import pandas as pd
+
+from dsnn_bench.core.errors import counted
 from dsnn_bench.ingest.findings.finding import Finding
-from dsnn_bench.ingest.numbers import NOT_A_NUMBER
+from dsnn_bench.ingest.identifiers import FEW
+from dsnn_bench.ingest.numbers import NOT_A_NUMBER, is_placeholder, read_number
 from dsnn_bench.table.dataset import Dataset
 from dsnn_bench.table.features import Discrete
 
 _MEND = "if they are one, spell them alike in the file"
+_TIMES_THE_NEXT = 5
+"""The largest group is suspect if it has over this many times the rows of the next largest."""
 
 
 def doubtful_classes(dataset: Dataset, target: str) -> list[Finding]:
@@ -43,9 +50,28 @@ def lookalike_levels(dataset: Dataset) -> list[Finding]:
     return findings
 
 
-def lookalike_labels(labels: Sequence[str]) -> tuple[str, str] | None:
-    """Return the first two labels of subjects or folds that look alike, if there are any."""
-    return _first_pair(labels, label_keys(labels))
+def doubtful_labels(levels: pd.Categorical, name: str, noun: str) -> list[Finding]:
+    """Report the labels of groups or folds that look alike, or that may mean missing.
+
+    `name` is the column's name, and `noun` is "group" or "fold".
+    """
+    sizes = levels.value_counts().sort_values(ascending=False)
+    labels = levels.categories.tolist()
+    findings = []
+    if pair := _first_pair(labels, label_keys(labels)):
+        problem = "{!r} and {!r} count as different {}s".format(*pair, noun)
+        findings.append(Finding(problem, _MEND, name))
+    unknown = list(filter(is_placeholder, sizes.index.tolist()))
+    # A code for missing, such as 0 or -999, has far more rows than any true subject.
+    if noun == "group" and len(sizes) > FEW and sizes.iloc[0] > _TIMES_THE_NEXT * sizes.iloc[1]:
+        numbers = np.array([read_number(label, ".") for label in sizes.index], dtype=float)
+        if numbers[0] in (numbers.min(), numbers.max()):
+            unknown.append(sizes.index[0])
+    for label in unknown:
+        rows = counted(int(sizes[label]), "row")
+        problem = f"{label!r} counts as one {noun} of {rows}, but may mean missing"
+        findings.append(Finding(problem, f"if so, give those rows their true {noun}s", name))
+    return findings
 
 
 def label_keys(labels: Sequence[str]) -> list[str]:

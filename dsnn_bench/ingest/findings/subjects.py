@@ -1,4 +1,9 @@
-"""Identifiers that are used as features, and subjects whose rows a split may separate."""
+"""Find a column that names each row's subject, whose rows a split may separate.
+
+Its name can say so, and so can the data. Subjects have **traits**: other columns that stay nearly
+the same within each one. Or they form a **panel**: each is measured once at each of some occasions.
+Or the rows of each have a **shared class**.
+"""
 
 import re
 from collections.abc import Callable
@@ -9,21 +14,20 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from dsnn_bench.core.arrays import Bools, Ints
+from dsnn_bench.core.arrays import Array, Bools, Floats, Ints
 from dsnn_bench.core.levels import in_order, plainly
 from dsnn_bench.ingest.cells import CellReader, known_counts
-from dsnn_bench.ingest.copies import codes_of, partners
-from dsnn_bench.ingest.dates_and_texts import are_dates
+from dsnn_bench.ingest.findings.duplicates import codes_of, partners
 from dsnn_bench.ingest.findings.finding import Finding
 from dsnn_bench.ingest.findings.leakage import cuts_tell_class, equals_tell_class
-from dsnn_bench.ingest.findings.repeated_measures import marks_subjects
 from dsnn_bench.ingest.findings.spelling import label_keys
-from dsnn_bench.ingest.identifiers import REPEATING, is_postal, names_a_subject, why_an_identifier
+from dsnn_bench.ingest.identifiers import FEW, REPEATING, names_a_subject, why_an_identifier
+from dsnn_bench.ingest.inference import are_dates, is_measured
 from dsnn_bench.ingest.numbers import is_number, is_whole, read_number
 from dsnn_bench.ingest.readers.raw import RawColumn
 from dsnn_bench.table.dataset import Dataset
 from dsnn_bench.table.dates import MONTH_NAME
-from dsnn_bench.table.features import Feature, Nominal, Numeric
+from dsnn_bench.table.features import Date, Feature, Nominal, Numeric
 from dsnn_bench.table.table import Table, known
 
 _FEW_ROWS_A_SUBJECT = 10
@@ -40,6 +44,21 @@ _WEEKDAY = "(mon|tues?|wed(nes)?|thu(rs?)?|fri|sat(ur)?|sun)(day)?"
 _OF_THE_CALENDAR = re.compile(
     rf"(1[6-9]|20)\d\d|{MONTH_NAME}|{_WEEKDAY}|\d\d?/\d\d?", re.IGNORECASE
 )
+_LEAST_OCCASIONS = 3
+_LEAST_WITH_TRAITS = 10
+"""Traits are judged only if at least this many subjects have more than one row."""
+_TAKEN_TWICE = 0.05
+"""This share of a panel's rows may repeat a subject's occasion."""
+_LEAST_MEAN_ROWS = 1.5
+"""Subjects have at least this many rows each, on average."""
+_LARGEST_SHARE = 0.25
+"""Traits are judged only if no subject has more than this share of the rows."""
+_STEADY = 0.1
+"""A trait varies within a subject by at most this share of its variance."""
+_ROUGH = 0.5
+"""A roughness above this means that values show no trend in their order. See `_roughness`."""
+_LEVEL = 0.001
+"""The significance level of the F-test that subjects differ."""
 
 
 class Subjects(NamedTuple):
@@ -81,12 +100,14 @@ def repeated_subjects(
     """
     ranked = []
     table = cache(dataset.table)  # The table is built only if some column needs it.
-    names = [*_may_be_codes(dataset), *dataset.ignored]
+    names = [*may_be_codes(dataset), *dataset.ignored]
     for name, column in zip(names, reader.find_all(names), strict=True):
+        if column.is_index or column.is_nested or is_measured(column):
+            continue
         values = known_counts(column, reader.missing)
         is_feature = name in dataset.features
-        is_named = bool(why_an_identifier(column, values)) and not column.is_index
-        if column.is_index or column.is_nested or not _may_be_subjects(values, is_named):
+        is_named = bool(why_an_identifier(column, values))
+        if not _may_be_subjects(values, is_named):
             continue
         groups, is_known = _groups_of(column, values)
         if not partners([groups], together).any():
@@ -145,11 +166,14 @@ def _shows_in_the_data(
     levels = first.get_indexer(column.cells)[column.indices]
     rows = np.flatnonzero(levels >= 0)
     other_names = tuple(other for other in table().names[:_COLUMNS_EXAMINED] if other != name)
-    others = table().take(rows).select(other_names)
-    y = dataset.y[rows]
+    levels, others, y = levels[rows], table().take(rows).select(other_names), dataset.y[rows]
+    if len(first) < _LEAST_SUBJECTS or len(rows) < _LEAST_MEAN_ROWS * len(first):
+        return False
     if dataset.task.classes:
         y = y == np.bincount(y).argmax()
-    return marks_subjects(levels[rows], others, y.astype(float), _may_be_measured(first))
+    # A column that may be measured, as an altitude is, needs half of the features as its traits.
+    least_traits = len(other_names) / 2 if _may_be_measured(first) else 0
+    return _has_traits(levels, others, least_traits) or _forms_a_panel(levels, others, y)
 
 
 def _may_be_measured(cells: pd.Index) -> bool:
@@ -171,27 +195,7 @@ def _are_labels(values: dict[str, int], feature: Feature | None) -> bool:
     return all(map(is_whole, numbers)) and not is_time
 
 
-def identifiers_as_features(reader: CellReader, dataset: Dataset) -> list[Finding]:
-    """Report the features that are identifiers, and postal codes that are read as numbers.
-
-    The column of `cv.order` is a time and not an identifier, though it may rise row by row.
-    """
-    findings = []
-    time_column = reader.find(dataset.timeline.column) if dataset.timeline else None
-    names = _may_be_codes(dataset)
-    for name, column in zip(names, reader.find_all(names), strict=True):
-        feature = dataset.features[name]
-        values = known_counts(column, reader.missing, feature.missing)
-        if column is not time_column and (reason := why_an_identifier(column, values)):
-            problem = f"used as a feature, though it is {reason}"
-            findings.append(Finding(problem, "move it to `dataset.ignore`", name))
-        elif is_postal(column) and isinstance(feature, Numeric) and _are_codes(values):
-            remedy = "make it nominal, or move it to `dataset.ignore`"
-            findings.append(Finding("postal codes are read as quantities", remedy, name))
-    return findings
-
-
-def _may_be_codes(dataset: Dataset) -> list[str]:
+def may_be_codes(dataset: Dataset) -> list[str]:
     """Return the names of the features that are not dates and have no fractions.
 
     This skips the columns with the most different cells, which are the slowest to examine.
@@ -202,10 +206,6 @@ def _may_be_codes(dataset: Dataset) -> list[str]:
 
     columns = dataset.frame.select_dtypes(exclude="datetime").items()
     return [name for name, column in columns if not has_fractions(column)]
-
-
-def _are_codes(values: dict[str, int]) -> bool:
-    return all(cell.isdecimal() for cell in values)
 
 
 def _act_as_subjects(
@@ -245,3 +245,91 @@ def _share_features(groups: Ints, dataset: Dataset) -> bool:
         features.groupby(by).var().mean() for by in (groups, dataset.strata)
     )
     return bool((within_group < within_class / 2).any())
+
+
+def _has_traits(levels: Ints, others: Table, least_traits: float) -> bool:
+    """Return whether other columns stay steady within each level and jump between levels.
+
+    The jumps matter: an age also fixes an age band, but the band changes smoothly with the age.
+    """
+    sizes = np.bincount(levels)
+    has_huge_subject = sizes.max() > _LARGEST_SHARE * len(levels)
+    if np.count_nonzero(sizes > 1) < _LEAST_WITH_TRAITS or has_huge_subject:
+        return False
+    is_repeated = sizes[levels] > 1
+    values = pd.DataFrame(others.values[is_repeated])
+    by_level = values.groupby(levels[is_repeated])
+    means = by_level.mean()
+    freedom = (by_level.count() - 1).clip(lower=0).sum()
+    within = np.square(values - by_level.transform("mean")).sum() / freedom.where(freedom > FEW)
+    is_trait = (within < _STEADY * values.var()) & (_roughness(means) > _ROUGH)
+    signs = 0
+    for column in np.flatnonzero(is_trait):
+        subject_means = means[column].dropna()
+        is_number = isinstance(others.features[column], Numeric | Date)
+        is_relabelling = subject_means.is_unique and (
+            not is_number or np.ptp(subject_means) == len(subject_means) - 1
+        )
+        if is_relabelling:  # The trait only labels the same subjects in another way.
+            continue
+        # A trait with many different numbers is enough by itself. Any other is a weak sign,
+        # because a category may belong to a broader one, as a town does to a region.
+        signs += 2 if is_number and subject_means.nunique() > FEW else 1
+    return bool(signs >= 2 and is_trait.sum() >= least_traits)
+
+
+def _forms_a_panel(levels: Ints, others: Table, y: Array) -> bool:
+    """Return whether each level is measured about once at each value of some other column.
+
+    Of two such crossed columns, the occasion is the one along which the target changes smoothly.
+    """
+    count, rows = levels.max() + 1, len(levels)
+    if rows < _LEAST_OCCASIONS * count:
+        return False
+    for feature, values in others.columns():
+        if _repeats_in_first_subject(levels, values):
+            continue
+        occasions = np.unique(values, return_inverse=True)[1]
+        is_dense = 2 * rows >= count * (occasions.max() + 1)
+        if not is_dense or codes_of(levels, occasions).max() + 1 < (1 - _TAKEN_TWICE) * rows:
+            continue
+        target = pd.Series(y, dtype=float).rank()
+        residuals = target - target.groupby(occasions).transform("mean")
+        subject_roughness = _roughness(residuals.groupby(levels).mean())
+        occasion_roughness = _roughness(target.groupby(occasions).mean())
+        if not feature.ordered and not occasion_roughness < _ROUGH:
+            continue  # Words are occasions only if they sort along a trend, as `visit 2` does.
+        if subject_roughness > max(_ROUGH, occasion_roughness) and _subjects_differ(
+            residuals, levels, occasions
+        ):
+            return True
+    return False
+
+
+def _repeats_in_first_subject(levels: Ints, values: Floats) -> bool:
+    """Return whether the first subject has few different values in this column.
+
+    Such a column cannot hold occasions, and this check rules out most columns quickly.
+    """
+    first_subject = values[levels == 0]
+    return 2 * len(np.unique(first_subject)) <= len(first_subject)
+
+
+def _roughness(means: pd.Series | pd.DataFrame) -> pd.Series:
+    """Return half of von Neumann's ratio: near 0 along a trend, and near 1 in a random order."""
+    variance = means.var()
+    return np.square(means.diff()).mean() / 2 / np.where(variance > 0, variance, np.nan)
+
+
+def _subjects_differ(residuals: pd.Series, levels: Ints, occasions: Ints) -> bool:
+    """Return whether an F-test finds that some subjects stay above others across occasions."""
+    from scipy import special  # It is slow to import, and `init` seldom gets this far.
+
+    means = residuals.groupby(levels).transform("mean")
+    between, within = np.square(means).sum(), np.square(residuals - means).sum()
+    df_between = levels.max()
+    df_within = len(levels) - levels.max() - occasions.max() - 1
+    if df_within < 1 or not within:
+        return bool(between)
+    f_statistic = between / df_between / (within / df_within)
+    return bool(special.fdtrc(df_between, df_within, f_statistic) < _LEVEL)

@@ -4,17 +4,21 @@ from dataclasses import dataclass
 
 from dsnn_bench.core.errors import under
 from dsnn_bench.ingest.cells import CellReader
-from dsnn_bench.ingest.copies import joined, joined_with_duplicates, partners
-from dsnn_bench.ingest.design_columns import times_as
-from dsnn_bench.ingest.findings.dates import dates_read_as_numbers
-from dsnn_bench.ingest.findings.design import doubtful_labels, doubtful_times
-from dsnn_bench.ingest.findings.duplicates import duplicate_rows, duplicates_chain
+from dsnn_bench.ingest.findings.duplicates import (
+    duplicate_rows,
+    duplicates_chain,
+    joined,
+    joined_with_duplicates,
+    partners,
+)
 from dsnn_bench.ingest.findings.finding import Finding
 from dsnn_bench.ingest.findings.leakage import leaking_columns
-from dsnn_bench.ingest.findings.missing_codes import codes_for_missing, codes_for_no_target
-from dsnn_bench.ingest.findings.spelling import doubtful_classes, lookalike_levels
-from dsnn_bench.ingest.findings.subjects import Subjects, identifiers_as_features, repeated_subjects
+from dsnn_bench.ingest.findings.missing_codes import codes_for_missing, doubtful_times
+from dsnn_bench.ingest.findings.mistyped import dates_read_as_numbers, identifiers_as_features
+from dsnn_bench.ingest.findings.spelling import doubtful_classes, doubtful_labels, lookalike_levels
+from dsnn_bench.ingest.findings.subjects import Subjects, repeated_subjects
 from dsnn_bench.ingest.readers.raw import RawTable
+from dsnn_bench.ingest.roles import times_as
 from dsnn_bench.ingest.source import Source
 from dsnn_bench.table.dataset import Dataset
 from dsnn_bench.table.profile import Timeline
@@ -88,8 +92,7 @@ def survey(
         *doubtful_classes(dataset, source.target.column),
         *lookalike_levels(dataset),
         *dates_read_as_numbers(reader, dataset),
-        *codes_for_missing(dataset),
-        *codes_for_no_target(dataset, source.target.column),
+        *codes_for_missing(dataset, source.target.column),
     ]
     return Survey(
         subjects, duplicates, [finding for finding in of_columns if is_unreviewed(finding.column)]
@@ -99,6 +102,5 @@ def survey(
 def _time_findings(reader: CellReader, timeline: Timeline | None) -> list[Finding]:
     if timeline is None:
         return []
-    return doubtful_times(
-        times_as(reader, reader.find(timeline.column), timeline.feature), timeline
-    )
+    times = times_as(reader, reader.find(timeline.column), timeline.feature)
+    return list(doubtful_times(times, timeline))

@@ -9,10 +9,9 @@ import numpy as np
 
 from dsnn_bench.core.errors import InputError, counted
 from dsnn_bench.ingest.readers.raw import RawColumn, RawTable, check_names
+from dsnn_bench.table.features import Feature, Nominal, Numeric
 
 log = logging.getLogger(__name__)
-
-Declared = tuple[str, ...] | type[float] | None
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.+)", re.IGNORECASE)
@@ -63,7 +62,7 @@ def _may_be_cut(last: RawColumn, text: str) -> bool:
 def _read(source: str, text: str, before_comment: re.Pattern[str]) -> tuple[RawTable, set[float]]:
     """Parse the text, and return its table and the distinct weights of its rows."""
     names: list[str] = []
-    types: list[Declared] = []
+    types: list[Feature | None] = []
     rows: list[list[str]] = []
     lines: list[int] = []
     weights = set()
@@ -93,28 +92,25 @@ def _read(source: str, text: str, before_comment: re.Pattern[str]) -> tuple[RawT
             raise InputError(f"{source}, line {line}: {error}") from None
     if not rows:
         raise InputError(f"{source}: no rows follow an @data line")
-    columns = list(map(RawColumn.of, names, zip(*rows, strict=True), types))
-    # A bare ? has been read as an empty cell. One that is quoted and declared is a level.
-    columns = [
-        replace(column, literal=("?",))
-        if isinstance(column.declared, tuple) and "?" in column.declared
-        else column
-        for column in columns
-    ]
+    columns = []
+    for name, cells, declared in zip(names, zip(*rows, strict=True), types, strict=True):
+        # A bare ? has been read as an empty cell. One that is quoted and declared is a level.
+        literal = ("?",) if declared and "?" in declared.level_names else ()
+        columns.append(replace(RawColumn.of(name, cells), declared=declared, literal=literal))
     return RawTable(source, columns, np.array(lines)), weights
 
 
-def _declared(kind: str) -> Declared:
+def _declared(kind: str) -> Feature | None:
     if kind.startswith("{") and kind.endswith("}"):
-        return tuple(map(_unquoted, _split(kind[1:-1])))
+        return Nominal(levels=tuple(dict.fromkeys(map(_unquoted, _split(kind[1:-1])))))
     if re.match(r"numeric|real|integer", kind, re.IGNORECASE):
-        return float
+        return Numeric()
     if re.match(r"string|date", kind, re.IGNORECASE):
         return None
     raise ValueError(f"cannot read the type {kind[:40]!r}; use numeric, string, date or {{levels}}")
 
 
-def _row(content: str, names: list[str], types: list[Declared]) -> list[str]:
+def _row(content: str, names: list[str], types: list[Feature | None]) -> list[str]:
     if content.startswith("{") and content.endswith("}"):
         return _sparse_row(content[1:-1], types)
     cells = _split(content)
@@ -129,9 +125,9 @@ def _row(content: str, names: list[str], types: list[Declared]) -> list[str]:
     return list(map(_cell, cells))
 
 
-def _sparse_row(content: str, types: list[Declared]) -> list[str]:
+def _sparse_row(content: str, types: list[Feature | None]) -> list[str]:
     """Expand a sparse row. An attribute that it leaves out is 0, or its first level."""
-    cells = [kind[0] if isinstance(kind, tuple) and kind else "0" for kind in types]
+    cells = [kind.level_names[0] if kind and kind.level_names else "0" for kind in types]
     words = _WORD.findall(content)
     for index, cell in zip(words[::2], words[1::2], strict=False):
         if not index.isdecimal() or int(index) >= len(cells):

@@ -4,6 +4,7 @@ import gzip
 import hashlib
 import io
 import os
+import re
 import zlib
 from dataclasses import replace
 from pathlib import Path
@@ -12,7 +13,6 @@ from dsnn_bench.core.errors import InputError
 from dsnn_bench.ingest.readers.arff import is_arff, read_arff
 from dsnn_bench.ingest.readers.delimited import split_rows
 from dsnn_bench.ingest.readers.layout import Header, arrange
-from dsnn_bench.ingest.readers.other_formats import refuse_other_formats
 from dsnn_bench.ingest.readers.parquet import is_parquet, read_parquet
 from dsnn_bench.ingest.readers.raw import MOST_BYTES, RawTable
 from dsnn_bench.ingest.readers.statistical import is_sas, is_stata, read_sas, read_stata
@@ -21,10 +21,35 @@ from dsnn_bench.ingest.readers.workbook import is_workbook, sheet_rows
 
 _GZIP_MAGIC = b"\x1f\x8b"
 _BYTES_A_READ = 2**24
+_OTHER_FORMATS = {
+    "an SPSS file": rb"\$FL[23]",
+    "a SAS transport file of version 8": rb"HEADER RECORD\*{7}LIBV8",
+    "a Feather or Arrow file": rb"ARROW1\0|FEA1.{0,200}\0",
+    "an R data file": rb"RD[ABX][23]\n|[XB]\n\0\0\0",
+    "a Python pickle": rb"\x80[\x02-\x05]",
+    "a NumPy array": rb"\x93NUMPY",
+    "an HDF5 file": rb"\x89HDF",
+    "a MATLAB file": rb"MATLAB \d\.\d MAT-file",
+    "an SQLite database": rb"SQLite format 3\0",
+    "a DuckDB database": rb".{8}DUCK.{0,8}\0",
+    "an Access database": rb"\0\x01\0\0Standard (Jet|ACE)",
+    "an ORC file": rb"ORC[\0-\x08\x0b-\x1f]|ORC.{0,200}\0",
+    "an Avro file": rb"Obj\x01",
+    "a PDF document": rb"%PDF-\d",
+    "a picture": rb"\x89PNG|\xff\xd8\xff",
+}
+_ARCHIVES = {
+    "a bzip2 archive": rb"BZh[1-9]1AY&SY",
+    "an xz archive": rb"\xfd7zXZ",
+    "a Zstandard archive": rb"\x28\xb5\x2f\xfd",
+    "a 7z archive": rb"7z\xbc\xaf",
+    "a RAR archive": rb"Rar!\x1a",
+    "a tar archive": rb".{257}ustar[\0 ]",
+}
 
 
 def read_table(path: Path, header: Header, encodings: Encodings = USUAL) -> RawTable:
-    """Read a data file of any supported format, or a folder of Parquet files, as text cells."""
+    """Read a data file of any supported format, or a folder of Parquet files."""
     source = str(path)
     # Path.is_dir would raise an error for a name that is too long.
     if os.path.isdir(path):  # noqa: PTH112
@@ -33,7 +58,7 @@ def read_table(path: Path, header: Header, encodings: Encodings = USUAL) -> RawT
     sha256 = hashlib.sha256(content).hexdigest()
     if content.startswith(_GZIP_MAGIC):
         content = _gunzip(source, content)
-    refuse_other_formats(source, content)
+    _refuse_other_formats(source, content)
     if is_parquet(content):
         table = read_parquet(source, content, header.expected)
     elif is_stata(content):
@@ -81,3 +106,15 @@ def _gunzip(source: str, packed: bytes) -> bytes:
         return gzip.decompress(packed)
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"{source}: a damaged gzip file ({error}); copy it again") from None
+
+
+def _refuse_other_formats(source: str, content: bytes) -> None:
+    """Name a binary format that is not read, so that the message does not blame the encoding."""
+    for name, start in _OTHER_FORMATS.items():
+        if re.match(start, content, re.DOTALL):
+            raise InputError(
+                f"{source}: {name}, which is not read; save the table as CSV or Parquet"
+            )
+    for name, start in _ARCHIVES.items():
+        if re.match(start, content, re.DOTALL):
+            raise InputError(f"{source}: {name}; unpack it, and name the table's file")

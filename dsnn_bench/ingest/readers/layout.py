@@ -3,17 +3,23 @@
 import logging
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain, repeat
+from typing import NamedTuple, Self
 
+import numpy as np
+import pandas as pd
+
+from dsnn_bench.core.arrays import Array, Bools, Ints
 from dsnn_bench.core.errors import InputError, counted
 from dsnn_bench.core.levels import loosely
 from dsnn_bench.ingest.numbers import is_number, is_placeholder, is_whole
-from dsnn_bench.ingest.readers.raw import RawTable, check_names, check_width
-from dsnn_bench.ingest.readers.rows import Row, Rows
+from dsnn_bench.ingest.readers.raw import RawColumn, RawTable, check_names, check_width
 
 log = logging.getLogger(__name__)
 
+_CELLS_A_BATCH = 2**18
 _ROWS_EXAMINED = 500
 _TOP_ROWS = 50
 """The start of the table is looked for among this many rows."""
@@ -32,7 +38,109 @@ class Header:
     """Number the columns if the first row looks like data."""
 
 
-def arrange(source: str, rows: Rows, header: Header) -> RawTable:
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """A file's rows, of any length. Selecting rows copies no cell."""
+
+    texts: Array
+    codes: Ints
+    """The index in `texts` of every cell, row after row."""
+    starts: Ints
+    """Each row's first index in `codes`."""
+    widths: Ints
+    filled_widths: Ints
+    """Each row's number of cells, not counting the empty ones at its end."""
+    lines: Ints
+
+    @classmethod
+    def of_text(cls, rows: Iterable[tuple[int, list[str]]]) -> Self:
+        """Collect each row's line and cells, without the spaces around them.
+
+        Equal cells of a batch share one string, as a string for every cell would fill the memory.
+        """
+        lines, widths = [], []
+        texts: list[str] = []
+        codes: list[Ints] = []
+        batch: list[str] = []
+
+        def store_batch() -> None:
+            indices, distinct = pd.factorize(np.fromiter(batch, object, len(batch)))
+            codes.append(indices.astype(np.int32) + len(texts))
+            texts.extend(map(str.strip, distinct))
+            batch.clear()
+
+        for line, cells in rows:
+            lines.append(line)
+            widths.append(len(cells))
+            batch.extend(cells)
+            if len(batch) > _CELLS_A_BATCH:
+                store_batch()
+        store_batch()
+        return cls._of(texts, np.concatenate(codes), np.array(widths, int), np.array(lines, int))
+
+    @classmethod
+    def of_sheet(cls, rows: Sequence[list[str]]) -> Self:
+        """Keep every cell of a sheet, because a typed number differs from an equal text."""
+        texts = list(chain.from_iterable(rows))
+        widths = np.fromiter(map(len, rows), int)
+        return cls._of(texts, np.arange(len(texts)), widths, np.arange(1, len(rows) + 1))
+
+    @classmethod
+    def _of(cls, cells: list[str], codes: Ints, widths: Ints, lines: Ints) -> Self:
+        texts = np.fromiter(cells, object, len(cells))
+        starts = widths.cumsum() - widths
+        filled_widths = _filled_widths(texts.astype(bool)[codes], starts, widths)
+        return cls(texts, codes, starts, widths, filled_widths, lines)
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def __iter__(self) -> Iterator[Row]:
+        return map(self.row, range(len(self)))
+
+    def __getitem__(self, which: slice | Array) -> Self:
+        return replace(
+            self,
+            starts=self.starts[which],
+            widths=self.widths[which],
+            filled_widths=self.filled_widths[which],
+            lines=self.lines[which],
+        )
+
+    def row(self, index: int) -> Row:
+        codes = self.codes[self.starts[index] :][: self.widths[index]]
+        return Row(int(self.lines[index]), self.texts[codes].tolist())
+
+    def column(self, index: int, name: str = "") -> RawColumn:
+        """Return the column at this index. Every row must be long enough to have it."""
+        indices, codes = pd.factorize(self.codes[self.starts + index])
+        return RawColumn.of(name, self.texts[codes], indices)
+
+    def equal_to(self, cells: list[str]) -> Self:
+        """Return the rows that consist of exactly these cells."""
+        alike = self[self.widths == len(cells)]
+        for index, cell in enumerate(cells):
+            alike = alike[self.texts[self.codes[alike.starts + index]] == cell]
+        return alike
+
+
+def _filled_widths(is_filled: Bools, starts: Ints, widths: Ints) -> Ints:
+    ends = starts + widths
+    short = np.flatnonzero(widths)
+    short = short[~is_filled[ends[short] - 1]]
+    # For each row that ends in an empty cell, search backwards for its last filled cell.
+    last = np.fromiter(map(is_filled.tobytes().rfind, repeat(1), starts[short], ends[short]), int)
+    filled = widths.copy()
+    filled[short] = np.maximum(last + 1 - starts[short], 0)
+    return filled
+
+
+def arrange(source: str, rows: Grid, header: Header) -> RawTable:
     """Find the header and the data among a file's rows, and return them as a table of columns."""
     empty = rows[rows.filled_widths == 0]
     rows = rows[rows.filled_widths > 0]
@@ -76,7 +184,7 @@ def arrange(source: str, rows: Rows, header: Header) -> RawTable:
     return table
 
 
-def _empty_rows(empty: Rows, width: int, last_line: int) -> tuple[int, ...]:
+def _empty_rows(empty: Grid, width: int, last_line: int) -> tuple[int, ...]:
     """Return the line numbers of the empty rows that stand for a row of data.
 
     A line with nothing on it does not, except among the cells of a table of one column.
@@ -85,7 +193,7 @@ def _empty_rows(empty: Rows, width: int, last_line: int) -> tuple[int, ...]:
     return tuple(empty.lines[is_row].tolist())
 
 
-def _aligned_with(rows: Rows, header: Row, source: str) -> Row:
+def _aligned_with(rows: Grid, header: Row, source: str) -> Row:
     """Make the header as wide as the rows, if it is one cell off for a known reason.
 
     NumPy starts its header with #, and R gives its column of row names no header cell.
@@ -118,7 +226,7 @@ def _filled_width(cells: list[str]) -> int:
     return next((width for width in range(len(cells), 0, -1) if cells[width - 1]), 0)
 
 
-def _usual_width(rows: Rows) -> int:
+def _usual_width(rows: Grid) -> int:
     """Return the commonest row length, less the trailing cells that every row leaves empty."""
     if not rows:
         return 0
@@ -126,13 +234,13 @@ def _usual_width(rows: Rows) -> int:
     return int(min(commonest, rows.filled_widths.max()))
 
 
-def first_line(rows: Rows, header: Header) -> int:
+def first_line(rows: Grid, header: Header) -> int:
     """Return the line at which the table starts, past any title, or 0 if there are no rows."""
     rows = rows[rows.filled_widths > 0]
     return int(rows.lines[_first_row_of_table(rows, header)]) if rows else 0
 
 
-def _first_row_of_table(rows: Rows, header: Header) -> int:
+def _first_row_of_table(rows: Grid, header: Header) -> int:
     """Return the index of the first row below any title.
 
     A title is any text above the row with the expected names. If there is no such row, it is a
@@ -161,7 +269,7 @@ def _is_full(row: Row, width: int) -> bool:
     return len(row.cells) >= width and sum(map(bool, row.cells)) > max(2, width / 2)
 
 
-def _is_header(first: Row, rest: Rows, expected: Sequence[str]) -> bool:
+def _is_header(first: Row, rest: Grid, expected: Sequence[str]) -> bool:
     """Return whether the first row names the columns, trying the strongest signs first."""
     if not rest:
         return bool(telling_names(expected) & set(map(loosely, first.cells)))
@@ -195,7 +303,7 @@ def _is_header(first: Row, rest: Rows, expected: Sequence[str]) -> bool:
     return sum(like_data) * 2 < len(like_data)
 
 
-def _refuse_repeated_header(source: str, header: Row, rows: Rows) -> None:
+def _refuse_repeated_header(source: str, header: Row, rows: Grid) -> None:
     repeats = rows.equal_to(header.cells)
     if repeats and not all(is_number(cell) for cell in header.cells if cell):
         raise InputError(
@@ -205,7 +313,7 @@ def _refuse_repeated_header(source: str, header: Row, rows: Rows) -> None:
         )
 
 
-def _refuse_ragged_rows(source: str, names: list[str], rows: Rows) -> None:
+def _refuse_ragged_rows(source: str, names: list[str], rows: Grid) -> None:
     width = len(names)
     ragged = rows[(rows.widths < width) | (rows.filled_widths > width)]
     if not ragged:

@@ -1,21 +1,26 @@
-"""A table as text, before any column has a type."""
+"""A table as a reader gives it, before its columns have roles or feature types."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
 from decimal import Decimal
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 import pandas as pd
+from pandas.api.extensions import ExtensionArray
 
-from dsnn_bench.core.arrays import Array, Ints
+from dsnn_bench.core.arrays import Array, Floats, Ints
 from dsnn_bench.core.errors import InputError
+from dsnn_bench.core.fingerprint import fingerprint
 from dsnn_bench.core.levels import as_it_looks, as_text
 from dsnn_bench.ingest.numbers import TypedNumber
+from dsnn_bench.table.features import Feature
 
 MOST_COLUMNS = 10_000
 MOST_BYTES = 2 * 2**30
+_SAMPLE_SIZE = 200
 
 
 def as_cell(value: object) -> str:
@@ -26,35 +31,24 @@ def as_cell(value: object) -> str:
     return TypedNumber(text) if isinstance(value, float | np.floating | Decimal) else text
 
 
-def commonest_first(codes: Ints) -> tuple[Ints, Ints]:
-    """Renumber codes so that the commonest is 0. They must come numbered by first appearance.
-
-    Return the first row of each new code, and the new code of each row.
-
-    >>> commonest_first(np.array([0, 1, 2, 1]))[0].tolist()
-    [1, 0, 2]
-    """
-    first_rows = np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1))
-    order = np.argsort(-np.bincount(codes), kind="stable")
-    renumbered = np.empty(len(order), np.int32)
-    renumbered[order] = np.arange(len(order))
-    return first_rows[order], renumbered[codes]
+def as_cells(values: ExtensionArray) -> list[str]:
+    pairs = zip(values, values.isna(), strict=True)
+    return ["" if is_missing else as_cell(value) for value, is_missing in pairs]
 
 
 @dataclass(frozen=True, eq=False)
 class RawColumn:
-    """A column as its distinct cells, commonest first, and each row's index among them.
+    """A column as its distinct values, commonest first, and each row's index among them.
 
-    An empty cell means missing.
+    Numbers and dates that arrive typed stay so. Every other value is the text of a cell, and an
+    empty cell means missing.
     """
 
     name: str
-    cells: list[str]
+    values: Array | ExtensionArray
     indices: Ints
-    declared: tuple[str, ...] | type[float] | None = None
-    """What the file itself says, if anything: the column's levels, or that it holds numbers."""
-    ordered: bool = False
-    """The declared levels run from lowest to highest."""
+    declared: Feature | None = None
+    """The type that the file itself gives the column, if any, with any levels that it lists."""
     is_index: bool = False
     """The column comes first and has no name, as pandas and R write their row names."""
     literal: tuple[str, ...] = ()
@@ -65,19 +59,55 @@ class RawColumn:
     """What the file leaves open about the column's type, and what to do about it."""
 
     @classmethod
-    def of(
-        cls, name: str, cells: Sequence[str], declared: tuple[str, ...] | type[float] | None = None
-    ) -> Self:
-        texts = np.array(cells, dtype=object)
-        first_rows, indices = commonest_first(pd.factorize(texts)[0])
-        return cls(name, texts[first_rows].tolist(), indices, declared)
+    def of(cls, name: str, cells: Sequence[str] | Array, indices: Ints | None = None) -> Self:
+        """Build a column of text. With `indices`, the cells are in order of first appearance."""
+        codes, distinct = pd.factorize(np.asarray(cells, dtype=object))
+        return cls(name, distinct, codes if indices is None else codes[indices]).commonest_first()
 
-    def take(self, rows: Ints) -> "RawColumn":
-        taken = self.indices[rows]
-        first_rows, indices = commonest_first(pd.factorize(taken)[0])
-        return replace(
-            self, cells=[self.cells[index] for index in taken[first_rows]], indices=indices
-        )
+    def commonest_first(self) -> Self:
+        """Sort the values by their numbers of rows. In a tie, they keep their order."""
+        order = np.argsort(-np.bincount(self.indices), kind="stable")
+        places = np.empty(len(order), np.int32)
+        places[order] = np.arange(len(order))
+        return replace(self, values=self.values[order], indices=places[self.indices])
+
+    def take(self, rows: Ints) -> Self:
+        indices, kept = pd.factorize(self.indices[rows])
+        return replace(self, values=self.values[kept], indices=indices).commonest_first()
+
+    @property
+    def is_typed(self) -> bool:
+        return self.values.dtype.kind != "O"
+
+    @cached_property
+    def cells(self) -> list[str]:
+        """The values as text. This is slow for a typed column, where `sample` mostly suffices."""
+        return as_cells(self.values) if self.is_typed else self.values.tolist()
+
+    @property
+    def sample(self) -> list[str]:
+        """The commonest values as text."""
+        return replace(self, values=self.values[:_SAMPLE_SIZE]).cells
+
+    @cached_property
+    def numbers(self) -> Floats | None:
+        """The values as floats, if they arrived as numbers and none is infinite."""
+        dtype = self.values.dtype
+        if dtype.kind not in "iuf":
+            return None
+        numbers = self.values.to_numpy(dtype=float, na_value=np.nan) + 0.0  # This makes -0 a 0.
+        if dtype.kind == "f" and not isinstance(dtype, pd.ArrowDtype):
+            # A short float stands for the decimal that it prints as: 0.1, and not 0.100000001.
+            own = self.values.to_numpy(na_value=np.nan)
+            if own.itemsize < numbers.itemsize:
+                is_whole = (numbers == numbers.round()) & (np.abs(numbers) < 1e16)
+                numbers = np.where(is_whole, numbers, own.astype(str).astype(float))
+        return None if np.isinf(numbers).any() else numbers
+
+    @cached_property
+    def fractions(self) -> int:
+        """How many of the values arrived as numbers that are not whole."""
+        return 0 if self.numbers is None else np.count_nonzero(self.numbers % 1 > 0)
 
     def texts(self) -> Array:
         """Return each row's cell."""
@@ -89,7 +119,7 @@ class RawColumn:
 
 @dataclass(frozen=True, eq=False)
 class RawTable:
-    """A file's columns as text, with the line of the file on which each row starts."""
+    """A file's columns, with the line of the file on which each row starts."""
 
     source: str
     columns: list[RawColumn]
@@ -97,6 +127,7 @@ class RawTable:
     numbered: bool = False
     """The file has no header, and its columns were numbered."""
     sha256: str = ""
+    """The hash of the file. A table that came from no file has none."""
     width: int = 0
     """The number of cells in a row, counting empty ones at its end."""
     blank_lines: tuple[int, ...] = ()
@@ -115,6 +146,12 @@ class RawTable:
     @property
     def names(self) -> list[str]:
         return [column.name for column in self.columns]
+
+    def content_hash(self) -> str:
+        """Return a hash of the names and the values, which stands in for that of a file."""
+        values = (pd.Series(column.values) for column in self.columns)
+        hashes = [pd.util.hash_pandas_object(series, index=False).to_numpy() for series in values]
+        return fingerprint(self.names, hashes, [column.indices for column in self.columns])
 
 
 def check_width(source: str, columns: int) -> None:

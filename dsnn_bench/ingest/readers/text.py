@@ -1,6 +1,5 @@
 """From bytes to text."""
 
-import json
 import logging
 import re
 from typing import NamedTuple
@@ -37,22 +36,18 @@ def check_encoding(name: object) -> str:
 
 def decode(source: str, content: bytes, encodings: Encodings = USUAL) -> str:
     """Decode a file to text with plain line ends. A byte-order mark wins over any setting."""
-    offered = [json.detect_encoding(content), encodings.legacy or "cp1252"]
+    offered = ["utf-8", encodings.legacy or "cp1252"]
     if encodings.named is not None:
         offered = [check_encoding(encodings.named)]
     # As `user_encodings` they come after a byte-order mark, which is stripped before they see it.
     decoded = UnicodeDammit(content, user_encodings=offered)
     text, used = decoded.unicode_markup or "", decoded.original_encoding
     is_offered = used in (decoded.detector.sniffed_encoding, *map(str.lower, offered))
-    is_intact = is_offered and not decoded.contains_replacement_characters and "\0" not in text
-    likely_encoding = offered[0]
-    if likely_encoding == "utf-8" and (used != "utf-8" or decoded.contains_replacement_characters):
-        if _is_mostly_utf_8(content):
-            is_intact = False
-        else:
-            likely_encoding = offered[-1]
-    if text and not is_intact:
-        raise _unreadable(source, content, likely_encoding)
+    is_legacy = encodings.named is None and not str(used).startswith("utf")
+    if is_legacy and _is_mostly_utf_8(content):
+        raise _unreadable(source, content, "utf-8")
+    if text and (not is_offered or decoded.contains_replacement_characters or "\0" in text):
+        raise _unreadable(source, content, decoded.detector.sniffed_encoding or offered[-1])
     return as_it_looks(_with_plain_line_ends(text).removesuffix(_DOS_END_OF_FILE))
 
 

@@ -10,9 +10,8 @@ from typing import Any
 from dsnn_bench.core.errors import InputError, counted
 from dsnn_bench.core.levels import as_text, loosely
 from dsnn_bench.ingest.numbers import is_number
-from dsnn_bench.ingest.readers.layout import Header, first_line
+from dsnn_bench.ingest.readers.layout import Grid, Header, first_line
 from dsnn_bench.ingest.readers.raw import MOST_BYTES, as_cell
-from dsnn_bench.ingest.readers.rows import Rows
 
 log = logging.getLogger(__name__)
 
@@ -30,7 +29,7 @@ def is_workbook(content: bytes) -> bool:
     return content.startswith((_ZIP, _OLD_EXCEL))
 
 
-def sheet_rows(source: str, content: bytes, header: Header) -> Rows:
+def sheet_rows(source: str, content: bytes, header: Header) -> Grid:
     """Return the rows of the sheet whose header has the most expected names.
 
     In a tie, a visible sheet wins over a hidden one, and then the longest wins.
@@ -55,7 +54,7 @@ def sheet_rows(source: str, content: bytes, header: Header) -> Rows:
         # A sheet of one column is mostly a note, but it may also be all that a model needs.
         tables = tables or [sheet for sheet in sheets if sheet.height > 1]
         if not tables:
-            return Rows.of_sheet([])
+            return Grid.of_sheet([])
         sheet = max(
             tables, key=lambda table: (names_in(table), table.name not in hidden, table.height)
         )
@@ -71,11 +70,11 @@ def sheet_rows(source: str, content: bytes, header: Header) -> Rows:
         log.warning("%s: of its %d sheets, read %r", source, visible, sheet.name)
     rows = [list(map(as_cell, row)) for row in cells]
     if merged:
-        header_line = first_line(Rows.of_sheet(rows), header)
+        header_line = first_line(Grid.of_sheet(rows), header)
         if header.names:  # The sheet has no header, so the table's first line is already data.
             header_line -= 1
         _fill_merged(rows, merged, header_line)
-    return Rows.of_sheet(rows)
+    return Grid.of_sheet(rows)
 
 
 def _fill_merged(rows: list[list[str]], ranges: Any, header_line: int) -> None:

@@ -1,21 +1,34 @@
-"""The columns that say how to split the rows: their group, their time and their fold."""
+"""Read what a row has beside its features: its target, its group, its time and its fold."""
 
+import logging
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from dsnn_bench.core.arrays import Array, Floats, Ints
-from dsnn_bench.core.errors import CellError, SettingError
+from dsnn_bench.core.errors import CellError, InputError, SettingError, counted, under
+from dsnn_bench.core.levels import match_all
 from dsnn_bench.ingest.cells import CellReader
-from dsnn_bench.ingest.dates_and_texts import are_dates
+from dsnn_bench.ingest.inference import are_dates
 from dsnn_bench.ingest.numbers import is_number
 from dsnn_bench.ingest.readers.raw import RawColumn
-from dsnn_bench.table.dataset import NEVER_TESTED
+from dsnn_bench.ingest.source import Source
+from dsnn_bench.ingest.target import TargetValues, read_target, read_target_as_in
+from dsnn_bench.table.dataset import NEVER_TESTED, Dataset
 from dsnn_bench.table.dates import AmbiguousDates, read_dates, seconds_of
 from dsnn_bench.table.features import Date, Feature, Numeric, Ordinal
 from dsnn_bench.table.profile import Timeline
+from dsnn_bench.tasks.outcomes import Outcomes
+
+log = logging.getLogger(__name__)
+
+ORDER = "the order"
+"""A column with this role may also be a feature, because a row's time is known in advance."""
 
 _TRAINING_SET = {"train", "training"}
 # A year with a week or a month, written as one number: 2019.10, 12.19 and 122019.
@@ -25,16 +38,97 @@ _PERIODS = [
     re.compile(r"(?P<period>0?[1-9]|1[0-2])(?P<year>(19|20)\d\d)"),
 ]
 _YEAR_LAST = re.compile(r"(0?[1-9]|1[0-2])\.(19|20)\d\d")
-_CELLS_EXAMINED = 200
 _CELLS_PER_YEAR = 3
 """A column of months or weeks has more than this many different cells for each year."""
 
 
-def read_groups(reader: CellReader, column: RawColumn) -> pd.Categorical:
-    return _for_every_row(reader, column, "group")
+class Roles(NamedTuple):
+    """What the rows that have a target hold beside their features."""
+
+    reader: CellReader
+    """A reader of only those rows."""
+    columns: dict[RawColumn, str]
+    """The role of each column that has one, in words."""
+    fields: dict[str, Any]
+    """The fields of `Dataset` that do not concern the features."""
 
 
-def read_folds(reader: CellReader, column: RawColumn, groups: Ints | None) -> Ints:
+def read_roles(
+    reader: CellReader,
+    source: Source,
+    group: str | None = None,
+    order: str | None = None,
+    fold_column: str | None = None,
+    training: Dataset | None = None,
+) -> Roles:
+    """Read the roles of a training file's rows, or those of a test file's if `training` is given.
+
+    `group`, `order` and `fold_column` are the column names that the spec gives under `cv`. A new
+    role takes one more `with role(...)` block here, and a field of `Outcomes`.
+    """
+    reader, target, positions = _rows_with_target(reader, source, training)
+    columns = {reader.find(source.target.column): "the target"}
+
+    @contextmanager
+    def role(words: str, name: str, *keys: str) -> Iterator[RawColumn]:
+        # An error in a test file is not the fault of the spec's key that names the column.
+        with nullcontext() if training else under(*keys):
+            column = reader.find(name)
+            if columns.get(column) == "the target":
+                raise SettingError(f"{name!r} is the target; name another column")
+            columns[column] = words
+            yield column
+
+    times = timeline = written_groups = groups = folds = None
+    if order:
+        with role(ORDER, order, "cv", "order") as column:
+            features = source.features or {}
+            (index,) = match_all([order], list(features))
+            feature = None if index is None else list(features.values())[index]
+            times, timeline = _read_times(reader, column, feature)
+    if group:
+        with role("the group", group, "cv", "group") as column:
+            written_groups = _for_every_row(reader, column, "group")
+            groups = written_groups.codes.astype(int)
+    if fold_column:
+        with role("the fold", fold_column, "cv", "fold_column") as column:
+            folds = _read_folds(reader, column, groups)
+    fields = {
+        "outcomes": Outcomes(target.y, groups, times),
+        "task": target.task,
+        "cuts": target.cuts,
+        "written_groups": written_groups,
+        "timeline": timeline,
+        "folds": folds,
+        "lines": reader.table.lines,
+        "positions": positions,
+    }
+    return Roles(reader, columns, fields)
+
+
+def _rows_with_target(
+    reader: CellReader, source: Source, training: Dataset | None
+) -> tuple[CellReader, TargetValues, Ints]:
+    """Return a reader of only the rows that have a target, that target, and their positions."""
+    raw = reader.table
+    if training is None:
+        with under("dataset", "target"):
+            column = reader.find(source.target.column)
+            target = read_target(reader, column, source.target)
+    else:
+        column = reader.find(source.target.column)
+        target = read_target_as_in(training, reader, column)
+    positions = np.flatnonzero(target.is_known)
+    if not len(positions):
+        raise InputError(
+            f"{raw.source}: no row has a {column.name!r}; to label rows, use `predict`"
+        )
+    if left_out := len(raw.lines) - len(positions):
+        log.warning("%s: left out %s with no %r", raw.source, counted(left_out, "row"), column.name)
+    return replace(reader, table=raw.take(positions)), target, positions
+
+
+def _read_folds(reader: CellReader, column: RawColumn, groups: Ints | None) -> Ints:
     """Return each row's fold, numbered from 0.
 
     As in scikit-learn's PredefinedSplit, rows of fold -1 are only ever used for training.
@@ -58,30 +152,35 @@ def read_folds(reader: CellReader, column: RawColumn, groups: Ints | None) -> In
     return codes
 
 
-def read_times(
-    reader: CellReader, column: RawColumn, feature: Feature | None = None
+def _read_times(
+    reader: CellReader, column: RawColumn, feature: Feature | None
 ) -> tuple[Ints, Timeline]:
     """Return each row's rank in time, and the `Timeline` that describes the column.
 
     Equal times share a rank. `feature` is the column's type, if the spec lists it as a feature.
     """
-    _for_every_row(reader, column, "time")
     with reader.locating(column):
-        if isinstance(feature, Date):
-            feature = reader.dates(column, feature)[1]
-        elif column.ordered and isinstance(column.declared, tuple):
-            feature = Ordinal(levels=column.declared)
-        elif is_number(column.cells[0]) and not _are_numbers_that_are_dates(column.cells):
-            if feature is None:
-                _refuse_periods(column.cells)
-            feature = Numeric()
-        else:
-            feature = Date(format=_format_in_any_order(column.cells))
+        feature = _type_of_times(reader, column, feature)
     values = times_as(reader, column, feature)
     if np.isnan(values).any():
         problem = "this row has no time; give every row one"
         raise reader.row_error(column, int(np.isnan(values).argmax()), problem)
     return _ranks(values), Timeline(column.name, feature, float(values.max()))
+
+
+def _type_of_times(reader: CellReader, column: RawColumn, feature: Feature | None) -> Feature:
+    if column.values.dtype.kind == "M":
+        return feature if isinstance(feature, Date) else Date()
+    _for_every_row(reader, column, "time")
+    if isinstance(feature, Date):
+        return reader.dates(column, feature)[1]
+    if isinstance(column.declared, Ordinal):
+        return column.declared
+    if not is_number(column.cells[0]) or _are_numbers_that_are_dates(column):
+        return Date(format=_format_in_any_order(column.cells))
+    if feature is None:
+        _refuse_periods(column.sample)
+    return Numeric()
 
 
 def times_as(reader: CellReader, column: RawColumn, feature: Feature) -> Floats:
@@ -95,15 +194,15 @@ def times_as(reader: CellReader, column: RawColumn, feature: Feature) -> Floats:
     return reader.numbers(column)
 
 
-def _are_numbers_that_are_dates(cells: Sequence[str]) -> bool:
+def _are_numbers_that_are_dates(column: RawColumn) -> bool:
     """Return whether a column of numbers should be read as dates.
 
     It is enough that most cells look like 12.2020. Reading the column as dates then names the cell
     that does not.
     """
-    sample = cells[:_CELLS_EXAMINED]
+    sample = column.sample
     with_year_last = sum(1 for cell in sample if _YEAR_LAST.fullmatch(cell))
-    return are_dates(cells) or 2 * with_year_last > len(sample)
+    return are_dates(column.cells) or 2 * with_year_last > len(sample)
 
 
 def _refuse_periods(cells: Sequence[str]) -> None:
@@ -112,7 +211,7 @@ def _refuse_periods(cells: Sequence[str]) -> None:
     Read as numbers, 12.19 would come after 01.20, and week 2019.10 before 2019.2.
     """
     for pattern in _PERIODS:
-        matches = [pattern.fullmatch(cell) for cell in cells[:_CELLS_EXAMINED]]
+        matches = [pattern.fullmatch(cell) for cell in cells]
         if not all(matches):
             continue
         periods = {match["period"] for match in matches if match}
