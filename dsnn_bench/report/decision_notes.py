@@ -7,7 +7,7 @@ import pandas as pd
 
 from dsnn_bench.report import wording
 from dsnn_bench.scoring.stored.results import Results
-from dsnn_bench.tasks.classification_metrics import USUAL_THRESHOLD, net_benefit_of_treating_all
+from dsnn_bench.tasks.formulas import USUAL_THRESHOLD, net_benefit_of_treating_all
 
 RARE_SHARE = 0.2
 """A class with a smaller share of the rows seldom gets a probability of 0.5."""

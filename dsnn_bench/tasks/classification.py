@@ -11,7 +11,7 @@ from dsnn_bench.core.arrays import Array, Floats, Ints, one_hot
 from dsnn_bench.core.errors import SettingError, under, unknown
 from dsnn_bench.core.levels import match_levels
 from dsnn_bench.tasks.curves import curves_of
-from dsnn_bench.tasks.metrics import METRICS, Metric
+from dsnn_bench.tasks.metrics import Metric, find_metric, metrics_of
 from dsnn_bench.tasks.outcomes import Outcomes
 from dsnn_bench.tasks.predictions import Predictions
 
@@ -24,7 +24,7 @@ class Classification:
 
     name: ClassVar[str] = "classification"
     target_noun: ClassVar[str] = "class"
-    metric_names: ClassVar = [name for name, metric in METRICS.items() if metric.needs != "values"]
+    metric_names: ClassVar = [metric.name for metric in metrics_of(name)]
     default_metric: ClassVar[str] = "accuracy"
     loss_metric: ClassVar[str] = "log_loss"
 
@@ -57,7 +57,7 @@ class Classification:
         }
 
     def metric(self, name: str) -> Metric:
-        return METRICS[name]
+        return find_metric(name)
 
     def as_written(self, y: Ints) -> Array:
         return np.array(self.classes)[y]

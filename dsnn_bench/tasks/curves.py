@@ -3,7 +3,8 @@
 import numpy as np
 
 from dsnn_bench.core.arrays import Bools, Floats
-from dsnn_bench.tasks.classification_metrics import by_threshold, net_benefit
+from dsnn_bench.tasks.formulas import by_threshold
+from dsnn_bench.tasks.metrics import find_metric
 from dsnn_bench.tasks.predictions import Predictions
 
 GRID = np.linspace(0, 1, 101)
@@ -38,10 +39,8 @@ def curves_of(predictions: Predictions) -> dict[str, list[float] | list[list[flo
 def decision_curve(predictions: Predictions, highest: float) -> list[list[float]]:
     """Return thresholds up to `highest`, and the net benefit of deciding at each."""
     thresholds = highest * GRID[1:]
-    every_row = np.ones((1, len(predictions.truth)))
-    benefits = [
-        net_benefit(predictions.at_threshold(threshold), every_row)[0] for threshold in thresholds
-    ]
+    net_benefit = find_metric("net_benefit")
+    benefits = [net_benefit.of(predictions.at_threshold(threshold)) for threshold in thresholds]
     return np.round([thresholds, benefits], _DECISION_CURVE_DECIMALS).tolist()
 
 

@@ -1,48 +1,78 @@
-"""The metrics that a spec can name. A new metric needs one entry in `METRICS`."""
+"""The metrics that a spec can name. A new one needs its formula, and a record here."""
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
 
 from dsnn_bench.core.arrays import Floats
-from dsnn_bench.tasks import calibration, regression_metrics
-from dsnn_bench.tasks import classification_metrics as formulas
+from dsnn_bench.core.errors import SettingError, unknown
+from dsnn_bench.tasks import calibration, formulas
 from dsnn_bench.tasks.predictions import Predictions
 
 
 @dataclass(frozen=True)
 class Metric:
-    """A metric's formula, with the facts that scoring and reports need about it."""
+    """All that is known of a metric. Other code reads these fields, and never tests its name."""
 
     name: str
     noun: str
     """The metric's name as it is written within a sentence."""
     formula: Callable[[Predictions, Floats], Floats]
+    definition: str
+    """What the metric means, for a reader of the report who has not seen the manual."""
     needs: Literal["labels", "scores", "probabilities", "values"] = "labels"
     """What the formula reads from the predictions. "values" are the numbers of a regression."""
     unit: Literal["%", ""] = "%"
     higher_is_better: bool = True
+    limits: tuple[float, float] = (0, 100)
+    """The least and the greatest value that the metric can take."""
+    in_target_units: bool = False
+    magnitude: int = 0
+    """The power of ten of the usual values. The task sets it for a metric in the target's units."""
+
     needs_complete_fold: bool = False
     """Whether a fold that lacks a class, or whose target is constant, cannot give the metric."""
+    needs_two_classes: bool = False
     of_positive: bool = False
     """Whether the metric is about the positive class. With none, it averages over the classes."""
+    is_symmetric: bool = False
+    """Whether such a metric is nevertheless the same for either of two classes."""
     of_answers: bool = False
     """Whether the metric is a share of the rows predicted as one class, as precision is. A fold
     with no such prediction cannot give it."""
     of_calibration: bool = False
     """Whether the metric measures calibration. Such a metric pools the folds. It ranks nothing, as
     its best value lies in the middle of its range."""
-    needs_two_classes: bool = False
+    weighs_by_threshold: bool = False
+    """Whether the threshold sets the cost of a false positive, as in net benefit. Such a metric
+    compares models only at one threshold, and comes with a decision curve."""
+    relative_to_fold: bool = False
+    """Whether a row is measured against the other rows of its fold, so a few rows would bias it."""
+    squares_errors: bool = False
+    """Whether a few large errors can decide the metric, which makes its interval too narrow."""
+    suffers_from_certain_mistakes: bool = False
+    """Whether a few rows whose true class got a probability of 0 can decide the metric."""
     counts_repeats: bool = False
     """Whether the t-test keeps its error rate when each repeat's folds count as more evidence."""
-    limits: tuple[float, float] = (0, 100)
-    """The least and the greatest value that the metric can take."""
-    in_target_units: bool = False
-    magnitude: int = 0
-    """The power of ten of the usual values. The task sets it for a metric in the target's units."""
+    variance_factor: float = 1.0
+    """How much the bootstrap's variance is raised, for a metric of calibration."""
+
+    note: str = ""
+    """How to read the metric, for the notes under the main table."""
+    multiclass_note: str = ""
+    """What a report adds if there are more than two classes."""
+    untrained_class_note: str = ""
+    """What a report adds if a fold tests a class that it did not train on."""
+    method: str = ""
+    """How the metric was computed, for the methods paragraph."""
+
+    @property
+    def task(self) -> str:
+        return "regression" if self.needs == "values" else "classification"
 
     @property
     def title(self) -> str:
@@ -51,11 +81,11 @@ class Metric:
     @property
     def depends_on_positive(self) -> bool:
         """Whether it matters which of two classes is the positive one."""
-        return self.of_positive and self.name != "roc_auc"
+        return self.of_positive and not self.is_symmetric
 
     @property
     def depends_on_threshold(self) -> bool:
-        return self.needs == "labels" or self.name == "net_benefit"
+        return self.needs == "labels" or self.weighs_by_threshold
 
     @property
     def sign(self) -> int:
@@ -67,7 +97,10 @@ class Metric:
         return np.round(values, decimals - self.magnitude)
 
     def weighted(self, predictions: Predictions, weights: Floats) -> Floats:
-        """Return a score for each draw of a draws x rows matrix of weights, or NaN if undefined."""
+        """Return a score for each row of a resamples x rows matrix of weights, or NaN if undefined.
+
+        Every score comes through here, and no other code calls a formula.
+        """
         lacks_scores = self.needs in ("scores", "probabilities") and predictions.scores is None
         if lacks_scores or (self.needs == "probabilities" and not predictions.are_probabilities):
             return np.full(len(weights), np.nan)
@@ -86,105 +119,190 @@ class Metric:
         return float(self.weighted(predictions, np.ones((1, len(predictions.truth))))[0])
 
 
-def _by_class(
-    name: str, noun: str, *, of_positive: bool = True, of_answers: bool = False
-) -> Metric:
-    """Define a metric that is computed from the confusion counts of each class."""
-    formula = getattr(formulas, name)
-    return Metric(
-        name,
-        noun,
-        formula,
-        needs_complete_fold=True,
-        of_positive=of_positive,
-        of_answers=of_answers,
-    )
+# Each of these families fills in the fields that its metrics share.
+_of_counts = partial(Metric, needs_complete_fold=True)
+_of_positive_counts = partial(_of_counts, of_positive=True)
+_of_ranking = partial(Metric, needs="scores", of_positive=True)
+_of_probabilities = partial(Metric, needs="probabilities", unit="")
+_of_risks = partial(_of_probabilities, of_positive=True, needs_two_classes=True)
+_of_calibration = partial(_of_risks, of_calibration=True, limits=(-math.inf, math.inf))
+_of_values = partial(Metric, needs="values", unit="")
+_error = partial(_of_values, higher_is_better=False, limits=(0, math.inf), in_target_units=True)
 
-
-def _of_ranking(name: str, noun: str) -> Metric:
-    """Define a metric of how well the scores order the rows."""
-    return Metric(name, noun, getattr(formulas, name), "scores", of_positive=True)
-
-
-def _loss(name: str, noun: str, most: float) -> Metric:
-    """Define a loss on probabilities, which runs from 0 to `most`."""
-    formula, limits = getattr(formulas, name), (0, most)
-    return Metric(name, noun, formula, "probabilities", "", higher_is_better=False, limits=limits)
-
-
-def _of_calibration(name: str, noun: str, least: float = -math.inf) -> Metric:
-    return Metric(
-        name,
-        noun,
-        getattr(calibration, name),
-        "probabilities",
-        "",
-        of_positive=True,
-        of_calibration=True,
-        needs_two_classes=True,
-        limits=(least, math.inf),
-    )
-
-
-def _error(name: str, noun: str) -> Metric:
-    """Define a regression error in the target's units."""
-    formula = getattr(regression_metrics, name)
-    return Metric(
-        name,
-        noun,
-        formula,
-        "values",
-        "",
+_BUILT_IN = [
+    Metric(
+        "accuracy",
+        "accuracy",
+        formulas.accuracy,
+        "The percentage of the rows whose class is predicted rightly.",
+        counts_repeats=True,
+    ),
+    _of_counts(
+        "balanced_accuracy",
+        "balanced accuracy",
+        formulas.balanced_accuracy,
+        "The percentage of each class that is predicted rightly, averaged over the classes.",
+    ),
+    _of_counts(
+        "macro_f1",
+        "macro F1",
+        formulas.macro_f1,
+        "For each class, a balance between finding its rows and being right when predicting it, "
+        "averaged over the classes.",
+    ),
+    _of_counts(
+        "mcc",
+        "MCC",
+        formulas.mcc,
+        "The correlation of the predicted class with the true one, times 100. Guessing gives 0.",
+        limits=(-100, 100),
+    ),
+    _of_positive_counts(
+        "sensitivity",
+        "sensitivity",
+        formulas.sensitivity,
+        "The percentage of the positive rows that a model finds.",
+    ),
+    _of_positive_counts(
+        "specificity",
+        "specificity",
+        formulas.specificity,
+        "The percentage of the negative rows that a model predicts as negative.",
+    ),
+    _of_positive_counts(
+        "precision",
+        "precision",
+        formulas.precision,
+        "Of the rows that a model predicts as positive, the percentage that are.",
+        of_answers=True,
+    ),
+    _of_positive_counts(
+        "npv",
+        "NPV",
+        formulas.npv,
+        "Of the rows that a model predicts as negative, the percentage that are.",
+        of_answers=True,
+    ),
+    _of_positive_counts(
+        "f1",
+        "F1",
+        formulas.f1,
+        "A balance between finding the positive rows and being right when predicting one.",
+    ),
+    _of_ranking(
+        "roc_auc",
+        "ROC AUC",
+        formulas.roc_auc,
+        "The chance, in percent, that a model scores a random positive row above a random negative "
+        "one. Guessing gives 50.",
+        is_symmetric=True,
+    ),
+    _of_ranking(
+        "average_precision",
+        "average precision",
+        formulas.average_precision,
+        "How well a model sorts the positive rows to the top. Guessing gives about their "
+        "percentage of the rows.",
+        relative_to_fold=True,
+    ),
+    _of_probabilities(
+        "log_loss",
+        "log loss",
+        formulas.log_loss,
+        "A penalty for giving the true class a low probability, averaged over the rows. A "
+        "confident mistake costs most.",
         higher_is_better=False,
         limits=(0, math.inf),
-        in_target_units=True,
-    )
+        untrained_class_note="Log loss takes the probability of such a row as "
+        f"{formulas.LEAST_PROBABILITY:g}, which costs {-math.log(formulas.LEAST_PROBABILITY):.1f} "
+        "and can outweigh all the other rows.",
+    ),
+    _of_probabilities(
+        "brier",
+        "Brier score",
+        formulas.brier,
+        "The mean squared error of the probabilities.",
+        higher_is_better=False,
+        limits=(0, 1),
+        multiclass_note="The Brier score is half its sum over all classes.",
+    ),
+    _of_risks(
+        "net_benefit",
+        "net benefit",
+        formulas.net_benefit,
+        "The cases that a model finds, minus its false alarms, divided by the number of rows. The "
+        "lower the threshold, the less a false alarm counts. “Treating all” means acting on every "
+        "row, and “treating none” means acting on no row.",
+        limits=(-math.inf, 1),
+        magnitude=-1,
+        weighs_by_threshold=True,
+    ),
+    _of_calibration(
+        "calibration_slope",
+        "calibration slope",
+        calibration.calibration_slope,
+        "Whether the probabilities are spread as widely as they should be.",
+        suffers_from_certain_mistakes=True,
+        variance_factor=calibration.SLOPE_VARIANCE_FACTOR,
+        note="The calibration slope should be 1. Below 1, the probabilities are too extreme, and "
+        "above 1 they are too moderate.",
+        method="The calibration slope came from a logistic regression of the outcome on the "
+        "predicted log odds.",
+    ),
+    _of_calibration(
+        "calibration_intercept",
+        "calibration intercept",
+        calibration.calibration_intercept,
+        "Whether the probabilities are too low or too high on the whole.",
+        note="The calibration intercept should be 0. Above 0, the probabilities are too low.",
+        method="The calibration intercept was fitted with the slope held at 1.",
+    ),
+    _of_calibration(
+        "observed_expected",
+        "observed/expected",
+        calibration.observed_expected,
+        "The number of positive rows, divided by the number that a model expects.",
+        limits=(0, math.inf),
+        note="Observed/expected should be 1. Above 1, the probabilities are too low.",
+    ),
+    _error(
+        "rmse",
+        "RMSE",
+        formulas.rmse,
+        "The root of the mean squared error. Large errors count most.",
+        needs_complete_fold=True,  # Over folds of one row, its mean would be the MAE.
+        squares_errors=True,
+    ),
+    _error("mae", "MAE", formulas.mae, "The mean size of the errors."),
+    _of_values(
+        "r2",
+        "R²",
+        formulas.r2,
+        "The share of the target's variance that a model explains.",
+        limits=(-math.inf, 1),
+        needs_complete_fold=True,
+        relative_to_fold=True,
+        squares_errors=True,
+    ),
+]
+METRICS = {metric.name: metric for metric in _BUILT_IN}
 
 
-METRICS = {
-    metric.name: metric
-    for metric in (
-        Metric("accuracy", "accuracy", formulas.accuracy, counts_repeats=True),
-        _by_class("balanced_accuracy", "balanced accuracy", of_positive=False),
-        _by_class("macro_f1", "macro F1", of_positive=False),
-        replace(_by_class("mcc", "MCC", of_positive=False), limits=(-100, 100)),
-        _by_class("sensitivity", "sensitivity"),
-        _by_class("specificity", "specificity"),
-        _by_class("precision", "precision", of_answers=True),
-        _by_class("npv", "NPV", of_answers=True),
-        _by_class("f1", "F1"),
-        _of_ranking("roc_auc", "ROC AUC"),
-        _of_ranking("average_precision", "average precision"),
-        _loss("log_loss", "log loss", most=math.inf),
-        _loss("brier", "Brier score", most=1),
-        Metric(
-            "net_benefit",
-            "net benefit",
-            formulas.net_benefit,
-            "probabilities",
-            "",
-            of_positive=True,
-            needs_two_classes=True,
-            limits=(-math.inf, 1),
-            magnitude=-1,
-        ),
-        _of_calibration("calibration_slope", "calibration slope"),
-        _of_calibration("calibration_intercept", "calibration intercept"),
-        _of_calibration("observed_expected", "observed/expected", least=0),
-        # Over folds of one row, its mean would be the MAE.
-        replace(_error("rmse", "RMSE"), needs_complete_fold=True),
-        _error("mae", "MAE"),
-        Metric(
-            "r2",
-            "R²",
-            regression_metrics.r2,
-            "values",
-            "",
-            needs_complete_fold=True,
-            limits=(-math.inf, 1),
-        ),
-    )
-}
+def find_metric(name: str, task: str | None = None) -> Metric:
+    """Return the metric of this name. No other code resolves a name.
+
+    Raises `SettingError` if there is none, or if it does not suit the task that is given.
+    """
+    suitable = [metric.name for metric in metrics_of(task)] if task else list(METRICS)
+    if name not in METRICS:
+        raise SettingError(unknown("metric", name, suitable))
+    if name not in suitable:
+        raise SettingError(f"{name} is no metric for {task}; choose from {', '.join(suitable)}")
+    return METRICS[name]
+
+
+def metrics_of(task: str) -> list[Metric]:
+    return [metric for metric in METRICS.values() if metric.task == task]
 
 
 def importance_metric(primary: Metric, has_threshold: bool) -> Metric:
@@ -194,7 +312,7 @@ def importance_metric(primary: Metric, has_threshold: bool) -> Metric:
     primary metric.
     """
     if primary.needs_two_classes or (has_threshold and primary.depends_on_threshold):
-        return METRICS["roc_auc"]
+        return find_metric("roc_auc")
     return primary
 
 

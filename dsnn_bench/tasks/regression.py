@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 
 from dsnn_bench.core.arrays import Array, Floats, Ints, quantile_bins
-from dsnn_bench.tasks.metrics import METRICS, Metric
+from dsnn_bench.tasks.metrics import Metric, find_metric, metrics_of
 from dsnn_bench.tasks.outcomes import Outcomes
 from dsnn_bench.tasks.predictions import Predictions
 
 MEAN = "Training mean"
 MEDIAN = "Training median"
-MOST_POINTS_DRAWN = 1000
+MOST_POINTS_PLOTTED = 1000
 """At most this many of a label's predictions are stored for its scatter plots."""
 _DETAIL_DECIMALS = 4
 """The targets in `details.json` keep this many decimals, relative to the target's magnitude."""
@@ -27,7 +27,7 @@ class Regression:
 
     name: ClassVar[str] = "regression"
     target_noun: ClassVar[str] = "target"
-    metric_names: ClassVar = [name for name, metric in METRICS.items() if metric.needs == "values"]
+    metric_names: ClassVar = [metric.name for metric in metrics_of(name)]
     default_metric: ClassVar[str] = "rmse"
     loss_metric: ClassVar[str] = "rmse"
     classes: ClassVar[tuple[str, ...]] = ()
@@ -52,7 +52,7 @@ class Regression:
         return {"task": self.name, "magnitude": self.magnitude, "target": target}
 
     def metric(self, name: str) -> Metric:
-        metric = METRICS[name]
+        metric = find_metric(name)
         return replace(metric, magnitude=self.magnitude) if metric.in_target_units else metric
 
     def as_written(self, y: Floats) -> Floats:
@@ -91,7 +91,7 @@ class Regression:
 
     def diagnostics(self, predictions: Predictions, repeats: int = 1) -> dict[str, Any]:
         count = len(predictions.truth)
-        rows = np.unique(np.linspace(0, count - 1, min(count, MOST_POINTS_DRAWN)).round())
+        rows = np.unique(np.linspace(0, count - 1, min(count, MOST_POINTS_PLOTTED)).round())
         shown = predictions.take(rows.astype(int))
         points = {"observed": shown.truth, "predicted": shown.predicted}
         return {

@@ -7,7 +7,7 @@ import numpy as np
 from dsnn_bench.report.figures import layout
 from dsnn_bench.report.figures.canvas import INK
 from dsnn_bench.report.figures.curves import HEIGHT, line_style
-from dsnn_bench.tasks.classification_metrics import net_benefit_of_treating_all
+from dsnn_bench.tasks.formulas import net_benefit_of_treating_all
 
 _DEPTH = 0.15
 """How far below 0 the figure reaches, as a share of the greatest possible net benefit."""

@@ -11,7 +11,7 @@ from dsnn_bench.report.figures.curves import MOST_CURVES, paint_curves
 from dsnn_bench.report.figures.decision_curve import paint_decision_curves
 from dsnn_bench.report.tables import Line, TextTable
 from dsnn_bench.scoring.stored.results import Results
-from dsnn_bench.tasks.classification_metrics import LEAST_PROBABILITY
+from dsnn_bench.tasks.formulas import LEAST_PROBABILITY
 
 STRATIFIED = ""
 """What follows "stratified cross-validation" in a paper. For classes, nothing needs saying."""

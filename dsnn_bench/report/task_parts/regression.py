@@ -8,7 +8,7 @@ from dsnn_bench.report.figures.canvas import Drawing
 from dsnn_bench.report.figures.scatter import MOST_PANELS, paint_scatter
 from dsnn_bench.report.tables import Line, TextTable
 from dsnn_bench.scoring.stored.results import Results
-from dsnn_bench.tasks.regression import MOST_POINTS_DRAWN, Regression
+from dsnn_bench.tasks.regression import MOST_POINTS_PLOTTED, Regression
 
 STRATIFIED = " on the target's quintiles"
 
@@ -124,8 +124,8 @@ def _scatters(
         return []
     where = "on the test file" if on_test else "on all test folds"
     count = next(iter(points.values()))["of"]
-    if count > MOST_POINTS_DRAWN:
-        where += f": {MOST_POINTS_DRAWN:,} of the {count:,} predictions, the same in each panel"
+    if count > MOST_POINTS_PLOTTED:
+        where += f": {MOST_POINTS_PLOTTED:,} of the {count:,} predictions, the same in each panel"
     heading, suffix = wording.figure_heading_and_suffix(results, imputation, on_test=on_test)
     drawings = []
     for kind, words in _SCATTERS.items():

@@ -1,6 +1,7 @@
-"""The metrics of classes. Rows are weighted, so one formula serves folds and bootstrap draws.
+"""The metrics' formulas. Rows are weighted, so one formula serves folds and bootstrap resamples.
 
-Each takes a draws x rows matrix of weights, and gives a value for each draw: NaN if undefined.
+Each takes a resamples x rows matrix of weights, and gives a value for each resample: NaN if
+undefined.
 """
 
 from collections.abc import Callable
@@ -18,7 +19,7 @@ USUAL_THRESHOLD = 0.5
 
 
 class _Counts(NamedTuple):
-    """The weighted confusion counts of each class against the rest, as draws x classes."""
+    """The weighted confusion counts of each class against the rest, as resamples x classes."""
 
     tp: Floats
     fp: Floats
@@ -40,7 +41,7 @@ def _mean_over_rows(values: Floats | Bools, weights: Floats) -> Floats:
 
 
 def _mean_over_classes(values: Floats) -> Floats:
-    """Return each draw's mean over the classes for which the value is defined."""
+    """Return each resample's mean over the classes for which the value is defined."""
     return ratio(np.nansum(values, axis=1), np.isfinite(values).sum(axis=1).astype(float))
 
 
@@ -217,3 +218,28 @@ def _against_the_rest(predictions: Predictions, area: Callable[[Bools, Floats], 
     )
     areas = [area(predictions.truth == index, predictions.scores[:, index]) for index in classes]
     return _mean_over_classes(np.column_stack(areas))
+
+
+def rmse(predictions: Predictions, weights: Floats) -> Floats:
+    return np.sqrt(_mean_over_rows(np.square(predictions.truth - predictions.predicted), weights))
+
+
+def mae(predictions: Predictions, weights: Floats) -> Floats:
+    return _mean_over_rows(np.abs(predictions.truth - predictions.predicted), weights)
+
+
+def r2(predictions: Predictions, weights: Floats) -> Floats:
+    """Return R² against each fold's own mean, so that drift between folds earns no credit.
+
+    If some fold's target is constant, the mean of all rows is used instead. The weights do not move
+    these means, which would follow the few rows of a small fold too well.
+    """
+    folds = predictions.rows_by_fold()
+    deviations = predictions.truth.astype(float)
+    if not all(np.ptp(deviations[rows]) for rows in folds):
+        folds = [np.arange(len(deviations))]
+    for rows in folds:
+        deviations[rows] -= deviations[rows[0]]  # so that a constant leaves exactly 0
+        deviations[rows] -= deviations[rows].mean()
+    errors = predictions.truth - predictions.predicted
+    return 1 - ratio(weights @ np.square(errors), weights @ np.square(deviations))
