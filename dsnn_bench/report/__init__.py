@@ -1,1 +1,1 @@
-"""Tables, figures and pages, drawn from stored results alone."""
+"""Tables, figures and pages, made from stored results alone."""

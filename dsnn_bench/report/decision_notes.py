@@ -12,14 +12,6 @@ from dsnn_bench.tasks.formulas import USUAL_THRESHOLD, net_benefit_of_treating_a
 RARE_SHARE = 0.2
 """A class with a smaller share of the rows seldom gets a probability of 0.5."""
 
-_CALIBRATION = {
-    "calibration_slope": "The calibration slope should be 1. Below 1, the probabilities are too "
-    "extreme, and above 1 they are too moderate.",
-    "calibration_intercept": "The calibration intercept should be 0. Above 0, the probabilities "
-    "are too low.",
-    "observed_expected": "Observed/expected should be 1. Above 1, the probabilities are too low.",
-}
-
 
 def shown_threshold(threshold: float) -> str:
     return wording.number(threshold, ".4g")
@@ -33,13 +25,10 @@ def shared_threshold(results: Results) -> float | None:
 
 
 def notes_across_folds(results: Results, rows: pd.DataFrame) -> list[str]:
-    if len(results.task.classes) != 2:
-        return []
-    calibration = [_CALIBRATION[m.name] for m in results.metrics if m.of_calibration]
     notes = [
         *_threshold_notes(results, rows),
         *net_benefit_notes(results, results.details),
-        *calibration,
+        *(metric.note for metric in results.metrics if metric.note),
     ]
     entries = [results.detail(row.imputation, row.model) for row in rows.itertuples()]
     certain = [
@@ -56,9 +45,9 @@ def notes_across_folds(results: Results, rows: pd.DataFrame) -> list[str]:
 
 
 def _threshold_notes(results: Results, rows: pd.DataFrame) -> list[str]:
-    rule, positive = results.threshold, results.details["positive"]
-    if rule is None:
+    if (rule := results.threshold) is None:
         return rare_class_notes(results)
+    positive = results.details["positive"]
     if rule.is_chosen:
         notes = [
             f"A row is predicted as “{positive}” if its probability reaches a threshold that "
@@ -107,9 +96,13 @@ def rare_class_notes(results: Results) -> list[str]:
     ]
 
 
+def _has_net_benefit(results: Results) -> bool:
+    return any(metric.weighs_by_threshold for metric in results.metrics)
+
+
 def net_benefit_notes(results: Results, details: dict[str, Any]) -> list[str]:
     """Say what to compare net benefit with. `details` are the run's, or its test file's."""
-    if "net_benefit" not in results.run["spec"]["metrics"]:
+    if not _has_net_benefit(results):
         return []
     if (threshold := shared_threshold(results)) is None:
         return [
@@ -126,13 +119,11 @@ def net_benefit_notes(results: Results, details: dict[str, Any]) -> list[str]:
 
 def decision_sentences(results: Results) -> list[str]:
     """Describe the threshold, net benefit and calibration for the methods paragraph."""
-    sentences, rule, asked = [], results.threshold, results.run["spec"]["metrics"]
+    sentences, rule = [], results.threshold
     if rule and not rule.is_chosen:
         sentences.append(f"A row was called positive from a probability of {rule.value:g}.")
     elif rule:
-        rows = "the other folds"
-        if results.run["spec"]["cv"].get("order"):
-            rows += ", both earlier and later"
+        rows = wording.in_any_order(results, "the other folds")
         if results.has_grid and not wording.is_optimistic(results):
             rows = f"the inner folds of its training set or, for a model with none, on {rows}"
         sentences += [
@@ -142,16 +133,9 @@ def decision_sentences(results: Results) -> list[str]:
         ]
     if _was_set_afterwards(results):
         sentences.append("This threshold was set after the results were known.")
-    if "net_benefit" in asked:
+    if _has_net_benefit(results):
         where = "at that threshold" if rule else f"at a threshold of {USUAL_THRESHOLD}"
         sentences.append(f"Net benefit (Vickers and Elkin, 2006) was taken {where}.")
-    if rule or "net_benefit" in asked:
+    if rule or _has_net_benefit(results):
         sentences.append("Decision curves compared the models with treating all and treating none.")
-    if "calibration_slope" in asked:
-        sentences.append(
-            "The calibration slope came from a logistic regression of the outcome on the "
-            "predicted log odds."
-        )
-    if "calibration_intercept" in asked:
-        sentences.append("The calibration intercept was fitted with the slope held at 1.")
-    return sentences
+    return sentences + [metric.method for metric in results.metrics if metric.method]

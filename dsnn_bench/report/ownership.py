@@ -10,17 +10,21 @@ from pathlib import Path
 
 from dsnn_bench.core.errors import InputError
 from dsnn_bench.core.files import OutputFolder, refuse_overwriting, writing_to
-from dsnn_bench.report.drawings import drawings_of
+from dsnn_bench.report.run_page import run_page
 from dsnn_bench.scoring.stored.results import STORED_FILES, Results
 from dsnn_bench.scoring.stored.study_results import COMPARISON, STUDY_FILE
 
 CACHE = ".cache"
 RANKS, PAIRS, METHODS = "ranks.csv", "pairs.csv", "methods.txt"
-RANKS_FIGURE = "critical_difference"
 
 _READABLE = ("report.html", "table.md", "table.tex")
 _OF_A_RUN = (*_READABLE, METHODS)
-_OF_AN_EARLIER_COMPARISON = (*_READABLE, RANKS, f"{RANKS_FIGURE}.png", f"{RANKS_FIGURE}.pdf")
+_OF_AN_EARLIER_COMPARISON = (
+    *_READABLE,
+    RANKS,
+    "critical_difference.png",
+    "critical_difference.pdf",
+)
 _OF_A_COMPARISON = (*_OF_AN_EARLIER_COMPARISON, PAIRS, METHODS)
 _REMEDY = "choose another --out, or another `name` in the spec"
 
@@ -37,7 +41,7 @@ def run_folder(path: Path) -> OutputFolder:
         return OutputFolder(path, ())
     try:
         earlier = Results.load(path)
-        names = [drawing.name for drawing in drawings_of(earlier)]
+        names = [earlier.task.default_metric, *(plot.name for plot in run_page(earlier).plots)]
         figures = [f"{name}.{suffix}" for name in names for suffix in ("png", "pdf")]
     except (InputError, LookupError, ValueError):
         return OutputFolder(path, None)

@@ -1,42 +1,92 @@
-"""Fill the templates of the HTML pages, which hold their figures and need no other file."""
+"""An HTML page of a run or of a comparison. It holds its figures, and needs no other file."""
 
 import base64
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 import jinja2
 
-from dsnn_bench.report.conclusion import conclusion
-from dsnn_bench.report.drawings import drawings_by_topic
-from dsnn_bench.report.figures.canvas import Picture
-from dsnn_bench.report.opening import opening_warnings, ranking_table, subtitle
-from dsnn_bench.report.sections import run_sections
-from dsnn_bench.scoring.stored.results import Results
+from dsnn_bench.report.figures.canvas import Plot
+from dsnn_bench.report.tables import TextTable
+from dsnn_bench.scoring.significance import LEVEL
+from dsnn_bench.tasks.metrics import Metric
+
+_GLOSSARY = {
+    "Fold": "A part of the rows. Each model is trained without a fold, and then scored on it. "
+    "“2 × 8 folds” means that the rows were cut into eight folds, in two different ways. In time "
+    "order, a fold is a block of rows, and only earlier blocks train the model.",
+    "Grid point": "One combination of a model's settings. A draw is a grid point that a random "
+    "search picked.",
+    "Corrected estimate": "The best of many grid points looks better than it is. So each fold is "
+    "scored at the grid point that did best without that fold, and those scores are averaged.",
+    "95% interval": "The range in which the model's true score probably lies. It is wide when "
+    "there are few rows.",
+    "Significantly better": "A test found the difference larger than luck would explain, with p "
+    f"below {LEVEL}. If it did not, the models may still differ, but these data cannot show it.",
+    "Holm's adjustment": "Among many tests, some come out significant by luck. This adjustment "
+    "raises each p to allow for the number of tests.",
+    "Baseline": "The score of giving every row the same answer. A useful model beats it.",
+    "SD": "The standard deviation. It says how much a score varies.",
+}
 
 
-def run_page(results: Results, pictures: list[Picture]) -> bytes:
-    by_topic = {}
-    for topic, drawings in drawings_by_topic(results).items():
-        names = {drawing.name for drawing in drawings if drawing.caption}
-        by_topic[topic] = [picture for picture in pictures if picture.name in names]
-    return render(
-        title=results.name,
-        subtitle=subtitle(results),
-        conclusion=conclusion(results),
-        warnings=opening_warnings(results),
-        table=ranking_table(results),
-        pictures=by_topic["estimates"],
-        sections=run_sections(results, by_topic),
-    )
+@dataclass(frozen=True)
+class Section:
+    """A folded part of a page."""
+
+    title: str
+    summary: str
+    """One sentence that stays visible while the section is folded."""
+    paragraphs: list[str] = field(default_factory=list)
+    plots: list[Plot] = field(default_factory=list)
+    tables: list[TextTable] = field(default_factory=list)
+    definitions: dict[str, str] = field(default_factory=dict)
+    listings: dict[str, str] = field(default_factory=dict)
+    """Text to show in a fixed-width font, by its heading."""
+
+    @property
+    def anchor(self) -> str:
+        return "-".join(self.title.lower().split())
+
+    @property
+    def is_empty(self) -> bool:
+        return not any([self.paragraphs, self.plots, self.tables, self.definitions, self.listings])
 
 
-def render(**content: Any) -> bytes:
-    """Render a page from its answer, warnings, one table, one picture and folded sections."""
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("dsnn_bench.report"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters["base64"] = lambda content: base64.b64encode(content).decode()
-    return environment.get_template("page.html").render(content).encode()
+def methods_section(paragraph: str) -> Section:
+    return Section("Methods", "A paragraph that says what ran, to paste in a paper.", [paragraph])
+
+
+def glossary_section(metrics: list[Metric]) -> Section:
+    definitions = _GLOSSARY | {metric.title: metric.definition for metric in metrics}
+    return Section("Terms", "What the words on this page mean.", definitions=definitions)
+
+
+@dataclass(frozen=True)
+class Page:
+    """An answer, its warnings, one table and one figure, followed by folded sections."""
+
+    title: str
+    subtitle: str
+    conclusion: str
+    warnings: list[str]
+    table: TextTable
+    plot: Plot
+    sections: list[Section]
+
+    @property
+    def plots(self) -> list[Plot]:
+        """All the figures of the page, which are also all those of its folder."""
+        return [self.plot, *(plot for section in self.sections for plot in section.plots)]
+
+    def html(self, figures: Mapping[str, bytes]) -> bytes:
+        """Render the page, given what `plot_figures` made of its `plots`."""
+        environment = jinja2.Environment(
+            loader=jinja2.PackageLoader("dsnn_bench.report"),
+            autoescape=True,
+            undefined=jinja2.StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+        )
+        environment.filters["base64"] = lambda name: base64.b64encode(figures[name]).decode()
+        return environment.get_template("page.html").render(vars(self)).encode()

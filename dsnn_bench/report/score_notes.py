@@ -7,13 +7,14 @@ import numpy as np
 import pandas as pd
 
 from dsnn_bench.report import wording
-from dsnn_bench.report.task_parts.catalogue import parts_of
 from dsnn_bench.scoring.judged import REPRODUCED_WITHIN
 from dsnn_bench.scoring.significance import LEVEL
 from dsnn_bench.scoring.stored.columns import estimate_column
 from dsnn_bench.scoring.stored.results import Results
 from dsnn_bench.tasks.metrics import Metric
 
+HEAVY_TAILS = 3.0
+"""Errors with a greater excess kurtosis get a note. Normal errors have 0, and Laplace's have 3."""
 _FAR_POINTS = 5
 """An estimate gets a note if it is more percentage points than this from the best point's mean."""
 
@@ -45,7 +46,7 @@ def method_notes(results: Results, rows: pd.DataFrame, winner: str | None) -> li
             "Each fold's settings were chosen by nested cross-validation. The table shows those "
             "that were chosen most often."
         )
-    notes += parts_of(results.task).metric_notes(results)
+    notes += metric_notes(results)
     notes += wording.few_groups_note(results.run["data"]) + time_order_notes(results)
     if not results.metric.higher_is_better:
         notes.append(f"Lower {results.metric.noun} is better.")
@@ -62,6 +63,66 @@ def method_notes(results: Results, rows: pd.DataFrame, winner: str | None) -> li
     if results.has_earlier_intervals:
         notes.append(_earlier_release_note(results))
     return notes
+
+
+def metric_notes(results: Results) -> list[str]:
+    """Say what the metrics refer to, such as the positive class or the target's unit."""
+    if not results.task.classes:
+        return _regression_notes(results)
+    nouns = [metric.noun for metric in results.metrics if metric.of_positive]
+    positive, notes = results.details["positive"], []
+    if len(results.task.classes) == 2:
+        return [f"The positive class is {positive}."] if nouns or results.threshold else []
+    if nouns:
+        how = f"{positive} is set against the rest"
+        if positive is None:
+            how = "each class is set against the rest, and they are averaged with equal weights"
+        notes.append(f"For {wording.joined(nouns)}, {how}.")
+    return notes + [metric.multiclass_note for metric in results.metrics if metric.multiclass_note]
+
+
+def _regression_notes(results: Results) -> list[str]:
+    notes = []
+    if nouns := [metric.noun for metric in results.metrics if metric.in_target_units]:
+        verb = "are" if len(nouns) > 1 else "is"
+        column = results.run["spec"]["dataset"]["target"]["column"]
+        notes.append(f"{wording.joined(nouns)} {verb} in the units of {column}.")
+    notes += _heavy_tail_notes(results, results.details["models"])
+    return notes + [
+        f"{metric.title} compares a model with each test fold's own mean, so it is low where the "
+        "target varies little within a fold."
+        for metric in results.metrics
+        if metric.relative_to_fold and not results.details["pooled"]
+    ]
+
+
+def _heavy_tail_notes(results: Results, diagnostics: list[dict[str, Any]]) -> list[str]:
+    nouns = [metric.noun for metric in results.metrics if metric.squares_errors]
+    kurtosis = max((entry.get("error_kurtosis", 0) for entry in diagnostics), default=0)
+    if not nouns or kurtosis <= HEAVY_TAILS:
+        return []
+    return [
+        f"The errors are heavy-tailed (excess kurtosis up to {kurtosis:.1f}): a few rows make much "
+        f"of the squared error. The intervals of {wording.joined(nouns)} are therefore likely too "
+        "narrow, and MAE is the more reliable figure."
+    ]
+
+
+def notes_on_test_file(results: Results) -> list[str]:
+    if results.task.classes:
+        absent = [name for name, rows in results.details["test"]["classes"].items() if not rows]
+        note = (
+            "The test file has no row of class {}. A metric that needs one is blank, or omits it."
+        )
+        return [note.format(wording.joined(absent, "or"))] if absent else []
+    models = results.details["models"]
+    # A test file that lacks the rare large errors has the interval that misses by most.
+    notes = _heavy_tail_notes(results, [*models, *(entry.get("test", {}) for entry in models)])
+    return notes + [
+        f"The test file's target is constant, so it has no {metric.noun}."
+        for metric in results.metrics
+        if metric.relative_to_fold and not results.details["test"]["target"]["sd"]
+    ]
 
 
 def time_order_notes(results: Results) -> list[str]:
@@ -103,6 +164,40 @@ def _units(metrics: list[Metric]) -> str:
     return ", in percent" + (f" except {wording.joined(plain)}" if plain else "")
 
 
+def incomplete_fold_notes(results: Results) -> list[str]:
+    """Say how the scores deal with folds that lack a class, or whose target is constant."""
+    notes = _untrained_class_notes(results)
+    if not results.details["pooled"]:
+        return notes
+    affected = [m for m in results.metrics if m.needs == "scores" or m.needs_complete_fold]
+    pooled = [m.noun for m in affected if m.name in results.details["pooled_metrics"]]
+    if pooled:
+        flaw = "lack a class" if results.task.classes else "have one value of the target only"
+        untested = "" if results.has_fold_scores else ", and differences cannot be tested"
+        notes.append(
+            f"Some folds {flaw}, so for {wording.joined(pooled)} each repeat's folds are "
+            f"pooled{untested}."
+        )
+    if results.task.classes and (others := [m.noun for m in affected if m.noun not in pooled]):
+        notes.append(
+            f"For {wording.joined(others)}, a class counts only in the folds that have it and "
+            "another."
+        )
+    return notes
+
+
+def _untrained_class_notes(results: Results) -> list[str]:
+    total = len(results.details["fold_sizes"])
+    notes = [
+        f"In {count} of the {total} folds, class {name} is among the test rows but not among the "
+        "training rows, so no model can predict it there."
+        for name, count in results.details["untrained_classes"].items()
+    ]
+    if notes:
+        notes += [m.untrained_class_note for m in results.metrics if m.untrained_class_note]
+    return notes
+
+
 def uncounted_fold_notes(results: Results, rows: pd.DataFrame) -> list[str]:
     """Say how many folds count, for each metric that some of the folds cannot give."""
     notes = []
@@ -126,7 +221,7 @@ def counted_folds(results: Results, imputation: str, model: str, metric: Metric)
 
 def blank_notes(results: Results, rows: pd.DataFrame) -> list[str]:
     """Say why a figure is absent, or was not computed in the usual way."""
-    notes = parts_of(results.task).incomplete_fold_notes(results)
+    notes = incomplete_fold_notes(results)
     finished = rows[rows["status"] == "ok"]
     failed_fits = results.folds[results.task.default_metric].isna().sum()
     for metric in results.metrics:

@@ -1,6 +1,7 @@
 """A table of text, and its forms for the terminal, Markdown and LaTeX. Cells always stay text."""
 
 import re
+import unicodedata
 from dataclasses import dataclass, field
 
 from rich import box
@@ -9,11 +10,57 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from dsnn_bench.report import latex
-
 _LONGEST_WHOLE_WORD = 20
 _WIDTH_OF_A_FILE = 1000
 """A file or a pipe is taken to be this wide, so that each row stays on one line."""
+_LATEX = {char: rf"\{char}" for char in "&%$#_{}"} | {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "[": "{[}",
+    "]": "{]}",
+    "*": "{*}",
+    "†": r"\dag{}",
+    "–": "--",
+    "“": "``",
+    "”": "''",
+}
+_SIGNS = {
+    "±": "pm",
+    "×": "times",
+    "≤": "leq",
+    "≥": "geq",
+    "≠": "neq",
+    "≈": "approx",
+    "∞": "infty",
+    "→": "rightarrow",
+    "←": "leftarrow",
+    "√": "surd",
+    "∈": "in",
+}
+_GREEK = (
+    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi - pi rho varsigma "
+    "sigma tau upsilon phi chi psi omega"
+)
+"""In Unicode's order. The dash stands for omicron, for which LaTeX has no command."""
+_ALPHA = ord("\N{GREEK SMALL LETTER ALPHA}")
+_LETTERS = {chr(code): name for code, name in enumerate(_GREEK.split(), _ALPHA) if name != "-"}
+_MATH = _SIGNS | _LETTERS
+_MATH |= {capital: _LETTERS[capital.lower()].capitalize() for capital in "ΓΔΘΛΞΠΣΦΨΩ"}
+_LATEX |= {char: f"$\\{name}$" for char, name in _MATH.items()} | {"−": "$-$"}
+
+_IF_KNOWN = r"\unicodeorcode"
+_DEFINITION = (
+    "% A character that pdfLaTeX does not know shows as its code. XeLaTeX and LuaLaTeX set it.\n"
+    rf"\providecommand{{{_IF_KNOWN}}}[2]{{\ifdefined\Umathchar#1"
+    r"\else\ifcsname u8:\detokenize{#1}\endcsname#1\else{[}U+#2{]}\fi\fi}"
+    "\n"
+)
+_NOT_IN_OT1 = re.compile("[ĄąĘęĮįŲųǪǫÐðÞþĐđŊŋ˛«»‹›‚„]")  # noqa: RUF001
+"""LaTeX knows these, but its default font encoding lacks them."""
 
 
 @dataclass(frozen=True)
@@ -112,7 +159,8 @@ def to_latex(table: TextTable) -> str:
         r"\end{table}",
     ]
     warnings = [f"% Warning: {_one_line(warning)}" for warning in table.warnings]
-    return latex.with_definitions("\n".join([*warnings, *parts]) + "\n")
+    text = "\n".join([*warnings, *parts]) + "\n"
+    return _DEFINITION + text if _IF_KNOWN in text else text
 
 
 def _one_line(text: str) -> str:
@@ -126,4 +174,18 @@ def _markdown(text: str) -> str:
 
 
 def _latex(text: str) -> str:
-    return latex.escaped(_one_line(text))
+    """Write any text as LaTeX that compiles with no further package, under pdfLaTeX too."""
+    return re.sub(r"^-(?=[0-9])", "$-$", "".join(map(_latex_character, _one_line(text))))
+
+
+def _latex_character(char: str) -> str:
+    if char in _LATEX or char.isascii():
+        return _LATEX.get(char, char)
+    if _NOT_IN_OT1.match(char):
+        return rf"{{\ifdefined\Umathchar\else\fontencoding{{T1}}\selectfont\fi {char}}}"
+    if char <= "ÿ":
+        return char
+    digit = unicodedata.digit(char, None)
+    if digit is not None and "SCRIPT" in unicodedata.name(char):
+        return f"${'_' if 'SUB' in unicodedata.name(char) else '^'}{digit}$"
+    return f"{_IF_KNOWN}{{{char}}}{{{ord(char):04X}}}"

@@ -3,6 +3,7 @@
 import json
 import math
 import re
+from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
@@ -22,6 +23,7 @@ STANDINGS_NOTE = (
     "data cannot tell the two apart."
 )
 _ENOUGH_GROUPS = 10
+_LONGEST_STEM = 50
 _PLAIN_MAGNITUDES = range(-3, 9)
 """The powers of ten for which a score is written out, and not in scientific notation."""
 UNITS = {
@@ -178,7 +180,13 @@ def folds_phrase(cv: dict[str, Any]) -> str:
     return f"{cv['repeats']} × {cv['folds']} folds"
 
 
-def units_drawn(results: Results) -> str:
+def in_any_order(results: Results, other_folds: str) -> str:
+    """Own up that the folds which make a choice may be later than the one that is scored."""
+    is_ordered = results.run["spec"]["cv"].get("order")
+    return f"{other_folds}, both earlier and later" if is_ordered else other_folds
+
+
+def resampled_units(results: Results) -> str:
     """Name what the bootstrap resamples: rows, or whole groups."""
     shared = kept_together(results.run["spec"]["cv"])
     return f"whole groups ({shared})" if shared else "rows"
@@ -228,6 +236,11 @@ def is_optimistic(results: Results) -> bool:
     return results.has_grid and results.run["spec"]["cv"]["selection"] != "nested"
 
 
+def shows_published(results: Results) -> bool:
+    is_published_metric = results.metric.name == results.task.default_metric
+    return is_published_metric and bool(results.summary["reported"].notna().any())
+
+
 def baseline_phrase(name: str) -> str:
     """Turn a baseline's name into words that fit in a sentence.
 
@@ -239,11 +252,24 @@ def baseline_phrase(name: str) -> str:
     return f"the {name.lower()}"
 
 
-def figure_heading_and_suffix(
-    results: Results, imputation: str, *, on_test: bool
-) -> tuple[str, str]:
-    """Return the start of a figure's title, and the end of its file's name."""
-    suffix = f"-{imputation}" if compares_imputations(results) else ""
-    if on_test:
-        return f"{heading(results, imputation)}, test file", f"{suffix}-test"
-    return heading(results, imputation), suffix
+def file_stems(labels: list[str]) -> dict[str, str]:
+    """Give each label a distinct name that is safe on any file system."""
+    stems: dict[str, str] = {}
+    for label in labels:
+        stem = re.sub(r"[^a-z0-9]+", "_", label.lower()).strip("_")[:_LONGEST_STEM] or "model"
+        while stem in stems.values():
+            stem += f"_{len(stems) + 1}"
+        stems[label] = stem
+    return stems
+
+
+def titled_labels(results: Results) -> Iterator[tuple[str, str, str, str]]:
+    """Yield each row of the summary as its imputation, label, file stem and figure title."""
+    stems = file_stems(results.summary["model"].unique().tolist())
+    for row in results.summary.itertuples():
+        stem = stems[row.model]
+        if row.imputation != "none":
+            stem += f"-{row.imputation}"
+        label = marked(row.model, row.leaky)
+        title = f"{label} on {heading(results, row.imputation)}"
+        yield row.imputation, row.model, stem, title

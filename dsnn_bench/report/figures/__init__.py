@@ -1,1 +1,1 @@
-"""How each figure is painted."""
+"""Which figures a report has, with their captions, and how each is painted."""

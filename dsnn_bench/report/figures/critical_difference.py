@@ -1,19 +1,28 @@
 """Demšar's diagram of mean ranks, with every name on the left so that it fits a column."""
 
+from functools import partial
 from typing import Any
 
 from dsnn_bench.report import wording
 from dsnn_bench.report.figures import layout
-from dsnn_bench.report.figures.canvas import COLOURS, INK
+from dsnn_bench.report.figures.canvas import COLOURS, INK, Plot
 from dsnn_bench.scoring.ranking import Ranking
 
 _BAR_STEP = 0.07
 
 
-def paint_ranks(ranking: Ranking, figure: Any) -> None:
+def ranks_plot(ranking: Ranking) -> Plot:
+    caption = (
+        f"Each model's mean rank by {ranking.metric.noun}, where 1 is best. A thick bar joins "
+        "models that these datasets cannot tell apart."
+    )
+    return Plot("critical_difference", caption, partial(_paint_ranks, ranking))
+
+
+def _paint_ranks(ranking: Ranking, figure: Any) -> None:
     ranks, bars = ranking.mean_ranks.sort_values(kind="stable"), tied_groups(ranking)
     labels = [f"{model} ({rank:.2f})" for model, rank in ranks.items()]
-    rows = layout.Rows(labels, least=0.17, above=_BAR_STEP * (len(bars) + 1))
+    rows = layout.NamedRows(labels, least=0.17, above=_BAR_STEP * (len(bars) + 1))
     friedman = f"Friedman's p {wording.p_value(ranking.tests.friedman_p)}"
     title = f"{len(ranking.scores)} datasets, " + friedman.replace(" ", "\N{NBSP}")
     (axes,) = layout.stacked_panels(figure, title, [""], rows.height)

@@ -74,8 +74,8 @@ def legend_height(rows: int) -> float:
     return (1.45 * rows + 1) * LINE if rows else 0
 
 
-class Rows:
-    """Labelled rows down a vertical axis, each as high as its label needs."""
+class NamedRows:
+    """Named rows down a vertical axis, each as high as its label needs."""
 
     def __init__(self, labels: Sequence[str], least: float, above: float = 0.04) -> None:
         self.labels = [wrapped(label, _LABEL_WIDTH) for label in labels]
@@ -97,7 +97,7 @@ class Legend:
         lines = max(len(label.split("\n")) for label in self._labels)
         self.height = legend_height(math.ceil(len(labels) / self._columns) * lines)
 
-    def draw(self, figure: Any, handles: Sequence[Any]) -> None:
+    def add_to(self, figure: Any, handles: Sequence[Any]) -> None:
         blanks = [" "] * len(handles)  # Matplotlib would drop a label that starts with "_".
         legend = figure.legend(handles, blanks, loc="outside lower center", ncols=self._columns)
         for text, label in zip(legend.get_texts(), self._labels, strict=True):

@@ -1,8 +1,9 @@
-"""Chapter 5's figures: each model's mean, and box plots of the folds at each grid point."""
+"""The figures of scores: the estimates, box plots of the folds, and the progress of a search."""
 
 import itertools
 import math
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,23 +11,76 @@ import pandas as pd
 
 from dsnn_bench.core.arrays import Floats
 from dsnn_bench.report import wording
-from dsnn_bench.report.choices import draw_numbers
 from dsnn_bench.report.figures import layout
-from dsnn_bench.report.figures.canvas import COLOURS, INK, SHADE
-from dsnn_bench.report.figures.layout import Rows, stacked_panels
+from dsnn_bench.report.figures.canvas import COLOURS, DASHED, INK, SHADE, Plot
+from dsnn_bench.report.figures.layout import NamedRows, stacked_panels
+from dsnn_bench.report.labels import draw_numbers
 from dsnn_bench.scoring.stored.columns import corrected_columns
 from dsnn_bench.scoring.stored.results import Results
 from dsnn_bench.tasks.metrics import Metric
 
+_BOXES = "A box holds the middle half of the folds. Its line is the median, its diamond the mean."
+_GRID_ADVICE = "The best grid point is shaded. If it is at an end of the grid, extend the grid."
+_ESTIMATE = {"fmt": "o", "color": COLOURS[0], "capsize": 2, "linewidth": 1, "markersize": 4}
 _MOST_BOXES = 60
+_CURVE_HEIGHT = 1.6
 _BOX_ROW, _UPRIGHT_HEIGHT, _VERTICAL_AXIS = 0.22, 1.4, 0.6
 
 
-def paint_means(results: Results, figure: Any) -> None:
-    """Draw the corrected estimates or, beside published figures, the best points' means."""
-    metric, rows = results.metric, Rows(_model_labels(results), least=0.3, above=0.08)
+def estimates_plot(results: Results) -> Plot:
+    metric = results.metric
+    caption = (
+        f"Each model's corrected estimate of {metric.noun}, with its 95% interval. A model whose "
+        "bar crosses the dashed line may be no better than the baseline."
+    )
+    if wording.shows_published(results):
+        where = " at its best grid point" if wording.is_optimistic(results) else ""
+        caption = (
+            f"Each model's mean {metric.noun}{where}. Compare each dot with the triangle under it, "
+            "which is the published figure."
+        )
+    return Plot(metric.name, caption, partial(_paint_means, results))
+
+
+def folds_plot(results: Results) -> Plot:
+    caption = (
+        f"{results.metric.title} in the folds behind each model's corrected estimate. {_BOXES} "
+        "The best model is shaded. A long box means that the score depends much on the fold."
+    )
+    return Plot("boxplot", caption, partial(_paint_folds, results))
+
+
+def tuning_plots(results: Results) -> list[Plot]:
+    """Return the box plots of the grids, and then the curve of each search."""
+    folds, plots = f"{results.metric.title} in the folds", []
+    side_by_side = models_by_setting(results)
+    for setting, stem in wording.file_stems(list(side_by_side)).items():
+        caption = f"{folds} at each value of {setting}. {_BOXES} {_GRID_ADVICE}"
+        paint = partial(_paint_side_by_side, results, side_by_side[setting])
+        plots.append(Plot(f"boxplot-by-{stem}", caption, paint))
+    for model, stem in wording.file_stems(results.summary["model"].unique().tolist()).items():
+        if results.varied(model):
+            is_search = results.run["spec"]["models"][model].get("search")
+            advice = "The best draw is shaded." if is_search else _GRID_ADVICE
+            caption = f"{folds} at each grid point of {model}. {_BOXES} {advice}"
+            plots.append(Plot(f"boxplot-{stem}", caption, partial(_paint_grid, results, model)))
+    for imputation, model, stem, title in wording.titled_labels(results):
+        if "draw_curve" in results.detail(imputation, model):
+            caption = (
+                f"{title}: the estimate that each number of draws would have given, with the 95% "
+                "interval of the last. If the solid line has levelled off, more draws are unlikely "
+                "to help."
+            )
+            paint = partial(_paint_draws, results, imputation, model, title)
+            plots.append(Plot(f"draws-{stem}", caption, paint))
+    return plots
+
+
+def _paint_means(results: Results, figure: Any) -> None:
+    """Plot the corrected estimates or, beside published figures, the best points' means."""
+    metric, rows = results.metric, NamedRows(_model_labels(results), least=0.3, above=0.08)
     name, baseline = results.baseline(metric.name)
-    published = shows_published(results)
+    published = wording.shows_published(results)
     if published:
         mean = "Best point's mean" if wording.is_optimistic(results) else "Folds' mean"
         labels = [f"{mean} ± SD" if results.has_fold_scores else mean, name, "Published"]
@@ -44,12 +98,9 @@ def paint_means(results: Results, figure: Any) -> None:
             values, low, high = summary[corrected_columns(metric.name)].to_numpy(dtype=float).T
             reach = np.abs([values - low, high - values])
         handles = [
-            axes.errorbar(
-                values, rows.positions, xerr=reach,
-                fmt="o", color=COLOURS[0], capsize=2, linewidth=1, markersize=4,
-            ),
-            axes.axvline(baseline, color="#777777", ls="--", linewidth=0.8),
-        ]  # fmt: skip
+            axes.errorbar(values, rows.positions, xerr=reach, **_ESTIMATE),
+            axes.axvline(baseline, **DASHED),
+        ]
         if published:
             handles += axes.plot(
                 summary["reported"], rows.positions + 0.07, "^", color=COLOURS[5], ms=4
@@ -59,16 +110,11 @@ def paint_means(results: Results, figure: Any) -> None:
         _label_rows(axes, metric, rows)
     if metric.unit == "%":
         panels[0].set_xlim(right=min(panels[0].get_xlim()[1], 101.5))
-    legend.draw(figure, handles)
+    legend.add_to(figure, handles)
 
 
-def shows_published(results: Results) -> bool:
-    is_published_metric = results.metric.name == results.task.default_metric
-    return is_published_metric and bool(results.summary["reported"].notna().any())
-
-
-def paint_folds(results: Results, figure: Any) -> None:
-    rows = Rows(_model_labels(results), _BOX_ROW)
+def _paint_folds(results: Results, figure: Any) -> None:
+    rows = NamedRows(_model_labels(results), _BOX_ROW)
     panels = stacked_panels(figure, results.name, _panel_titles(results), rows.height)
     for axes, (imputation, summary) in zip(panels, results.by_imputation(), strict=True):
         models = summary["model"].tolist()
@@ -79,10 +125,10 @@ def paint_folds(results: Results, figure: Any) -> None:
         _boxes(axes, results.metric, samples, (summary["rank"] == 1).fillna(False).tolist(), rows)
 
 
-def paint_grid(results: Results, model: str, figure: Any) -> None:
-    """Draw a box for each grid point. The boxes stand upright if their labels fit side by side."""
+def _paint_grid(results: Results, model: str, figure: Any) -> None:
+    """Plot a box for each grid point. The boxes stand upright if their labels fit side by side."""
     summary, ticks = results.summary[results.summary["model"] == model], _ticks(results, model)
-    rows = None if _fit_upright(ticks, panels=1) else Rows(ticks, _BOX_ROW)
+    rows = None if _fit_upright(ticks, panels=1) else NamedRows(ticks, _BOX_ROW)
     titles = [_panel_title(results, row.imputation, row.leaky) for row in summary.itertuples()]
     height = rows.height if rows else _UPRIGHT_HEIGHT
     panels = stacked_panels(figure, f"{model} on {results.name}", titles, height)
@@ -102,8 +148,8 @@ def models_by_setting(results: Results) -> dict[str, list[str]]:
     return {key[0]: models for key, models in alike.items() if len(models) > 1}
 
 
-def paint_side_by_side(results: Results, models: list[str], figure: Any) -> None:
-    """Draw models' grids two to a row on one scale, as the thesis shows the SNN and the DSNN."""
+def _paint_side_by_side(results: Results, models: list[str], figure: Any) -> None:
+    """Plot models' grids two to a row on one scale, as the thesis shows the SNN and the DSNN."""
     rows = list(results.summary[results.summary["model"].isin(models)].itertuples())
     parts = [(row.model, _panel_title(results, row.imputation, row.leaky)) for row in rows]
     titles = [layout.wrapped(", ".join(word for word in words if word), 1.3) for words in parts]
@@ -119,6 +165,28 @@ def paint_side_by_side(results: Results, models: list[str], figure: Any) -> None
             axes.set_title(title)
     for axes in panels[:, 1]:
         axes.set_ylabel("")
+
+
+def _paint_draws(results: Results, imputation: str, model: str, title: str, figure: Any) -> None:
+    from matplotlib.ticker import MaxNLocator
+
+    metric, curve = results.metric, results.detail(imputation, model)["draw_curve"]
+    row = results.summary.set_index(["imputation", "model"]).loc[imputation, model]
+    estimate, low, high = row[corrected_columns(metric.name)]
+    corrected, at_best = np.array([curve["corrected"], curve["at_best"]], dtype=float)
+    legend = layout.Legend(["Corrected estimate", "Best draw's mean (optimistic)"])
+    (axes,) = layout.stacked_panels(figure, title, [""], _CURVE_HEIGHT, legend.height)
+    steps = {"drawstyle": "steps-post", "linewidth": 1.2}
+    handles = [
+        *axes.plot(curve["draws"], corrected, color=COLOURS[0], zorder=3, **steps),
+        *axes.plot(curve["draws"], at_best, color=COLOURS[7], linestyle="--", **steps),
+    ]
+    reach = np.abs([[estimate - low], [high - estimate]])
+    axes.errorbar(curve["draws"][-1], estimate, yerr=reach, **_ESTIMATE)
+    axes.set(xlabel="Number of draws", ylabel=wording.axis_label(metric))
+    axes.xaxis.set_major_locator(MaxNLocator(nbins=6, integer=True, steps=[1, 2, 5, 10]))
+    axes.grid(axis="y")
+    legend.add_to(figure, handles)
 
 
 def _points_to_show(results: Results, model: str) -> list[str]:
@@ -146,7 +214,7 @@ def _fit_upright(ticks: list[str], panels: int) -> bool:
     return panels * len(ticks) * widest <= layout.WIDTH - _VERTICAL_AXIS - 0.1 * panels
 
 
-def _grid_boxes(axes: Any, results: Results, row: Any, rows: Rows | None) -> None:
+def _grid_boxes(axes: Any, results: Results, row: Any, rows: NamedRows | None) -> None:
     folds, points = results.folds, _points_to_show(results, row.model)
     folds = folds[(folds["model"] == row.model) & (folds["imputation"] == row.imputation)]
     metric, samples = results.metric, []
@@ -173,15 +241,15 @@ def _boxes(
     metric: Metric,
     samples: Sequence[Floats | None],
     shaded: list[bool],
-    rows: Rows | None,
+    rows: NamedRows | None,
 ) -> None:
-    """Draw boxes along `rows`, or upright without them. A sample of None had a failed fit."""
+    """Plot boxes along `rows`, or upright without them. A sample of None had a failed fit."""
     positions = list(rows.positions if rows else range(len(samples)))
     known = [np.empty(0) if sample is None else sample[~np.isnan(sample)] for sample in samples]
     for position, sample, values in zip(positions, samples, known, strict=True):
         if not len(values):
             _mark_absent(axes, position, failed=sample is None, upright=rows is None)
-    drawn = axes.boxplot(
+    parts = axes.boxplot(
         known,
         positions=positions,
         orientation="horizontal" if rows else "vertical",
@@ -193,13 +261,13 @@ def _boxes(
         meanprops={"marker": "D", "markersize": 2, "markerfacecolor": INK, "markeredgecolor": INK},
         flierprops={"markersize": 3, "markeredgewidth": 0.7},
     )
-    for box, is_shaded in zip(drawn["boxes"], shaded, strict=True):
+    for box, is_shaded in zip(parts["boxes"], shaded, strict=True):
         box.set_facecolor(SHADE if is_shaded else "white")
     if rows:
         _label_rows(axes, metric, rows)
 
 
-def _label_rows(axes: Any, metric: Metric, rows: Rows) -> None:
+def _label_rows(axes: Any, metric: Metric, rows: NamedRows) -> None:
     rows.label(axes)
     axes.set_xlabel(wording.axis_label(metric))
     if metric.unit != "%":  # Such a metric has longer tick labels than a percentage.

@@ -1,7 +1,13 @@
-"""What a methods paragraph says of the labels: their settings, searches and ensembles."""
+"""What a report says of each label: its settings, search or members, and what was chosen."""
 
+import json
 import math
+import textwrap
+from collections import defaultdict
+from collections.abc import Iterable
 from typing import Any
+
+import pandas as pd
 
 from dsnn_bench.kinds.catalogue import ENSEMBLE, EXTERNAL, LINEAR, stored_kind
 from dsnn_bench.kinds.nested_settings import is_pipeline
@@ -10,9 +16,65 @@ from dsnn_bench.report.wording import joined
 from dsnn_bench.scoring.greedy import ROUNDS
 from dsnn_bench.scoring.stored.results import Results
 
+_MOST_SETTINGS_IN_A_CELL = 3
+_LONGEST_REMINDER = 42
 _BOOSTERS = ("boosting", "lightgbm", "catboost", "xgboost")
 _STOPS_EARLY = r'"(?:early_stopping\w*|n_iter_no_change|od_\w+)": (?!false|null|0\b)'
 """Matches a parameter that turns early stopping on, in a grid point's JSON."""
+
+
+def choice_phrase(results: Results, imputation: str, model: str, parameters: str) -> str:
+    """Describe a label's chosen settings or weights briefly enough for a table's cell."""
+    if results.is_ensemble(model):
+        members = results.detail(imputation, model)["weights"]
+        labels = [member["model"] for member in members]
+        return describe_shares(labels, [member["weight"] for member in members])
+    if numbers := draw_numbers(results, model):
+        return f"draw {numbers[parameters]} of {len(numbers)}"
+    axes = results.varied(model)
+    described = wording.describe_point(parameters, axes)
+    # Settings that were fixed are a reminder, not a finding, so a long list is cut short.
+    return described if axes else textwrap.shorten(described, _LONGEST_REMINDER, placeholder=" ...")
+
+
+def describe_shares(labels: Iterable[str], weights: Iterable[float]) -> str:
+    """Describe an ensemble's weights, added up over each member's grid points.
+
+    >>> describe_shares(["WSNN", "Boosting", "WSNN"], [0.6, 0.35, 0.05])
+    '65% WSNN, 35% Boosting'
+    """
+    shares: dict[str, float] = defaultdict(float)
+    for label, weight in zip(labels, weights, strict=True):
+        shares[label] += weight
+    return ", ".join(f"{share:.0%} {label}" for label, share in shares.items())
+
+
+def draw_numbers(results: Results, model: str) -> dict[str, int]:
+    """Number a search's draws from 1, if they have too many settings to be named by those."""
+    is_search = results.run["spec"]["models"][model].get("search")
+    if not is_search or len(results.varied(model)) <= _MOST_SETTINGS_IN_A_CELL:
+        return {}
+    draws = results.folds.loc[results.folds["model"] == model, "parameters"].unique()
+    return {parameters: number for number, parameters in enumerate(draws, start=1)}
+
+
+def choice_notes(results: Results, rows: pd.DataFrame) -> list[str]:
+    """Spell out the draws that a table names by number, and say what its ensembles are."""
+    notes = []
+    for row in rows[rows["status"] == "ok"].itertuples():
+        if numbers := draw_numbers(results, row.model):
+            settings = wording.describe_point(row.parameters, [])
+            notes.append(f"{row.model}, draw {numbers[row.parameters]}: {settings}.")
+        if not results.is_ensemble(row.model):
+            continue
+        note = f"{row.model} averages its members' predictions."
+        if json.loads(row.parameters)["weights"] == "greedy":
+            note += (
+                " Each fold's weights were chosen without that fold. The weights shown were "
+                "chosen on all folds."
+            )
+        notes.append(note)
+    return notes
 
 
 def model_sentences(results: Results) -> list[str]:
@@ -87,11 +149,9 @@ def _ensemble_sentences(
     answers = "probabilities" if results.task.classes else "predictions"
     if weights == "equal":
         return [f"{label} was the plain mean of its members' {answers}."]
-    rows = "other folds"
+    rows = wording.in_any_order(results, "other folds")
     if entry.get("nested_weights"):
         rows = "inner folds of its training set"
-    elif results.run["spec"]["cv"].get("order"):
-        rows += ", both earlier and later"
     return [
         f"{label} was a weighted mean of the {answers} at all its members' settings.",
         f"For each fold, its weights were chosen by {results.metric.noun} on the {rows}, in up to "

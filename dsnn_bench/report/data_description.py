@@ -1,0 +1,87 @@
+"""What a report says of the data themselves: the target, the features and the missing cells."""
+
+from collections import Counter
+from typing import Any
+
+from dsnn_bench.core.errors import counted
+from dsnn_bench.report import wording
+from dsnn_bench.report.tables import Line, TextTable
+from dsnn_bench.scoring.stored.results import Results
+from dsnn_bench.tasks.regression import Regression
+
+_STATISTICS = {"mean": "Mean", "sd": "SD", "least": "Least", "median": "Median", "most": "Most"}
+_IMPUTATIONS = {
+    "none": "left to each model (one that needs complete rows got an extra level, or the training "
+    "mean and a flag)",
+    "mean": "filled with the training mean or commonest level",
+    "closest": "filled from the most similar training row",
+    "indicator": "given a level of their own, or the training mean and a flag",
+}
+_PARTS = {
+    "date": "Each date was split into its time, weekday, season and time of day, as far as the "
+    "training dates covered them, and into the days of the year with an unusual target.",
+    "text": "Each text was represented by the TF-IDF of its words, word pairs and runs of three "
+    "and four characters, reduced to its leading singular vectors and, where it was related to the "
+    "target, to the cross-fitted scores of a ridge regression.",
+}
+
+
+def target_table(title: str, details: dict[str, Any]) -> TextTable:
+    if "classes" not in details:
+        line = Line(["regression", *_statistics(details).values()])
+        return TextTable(title, ["Task", *_STATISTICS.values()], 1, [line])
+    rows, positive = sum(details["classes"].values()), details["positive"]
+    lines = [Line([name, str(n), f"{n / rows:.1%}"]) for name, n in details["classes"].items()]
+    notes = [] if positive is None else [f"The positive class is {positive}."]
+    return TextTable(title, ["Class", "Rows", "Share"], 1, lines, notes)
+
+
+def target_clause(results: Results, details: dict[str, Any]) -> str:
+    """Describe the target of the dataset or of the test file, in words that follow "the"."""
+    column = results.run["spec"]["dataset"]["target"]["column"]
+    if not results.task.classes:
+        spread = "a mean of {mean} (SD {sd}, median {median}, range {least} to {most})"
+        return f"target, {column}, had {spread.format_map(_statistics(details))}"
+    rows = sum(details["classes"].values())
+    counts = [f"{name} ({n:,} rows, {n / rows:.1%})" for name, n in details["classes"].items()]
+    return f"classes of {column} were {wording.joined(counts)}"
+
+
+def _statistics(details: dict[str, Any]) -> dict[str, str]:
+    task = Regression.from_details(details)
+    metric = task.metric(task.default_metric)
+    return {name: wording.score(metric, details["target"][name]) for name in _STATISTICS}
+
+
+def data_sentences(results: Results) -> list[str]:
+    """Describe the dataset for the methods paragraph."""
+    data, dataset = results.run["data"], results.run["spec"]["dataset"]
+    types = Counter(feature["type"] for feature in dataset["features"].values())
+    by_type = ", ".join(f"{count} {name.replace('_', ' ')}" for name, count in types.items())
+    groups = f" in {data['groups']:,} groups" if data.get("groups") else ""
+    features = counted(data["features"], "feature")
+    sentences = [
+        f"The dataset had {data['rows']:,} rows{groups} and {features} ({by_type}).",
+        f"The {target_clause(results, results.details)}.",
+    ]
+    if dataset["target"].get("bins"):
+        column = dataset["target"]["column"]
+        sentences.append(
+            f"These came from cutting {column} at its quantiles, over all of these rows."
+        )
+    sentences += [sentence for name, sentence in _PARTS.items() if name in types]
+    handled = imputation_words(results)
+    if missing := data.get("missing_cells"):
+        share = missing / (data["rows"] * data["features"])
+        sentences.append(f"Missing cells ({missing:,}, {share:.1%} of all) were {handled}.")
+    elif missing == 0:
+        sentences.append("No cell was missing.")
+    else:
+        sentences.append(f"Any missing cells were {handled}.")
+    return sentences
+
+
+def imputation_words(results: Results) -> str:
+    names = results.run["spec"]["imputation"]
+    ways = [_IMPUTATIONS.get(name, f"filled by {name}") for name in names]
+    return " or, in a separate comparison, ".join(ways)

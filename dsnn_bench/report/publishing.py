@@ -1,0 +1,85 @@
+"""Write the folder of a run, a study or a comparison. Nothing is replaced until all is ready."""
+
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+
+from dsnn_bench.core.spreadsheets import to_csv
+from dsnn_bench.report.coefficient_tables import coefficient_tables
+from dsnn_bench.report.comparison_page import comparison_methods, comparison_page, comparison_tables
+from dsnn_bench.report.figures import canvas
+from dsnn_bench.report.methods_paragraph import methods_paragraph
+from dsnn_bench.report.ownership import (
+    METHODS,
+    PAIRS,
+    RANKS,
+    comparison_folder,
+    run_folder,
+    study_folder,
+)
+from dsnn_bench.report.page import Page
+from dsnn_bench.report.run_page import run_page
+from dsnn_bench.report.score_tables import terminal_tables
+from dsnn_bench.report.subgroup_tables import subgroup_tables
+from dsnn_bench.report.tables import TextTable, to_latex, to_markdown
+from dsnn_bench.scoring.ranking import TooFewToRankError, rank_models
+from dsnn_bench.scoring.stored.results import Results
+from dsnn_bench.scoring.stored.study_results import COMPARISON, StudyResults
+
+log = logging.getLogger(__name__)
+
+
+def publish_run(results: Results, workers: int = 1, *, is_stored: bool = False) -> Results:
+    """Write a run's report into its folder, with the results unless they are stored there."""
+    tables = terminal_tables(results) + subgroup_tables(results, of_best=False)
+    tables += coefficient_tables(results)
+    files = _readable_files(run_page(results), tables, methods_paragraph(results), workers)
+    if not is_stored:
+        files |= results.files()
+    run_folder(results.folder).write(files, keep=results.file_names)
+    return results
+
+
+def publish_study(study: StudyResults) -> list[TextTable]:
+    """Write what a study adds to its runs. Returns its tables, if the runs can be ranked."""
+    list_runs(study)
+    return publish_comparison(list(study.runs.values()), study.folder / COMPARISON, study.absent)
+
+
+def list_runs(study: StudyResults) -> None:
+    """Record which runs a study has, and remove its comparison, which was of earlier runs."""
+    study_folder(study.folder).write(study.files())
+    comparison_folder(study.folder / COMPARISON).write({})
+
+
+def publish_comparison(
+    runs: Sequence[Results], folder: Path, absent: Sequence[str] = ()
+) -> list[TextTable]:
+    """Write the comparison of these runs, and return its tables. Too few runs give no tables.
+
+    `absent` names the datasets that were meant to take part, but have no run.
+    """
+    try:
+        ranking = rank_models(runs, absent)
+    except TooFewToRankError as error:
+        log.warning("too few to compare: %s", error)
+        return []
+    page, tables = comparison_page(ranking), comparison_tables(ranking)
+    files = _readable_files(page, tables, comparison_methods(ranking))
+    files |= {RANKS: to_csv(ranking.frame()), PAIRS: to_csv(ranking.pair_frame())}
+    comparison_folder(folder).write(files)
+    for warning in page.warnings:
+        log.warning("%s", warning)
+    return tables
+
+
+def _readable_files(
+    page: Page, tables: list[TextTable], methods: str, workers: int = 1
+) -> dict[str, bytes]:
+    figures = canvas.plot_figures(page.plots, workers)
+    return figures | {
+        "report.html": page.html(figures),
+        "table.md": "\n".join(map(to_markdown, tables)).encode(),
+        "table.tex": "\n".join(["% Needs booktabs and graphicx.", *map(to_latex, tables)]).encode(),
+        METHODS: f"{methods}\n".encode(),
+    }

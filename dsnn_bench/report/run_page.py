@@ -1,0 +1,215 @@
+"""A run's page, with the folded sections that each answer one further question."""
+
+from collections import Counter
+
+import yaml
+
+from dsnn_bench.report import wording
+from dsnn_bench.report.coefficient_tables import coefficient_tables
+from dsnn_bench.report.figures.explanations import explanation_plots
+from dsnn_bench.report.figures.predictions import prediction_plots
+from dsnn_bench.report.figures.scores import estimates_plot, folds_plot, tuning_plots
+from dsnn_bench.report.methods_paragraph import methods_paragraph
+from dsnn_bench.report.opening import conclusion, opening_warnings, ranking_table, subtitle
+from dsnn_bench.report.page import Page, Section, glossary_section, methods_section
+from dsnn_bench.report.score_tables import cross_validation_tables, tables_of_test_file
+from dsnn_bench.report.subgroup_tables import subgroup_tables
+from dsnn_bench.report.tables import Line, TextTable
+from dsnn_bench.scoring.significance import LEVEL
+from dsnn_bench.scoring.stored.results import Results
+
+
+def run_page(results: Results) -> Page:
+    return Page(
+        title=results.name,
+        subtitle=subtitle(results),
+        conclusion=conclusion(results),
+        warnings=opening_warnings(results),
+        table=ranking_table(results),
+        plot=estimates_plot(results),
+        sections=_sections(results),
+    )
+
+
+def _sections(results: Results) -> list[Section]:
+    """Return the sections for which this run has something to show."""
+    across_folds, on_test_file = [], []
+    for imputation, rows in results.by_imputation():
+        across_folds += cross_validation_tables(results, imputation, rows)
+        on_test_file += tables_of_test_file(results, imputation, rows)
+    sections = [
+        Section("All scores", "Every metric, with each model's settings.", tables=across_folds),
+        Section("Test file", "The scores on the separate test file.", tables=on_test_file),
+        Section(
+            "Differences",
+            "Whether the gaps between the models are more than luck.",
+            _notes_on_tests(results),
+            [folds_plot(results)],
+            _pair_tables(results),
+        ),
+        _errors_section(results),
+        Section(
+            "Subgroups",
+            "Whether the models work for every kind of row.",
+            tables=[
+                *subgroup_tables(results, of_best=True),
+                *subgroup_tables(results, of_best=False),
+            ],
+        ),
+        Section("Tuning", "How the settings change the scores.", plots=tuning_plots(results)),
+        Section(
+            "Inside the models",
+            "What the models learned from the columns.",
+            plots=explanation_plots(results),
+            tables=coefficient_tables(results),
+        ),
+        Section("Failures", "The fits that failed, and why.", tables=_failure_tables(results)),
+        Section(
+            "Training warnings",
+            "What the models warned of while they trained.",
+            results.run["warnings"],
+        ),
+        Section("Time", "How long each model took.", tables=[_time_table(results)]),
+        methods_section(methods_paragraph(results)),
+        _rerun_section(results),
+        glossary_section(results.metrics),
+    ]
+    return [section for section in sections if not section.is_empty]
+
+
+def _notes_on_tests(results: Results) -> list[str]:
+    if all(results.pairs(imputation).empty for imputation, _ in results.by_imputation()):
+        return []
+    note = (
+        f"Each pair of models is compared on its {results.metric.noun} in the folds, by Nadeau "
+        "and Bengio's corrected resampled t-test. Read the p in the last column, which is adjusted "
+        f"for the number of pairs. A p below {LEVEL} is bold, and means that the difference is "
+        "significant."
+    )
+    if results.run["spec"]["cv"].get("order"):
+        note += (
+            " The test gives every block of time the same weight, and cannot allow for a "
+            "difference that drifts with time."
+        )
+    return [note]
+
+
+def _errors_section(results: Results) -> Section:
+    tables = confusion_tables(results) if results.task.classes else []
+    paragraphs = []
+    if tables:
+        note = (
+            "These tables are confusion matrices. Each counts the tested rows by "
+            "their true class and their predicted class, with the right answers in bold. They "
+            "add up the folds, whereas the scores average the folds, so a rate that you work out "
+            "here can differ from the score."
+        )
+        repeats = results.run["spec"]["cv"]["repeats"]
+        if repeats > 1:
+            note += f" The counts across the folds are means over the {repeats} repeats."
+        paragraphs.append(note)
+    summary = "Where the predictions are right, and where they are wrong."
+    return Section("Curves and errors", summary, paragraphs, prediction_plots(results), tables)
+
+
+def confusion_tables(results: Results) -> list[TextTable]:
+    """Return each model's confusion matrix, across the folds and on the test file."""
+    classes, tables = list(results.details["classes"]), []
+    for row in results.summary[results.summary["status"] == "ok"].itertuples():
+        detail = results.detail(row.imputation, row.model)
+        title = wording.marked(row.model, row.leaky)
+        if wording.compares_imputations(results):
+            title += f", {wording.imputation_phrase(row.imputation)}"
+        for scored, where in ((detail, ""), (detail.get("test"), ", test file")):
+            if scored:
+                lines = [
+                    Line([name, *map(_count, scored["confusion"][index])], (index + 1,))
+                    for index, name in enumerate(classes)
+                ]
+                tables.append(TextTable(title + where, ["True \\ predicted", *classes], 1, lines))
+    return tables
+
+
+def _count(mean_count: float) -> str:
+    """Write a count with no needless decimals. It is a mean over repeats, so it may have some."""
+    return f"{mean_count:.2f}".rstrip("0").rstrip(".")
+
+
+def _rerun_section(results: Results) -> Section:
+    run = results.run
+    commands = [run["command"]]
+    if options := _report_options(results):
+        commands.append(f"dsnn-bench report FOLDER {' '.join(options)}")
+    spec = yaml.safe_dump(run["spec"], sort_keys=False, default_flow_style=None, allow_unicode=True)
+    versions = ", ".join(f"{name} {version}" for name, version in run["versions"].items())
+    return Section(
+        "Run it again",
+        "The command, the spec and the versions.",
+        definitions={"SHA-256 of the data": run["data"]["sha256"], "Versions": versions},
+        listings={
+            "The command": "\n".join(commands),
+            "The spec, with its defaults filled in": spec,
+        },
+    )
+
+
+def _report_options(results: Results) -> list[str]:
+    """Return the options with which `report` judged the run again, if it did."""
+    options = []
+    if "planned_metric" in results.run:
+        options += ["--metric", results.metric.name]
+    rule = results.threshold
+    if rule and "planned_threshold" in results.run:
+        value = f"{rule.kind}={rule.value:g}" if rule.is_chosen else str(rule.value)
+        options += ["--threshold", value]
+    return options
+
+
+def _pair_tables(results: Results) -> list[TextTable]:
+    tables = []
+    for imputation, _ in results.by_imputation():
+        lines, pairs = [], results.pairs(imputation)
+        for first, second, difference, t, p, adjusted, _ in pairs.values:
+            figures = [
+                wording.score(results.metric, difference, "+"),
+                wording.number(t),
+                wording.p_value(p),
+                wording.p_value(adjusted),
+            ]
+            lines.append(Line([first, second, *figures], (5,) if adjusted < LEVEL else ()))
+        if lines:
+            headers = ["Model", "Against", "Difference", "t", "p", "p (Holm)"]
+            title = f"{wording.heading(results, imputation)}: each pair of models"
+            tables.append(TextTable(title, headers, 2, lines, wording.no_spread_note(pairs)))
+    return tables
+
+
+def _time_table(results: Results) -> TextTable:
+    leaky = results.summary.set_index(["imputation", "model"])["leaky"]
+    lines = []
+    for entry in results.run["timings"]["models"]:
+        label = wording.marked(entry["model"], leaky[entry["imputation"], entry["model"]])
+        figures = [
+            str(entry["fits"]),
+            f"{entry['seconds'] / entry['fits']:.3f}",
+            f"{entry['seconds']:.1f}",
+        ]
+        lines.append(Line([label, entry["imputation"], *figures]))
+    notes = [
+        "A fit trains one grid point without one fold, and predicts that fold, on one thread. "
+        "Where several fits shared some work, each is charged all of it."
+    ]
+    if any(map(results.is_ensemble, results.summary["model"])):
+        notes.append("An ensemble has no fits of its own, so it costs what its members cost.")
+    headers = ["Model", "Imputation", "Fits", "Seconds a fit", "Seconds in all"]
+    return TextTable("Time to train and predict", headers, 2, lines, notes)
+
+
+def _failure_tables(results: Results) -> list[TextTable]:
+    """Return a table that counts the failed fits by their cause, if there are any."""
+    if not results.run["failures"]:
+        return []
+    causes = Counter((f["model"], f["imputation"], f["cause"]) for f in results.run["failures"])
+    lines = [Line([*key, str(count)]) for key, count in causes.items()]
+    note = "Mend the cause and run the spec again. The fits that finished are not repeated."
+    return [TextTable("Failed fits", ["Model", "Imputation", "Cause", "Fits"], 3, lines, [note])]
