@@ -19,8 +19,7 @@ from dsnn_bench.runner.run import compute
 from dsnn_bench.spec.experiment import Request
 from dsnn_bench.spec.loading import load_experiment
 from dsnn_bench.table.schema import Schema
-from dsnn_bench.tasks.classification import Classification
-from dsnn_bench.tasks.metrics import METRICS
+from dsnn_bench.tasks.metrics import metrics_of
 
 TESTS = Path(__file__).parent
 ROOT = TESTS.parent
@@ -122,7 +121,7 @@ def reviews(rows=150, gaps=0.05, seed=0):
     return frame.mask(rng.random(frame.shape) < gaps), price.round(2)
 
 
-IN_SCIKIT_LEARN = [n for n in Classification.metric_names if not METRICS[n].needs_two_classes]
+IN_SCIKIT_LEARN = [m.name for m in metrics_of("classification") if not m.needs_two_classes]
 
 
 def by_scikit_learn(name, ill, said_ill, probability, **weights):

@@ -5,3 +5,6 @@ from dsnn_bench.runner.execution import Executor
 
 def draw_figures(results: object, executor: Executor, archive: object) -> int:
     return executor.options.workers
+
+
+drawings_of = None

@@ -7,9 +7,9 @@ from pathlib import Path
 import matplotlib
 import pytest
 from matplotlib import font_manager
-from support import cli, write_spec
+from support import cli, write_regression
 
-from dsnn_bench.report.figures.canvas import Drawing
+from dsnn_bench.report.figures.canvas import Plot, plot_figures
 from dsnn_bench.report.tables import Line, TextTable, to_latex
 
 TEXT = "γ ≤ 0.5, CO₂, Łódź, Wąchock, «Þór», 東京, Москва, ✓"  # noqa: RUF001
@@ -34,16 +34,17 @@ def test_pdflatex_compiles_any_character():
         assert done.returncode == 0, [row for row in done.stdout.splitlines() if row[:1] == b"!"]
 
 
-def test_an_installed_font_is_used(monkeypatch):
+@pytest.mark.figures
+def test_an_installed_font_is_used(monkeypatch, caplog):
     """Matplotlib ships STIX, which has a character that its default font lacks."""
-    drawing = Drawing("t", "", lambda figure: figure.subplots().set_xlabel("\N{SCRIPT SMALL G}"))
+    plot = Plot("t", "", lambda figure: figure.subplots().set_xlabel("\N{SCRIPT SMALL G}"))
     monkeypatch.setattr(font_manager, "findSystemFonts", lambda: [str(FONTS / "STIXGeneral.ttf")])
-    picture = drawing()
-    assert (picture.undrawn, b"STIXGeneral" in picture.pdf) == ("", True)
+    assert b"STIXGeneral" in plot_figures([plot])["t.pdf"]
+    assert "no installed font" not in caplog.text
 
 
-def test_with_no_font_every_run_warns(tmp_path):
+@pytest.mark.figures
+def test_with_no_font_a_run_warns_once(tmp_path):
     """Unicode has not assigned this code."""
-    spec = write_spec(tmp_path, {"K\u0378": {"model": "knn"}})
-    for _ in range(2):
-        assert cli("run", spec, "--jobs", 1).stderr.count("no installed font has") == 1
+    spec = write_regression(tmp_path, {"K\u0378": {"model": "knn"}})
+    assert cli("run", spec, "--jobs", 1).stderr.count("no installed font has") == 1

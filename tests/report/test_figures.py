@@ -1,7 +1,6 @@
 """Every figure fits one column of a paper, with no text clipped, overlapping or tiny."""
 
 import itertools
-from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -9,21 +8,22 @@ import pytest
 from matplotlib.text import Text
 from support import ROOT, mixed_frame, results_of, write_spec
 
-from dsnn_bench.report.drawings import drawings_of
-from dsnn_bench.report.figures.canvas import Drawing
-from dsnn_bench.report.figures.critical_difference import paint_ranks, tied_groups
-from dsnn_bench.report.figures.scores import models_by_setting
+from dsnn_bench.report.figures.canvas import Plot, plot_figures
+from dsnn_bench.report.figures.critical_difference import ranks_plot, tied_groups
+from dsnn_bench.report.figures.scores import estimates_plot, models_by_setting
+from dsnn_bench.report.run_page import run_page
 from dsnn_bench.scoring.rank_tests import compare_across_datasets
 from dsnn_bench.scoring.ranking import Ranking
 from dsnn_bench.scoring.stored.results import Results
 from dsnn_bench.tasks.metrics import METRICS
 
+pytestmark = pytest.mark.figures
 LONG = "Gradient-boosted WIDE similarity network, with learned weights and a long name"
 
 
 @pytest.fixture
 def faults(monkeypatch):
-    """Draws a figure, and lists what is wrong with the text that reached its PNG."""
+    """Plots a figure, and lists what is wrong with the text that reached its PNG."""
     texts, draw = {}, Text.draw
 
     def record(text, renderer):
@@ -34,11 +34,11 @@ def faults(monkeypatch):
 
     monkeypatch.setattr(Text, "draw", record)
 
-    def faults(drawing):
+    def faults(plot):
         texts.clear()
-        drawing()
+        plot_figures([plot])
         found = [
-            (drawing.name, text.get_text())
+            (plot.name, text.get_text())
             for text, (box, page) in texts.items()
             if not page.contains(*box.min)
             or not page.contains(*box.max)
@@ -47,7 +47,7 @@ def faults(monkeypatch):
         ]
         assert texts
         return found + [
-            (drawing.name, first.get_text(), second.get_text())
+            (plot.name, first.get_text(), second.get_text())
             for first, second in itertools.combinations(texts, 2)
             if texts[first][0].overlaps(texts[second][0])
         ]
@@ -70,13 +70,13 @@ def test_the_check_sees_overlap_and_clipping(faults):
         for x, word in [(0.1, "under"), (0.12, "over"), (0.95, "beyond")]:
             figure.text(x, 0.5, word)
 
-    assert faults(Drawing("bad", "", paint)) == [("bad", "beyond"), ("bad", "under", "over")]
+    assert faults(Plot("bad", "", paint)) == [("bad", "beyond"), ("bad", "under", "over")]
 
 
 def test_the_thesis_figures(faults):
     results = Results.load(ROOT / "results/house_votes")
     assert models_by_setting(results) == {"prototypes": ["SNN", "DSNN"]}
-    assert [fault for drawing in drawings_of(results) for fault in faults(drawing)] == []
+    assert [fault for plot in run_page(results).plots for fault in faults(plot)] == []
 
 
 def test_twenty_models_with_long_names(tmp_path, faults):
@@ -100,9 +100,9 @@ def test_twenty_models_with_long_names(tmp_path, faults):
         imputation=["indicator", "leaky_class_mean"],
         allow_leakage=True,
     )
-    drawings = drawings_of(results_of(spec))
-    assert len(drawings) == 12
-    assert [fault for drawing in drawings for fault in faults(drawing)] == []
+    plots = run_page(results_of(spec)).plots
+    assert len(plots) == 12
+    assert [fault for plot in plots for fault in faults(plot)] == []
 
 
 def test_curves_and_importance_with_long_names_and_a_metric_of_small_numbers(tmp_path, faults):
@@ -110,17 +110,17 @@ def test_curves_and_importance_with_long_names_and_a_metric_of_small_numbers(tmp
     models = {f"_{LONG[: 8 * n]}{n}": {"model": "linear", "C": n + 1} for n in range(10)}
     frame, y = frame.rename(columns={"age": LONG * 9}), [f"{LONG} {label}" for label in y]
     spec = write_spec(tmp_path, models, frame, y, name=LONG, metrics=["brier"], importance=True)
-    drawings = drawings_of(results_of(spec))[:7]
-    assert [drawing.name.split("-")[0] for drawing in drawings] == [
-        *("brier", "accuracy", "roc", "precision_recall", "calibration", "boxplot", "importance")
+    plots = run_page(results_of(spec)).plots[:6]
+    assert [plot.name.split("-")[0] for plot in plots] == [
+        *("brier", "boxplot", "roc", "precision_recall", "calibration", "importance")
     ]
-    assert [fault for drawing in drawings for fault in faults(drawing)] == []
+    assert [fault for plot in plots for fault in faults(plot)] == []
 
 
 @pytest.mark.parametrize("models", [2, 20])
 def test_the_critical_difference_diagram(faults, models):
     ranking = ranking_of([f"{LONG[: 5 * n]}{n}" for n in range(models)])
-    assert faults(Drawing("ranks", "", partial(paint_ranks, ranking))) == []
+    assert faults(ranks_plot(ranking)) == []
 
 
 @pytest.mark.parametrize("models", [3, 8, 20])
@@ -134,3 +134,10 @@ def test_its_bars_join_the_models_that_no_test_tells_apart(models):
         is_tied = not any(ranking.tests.differ(*pair) for pair in itertools.combinations(span, 2))
         assert any(set(span) <= group for group in groups) == is_tied
     assert not any(a <= b for a, b in itertools.permutations(groups, 2))
+
+
+def test_workers_plot_what_this_process_does():
+    plots = [ranks_plot(ranking_of(["a", "b"])), estimates_plot(Results.load(ROOT / "results/car"))]
+    files = plot_figures(plots)
+    assert plot_figures(plots, workers=2) == files
+    assert files["critical_difference.pdf"].startswith(b"%PDF")

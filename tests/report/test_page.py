@@ -6,14 +6,9 @@ import pytest
 from bs4 import BeautifulSoup
 from support import ROOT
 
-from dsnn_bench.report.conclusion import conclusion
-from dsnn_bench.report.drawings import drawings_of
-from dsnn_bench.report.figures.canvas import Picture
-from dsnn_bench.report.opening import ranking_table
-from dsnn_bench.report.page import run_page
-from dsnn_bench.report.terms import METRIC_MEANINGS
+from dsnn_bench.report.opening import conclusion, ranking_table
+from dsnn_bench.report.run_page import run_page
 from dsnn_bench.scoring.stored.results import Results
-from dsnn_bench.tasks.metrics import METRICS
 
 
 def stored(name):
@@ -22,11 +17,9 @@ def stored(name):
 
 def page_of(results):
     """The page only embeds its figures, so each is stood in for by its name."""
-    pictures = [
-        Picture(drawing.name, drawing.caption, drawing.name.encode(), b"")
-        for drawing in drawings_of(results)
-    ]
-    return BeautifulSoup(run_page(results, pictures), "html.parser")
+    page = run_page(results)
+    figures = {f"{plot.name}.png": plot.name.encode() for plot in page.plots}
+    return BeautifulSoup(page.html(figures), "html.parser")
 
 
 def unfolded(page, selector):
@@ -60,7 +53,9 @@ def test_the_contents_lead_to_every_section_and_no_figure_is_lost(name):
         "#" + section["id"] for section in page.select("details.section > div")
     ]
     shown = [base64.b64decode(img["src"].partition(",")[2]).decode() for img in page.select("img")]
-    assert sorted(shown) == sorted(d.name for d in drawings_of(results) if d.caption)
+    committed = {path.stem for path in results.folder.glob("*.png")}
+    assert committed - {"accuracy"} <= set(shown) <= committed
+    assert len(shown) == len(set(shown))
 
 
 def test_warnings_come_before_the_table_and_none_is_dropped():
@@ -93,7 +88,3 @@ def test_the_answer_says_when_the_best_model_may_not_beat_the_baseline():
     assert "may be no better than the majority class" in conclusion(
         replace(results, summary=doubtful)
     )
-
-
-def test_every_metric_has_its_meaning():
-    assert set(METRIC_MEANINGS) == set(METRICS)

@@ -9,8 +9,8 @@ from support import rare_outcome, results_of, write_regression, write_spec
 
 from dsnn_bench.report.methods_paragraph import methods_paragraph
 from dsnn_bench.report.opening import opening_warnings
+from dsnn_bench.report.run_page import confusion_tables
 from dsnn_bench.report.score_tables import score_tables
-from dsnn_bench.report.task_parts.classification import diagnostic_tables
 
 MODELS = {"KNN": {}, "Linear": {}}
 
@@ -60,7 +60,7 @@ def test_confusion_counts_add_up_to_the_rows(tmp_path, repeats):
     results = results_of(
         write_spec(tmp_path, MODELS, frame, y, cv={"folds": 3, "repeats": repeats})
     )
-    for table in diagnostic_tables(results):
+    for table in confusion_tables(results):
         shown = {line.cells[0]: sum(map(float, line.cells[1:])) for line in table.lines}
         assert shown == pytest.approx(pd.Series(y).value_counts().to_dict())
 

@@ -19,7 +19,7 @@ from support import (
 
 from dsnn_bench import run_experiment
 from dsnn_bench.learning.snn import similarity_layer
-from dsnn_bench.runner import cache, execution, figures
+from dsnn_bench.runner import cache, execution
 from dsnn_bench.runner.evaluation import evaluate, evaluate_job
 from dsnn_bench.runner.plan import make_jobs, plan_fits
 
@@ -29,11 +29,6 @@ MODELS = {
     "RF": {"trees": [25, 7, 10]},
     "SVM": {"C": [1, 10]},
 }
-
-
-@pytest.fixture(autouse=True)
-def _no_figures(monkeypatch):
-    monkeypatch.setattr(figures, "drawings_of", lambda results: [])
 
 
 def computed(spec, **options):

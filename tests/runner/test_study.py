@@ -8,8 +8,7 @@ from support import OWN_ESTIMATOR, TESTS, cli, mixed_frame, refusal, results_of,
 
 from dsnn_bench import run_experiment
 from dsnn_bench.parallel.progress import Progress
-from dsnn_bench.report import redraw
-from dsnn_bench.runner import figures, record, run
+from dsnn_bench.runner import record, run
 
 COMMON = """\
 cv: {folds: 3, repeats: 1}
@@ -24,9 +23,7 @@ RANKS = Path("results/study/comparison/ranks.csv")
 
 
 @pytest.fixture(autouse=True)
-def _study(monkeypatch):
-    for module in (figures, redraw):
-        monkeypatch.setattr(module, "drawings_of", lambda results: [])
+def _study():
     for seed, name in enumerate(["north", "south", "east"]):
         frame, y = mixed_frame(60, seed=seed)
         frame.assign(y=y).to_csv(f"{name}.csv", index=False)

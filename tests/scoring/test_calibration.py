@@ -35,14 +35,14 @@ def by_statsmodels(y, probabilities, weights=None):
 
 
 @given(st.integers(0, 999), st.integers(0, 1), st.floats(0.3, 3), st.floats(-2, 2))
-def test_every_draw_equals_statsmodels(seed, positive, stretch, shift):
+def test_every_resample_equals_statsmodels(seed, positive, stretch, shift):
     rng = np.random.default_rng(seed)
     log_odds = rng.normal(-1, 1.2, 80)
     y, probabilities = rng.random(80) < expit(log_odds), expit(stretch * log_odds + shift)
     weights = rng.integers(0, 4, (2, 80)).astype(float)
     found = predictions(y, probabilities, positive)
     ours = np.array([METRICS[name].weighted(found, weights) for name in CALIBRATION]).T
-    expected = [by_statsmodels(y, probabilities, drawn) for drawn in weights]
+    expected = [by_statsmodels(y, probabilities, resampled) for resampled in weights]
     np.testing.assert_allclose(ours, expected, atol=1e-5)
 
 

@@ -1,4 +1,7 @@
+from pathlib import Path
+
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -6,6 +9,7 @@ from sklearn import calibration, metrics
 from support import (
     IN_SCIKIT_LEARN,
     by_scikit_learn,
+    cli,
     experiment_of,
     mixed_frame,
     rare_outcome,
@@ -14,7 +18,7 @@ from support import (
 )
 
 from dsnn_bench.tasks.curves import GRID, curves_of
-from dsnn_bench.tasks.metrics import METRICS
+from dsnn_bench.tasks.metrics import METRICS, Metric
 from dsnn_bench.tasks.outcomes import Outcomes
 from dsnn_bench.tasks.predictions import Predictions, pooled
 
@@ -140,3 +144,26 @@ def test_a_rarer_class_that_sounds_negative_is_a_warning_where_it_matters(
     frame, y = rare_outcome()
     experiment_of(write_spec(tmp_path, {"KNN": {}}, frame, (y == "well") * 1, metrics=names))
     assert ("the positive class is '0'" in caplog.text) == warns
+
+
+def test_a_new_record_goes_through_a_run_and_its_report(tmp_path, monkeypatch):
+    def miss_cost(predictions, weights):
+        is_missed = predictions.is_positive & (predictions.predicted != predictions.truth)
+        return 5 * (weights @ is_missed) / weights.sum(axis=1)
+
+    definition = "Five for each case that is missed, per row."
+    fields = {"unit": "", "higher_is_better": False, "limits": (0, 5), "note": "Misses cost 5."}
+    metric = Metric("miss_cost", "cost of misses", miss_cost, definition, **fields)
+    monkeypatch.setitem(METRICS, metric.name, metric)
+    models = {"Never": {"estimator": "sklearn.dummy.DummyClassifier"}, "Linear": {}}
+    frame, y = rare_outcome()
+    cli("run", write_spec(tmp_path, models, frame, y, metrics=["miss_cost"]), "--jobs", 1)
+    cli("report", folder := Path("results/spec"))
+
+    never, linear = pd.read_csv(folder / "summary.csv").to_dict("records")
+    assert never["miss_cost_corrected"] == pytest.approx(5 * np.mean(y == "ill"), abs=1e-4)
+    assert (linear["rank"], never["rank"]) == (1, 2)
+    assert (folder / "miss_cost.png").exists()
+    page = (folder / "report.html").read_text()
+    for text in ("Linear has the lowest cost of misses", definition, metric.note):
+        assert text in page
