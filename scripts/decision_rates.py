@@ -91,7 +91,7 @@ def trial(case: Case, seed: int) -> dict[str, float]:
             row[f"{name}_low"] <= truth[name] <= row[f"{name}_high"]
         )
     slope = METRICS["calibration_slope"]
-    _, low, high = with_interval(on_new.take(np.arange(case.rows)), slope, None, seed)
+    _, low, high = with_interval(on_new.take(np.arange(case.rows)), slope, seed)
     measured["test_slope_covers"] = 100 * (low <= truth[slope.name] <= high)
     # The two halves are alike, so the truth for either is that for all rows.
     if not (half := results.subgroups.iloc[0])["too_small"]:
@@ -105,10 +105,10 @@ def _final_model(
 ) -> tuple[Predictions, float]:
     """Its predictions of the new rows, and the threshold that it would get for a specificity."""
     (grid,), dataset, run = experiment.grids, experiment.dataset, results.out_of_fold()
-    best = results.details["models"][0]["chosen"][0]
+    best = results.assessment.models[0].chosen[0]
     model = experiment.estimator(grid, grid.points[best], random_state=0)
     model.fit(dataset.frame, dataset.y)
-    folds = run.searches[0].points[best].outer
+    folds = run.labels[0].points[best].outer
     threshold = Threshold("specificity", GOAL).choose_on_all(folds, run.repeats)
     return dataset.task.predict(model, new, Outcomes(new["y"].to_numpy())), threshold
 

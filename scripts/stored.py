@@ -52,11 +52,11 @@ def seconds(study: str) -> pd.DataFrame:
     """For one fold, on one thread. A search counts all its draws, and an ensemble its members."""
     by_table = {}
     for found in runs_in(study):
-        folds = len(found.details["fold_sizes"])
-        own = {one["model"]: one["seconds"] / folds for one in found.run["timings"]["models"]}
+        folds = len(found.assessment.fold_sizes)
+        own = {one.model: one.seconds / folds for one in found.record.timings.models}
         by_table[found.name] = {
             label: sum(own[member] for member in written.get("members", [label]))
-            for label, written in found.run["spec"]["models"].items()
+            for label, written in found.spec.models.items()
         }
     return pd.DataFrame.from_dict(by_table, orient="index")
 
@@ -77,7 +77,7 @@ class Folds(NamedTuple):
 def folds(name: str, imputation: str, model: str) -> Folds:
     """Those behind the corrected accuracy."""
     scores = run(name).fold_scores(imputation, model, "accuracy")
-    return Folds(scores, run(name).detail(imputation, model)["selection_sd"])
+    return Folds(scores, run(name).label(imputation, model).selection_sd)
 
 
 def grid_folds(name: str, imputation: str, model: str, column: str = "accuracy") -> pd.DataFrame:

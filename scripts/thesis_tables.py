@@ -48,7 +48,7 @@ def headline() -> str:
     for dataset, imputation in SETTINGS:
         rows = [row(dataset, imputation, model) for model in MODELS]
         cells = [f"{found['accuracy']:.1f} ({found['reported']:.1f})" for found in rows]
-        best = max(range(len(rows)), key=lambda index: rows[index]["corrected"])
+        best = max(range(len(rows)), key=lambda index: rows[index]["accuracy_corrected"])
         lines.append(Line([title(dataset, imputation), *cells], (best + 1,)))
     return grid(["Dataset, imputation", *MODELS], lines)
 

@@ -12,6 +12,7 @@ from support import TESTS, cli, experiment_of, snapshot
 
 from dsnn_bench.deploy.former_names import present_name
 from dsnn_bench.deploy.trusted_types import TRUSTED_TYPES
+from dsnn_bench.scoring.stored.columns import corrected_columns
 from dsnn_bench.scoring.stored.results import Results
 from dsnn_bench.scoring.summary import judged_by
 
@@ -109,8 +110,12 @@ def test_an_earlier_folder_gets_the_estimates_that_its_predictions_give(sample):
     )
     kept = [m.name for m in opened.metrics] + ["std", *written.filter(like="test_")]
     pd.testing.assert_frame_equal(opened.summary[kept], written[kept], check_dtype=False)
-    widths = [rows["corrected_high"] - rows["corrected_low"] for rows in (opened.summary, written)]
-    is_unclipped = opened.summary["corrected_high"] != 100
+    _, low, high = corrected_columns(opened.task.default_metric)
+    widths = [
+        opened.summary[high] - opened.summary[low],
+        written.eval("corrected_high - corrected_low"),
+    ]
+    is_unclipped = opened.summary[high] != 100
     pd.testing.assert_series_equal(*(width[is_unclipped] for width in widths))
     for entry in opened.details["models"]:
         if "confusion" in entry:

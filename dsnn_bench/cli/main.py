@@ -254,7 +254,7 @@ def fit(
     if winner.weights is None:
         chosen = describe_point(parameters_json(winner.parameters), [])
     else:
-        chosen = describe_shares([choice.grid.label for choice in winner.choices], winner.weights)
+        chosen = describe_shares([member.grid.label for member in winner.members], winner.weights)
     imputation = imputation_phrase(winner.imputation)
     click.echo(f"Wrote {output}: {winner.label}, {chosen}, {imputation}", err=True)
     if winner.threshold is not None:

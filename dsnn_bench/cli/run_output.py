@@ -22,7 +22,7 @@ def show_results(finished: Iterable[Results | StudyResults], *, quiet: bool) -> 
         runs = list(results.runs.values()) if isinstance(results, StudyResults) else [results]
         tables = [table for run in runs for table in terminal_tables(run)]
         folders = [run.folder for run in runs]
-        failures += sum(len(run.run["failures"]) for run in runs)
+        failures += sum(len(run.record.failures) for run in runs)
         if isinstance(results, StudyResults):
             left_out += results.errors
             if results.ranking:

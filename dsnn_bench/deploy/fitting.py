@@ -6,8 +6,6 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from dsnn_bench.core.errors import FitError, InputError
 from dsnn_bench.core.files import refuse_overwriting, write_whole, writing_to
 from dsnn_bench.deploy.training import Winner, train_then_store
@@ -17,15 +15,11 @@ from dsnn_bench.report.ownership import CACHE
 from dsnn_bench.runner.api import DEFAULT_OUT
 from dsnn_bench.runner.assembly import assemble
 from dsnn_bench.runner.cache import borrowed_cache
-from dsnn_bench.runner.evaluation import Failure
 from dsnn_bench.runner.execution import Execution, RunOptions, cause_of, open_executor
-from dsnn_bench.runner.plan import Choice, choice_of, plan_fits
-from dsnn_bench.scoring.ensembles import Mixer, is_ensemble
-from dsnn_bench.scoring.out_of_fold import SearchPredictions
-from dsnn_bench.scoring.scorer import Scorer, predictions_at
-from dsnn_bench.scoring.selection import best_point
+from dsnn_bench.runner.final_fits import final_fit_of
+from dsnn_bench.runner.plan import plan_final_fit, plan_fits
+from dsnn_bench.scoring.choices import Choices, NoResult, best_label, choose
 from dsnn_bench.spec.experiment import Experiment
-from dsnn_bench.tasks.metrics import Metric
 
 log = logging.getLogger(__name__)
 
@@ -36,15 +30,6 @@ class Fitted(NamedTuple):
     winner: Winner
     types_to_trust: list[str]
     """The types that the user must name as trusted to load the file."""
-
-
-class _Contender(NamedTuple):
-    """A label under one imputation, with its cross-validated score."""
-
-    search: SearchPredictions
-    metric: Metric
-    estimate: float
-    threshold: float | None
 
 
 def fit_model(experiment: Experiment, destination: Path, options: RunOptions) -> Fitted:
@@ -68,8 +53,8 @@ def fit_model(experiment: Experiment, destination: Path, options: RunOptions) ->
     threshold = experiment.spec.threshold
     has_one_model = len(experiment.labels) == len(imputations) == leak_free[0].size == 1
     if has_one_model and not (threshold and threshold.is_chosen):
-        choice = Choice(imputations[0], leak_free[0], leak_free[0].points[0])
-        winner = Winner(leak_free[0].label, [choice], None, threshold.value if threshold else None)
+        member = plan_final_fit(experiment, imputations[0], leak_free[0].label, point=0)
+        winner = Winner(member.grid.label, [member], None, threshold.value if threshold else None)
     else:
         winner = _winner(_cross_validate(experiment, options))
     *notes, (content, types_to_trust) = _train(experiment, winner)
@@ -97,54 +82,29 @@ def _cross_validate(experiment: Experiment, options: RunOptions) -> Execution:
 def _winner(execution: Execution) -> Winner:
     """Return the label that a run would rank highest, with its choices made on all folds."""
     experiment = execution.plan.experiment
-    run = assemble(execution)
-    scorer = Scorer(run, experiment.spec.metrics, experiment.spec.cv.seed)
-    mixer = Mixer(scorer)
-    contenders, failures = [], []
-    for search in run.searches:
-        if search.model not in experiment.asked_for:
-            continue
-        if not mixer.has_result(search):
-            failures.append(_failure(search, mixer, execution))
-            continue
-        points = mixer.with_predictions(search).points
-        selection = scorer.select(points)
-        estimate = scorer.mean(predictions_at(points, selection.for_estimate), selection.metric)
-        threshold = points[selection.best].threshold
-        contenders.append(_Contender(search, selection.metric, estimate, threshold))
-    if not contenders:
+    scorer = assemble(execution)
+    asked_for = [one for one in choose(scorer) if one.label.name in experiment.asked_for]
+    finished = [one for one in asked_for if isinstance(one, Choices)]
+    failures = [_failure(one, execution) for one in asked_for if isinstance(one, NoResult)]
+    if not finished:
         raise FitError(failures[0])
     for failure in dict.fromkeys(failures):
         log.warning("%s. It is left out", failure)
-    # A label that cannot give the primary metric has no rank, and wins only if none has one.
-    ranked = [
-        contender for contender in contenders if contender.metric == scorer.primary
-    ] or contenders
-    estimates = np.array([contender.estimate for contender in ranked])
-    search, metric, _, threshold = ranked[int(best_point(estimates, ranked[0].metric))]
-    scorer.warn_of_fallback(search.model, metric)
-    mixture = mixer.mixture(search, None)
-    choices = [choice_of(experiment, part) for part in mixture]
-    weights = list(mixture.values()) if is_ensemble(search) else None
-    return Winner(search.model, choices, weights, threshold)
+    best = best_label(scorer, finished)
+    scorer.warn_of_fallback(best.label.name, best.selection.metric)
+    members = [final_fit_of(experiment, point) for point in best.final]
+    weights = list(best.final.values()) if best.label.is_ensemble else None
+    return Winner(best.label.name, members, weights, best.final_point.threshold)
 
 
-def _failure(search: SearchPredictions, mixer: Mixer, execution: Execution) -> str:
+def _failure(failure: NoResult, execution: Execution) -> str:
     """Say why a label has no result, with the cause of the first failed fit behind it."""
-    failed = [member.identity for member in mixer.trained_members(search) if member.failed]
-    planned = [
-        grid_search for grid_search in execution.plan.searches if grid_search.identity in failed
-    ]
-    outcomes = [
-        execution.outcomes[fit.key]
-        for grid_search in planned
-        for fits in grid_search.fits
-        for fit in fits
-    ]
-    causes = [outcome.cause for outcome in outcomes if isinstance(outcome, Failure)][:1]
-    if failure := mixer.failure(search):
-        causes.insert(0, failure)
-    return f"{search.model} failed in cross-validation: {': '.join(causes)}"
+    to_blame = [label.identity for label in failure.failed_labels]
+    planned = [label for label in execution.plan.searches if label.identity in to_blame]
+    failed = execution.failed(fit for label in planned for fit in label.all_fits)
+    causes = [failure.reason] if failure.reason else []
+    causes += [cause for _, cause in failed[:1]]
+    return f"{failure.label.name} failed in cross-validation: {': '.join(causes)}"
 
 
 def _train(experiment: Experiment, winner: Winner) -> list[Any]:
@@ -154,7 +114,7 @@ def _train(experiment: Experiment, winner: Winner) -> list[Any]:
     """
     limit = experiment.spec.time_limit
     with borrowed_worker() as worker:
-        limits = [*(limit for _ in winner.choices), None]
+        limits = [*(limit for _ in winner.members), None]
         steps = worker.steps(train_then_store, (experiment, winner), limits)
     if isinstance(steps[-1], Lost):
         raise FitError(f"{winner.label} failed: {cause_of(steps[-1], limit)}")

@@ -14,11 +14,16 @@ from dsnn_bench.kinds.catalogue import ENSEMBLE
 from dsnn_bench.models.base import Learner
 from dsnn_bench.models.explanation import Explainable
 from dsnn_bench.models.wrapper import Wrapper
-from dsnn_bench.runner.evaluation import prepare, roles_for
-from dsnn_bench.runner.messages import cause_of_error, recorded_warnings
-from dsnn_bench.runner.plan import Choice
+from dsnn_bench.runner.evaluation import (
+    Fit,
+    cause_of_error,
+    cells_for,
+    prepare,
+    recorded_warnings,
+    train,
+)
+from dsnn_bench.runner.plan import LabelFits
 from dsnn_bench.runner.provenance import versions
-from dsnn_bench.scoring.designs import final_seed
 from dsnn_bench.scoring.stored.results import parameters_json
 from dsnn_bench.spec.experiment import Experiment
 from dsnn_bench.table.dataset import Dataset
@@ -30,22 +35,27 @@ class Winner(NamedTuple):
     """What `fit` trains: one grid point, or the grid points of an ensemble."""
 
     label: str
-    choices: list[Choice]
+    members: list[LabelFits]
+    """Each grid point, with its one fit on all rows."""
     weights: list[float] | None = None
-    """The weight of each choice if the label is an ensemble, and otherwise None."""
+    """The weight of each member if the label is an ensemble, and otherwise None."""
     threshold: float | None = None
 
     @property
     def imputation(self) -> str:
-        return self.choices[0].imputation
+        return self.members[0].imputation
+
+    @property
+    def fits(self) -> list[Fit]:
+        return [fit for member in self.members for fit in member.all_fits]
 
     @property
     def parameters(self) -> dict[str, Any]:
         if self.weights is None:
-            return self.choices[0].point
+            return self.members[0].points[0]
         members = [
-            {"label": choice.grid.label, "weight": weight, "parameters": choice.point}
-            for choice, weight in zip(self.choices, self.weights, strict=True)
+            {"label": member.grid.label, "weight": weight, "parameters": member.points[0]}
+            for member, weight in zip(self.members, self.weights, strict=True)
         ]
         return {"members": members}
 
@@ -55,34 +65,21 @@ def train_then_store(experiment: Experiment, winner: Winner) -> Iterator[Any]:
 
     Each fit is a step that yields its warnings. The last step yields the result of `stored`.
     """
-    prepare(
-        [choice.grid.code for choice in winner.choices], is_timed=bool(experiment.spec.time_limit)
-    )
+    dataset = experiment.dataset
+    prepare([fit.code for fit in winner.fits], is_timed=bool(experiment.spec.time_limit))
 
     def steps() -> Iterator[Any]:
         estimators = []
-        for choice in winner.choices:
+        for member, fit in zip(winner.members, winner.fits, strict=True):
             try:
                 with recorded_warnings() as notes:
-                    estimators.append(_train(experiment, choice))
+                    estimators.append(train(dataset, cells_for(dataset, fit), fit))
             except (Exception, SystemExit) as error:
-                raise FitError(f"{choice.grid.label} failed: {cause_of_error(error)}") from None
+                raise FitError(f"{member.grid.label} failed: {cause_of_error(error)}") from None
             yield notes
         yield stored(experiment, winner, estimators)
 
     return steps()
-
-
-def _train(experiment: Experiment, choice: Choice) -> Learner:
-    dataset, columns = experiment.dataset, list(experiment.columns_of(choice.point))
-    estimator = experiment.estimator(
-        choice.grid,
-        choice.point,
-        features={name: dataset.features[name] for name in columns},
-        imputation=choice.imputation,
-        random_state=final_seed(experiment.spec.cv),
-    )
-    return estimator.fit(dataset.frame[columns], **roles_for(estimator, dataset.outcomes))
 
 
 def stored(
@@ -124,7 +121,7 @@ def _compare(trained: Any, loaded: Any, rows: pd.DataFrame) -> None:
 
 def _package(experiment: Experiment, winner: Winner, estimator: Learner) -> SavedModel:
     spec, dataset, libraries = experiment.spec, experiment.dataset, dict(versions())
-    for code in (choice.grid.code for choice in winner.choices):
+    for code in (fit.code for fit in winner.fits):
         if code and code.foreign:
             libraries |= code.foreign.libraries
     origin = {

@@ -1,4 +1,4 @@
-"""Gather the outcomes of a run's fits into its predictions."""
+"""Gather the results of a run's fits into its predictions."""
 
 from collections.abc import Sequence
 from itertools import product
@@ -11,29 +11,35 @@ from dsnn_bench.diagnostics.leaky_imputation import LEAKY_IMPUTATIONS
 from dsnn_bench.kinds.catalogue import ENSEMBLE
 from dsnn_bench.runner.evaluation import Fit, FitResult
 from dsnn_bench.runner.execution import Execution
-from dsnn_bench.runner.plan import GridSearch
-from dsnn_bench.scoring.decisions import with_threshold
-from dsnn_bench.scoring.out_of_fold import PointPredictions, Rows, RunPredictions, SearchPredictions
+from dsnn_bench.runner.plan import LabelFits
+from dsnn_bench.scoring.out_of_fold import (
+    LabelPredictions,
+    PointPredictions,
+    RunPredictions,
+    ScoredRows,
+)
+from dsnn_bench.scoring.scorer import Scorer
 from dsnn_bench.scoring.stored.results import parameters_json
 from dsnn_bench.spec.ensemble import Ensemble
 from dsnn_bench.spec.experiment import Experiment
 from dsnn_bench.table.dataset import Dataset
 
 
-def assemble(execution: Execution) -> RunPredictions:
-    """Gather the outcomes of an execution into the run's predictions.
+def assemble(execution: Execution) -> Scorer:
+    """Gather the results of cross-validation into the run's predictions, ready to be scored.
 
-    An ensemble gets no predictions yet, because they depend on the metric that it is judged by.
+    An ensemble gets no predictions yet, because they depend on the weights that are chosen for it.
     """
     experiment = execution.plan.experiment
-    unordered = [_search_predictions(execution, search) for search in execution.plan.searches]
+    spec = experiment.spec
+    unordered = [_label_predictions(execution, label) for label in execution.plan.searches]
     unordered += [
         _ensemble_placeholder(experiment, imputation, ensemble)
-        for imputation in experiment.spec.imputation
+        for imputation in spec.imputation
         for ensemble in experiment.ensembles
     ]
-    by_name = {(search.imputation, search.model): search for search in unordered}
-    searches = [by_name[name] for name in product(experiment.spec.imputation, experiment.labels)]
+    by_name = {(label.imputation, label.name): label for label in unordered}
+    labels = [by_name[name] for name in product(spec.imputation, experiment.labels)]
     inner_tests: list[list[Ints]] = []
     for split in experiment.splits:
         if split.inner is None:
@@ -46,33 +52,33 @@ def assemble(execution: Execution) -> RunPredictions:
         _rows(experiment.test_set) if experiment.test_set else None,
         [split for split in experiment.splits if split.inner is None],
         inner_tests,
-        searches,
+        labels,
     )
-    return with_threshold(run, experiment.spec.threshold)
+    return Scorer(run.decided(spec.threshold), spec.metrics, spec.cv.seed)
 
 
-def _search_predictions(execution: Execution, search: GridSearch) -> SearchPredictions:
-    grid = search.grid
+def _label_predictions(execution: Execution, label: LabelFits) -> LabelPredictions:
+    grid = label.grid
     points = [
         _point_predictions(execution, parameters_json(point), fits)
-        for point, fits in zip(search.points, search.fits, strict=True)
+        for point, fits in zip(label.points, label.fits, strict=True)
     ]
-    return SearchPredictions(
-        search.imputation, grid.label, grid.kind.name, grid.varied, search.leaky, points
+    return LabelPredictions(
+        label.imputation, grid.label, grid.kind.name, grid.varied, label.leaky, points
     )
 
 
 def _ensemble_placeholder(
     experiment: Experiment, imputation: str, ensemble: Ensemble
-) -> SearchPredictions:
+) -> LabelPredictions:
     outer = [None for split in experiment.splits if split.inner is None]
     point = PointPredictions(parameters_json(ensemble.settings), list(outer))
     leaky = imputation in LEAKY_IMPUTATIONS
-    return SearchPredictions(imputation, ensemble.label, ENSEMBLE.name, [], leaky, [point])
+    return LabelPredictions(imputation, ensemble.label, ENSEMBLE.name, [], leaky, [point])
 
 
-def _rows(dataset: Dataset) -> Rows:
-    return Rows(dataset.outcomes, dataset.lines, dataset.positions, dataset.subgroups)
+def _rows(dataset: Dataset) -> ScoredRows:
+    return ScoredRows(dataset.outcomes, dataset.lines, dataset.positions, dataset.subgroups)
 
 
 def _point_predictions(execution: Execution, parameters: str, fits: list[Fit]) -> PointPredictions:
@@ -87,10 +93,10 @@ def _point_predictions(execution: Execution, parameters: str, fits: list[Fit]) -
             point.inner[-1].append(predictions)
             continue
         point.outer.append(predictions)
-        if isinstance(outcome := execution.outcomes[fit.key], FitResult):
-            artifacts.append(outcome.artifacts)
-            if outcome.importance:
-                point.importance.append(outcome.importance)
+        if isinstance(result := execution.results[fit.key], FitResult):
+            artifacts.append(result.artifacts)
+            if result.importance:
+                point.importance.append(result.importance)
     point.artifacts = _merged_artifacts(artifacts)
     return point
 

@@ -30,13 +30,13 @@ class Cache:
         self.figures = folder / "figures.zip"
 
     def get_all(self, fits: list[Fit]) -> FitResults:
-        return {fit.key: outcome for fit in fits if (outcome := self._get(fit.key))}
+        return {fit.key: result for fit in fits if (result := self._get(fit.key))}
 
-    def put_all(self, outcomes: FitResults) -> None:
-        """Store the successful outcomes. A failure is not stored, so the next run tries again."""
-        for key, outcome in outcomes.items():
-            if isinstance(outcome, FitResult) and not self._is_read_only:
-                self._put(key, outcome)
+    def put_all(self, results: FitResults) -> None:
+        """Store the successful results. A failure is not stored, so the next run tries again."""
+        for key, result in results.items():
+            if isinstance(result, FitResult) and not self._is_read_only:
+                self._put(key, result)
 
     def _get(self, key: str) -> FitResult | None:
         try:
@@ -47,14 +47,14 @@ class Cache:
         except Exception:  # The entry is absent, truncated or corrupt, so the fit is run again.
             return None
 
-    def _put(self, key: str, outcome: FitResult) -> None:
-        plain = {name: getattr(outcome, name) for name in _PLAIN_FIELDS}
-        plain["has_scores"] = outcome.scores is not None
+    def _put(self, key: str, result: FitResult) -> None:
+        plain = {name: getattr(result, name) for name in _PLAIN_FIELDS}
+        plain["has_scores"] = result.scores is not None
         content = io.BytesIO()
         np.savez(
             content,
-            predicted=outcome.predicted,
-            scores=np.empty(0) if outcome.scores is None else outcome.scores,
+            predicted=result.predicted,
+            scores=np.empty(0) if result.scores is None else result.scores,
             plain=np.frombuffer(json.dumps(plain).encode(), dtype=np.uint8),
         )
         write_whole(self._folder / f"{key}.npz", content.getvalue())

@@ -1,22 +1,30 @@
-"""What a worker does: train on a fold and predict its test rows. It writes nothing."""
+"""What a worker does: train an estimator, and predict its test rows. It writes nothing."""
 
+import re
+import textwrap
+import warnings
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
+import pandas as pd
 from sklearn.utils.validation import has_fit_parameter
 
 from dsnn_bench.core.arrays import Array, Floats
 from dsnn_bench.core.compiled import compile_all
 from dsnn_bench.core.sharing import sharing, standalone_clock
 from dsnn_bench.diagnostics.leaky_imputation import LEAKY_IMPUTATIONS, impute_within_classes
-from dsnn_bench.models.base import Equation, Learner
+from dsnn_bench.models.base import Equation, IdleSettingWarning, Learner
 from dsnn_bench.models.model_code import ModelCode
 from dsnn_bench.runner.importance import permutation_importance
-from dsnn_bench.runner.messages import cause_of_error, recorded_warnings
 from dsnn_bench.scoring.splits import Split
 from dsnn_bench.table.dataset import Dataset
-from dsnn_bench.tasks.outcomes import Outcomes
+
+_LONGEST_WARNING = 1000
+_LONGEST_CAUSE = 300
+_TIME_AND_PLACE = re.compile(r"^\[\d\d:\d\d:\d\d\] (WARNING: )?\S+:\d+:")
+"""XGBoost starts a message with a time and a source line, which would make each one distinct."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,13 +75,20 @@ class Failure:
 
 
 FitResults = dict[str, FitResult | Failure]
-"""The outcome or the failure of each fit, by the fit's key."""
+"""The result or the failure of each fit, by the fit's key."""
 
 
-def evaluate_job(dataset: Dataset, is_timed: bool, job: Job) -> Iterator[FitResult | Failure]:
+def evaluate_job(
+    dataset: Dataset, test_set: Dataset | None, is_timed: bool, job: Job
+) -> Iterator[FitResult | Failure]:
     """Prepare the process, and return an iterator that runs each fit when it is reached."""
     prepare((fit.code for fit in job), is_timed)
-    return _evaluate_each(dataset, job)
+
+    def evaluate_each() -> Iterator[FitResult | Failure]:
+        with sharing():
+            yield from (evaluate(dataset, fit, test_set) for fit in job)
+
+    return evaluate_each()
 
 
 def prepare(codes: Iterable[ModelCode | None], is_timed: bool) -> None:
@@ -89,44 +104,45 @@ def prepare(codes: Iterable[ModelCode | None], is_timed: bool) -> None:
         compile_all()
 
 
-def _evaluate_each(dataset: Dataset, job: Job) -> Iterator[FitResult | Failure]:
-    with sharing():
-        yield from (evaluate(dataset, fit) for fit in job)
+def cells_for(dataset: Dataset, fit: Fit) -> pd.DataFrame:
+    """Return the dataset's cells as a fit reads them."""
+    is_leaky = fit.imputation in LEAKY_IMPUTATIONS
+    frame = impute_within_classes(dataset, fit.imputation) if is_leaky else dataset.frame
+    return frame[list(fit.columns)]
 
 
-def roles_for(estimator: Learner, outcomes: Outcomes) -> dict[str, Array]:
-    """Return those of the rows' roles that an estimator's `fit` takes, as its arguments."""
-    roles = outcomes.roles.items()
-    return {name: values for name, values in roles if has_fit_parameter(estimator, name)}
+def train(dataset: Dataset, frame: pd.DataFrame, fit: Fit) -> Learner:
+    """Train an estimator on its split's training rows, for a fold and a final model alike."""
+    estimator, split = fit.estimator(dataset), fit.split
+    if hasattr(estimator, "reveal"):  # Only the diagnostics that leak have this.
+        estimator.reveal(frame.iloc[split.test], dataset.y[split.test])
+    roles = dataset.outcomes.take(split.train).roles
+    taken = {name: values for name, values in roles.items() if has_fit_parameter(estimator, name)}
+    return estimator.fit(frame.iloc[split.train], **taken)
 
 
-def evaluate(dataset: Dataset, fit: Fit) -> FitResult | Failure:
-    """Train on a split's training rows and predict its test rows. An error becomes a `Failure`."""
+def evaluate(dataset: Dataset, fit: Fit, test_set: Dataset | None = None) -> FitResult | Failure:
+    """Train, and predict `test_set` or else the split's test rows. An error becomes a `Failure`."""
+    split = fit.split
     try:
         with recorded_warnings() as notes:
-            frame, y = dataset.frame, dataset.y
-            if fit.imputation in LEAKY_IMPUTATIONS:
-                frame = impute_within_classes(dataset, fit.imputation)
-            frame = frame[list(fit.columns)]
-            train, test = fit.split.train, fit.split.test
-            training = dataset.outcomes.take(train)
-            tested = Outcomes(y[test]) if fit.best_of else dataset.outcomes.take(test)
-            estimator = fit.estimator(dataset)
-            if hasattr(estimator, "reveal"):  # Only the diagnostics that leak have this.
-                estimator.reveal(frame.iloc[test], y[test])
+            frame = cells_for(dataset, fit)
+            if test_set:
+                rows, outcomes = cells_for(test_set, fit), test_set.outcomes
+            else:
+                rows, outcomes = frame.iloc[split.test], dataset.outcomes.take(split.test)
             started = standalone_clock()
-            estimator.fit(frame.iloc[train], **roles_for(estimator, training))
-            predictions = dataset.task.predict(estimator, frame.iloc[test], tested)
+            estimator = train(dataset, frame, fit)
+            predictions = dataset.task.predict(estimator, rows, outcomes)
             seconds = standalone_clock() - started
-            importance = {}
+            importance, equation = {}, None
             if fit.measures_importance:
-                importance = permutation_importance(
-                    estimator, dataset, frame, fit.split, predictions
-                )
-            equation = None
+                importance = permutation_importance(estimator, dataset, frame, split, predictions)
             if fit.best_of:
-                rows = frame.iloc[train], training.y, training.groups
-                equation = estimator.equation(*rows, dataset.task, fit.best_of > 1)
+                groups = dataset.outcomes.groups
+                equation = estimator.equation(
+                    frame, dataset.y, groups, dataset.task, fit.best_of > 1
+                )
         return FitResult(
             predicted=predictions.predicted,
             scores=predictions.scores,
@@ -139,3 +155,26 @@ def evaluate(dataset: Dataset, fit: Fit) -> FitResult | Failure:
         )
     except (Exception, SystemExit) as error:
         return Failure(cause_of_error(error))
+
+
+@contextmanager
+def recorded_warnings() -> Iterator[list[str]]:
+    """Record the distinct warnings of a block. The yielded list is filled when the block ends."""
+    notes: list[str] = []
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", UserWarning)
+        # Settings that have no effect were already reported when the spec was checked.
+        warnings.simplefilter("ignore", IdleSettingWarning)
+        yield notes
+    texts = (_text(warning.message) for warning in caught)
+    notes += dict.fromkeys(textwrap.shorten(text, _LONGEST_WARNING) for text in texts)
+
+
+def cause_of_error(error: BaseException) -> str:
+    """Put an error on one line, which reads the same in every fold."""
+    first_line = _text(error).partition("\n")[0]
+    return f"{type(error).__name__}: {first_line[:_LONGEST_CAUSE]}"
+
+
+def _text(message: object) -> str:
+    return _TIME_AND_PLACE.sub("", str(message)).strip()

@@ -1,7 +1,7 @@
-"""Get every fit's outcome: from the cache, or from workers that may hang or die."""
+"""Get every fit's result: from the cache, or from workers that may hang or die."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from dataclasses import dataclass
 
@@ -11,11 +11,10 @@ from dsnn_bench.parallel.progress import Progress
 from dsnn_bench.parallel.resources import core_count
 from dsnn_bench.parallel.worker import Lost
 from dsnn_bench.runner.cache import Cache
-from dsnn_bench.runner.evaluation import Failure, Fit, FitResults, Job, evaluate_job
+from dsnn_bench.runner.evaluation import Failure, Fit, FitResult, FitResults, Job, evaluate_job
 from dsnn_bench.runner.memory import affordable_workers
 from dsnn_bench.runner.plan import Plan, make_jobs
 from dsnn_bench.runner.provenance import code_fingerprint
-from dsnn_bench.spec.experiment import Experiment
 from dsnn_bench.tasks.predictions import Predictions
 
 
@@ -49,21 +48,28 @@ class Execution:
     """A plan that has been carried out."""
 
     plan: Plan
-    outcomes: FitResults
+    results: FitResults
     reused: int
     seconds: float
 
     def predictions_of(self, fit: Fit) -> Predictions | None:
-        if isinstance(outcome := self.outcomes[fit.key], Failure):
+        if isinstance(result := self.results[fit.key], Failure):
             return None
-        dataset = self.plan.experiment.dataset
-        test_set = self.plan.experiment.test_set
-        tested = (
-            test_set.outcomes if fit.best_of and test_set else dataset.outcomes.take(fit.split.test)
-        )
+        dataset, test_set = self.plan.experiment.dataset, self.plan.test_set
+        outcomes = test_set.outcomes if test_set else dataset.outcomes.take(fit.split.test)
         return dataset.task.predictions(
-            tested, outcome.predicted, outcome.scores, outcome.are_probabilities
+            outcomes, result.predicted, result.scores, result.are_probabilities
         )
+
+    def finished(self, fits: Iterable[Fit]) -> list[tuple[Fit, FitResult]]:
+        """Return those of the fits that succeeded, with their results."""
+        pairs = [(fit, self.results[fit.key]) for fit in fits]
+        return [(fit, result) for fit, result in pairs if isinstance(result, FitResult)]
+
+    def failed(self, fits: Iterable[Fit]) -> list[tuple[Fit, str]]:
+        """Return those of the fits that failed, with their causes."""
+        pairs = [(fit, self.results[fit.key]) for fit in fits]
+        return [(fit, result.cause) for fit, result in pairs if isinstance(result, Failure)]
 
 
 @dataclass(frozen=True)
@@ -76,12 +82,12 @@ class Executor:
     progress: Progress
 
     def execute(self, plan: Plan, cache: Cache | None = None) -> Execution:
-        """Get the outcome of each fit in a plan, from the cache or else by running it."""
+        """Get the result of each fit in a plan, from the cache or else by running it."""
         started = time.perf_counter()
         experiment, fits = plan.experiment, plan.fits
-        outcomes = {} if cache is None or self.options.fresh else cache.get_all(fits)
-        reused = len(outcomes)
-        to_run = [fit for fit in fits if fit.key not in outcomes]
+        results = {} if cache is None or self.options.fresh else cache.get_all(fits)
+        reused = len(results)
+        to_run = [fit for fit in fits if fit.key not in results]
         self.progress.say(
             f"{experiment.name}: {counted(len(to_run), 'fit')} to run, {reused:,} reused"
         )
@@ -90,25 +96,24 @@ class Executor:
         def keep(finished: FitResults) -> None:
             if cache:
                 cache.put_all(finished)
-            outcomes.update(finished)
+            results.update(finished)
             self.progress.advance(len(finished))
 
         if to_run:
             pool = self.pool or LocalPool(affordable_workers(plan, to_run, self.options.workers))
-            _run_all(pool, experiment, make_jobs(to_run), keep)
-        return Execution(plan, outcomes, reused, time.perf_counter() - started)
+            _run_all(pool, plan, make_jobs(to_run), keep)
+        return Execution(plan, results, reused, time.perf_counter() - started)
 
 
-def _run_all(
-    pool: Pool, experiment: Experiment, jobs: list[Job], keep: Callable[[FitResults], None]
-) -> None:
-    """Run the jobs, and pass each one's outcomes to `keep`. A fit whose worker died is retried."""
-    limit = experiment.spec.time_limit
+def _run_all(pool: Pool, plan: Plan, jobs: list[Job], keep: Callable[[FitResults], None]) -> None:
+    """Run the jobs, and pass each one's results to `keep`. A fit whose worker died is retried."""
+    limit = plan.experiment.spec.time_limit
+    common = (plan.experiment.dataset, plan.test_set, bool(limit))
 
     def run(jobs: list[Job], *, is_last_try: bool) -> list[Fit]:
         """Run these jobs, and return the fits to try again."""
         again = []
-        calls = pool.map(evaluate_job, jobs, experiment.dataset, bool(limit), time_limit=limit)
+        calls = pool.map(evaluate_job, jobs, *common, time_limit=limit)
         with closing(calls):
             for job, results in calls:
                 finished: FitResults = {}

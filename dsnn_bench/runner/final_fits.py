@@ -1,74 +1,58 @@
 """The fits on all rows that follow cross-validation: for the test file, and for coefficients."""
 
 import logging
+from collections.abc import Sequence
 from dataclasses import replace
 
 from dsnn_bench.kinds.catalogue import LINEAR
 from dsnn_bench.parallel.progress import Progress
 from dsnn_bench.runner.cache import Cache
-from dsnn_bench.runner.evaluation import Failure
 from dsnn_bench.runner.execution import Execution, Executor
-from dsnn_bench.runner.plan import choice_of, plan_final_fits
-from dsnn_bench.scoring.ensembles import Mixer, Part
-from dsnn_bench.scoring.out_of_fold import RunPredictions
-from dsnn_bench.scoring.scorer import Scorer
+from dsnn_bench.runner.plan import LabelFits, Plan, plan_final_fit
+from dsnn_bench.scoring.choices import Choices, GridPoint, NoResult
 from dsnn_bench.spec.experiment import Experiment
 
 log = logging.getLogger(__name__)
 
 
-def predict_test_set(
-    experiment: Experiment, predictions: RunPredictions, executor: Executor, cache: Cache | None
-) -> Execution:
-    """Train the chosen grid points on all rows, and store their predictions of the test file.
+def final_fit_of(experiment: Experiment, point: GridPoint) -> LabelFits:
+    return plan_final_fit(experiment, point.label.imputation, point.label.name, point.number)
+
+
+def run_final_fits(
+    experiment: Experiment,
+    choices: Sequence[Choices | NoResult],
+    executor: Executor,
+    cache: Cache | None,
+) -> Execution | None:
+    """Train the chosen grid points on all rows, and give each its test predictions and equation.
 
     No model sees the test file until every choice has been made, and a leaking model never does.
+    Without a test file, only the linear labels are trained. Those quick fits score nothing, so they
+    are left out of the run's record, and the result is None.
     """
-    parts = _chosen_parts(experiment, predictions)
-    # The bar expected one fit for each label. A greedy ensemble adds some, and a failure saves one.
-    executor.progress.skip(experiment.test_fit_count - len(parts))
-    execution = _train(experiment, parts, executor, cache)
-    for part, search in zip(parts, execution.plan.searches, strict=True):
-        part.point.test = execution.predictions_of(search.fits[0][0])
-    return execution
+    honest = [one for one in choices if isinstance(one, Choices) and not one.label.leaky]
+    if experiment.test_set is None:
+        honest = [one for one in honest if one.label.kind == LINEAR.name]
+    points = list(dict.fromkeys(point for one in honest for point in one.final))
+    if experiment.test_set:
+        # The bar expected one fit for each label. A greedy ensemble adds some, a failure saves one.
+        executor.progress.skip(experiment.test_fit_count - len(points))
+    else:
+        unseen = Progress(experiment.name, len(points), "fits", quiet=True)
+        executor = replace(executor, progress=unseen)
 
-
-def add_equations(
-    experiment: Experiment, predictions: RunPredictions, executor: Executor, cache: Cache | None
-) -> None:
-    """Train the linear labels on all rows for their coefficients, in a run with no test file.
-
-    These quick fits score nothing, so they are left out of the run's count of fits.
-    """
-    linear = [search for search in predictions.searches if search.kind == LINEAR.name]
-    if not (parts := _chosen_parts(experiment, replace(predictions, searches=linear))):
-        return
-    quiet_executor = replace(
-        executor, progress=Progress(experiment.name, len(parts), "fits", quiet=True)
-    )
-    execution = _train(experiment, parts, quiet_executor, cache)
-    for search in execution.plan.searches:
-        if isinstance(outcome := execution.outcomes[search.fits[0][0].key], Failure):
+    labels = [final_fit_of(experiment, point) for point in points]
+    execution = executor.execute(Plan(experiment, labels, experiment.test_set), cache)
+    for point, label in zip(points, labels, strict=True):
+        for fit, result in execution.finished(label.all_fits):
+            point.predictions.equation = result.equation
+            if experiment.test_set:
+                point.predictions.test = execution.predictions_of(fit)
+    if experiment.test_set:
+        return execution
+    for label in labels:
+        for _, cause in execution.failed(label.all_fits):
             message = "%s: %s has no coefficients, as its fit on all rows failed: %s"
-            log.warning(message, experiment.name, search.grid.label, outcome.cause)
-
-
-def _chosen_parts(experiment: Experiment, predictions: RunPredictions) -> list[Part]:
-    """Return the distinct grid points chosen by the labels that have a result and do not leak."""
-    mixer = Mixer(Scorer(predictions, experiment.spec.metrics, experiment.spec.cv.seed))
-    searches = [
-        search for search in predictions.searches if mixer.has_result(search) and not search.leaky
-    ]
-    return list(dict.fromkeys(part for search in searches for part in mixer.mixture(search, None)))
-
-
-def _train(
-    experiment: Experiment, parts: list[Part], executor: Executor, cache: Cache | None
-) -> Execution:
-    """Train these grid points on all rows, and store the equation of each linear one."""
-    plan = plan_final_fits(experiment, [choice_of(experiment, part) for part in parts])
-    execution = executor.execute(plan, cache)
-    for part, search in zip(parts, plan.searches, strict=True):
-        if not isinstance(outcome := execution.outcomes[search.fits[0][0].key], Failure):
-            part.point.equation = outcome.equation
-    return execution
+            log.warning(message, experiment.name, label.grid.label, cause)
+    return None

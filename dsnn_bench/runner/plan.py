@@ -1,9 +1,9 @@
 """List the fits of an experiment, and group them into jobs for the workers."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -12,14 +12,14 @@ from dsnn_bench.diagnostics.leaky_imputation import LEAKY_IMPUTATIONS
 from dsnn_bench.kinds.catalogue import LINEAR
 from dsnn_bench.runner.evaluation import Fit, Job
 from dsnn_bench.scoring.designs import final_seed
-from dsnn_bench.scoring.ensembles import Part
 from dsnn_bench.scoring.splits import Split
 from dsnn_bench.spec.experiment import Experiment
 from dsnn_bench.spec.grid import Grid
+from dsnn_bench.table.dataset import Dataset
 
 
 @dataclass(frozen=True, eq=False)
-class GridSearch:
+class LabelFits:
     """One label's grid under one imputation. It becomes a row of the summary."""
 
     imputation: str
@@ -30,8 +30,12 @@ class GridSearch:
 
     @property
     def identity(self) -> dict[str, Any]:
-        """The keys that identify this search in the stored files."""
+        """The keys that identify this label in the stored files."""
         return {"imputation": self.imputation, "model": self.grid.label}
+
+    @property
+    def all_fits(self) -> list[Fit]:
+        return [fit for point_fits in self.fits for fit in point_fits]
 
     @property
     def leaky(self) -> bool:
@@ -43,86 +47,65 @@ class Plan:
     """Every fit of an experiment, grouped by imputation and label."""
 
     experiment: Experiment
-    searches: list[GridSearch]
+    searches: list[LabelFits]
+    test_set: Dataset | None = None
+    """The rows that the fits predict in place of their splits' test rows, if any."""
 
     @property
     def fit_count(self) -> int:
-        return sum(len(fits) for search in self.searches for fits in search.fits)
+        return sum(len(label.all_fits) for label in self.searches)
 
     @property
     def fits(self) -> list[Fit]:
         """The distinct fits. Those that share a key are listed once."""
-        every = (fit for search in self.searches for fits in search.fits for fit in fits)
-        return list({fit.key: fit for fit in every}.values())
+        return list({fit.key: fit for label in self.searches for fit in label.all_fits}.values())
 
 
 def plan_fits(experiment: Experiment) -> Plan:
-    searches = [
-        _plan_search(experiment, imputation, grid, grid.points)
+    labels = [
+        _plan_label(experiment, imputation, grid, grid.points, experiment.splits_for(grid))
         for imputation in experiment.spec.imputation
         for grid in experiment.grids
     ]
-    return Plan(experiment, searches)
+    return Plan(experiment, labels)
 
 
-class Choice(NamedTuple):
-    """A grid point and an imputation that were chosen to be trained on all rows."""
-
-    imputation: str
-    grid: Grid
-    point: dict[str, Any]
-
-
-def choice_of(experiment: Experiment, part: Part) -> Choice:
-    grid = next(grid for grid in experiment.grids if grid.label == part.search.model)
-    return Choice(part.search.imputation, grid, grid.points[part.number])
+def plan_final_fit(experiment: Experiment, imputation: str, label: str, point: int) -> LabelFits:
+    """Plan to train a label's grid point on all rows, for the test file and for `fit` alike."""
+    grid = next(grid for grid in experiment.grids if grid.label == label)
+    rows = np.arange(len(experiment.dataset.y))
+    # Without a test file the fit must still predict some row, but that prediction is never read.
+    split = Split(rows, rows[:1], seed=final_seed(experiment.spec.cv))
+    return _plan_label(experiment, imputation, grid, [grid.points[point]], [split], is_final=True)
 
 
-def plan_final_fits(experiment: Experiment, choices: Sequence[Choice]) -> Plan:
-    """Plan to train each choice on all rows, just as `fit` would, and to predict any test file."""
-    dataset = experiment.dataset
-    train = np.arange(len(dataset.y))
-    if experiment.test_set:
-        dataset = dataset.followed_by(experiment.test_set)
-        test = np.arange(len(train), len(dataset.y))
-    else:
-        test = train[:1]  # Every fit must predict some row, but this prediction is never read.
-    final = replace(
-        experiment,
-        spec=experiment.spec.model_copy(update={"importance": False}),
-        dataset=dataset,
-        splits=[Split(train, test, seed=final_seed(experiment.spec.cv))],
-    )
-    searches = [
-        _plan_search(final, imputation, grid, [point], grid.size)
-        for imputation, grid, point in choices
-    ]
-    return Plan(final, searches)
-
-
-def _plan_search(
+def _plan_label(
     experiment: Experiment,
     imputation: str,
     grid: Grid,
     points: list[dict[str, Any]],
-    best_of: int | None = None,
-) -> GridSearch:
-    """Plan the fits of these grid points. A fit's key hashes whatever its outcome depends on."""
-    dataset, importance = experiment.dataset, experiment.spec.importance
+    splits: list[Split],
+    *,
+    is_final: bool = False,
+) -> LabelFits:
+    """Plan the fits of these grid points. A fit's key hashes whatever its result depends on."""
+    dataset = experiment.dataset
+    best_of = grid.size if is_final else None
     common = fingerprint(dataset, dataset.outcomes, imputation, grid.code)
+    if is_final:  # An equation depends on the positive class, and on whether its point was chosen.
+        equation = (dataset.task, grid.size > 1) if grid.kind is LINEAR else None
+        common = fingerprint(common, experiment.test_set, equation)
     shuffling = (dataset.task, dataset.is_split_by_row)
 
     def fits_of(point: dict[str, Any]) -> Iterator[Fit]:
         model, columns = experiment.estimator(grid, point), experiment.columns_of(point)
         settings = fingerprint(common, model, columns)
-        if best_of and grid.kind is LINEAR:  # The equation depends on two more things.
-            settings = fingerprint(settings, dataset.task, best_of > 1)
-        for split in experiment.splits_for(grid):
-            measures = importance and split.inner is None
+        for split in splits:
+            measures = experiment.spec.importance and split.inner is None and not is_final
             key = fingerprint(settings, split, split.seed, shuffling if measures else None)[:32]
             yield Fit(key, model, columns, imputation, split, measures, grid.code, best_of)
 
-    return GridSearch(imputation, grid, points, [list(fits_of(point)) for point in points])
+    return LabelFits(imputation, grid, points, [list(fits_of(point)) for point in points])
 
 
 def make_jobs(fits: Iterable[Fit]) -> list[Job]:

@@ -9,9 +9,10 @@ from dsnn_bench.runner.assembly import assemble
 from dsnn_bench.runner.cache import Cache, claim_folder
 from dsnn_bench.runner.execution import Executor
 from dsnn_bench.runner.figures import draw_figures
-from dsnn_bench.runner.final_fits import add_equations, predict_test_set
+from dsnn_bench.runner.final_fits import run_final_fits
 from dsnn_bench.runner.plan import plan_fits
 from dsnn_bench.runner.record import describe_request, describe_run
+from dsnn_bench.scoring.choices import choose
 from dsnn_bench.scoring.stored.replacement import warn_of_replacing
 from dsnn_bench.scoring.stored.results import Results
 from dsnn_bench.scoring.summary import summarise
@@ -25,7 +26,7 @@ def run_into(folder: Path, experiment: Experiment, executor: Executor) -> Result
     with claim_folder(folder / CACHE) as cache:
         warn_of_replacing(folder, describe_request(experiment, folder))
         results = compute(experiment, executor, folder, cache)
-        for warning in results.run["warnings"]:
+        for warning in results.record.warnings:
             log.warning("%s, %s", experiment.name, warning)
         publish(results, draw_figures(results, executor, cache.figures), results.files())
     return results
@@ -35,10 +36,8 @@ def compute(
     experiment: Experiment, executor: Executor, folder: Path, cache: Cache | None = None
 ) -> Results:
     """Run an experiment and score it. Nothing is written except to the cache."""
-    executions = [executor.execute(plan_fits(experiment), cache)]
-    predictions = assemble(executions[0])
-    if experiment.test_set:
-        executions.append(predict_test_set(experiment, predictions, executor, cache))
-    else:
-        add_equations(experiment, predictions, executor, cache)
-    return summarise(predictions, describe_run(executions, folder), folder)
+    folds = executor.execute(plan_fits(experiment), cache)
+    scorer = assemble(folds)
+    choices = choose(scorer)
+    on_test_file = run_final_fits(experiment, choices, executor, cache)
+    return summarise(scorer, choices, describe_run(folds, on_test_file, folder), folder)

@@ -9,7 +9,7 @@ from dsnn_bench.report.ownership import check_run_folder
 from dsnn_bench.runner.execution import Executor
 from dsnn_bench.runner.record import describe_code
 from dsnn_bench.runner.run import run_into
-from dsnn_bench.scoring.stored.results import Results, is_same_code
+from dsnn_bench.scoring.stored.results import Results
 from dsnn_bench.scoring.stored.study_results import StudyResults
 from dsnn_bench.spec.study import Study
 
@@ -62,7 +62,7 @@ def _runs_to_keep(folder: Path, study: Study) -> dict[str, Results]:
     outdated = [
         name
         for name, run in same_design.items()
-        if not all(is_same_code(run.run, code) for code in current_code)
+        if not all(run.record.is_same_code(code) for code in current_code)
     ]
     if outdated:
         log.warning(

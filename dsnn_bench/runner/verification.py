@@ -63,14 +63,13 @@ def compare(before: Results, after: Results) -> TextTable:
         )
     metric = after.task.metric(after.task.default_metric)
     # A tolerance is in points of accuracy, or in percent of the baseline's RMSE.
-    tolerance_unit = (
-        before.details["baseline"][metric.name] / 100 if metric.in_target_units else 1.0
-    )
+    baseline = before.assessment.baseline[metric.name]
+    tolerance_unit = baseline / 100 if baseline and metric.in_target_units else 1.0
     cells = pd.concat(
         {"before": cell_means(before), "after": cell_means(after)}, axis=1, sort=False
     )
     tolerances = {
-        entry["model"]: stored_kind(entry["kind"]).tolerance for entry in after.details["models"]
+        label.model: stored_kind(label.kind).tolerance for label in after.assessment.models
     }
     lines = []
     for (imputation, model, parameters), old, new in cells.itertuples():
@@ -82,14 +81,14 @@ def compare(before: Results, after: Results) -> TextTable:
     largest = score(metric, (cells["after"] - cells["before"]).abs().max()) or "none"
     unit = " points" if metric.unit == "%" else ""
     notes = [f"Largest change: {largest}{unit}."]
-    if before.run["data"]["content"] != after.run["data"]["content"]:
+    if before.record.data.content != after.record.data.content:
         notes.append("The data, or its types, are not those of the stored run.")
-    if before.run["spec"]["cv"] != after.run["spec"]["cv"]:
+    if before.spec.cv != after.spec.cv:
         notes.append("The `cv` settings are not those of the stored run.")
     if before.threshold != after.threshold:
         notes.append("The threshold is not that of the stored run.")
     notes += dict.fromkeys(
-        f"{failure['model']} failed: {failure['cause']}" for failure in after.run["failures"]
+        f"{failure.model} failed: {failure.cause}" for failure in after.record.failures
     )
     moved = f"{len(lines)} of {len(cells)} {_PLURALS[metric.name]}"
     title = f"{after.name}: {moved} moved from {before.folder}"

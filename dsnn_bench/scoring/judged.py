@@ -1,21 +1,27 @@
-"""One label's row of the summary, and its entry in `details.json`."""
+"""One label's scores: its rows of the stored tables, and its record in `details.json`."""
 
 import math
 from typing import Any
 
 import numpy as np
 
-from dsnn_bench.scoring.draw_curve import draw_curve
-from dsnn_bench.scoring.ensembles import Mixer, Mixture
-from dsnn_bench.scoring.held_out import differences_on_test_file, scores_on_test_file
-from dsnn_bench.scoring.out_of_fold import SearchPredictions
-from dsnn_bench.scoring.redrawn import Redrawn
+from dsnn_bench.scoring.bootstrap import difference_with_interval, with_interval
+from dsnn_bench.scoring.choices import Choices, Mixture
+from dsnn_bench.scoring.out_of_fold import LabelPredictions
 from dsnn_bench.scoring.scorer import Scorer, predictions_at
 from dsnn_bench.scoring.stored import columns
+from dsnn_bench.scoring.stored.records import (
+    DrawCurve,
+    EquationRecord,
+    LabelRecord,
+    MemberWeight,
+    OnTestFile,
+    Scores,
+)
 from dsnn_bench.scoring.subgroups import subgroup_rows
 from dsnn_bench.tasks.calibration import count_certain_mistakes
 from dsnn_bench.tasks.curves import decision_curve
-from dsnn_bench.tasks.metrics import Metric, importance_metric, mean_of_known, sd_of_known
+from dsnn_bench.tasks.metrics import importance_metric, mean_of_known, sd_of_known
 from dsnn_bench.tasks.predictions import Predictions, pooled
 
 REPRODUCED_WITHIN = 2.0
@@ -25,8 +31,9 @@ _DECISION_CURVE_REACH = 5
 positive at a higher threshold."""
 _HIGHEST_CURVE_THRESHOLD = 0.99
 """The curve stops short of 1, where a false positive would count infinitely."""
+_MOST_COUNTS_OF_DRAWS = 50
 
-Record = dict[str, Any]
+Row = dict[str, Any]
 
 
 def verdict(measured: float, reported: float) -> str:
@@ -42,83 +49,81 @@ def verdict(measured: float, reported: float) -> str:
     return "higher" if measured > reported else "lower"
 
 
-class Judged:
-    """The scores of one label whose fits all finished, at the grid points chosen for its folds."""
+class LabelScores:
+    """The scores of a label that has a result, under the choices that were made for it."""
 
-    def __init__(self, scorer: Scorer, search: SearchPredictions) -> None:
-        selection = scorer.select(search.points)
+    def __init__(self, scorer: Scorer, choices: Choices) -> None:
         self._scorer = scorer
-        self._search = search
-        self._selection = selection
-        self._for_mean = predictions_at(search.points, selection.for_mean)
-        self._for_estimate = predictions_at(search.points, selection.for_estimate)
-        self._redrawn = self._redraw()
-        self._final = search.points[selection.best]
-        self._default_scores = scorer.fold_scores(self._for_mean, scorer.metrics[0])
-        if len(search.points) > 1:
-            scorer.warn_of_fallback(search.model, selection.metric)
+        self._choices = choices
+        self._label = choices.label
+        self._selection = choices.selection
+        self._for_estimate = choices.for_estimate
+        self._final = choices.final_point
+        self._on_test_file = self._final.decided_test
+        self._resampled = scorer.resample(*choices.contenders(scorer), scorer.metrics)
 
-    def _redraw(self) -> dict[Metric, Redrawn]:
-        return self._scorer.redraw(self._search.points, self._selection, self._scorer.metrics)
-
-    def row(self, reported: float) -> Record:
+    def row(self, reported: float) -> Row:
         """Return the label's row of `summary.csv`. `reported` is its published score, or NaN."""
-        scorer, points = self._scorer, self._search.points
-        row: Record = {
-            metric.name: scorer.mean(self._for_mean, metric) for metric in scorer.metrics
-        }
-        estimates = [scorer.estimate(self._for_estimate, *pair) for pair in self._redrawn.items()]
-        for metric, estimate in zip(scorer.metrics, estimates, strict=True):
+        scorer, for_mean = self._scorer, self._choices.for_mean
+        row: Row = {}
+        for metric, resampled in self._resampled.items():
+            row[metric.name] = scorer.mean(for_mean, metric)
+            estimate = scorer.estimate(self._for_estimate, metric, resampled)
             row |= zip(columns.corrected_columns(metric.name), estimate, strict=True)
-        if test := self._final.test:
-            for metric, estimate in zip(
-                scorer.metrics, scores_on_test_file(scorer, test), strict=True
-            ):
+            if self._on_test_file:
+                estimate = with_interval(self._on_test_file, metric, scorer.seed)
                 row |= zip(columns.held_out_columns(metric.name), estimate, strict=True)
-        row |= zip(columns.DEFAULT_CORRECTED_COLUMNS, estimates[0], strict=True)
-        row["threshold"] = self._final.threshold
+        default_metric = scorer.metrics[0]
         return row | {
-            "std": sd_of_known(self._default_scores),
-            "parameters": points[self._selection.commonest].parameters,
-            "verdict": verdict(row[scorer.metrics[0].name], reported),
+            "std": sd_of_known(scorer.fold_scores(for_mean, default_metric)),
+            "parameters": self._label.points[self._selection.commonest].parameters,
+            "verdict": verdict(row[default_metric.name], reported),
             "status": "ok",
+            "threshold": self._final.threshold,
         }
 
-    def details(self) -> Record:
-        """Return the label's entry in `details.json`."""
-        scorer = self._scorer
-        default_metric = scorer.metrics[0]
-        selection_sd = math.sqrt(self._redrawn[scorer.primary].selection_variance)
-        details: Record = {
-            "chosen": self._selection.for_mean,
-            "selected_by": self._selection.metric.name,
-            columns.FOLD_SCORES_KEYS[default_metric.name]: columns.as_json(
-                self._default_scores, default_metric
-            ),
-            "corrected_chosen": self._selection.for_estimate,
-            "corrected_folds": {
+    def record(self, *, is_search: bool) -> LabelRecord:
+        """Return the label's record in `details.json`."""
+        scorer, selection, choices = self._scorer, self._selection, self._choices
+        selection_sd = math.sqrt(self._resampled[scorer.primary].selection_variance)
+        record = label_record(
+            self._label,
+            chosen=selection.for_mean,
+            selected_by=selection.metric.name,
+            corrected_chosen=selection.for_estimate,
+            corrected_folds={
                 metric.name: columns.as_json(scorer.fold_scores(self._for_estimate, metric), metric)
                 for metric in scorer.metrics
             },
-            "selection_sd": float(scorer.primary.rounded(selection_sd, columns.DECIMALS)),
-            columns.ARTIFACTS_KEY: self._search.points[self._selection.commonest].artifacts,
-        }
-        details |= self._diagnostics(pooled(self._for_estimate), scorer.run.repeat_count)
+            selection_sd=float(scorer.primary.rounded(selection_sd, columns.DECIMALS)),
+            artifacts=self._label.points[selection.commonest].artifacts,
+            **self._diagnostics(pooled(self._for_estimate), scorer.run.repeat_count),
+        )
         if scorer.run.threshold:
-            details["fold_thresholds"] = [
+            record.fold_thresholds = [
                 float(predictions.thresholds[0])
                 for predictions in self._for_estimate
                 if predictions.thresholds is not None
             ]
+        if is_search and (curve := self._draw_curve()):
+            record.draw_curve = curve
+        if self._label.is_ensemble:
+            record.weights = _member_weights(choices.final)
+            record.fold_weights = list(map(_member_weights, choices.by_fold))
+            record.nested_weights = choices.has_nested_weights
+        parameters = self._final.parameters
         if equation := self._final.equation:
-            details["equation"] = {key: value for key, value in equation.items() if key != "terms"}
-            details["equation"]["parameters"] = self._final.parameters
-        if self._final.test:
-            details["test"] = {"parameters": self._final.parameters}
-            details["test"] |= self._diagnostics(self._final.test, repeats=1)
-        return details
+            record.equation = EquationRecord(
+                is_logistic=equation["is_logistic"],
+                no_intervals=equation["no_intervals"],
+                parameters=parameters,
+            )
+        if self._on_test_file:
+            diagnostics = self._diagnostics(self._on_test_file, repeats=1)
+            record.test = OnTestFile(parameters=parameters, **diagnostics)
+        return record
 
-    def _diagnostics(self, predictions: Predictions, repeats: int) -> Record:
+    def _diagnostics(self, predictions: Predictions, repeats: int) -> dict[str, Any]:
         """Return the task's diagnostics, and those that the run's threshold or metrics call for."""
         run = self._scorer.run
         diagnostics = run.task.diagnostics(predictions, repeats)
@@ -132,90 +137,76 @@ class Judged:
             diagnostics["certain_mistakes"] = count_certain_mistakes(predictions)
         return diagnostics
 
-    def differences_from(self, best: "Judged") -> Record | None:
-        """Return this label's scores on the test file minus those of `best`, with intervals.
+    def _draw_curve(self) -> DrawCurve | None:
+        """Score a search as if it had stopped after its first draw, its second, and so on.
 
-        The result is None unless both labels were scored on the test file.
+        A long search is sampled on a logarithmic scale, as later draws change less and less.
         """
-        if not (self._final.test and best._final.test):
+        scorer, points, metric = self._scorer, self._label.points, self._scorer.primary
+        counts = np.arange(1, len(points) + 1)
+        if len(points) > _MOST_COUNTS_OF_DRAWS:
+            counts = np.unique(np.geomspace(1, len(points), _MOST_COUNTS_OF_DRAWS).round()).astype(
+                int
+            )
+        corrected, at_best = np.empty((2, len(counts)))
+        for index, count in enumerate(counts):
+            selection = scorer.select(points[:count])
+            corrected[index] = scorer.mean(predictions_at(points, selection.for_estimate), metric)
+            at_best[index] = scorer.mean(points[selection.best].outer, metric)
+        if len(counts) == 1 or np.isnan(corrected).all():
             return None
-        differences = differences_on_test_file(self._scorer, self._final.test, best._final.test)
-        return {
-            metric.name: columns.as_json(np.array(difference), metric)
-            for metric, difference in differences.items()
-            if not math.isnan(difference.value)
-        }
+        return DrawCurve(
+            draws=counts.tolist(),
+            corrected=columns.as_json(corrected, metric),
+            at_best=columns.as_json(at_best, metric),
+        )
 
-    def subgroups(self) -> list[Record]:
+    def differences_from(self, best: "LabelScores") -> dict[str, Scores]:
+        """Return this label's scores on the test file minus those of `best`, with intervals."""
+        scorer, ours, theirs = self._scorer, self._on_test_file, best._on_test_file
+        differences = {}
+        for metric in map(scorer.run.task.metric, scorer.names):
+            if ours and theirs and scorer.can_compare_models_by(metric):
+                difference = difference_with_interval(ours, theirs, metric, scorer.seed)
+                if not math.isnan(difference.value):
+                    differences[metric.name] = columns.as_json(np.array(difference), metric)
+        return differences
+
+    def subgroups(self) -> list[Row]:
         """Return the label's rows of `subgroups.csv`."""
-        rows = subgroup_rows(self._scorer, self._for_estimate, self._final.test)
-        return [self._search.identity | row for row in rows]
+        rows = subgroup_rows(self._scorer, self._for_estimate, self._on_test_file)
+        return [self._label.identity | row for row in rows]
 
-    def coefficients(self) -> list[Record]:
+    def coefficients(self) -> list[Row]:
         """Return the label's rows of `coefficients.csv`."""
         terms = self._final.equation["terms"] if self._final.equation else []
-        return [self._search.identity | term for term in terms]
+        return [self._label.identity | term for term in terms]
 
-    def importance(self, names: list[str]) -> list[Record]:
+    def importance(self, names: list[str]) -> list[Row]:
         """Return the label's rows of `importance.csv`. `names` are the feature columns."""
         if not self._final.importance:
             return []
-        scorer, points = self._scorer, self._search.points
+        scorer, points = self._scorer, self._label.points
         metric = importance_metric(scorer.primary, scorer.run.threshold is not None).name
         by_fold = [
             points[point].importance[fold][metric]
             for fold, point in enumerate(self._selection.for_estimate)
         ]
         return [
-            self._search.identity
+            self._label.identity
             | {"column": name, "importance": mean_of_known(values), "std": sd_of_known(values)}
             for name, values in zip(names, np.transpose(by_fold), strict=True)
         ]
 
 
-class JudgedSearch(Judged):
-    """The scores of a label with `search`, whose grid points are in the order they were drawn."""
-
-    def details(self) -> Record:
-        curve = draw_curve(self._scorer, self._search.points)
-        metric = self._scorer.primary
-        stored = {
-            "draws": curve.draws,
-            "corrected": columns.as_json(np.array(curve.corrected), metric),
-            "at_best": columns.as_json(np.array(curve.at_best), metric),
-        }
-        has_curve = len(curve.draws) > 1 and not np.isnan(curve.corrected).all()
-        return super().details() | ({"draw_curve": stored} if has_curve else {})
+def label_record(label: LabelPredictions, **found: Any) -> LabelRecord:
+    return LabelRecord(**label.identity, kind=label.kind, axes=label.axes, **found)
 
 
-class JudgedEnsemble(Judged):
-    """The scores of an ensemble. `search` must come from `Mixer.with_predictions`."""
-
-    def __init__(self, scorer: Scorer, search: SearchPredictions, mixer: Mixer) -> None:
-        self._mixer = mixer
-        super().__init__(scorer, search)
-
-    def _redraw(self) -> dict[Metric, Redrawn]:
-        points, chosen = self._mixer.as_grid(self._search)
-        selection = self._selection._replace(for_estimate=chosen)
-        return self._scorer.redraw(points, selection, self._scorer.metrics)
-
-    def details(self) -> Record:
-        mixer, search = self._mixer, self._search
-        folds = range(len(self._scorer.run.splits))
-        return super().details() | {
-            "weights": _as_json(mixer.mixture(search, None)),
-            "fold_weights": [_as_json(mixer.mixture(search, fold)) for fold in folds],
-            "nested_weights": mixer.has_inner_folds(search),
-        }
-
-
-def _as_json(mixture: Mixture) -> list[Record]:
+def _member_weights(mixture: Mixture) -> list[MemberWeight]:
     return [
-        {
-            "model": part.search.model,
-            "point": part.number,
-            "weight": round(weight, columns.DECIMALS),
-        }
+        MemberWeight(
+            model=part.label.name, point=part.number, weight=round(weight, columns.DECIMALS)
+        )
         for part, weight in mixture.items()
     ]

@@ -1,21 +1,23 @@
 """The predictions of all of a run's fits. Every score, by any metric, is derived from these."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from dsnn_bench.core.arrays import Ints
+from dsnn_bench.kinds.catalogue import ENSEMBLE
+from dsnn_bench.scoring.selection import choose_for_each_fold
 from dsnn_bench.scoring.splits import Split
 from dsnn_bench.scoring.thresholds import Threshold
 from dsnn_bench.tasks.outcomes import Outcomes
-from dsnn_bench.tasks.predictions import Predictions
+from dsnn_bench.tasks.predictions import Predictions, pooled
 from dsnn_bench.tasks.task import Task
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
+class ScoredRows:
     """The parts of a dataset that scoring needs, which do not include its features."""
 
     outcomes: Outcomes
@@ -48,6 +50,13 @@ class PointPredictions:
     """A linear model's terms when it is trained on all rows, if this point was the one chosen."""
 
     @property
+    def decided_test(self) -> Predictions | None:
+        """The predictions of the test file, with their classes decided at `threshold`."""
+        if self.test is None or self.threshold is None:
+            return self.test
+        return self.test.at_threshold(self.threshold)
+
+    @property
     def gives_probabilities(self) -> bool:
         return all(fold and fold.are_probabilities for fold in self.outer)
 
@@ -55,13 +64,38 @@ class PointPredictions:
     def failed(self) -> bool:
         return any(None in folds for folds in (self.outer, *self.inner))
 
+    def decided(self, rule: Threshold | None, repeats: Ints) -> Self:
+        """Return a copy whose classes are decided by a threshold. `repeats` has each fold's repeat.
+
+        A fold's threshold is chosen on its inner folds if it has any, and otherwise on the other
+        folds. A point that failed, or that has no probabilities, is returned unchanged.
+        """
+        if rule is None or self.failed or not self.gives_probabilities:
+            return self
+        outer: list[Any] = self.outer
+        inner: list[Any] = self.inner
+        if inner:
+            thresholds = [rule.choose(pooled(inner_folds)) for inner_folds in inner]
+            inner = [
+                [predictions.at_threshold(threshold) for predictions in inner_folds]
+                for inner_folds, threshold in zip(inner, thresholds, strict=True)
+            ]
+        else:
+            thresholds = choose_for_each_fold(
+                lambda folds: rule.choose(pooled([outer[fold] for fold in folds])), repeats
+            )
+        decided = [fold.at_threshold(at) for fold, at in zip(outer, thresholds, strict=True)]
+        return replace(
+            self, outer=decided, inner=inner, threshold=rule.choose_on_all(outer, repeats)
+        )
+
 
 @dataclass(frozen=True, eq=False)
-class SearchPredictions:
+class LabelPredictions:
     """The predictions of one label's grid under one imputation, behind one row of the summary."""
 
     imputation: str
-    model: str
+    name: str
     kind: str
     axes: list[str]
     """The settings that the grid varies."""
@@ -71,7 +105,11 @@ class SearchPredictions:
     @property
     def identity(self) -> dict[str, Any]:
         """The columns that identify this label's rows in the stored tables."""
-        return {"imputation": self.imputation, "model": self.model}
+        return {"imputation": self.imputation, "model": self.name}
+
+    @property
+    def is_ensemble(self) -> bool:
+        return self.kind == ENSEMBLE.name
 
     @property
     def failed(self) -> bool:
@@ -87,15 +125,26 @@ class RunPredictions:
     """The predictions of every label in a run, with the rows and splits that they refer to."""
 
     task: Task
-    rows: Rows
-    test_rows: Rows | None
+    rows: ScoredRows
+    test_rows: ScoredRows | None
     splits: list[Split]
     """The outer splits, ordered by repeat."""
     inner_tests: list[list[Ints]]
     """For each outer split, the test rows of its inner folds."""
-    searches: list[SearchPredictions]
+    labels: list[LabelPredictions]
     threshold: Threshold | None = None
     """The rule by which the predicted classes were decided again, if any."""
+
+    def decided(self, rule: Threshold | None) -> Self:
+        """Return the run with every predicted class decided by a threshold, if one is given.
+
+        Only the probabilities are read, so a run can be given one threshold after another.
+        """
+        labels = [
+            replace(label, points=[point.decided(rule, self.repeats) for point in label.points])
+            for label in self.labels
+        ]
+        return replace(self, labels=labels, threshold=rule)
 
     @property
     def repeats(self) -> Ints:

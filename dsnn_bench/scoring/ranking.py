@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 
 from dsnn_bench.core.errors import InputError, counted
@@ -53,10 +52,10 @@ class Ranking:
         """Return the table that `ranks.csv` stores."""
         columns = {
             "mean_rank": self.mean_ranks,
-            "mean_accuracy": np.nan,
+            **{f"mean_{name}": means for name, means in self.means.items()},
             "friedman_p": self.tests.friedman_p,
             "critical_difference": self.tests.critical_difference,
-        } | {f"mean_{name}": means for name, means in self.means.items()}
+        }
         return pd.DataFrame(columns).round(DECIMALS).rename_axis("model").reset_index()
 
     def pair_frame(self) -> pd.DataFrame:
@@ -150,17 +149,14 @@ def group_by_dataset(runs: Sequence[Results]) -> list[list[Results]]:
 
 
 def _same_dataset(first: Results, second: Results) -> bool:
-    first_data, second_data = first.run["data"], second.run["data"]
+    ours, theirs = first.record.data, second.record.data
     return (
-        (first_data["sha256"] == second_data["sha256"] and _target(first) == _target(second))
-        or first_data["content"] == second_data["content"]
-        or (
-            first_data["same_as"] is not None
-            and first_data["same_as"] in (second.name, second_data["same_as"])
-        )
-        or second_data["same_as"] == first.name
+        (ours.sha256 == theirs.sha256 and _target(first) == _target(second))
+        or ours.content == theirs.content
+        or (ours.same_as is not None and ours.same_as in (second.name, theirs.same_as))
+        or theirs.same_as == first.name
     )
 
 
 def _target(run: Results) -> str:
-    return run.run["spec"]["dataset"]["target"]["column"].casefold()
+    return run.spec.dataset.target.column.casefold()

@@ -10,9 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dsnn_bench.core.arrays import Floats, Ints
-from dsnn_bench.scoring.bootstrap import Estimate, around, draws
+from dsnn_bench.scoring.bootstrap import BlockScores, Estimate, Resampled, around, resamples
 from dsnn_bench.scoring.out_of_fold import PointPredictions, RunPredictions
-from dsnn_bench.scoring.redrawn import BlockScores, Redrawn
 from dsnn_bench.scoring.selection import (
     Selector,
     best_point,
@@ -212,9 +211,9 @@ class Scorer:
             message = "%s gives no %s, so %s chose its settings"
             log.warning(message, label, self.primary.noun, used.noun)
 
-    def redraw(
+    def resample(
         self, points: Points, selection: Selection, metrics: Sequence[Metric]
-    ) -> dict[Metric, Redrawn]:
+    ) -> dict[Metric, Resampled]:
         """Bootstrap a label's estimates. `metrics` must include `selection.metric`."""
         folds: list[Any] = [point.outer for point in points]
         is_scored = {
@@ -222,31 +221,31 @@ class Scorer:
             for metric in metrics
         }
         blocks = defaultdict(list)
-        for weights in self._draws_by_fold():
+        for weights in self._resamples_by_fold():
             scores = {
                 metric: BlockScores(
                     metric, folds, is_scored[metric], self.pools(metric), self.run.repeats, weights
                 )
                 for metric in metrics
             }
-            draw_count = len(weights[0])
-            as_chosen = np.repeat(np.array(selection.for_estimate)[:, None], draw_count, axis=1)
+            resample_count = len(weights[0])
+            as_chosen = np.repeat(np.array(selection.for_estimate)[:, None], resample_count, axis=1)
             chosen_again = scores[selection.metric].choices() if len(points) > 1 else as_chosen
             for metric, block in scores.items():
                 means = block.means(as_chosen)
-                # Calibration needs a regression for each draw, too slow over every point's rows.
+                # Calibration fits a regression to each resample, which is too slow for every point.
                 keeps_points = len(points) == 1 or metric.of_calibration
                 means_chosen_again = means if keeps_points else block.means(chosen_again)
                 blocks[metric].append([means_chosen_again, means])
-        return {metric: Redrawn(*np.hstack(blocks[metric])) for metric in metrics}
+        return {metric: Resampled(*np.hstack(blocks[metric])) for metric in metrics}
 
-    def estimate(self, folds: Folds, metric: Metric, redrawn: Redrawn) -> Estimate:
+    def estimate(self, folds: Folds, metric: Metric, resampled: Resampled) -> Estimate:
         """Return the corrected estimate and its interval.
 
         `folds` holds each fold's predictions at the grid point that was chosen without that fold.
         """
-        least_variance = self.variance_factor(metric) * redrawn.sampling_variance
-        return around(self.mean(folds, metric), redrawn.chosen_again, least_variance, metric)
+        least_variance = self.variance_factor(metric) * resampled.sampling_variance
+        return around(self.mean(folds, metric), resampled.chosen_again, least_variance, metric)
 
     def variance_factor(self, metric: Metric) -> float:
         """Return the factor by which an estimate's variance exceeds the bootstrap's."""
@@ -259,18 +258,15 @@ class Scorer:
         # from 1 / k to 1 / k + test rows / training rows, as our t-test does.
         return 1 + self.run.fold_count * self.run.test_share
 
-    def _draws_by_fold(self) -> Iterator[list[Floats]]:
-        """Yield blocks of bootstrap weights, as a draws x test rows matrix for each fold.
+    def _resamples_by_fold(self) -> Iterator[list[Floats]]:
+        """Yield blocks of bootstrap weights, as a resamples x test rows matrix for each fold.
 
         Only tested rows are drawn, and a row has the same weight in every repeat.
         """
         tests = [split.test for split in self.run.splits]
         tested = np.unique(np.concatenate(tests))
         places = [np.searchsorted(tested, rows) for rows in tests]
-        groups = (
-            None if self.run.rows.outcomes.groups is None else self.run.rows.outcomes.groups[tested]
-        )
-        for weights in draws(len(tested), groups, self.seed):
+        for weights in resamples(self.run.rows.outcomes.take(tested), self.seed):
             yield [weights[:, rows] for rows in places]
 
     def baselines(self) -> dict[str, dict[str, float]]:

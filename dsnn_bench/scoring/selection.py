@@ -46,8 +46,8 @@ def choose_for_each_fold(selector: Selector[Choice], repeats: Ints) -> list[Choi
 def by_mean_score(scores: Floats, metric: Metric, weights: Floats | float = 1.0) -> Selector[Ints]:
     """Return a selector of the grid point with the best mean over the folds that have a score.
 
-    `scores` is grid points x folds. With a further axis of draws, and the folds' `weights` in each
-    draw, there is a choice for each draw.
+    `scores` is grid points x folds. With a further axis of resamples, and the folds' `weights` in
+    each, there is a choice for each resample.
     """
     known_weights = np.where(np.isnan(scores), 0, weights)
     totals = known_weights * np.nan_to_num(scores)
@@ -64,8 +64,8 @@ def by_pooled_score(
 ) -> Selector[Ints]:
     """Return a selector of the grid point with the best score on the folds' pooled rows.
 
-    Each point's predictions hold all the folds. `weights` is draws x rows, and there is a choice
-    for each draw.
+    Each point's predictions hold all the folds. `weights` is resamples x rows, and there is a
+    choice for each resample.
     """
 
     def choose(folds: Ints) -> Ints:

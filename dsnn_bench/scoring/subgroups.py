@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from dsnn_bench.core.arrays import Array, Bools, Floats, ratio
-from dsnn_bench.scoring.bootstrap import Estimate, around, draws, with_interval
-from dsnn_bench.scoring.out_of_fold import Rows
+from dsnn_bench.scoring.bootstrap import Estimate, around, resamples, with_interval
+from dsnn_bench.scoring.out_of_fold import ScoredRows
 from dsnn_bench.scoring.scorer import Scorer
 from dsnn_bench.scoring.stored.columns import TEST, interval_columns
 from dsnn_bench.tasks.metrics import Metric, mean_of_known, sd_of_known
@@ -19,12 +19,12 @@ LEAST_ROWS = 20
 LEAST_EVENTS = 5
 """A level needs this many positive rows, and as many others, to get any score."""
 
-Record = dict[str, Any]
+Row = dict[str, Any]
 
 
 def subgroup_rows(
     scorer: Scorer, folds: Sequence[Predictions], test: Predictions | None
-) -> Iterator[Record]:
+) -> Iterator[Row]:
     """Yield one label's rows of `subgroups.csv`. `folds` are the predictions of its estimate."""
     rows, test_rows = scorer.run.rows, scorer.run.test_rows
     for column, levels in rows.subgroups.items():
@@ -39,7 +39,7 @@ def subgroup_rows(
                 yield record
 
 
-def _across_folds(scorer: Scorer, folds: Sequence[Predictions], is_member: Bools) -> Record:
+def _across_folds(scorer: Scorer, folds: Sequence[Predictions], is_member: Bools) -> Row:
     """Return a level's sizes and its cross-validated scores, with their intervals.
 
     One fold holds too few rows of a level to score, so each repeat's folds are pooled.
@@ -67,18 +67,20 @@ def _across_folds(scorer: Scorer, folds: Sequence[Predictions], is_member: Bools
         ]
         return np.mean(by_repeat, axis=0)
 
-    groups = None if run.rows.outcomes.groups is None else run.rows.outcomes.groups[members]
     for metric in map(run.task.metric, scorer.names):
         value = mean_of_known(scores(metric, np.ones((1, len(members)))))
-        blocks = [scores(metric, drawn) for drawn in draws(len(members), groups, scorer.seed)]
-        redrawn = np.concatenate(blocks)
-        least_variance = scorer.variance_factor(metric) * sd_of_known(redrawn) ** 2
-        record |= _figures(metric, around(value, redrawn, least_variance, metric))
+        blocks = [
+            scores(metric, drawn)
+            for drawn in resamples(run.rows.outcomes.take(members), scorer.seed)
+        ]
+        resampled = np.concatenate(blocks)
+        least_variance = scorer.variance_factor(metric) * sd_of_known(resampled) ** 2
+        record |= _figures(metric, around(value, resampled, least_variance, metric))
     return record
 
 
 def _score(scorer: Scorer, metric: Metric, predictions: Predictions, weights: Floats) -> Floats:
-    """Return the score of a level's rows in one repeat, for each draw of `weights`."""
+    """Return the score of a level's rows in one repeat, for each resample of `weights`."""
     if metric.needs == "labels" and metric.needs_complete_fold and scorer.pooling_misleads:
         by_fold = [
             metric.weighted(predictions.take(rows), weights[:, rows])
@@ -91,18 +93,19 @@ def _score(scorer: Scorer, metric: Metric, predictions: Predictions, weights: Fl
     return metric.weighted(predictions, weights)
 
 
-def _on_test_file(scorer: Scorer, test: Predictions | None, rows: Rows, is_member: Bools) -> Record:
+def _on_test_file(
+    scorer: Scorer, test: Predictions | None, rows: ScoredRows, is_member: Bools
+) -> Row:
     """Return a level's sizes and scores on the test file, with their intervals."""
     record = _sizes(rows.outcomes.y[is_member], scorer.run.task.positive)
     if test and not record["too_small"]:
         predictions = test.take(is_member)
-        groups = None if rows.outcomes.groups is None else rows.outcomes.groups[is_member]
         for metric in map(scorer.run.task.metric, scorer.names):
-            record |= _figures(metric, with_interval(predictions, metric, groups, scorer.seed))
+            record |= _figures(metric, with_interval(predictions, metric, scorer.seed))
     return {TEST + name: value for name, value in record.items()}
 
 
-def _sizes(truth: Array, positive: int | None) -> Record:
+def _sizes(truth: Array, positive: int | None) -> Row:
     """Count a level's rows and positive rows, and say whether they are too few to score."""
     rows = len(truth)
     if positive is None:
@@ -112,5 +115,5 @@ def _sizes(truth: Array, positive: int | None) -> Record:
     return {"rows": rows, "events": events, "too_small": too_small}
 
 
-def _figures(metric: Metric, estimate: Estimate) -> Record:
+def _figures(metric: Metric, estimate: Estimate) -> Row:
     return dict(zip(interval_columns(metric.name), estimate, strict=True))

@@ -1,77 +1,74 @@
-"""Judge a run's predictions by its metrics, and lay the scores out as its stored tables."""
+"""Lay a run's scores out as its stored tables and records."""
 
 import logging
 import math
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from dsnn_bench.core.errors import InputError, SettingError
-from dsnn_bench.scoring.decisions import with_threshold
-from dsnn_bench.scoring.ensembles import Mixer, is_ensemble
-from dsnn_bench.scoring.judged import Judged, JudgedEnsemble, JudgedSearch, Record
-from dsnn_bench.scoring.out_of_fold import RunPredictions, SearchPredictions
+from dsnn_bench.scoring.choices import Choices, NoResult, choose
+from dsnn_bench.scoring.judged import LabelScores, Row, label_record
+from dsnn_bench.scoring.out_of_fold import LabelPredictions
 from dsnn_bench.scoring.scorer import Scorer
-from dsnn_bench.scoring.stored import columns, format_3
+from dsnn_bench.scoring.stored import columns
 from dsnn_bench.scoring.stored.archive import to_archive
-from dsnn_bench.scoring.stored.results import Results
+from dsnn_bench.scoring.stored.records import Assessment, LabelRecord, RunRecord, StoredSpec
+from dsnn_bench.scoring.stored.results import COEFFICIENTS, IMPORTANCE, SUBGROUPS, Results
 from dsnn_bench.scoring.thresholds import Threshold
 from dsnn_bench.tasks.catalogue import check_classes, check_metrics
 
 log = logging.getLogger(__name__)
 
 
-def summarise(predictions: RunPredictions, run: Record, folder: Path) -> Results:
-    """Score a run's predictions, and return its results.
-
-    `run` is the content of `run.json`, whose spec names the metrics and the threshold.
-    """
-    spec = run["spec"]
-    predictions = with_threshold(predictions, Threshold.of_stored(spec))
-    scorer = Scorer(predictions, spec["metrics"], spec["cv"]["seed"])
-    mixer = Mixer(scorer)
-    predictions = replace(
-        predictions, searches=list(map(mixer.with_predictions, predictions.searches))
-    )
-    rows, folds, models = [], [], []
-    judged: dict[int, Judged] = {}
-    for index, search in enumerate(predictions.searches):
-        row = search.identity | {"experiment": spec["name"], "leaky": search.leaky}
-        row |= {"parameters": "", "verdict": "", "status": "failed"}
-        row["reported"] = spec["reported"].get(search.imputation, {}).get(search.model, math.nan)
-        details = search.identity | {"kind": search.kind, "axes": search.axes}
-        if mixer.has_result(search):
-            judged[index] = _judge(scorer, mixer, search, spec)
-            row |= judged[index].row(row["reported"])
-            details |= judged[index].details()
-        elif failure := mixer.failure(search):
-            details["failure"] = failure
-            log.warning("%s: %s has no result, as %s", spec["name"], search.model, failure)
+def summarise(
+    scorer: Scorer, choices: Sequence[Choices | NoResult], record: RunRecord, folder: Path
+) -> Results:
+    """Score a run's labels under the choices that were made for them, and return its results."""
+    spec = record.spec
+    labels, rows, label_records = [], [], []
+    scores: dict[int, LabelScores] = {}
+    for index, chosen in enumerate(choices):
+        label = chosen.label
+        row: Row = label.identity | {"experiment": spec.name, "leaky": label.leaky}
+        row["reported"] = spec.reported.get(label.imputation, {}).get(label.name, math.nan)
+        if isinstance(chosen, NoResult):
+            row |= {"parameters": "", "verdict": "", "status": "failed"}
+            label_records.append(label_record(label))
+            if chosen.reason:
+                label_records[-1].failure = chosen.reason
+                log.warning("%s: %s has no result, as %s", spec.name, label.name, chosen.reason)
+        else:
+            if len(label.points) > 1:
+                scorer.warn_of_fallback(label.name, chosen.selection.metric)
+            scores[index] = LabelScores(scorer, chosen)
+            row |= scores[index].row(row["reported"])
+            label_records.append(scores[index].record(is_search=spec.is_search(label.name)))
+            if label.is_ensemble:
+                label = replace(label, points=[chosen.final_point])
+        labels.append(label)
         rows.append(row)
-        models.append(details)
-        folds += _fold_rows(scorer, search)
 
     names = [metric.name for metric in scorer.metrics]
-    headers = columns.summary_columns(names, has_test=predictions.test_rows is not None)
+    headers = columns.summary_columns(names, has_test=scorer.run.test_rows is not None)
     summary = columns.add_ranks(_frame(rows, headers, scorer), scorer.primary)
-    if predictions.threshold:  # It is not rounded, as a row may lie exactly on it.
+    if spec.threshold:  # It is not rounded, as a row may lie exactly on it.
         summary["threshold"] = [row.get("threshold", math.nan) for row in rows]
-    _add_differences(models, summary, judged)
-    leaky_column = ["leaky"] if any(search.leaky for search in predictions.searches) else []
-    without_leaks = [label for index, label in judged.items() if not rows[index]["leaky"]]
+    _add_differences(label_records, summary, scores)
+    folds = [row for label in labels for row in _fold_rows(scorer, label)]
+    leaky_column = ["leaky"] if summary["leaky"].any() else []
     return Results(
         summary,
         _frame(folds, [*columns.FOLD_COLUMNS, *names, *leaky_column], scorer),
-        _run_details(scorer) | {"models": models},
-        run,
+        _assessment(scorer, label_records),
+        record,
         folder,
-        _importance(judged.values(), scorer, spec),
-        to_archive(predictions),
-        _subgroups(without_leaks, scorer),
-        _coefficients(judged.values()),
+        _further_tables(scorer, spec, scores, summary["leaky"]),
+        to_archive(replace(scorer.run, labels=labels)),
     )
 
 
@@ -79,86 +76,76 @@ def judged_by(
     results: Results, metric: str | None = None, threshold: Threshold | None = None
 ) -> Results:
     """Score a stored run again by another primary metric, threshold or both, with no training."""
-    spec = dict(results.run["spec"])
-    planned: Record = {}
+    record = results.record.model_copy(deep=True)
+    spec = record.spec
     if metric is not None:
-        planned["planned_metric"] = results.metric.name
-        spec["metrics"] = list(dict.fromkeys([metric, *spec["metrics"]]))
+        record.planned_metric = record.planned_metric or spec.metrics[0]
+        spec.metrics = list(dict.fromkeys([metric, *spec.metrics]))
     if threshold is not None:
-        planned["planned_threshold"] = spec.get("threshold")
-        spec["threshold"] = threshold.to_spec()
-    check_metrics(results.task.name, spec["metrics"])
+        if "planned_threshold" not in record.model_fields_set:
+            record.planned_threshold = spec.threshold
+        spec.threshold = threshold
+    if record.earlier_intervals:
+        record.earlier_intervals = False
+    check_metrics(results.task.name, spec.metrics)
     try:
-        check_classes(results.task, spec["metrics"])
-        if rule := Threshold.of_stored(spec):
-            rule.check_suits(results.task, spec["metrics"][0])
+        check_classes(results.task, spec.metrics)
+        if spec.threshold:
+            spec.threshold.check_suits(results.task, spec.metrics[0])
     except SettingError as error:
         raise InputError(f"{results.folder}: {error}") from None
 
     predictions = results.out_of_fold()
-    has_grid = any(len(search.points) > 1 for search in predictions.searches)
-    lacks_groups = spec["cv"].get("group") and predictions.rows.outcomes.groups is None
-    is_nested = spec["cv"]["selection"] == "nested" and has_grid
+    has_grid = any(len(label.points) > 1 for label in predictions.labels)
+    lacks_groups = spec.cv.group and predictions.rows.outcomes.groups is None
+    is_nested = spec.cv.selection == "nested" and has_grid
     if lacks_groups or (is_nested and not any(predictions.inner_tests)):
         change = f"put {metric} first in `metrics`" if metric else "set `threshold`"
         raise InputError(
             f"{results.folder}: an earlier release stored too little to judge grouped or nested "
             f"folds again; {change}, and run the spec"
         )
-    run = planned | results.run | {"spec": spec}
-    run.pop(format_3.EARLIER_INTERVALS, None)
-    return summarise(predictions, run, results.folder)
+    scorer = Scorer(predictions.decided(spec.threshold), spec.metrics, spec.cv.seed)
+    return summarise(scorer, choose(scorer), record, results.folder)
 
 
 def _add_differences(
-    models: list[Record], summary: pd.DataFrame, judged: dict[int, Judged]
+    records: list[LabelRecord], summary: pd.DataFrame, scores: dict[int, LabelScores]
 ) -> None:
     """Compare each label with the one that cross-validation ranks first under its imputation."""
     for _, rows in summary.dropna(subset="rank").groupby("imputation"):
         best = rows["rank"].idxmin()
         for index in rows.index.drop(best):
-            if differences := judged[index].differences_from(judged[best]):
-                models[index]["test"] |= {
-                    "against": rows["model"][best],
-                    "differences": differences,
-                }
+            test = records[index].test
+            if test and (differences := scores[index].differences_from(scores[best])):
+                test.against, test.differences = rows["model"][best], differences
 
 
-def _importance(labels: Iterable[Judged], scorer: Scorer, spec: Record) -> pd.DataFrame | None:
-    if not spec.get("importance"):
-        return None
-    features = list(spec["dataset"]["features"])
-    rows = [row for label in labels for row in label.importance(features)]
-    return _frame(rows, columns.IMPORTANCE_COLUMNS, scorer)
+def _further_tables(
+    scorer: Scorer, spec: StoredSpec, scores: dict[int, LabelScores], is_leaky: pd.Series
+) -> dict[str, pd.DataFrame]:
+    """Return the tables that only some runs have. `scores` is keyed by the summary's rows."""
+    tables = {}
+    if spec.importance:
+        features = list(spec.dataset.features)
+        rows = [row for label in scores.values() for row in label.importance(features)]
+        tables[IMPORTANCE] = _frame(rows, columns.IMPORTANCE_COLUMNS, scorer)
+    if spec.subgroups:
+        headers = columns.subgroup_columns(scorer.names, has_test=scorer.run.test_rows is not None)
+        honest = [label for index, label in scores.items() if not is_leaky[index]]
+        rows = [row for label in honest for row in label.subgroups()]
+        tables[SUBGROUPS] = columns.with_whole_events(_frame(rows, headers, scorer))
+    if rows := [row for label in scores.values() for row in label.coefficients()]:
+        # They are not rounded, so that predictions can be computed from them.
+        tables[COEFFICIENTS] = pd.DataFrame(rows)
+    return tables
 
 
-def _subgroups(labels: Iterable[Judged], scorer: Scorer) -> pd.DataFrame | None:
-    if not scorer.run.rows.subgroups:
-        return None
-    headers = columns.subgroup_columns(scorer.names, has_test=scorer.run.test_rows is not None)
-    table = _frame([row for label in labels for row in label.subgroups()], headers, scorer)
-    return columns.with_whole_events(table)
-
-
-def _coefficients(labels: Iterable[Judged]) -> pd.DataFrame | None:
-    """Return the table of coefficients, unrounded so that predictions can be computed from it."""
-    rows = [row for label in labels for row in label.coefficients()]
-    return pd.DataFrame(rows) if rows else None
-
-
-def _judge(scorer: Scorer, mixer: Mixer, search: SearchPredictions, spec: Record) -> Judged:
-    if is_ensemble(search):
-        return JudgedEnsemble(scorer, search, mixer)
-    if spec["models"][search.model].get("search"):
-        return JudgedSearch(scorer, search)
-    return Judged(scorer, search)
-
-
-def _fold_rows(scorer: Scorer, search: SearchPredictions) -> list[Record]:
+def _fold_rows(scorer: Scorer, label: LabelPredictions) -> list[Row]:
     """Return a label's rows of `folds.csv`: one for each grid point and fold."""
     rows = []
-    for point in search.points:
-        common = search.identity | {"parameters": point.parameters, "leaky": search.leaky}
+    for point in label.points:
+        common = label.identity | {"parameters": point.parameters, "leaky": label.leaky}
         scores = {metric.name: scorer.point_scores(point, metric) for metric in scorer.metrics}
         for index, split in enumerate(scorer.run.splits):
             values = {name: values[index] for name, values in scores.items()}
@@ -166,8 +153,8 @@ def _fold_rows(scorer: Scorer, search: SearchPredictions) -> list[Record]:
     return rows
 
 
-def _run_details(scorer: Scorer) -> Record:
-    """Return the entries of `details.json` that describe the whole run and not one label."""
+def _assessment(scorer: Scorer, labels: list[LabelRecord]) -> Assessment:
+    """Return the content of `details.json`."""
     run = scorer.run
     baselines = {
         name: {
@@ -182,7 +169,7 @@ def _run_details(scorer: Scorer) -> Record:
         for split in run.splits
         for name in run.task.untrained_classes(y[split.train], y[split.test])
     )
-    details = run.task.details(y) | {
+    details: dict[str, Any] = run.task.details(y) | {
         "fold_sizes": [
             {"train": len(split.train), "test": len(split.test)} for split in run.splits
         ],
@@ -192,11 +179,13 @@ def _run_details(scorer: Scorer) -> Record:
         "baseline": next(iter(baselines.values())),
         "baselines": baselines,
     }
-    return details | ({"test": run.task.details(run.test_rows.outcomes.y)} if run.test_rows else {})
+    if run.test_rows:
+        details["test"] = run.task.details(run.test_rows.outcomes.y)
+    return Assessment(**details, models=labels)
 
 
-def _frame(rows: list[Record], headers: list[str], scorer: Scorer) -> pd.DataFrame:
-    return pd.DataFrame(rows, columns=list(dict.fromkeys(headers))).round(_decimals(scorer))
+def _frame(rows: list[Row], headers: list[str], scorer: Scorer) -> pd.DataFrame:
+    return pd.DataFrame(rows, columns=headers).round(_decimals(scorer))
 
 
 def _decimals(scorer: Scorer) -> int:

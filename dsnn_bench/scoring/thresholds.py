@@ -63,11 +63,6 @@ class Threshold:
         with under("--threshold"):
             return cls.parse({goal[1]: goal[2]} if goal else text)
 
-    @classmethod
-    def of_stored(cls, spec: Mapping[str, Any]) -> Self | None:
-        """Build the rule from the spec in `run.json`, or return None if that has no threshold."""
-        return cls.parse(spec["threshold"]) if "threshold" in spec else None
-
     def to_spec(self) -> float | dict[str, float]:
         return {self.kind: self.value} if self.is_chosen else self.value
 

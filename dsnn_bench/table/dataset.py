@@ -1,10 +1,8 @@
 """A typed table with its target, ready to be split."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Self
 
-import numpy as np
 import pandas as pd
 
 from dsnn_bench.core.arrays import Array, Ints
@@ -100,9 +98,3 @@ class Dataset:
                 if extent is not None:
                     extents[name] = extent
         return Profile(self.frame.isna().mean().to_dict(), extents, self.timeline)
-
-    def followed_by(self, other: Self) -> Self:
-        """Append the rows of `other`, so that one split can train on these and test on those."""
-        frame = pd.concat([self.frame, other.frame], ignore_index=True)
-        outcomes = replace(self.outcomes, y=np.concatenate([self.y, other.y]))
-        return replace(self, frame=frame, outcomes=outcomes, settled=self.schema())

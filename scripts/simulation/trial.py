@@ -4,6 +4,7 @@ The splits, the selection, the intervals and the tests are the product's own.
 """
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple, Protocol, Self
 
 import joblib
@@ -11,9 +12,8 @@ import numpy as np
 import pandas as pd
 
 from dsnn_bench.core.arrays import Array, Floats, Ints
-from dsnn_bench.scoring.bootstrap import with_interval
-from dsnn_bench.scoring.out_of_fold import PointPredictions, Rows, RunPredictions
-from dsnn_bench.scoring.redrawn import Redrawn
+from dsnn_bench.scoring.bootstrap import Resampled, with_interval
+from dsnn_bench.scoring.out_of_fold import PointPredictions, RunPredictions, ScoredRows
 from dsnn_bench.scoring.scorer import Scorer, predictions_at
 from dsnn_bench.scoring.significance import LEVEL, compare_pairs, uncounted_repeats
 from dsnn_bench.spec.experiment import Request
@@ -73,7 +73,7 @@ class _Outcome(NamedTuple):
     best: int
     corrected: list[Predictions]
     at_best: list[Predictions]
-    redrawn: Redrawn
+    resampled: Resampled
 
     @classmethod
     def of(cls, scorer: Scorer, points: list[PointPredictions]) -> Self:
@@ -83,7 +83,7 @@ class _Outcome(NamedTuple):
             selection.best,
             predictions_at(points, selection.for_estimate),
             predictions_at(points, selection.for_mean),
-            scorer.redraw(points, selection, [scorer.primary])[scorer.primary],
+            scorer.resample(points, selection, [scorer.primary])[scorer.primary],
         )
 
 
@@ -100,14 +100,14 @@ def trial(scenario: Scenario, seed: int) -> list[dict[str, Any]]:
         scorer = Scorer(run, [name], seed)
         metric = scorer.primary
         judged, equal, worse = outcomes = [_Outcome.of(scorer, own) for own in points]
-        estimate = scorer.estimate(judged.corrected, metric, judged.redrawn)
+        estimate = scorer.estimate(judged.corrected, metric, judged.resampled)
         of_folds = zip(models[0][judged.best], shares, strict=True)
         truth = np.mean([model.true_scores(share)[name] for model, share in of_folds])
         saved = grids.judged[judged.best](sample.X, sample.y)
         truth_of_saved = saved.true_scores(np.mean(shares))[name]
-        on_test = with_interval(
-            saved.predict(later.X, later.y), metric, run.rows.outcomes.groups, seed
-        )
+        tested = Outcomes(later.y, run.rows.outcomes.groups)
+        predicted = replace(saved.predict(later.X, later.y), outcomes=tested)
+        on_test = with_interval(predicted, metric, seed)
         truth_on_test = saved.true_scores(later.shares.mean())[name]
         row = {
             "metric": name,
@@ -148,7 +148,7 @@ def _design(scenario: Scenario, sample: Sample, seed: int) -> RunPredictions:
     spec = {"dataset": dataset | {"ignore": [UNIT]}, "cv": cv, "models": {"linear": {}}}
     frame = pd.DataFrame({"x": 0.0, "y": sample.y, UNIT: sample.units})
     experiment = load_experiment(Request("generated", data=frame, content=spec))
-    rows = Rows(
+    rows = ScoredRows(
         Outcomes(sample.y, experiment.dataset.outcomes.groups), np.arange(ROWS), np.arange(ROWS)
     )
     return RunPredictions(experiment.task, rows, None, experiment.splits, [], [])
@@ -176,7 +176,7 @@ def _are_told_apart(
     for label, outcome in {"first": first, "second": second}.items():
         folds = outcome.at_best if at_best else outcome.corrected
         scores[label] = scorer.fold_scores(folds, metric)
-        selection_sds[label] = 0 if at_best else outcome.redrawn.selection_variance**0.5
+        selection_sds[label] = 0 if at_best else outcome.resampled.selection_variance**0.5
     groups = run.rows.outcomes.group_count
     has_grid = not at_best and max(first.points, second.points) > 1
     uncounted = uncounted_repeats(

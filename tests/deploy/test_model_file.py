@@ -32,7 +32,7 @@ from dsnn_bench.deploy.training import Winner, stored
 from dsnn_bench.learning.wsnn import training
 from dsnn_bench.learning.wsnn.experts import Experts
 from dsnn_bench.runner.execution import RunOptions
-from dsnn_bench.runner.plan import Choice
+from dsnn_bench.runner.plan import plan_final_fit
 from dsnn_bench.table.dataset import Conventions
 
 
@@ -150,7 +150,7 @@ def test_local_experts_survive_their_file(monkeypatch, tmp_path):
     model = WeightedSNNClassifier(features=FEATURES).fit(
         experiment.dataset.frame, experiment.dataset.y
     )
-    winner = Winner("WSNN", [Choice("none", *experiment.grids, {})])
+    winner = Winner("WSNN", [plan_final_fit(experiment, "none", "WSNN", 0)])
     Path("m.skops").write_bytes(stored(experiment, winner, [model])[0])
     assert any(isinstance(layer, Experts) for layer in model.stack_.layers)
     loaded = SavedModel.load(Path("m.skops")).estimator

@@ -20,7 +20,7 @@ from support import (
 
 from dsnn_bench import load_model, run_experiment
 from dsnn_bench.report.methods_paragraph import methods_paragraph
-from dsnn_bench.scoring.ensembles import Mixer
+from dsnn_bench.scoring.choices import choose
 from dsnn_bench.scoring.greedy import ROUNDS, greedy_weights
 from dsnn_bench.scoring.scorer import Scorer
 from dsnn_bench.scoring.stored.results import Results
@@ -60,7 +60,9 @@ def test_it_is_the_mean_of_its_members_and_trains_nothing(tmp_path, write, selec
 
 def test_an_ensemble_of_one_member_has_its_estimate_and_interval(tmp_path):
     results = results_of(write_spec(tmp_path, MEMBERS | {"One": {"members": ["knn"]}}))
-    _, member, ensemble = results.summary[["corrected", "corrected_low", "corrected_high"]].values
+    _, member, ensemble = results.summary[
+        ["accuracy_corrected", "accuracy_low", "accuracy_high"]
+    ].values
     np.testing.assert_allclose(ensemble, member)
     sds = [results.detail("none", label)["selection_sd"] for label in ("One", "KNN")]
     assert sds[0] == pytest.approx(sds[1])
@@ -118,12 +120,12 @@ def test_the_scores_of_a_folds_rows_do_not_move_its_weights(tmp_path, selection)
     results = results_of(write_spec(tmp_path, models, cv=cv))
 
     def weights(run, fold):
-        mixer = Mixer(Scorer(run, ["brier"], 0))
-        mixtures = [mixer.mixture(search, fold) for search in run.searches[2:]]
-        return [{(p.search.model, p.number): w for p, w in one.items()} for one in mixtures]
+        ensembles = choose(Scorer(run, ["brier"], 0))[2:]
+        mixtures = [one.final if fold is None else one.by_fold[fold] for one in ensembles]
+        return [{(p.label.name, p.number): w for p, w in one.items()} for one in mixtures]
 
     run, changed = results.out_of_fold(), results.out_of_fold()
-    for point in (point for search in changed.searches for point in search.points):
+    for point in (point for search in changed.labels for point in search.points):
         for fold, split in enumerate(run.splits):
             is_held_out, found = np.isin(split.test, run.splits[0].test), point.outer[fold]
             truth = np.where(is_held_out, 1 - found.truth, found.truth)
@@ -147,7 +149,7 @@ def test_fit_saves_the_model_that_the_test_file_scores(tmp_path, write, ensemble
     assert "m.skops: E, " in said
     assert "--trust" not in said
     cli("predict", "m.skops", "later.csv", "-o", "said.csv")
-    on_test = results.out_of_fold().searches[-1].points[0].test
+    on_test = results.out_of_fold().labels[-1].points[0].test
     expected = on_test.predicted[:, None] if on_test.scores is None else on_test.scores
     np.testing.assert_allclose(answers(pd.read_csv("said.csv")), expected, rtol=1e-6)
     score = metrics.accuracy_score if write is write_spec else metrics.root_mean_squared_error

@@ -71,7 +71,7 @@ def test_nothing_is_chosen_or_learned_on_it(tmp_path):
         pd.testing.assert_frame_equal(results.summary[alone.summary.columns], alone.summary)
     assert (first.summary["test_roc_auc"] > second.summary["test_roc_auc"] + 10).all()
     before, after = (
-        [p.test.scores[:20] for s in results.out_of_fold().searches for p in s.points if p.test]
+        [p.test.scores[:20] for s in results.out_of_fold().labels for p in s.points if p.test]
         for results in (first, second)
     )
     assert len(before) == len(MODELS)
@@ -174,7 +174,7 @@ def test_differences_are_from_the_best_of_the_folds_and_are_paired(tmp_path):
     summary = results.summary.set_index("model")
     best, twin, noise = summary["rank"].sort_values().index
     assert "differences" not in results.detail("none", best)["test"]
-    tests = {search.model: search.points[0].test for search in results.out_of_fold().searches}
+    tests = {search.name: search.points[0].test for search in results.out_of_fold().labels}
     losses = {
         model: np.square(own.is_positive - own.positive_scores) for model, own in tests.items()
     }

@@ -76,7 +76,9 @@ def test_sharing_changes_no_number_and_saves_the_work(tmp_path, monkeypatch):
         similarity_layer, "choose_prototypes", lambda *a: calls.append(1) or choose(*a)
     )
     for job in make_jobs(fits):
-        for fit, outcome in zip(job, evaluate_job(experiment.dataset, False, job), strict=True):
+        for fit, outcome in zip(
+            job, evaluate_job(experiment.dataset, None, False, job), strict=True
+        ):
             np.testing.assert_array_equal(outcome.scores, alone[fit.key].scores)
     assert len(calls) == 2 * 3  # for 12 fits of the SNN and the DSNN
 

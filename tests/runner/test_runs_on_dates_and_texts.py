@@ -140,5 +140,5 @@ def test_noise_scores_as_chance(tmp_path):
     frame = pd.DataFrame({"day": random_days(rng, 400), "review": random_words(rng, 400)})
     spec = write_spec(tmp_path, {"WSNN": {}} | LINEAR, frame, rng.permutation(400) % 2, TYPED)
     summary = results_of(spec).summary
-    assert (summary["corrected_low"] < 50).all()
-    assert (summary["corrected_high"] > 50).all()
+    assert (summary["accuracy_low"] < 50).all()
+    assert (summary["accuracy_high"] > 50).all()

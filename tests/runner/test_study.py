@@ -174,7 +174,9 @@ def test_a_study_and_a_run_do_not_share_a_folder():
 def test_a_study_has_pairs_and_a_methods_paragraph():
     study = run_experiment(with_dataset("{path: east.csv, target: y, cv: {folds: 4}}"), jobs=1)
     pd.testing.assert_frame_equal(study.pairs, pd.read_csv(RANKS.with_name("pairs.csv")))
-    estimates = study.summary.pivot(index="experiment", columns="model", values="corrected")
+    estimates = study.summary.pivot(
+        index="experiment", columns="model", values="accuracy_corrected"
+    )
     assert study.pairs["wins"][0] == (estimates["KNN"] > estimates["Linear"]).sum()
     methods = RANKS.with_name("methods.txt").read_text()
     assert methods.startswith("We compared 2 models on 3 datasets: east (60 rows), north")

@@ -91,7 +91,7 @@ def test_a_run_pools_each_repeat_and_scores_the_test_file(tmp_path):
     )
     row, rows = results.summary.iloc[0], results.corrected_predictions.query("model == 'Linear'")
     repeats = [by_statsmodels(r["truth"] == "ill", r["p_ill"]) for _, r in rows.groupby("repeat")]
-    on_test = results.out_of_fold().searches[0].points[0].test
+    on_test = results.out_of_fold().labels[0].points[0].test
     tested = by_statsmodels(on_test.is_positive, on_test.positive_scores)
     for name, across_folds, on_file in zip(CALIBRATION, np.mean(repeats, 0), tested, strict=True):
         assert row[f"{name}_corrected"] == pytest.approx(across_folds, abs=1e-5)

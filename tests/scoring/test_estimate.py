@@ -137,7 +137,7 @@ def test_where_folds_are_pooled_the_other_folds_rows_choose(tmp_path):
     keys = {"cv": {"folds": 30, "repeats": 1}, "metrics": ["balanced_accuracy"]}
     results = results_of(write_spec(tmp_path, {"Guess": guessers(5)}, frame, y, **keys))
     run = results.out_of_fold()
-    said = np.array([[fold.predicted[0] for fold in p.outer] for p in run.searches[0].points])
+    said = np.array([[fold.predicted[0] for fold in p.outer] for p in run.labels[0].points])
     truth, counted = y[[split.test[0] for split in run.splits]], []
     for fold in range(30):
         others = np.arange(30) % 10 != fold % 10
@@ -180,7 +180,12 @@ def lucky_run(folder, **keys):
     models = {"Lucky": guessers(60), "Real": {"model": "linear"}}
     results = results_of(write_spec(folder, models, frame, y, **keys))
     lucky, real = results.summary.to_dict("records")
-    assert lucky["accuracy"] > real["accuracy"] == real["corrected"] > lucky["corrected"]
+    assert (
+        lucky["accuracy"]
+        > real["accuracy"]
+        == real["accuracy_corrected"]
+        > lucky["accuracy_corrected"]
+    )
     return results, lucky, real
 
 
@@ -194,11 +199,11 @@ def test_the_headline_the_table_the_test_and_the_methods_rest_on_it(tmp_path):
     assert table.headers[2:] == ["Accuracy, corrected (95%)", "SD", "Accuracy at best point"]
     assert table.lines[0].cells[2].lstrip("†").startswith(f"{lucky['corrected']:.2f} (")
     assert [line.bold for line in table.lines] == [(), (0, 2), ()]
-    difference = lucky["corrected"] - real["corrected"]
+    difference = lucky["accuracy_corrected"] - real["accuracy_corrected"]
     assert results.pairs("none")["difference"][0] == pytest.approx(difference)
     assert "best accuracy on the other folds" in methods_paragraph(results)
     right = np.trace(results.detail("none", "Lucky")["confusion"])
-    assert 100 * right / 120 == pytest.approx(lucky["corrected"])
+    assert 100 * right / 120 == pytest.approx(lucky["accuracy_corrected"])
 
 
 def test_beside_published_figures_the_best_point_leads_with_a_label_but_does_not_rank(tmp_path):
@@ -215,8 +220,10 @@ def test_the_interval_is_the_rows_binomial_one_widened_as_the_t_test_is(tmp_path
     row = results_of(write_spec(tmp_path, {"G": guessers(1)}, *noise(0, 1000), cv=cv)).summary.iloc[
         0
     ]
-    binomial = 2 * 1.96 * np.sqrt(row["corrected"] * (100 - row["corrected"]) / 1000)
-    width = row["corrected_high"] - row["corrected_low"]
+    binomial = (
+        2 * 1.96 * np.sqrt(row["accuracy_corrected"] * (100 - row["accuracy_corrected"]) / 1000)
+    )
+    width = row["accuracy_high"] - row["accuracy_low"]
     assert width == pytest.approx(binomial * np.sqrt(1 + 5 / 4), rel=0.08)
 
 
@@ -224,7 +231,7 @@ def test_an_interval_stays_within_what_the_metric_can_be(tmp_path):
     frame, y = noise(0)
     frame["x"] += 4.2 * y
     row = results_of(write_spec(tmp_path, {"Linear": {}}, frame, y)).summary.iloc[0]
-    assert row["corrected_low"] < row["corrected"] < row["corrected_high"] == 100
+    assert row["accuracy_low"] < row["accuracy_corrected"] < row["accuracy_high"] == 100
 
 
 def test_grid_points_that_give_unlike_answers_can_be_mixed(tmp_path):

@@ -50,8 +50,8 @@ def test_on_noise_the_best_point_is_optimistic_but_nested_selection_is_not(tmp_p
         cv = {"folds": 2, "repeats": 1, "seed": seed, "selection": "nested"}
         nested = results_of(write_spec(tmp_path, {"G": guessers}, frame, np.arange(100) % 2, cv=cv))
         best = nested.folds.groupby("parameters")["accuracy"].mean().max()
-        assert nested.summary["corrected"][0] == nested.summary["accuracy"][0]
-        found.append([best, nested.summary["corrected"][0]])
+        assert nested.summary["accuracy_corrected"][0] == nested.summary["accuracy"][0]
+        found.append([best, nested.summary["accuracy_corrected"][0]])
     best, nested = np.mean(found, axis=0)
     assert best > 57
     assert nested == pytest.approx(50, abs=4)
@@ -71,7 +71,7 @@ def test_the_bootstrap_draws_whole_groups(tmp_path):
     for cv in ({}, {"group": "patient"}):
         spec = write_spec(tmp_path, models, *table, {"ignore": ["patient"]}, cv={"folds": 3} | cv)
         row = results_of(spec).summary.iloc[0]
-        widths.append(row["corrected_high"] - row["corrected_low"])
+        widths.append(row["accuracy_high"] - row["accuracy_low"])
     assert widths[1] > 3 * widths[0]
 
 

@@ -42,7 +42,7 @@ def test_each_level_has_the_scores_of_its_own_rows(tmp_path):
     results = results_of(spec_with(tmp_path, cv={"folds": 3, "repeats": 2}))
     table, (frame, y) = results.subgroups.set_index(["column", "level"]), with_wards(400, 0)
     later = pd.read_csv("later.csv", keep_default_na=False, dtype={"ward": str})
-    on_test = results.out_of_fold().searches[0].points[0].test
+    on_test = results.out_of_fold().labels[0].points[0].test
     for column, level in [("site", "north"), ("ward", "01"), ("ward", "NA")]:
         row, is_member = table.loc[column, level], frame[column] == level
         assert (row["rows"], row["events"]) == (is_member.sum(), (y[is_member] == "ill").sum())

@@ -13,6 +13,8 @@ from support import cli, rare_outcome, refusal, results_of, write_regression, wr
 from dsnn_bench import load_model
 from dsnn_bench.report.methods_paragraph import methods_paragraph
 from dsnn_bench.report.score_tables import score_tables
+from dsnn_bench.scoring.choices import choose
+from dsnn_bench.scoring.scorer import Scorer
 from dsnn_bench.scoring.stored.results import Results
 from dsnn_bench.scoring.summary import judged_by, summarise
 from dsnn_bench.scoring.thresholds import Threshold
@@ -80,10 +82,11 @@ def test_no_choice_for_a_fold_reads_that_folds_outcomes(tmp_path, selection, pri
     cv = {"folds": 3, "repeats": 1, "selection": selection}
     results = results_of(spec_with(tmp_path, {"sensitivity": 80}, cv=cv, metrics=[primary]))
     run = results.out_of_fold()
-    for search in run.searches:
+    for search in run.labels:
         for point in search.points:
             point.outer[0] = replace(point.outer[0], outcomes=Outcomes(1 - point.outer[0].truth))
-    changed = summarise(run, results.run, results.folder)
+    scorer = Scorer(run.decided(results.threshold), [primary], results.spec.cv.seed)
+    changed = summarise(scorer, choose(scorer), results.record, results.folder)
     for before, after in zip(results.details["models"], changed.details["models"], strict=True):
         for key in {"fold_thresholds", "corrected_chosen", "fold_weights"} & before.keys():
             assert before[key][0] == after[key][0]

@@ -14,8 +14,14 @@ import numpy as np
 import pandas as pd
 
 from dsnn_bench.core.arrays import Array, Ints
-from dsnn_bench.scoring.out_of_fold import PointPredictions, Rows, RunPredictions, SearchPredictions
+from dsnn_bench.scoring.out_of_fold import (
+    LabelPredictions,
+    PointPredictions,
+    RunPredictions,
+    ScoredRows,
+)
 from dsnn_bench.scoring.splits import Split
+from dsnn_bench.scoring.stored.records import LabelRecord
 from dsnn_bench.tasks.outcomes import Outcomes
 from dsnn_bench.tasks.predictions import Predictions
 from dsnn_bench.tasks.task import Task
@@ -45,14 +51,15 @@ def to_archive(run: RunPredictions) -> bytes:
         arrays["test_fold"] = np.zeros((1, len(run.test_rows.outcomes.y)), dtype=np.int32)
 
     index: list[tuple[str, str, str]] = []
-    for search in run.searches:
-        for point in search.points:
+    for label in run.labels:
+        for point in label.points:
             if point.failed:
                 continue
             number = len(index)
-            index.append((search.imputation, search.model, point.parameters))
+            index.append((label.imputation, label.name, point.parameters))
             inner = [fit for folds in point.inner for fit in folds]
-            for prefix, fits in {"": point.outer, "inner_": inner, "test_": [point.test]}.items():
+            by_prefix = {"": point.outer, "inner_": inner, "test_": [point.decided_test]}
+            for prefix, fits in by_prefix.items():
                 if fits and fits[0]:
                     laid_out = _lay_out(fits, arrays[f"{prefix}fold"])
                     arrays |= {
@@ -64,19 +71,19 @@ def to_archive(run: RunPredictions) -> bytes:
                 "probabilities": point.gives_probabilities,
                 "equation": point.equation,
             }
-            arrays[f"notes_{number}"] = _json_array(notes)
+            arrays[f"notes_{number}"] = json_array(notes)
     content = io.BytesIO()
     np.savez(content, allow_pickle=False, index=np.array(index, dtype=str), **arrays)
     return content.getvalue()
 
 
 def from_archive(
-    arrays: Arrays, task: Task, models: Sequence[dict[str, Any]], folds: pd.DataFrame
+    arrays: Arrays, task: Task, records: Sequence[LabelRecord], folds: pd.DataFrame
 ) -> RunPredictions:
     """Rebuild a run's predictions from the arrays of `predictions.npz`.
 
     The archive lacks the grid points that failed, so the labels and their points are listed from
-    `models` and `folds`, as `details.json` and `folds.csv` store them.
+    `records` and `folds`, as `details.json` and `folds.csv` store them.
     """
     tests = _test_rows(arrays["fold"])
     coordinates = [
@@ -93,47 +100,45 @@ def from_archive(
             return PointPredictions(parameters, [None] * len(splits))
         return _read_point(arrays, task, number, parameters)
 
-    searches = []
-    for entry in models:
-        imputation, model = entry["imputation"], entry["model"]
+    labels = []
+    for record in records:
+        imputation, model = record.imputation, record.model
         label_rows = folds[(folds["imputation"] == imputation) & (folds["model"] == model)]
         points = [point(imputation, model, text) for text in label_rows["parameters"].unique()]
         leaky = "leaky" in label_rows and bool(label_rows["leaky"].any())
-        searches.append(
-            SearchPredictions(imputation, model, entry["kind"], entry["axes"], leaky, points)
-        )
+        labels.append(LabelPredictions(imputation, model, record.kind, record.axes, leaky, points))
     return RunPredictions(
         task,
         _read_rows(arrays, ""),
         _read_rows(arrays, "test_") if "test_truth" in arrays else None,
         splits,
         _test_rows(arrays["inner_fold"]) if "inner_fold" in arrays else [[] for _ in splits],
-        searches,
+        labels,
     )
 
 
-def _json_array(value: Any) -> Array:
+def json_array(value: Any) -> Array:
     """Encode a value as an array of JSON bytes, which NumPy can store without pickle."""
     return np.frombuffer(json.dumps(value).encode(), dtype=np.uint8)
 
 
-def _row_arrays(prefix: str, rows: Rows) -> dict[str, Array]:
+def _row_arrays(prefix: str, rows: ScoredRows) -> dict[str, Array]:
     arrays = {_STORED_AS.get(role, role): values for role, values in rows.outcomes.roles.items()}
     arrays |= {"line": rows.lines, "row": rows.positions}
     if rows.subgroups:
         arrays["subgroup"] = np.array([levels.codes for levels in rows.subgroups.values()])
         names = {column: levels.categories.tolist() for column, levels in rows.subgroups.items()}
-        arrays["subgroup_levels"] = _json_array(names)
+        arrays["subgroup_levels"] = json_array(names)
     return {prefix + name: array for name, array in arrays.items()}
 
 
-def _read_rows(arrays: Arrays, prefix: str) -> Rows:
+def _read_rows(arrays: Arrays, prefix: str) -> ScoredRows:
     subgroups = {}
     if f"{prefix}subgroup" in arrays:
         names = json.loads(arrays[f"{prefix}subgroup_levels"].tobytes())
         for (column, levels), codes in zip(names.items(), arrays[f"{prefix}subgroup"], strict=True):
             subgroups[column] = pd.Categorical.from_codes(codes, levels)
-    return Rows(
+    return ScoredRows(
         _read_outcomes(arrays, prefix), arrays[f"{prefix}line"], arrays[f"{prefix}row"], subgroups
     )
 

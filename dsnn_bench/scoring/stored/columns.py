@@ -11,14 +11,9 @@ from dsnn_bench.tasks.metrics import Metric
 DECIMALS = 8
 TIE_DECIMALS = 6
 """Two labels share a rank if their estimates agree to this many decimals."""
-DEFAULT_CORRECTED_COLUMNS = ["corrected", "corrected_low", "corrected_high"]
-"""These columns repeat the estimate of the task's default metric."""
-SUMMARY_COLUMNS = [
-    *("experiment", "imputation", "model", "parameters", "accuracy", "std"),
-    *DEFAULT_CORRECTED_COLUMNS,
-    *("reported", "verdict", "status", "leaky"),
-]
-FOLD_COLUMNS = ["imputation", "model", "parameters", "repeat", "fold", "accuracy"]
+SUMMARY_COLUMNS = ["experiment", "imputation", "model", "parameters", "std"]
+SUMMARY_COLUMNS += ["reported", "verdict", "status", "leaky"]
+FOLD_COLUMNS = ["imputation", "model", "parameters", "repeat", "fold"]
 IMPORTANCE_COLUMNS = ["imputation", "model", "column", "importance", "std"]
 SUBGROUP_COLUMNS = ["imputation", "model", "column", "level"]
 COEFFICIENT_COLUMNS = ["imputation", "model", "term", "coefficient", "low", "high"]
@@ -28,9 +23,6 @@ TEXT_COLUMNS = [
 ]
 TEST = "test_"
 """The prefix of the columns that describe the test file."""
-FOLD_SCORES_KEYS = {"accuracy": "fold_accuracies", "rmse": "fold_rmses"}
-ARTIFACTS_KEY = "exhibits"
-"""The key of a label's artifacts in `details.json`, as programs that read the file expect."""
 
 
 def estimate_column(metric: str) -> str:
@@ -68,9 +60,14 @@ def with_whole_events(subgroups: pd.DataFrame) -> pd.DataFrame:
 
 
 def summary_columns(metrics: Sequence[str], *, has_test: bool) -> list[str]:
-    corrected = [column for metric in metrics for column in corrected_columns(metric)]
-    tested = [column for metric in metrics for column in held_out_columns(metric) if has_test]
-    return list(dict.fromkeys([*SUMMARY_COLUMNS, *metrics, "rank", *corrected, *tested]))
+    """Return the columns of `summary.csv`. The first of `metrics` is the task's default one."""
+    default, *others = metrics
+    headers = [*SUMMARY_COLUMNS, *others, "rank"]
+    headers.insert(headers.index("std"), default)
+    headers += [column for metric in metrics for column in corrected_columns(metric)]
+    if has_test:
+        headers += [column for metric in metrics for column in held_out_columns(metric)]
+    return headers
 
 
 def add_ranks(summary: pd.DataFrame, metric: Metric) -> pd.DataFrame:

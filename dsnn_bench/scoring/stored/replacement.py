@@ -1,34 +1,35 @@
 """Say what is lost when new results take the place of a folder's."""
 
 import logging
-import shlex
 from pathlib import Path
 from typing import Any
 
 from dsnn_bench.core.errors import InputError, listing
+from dsnn_bench.scoring.stored.records import Origin, StoredSpec
 from dsnn_bench.scoring.stored.results import Results
 
 log = logging.getLogger(__name__)
 
 
-def warn_of_replacing(folder: Path, new: dict[str, Any]) -> None:
+def warn_of_replacing(folder: Path, new: Any) -> None:
     """Warn if a new run replaces the results of another spec, dataset or fuller run.
 
-    `new` has the `command`, `spec_file` and `spec` of `run.json`. Merely editing a spec's settings
-    causes no warning.
+    Merely editing a spec's settings causes no warning.
     """
+    new = Origin.model_validate(new)
     try:
-        earlier = Results.load(folder).run
+        earlier = Results.load(folder).record
     except InputError:
         return
-    old, spec = earlier["spec"], new["spec"]
-    lost = [name for key in ("models", "imputation") for name in old[key] if name not in spec[key]]
+    old, spec = earlier.spec, new.spec
+    lost = [label for label in old.models if label not in spec.models]
+    lost += [name for name in old.imputation if name not in spec.imputation]
     if old != spec and _are_of_different_files(earlier, new):
-        loss = f"the results of another spec, {_spec_as_typed(earlier)}"
+        loss = f"the results of another spec, {earlier.spec_name or 'from Python'}"
     elif _subject(old) != _subject(spec):
         file, target = _subject(old)
         loss = f"the results for {target!r} in {file}"
-    elif lost and ("--models" in new["command"] or set(spec["models"]) <= set(old["models"])):
+    elif lost and (new.only_some_labels or set(spec.models) <= set(old.models)):
         loss = f"fuller results, and drops {listing(lost)}"
     else:
         return
@@ -36,22 +37,13 @@ def warn_of_replacing(folder: Path, new: dict[str, Any]) -> None:
     log.warning("%s: this replaces %s. %s", folder, loss, remedy)
 
 
-def _are_of_different_files(first: dict[str, Any], second: dict[str, Any]) -> bool:
-    """Return whether two runs came from different spec files.
-
-    Earlier releases recorded only the command, so for those the names in the commands are compared.
-    """
-    if "spec_file" in first and "spec_file" in second:
-        return first["spec_file"] != second["spec_file"]
-    return Path(_spec_as_typed(first)).stem != Path(_spec_as_typed(second)).stem
+def _are_of_different_files(first: Origin, second: Origin) -> bool:
+    """Return whether two runs came from different spec files. Format 1 recorded only names."""
+    if first.spec_file and second.spec_file:
+        return first.spec_file != second.spec_file
+    return Path(first.spec_name or "").stem != Path(second.spec_name or "").stem
 
 
-def _spec_as_typed(run: dict[str, Any]) -> str:
-    """Return the spec's name as the run's command gave it, or "from Python"."""
-    return "from Python" if run["command"].startswith("#") else shlex.split(run["command"])[2]
-
-
-def _subject(spec: dict[str, Any]) -> tuple[str, str]:
+def _subject(spec: StoredSpec) -> tuple[str, str]:
     """Return the name of the data file or OpenML dataset, and the target column."""
-    dataset = spec["dataset"]
-    return Path(dataset.get("path") or dataset["openml"]).name, dataset["target"]["column"]
+    return Path(spec.dataset.path or str(spec.dataset.openml)).name, spec.dataset.target.column

@@ -4,9 +4,9 @@ import io
 import json
 import math
 import zipfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress
 from pathlib import Path
@@ -14,6 +14,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from pydantic import ValidationError
 
 from dsnn_bench.core.arrays import Floats
 from dsnn_bench.core.errors import InputError
@@ -21,31 +22,22 @@ from dsnn_bench.core.spreadsheets import from_csv, to_csv
 from dsnn_bench.kinds.catalogue import ENSEMBLE
 from dsnn_bench.scoring.out_of_fold import RunPredictions
 from dsnn_bench.scoring.significance import LEVEL, compare_pairs, uncounted_repeats
-from dsnn_bench.scoring.stored import columns, format_1, format_3
+from dsnn_bench.scoring.stored import columns
 from dsnn_bench.scoring.stored.archive import from_archive
+from dsnn_bench.scoring.stored.migrations import StoredContent, completed_arrays
+from dsnn_bench.scoring.stored.records import Assessment, LabelRecord, RunRecord, StoredSpec
 from dsnn_bench.scoring.thresholds import Threshold
-from dsnn_bench.tasks.catalogue import stored_task
-from dsnn_bench.tasks.metrics import METRICS, Metric, importance_metric, sd_of_known
+from dsnn_bench.tasks.catalogue import check_metrics, stored_task
+from dsnn_bench.tasks.metrics import Metric, importance_metric, sd_of_known
 from dsnn_bench.tasks.task import Task
 
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 ARCHIVE = "predictions.npz"
 IMPORTANCE = "importance.csv"
 SUBGROUPS = "subgroups.csv"
 COEFFICIENTS = "coefficients.csv"
-STORED_FILES = (
-    ARCHIVE,
-    IMPORTANCE,
-    SUBGROUPS,
-    COEFFICIENTS,
-    "summary.csv",
-    "folds.csv",
-    "details.json",
-    "run.json",
-)
-
-_RUN_KEYS = ["command", "spec", "data", "versions", "timings", "failures", "warnings"]
-_DETAIL_KEYS = ["fold_sizes", "baselines", "models"]
+_OF_EVERY_RUN = ("summary.csv", "folds.csv", "details.json", "run.json")
+STORED_FILES = (ARCHIVE, IMPORTANCE, SUBGROUPS, COEFFICIENTS, *_OF_EVERY_RUN)
 
 
 def parameters_json(point: dict[str, Any]) -> str:
@@ -98,26 +90,49 @@ class Results:
 
     summary: pd.DataFrame
     folds: pd.DataFrame
-    details: dict[str, Any]
-    run: dict[str, Any]
+    assessment: Assessment
+    record: RunRecord
     folder: Path
-    importance: pd.DataFrame | None = None
+    tables: dict[str, pd.DataFrame] = field(default_factory=dict)
+    """The tables that only some runs have, by their file's name."""
     archive: bytes | None = field(default=None, repr=False)
-    subgroups: pd.DataFrame | None = None
-    coefficients: pd.DataFrame | None = None
+
+    @cached_property
+    def details(self) -> dict[str, Any]:
+        return self.assessment.as_json()
+
+    @cached_property
+    def run(self) -> dict[str, Any]:
+        return self.record.as_json()
+
+    @property
+    def importance(self) -> pd.DataFrame | None:
+        return self.tables.get(IMPORTANCE)
+
+    @property
+    def subgroups(self) -> pd.DataFrame | None:
+        return self.tables.get(SUBGROUPS)
+
+    @property
+    def coefficients(self) -> pd.DataFrame | None:
+        return self.tables.get(COEFFICIENTS)
+
+    @property
+    def spec(self) -> StoredSpec:
+        return self.record.spec
 
     @property
     def name(self) -> str:
-        return self.run["spec"]["name"]
+        return self.spec.name
 
-    @property
+    @cached_property
     def task(self) -> Task:
         return stored_task(self.details)
 
     @property
     def metrics(self) -> list[Metric]:
         """The metrics that the spec asks for, the primary one first."""
-        return list(map(self.task.metric, self.run["spec"]["metrics"]))
+        return list(map(self.task.metric, self.spec.metrics))
 
     @property
     def metric(self) -> Metric:
@@ -126,7 +141,7 @@ class Results:
 
     @property
     def threshold(self) -> Threshold | None:
-        return Threshold.of_stored(self.run["spec"])
+        return self.spec.threshold
 
     @property
     def importance_metric(self) -> Metric:
@@ -135,43 +150,45 @@ class Results:
     @property
     def findings(self) -> list[str]:
         """The warnings that put the scores in doubt. Earlier releases recorded none."""
-        return self.run.get("findings", [])
+        return self.record.findings
 
     @property
     def has_earlier_intervals(self) -> bool:
-        """Whether an earlier release made the run's intervals and curves. See `format_3`."""
-        return format_3.EARLIER_INTERVALS in self.run
+        """Whether an earlier release made the run's intervals and curves."""
+        return self.record.earlier_intervals
 
     @cached_property
     def predictions(self) -> pd.DataFrame:
         """Each label's out-of-fold predictions, at the grid points behind its plain means."""
-        return self._predictions_at("chosen")
+        return self._predictions_at(lambda label: label.chosen)
 
     @cached_property
     def corrected_predictions(self) -> pd.DataFrame:
         """Each label's out-of-fold predictions, at the points behind its corrected estimates."""
-        return self._predictions_at("corrected_chosen")
+        return self._predictions_at(lambda label: label.corrected_chosen)
 
-    def _predictions_at(self, choice: str) -> pd.DataFrame:
-        """Tabulate the predictions at the grid points that `details.json` lists under `choice`."""
+    def _predictions_at(self, choice: Callable[[LabelRecord], list[int] | None]) -> pd.DataFrame:
+        """Tabulate the predictions at the grid points that `choice` gives for each label."""
         run = self.out_of_fold()
         frames = []
-        for search in compress(run.searches, self.summary["status"] == "ok"):
-            chosen = self.detail(search.imputation, search.model)[choice]
+        for label in compress(run.labels, self.summary["status"] == "ok"):
+            chosen = choice(self.label(label.imputation, label.name))
             if chosen is None:
                 raise InputError(
                     f"{self.folder}: an earlier release stored it; bring it up to date with "
                     f"`report --metric {self.metric.name}`"
                 )
             for index, split in enumerate(run.splits):
-                point = search.points[chosen[index]]
-                record = search.identity | {"parameters": point.parameters}
+                point = label.points[chosen[index]]
+                predictions = point.outer[index]
+                assert predictions
+                record = label.identity | {"parameters": point.parameters}
                 record |= {"repeat": split.repeat, "fold": split.fold}
                 record |= {
                     "row": run.rows.positions[split.test],
                     "line": run.rows.lines[split.test],
                 }
-                frames.append(pd.DataFrame(record | run.task.columns(point.outer[index])))
+                frames.append(pd.DataFrame(record | run.task.columns(predictions)))
         return pd.concat(frames or [pd.DataFrame()], ignore_index=True)
 
     def out_of_fold(self) -> RunPredictions:
@@ -183,8 +200,8 @@ class Results:
         with _blaming(self.folder / ARCHIVE):
             arrays = dict(np.load(io.BytesIO(self.archive)))
             if "train" not in arrays:
-                arrays = format_1.upgraded_arrays(arrays, self.details, self.folds)
-            return from_archive(arrays, self.task, self.details["models"], self.folds)
+                arrays = completed_arrays(arrays, self.assessment.models, self.folds)
+            return from_archive(arrays, self.task, self.assessment.models, self.folds)
 
     def by_imputation(self) -> Iterator[tuple[str, pd.DataFrame]]:
         """Iterate over the imputations, each with its rows of the summary."""
@@ -198,36 +215,42 @@ class Results:
             if (entry["imputation"], entry["model"]) == (imputation, model)
         )
 
+    def label(self, imputation: str, model: str) -> LabelRecord:
+        """Return what was chosen and found for a label under one imputation."""
+        labels = self.assessment.models
+        return next(one for one in labels if (one.imputation, one.model) == (imputation, model))
+
     def varied(self, model: str) -> list[str]:
         """Return the names of the settings that a label's grid varies."""
-        return self.detail(self.summary["imputation"].iloc[0], model)["axes"]
+        return self.label(self.summary["imputation"].iloc[0], model).axes
 
     def artifacts(self, imputation: str, model: str) -> dict[str, Any]:
-        return self.detail(imputation, model).get(columns.ARTIFACTS_KEY, {})
+        return self.label(imputation, model).artifacts
 
     def baseline(self, column: str) -> tuple[str, float]:
         """Return the name and one score of the baseline that the primary metric prefers."""
-        name, scores = list(self.details["baselines"].items())[-1]
-        return name, np.nan if scores[column] is None else scores[column]
+        name, scores = list(self.assessment.baselines.items())[-1]
+        score = scores[column]
+        return name, math.nan if score is None else score
 
     def fold_scores(self, imputation: str, model: str, metric: str | None = None) -> Floats:
         """Return the fold scores behind a corrected estimate, by default of the primary metric.
 
         They are NaN if the label failed, and in a fold that cannot give the metric.
         """
-        if (scores := self.detail(imputation, model).get("corrected_folds")) is None:
-            return np.full(len(self.details["fold_sizes"]), np.nan)
+        if not (scores := self.label(imputation, model).corrected_folds):
+            return np.full(len(self.assessment.fold_sizes), np.nan)
         return np.array(scores[metric or self.metric.name], dtype=float)
 
     def fold_sd(self, imputation: str, model: str, metric: str | None = None) -> float:
         """Return the standard deviation of `fold_scores`, or NaN if the metric pools the folds."""
-        if (metric or self.metric.name) in self.details["pooled_metrics"]:
+        if (metric or self.metric.name) in self.assessment.pooled_metrics:
             return math.nan
         return sd_of_known(self.fold_scores(imputation, model, metric))
 
     def best_point_sd(self, imputation: str, model: str) -> float:
         """Return the standard deviation of the scores behind the primary metric's plain mean."""
-        chosen = self.detail(imputation, model).get("chosen")
+        chosen = self.label(imputation, model).chosen
         if chosen is None or not self.has_fold_scores:
             return math.nan
         by_point = columns.scores_by_point(self.folds, imputation, model, self.metric.name)
@@ -235,37 +258,35 @@ class Results:
 
     @property
     def has_grid(self) -> bool:
-        return any(entry["axes"] for entry in self.details["models"])
+        return any(label.axes for label in self.assessment.models)
 
     @property
     def makes_choices(self) -> bool:
         """Whether the folds choose anything: a grid point, or a greedy ensemble's weights."""
-        models = self.run["spec"]["models"]
+        models = self.spec.models
         ensembles = [label for label in models if self.is_ensemble(label)]
         return self.has_grid or any(models[label]["weights"] == "greedy" for label in ensembles)
 
     def is_ensemble(self, model: str) -> bool:
-        entries = self.details["models"]
-        return any(entry["model"] == model and entry["kind"] == ENSEMBLE.name for entry in entries)
+        return self.label(self.summary["imputation"].iloc[0], model).kind == ENSEMBLE.name
 
     @property
     def has_fold_scores(self) -> bool:
         """Whether each fold has its own primary score. Pooled folds leave nothing to test."""
-        return self.metric.name not in self.details["pooled_metrics"]
+        return self.metric.name not in self.assessment.pooled_metrics
 
     @property
     def test_share(self) -> float:
         """The ratio of test rows to training rows, over all the folds."""
-        sizes = pd.DataFrame(self.details["fold_sizes"])
-        return sizes["test"].sum() / sizes["train"].sum()
+        sizes = self.assessment.fold_sizes
+        return sum(size.test for size in sizes) / sum(size.train for size in sizes)
 
     @property
     def uncounted_repeats(self) -> float:
         """How many of the run's repeats the t-test counts as one."""
-        cv = self.run["spec"]["cv"]
-        groups = self.run["data"].get("groups")
+        cv, groups = self.spec.cv, self.record.data.groups
         return uncounted_repeats(
-            self.metric, cv["folds"], cv["repeats"], groups, has_grid=self.makes_choices
+            self.metric, cv.folds, cv.repeats, groups, has_grid=self.makes_choices
         )
 
     def pairs(self, imputation: str) -> pd.DataFrame:
@@ -277,98 +298,76 @@ class Results:
         models = rows.loc[rows["rank"].notna() & self.has_fold_scores, "model"]
         unit = 10.0**self.metric.magnitude
         scores = {model: self.fold_scores(imputation, model) / unit for model in models}
-        sds = {model: self.detail(imputation, model)["selection_sd"] / unit for model in models}
+        sds = {model: self.label(imputation, model).selection_sd / unit for model in models}
         pairs = compare_pairs(scores, sds, self.test_share, self.uncounted_repeats)
         leaders = pairs["first"].where(self.metric.sign * pairs["difference"] > 0, pairs["second"])
         better = leaders.where(pairs["p_holm"] < LEVEL)
         return pairs.assign(difference=pairs["difference"] * unit, better=better)
 
     @property
-    def _optional_tables(self) -> dict[str, pd.DataFrame | None]:
-        return {
-            IMPORTANCE: self.importance,
-            SUBGROUPS: self.subgroups,
-            COEFFICIENTS: self.coefficients,
-        }
-
-    @property
     def file_names(self) -> list[str]:
-        optional = {ARCHIVE: self.archive, **self._optional_tables}
-        absent = [name for name, content in optional.items() if content is None]
-        return [name for name in STORED_FILES if name not in absent]
+        return [*([ARCHIVE] if self.archive else []), *self.tables, *_OF_EVERY_RUN]
+
+    def with_files(self, names: Iterable[str]) -> Self:
+        """Return these results with a list of all the files in their folder that are ours."""
+        return replace(self, record=self.record.model_copy(update={"files": sorted(names)}))
 
     def files(self) -> dict[str, bytes]:
         """Return the content of each file to store, by its name."""
-        files = {
-            ARCHIVE: self.archive,
-            **{
-                name: to_csv(table)
-                for name, table in self._optional_tables.items()
-                if table is not None
-            },
-            "summary.csv": to_csv(self.summary),
-            "folds.csv": to_csv(self.folds),
-            "details.json": to_json(self.details, indent=None),
-            "run.json": to_json(self.run, indent=2),
-        }
-        return {name: content for name, content in files.items() if content is not None}
+        tables = self.tables | {"summary.csv": self.summary, "folds.csv": self.folds}
+        files = {ARCHIVE: self.archive} if self.archive else {}
+        files |= {name: to_csv(table) for name, table in tables.items()}
+        files["details.json"] = to_json(self.assessment.as_json(), indent=None)
+        files["run.json"] = to_json(self.record.as_json(), indent=2)
+        return files
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        """Read a run's folder. Results in an earlier format are upgraded in memory."""
+        """Read a run's folder. Results in an earlier format are migrated in memory."""
         with reading(folder / "run.json") as content:
             run = json.loads(content)
             check_format(folder, run["format_version"], FORMAT_VERSION)
-            _require(run, _RUN_KEYS)
-            is_format_1 = run["format_version"] == 1
-            if is_format_1:
-                run = format_1.upgraded_run(run)
-            metrics = [METRICS[name].name for name in run["spec"]["metrics"]]
+            metrics = list(run["spec"]["metrics"])
         with reading(folder / "details.json") as content:
             details = json.loads(content)
-            if is_format_1:
-                details = format_1.upgraded_details(details, run)
-            _require(details, _DETAIL_KEYS)
             described = {(entry["imputation"], entry["model"]) for entry in details["models"]}
-        with reading(folder / "folds.csv") as content:
-            folds = _table(content, columns.FOLD_COLUMNS, metrics)
-        with reading(folder / "summary.csv") as content:
-            summary = _table(content, columns.SUMMARY_COLUMNS, metrics)
-            if is_format_1:
-                summary = format_1.upgraded_summary(summary, run)
-            summary = summary.astype({"rank": "Int64"})
+        folds = _table(folder / "folds.csv", columns.FOLD_COLUMNS, metrics)
+        summary = _table(folder / "summary.csv", columns.SUMMARY_COLUMNS, metrics)
+        stored = StoredContent(run, details, summary, folds)
+        with _blaming(folder):
+            stored.migrate()
+        with _blaming(folder / "run.json"):
+            record = RunRecord.model_validate(run)
+        with _blaming(folder / "details.json"):
+            assessment = Assessment.model_validate(details)
+        with _blaming(folder / "summary.csv"):
+            summary = stored.summary.astype({"rank": "Int64"})
             if described != set(zip(summary["imputation"], summary["model"], strict=True)):
                 raise ValueError("its rows are not those of details.json")
-        if run["format_version"] <= 3:
-            with _blaming(folder):
-                summary, details, run = format_3.upgraded(summary, folds, details, run)
-        importance = archive = subgroups = coefficients = None
-        if run["spec"].get("importance"):
-            with reading(folder / IMPORTANCE) as content:
-                importance = _table(content, columns.IMPORTANCE_COLUMNS, ["importance"])
-        if run["spec"].get("subgroups"):
-            with reading(folder / SUBGROUPS) as content:
-                subgroups = _table(content, columns.SUBGROUP_COLUMNS, metrics)
-                subgroups = columns.with_whole_events(subgroups)
-        if any("equation" in entry for entry in details["models"]):
-            with reading(folder / COEFFICIENTS) as content:
-                coefficients = _table(content, columns.COEFFICIENT_COLUMNS, ["coefficient"])
+        tables = {}
+        if record.spec.importance:
+            tables[IMPORTANCE] = _table(
+                folder / IMPORTANCE, columns.IMPORTANCE_COLUMNS, ["importance"]
+            )
+        if record.spec.subgroups:
+            subgroups = _table(folder / SUBGROUPS, columns.SUBGROUP_COLUMNS, metrics)
+            tables[SUBGROUPS] = columns.with_whole_events(subgroups)
+        if any(label.equation for label in assessment.models):
+            tables[COEFFICIENTS] = _table(
+                folder / COEFFICIENTS, columns.COEFFICIENT_COLUMNS, ["coefficient"]
+            )
+        archive = None
         if (folder / ARCHIVE).exists():
             with reading(folder / ARCHIVE) as content:
                 archive = content
-        return cls(
-            summary, folds, details, run, folder, importance, archive, subgroups, coefficients
-        )
+        results = cls(summary, stored.folds, assessment, record, folder, tables, archive)
+        with _blaming(folder / "run.json"):
+            check_metrics(results.task.name, record.spec.metrics)
+        return results
 
 
 def is_same_code(first: Mapping[str, Any], second: Mapping[str, Any]) -> bool:
-    """Return whether two records, as in `run.json`, agree on the code that both of them ran."""
-    for key in ("versions", "model_code"):
-        ours, theirs = first.get(key, {}), second.get(key, {})
-        # The hash in `code` has Python's minor version, and a patch release changes no number.
-        if any(ours[name] != theirs[name] for name in ours.keys() & theirs.keys() - {"python"}):
-            return False
-    return first.get("code") == second.get("code")
+    return RunRecord.model_validate(first).is_same_code(RunRecord.model_validate(second))
 
 
 def holds_run(folder: Path) -> bool:
@@ -392,6 +391,10 @@ def _blaming(path: Path) -> Iterator[None]:
     except OSError as error:
         problem = f"cannot read it ({error.strerror}); is this a folder that `run` wrote?"
         raise InputError(f"{path}: {problem}") from None
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = ".".join(map(str, first["loc"]))
+        raise InputError(f"{path}: damaged ({place}: {first['msg']}); run the spec again") from None
     except (ValueError, LookupError, TypeError, EOFError, zipfile.BadZipFile) as error:
         raise InputError(f"{path}: damaged ({error}); run the spec again") from None
 
@@ -405,16 +408,13 @@ def check_format(folder: Path, version: object, latest: int) -> None:
         )
 
 
-def _table(content: bytes, headers: list[str], numbers: list[str]) -> pd.DataFrame:
-    """Parse a CSV file that must have the columns `headers`, and the numeric ones `numbers`."""
-    table = from_csv(content, columns.TEXT_COLUMNS)
-    _require(table, headers + numbers)
-    return table.astype(dict.fromkeys(numbers, float))
-
-
-def _require(container: Any, keys: list[str]) -> None:
-    if absent := [key for key in keys if key not in container]:
-        raise ValueError(f"{absent[0]!r} is missing")
+def _table(path: Path, headers: list[str], numbers: list[str]) -> pd.DataFrame:
+    """Read a CSV file that must have the columns `headers`, and the numeric ones `numbers`."""
+    with reading(path) as content:
+        table = from_csv(content, columns.TEXT_COLUMNS)
+        if absent := [name for name in headers + numbers if name not in table]:
+            raise ValueError(f"{absent[0]!r} is missing")
+        return table.astype(dict.fromkeys(numbers, float))
 
 
 def to_json(value: Any, indent: int | None) -> bytes:

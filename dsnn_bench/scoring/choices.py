@@ -1,0 +1,251 @@
+"""Make every choice of a run, once: grid points, an ensemble's weights, and thresholds.
+
+Nothing is trained for this. A fold's choices are made without that fold. The final model, which is
+trained on all rows, gets the choices that all the folds make.
+"""
+
+import json
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from dsnn_bench.scoring.greedy import greedy_weights
+from dsnn_bench.scoring.out_of_fold import LabelPredictions, PointPredictions
+from dsnn_bench.scoring.scorer import Scorer, Selection, predictions_at
+from dsnn_bench.scoring.selection import best_point, choose_for_each_fold
+from dsnn_bench.tasks.predictions import Predictions, averaged, pooled
+
+
+class GridPoint(NamedTuple):
+    """One grid point of a label that is trained, as opposed to an ensemble."""
+
+    label: LabelPredictions
+    number: int
+    """The point's index among the label's grid points."""
+
+    @property
+    def predictions(self) -> PointPredictions:
+        return self.label.points[self.number]
+
+
+Mixture = dict[GridPoint, float]
+"""A weight for each of some grid points. The weights add up to 1."""
+
+
+@dataclass(frozen=True, eq=False)
+class Choices:
+    """What was chosen for a label that has a result."""
+
+    label: LabelPredictions
+    """An ensemble has one point here, in which each fold is averaged with its own weights."""
+    selection: Selection
+    final: Mixture
+    """The grid points that make up the final model."""
+    by_fold: list[Mixture]
+    has_nested_weights: bool = False
+    """Whether an ensemble's weights were chosen within each training set."""
+
+    @property
+    def for_estimate(self) -> list[Predictions]:
+        """Each fold's predictions, under the choices that were made without it."""
+        return predictions_at(self.label.points, self.selection.for_estimate)
+
+    @property
+    def for_mean(self) -> list[Predictions]:
+        return predictions_at(self.label.points, self.selection.for_mean)
+
+    @property
+    def final_point(self) -> PointPredictions:
+        """The final model's threshold and, once it is trained, its predictions of the test file."""
+        point = self.label.points[self.selection.best]
+        if not self.label.is_ensemble:
+            return point
+        tests = [part.predictions.test for part in self.final if part.predictions.test]
+        if len(tests) < len(self.final):
+            return point
+        return replace(point, test=averaged(tests, list(self.final.values())))
+
+    def contenders(self, scorer: Scorer) -> tuple[list[PointPredictions], Selection]:
+        """Return the points that the bootstrap chooses among again, and the real choice of them.
+
+        Choosing an ensemble's weights again in every resample would take too long. So its points
+        are the folds' mixtures, and the final mixture with a member's whole weight moved to each of
+        that member's grid points.
+        """
+        if not self.label.is_ensemble:
+            return self.label.points, self.selection
+        moved = [
+            _moved(self.final, GridPoint(member, number))
+            for member in dict.fromkeys(part.label for part in self.final)
+            for number in range(len(member.points))
+        ]
+        mixtures: list[Mixture] = []
+        for mixture in (*moved, *self.by_fold):
+            if mixture not in mixtures:
+                mixtures.append(mixture)
+        run, folds = scorer.run, range(len(self.by_fold))
+        points = [
+            PointPredictions("", [_on_fold(mixture, fold) for fold in folds])
+            for mixture in mixtures
+        ]
+        selection = self.selection._replace(for_estimate=list(map(mixtures.index, self.by_fold)))
+        return [point.decided(run.threshold, run.repeats) for point in points], selection
+
+
+@dataclass(frozen=True, eq=False)
+class NoResult:
+    """A label that cannot be scored."""
+
+    label: LabelPredictions
+    reason: str | None
+    """Why, unless the cause is that one of its own fits failed."""
+    failed_labels: list[LabelPredictions]
+    """The labels whose failed fits are to blame: the label itself, or members of an ensemble."""
+
+
+def choose(scorer: Scorer) -> list[Choices | NoResult]:
+    """Make the choices for each of a run's labels."""
+    return list(map(_Chooser(scorer).choices_for, scorer.run.labels))
+
+
+def best_label(scorer: Scorer, candidates: Sequence[Choices]) -> Choices:
+    """Return the label with the best corrected estimate.
+
+    A label that cannot give the primary metric has no rank, and wins only if none has one.
+    """
+    ranked = [one for one in candidates if one.selection.metric == scorer.primary] or candidates
+    metric = ranked[0].selection.metric
+    estimates = np.array([scorer.mean(one.for_estimate, metric) for one in ranked])
+    return ranked[int(best_point(estimates, metric))]
+
+
+class _Chooser:
+    """Chooses the labels' mixtures. A `fold` of None stands for the final model."""
+
+    def __init__(self, scorer: Scorer) -> None:
+        self._scorer = scorer
+        self._run = scorer.run
+        self._folds = range(len(self._run.splits))
+        self._other_folds = choose_for_each_fold(lambda folds: folds.tolist(), self._run.repeats)
+        self._by_name = {(label.imputation, label.name): label for label in self._run.labels}
+        self._made: dict[LabelPredictions, Choices | NoResult] = {}
+
+    def choices_for(self, label: LabelPredictions) -> Any:
+        """Return a label's `Choices`, or `NoResult`. Ensembles ask again for their members'."""
+        if label not in self._made:
+            make = self._for_ensemble if label.is_ensemble else self._for_grid
+            self._made[label] = make(label)
+        return self._made[label]
+
+    def _for_grid(self, label: LabelPredictions) -> Choices | NoResult:
+        if label.failed:
+            return NoResult(label, None, [label])
+        if self._run.threshold and not label.gives_probabilities:
+            reason = "it gives no probabilities, so no threshold can be applied to it"
+            return NoResult(label, reason, [])
+        selection = self._scorer.select(label.points)
+        by_fold = [{GridPoint(label, number): 1.0} for number in selection.for_estimate]
+        return Choices(label, selection, {GridPoint(label, selection.best): 1.0}, by_fold)
+
+    def _for_ensemble(self, label: LabelPredictions) -> Choices | NoResult:
+        trained = self._trained_members(label)
+        failed = [member for member in trained if member.failed]
+        for member in trained:
+            if member.failed:
+                return NoResult(label, f"its member {member.name} failed", failed)
+            if self._run.task.classes and not member.gives_probabilities:
+                return NoResult(label, f"its member {member.name} gave no probabilities", failed)
+
+        is_nested = all(member.points[0].inner for member in trained)
+        final = self._weigh(label, None, is_nested)
+        by_fold: list[Mixture] = []
+        for fold in self._folds:
+            # Folds that are held out together, as under leave-one-out, share their choices.
+            first = self._other_folds.index(self._other_folds[fold])
+            is_shared = first < fold and not any(self._run.inner_tests)
+            by_fold.append(by_fold[first] if is_shared else self._weigh(label, fold, is_nested))
+
+        outer = [_on_fold(by_fold[fold], fold) for fold in self._folds]
+        point = PointPredictions(label.points[0].parameters, list(outer))
+        if rule := self._run.threshold:
+            # A fold's threshold is chosen on the rows that chose its weights, under those weights.
+            for fold in self._folds:
+                threshold = rule.choose(self._evidence(by_fold[fold], fold, is_nested))
+                point.outer[fold] = outer[fold].at_threshold(threshold)
+            on_all = [_on_fold(final, fold) for fold in self._folds]
+            point.threshold = rule.choose_on_all(on_all, self._run.repeats)
+        selection = self._scorer.select([point])
+        return Choices(replace(label, points=[point]), selection, final, by_fold, is_nested)
+
+    def _members(self, ensemble: LabelPredictions) -> list[LabelPredictions]:
+        return [self._by_name[ensemble.imputation, name] for name in _settings(ensemble)["members"]]
+
+    def _trained_members(self, label: LabelPredictions) -> list[LabelPredictions]:
+        """Return the trained labels behind an ensemble, looking inside nested ensembles too."""
+        if not label.is_ensemble:
+            return [label]
+        trained = []
+        for member in self._members(label):
+            trained += self._trained_members(member)
+        return list(dict.fromkeys(trained))
+
+    def _mixture(self, member: LabelPredictions, fold: int | None) -> Mixture:
+        choices = self.choices_for(member)
+        return choices.final if fold is None else choices.by_fold[fold]
+
+    def _weigh(self, ensemble: LabelPredictions, fold: int | None, is_nested: bool) -> Mixture:
+        """Choose an ensemble's weights for one fold."""
+        members = self._members(ensemble)
+        if _settings(ensemble)["weights"] == "equal":
+            mixtures = [self._mixture(member, fold) for member in members]
+            return _combined(mixtures, [1 / len(members)] * len(members))
+        # A member offers each of its grid points. An ensemble offers its weights for this fold.
+        candidates = []
+        for member in members:
+            if member.is_ensemble:
+                candidates.append(self._mixture(member, fold))
+            else:
+                candidates += [{GridPoint(member, at): 1.0} for at in range(len(member.points))]
+        evidence = [self._evidence(candidate, fold, is_nested) for candidate in candidates]
+        metric = self._scorer.primary
+        loss = self._run.task.metric(self._run.task.loss_metric)
+        rule = self._run.threshold
+        decide = rule.applied_to if rule and metric.depends_on_threshold else None
+        return _combined(candidates, greedy_weights(evidence, metric, loss, decide).tolist())
+
+    def _evidence(self, candidate: Mixture, fold: int | None, is_nested: bool) -> Predictions:
+        """Return a candidate's predictions of the rows that this fold's choice may look at."""
+        if fold is not None and is_nested:
+            inner: list[Any] = [part.predictions.inner[fold] for part in candidate]
+            return averaged(list(map(pooled, inner)), list(candidate.values()))
+        folds = self._folds if fold is None else self._other_folds[fold]
+        return pooled([_on_fold(candidate, other) for other in folds])
+
+
+def _settings(ensemble: LabelPredictions) -> dict[str, Any]:
+    """Return an ensemble's `members` and `weights`, stored as its only point's parameters."""
+    return json.loads(ensemble.points[0].parameters)
+
+
+def _combined(mixtures: Sequence[Mixture], weights: Sequence[float]) -> Mixture:
+    """Return the weighted sum of several mixtures, without the grid points that get no weight."""
+    combined: Mixture = defaultdict(float)
+    for mixture, weight in zip(mixtures, weights, strict=True):
+        for part, share in mixture.items():
+            combined[part] += weight * share
+    return {part: weight for part, weight in combined.items() if weight > 0}
+
+
+def _moved(mixture: Mixture, target: GridPoint) -> Mixture:
+    """Return the mixture with all the weight of `target`'s label moved to `target`."""
+    parts = [{target if part.label is target.label else part: 1.0} for part in mixture]
+    return _combined(parts, list(mixture.values()))
+
+
+def _on_fold(mixture: Mixture, fold: int) -> Predictions:
+    """Return a mixture's weighted average prediction of one fold's test rows."""
+    parts: list[Any] = [part.predictions.outer[fold] for part in mixture]
+    return averaged(parts, list(mixture.values()))
