@@ -10,6 +10,7 @@ import pandas as pd
 from dsnn_bench.kinds.catalogue import LINEAR
 from dsnn_bench.report import wording
 from dsnn_bench.report.tables import Line, TextTable
+from dsnn_bench.scoring.stored.records import EquationRecord
 from dsnn_bench.scoring.stored.results import COEFFICIENTS, Results
 
 _MOST_TERMS = 60
@@ -28,26 +29,26 @@ def unprinted_notes(results: Results, rows: pd.DataFrame) -> list[str]:
 
     Another metric may choose a grid point that the run did not train on all rows.
     """
-    if not results.run.keys() & {"planned_metric", "planned_threshold"}:
+    if not results.record.was_rescored:
         return []
     finished = rows[(rows["status"] == "ok") & ~rows["leaky"]]
-    entries = [results.detail(row.imputation, row.model) for row in finished.itertuples()]
+    entries = [results.label(row.imputation, row.model) for row in finished.itertuples()]
     return [
-        f"{entry['model']} has no coefficients at this grid point. To get them, make the same "
+        f"{entry.model} has no coefficients at this grid point. To get them, make the same "
         "change in the spec, and run it."
         for entry in entries
-        if entry["kind"] == LINEAR.name and "equation" not in entry
+        if entry.kind == LINEAR.name and not entry.equation
     ]
 
 
 def coefficient_sentences(results: Results) -> list[str]:
     """Say where the coefficients came from, for the methods paragraph."""
     labels_by_ending: dict[str, list[str]] = defaultdict(list)
-    for entry in results.details["models"]:
-        if "equation" in entry:
-            ending = "" if entry["equation"]["no_intervals"] else ", with Wald intervals"
-            if entry["model"] not in labels_by_ending[ending]:
-                labels_by_ending[ending].append(entry["model"])
+    for entry in results.assessment.models:
+        if entry.equation:
+            ending = "" if entry.equation.no_intervals else ", with Wald intervals"
+            if entry.model not in labels_by_ending[ending]:
+                labels_by_ending[ending].append(entry.model)
     return [
         f"The coefficients of {wording.joined(labels)} are those of a fit to all rows{ending}."
         for ending, labels in labels_by_ending.items()
@@ -55,10 +56,11 @@ def coefficient_sentences(results: Results) -> list[str]:
 
 
 def _table(results: Results, imputation: str, model: str, rows: pd.DataFrame) -> TextTable:
-    equation = results.detail(imputation, model)["equation"]
+    equation = results.label(imputation, model).equation
+    assert equation
     names = ["class", "term"] if len(results.task.classes) > 2 else ["term"]
     figures = {"Coefficient": ("coefficient", "low", "high")}
-    if equation["is_logistic"]:
+    if equation.is_logistic:
         figures["Odds ratio"] = ("odds_ratio", "odds_ratio_low", "odds_ratio_high")
     lines = []
     for row in rows[:_MOST_TERMS].to_dict("records"):
@@ -68,12 +70,12 @@ def _table(results: Results, imputation: str, model: str, rows: pd.DataFrame) ->
             cells[0] = _with_interval(row["coefficient"], row["low"], row["high"], digits=9)
         if row["reference"]:
             cells[0] = "reference"
-        elif equation["is_logistic"] and abs(row["odds_ratio"] - 1) < _NEARLY_ONE:
+        elif equation.is_logistic and abs(row["odds_ratio"] - 1) < _NEARLY_ONE:
             # Rounded to 1, the ratio for one unit of an income would seem to mean no effect.
             ratio, low, high = map(row.get, figures["Odds ratio"])
             cells[1] = _with_interval(ratio, low, high, digits=8, interval_digits=8)
         lines.append(Line([*(row[name] for name in names), *cells]))
-    suffix = "" if equation["no_intervals"] else " (95%)"
+    suffix = "" if equation.no_intervals else " (95%)"
     headers = [*map(str.title, names), *(header + suffix for header in figures)]
     title = f"{wording.heading(results, imputation)}: the coefficients of {model}"
     notes = list(_notes(results, imputation, model, rows, equation))
@@ -91,12 +93,12 @@ def _with_interval(
 
 
 def _notes(
-    results: Results, imputation: str, model: str, rows: pd.DataFrame, equation: dict[str, Any]
+    results: Results, imputation: str, model: str, rows: pd.DataFrame, equation: EquationRecord
 ) -> Iterator[str]:
     axes = results.varied(model)
-    point = f", at {wording.describe_point(equation['parameters'], axes)}" if axes else ""
+    point = f", at {wording.describe_point(equation.parameters, axes)}" if axes else ""
     yield (
-        f"The model was trained on all {results.run['data']['rows']:,} rows{point}. Multiply each "
+        f"The model was trained on all {results.record.data.rows:,} rows{point}. Multiply each "
         f"term by its coefficient, and the sum is {_meaning_of_sum(results, equation)}."
     )
     yield (
@@ -108,30 +110,30 @@ def _notes(
         yield f"These are the first {_MOST_TERMS} of its {len(rows):,} terms."
     is_estimated = ~rows["reference"]
     is_intercept = rows["term"] == rows["term"].iloc[0]
-    if equation["is_logistic"] and rows.loc[~is_intercept, "odds_ratio"].isna().any():
+    if equation.is_logistic and rows.loc[~is_intercept, "odds_ratio"].isna().any():
         yield (
             "The terms of a spline, or a cosine and its sine, change together, so they have no "
             "odds ratios of their own."
         )
-    features = results.run["spec"]["dataset"]["features"].values()
+    features = results.spec.dataset.features.values()
     if any(feature["type"] in ("date", "text") for feature in features):
         yield "Any terms of a date or a text cannot be worked out by hand. Use `predict` for those."
-    if reason := equation["no_intervals"]:
+    if reason := equation.no_intervals:
         yield f"There are no intervals, as {reason}."
     elif rows.loc[is_estimated, "low"].isna().any():
         yield (
             "The rows do not determine a term that has no interval, so do not interpret it. Its "
             "column repeats others, or it separates the classes perfectly."
         )
-    if imputation in ("mean", "closest") and not reason and results.run["data"]["missing_cells"]:
+    if imputation in ("mean", "closest") and not reason and results.record.data.missing_cells:
         yield "The intervals take filled cells as if they were measured, so they may be too narrow."
 
 
-def _meaning_of_sum(results: Results, equation: dict[str, Any]) -> str:
+def _meaning_of_sum(results: Results, equation: EquationRecord) -> str:
     classes = results.task.classes
     if not classes:
-        return f"the predicted {results.run['spec']['dataset']['target']['column']}"
-    noun = "log odds" if equation["is_logistic"] else "margin"
+        return f"the predicted {results.spec.dataset.target.column}"
+    noun = "log odds" if equation.is_logistic else "margin"
     if len(classes) > 2:
         return f"the {noun} of that class against class {classes[0]}"
-    return f"the {noun} of class {results.details['positive']}"
+    return f"the {noun} of class {results.assessment.positive}"

@@ -16,7 +16,6 @@ from dsnn_bench.report.page import Page, Section, glossary_section, methods_sect
 from dsnn_bench.report.tables import Line, TextTable
 from dsnn_bench.scoring.ranking import ENOUGH_DATASETS, Ranking
 from dsnn_bench.scoring.significance import LEVEL
-from dsnn_bench.scoring.stored.results import Results, is_same_code
 from dsnn_bench.tasks.metrics import Metric
 
 
@@ -157,7 +156,7 @@ def cautions(ranking: Ranking) -> list[str]:
             "choose one with `report --metric`."
         )
     notes += _positive_class_cautions(ranking)
-    unlike = [(a, b) for a, b in combinations(runs, 2) if not is_same_code(a.run, b.run)]
+    unlike = [(a, b) for a, b in combinations(runs, 2) if not a.record.is_same_code(b.record)]
     if unlike:
         first, second = unlike[0]
         notes.append(
@@ -186,25 +185,20 @@ def _positive_class_cautions(ranking: Ranking) -> list[str]:
     """
     if not ranking.metric.depends_on_positive:
         return []
-    runs = [run for run in ranking.runs if run.details["positive"] is not None]
+    positives = {run: run.assessment.positive for run in ranking.runs if run.assessment.positive}
     opposed = set()
-    for first, second in permutations(runs, 2):
-        is_declared = all(
-            "positive" in run.run["spec"]["dataset"]["target"] for run in (first, second)
-        )
-        if not is_declared and first.details["positive"].casefold() in _negative_classes(second):
+    for first, second in permutations(positives, 2):
+        is_declared = all(run.spec.dataset.target.positive for run in (first, second))
+        negatives = {name.casefold() for name in second.task.classes if name != positives[second]}
+        if not is_declared and positives[first].casefold() in negatives:
             opposed |= {first, second}
     if not opposed:
         return []
-    each = [f"{run.details['positive']} in {run.name}" for run in runs if run in opposed]
+    each = [f"{positive} in {run.name}" for run, positive in positives.items() if run in opposed]
     return [
         f"The positive class is {wording.joined(each)}, so {ranking.metric.noun} does not measure "
         "the same thing in each. Name the class in each dataset's `target.positive`."
     ]
-
-
-def _negative_classes(run: Results) -> set[str]:
-    return {name.casefold() for name in run.task.classes if name != run.details["positive"]}
 
 
 def comparison_methods(ranking: Ranking) -> str:
@@ -219,7 +213,7 @@ def comparison_methods(ranking: Ranking) -> str:
 
 
 def _datasets(ranking: Ranking) -> list[str]:
-    each = [f"{run.name} ({run.run['data']['rows']:,} rows)" for run in ranking.runs]
+    each = [f"{run.name} ({run.record.data.rows:,} rows)" for run in ranking.runs]
     datasets, models = ranking.scores.shape
     sentences = [f"We compared {models} models on {datasets} datasets: {wording.joined(each)}."]
     if ranking.absent:

@@ -6,8 +6,10 @@ from typing import Any
 from dsnn_bench.core.errors import counted
 from dsnn_bench.report import wording
 from dsnn_bench.report.tables import Line, TextTable
+from dsnn_bench.scoring.stored.records import TargetRecord
 from dsnn_bench.scoring.stored.results import Results
-from dsnn_bench.tasks.regression import Regression
+from dsnn_bench.tasks.catalogue import stored_task
+from dsnn_bench.tasks.task import Task
 
 _STATISTICS = {"mean": "Mean", "sd": "SD", "least": "Least", "median": "Median", "most": "Most"}
 _IMPUTATIONS = {
@@ -27,52 +29,53 @@ _PARTS = {
 
 
 def target_table(title: str, details: dict[str, Any]) -> TextTable:
-    if "classes" not in details:
-        line = Line(["regression", *_statistics(details).values()])
+    """Tabulate a target, as `Task.details` describes it."""
+    task, target = stored_task(details), TargetRecord.model_validate(details)
+    if not task.classes:
+        line = Line([task.name, *_statistics(task, target).values()])
         return TextTable(title, ["Task", *_STATISTICS.values()], 1, [line])
-    rows, positive = sum(details["classes"].values()), details["positive"]
-    lines = [Line([name, str(n), f"{n / rows:.1%}"]) for name, n in details["classes"].items()]
-    notes = [] if positive is None else [f"The positive class is {positive}."]
+    rows = sum(target.classes.values())
+    lines = [Line([name, str(n), f"{n / rows:.1%}"]) for name, n in target.classes.items()]
+    notes = [] if target.positive is None else [f"The positive class is {target.positive}."]
     return TextTable(title, ["Class", "Rows", "Share"], 1, lines, notes)
 
 
-def target_clause(results: Results, details: dict[str, Any]) -> str:
+def target_clause(results: Results, target: TargetRecord) -> str:
     """Describe the target of the dataset or of the test file, in words that follow "the"."""
-    column = results.run["spec"]["dataset"]["target"]["column"]
+    column = results.spec.dataset.target.column
     if not results.task.classes:
         spread = "a mean of {mean} (SD {sd}, median {median}, range {least} to {most})"
-        return f"target, {column}, had {spread.format_map(_statistics(details))}"
-    rows = sum(details["classes"].values())
-    counts = [f"{name} ({n:,} rows, {n / rows:.1%})" for name, n in details["classes"].items()]
+        return f"target, {column}, had {spread.format_map(_statistics(results.task, target))}"
+    rows = sum(target.classes.values())
+    counts = [f"{name} ({n:,} rows, {n / rows:.1%})" for name, n in target.classes.items()]
     return f"classes of {column} were {wording.joined(counts)}"
 
 
-def _statistics(details: dict[str, Any]) -> dict[str, str]:
-    task = Regression.from_details(details)
+def _statistics(task: Task, target: TargetRecord) -> dict[str, str]:
     metric = task.metric(task.default_metric)
-    return {name: wording.score(metric, details["target"][name]) for name in _STATISTICS}
+    return {name: wording.score(metric, target.target[name]) for name in _STATISTICS}
 
 
 def data_sentences(results: Results) -> list[str]:
     """Describe the dataset for the methods paragraph."""
-    data, dataset = results.run["data"], results.run["spec"]["dataset"]
-    types = Counter(feature["type"] for feature in dataset["features"].values())
+    data, dataset = results.record.data, results.spec.dataset
+    types = Counter(feature["type"] for feature in dataset.features.values())
     by_type = ", ".join(f"{count} {name.replace('_', ' ')}" for name, count in types.items())
-    groups = f" in {data['groups']:,} groups" if data.get("groups") else ""
-    features = counted(data["features"], "feature")
+    groups = f" in {data.groups:,} groups" if data.groups else ""
+    features = counted(data.features, "feature")
     sentences = [
-        f"The dataset had {data['rows']:,} rows{groups} and {features} ({by_type}).",
-        f"The {target_clause(results, results.details)}.",
+        f"The dataset had {data.rows:,} rows{groups} and {features} ({by_type}).",
+        f"The {target_clause(results, results.assessment)}.",
     ]
-    if dataset["target"].get("bins"):
-        column = dataset["target"]["column"]
+    if dataset.target.bins:
+        column = dataset.target.column
         sentences.append(
             f"These came from cutting {column} at its quantiles, over all of these rows."
         )
     sentences += [sentence for name, sentence in _PARTS.items() if name in types]
     handled = imputation_words(results)
-    if missing := data.get("missing_cells"):
-        share = missing / (data["rows"] * data["features"])
+    if missing := data.missing_cells:
+        share = missing / (data.rows * data.features)
         sentences.append(f"Missing cells ({missing:,}, {share:.1%} of all) were {handled}.")
     elif missing == 0:
         sentences.append("No cell was missing.")
@@ -82,6 +85,6 @@ def data_sentences(results: Results) -> list[str]:
 
 
 def imputation_words(results: Results) -> str:
-    names = results.run["spec"]["imputation"]
+    names = results.spec.imputation
     ways = [_IMPUTATIONS.get(name, f"filled by {name}") for name in names]
     return " or, in a separate comparison, ".join(ways)

@@ -1,11 +1,10 @@
 """What a report says of the threshold, of net benefit and of calibration."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
 from dsnn_bench.report import wording
+from dsnn_bench.scoring.stored.records import TargetRecord
 from dsnn_bench.scoring.stored.results import Results
 from dsnn_bench.tasks.formulas import USUAL_THRESHOLD, net_benefit_of_treating_all
 
@@ -24,17 +23,22 @@ def shared_threshold(results: Results) -> float | None:
     return None if rule.is_chosen else rule.value
 
 
+def positive_share(target: TargetRecord) -> float:
+    assert target.positive is not None
+    return target.classes[target.positive] / sum(target.classes.values())
+
+
 def notes_across_folds(results: Results, rows: pd.DataFrame) -> list[str]:
     notes = [
         *_threshold_notes(results, rows),
-        *net_benefit_notes(results, results.details),
+        *net_benefit_notes(results, results.assessment),
         *(metric.note for metric in results.metrics if metric.note),
     ]
-    entries = [results.detail(row.imputation, row.model) for row in rows.itertuples()]
+    entries = [results.label(row.imputation, row.model) for row in rows.itertuples()]
     certain = [
-        entry["model"]
+        entry.model
         for entry in entries
-        if entry.get("certain_mistakes") or entry.get("test", {}).get("certain_mistakes")
+        if entry.certain_mistakes or (entry.test and entry.test.certain_mistakes)
     ]
     if certain:
         notes.append(
@@ -47,7 +51,8 @@ def notes_across_folds(results: Results, rows: pd.DataFrame) -> list[str]:
 def _threshold_notes(results: Results, rows: pd.DataFrame) -> list[str]:
     if (rule := results.threshold) is None:
         return rare_class_notes(results)
-    positive = results.details["positive"]
+    positive = results.assessment.positive
+    assert positive is not None
     if rule.is_chosen:
         notes = [
             f"A row is predicted as “{positive}” if its probability reaches a threshold that "
@@ -59,13 +64,13 @@ def _threshold_notes(results: Results, rows: pd.DataFrame) -> list[str]:
         notes = [
             f"A row is predicted as “{positive}” if its probability is at least {rule.value:g}."
         ]
-    if _was_set_afterwards(results):
+    if results.record.threshold_was_changed:
         written = f"{{{rule.kind}: {rule.value:g}}}" if rule.is_chosen else f"{rule.value:g}"
         notes.append(
             "`fit` reads the spec, so write this threshold there before you save a model: "
             f"`threshold: {written}`."
         )
-    counts, folds = results.details["classes"], results.run["spec"]["cv"]["folds"]
+    counts, folds = results.assessment.classes, results.spec.cv.folds
     notes += rule.doubts(results.metric.name, counts[positive], sum(counts.values()), folds)
     extreme = rows.loc[(rows["threshold"] <= 0) | (rows["threshold"] > 1), "model"].tolist()
     if extreme:
@@ -76,17 +81,12 @@ def _threshold_notes(results: Results, rows: pd.DataFrame) -> list[str]:
     return notes
 
 
-def _was_set_afterwards(results: Results) -> bool:
-    present = results.run["spec"].get("threshold")
-    return bool(results.run.get("planned_threshold", present) != present)
-
-
 def rare_class_notes(results: Results) -> list[str]:
     """Suggest a threshold, if one of two classes is rare and the spec sets none."""
     if results.threshold is not None or len(results.task.classes) != 2:
         return []
-    counts = results.details["classes"]
-    rarer = min(counts, key=counts.get)
+    counts = results.assessment.classes
+    rarer = min(counts, key=counts.__getitem__)
     if (share := counts[rarer] / sum(counts.values())) >= RARE_SHARE:
         return []
     return [
@@ -100,8 +100,8 @@ def _has_net_benefit(results: Results) -> bool:
     return any(metric.weighs_by_threshold for metric in results.metrics)
 
 
-def net_benefit_notes(results: Results, details: dict[str, Any]) -> list[str]:
-    """Say what to compare net benefit with. `details` are the run's, or its test file's."""
+def net_benefit_notes(results: Results, target: TargetRecord) -> list[str]:
+    """Say what to compare net benefit with. `target` is the dataset's, or the test file's."""
     if not _has_net_benefit(results):
         return []
     if (threshold := shared_threshold(results)) is None:
@@ -109,8 +109,7 @@ def net_benefit_notes(results: Results, details: dict[str, Any]) -> list[str]:
             "Each model's net benefit is at its own threshold, so these figures cannot be "
             "compared. Compare the models in the decision curve."
         ]
-    share = details["classes"][details["positive"]] / sum(details["classes"].values())
-    (treating_all,) = net_benefit_of_treating_all(share, np.array([threshold]))
+    (treating_all,) = net_benefit_of_treating_all(positive_share(target), np.array([threshold]))
     return [
         f"At a threshold of {threshold:g}, treating all rows has a net benefit of "
         f"{treating_all:z.4f}, and treating none has 0. A useful model beats both."
@@ -131,7 +130,7 @@ def decision_sentences(results: Results) -> list[str]:
             f"on {rows}.",
             "The final model's threshold was chosen likewise, on all out-of-fold predictions.",
         ]
-    if _was_set_afterwards(results):
+    if results.record.threshold_was_changed:
         sentences.append("This threshold was set after the results were known.")
     if _has_net_benefit(results):
         where = "at that threshold" if rule else f"at a threshold of {USUAL_THRESHOLD}"

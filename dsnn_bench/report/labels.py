@@ -1,6 +1,5 @@
 """What a report says of each label: its settings, search or members, and what was chosen."""
 
-import json
 import math
 import textwrap
 from collections import defaultdict
@@ -14,6 +13,7 @@ from dsnn_bench.kinds.nested_settings import is_pipeline
 from dsnn_bench.report import wording
 from dsnn_bench.report.wording import joined
 from dsnn_bench.scoring.greedy import ROUNDS
+from dsnn_bench.scoring.stored.records import LabelRecord
 from dsnn_bench.scoring.stored.results import Results
 
 _MOST_SETTINGS_IN_A_CELL = 3
@@ -26,9 +26,8 @@ _STOPS_EARLY = r'"(?:early_stopping\w*|n_iter_no_change|od_\w+)": (?!false|null|
 def choice_phrase(results: Results, imputation: str, model: str, parameters: str) -> str:
     """Describe a label's chosen settings or weights briefly enough for a table's cell."""
     if results.is_ensemble(model):
-        members = results.detail(imputation, model)["weights"]
-        labels = [member["model"] for member in members]
-        return describe_shares(labels, [member["weight"] for member in members])
+        members = results.label(imputation, model).weights
+        return describe_shares([one.model for one in members], [one.weight for one in members])
     if numbers := draw_numbers(results, model):
         return f"draw {numbers[parameters]} of {len(numbers)}"
     axes = results.varied(model)
@@ -51,8 +50,7 @@ def describe_shares(labels: Iterable[str], weights: Iterable[float]) -> str:
 
 def draw_numbers(results: Results, model: str) -> dict[str, int]:
     """Number a search's draws from 1, if they have too many settings to be named by those."""
-    is_search = results.run["spec"]["models"][model].get("search")
-    if not is_search or len(results.varied(model)) <= _MOST_SETTINGS_IN_A_CELL:
+    if not results.spec.is_search(model) or len(results.varied(model)) <= _MOST_SETTINGS_IN_A_CELL:
         return {}
     draws = results.folds.loc[results.folds["model"] == model, "parameters"].unique()
     return {parameters: number for number, parameters in enumerate(draws, start=1)}
@@ -68,7 +66,7 @@ def choice_notes(results: Results, rows: pd.DataFrame) -> list[str]:
         if not results.is_ensemble(row.model):
             continue
         note = f"{row.model} averages its members' predictions."
-        if json.loads(row.parameters)["weights"] == "greedy":
+        if results.spec.models[row.model]["weights"] == "greedy":
             note += (
                 " Each fold's weights were chosen without that fold. The weights shown were "
                 "chosen on all folds."
@@ -78,10 +76,10 @@ def choice_notes(results: Results, rows: pd.DataFrame) -> list[str]:
 
 
 def model_sentences(results: Results) -> list[str]:
-    entries = {entry["model"]: entry for entry in results.details["models"]}
+    entries = {entry.model: entry for entry in results.assessment.models}
     described, further = [], []
-    for label, written in results.run["spec"]["models"].items():
-        kind = stored_kind(entries[label]["kind"])
+    for label, written in results.spec.models.items():
+        kind = stored_kind(entries[label].kind)
         if kind is ENSEMBLE:
             described.append(f"{label} (an ensemble of {joined(written['members'])})")
             further += _ensemble_sentences(results, label, written["weights"], entries[label])
@@ -91,12 +89,12 @@ def model_sentences(results: Results) -> list[str]:
         if kind is LINEAR:
             words, settings = _linear_words(settings)
         described.append(f"{label} ({'; '.join(words + _written_settings(settings))})")
-        if written.get("search"):
+        if results.spec.is_search(label):
             further += _search_sentences(results, label)
     further += _early_stopping_sentences(results, entries)
     subject = "The models were" if len(described) > 1 else "The model was"
     sentences = [f"{subject} {joined(described)}, with other settings at their defaults.", *further]
-    causes = {label: entry["failure"] for label, entry in entries.items() if "failure" in entry}
+    causes = {label: entry.failure for label, entry in entries.items() if entry.failure}
     sentences += [f"{label} has no result, as {cause}." for label, cause in causes.items()]
     unfinished = results.summary.loc[results.summary["status"] != "ok", "model"].unique()
     if failed := [label for label in unfinished if label not in causes]:
@@ -120,7 +118,7 @@ def _search_sentences(results: Results, label: str) -> list[str]:
     if draws == 1:
         return []
     sentences = [f"{label} was tuned by random search, with {draws} draws."]
-    if stock := _written_settings(results.run["stock_spaces"][label]):
+    if stock := _written_settings(results.record.stock_spaces[label]):
         sentences.append(
             f"Every draw of {label} but the first replaced the defaults of these settings: "
             f"{'; '.join(stock)}."
@@ -128,13 +126,13 @@ def _search_sentences(results: Results, label: str) -> list[str]:
     return sentences
 
 
-def _early_stopping_sentences(results: Results, entries: dict[str, Any]) -> list[str]:
-    boosters = [label for label, entry in entries.items() if entry["kind"] in _BOOSTERS]
+def _early_stopping_sentences(results: Results, entries: dict[str, LabelRecord]) -> list[str]:
+    boosters = [label for label, entry in entries.items() if entry.kind in _BOOSTERS]
     points = results.folds.loc[results.folds["model"].isin(boosters), "parameters"]
     if not points.str.contains(_STOPS_EARLY).any():
         return []
-    cv = results.run["spec"]["cv"]
-    rows = "the latest of its training rows" if cv.get("order") else "a part of its training rows"
+    cv = results.spec.cv
+    rows = "the latest of its training rows" if cv.order else "a part of its training rows"
     if wording.kept_together(cv):
         rows += ", in whole groups"
     return [
@@ -144,13 +142,13 @@ def _early_stopping_sentences(results: Results, entries: dict[str, Any]) -> list
 
 
 def _ensemble_sentences(
-    results: Results, label: str, weights: str, entry: dict[str, Any]
+    results: Results, label: str, weights: str, entry: LabelRecord
 ) -> list[str]:
     answers = "probabilities" if results.task.classes else "predictions"
     if weights == "equal":
         return [f"{label} was the plain mean of its members' {answers}."]
     rows = wording.in_any_order(results, "other folds")
-    if entry.get("nested_weights"):
+    if entry.nested_weights:
         rows = "inner folds of its training set"
     return [
         f"{label} was a weighted mean of the {answers} at all its members' settings.",

@@ -36,26 +36,26 @@ def protocol_sentences(results: Results) -> list[str]:
 
 
 def _design(results: Results) -> list[str]:
-    cv = results.run["spec"]["cv"]
-    folds, group = cv["folds"], wording.kept_together(cv)
-    if order := cv.get("order"):
+    cv = results.spec.cv
+    folds, group = cv.folds, wording.kept_together(cv)
+    if order := cv.order:
         design = (
             f"The rows were ordered by {order} and cut into {folds + 1} blocks, keeping equal "
             "times together, and each block after the first was predicted from those before it"
         )
         if group:
             design += f", less the rows that shared their {group} with it"
-    elif column := cv.get("fold_column"):
+    elif column := cv.fold_column:
         design = f"Models were cross-validated on the {folds} folds given by the column {column}"
-        tested = sum(sizes["test"] for sizes in results.details["fold_sizes"])
-        if untested := results.run["data"]["rows"] - tested:
+        tested = sum(sizes.test for sizes in results.assessment.fold_sizes)
+        if untested := results.record.data.rows - tested:
             design += f", with {untested:,} further rows that only ever trained"
     else:
         design = f"Models were compared by stratified {folds}-fold cross-validation"
         if not results.task.classes:
             design += " on the target's quintiles"
-        if cv["repeats"] > 1:
-            design += f", repeated {cv['repeats']} times"
+        if cv.repeats > 1:
+            design += f", repeated {cv.repeats} times"
         if group:
             design += f", keeping rows with the same {group} in one fold"
     fairness = (
@@ -63,7 +63,7 @@ def _design(results: Results) -> list[str]:
     )
     if results.summary["leaky"].any():
         fairness += f", except in the diagnostics marked {wording.LEAKY}"
-    return [f"{design} (seed {cv['seed']}).", f"{fairness}."]
+    return [f"{design} (seed {cv.seed}).", f"{fairness}."]
 
 
 def _metrics(results: Results) -> list[str]:
@@ -72,18 +72,18 @@ def _metrics(results: Results) -> list[str]:
         f"The primary metric was {primary.noun}"
         + (f"; we also report {joined([m.noun for m in others])}." if others else ".")
     ]
-    if (planned := results.run.get("planned_metric", primary.name)) != primary.name:
+    if (planned := results.record.planned_metric or primary.name) != primary.name:
         sentences.append(f"It replaced {find_metric(planned).noun} after the results were known.")
     return sentences
 
 
 def _selection(results: Results) -> list[str]:
-    primary, cv = results.metric, results.run["spec"]["cv"]
-    pooled = [m.noun for m in results.metrics if m.name in results.details["pooled_metrics"]]
+    primary, cv = results.metric, results.spec.cv
+    pooled = [m.noun for m in results.metrics if m.name in results.assessment.pooled_metrics]
     exception = f", but {joined(pooled)} pooled each repeat's folds" if pooled else ""
     sentences = [f"Each estimate is the mean over the test folds{exception}."]
     if wording.is_optimistic(results):
-        others = "the other folds of its repeat" if cv["repeats"] > 1 else "the other folds"
+        others = "the other folds of its repeat" if cv.repeats > 1 else "the other folds"
         sentences.append(
             "To correct for selection bias, each fold was scored at the settings with the best "
             f"{primary.noun} on {wording.in_any_order(results, others)}."
@@ -98,10 +98,10 @@ def _selection(results: Results) -> list[str]:
             f"Each model's settings were chosen by {primary.noun} within each training set "
             "(nested cross-validation)."
         )
-    for entry in results.details["models"]:
-        used = entry.get("selected_by", primary.name)
-        if entry["axes"] and used != primary.name:
-            lack = f"{entry['model']} gives no {primary.noun}"
+    for entry in results.assessment.models:
+        used = entry.selected_by or primary.name
+        if entry.axes and used != primary.name:
+            lack = f"{entry.model} gives no {primary.noun}"
             sentences.append(f"As {lack}, {find_metric(used).noun} chose its settings.")
     return list(dict.fromkeys(sentences))
 
@@ -150,7 +150,7 @@ def _statistics(results: Results) -> list[str]:
                 "correction allows, the test used that variance instead."
             )
         if results.uncounted_repeats > 1:
-            effective = len(results.details["fold_sizes"]) / results.uncounted_repeats
+            effective = len(results.assessment.fold_sizes) / results.uncounted_repeats
             sentences.append(
                 f"In that test, the folds counted as {effective:.0f}, since they are not "
                 "independent."
@@ -162,27 +162,28 @@ def _statistics(results: Results) -> list[str]:
 
 def _further_analyses(results: Results) -> list[str]:
     sentences = []
-    if test := results.run.get("test_data"):
+    data, target = results.record.test_data, results.assessment.test
+    if data and target:
         sentences += [
             "Each model's best settings over the folds were then trained on all rows and scored "
-            f"once on a separate test set of {test['rows']:,} rows, with percentile bootstrap "
+            f"once on a separate test set of {data.rows:,} rows, with percentile bootstrap "
             "intervals; nothing was chosen on it.",
-            f"There, the {target_clause(results, results.details['test'])}.",
+            f"There, the {target_clause(results, target)}.",
         ]
-        models = list(compress(results.details["models"], ~results.summary["leaky"]))
-        if unscored := [entry["model"] for entry in models if "test" not in entry]:
+        models = list(compress(results.assessment.models, ~results.summary["leaky"]))
+        if unscored := [entry.model for entry in models if not entry.test]:
             sentences.append(f"There is no such score for {joined(list(dict.fromkeys(unscored)))}.")
-        if any("differences" in entry.get("test", {}) for entry in models):
+        if any(entry.test and entry.test.differences for entry in models):
             sentences.append(
                 "On that set, each model was compared with the best one of cross-validation by a "
                 "paired bootstrap, with no adjustment for the number of comparisons."
             )
     sentences += [*subgroup_sentences(results), *coefficient_sentences(results)]
     if results.importance is not None:
-        across = " across the whole dataset" if results.run.get("shuffles_all_rows") else ""
+        across = " across the whole dataset" if results.record.shuffles_all_rows else ""
         sentences.append(
             f"A column's importance is the loss in {results.importance_metric.noun} on the test "
-            f"folds when it is shuffled{across}, averaged over {results.run['shuffles']} shuffles "
+            f"folds when it is shuffled{across}, averaged over {results.record.shuffles} shuffles "
             "a fold."
         )
         if any(map(results.is_ensemble, results.summary["model"])):
@@ -191,7 +192,7 @@ def _further_analyses(results: Results) -> list[str]:
 
 
 def software_sentences(results: Results) -> list[str]:
-    versions = results.run["versions"]
+    versions = results.record.versions
     libraries = {  # Before format 4, an `estimator:` was recorded by its path, with a hash.
         name.split(".")[0].replace("sklearn", "scikit-learn"): version.split(" (")[0]
         for name, version in versions.items()

@@ -9,12 +9,16 @@ from dsnn_bench.core.errors import counted
 from dsnn_bench.report import wording
 from dsnn_bench.report.decision_notes import rare_class_notes
 from dsnn_bench.report.score_notes import counted_folds, time_order_notes
+from dsnn_bench.report.score_tables import (
+    PUBLISHED,
+    Column,
+    estimate_with_interval,
+    score_on_test_file,
+)
 from dsnn_bench.report.tables import Line, TextTable
 from dsnn_bench.scoring.stored.columns import corrected_columns, estimate_column, held_out_columns
 from dsnn_bench.scoring.stored.results import Results
 from dsnn_bench.tasks.metrics import Metric
-
-_TEST_FILE = "On the test file"
 
 
 def conclusion(results: Results) -> str:
@@ -54,7 +58,7 @@ def _score_sentence(results: Results, best: pd.Series) -> str:
     opening = f"{subject} {verb} the {wording.extreme(metric)} {metric.noun}, {score}"
 
     name, baseline = results.baseline(metric.name)
-    rival, its_score = wording.baseline_phrase(name), wording.rounded(metric, baseline)
+    rival, its_score = results.task.baseline_phrase(name), wording.rounded(metric, baseline)
     if any(metric.sign * (end - baseline) <= 0 for end in (low, high)):
         return f"{opening}, but it may be no better than {rival}, which gets {its_score}."
     return f"{opening}, while {rival} gets {its_score}."
@@ -94,15 +98,15 @@ def _with_interval(metric: Metric, value: float, low: float, high: float) -> str
 
 def subtitle(results: Results) -> str:
     """Say briefly what was compared, and on what."""
-    spec = results.run["spec"]
+    spec = results.spec
     models = counted(results.summary["model"].nunique(), "model")
-    rows = counted(results.run["data"]["rows"], "row")
-    opening = f"This run predicts the column “{spec['dataset']['target']['column']}” with {models}"
-    cv = spec["cv"]
-    if not cv.get("order"):
+    rows = counted(results.record.data.rows, "row")
+    opening = f"This run predicts the column “{spec.dataset.target.column}” with {models}"
+    cv = spec.cv
+    if not cv.order:
         return f"{opening}, cross-validated on {rows} in {wording.folds_phrase(cv)}."
     return (
-        f"{opening}. Its {rows} were sorted by “{cv['order']}” and cut into {cv['folds'] + 1} "
+        f"{opening}. Its {rows} were sorted by “{cv.order}” and cut into {cv.folds + 1} "
         "blocks. Each block but the first was predicted from the earlier ones."
     )
 
@@ -112,7 +116,7 @@ def opening_warnings(results: Results) -> list[str]:
     warnings = []
     if results.summary["leaky"].any():
         warnings.append(wording.LEAK_NOTE)
-    if failures := results.run["failures"]:
+    if failures := results.record.failures:
         warnings.append(
             f"{counted(len(failures), 'fit')} failed, and a model with a failed fit has no score. "
             "The section Failures gives the causes. Mend them, and run the spec again."
@@ -121,20 +125,21 @@ def opening_warnings(results: Results) -> list[str]:
     best = _best_row(results)
     if best is not None:
         used = counted_folds(results, best["imputation"], best["model"], results.metric)
-        total = len(results.details["fold_sizes"])
+        total = len(results.assessment.fold_sizes)
         if 0 < used < total:
             warnings.append(
                 f"The best model's score rests on only {used} of the {total} folds, as the others "
                 f"cannot give {results.metric.noun}. Use fewer folds, so that each has more rows."
             )
-    warnings += wording.few_groups_note(results.run["data"])
-    if "test_data" in results.run:
-        warnings += wording.few_groups_note(results.run["test_data"], "test file")
+    warnings += wording.few_groups_note(results.record.data)
+    if results.record.test_data:
+        warnings += wording.few_groups_note(results.record.test_data, "test file")
     return warnings + rare_class_notes(results)
 
 
 def ranking_table(results: Results) -> TextTable:
     """Rank the models by the primary metric, in few enough columns for a phone."""
+    estimate, *further = _ranking_columns(results)
     lines = []
     for imputation, rows in results.by_imputation():
         best, pairs = wording.best_model(rows), results.pairs(imputation)
@@ -142,37 +147,30 @@ def ranking_table(results: Results) -> TextTable:
             label = wording.marked(row["model"], row["leaky"])
             if wording.compares_imputations(results):
                 label += f", {imputation}"
-            standing = _standing(row, best, pairs)
-            bold = (0, 1) if standing == wording.BEST else ()
-            estimate, *further = _figures(results, row).values()
-            lines.append(Line([label, estimate, standing, *further], bold))
-
-    # Every row has the same columns, so the first row's give the headers.
-    estimate_header, *further_headers = _figures(results, results.summary.iloc[0].to_dict())
-    name, baseline = results.baseline(results.metric.name)
-    on_test_file = results.details["baselines"][name].get(f"test_{results.metric.name}")
-    cells = [name, wording.score(results.metric, baseline), "baseline"]
-    for header in further_headers:
-        cells.append(wording.score(results.metric, on_test_file) if header == _TEST_FILE else "")
-    lines.append(Line(cells))
+            cells = [label, estimate.cell(row), _standing(row, best, pairs)]
+            cells += [column.cell(row) for column in further]
+            lines.append(Line(cells, (0, 1) if row["rank"] == 1 else ()))
+    name, _ = results.baseline(results.metric.name)
+    scores = results.assessment.baselines[name]
+    cells = [name, estimate.baseline_cell(scores), "baseline"]
+    lines.append(Line(cells + [column.baseline_cell(scores) for column in further]))
     first = "Model, imputation" if wording.compares_imputations(results) else "Model"
-    headers = [first, estimate_header, "Against the best", *further_headers]
+    headers = [first, estimate.header, "Against the best", *(column.header for column in further)]
     return TextTable("The models, best first", headers, 1, lines, _notes(results))
 
 
-def _figures(results: Results, row: dict[str, Any]) -> dict[str, str]:
-    """Return the figures of a row of the summary, by the header of each one's column."""
+def _ranking_columns(results: Results) -> list[Column]:
     metric = results.metric
-    estimate = wording.with_interval(metric, *map(row.get, corrected_columns(metric.name)))
-    figures = {wording.axis_label(metric): estimate}
-    if "test" in results.details:
-        on_test_file = map(row.get, held_out_columns(metric.name))
-        figures[_TEST_FILE] = wording.with_interval(metric, *on_test_file)
+    columns = [estimate_with_interval(wording.axis_label(metric), metric)]
+    if results.assessment.test:
+        columns.append(score_on_test_file("On the test file", metric))
     if wording.shows_published(results):
         if wording.is_optimistic(results):
-            figures["At best point"] = wording.score(metric, row[metric.name])
-        figures["Published"] = wording.number(row["reported"])
-    return figures
+            columns.append(
+                Column("At best point", lambda row: wording.score(metric, row[metric.name]))
+            )
+        columns.append(PUBLISHED)
+    return columns
 
 
 def _standing(row: dict[str, Any], best: str | None, pairs: pd.DataFrame) -> str:

@@ -1,12 +1,13 @@
 """Tell our output from the user's files, so that we replace or remove only what we wrote.
 
-A run's folder keeps no list of its files. Its stored results say which figures were drawn there.
+A run's `run.json` lists its files. A study and a comparison always write the same few names.
 """
 
 import json
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from dsnn_bench.core.errors import InputError
 from dsnn_bench.core.files import OutputFolder, refuse_overwriting, writing_to
@@ -39,13 +40,24 @@ def run_folder(path: Path) -> OutputFolder:
     check_run_folder(path)
     if not (path / "run.json").exists():
         return OutputFolder(path, ())
+    # The list is read apart from the results, as it holds even if another file is damaged.
+    if isinstance(listed := _record(path / "run.json").get("files"), list):
+        return OutputFolder(path, [entry.name for entry in _entries(path) if entry.name in listed])
     try:
         earlier = Results.load(path)
-        names = [earlier.task.default_metric, *(plot.name for plot in run_page(earlier).plots)]
-        figures = [f"{name}.{suffix}" for name in names for suffix in ("png", "pdf")]
+        figures = [name for plot in run_page(earlier).plots for name in plot.file_names]
     except (InputError, LookupError, ValueError):
         return OutputFolder(path, None)
-    return OutputFolder(path, {*earlier.file_names, *_OF_A_RUN, *figures})
+    return OutputFolder(path, {*unlisted_files(earlier), *_OF_A_RUN, *figures})
+
+
+def unlisted_files(results: Results) -> list[str]:
+    """Name the files that a folder of format 4 or earlier has besides today's report.
+
+    Those releases plotted the default metric's estimates, whichever metric was the primary one.
+    """
+    default = results.task.default_metric
+    return [*results.file_names, f"{default}.png", f"{default}.pdf"]
 
 
 def check_study_folder(
@@ -93,9 +105,14 @@ def _is_study_folder(path: Path) -> bool:
 
 
 def _is_record(path: Path, key: str) -> bool:
+    return {"format_version", key} <= _record(path).keys()
+
+
+def _record(path: Path) -> dict[str, Any]:
+    """Read a JSON object. A file that is absent or holds none gives an empty one."""
     with suppress(ValueError, TypeError):
-        return {"format_version", key} <= set(json.loads(_content(path)))
-    return False
+        return dict(json.loads(_content(path)))
+    return {}
 
 
 def _content(path: Path) -> bytes:

@@ -16,6 +16,7 @@ from dsnn_bench.report.ownership import (
     comparison_folder,
     run_folder,
     study_folder,
+    unlisted_files,
 )
 from dsnn_bench.report.page import Page
 from dsnn_bench.report.run_page import run_page
@@ -30,13 +31,21 @@ log = logging.getLogger(__name__)
 
 
 def publish_run(results: Results, workers: int = 1, *, is_stored: bool = False) -> Results:
-    """Write a run's report into its folder, with the results unless they are stored there."""
+    """Write a run's results and report, and return the results with the list of their files.
+
+    If the results are stored in their folder already, only that list is brought up to date.
+    """
     tables = terminal_tables(results) + subgroup_tables(results, of_best=False)
     tables += coefficient_tables(results)
     files = _readable_files(run_page(results), tables, methods_paragraph(results), workers)
-    if not is_stored:
-        files |= results.files()
-    run_folder(results.folder).write(files, keep=results.file_names)
+    folder = run_folder(results.folder)
+    if is_stored and results.record.files is None:  # An earlier format stays as it was stored.
+        folder.write(files, keep=unlisted_files(results))
+        return results
+    results = results.with_files([*files, *results.file_names])
+    stored = results.files()
+    files |= {"run.json": stored["run.json"]} if is_stored else stored
+    folder.write(files, keep=results.file_names)
     return results
 
 

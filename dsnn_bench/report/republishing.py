@@ -87,7 +87,7 @@ def _republish_run(run: Results, folder: Path, is_judged_again: bool) -> list[Te
         log.warning("%s: %s", run.name, finding)
     in_place = folder.resolve() == run.folder.resolve()
     if not in_place:
-        warn_of_replacing(folder, run.run)
+        warn_of_replacing(folder, run.record)
     publish_run(replace(run, folder=folder), is_stored=in_place and not is_judged_again)
     log.info("Wrote %s", folder / "report.html")
     return terminal_tables(run)

@@ -67,7 +67,7 @@ def _sections(results: Results) -> list[Section]:
         Section(
             "Training warnings",
             "What the models warned of while they trained.",
-            results.run["warnings"],
+            results.record.warnings,
         ),
         Section("Time", "How long each model took.", tables=[_time_table(results)]),
         methods_section(methods_paragraph(results)),
@@ -86,7 +86,7 @@ def _notes_on_tests(results: Results) -> list[str]:
         f"for the number of pairs. A p below {LEVEL} is bold, and means that the difference is "
         "significant."
     )
-    if results.run["spec"]["cv"].get("order"):
+    if results.spec.cv.order:
         note += (
             " The test gives every block of time the same weight, and cannot allow for a "
             "difference that drifts with time."
@@ -95,7 +95,7 @@ def _notes_on_tests(results: Results) -> list[str]:
 
 
 def _errors_section(results: Results) -> Section:
-    tables = confusion_tables(results) if results.task.classes else []
+    tables = confusion_tables(results)
     paragraphs = []
     if tables:
         note = (
@@ -104,7 +104,7 @@ def _errors_section(results: Results) -> Section:
             "add up the folds, whereas the scores average the folds, so a rate that you work out "
             "here can differ from the score."
         )
-        repeats = results.run["spec"]["cv"]["repeats"]
+        repeats = results.spec.cv.repeats
         if repeats > 1:
             note += f" The counts across the folds are means over the {repeats} repeats."
         paragraphs.append(note)
@@ -114,16 +114,16 @@ def _errors_section(results: Results) -> Section:
 
 def confusion_tables(results: Results) -> list[TextTable]:
     """Return each model's confusion matrix, across the folds and on the test file."""
-    classes, tables = list(results.details["classes"]), []
+    classes, tables = list(results.assessment.classes), []
     for row in results.summary[results.summary["status"] == "ok"].itertuples():
-        detail = results.detail(row.imputation, row.model)
+        label = results.label(row.imputation, row.model)
         title = wording.marked(row.model, row.leaky)
         if wording.compares_imputations(results):
             title += f", {wording.imputation_phrase(row.imputation)}"
-        for scored, where in ((detail, ""), (detail.get("test"), ", test file")):
-            if scored:
+        for scored, where in ((label, ""), (label.test, ", test file")):
+            if scored and scored.confusion:
                 lines = [
-                    Line([name, *map(_count, scored["confusion"][index])], (index + 1,))
+                    Line([name, *map(_count, scored.confusion[index])], (index + 1,))
                     for index, name in enumerate(classes)
                 ]
                 tables.append(TextTable(title + where, ["True \\ predicted", *classes], 1, lines))
@@ -136,16 +136,18 @@ def _count(mean_count: float) -> str:
 
 
 def _rerun_section(results: Results) -> Section:
-    run = results.run
-    commands = [run["command"]]
+    record = results.record
+    commands = [record.command]
     if options := _report_options(results):
         commands.append(f"dsnn-bench report FOLDER {' '.join(options)}")
-    spec = yaml.safe_dump(run["spec"], sort_keys=False, default_flow_style=None, allow_unicode=True)
-    versions = ", ".join(f"{name} {version}" for name, version in run["versions"].items())
+    spec = yaml.safe_dump(
+        results.spec.as_json(), sort_keys=False, default_flow_style=None, allow_unicode=True
+    )
+    versions = ", ".join(f"{name} {version}" for name, version in record.versions.items())
     return Section(
         "Run it again",
         "The command, the spec and the versions.",
-        definitions={"SHA-256 of the data": run["data"]["sha256"], "Versions": versions},
+        definitions={"SHA-256 of the data": record.data.sha256, "Versions": versions},
         listings={
             "The command": "\n".join(commands),
             "The spec, with its defaults filled in": spec,
@@ -156,10 +158,10 @@ def _rerun_section(results: Results) -> Section:
 def _report_options(results: Results) -> list[str]:
     """Return the options with which `report` judged the run again, if it did."""
     options = []
-    if "planned_metric" in results.run:
+    if results.record.planned_metric:
         options += ["--metric", results.metric.name]
     rule = results.threshold
-    if rule and "planned_threshold" in results.run:
+    if rule and "planned_threshold" in results.record.model_fields_set:
         value = f"{rule.kind}={rule.value:g}" if rule.is_chosen else str(rule.value)
         options += ["--threshold", value]
     return options
@@ -187,14 +189,14 @@ def _pair_tables(results: Results) -> list[TextTable]:
 def _time_table(results: Results) -> TextTable:
     leaky = results.summary.set_index(["imputation", "model"])["leaky"]
     lines = []
-    for entry in results.run["timings"]["models"]:
-        label = wording.marked(entry["model"], leaky[entry["imputation"], entry["model"]])
+    for entry in results.record.timings.models:
+        label = wording.marked(entry.model, leaky[entry.imputation, entry.model])
         figures = [
-            str(entry["fits"]),
-            f"{entry['seconds'] / entry['fits']:.3f}",
-            f"{entry['seconds']:.1f}",
+            str(entry.fits),
+            f"{entry.seconds / entry.fits:.3f}",
+            f"{entry.seconds:.1f}",
         ]
-        lines.append(Line([label, entry["imputation"], *figures]))
+        lines.append(Line([label, entry.imputation, *figures]))
     notes = [
         "A fit trains one grid point without one fold, and predicts that fold, on one thread. "
         "Where several fits shared some work, each is charged all of it."
@@ -207,9 +209,9 @@ def _time_table(results: Results) -> TextTable:
 
 def _failure_tables(results: Results) -> list[TextTable]:
     """Return a table that counts the failed fits by their cause, if there are any."""
-    if not results.run["failures"]:
+    if not results.record.failures:
         return []
-    causes = Counter((f["model"], f["imputation"], f["cause"]) for f in results.run["failures"])
+    causes = Counter((f.model, f.imputation, f.cause) for f in results.record.failures)
     lines = [Line([*key, str(count)]) for key, count in causes.items()]
     note = "Mend the cause and run the spec again. The fits that finished are not repeated."
     return [TextTable("Failed fits", ["Model", "Imputation", "Cause", "Fits"], 3, lines, [note])]

@@ -1,6 +1,7 @@
 """The notes under a run's tables: what the figures are, and why one is absent or unusual."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from dsnn_bench.report import wording
 from dsnn_bench.scoring.judged import REPRODUCED_WITHIN
 from dsnn_bench.scoring.significance import LEVEL
 from dsnn_bench.scoring.stored.columns import estimate_column
+from dsnn_bench.scoring.stored.records import Diagnostics, TargetRecord
 from dsnn_bench.scoring.stored.results import Results
 from dsnn_bench.tasks.metrics import Metric
 
@@ -24,7 +26,7 @@ def method_notes(results: Results, rows: pd.DataFrame, winner: str | None) -> li
 
     `winner` is the best model if it is significantly better than some other, and otherwise None.
     """
-    folds = wording.folds_phrase(results.run["spec"]["cv"])
+    folds = wording.folds_phrase(results.spec.cv)
     if partial := uncounted_fold_notes(results, rows):
         folds = f"the folds that can give each metric, out of {folds}"
     notes = [f"Each score is the mean of {folds}{_units(results.metrics)}.", *partial]
@@ -47,7 +49,7 @@ def method_notes(results: Results, rows: pd.DataFrame, winner: str | None) -> li
             "that were chosen most often."
         )
     notes += metric_notes(results)
-    notes += wording.few_groups_note(results.run["data"]) + time_order_notes(results)
+    notes += wording.few_groups_note(results.record.data) + time_order_notes(results)
     if not results.metric.higher_is_better:
         notes.append(f"Lower {results.metric.noun} is better.")
     if winner:
@@ -70,7 +72,7 @@ def metric_notes(results: Results) -> list[str]:
     if not results.task.classes:
         return _regression_notes(results)
     nouns = [metric.noun for metric in results.metrics if metric.of_positive]
-    positive, notes = results.details["positive"], []
+    positive, notes = results.assessment.positive, []
     if len(results.task.classes) == 2:
         return [f"The positive class is {positive}."] if nouns or results.threshold else []
     if nouns:
@@ -85,20 +87,20 @@ def _regression_notes(results: Results) -> list[str]:
     notes = []
     if nouns := [metric.noun for metric in results.metrics if metric.in_target_units]:
         verb = "are" if len(nouns) > 1 else "is"
-        column = results.run["spec"]["dataset"]["target"]["column"]
+        column = results.spec.dataset.target.column
         notes.append(f"{wording.joined(nouns)} {verb} in the units of {column}.")
-    notes += _heavy_tail_notes(results, results.details["models"])
+    notes += _heavy_tail_notes(results, results.assessment.models)
     return notes + [
         f"{metric.title} compares a model with each test fold's own mean, so it is low where the "
         "target varies little within a fold."
         for metric in results.metrics
-        if metric.relative_to_fold and not results.details["pooled"]
+        if metric.relative_to_fold and not results.assessment.pooled
     ]
 
 
-def _heavy_tail_notes(results: Results, diagnostics: list[dict[str, Any]]) -> list[str]:
+def _heavy_tail_notes(results: Results, diagnostics: Iterable[Diagnostics]) -> list[str]:
     nouns = [metric.noun for metric in results.metrics if metric.squares_errors]
-    kurtosis = max((entry.get("error_kurtosis", 0) for entry in diagnostics), default=0)
+    kurtosis = max((entry.error_kurtosis for entry in diagnostics), default=0)
     if not nouns or kurtosis <= HEAVY_TAILS:
         return []
     return [
@@ -108,25 +110,25 @@ def _heavy_tail_notes(results: Results, diagnostics: list[dict[str, Any]]) -> li
     ]
 
 
-def notes_on_test_file(results: Results) -> list[str]:
+def notes_on_test_file(results: Results, target: TargetRecord) -> list[str]:
     if results.task.classes:
-        absent = [name for name, rows in results.details["test"]["classes"].items() if not rows]
+        absent = [name for name, rows in target.classes.items() if not rows]
         note = (
             "The test file has no row of class {}. A metric that needs one is blank, or omits it."
         )
         return [note.format(wording.joined(absent, "or"))] if absent else []
-    models = results.details["models"]
+    models = results.assessment.models
     # A test file that lacks the rare large errors has the interval that misses by most.
-    notes = _heavy_tail_notes(results, [*models, *(entry.get("test", {}) for entry in models)])
+    notes = _heavy_tail_notes(results, [*models, *(entry.test for entry in models if entry.test)])
     return notes + [
         f"The test file's target is constant, so it has no {metric.noun}."
         for metric in results.metrics
-        if metric.relative_to_fold and not results.details["test"]["target"]["sd"]
+        if metric.relative_to_fold and not target.target["sd"]
     ]
 
 
 def time_order_notes(results: Results) -> list[str]:
-    if not results.run["spec"]["cv"].get("order"):
+    if not results.spec.cv.order:
         return []
     return [
         "The early blocks were predicted from few rows. A model that is trained on all rows may "
@@ -147,7 +149,7 @@ def _earlier_release_note(results: Results) -> str:
 
 
 def _unchosen_notes(results: Results, rows: pd.DataFrame) -> list[str]:
-    repeats, metric = results.run["spec"]["cv"]["repeats"], results.metric
+    repeats, metric = results.spec.cv.repeats, results.metric
     return [
         f"{row.model} is scored at its first grid point, as no other fold can give {metric.noun} "
         "to choose one by."
@@ -167,10 +169,10 @@ def _units(metrics: list[Metric]) -> str:
 def incomplete_fold_notes(results: Results) -> list[str]:
     """Say how the scores deal with folds that lack a class, or whose target is constant."""
     notes = _untrained_class_notes(results)
-    if not results.details["pooled"]:
+    if not results.assessment.pooled:
         return notes
     affected = [m for m in results.metrics if m.needs == "scores" or m.needs_complete_fold]
-    pooled = [m.noun for m in affected if m.name in results.details["pooled_metrics"]]
+    pooled = [m.noun for m in affected if m.name in results.assessment.pooled_metrics]
     if pooled:
         flaw = "lack a class" if results.task.classes else "have one value of the target only"
         untested = "" if results.has_fold_scores else ", and differences cannot be tested"
@@ -187,11 +189,11 @@ def incomplete_fold_notes(results: Results) -> list[str]:
 
 
 def _untrained_class_notes(results: Results) -> list[str]:
-    total = len(results.details["fold_sizes"])
+    total = len(results.assessment.fold_sizes)
     notes = [
         f"In {count} of the {total} folds, class {name} is among the test rows but not among the "
         "training rows, so no model can predict it there."
-        for name, count in results.details["untrained_classes"].items()
+        for name, count in results.assessment.untrained_classes.items()
     ]
     if notes:
         notes += [m.untrained_class_note for m in results.metrics if m.untrained_class_note]
@@ -206,7 +208,7 @@ def uncounted_fold_notes(results: Results, rows: pd.DataFrame) -> list[str]:
         for row in rows.itertuples():
             if count := counted_folds(results, row.imputation, row.model, metric):
                 models_by_count[count].append(row.model)
-        total = len(results.details["fold_sizes"])
+        total = len(results.assessment.fold_sizes)
         for count, models in models_by_count.items():
             if count < total:
                 names = wording.joined(list(dict.fromkeys(models)))
@@ -239,7 +241,7 @@ def blank_notes(results: Results, rows: pd.DataFrame) -> list[str]:
                 f"There is no {metric.noun} for {wording.joined(lacking)}. It needs probabilities, "
                 "and a slope needs some that vary and do not part the classes perfectly."
             )
-        elif lacking and results.details["baseline"][metric.name] is None:
+        elif lacking and results.assessment.baseline[metric.name] is None:
             notes.append(f"No fold can give {metric.noun}; use fewer folds.")
         elif lacking:
             unranked = ", and so no rank" if metric == results.metric else ""
@@ -276,11 +278,11 @@ def mixture_notes(results: Results, rows: pd.DataFrame) -> list[str]:
 
 def failure_of(results: Results, row: dict[str, Any]) -> str:
     """Say why a row of the summary has no score. The text is empty if nothing failed."""
-    if cause := results.detail(row["imputation"], row["model"]).get("failure"):
+    if cause := results.label(row["imputation"], row["model"]).failure:
         return cause
     causes = [
-        failure["cause"]
-        for failure in results.run["failures"]
-        if (failure["imputation"], failure["model"]) == (row["imputation"], row["model"])
+        failure.cause
+        for failure in results.record.failures
+        if (failure.imputation, failure.model) == (row["imputation"], row["model"])
     ]
     return f"{len(causes)} failed: {causes[0]}" if causes else ""

@@ -20,7 +20,13 @@ from dsnn_bench.report.score_notes import (
 from dsnn_bench.report.subgroup_tables import subgroup_tables
 from dsnn_bench.report.tables import Line, TextTable
 from dsnn_bench.report.wording import number, score, with_interval
-from dsnn_bench.scoring.stored.columns import corrected_columns, estimate_column, held_out_columns
+from dsnn_bench.scoring.stored.columns import (
+    TEST,
+    corrected_columns,
+    estimate_column,
+    held_out_columns,
+    interval_columns,
+)
 from dsnn_bench.scoring.stored.results import Results
 from dsnn_bench.tasks.metrics import Metric
 
@@ -49,12 +55,39 @@ def cross_validation_tables(
     return tables
 
 
-class _Column(NamedTuple):
+class Column(NamedTuple):
+    """A column of a table that has a line for each row of the summary, and for the baselines."""
+
     header: str
     cell: Callable[[Row], str]
-    """Gives this column's text for a row of the summary."""
-    metric: Metric | None = None
-    """The metric that this column shows for the baselines. With None, their cells are blank."""
+    baseline_cell: Callable[[Row], str] = lambda scores: ""
+
+
+PUBLISHED = Column("Published", lambda row: number(row["reported"]))
+
+
+def estimate_with_interval(header: str, metric: Metric) -> Column:
+    return Column(
+        header,
+        lambda row: with_interval(metric, *map(row.get, corrected_columns(metric.name))),
+        lambda scores: score(metric, scores[metric.name]),
+    )
+
+
+def score_on_test_file(header: str, metric: Metric) -> Column:
+    value, low, high = interval_columns(metric.name, TEST)
+    return Column(
+        header,
+        lambda row: with_interval(metric, row[value], row[low], row[high]),
+        lambda scores: score(metric, scores[value]),
+    )
+
+
+def _baseline_lines(results: Results, columns: list[Column]) -> list[Line]:
+    return [
+        Line([name, "", *(column.baseline_cell(scores) for column in columns)])
+        for name, scores in results.assessment.baselines.items()
+    ]
 
 
 def _main_table(results: Results, imputation: str, rows: pd.DataFrame) -> TextTable:
@@ -62,21 +95,20 @@ def _main_table(results: Results, imputation: str, rows: pd.DataFrame) -> TextTa
     best, pairs = wording.best_model(rows), results.pairs(imputation)
     beaten = wording.beaten_by(best, pairs)
 
-    def marked_estimate(row: Row) -> str:
-        estimate = with_interval(primary, *map(row.get, corrected_columns(primary.name)))
-        return f"†{estimate}" if row["model"] in beaten else estimate
-
-    estimate = _Column(f"{primary.title}, corrected (95%)", marked_estimate, primary)
+    plain = estimate_with_interval(f"{primary.title}, corrected (95%)", primary)
+    estimate = plain._replace(
+        cell=lambda row: ("†" if row["model"] in beaten else "") + plain.cell(row)
+    )
     further = [_score_column(m.title, m, estimate_column(m.name)) for m in others]
     if rows["reported"].notna().any():
         columns = [*_published_columns(results), estimate, *further]
     else:
-        sd = _Column("SD", lambda row: score(primary, results.fold_sd(imputation, row["model"])))
+        sd = Column("SD", lambda row: score(primary, results.fold_sd(imputation, row["model"])))
         columns = [estimate, sd, *further]
         if wording.is_optimistic(results):
-            columns.append(_mean_column(results, primary)._replace(metric=None))
+            columns.append(_mean_column(results, primary)._replace(baseline_cell=lambda scores: ""))
     if results.threshold and results.threshold.is_chosen:
-        columns.append(_Column("Threshold", lambda row: shown_threshold(row["threshold"])))
+        columns.append(Column("Threshold", lambda row: shown_threshold(row["threshold"])))
 
     lines = []
     for row in rows.to_dict("records"):
@@ -88,9 +120,7 @@ def _main_table(results: Results, imputation: str, rows: pd.DataFrame) -> TextTa
         cells = [label, choice_phrase(results, imputation, row["model"], row["parameters"])]
         bold = (0, len(cells) + columns.index(estimate)) if row["rank"] == 1 else ()
         lines.append(Line([*cells, *(column.cell(row) for column in columns)], bold))
-    for name, scores in results.details["baselines"].items():
-        cells = [score(c.metric, scores[c.metric.name]) if c.metric else "" for c in columns]
-        lines.append(Line([name, "", *cells]))
+    lines += _baseline_lines(results, columns)
 
     notes = method_notes(results, rows, best if beaten else None) + blank_notes(results, rows)
     notes += notes_across_folds(results, rows)
@@ -103,119 +133,114 @@ def _main_table(results: Results, imputation: str, rows: pd.DataFrame) -> TextTa
     )
 
 
-def _score_column(header: str, metric: Metric, name: str) -> _Column:
-    return _Column(header, lambda row: score(metric, row[name]), metric)
+def _score_column(header: str, metric: Metric, name: str) -> Column:
+    return Column(
+        header,
+        lambda row: score(metric, row[name]),
+        lambda scores: score(metric, scores[metric.name]),
+    )
 
 
-def _mean_column(results: Results, metric: Metric) -> _Column:
+def _mean_column(results: Results, metric: Metric) -> Column:
+    column = _score_column(metric.title, metric, metric.name)
     if not wording.is_optimistic(results):
-        return _score_column(metric.title, metric, metric.name)
+        return column
+    # An ensemble has no best point, as each fold has weights of its own.
+    return column._replace(
+        header=f"{metric.title} at best point",
+        cell=lambda row: "" if results.is_ensemble(row["model"]) else column.cell(row),
+    )
 
-    def mean(row: Row) -> str:
-        # An ensemble has no best point, as each fold has weights of its own.
-        return "" if results.is_ensemble(row["model"]) else score(metric, row[metric.name])
 
-    return _Column(f"{metric.title} at best point", mean, metric)
-
-
-def _published_columns(results: Results) -> list[_Column]:
+def _published_columns(results: Results) -> list[Column]:
     """Set each published figure beside our mean at the best grid point, which is of its kind."""
     primary, usual = results.metric, results.task.metric(results.task.default_metric)
 
     def sd(row: Row) -> str:
         return score(primary, results.best_point_sd(row["imputation"], row["model"]))
 
-    columns = [_mean_column(results, primary), _Column("SD", sd)]
+    columns = [_mean_column(results, primary), Column("SD", sd)]
     if primary != usual:
         columns.append(_mean_column(results, usual))
     return [
         *columns,
-        _Column("Published", lambda row: number(row["reported"])),
-        _Column("Difference", lambda row: number(row[usual.name] - row["reported"], "+.2f")),
-        _Column("Verdict", lambda row: row["verdict"]),
+        PUBLISHED,
+        Column("Difference", lambda row: number(row[usual.name] - row["reported"], "+.2f")),
+        Column("Verdict", lambda row: row["verdict"]),
     ]
 
 
 def _interval_table(results: Results, imputation: str, rows: pd.DataFrame) -> TextTable:
-    lines = []
-    for row in rows[rows["status"] == "ok"].to_dict("records"):
-        figures = [
-            with_interval(metric, *map(row.get, corrected_columns(metric.name)))
-            for metric in results.metrics
-        ]
-        lines.append(Line([wording.marked(row["model"], row["leaky"]), *figures]))
+    columns = [estimate_with_interval(metric.title, metric) for metric in results.metrics]
+    lines = [
+        Line(
+            [wording.marked(row["model"], row["leaky"]), *(column.cell(row) for column in columns)]
+        )
+        for row in rows[rows["status"] == "ok"].to_dict("records")
+    ]
     title = f"{wording.heading(results, imputation)}: corrected, with 95% intervals"
     note = (
         "These are the figures to quote. The intervals in brackets come from resampling "
         f"{wording.resampled_units(results)}."
     )
-    notes = [note, *wording.few_groups_note(results.run["data"]), *mixture_notes(results, rows)]
+    notes = [note, *wording.few_groups_note(results.record.data), *mixture_notes(results, rows)]
     notes += wording.no_interval_note(rows, [corrected_columns(m.name) for m in results.metrics])
     return TextTable(title, ["Model", *(m.title for m in results.metrics)], 1, lines, notes)
 
 
 def tables_of_test_file(results: Results, imputation: str, rows: pd.DataFrame) -> list[TextTable]:
-    if "test" not in results.details:
+    """Return each model's scores on the test file, and its differences from the best model."""
+    data, target = results.record.test_data, results.assessment.test
+    if data is None or target is None:
         return []
-    return [
-        _test_file_scores(results, imputation, rows),
-        *_test_file_differences(results, imputation, rows),
-    ]
-
-
-def _test_file_scores(results: Results, imputation: str, rows: pd.DataFrame) -> TextTable:
+    columns = [score_on_test_file(metric.title, metric) for metric in results.metrics]
     lines = []
     for row in rows[(rows["status"] == "ok") & ~rows["leaky"]].to_dict("records"):
-        if test := results.detail(imputation, row["model"]).get("test"):
-            settings = choice_phrase(results, imputation, row["model"], test["parameters"])
+        if test := results.label(imputation, row["model"]).test:
+            settings = choice_phrase(results, imputation, row["model"], test.parameters)
         else:
             settings = _why_untested(results, row)
-        figures = [
-            with_interval(metric, *map(row.get, held_out_columns(metric.name)))
-            for metric in results.metrics
-        ]
-        lines.append(Line([row["model"], settings, *figures]))
-    for name, scores in results.details["baselines"].items():
-        figures = [score(m, scores[f"test_{m.name}"]) for m in results.metrics]
-        lines.append(Line([name, "", *figures]))
+        lines.append(Line([row["model"], settings, *(column.cell(row) for column in columns)]))
+    lines += _baseline_lines(results, columns)
     note = (
-        f"Each model was trained on all {results.run['data']['rows']:,} rows, and scored once on "
-        f"the {results.run['test_data']['rows']:,} of the test file. The 95% intervals are in "
+        f"Each model was trained on all {results.record.data.rows:,} rows, and scored once on "
+        f"the {data.rows:,} of the test file. The 95% intervals are in "
         "brackets. Nothing was chosen or ranked on that file, so you can quote these figures."
     )
     title = f"{wording.heading(results, imputation)}: the test file"
     headers = ["Model", "Parameters", *(metric.title for metric in results.metrics)]
     notes = [
         note,
-        *wording.few_groups_note(results.run["test_data"], "test file"),
-        *notes_on_test_file(results),
-        *net_benefit_notes(results, results.details["test"]),
+        *wording.few_groups_note(data, "test file"),
+        *notes_on_test_file(results, target),
+        *net_benefit_notes(results, target),
     ]
     notes += wording.no_interval_note(rows, [held_out_columns(m.name) for m in results.metrics])
-    return TextTable(title, headers, 2, lines, notes)
+    scores = TextTable(title, headers, 2, lines, notes)
+    return [scores, *_test_file_differences(results, imputation, rows)]
 
 
 def _why_untested(results: Results, row: dict[str, Any]) -> str:
     if not results.is_ensemble(row["model"]):
         return failure_of(results, row) or "not scored: the run chose another grid point"
-    for part in results.detail(row["imputation"], row["model"])["weights"]:
-        if cause := failure_of(results, row | {"model": part["model"]}):
-            return f"its member {part['model']}: {cause}"
+    for part in results.label(row["imputation"], row["model"]).weights:
+        if cause := failure_of(results, row | {"model": part.model}):
+            return f"its member {part.model}: {cause}"
     return "not scored: the run chose other grid points for its members"
 
 
 def _test_file_differences(
     results: Results, imputation: str, rows: pd.DataFrame
 ) -> list[TextTable]:
-    tests = {model: results.detail(imputation, model).get("test", {}) for model in rows["model"]}
-    compared = {model: test for model, test in tests.items() if "differences" in test}
+    tests = {model: results.label(imputation, model).test for model in rows["model"]}
+    compared = {model: test for model, test in tests.items() if test and test.differences}
     if not compared:
         return []
-    best = next(iter(compared.values()))["against"]
-    given = {name for test in compared.values() for name in test["differences"]}
+    best = next(iter(compared.values())).against
+    given = {name for test in compared.values() for name in test.differences}
     metrics = [metric for metric in results.metrics if metric.name in given]
     lines = [
-        Line([model, *(_difference(m, test["differences"].get(m.name)) for m in metrics)])
+        Line([model, *(_difference(m, test.differences.get(m.name)) for m in metrics)])
         for model, test in compared.items()
     ]
     notes = [

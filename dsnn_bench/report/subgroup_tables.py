@@ -23,7 +23,7 @@ def subgroup_tables(results: Results, *, of_best: bool) -> list[TextTable]:
             continue
         title = f"{wording.heading(results, imputation)}: {model} by subgroup"
         tables.append(_table(results, f"{title}, across the folds", rows, prefix=""))
-        if "test" in results.detail(imputation, model):
+        if results.label(imputation, model).test:
             tables.append(_table(results, f"{title}, on the test file", rows, prefix=TEST))
     return tables
 
@@ -32,7 +32,7 @@ def subgroup_sentences(results: Results) -> list[str]:
     """Describe the analysis of subgroups for the methods paragraph."""
     if results.subgroups is None:
         return []
-    names = wording.joined(list(results.run["spec"]["subgroups"]))
+    names = wording.joined(results.spec.subgroups)
     return [
         f"Each metric was also estimated within the levels of {names}, from each repeat's pooled "
         "out-of-fold predictions, with bootstrap intervals and no test between levels.",
@@ -72,7 +72,7 @@ def _notes(results: Results, rows: pd.DataFrame, prefix: str) -> list[str]:
     if not is_judged.all():
         notes.append(f"A level is {TOO_SMALL} to judge if it has {_size_limit(results)}.")
     if results.task.positive is not None:
-        notes.append(f"An event is a row of class {results.details['positive']}.")
+        notes.append(f"An event is a row of class {results.assessment.positive}.")
         events = rows[f"{prefix}events"]
         has_few = (events < _FEW_EVENTS) | (rows[f"{prefix}rows"] - events < _FEW_EVENTS)
         if (is_judged & has_few).any():

@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from dsnn_bench.kinds.nested_settings import is_pipeline, is_range, nested_settings, setting_name
+from dsnn_bench.scoring.stored.records import DataRecord, StoredDesign
 from dsnn_bench.scoring.stored.results import Results
 from dsnn_bench.tasks.metrics import Metric
 
@@ -172,37 +173,38 @@ def joined(names: list[str], word: str = "and") -> str:
     return f"{', '.join(names[:-1])} {word} {names[-1]}"
 
 
-def folds_phrase(cv: dict[str, Any]) -> str:
-    if cv.get("order"):
-        return f"{cv['folds']} blocks in the order of {cv['order']}"
-    if cv.get("fold_column"):
-        return f"the {cv['folds']} folds of {cv['fold_column']}"
-    return f"{cv['repeats']} × {cv['folds']} folds"
+def folds_phrase(cv: StoredDesign | dict[str, Any]) -> str:
+    if isinstance(cv, dict):
+        cv = StoredDesign.model_construct(**cv)
+    if cv.order:
+        return f"{cv.folds} blocks in the order of {cv.order}"
+    if cv.fold_column:
+        return f"the {cv.folds} folds of {cv.fold_column}"
+    return f"{cv.repeats} × {cv.folds} folds"
 
 
 def in_any_order(results: Results, other_folds: str) -> str:
     """Own up that the folds which make a choice may be later than the one that is scored."""
-    is_ordered = results.run["spec"]["cv"].get("order")
-    return f"{other_folds}, both earlier and later" if is_ordered else other_folds
+    return f"{other_folds}, both earlier and later" if results.spec.cv.order else other_folds
 
 
 def resampled_units(results: Results) -> str:
     """Name what the bootstrap resamples: rows, or whole groups."""
-    shared = kept_together(results.run["spec"]["cv"])
+    shared = kept_together(results.spec.cv)
     return f"whole groups ({shared})" if shared else "rows"
 
 
-def kept_together(cv: dict[str, Any]) -> str:
+def kept_together(cv: StoredDesign) -> str:
     """Name what the rows of a group have in common. The text is empty if there are no groups."""
-    shared = [cv["group"]] if cv.get("group") else []
-    if cv.get("group_duplicates"):
+    shared = [cv.group] if cv.group else []
+    if cv.group_duplicates:
         shared.append("features")
     return " or ".join(shared)
 
 
-def few_groups_note(data: dict[str, Any], noun: str = "dataset") -> list[str]:
+def few_groups_note(data: DataRecord, noun: str = "dataset") -> list[str]:
     """Warn if the dataset or the test file, which `data` describes, has too few groups."""
-    groups = data.get("groups")
+    groups = data.groups
     if groups == 1:
         return [
             f"The {noun}'s rows are all of one group, so its intervals hold for that group alone."
@@ -233,23 +235,12 @@ def no_interval_note(rows: pd.DataFrame, columns: list[list[str]]) -> list[str]:
 
 def is_optimistic(results: Results) -> bool:
     """Tell whether the plain means are at grid points that were chosen on the same folds."""
-    return results.has_grid and results.run["spec"]["cv"]["selection"] != "nested"
+    return results.has_grid and results.spec.cv.selection != "nested"
 
 
 def shows_published(results: Results) -> bool:
     is_published_metric = results.metric.name == results.task.default_metric
     return is_published_metric and bool(results.summary["reported"].notna().any())
-
-
-def baseline_phrase(name: str) -> str:
-    """Turn a baseline's name into words that fit in a sentence.
-
-    >>> baseline_phrase("Majority class"), baseline_phrase("Always Ill")
-    ('the majority class', 'always answering Ill')
-    """
-    if name.startswith("Always "):
-        return name.replace("Always", "always answering", 1)
-    return f"the {name.lower()}"
 
 
 def file_stems(labels: list[str]) -> dict[str, str]:

@@ -16,6 +16,7 @@ from dsnn_bench.tasks.outcomes import Outcomes
 from dsnn_bench.tasks.predictions import Predictions
 
 MAJORITY = "Majority class"
+_ALWAYS = "Always {}"
 
 
 @dataclass(frozen=True)
@@ -100,12 +101,16 @@ class Classification:
         answers = {MAJORITY: int(shares.argmax())}
         if self.positive is not None:
             for index, name in enumerate(self.classes):
-                answers[f"Always {name}"] = index
+                answers[_ALWAYS.format(name)] = index
         scores = np.tile(shares, (len(tested), 1))
         return {
             name: self.predictions(tested, np.full(len(tested), answer), scores, True)
             for name, answer in answers.items()
         }
+
+    def baseline_phrase(self, name: str) -> str:
+        phrases = {_ALWAYS.format(answer): f"always answering {answer}" for answer in self.classes}
+        return (phrases | {MAJORITY: "the majority class"})[name]
 
     def diagnostics(self, predictions: Predictions, repeats: int = 1) -> dict[str, Any]:
         true, predicted = (

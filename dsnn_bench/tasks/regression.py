@@ -89,6 +89,9 @@ class Regression:
             for name, value in answers.items()
         }
 
+    def baseline_phrase(self, name: str) -> str:
+        return f"the {name.lower()}"
+
     def diagnostics(self, predictions: Predictions, repeats: int = 1) -> dict[str, Any]:
         count = len(predictions.truth)
         rows = np.unique(np.linspace(0, count - 1, min(count, MOST_POINTS_PLOTTED)).round())

@@ -70,6 +70,9 @@ class Task(Protocol):
     def baselines(self, training: Outcomes, tested: Outcomes) -> dict[str, Predictions]:
         """Return the predictions that ignore the features, by name. The first is the usual one."""
 
+    def baseline_phrase(self, name: str) -> str:
+        """Return the words for one of the `baselines` within a sentence."""
+
     def diagnostics(self, predictions: Predictions, repeats: int = 1) -> dict[str, Any]:
         """Return what a report shows besides scores, such as curves, as JSON values.
 

@@ -61,7 +61,9 @@ def test_the_contents_lead_to_every_section_and_no_figure_is_lost(name):
 def test_warnings_come_before_the_table_and_none_is_dropped():
     results = stored("car")
     findings = [f"fault number {number}" for number in range(7)]
-    page = page_of(replace(results, run=results.run | {"findings": findings}))
+    page = page_of(
+        replace(results, record=results.record.model_copy(update={"findings": findings}))
+    )
     before_the_table = page.table.find_all_previous(class_="warning")[::-1]
     assert [warning.text for warning in before_the_table] == [f"Warning: {f}." for f in findings]
     assert len(unfolded(page, ".warning")) == 4

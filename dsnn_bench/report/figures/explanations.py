@@ -33,14 +33,14 @@ def explanation_plots(results: Results) -> list[Plot]:
             )
             paint = partial(_paint_importance, importance, results.importance_metric, title)
             plots.append(Plot(f"importance-{stem}", caption, paint))
-        artifacts = results.artifacts(imputation, model)
+        artifacts = results.label(imputation, model).artifacts
         if lattice := artifacts.get("map"):
             caption = (
                 f"{title}: the Kohonen map of the first training fold. Similar rows go to nearby "
                 "units. Look for regions of one class on the left, and for dark borders between "
                 "clusters on the right."
             )
-            paint = partial(_paint_map, lattice, list(results.details["classes"]), title)
+            paint = partial(_paint_map, lattice, list(results.task.classes), title)
             plots.append(Plot(f"map-{stem}", caption, paint))
         if weights := artifacts.get("feature_weights"):
             caption = (

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -9,9 +10,10 @@ from typing import Any
 import numpy as np
 
 from dsnn_bench.report import wording
-from dsnn_bench.report.decision_notes import shared_threshold
+from dsnn_bench.report.decision_notes import positive_share, shared_threshold
 from dsnn_bench.report.figures import layout
 from dsnn_bench.report.figures.canvas import COLOURS, DASHED, INK, Plot
+from dsnn_bench.scoring.stored.records import Diagnostics, Scatter, TargetRecord
 from dsnn_bench.scoring.stored.results import Results
 from dsnn_bench.tasks.curves import GRID
 from dsnn_bench.tasks.formulas import net_benefit_of_treating_all
@@ -55,8 +57,9 @@ _SCATTER_CAPTIONS = {
 class _Scored:
     """What the best models gave under one imputation, across the folds or on the test file."""
 
-    diagnostics: dict[str, Any]
+    diagnostics: Mapping[str, Diagnostics | None]
     """By label. A label that was not scored on the test file has None."""
+    target: TargetRecord
     on_test_file: bool
     heading: str
     suffix: str
@@ -78,32 +81,30 @@ def prediction_plots(results: Results) -> list[Plot]:
             omission = f" Only the best {_MOST_MODELS} models are drawn."
         heading = wording.heading(results, imputation)
         suffix = f"-{imputation}" if wording.compares_imputations(results) else ""
-        on_folds = {model: results.detail(imputation, model) for model in shown}
+        on_folds = {model: results.label(imputation, model) for model in shown}
         if on_folds:
-            plots += plots_of(results, _Scored(on_folds, False, heading, suffix, omission))
-        on_test = {model: detail.get("test") for model, detail in on_folds.items()}
-        if any(on_test.values()):
-            scored = _Scored(on_test, True, f"{heading}, test file", f"{suffix}-test", omission)
+            scored = _Scored(on_folds, results.assessment, False, heading, suffix, omission)
+            plots += plots_of(results, scored)
+        on_test = {model: label.test for model, label in on_folds.items()}
+        if results.assessment.test and any(on_test.values()):
+            heading, suffix = f"{heading}, test file", f"{suffix}-test"
+            scored = _Scored(on_test, results.assessment.test, True, heading, suffix, omission)
             plots += plots_of(results, scored)
     return plots
 
 
 def _curve_plots(results: Results, scored: _Scored) -> list[Plot]:
-    plots, positive = [], results.details["positive"]
-    counts = (results.details["test"] if scored.on_test_file else results.details)["classes"]
+    plots, title = [], f"{scored.heading}: class {scored.target.positive}"
     for name, caption in _CURVE_CAPTIONS.items():
         # A model keeps its place where it has no curve, so that its style is the same throughout.
         curves = {
-            model: (place, diagnostics["curves"][name])
+            model: (place, diagnostics.curves[name])
             for place, (model, diagnostics) in enumerate(scored.diagnostics.items())
-            if diagnostics and name in diagnostics["curves"]
+            if diagnostics and name in diagnostics.curves
         }
         if not curves:
             continue
-        title, prevalence = (
-            f"{scored.heading}: class {positive}",
-            counts[positive] / sum(counts.values()),
-        )
+        prevalence = positive_share(scored.target)
         stem, paint = name, partial(_paint_curves, name, curves, prevalence, title)
         if name == "decision":
             marked = shared_threshold(results) if results.threshold else None
@@ -118,12 +119,14 @@ def _curve_plots(results: Results, scored: _Scored) -> list[Plot]:
 
 
 def _scatter_plots(results: Results, scored: _Scored) -> list[Plot]:
-    points = {model: found["points"] for model, found in scored.diagnostics.items() if found}
+    points = {
+        model: found.points for model, found in scored.diagnostics.items() if found and found.points
+    }
     where = "on the test file" if scored.on_test_file else "on all test folds"
-    count = next(iter(points.values()))["of"]
+    count = next(iter(points.values())).of
     if count > MOST_POINTS_PLOTTED:
         where += f": {MOST_POINTS_PLOTTED:,} of the {count:,} predictions, the same in each panel"
-    title = f"{scored.heading}: {results.run['spec']['dataset']['target']['column']}"
+    title = f"{scored.heading}: {results.spec.dataset.target.column}"
     return [
         Plot(
             name + scored.suffix,
@@ -188,7 +191,7 @@ def _finish_curves(axes: Any, title: str, names: list[str], handles: list[Any]) 
     legend.add_to(axes.figure, handles)
 
 
-def _paint_scatter(name: str, points: dict[str, Any], title: str, figure: Any) -> None:
+def _paint_scatter(name: str, points: dict[str, Scatter], title: str, figure: Any) -> None:
     """Plot a panel for each model, all on one scale."""
     columns, rows = min(len(points), 2), math.ceil(len(points) / 2)
     titles = [layout.wrapped(model, _TITLE_WIDTH * 2 / columns) for model in points]
@@ -200,7 +203,7 @@ def _paint_scatter(name: str, points: dict[str, Any], title: str, figure: Any) -
             axes.remove()
             panels[-2, -1].tick_params(labelbottom=True)
             continue
-        observed, predicted = np.array(cloud["observed"]), np.array(cloud["predicted"])
+        observed, predicted = np.array(cloud.observed), np.array(cloud.predicted)
         dots = {"s": 4, "color": COLOURS[0], "alpha": 0.4, "linewidths": 0}
         if name == "predicted":
             axes.scatter(observed, predicted, **dots)

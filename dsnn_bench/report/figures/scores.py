@@ -60,12 +60,11 @@ def tuning_plots(results: Results) -> list[Plot]:
         plots.append(Plot(f"boxplot-by-{stem}", caption, paint))
     for model, stem in wording.file_stems(results.summary["model"].unique().tolist()).items():
         if results.varied(model):
-            is_search = results.run["spec"]["models"][model].get("search")
-            advice = "The best draw is shaded." if is_search else _GRID_ADVICE
+            advice = "The best draw is shaded." if results.spec.is_search(model) else _GRID_ADVICE
             caption = f"{folds} at each grid point of {model}. {_BOXES} {advice}"
             plots.append(Plot(f"boxplot-{stem}", caption, partial(_paint_grid, results, model)))
     for imputation, model, stem, title in wording.titled_labels(results):
-        if "draw_curve" in results.detail(imputation, model):
+        if results.label(imputation, model).draw_curve:
             caption = (
                 f"{title}: the estimate that each number of draws would have given, with the 95% "
                 "interval of the last. If the solid line has levelled off, more draws are unlikely "
@@ -170,19 +169,20 @@ def _paint_side_by_side(results: Results, models: list[str], figure: Any) -> Non
 def _paint_draws(results: Results, imputation: str, model: str, title: str, figure: Any) -> None:
     from matplotlib.ticker import MaxNLocator
 
-    metric, curve = results.metric, results.detail(imputation, model)["draw_curve"]
+    metric, curve = results.metric, results.label(imputation, model).draw_curve
+    assert curve
     row = results.summary.set_index(["imputation", "model"]).loc[imputation, model]
     estimate, low, high = row[corrected_columns(metric.name)]
-    corrected, at_best = np.array([curve["corrected"], curve["at_best"]], dtype=float)
+    corrected, at_best = np.array([curve.corrected, curve.at_best], dtype=float)
     legend = layout.Legend(["Corrected estimate", "Best draw's mean (optimistic)"])
     (axes,) = layout.stacked_panels(figure, title, [""], _CURVE_HEIGHT, legend.height)
     steps = {"drawstyle": "steps-post", "linewidth": 1.2}
     handles = [
-        *axes.plot(curve["draws"], corrected, color=COLOURS[0], zorder=3, **steps),
-        *axes.plot(curve["draws"], at_best, color=COLOURS[7], linestyle="--", **steps),
+        *axes.plot(curve.draws, corrected, color=COLOURS[0], zorder=3, **steps),
+        *axes.plot(curve.draws, at_best, color=COLOURS[7], linestyle="--", **steps),
     ]
     reach = np.abs([[estimate - low], [high - estimate]])
-    axes.errorbar(curve["draws"][-1], estimate, yerr=reach, **_ESTIMATE)
+    axes.errorbar(curve.draws[-1], estimate, yerr=reach, **_ESTIMATE)
     axes.set(xlabel="Number of draws", ylabel=wording.axis_label(metric))
     axes.xaxis.set_major_locator(MaxNLocator(nbins=6, integer=True, steps=[1, 2, 5, 10]))
     axes.grid(axis="y")
