@@ -53,8 +53,7 @@ def test_the_contents_lead_to_every_section_and_no_figure_is_lost(name):
         "#" + section["id"] for section in page.select("details.section > div")
     ]
     shown = [base64.b64decode(img["src"].partition(",")[2]).decode() for img in page.select("img")]
-    committed = {path.stem for path in results.folder.glob("*.png")}
-    assert committed - {"accuracy"} <= set(shown) <= committed
+    assert sorted(shown) == sorted(plot.name for plot in run_page(results).plots)
     assert len(shown) == len(set(shown))
 
 
