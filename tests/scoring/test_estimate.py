@@ -25,8 +25,7 @@ from dsnn_bench.report.conclusion import conclusion
 from dsnn_bench.report.methods_paragraph import methods_paragraph
 from dsnn_bench.report.score_tables import score_tables
 from dsnn_bench.scoring.selection import by_mean_score, choose_for_each_fold
-from dsnn_bench.tasks.metrics import METRICS
-from dsnn_bench.tasks.regression import Regression
+from dsnn_bench.tasks.metrics import METRICS, metrics_of
 
 DESIGNS = {
     "repeats": {"folds": 4, "repeats": 2},
@@ -98,7 +97,7 @@ def test_so_does_a_constant_number(tmp_path, cv):
     frame, _ = drifting()
     models = {"Constant": {"estimator": "sklearn.dummy.DummyRegressor"}}
     table = frame, (frame["x"] + frame["day"] / 50).round(), {"ignore": ["day", "site"]}
-    names = Regression.metric_names
+    names = [metric.name for metric in metrics_of("regression")]
     results = results_of(write_regression(tmp_path, models, *table, cv=cv, metrics=names))
     for name in names:
         estimate = results.summary[f"{name}_corrected"][0]

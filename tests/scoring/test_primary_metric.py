@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from collections import defaultdict
 from pathlib import Path
 
 import pandas as pd
@@ -19,8 +20,7 @@ from support import (
 )
 
 from dsnn_bench.report.conclusion import conclusion
-from dsnn_bench.report.drawings import drawings_of
-from dsnn_bench.report.page import run_page
+from dsnn_bench.report.run_page import run_page
 from dsnn_bench.report.score_tables import score_tables
 from dsnn_bench.report.tables import to_markdown
 from dsnn_bench.scoring.stored.results import Results
@@ -69,8 +69,7 @@ def test_it_ranks_selects_and_is_the_only_metric_named(tmp_path, name):
     assert re.findall(r"\| \*\*([A-Z].*?)\*\*", table) == merit.index[merit == merit.max()].tolist()
     assert conclusion(results).startswith(merit.idxmax())
 
-    captions = " ".join(drawing.caption for drawing in drawings_of(results))
-    page = run_page(results, []).decode().partition("<body")[2] + captions
+    page = run_page(results).html(defaultdict(bytes)).decode().partition("<body")[2]
     page = page.replace("Precision-recall", "").replace(name, "")
     assert METRICS[name].noun in page or name == METRICS[name].noun
     rest = re.sub(METRICS[name].noun, "", page, flags=re.IGNORECASE).lower()
