@@ -5,7 +5,7 @@ from contextlib import nullcontext
 import pytest
 from hypothesis import HealthCheck, settings
 
-from dsnn_bench.models.foreign.importing import FolderFinder
+from dsnn_bench.core.importing import FolderFinder
 from dsnn_bench.parallel.starting import ONE_THREAD, start_fork_server
 
 # Tests run side by side, and workers are forked from here. NumPy reads these as it loads.

@@ -83,7 +83,7 @@ def listing(names: Iterable[str]) -> str:
     return f"{shown} and {hidden} more" if hidden > 0 else shown
 
 
-def unknown(kind: str, name: object, choices: Iterable[str]) -> str:
+def unknown(noun: str, name: object, choices: Iterable[str]) -> str:
     """Say that a name is not valid, and offer the nearest one.
 
     >>> unknown("type", "numerc", ["numeric", "nominal"])
@@ -93,4 +93,4 @@ def unknown(kind: str, name: object, choices: Iterable[str]) -> str:
     by_folded = {choice.casefold(): choice for choice in choices}
     nearest = difflib.get_close_matches(str(name)[:100].casefold(), by_folded, n=1, cutoff=0.5)
     hint = f"; did you mean {by_folded[nearest[0]]!r}?" if nearest else "."
-    return f"unknown {kind} {name!r}{hint} Choose from: {listing(choices)}"
+    return f"unknown {noun} {name!r}{hint} Choose from: {listing(choices)}"

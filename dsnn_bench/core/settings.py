@@ -60,6 +60,18 @@ class Section(BaseModel):
         return {key: value for key, value in values.items() if value is not None}
 
 
+def each_converted(settings: Any, convert: Callable[[Any], Any]) -> Any:
+    """Copy a dict or a list, with each item replaced by `convert(item)`.
+
+    The path of any `SettingError` gets the item's key or index.
+    """
+    converted = {}
+    for key, item in settings.items() if isinstance(settings, dict) else enumerate(settings):
+        with under(str(key)):
+            converted[key] = convert(item)
+    return converted if isinstance(settings, dict) else list(converted.values())
+
+
 def is_count(value: object) -> bool:
     """Return whether the value is an integer of at least 1. A boolean is not."""
     return isinstance(value, int | np.integer) and not isinstance(value, bool) and int(value) >= 1

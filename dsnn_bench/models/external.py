@@ -6,12 +6,10 @@ from typing import Annotated, Any
 from dsnn_bench.core.errors import under
 from dsnn_bench.core.settings import CheckedBy
 from dsnn_bench.learning.encoding import Encoding, Scale
-from dsnn_bench.models.footprint import Footprint, Size
 from dsnn_bench.models.foreign.building import Builder
 from dsnn_bench.models.foreign.checks import check_role, check_steps
 from dsnn_bench.models.foreign.description import Description
-from dsnn_bench.models.foreign.frames import FrameStyle
-from dsnn_bench.models.foreign.parts import column_pickers, expects_text
+from dsnn_bench.models.foreign.frames import FrameStyle, column_pickers, expects_text
 from dsnn_bench.models.wrapper import WrappedClassifier, WrappedRegressor, Wrapper
 from dsnn_bench.table.table import Table
 
@@ -66,9 +64,6 @@ class External(Wrapper):
                 keeps_ordered_levels=self.encode == "onehot", has_text=expects_text(pickers)
             )
         return super()._frame_style(table)
-
-    def footprint(self, size: Size) -> Footprint:
-        return size.to_encode(self.encode)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

@@ -12,21 +12,23 @@ from dsnn_bench.core.arrays import Array, Floats, Ints
 from dsnn_bench.core.errors import SettingError
 from dsnn_bench.learning.encoding import Encoder, Encoding, Scale
 from dsnn_bench.models.base import Learner
-from dsnn_bench.models.class_weights import reweighted
-from dsnn_bench.models.classifier import Classifier
-from dsnn_bench.models.foreign.answers import (
+from dsnn_bench.models.classifier import Classifier, reweighted
+from dsnn_bench.models.foreign.building import (
+    Builder,
+    global_seed,
+    is_seed_a_guess,
+    takes_cat_features,
+)
+from dsnn_bench.models.foreign.checks import (
     checked_classes,
     checked_margins,
     checked_probabilities,
     checked_values,
     in_class_order,
 )
-from dsnn_bench.models.foreign.building import Builder, takes_cat_features
 from dsnn_bench.models.foreign.description import Description
-from dsnn_bench.models.foreign.frames import FrameStyle
+from dsnn_bench.models.foreign.frames import FrameStyle, parts_that_get_the_table
 from dsnn_bench.models.foreign.libraries import library_of
-from dsnn_bench.models.foreign.parts import parts_that_get_the_table
-from dsnn_bench.models.foreign.seeding import global_seed, is_seed_a_guess
 from dsnn_bench.models.regressor import Regressor
 from dsnn_bench.table.table import Table
 

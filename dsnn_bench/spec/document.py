@@ -13,14 +13,16 @@ import numpy as np
 import yaml
 
 from dsnn_bench.core.errors import InputError, KeyPath, SettingError, unknown
+from dsnn_bench.core.importing import PythonObject
 from dsnn_bench.ingest.readers.files import read_bytes
 from dsnn_bench.ingest.readers.text import decode
-from dsnn_bench.models.foreign.python_object import PythonObject
+from dsnn_bench.models.foreign.description import pack
 
 MOST_BYTES = 2**20
 MOST_DEPTH = 32
 MOST_NODES = 100_000
 
+_TOO_DEEP = f"over the limit of {MOST_DEPTH} levels of nesting"
 _NULLS = {"", "~", "null", "Null", "NULL"}
 _MERGE = "<<"
 _KEYS_WITH_OBJECTS = {"estimator", "steps", "params"}
@@ -138,7 +140,7 @@ def from_python(value: Any, file: Path, keys: KeyPath = ()) -> Node:
     """Convert a spec that was given as a dict into nodes. Their line is 0, for none."""
     node = Node(None, file, 0, keys)
     if len(keys) > MOST_DEPTH:
-        raise node.error(f"over the limit of {MOST_DEPTH} levels of nesting")
+        raise node.error(_TOO_DEEP)
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if isinstance(value, Mapping):
@@ -155,10 +157,10 @@ def from_python(value: Any, file: Path, keys: KeyPath = ()) -> Node:
         return replace(node, value=str(value))
     if value is not None and "models" in keys and not _KEYS_WITH_OBJECTS.isdisjoint(keys):
         with node.locating_errors():
-            return replace(node, value=PythonObject.pack(value))
+            return replace(node, value=pack(value))
     if value is not None:
-        kind = type(value).__name__
-        raise node.error(f"expected text, a number, a list or a dict, as in YAML; got a {kind}")
+        given = type(value).__name__
+        raise node.error(f"expected text, a number, a list or a dict, as in YAML; got a {given}")
     return node
 
 
@@ -167,7 +169,6 @@ def read_yaml(path: Path) -> Node:
     source = str(path)
     text = decode(source, read_bytes(path, MOST_BYTES, "1 MB"))
     try:
-        _check_limits(source, text)
         root = yaml.compose(text, Loader=yaml.BaseLoader)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
@@ -177,28 +178,13 @@ def read_yaml(path: Path) -> Node:
         raise InputError(
             f"{source}, line {line}: not valid YAML: {error.problem}{context}"
         ) from None
+    except RecursionError:
+        raise InputError(f"{source}: {_TOO_DEEP}") from None
     except (yaml.YAMLError, ValueError, OverflowError) as error:
         raise InputError(f"{source}: not valid YAML: {str(error).splitlines()[0]}") from None
     if root is None:
         raise InputError(f"{source}: the file is empty; `dsnn-bench init` writes a spec")
     return replace(_Builder(path).build(root, ()), line=1)
-
-
-def _check_limits(source: str, text: str) -> None:
-    """Check depth and size on the event stream, before a deep file can overflow the stack."""
-    depth = 0
-    for count, event in enumerate(yaml.parse(text, Loader=yaml.BaseLoader)):
-        depth += isinstance(event, yaml.CollectionStartEvent)
-        depth -= isinstance(event, yaml.CollectionEndEvent)
-        line = event.start_mark.line + 1 if event.start_mark else 1
-        _refuse_excess(source, line, depth, count // 2)
-
-
-def _refuse_excess(source: str, line: int, depth: int, nodes: int) -> None:
-    if depth > MOST_DEPTH:
-        raise InputError(f"{source}, line {line}: over the limit of {MOST_DEPTH} levels of nesting")
-    if nodes > MOST_NODES:
-        raise InputError(f"{source}: over the limit of {MOST_NODES:,} nodes once aliases expand")
 
 
 class _Builder:
@@ -210,9 +196,11 @@ class _Builder:
 
     def build(self, node: yaml.Node, keys: KeyPath, depth: int = 0) -> Node:
         self.nodes += 1
-        line = node.start_mark.line + 1
-        _refuse_excess(str(self.file), line, depth, self.nodes)
-        return Node(self._value(node, keys, depth + 1), self.file, line, keys)
+        if depth > MOST_DEPTH:
+            raise self._error(node, _TOO_DEEP)
+        if self.nodes > MOST_NODES:
+            raise self._error(node, f"over the limit of {MOST_NODES:,} nodes once aliases expand")
+        return Node(self._value(node, keys, depth + 1), self.file, node.start_mark.line + 1, keys)
 
     def _value(self, node: yaml.Node, keys: KeyPath, depth: int) -> Any:
         if isinstance(node, yaml.MappingNode):

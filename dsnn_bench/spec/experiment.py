@@ -1,4 +1,4 @@
-"""An experiment: a spec with its dataset and splits."""
+"""What a run works from: a request, and the experiment or the study that it gives."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -11,8 +11,8 @@ from dsnn_bench.ingest.findings.finding import Finding
 from dsnn_bench.ingest.source import FRAME
 from dsnn_bench.models.base import Learner
 from dsnn_bench.scoring.splits import Split
-from dsnn_bench.spec.ensemble import Ensemble
 from dsnn_bench.spec.grid import Grid, columns_of
+from dsnn_bench.spec.labels import Ensemble
 from dsnn_bench.spec.sections import Spec
 from dsnn_bench.table.dataset import Dataset
 from dsnn_bench.tasks.task import Task
@@ -101,3 +101,21 @@ class Experiment:
 
     def estimator(self, grid: Grid, point: dict[str, Any], **common: Any) -> Learner:
         return grid.estimator(self.task.settings(point), **common)
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """A checked spec of several datasets, with an experiment for each one that can run."""
+
+    request: Request
+    name: str
+    experiments: list[Experiment]
+    """The experiments that can run. Each is named after its dataset."""
+    errors: dict[str, str]
+    """For each dataset that was asked for but cannot run, the reason."""
+    designs: dict[str, str]
+    """For every dataset of the spec, asked for or not, a hash of what is to be run on it."""
+
+    @property
+    def fit_count(self) -> int:
+        return sum(experiment.fit_count for experiment in self.experiments)

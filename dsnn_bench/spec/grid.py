@@ -1,22 +1,30 @@
-"""A label's settings, read into its kind of model and its grid points."""
+"""A label that trains: its kind of model, its grid points, and the check that each can work."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any, Self
 
 from dsnn_bench.core.errors import SettingError, under, unknown
+from dsnn_bench.core.importing import PythonObject
 from dsnn_bench.core.levels import match_all
+from dsnn_bench.core.provenance import Code, are_installed
 from dsnn_bench.core.settings import adapters
 from dsnn_bench.kinds.catalogue import EXTERNAL, KINDS, models_for
-from dsnn_bench.kinds.nested_settings import is_pipeline, setting_name
+from dsnn_bench.kinds.nested_settings import (
+    is_pipeline,
+    nested_settings,
+    ranges_within,
+    setting_name,
+)
 from dsnn_bench.kinds.record import ModelKind
 from dsnn_bench.models.base import Learner
+from dsnn_bench.models.classifier import Classifier
 from dsnn_bench.models.foreign import description
-from dsnn_bench.models.foreign.python_object import PythonObject
-from dsnn_bench.models.model_code import ModelCode
 from dsnn_bench.models.wrapper import Wrapper
+from dsnn_bench.parallel.worker import Lost, borrowed_worker
 from dsnn_bench.spec.axes import Axes, axes_of, points_of, varies
 from dsnn_bench.spec.document import typed
 from dsnn_bench.spec.search import SEARCH, Sampler, Search
@@ -57,7 +65,7 @@ class Grid:
     """The value of the label's `estimator` key, if it has one."""
     search: Search | None = None
     """The random search, if any. Its draws then replace the combinations of the axes."""
-    code: ModelCode | None = None
+    code: Code | None = None
     """The code that the fits will run. It is None until the grid has been checked."""
     lacks_probabilities: bool = False
     """Whether some point is a classifier without probabilities. Checking the grid sets this."""
@@ -198,3 +206,69 @@ def _kind_of(label: str, settings: dict[str, Any], task: str, allow_leakage: boo
     if kind.leaks and not allow_leakage:
         raise SettingError(f"{name} {LEAK_REMEDY}", keys)
     return kind
+
+
+def checked(grid: Grid, folder: Path) -> Grid:
+    """Check every grid point, and return the grid with `code` and `lacks_probabilities` set.
+
+    `folder` is the spec's folder, where the user's own modules may be.
+    """
+    if grid.kind is not EXTERNAL:
+        _refuse_undrawn_range(grid)
+    try:
+        code, lacks_probabilities = _inspect(
+            list(map(grid.estimator, grid.points)), folder.resolve()
+        )
+    except SettingError:
+        # A user's own class may accept `{range: ...}` as a value. So for such a class, a missing
+        # `search` is reported only once the settings have been refused.
+        _refuse_undrawn_range(grid)
+        raise
+    return replace(grid, code=code, lacks_probabilities=lacks_probabilities)
+
+
+def _refuse_undrawn_range(grid: Grid) -> None:
+    """Refuse a `{range: ...}` in a label that has no `search` to draw from it."""
+    if not grid.search and (ranges := ranges_within(grid.settings)):
+        keys, _ = ranges[0]
+        raise SettingError("a range needs a number of draws; add `search: 20` to the label", keys)
+
+
+def _inspect(estimators: list[Learner], folder: Path) -> tuple[Code, bool]:
+    """Check the estimators, and return their code and whether any lacks probabilities.
+
+    The user's own code runs only in workers, which are replaced when that code has been edited.
+    """
+    described = [each.description() for each in estimators if isinstance(each, Wrapper)]
+    modules = description.modules_of(described)
+    has_objects = any(isinstance(value, PythonObject) for _, value in nested_settings(described))
+    if are_installed(modules) and not has_objects:
+        return Code.read(modules, folder), _check_each(estimators)
+    with borrowed_worker() as worker:
+        (answer,) = worker.steps(_inspect_in_worker, (estimators, modules, folder), [None])
+    if isinstance(answer, Lost):
+        raise SettingError("importing or building it crashed the process")
+    if isinstance(answer, SettingError):
+        raise answer
+    return answer
+
+
+def _inspect_in_worker(
+    estimators: list[Learner], modules: frozenset[str], folder: Path
+) -> list[tuple[Code, bool] | SettingError]:
+    """Inspect the user's estimators. An error is returned, as raising it would end the process."""
+    code = Code.imported(modules, folder)
+    try:
+        return [(code, _check_each(estimators))]
+    except SettingError as error:
+        return [error]
+    except Exception as error:
+        return [SettingError(f"cannot build it ({type(error).__name__}: {error})")]
+
+
+def _check_each(estimators: list[Learner]) -> bool:
+    """Refuse settings that cannot work, and return whether a classifier lacks probabilities."""
+    for estimator in estimators:
+        estimator.check_settings()
+    classifiers = [estimator for estimator in estimators if isinstance(estimator, Classifier)]
+    return not all(classifier.gives_probabilities() for classifier in classifiers)

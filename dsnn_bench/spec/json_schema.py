@@ -6,12 +6,12 @@ from typing import Any
 from dsnn_bench.core.settings import adapters
 from dsnn_bench.kinds.catalogue import ENSEMBLE, EXTERNAL, KINDS
 from dsnn_bench.kinds.record import ModelKind
-from dsnn_bench.spec.dataset_file import EXTENDS
-from dsnn_bench.spec.ensemble import MEMBERS, WEIGHTINGS, WEIGHTS
 from dsnn_bench.spec.grid import COLUMNS, settings_of
+from dsnn_bench.spec.labels import MEMBERS, WEIGHTINGS, WEIGHTS
+from dsnn_bench.spec.loading import DATASETS, OWN_KEYS
 from dsnn_bench.spec.search import MOST_DRAWS, SEARCH
 from dsnn_bench.spec.sections import Spec
-from dsnn_bench.spec.study import DATASETS, OWN_KEYS
+from dsnn_bench.spec.spec_files import EXTENDS
 from dsnn_bench.table.features import FEATURE_TYPES
 
 Schema = dict[str, Any]
@@ -76,10 +76,12 @@ def _closed(properties: Schema, **more: Any) -> Schema:
 
 def _feature_schemas() -> list[Schema]:
     schemas = []
-    for name, kind in FEATURE_TYPES.items():
-        fields = {key: adapter.json_schema() for key, adapter in adapters(kind).items()}
+    for name, feature in FEATURE_TYPES.items():
+        fields = {key: adapter.json_schema() for key, adapter in adapters(feature).items()}
         needed = [
-            field.name for field in dataclasses.fields(kind) if field.default is dataclasses.MISSING
+            field.name
+            for field in dataclasses.fields(feature)
+            if field.default is dataclasses.MISSING
         ]
         schemas.append(_closed({"type": {"const": name}} | fields, required=["type", *needed]))
     return schemas

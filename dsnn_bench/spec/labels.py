@@ -1,24 +1,89 @@
 """Read a spec's `models` into grids and ensembles, and keep those that were asked for."""
 
-from collections.abc import Sequence
+import graphlib
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 
 from dsnn_bench.core.errors import SettingError, under, unknown
 from dsnn_bench.core.levels import match_all
+from dsnn_bench.core.settings import each_converted
+from dsnn_bench.kinds.catalogue import ENSEMBLE
 from dsnn_bench.scoring.designs import INNER_FOLDS
 from dsnn_bench.spec.axes import MOST_FITS
-from dsnn_bench.spec.ensemble import (
-    Ensemble,
-    check_members,
-    describes_ensemble,
-    refuse_cycles,
-    with_members,
-)
-from dsnn_bench.spec.experiment import Request
-from dsnn_bench.spec.grid import Grid
-from dsnn_bench.spec.grid_code import checked
+from dsnn_bench.spec.grid import Grid, checked
 from dsnn_bench.spec.sections import Spec
+
+MEMBERS = "members"
+WEIGHTS = "weights"
+WEIGHTINGS = ("equal", "greedy")
+
+
+@dataclass(frozen=True)
+class Ensemble:
+    """A label that averages its members' predictions, with equal or greedily chosen weights."""
+
+    label: str
+    members: list[str]
+    """The members' labels, spelt as they are under the spec's `models`."""
+    weights: str
+
+    @classmethod
+    def parse(cls, label: str, written: Mapping[str, Any], labels: Sequence[str]) -> Self:
+        for key, value in written.items():
+            if key == "model" and str(value).lower() == ENSEMBLE.name:
+                continue
+            if key not in (MEMBERS, WEIGHTS):
+                problem = f"a label with `{MEMBERS}` trains nothing, and takes only `{WEIGHTS}`"
+                raise SettingError(problem, (key,))
+        weights = written.get(WEIGHTS) or WEIGHTINGS[0]
+        if weights not in WEIGHTINGS:
+            raise SettingError(unknown("value", weights, WEIGHTINGS), (WEIGHTS,))
+        with under(MEMBERS):
+            return cls(label, _members(written.get(MEMBERS), labels), str(weights))
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return {MEMBERS: self.members, WEIGHTS: self.weights}
+
+
+def _describes_ensemble(written: Mapping[str, Any]) -> bool:
+    return MEMBERS in written or str(written.get("model")).lower() == ENSEMBLE.name
+
+
+def _members(written: Any, labels: Sequence[str]) -> list[str]:
+    names = written if isinstance(written, list) else [written]
+    if not names or not all(isinstance(name, str) for name in names):
+        raise SettingError("expected labels of this spec, such as [WSNN, Boosting]")
+    members = []
+    for name, index in zip(names, match_all(names, labels), strict=True):
+        if index is None:
+            raise SettingError(unknown("label", name, labels))
+        members.append(labels[index])
+    if len(set(members)) < len(members):
+        raise SettingError("a member is listed twice")
+    return members
+
+
+def _refuse_cycles(ensembles: Mapping[str, Ensemble]) -> None:
+    members_by_label = {label: ensemble.members for label, ensemble in ensembles.items()}
+    try:
+        graphlib.TopologicalSorter(members_by_label).prepare()
+    except graphlib.CycleError as error:
+        cycle = error.args[1][::-1]
+        problem = f"these members make a cycle, {' -> '.join(cycle)}; remove one"
+        raise SettingError(problem, (cycle[0], MEMBERS)) from None
+
+
+def with_members(labels: Sequence[str], ensembles: Mapping[str, Ensemble]) -> set[str]:
+    """Return these labels together with the members of any ensemble among them, at any depth."""
+    needed = set(labels)
+    for label in labels:
+        if label in ensembles:
+            needed |= with_members(ensembles[label].members, ensembles)
+    return needed
 
 
 class Labels(NamedTuple):
@@ -30,51 +95,65 @@ class Labels(NamedTuple):
     ensembles: list[Ensemble]
 
 
-def read_labels(spec: Spec, request: Request, folder: Path) -> Labels:
+def read_labels(spec: Spec, wanted: Sequence[str] | None, seed: int | None, folder: Path) -> Labels:
+    """Read and check the wanted labels, or all. `seed`, if given, replaces the spec's."""
     with under("models"):
-        grids, ensembles = _parse(spec, spec.cv.seed if request.seed is None else request.seed)
-        refuse_cycles(ensembles)
-        asked_for = select("label", request.models, list(spec.models))
+        grids, ensembles = _parse(spec, spec.cv.seed if seed is None else seed)
+        _refuse_cycles(ensembles)
+        asked_for = select("label", wanted, list(spec.models))
         needed = with_members(asked_for, ensembles)
-        grids = [grid for grid in grids if grid.label in needed]
-        if (fits := _most_fits(spec, grids)) > MOST_FITS:
+        grids = {label: grid for label, grid in grids.items() if label in needed}
+        if (fits := _most_fits(spec, grids.values())) > MOST_FITS:
             raise SettingError(
                 f"{fits:,} fits, over the limit of {MOST_FITS:,}; shrink the grids, or `cv`"
             )
-    grids = [checked(grid, folder) for grid in grids]
-    chosen = [ensemble for label, ensemble in ensembles.items() if label in needed]
-    with under("models"):
+        grids = each_converted(grids, partial(checked, folder=folder))
+        chosen = [ensemble for label, ensemble in ensembles.items() if label in needed]
         for ensemble in chosen:
-            check_members(ensemble, grids)
-    return Labels(asked_for, grids, chosen)
+            with under(ensemble.label, MEMBERS):
+                _check_members([grid for label, grid in grids.items() if label in ensemble.members])
+    return Labels(asked_for, list(grids.values()), chosen)
 
 
-def select(kind: str, wanted: Sequence[str] | None, names: list[str]) -> list[str]:
+def select(noun: str, wanted: Sequence[str] | None, names: list[str]) -> list[str]:
     """Return the names that an option such as `--models` asks for, in the spec's order."""
     if wanted is None:
         return names
     indices = match_all(wanted, names)
     if None in indices or not indices:
         unmatched = wanted[indices.index(None)] if indices else ""
-        raise SettingError(unknown(kind, unmatched, names))
+        raise SettingError(unknown(noun, unmatched, names))
     return [name for index, name in enumerate(names) if index in indices]
 
 
-def _parse(spec: Spec, seed: int) -> tuple[list[Grid], dict[str, Ensemble]]:
-    grids, ensembles = [], {}
+def _parse(spec: Spec, seed: int) -> tuple[dict[str, Grid], dict[str, Ensemble]]:
+    grids, ensembles = {}, {}
     for label, written in spec.models.items():
         with under(label):
             if not label.strip():
                 raise SettingError("a model needs a label")
-            if written and describes_ensemble(written):
+            if written and _describes_ensemble(written):
                 ensembles[label] = Ensemble.parse(label, written, list(spec.models))
             else:
-                grids.append(Grid.parse(label, written, spec.task, spec.allow_leakage, seed))
+                grids[label] = Grid.parse(label, written, spec.task, spec.allow_leakage, seed)
     return grids, ensembles
 
 
-def _most_fits(spec: Spec, grids: list[Grid]) -> int:
+def _most_fits(spec: Spec, grids: Iterable[Grid]) -> int:
     """Count the fits of cross-validation from the spec alone, before the data is split."""
     inner = INNER_FOLDS if spec.cv.selection == "nested" else 0
     per_fold = sum(grid.size * (1 + inner if grid.size > 1 else 1) for grid in grids)
     return per_fold * len(spec.imputation) * spec.cv.folds * spec.cv.repeats
+
+
+def _check_members(members: list[Grid]) -> None:
+    """Refuse a member of an ensemble that sees test targets or gives no probabilities."""
+    for grid in members:
+        if grid.leaky:
+            raise SettingError(f"{grid.label} sees test targets, so it cannot be a member")
+        if grid.lacks_probabilities:
+            where = " at some of its grid points" if grid.size > 1 else ""
+            raise SettingError(
+                f"{grid.label} gives no probabilities{where}, so there is nothing to average; "
+                "leave it out"
+            )

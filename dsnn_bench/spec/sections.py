@@ -18,21 +18,22 @@ from dsnn_bench.tasks.catalogue import TASKS, check_metrics
 from dsnn_bench.tasks.metrics import METRICS
 
 LEAK_REMEDY = "lets a fit see test targets; to run it as a diagnostic, set `allow_leakage: true`"
+_IMPUTATIONS = [*get_args(Imputation), *LEAKY_IMPUTATIONS]
 
 
-def _one_or_several(kind: str, choices: list[str]) -> CheckedBy:
-    """Make a check that accepts one of the choices, or a list of them, and gives a tuple."""
+def _one_or_several(noun: str, choices: list[str]) -> CheckedBy:
+    """Make a check that accepts a name or a list of names, and gives a tuple.
+
+    An editor offers the choices. `Spec` looks the names up, as what suits depends on other keys.
+    """
 
     def check(value: Any) -> tuple[str, ...]:
-        chosen = value if isinstance(value, list | tuple) else [value]
+        chosen = tuple(map(str, value if isinstance(value, list | tuple) else [value]))
         if not chosen:
-            raise SettingError(f"list at least one {kind}")
-        for item in chosen:
-            if item not in choices:
-                raise SettingError(unknown(kind, item, choices))
+            raise SettingError(f"list at least one {noun}")
         if repeated := [item for item, count in Counter(chosen).items() if count > 1]:
             raise SettingError(f"{repeated[0]!r} is listed twice")
-        return tuple(map(str, chosen))
+        return chosen
 
     choice_schema = {"enum": choices}
     return CheckedBy(
@@ -40,9 +41,7 @@ def _one_or_several(kind: str, choices: list[str]) -> CheckedBy:
     )
 
 
-Imputations = Annotated[
-    tuple[str, ...], _one_or_several("imputation", [*get_args(Imputation), *LEAKY_IMPUTATIONS])
-]
+Imputations = Annotated[tuple[str, ...], _one_or_several("imputation", _IMPUTATIONS)]
 Metrics = Annotated[tuple[str, ...], _one_or_several("metric", list(METRICS))]
 Percentage = Annotated[float, Field(ge=0, le=100)]
 _GOAL = {"type": "number", "exclusiveMinimum": 1, "exclusiveMaximum": 100}
@@ -113,6 +112,8 @@ class Spec(Section):
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
         for imputation in self.imputation:
+            if imputation not in _IMPUTATIONS:
+                raise SettingError(unknown("imputation", imputation, _IMPUTATIONS), ("imputation",))
             if imputation in LEAKY_IMPUTATIONS and not self.allow_leakage:
                 raise SettingError(f"{imputation} {LEAK_REMEDY}", ("imputation",))
         for imputation, figures in self.reported.items():

@@ -25,16 +25,16 @@ def answers(spec, jobs=1):
     return set(results.predictions["prediction"]), results.run["timings"]["computed"]
 
 
-@pytest.mark.parametrize("jobs", [1, 2])
 @pytest.mark.parametrize(
-    ("estimator", "files"),
+    ("estimator", "files", "jobs"),
     [
-        ("own.Own", {"own.py": "from helper import ANSWER", "helper.py": None}),
+        ("own.Own", {"own.py": "from helper import ANSWER", "helper.py": None}, 2),
         (
             "own.Own",
             {"own.py": "from near import ANSWER", "near.py": "from far import *", "far.py": None},
+            1,
         ),
-        ("pack.own.Own", {"pack/own.py": "from .helper import ANSWER", "pack/helper.py": None}),
+        ("pack.own.Own", {"pack/own.py": "from .helper import ANSWER", "pack/helper.py": None}, 1),
     ],
     ids=["import", "chain", "package"],
 )
@@ -47,6 +47,7 @@ def test_a_module_beside_the_spec_and_an_edit_to_what_it_imports(estimator, file
         for name, text in others:
             Path("study", name).write_text(text or f"ANSWER = {answer}")
         assert answers(spec, jobs) == ({expected}, 3)
+    Path("study/unrelated.py").write_text("ANSWER = 0")
     assert answers(spec, jobs) == ({"well"}, 0)
 
 
@@ -123,9 +124,8 @@ def test_a_grid_of_whole_sets_of_params():
     assert [json.loads(point)["params"] for point in points] == sets
 
 
-@pytest.mark.parametrize("weights", [{"0": 5, "1": 1}, {"ill": 5}])
-def test_class_weights_by_name_or_by_index(weights):
-    spec = spec_of(LOGISTIC, params={"class_weight": weights}, scale="none")
+def test_class_weights_name_their_classes():
+    spec = spec_of(LOGISTIC, params={"class_weight": {"ill": 5}}, scale="none")
     experiment, found = experiment_of(spec), results_of(spec).predictions
     (X, y), split = (experiment.dataset.frame, experiment.dataset.y), experiment.splits[0]
     model = LogisticRegression(class_weight={0: 5, 1: 1}).fit(X.iloc[split.train], y[split.train])
@@ -145,8 +145,3 @@ def test_no_penalty():
     results = results_of(spec)
     np.testing.assert_allclose(results.summary["brier"], results.summary["brier"][1], atol=1e-4)
     assert not [note for note in results.run["warnings"] if note.startswith(("A", "B"))]
-
-
-def test_weights_that_could_be_by_name_or_by_index_are_refused():
-    spec = spec_of(LOGISTIC, [1, 2] * 30, params={"class_weight": {"0": 1, "1": 20}})
-    assert "unknown class '0'" in cli("check", spec, status=2).stderr

@@ -17,8 +17,7 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
 from support import rare_outcome
 
 from dsnn_bench import InputError, run_experiment
-from dsnn_bench.models.foreign.python_object import PythonObject
-from dsnn_bench.runner import figures
+from dsnn_bench.models.foreign.description import pack
 
 CELL = """
 import numpy as np
@@ -63,16 +62,11 @@ class Mine(LogisticRegression):
     pass
 
 models = {"Pipe": {"estimator": model}, "Class": {"estimator": Mine}}
-models["Named"] = {"estimator": "__main__.Mine", "params": {"C": 2}}
+models["Library"] = {"estimator": LogisticRegression(C=2)}
 spec = {"dataset": {"target": "y"}, "cv": {"folds": 2, "repeats": 1}, "models": models}
 results = run_experiment(spec, data=pd.read_csv("data.csv"), jobs=2, quiet=True)
 print(*results.summary["status"], results.run["timings"]["computed"])
 """
-
-
-@pytest.fixture(autouse=True)
-def _no_figures(monkeypatch):
-    monkeypatch.setattr(figures, "drawings_of", lambda results: [])
 
 
 def defined(cell):
@@ -95,10 +89,10 @@ def assert_first_fold_is(results, model, X, y):
     np.testing.assert_allclose(found.filter(regex="^p_"), expected, atol=1e-6)
 
 
-def test_a_script_runs_once_on_two_workers_and_a_new_process_repeats_no_fit():
+def test_a_script_runs_once_on_two_workers_and_a_new_process_repeats_only_its_own_classes():
     frame, y = rare_outcome()
     frame.assign(y=y).to_csv("data.csv", index=False)
-    for name, heading, computed in (("1", "", 6), ("2", "# A comment moves every line.\n", 0)):
+    for name, heading, computed in (("1", "", 6), ("2", "# A comment moves every line.\n", 4)):
         Path(f"cell{name}.py").write_text(heading + CELL + SCRIPT)
         environment = os.environ | {"PYTHONHASHSEED": name}
         done = subprocess.run(
@@ -108,28 +102,29 @@ def test_a_script_runs_once_on_two_workers_and_a_new_process_repeats_no_fit():
 
 
 @pytest.mark.parametrize(
-    ("old", "new", "is_change"),
+    ("cell", "is_change"),
     [
-        ("UNUSED = 1", "UNUSED = 2  # and a comment\n\n", False),
-        ("(C=1))", "(C=1)).fit(np.eye(2), [0, 1])", False),
-        ("POWER = 2", "POWER = 3", True),
-        ("shift=0", "shift=1", True),
-        ("+ shift", "- shift", True),
-        ('"b", "c"', '"b", "d"', True),
-        ("scale = 1.0", "scale = 2.0", True),
-        ("return +1", "return -1", True),
-        ("np.hstack", "np.column_stack", True),
-        ("Squares()", "Squares(keep=False)", True),
-        ("C=1", "C=2", True),
+        ("UNUSED = 2", False),
+        ("model.fit(np.eye(2), [0, 1])", False),
+        ("model = make_pipeline(Squares(), LogisticRegression(C=1))", False),
+        ("POWER = 3", True),
+        ("raised.__defaults__ = (1,)", True),
+        ("def raised(X, shift=0): return X - shift", True),
+        ("Squares.scale = 2.0", True),
+        ("Squares.sign = property(lambda self: -1)", True),
+        ("Squares.joined = staticmethod(np.column_stack)", True),
+        ("model[0].keep = False", True),
+        ("model[1].C = 2", True),
+        pytest.param(CELL.replace("+ shift", "- shift"), True, id="a function, edited"),
+        pytest.param(CELL.replace('"b", "c"', '"b", "d"'), True, id="a constant, edited"),
+        pytest.param(CELL.replace("return +1", "return -1"), True, id="the class, edited"),
     ],
 )
-def test_the_key_changes_with_what_the_estimator_does_and_with_nothing_else(old, new, is_change):
-    assert old in CELL
-    before, after = (
-        PythonObject.pack(defined(cell)["model"]).fingerprint
-        for cell in (CELL, CELL.replace(old, new))
-    )
-    assert (before != after) == is_change
+def test_a_further_cell_changes_the_key_only_if_it_reaches_the_estimator(cell, is_change):
+    notebook = defined(CELL)
+    before = pack(notebook["model"]).fingerprint
+    exec(cell, notebook)
+    assert (pack(notebook["model"]).fingerprint != before) == is_change
 
 
 def test_a_changed_global_reaches_a_worker_that_has_run_the_old_one():
@@ -219,7 +214,7 @@ def test_an_instance_keeps_its_seed_or_gets_the_folds():
         ({"estimator": LogisticRegression(C=-1)}, "The 'C' parameter"),
         ({"estimator": LogisticRegression, "params": {"C": threading.Lock()}}, "C: cannot copy it"),
         ({"model": "knn", "neighbors": LogisticRegression()}, "as in YAML"),
-        ({"estimator": "__main__.Absent"}, "__main__.Absent is not"),
+        ({"estimator": "__main__.Mine"}, "give the class itself"),
     ],
 )
 def test_what_cannot_run_is_refused_at_its_key(label, words):

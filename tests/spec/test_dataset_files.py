@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 from support import ROOT, cli, experiment_of, refusal
 
-from dsnn_bench.spec.bundled import bundled_datasets
+from dsnn_bench.spec.spec_files import bundled_datasets
 
 DATASET = """\
 path: t.csv

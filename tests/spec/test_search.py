@@ -15,7 +15,7 @@ from dsnn_bench.kinds.catalogue import KINDS
 from dsnn_bench.kinds.synonyms import names_of
 from dsnn_bench.spec.grid import Grid
 from dsnn_bench.spec.json_schema import spec_schema
-from dsnn_bench.spec.ranges import Range
+from dsnn_bench.spec.search import Range
 
 WITH_A_SPACE = [name for name, kind in KINDS.items() if kind.space]
 SVC = "sklearn.svm.SVC"

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from support import ROOT, cli, experiment_of, mixed_frame, refusal, write_spec
 
 from dsnn_bench import InputError
-from dsnn_bench.spec.bundled import bundled_specs
+from dsnn_bench.spec.spec_files import bundled_specs
 
 SPEC = """\
 name: t

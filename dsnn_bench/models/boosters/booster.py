@@ -12,14 +12,13 @@ from sklearn.utils.validation import check_consistent_length
 
 from dsnn_bench.core.arrays import Array, Floats, Ints
 from dsnn_bench.core.errors import SettingError
+from dsnn_bench.core.importing import package_of
 from dsnn_bench.core.seeds import generator
-from dsnn_bench.core.sources import package_of
 from dsnn_bench.learning.encoding import Encoding, Scale
 from dsnn_bench.models.boosters.validation_rows import split_for_stopping, with_every_class
 from dsnn_bench.models.classifier import Classifier
-from dsnn_bench.models.foreign.building import Builder
+from dsnn_bench.models.foreign.building import Builder, global_seed
 from dsnn_bench.models.foreign.description import Description
-from dsnn_bench.models.foreign.seeding import global_seed
 from dsnn_bench.models.wrapper import WrappedClassifier, Wrapper
 from dsnn_bench.table.table import Table
 

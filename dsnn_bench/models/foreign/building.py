@@ -2,20 +2,25 @@
 
 import copy
 import inspect
-from collections.abc import Mapping, Sequence
+import random
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 from sklearn.pipeline import make_pipeline
 
 from dsnn_bench.core.errors import SettingError, under, unknown
+from dsnn_bench.core.importing import PythonObject, find_object
+from dsnn_bench.core.settings import each_converted
 from dsnn_bench.models.foreign.checks import check_values
 from dsnn_bench.models.foreign.description import Description
-from dsnn_bench.models.foreign.importing import find_class
+from dsnn_bench.models.foreign.frames import parts_that_get_the_table
 from dsnn_bench.models.foreign.libraries import library_of, weighs_classes
-from dsnn_bench.models.foreign.parts import parts_that_get_the_table
-from dsnn_bench.models.foreign.python_object import PythonObject
-from dsnn_bench.models.foreign.seeding import seed_argument, takes_any_argument
+
+_SEED = "random_state"
+_OTHER_NAMES = ("seed", "random_seed")
 
 
 @dataclass
@@ -68,26 +73,30 @@ class Builder:
 
         Anything but an estimator, a kernel or a splitter is refused before it is ever called.
         """
-        target = source.unpack() if isinstance(source, PythonObject) else find_class(source)
+        if isinstance(source, PythonObject):
+            target = source.unpack()
+        else:
+            found = find_object(source, "class", example="sklearn.svm.SVC")
+            target = found if inspect.isclass(found) else None
         if is_outermost and not (hasattr(target, "fit") and hasattr(target, "get_params")):
             raise SettingError(f"{source} is not a scikit-learn-compatible {self.role} class")
         if not (hasattr(target, "get_params") or hasattr(target, "get_n_splits")):
             raise SettingError(f"{source} is not a scikit-learn-compatible class")
         return target
 
-    def _construct(self, kind: type, params: dict[str, Any], is_outermost: bool) -> Any:
-        accepted = inspect.signature(kind).parameters
-        if not takes_any_argument(kind):
+    def _construct(self, cls: type, params: dict[str, Any], is_outermost: bool) -> Any:
+        accepted = inspect.signature(cls).parameters
+        if not _takes_any_argument(cls):
             _refuse_unknown(params, accepted)
         # YAML has no tuples, and some parameters refuse a list.
         for name, value in params.items():
             if type(value) is list and name in accepted and type(accepted[name].default) is tuple:
                 params[name] = tuple(value)
-        return self._record(kind(**params | self._run_params(kind, params, is_outermost)))
+        return self._record(cls(**params | self._run_params(cls, params, is_outermost)))
 
     def _adjust(self, estimator: Any, params: dict[str, Any], is_outermost: bool) -> Any:
         """Set parameters on a given instance. It keeps the seeds and settings that it has."""
-        if not takes_any_argument(type(estimator)):
+        if not _takes_any_argument(type(estimator)):
             known = [*inspect.signature(type(estimator)).parameters, *estimator.get_params()]
             _refuse_unknown(params, dict.fromkeys(known))
         if params:
@@ -108,17 +117,17 @@ class Builder:
         return estimator
 
     def _run_params(
-        self, kind: type, given: Mapping[str, Any], is_outermost: bool
+        self, cls: type, given: Mapping[str, Any], is_outermost: bool
     ) -> dict[str, Any]:
         """Return the parameters that the run sets, where the user has not set them."""
-        library = library_of(kind)
+        library = library_of(cls)
         added = {}
         if library:
             for names, value in library.defaults.items():
                 if all(given.get(name) is None for name in names):
                     added[names[0]] = value
         may_guess = bool(library) or (self.guesses_seed and is_outermost)
-        if name := seed_argument(kind, given, may_guess):
+        if name := _seed_argument(cls, given, may_guess):
             added[name] = self.seed
         if self.categorical and library and library.categorical_switch:
             added[library.categorical_switch] = True
@@ -129,7 +138,7 @@ class Builder:
         with under(name):
             value = self._value(written)
         if weighs_classes(name, value) and self.classes is not None:
-            return {index: value.get(label, 1) for index, label in enumerate(self.classes)}
+            return {index: value.get(code, 1) for index, code in enumerate(self.classes)}
         return value
 
     def _value(self, written: Any) -> Any:
@@ -139,14 +148,11 @@ class Builder:
         if isinstance(written, PythonObject):
             return written.unpack()
         if isinstance(written, list):
-            return [self._item(str(index), item) for index, item in enumerate(written)]
+            return each_converted(written, self._value)
         if isinstance(written, dict):
-            return {_as_key(key): self._item(str(key), item) for key, item in written.items()}
+            built = each_converted(written, self._value)
+            return {_as_key(key): item for key, item in built.items()}
         return copy.deepcopy(written)
-
-    def _item(self, key: str, written: Any) -> Any:
-        with under(key):
-            return self._value(written)
 
 
 def takes_cat_features(estimator: Any) -> bool:
@@ -163,3 +169,45 @@ def _refuse_unknown(params: Mapping[str, Any], accepted: Mapping[str, Any]) -> N
     for name in params:
         if name not in accepted:
             raise SettingError(unknown("parameter", name, accepted), (name,))
+
+
+def _seed_argument(cls: type, params: Mapping[str, Any], may_guess: bool) -> str | None:
+    """Return the name under which a class takes a seed, or None if it takes none or has one.
+
+    With `may_guess`, a class with **kwargs is assumed to take `random_state`, as XGBoost does.
+    """
+    accepted = inspect.signature(cls).parameters
+    if any(params.get(name) is not None for name in (_SEED, *_OTHER_NAMES)):
+        return None
+    is_splitter = hasattr(cls, "get_n_splits")
+    if is_splitter and "shuffle" in accepted and not params.get("shuffle"):
+        return None  # A splitter that does not shuffle refuses a seed.
+    if _SEED in accepted:
+        return _SEED
+    for name in _OTHER_NAMES:
+        if name in accepted and accepted[name].default is None:
+            return name
+    return _SEED if may_guess and _takes_any_argument(cls) else None
+
+
+def is_seed_a_guess(cls: type, params: Mapping[str, Any]) -> bool:
+    """Return whether the seed would go into **kwargs, which may be for something else."""
+    return _seed_argument(cls, params, True) != _seed_argument(cls, params, False)
+
+
+def _takes_any_argument(cls: type) -> bool:
+    parameters = inspect.signature(cls).parameters.values()
+    return any(parameter.kind == parameter.VAR_KEYWORD for parameter in parameters)
+
+
+@contextmanager
+def global_seed(seed: int) -> Iterator[None]:
+    """Seed NumPy's and Python's global generators within the block, and then restore them."""
+    numpy_state, python_state = np.random.get_state(), random.getstate()
+    np.random.seed(seed)
+    random.seed(seed)
+    try:
+        yield
+    finally:
+        np.random.set_state(numpy_state)
+        random.setstate(python_state)

@@ -1,19 +1,20 @@
 """How a spec describes an estimator: by its class and `params`, or as a pipeline's `steps`."""
 
 import inspect
-import sys
 from typing import Any
 
+from sklearn.base import BaseEstimator, clone
+
 from dsnn_bench.core.errors import SettingError, under, unknown
+from dsnn_bench.core.importing import PythonObject, is_import_path
 from dsnn_bench.core.levels import as_text
+from dsnn_bench.core.settings import each_converted
 from dsnn_bench.kinds.nested_settings import is_pipeline, nested_settings
-from dsnn_bench.models.foreign.code import Modules
-from dsnn_bench.models.foreign.importing import is_import_path
-from dsnn_bench.models.foreign.python_object import PythonObject
+from dsnn_bench.models.foreign.libraries import concerns_classes
 
 KEYS = ("estimator", "params", "steps")
 PASSTHROUGH = "passthrough"
-_MAIN = "__main__."
+_MOST_CHARACTERS = 2000
 
 
 class Description(dict[str, Any]):
@@ -21,6 +22,32 @@ class Description(dict[str, Any]):
 
     Any other dict in a spec is plain data.
     """
+
+
+class _Instance(PythonObject):
+    """An estimator that a spec from Python holds."""
+
+    def __init__(self, estimator: Any) -> None:
+        # Drop what the estimator has already learnt, as that may come from the test folds.
+        unfitted = clone(estimator)
+        super().__init__(unfitted)
+        params = unfitted.get_params(deep=True).items()
+        self.class_params = {name: item for name, item in params if concerns_classes(name, item)}
+
+    def _show(self, value: Any) -> str:
+        if type(value).__repr__ is BaseEstimator.__repr__:
+            return str(value.__repr__(N_CHAR_MAX=_MOST_CHARACTERS))
+        return repr(value)
+
+
+def pack(value: object) -> PythonObject:
+    """Copy a class, an estimator or any other object that a spec from Python holds."""
+    is_estimator = hasattr(value, "get_params") and not inspect.isclass(value)
+    try:
+        return _Instance(value) if is_estimator else PythonObject(value)
+    except Exception as error:
+        problem = f"{type(error).__name__}: {error}"
+        raise SettingError(f"cannot copy it for the workers ({problem})") from None
 
 
 def describe(written: dict[str, Any]) -> Description:
@@ -43,40 +70,31 @@ def describe(written: dict[str, Any]) -> Description:
     with under("estimator"):
         if "estimator" in written:
             description["estimator"] = source = _source(written["estimator"])
-            if isinstance(source, PythonObject) and source.class_params:
+            if isinstance(source, _Instance) and source.class_params:
                 description["params"] = _with_class_params(source, description.get("params"))
     return description
 
 
-def modules_of(descriptions: list[Description]) -> Modules:
+def modules_of(descriptions: list[Description]) -> frozenset[str]:
     """Return the modules that these descriptions refer to, at any depth."""
-    named: set[str] = set()
-    used: set[str] = set()
+    modules: set[str] = set()
     for _, value in nested_settings(descriptions):
         if isinstance(value, PythonObject):
-            named |= value.modules.named
-            used |= value.modules.used
+            modules |= value.modules
         elif isinstance(value, Description):
             path = value.get("estimator")
             if isinstance(path, str) and is_import_path(path):
-                named.add(path.rpartition(".")[0])
-    return Modules(frozenset(named), frozenset(module for module in used if module))
+                modules.add(path.rpartition(".")[0])
+    return frozenset(modules)
 
 
 def _source(written: Any) -> str | PythonObject:
-    if isinstance(written, PythonObject):
-        return written
-    if not isinstance(written, str):
+    if not isinstance(written, str | PythonObject):
         raise SettingError(f"expected one class such as sklearn.svm.SVC, got {written!r:.60}")
-    if written.startswith(_MAIN):
-        # A worker cannot import a script or a notebook, so the class itself goes to it.
-        defined = getattr(sys.modules["__main__"], written.removeprefix(_MAIN), None)
-        if inspect.isclass(defined):
-            return PythonObject.pack(defined)
     return written
 
 
-def _with_class_params(source: PythonObject, params: Any) -> Any:
+def _with_class_params(source: _Instance, params: Any) -> Any:
     """Copy an instance's parameters about classes, such as `class_weight`, into `params`.
 
     There they are read in the same way as those that a spec gives.
@@ -92,20 +110,20 @@ def _with_class_params(source: PythonObject, params: Any) -> Any:
 
 def _params(written: Any) -> Any:
     if isinstance(written, list):
-        return _each(written, _params)
+        return each_converted(written, _params)
     if written is None:
         return None
     if not isinstance(written, dict):
         raise SettingError(f"expected a mapping from names to values, got {written!r:.60}")
-    return _each(written, _value)
+    return each_converted(written, _value)
 
 
 def _value(written: Any) -> Any:
-    if isinstance(written, PythonObject) and written.is_estimator:
+    if isinstance(written, _Instance):
         return describe({"estimator": written})
     if isinstance(written, dict) and _describes_an_estimator(written):
         return describe(written)
-    return _each(written, _value) if isinstance(written, dict | list) else written
+    return each_converted(written, _value) if isinstance(written, dict | list) else written
 
 
 def _describes_an_estimator(written: dict[str, Any]) -> bool:
@@ -118,12 +136,12 @@ def _describes_an_estimator(written: dict[str, Any]) -> bool:
 def _steps(written: Any) -> Any:
     if not isinstance(written, list) or not written:
         raise SettingError("expected a list of steps, each with its `estimator`")
-    return _each(written, _step)
+    return each_converted(written, _step)
 
 
 def _step(written: Any) -> Any:
     if isinstance(written, list):
-        return _each(written, _step)
+        return each_converted(written, _step)
     if written is None or written == PASSTHROUGH:
         return PASSTHROUGH
     if not isinstance(written, dict):
@@ -132,12 +150,3 @@ def _step(written: Any) -> Any:
     if description.keys() <= {"params"}:
         raise SettingError("add the required key 'estimator'")
     return description
-
-
-def _each(written: dict[str, Any] | list[Any], convert: Any) -> Any:
-    """Convert each item of a dict or a list. An error's path gets the item's key or index."""
-    converted = {}
-    for key, item in written.items() if isinstance(written, dict) else enumerate(written):
-        with under(str(key)):
-            converted[key] = convert(item)
-    return converted if isinstance(written, dict) else list(converted.values())

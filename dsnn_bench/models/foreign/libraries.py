@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from dsnn_bench.core.importing import package_of
+
 
 class Library(NamedTuple):
     """What one boosting library needs from the run."""
@@ -42,14 +44,10 @@ _LIBRARIES = {
 _FOR_SECOND_CLASS = {"scale_pos_weight", "pos_bagging_fraction", "neg_bagging_fraction"}
 
 
-def library_of(kind: type) -> Library | None:
+def library_of(cls: type) -> Library | None:
     """Return the boosting library that a class or any of its bases comes from, or None."""
-    packages = (base.__module__.partition(".")[0] for base in kind.__mro__)
+    packages = (package_of(base.__module__) for base in cls.__mro__)
     return next((_LIBRARIES[package] for package in packages if package in _LIBRARIES), None)
-
-
-def is_boosting_library(package: str) -> bool:
-    return package in _LIBRARIES
 
 
 def weighs_classes(name: str, value: object) -> bool:

@@ -1,4 +1,7 @@
-"""Dataset files: a spec's `dataset` mapping in a file of its own, for several specs to name."""
+"""Find the files that a spec is read from, among the user's or those that come with the package.
+
+A dataset file holds a spec's `dataset` mapping, so that several specs can name it.
+"""
 
 import logging
 import os
@@ -9,7 +12,6 @@ from pathlib import Path
 from dsnn_bench.core.errors import InputError, under, unknown
 from dsnn_bench.core.levels import match_all
 from dsnn_bench.ingest.source import Source, located
-from dsnn_bench.spec.bundled import bundled_datasets
 from dsnn_bench.spec.document import Node, read_yaml
 from dsnn_bench.spec.heading import check_version
 
@@ -17,7 +19,42 @@ log = logging.getLogger(__name__)
 
 EXTENDS = "extends"
 DATASET_KEYS = (EXTENDS, *Source.model_fields)
+_PACKAGE = Path(__file__).resolve().parents[1]
+_TOO_LONG_FOR_A_NAME = 200
+"""Text of this length is taken as a path, without a look at the files or the bundled names."""
 _SUFFIXES = (".yaml", ".yml", ".json")
+
+
+def bundled_specs() -> dict[str, Path]:
+    """Return the paths of the bundled experiments, by names such as `pima` or `slides/servo`."""
+    return _bundled("experiments")
+
+
+def bundled_datasets() -> dict[str, Path]:
+    return _bundled("datasets")
+
+
+def find_spec(name: str | Path) -> Path:
+    """Resolve a spec's path or name. A file of that name wins over a bundled experiment."""
+    path, bundled = Path(name), bundled_specs()
+    if path.suffix or len(str(name)) >= _TOO_LONG_FOR_A_NAME or path.is_file():
+        return path
+    if str(name) in bundled:
+        return bundled[str(name)]
+    if not path.exists():
+        raise InputError(f"{name}: no such file, and {unknown('experiment', str(name), bundled)}")
+    return path
+
+
+def _bundled(folder_name: str) -> dict[str, Path]:
+    """Return the bundled YAML files of one folder, by name.
+
+    A wheel has them inside the package, and a checkout has them beside it.
+    """
+    inside = _PACKAGE / "bundled" / folder_name
+    folder = inside if inside.is_dir() else _PACKAGE.parent / folder_name
+    paths = sorted(folder.rglob("*.yaml"), key=lambda path: (len(path.parts), path))
+    return {path.relative_to(folder).with_suffix("").as_posix(): path for path in paths}
 
 
 def resolve_dataset(written: Node) -> Node:
@@ -28,16 +65,16 @@ def resolve_dataset(written: Node) -> Node:
     if isinstance(written.value, list):
         raise written.error("expected one dataset; list several under `datasets`")
     if isinstance(written.value, str):
-        return _read(written)
+        return _read_dataset_file(written)
     written.refuse_other_keys(DATASET_KEYS)
     if reference := written.get(EXTENDS):
-        return _extended(_read(reference), written.without(EXTENDS))
+        return _extended(_read_dataset_file(reference), written.without(EXTENDS))
     return written
 
 
-def _read(reference: Node) -> Node:
+def _read_dataset_file(reference: Node) -> Node:
     """Read the dataset file that a node names, and make its paths relative to the spec."""
-    relative = _find(reference)
+    relative = _find_dataset_file(reference)
     try:
         dataset = read_yaml(reference.file.parent / relative)
     except InputError as error:
@@ -66,7 +103,7 @@ def _read(reference: Node) -> Node:
     return dataset.without("version")
 
 
-def _find(reference: Node) -> Path:
+def _find_dataset_file(reference: Node) -> Path:
     name, bundled = reference.value, bundled_datasets()
     if not isinstance(name, str):
         raise reference.error("expected the path of a dataset file")
