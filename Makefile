@@ -5,6 +5,10 @@ EXTERNAL ?= ../shared/external
 
 BIN := $(VENV)/bin
 BENCH := $(BIN)/dsnn-bench
+UV := $(BIN)/uv --quiet
+INSTALL := $(UV) pip install --python $(VENV) --compile-bytecode
+# A file's tests stay in one process, so that its fixtures are built once.
+PYTEST_OPTIONS := --quiet --numprocesses auto --maxprocesses 4 --dist loadfile
 ENV := $(VENV)/.installed
 RIVALS := $(VENV)/.rivals
 PUBLIC := build/tables/.written
@@ -14,15 +18,14 @@ SLIDES := credit_card heart_disease horse_colic solar_flares gene_sequences serv
 STUDIES := pilot as_written mlp_rate additions prototypes ablation heart tutorial
 UNSHIPPED := mushroom cylinder_bands meta
 # These check one part at a time, and train next to nothing.
-QUICK_TESTS := tests/core tests/table tests/similarity tests/learning tests/spec \
-  $(addprefix tests/,cli/test_init.py test_public_interface.py) \
-  $(addprefix tests/ingest/test_,amounts.py readers.py typed_files.py) \
-  $(addprefix tests/scoring/test_,calibration.py designs.py metrics.py ranking.py splits.py) \
-  $(addprefix tests/report/test_,methods_paragraph.py page.py score_notes.py)
+QUICK_TESTS := $(addprefix tests/,core table similarity learning spec ingest)
+
+# Python would otherwise compile the package again in each of the many processes that start here.
+unexport PYTHONDONTWRITEBYTECODE
 
 .DEFAULT_GOAL := help
 .NOTPARALLEL:
-.PHONY: help $(THESIS) tables verify audit slides benchmark held_out held_out_regression dates_and_text development $(STUDIES) reports screenshot error_rates regression_error_rates noise_search decision_rates false_alarms bench docs quick test slow lint wheel oldest lock
+.PHONY: help install $(THESIS) tables verify audit slides benchmark held_out held_out_regression dates_and_text development $(STUDIES) reports screenshot error_rates regression_error_rates noise_search decision_rates false_alarms bench docs quick test slow lint wheel oldest lock
 
 help: ## Show this list
 	@echo "  $(THESIS)"
@@ -32,16 +35,18 @@ help: ## Show this list
 $(ENV): pyproject.toml requirements/dev.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=...")'
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --quiet --requirement requirements/dev.txt
-	$(BIN)/pip install --quiet --no-deps --editable .
+	$(BIN)/pip install --quiet --constraint requirements/dev.txt uv
+	$(INSTALL) --requirement requirements/dev.txt --editable .
 	@touch $@
 
+install: $(ENV) ## Build .venv from the pinned requirements
+
 $(RIVALS): $(ENV) requirements/rivals.txt
-	$(BIN)/pip install --quiet --requirement requirements/rivals.txt
+	$(INSTALL) --requirement requirements/rivals.txt
 	@touch $@
 
 $(PUBLIC): $(ENV) requirements/tables.txt benchmarks/public_tables.py benchmarks/date_and_text_tables.py
-	$(BIN)/pip install --quiet --no-deps --requirement requirements/tables.txt
+	$(INSTALL) --no-deps --requirement requirements/tables.txt
 	$(BIN)/python -m benchmarks.public_tables
 	@touch $@
 
@@ -148,31 +153,30 @@ lint: $(ENV) ## Run ruff, mypy and import-linter
 	$(BIN)/lint-imports
 
 quick: lint ## Lint, then run the fast tests
-	$(BIN)/pytest --quiet --numprocesses auto --maxprocesses 4 $(QUICK_TESTS)
+	$(BIN)/pytest $(PYTEST_OPTIONS) $(QUICK_TESTS)
 
 test: lint ## Lint, then run the tests
-	$(BIN)/pytest --quiet --numprocesses auto --maxprocesses 4
+	$(BIN)/pytest $(PYTEST_OPTIONS)
 
 slow: $(ENV) ## Run the tests that simulate error rates or check the models' quality
-	$(BIN)/pytest --quiet --numprocesses auto --maxprocesses 4 -m slow
+	$(BIN)/pytest $(PYTEST_OPTIONS) -m slow
 
 wheel: $(ENV) ## Build the wheel, install it in a clean environment and run it there
-	rm -rf build dist
-	$(BIN)/python -m build --outdir dist . > /dev/null
-	$(PYTHON) -m venv build/clean
-	build/clean/bin/pip install --quiet --no-compile --constraint requirements/dev.txt dist/*.whl
+	rm -rf build/clean dist
+	$(UV) build --python $(VENV) --out-dir dist
+	$(UV) venv --python $(VENV) build/clean
+	$(UV) pip install --python build/clean --constraint requirements/dev.txt dist/*.whl
 	cd "$$(mktemp -d)" && "$(CURDIR)/build/clean/bin/dsnn-bench" run pima --models SNN,KNN --quiet \
 	  && "$(CURDIR)/build/clean/bin/dsnn-bench" check ablation > /dev/null
 
-oldest: ## Run the tests on the lowest versions that pyproject.toml allows; needs uv
+oldest: $(ENV) ## Run the tests on the lowest versions that pyproject.toml allows
 	rm -rf build/oldest
-	uv venv --quiet --python $(PYTHON) build/oldest
-	uv pip install --quiet --python build/oldest --compile-bytecode --resolution lowest-direct --only-binary :all: \
+	$(UV) venv --python $(PYTHON) build/oldest
+	$(UV) pip install --python build/oldest --resolution lowest-direct --only-binary :all: \
 	  --all-extras --requirement pyproject.toml
-	uv pip freeze --python build/oldest > build/oldest.txt
-	uv pip install --quiet --python build/oldest --compile-bytecode --constraint build/oldest.txt \
-	  --group dev --editable .
-	build/oldest/bin/pytest --quiet --numprocesses auto --maxprocesses 4
+	$(BIN)/uv pip freeze --python build/oldest > build/oldest.txt
+	$(UV) pip install --python build/oldest --constraint build/oldest.txt --group dev --editable .
+	build/oldest/bin/pytest $(PYTEST_OPTIONS)
 
 lock: ## Pin the requirements again; needs uv
 	uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
