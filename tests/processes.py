@@ -14,7 +14,7 @@ import pandas as pd
 import psutil
 from support import TESTS, empty_figures, mixed_frame, results_of, write_spec
 
-from dsnn_bench.parallel.starting import ONE_THREAD
+from dsnn_bench.parallel.starting import ONE_THREAD, start_fork_server
 
 ENVIRONMENT = {name: os.environ[name] for name in os.environ.keys() - ONE_THREAD.keys()}
 ENVIRONMENT["PYTHONPATH"] = str(TESTS)
@@ -58,6 +58,8 @@ def _run_program(module, words, cwd, *streams):
     for number, path in enumerate(streams, start=1):
         os.dup2(os.open(path, os.O_WRONLY), number)
     sys.argv[1:] = words
+    if module == "dask":  # A Dask worker would start each child as a new interpreter.
+        start_fork_server([])
     try:
         with empty_figures():
             runpy.run_module(module, run_name="__main__")

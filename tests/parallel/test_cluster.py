@@ -29,7 +29,7 @@ from support import OWN_ESTIMATOR, ROOT, TESTS, refusal, write_spec
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX signals")
 
 NEW_DASK = [sys.executable, "-m", "dask"]
-"""Unlike a fork, this reads `ENVIRONMENT`, and has imported nothing of ours."""
+"""Dask as users start it. Unlike a fork, it reads `ENVIRONMENT`, and is its workers' parent."""
 
 
 def start_dask(start, *words, **more):
@@ -54,17 +54,19 @@ def start_cluster(start, *worker_options, workers=2, **more):
 
 
 def test_a_cluster_gives_the_local_results_though_a_worker_is_killed(tmp_path, start):
-    address, (_, *workers) = start_cluster(start, "--no-nanny")
+    address, (_, *workers) = start_cluster(start, "--no-nanny", command=NEW_DASK)
     spec = spec_with(tmp_path, Once=killing(tmp_path / "killed", parent_too=True))
     finish(start("run", spec, "--scheduler", address, "--jobs", 1))
     assert sorted(worker.returncode or 0 for worker in workers) == [-signal.SIGKILL, 0]
     assert_equals_a_run_in_one_process(spec)
 
 
-@pytest.mark.parametrize("parent_too", [False, True])
-def test_a_deadly_fit_fails_alone(tmp_path, start, monkeypatch, parent_too):
+@pytest.mark.parametrize(
+    ("parent_too", "nanny", "command"), [(False, "--no-nanny", None), (True, "--nanny", NEW_DASK)]
+)
+def test_a_deadly_fit_fails_alone(tmp_path, start, monkeypatch, parent_too, nanny, command):
     monkeypatch.setitem(ENVIRONMENT, "DASK_DISTRIBUTED__SCHEDULER__ALLOWED_FAILURES", "0")
-    address, _ = start_cluster(start, "--nanny", command=NEW_DASK)
+    address, _ = start_cluster(start, nanny, command=command)
     spec = write_spec(tmp_path, {"KNN": {}, "Always": killing(parent_too=parent_too)}, cv=CV)
     finish(start("run", spec, "--scheduler", address, "--jobs", 1), status=1)
     assert statuses() == ["ok", "failed"]
@@ -72,7 +74,7 @@ def test_a_deadly_fit_fails_alone(tmp_path, start, monkeypatch, parent_too):
 
 @pytest.mark.parametrize("nanny", ["--nanny", "--no-nanny"])
 def test_the_time_limit_stops_native_code(start, nanny):
-    address, _ = start_cluster(start, nanny)
+    address, _ = start_cluster(start, nanny, workers=1)
     assert_the_time_limit_stops_only_the_stuck_fit(start, "--scheduler", address, "--jobs", 1)
 
 
