@@ -195,7 +195,7 @@ def empty_figures():
     def plot_nothing(plots, workers):
         return {name: b"" for plot in plots for name in plot.file_names}
 
-    return mock.patch.object(canvas, "plot_figures", plot_nothing, create=True)
+    return mock.patch.object(canvas, "plot_figures", plot_nothing)
 
 
 def cli(*words, status=0):
