@@ -1,3 +1,4 @@
+import gc
 import os
 import sys
 from contextlib import nullcontext
@@ -37,6 +38,11 @@ def _forgets_its_folder():
 @pytest.fixture(autouse=True, scope="session")
 def _workers_start_at_once():
     start_fork_server(["warm"])
+
+
+def pytest_collection_finish():
+    """The libraries' objects never die, and each search of them for cycles takes half a second."""
+    gc.freeze()
 
 
 @pytest.hookimpl(wrapper=True)

@@ -31,9 +31,16 @@ def for_each(pages):
     return pytest.mark.parametrize("page", pages, ids=lambda page: str(page.relative_to(ROOT)))
 
 
+def copy_datasets():
+    """The tutorial's tables keep only their first rows, as its models would take a minute."""
+    shutil.copytree(ROOT / "datasets", "datasets")
+    for table in Path("datasets/simulated").glob("*.csv"):
+        table.write_text("".join(table.read_text().splitlines(keepends=True)[:500]))
+
+
 @for_each([page for page in PAGES if examples_of(page)])
 def test_examples_run(page):
-    shutil.copytree(ROOT / "datasets", "datasets")
+    copy_datasets()
     names = {}
     for language, text in examples_of(page):
         if language == "yaml":

@@ -76,7 +76,7 @@ def test_the_best_point_is_saved_and_predicts_identically_in_a_new_process(tmp_p
     model, rows = fit(spec, "SNN"), new_rows()
     assert model.origin["parameters"] == {"prototypes": 40}
     subprocess.run([*COMMAND, "predict", "m.skops", "new.csv", "-o", "out.csv"], check=True)
-    found = pd.read_csv("out.csv", float_precision="round_trip")
+    found = pd.read_csv("out.csv", converters={"p_ill": float, "p_well": float})
     assert list(found) == ["prediction", "p_ill", "p_well"]
     np.testing.assert_array_equal(found.iloc[:, 1:], model.estimator.predict_proba(rows))
     assert found["prediction"].tolist() == [model.classes[c] for c in model.estimator.predict(rows)]

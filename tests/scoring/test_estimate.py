@@ -160,6 +160,7 @@ def test_a_folds_own_scores_and_other_repeats_never_sway_its_choice(seed):
     assert before[fold] == after[fold]
 
 
+@pytest.mark.slow
 def test_a_longer_grid_of_guessers_gains_nothing_but_at_its_best_point(tmp_path):
     models, leads = {"Long": guessers(30), "One": guessers(1)}, []
     for seed in range(12):

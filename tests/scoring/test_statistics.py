@@ -41,6 +41,7 @@ def test_holm_agrees_with_statsmodels(p_values):
     np.testing.assert_allclose(holm(np.array(p_values)), multipletests(p_values, method="holm")[1])
 
 
+@pytest.mark.slow
 def test_on_noise_the_best_point_is_optimistic_but_nested_selection_is_not(tmp_path):
     """Thirty guessers: choosing among them is all that there is to learn."""
     guessers = {"estimator": "faulty.GuessingClassifier", "params": {"salt": list(range(30))}}

@@ -35,6 +35,7 @@ def partitions_of(spec):
     return [frozenset(folds) for folds in found.values()]
 
 
+@pytest.mark.slow
 def test_with_fewer_positives_than_folds_noise_gets_half():
     assert results_of(CASES / "pooled_auc.yaml").details["baseline"]["roc_auc"] == 50
     found = []
