@@ -1,6 +1,7 @@
 """Model files name our classes and their attributes. This keeps the files of every release loading.
 
-After moving or renaming a class or an attribute, add it to `FORMER_NAMES`.
+A stored class is found among the trusted types by its name alone, so it may move to any module.
+After renaming a class or a fitted attribute, add it to `FORMER_NAMES`.
 """
 
 import io
@@ -8,36 +9,20 @@ import json
 import zipfile
 from typing import Any
 
-FORMER_NAMES: dict[str, str] = {
-    "data.falloff": "table.falloff",
-    "data.features": "table.features",
-    "data.schema": "table.schema",
-    "data.table": "table.table",
-    "learning.autoencoder": "learning.network.autoencoder",
-    "learning.kohonen": "learning.som.lattice",
-    "learning.kohonen.Band": "learning.som.lattice.ColumnGroup",
-    "learning.kohonen.Sheet": "learning.som.lattice.Lattice",
-    "learning.kohonen.Sheet.bands": "groups",
-    "learning.network": "learning.network.feedforward",
-    "learning.projection": "learning.network.projection",
-    "learning.readout": "learning.snn.readout",
-    "learning.similarity_layer": "learning.snn.similarity_layer",
-    "learning.similarity_layer.SimilarityLayer.places": "indices",
-    "models.baselines.ForestClassifier": "models.forest.ForestClassifier",
-    "models.baselines.ForestRegressor": "models.forest.ForestRegressor",
-    "models.baselines.KNNClassifier": "models.knn.KNNClassifier",
-    "models.baselines.KNNClassifier.labels_": "y_",
-    "models.baselines.KNNRegressor": "models.knn.KNNRegressor",
-    "models.baselines.LinearClassifier": "models.linear.LinearClassifier",
-    "models.baselines.LinearRegressor": "models.linear.LinearRegressor",
-    "models.baselines.PerceptronClassifier": "models.perceptron.PerceptronClassifier",
-    "models.kohonen.SOMClassifier.sheet_": "lattice_",
-    "similarity.blend": "learning.wsnn.blend",
-    "similarity.distances": "learning.wsnn.distances",
+from dsnn_bench.deploy.trusted_types import TRUSTED_TYPES
+
+FORMER_NAMES = {
+    "Band": "ColumnGroup",
+    "KNNClassifier.labels_": "y_",
+    "Sheet": "Lattice",
+    "Sheet.bands": "groups",
+    "SimilarityLayer.places": "indices",
+    "SOMClassifier.sheet_": "lattice_",
 }
-"""Maps a former module or class to its present path, and a former attribute to its present name."""
+"""Maps a class or an attribute, as a model file names it, to its present name."""
 
 _PACKAGE = "dsnn_bench."
+_PATHS = {path.rpartition(".")[2]: path for path in TRUSTED_TYPES if path.startswith(_PACKAGE)}
 SCHEMA = "schema.json"
 
 
@@ -45,9 +30,8 @@ def present_name(path: str) -> str:
     """Return the present import path of the class that a model file calls `path`."""
     if not path.startswith(_PACKAGE):
         return path
-    former = path.removeprefix(_PACKAGE)
-    module, _, name = former.rpartition(".")
-    return _PACKAGE + FORMER_NAMES.get(former, f"{FORMER_NAMES.get(module, module)}.{name}")
+    name = path.rpartition(".")[2]
+    return _PATHS.get(FORMER_NAMES.get(name, name), path)
 
 
 def with_present_names(stored: bytes) -> bytes:
@@ -66,12 +50,13 @@ def _renamed(node: dict[str, Any]) -> dict[str, Any]:
     """Update the class and attribute names in one node of a skops schema, if the class is ours."""
     if node.get("__loader__") != "ObjectNode" or not node["__module__"].startswith(_PACKAGE):
         return node
-    path = f"{node['__module__']}.{node['__class__']}"
-    node["__module__"], _, node["__class__"] = present_name(path).rpartition(".")
+    stored_class = node["__class__"]
+    path = present_name(f"{node['__module__']}.{stored_class}")
+    node["__module__"], _, node["__class__"] = path.rpartition(".")
     state = node["content"]
     if state["__loader__"] == "DictNode":  # Otherwise the object has no attributes.
         state["content"] = {
-            FORMER_NAMES.get(f"{path.removeprefix(_PACKAGE)}.{name}", name): value
+            FORMER_NAMES.get(f"{stored_class}.{name}", name): value
             for name, value in state["content"].items()
         }
     return node

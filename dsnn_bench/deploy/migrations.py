@@ -1,4 +1,7 @@
-"""Bring the content of an earlier format's model file to the present format."""
+"""Bring the content of an earlier format's model file to the present format.
+
+The formats that were released are 1, 4, and every one from 5 on.
+"""
 
 from typing import Any
 
@@ -17,16 +20,18 @@ from dsnn_bench.table.dataset import Conventions
 
 def migrated(content: dict[str, Any], version: int) -> dict[str, Any]:
     """Update the content of a file of this format version, in place, and return it."""
-    if version < 2 and (prototypes := content["prototypes"]):
-        prototypes["index"] = prototypes.pop("place")
-    if version < 3:
+    estimator = content["estimator"]
+    if version == 1:
         content["conventions"] = Conventions(content.pop("had_decimal_commas"))
-    if (in_percent := vars(content["conventions"]).get("in_percent")) is not None:
-        units = {name: PERCENT if has_sign else "" for name, has_sign in in_percent.items()}
-        vars(content["conventions"]).update(units=units)
-    if version < 4 and isinstance(content["estimator"], WeightedSNNClassifier):
-        _stack_the_blend(content["estimator"], content["prototypes"]["class"])
-    if version < 5 and isinstance(estimator := content["estimator"], External):
+        if prototypes := content["prototypes"]:
+            prototypes["index"] = prototypes.pop("place")
+        if isinstance(estimator, WeightedSNNClassifier):
+            _stack_the_blend(estimator, prototypes["class"])
+    if version == 4:
+        conventions = vars(content["conventions"])
+        in_percent = conventions.pop("in_percent").items()
+        conventions["units"] = {name: PERCENT if has_sign else "" for name, has_sign in in_percent}
+    if version < 5 and isinstance(estimator, External):
         # The estimator was trained on ordinal columns as categories, and must still get those.
         names_missing = estimator.__dict__.pop("names_missing_")
         estimator.style_ = FrameStyle(keeps_ordered_levels=True, names_missing=names_missing)

@@ -46,7 +46,7 @@ class Scale:
 
 @dataclass(frozen=True, eq=False)
 class RankAndGap:
-    """The numeric similarity that model files up to format 3 hold in place of a `Scale`."""
+    """The numeric similarity that model files of format 1 hold in place of a `Scale`."""
 
     values: Floats
     midranks: Floats

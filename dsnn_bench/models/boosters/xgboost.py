@@ -1,6 +1,5 @@
 """XGBoost, from the extra `boosters`."""
 
-import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,7 +12,7 @@ from dsnn_bench.models.wrapper import WrappedRegressor
 
 class XGBoostTrees(Trees):
     package = "xgboost"
-    missing = math.nan
+    missing: float
     """The number that stands for a missing cell. The library's own file does not keep it."""
 
     def _load(self) -> Any:
