@@ -13,7 +13,11 @@ from dsnn_bench.deploy.trusted_types import TRUSTED_TYPES
 
 FORMER_NAMES = {
     "Band": "ColumnGroup",
+    "Errors": "ErrorDistribution",
     "KNNClassifier.labels_": "y_",
+    "KNNClassifier.search_": "finder_",
+    "KNNRegressor.search_": "finder_",
+    "Scale": "RankAndSize",
     "Sheet": "Lattice",
     "Sheet.bands": "groups",
     "SimilarityLayer.places": "indices",

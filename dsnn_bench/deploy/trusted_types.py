@@ -16,7 +16,7 @@ _OF_ANY_MODEL = {
     "dsnn_bench.similarity.aggregation": "Aggregation",
     "dsnn_bench.similarity.gower": "Gower",
     "dsnn_bench.similarity.partial": "Arc Equality Gap Overlap Partial Presence",
-    "dsnn_bench.similarity.terms": "Vocabulary",
+    "dsnn_bench.similarity.cosine": "Vocabulary",
     "dsnn_bench.table.dataset": "Conventions",
     "dsnn_bench.table.falloff": "Inverse Power",
     "dsnn_bench.table.features": (

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from dsnn_bench.core.arrays import Floats, Ints, one_hot
+from dsnn_bench.core.arrays import Floats, Ints
 from dsnn_bench.core.seeds import generator
 from dsnn_bench.learning.network.feedforward import Network
 from dsnn_bench.learning.network.trainer import train
-from dsnn_bench.models.mlp import MLPClassifier
-from dsnn_bench.models.network_mixin import NetworkMixin
+from dsnn_bench.models.mlp import MLPClassifier, NetworkMixin
 from dsnn_bench.models.snn import DSNNClassifier
+from dsnn_bench.table.table import Table
 
 
 class StopsOnTestFold(NetworkMixin):
@@ -24,7 +24,7 @@ class StopsOnTestFold(NetworkMixin):
         self._test_fold = X, y
 
     def _train(
-        self, inputs: Floats, y: Ints, groups: Ints | None, hidden: tuple[int, ...], seed: int
+        self, inputs: Floats, table: Table, y: Ints, hidden: tuple[int, ...], seed: int
     ) -> Network:
         X_test, y_test = self._test_fold
         test_inputs = self._network_inputs(self._prepare(X_test)).astype(np.float32)
@@ -34,9 +34,10 @@ class StopsOnTestFold(NetworkMixin):
                 (self.classes_[network.logits(test_inputs).argmax(axis=1)] != y_test).mean()
             )
 
-        targets = one_hot(y, len(self.classes_)).astype(float)
         to_the_end = replace(self, patience=self.epochs)
-        return train(inputs, targets, hidden, to_the_end, test_error, generator(seed, "network"))
+        return train(
+            inputs, self._targets(y), hidden, to_the_end, test_error, generator(seed, "network")
+        )
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

@@ -3,11 +3,9 @@
 from dsnn_bench.kinds import stock_spaces
 from dsnn_bench.kinds.record import ModelKind
 
-_LAYER = {
-    "dsnn_bench.learning.network.autoencoder": "Autoencoder",
-    "dsnn_bench.learning.snn.similarity_layer": "SimilarityLayer",
-}
+_LAYER = {"dsnn_bench.learning.snn.similarity_layer": "Autoencoder SimilarityLayer"}
 _NETWORK = {"dsnn_bench.learning.network.feedforward": "Network"}
+_PROJECTION = {"dsnn_bench.learning.moments": "Projection"}
 _READOUT = {"dsnn_bench.learning.snn.readout": "Readout"}
 _NATIVE_FRAME = {"dsnn_bench.models.foreign.frames": "FrameStyle"}
 
@@ -46,7 +44,7 @@ _RECORDS = [
         module="dsnn_bench.models.snn",
         classifier="SNNClassifier",
         regressor="SNNRegressor",
-        stores=_LAYER | _NETWORK | _READOUT,
+        stores=_LAYER | _NETWORK | _PROJECTION | _READOUT,
         space=stock_spaces.SNN,
         tolerance=0.1,
     ),
@@ -56,7 +54,7 @@ _RECORDS = [
         module="dsnn_bench.models.snn",
         classifier="DSNNClassifier",
         regressor="DSNNRegressor",
-        stores=_LAYER | _NETWORK | {"dsnn_bench.learning.network.projection": "Projection"},
+        stores=_LAYER | _NETWORK | _PROJECTION,
         space=stock_spaces.DSNN,
         tolerance=0.3,
     ),
@@ -100,7 +98,7 @@ _RECORDS = [
     ModelKind(
         name="perceptron",
         noun="linear perceptron",
-        module="dsnn_bench.models.perceptron",
+        module="dsnn_bench.models.linear",
         classifier="PerceptronClassifier",
     ),
     LINEAR,
@@ -130,17 +128,14 @@ _RECORDS = [
         regressor="WeightedSNNRegressor",
         stores={
             **_READOUT,
-            "dsnn_bench.learning.wsnn.additive": "AdditiveLayer",
+            "dsnn_bench.learning.intervals": "ErrorDistribution",
+            "dsnn_bench.learning.wsnn.additive": "AdditiveLayer Knots",
             "dsnn_bench.learning.wsnn.blend": "Blend",
-            "dsnn_bench.learning.wsnn.coordinates": "Axes",
-            "dsnn_bench.learning.wsnn.distances": "Distance RankAndGap Scale",
+            "dsnn_bench.learning.wsnn.columns": "Axes Distance RankAndGap RankAndSize",
             "dsnn_bench.learning.wsnn.embedding": "Embedding",
             "dsnn_bench.learning.wsnn.experts": "Experts Regions",
             "dsnn_bench.learning.wsnn.kernel_layer": "KernelLayer",
-            "dsnn_bench.learning.wsnn.numeric.intervals": "Errors",
-            "dsnn_bench.learning.wsnn.numeric.output": "NumericOutput",
-            "dsnn_bench.learning.wsnn.numeric.warp": "Unwarped",
-            "dsnn_bench.learning.wsnn.shapes": "Knots",
+            "dsnn_bench.learning.wsnn.numeric": "NumericOutput Unwarped",
             "dsnn_bench.learning.wsnn.stacking": "Stack",
             "dsnn_bench.learning.wsnn.trend": "Trend",
         },

@@ -8,12 +8,14 @@ import numpy as np
 import pandas as pd
 
 from dsnn_bench.core.arrays import Bools, Floats, Ints, one_hot
-from dsnn_bench.table.features import Discrete, Feature
+from dsnn_bench.table.features import Compound, Discrete, Feature
 from dsnn_bench.table.table import Table
 
 NumericEncoding = Literal["onehot", "codes", "ranks"]
 Encoding = Literal["onehot", "codes", "ranks", "native"]
 Scale = Literal["standard", "range", "none"]
+
+_PARTS_OF_A_COMPOUND = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,7 +91,13 @@ class Encoder:
 
 
 def encoded_width(features: Iterable[Feature], encode: Encoding) -> int:
-    return sum(_coordinates(feature, np.empty(0), encode).shape[1] for feature in features)
+    """Return roughly how many numbers a row becomes, once its dates and texts are expanded."""
+    return sum(
+        _PARTS_OF_A_COMPOUND
+        if isinstance(feature, Compound)
+        else _coordinates(feature, np.empty(0), encode).shape[1]
+        for feature in features
+    )
 
 
 def _is_one_hot(feature: Feature, encode: Encoding) -> bool:

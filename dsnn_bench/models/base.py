@@ -1,4 +1,4 @@
-"""What every model shares: imputation inside the fit, groups, seeds, hints for the runner."""
+"""What every model shares: preparing rows inside the fit, their roles, and hints for the runner."""
 
 import warnings
 from collections.abc import Iterable, Iterator
@@ -6,16 +6,16 @@ from dataclasses import dataclass, replace
 from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_array, check_consistent_length, column_or_1d
 
 from dsnn_bench.core.arrays import Array, Floats, Ints, row_blocks
 from dsnn_bench.core.errors import InputError
 from dsnn_bench.core.settings import CheckedBy
+from dsnn_bench.learning.encoding import Encoder, NumericEncoding, Scale
 from dsnn_bench.learning.imputation import Imputation, Imputer, fit_imputer
 from dsnn_bench.learning.parts.expansion import Expansion, fit_expansion
-from dsnn_bench.models.footprint import Footprint, Size
-from dsnn_bench.models.groups import group_codes
 from dsnn_bench.table.estimator import TableEstimator
 from dsnn_bench.table.table import Table
 from dsnn_bench.tasks.task import Task
@@ -28,11 +28,14 @@ Equation = dict[str, Any]
 says whether they add up to log odds. If no term has an interval, `no_intervals` says why."""
 ROWS_PREDICTED_AT_ONCE = 2048
 
+ENCODING_SETTINGS = ("encode", "scale")
+
+_MOST_WEIGHTS = 10
+"""Floats with at most this many distinct values look like sample weights."""
+
 
 class IdleSettingWarning(UserWarning):
     """A setting was changed from its default, but the other settings leave it with no effect."""
-
-    pass
 
 
 def idle_unless(condition: object, when: str, settings: Iterable[str]) -> dict[str, str]:
@@ -41,7 +44,7 @@ def idle_unless(condition: object, when: str, settings: Iterable[str]) -> dict[s
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class Model(TableEstimator):
+class PreparingEstimator(TableEstimator):
     """An estimator that prepares its rows: it expands dates and texts, and imputes missing cells.
 
     Parameters
@@ -69,35 +72,35 @@ class Model(TableEstimator):
         """Return whether the model gets dates and texts unchanged, and not as derived columns."""
         return False
 
-    def _learn_preparation(
-        self, table: Table, targets: Floats | None = None, groups: Ints | None = None
-    ) -> Table:
+    def _learn_preparation(self, table: Table, targets: Floats | None = None) -> Table:
         """Learn the expansion of dates and texts, then the imputation. Return the prepared rows."""
         self.__dict__.pop("expansion_", None)
         if table.has_compounds and not self._takes_dates_and_texts():
-            self.expansion_, table = fit_expansion(table, targets, groups)
+            self.expansion_, table = fit_expansion(table, targets)
         method = self.imputation
         if method == "none" and self._needs_complete_rows():
             method = "indicator"
         self.imputer_: Imputer
         self.imputer_, filled = fit_imputer(table, method)
-        return replace(filled, groups=groups)
+        return filled
 
     def _prepare(self, X: Any) -> Table:
         """Return new rows typed, expanded and imputed as the training rows were."""
         table = self._read_table(X)
         return self.imputer_.fill(self.expansion_.expand(table))
 
-    def _draw_seed(self) -> int:
+    def _new_seed(self) -> int:
         return int(check_random_state(self.random_state).randint(2**31 - 1))
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class Learner(Model):
+class Learner(PreparingEstimator):
     """A model of a target: a `Classifier` or a `Regressor`."""
 
     effort: ClassVar[float] = 1.0
     """Roughly how long a fit takes, relative to other models. The runner starts long jobs first."""
+    bytes_per_activation: ClassVar[float] = 4.0
+    """If the model has `prototypes`, the memory that a fit holds for each row and prototype."""
 
     # Without this request, scikit-learn's metadata routing would raise an error when it is given
     # groups, even if they are meant for a splitter.
@@ -113,8 +116,8 @@ class Learner(Model):
     def _group_codes(self, groups: Any, y: Array) -> Ints | None:
         return group_codes(groups, len(y))
 
-    def _as_columns(self, y: Array) -> Floats:
-        """Return the target as a rows x outputs matrix, as a linear regression would take it."""
+    def _targets(self, y: Array) -> Floats:
+        """Return the target as a matrix: an indicator column for each class, or the one number."""
         raise NotImplementedError
 
     def _strata(self, y: Array) -> Ints:
@@ -128,16 +131,12 @@ class Learner(Model):
         """Map each setting that the others leave with no effect to when it would have one."""
         return {}
 
-    def footprint(self, size: Size) -> Footprint:
-        """Estimate the memory that a fit on a table of this size needs."""
-        return size.to_encode("native")
-
     def shared_stage(self) -> object:
         """Return a key that models with the same costly stage share, so that they run together."""
         return None
 
     def artifacts(self) -> dict[str, Any]:
-        """Return small arrays of the fitted model, as JSON values, for the report to draw."""
+        """Return small arrays of the fitted model, as JSON values, for the report to plot."""
         return {}
 
     def equation(
@@ -150,7 +149,7 @@ class Learner(Model):
         """
         return None
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, groups: Any = None, times: Any = None) -> Self:
         """Train the model.
 
         Parameters
@@ -162,34 +161,99 @@ class Learner(Model):
         groups : array-like of shape (n_rows,) or None, default=None
             Each row's subject, if rows repeat one, such as a patient. Any validation inside the
             fit keeps a group's rows together. These are not sample weights.
+        times : array-like of shape (n_rows,) or None, default=None
+            Each row's time, in any form that sorts. A booster that stops early then validates on
+            the latest rows. The other models do not use it.
 
         Returns
         -------
         self
             The fitted estimator.
         """
-        self._fit(*self._training_rows(X, y, groups), self._draw_seed())
-        return self
-
-    def _training_rows(self, X: Any, y: Any, groups: Any) -> tuple[Table, Array]:
-        """Check the arguments of `fit`, and return the table and target that `_fit` takes."""
         table = self._learn_table(X)
         for name, when in self.idle_settings().items():
             if getattr(self, name) != getattr(type(self), name):
                 warnings.warn(
-                    f"`{name}` has no effect; it would {when}", IdleSettingWarning, stacklevel=3
+                    f"`{name}` has no effect; it would {when}", IdleSettingWarning, stacklevel=2
                 )
         if y is None:
             raise InputError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None"
             )
         y = check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=None, input_name="y")
-        check_consistent_length(table.values, y)
+        check_consistent_length(table.values, y, times)
         y = self._learn_target(y)
-        targets = self._as_columns(y) if table.has_compounds else None
-        return self._learn_preparation(table, targets, self._group_codes(groups, y)), y
+        # From here on the rows' roles are part of the table, and are sliced with it.
+        table = replace(table, groups=self._group_codes(groups, y), times=_time_ranks(times))
+        targets = self._targets(y) if table.has_compounds else None
+        self._fit(self._learn_preparation(table, targets), y, self._new_seed())
+        return self
 
     def _blocks(self, X: Any) -> Iterator[Table]:
         """Prepare new rows, and cut them into blocks so that predicting needs little memory."""
         table = self._prepare(X)
         return map(table.take, row_blocks(len(table), 1, ROWS_PREDICTED_AT_ONCE))
+
+
+def _time_ranks(times: Any) -> Ints | None:
+    return None if times is None else np.unique(times, return_inverse=True)[1]
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Encoded(Learner):
+    """A model that encodes its table as numbers.
+
+    Parameters
+    ----------
+    encode
+        How columns of levels become numbers. "onehot" gives each level a column. "codes" numbers
+        the levels in their declared or sorted order. "ranks" numbers ordered levels, and is one-hot
+        for unordered ones.
+    scale
+        How numbers and codes are scaled, by the training rows. "standard" gives a mean of 0 and a
+        standard deviation of 1, and "range" gives values from 0 to 1. One-hot columns stay 0 or 1.
+    """
+
+    encode: NumericEncoding = "onehot"
+    scale: Scale = "standard"
+
+    def _needs_complete_rows(self) -> bool:
+        return True
+
+    def _learn_numbers(self, table: Table) -> Floats:
+        """Fit the encoder to the training rows, and return them as a matrix of numbers."""
+        self.encoder_, matrix = Encoder.fit_transform(table, self.encode, self.scale)
+        return matrix
+
+    def _numbers(self, table: Table) -> Floats:
+        """Return new rows as a matrix of numbers, encoded as the training rows were."""
+        return self.encoder_.matrix(table)
+
+
+def group_codes(groups: Any, rows: int) -> Ints | None:
+    """Check `groups`, and return an integer code for each row's group.
+
+    Return None if the groups are of no use: if every row is its own group, or if all rows are in
+    one group, which leaves no other to validate on.
+    """
+    if groups is None:
+        return None
+    if (shape := np.shape(groups)) not in [(rows,), (rows, 1)]:
+        raise InputError(f"`groups` needs one value for each of the {rows} rows, not shape {shape}")
+    codes, names = pd.factorize(np.asarray(groups, dtype=object).ravel())
+    if (codes < 0).any():
+        raise InputError(f"`groups` has no value at position {codes.argmin()}; give each row one")
+    if _look_like_weights(np.asarray(groups)):
+        warnings.warn(
+            "the third argument of `fit` is `groups`, but these values look like sample weights, "
+            "which this model does not take. If they are groups, give them as integers or text",
+            stacklevel=4,
+        )
+    return codes if 1 < len(names) < rows else None
+
+
+def _look_like_weights(values: Array) -> bool:
+    """Guess whether these are sample weights. Group IDs may be floats too, but many and whole."""
+    if values.dtype.kind != "f":
+        return False
+    return bool((values % 1 != 0).any()) or len(np.unique(values)) <= _MOST_WEIGHTS

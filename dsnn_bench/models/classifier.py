@@ -1,20 +1,69 @@
 """What the classifiers share: classes, their weights, and probabilities or margins."""
 
+import warnings
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any, Literal
 
 import numpy as np
+import pandas as pd
 from sklearn.base import ClassifierMixin
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 
 from dsnn_bench.core.arrays import TIE_DECIMALS, Array, Floats, Ints, class_indicators
-from dsnn_bench.core.errors import InputError
-from dsnn_bench.models.base import Learner
-from dsnn_bench.models.class_weights import ClassWeight, class_weights, reweighted
-from dsnn_bench.models.groups import split_single_group_classes
+from dsnn_bench.core.errors import InputError, SettingError, unknown
+from dsnn_bench.core.levels import as_text, match_levels
+from dsnn_bench.core.settings import CheckedBy
+from dsnn_bench.models.base import Learner, group_codes
 from dsnn_bench.table.table import Table
 from dsnn_bench.tasks.predictions import classes_at_threshold
+
+BALANCED = "balanced"
+
+
+def _check_class_weight(value: Any) -> Any:
+    if value is None or value == BALANCED:
+        return value
+    if not isinstance(value, Mapping):
+        raise SettingError(f"expected {BALANCED}, or {{class: weight}}; got {value!r:.60}")
+    for weight in value.values():
+        if not isinstance(weight, int | float | np.number) or not 0 < weight < np.inf:
+            raise SettingError(f"a weight is a number over 0; got {weight!r:.60}")
+    return value
+
+
+ClassWeight = Annotated[
+    Literal["balanced"] | Mapping[Any, float] | None,
+    CheckedBy(_check_class_weight, {"anyOf": [{"enum": [BALANCED, None]}, {"type": "object"}]}),
+]
+
+
+def class_weights(setting: Any, classes: Array, y: Ints) -> Floats:
+    """Return each class's weight under this setting. A class that a mapping omits weighs 1."""
+    if setting == BALANCED:
+        return len(y) / (len(classes) * np.bincount(y))
+    names, keys = list(map(as_text, classes)), list(map(as_text, setting))
+    matched_keys = [
+        key if index is None else names[index]
+        for key, index in zip(keys, match_levels(keys, names), strict=True)
+    ]
+    given = dict(zip(matched_keys, setting.values(), strict=True))
+    unknown_names = [name for name in given if name not in names]
+    # As in scikit-learn, a mapping that covers every class may also name others, because a fold
+    # can lack a class.
+    if unknown_names and set(names) - set(given):
+        raise SettingError(unknown("class", unknown_names[0], names), ("class_weight",))
+    return np.array([given.get(name, 1) for name in names], dtype=float)
+
+
+def reweighted(probabilities: Floats, weights: Floats) -> Floats:
+    """Multiply each class's probability by its weight, and scale each row to sum to 1.
+
+    A calibrated model trained on the weighted loss would give the same (Elkan, 2001).
+    """
+    weighted = probabilities * weights
+    return weighted / weighted.sum(axis=1, keepdims=True)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -52,12 +101,10 @@ class Classifier(ClassifierMixin, Learner):
 
     def _group_codes(self, groups: Any, y: Ints) -> Ints | None:
         codes = super()._group_codes(groups, y)
-        return None if codes is None else split_single_group_classes(codes, y)
+        return None if codes is None else _split_single_group_classes(codes, y)
 
-    def _as_columns(self, y: Ints) -> Floats:
-        """Return an indicator column for each class. Two classes need only the second one's."""
-        indicators = class_indicators(y)
-        return indicators[:, 1:] if len(self.classes_) == 2 else indicators
+    def _targets(self, y: Ints) -> Floats:
+        return class_indicators(y)
 
     def _strata(self, y: Ints) -> Ints:
         return y
@@ -164,3 +211,20 @@ class Classifier(ClassifierMixin, Learner):
 def margins_by_class(margins: Floats) -> Floats:
     """Return a margin for each class. For two classes, scikit-learn gives only the second's."""
     return np.column_stack([-margins, margins]) if margins.ndim == 1 else margins
+
+
+def _split_single_group_classes(codes: Ints, y: Ints) -> Ints | None:
+    """If all of a class's rows are in one group, make each of them a group of its own.
+
+    Leaving out a class's only group would teach the model never to predict that class.
+    """
+    by_class = pd.Series(codes).groupby(y)
+    is_lone = ((by_class.transform("nunique") == 1) & (by_class.transform("size") > 1)).to_numpy()
+    if not is_lone.any():
+        return codes
+    warnings.warn(
+        "a class has all its training rows in one group, so they are validated one by one, "
+        "and its probabilities may be too sure",
+        stacklevel=4,
+    )
+    return group_codes(np.where(is_lone, -1 - np.arange(len(y)), codes), len(y))

@@ -14,14 +14,12 @@ from dsnn_bench.core.fingerprint import fingerprint
 from dsnn_bench.core.settings import Count
 from dsnn_bench.core.sharing import recall
 from dsnn_bench.learning.encoding import Encoding
+from dsnn_bench.models.base import Encoded
 from dsnn_bench.models.classifier import Classifier
-from dsnn_bench.models.encoded import Encoded
-from dsnn_bench.models.footprint import Footprint, Size
 from dsnn_bench.models.regressor import Regressor
 from dsnn_bench.table.table import Table
 
 _TREES_A_STEP = 10
-_BYTES_PER_TREE_AND_ROW = 30.0
 _LARGEST_INPUT = 1e30
 
 
@@ -69,10 +67,6 @@ class Forest(Encoded):
 
     def shared_stage(self) -> object:
         return "forest", self.get_params() | {"trees": None, "class_weight": None}
-
-    def footprint(self, size: Size) -> Footprint:
-        trees = Footprint(_BYTES_PER_TREE_AND_ROW * self.trees * size.rows, "trees")
-        return max(super().footprint(size), trees)
 
 
 @documented

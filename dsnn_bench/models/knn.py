@@ -9,9 +9,8 @@ from sklearn import neighbors
 from dsnn_bench.core.arrays import Array, Floats, largest_first, one_hot
 from dsnn_bench.core.docstrings import documented
 from dsnn_bench.core.settings import Amount, capped
+from dsnn_bench.models.base import ENCODING_SETTINGS, Encoded
 from dsnn_bench.models.classifier import Classifier
-from dsnn_bench.models.encoded import ENCODING_SETTINGS, Encoded
-from dsnn_bench.models.footprint import Footprint, Size
 from dsnn_bench.models.regressor import Regressor
 from dsnn_bench.similarity.gower import Gower
 from dsnn_bench.similarity.transformer import SimilaritySettings
@@ -32,7 +31,7 @@ class KNN(SimilaritySettings, Encoded):
         `measure`, `aggregation`, `power` and `weights`.
     """
 
-    _search: ClassVar[type]
+    _finder: ClassVar[type]
     effort = 0.2
     neighbors: Amount = 5
     metric: Literal["euclidean", "gower"] = "euclidean"
@@ -52,11 +51,8 @@ class KNN(SimilaritySettings, Encoded):
             self.gower_ = Gower.fit(table, self._gower_options())
             self.rows_, self.y_ = table, y
         else:
-            self.search_ = self._search(self.count_, algorithm="brute")
-            self.search_.fit(self._learn_numbers(table), y)
-
-    def footprint(self, size: Size) -> Footprint:
-        return size.to_encode("native" if self.metric == "gower" else self.encode)
+            self.finder_ = self._finder(self.count_, algorithm="brute")
+            self.finder_.fit(self._learn_numbers(table), y)
 
     def _mean_of_most_similar(self, table: Table, values: Array) -> Floats:
         """For each row, average the `values` of its most similar training rows."""
@@ -83,11 +79,11 @@ class KNNClassifier(KNN, Classifier):
     ['well', 'ill']
     """
 
-    _search = neighbors.KNeighborsClassifier
+    _finder = neighbors.KNeighborsClassifier
 
     def _scores(self, table: Table) -> Floats:
         if self.metric == "euclidean":
-            return self.search_.predict_proba(self._numbers(table))
+            return self.finder_.predict_proba(self._numbers(table))
         return self._mean_of_most_similar(table, one_hot(self.y_, len(self.classes_)))
 
 
@@ -108,9 +104,9 @@ class KNNRegressor(KNN, Regressor):
     True
     """
 
-    _search = neighbors.KNeighborsRegressor
+    _finder = neighbors.KNeighborsRegressor
 
     def _values(self, table: Table) -> Floats:
         if self.metric == "euclidean":
-            return self.search_.predict(self._numbers(table))
+            return self.finder_.predict(self._numbers(table))
         return self._mean_of_most_similar(table, self.y_)

@@ -22,9 +22,8 @@ from dsnn_bench.learning.som.lattice import (
 )
 from dsnn_bench.learning.som.moves import NominalUpdate, UpdateRules
 from dsnn_bench.learning.som.training import FINAL_RADIUS, FINAL_RATE, RATE, MapSchedule, train_map
-from dsnn_bench.models.base import Model, idle_unless
+from dsnn_bench.models.base import PreparingEstimator, idle_unless
 from dsnn_bench.models.classifier import Classifier
-from dsnn_bench.models.footprint import Footprint, Size
 from dsnn_bench.similarity.gower import Gower, column_weights
 from dsnn_bench.similarity.transformer import SimilaritySettings
 from dsnn_bench.table.features import (
@@ -39,13 +38,9 @@ from dsnn_bench.table.table import Table
 
 Rate = Annotated[float, Field(gt=0, le=1)]
 
-# For the rough estimate of a fit's memory. A unit has a cell for each other unit and each column.
-_BYTES_PER_UNIT_CELL = 24
-_BYTES_PER_STEP = 32.0
-
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class Map(SimilaritySettings, Model):
+class Map(SimilaritySettings, PreparingEstimator):
     """What the unsupervised map and the classifier share.
 
     The seven variants of Belanche (2002) are combinations of `measure` and the settings from
@@ -241,7 +236,7 @@ class KohonenMap(TransformerMixin, Map):
         self
             The fitted estimator.
         """
-        self._organise(self._learn_preparation(self._learn_table(X)), self._draw_seed())
+        self._organise(self._learn_preparation(self._learn_table(X)), self._new_seed())
         return self
 
     def predict(self, X: Any) -> Ints:
@@ -316,7 +311,7 @@ class SOMClassifier(Map, Classifier):
     def _fit(self, table: Table, y: Ints, seed: int) -> None:
         match = self._organise(table, seed)
         self.counts_ = class_counts(match.best, y, self.lattice_.side)
-        # Each unit's neighbourhood casts one more vote, which labels empty units and breaks ties.
+        # Each unit's neighbourhood casts one more vote, which settles empty units and ties.
         around = np.exp(-np.sqrt(2 * squared_distances(self.lattice_.side))) @ self.counts_ + 1e-12
         votes = self.counts_ + around / around.sum(axis=1, keepdims=True)
         self.unit_probabilities_ = votes / votes.sum(axis=1, keepdims=True)
@@ -339,15 +334,6 @@ class SOMClassifier(Map, Classifier):
 
     def _scores(self, table: Table) -> Floats:
         return self.unit_probabilities_[self._best_units(table)]
-
-    def footprint(self, size: Size) -> Footprint:
-        schedule = self._schedule(size.rows)
-        units = float(schedule.side) ** 2
-        return max(
-            size.to_encode(self.encode),
-            Footprint(_BYTES_PER_UNIT_CELL * units * (units + size.widths[self.encode]), "size"),
-            Footprint(_BYTES_PER_STEP * schedule.steps, "steps"),
-        )
 
     def artifacts(self) -> dict[str, Any]:
         shape = (self.lattice_.side, self.lattice_.side)

@@ -1,5 +1,6 @@
-"""Logistic and ridge regression, behind our preprocessing."""
+"""The linear models: logistic and ridge regression, and Rosenblatt's perceptron."""
 
+import copy
 import math
 from dataclasses import dataclass, replace
 from typing import Annotated, Literal
@@ -9,16 +10,22 @@ import pandas as pd
 from pydantic import Field
 from sklearn import linear_model
 from sklearn.base import clone
+from sklearn.utils.class_weight import compute_sample_weight
 
 from dsnn_bench.core.arrays import Array, Floats, Ints
 from dsnn_bench.core.docstrings import documented
+from dsnn_bench.core.seeds import generator
+from dsnn_bench.core.settings import Count
+from dsnn_bench.learning.equation import (
+    coefficient_rows,
+    is_separated,
+    linear_margins,
+    logistic_margins,
+    terms_of,
+)
 from dsnn_bench.learning.splines import Spline
-from dsnn_bench.learning.terms import terms_of
-from dsnn_bench.learning.wald import is_separated, linear_margins, logistic_margins
-from dsnn_bench.models.base import Equation
+from dsnn_bench.models.base import Encoded, Equation
 from dsnn_bench.models.classifier import Classifier, margins_by_class
-from dsnn_bench.models.encoded import Encoded
-from dsnn_bench.models.equation import coefficient_rows
 from dsnn_bench.models.regressor import Regressor
 from dsnn_bench.table.features import Fuzzy, Numeric
 from dsnn_bench.table.table import Table
@@ -199,7 +206,7 @@ class LinearClassifier(Linear, Classifier):
 @documented
 @dataclass(kw_only=True, eq=False, repr=False)
 class LinearRegressor(Linear, Regressor):
-    """Ridge regression, with a ridge term of 1 / `C`.
+    """Ridge regression, with a ridge penalty of 1 / `C`.
 
     It encodes and imputes the table itself, so it takes mixed types and missing cells as they are.
 
@@ -237,3 +244,52 @@ class LinearRegressor(Linear, Regressor):
         in_target_unit = self.unit_ * weights[0]
         in_target_unit[0] += self.origin_
         return {None: in_target_unit}
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class PerceptronClassifier(Encoded, Classifier):
+    """Rosenblatt's perceptron, one for each class.
+
+    With `pocket`, it keeps the epoch that gets most training rows right, and not the last.
+    """
+
+    effort = 0.2
+    epochs: Count = 1000
+    pocket: bool = False
+
+    def gives_probabilities(self) -> bool:
+        return False
+
+    def _trains_with_weights(self) -> bool:
+        return True
+
+    def _fit(self, table: Table, y: Ints, seed: int) -> None:
+        inputs, weights = self._learn_numbers(table), self._weights_by_index()
+        if self.pocket:
+            rng = generator(seed, "order")
+            self.perceptron_ = _pocket_perceptron(inputs, y, weights, self.epochs, rng)
+        else:
+            self.perceptron_ = linear_model.Perceptron(max_iter=self.epochs, random_state=seed)
+            self.perceptron_.set_params(class_weight=weights).fit(inputs, y)
+
+    def _scores(self, table: Table) -> Floats:
+        return margins_by_class(self.perceptron_.decision_function(self._numbers(table)))
+
+
+def _pocket_perceptron(
+    inputs: Floats, y: Ints, weights: dict[int, float] | None, epochs: int, rng: np.random.Generator
+) -> linear_model.Perceptron:
+    """Train epoch by epoch, and return the perceptron with the fewest weighted training errors."""
+    current = best = linear_model.Perceptron(shuffle=False, class_weight=weights)
+    classes = np.unique(y)
+    costs = compute_sample_weight(weights, y)
+    fewest_errors = np.inf
+    for _ in range(epochs):
+        order = rng.permutation(len(y))
+        current.partial_fit(inputs[order], y[order], classes)
+        errors = costs @ (current.predict(inputs) != y)
+        if errors < fewest_errors:
+            best, fewest_errors = copy.deepcopy(current), errors
+        if not errors:
+            break
+    return best

@@ -5,24 +5,19 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from dsnn_bench.core.arrays import Floats, Ints
+from dsnn_bench.core.arrays import Array, Floats
 from dsnn_bench.core.docstrings import documented
 from dsnn_bench.core.seeds import generator, sample_rows
-from dsnn_bench.core.settings import Amount, NonNegative, Positive, amount_within, capped
+from dsnn_bench.core.settings import Amount, NonNegative, Positive, capped
 from dsnn_bench.learning.clustering import distinct_rows, k_means
-from dsnn_bench.learning.snn.readout import fit_numeric_readout, fit_readout
+from dsnn_bench.learning.snn.readout import fit_readout
+from dsnn_bench.models.base import Encoded
 from dsnn_bench.models.classifier import Classifier
-from dsnn_bench.models.encoded import Encoded
-from dsnn_bench.models.footprint import Footprint, Size
 from dsnn_bench.models.regressor import Regressor
 from dsnn_bench.table.table import Table
 
 _MOST_ROWS_CLUSTERED = 10_000
 """k-means sees a sample of this many rows, or of twice the number of centres if that is more."""
-
-# For the rough estimate of a fit's memory.
-_BYTES_PER_ACTIVATION = 32
-_BYTES_PER_PAIR_OF_CENTRES = 40
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -41,12 +36,12 @@ class RBF(Encoded):
         training rows.
     """
 
+    bytes_per_activation = 32.0
     prototypes: Amount = "20%"
     width: Positive = 1.0
     ridge: NonNegative | None = None
 
-    def _fit_layer(self, table: Table, seed: int) -> Floats:
-        """Choose the centres and the Gaussians' width. Return the training rows' activations."""
+    def _fit(self, table: Table, y: Array, seed: int) -> None:
         points, rng = self._learn_numbers(table), generator(seed, "prototypes")
         indices, repeats = distinct_rows(points)
         count = capped(self.prototypes, len(table), len(indices), "prototypes")
@@ -54,15 +49,11 @@ class RBF(Encoded):
         self.centres_, _ = k_means(points[indices[sample]], repeats[sample], count, rng)
         squared = cdist(points, self.centres_, "sqeuclidean")
         self.variance_ = self.width**2 * max(float(squared.mean()), 1e-12)
-        return np.exp(squared / -self.variance_)
+        activations = np.exp(squared / -self.variance_)
+        self.readout_ = fit_readout(activations, self._targets(y), table.groups, self.ridge)
 
     def _activations(self, table: Table) -> Floats:
         return np.exp(cdist(self._numbers(table), self.centres_, "sqeuclidean") / -self.variance_)
-
-    def footprint(self, size: Size) -> Footprint:
-        count = float(amount_within(self.prototypes, size.rows))
-        per_centre = _BYTES_PER_ACTIVATION * size.rows + _BYTES_PER_PAIR_OF_CENTRES * count
-        return max(super().footprint(size), Footprint(count * per_centre, "prototypes"))
 
 
 @documented
@@ -83,9 +74,6 @@ class RBFClassifier(RBF, Classifier):
     >>> model.predict(pd.DataFrame({"age": [25, 75], "smoker": ["no", "yes"]})).tolist()
     ['well', 'ill']
     """
-
-    def _fit(self, table: Table, y: Ints, seed: int) -> None:
-        self.readout_ = fit_readout(self._fit_layer(table, seed), y, table.groups, self.ridge)
 
     def _scores(self, table: Table) -> Floats:
         return self.readout_.probabilities(self._activations(table))
@@ -108,10 +96,6 @@ class RBFRegressor(RBF, Regressor):
     >>> model.score(X, cost) > 0.8
     True
     """
-
-    def _fit(self, table: Table, y: Floats, seed: int) -> None:
-        activations = self._fit_layer(table, seed)
-        self.readout_ = fit_numeric_readout(activations, y, table.groups, self.ridge)
 
     def _values(self, table: Table) -> Floats:
         return self.readout_.outputs(self._activations(table))[:, 0]

@@ -54,7 +54,7 @@ class Regressor(RegressorMixin, Learner):
     def _target_decimals(self) -> int:
         return _DECIMALS
 
-    def _as_columns(self, y: Floats) -> Floats:
+    def _targets(self, y: Floats) -> Floats:
         return y[:, None]
 
     def _strata(self, y: Floats) -> Ints:

@@ -1,8 +1,8 @@
 """The similarity neural network and its deep extension."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, fields
-from typing import Annotated, Any, ClassVar, Literal, get_args
+from typing import Annotated, Any, Literal, get_args
 
 import numpy as np
 
@@ -15,30 +15,24 @@ from dsnn_bench.core.settings import (
     Count,
     NonNegative,
     Positive,
-    amount_within,
     capped,
     check_settings,
 )
 from dsnn_bench.learning.clustering import distinct_rows
-from dsnn_bench.learning.network.projection import Projection
+from dsnn_bench.learning.moments import Projection
 from dsnn_bench.learning.network.trainer import Training
-from dsnn_bench.learning.snn.prototypes import PrototypeMethod, bytes_to_choose
+from dsnn_bench.learning.snn.prototypes import PrototypeMethod
 from dsnn_bench.learning.snn.readout import (
-    MOST_VALIDATION_ROWS,
-    Readout,
-    fit_numeric_readout,
     fit_readout,
 )
 from dsnn_bench.learning.snn.similarity_layer import LayerOptions, Weighting, fit_similarity_layer
 from dsnn_bench.models.base import idle_unless
 from dsnn_bench.models.classifier import Classifier
 from dsnn_bench.models.explanation import Explainable
-from dsnn_bench.models.footprint import Footprint, Size
-from dsnn_bench.models.network_mixin import (
+from dsnn_bench.models.mlp import (
     Hidden,
     LinearOutput,
     NetworkMixin,
-    class_probabilities,
     layer_sizes,
 )
 from dsnn_bench.models.regressor import Regressor
@@ -46,11 +40,6 @@ from dsnn_bench.similarity.transformer import SimilaritySettings
 from dsnn_bench.table.table import Table
 
 _WEIGHTINGS = list(get_args(Weighting))
-
-# For the rough estimate of a fit's memory. The ridge penalty is validated on a sample of the rows.
-_BYTES_PER_ACTIVATION = 4
-_BYTES_PER_VALIDATED_ACTIVATION = 24
-_BYTES_PER_PAIR_OF_PROTOTYPES = 40
 
 
 def _check_weights(weights: Any) -> Any:
@@ -142,19 +131,6 @@ class SimilarityNetwork(Explainable, SimilaritySettings, NetworkMixin):
     def shared_stage(self) -> object:
         return self.prototypes, self._layer_options(count=0)
 
-    def footprint(self, size: Size) -> Footprint:
-        count = amount_within(self.prototypes, size.rows)
-        layer = float(count) * (
-            _BYTES_PER_ACTIVATION * size.rows
-            + _BYTES_PER_VALIDATED_ACTIVATION * min(size.rows, MOST_VALIDATION_ROWS)
-            + _BYTES_PER_PAIR_OF_PROTOTYPES * count
-        )
-        if self.autoencoder:
-            before = Footprint(size.to_encode("ranks").bytes, "autoencoder")
-        else:
-            before = footprint_of_choosing(size, count, self.prototype_method)
-        return max(before, Footprint(layer, "prototypes"))
-
     def artifacts(self) -> dict[str, Any]:
         if not isinstance(self.weights, str) or self.autoencoder:
             return {}
@@ -188,7 +164,6 @@ class SNN(SimilarityNetwork):
         It has no effect, as this model has no trained hidden layer.
     """
 
-    _fit_readout: ClassVar[Callable[..., Readout]]
     solver: Literal["normal", "gradient"] = "normal"
     ridge: NonNegative | None = None
     rotate: bool = True
@@ -206,11 +181,11 @@ class SNN(SimilarityNetwork):
     def _fit(self, table: Table, y: Array, seed: int) -> None:
         inputs = self._fit_layer(table, y, seed)
         if self.solver == "normal":
-            self.readout_ = type(self)._fit_readout(inputs, y, table.groups, self.ridge)
+            self.readout_ = fit_readout(inputs, self._targets(y), table.groups, self.ridge)
             return
         # Projecting onto all the components leaves the same linear model, far better conditioned.
         self.projection_ = Projection.fit(inputs, inputs.shape[1]) if self.rotate else None
-        self.network_ = self._train(self._project(inputs), y, table.groups, (), seed)
+        self.network_ = self._train(self._project(inputs), table, y, (), seed)
 
 
 @documented
@@ -235,12 +210,10 @@ class SNNClassifier(SNN, Classifier):
     6
     """
 
-    _fit_readout = fit_readout
-
     def _scores(self, table: Table) -> Floats:
         if self.solver == "normal":
             return self.readout_.probabilities(self.layer_.activations(table))
-        return class_probabilities(self.network_, self._network_inputs(table))
+        return super()._scores(table)
 
 
 @documented
@@ -262,8 +235,6 @@ class SNNRegressor(LinearOutput, SNN, Regressor):
     >>> model.score(X, cost) > 0.8
     True
     """
-
-    _fit_readout = fit_numeric_readout
 
     def _values(self, table: Table) -> Floats:
         if self.solver == "normal":
@@ -289,20 +260,12 @@ class DSNN(SimilarityNetwork):
     components: Count | None = 96
 
     def idle_settings(self) -> dict[str, str]:
-        return self._idle_similarity_settings() | self._idle_training_settings()
+        return self._idle_similarity_settings() | super().idle_settings()
 
     def _fit(self, table: Table, y: Array, seed: int) -> None:
         inputs = self._fit_layer(table, y, seed)
         self.projection_ = Projection.fit(inputs, self.components) if self.components else None
-        hidden = layer_sizes(self.hidden)
-        self.network_ = self._train(self._project(inputs), y, table.groups, hidden, seed)
-
-    def footprint(self, size: Size) -> Footprint:
-        count = amount_within(self.prototypes, size.rows)
-        network = self._network_bytes(
-            min(count, self.components or count), layer_sizes(self.hidden)
-        )
-        return max(super().footprint(size), Footprint(network, "hidden"))
+        self.network_ = self._train(self._project(inputs), table, y, layer_sizes(self.hidden), seed)
 
 
 @documented
@@ -325,9 +288,6 @@ class DSNNClassifier(DSNN, Classifier):
     ['well', 'ill']
     """
 
-    def _scores(self, table: Table) -> Floats:
-        return class_probabilities(self.network_, self._network_inputs(table))
-
 
 @documented
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -348,9 +308,3 @@ class DSNNRegressor(LinearOutput, DSNN, Regressor):
     >>> model.score(X, cost) > 0.8
     True
     """
-
-
-def footprint_of_choosing(size: Size, count: int, method: PrototypeMethod) -> Footprint:
-    """Estimate the memory needed to choose this many prototypes by this method."""
-    need = bytes_to_choose(size.rows, size.widths["ranks"], count, method)
-    return Footprint(need, "prototype_method")

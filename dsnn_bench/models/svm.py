@@ -9,16 +9,12 @@ from dsnn_bench.core.arrays import Array, Floats
 from dsnn_bench.core.docstrings import documented
 from dsnn_bench.core.settings import Count, NonNegative, Positive
 from dsnn_bench.core.sharing import shared
-from dsnn_bench.models.base import ROWS_PREDICTED_AT_ONCE, idle_unless
+from dsnn_bench.models.base import ENCODING_SETTINGS, Encoded, idle_unless
 from dsnn_bench.models.classifier import Classifier, margins_by_class
-from dsnn_bench.models.encoded import ENCODING_SETTINGS, Encoded
-from dsnn_bench.models.footprint import Footprint, Size
 from dsnn_bench.models.regressor import Regressor
 from dsnn_bench.similarity.gower import Gower, GowerOptions
 from dsnn_bench.similarity.transformer import SimilaritySettings
 from dsnn_bench.table.table import Table
-
-_BYTES_PER_FLOAT = 8.0
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -83,13 +79,6 @@ class SVM(SimilaritySettings, Encoded):
 
     def shared_stage(self) -> object:
         return self._gower_options(kernel=True) if self.kernel == "gower" else None
-
-    def footprint(self, size: Size) -> Footprint:
-        if self.kernel == "gower":
-            # The kernel matrices of the training rows, and of one block of rows to predict.
-            compared_rows = size.rows + ROWS_PREDICTED_AT_ONCE
-            return Footprint(_BYTES_PER_FLOAT * size.rows * compared_rows, "kernel")
-        return super().footprint(size)
 
 
 @documented

@@ -1,6 +1,5 @@
 """The weighted similarity network: the one to choose for a mixed table."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,38 +8,29 @@ import pandas as pd
 from scipy.special import softmax
 from sklearn.utils.validation import check_is_fitted
 
-from dsnn_bench.core.arrays import Array, Floats, Ints, class_indicators
+from dsnn_bench.core.arrays import Array, Floats, Ints
 from dsnn_bench.core.docstrings import documented
 from dsnn_bench.core.errors import InputError, SettingError
 from dsnn_bench.core.seeds import generator
 from dsnn_bench.core.settings import Amount, amount_within, capped
 from dsnn_bench.learning.shapley import choose_references, shapley_values
+from dsnn_bench.learning.snn.column_weights import relief_weights
 from dsnn_bench.learning.snn.prototypes import PrototypeMethod, choose_prototypes
-from dsnn_bench.learning.snn.relief import relief_weights
 from dsnn_bench.learning.validation import effective_row_weights
-from dsnn_bench.learning.wsnn.blend import Terms
-from dsnn_bench.learning.wsnn.evidence import BLOCK_ROWS
-from dsnn_bench.learning.wsnn.numeric.bounds import bounds_of
-from dsnn_bench.learning.wsnn.numeric.output import train_for_numbers
+from dsnn_bench.learning.wsnn.blend import BlendAggregation
+from dsnn_bench.learning.wsnn.numeric import bounds_of, train_for_numbers
 from dsnn_bench.learning.wsnn.stacking import stack_for_classes
 from dsnn_bench.learning.wsnn.targets import Classes
-from dsnn_bench.learning.wsnn.training import MOST_EXACT_ROWS, Reading, Recipe, train_layers
+from dsnn_bench.learning.wsnn.training import ColumnUse, LayerSettings, train_layers
 from dsnn_bench.models.base import Learner
 from dsnn_bench.models.classifier import Classifier
 from dsnn_bench.models.explanation import Explainable
-from dsnn_bench.models.footprint import Footprint, Size
 from dsnn_bench.models.regressor import Regressor
-from dsnn_bench.models.snn import Weights, footprint_of_choosing
+from dsnn_bench.models.snn import Weights
 from dsnn_bench.similarity.gower import Gower, GowerOptions
 from dsnn_bench.table.table import Table
 
 _MOST_PROTOTYPES = 3000
-
-# For the rough estimate of a fit's memory, first to learn the weights and then to solve the layers.
-_BYTES_PER_DISTANCE = 8.0
-_MOST_LEARNING_BYTES = 4e8
-_BYTES_PER_PAIR_OF_ROWS = 20.0
-_BYTES_PER_PAIR_OF_PROTOTYPES = 40.0
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -60,8 +50,8 @@ class WeightedSNN(Explainable, Learner):
         blend is the only layer, and its weights are in fixed proportions: those that ReliefF
         estimates ("relieff"), those of a dict by column name, or those of `features` (None).
     aggregation
-        Which terms the model has. With "additive", no columns interact. With "multiplicative",
-        there is no additive term or layer. "both" learns how much of each to use.
+        Which parts the model has. With "additive", no columns interact. With "multiplicative",
+        there is no additive part or layer. "both" learns how much of each to use.
 
     Attributes
     ----------
@@ -71,10 +61,11 @@ class WeightedSNN(Explainable, Learner):
     """
 
     effort = 3.0
+    bytes_per_activation = 0.0  # The activations are summed a block of rows at a time.
     prototypes: Amount | None = None
     prototype_method: PrototypeMethod = "random"
     weights: Weights = "learned"
-    aggregation: Terms = "both"
+    aggregation: BlendAggregation = "both"
 
     def check_columns(self, table: Table) -> None:
         self._gower(table)
@@ -103,7 +94,9 @@ class WeightedSNN(Explainable, Learner):
     def _count(self, rows: int) -> int:
         return amount_within(self.prototypes or _MOST_PROTOTYPES, rows)
 
-    def _fit_layers(self, shuffled: Table, y: Array, recipe: Recipe, seed: int) -> Reading:
+    def _fit_layers(
+        self, shuffled: Table, y: Array, settings: LayerSettings, seed: int
+    ) -> ColumnUse:
         raise NotImplementedError
 
     def _fit(self, table: Table, y: Array, seed: int) -> None:
@@ -115,16 +108,16 @@ class WeightedSNN(Explainable, Learner):
                 relief_weights(table, strata, gower, generator(seed, "weights"))
             )
         chosen = None if self._keeps_every_row() else self._choose(table, strata, gower, seed)
-        recipe = Recipe(
+        settings = LayerSettings(
             declared=gower.weights,
-            terms=self.aggregation,
+            aggregation=self.aggregation,
             learns_weights=self.weights == "learned",
             prototypes=chosen,
             limits_prototypes=self.prototypes is not None,
         )
-        reading = self._fit_layers(table, y, recipe, seed)
-        self.blend_, self.typical_distances_ = reading.blend, reading.typical_distances
-        self.columns_read_ = reading.columns
+        column_use = self._fit_layers(table, y, settings, seed)
+        self.blend_, self.typical_distances_ = column_use.blend, column_use.typical_distances
+        self.columns_read_ = column_use.columns
         indices = slice(None) if chosen is None else chosen
         self.prototypes_, self.prototype_rows_ = table.take(indices), order[indices]
         self.references_ = choose_references(table, strata, self.blend_.between)
@@ -148,19 +141,44 @@ class WeightedSNN(Explainable, Learner):
     def _similarities(self, table: Table) -> Floats:
         return self.blend_.between(table, self.prototypes_)
 
-    def contributions(self, X: Any) -> pd.DataFrame:
+    def _outputs(self, table: Table) -> Floats:
+        """Return the class probabilities, or the predicted number as one column."""
         raise NotImplementedError
+
+    def _explained_output(self, X: Any) -> Ints:
+        """Return, for each row, the column of `_outputs` that its contributions add up to."""
+        raise NotImplementedError
+
+    def _base_values(self) -> Floats:
+        check_is_fitted(self)
+        return self._outputs(self.references_).mean(axis=0)
+
+    def contributions(self, X: Any) -> pd.DataFrame:
+        """Estimate how much each cell adds to its row's prediction.
+
+        That is the probability of the predicted class, or the number in the target's unit. The
+        values are Shapley values, estimated from a few reference rows. They say what the model
+        used, and not what causes the outcome.
+
+        Parameters
+        ----------
+        X : DataFrame or array-like of shape (n_rows, n_columns)
+            Rows with the columns that `fit` saw.
+
+        Returns
+        -------
+        DataFrame of shape (n_rows, n_features_in_)
+            A signed value for each cell, with the training columns and the index of `X`. A row's
+            sum is its prediction less `base_value_`, or less its class's entry in `base_values_`.
+        """
+        table, outputs = self._prepare(X), self._explained_output(X)
+        shares = shapley_values(self._outputs, table, outputs, self.references_, self.columns_read_)
+        _, sources = table.sources()
+        return pd.DataFrame(shares, X.index if isinstance(X, pd.DataFrame) else None, sources)
 
     def base_of_each_row(self, X: Any) -> Floats:
         """Return the value that each row's contributions start from."""
-        raise NotImplementedError
-
-    def _shares(self, X: Any, score: Callable[[Table], Floats], outputs: Ints) -> pd.DataFrame:
-        """Return each cell's Shapley value, for the column of `score` that `outputs` gives."""
-        table = self._prepare(X)
-        shares = shapley_values(score, table, outputs, self.references_, self.columns_read_)
-        _, sources = table.sources()
-        return pd.DataFrame(shares, X.index if isinstance(X, pd.DataFrame) else None, sources)
+        return self._base_values()[self._explained_output(X)]
 
     def _agreement(self, table: Table, prototypes: Ints) -> Floats:
         """Return how much closer each column brings the pair than two rows usually are."""
@@ -172,20 +190,6 @@ class WeightedSNN(Explainable, Learner):
         )
         distances = np.column_stack([distance(a, b) for distance, a, b in pairs])
         return self.blend_.weights * (self.typical_distances_ - distances)
-
-    def footprint(self, size: Size) -> Footprint:
-        columns, count = size.widths["native"], self._count(size.rows)
-        block_rows = min(size.rows, BLOCK_ROWS)
-        learning = min(_BYTES_PER_DISTANCE * columns * block_rows * size.rows, _MOST_LEARNING_BYTES)
-        keeps_all = self._keeps_every_row()
-        if keeps_all:
-            solving = _BYTES_PER_PAIR_OF_ROWS * min(size.rows, MOST_EXACT_ROWS) ** 2
-        else:
-            solving = _BYTES_PER_PAIR_OF_PROTOTYPES * count**2
-        training = Footprint(max(learning, solving) + super().footprint(size).bytes, "prototypes")
-        if keeps_all:
-            return training
-        return max(training, footprint_of_choosing(size, count, self.prototype_method))
 
     def artifacts(self) -> dict[str, Any]:
         if not any(self.feature_weights_.values()):
@@ -228,44 +232,28 @@ class WeightedSNNClassifier(WeightedSNN, Classifier):
     True
     """
 
-    def _fit_layers(self, shuffled: Table, y: Ints, recipe: Recipe, seed: int) -> Reading:
-        indicators = class_indicators(y)
-        trained, reading = train_layers(shuffled, Classes(indicators), recipe, seed)
+    def _fit_layers(
+        self, shuffled: Table, y: Ints, settings: LayerSettings, seed: int
+    ) -> ColumnUse:
+        indicators = self._targets(y)
+        trained, column_use = train_layers(shuffled, Classes(indicators), settings, seed)
         row_weights = effective_row_weights(indicators, shuffled.groups)
         self.stack_ = stack_for_classes(trained, indicators, row_weights)
-        return reading
+        return column_use
 
     def _scores(self, table: Table) -> Floats:
         return softmax(self.stack_.scores(table), axis=1)
 
-    def contributions(self, X: Any) -> pd.DataFrame:
-        """Estimate how much each cell adds to the probability of its row's predicted class.
+    def _outputs(self, table: Table) -> Floats:
+        return self._weighted_scores(table)
 
-        The values are Shapley values, estimated from a few reference rows. They say what the model
-        used, and not what causes the outcome.
-
-        Parameters
-        ----------
-        X : DataFrame or array-like of shape (n_rows, n_columns)
-            Rows with the columns that `fit` saw.
-
-        Returns
-        -------
-        DataFrame of shape (n_rows, n_features_in_)
-            A signed value for each cell, with the training columns and the index of `X`.
-            A row's sum, plus the predicted class's entry in `base_values_`, is that probability.
-        """
-        predicted = self.predict(X)
-        return self._shares(X, self._weighted_scores, np.searchsorted(self.classes_, predicted))
-
-    def base_of_each_row(self, X: Any) -> Floats:
-        return self.base_values_[np.searchsorted(self.classes_, self.predict(X))]
+    def _explained_output(self, X: Any) -> Ints:
+        return np.searchsorted(self.classes_, self.predict(X))
 
     @property
     def base_values_(self) -> Floats:
         """For each class, its mean probability on the rows that `contributions` compares with."""
-        check_is_fitted(self)
-        return self._weighted_scores(self.references_).mean(axis=0)
+        return self._base_values()
 
 
 @documented
@@ -303,9 +291,11 @@ class WeightedSNNRegressor(WeightedSNN, Regressor):
     def _predictions(self, table: Table) -> Floats:
         return super()._predictions(table).clip(*self.bounds_)
 
-    def _fit_layers(self, shuffled: Table, y: Floats, recipe: Recipe, seed: int) -> Reading:
-        self.output_, reading = train_for_numbers(shuffled, y, recipe, seed)
-        return reading
+    def _fit_layers(
+        self, shuffled: Table, y: Floats, settings: LayerSettings, seed: int
+    ) -> ColumnUse:
+        self.output_, column_use = train_for_numbers(shuffled, y, settings, seed)
+        return column_use
 
     def _values(self, table: Table) -> Floats:
         return self.output_.values(table)
@@ -333,31 +323,13 @@ class WeightedSNNRegressor(WeightedSNN, Regressor):
         ends = [self.output_.intervals(rows, coverage) for rows in self._blocks(X)]
         return np.sort(self.origin_ + self.unit_ * np.vstack(ends), axis=1).clip(*self.bounds_)
 
-    def contributions(self, X: Any) -> pd.DataFrame:
-        """Estimate how much each cell adds to its row's prediction, in the target's unit.
+    def _outputs(self, table: Table) -> Floats:
+        return self._predictions(table)[:, None]
 
-        The values are Shapley values, estimated from a few reference rows. They say what the model
-        used, and not what causes the outcome.
-
-        Parameters
-        ----------
-        X : DataFrame or array-like of shape (n_rows, n_columns)
-            Rows with the columns that `fit` saw.
-
-        Returns
-        -------
-        DataFrame of shape (n_rows, n_features_in_)
-            A signed value for each cell, with the training columns and the index of `X`.
-            A row's sum, plus `base_value_`, is its prediction.
-        """
-        outputs = np.zeros(len(self._read_table(X)), dtype=int)
-        return self._shares(X, lambda table: self._predictions(table)[:, None], outputs)
-
-    def base_of_each_row(self, X: Any) -> Floats:
-        return np.full(len(X), self.base_value_)
+    def _explained_output(self, X: Any) -> Ints:
+        return np.zeros(len(self._read_table(X)), dtype=int)
 
     @property
     def base_value_(self) -> float:
         """The mean prediction for the rows that `contributions` compares with."""
-        check_is_fitted(self)
-        return float(self._predictions(self.references_).mean())
+        return float(self._base_values()[0])

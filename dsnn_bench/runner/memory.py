@@ -5,7 +5,7 @@ import logging
 from dsnn_bench.parallel.resources import free_memory
 from dsnn_bench.runner.evaluation import Fit
 from dsnn_bench.runner.plan import Plan
-from dsnn_bench.spec.memory import gigabytes, sizes_of
+from dsnn_bench.spec.memory import gigabytes, needs_on
 
 log = logging.getLogger(__name__)
 
@@ -18,9 +18,9 @@ _BYTES_PER_CELL = 40
 def affordable_workers(plan: Plan, fits: list[Fit], wanted: int) -> int:
     """Return how many of the wanted workers fit in memory if each ran the largest of these fits."""
     experiment = plan.experiment
-    size_with = sizes_of(experiment, max(len(fit.split.train) for fit in fits))
-    largest = max(fits, key=lambda fit: fit.model.footprint(size_with(fit.columns)))
-    need, setting = largest.model.footprint(size_with(largest.columns))
+    need_of = needs_on(experiment, max(len(fit.split.train) for fit in fits))
+    largest = max(fits, key=lambda fit: need_of(fit.model, fit.columns))
+    need, setting = need_of(largest.model, largest.columns)
     need += _LIBRARY_BYTES + _BYTES_PER_CELL * experiment.dataset.frame.size
     free = free_memory()
     workers = max(1, min(wanted, int(free // need)))

@@ -2,6 +2,8 @@
 
 A measure places cells at positions, then compares positions. Comparisons broadcast, and give NaN
 for a pair that is not compared. Columns with equal comparisons can be compared in one call.
+
+`MEASURES` lists the measure of each feature type, and `fit_partial` alone chooses among them.
 """
 
 from collections.abc import Callable
@@ -11,10 +13,21 @@ from typing import Any, Protocol
 import numpy as np
 
 from dsnn_bench.core.arrays import Array, Floats
-from dsnn_bench.core.errors import InputError
-from dsnn_bench.similarity.bells import bell_overlap
-from dsnn_bench.table import features as kinds
+from dsnn_bench.core.errors import InputError, SettingError
 from dsnn_bench.table.falloff import Falloff, Measure, Power, falloff_of
+from dsnn_bench.table.features import (
+    AsymmetricBinary,
+    Circular,
+    Date,
+    Discrete,
+    Feature,
+    FreeText,
+    Fuzzy,
+    Linguistic,
+    Nominal,
+    Numeric,
+    Ordinal,
+)
 from dsnn_bench.table.table import known
 
 
@@ -141,31 +154,88 @@ class Partial:
         return self.comparison(self.position(a), self.position(b))
 
 
-def fit_partial(feature: kinds.Feature, values: Floats, measure: Measure = "linear") -> Partial:
-    """Fit the partial similarity that suits a column's type to its training values.
+def _gap_of_numbers(feature: Feature, values: Floats, measure: Measure) -> Partial:
+    known_values = known(values)
+    if not known_values.size or known_values.min() == known_values.max():
+        return Partial(Equality())
+    unit = known_values.std() if measure == "slides" else np.ptp(known_values)
+    return Partial(Gap(falloff_of(measure)), float(known_values.min()), float(unit))
+
+
+def _gap_of_ranks(feature: Ordinal, values: Floats, measure: Measure) -> Partial:
+    steps = len(feature.levels) if measure == "slides" else max(1, len(feature.levels) - 1)
+    return Partial(Gap(falloff_of(measure)), unit=steps)
+
+
+def _arc(feature: Circular, values: Floats, measure: Measure) -> Partial:
+    return Partial(Arc(falloff_of(measure)), unit=feature.period)
+
+
+def _equality(feature: Feature, values: Floats, measure: Measure) -> Partial:
+    return Partial(Equality())
+
+
+def _presence(feature: AsymmetricBinary, values: Floats, measure: Measure) -> Partial:
+    return Partial(Presence(skip_both_absent=feature.both_absent == "skip"))
+
+
+def _overlap_of_numbers(feature: Fuzzy, values: Floats, measure: Measure) -> Partial:
+    return Partial(Overlap(), sharpness=1 / feature.width)
+
+
+def _overlap_of_terms(feature: Linguistic, values: Floats, measure: Measure) -> Partial:
+    bells = [complex(*feature.terms[term]) for term in feature.levels]
+    return Partial(Overlap(), bells=np.array(bells))
+
+
+MEASURES: dict[type[Feature], Callable[[Any, Floats, Measure], Partial]] = {
+    Numeric: _gap_of_numbers,
+    Date: _gap_of_numbers,
+    Ordinal: _gap_of_ranks,
+    Circular: _arc,
+    Nominal: _equality,
+    FreeText: _equality,
+    AsymmetricBinary: _presence,
+    Fuzzy: _overlap_of_numbers,
+    Linguistic: _overlap_of_terms,
+}
+"""The function that fits each feature type's measure. A subclass has the measure of its base."""
+
+
+def fit_partial(feature: Feature, values: Floats, measure: Measure = "linear") -> Partial:
+    """Fit a column's partial similarity to its training values.
 
     If the column declares a `measure`, that takes precedence over the model's.
     """
     if callable(feature.measure):
-        levels = feature.levels if isinstance(feature, kinds.Discrete) else None
+        levels = feature.levels if isinstance(feature, Discrete) else None
         return Partial(Custom(feature.measure, levels))
-    measure = feature.measure or measure
-    match feature:
-        case kinds.Numeric() | kinds.Date():
-            known_values = known(values)
-            if not known_values.size or known_values.min() == known_values.max():
-                return Partial(Equality())
-            unit = known_values.std() if measure == "slides" else np.ptp(known_values)
-            return Partial(Gap(falloff_of(measure)), float(known_values.min()), float(unit))
-        case kinds.Ordinal(levels=levels):
-            steps = len(levels) if measure == "slides" else max(1, len(levels) - 1)
-            return Partial(Gap(falloff_of(measure)), unit=steps)
-        case kinds.Circular(period=period):
-            return Partial(Arc(falloff_of(measure)), unit=period)
-        case kinds.AsymmetricBinary(both_absent=both_absent):
-            return Partial(Presence(skip_both_absent=both_absent == "skip"))
-        case kinds.Fuzzy(width=width):
-            return Partial(Overlap(), sharpness=1 / width)
-        case kinds.Linguistic(levels=levels, terms=terms):
-            return Partial(Overlap(), bells=np.array([complex(*terms[term]) for term in levels]))
-    return Partial(Equality())
+    for feature_type in type(feature).__mro__:
+        if feature_type in MEASURES:
+            return MEASURES[feature_type](feature, values, feature.measure or measure)
+    raise SettingError(
+        f"the feature type {type(feature).__name__} has no similarity measure; give the column a "
+        "function as its `measure`, or extend a type that has one, such as Numeric or Nominal",
+        ("features",),
+    )
+
+
+def bell_overlap(m1: Floats, a1: Floats, m2: Floats, a2: Floats) -> Floats:
+    """Return the integral of the two bells' minimum, divided by the integral of their maximum.
+
+    A bell is the fuzzy set 1 / (1 + (a (x - m))^2), for which the integrals have a closed form.
+
+    >>> one = np.array(1.0)
+    >>> float(bell_overlap(0 * one, one, one, one).round(4))
+    0.5442
+    """
+    sharp, blunt, gap = np.maximum(a1, a2), np.minimum(a1, a2), np.abs(m1 - m2)
+    # With the sharp bell at 0, it is the higher one between the two crossings, where
+    # sharp |x| = blunt |x - gap|. These are the arctangents of sharp x at each of them.
+    reach = sharp * blunt * gap
+    right = np.arctan2(reach, sharp + blunt)
+    left = -np.arctan2(reach, sharp - blunt)
+    sharp_between = (right - left) / sharp
+    blunt_between = (-right - left) / blunt
+    excess = sharp_between - blunt_between
+    return np.clip((np.pi / sharp - excess) / (np.pi / blunt + excess), 0, 1)

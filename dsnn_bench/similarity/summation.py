@@ -3,6 +3,9 @@
 Under the arithmetic mean, equality of levels and linear gaps go through compiled loops. Other
 columns of levels go through one matrix product, and the rest are computed one by one. The tests
 check that the result equals the pair-by-pair definition.
+
+In the loops, rows come as rows x columns and references as columns x references, so that each inner
+loop runs along memory, in vector instructions.
 """
 
 from collections import defaultdict
@@ -12,9 +15,9 @@ from typing import Literal
 
 import numpy as np
 
-from dsnn_bench.core.arrays import Array, Floats, aligned_full
+from dsnn_bench.core.arrays import Array, Floats, Ints, aligned_full
+from dsnn_bench.core.compiled import compiled
 from dsnn_bench.similarity.aggregation import Aggregation
-from dsnn_bench.similarity.loops import LARGEST_CODE, add_closeness, add_matches
 from dsnn_bench.similarity.partial import LINEAR_GAP, Equality, Partial, Presence
 from dsnn_bench.table.features import UNSEEN, Feature
 from dsnn_bench.table.table import Table
@@ -24,6 +27,9 @@ Route = Literal["matches", "closeness", "product", "one by one"]
 _MOST_LEVELS_IN_PRODUCT = 128
 # These codes equal neither a real code nor each other, so a missing cell never matches.
 _MISSING_IN_ROW, _MISSING_IN_REFERENCE = -2, -3
+
+LARGEST_CODE = _LARGEST_COUNT = 2**15 - 1
+"""Level codes and counts of matches are both held as int16."""
 
 
 class Summation:
@@ -47,17 +53,17 @@ class Summation:
             self._prepare_closeness(routes["closeness"]),
         ]
         if features := {column: references.features[column] for column in routes["product"]}:
-            self._adders.append(_LevelProduct(self._rows, features, self._terms))
+            self._adders.append(_LevelProduct(self._rows, features, self._summands))
         self._one_by_one = routes["one by one"]
         self._always_compared, self._add_compared = self._prepare_compared()
 
     def total(self, block: slice, tile: slice) -> Floats:
-        """Return each pair's weighted sum of the aggregation's terms."""
+        """Return each pair's weighted sum of the aggregation's summands."""
         total = self._filled(block, tile, 0)
         for add in self._adders:
             add(block, tile, total)
         for column in self._one_by_one:
-            total += self._terms(column, self._rows[block, column], tile)
+            total += self._summands(column, self._rows[block, column], tile)
         return total
 
     def compared_weight(self, block: slice, tile: slice) -> Floats:
@@ -112,12 +118,12 @@ class Summation:
             weights[~always],
         )
 
-    def _terms(self, column: int, cells: Floats, tile: slice) -> Floats:
-        """Return one column's weighted terms, between these cells and a tile of references."""
+    def _summands(self, column: int, cells: Floats, tile: slice) -> Floats:
+        """Return one column's weighted summands, between these cells and a tile of references."""
         partial = self._partials[column](cells[:, None], self._references[tile, column])
-        terms = self._aggregation.terms(partial)
-        terms *= self._weights[column]
-        return terms
+        summands = self._aggregation.summands(partial)
+        summands *= self._weights[column]
+        return summands
 
     def _filled(self, block: slice, tile: slice, value: float) -> Floats:
         return aligned_full((len(self._rows[block]), len(self._references[tile])), value, float)
@@ -145,7 +151,7 @@ def _matching(rows: Array, references: Array, weights: Floats) -> _Loop:
 
 
 class _LevelProduct:
-    """Sums the terms of discrete columns as one-hot rows times a matrix of each level's terms.
+    """Sums over discrete columns as one-hot rows times a matrix of each level's summands.
 
     That levels x references matrix is large, so only the one for the latest tile is kept.
     """
@@ -154,9 +160,9 @@ class _LevelProduct:
         self,
         rows: Floats,
         features: Mapping[int, Feature],
-        terms_of: Callable[[int, Floats, slice], Floats],
+        summands_of: Callable[[int, Floats, slice], Floats],
     ) -> None:
-        self._rows, self._terms_of = rows, terms_of
+        self._rows, self._summands_of = rows, summands_of
         self._codes = {
             column: np.arange(0.0 if feature.ordered else UNSEEN, len(feature.level_names))
             for column, feature in features.items()
@@ -167,6 +173,45 @@ class _LevelProduct:
 
     def __call__(self, block: slice, tile: slice, out: Floats) -> None:
         if tile != self._tile:
-            terms = [self._terms_of(column, codes, tile) for column, codes in self._codes.items()]
-            self._tile, self._terms = tile, np.concatenate(terms)
-        out += (self._rows[block, self._level_columns] == self._level_codes) @ self._terms
+            summands = [
+                self._summands_of(column, codes, tile) for column, codes in self._codes.items()
+            ]
+            self._tile, self._summands = tile, np.concatenate(summands)
+        out += (self._rows[block, self._level_columns] == self._level_codes) @ self._summands
+
+
+@compiled("int16[:, ::1], int16[:, ::1], float64[::1], float64[:, ::1]")
+def add_matches(rows: Ints, references: Ints, weights: Floats, out: Floats) -> None:
+    """Add to `out`, for each pair of rows, the weights of the columns whose codes are equal.
+
+    Matches in neighbouring columns of the same weight are first counted in int16, which is faster
+    because it is a quarter as wide as a float.
+    """
+    columns, width = references.shape
+    counts = np.zeros(width, dtype=np.int16)
+    for i in range(len(rows)):
+        for column in range(columns):
+            code, weight, following = rows[i, column], weights[column], column + 1
+            for j in range(width):
+                counts[j] += code == references[column, j]
+            is_last = following == columns or weights[following] != weight
+            if is_last or following % _LARGEST_COUNT == 0:
+                for j in range(width):
+                    out[i, j] += weight * counts[j]
+                    counts[j] = 0
+
+
+@compiled("float64[:, ::1], float64[:, ::1], float64[::1], float64[:, ::1]")
+def add_closeness(rows: Floats, references: Floats, weights: Floats, out: Floats) -> None:
+    """Add max(0, weight - |a - b|) to `out`, for each column and each pair of rows.
+
+    The cells must already be multiplied by their weights. A missing cell adds 0, because NaN is not
+    greater than 0.
+    """
+    columns, width = references.shape
+    for i in range(len(rows)):
+        for column in range(columns):
+            position, weight = rows[i, column], weights[column]
+            for j in range(width):
+                closeness = weight - abs(position - references[column, j])
+                out[i, j] += closeness if closeness > 0 else 0.0

@@ -118,9 +118,6 @@ class Circular(Feature):
 class Compound(Feature):
     """A date or a text. A model works on its parts, which are plain columns derived from it."""
 
-    most_parts: ClassVar[int]
-    """Roughly how many numbers its parts become, for estimates of memory."""
-
     def __post_init__(self) -> None:
         if self.measure is not None:
             raise SettingError(f"a {self.type} column has no `measure`; remove it", ("measure",))
@@ -131,7 +128,6 @@ class Date(Compound):
     """A day or a moment, coded as the seconds from the start of 1970 in UTC."""
 
     type = "date"
-    most_parts = 20
     format: Annotated[str | None, CheckedBy(check_format, {"type": "string"})] = None
 
     def decode(self, values: Floats) -> Array:
@@ -144,7 +140,6 @@ class FreeText(Compound):
 
     type = "text"
     ordered = False
-    most_parts = 20
 
     def centre(self, values: Floats) -> float:
         """Return a code that stands for the empty text, because no text is typical."""
@@ -299,7 +294,7 @@ def _refuse_third_level(cells: Sequence[str]) -> None:
 
 
 _PLAIN = (Numeric, Ordinal, Nominal, Binary, AsymmetricBinary, Circular, Fuzzy, Linguistic)
-FEATURE_TYPES: dict[str, type[Feature]] = {kind.type: kind for kind in (*_PLAIN, Date, FreeText)}
+FEATURE_TYPES: dict[str, type[Feature]] = {cls.type: cls for cls in (*_PLAIN, Date, FreeText)}
 
 
 def parse_feature(declared: Any) -> Feature:

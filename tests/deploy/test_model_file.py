@@ -130,7 +130,7 @@ def test_explain_names_real_training_rows_by_the_learned_weights(tmp_path):
     assert set(sorted(weights, key=weights.get)[-3:]) == {"age", "smoker", "stage"}
 
 
-@pytest.mark.parametrize("sample", [None, "models-1", "models-3"])
+@pytest.mark.parametrize("sample", [None, "models-1", "models-4"])
 def test_explain_gives_the_strongest_contributions(tmp_path, sample):
     model = TESTS / f"samples/{sample}/wsnn.skops" if sample else Path("m.skops")
     if not sample:

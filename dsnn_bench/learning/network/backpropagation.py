@@ -17,10 +17,10 @@ from dsnn_bench.learning.network.feedforward import (
 
 
 class Dropout:
-    """Draws dropout masks of 0 and 1, for arrays of up to `largest` cells.
+    """Makes random dropout masks of 0 and 1, for arrays of up to `largest` cells.
 
-    Drawing a number for every unit would cost more than the layer itself, so each mask is a
-    window at a random offset into one long run of draws.
+    A random number for every unit would cost more than the layer itself, so each mask is a window
+    at a random offset into one long mask.
     """
 
     _OFFSETS = 2**14
@@ -33,13 +33,13 @@ class Dropout:
         self.training_divisor = self.keep if inverted else 1.0
         self.prediction_gain = 1.0 if inverted else self.keep
         self._rng = rng
-        self._draws = np.ones(largest + self._OFFSETS, dtype=np.uint8)
+        self._kept = np.ones(largest + self._OFFSETS, dtype=np.uint8)
         if rate:
-            self._draws[:] = rng.random(len(self._draws), dtype=np.float32) >= rate
+            self._kept[:] = rng.random(len(self._kept), dtype=np.float32) >= rate
 
     def mask(self, signal: Floats) -> Array:
         start = int(self._rng.random() * self._OFFSETS) if self.keep < 1 else 0
-        return self._draws[start : start + signal.size].reshape(signal.shape)
+        return self._kept[start : start + signal.size].reshape(signal.shape)
 
 
 class Backpropagation:

@@ -5,11 +5,11 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from dsnn_bench.core.arrays import Floats, Ints
-from dsnn_bench.learning.parts.derived import Derived
-from dsnn_bench.learning.parts.ridge import can_cross_fit, cross_fit, plain_inputs
-from dsnn_bench.learning.parts.special_days import special_days
+from dsnn_bench.core.seeds import generator
+from dsnn_bench.learning.parts.derived import Derived, can_cross_fit, cross_fit, plain_inputs
 from dsnn_bench.table.dates import dates_of
 from dsnn_bench.table.features import Circular, Feature, Nominal, Numeric
 from dsnn_bench.table.table import Table
@@ -23,6 +23,11 @@ _LEAST_STEPS_IN_RANGE = 100
 _WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 _CALENDAR = pd.date_range("2000-01-01", periods=_DAYS_A_YEAR).strftime("%m-%d")
 _SPECIAL = "special day"
+
+_SHUFFLES = 99
+_FALSE_ALARMS = 0.05
+"""The chance that random dates give any special day at all."""
+_MOST_DAYS = 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +44,7 @@ class DateParts:
 
     @classmethod
     def fit_transform(
-        cls, table: Table, column: int, targets: Floats | None, groups: Ints | None
+        cls, table: Table, column: int, targets: Floats | None
     ) -> tuple[Self, Floats]:
         """Choose the parts of a date column, and return them with the training rows' values."""
         has_date = ~np.isnan(table.values[:, column])
@@ -49,15 +54,17 @@ class DateParts:
         features = _features_for(seconds, days)
         parts = cls(_evenly_shared(features), float(seconds.min()), days, np.empty(0, dtype=int))
 
-        groups = None if groups is None else groups[has_date]
-        if targets is not None and "weekday" in features and can_cross_fit(len(rows), groups):
-            with_parts = Table(
-                (*rows.names, *features),
-                (*rows.features, *features.values()),
-                np.hstack([rows.values, parts.values(rows, column)]),
+        if targets is not None and "weekday" in features and can_cross_fit(rows):
+            with_parts = replace(
+                rows,
+                names=(*rows.names, *features),
+                features=(*rows.features, *features.values()),
+                values=np.hstack([rows.values, parts.values(rows, column)]),
             )
-            residuals = cross_fit(plain_inputs(with_parts), targets[has_date], groups).residuals
-            special = special_days(_day_of_year(seconds).astype(int), residuals)
+            residuals = cross_fit(
+                plain_inputs(with_parts), targets[has_date], rows.groups
+            ).residuals
+            special = _special_days(_day_of_year(seconds).astype(int), residuals)
             if len(special):
                 features[_SPECIAL] = Nominal(levels=("none", *_CALENDAR[special]))
                 parts = replace(parts, columns=_evenly_shared(features), special_days=special)
@@ -125,3 +132,24 @@ def _day_of_year(seconds: Floats) -> Floats:
     return np.asarray(
         dates.day_of_year - 1 + ((dates.month > 2) & ~dates.is_leap_year), dtype=float
     )
+
+
+def _special_days(days: Ints, residuals: Floats) -> Ints:
+    """Return the days whose mean residual is further from 0 than chance would put any day's.
+
+    Chance is measured by shuffling the residuals, which holds for a rare class or a skewed number
+    too. A day needs two rows, as one row by itself may be any outlier.
+    """
+    distinct, day_of, counts = np.unique(days, return_inverse=True, return_counts=True)
+    weights = np.where(counts > 1, counts**-0.5, 0)[day_of]
+    scaled_sums = sparse.csr_array((weights, (day_of, np.arange(len(days)))))
+
+    def departures(values: Floats) -> Floats:
+        return np.linalg.norm(scaled_sums @ values, axis=1)
+
+    rng = generator("special days")
+    by_chance = [departures(rng.permutation(residuals)).max() for _ in range(_SHUFFLES)]
+    observed = departures(residuals)
+    largest = np.argsort(-observed, kind="stable")[:_MOST_DAYS]
+    is_special = observed[largest] > np.quantile(by_chance, 1 - _FALSE_ALARMS)
+    return np.sort(distinct[largest[is_special]])

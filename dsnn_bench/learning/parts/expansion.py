@@ -4,10 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from dsnn_bench.core.arrays import Floats, Ints
+from dsnn_bench.core.arrays import Floats
 from dsnn_bench.core.sharing import shared
 from dsnn_bench.learning.parts.dates import DateParts
-from dsnn_bench.learning.parts.derived import Deriver
 from dsnn_bench.learning.parts.texts import TextParts
 from dsnn_bench.table.features import Date, FreeText
 from dsnn_bench.table.table import Part, Table
@@ -15,8 +14,11 @@ from dsnn_bench.table.table import Part, Table
 
 @dataclass(frozen=True, eq=False)
 class Expansion:
-    derivers: dict[int, Deriver]
-    """The fitted deriver of each date or text, by column index."""
+    derivers: dict[int, DateParts | TextParts]
+    """The fitted deriver of each date or text, by column index.
+
+    Its `values` has a column for each of its `columns`, all missing where the cell is missing.
+    """
 
     def expand(self, table: Table) -> Table:
         if not self.derivers:
@@ -41,24 +43,31 @@ class Expansion:
                 names.append(name)
                 features.append(replace(column.feature, weight=feature.weight))
                 parts[name] = Part(source, column.share)
-        return Table(tuple(names), tuple(features), np.column_stack(values), parts=parts)
+        return replace(
+            table,
+            names=tuple(names),
+            features=tuple(features),
+            values=np.column_stack(values),
+            texts=None,
+            parts=parts,
+        )
 
 
 @shared
-def fit_expansion(
-    table: Table, targets: Floats | None, groups: Ints | None
-) -> tuple[Expansion, Table]:
+def fit_expansion(table: Table, targets: Floats | None) -> tuple[Expansion, Table]:
     """Return the fitted expansion, and the training rows with their parts.
 
     A part that learns from `targets` is cross-fitted for these rows, so `expand` would not give
     the same values.
     """
-    derivers: dict[int, Deriver] = {}
+    if targets is not None and targets.shape[1] == 2:  # Of two classes, one says it all.
+        targets = targets[:, 1:]
+    derivers: dict[int, DateParts | TextParts] = {}
     derived = {}
     for index, feature in enumerate(table.features):
         if isinstance(feature, Date):
-            derivers[index], derived[index] = DateParts.fit_transform(table, index, targets, groups)
+            derivers[index], derived[index] = DateParts.fit_transform(table, index, targets)
         elif isinstance(feature, FreeText):
-            derivers[index], derived[index] = TextParts.fit_transform(table, index, targets, groups)
+            derivers[index], derived[index] = TextParts.fit_transform(table, index, targets)
     expansion = Expansion(derivers)
     return expansion, expansion.assemble(table, derived)

@@ -22,7 +22,6 @@ PrototypeMethod = Literal["kmeans", "pam", "leader", "random", "per_class", "som
 _MOST_ROWS_CLUSTERED = 10_000
 _MOST_ROWS_PAIRED = 3_000
 """The sample size for the methods that need the similarity of every pair of rows."""
-_BYTES_PER_PAIR, _BYTES_PER_ENCODED_CELL = 16.0, 40.0
 _BISECTION_STEPS = 14
 _MAP_UNITS_PER_PROTOTYPE = 1.25
 
@@ -47,7 +46,7 @@ class Candidates:
         )
 
     def sample(self, most: int, count: int, rng: np.random.Generator) -> Self:
-        """Draw up to `most` rows, or twice the `count` of prototypes if that is more."""
+        """Sample up to `most` rows, or twice the `count` of prototypes if that is more."""
         return self.take(sample_rows(len(self.table), max(most, 2 * count), rng))
 
     def similarities(self) -> Floats:
@@ -72,15 +71,6 @@ def choose_prototypes(
     # A method returns too few if rows differ only in ways that the similarity ignores.
     spare = rng.permutation(np.setdiff1d(indices, chosen))
     return np.union1d(chosen, spare[: count - len(chosen)])
-
-
-def bytes_to_choose(rows: int, encoded_width: int, count: int, method: PrototypeMethod) -> float:
-    """Estimate the memory that `choose_prototypes` needs."""
-    if count >= rows or method in ("random", "som"):
-        return 0
-    if method in ("pam", "leader"):
-        return _BYTES_PER_PAIR * min(rows, max(_MOST_ROWS_PAIRED, 2 * count)) ** 2
-    return _BYTES_PER_ENCODED_CELL * min(rows, max(_MOST_ROWS_CLUSTERED, 2 * count)) * encoded_width
 
 
 def _nearest_to_centres(rows: Candidates, count: int, rng: np.random.Generator) -> Ints:

@@ -1,19 +1,29 @@
-"""A linear output layer by the normal equations, with its ridge term chosen by leave-one-out."""
+"""A linear output layer: a ridge regression, with calibrated probabilities for classes.
+
+It is solved by the normal equations, and its ridge penalty is chosen by leave-one-out.
+"""
 
 import math
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import softmax
+from scipy.optimize import minimize
+from scipy.special import log_softmax, softmax
 
-from dsnn_bench.core.arrays import Floats, Ints, class_indicators
+from dsnn_bench.core.arrays import Floats, Ints
 from dsnn_bench.learning.moments import centred_blocks, mean_and_scatter
-from dsnn_bench.learning.snn.calibration import calibrate
 from dsnn_bench.learning.validation import left_out_residuals
 
 _RELATIVE_RIDGES = np.logspace(-5, 2.5, 16)
-"""The ridge terms to try, as multiples of the mean eigenvalue of the scatter matrix."""
+"""The ridge penalties to try, as multiples of the mean eigenvalue of the scatter matrix."""
 MOST_VALIDATION_ROWS = 10_000
+
+USUAL_LOG_SHARPNESS = 1.4
+"""The prior mean of the log-sharpness: scores 1 apart then give odds of about 60 to 1."""
+SMOOTHING_ROWS = 0.5
+"""This many rows' worth of label smoothing keeps probabilities off 0 and 1 if classes separate."""
+_LOG_SHARPNESS_BOUNDS = (-4, 4)
+"""How far the log-sharpness may move from its prior mean."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,19 +43,17 @@ class Readout:
 
 
 def fit_readout(
-    activations: Floats, y: Ints, groups: Ints | None = None, ridge: float | None = None
+    activations: Floats, targets: Floats, groups: Ints | None = None, ridge: float | None = None
 ) -> Readout:
-    """Regress one-hot targets on the activations. With `ridge=None`, choose it on these rows."""
-    targets = class_indicators(y)
+    """Regress the targets on the activations. With `ridge=None`, choose it on these rows.
+
+    Several columns of targets are the indicators of classes, whose probabilities are calibrated.
+    """
     readout, held_out = regress(activations, targets, groups, ridge)
+    if targets.shape[1] == 1:
+        return readout
     scored = ~np.isnan(held_out[:, 0])
-    return replace(readout, sharpness=calibrate(held_out[scored], targets[scored]))
-
-
-def fit_numeric_readout(
-    activations: Floats, y: Floats, groups: Ints | None, ridge: float | None
-) -> Readout:
-    return regress(activations, y[:, None], groups, ridge)[0]
+    return replace(readout, sharpness=_calibrate(held_out[scored], targets[scored]))
 
 
 def regress(
@@ -93,3 +101,23 @@ def _validation_rows(rows: int, groups: Ints | None) -> Ints:
     units = np.arange(rows) if groups is None else np.unique(groups, return_inverse=True)[1]
     stride = math.ceil(rows / MOST_VALIDATION_ROWS)
     return np.flatnonzero(units % stride == 0)
+
+
+def _calibrate(scores: Floats, indicators: Floats) -> float:
+    """Return the sharpness with which softmax(sharpness * scores) best fits held-out scores.
+
+    This is temperature scaling, in which the sharpness is the inverse of the temperature.
+    """
+    rows, classes = indicators.shape
+    targets = indicators + (1 / classes - indicators) * SMOOTHING_ROWS / rows
+
+    def objective(point: Floats) -> tuple[float, Floats]:
+        sharpened = np.exp(USUAL_LOG_SHARPNESS + point[0]) * scores
+        log_probabilities = log_softmax(sharpened, axis=1)
+        loss = point @ point / 2 - np.vdot(targets, log_probabilities)
+        return float(loss), np.vdot(np.exp(log_probabilities) - targets, sharpened) + point
+
+    result = minimize(
+        objective, np.zeros(1), jac=True, method="L-BFGS-B", bounds=[_LOG_SHARPNESS_BOUNDS]
+    )
+    return float(np.exp(USUAL_LOG_SHARPNESS + result.x[0]))

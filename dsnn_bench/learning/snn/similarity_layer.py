@@ -8,15 +8,52 @@ import numpy as np
 from dsnn_bench.core.arrays import Floats, Ints
 from dsnn_bench.core.seeds import generator
 from dsnn_bench.core.sharing import shared
-from dsnn_bench.learning.network.autoencoder import Autoencoder, fit_autoencoder
-from dsnn_bench.learning.snn.learned_weights import learned_weights
+from dsnn_bench.learning.encoding import Encoder
+from dsnn_bench.learning.network.feedforward import Network
+from dsnn_bench.learning.network.trainer import Training, train_with_early_stopping
+from dsnn_bench.learning.snn.column_weights import learned_weights, relief_weights
 from dsnn_bench.learning.snn.prototypes import PrototypeMethod, choose_prototypes
-from dsnn_bench.learning.snn.relief import relief_weights
-from dsnn_bench.similarity.activation import activation
+from dsnn_bench.similarity.aggregation import activation
 from dsnn_bench.similarity.gower import Gower, GowerOptions
 from dsnn_bench.table.table import Table
 
+# The layer is narrow and has a great deal to learn, so it takes longer steps and no dropout.
+_AUTOENCODER_TRAINING = Training(learning_rate=0.02, dropout=0.0, epochs=100)
+
 Weighting = Literal["relieff", "learned"]
+
+
+@dataclass(frozen=True, eq=False)
+class Autoencoder:
+    """A network whose hidden layer gives a learned representation in which to compare rows."""
+
+    encoder: Encoder
+    network: Network
+
+    def describe(self, table: Table) -> Table:
+        """Return the hidden layer's activations, as numeric columns of the same rows."""
+        inputs = self.encoder.completed(self.encoder.matrix(table)) - self.encoder.means
+        hidden = Table.of_numbers(self.network.last_hidden(inputs))
+        return replace(
+            table, names=hidden.names, features=hidden.features, values=hidden.values, parts=None
+        )
+
+
+@shared
+def _fit_autoencoder(table: Table, units: int, seed: int) -> Autoencoder:
+    encoder, matrix = Encoder.fit_transform(table, "ranks", "range")
+    targets = encoder.completed(matrix)
+    no_strata = np.zeros(len(table), dtype=int)
+    network = train_with_early_stopping(
+        targets - encoder.means,
+        targets,
+        no_strata,
+        table.groups,
+        (units,),
+        _AUTOENCODER_TRAINING,
+        generator(seed, "autoencoder"),
+    )
+    return Autoencoder(encoder, network)
 
 
 @dataclass(frozen=True)
@@ -54,8 +91,8 @@ def fit_similarity_layer(
     """Return the fitted layer and the training rows' activations, in float32 to halve memory."""
     autoencoder = None
     if options.autoencoder:
-        autoencoder = fit_autoencoder(table, options.autoencoder, seed)
-        table = replace(autoencoder.describe(table), groups=table.groups)
+        autoencoder = _fit_autoencoder(table, options.autoencoder, seed)
+        table = autoencoder.describe(table)
     gower = _weighted_gower(table, y, options.gower, options.weighting, options.p, seed)
     rng = generator(seed, "prototypes")
     indices = choose_prototypes(table, y, gower, options.count, options.method, rng)

@@ -32,7 +32,7 @@ class Euclidean:
 class PlainMean(Aggregation):
     """The arithmetic mean with no clipping to [0, 1], because `Euclidean` can be negative."""
 
-    def terms(self, partial: Floats) -> Floats:
+    def summands(self, partial: Floats) -> Floats:
         return np.where(np.isnan(partial), 0, partial)
 
     def finish(self, total: Floats, weight: Floats) -> Floats:
@@ -129,7 +129,7 @@ class Lattice:
         total = compared = np.zeros(())
         for group, partial in zip(self.groups, partials, strict=True):
             weights = self.gower.weights[group.columns]
-            total = total + weights @ self.gower.aggregation.terms(partial)
+            total = total + weights @ self.gower.aggregation.summands(partial)
             compared = compared + weights @ (partial == partial)  # False only for NaN.
         return self.gower.aggregation.finish(total, compared)
 

@@ -1,4 +1,4 @@
-"""How a Kohonen unit's weights move towards an input, for each kind of column.
+"""How a Kohonen unit's weights move towards an input, for each type of column.
 
 A move changes `units` (columns x units) in place. `cells` is the input as a column, and `pull` is
 the learning rate times the neighbourhood, and 0 where the cell is missing.

@@ -103,12 +103,12 @@ def _lattice_of_random_rows(
     start = table.values[rng.choice(len(table), side**2, replace=side**2 > len(table))]
     centres = centres_of(table)
     start = np.where(np.isnan(start), np.nan_to_num(centres), start)
-    columns_by_kind: dict[tuple[Comparison, MoveName], list[int]] = defaultdict(list)
+    alike_columns: dict[tuple[Comparison, MoveName], list[int]] = defaultdict(list)
     for column, (feature, partial) in enumerate(zip(table.features, gower.partials, strict=True)):
-        columns_by_kind[partial.comparison, rules.move_for(feature, partial)].append(column)
+        alike_columns[partial.comparison, rules.move_for(feature, partial)].append(column)
     groups = []
     levels = _level_counts(table)
-    for (comparison, move), columns in columns_by_kind.items():
+    for (comparison, move), columns in alike_columns.items():
         units = column_positions(gower, start, columns).T.copy()
         group = ColumnGroup(comparison, move, np.array(columns), units)
         groups.append(ShareGroup.of(group, levels[columns]) if move == "shares" else group)

@@ -5,18 +5,24 @@ evidence updates. So a threshold can be sharp, and a column that says nothing fa
 """
 
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 from scipy.linalg import block_diag
 
 from dsnn_bench.core.arrays import Bools, Floats
 from dsnn_bench.learning.validation import effective_row_weights, fold_masks
-from dsnn_bench.learning.wsnn.coordinates import Axes
-from dsnn_bench.learning.wsnn.shapes import Knots, sparse_one_hot
-from dsnn_bench.learning.wsnn.stacking import Trained
+from dsnn_bench.learning.wsnn.columns import Axes, commonest, fit_distance
+from dsnn_bench.learning.wsnn.stacking import TrainedLayer
 from dsnn_bench.learning.wsnn.targets import Target
-from dsnn_bench.table.table import Table
+from dsnn_bench.table.features import Circular, Feature
+from dsnn_bench.table.table import Table, known
+
+_STEP_SCALE = 3
+"""The factor on 1 - distance in the similarity matrix for steps."""
+_LEAST_VARIANCE = 1e-3
 
 _MOST_KNOTS = 700
 """The budget of knots that all columns share."""
@@ -31,6 +37,82 @@ _POOLING = 4.0
 _INITIAL_VARIANCE_WEIGHT, _CURRENT_VARIANCE_WEIGHT = 0.5, 0.3
 """In the typical variance, the initial and current variances count as this many parameters."""
 _BIAS_PRECISION = 0.01
+
+
+@dataclass(frozen=True, eq=False)
+class Knots:
+    """The values at which an effect is learned. The last is NaN, for missing."""
+
+    feature: Feature
+    values: Floats
+
+    @classmethod
+    def fit(cls, feature: Feature, cells: Floats, most: int) -> Self:
+        """Choose up to `most` knots: the commonest levels, or spread-out ordered values."""
+        values, counts = np.unique(_wrapped(feature, known(cells)), return_counts=True)
+        if not feature.ordered:
+            values = commonest(cells, most)
+        elif len(values) > most:
+            # Knots are spaced by the square roots of the counts. By the counts themselves, a value
+            # that most rows have would take most of the knots.
+            cumulative = np.sqrt(counts).cumsum()
+            indices = np.searchsorted(cumulative, np.linspace(cumulative[0], cumulative[-1], most))
+            values = values[np.unique(indices)]
+        return cls(feature, np.r_[values, np.nan])
+
+    def left_out(self, cells: Floats) -> Floats:
+        """Return the levels that have no knot."""
+        return np.empty(0) if self.feature.ordered else np.setdiff1d(known(cells), self.values)
+
+    def basis(self, cells: Floats) -> sparse.csr_array:
+        """Return the rows x knots matrix of each cell's share in each knot.
+
+        A number is interpolated between the two knots around it. A level with no knot gets zeros.
+        """
+        last = len(self.values) - 1
+        if not (self.feature.ordered and last):
+            return sparse_one_hot(cells, self.values)
+        period = self.feature.period if isinstance(self.feature, Circular) else None
+        knot_values, indices = self.values[:-1], np.arange(last)
+        if period:
+            # On a circle, the interval after the last knot wraps round to the first.
+            knot_values, indices = np.r_[knot_values, knot_values[0] + period], np.r_[indices, last]
+            cells = knot_values[0] + (cells - knot_values[0]) % period
+        position = np.nan_to_num(np.interp(cells, knot_values, indices))
+        below = position.astype(int)
+        knots = np.column_stack([below, below + 1]) % last
+        knots[np.isnan(cells)] = last
+        shares = np.column_stack([below + 1 - position, position - below])
+        starts = np.arange(0, shares.size + 1, 2)
+        return sparse.csr_array((shares.ravel(), knots.ravel(), starts), (len(cells), last + 1))
+
+    def similarities(self, cells: Floats, axes: Axes) -> Floats:
+        """Return a knots x knots similarity matrix for each shape of effect.
+
+        The shapes are a trend, steps and spikes. An unordered column, or one with at most two known
+        values as knots, has only the matrix of equality.
+        """
+        equality = np.eye(len(self.values))
+        if self.feature.ordered and len(self.values) > 3:
+            points = axes(self.values) / axes.unit
+            distances = fit_distance(self.feature, cells).between(self.values, self.values)
+            shapes = np.array([points @ points.T, _STEP_SCALE * (1 - distances), equality])
+        else:
+            shapes = equality[None]
+        shares = self.basis(cells).mean(axis=0)
+        variances = shapes.diagonal(0, 1, 2) @ shares - shapes @ shares @ shares
+        return shapes / np.sqrt(np.maximum(variances, _LEAST_VARIANCE))[:, None, None]
+
+
+def sparse_one_hot(cells: Floats, levels: Floats) -> sparse.csr_array:
+    """Return the rows x levels one-hot matrix. NaN may be one of the levels."""
+    codes = pd.Index(levels).get_indexer(pd.Index(cells))
+    rows = np.flatnonzero(codes >= 0)
+    return sparse.csr_array((np.ones(len(rows)), (rows, codes[rows])), (len(cells), len(levels)))
+
+
+def _wrapped(feature: Feature, cells: Floats) -> Floats:
+    return cells % feature.period if isinstance(feature, Circular) else cells
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +131,7 @@ class AdditiveLayer:
 
 def fit_additive_layer(
     table: Table, target: Target, axes: dict[int, Axes], declared: Floats
-) -> Trained:
+) -> TrainedLayer:
     """Fit the additive layer, and cross-validate it for held-out scores.
 
     The table must be shuffled. `declared` holds the columns' declared weights.
@@ -60,7 +142,7 @@ def fit_additive_layer(
         for column, column_knots in knots.items()
     ]
     prior = Prior(similarities, target.freedom)
-    model = target.linear_model(
+    model = target.regression(
         _basis(knots, table), effective_row_weights(target.values, table.groups)
     )
     effects = np.zeros((model.basis.shape[1], target.values.shape[1]))
@@ -92,7 +174,7 @@ def fit_additive_layer(
         # Each fold starts from 0, because the effects above were fitted to its held-out rows too.
         held_out[held] = basis[held] @ effects_on(~held, 0 * effects)
     all_rows = np.ones(len(table), dtype=bool)
-    return Trained(AdditiveLayer(knots, rare, effects_on(all_rows, effects)), held_out)
+    return TrainedLayer(AdditiveLayer(knots, rare, effects_on(all_rows, effects)), held_out)
 
 
 def _place_knots(table: Table, columns: list[int]) -> dict[int, Knots]:
@@ -129,19 +211,19 @@ def _matches(levels: dict[int, Floats], table: Table) -> sparse.csr_array:
 class Prior:
     """The normal prior on the effects.
 
-    A column's covariance is a weighted sum of its similarity matrices, one for each kind of effect:
-    trend, steps and spikes. The weights are the variances that `update` learns.
+    A column's covariance is a weighted sum of its similarity matrices, one for each shape of
+    effect: trend, steps and spikes. The weights are the variances that `update` learns.
     """
 
     def __init__(self, similarities: list[Floats], outputs: int) -> None:
         self._similarities, self._outputs = similarities, outputs
-        self._kind = np.concatenate([np.arange(len(matrices)) for matrices in similarities])
+        self._shape = np.concatenate([np.arange(len(matrices)) for matrices in similarities])
         self._initial = _INITIAL_VARIANCES / len(similarities)
-        self._set_variances(self._initial[self._kind])
+        self._set_variances(self._initial[self._shape])
 
     def _set_variances(self, variances: Floats) -> None:
         self._variances = variances
-        starts = np.flatnonzero(self._kind == 0)
+        starts = np.flatnonzero(self._shape == 0)
         self._precisions = [
             np.linalg.inv(np.tensordot(weights, matrices, 1) + 1e-8 * np.eye(matrices.shape[1]))
             for weights, matrices in zip(
@@ -172,18 +254,18 @@ class Prior:
         parameter_count = (self._variances * np.concatenate(parameter_counts) * self._outputs).clip(
             1e-6
         )
-        typical = self._typical_variances(square, parameter_count)[self._kind]
+        typical = self._typical_variances(square, parameter_count)[self._shape]
         self._set_variances((square + _POOLING * typical) / (parameter_count + _POOLING))
         return float(parameter_count.sum())
 
     def _typical_variances(self, square: Floats, parameter_count: Floats) -> Floats:
-        """Return the typical variance of each kind of effect.
+        """Return the typical variance of each shape of effect.
 
         This is a geometric mean over the columns, so that no one strong column dominates it.
         """
 
         def total(values: Floats) -> Floats:
-            return np.bincount(self._kind, values, len(self._initial)).astype(float)
+            return np.bincount(self._shape, values, len(self._initial)).astype(float)
 
         pooled = total(square) + _INITIAL_VARIANCE_WEIGHT * self._initial
         pooled /= total(parameter_count) + _INITIAL_VARIANCE_WEIGHT

@@ -7,18 +7,18 @@ import numpy as np
 
 from dsnn_bench.core.arrays import Bools, Floats, Ints, row_blocks
 from dsnn_bench.core.compiled import compiled
-from dsnn_bench.learning.wsnn.distances import Distance, Scale, fit_distance
+from dsnn_bench.learning.wsnn.columns import Distance, RankAndSize, fit_distance
 from dsnn_bench.learning.wsnn.evidence import Backward
 from dsnn_bench.table.table import Table
 
-Terms = Literal["both", "additive", "multiplicative"]
+BlendAggregation = Literal["both", "additive", "multiplicative"]
 
 _WEIGHT_SPREAD = 0.6
 """The prior standard deviation of a column's log-weight."""
 _SCALE_SPREAD, _LOCAL_SPREAD, _ADDITIVE_SPREAD = 1.5, 1.5, 1.5
 """The prior standard deviations of the logs of the weights' scale, `local` and `additive`."""
 _SCALE_STEP, _LOCAL_STEP, _ADDITIVE_STEP = 0.4, 0.4, 1.0
-"""The optimiser's step sizes for those three parameters. See `Family.steps`."""
+"""The optimiser's step sizes for those three parameters. See `KernelFamily.steps`."""
 _CELLS_AT_ONCE = 2**15
 
 
@@ -26,7 +26,7 @@ _CELLS_AT_ONCE = 2**15
 class Blend:
     """The kernel `local * exp(-D) + additive * (sum of weights - D)`.
 
-    D is the weighted sum of the columns' distances. The first term lets columns interact. The
+    D is the weighted sum of the columns' distances. The first summand lets columns interact. The
     second is proportional to Gower's mean, and carries main effects.
     """
 
@@ -40,21 +40,23 @@ class Blend:
         """The blend of a row with itself."""
         return max(self.local + self.additive * float(self.weights.sum()), 1e-12)
 
-    def terms(self, distance: Floats) -> tuple[Floats, Floats]:
-        """Return the local and the additive term, given the weighted sum of distances."""
+    def summands(self, distance: Floats) -> tuple[Floats, Floats]:
+        """Return the local and the additive summand, given the weighted sum of distances."""
         return self.local * np.exp(-distance), self.additive * (self.weights.sum() - distance)
 
     def points(self, table: Table) -> Floats:
         """Return the table's cells, with each number replaced by its position in [0, 1]."""
         points = table.values.copy()
         for column in np.flatnonzero(self.weights):
-            if isinstance(scale := self.distances[column].similarity, Scale):
+            if isinstance(scale := self.distances[column].similarity, RankAndSize):
                 points[:, column] = scale.position(points[:, column])
         return points
 
     def covariance(self, rows: Floats, references: Floats) -> Floats:
         """Return the rows x references kernel matrix, for arrays that `points` gave."""
-        by_gap = np.array([isinstance(distance.similarity, Scale) for distance in self.distances])
+        by_gap = np.array(
+            [isinstance(distance.similarity, RankAndSize) for distance in self.distances]
+        )
         has_compiled_loop = by_gap | np.array([distance.is_equality for distance in self.distances])
         columns = np.flatnonzero(self.weights * has_compiled_loop)
         others = np.flatnonzero(self.weights * ~has_compiled_loop)
@@ -68,7 +70,7 @@ class Blend:
             for column in others:
                 pairs = rows[block, column], references[:, column]
                 total += self.distances[column].between(*pairs, self.weights[column])
-            np.add(*self.terms(total), out=total)
+            np.add(*self.summands(total), out=total)
         return covariance
 
     def between(self, rows: Table, references: Table) -> Floats:
@@ -82,7 +84,7 @@ def _add_distances(
 ) -> None:
     """Add each pair's weighted distances to `out`. References come as columns x references.
 
-    This is a compiled version of `Distance`: for a `Scale` where `by_gap` is true, and for
+    This is a compiled version of `Distance`: for a `RankAndSize` where `by_gap` is true, and for
     `Equality` elsewhere.
     """
     columns, width = references.shape
@@ -111,10 +113,16 @@ class Blends:
     """
 
     def __init__(
-        self, table: Table, blocks: list[Ints], declared: Floats, terms: Terms, *, each_weight: bool
+        self,
+        table: Table,
+        blocks: list[Ints],
+        declared: Floats,
+        aggregation: BlendAggregation,
+        *,
+        each_weight: bool,
     ) -> None:
         self._distances = tuple(fit_distance(*column) for column in table.columns())
-        self._terms, self._used = terms, np.flatnonzero(declared)
+        self._aggregation, self._used = aggregation, np.flatnonzero(declared)
         self._pairs = [self._distances_within(table.values[rows]) for rows in blocks]
 
         self.typical = np.zeros(len(declared))
@@ -145,8 +153,8 @@ class Blends:
         return Blend(
             self._distances,
             weights,
-            0.0 if self._terms == "additive" else local,
-            0.0 if self._terms == "multiplicative" else additive,
+            0.0 if self._aggregation == "additive" else local,
+            0.0 if self._aggregation == "multiplicative" else additive,
         )
 
     def forward(self, parameters: Floats, block: int) -> tuple[Floats, Backward]:
@@ -154,12 +162,12 @@ class Blends:
         pairs = self._pairs[block]
         weights = blend.weights[self._used]
         rows = round(pairs.shape[1] ** 0.5)
-        local, additive = blend.terms((weights @ pairs).reshape(rows, rows))
+        local, additive = blend.summands((weights @ pairs).reshape(rows, rows))
 
         def backward(slope: Floats) -> Floats:
             by_distance = (slope * (local + blend.additive)).ravel()
             by_weight = weights * (blend.additive * slope.sum() - pairs @ by_distance)
-            by_term = np.vdot(slope, local), np.vdot(slope, additive)
-            return np.r_[by_weight.sum(), by_weight, by_term]
+            by_summand = np.vdot(slope, local), np.vdot(slope, additive)
+            return np.r_[by_weight.sum(), by_weight, by_summand]
 
         return local + additive, backward

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from dsnn_bench.core.arrays import Floats, Ints, row_blocks
-from dsnn_bench.learning.wsnn.coordinates import Axes, coordinates
+from dsnn_bench.learning.wsnn.columns import Axes, coordinates
 from dsnn_bench.learning.wsnn.evidence import Backward
 from dsnn_bench.table.table import Table
 
@@ -16,7 +16,7 @@ _MIXING_SPREAD = 0.3
 _SCALE_SPREAD, _VARIANCE_SPREAD = 1.0, 1.5
 """The prior standard deviations of the logs of the weights' scale and the kernel's variance."""
 _SCALE_STEP, _VARIANCE_STEP = 0.2, 0.4
-"""The optimiser's step sizes for those two parameters. See `Family.steps`."""
+"""The optimiser's step sizes for those two parameters. See `KernelFamily.steps`."""
 _INITIAL_SQUARED_DISTANCE = 3
 """The mean squared distance between rows starts at this, which is the Matérn function's unit."""
 _CELLS_AT_ONCE = 2**15

@@ -1,7 +1,7 @@
 """Learn a similarity, by reading its layer as a Gaussian process.
 
 The loss is the negative log marginal likelihood plus that of left-out rows, summed over small
-blocks of rows. A prior draws the log-weights together, so a small table gets nearly even weights
+blocks of rows. A prior pulls the log-weights together, so a small table gets nearly even weights
 and a large one gets what its rows support.
 """
 
@@ -15,7 +15,7 @@ from scipy.linalg import cholesky, lapack
 from scipy.optimize import minimize
 
 from dsnn_bench.core.arrays import Bools, Floats, Ints
-from dsnn_bench.learning.snn.calibration import USUAL_LOG_SHARPNESS
+from dsnn_bench.learning.snn.readout import USUAL_LOG_SHARPNESS
 from dsnn_bench.learning.wsnn.targets import Target
 from dsnn_bench.table.table import Table
 
@@ -44,7 +44,7 @@ Backward = Callable[[Floats], Floats]
 """Maps the loss's gradient for the covariances to its gradient for the parameters."""
 
 
-class Family(Protocol[Similarity]):
+class KernelFamily(Protocol[Similarity]):
     """A family of similarities, whose parameters have a normal prior centred on 0."""
 
     prior_spread: Floats
@@ -85,7 +85,7 @@ def invert(matrix: Floats) -> tuple[Floats, float]:
     return inverse, log_determinant
 
 
-def draw_blocks(shuffled: Table, columns: int) -> list[Ints]:
+def split_into_blocks(shuffled: Table, columns: int) -> list[Ints]:
     """Split the first rows of a shuffled table into blocks, and return their row indices.
 
     A group's rows are kept together a few at a time, so that a block shows what they share.
@@ -166,7 +166,7 @@ class Evidence(Generic[Similarity]):
     """
 
     def __init__(
-        self, family: Family[Similarity], table: Table, target: Target, blocks: list[Ints]
+        self, family: KernelFamily[Similarity], table: Table, target: Target, blocks: list[Ints]
     ) -> None:
         self._family, self._least_noise = family, target.least_noise
         self._blocks = [Block(table, target, rows) for rows in blocks]

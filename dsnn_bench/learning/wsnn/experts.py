@@ -16,7 +16,7 @@ from dsnn_bench.learning.clustering import distinct_rows, k_means
 from dsnn_bench.learning.wsnn.embedding import Embedding
 from dsnn_bench.learning.wsnn.evidence import BIAS_VARIANCE, Noise
 from dsnn_bench.learning.wsnn.kernel_layer import Kernel, solve_exactly
-from dsnn_bench.learning.wsnn.stacking import Trained
+from dsnn_bench.learning.wsnn.stacking import TrainedLayer
 from dsnn_bench.table.table import Table
 
 _REGION_ROWS = 800
@@ -47,8 +47,8 @@ def fit_regions(embedding: Embedding, shuffled: Table, rng: np.random.Generator)
     sample = points[sample_rows(len(points), count * _ROWS_CLUSTERED_PER_REGION, rng)]
     first, repeats = distinct_rows(sample)
     centres, _ = k_means(sample[first], repeats, min(count, len(first)), rng)
-    search = NearestNeighbors(n_neighbors=min(_REGIONS_PER_ROW, len(centres)), algorithm="brute")
-    distances, near = search.fit(centres).kneighbors(points)
+    finder = NearestNeighbors(n_neighbors=min(_REGIONS_PER_ROW, len(centres)), algorithm="brute")
+    distances, near = finder.fit(centres).kneighbors(points)
     # A region's own rows all tie at 0, so that an overfull one keeps a random share of them.
     excess_distance = (distances**2 - distances[:, :1] ** 2).round(9)
     order = np.lexsort((excess_distance.ravel(), near.ravel()))
@@ -79,7 +79,7 @@ class Experts:
 
 def fit_experts(
     kernel: Kernel, noise: Noise, table: Table, targets: Floats, regions: Regions
-) -> Trained:
+) -> TrainedLayer:
     """Fit each region's regression. A row that its region did not keep has NaN held-out scores."""
     points = kernel.points(table)
     region_of = regions.of(table)
@@ -93,4 +93,4 @@ def fit_experts(
         )
         held_out[rows[in_region]] = targets[rows[in_region]] - residuals
         weights.append(expert_weights)
-    return Trained(Experts(kernel, regions, points, tuple(weights)), held_out)
+    return TrainedLayer(Experts(kernel, regions, points, tuple(weights)), held_out)

@@ -15,7 +15,7 @@ from dsnn_bench.learning.validation import (
     left_out_residuals,
 )
 from dsnn_bench.learning.wsnn.evidence import BIAS_VARIANCE, Noise
-from dsnn_bench.learning.wsnn.stacking import Trained
+from dsnn_bench.learning.wsnn.stacking import TrainedLayer
 from dsnn_bench.table.table import Table
 
 _CELLS_AT_ONCE = 2**22
@@ -42,7 +42,7 @@ class KernelLayer:
 
 def fit_kernel_layer(
     kernel: Kernel, noise: Noise, table: Table, targets: Floats, prototypes: Ints
-) -> Trained:
+) -> TrainedLayer:
     """Fit a kernel ridge regression, by Nyström's method unless all rows are prototypes.
 
     `prototypes` are row indices of the table, in ascending order. Every row trains the weights.
@@ -56,7 +56,7 @@ def fit_kernel_layer(
             kernel, noise, points, targets, table.groups, points[prototypes]
         )
     layer = KernelLayer(kernel, points[prototypes], weights, BIAS_VARIANCE * weights.sum(axis=0))
-    return Trained(layer, targets - residuals)
+    return TrainedLayer(layer, targets - residuals)
 
 
 def solve_exactly(

@@ -8,11 +8,11 @@ from scipy.optimize import minimize, nnls
 from scipy.special import log_softmax
 
 from dsnn_bench.core.arrays import Bools, Floats
-from dsnn_bench.learning.snn.calibration import SMOOTHING_ROWS
+from dsnn_bench.learning.snn.readout import SMOOTHING_ROWS
 from dsnn_bench.table.table import Table
 
 _EVENNESS = 3.0
-"""The strength of the prior that draws the layers' shares towards their mean."""
+"""The strength of the prior that pulls the layers' shares towards their mean."""
 _OUTLIER_ERROR = 5
 """A row counts less if its error is more than this many times the mean absolute error."""
 
@@ -22,7 +22,7 @@ class Layer(Protocol):
         """Return rows x outputs scores, on about the output's scale, and near 0 if uninformed."""
 
 
-class Trained(NamedTuple):
+class TrainedLayer(NamedTuple):
     """A fitted layer, with the held-out scores of its training rows."""
 
     layer: Layer
@@ -48,10 +48,12 @@ class Stack:
         return total
 
 
-def stack_for_classes(trained: list[Trained], indicators: Floats, row_weights: Floats) -> Stack:
+def stack_for_classes(
+    trained: list[TrainedLayer], indicators: Floats, row_weights: Floats
+) -> Stack:
     """Fit the layers' shares by a logistic regression on their held-out scores.
 
-    No share is negative. A prior draws the shares towards being equal and summing to 1.
+    No share is negative. A prior pulls the shares towards being equal and summing to 1.
     """
     scores = np.array([held_out for _, held_out in trained])
     scored = ~np.isnan(scores).any(axis=(0, 2))
@@ -86,14 +88,14 @@ def stack_for_classes(trained: list[Trained], indicators: Floats, row_weights: F
     return _stack_of_used_layers(trained, shares, log_priors + shifts)
 
 
-def stack_for_numbers(trained: list[Trained], y: Floats, row_weights: Floats) -> Stack:
+def stack_for_numbers(trained: list[TrainedLayer], y: Floats, row_weights: Floats) -> Stack:
     """Fit the layers' shares by non-negative least squares on their held-out scores."""
     scores = np.hstack([held_out for _, held_out in trained])
     return _stack_of_used_layers(trained, *_shares_and_offsets(scores, y, row_weights))
 
 
 def held_out_numbers(
-    trained: list[Trained], y: Floats, row_weights: Floats, folds: list[Bools]
+    trained: list[TrainedLayer], y: Floats, row_weights: Floats, folds: list[Bools]
 ) -> Floats:
     """Predict each fold from its held-out scores, with shares that the other folds chose."""
     scores = np.hstack([held_out for _, held_out in trained])
@@ -130,6 +132,6 @@ def _least_squares(scores: Floats, y: Floats, row_weights: Floats) -> Floats:
     return nnls(system[:, :-1], system[:, -1])[0]
 
 
-def _stack_of_used_layers(trained: list[Trained], shares: Floats, offsets: Floats) -> Stack:
+def _stack_of_used_layers(trained: list[TrainedLayer], shares: Floats, offsets: Floats) -> Stack:
     kept = np.flatnonzero(shares)
     return Stack(tuple(trained[index].layer for index in kept), shares[kept], offsets)

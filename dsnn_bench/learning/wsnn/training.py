@@ -1,24 +1,25 @@
-"""Train the weighted SNN's layers, and score each row as if it were new."""
+"""Train the weighted SNN's layers on the columns that pass screening, with held-out scores."""
 
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
+from scipy import stats
 
 from dsnn_bench.core.arrays import Floats, Ints
 from dsnn_bench.core.seeds import generator
 from dsnn_bench.learning.validation import effective_row_weights, fold_masks
 from dsnn_bench.learning.wsnn.additive import fit_additive_layer
-from dsnn_bench.learning.wsnn.blend import Blend, Blends, Terms
-from dsnn_bench.learning.wsnn.coordinates import Axes
+from dsnn_bench.learning.wsnn.blend import Blend, BlendAggregation, Blends
+from dsnn_bench.learning.wsnn.columns import Axes
 from dsnn_bench.learning.wsnn.embedding import Embeddings
-from dsnn_bench.learning.wsnn.evidence import Evidence, Noise, draw_blocks
+from dsnn_bench.learning.wsnn.evidence import Evidence, Noise, split_into_blocks
 from dsnn_bench.learning.wsnn.experts import fit_experts, fit_regions
 from dsnn_bench.learning.wsnn.kernel_layer import Kernel, fit_kernel_layer
-from dsnn_bench.learning.wsnn.screening import screened
-from dsnn_bench.learning.wsnn.stacking import Trained
+from dsnn_bench.learning.wsnn.stacking import TrainedLayer
 from dsnn_bench.learning.wsnn.targets import Target
 from dsnn_bench.learning.wsnn.trend import fit_trend
+from dsnn_bench.table.features import Feature
 from dsnn_bench.table.table import Table
 
 MOST_EXACT_ROWS = 4000
@@ -31,14 +32,23 @@ _OTHER_PARAMETERS = 4
 """The number of parameters that are counted besides one weight for each column."""
 _FOLDS = 4
 
+_LEAST_ROOM, _ROWS_PER_COLUMN = 100, 5
+"""There is room for 100 columns, or for one column per 5 rows if that is more."""
+_LEAST_KEPT, _FALSE_DISCOVERY_RATE = 10, 0.5
+_WIDESPREAD_SIGNAL = 3
+"""If the mean p-value is this many standard errors below 0.5, the whole room is filled.
+
+Many columns then carry a little signal each, though few may pass the test.
+"""
+
 
 @dataclass(frozen=True, eq=False)
-class Recipe:
+class LayerSettings:
     """The settings that decide which layers are trained, and on which columns and prototypes."""
 
     declared: Floats
     """Each column's weight as the user declared it. A column of weight 0 is not used."""
-    terms: Terms
+    aggregation: BlendAggregation
     learns_weights: bool
     """If false, the blend is the only layer, as the others would learn their own weights."""
     prototypes: Ints | None
@@ -56,10 +66,14 @@ class Recipe:
     @property
     def has_main_effects(self) -> bool:
         """Whether there are layers that take each column by itself."""
-        return self.learns_weights and self.terms != "multiplicative" and not self.limits_prototypes
+        return (
+            self.learns_weights
+            and self.aggregation != "multiplicative"
+            and not self.limits_prototypes
+        )
 
 
-class Reading(NamedTuple):
+class ColumnUse(NamedTuple):
     """How the layers read the table, for explanations."""
 
     blend: Blend
@@ -70,21 +84,22 @@ class Reading(NamedTuple):
 
 
 def train_layers(
-    shuffled: Table, target: Target, recipe: Recipe, seed: int
-) -> tuple[list[Trained], Reading]:
-    """Train every layer that the recipe calls for, each with held-out scores for stacking."""
-    recipe = replace(recipe, declared=_without_constants(shuffled, recipe.declared))
-    trained, reading = _train_once(shuffled, target, recipe, seed)
+    shuffled: Table, target: Target, settings: LayerSettings, seed: int
+) -> tuple[list[TrainedLayer], ColumnUse]:
+    """Train every layer that the settings call for, each with held-out scores for stacking."""
+    settings = replace(settings, declared=_without_constants(shuffled, settings.declared))
+    trained, column_use = _train_once(shuffled, target, settings, seed)
     effective_rows = effective_row_weights(target.values, shuffled.groups).sum()
-    parameters = np.count_nonzero(recipe.declared) + _OTHER_PARAMETERS
-    if recipe.learns_weights and effective_rows < _LEAST_ROWS_PER_PARAMETER * parameters:
+    parameters = np.count_nonzero(settings.declared) + _OTHER_PARAMETERS
+    if settings.learns_weights and effective_rows < _LEAST_ROWS_PER_PARAMETER * parameters:
         # The weights have all but memorised these rows, so leaving one out would flatter them.
         # A table wide enough to be screened always comes here.
-        scores = _cross_validated(shuffled, target, recipe, seed, len(trained))
+        scores = _cross_validated(shuffled, target, settings, seed, len(trained))
         trained = [
-            Trained(layer, held_out) for (layer, _), held_out in zip(trained, scores, strict=True)
+            TrainedLayer(layer, held_out)
+            for (layer, _), held_out in zip(trained, scores, strict=True)
         ]
-    return trained, reading
+    return trained, column_use
 
 
 def _without_constants(table: Table, declared: Floats) -> Floats:
@@ -94,60 +109,113 @@ def _without_constants(table: Table, declared: Floats) -> Floats:
 
 
 def _train_once(
-    table: Table, target: Target, recipe: Recipe, seed: int
-) -> tuple[list[Trained], Reading]:
-    learns, terms = recipe.learns_weights, recipe.terms
-    declared = screened(table, target.indicators(), recipe.declared) if learns else recipe.declared
+    table: Table, target: Target, settings: LayerSettings, seed: int
+) -> tuple[list[TrainedLayer], ColumnUse]:
+    learns, aggregation = settings.learns_weights, settings.aggregation
+    declared = (
+        screened(table, target.indicators(), settings.declared) if learns else settings.declared
+    )
     columns = np.flatnonzero(declared)
     axes = {
         column: Axes.fit(table.features[column], table.values[:, column])
         for column in columns.tolist()
     }
-    blocks = draw_blocks(table, len(columns))
+    blocks = split_into_blocks(table, len(columns))
 
-    blends = Blends(table, blocks, declared, terms, each_weight=learns)
+    blends = Blends(table, blocks, declared, aggregation, each_weight=learns)
     blend, noise = Evidence(blends, table, target, blocks).best()
     typical = blends.typical
     # This frees much memory, as `blends` holds every column's distances in every block.
     del blends
     kernels: list[tuple[Kernel, Noise]] = [(blend, noise)]
     regions = None
-    if learns and terms != "additive":
+    if learns and aggregation != "additive":
         embeddings = Embeddings(table, blocks, axes, declared, target.freedom)
         embedding, noise = Evidence(embeddings, table, target, blocks).best()
         kernels.append((embedding, noise))
-        if recipe.prototypes is None and len(table) > MOST_EXACT_ROWS:
+        if settings.prototypes is None and len(table) > MOST_EXACT_ROWS:
             regions = fit_regions(embedding, table, generator(seed, "regions"))
 
-    prototypes = np.arange(len(table)) if recipe.prototypes is None else recipe.prototypes
+    prototypes = np.arange(len(table)) if settings.prototypes is None else settings.prototypes
     trained = [
         fit_experts(*kernel, table, target.scaled(), regions)
         if regions
         else fit_kernel_layer(*kernel, table, target.scaled(), prototypes)
         for kernel in kernels
     ]
-    if recipe.has_main_effects:
+    if settings.has_main_effects:
         trained.append(fit_additive_layer(table, target, axes, declared))
-        if recipe.has_trend:
+        if settings.has_trend:
             # A ridge can sum many weak columns, which screening would set aside.
-            if np.count_nonzero(recipe.declared) <= _MOST_TREND_COLUMNS:
-                declared, columns = recipe.declared, np.flatnonzero(recipe.declared)
+            if np.count_nonzero(settings.declared) <= _MOST_TREND_COLUMNS:
+                declared, columns = settings.declared, np.flatnonzero(settings.declared)
             trained.append(fit_trend(table, target.scaled(), declared))
-    return trained, Reading(blend, typical, columns)
+    return trained, ColumnUse(blend, typical, columns)
 
 
 def _cross_validated(
-    table: Table, target: Target, recipe: Recipe, seed: int, layers: int
+    table: Table, target: Target, settings: LayerSettings, seed: int, layers: int
 ) -> Floats:
     """Return layers x rows x outputs scores, each from layers trained without the row's fold."""
     scores = np.empty((layers, *target.values.shape))
     for held in fold_masks(len(table), table.groups, _FOLDS):
         others = table.take(~held)
-        fold_recipe = recipe
-        if recipe.prototypes is not None:
+        fold_settings = settings
+        if settings.prototypes is not None:
             # Choosing prototypes again costs too much, so take as many of the shuffled rows.
-            prototypes = np.arange(len(others))[: len(recipe.prototypes)]
-            fold_recipe = replace(recipe, prototypes=prototypes)
-        trained, _ = _train_once(others, target.take(~held), fold_recipe, seed)
+            prototypes = np.arange(len(others))[: len(settings.prototypes)]
+            fold_settings = replace(settings, prototypes=prototypes)
+        trained, _ = _train_once(others, target.take(~held), fold_settings, seed)
         scores[:, held] = [layer.scores(table.take(held)) for layer, _ in trained]
     return scores
+
+
+def screened(table: Table, indicators: Floats, declared: Floats) -> Floats:
+    """Return the declared weights, with 0 for the least informative columns of a wide table.
+
+    This screening comes before any weight is learned.
+    """
+    columns = np.flatnonzero(declared)
+    room = max(_LEAST_ROOM, len(table) // _ROWS_PER_COLUMN)
+    if len(columns) <= room:
+        return declared
+    p_values = np.array(
+        [
+            _p_value(table.features[column], table.values[:, column], indicators)
+            for column in columns
+        ]
+    )
+    weakest_last = np.argsort(np.log(p_values.clip(1e-300)).round(9), kind="stable")
+    weights = declared.copy()
+    weights[columns[weakest_last[_count_to_keep(p_values, room) :]]] = 0
+    return weights
+
+
+def _count_to_keep(p_values: Floats, room: int) -> int:
+    """Return how many columns to keep, which is at most `room`.
+
+    Spare room is no reason to keep more: noise that passes looks like signal to the layers.
+    """
+    # Without any signal, p-values are uniform, with a mean of 0.5 and a variance of 1/12.
+    below_chance = (0.5 - p_values.mean()) * np.sqrt(12 * len(p_values))
+    if below_chance > _WIDESPREAD_SIGNAL:
+        return room
+    passed = stats.false_discovery_control(p_values) <= _FALSE_DISCOVERY_RATE
+    return int(np.clip(passed.sum(), _LEAST_KEPT, room))
+
+
+def _p_value(feature: Feature, cells: Floats, indicators: Floats) -> float:
+    """Return the p-value of a χ² test that a column does not differ between the classes.
+
+    It compares the classes' means on each axis, and for an ordered column their spreads too.
+    """
+    points = Axes.fit(feature, cells)(cells)
+    if feature.ordered:
+        points = np.column_stack([points, np.abs(points[:, 0])])
+    centred, sizes = points - points.mean(axis=0), indicators.sum(axis=0)
+    between = np.square(centred.T @ indicators) @ (1 / sizes.clip(1))
+    statistic = (between / centred.var(axis=0).clip(1e-12)).max(initial=0)
+    freedom = max(np.count_nonzero(sizes) - 1, 1)
+    smallest_p = min(stats.chi2.sf(statistic, freedom), 1 - 1e-12)
+    # Šidák's correction allows for taking the smallest p-value over the axes.
+    return float(-np.expm1(max(len(between), 1) * np.log1p(-smallest_p)))

@@ -6,8 +6,8 @@ import numpy as np
 
 from dsnn_bench.core.arrays import Floats
 from dsnn_bench.learning.snn.readout import Readout, regress
-from dsnn_bench.learning.wsnn.coordinates import Axes, coordinates
-from dsnn_bench.learning.wsnn.stacking import Trained
+from dsnn_bench.learning.wsnn.columns import Axes, coordinates
+from dsnn_bench.learning.wsnn.stacking import TrainedLayer
 from dsnn_bench.table.features import Numeric
 from dsnn_bench.table.table import Table, known
 
@@ -47,7 +47,7 @@ class Trend:
         return added, np.abs(by_overall_slope) / 2
 
 
-def fit_trend(table: Table, targets: Floats, declared: Floats) -> Trained:
+def fit_trend(table: Table, targets: Floats, declared: Floats) -> TrainedLayer:
     """Fit the ridge regression, and measure the slopes along which it extrapolates."""
     axes, linear_columns = {}, set()
     for column in np.flatnonzero(declared).tolist():
@@ -71,7 +71,7 @@ def fit_trend(table: Table, targets: Floats, declared: Floats) -> Trained:
             # An end's slope may be flatter than the overall one, but neither steeper nor reversed.
             rises[column] = np.r_[rise, np.clip(at_ends, min(rise, 0), max(rise, 0))]
         start += column_axes.width
-    return Trained(Trend(axes, readout, rises), held_out)
+    return TrainedLayer(Trend(axes, readout, rises), held_out)
 
 
 def _slope_at_top(positions: Floats, residuals: Floats) -> float:

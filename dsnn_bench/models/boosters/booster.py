@@ -1,21 +1,20 @@
-"""What the boosters share: each gets the table in the form that suits its library best."""
+"""What the boosters share: a native table, early stopping, and trees that need no pickle."""
 
 import importlib
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Any, ClassVar, NamedTuple, Self
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import pandas as pd
-from sklearn.utils.validation import check_consistent_length
 
-from dsnn_bench.core.arrays import Array, Floats, Ints
+from dsnn_bench.core.arrays import Array, Bools, Floats, Ints
 from dsnn_bench.core.errors import SettingError
 from dsnn_bench.core.importing import package_of
 from dsnn_bench.core.seeds import generator
 from dsnn_bench.learning.encoding import Encoding, Scale
-from dsnn_bench.models.boosters.validation_rows import split_for_stopping, with_every_class
+from dsnn_bench.learning.validation import hold_out
 from dsnn_bench.models.classifier import Classifier
 from dsnn_bench.models.foreign.building import Builder, global_seed
 from dsnn_bench.models.foreign.description import Description
@@ -60,18 +59,6 @@ class Booster(Wrapper):
     def _encoding(self) -> tuple[Encoding, Scale]:
         return "native", "none"
 
-    def fit(self, X: Any, y: Any, groups: Any = None, times: Any = None) -> Self:
-        """Train the model.
-
-        Early stopping keeps equal `groups` together, and validates on the latest `times`.
-        """
-        table, y = self._training_rows(X, y, groups)
-        if times is not None:
-            check_consistent_length(y, times)
-            table = replace(table, times=np.unique(times, return_inverse=True)[1])
-        self._fit(table, y, self._draw_seed())
-        return self
-
     def _fit(self, table: Table, y: Array, seed: int) -> None:
         params = self.params or {}
         with global_seed(seed):
@@ -94,7 +81,7 @@ class Booster(Wrapper):
         rng = generator(seed, "early stopping")
         training, held = split_for_stopping(table, self._strata(y), share, rng)
         if isinstance(self, Classifier):
-            training, held = with_every_class(training, held, y)
+            training, held = _with_every_class(training, held, y)
         params = self._params_without_stopping()
         if not held.any():
             warnings.warn("too few rows to stop early on, so every tree is grown", stacklevel=2)
@@ -193,3 +180,32 @@ def require(package: str) -> None:
             f"this model needs the package {package} ({error}); install it with: "
             'pip install "dsnn-bench[boosters]"'
         ) from None
+
+
+def split_for_stopping(
+    table: Table, strata: Ints, share: float, rng: np.random.Generator
+) -> tuple[Bools, Bools]:
+    """Return masks of the rows to train on and to validate on, split as the run splits its folds.
+
+    With times, the latest rows validate. With groups, no group is on both sides if that can be
+    avoided.
+    """
+    if table.times is None or np.ptp(table.times) == 0:
+        validation = hold_out(strata, table.groups, share, rng)
+        return ~validation, validation
+    last_training_time = np.quantile(table.times, 1 - share, method="lower")
+    validation = table.times > last_training_time
+    if not validation.any():  # The last time alone has more than that share of the rows.
+        validation = table.times == last_training_time
+    training = ~validation
+    if table.groups is not None:
+        of_other_groups = ~np.isin(table.groups, table.groups[validation])
+        if of_other_groups.any():
+            training = of_other_groups
+    return training, validation
+
+
+def _with_every_class(training: Bools, validation: Bools, y: Ints) -> tuple[Bools, Bools]:
+    """Move any class that the training rows lack into them, as no library can validate on it."""
+    is_untrained = ~np.isin(y, y[training])
+    return training | is_untrained, validation & ~is_untrained

@@ -20,8 +20,10 @@ class CatBoostTrees(Trees):
     def _load(self) -> Any:
         import catboost
 
-        kind = catboost.CatBoostClassifier if self.is_classifier else catboost.CatBoostRegressor
-        return kind().load_model(stream=io.BytesIO(self.content))
+        estimator = (
+            catboost.CatBoostClassifier if self.is_classifier else catboost.CatBoostRegressor
+        )
+        return estimator().load_model(stream=io.BytesIO(self.content))
 
     def _outputs(self, model: Any, frame: pd.DataFrame) -> Floats:
         if self.is_classifier:

@@ -13,12 +13,12 @@ _KNOTS = 50
 """The error scale is stored at this many quantiles of the predictions."""
 _DEGREE = 3
 _PRIOR_ROWS = 5
-"""The penalty that draws the error scale towards a constant weighs as much as this many rows."""
+"""The penalty that pulls the error scale towards a constant weighs as much as this many rows."""
 _MOST_ERRORS_KEPT = 2000
 
 
 @dataclass(frozen=True, eq=False)
-class Errors:
+class ErrorDistribution:
     """The distribution of held-out errors, whose size may depend on the prediction."""
 
     predictions: Floats
@@ -31,7 +31,7 @@ class Errors:
     def fit(cls, held_out: Floats, y: Floats, folds: list[Bools]) -> Self:
         """Learn how the size of an error depends on the prediction, and normalise the errors.
 
-        The log of the scale is a cubic in the prediction's rank, drawn towards a constant.
+        The log of the scale is a cubic in the prediction's rank, pulled towards a constant.
         """
         is_scored = ~np.isnan(held_out)
         predicted, errors = held_out[is_scored], (y - held_out)[is_scored]

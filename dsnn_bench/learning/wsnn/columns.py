@@ -1,17 +1,22 @@
-"""The weighted SNN's partial distances: numbers by position, and missing as a value of its own."""
+"""How the weighted SNN sees one column: as distances between cells, and as coordinates.
 
-from dataclasses import dataclass
+Numbers are compared by position, and missing is a value of its own.
+"""
+
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
 from dsnn_bench.core.arrays import Floats
 from dsnn_bench.similarity.partial import Equality, Partial, fit_partial
-from dsnn_bench.table.features import AsymmetricBinary, Feature, Numeric, Ordinal
-from dsnn_bench.table.table import known
+from dsnn_bench.table.features import AsymmetricBinary, Circular, Feature, Numeric, Ordinal
+from dsnn_bench.table.table import Table, known
 
 _SCORE_LIMIT = 3
 """Soft scores stay within this many standard deviations of the mean."""
+
+_MOST_LEVELS = 40
 
 
 def soft_scores(values: Floats, cells: Floats) -> Floats:
@@ -24,7 +29,7 @@ def soft_scores(values: Floats, cells: Floats) -> Floats:
 
 
 @dataclass(frozen=True, eq=False)
-class Scale:
+class RankAndSize:
     """Places numbers in [0, 1], half by rank, which ignores skew, and half by size."""
 
     values: Floats
@@ -46,7 +51,7 @@ class Scale:
 
 @dataclass(frozen=True, eq=False)
 class RankAndGap:
-    """The numeric similarity that model files of format 1 hold in place of a `Scale`."""
+    """The numeric similarity that model files of format 1 hold in place of a `RankAndSize`."""
 
     values: Floats
     midranks: Floats
@@ -63,7 +68,7 @@ class RankAndGap:
 class Distance:
     """One column's distance. It lies in [0, 1], and 1 minus it is positive semi-definite."""
 
-    similarity: Scale | RankAndGap | Partial
+    similarity: RankAndSize | RankAndGap | Partial
     from_missing: float
     """The distance between a missing cell and a known one. Two missing cells are at 0."""
 
@@ -88,7 +93,7 @@ def fit_distance(feature: Feature, cells: Floats) -> Distance:
     known_cells = known(cells)
     varies = known_cells.size and known_cells.min() < known_cells.max()
     if isinstance(feature, Numeric | Ordinal) and feature.measure is None and varies:
-        return Distance(Scale.fit(cells), from_missing=0.5)
+        return Distance(RankAndSize.fit(cells), from_missing=0.5)
     # No pair goes uncompared here, so rows that both lack a trait agree.
     partial = (
         Partial(Equality())
@@ -96,3 +101,65 @@ def fit_distance(feature: Feature, cells: Floats) -> Distance:
         else fit_partial(feature, cells)
     )
     return Distance(partial, from_missing=1.0)
+
+
+def commonest(cells: Floats, count: int) -> Floats:
+    """Return the `count` commonest known values, in ascending order."""
+    values, counts = np.unique(known(cells), return_counts=True)
+    return np.sort(values[np.argsort(-counts, kind="stable")[:count]])
+
+
+@dataclass(frozen=True, eq=False)
+class Axes:
+    """Maps one column's cells to coordinates.
+
+    A number has one axis, an angle has two, and each common level has its own. Two values with no
+    missing cell share one axis. If training had missing cells, one more axis marks them.
+    """
+
+    feature: Feature
+    values: Floats
+    scores: Floats | None
+    """The coordinate of each of `values` on a single axis, or None for an axis per level."""
+    has_missing: bool
+    unit: float = 1.0
+
+    @classmethod
+    def fit(cls, feature: Feature, cells: Floats) -> Self:
+        values, has_missing = np.unique(known(cells)), bool(np.isnan(cells).any())
+        if feature.ordered and len(values) > 2:
+            scores = soft_scores(values, cells)
+            row_scores = soft_scores(known(cells), cells)
+            axes = cls(
+                feature, values, (scores - row_scores.mean()) / row_scores.std(), has_missing
+            )
+        elif len(values) == 2 and not has_missing:
+            axes = cls(feature, values, np.array([-(0.5**0.5), 0.5**0.5]), has_missing)
+        else:
+            axes = cls(feature, commonest(cells, _MOST_LEVELS), None, has_missing)
+        # Scale only halfway to unit variance. Going all the way would let a rare level dominate the
+        # distance.
+        variance = axes(cells).var(axis=0).sum()
+        return replace(axes, unit=variance**-0.25 if variance > 1e-12 else 0.0)
+
+    @property
+    def width(self) -> int:
+        return self(np.full(1, np.nan)).shape[1]
+
+    def __call__(self, cells: Floats) -> Floats:
+        if isinstance(self.feature, Circular):
+            points = self.feature.coordinates(cells)
+        elif self.scores is None:
+            points = cells[:, None] == self.values
+        else:
+            points = np.interp(cells, self.values, self.scores)[:, None]
+            # An unseen level is neither of the two, so it lies midway between them.
+            if not self.feature.ordered:
+                points[~np.isin(cells, self.values)] = 0
+        missing = [np.isnan(cells)] if self.has_missing else []
+        return self.unit * np.column_stack([np.nan_to_num(points), *missing])
+
+
+def coordinates(axes: dict[int, Axes], table: Table) -> Floats:
+    """Return the rows' coordinates on the axes of all the given columns, side by side."""
+    return np.hstack([column_axes(table.values[:, column]) for column, column_axes in axes.items()])

@@ -1,0 +1,144 @@
+"""What the weighted SNN adds to its layers to predict a number.
+
+The layers are trained on the number, and on a warp of it in which no long tail or outlier
+dominates. One output goes over them all, and no prediction passes the target's bounds.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import stats
+
+from dsnn_bench.core.arrays import Floats
+from dsnn_bench.learning.intervals import ErrorDistribution
+from dsnn_bench.learning.validation import effective_row_weights, fold_masks
+from dsnn_bench.learning.wsnn.stacking import (
+    Layer,
+    Stack,
+    TrainedLayer,
+    held_out_numbers,
+    stack_for_numbers,
+)
+from dsnn_bench.learning.wsnn.targets import Numbers
+from dsnn_bench.learning.wsnn.training import ColumnUse, LayerSettings, train_layers
+from dsnn_bench.learning.wsnn.trend import Trend
+from dsnn_bench.table.table import Table
+
+_LEAST_WARP = 0.02
+"""The warp gets layers only if its mean squared difference from the target exceeds this."""
+_ERROR_FOLDS = 5
+"""The errors behind an interval are measured in this many folds, each left out of the output."""
+
+_GRID_POINTS, _RESIDUAL_QUANTILES = 200, 500
+
+_LEAST_BOUND_ROWS, _LEAST_BOUND_SHARE = 5, 0.02
+"""A bound must be the value of at least this many rows, and of this share of all rows."""
+_TIMES_THE_NEXT = 2
+"""A bound must also have this many times as many rows as the value next to it."""
+
+
+@dataclass(frozen=True, eq=False)
+class NumericOutput:
+    """Predicts the standardised target, with intervals, from the stacked layers."""
+
+    stack: Stack
+    trend: Trend | None
+    errors: ErrorDistribution
+
+    def _beyond_range(self, table: Table) -> tuple[Floats, Floats]:
+        zeros = np.zeros(len(table))
+        return self.trend.beyond_range(table) if self.trend else (zeros, zeros)
+
+    def values(self, table: Table) -> Floats:
+        return self.stack.scores(table)[:, 0] + self._beyond_range(table)[0]
+
+    def intervals(self, table: Table, coverage: float) -> Floats:
+        """Return the low and high end of each row's prediction interval, as rows x 2.
+
+        The held-out errors say nothing about extrapolation, so it widens the interval.
+        """
+        values = self.values(table)
+        _, margin = self._beyond_range(table)
+        return values[:, None] + self.errors.ends(values, coverage) + np.outer(margin, [-1, 1])
+
+
+def train_for_numbers(
+    shuffled: Table, y: Floats, settings: LayerSettings, seed: int
+) -> tuple[NumericOutput, ColumnUse]:
+    """Train the layers, their stack and the error model on a standardised target `y`."""
+    # Only the unwarped target gets a trend. Mapped back from the warp, a trend would explode on a
+    # far-out number.
+    with_trend = replace(settings, has_trend=True)
+    trained, column_use = train_layers(shuffled, Numbers(y[:, None]), with_trend, seed)
+    trend = next((layer for layer, _ in trained if isinstance(layer, Trend)), None)
+    warped_y = _warp(y)
+    # An additive model gets no warp, because mapping a sum back would let its columns interact.
+    if settings.aggregation != "additive" and np.square(warped_y - y).mean() > _LEAST_WARP:
+        warped, _ = train_layers(shuffled, Numbers(warped_y[:, None]), settings, seed)
+        trained += [_unwarped(warped_layer, warped_y, y) for warped_layer in warped]
+    row_weights = effective_row_weights(y[:, None], shuffled.groups)
+    folds = list(fold_masks(len(y), shuffled.groups, _ERROR_FOLDS))
+    errors = ErrorDistribution.fit(held_out_numbers(trained, y, row_weights, folds), y, folds)
+    return NumericOutput(stack_for_numbers(trained, y, row_weights), trend, errors), column_use
+
+
+def _warp(y: Floats) -> Floats:
+    """Return the standardised sum of two standardised transforms of the target.
+
+    Its normal scores undo any skew, and its arcsinh keeps outliers apart from the other values.
+    """
+    normal = stats.norm.ppf((stats.rankdata(y) - 0.5) / len(y))
+    centred = y - np.median(y)
+    bent = np.arcsinh(centred / (np.abs(centred).mean() or 1))
+    return _standardised(_standardised(normal) + _standardised(bent))
+
+
+def _standardised(values: Floats) -> Floats:
+    return (values - values.mean()) / (values.std() or 1)
+
+
+@dataclass(frozen=True, eq=False)
+class Unwarped:
+    """A layer that was trained on the warped target, with its scores mapped back to the target."""
+
+    layer: Layer
+    grid: Floats
+    expected: Floats
+    """The target's expected value at each warped score in `grid`."""
+
+    def scores(self, table: Table) -> Floats:
+        return np.interp(self.layer.scores(table), self.grid, self.expected)
+
+
+def _unwarped(trained: TrainedLayer, scores: Floats, y: Floats) -> TrainedLayer:
+    """Map a layer that was trained on the warped `scores` back to the scale of `y`.
+
+    Inverting the warp alone would give the median. Duan's smearing gives the mean, by averaging the
+    inverse over the held-out residuals.
+    """
+    residuals = scores - trained.held_out[:, 0]
+    quantiles = (np.arange(_RESIDUAL_QUANTILES) + 0.5) / _RESIDUAL_QUANTILES
+    residuals = np.nanquantile(residuals, quantiles)
+    grid = np.linspace(scores.min(), scores.max(), _GRID_POINTS)
+    order = y.argsort()
+    expected = np.interp(grid[:, None] + residuals, scores[order], y[order]).mean(axis=1)
+    held_out = np.interp(trained.held_out, grid, expected)
+    return TrainedLayer(Unwarped(trained.layer, grid, expected), held_out)
+
+
+def bounds_of(y: Floats) -> tuple[float, float]:
+    """Return the target's floor and ceiling, each infinite if there is none.
+
+    The least or greatest value is a bound if rows pile up on it, as on no claim or full marks. Zero
+    gets no special treatment, so that shifting the target shifts its bounds alike.
+
+    >>> bounds_of(np.r_[np.zeros(30), 1:70])
+    (0.0, inf)
+    """
+    values, counts = np.unique(y, return_counts=True)
+    next_counts = counts[[1, -2]] if len(counts) > 2 else np.zeros(2)
+    enough = np.maximum(
+        _TIMES_THE_NEXT * next_counts, max(_LEAST_BOUND_ROWS, _LEAST_BOUND_SHARE * len(y))
+    )
+    floor, ceiling = np.where(counts[[0, -1]] >= enough, values[[0, -1]], [-np.inf, np.inf])
+    return float(floor), float(ceiling)

@@ -1,1 +1,0 @@
-"""What the weighted SNN adds to its layers to predict a number."""
