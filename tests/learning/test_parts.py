@@ -1,5 +1,7 @@
 """What models learn from the parts of dates and texts."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,14 +10,15 @@ from sklearn.linear_model import Ridge
 from support import random_days, random_words, reviews, typed
 
 from dsnn_bench import WeightedSNNClassifier, WeightedSNNRegressor
-from dsnn_bench.learning.parts import ridge
+from dsnn_bench.learning.parts import derived
 from dsnn_bench.learning.parts.expansion import fit_expansion
 
 TEXT = {"note": "text"}
 
 
 def parts_of(frame, y, features=None, groups=None):
-    _, table = fit_expansion(typed(frame, features), np.asarray(y, dtype=float)[:, None], groups)
+    table = replace(typed(frame, features), groups=groups)
+    _, table = fit_expansion(table, np.asarray(y, dtype=float)[:, None])
     return pd.DataFrame(table.values, columns=table.names)
 
 
@@ -25,11 +28,11 @@ def predictions(train, y, test):
 
 
 def test_each_fold_is_scikit_learns_ridge_on_the_other_folds(monkeypatch):
-    monkeypatch.setattr(ridge, "_RIDGES", (3.0,))
-    monkeypatch.setattr(ridge, "_TOLERANCE", 1e-6)
+    monkeypatch.setattr(derived, "_RIDGES", (3.0,))
+    monkeypatch.setattr(derived, "_TOLERANCE", 1e-6)
     rng = np.random.default_rng(0)
     inputs, y = (rng.random((60, 25)) < 0.2).astype(np.float32), rng.normal(size=(60, 1))
-    fit = ridge.cross_fit(sparse.csr_array(inputs), y, None)
+    fit = derived.cross_fit(sparse.csr_array(inputs), y, None)
     for fold in np.unique(fit.folds):
         trains = fit.folds != fold
         centred = (y - y[trains].mean()) / y.std()
@@ -46,6 +49,7 @@ def test_a_text_that_names_its_group_has_no_score_once_groups_stay_together():
     assert "note (score 1)" not in parts_of(frame, y, TEXT, groups)
 
 
+@pytest.mark.slow
 def test_random_dates_and_texts_seldom_get_a_part_that_learnt_from_the_target():
     learnt = 0
     for rng in map(np.random.default_rng, range(20)):

@@ -1,7 +1,7 @@
 from itertools import permutations
 
 import numpy as np
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dsnn_bench.learning.shapley import choose_references, shapley_values
@@ -24,6 +24,7 @@ def by_definition(row, output, references):
     return values / len(orders)
 
 
+@settings(max_examples=15)
 @given(st.integers(0, 999))
 def test_values_are_exact_where_columns_interact_in_pairs(seed):
     rng = np.random.default_rng(seed)

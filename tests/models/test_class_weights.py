@@ -9,6 +9,7 @@ from support import mixed_frame, rare_outcome, refusal, results_of, write_spec
 from dsnn_bench.models.linear import LinearClassifier
 
 
+@pytest.mark.usefixtures("_wsnn_training")
 @pytest.mark.parametrize("model", EVERY_MODEL, ids=lambda model: type(model).__name__)
 def test_a_heavier_class_is_named_more_often(model):
     (frame, y), (new, _) = mixed_frame(200), mixed_frame(200, seed=1)

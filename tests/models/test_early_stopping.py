@@ -13,7 +13,7 @@ from sklearn.ensemble import HistGradientBoostingRegressor
 from support import cli, repeated_measures, results_of, write_regression
 
 from dsnn_bench import load_model
-from dsnn_bench.models.boosters.validation_rows import split_for_stopping
+from dsnn_bench.models.boosters.booster import split_for_stopping
 from dsnn_bench.table.table import Table
 
 COMMON = {"learning_rate": 0.3, "random_state": 7}
@@ -91,6 +91,18 @@ def test_a_class_of_one_last_row_and_class_weights_do_no_harm(name, in_time_orde
     y, times = np.r_[y[:-1] > 0, 2], np.arange(120) if in_time_order else None
     model = MODELS[name](params=COMMON | STOPPING[name], class_weight="balanced", random_state=0)
     assert model.fit(X, y, times=times).predict_proba(X).shape == (120, 3)
+
+
+def test_times_stay_with_their_rows_through_the_parts_of_dates_and_imputation():
+    X, y = noisy_rows()
+    X = X.assign(day=pd.date_range("2020-01-01", periods=300), gaps=X["b"].where(X["c"] > 0))
+    model = REGRESSORS["lightgbm"](
+        params=STOPPING["lightgbm"], imputation="indicator", random_state=0
+    )
+    # Only a model that validates on the latest rows sees that the effect of `a` has reversed.
+    y = np.where(X.index < 240, 3 * X["a"], -3 * X["a"])
+    assert model.fit(X, y, times=X["day"]).inner_._load().num_trees() == 1
+    assert model.fit(X, y).inner_._load().num_trees() > 10
 
 
 def test_boosting_s_default_on_a_large_table_takes_a_class_of_one_row():

@@ -23,7 +23,7 @@ from dsnn_bench import (
     load_model,
 )
 from dsnn_bench.learning.snn import readout
-from dsnn_bench.learning.snn.relief import relief_scores
+from dsnn_bench.learning.snn.column_weights import relief_scores
 from dsnn_bench.learning.validation import fold_masks, hold_out, left_out_residuals
 from dsnn_bench.similarity.gower import Gower
 from dsnn_bench.table.table import Table
@@ -67,7 +67,7 @@ def test_a_large_table_validates_its_ridge_term_on_whole_groups(monkeypatch):
     monkeypatch.setattr(readout, "MOST_VALIDATION_ROWS", 300)
     X, y, subjects = repeated_measures(120)
     activations = np.exp(-np.square(X.values[:, None] - X.values[::5]).sum(axis=2) / 10)
-    doubts = readout.fit_readout(activations, y, subjects).probabilities(activations)
+    doubts = readout.fit_readout(activations, np.eye(2)[y], subjects).probabilities(activations)
     assert doubts.max(axis=1).mean() < 0.7
 
 

@@ -31,6 +31,7 @@ def scores(model, frame):
     return model.predict_with_scores(frame)[1]
 
 
+@pytest.mark.usefixtures("_wsnn_training")
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize(
     "estimator",
@@ -50,6 +51,7 @@ def test_passes_scikit_learns_checks(estimator):
     assert len(results) > 30
 
 
+@pytest.mark.usefixtures("_wsnn_training")
 @every_model
 def test_contract_on_every_type_with_missing_cells(model):
     (frame, y), (rows, truth) = mixed_frame(160, 0.05), mixed_frame(200, 0.05, seed=1)
@@ -71,6 +73,7 @@ def test_contract_on_every_type_with_missing_cells(model):
         first.predict(rows.drop(columns="age"))
 
 
+@pytest.mark.usefixtures("_wsnn_training")
 @pytest.mark.filterwarnings("ignore:.*asks for more")
 @every_model
 def test_constant_and_wholly_missing_columns_and_a_class_of_one(model):

@@ -17,6 +17,7 @@ FRAME, PRICE = reviews(240)
 FEATURES = {"review": "text"}
 
 
+@pytest.mark.usefixtures("_wsnn_training")
 @pytest.mark.parametrize("model", EVERY_MODEL + EVERY_REGRESSOR, ids=lambda m: type(m).__name__)
 def test_it_learns_and_a_row_does_not_depend_on_its_batch(model):
     y = PRICE if is_regressor(model) else PRICE > 130
@@ -40,6 +41,7 @@ def test_weights_contributions_and_explanations_name_the_users_columns():
     assert {"review", "day"} <= set(named) <= {*FRAME, ""}
 
 
+@pytest.mark.usefixtures("_wsnn_training")
 @pytest.mark.parametrize("kind", [WeightedSNNClassifier, SNNClassifier])
 def test_a_text_of_weight_zero_has_no_say(kind):
     model = kind(FEATURES, weights={"review": 0}, random_state=0).fit(FRAME, PRICE > 130)

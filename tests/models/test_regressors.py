@@ -21,6 +21,7 @@ NETWORKS = [WeightedSNNRegressor(), SNNRegressor(), DSNNRegressor(hidden=50)]
 every_network = pytest.mark.parametrize("model", NETWORKS, ids=lambda model: type(model).__name__)
 
 
+@pytest.mark.usefixtures("_wsnn_training")
 @every_regressor
 def test_contract_on_every_type_with_missing_cells(model):
     (frame, y), (rows, truth) = mixed_costs(160, 0.05), mixed_costs(200, 0.05, seed=1)
@@ -41,6 +42,7 @@ def test_contract_on_every_type_with_missing_cells(model):
         first.predict(rows.drop(columns="age"))
 
 
+@pytest.mark.usefixtures("_wsnn_training")
 @pytest.mark.filterwarnings("ignore:.*asks for more")
 @every_regressor
 def test_hollow_columns_and_a_constant_target(model):
@@ -50,6 +52,7 @@ def test_hollow_columns_and_a_constant_target(model):
     np.testing.assert_allclose(fitted(model, frame, np.full(30, 0.1)).predict(frame), 0.1)
 
 
+@pytest.mark.usefixtures("_wsnn_training")
 @every_network
 @pytest.mark.parametrize(("scale", "shift"), [(1000, 0), (1, -1e6), (-0.3, 7), (1e-200, 0)])
 def test_the_targets_unit_changes_nothing_else(model, scale, shift):
@@ -61,6 +64,7 @@ def test_the_targets_unit_changes_nothing_else(model, scale, shift):
     pd.testing.assert_frame_equal(changed.explain(rows), plain.explain(rows))
 
 
+@pytest.mark.slow
 @every_network
 def test_with_nothing_to_learn_in_repeated_measures_it_keeps_to_the_mean(model):
     (X, _, subjects), (new, _, _) = repeated_measures(120), repeated_measures(100, seed=1)

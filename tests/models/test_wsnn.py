@@ -30,6 +30,7 @@ def small_experts(monkeypatch):
     monkeypatch.setattr(experts, "_EXPERT_ROWS", 150)
 
 
+@pytest.mark.slow
 def test_probabilities_are_near_the_true_ones():
     rng = np.random.default_rng(0)
     X = rng.normal(size=(1500, 4))
@@ -60,6 +61,7 @@ def test_fixed_weights_keep_their_proportions():
     ] == pytest.approx([0, 3, 2])
 
 
+@pytest.mark.slow
 def test_a_threshold_and_a_spike_stay_sharp():
     rng = np.random.default_rng(0)
     X = rng.integers(30, size=(1200, 3)).astype(float)
@@ -69,7 +71,15 @@ def test_a_threshold_and_a_spike_stay_sharp():
     np.testing.assert_allclose(found, [0.05, 0.95, 0.05, 0.05, 0.95], atol=0.2)
 
 
-@pytest.mark.parametrize("settings", [{}, {"prototypes": 200}, {"weights": "relieff"}], ids=str)
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {},
+        pytest.param({"prototypes": 200}, marks=pytest.mark.slow),
+        pytest.param({"weights": "relieff"}, marks=pytest.mark.slow),
+    ],
+    ids=str,
+)
 def test_repeated_measures_with_nothing_to_learn(settings):
     X, y, subjects = repeated_measures(120)
     new, truth, _ = repeated_measures(300, seed=1)
@@ -78,6 +88,7 @@ def test_repeated_measures_with_nothing_to_learn(settings):
     assert log_loss(truth, unaware.predict_proba(new)) > 1.3 * GUESSING
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("telling", "most"), [(0, 1.05), (3, 0.9)])
 def test_two_thousand_columns_of_noise(telling, most):
     rng = np.random.default_rng(0)
@@ -86,6 +97,7 @@ def test_two_thousand_columns_of_noise(telling, most):
     assert log_loss(y[200:], fitted(X[:200], y[:200]).predict_proba(X[200:])) < most * GUESSING
 
 
+@pytest.mark.slow
 def test_many_weak_columns_are_not_screened_out_as_noise():
     X = np.random.default_rng(0).normal(size=(1200, 120))
     y = X.sum(axis=1) > 0
@@ -105,6 +117,7 @@ def test_a_large_table_keeps_every_row_unless_a_setting_says_otherwise():
     assert len(few.prototype_rows_) == len(few.stack_.layers[0].prototypes) == 30
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("small_experts")
 def test_a_column_of_hundreds_of_levels_is_learned_across_the_regions():
     rng = np.random.default_rng(0)
@@ -130,6 +143,7 @@ def test_an_additive_aggregation_lets_no_columns_interact():
     assert logits[1] > logits[0] + 1
 
 
+@pytest.mark.usefixtures("_wsnn_training")
 def test_a_column_of_weight_0_counts_in_no_layer():
     X, y = switched(200)
     model = fitted(X, y, features={"a": {"type": "numeric", "weight": 0}})
@@ -137,6 +151,7 @@ def test_a_column_of_weight_0_counts_in_no_layer():
     assert not model.contributions(X[:5])["a"].any()
 
 
+@pytest.mark.usefixtures("_wsnn_training")
 @pytest.mark.parametrize("unit", [1e-200, 1e200])
 def test_neither_a_columns_unit_nor_a_constant_column_matters(unit):
     X, y = switched(200)
@@ -145,6 +160,7 @@ def test_neither_a_columns_unit_nor_a_constant_column_matters(unit):
     np.testing.assert_allclose(fitted(changed, y).predict_proba(changed), expected, atol=1e-4)
 
 
+@pytest.mark.usefixtures("_wsnn_training")
 def test_a_whole_turn_changes_no_prediction():
     frame, y = mixed_frame(200)
     model = fitted(frame, np.where(frame["hour"] < 6, "night", y), features=FEATURES)
@@ -152,6 +168,7 @@ def test_a_whole_turn_changes_no_prediction():
     np.testing.assert_allclose(model.predict_proba(later), model.predict_proba(frame), atol=1e-6)
 
 
+@pytest.mark.usefixtures("_wsnn_training")
 @pytest.mark.usefixtures("small_experts")
 @pytest.mark.parametrize("rows", [2, 3, 9, 300])
 @pytest.mark.parametrize("cells", [[1.0], [np.nan], [0.0, 1.0], [0.0, np.nan], ["u", "v", None]])
@@ -171,6 +188,7 @@ def test_contributions_name_the_number_that_decided():
     assert shares["noise"].abs().mean() < 0.1 * deciding.mean()
 
 
+@pytest.mark.usefixtures("_wsnn_training")
 @pytest.mark.parametrize("settings", [{}, {"class_weight": {"ill": 4}}, {"imputation": "mean"}])
 def test_contributions_add_up_to_the_predicted_probability(settings):
     frame, y = mixed_frame()

@@ -30,6 +30,7 @@ def skewed(rows, seed=0):
     return X, median * rng.lognormal(0, 0.6, rows), median * np.exp(0.6**2 / 2)
 
 
+@pytest.mark.slow
 def test_a_skewed_target_is_predicted_at_its_mean_and_not_its_median():
     (X, y, _), (new, _, mean) = skewed(800), skewed(2000, seed=1)
     found = fitted(X, y).predict(new)
@@ -37,6 +38,7 @@ def test_a_skewed_target_is_predicted_at_its_mean_and_not_its_median():
     assert np.median(np.abs(np.log(found.clip(1e-3) / mean))) < 0.15
 
 
+@pytest.mark.slow
 def test_a_few_wild_targets_spoil_few_predictions():
     rng = np.random.default_rng(0)
     X = rng.uniform(-2, 2, (900, 3))
@@ -50,6 +52,7 @@ def test_a_few_wild_targets_spoil_few_predictions():
     assert rmse(ours.predict(X[400:]), truth[400:]) < rmse(forest.predict(X[400:]), truth[400:]) / 2
 
 
+@pytest.mark.slow
 def test_rare_large_amounts_count_in_full():
     rng = np.random.default_rng(0)
     X = rng.normal(size=(1200, 2))
@@ -88,6 +91,7 @@ def test_two_years_make_a_trend():
     assert model.predict([[2022, 0]])[0] == pytest.approx(6, abs=0.4)
 
 
+@pytest.mark.slow
 def test_many_weak_columns_are_summed_though_the_table_is_screened():
     X = np.random.default_rng(0).normal(size=(400, 120))
     y = X.sum(axis=1)
@@ -97,12 +101,14 @@ def test_many_weak_columns_are_summed_though_the_table_is_screened():
     np.testing.assert_allclose(total, model.predict(X[-1:]))
 
 
+@pytest.mark.usefixtures("_wsnn_training")
 def test_too_few_rows_for_an_interval_draw_a_warning():
     X, y, _ = skewed(40)
     with pytest.warns(UserWarning, match="too few training rows for a 99% interval"):
         fitted(X, y).predict_interval(X, 0.99)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("coverage", [0.5, 0.9])
 def test_intervals_cover_their_share_of_low_and_of_high_predictions(coverage):
     (X, y, _), (new, truth, mean) = skewed(800), skewed(4000, seed=1)
@@ -112,6 +118,7 @@ def test_intervals_cover_their_share_of_low_and_of_high_predictions(coverage):
         assert inside[third].mean() == pytest.approx(coverage, abs=0.08)
 
 
+@pytest.mark.slow
 def test_intervals_hold_for_new_subjects_only_if_the_groups_are_given():
     (X, _, subjects), (new, _, others) = repeated_measures(150), repeated_measures(400, seed=1)
     effects = np.random.default_rng(2).normal(size=550)
@@ -120,6 +127,7 @@ def test_intervals_hold_for_new_subjects_only_if_the_groups_are_given():
     assert covered(fitted(X, y), new, truth).mean() < 0.6
 
 
+@pytest.mark.usefixtures("_wsnn_training")
 def test_intervals_and_contributions_follow_the_targets_unit():
     (frame, y), (rows, _) = mixed_costs(), mixed_costs(10, seed=1)
     plain, changed = (fitted(frame, target, features=FEATURES) for target in (y, 3 - 2 * y))
@@ -155,6 +163,7 @@ def test_local_experts_predict_numbers_too(monkeypatch):
     assert covered(model, X[600:], y[600:]).mean() == pytest.approx(0.9, abs=0.05)
 
 
+@pytest.mark.usefixtures("_wsnn_training")
 @pytest.mark.filterwarnings("ignore:too few training rows")
 @pytest.mark.parametrize("rows", [2, 3, 9, 120])
 @pytest.mark.parametrize("cells", [[1.0], [np.nan], [0.0, 1.0, 5.0], ["u", "v", None]], ids=str)
@@ -167,6 +176,7 @@ def test_degenerate_tables_give_numbers(rows, cells):
         assert np.isfinite(model.contributions(X[:3])).all(axis=None)
 
 
+@pytest.mark.slow
 def test_intervals_keep_their_share_with_twenty_rows_and_nothing_to_learn():
     shares = []
     for seed in range(25):

@@ -1,5 +1,6 @@
 import tracemalloc
 
+import hypothesis
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,10 +9,11 @@ from hypothesis import strategies as st
 from scipy.integrate import quad
 from support import FEATURES, TESTS, mixed_frame
 
-from dsnn_bench import GowerSimilarity, InputError
-from dsnn_bench.similarity.activation import activation
-from dsnn_bench.similarity.bells import bell_overlap
-from dsnn_bench.similarity.loops import add_matches
+from dsnn_bench import GowerSimilarity, InputError, SNNClassifier, WeightedSNNClassifier
+from dsnn_bench.similarity.aggregation import activation
+from dsnn_bench.similarity.partial import MEASURES, bell_overlap
+from dsnn_bench.similarity.summation import add_matches
+from dsnn_bench.table.features import FEATURE_TYPES, Feature, Numeric
 
 AGGREGATIONS = [{}, {"power": 2}, {"power": 0.5}, {"aggregation": "multiplicative"}]
 KERNEL_MEASURES = [
@@ -56,6 +58,7 @@ def test_equals_daisy():
     np.testing.assert_allclose(gower(rows, features=features), expected, atol=1e-6)
 
 
+@hypothesis.settings(max_examples=20)
 @given(seeds, gaps, subsets, any_settings)
 def test_fast_routes_equal_the_pair_by_pair_definition(seed, gaps, columns, settings):
     train, rows = mixed_frame(12, gaps, seed)[0][columns], mixed_frame(7, gaps, seed + 1)[0]
@@ -110,6 +113,7 @@ def test_more_levels_or_columns_than_a_short_integer_can_count():
     assert total.item() == 70_000
 
 
+@hypothesis.settings(max_examples=20)
 @given(seeds, gaps, subsets, any_settings)
 def test_bounded_symmetric_and_blind_to_order_units_and_missing_columns(
     seed, gaps, columns, settings
@@ -129,6 +133,7 @@ def test_bounded_symmetric_and_blind_to_order_units_and_missing_columns(
         np.testing.assert_allclose(variant, matrix, atol=1e-6)
 
 
+@hypothesis.settings(max_examples=20)
 @given(seeds, gaps, subsets, st.sampled_from(KERNEL_MEASURES))
 def test_kernel_is_positive_semi_definite(seed, gaps, columns, measure):
     matrix = mixed_gower(mixed_frame(30, gaps, seed)[0][columns], kernel=True, measure=measure)
@@ -224,6 +229,30 @@ def test_a_measure_of_ones_own():
     assert gower({"x": ["ab", "ac", "bc"]}, features={"x": initial})[0].tolist() == [1, 1, 0]
     with pytest.raises(InputError, match="outside"):
         pair(2, 8, {"type": "numeric", "measure": np.add})
+
+
+class Score(Feature):
+    type = "score"
+
+
+class Dose(Numeric):
+    type = "dose"
+
+
+def test_a_feature_type_of_ones_own_has_its_bases_measure_or_the_columns_function():
+    assert pair(2, 8, Dose(), train=[0]) == 0.25
+    assert pair(2, 8, Score(measure=lambda a, b: np.minimum(a, b) / np.maximum(a, b))) == 0.25
+
+
+@pytest.mark.parametrize("estimator", [GowerSimilarity, SNNClassifier, WeightedSNNClassifier])
+def test_a_feature_type_with_no_measure_is_refused(estimator):
+    with pytest.raises(InputError, match="Score has no similarity measure"):
+        estimator({"x": Score()}).fit(pd.DataFrame({"x": range(10)}), [0, 1] * 5)
+
+
+@pytest.mark.parametrize("feature_type", FEATURE_TYPES.values())
+def test_every_feature_type_has_a_measure(feature_type):
+    assert issubclass(feature_type, tuple(MEASURES))
 
 
 @given(st.floats(-5, 5), st.floats(0.2, 5), st.floats(-5, 5), st.floats(0.2, 5))

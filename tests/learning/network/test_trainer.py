@@ -4,8 +4,7 @@ from scipy.special import expit
 
 from dsnn_bench.learning.network.backpropagation import Backpropagation, Dropout
 from dsnn_bench.learning.network.feedforward import Network, squash
-from dsnn_bench.learning.network.optimisers import SGD, Adam
-from dsnn_bench.learning.network.trainer import Training, train
+from dsnn_bench.learning.network.trainer import SGD, Adam, Training, train
 from dsnn_bench.learning.validation import hold_out
 
 UNITS = {

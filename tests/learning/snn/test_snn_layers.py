@@ -9,8 +9,7 @@ from support import FEATURES, mixed_frame, typed
 
 from dsnn_bench import SNNClassifier
 from dsnn_bench.learning.snn import readout
-from dsnn_bench.learning.snn.learned_weights import TrainingLoss
-from dsnn_bench.learning.snn.relief import relief_scores
+from dsnn_bench.learning.snn.column_weights import TrainingLoss, relief_scores
 from dsnn_bench.similarity.gower import Gower
 from dsnn_bench.table.table import Table
 
@@ -19,7 +18,7 @@ METHODS = ["kmeans", "pam", "leader", "random", "per_class", "som"]
 
 def test_readout_equals_scikit_learns_leave_one_out_ridge():
     X, y = make_classification(80, 12, n_informative=4, n_classes=3, random_state=0)
-    ours = readout.fit_readout(X, y)
+    ours = readout.fit_readout(X, np.eye(3)[y])
     ridges = readout._RELATIVE_RIDGES * X.var(axis=0).mean() * len(X)
     theirs = RidgeCV(ridges).fit(X, np.eye(3)[y])
     assert ours.ridge == pytest.approx(theirs.alpha_)

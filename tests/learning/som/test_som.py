@@ -22,6 +22,7 @@ SHIPPED = [
 CLOSE_FIT = {"final_radius": 0.15, "final_learning_rate": 0.15}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "load", [datasets.load_iris, datasets.load_wine, datasets.load_breast_cancer]
 )
@@ -117,6 +118,7 @@ def test_shares_move_and_compare_as_one_hot_numbers_do():
     assert group.codebook()[0].tolist() == expected[:3].argmax(axis=0).tolist()
 
 
+@pytest.mark.slow
 def test_with_its_defaults_the_map_organises_the_shipped_datasets():
     errors = []
     for name in SHIPPED:

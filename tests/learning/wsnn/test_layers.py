@@ -15,17 +15,15 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from support import FEATURES, mixed_frame, typed
 
 from dsnn_bench.learning.wsnn import experts
+from dsnn_bench.learning.wsnn.additive import Knots
 from dsnn_bench.learning.wsnn.blend import Blends
-from dsnn_bench.learning.wsnn.coordinates import Axes
-from dsnn_bench.learning.wsnn.distances import fit_distance
+from dsnn_bench.learning.wsnn.columns import Axes, fit_distance
 from dsnn_bench.learning.wsnn.embedding import Embeddings
-from dsnn_bench.learning.wsnn.evidence import BIAS_VARIANCE, Evidence, Noise, draw_blocks
+from dsnn_bench.learning.wsnn.evidence import BIAS_VARIANCE, Evidence, Noise, split_into_blocks
 from dsnn_bench.learning.wsnn.kernel_layer import fit_kernel_layer
-from dsnn_bench.learning.wsnn.linear_models import LeastSquares, Logistic
-from dsnn_bench.learning.wsnn.screening import screened
-from dsnn_bench.learning.wsnn.shapes import Knots
-from dsnn_bench.learning.wsnn.stacking import Trained, stack_for_classes
-from dsnn_bench.learning.wsnn.targets import Classes, Numbers
+from dsnn_bench.learning.wsnn.stacking import TrainedLayer, stack_for_classes
+from dsnn_bench.learning.wsnn.targets import Classes, LeastSquares, Logistic, Numbers
+from dsnn_bench.learning.wsnn.training import screened
 from dsnn_bench.table.features import Circular, Nominal, Numeric
 from dsnn_bench.table.table import Table
 
@@ -40,7 +38,7 @@ def labelled_table(rows, grouped=False, seed=0):
 
 
 def family(kind, table, classes=2):
-    blocks, declared = draw_blocks(table, 8), np.ones(8)
+    blocks, declared = split_into_blocks(table, 8), np.ones(8)
     if kind != "embedding":
         return Blends(table, blocks, declared, kind, each_weight=True)
     axes = {at: Axes.fit(*column) for at, column in enumerate(table.columns())}
@@ -85,7 +83,7 @@ def test_the_compiled_blend_sums_each_columns_distance(seed):
     blend = blends.at(at_random(blends))
     columns = zip(blend.distances, table.values.T, blend.weights, strict=True)
     total = sum(weight * distance(cells[:, None], cells) for distance, cells, weight in columns)
-    np.testing.assert_allclose(blend.between(table, table), sum(blend.terms(total)) / blend.peak)
+    np.testing.assert_allclose(blend.between(table, table), sum(blend.summands(total)) / blend.peak)
 
 
 def test_the_embedding_is_scikit_learns_matern_kernel():
@@ -109,7 +107,7 @@ def test_gradient_matches_finite_differences(kind, classes, grouped, task):
     table, indicators = labelled_table(40, grouped)
     target = task(indicators if task is Classes else indicators[:, :1] + np.sin(np.c_[:40]))
     kernels = family(kind, table, classes)
-    evidence = Evidence(kernels, table, target, draw_blocks(table, 8))
+    evidence = Evidence(kernels, table, target, split_into_blocks(table, 8))
     at = at_random(kernels, extra=3) * np.r_[kernels.prior_spread, 1, 1, 1]
     expected = approx_fprime(at, lambda parameters: evidence(parameters)[0], 1e-7)
     np.testing.assert_allclose(evidence(at)[1], expected, atol=1e-4)
@@ -118,8 +116,10 @@ def test_gradient_matches_finite_differences(kind, classes, grouped, task):
 def test_blocks_mix_large_groups_and_keep_small_ones_whole():
     table, rng = Table.of_numbers(np.zeros((1000, 1))), np.random.default_rng(0)
     sites, subjects = rng.permutation(1000) // 250, rng.permutation(1000) // 5
-    assert all(len(set(sites[rows])) == 4 for rows in draw_blocks(replace(table, groups=sites), 1))
-    for rows in draw_blocks(replace(table, groups=subjects), 1):
+    assert all(
+        len(set(sites[rows])) == 4 for rows in split_into_blocks(replace(table, groups=sites), 1)
+    )
+    for rows in split_into_blocks(replace(table, groups=subjects), 1):
         assert len(set(subjects[rows])) == 40
 
 
@@ -230,7 +230,11 @@ def test_the_stack_finds_the_true_shares_and_drops_a_misleading_layer():
     first, second = rng.normal(size=(2, 5000, 3))
     y = rng.multinomial(1, softmax(2 * first + 0.5 * second, axis=1)).astype(float)
     second[:10] = np.nan
-    layers = [Trained("first", first), Trained("second", second), Trained("wrong", -y)]
+    layers = [
+        TrainedLayer("first", first),
+        TrainedLayer("second", second),
+        TrainedLayer("wrong", -y),
+    ]
     stack = stack_for_classes(layers, y, np.ones(5000))
     assert stack.layers == ("first", "second")
     np.testing.assert_allclose(stack.shares, [2, 0.5], atol=0.1)

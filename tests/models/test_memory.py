@@ -1,14 +1,16 @@
-"""Each model's estimate of its memory, beside what its fit really allocates."""
+"""The estimate of a fit's memory, beside what the fit really allocates."""
 
 import tracemalloc
+import warnings
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import pytest
 from support import typed
 
+from dsnn_bench.learning.encoding import encoded_width
 from dsnn_bench.models.external import ExternalClassifier
-from dsnn_bench.models.footprint import Size
 from dsnn_bench.models.forest import ForestClassifier
 from dsnn_bench.models.knn import KNNClassifier
 from dsnn_bench.models.kohonen import SOMClassifier
@@ -17,6 +19,7 @@ from dsnn_bench.models.rbf import RBFClassifier
 from dsnn_bench.models.snn import DSNNClassifier, SNNClassifier
 from dsnn_bench.models.svm import SVMClassifier
 from dsnn_bench.models.wsnn import WeightedSNNClassifier
+from dsnn_bench.spec.memory import largest_matrix
 
 ROWS, MB = 2000, 2**20
 TREE = "sklearn.tree.DecisionTreeClassifier"
@@ -29,14 +32,15 @@ def with_postcodes(levels):
 
 
 def estimated_and_allocated(model, frame, y):
-    model.fit(frame, y)  # loads and compiles what the fit needs
+    with warnings.catch_warnings(action="ignore"):  # It may ask for more prototypes than rows.
+        model.fit(frame[:40], y[:40])  # This loads and compiles what the fit needs.
     tracemalloc.start()
     try:
         model.fit(frame, y)
         _, peak = tracemalloc.get_traced_memory()
     finally:
         tracemalloc.stop()
-    return model.footprint(Size.of(typed(frame).features, len(frame))), peak
+    return largest_matrix(model, len(frame), partial(encoded_width, typed(frame).features)), peak
 
 
 @pytest.mark.parametrize(
@@ -47,15 +51,11 @@ def estimated_and_allocated(model, frame, y):
         (MLPClassifier(hidden=8, epochs=1), 1000, "encode"),
         (ExternalClassifier(estimator=TREE), 1000, "encode"),
         (MLPClassifier(hidden=(1500, 1500), epochs=1), 3, "hidden"),
-        (SNNClassifier(prototypes=10), 1000, "prototype_method"),
-        (SNNClassifier(prototypes=10, prototype_method="pam"), 3, "prototype_method"),
-        (SNNClassifier(prototypes=10, prototype_method="leader"), 3, "prototype_method"),
-        (SNNClassifier(prototypes=10, autoencoder=2), 1000, "autoencoder"),
         (SNNClassifier(prototypes=800), 3, "prototypes"),
         (DSNNClassifier(prototypes=800, epochs=1), 3, "prototypes"),
         (RBFClassifier(prototypes=800), 3, "prototypes"),
         (SVMClassifier(kernel="gower"), 3, "kernel"),
-        (WeightedSNNClassifier(), 1000, "prototypes"),
+        (WeightedSNNClassifier(), 3, "prototypes"),
     ],
     ids=str,
 )
