@@ -25,7 +25,7 @@ def coefficient_tables(results: Results) -> list[TextTable]:
 
 
 def unprinted_notes(results: Results, rows: pd.DataFrame) -> list[str]:
-    """Explain why a linear model has no coefficients after `report` has judged the run again.
+    """Explain why a linear model has no coefficients after `report` has rescored the run.
 
     Another metric may choose a grid point that the run did not train on all rows.
     """

@@ -91,8 +91,7 @@ def rare_class_notes(results: Results) -> list[str]:
         return []
     return [
         f"Class {rarer} is rare ({share:.1%} of the rows), so the usual threshold of 0.5 may be "
-        "the wrong one. Set `threshold` in the spec, or try one with "
-        "`report --threshold`."
+        "the wrong one. Set `threshold` in the spec, or try one with `report --threshold`."
     ]
 
 

@@ -16,7 +16,12 @@ from dsnn_bench.report.score_tables import (
     score_on_test_file,
 )
 from dsnn_bench.report.tables import Line, TextTable
-from dsnn_bench.scoring.stored.columns import corrected_columns, estimate_column, held_out_columns
+from dsnn_bench.scoring.stored.columns import (
+    TEST,
+    corrected_columns,
+    estimate_column,
+    interval_columns,
+)
 from dsnn_bench.scoring.stored.results import Results
 from dsnn_bench.tasks.metrics import Metric
 
@@ -83,10 +88,10 @@ def _rivals_sentence(results: Results, best: pd.Series) -> str:
 
 
 def _test_file_sentence(results: Results, best: pd.Series) -> str:
-    metric = results.metric
-    if math.isnan(best.get(f"test_{metric.name}", math.nan)):
+    value, low, high = best.reindex(interval_columns(results.metric.name, TEST))
+    if math.isnan(value):
         return ""
-    score = _with_interval(metric, *best[held_out_columns(metric.name)])
+    score = _with_interval(results.metric, value, low, high)
     return f"On the test file, {best['model']} gets {score}."
 
 

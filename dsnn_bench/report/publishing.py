@@ -5,26 +5,18 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from dsnn_bench.core.spreadsheets import to_csv
+from dsnn_bench.report import ownership
 from dsnn_bench.report.coefficient_tables import coefficient_tables
 from dsnn_bench.report.comparison_page import comparison_methods, comparison_page, comparison_tables
 from dsnn_bench.report.figures import canvas
 from dsnn_bench.report.methods_paragraph import methods_paragraph
-from dsnn_bench.report.ownership import (
-    METHODS,
-    PAIRS,
-    RANKS,
-    comparison_folder,
-    run_folder,
-    study_folder,
-    unlisted_files,
-)
 from dsnn_bench.report.page import Page
 from dsnn_bench.report.run_page import run_page
 from dsnn_bench.report.score_tables import terminal_tables
 from dsnn_bench.report.subgroup_tables import subgroup_tables
 from dsnn_bench.report.tables import TextTable, to_latex, to_markdown
 from dsnn_bench.scoring.ranking import TooFewToRankError, rank_models
-from dsnn_bench.scoring.stored.results import Results
+from dsnn_bench.scoring.stored.results import STORED_FILES, Results
 from dsnn_bench.scoring.stored.study_results import COMPARISON, StudyResults
 
 log = logging.getLogger(__name__)
@@ -38,14 +30,16 @@ def publish_run(results: Results, workers: int = 1, *, is_stored: bool = False) 
     tables = terminal_tables(results) + subgroup_tables(results, of_best=False)
     tables += coefficient_tables(results)
     files = _readable_files(run_page(results), tables, methods_paragraph(results), workers)
-    folder = run_folder(results.folder)
-    if is_stored and results.record.files is None:  # An earlier format stays as it was stored.
-        folder.write(files, keep=unlisted_files(results))
-        return results
-    results = results.with_files([*files, *results.file_names])
-    stored = results.files()
-    files |= {"run.json": stored["run.json"]} if is_stored else stored
-    folder.write(files, keep=results.file_names)
+    folder = ownership.run_folder(results.folder)
+    if not is_stored:
+        results = results.with_files([*files, *results.file_names])
+        folder.write(files | results.files())
+    elif results.record.files is None:  # An earlier format stays as it was stored.
+        folder.write(files, keep=ownership.unlisted_files(results))
+    else:
+        stored = [name for name in results.record.files if name in STORED_FILES]
+        results = results.with_files([*files, *stored])
+        folder.write(files | {"run.json": results.files()["run.json"]}, keep=stored)
     return results
 
 
@@ -57,8 +51,8 @@ def publish_study(study: StudyResults) -> list[TextTable]:
 
 def list_runs(study: StudyResults) -> None:
     """Record which runs a study has, and remove its comparison, which was of earlier runs."""
-    study_folder(study.folder).write(study.files())
-    comparison_folder(study.folder / COMPARISON).write({})
+    ownership.study_folder(study.folder).write(study.files())
+    ownership.comparison_folder(study.folder / COMPARISON).write({})
 
 
 def publish_comparison(
@@ -75,8 +69,11 @@ def publish_comparison(
         return []
     page, tables = comparison_page(ranking), comparison_tables(ranking)
     files = _readable_files(page, tables, comparison_methods(ranking))
-    files |= {RANKS: to_csv(ranking.frame()), PAIRS: to_csv(ranking.pair_frame())}
-    comparison_folder(folder).write(files)
+    files |= {
+        ownership.RANKS: to_csv(ranking.frame()),
+        ownership.PAIRS: to_csv(ranking.pair_frame()),
+    }
+    ownership.comparison_folder(folder).write(files)
     for warning in page.warnings:
         log.warning("%s", warning)
     return tables
@@ -90,5 +87,5 @@ def _readable_files(
         "report.html": page.html(figures),
         "table.md": "\n".join(map(to_markdown, tables)).encode(),
         "table.tex": "\n".join(["% Needs booktabs and graphicx.", *map(to_latex, tables)]).encode(),
-        METHODS: f"{methods}\n".encode(),
+        ownership.METHODS: f"{methods}\n".encode(),
     }

@@ -42,20 +42,19 @@ def republish(
     runs = [Results.load(path) for path in paths if not holds_study(path)]
     if out and len({path.name for path in paths}) < len(paths):
         raise InputError(f"two runs would be drawn into the same folder of {out}; rename one")
-    is_judged_again = metric is not None or threshold is not None
-    if is_judged_again:
+    is_rescored = metric is not None or threshold is not None
+    if is_rescored:
         runs = [judged_by(run, metric, threshold) for run in runs]
         studies = [_study_judged_by(study, metric, threshold) for study in studies]
     for study in studies:
         folder = out / study.folder.name if out else study.folder
         check_study_folder(folder, study.designs)
         for name, run in study.runs.items():
-            yield from _republish_run(run, folder / name, is_judged_again)
+            yield from _republish_run(run, folder / name, is_rescored)
         yield from _announced(publish_study(replace(study, folder=folder)), folder)
     for run in runs:
-        yield from _republish_run(
-            run, out / run.folder.name if out else run.folder, is_judged_again
-        )
+        folder = out / run.folder.name if out else run.folder
+        yield from _republish_run(run, folder, is_rescored)
     if len(runs) > 1:
         folder = out or Path(os.path.commonpath([run.folder.parent for run in runs]))
         if holds_study(folder):
@@ -81,14 +80,14 @@ def _is_comparison(path: Path) -> bool:
     return path.name == COMPARISON and not holds_run(path)
 
 
-def _republish_run(run: Results, folder: Path, is_judged_again: bool) -> list[TextTable]:
+def _republish_run(run: Results, folder: Path, is_rescored: bool) -> list[TextTable]:
     check_run_folder(folder)
     for finding in run.findings:
         log.warning("%s: %s", run.name, finding)
     in_place = folder.resolve() == run.folder.resolve()
     if not in_place:
         warn_of_replacing(folder, run.record)
-    publish_run(replace(run, folder=folder), is_stored=in_place and not is_judged_again)
+    publish_run(replace(run, folder=folder), is_stored=in_place and not is_rescored)
     log.info("Wrote %s", folder / "report.html")
     return terminal_tables(run)
 

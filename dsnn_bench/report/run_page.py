@@ -156,7 +156,7 @@ def _rerun_section(results: Results) -> Section:
 
 
 def _report_options(results: Results) -> list[str]:
-    """Return the options with which `report` judged the run again, if it did."""
+    """Return the options with which `report` rescored the run, if it did."""
     options = []
     if results.record.planned_metric:
         options += ["--metric", results.metric.name]
@@ -191,11 +191,7 @@ def _time_table(results: Results) -> TextTable:
     lines = []
     for entry in results.record.timings.models:
         label = wording.marked(entry.model, leaky[entry.imputation, entry.model])
-        figures = [
-            str(entry.fits),
-            f"{entry.seconds / entry.fits:.3f}",
-            f"{entry.seconds:.1f}",
-        ]
+        figures = [str(entry.fits), f"{entry.seconds / entry.fits:.3f}", f"{entry.seconds:.1f}"]
         lines.append(Line([label, entry.imputation, *figures]))
     notes = [
         "A fit trains one grid point without one fold, and predicts that fold, on one thread. "

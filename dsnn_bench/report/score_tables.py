@@ -24,7 +24,6 @@ from dsnn_bench.scoring.stored.columns import (
     TEST,
     corrected_columns,
     estimate_column,
-    held_out_columns,
     interval_columns,
 )
 from dsnn_bench.scoring.stored.results import Results
@@ -172,12 +171,10 @@ def _published_columns(results: Results) -> list[Column]:
 
 def _interval_table(results: Results, imputation: str, rows: pd.DataFrame) -> TextTable:
     columns = [estimate_with_interval(metric.title, metric) for metric in results.metrics]
-    lines = [
-        Line(
-            [wording.marked(row["model"], row["leaky"]), *(column.cell(row) for column in columns)]
-        )
-        for row in rows[rows["status"] == "ok"].to_dict("records")
-    ]
+    lines = []
+    for row in rows[rows["status"] == "ok"].to_dict("records"):
+        label = wording.marked(row["model"], row["leaky"])
+        lines.append(Line([label, *(column.cell(row) for column in columns)]))
     title = f"{wording.heading(results, imputation)}: corrected, with 95% intervals"
     note = (
         "These are the figures to quote. The intervals in brackets come from resampling "
@@ -204,8 +201,8 @@ def tables_of_test_file(results: Results, imputation: str, rows: pd.DataFrame) -
     lines += _baseline_lines(results, columns)
     note = (
         f"Each model was trained on all {results.record.data.rows:,} rows, and scored once on "
-        f"the {data.rows:,} of the test file. The 95% intervals are in "
-        "brackets. Nothing was chosen or ranked on that file, so you can quote these figures."
+        f"the {data.rows:,} of the test file. The 95% intervals are in brackets. Nothing was "
+        "chosen or ranked on that file, so you can quote these figures."
     )
     title = f"{wording.heading(results, imputation)}: the test file"
     headers = ["Model", "Parameters", *(metric.title for metric in results.metrics)]
@@ -215,7 +212,9 @@ def tables_of_test_file(results: Results, imputation: str, rows: pd.DataFrame) -
         *notes_on_test_file(results, target),
         *net_benefit_notes(results, target),
     ]
-    notes += wording.no_interval_note(rows, [held_out_columns(m.name) for m in results.metrics])
+    notes += wording.no_interval_note(
+        rows, [interval_columns(m.name, TEST) for m in results.metrics]
+    )
     scores = TextTable(title, headers, 2, lines, notes)
     return [scores, *_test_file_differences(results, imputation, rows)]
 

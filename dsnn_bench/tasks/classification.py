@@ -143,24 +143,13 @@ class Classification:
         if not isinstance(value, dict):
             return value
         if name.rpartition("__")[2] in ("class_weight", "class_weights"):
-            given = dict(zip(self._indices(list(value)), value.values(), strict=True))
+            given = {self.index(written): weight for written, weight in value.items()}
             return dict.fromkeys(range(len(self.classes)), 1) | given
         converted = type(value)()
         for key, item in value.items():
             with under(key):
                 converted[key] = self._with_indices(item, key)
         return converted
-
-    def _indices(self, names: list[str]) -> list[int]:
-        """Return the index of each named class.
-
-        If none of the names is a class, then "0", "1" and so on are taken as indices.
-        """
-        are_indices = set(names) <= set(map(str, range(len(self.classes))))
-        named = match_levels(names, self.classes)
-        if are_indices and all(index is None for index in named):
-            return list(map(int, names))
-        return list(map(self.index, names))
 
     def index(self, name: str) -> int:
         """Return the index of the class with this name, or raise `SettingError`."""

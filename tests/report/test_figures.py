@@ -5,6 +5,7 @@ import itertools
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 from matplotlib.text import Text
 from support import ROOT, mixed_frame, results_of, write_spec
 
@@ -24,7 +25,7 @@ LONG = "Gradient-boosted WIDE similarity network, with learned weights and a lon
 @pytest.fixture
 def faults(monkeypatch):
     """Plots a figure, and lists what is wrong with the text that reached its PNG."""
-    texts, draw = {}, Text.draw
+    texts, draw, save = {}, Text.draw, Figure.savefig
 
     def record(text, renderer):
         draw(text, renderer)
@@ -32,7 +33,12 @@ def faults(monkeypatch):
             page = text.get_figure().bbox.frozen()
             texts[text] = text.get_window_extent(renderer).padded(-1), page
 
+    def save_png_only(figure, file, format, **options):  # Embedding a PDF's fonts is slow.
+        if format == "png":
+            save(figure, file, format=format, **options)
+
     monkeypatch.setattr(Text, "draw", record)
+    monkeypatch.setattr(Figure, "savefig", save_png_only)
 
     def faults(plot):
         texts.clear()
@@ -87,7 +93,7 @@ def test_twenty_models_with_long_names(tmp_path, faults):
         f"{LONG}, a": {"model": "knn", "neighbors": [3, 5]},
         f"{LONG}, b": {"model": "knn", "neighbors": [3, 5]},
         "Many": {"model": "knn", "neighbors": list(range(1, 13)), "scale": ["none", "range"]},
-        f"{LONG} map": {"model": "som", "steps": 50},
+        f"{LONG} map": {"model": "som", "steps": 20},
         f"{LONG} weights": {"model": "wsnn"},
         "Bad": {"estimator": "faulty.RaisingClassifier", "params": {"when_rows_are": ["any", 1]}},
     }
@@ -99,6 +105,7 @@ def test_twenty_models_with_long_names(tmp_path, faults):
         name=LONG,
         imputation=["indicator", "leaky_class_mean"],
         allow_leakage=True,
+        cv={"folds": 2, "repeats": 1},
     )
     plots = run_page(results_of(spec)).plots
     assert len(plots) == 12

@@ -51,6 +51,50 @@ def test_in_our_folder_only_our_files_go(tmp_path):
     assert [(folder / name).read_text() for name in theirs] == ["mine"] * 4
 
 
+def listed(folder):
+    return set(json.loads((folder / "run.json").read_text())["files"])
+
+
+def test_a_folder_lists_its_files_and_only_those_are_removed(tmp_path):
+    run(write_spec(tmp_path, KNN, metrics=["brier", "f1"]))
+    folder = Path("results/spec")
+    assert listed(folder) == set(before := snapshot(folder))
+    cli("report", folder)
+    assert snapshot(folder) == before
+
+    (folder / "accuracy.png").write_text("mine")
+    cli("report", folder, "--metric", "f1")
+    assert listed(folder) == set(snapshot(folder)) - {"accuracy.png"}
+    assert listed(folder) & {"f1.png", "brier.png"} == {"f1.png"}
+    assert (folder / "accuracy.png").read_text() == "mine"
+
+
+def test_the_list_serves_despite_damaged_results_and_reaches_no_other_folder(tmp_path):
+    run(write_spec(tmp_path, {"KNN": {"neighbors": [3, 5]}}))
+    folder, outside = Path("results/spec"), Path("results/notes.txt")
+    outside.write_text("mine")
+    record = json.loads((folder / "run.json").read_text())
+    record["files"].append("../notes.txt")
+    (folder / "run.json").write_text(json.dumps(record))
+    (folder / "summary.csv").write_text("{")
+    run(write_spec(tmp_path, KNN))
+    assert not (folder / "boxplot-knn.png").exists()
+    assert outside.exists()
+
+
+def test_a_folder_of_format_4_keeps_its_files_until_its_results_are_replaced(tmp_path):
+    folder = Path(shutil.copytree(TESTS / "samples/decisions-4", "results/spec"))
+    for name in ("accuracy.png", "decision_curve.png", "map-clinics.png"):
+        (folder / name).write_text("earlier")
+    before = snapshot(folder)
+    cli("report", folder)
+    after = snapshot(folder)
+    assert {name for name in before if after[name] != before[name]} == {"decision_curve.png"}
+
+    run(write_spec(tmp_path, KNN, metrics=["f1"]))
+    assert set(snapshot(folder)) - listed(folder) == {"map-clinics.png"}
+
+
 @pytest.mark.parametrize("name", ["run.json", "summary.csv"])
 def test_damaged_results_can_be_run_again(tmp_path, name):
     run(spec := write_spec(tmp_path, KNN))

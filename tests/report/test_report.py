@@ -20,7 +20,7 @@ def stored_copy(name):
     return Path("runs", name)
 
 
-def test_report_redraws_and_compares_from_the_four_files():
+def test_report_publishes_and_compares_from_the_four_files():
     runs = [stored_copy("car"), stored_copy("cmc")]
     result = cli("report", *runs)
     assert "too few" in result.stderr
@@ -36,11 +36,11 @@ def test_report_redraws_and_compares_from_the_four_files():
 
 def test_the_best_is_bold_and_the_beaten_are_marked():
     results = Results.load(ROOT / "results/car")
-    best = results.summary.loc[results.summary["corrected"].idxmax()]
+    best = results.summary.loc[results.summary["accuracy_corrected"].idxmax()]
     (table,) = score_tables(results)
     assert re.findall(r"\*\*(.*?)\*\*", to_markdown(table)) == [
         best["model"],
-        "{corrected:.2f} ({corrected_low:.1f}–{corrected_high:.1f})".format_map(best),
+        "{accuracy_corrected:.2f} ({accuracy_low:.1f}–{accuracy_high:.1f})".format_map(best),
     ]
     assert rf"\textbf{{{best['model']}}}" in to_latex(table)
     assert re.search(

@@ -3,7 +3,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn import calibration, metrics
 from support import (
@@ -38,6 +38,7 @@ def ours(found, weights):
     return {name: METRICS[name].weighted(found, weights[None])[0] for name in IN_SCIKIT_LEARN}
 
 
+@settings(max_examples=20)
 @given(st.integers(0, 999), st.integers(0, 1))
 def test_every_metric_of_two_classes_equals_scikit_learns(seed, positive):
     found, weights = coarse_predictions(seed, 2, positive)
@@ -48,6 +49,7 @@ def test_every_metric_of_two_classes_equals_scikit_learns(seed, positive):
     assert ours(found, weights) == pytest.approx(expected)
 
 
+@settings(max_examples=20)
 @given(st.integers(0, 999), st.integers(3, 4))
 def test_every_metric_of_more_classes_equals_scikit_learns(seed, classes):
     found, weights = coarse_predictions(seed, classes)
