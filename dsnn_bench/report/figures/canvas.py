@@ -73,7 +73,8 @@ def plot_figures(plots: list[Plot], workers: int = 1) -> dict[str, bytes]:
     batches = [[plot] for plot in plots] if workers > 1 else []
     finished = LocalPool(workers).map(_plot_each, batches)
     by_workers = {plot.name: result for (plot,), (result,) in finished}
-    files, missing = {}, ""
+    files: dict[str, bytes] = {}
+    missing = ""
     for plot in plots:
         plotted = by_workers.get(plot.name)
         if not isinstance(plotted, _Plotted):
