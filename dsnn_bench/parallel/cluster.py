@@ -13,7 +13,7 @@ from typing import Any
 from distributed import Client, Future, KilledWorker
 
 from dsnn_bench.core.errors import InputError
-from dsnn_bench.core.own_code import OTHER_CODE
+from dsnn_bench.core.provenance import OTHER_CODE
 from dsnn_bench.parallel.pools import Batch
 from dsnn_bench.parallel.worker import Lost, T, borrowed_worker
 

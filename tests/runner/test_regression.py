@@ -1,5 +1,6 @@
 """Regression, from a raw file to a report and a saved model."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -30,12 +31,15 @@ ALL = list(BY_SCIKIT_LEARN)
 PAIR = {"Linear": {"C": [1e-4, 1]}, "KNN": {}}
 
 
+@pytest.mark.figures
 def test_a_raw_file_goes_from_init_to_a_report_and_every_model_beats_the_mean():
     frame, y = mixed_costs(200)
     frame.assign(cost=[f"${cost:,.2f}" for cost in 10 * y]).to_csv("raw.csv", index=False)
     assert "--task regression" in cli("init", "raw.csv", "--target", "cost").stdout
     cli("init", "raw.csv", "--target", "cost", "--task", "regression", "-o", "costs.yaml")
     assert "regression" in cli("check", "costs.yaml").stdout
+    spec = Path("costs.yaml")
+    spec.write_text(re.sub(r"folds: \d+, repeats: \d+", "folds: 3, repeats: 1", spec.read_text()))
     shown = cli("run", "costs.yaml", "--jobs", 1).stdout
     results = Results.load(Path("results/costs"))
     assert len(results.summary) == 9

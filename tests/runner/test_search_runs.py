@@ -72,6 +72,7 @@ def test_stock_settings_give_way_to_those_that_rule_them_out(tmp_path, name, par
     assert results.run["failures"] == []
 
 
+@pytest.mark.figures
 def test_the_report_names_the_draw_and_fit_saves_it(tmp_path):
     label = {"search": 3, "params": {"n_estimators": 30, "num_leaves": {"range": [2, 8]}}}
     results = run_experiment(write_spec(tmp_path, {"LightGBM": label}), jobs=1, quiet=True)

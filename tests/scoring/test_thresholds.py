@@ -145,6 +145,7 @@ def test_judging_again_equals_a_run_with_that_threshold(tmp_path, written):
     assert "after the results" not in methods_paragraph(expected)
 
 
+@pytest.mark.figures
 def test_report_takes_a_threshold_and_says_why_a_model_has_no_result(tmp_path):
     models = {"Linear": {}, "Margins": {"model": "linear", "loss": "squared"}}
     spec = spec_with(tmp_path, None, models, metrics=["sensitivity"])

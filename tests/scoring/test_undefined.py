@@ -35,9 +35,12 @@ def partitions_of(spec):
     return [frozenset(folds) for folds in found.values()]
 
 
+def test_with_fewer_positives_than_folds_the_baseline_gets_half():
+    assert results_of(CASES / "pooled_auc.yaml").details["baseline"]["roc_auc"] == 50
+
+
 @pytest.mark.slow
 def test_with_fewer_positives_than_folds_noise_gets_half():
-    assert results_of(CASES / "pooled_auc.yaml").details["baseline"]["roc_auc"] == 50
     found = []
     for seed in range(40):
         frame = pd.DataFrame({"x": np.random.default_rng(seed).normal(size=80)})
