@@ -37,7 +37,10 @@ def maps() -> str:
 def topographic_errors() -> str:
     labels = by_dataset("slides").filter(regex="^(?!SVM)").dropna(axis=1).columns
     errors = pd.DataFrame(
-        {label: found.artifacts("none", label)["map"]["topographic_error"] for label in labels}
+        {
+            label: found.label("none", label).artifacts["map"]["topographic_error"]
+            for label in labels
+        }
         for found in runs_in("slides")
     )
     shipped = errors[[(ROOT / f"datasets/{name}.csv").exists() for name in _map_accuracies().index]]

@@ -185,6 +185,7 @@ def test_checksums():
     }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("dataset", "chance"), [("horse_colic", 50), ("annealing", 20)])
 def test_every_model_beats_chance_by_15_points_with_empty_settings(tmp_path, dataset, chance):
     spec = {

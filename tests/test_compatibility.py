@@ -80,8 +80,6 @@ def test_every_type_that_a_model_file_could_hold_still_exists():
         ("pima", "pima", "SNN"),
         ("audit/pima_imputation", "audit_pima_imputation", "SNN"),
         ("slides/servo", "slides_servo", "SVM Gower"),
-        ("fair/car", "fair_car", "WSNN"),
-        ("fair/ablation/cmc", "ablation_cmc", "SNN + ReliefF"),
     ],
 )
 def test_bundled_names(name, folder, label):

@@ -17,6 +17,8 @@ from sklearn.exceptions import InconsistentVersionWarning
 from threadpoolctl import threadpool_limits
 
 from dsnn_bench.core.errors import InputError, SettingError
+from dsnn_bench.core.importing import FolderFinder
+from dsnn_bench.core.provenance import versions
 from dsnn_bench.deploy.former_names import SCHEMA, with_present_names
 from dsnn_bench.deploy.migrations import migrated
 from dsnn_bench.deploy.trusted_types import TRUSTED_TYPES, trust_options
@@ -25,8 +27,6 @@ from dsnn_bench.ingest.new_rows import read_further_rows
 from dsnn_bench.ingest.readers.files import read_bytes
 from dsnn_bench.ingest.readers.raw import RawTable
 from dsnn_bench.models.base import Learner
-from dsnn_bench.models.foreign.importing import FolderFinder
-from dsnn_bench.runner.provenance import versions
 from dsnn_bench.table.dataset import Conventions
 from dsnn_bench.table.profile import Profile
 

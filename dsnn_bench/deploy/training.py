@@ -9,6 +9,7 @@ import pandas as pd
 
 from dsnn_bench.core.errors import FitError, InputError
 from dsnn_bench.core.levels import as_text
+from dsnn_bench.core.provenance import versions
 from dsnn_bench.deploy.model_file import SavedModel, untrusted_types
 from dsnn_bench.kinds.catalogue import ENSEMBLE
 from dsnn_bench.models.base import Learner
@@ -23,7 +24,6 @@ from dsnn_bench.runner.evaluation import (
     train,
 )
 from dsnn_bench.runner.plan import LabelFits
-from dsnn_bench.runner.provenance import versions
 from dsnn_bench.scoring.stored.results import parameters_json
 from dsnn_bench.spec.experiment import Experiment
 from dsnn_bench.table.dataset import Dataset
@@ -122,8 +122,8 @@ def _compare(trained: Any, loaded: Any, rows: pd.DataFrame) -> None:
 def _package(experiment: Experiment, winner: Winner, estimator: Learner) -> SavedModel:
     spec, dataset, libraries = experiment.spec, experiment.dataset, dict(versions())
     for code in (fit.code for fit in winner.fits):
-        if code and code.foreign:
-            libraries |= code.foreign.libraries
+        if code:
+            libraries |= code.libraries
     origin = {
         "experiment": spec.name,
         "label": winner.label,

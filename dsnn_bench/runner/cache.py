@@ -12,8 +12,8 @@ import numpy as np
 from filelock import FileLock, Timeout
 
 from dsnn_bench.core.files import DRAFT, write_whole, writing_to
+from dsnn_bench.core.provenance import code_fingerprint
 from dsnn_bench.runner.evaluation import Fit, FitResult, FitResults
-from dsnn_bench.runner.provenance import code_fingerprint
 
 log = logging.getLogger(__name__)
 
@@ -27,7 +27,6 @@ class Cache:
     def __init__(self, folder: Path, *, is_read_only: bool = False) -> None:
         self._folder = folder
         self._is_read_only = is_read_only
-        self.figures = folder / "figures.zip"
 
     def get_all(self, fits: list[Fit]) -> FitResults:
         return {fit.key: result for fit in fits if (result := self._get(fit.key))}

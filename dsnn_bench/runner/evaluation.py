@@ -16,7 +16,7 @@ from dsnn_bench.core.compiled import compile_all
 from dsnn_bench.core.sharing import sharing, standalone_clock
 from dsnn_bench.diagnostics.leaky_imputation import LEAKY_IMPUTATIONS, impute_within_classes
 from dsnn_bench.models.base import Equation, IdleSettingWarning, Learner
-from dsnn_bench.models.model_code import ModelCode
+from dsnn_bench.models.model_code import Code
 from dsnn_bench.runner.importance import permutation_importance
 from dsnn_bench.scoring.splits import Split
 from dsnn_bench.table.dataset import Dataset
@@ -39,7 +39,7 @@ class Fit:
     imputation: str
     split: Split
     measures_importance: bool
-    code: ModelCode | None
+    code: Code | None
     best_of: int | None = None
     """For a fit on all rows, the number of grid points that its point was chosen from."""
 
@@ -91,7 +91,7 @@ def evaluate_job(
     return evaluate_each()
 
 
-def prepare(codes: Iterable[ModelCode | None], is_timed: bool) -> None:
+def prepare(codes: Iterable[Code | None], is_timed: bool) -> None:
     """Load the models' code and, if fits have a time limit, compile the Numba loops.
 
     A process does this once. If it counted towards a fit's time limit, it might be stopped at every

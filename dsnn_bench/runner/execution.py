@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager, closing, contextmanager, nullcont
 from dataclasses import dataclass
 
 from dsnn_bench.core.errors import InputError, counted
+from dsnn_bench.core.provenance import code_fingerprint
 from dsnn_bench.parallel.pools import LocalPool, Pool
 from dsnn_bench.parallel.progress import Progress
 from dsnn_bench.parallel.resources import core_count
@@ -14,7 +15,6 @@ from dsnn_bench.runner.cache import Cache
 from dsnn_bench.runner.evaluation import Failure, Fit, FitResult, FitResults, Job, evaluate_job
 from dsnn_bench.runner.memory import affordable_workers
 from dsnn_bench.runner.plan import Plan, make_jobs
-from dsnn_bench.runner.provenance import code_fingerprint
 from dsnn_bench.tasks.predictions import Predictions
 
 

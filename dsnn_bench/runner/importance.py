@@ -7,7 +7,7 @@ from dsnn_bench.core.seeds import generator
 from dsnn_bench.models.base import Learner
 from dsnn_bench.scoring.splits import Split
 from dsnn_bench.table.dataset import Dataset
-from dsnn_bench.tasks.metrics import mean_of_known
+from dsnn_bench.tasks.metrics import mean_of_known, metrics_of
 from dsnn_bench.tasks.predictions import Predictions
 
 SHUFFLES = 5
@@ -31,8 +31,7 @@ def permutation_importance(
     copies = np.arange(SHUFFLES * count).reshape(SHUFFLES, -1)
     stacked = frame.iloc[np.tile(split.test, SHUFFLES)].reset_index(drop=True)
     outcomes = dataset.outcomes.take(np.tile(split.test, SHUFFLES))
-    metrics = {name: task.metric(name) for name in task.metric_names}
-    metrics = {name: metric for name, metric in metrics.items() if not metric.needs_two_classes}
+    metrics = {one.name: one for one in metrics_of(task.name) if not one.needs_two_classes}
     before = {name: metric.of(intact) for name, metric in metrics.items()}
     losses: dict[str, list[float]] = {name: [] for name in metrics}
     for column in dataset.frame:

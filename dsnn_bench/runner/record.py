@@ -12,13 +12,13 @@ import numpy as np
 import pandas as pd
 
 from dsnn_bench.core.fingerprint import fingerprint
+from dsnn_bench.core.provenance import code_fingerprint, versions
 from dsnn_bench.runner.evaluation import Fit, FitResult
 from dsnn_bench.runner.execution import Execution
 from dsnn_bench.runner.importance import SHUFFLES
 from dsnn_bench.runner.plan import LabelFits
-from dsnn_bench.runner.provenance import code_fingerprint, versions
 from dsnn_bench.scoring.stored.records import (
-    Code,
+    CodeRecord,
     DataRecord,
     FailedFit,
     LabelTiming,
@@ -72,17 +72,15 @@ def describe_run(folds: Execution, on_test_file: Execution | None, folder: Path)
     return record
 
 
-def describe_code(experiment: Experiment) -> Code:
+def describe_code(experiment: Experiment) -> CodeRecord:
     """Return hashes of the shared code and of each model's code, and the libraries' versions."""
     libraries, models = dict(versions()), {}
     for grid in experiment.grids:
         assert grid.code
-        name = grid.kind.name
-        if foreign := grid.code.foreign:
-            libraries |= foreign.libraries
-            name = " ".join([name, *sorted(foreign.modules.named | foreign.modules.used)])
+        libraries |= grid.code.libraries
+        name = " ".join([grid.kind.name, *sorted(grid.code.modules)])
         models[name] = grid.code.fingerprint[:16]
-    return Code(code=code_fingerprint(), model_code=models, versions=libraries)
+    return CodeRecord(code=code_fingerprint(), model_code=models, versions=libraries)
 
 
 def describe_request(experiment: Experiment, folder: Path) -> Origin:

@@ -3,12 +3,11 @@
 import logging
 from pathlib import Path
 
-from dsnn_bench.report.folder import publish
 from dsnn_bench.report.ownership import CACHE
+from dsnn_bench.report.publishing import publish_run
 from dsnn_bench.runner.assembly import assemble
 from dsnn_bench.runner.cache import Cache, claim_folder
 from dsnn_bench.runner.execution import Executor
-from dsnn_bench.runner.figures import draw_figures
 from dsnn_bench.runner.final_fits import run_final_fits
 from dsnn_bench.runner.plan import plan_fits
 from dsnn_bench.runner.record import describe_request, describe_run
@@ -28,8 +27,7 @@ def run_into(folder: Path, experiment: Experiment, executor: Executor) -> Result
         results = compute(experiment, executor, folder, cache)
         for warning in results.record.warnings:
             log.warning("%s, %s", experiment.name, warning)
-        publish(results, draw_figures(results, executor, cache.figures), results.files())
-    return results
+        return publish_run(results, executor.options.workers)
 
 
 def compute(

@@ -21,7 +21,6 @@ _SUMMARY = "(summary row)"
 _TEST_FILE = "(test file)"
 _ROUNDING_SLACK = 1e-6
 """Added to each tolerance, in its units, so that rounding cannot push a change over it."""
-_PLURALS = {"accuracy": "accuracies", "rmse": "RMSEs"}
 
 
 def stored_results(loaded: Experiment | Study, against: Path) -> dict[Experiment, Results]:
@@ -90,7 +89,8 @@ def compare(before: Results, after: Results) -> TextTable:
     notes += dict.fromkeys(
         f"{failure.model} failed: {failure.cause}" for failure in after.record.failures
     )
-    moved = f"{len(lines)} of {len(cells)} {_PLURALS[metric.name]}"
+    plural = "accuracies" if after.task.classes else "RMSEs"
+    moved = f"{len(lines)} of {len(cells)} {plural}"
     title = f"{after.name}: {moved} moved from {before.folder}"
     headers = ["Imputation", "Model", "Parameters", "Stored", "Now", "Change", "Tolerance"]
     return TextTable(title, headers, 3, lines, notes)

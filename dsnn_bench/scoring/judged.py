@@ -125,15 +125,17 @@ class LabelScores:
 
     def _diagnostics(self, predictions: Predictions, repeats: int) -> dict[str, Any]:
         """Return the task's diagnostics, and those that the run's threshold or metrics call for."""
-        run = self._scorer.run
+        run, metrics = self._scorer.run, self._scorer.metrics
         diagnostics = run.task.diagnostics(predictions, repeats)
-        if predictions.are_probabilities and (run.threshold or "net_benefit" in self._scorer.names):
+        if not predictions.are_probabilities:
+            return diagnostics
+        if run.threshold or any(metric.weighs_by_threshold for metric in metrics):
             highest = _DECISION_CURVE_REACH * np.mean(run.rows.outcomes.y == run.task.positive)
             if run.threshold and not run.threshold.is_chosen:
                 highest = max(highest, 2 * run.threshold.value)
             highest = min(highest, _HIGHEST_CURVE_THRESHOLD)
             diagnostics["curves"]["decision"] = decision_curve(predictions, highest)
-        if predictions.are_probabilities and "calibration_slope" in self._scorer.names:
+        if any(metric.suffers_from_certain_mistakes for metric in metrics):
             diagnostics["certain_mistakes"] = count_certain_mistakes(predictions)
         return diagnostics
 

@@ -9,7 +9,7 @@ from dsnn_bench.core.errors import InputError, counted
 from dsnn_bench.scoring.rank_tests import PAIR_COLUMNS, RankTests, compare_across_datasets
 from dsnn_bench.scoring.stored.columns import DECIMALS, TIE_DECIMALS, estimate_column
 from dsnn_bench.scoring.stored.results import Results
-from dsnn_bench.tasks.metrics import METRICS, Metric
+from dsnn_bench.tasks.metrics import Metric, find_metric
 
 ENOUGH_DATASETS = 10
 """With fewer datasets, the report warns that the tests miss all but the largest differences."""
@@ -71,7 +71,7 @@ def rank_models(runs: Sequence[Results], absent: Sequence[str] = ()) -> Ranking:
     if len({run.task.name for run in runs}) != 1:
         raise TooFewToRankError("a ranking needs runs of one task, classification or regression")
     default_metric = runs[0].task.default_metric
-    metric = METRICS[default_metric if _metrics_differ(runs) else runs[0].metric.name]
+    metric = find_metric(default_metric if _metrics_differ(runs) else runs[0].metric.name)
     all_scores = _by_dataset(runs, metric.name, _estimates)
     scores = all_scores.dropna(axis=1)
     datasets, models = scores.shape
@@ -89,7 +89,7 @@ def rank_models(runs: Sequence[Results], absent: Sequence[str] = ()) -> Ranking:
         {
             name: _by_dataset(runs, name, _estimates)[scores.columns].mean()
             for name in (default_metric, metric.name)
-            if not METRICS[name].in_target_units
+            if not find_metric(name).in_target_units
         },
         compare_across_datasets(scores, metric),
         [model for model in all_scores if model not in scores],

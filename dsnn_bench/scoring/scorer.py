@@ -25,10 +25,6 @@ from dsnn_bench.tasks.predictions import Predictions, made_alike, pooled
 
 log = logging.getLogger(__name__)
 
-SLOPE_VARIANCE_FACTOR = 1.4
-"""The folds' models overfit more than the final one, so the slope's plain interval held the final
-model's slope in only 87% to 92% of generated datasets. This factor was set to close that gap."""
-
 Folds = Sequence[Predictions | None]
 Points = Sequence[PointPredictions]
 
@@ -114,7 +110,7 @@ class Scorer:
         Net benefit weighs a false positive by the threshold, so the models must share one. For a
         calibration metric, the larger value is not the better one.
         """
-        if metric.name == "net_benefit":
+        if metric.weighs_by_threshold:
             return not self.chooses_thresholds
         return not metric.of_calibration
 
@@ -252,7 +248,7 @@ class Scorer:
         # A model is calibrated to its training rows, so it errs by as much as those rows differ
         # from new ones. The bootstrap measures just that.
         if metric.of_calibration:
-            return SLOPE_VARIANCE_FACTOR if metric.name == "calibration_slope" else 1.0
+            return metric.variance_factor
         # The bootstrap never trains again, so it misses how much fits vary with their rows.
         # Nadeau and Bengio (2003) allow for that by raising the variance of a mean over k folds
         # from 1 / k to 1 / k + test rows / training rows, as our t-test does.

@@ -87,8 +87,7 @@ def _score(scorer: Scorer, metric: Metric, predictions: Predictions, weights: Fl
             for rows in predictions.rows_by_fold()
         ]
         return ratio(np.nansum(by_fold, axis=0), np.isfinite(by_fold).sum(axis=0))
-    if metric.name in ("average_precision", "r2"):
-        # These two measure a row against its own fold, whose few rows would bias them here.
+    if metric.relative_to_fold:  # A fold's few rows of this level would bias it.
         predictions = replace(predictions, fold=None)
     return metric.weighted(predictions, weights)
 

@@ -82,7 +82,7 @@ class Threshold:
                 f"a threshold is for two classes, and this target has {len(task.classes)}; merge "
                 "them into two, or use no threshold"
             )
-        if self.is_chosen and primary_metric == "net_benefit":
+        if self.is_chosen and task.metric(primary_metric).weighs_by_threshold:
             raise SettingError(
                 "net benefit can rank models only at one threshold for all; give a probability, or "
                 "put another metric first"

@@ -64,7 +64,7 @@ def test_an_ensemble_of_one_member_has_its_estimate_and_interval(tmp_path):
         ["accuracy_corrected", "accuracy_low", "accuracy_high"]
     ].values
     np.testing.assert_allclose(ensemble, member)
-    sds = [results.detail("none", label)["selection_sd"] for label in ("One", "KNN")]
+    sds = [results.label("none", label).selection_sd for label in ("One", "KNN")]
     assert sds[0] == pytest.approx(sds[1])
 
 
@@ -83,7 +83,7 @@ def test_the_luck_of_greedy_weights_counts_without_any_grid(tmp_path):
         write_spec(tmp_path, models, frame, np.random.default_rng(0).permutation(y))
     )
     assert results.makes_choices
-    assert results.detail("none", "E")["selection_sd"] > 0
+    assert results.label("none", "E").selection_sd > 0
 
 
 def test_weights_that_cannot_be_nested_say_so(tmp_path):
@@ -143,7 +143,7 @@ def test_fit_saves_the_model_that_the_test_file_scores(tmp_path, write, ensemble
     models = MEMBERS | few | {"E": ensemble | {"members": [*MEMBERS, "Few"]}}
     spec = write(tmp_path, models, dataset={"test": "later.csv"})
     results = results_of(spec)
-    assert len(results.detail("none", "E")["weights"]) > 1
+    assert len(results.label("none", "E").weights) > 1
 
     said = cli("fit", spec, "--model", "E", "-o", "m.skops", "--jobs", 1).stderr
     assert "m.skops: E, " in said
@@ -172,7 +172,7 @@ def test_another_metric_chooses_the_weights_again(tmp_path):
     again = judged_by(Results.load(first.folder), "log_loss")
     direct = results_of(write_spec(tmp_path, models, metrics=["log_loss", "accuracy"]))
     pd.testing.assert_frame_equal(again.summary, direct.summary)
-    weights = [one.detail("none", "E")["fold_weights"] for one in (first, again, direct)]
+    weights = [one.label("none", "E").fold_weights for one in (first, again, direct)]
     assert weights[0] != weights[1] == weights[2]
     verified = cli("verify", write_spec(tmp_path, models), "--jobs", 1)
     assert "0 of 10 accuracies moved" in verified.stdout

@@ -173,13 +173,13 @@ def test_differences_are_from_the_best_of_the_folds_and_are_paired(tmp_path):
     results = results_of(spec_with(tmp_path, later_rows(), models, metrics=["brier", "roc_auc"]))
     summary = results.summary.set_index("model")
     best, twin, noise = summary["rank"].sort_values().index
-    assert "differences" not in results.detail("none", best)["test"]
+    assert "differences" not in results.label("none", best).test.as_json()
     tests = {search.name: search.points[0].test for search in results.out_of_fold().labels}
     losses = {
         model: np.square(own.is_positive - own.positive_scores) for model, own in tests.items()
     }
     for model in (twin, noise):
-        stored = results.detail("none", model)["test"]
+        stored = results.label("none", model).test.as_json()
         value, *ends = stored["differences"]["brier"]
         paired = losses[model] - losses[best]
         assert (stored["against"], value) == (best, pytest.approx(paired.mean(), abs=1e-8))

@@ -37,7 +37,7 @@ def test_the_curve_gives_the_estimates_of_shorter_searches(tmp_path, selection):
     models = {f"K{count}": {"model": "knn", "search": count} for count in (1, 2, 5)}
     cv = {"folds": 3, "repeats": 1, "selection": selection}
     results = results_of(write_spec(tmp_path, models, cv=cv, metrics=["roc_auc"]))
-    curve = results.detail("none", "K5")["draw_curve"]
+    curve = results.label("none", "K5").draw_curve.as_json()
     assert curve["draws"] == [1, 2, 3, 4, 5]
     shorter = results.summary["roc_auc_corrected"]
     np.testing.assert_allclose(np.array(curve["corrected"])[[0, 1, 4]], shorter)

@@ -202,7 +202,7 @@ def test_the_headline_the_table_the_test_and_the_methods_rest_on_it(tmp_path):
     difference = lucky["accuracy_corrected"] - real["accuracy_corrected"]
     assert results.pairs("none")["difference"][0] == pytest.approx(difference)
     assert "best accuracy on the other folds" in methods_paragraph(results)
-    right = np.trace(results.detail("none", "Lucky")["confusion"])
+    right = np.trace(results.label("none", "Lucky").confusion)
     assert 100 * right / 120 == pytest.approx(lucky["accuracy_corrected"])
 
 
@@ -241,7 +241,7 @@ def test_grid_points_that_give_unlike_answers_can_be_mixed(tmp_path):
     }
     keys = {"cv": {"folds": 6, "repeats": 3}, "metrics": ["accuracy", "roc_auc", "log_loss"]}
     results = results_of(write_spec(tmp_path, models, *noise(0), **keys))
-    assert set(results.detail("none", "SGD")["corrected_chosen"]) == {0, 1}
+    assert set(results.label("none", "SGD").corrected_chosen) == {0, 1}
     row = results.summary.iloc[0]
     assert np.isnan(row["log_loss_corrected"])
     assert 0 < row["roc_auc_corrected"] < 100

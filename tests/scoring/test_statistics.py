@@ -84,8 +84,8 @@ def test_with_a_grid_two_repeats_count_and_the_luck_of_choosing_can_widen_the_te
     results = results_of(write_spec(tmp_path, models, cv=cv))
     differences = results.fold_scores("none", "KNN") - results.fold_scores("none", "Linear")
     variance = differences.var(ddof=1)
-    assert (results.detail("none", "KNN")["selection_sd"] > 0) == (counted == 6)
+    assert (results.label("none", "KNN").selection_sd > 0) == (counted == 6)
     for selection_sd, allowance in ((0, variance / 2), (50, 50**2)):
-        results.detail("none", "KNN")["selection_sd"] = selection_sd
+        results.label("none", "KNN").selection_sd = selection_sd
         t = differences.mean() / np.sqrt(variance / counted + allowance)
         assert results.pairs("none")["p"][0] == pytest.approx(2 * stats.t.sf(abs(t), counted - 1))

@@ -73,7 +73,7 @@ def test_a_probability_decides_the_metrics_the_confusion_and_the_predictions(tmp
         benefit = (said * np.where(ill, 1, -0.25)).groupby(rows["fold"]).mean().mean()
         assert row.net_benefit_corrected == pytest.approx(benefit, abs=1e-7)
         confusion = confusion_matrix(ill, said, labels=[True, False]).tolist()
-        assert results.detail("none", row.model)["confusion"] == confusion
+        assert results.label("none", row.model).confusion == confusion
 
 
 @pytest.mark.parametrize("selection", ["best", "nested"])

@@ -31,7 +31,9 @@ class StoredTarget(Record):
 class StoredDataset(Record):
     path: str | None = None
     openml: str | int | None = None
+    test: str | None = None
     target: StoredTarget
+    missing: list[str]
     features: dict[str, dict[str, Any]]
     """Each feature's `type`, and that type's keys."""
 
@@ -120,14 +122,14 @@ class Origin(Record):
     spec: StoredSpec
 
 
-class Code(Record):
+class CodeRecord(Record):
     """Hashes of the code that ran, and the versions of its libraries."""
 
     code: str
     model_code: dict[str, str] = {}
     versions: dict[str, str]
 
-    def is_same_code(self, other: "Code") -> bool:
+    def is_same_code(self, other: "CodeRecord") -> bool:
         """Return whether two runs agree on the code that both of them ran."""
         for ours, theirs in ((self.versions, other.versions), (self.model_code, other.model_code)):
             # The hash in `code` has Python's minor version, and a patch release changes no number.
@@ -136,7 +138,7 @@ class Code(Record):
         return self.code == other.code
 
 
-class RunRecord(Code, Origin):
+class RunRecord(CodeRecord, Origin):
     """`run.json`: what ran, on what, how long it took and what went wrong."""
 
     format_version: int

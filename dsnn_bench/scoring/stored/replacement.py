@@ -2,7 +2,6 @@
 
 import logging
 from pathlib import Path
-from typing import Any
 
 from dsnn_bench.core.errors import InputError, listing
 from dsnn_bench.scoring.stored.records import Origin, StoredSpec
@@ -11,12 +10,11 @@ from dsnn_bench.scoring.stored.results import Results
 log = logging.getLogger(__name__)
 
 
-def warn_of_replacing(folder: Path, new: Any) -> None:
+def warn_of_replacing(folder: Path, new: Origin) -> None:
     """Warn if a new run replaces the results of another spec, dataset or fuller run.
 
     Merely editing a spec's settings causes no warning.
     """
-    new = Origin.model_validate(new)
     try:
         earlier = Results.load(folder).record
     except InputError:

@@ -4,7 +4,7 @@ import io
 import json
 import math
 import zipfile
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -207,14 +207,6 @@ class Results:
         """Iterate over the imputations, each with its rows of the summary."""
         return iter(self.summary.groupby("imputation", sort=False))
 
-    def detail(self, imputation: str, model: str) -> dict[str, Any]:
-        """Return a label's entry in `details.json`."""
-        return next(
-            entry
-            for entry in self.details["models"]
-            if (entry["imputation"], entry["model"]) == (imputation, model)
-        )
-
     def label(self, imputation: str, model: str) -> LabelRecord:
         """Return what was chosen and found for a label under one imputation."""
         labels = self.assessment.models
@@ -223,9 +215,6 @@ class Results:
     def varied(self, model: str) -> list[str]:
         """Return the names of the settings that a label's grid varies."""
         return self.label(self.summary["imputation"].iloc[0], model).axes
-
-    def artifacts(self, imputation: str, model: str) -> dict[str, Any]:
-        return self.label(imputation, model).artifacts
 
     def baseline(self, column: str) -> tuple[str, float]:
         """Return the name and one score of the baseline that the primary metric prefers."""
@@ -364,10 +353,6 @@ class Results:
         with _blaming(folder / "run.json"):
             check_metrics(results.task.name, record.spec.metrics)
         return results
-
-
-def is_same_code(first: Mapping[str, Any], second: Mapping[str, Any]) -> bool:
-    return RunRecord.model_validate(first).is_same_code(RunRecord.model_validate(second))
 
 
 def holds_run(folder: Path) -> bool:
