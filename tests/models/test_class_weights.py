@@ -6,6 +6,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import scale
 from support import mixed_frame, rare_outcome, refusal, results_of, write_spec
 
+from dsnn_bench.core.sharing import sharing
 from dsnn_bench.models.linear import LinearClassifier
 
 
@@ -14,10 +15,11 @@ from dsnn_bench.models.linear import LinearClassifier
 def test_a_heavier_class_is_named_more_often(model):
     (frame, y), (new, _) = mixed_frame(200), mixed_frame(200, seed=1)
     y = np.where(np.random.default_rng(0).random(200) < 0.3, np.roll(y, 1), y)
-    light, heavy = (
-        (fitted(clone(model).set_params(class_weight={"ill": w}), frame, y).predict(new) == "ill")
-        for w in (0.2, 5)
-    )
+    with sharing():  # The two fits then build any stage that ignores the weights only once.
+        light, heavy = (
+            fitted(clone(model).set_params(class_weight={"ill": w}), frame, y).predict(new) == "ill"
+            for w in (0.2, 5)
+        )
     assert heavy.mean() > light.mean() + 0.05
 
 

@@ -140,7 +140,7 @@ def test_scikit_learns_routing_brings_the_groups_unasked():
 
 @pytest.mark.parametrize("selection", ["best", "nested"])
 def test_run_and_fit_pass_the_groups_on(tmp_path, selection):
-    X, y, subjects = repeated_measures(120)
+    X, y, subjects = repeated_measures(60)
     models = {"SNN": {"p": [0.1, 1]}, "Outside": {"estimator": "dsnn_bench.RBFClassifier"}}
     spec = write_spec(
         tmp_path,

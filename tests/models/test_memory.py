@@ -43,6 +43,7 @@ def estimated_and_allocated(model, frame, y):
     return largest_matrix(model, len(frame), partial(encoded_width, typed(frame).features)), peak
 
 
+@pytest.mark.usefixtures("_wsnn_training")
 @pytest.mark.parametrize(
     ("model", "levels", "setting"),
     [

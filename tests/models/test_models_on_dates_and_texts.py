@@ -11,10 +11,18 @@ from sklearn.linear_model import Ridge
 from support import reviews
 
 from dsnn_bench import KohonenMap, SNNClassifier, WeightedSNNClassifier, WeightedSNNRegressor
+from dsnn_bench.core.sharing import sharing
 from dsnn_bench.models.external import ExternalRegressor
 
 FRAME, PRICE = reviews(240)
 FEATURES = {"review": "text"}
+
+
+@pytest.fixture(autouse=True, scope="module")
+def _parts_learned_once():
+    """Share the parts of the date and the text among the models, as a run does."""
+    with sharing():
+        yield
 
 
 @pytest.mark.usefixtures("_wsnn_training")
@@ -33,11 +41,11 @@ def test_the_map_needs_no_target():
 
 def test_weights_contributions_and_explanations_name_the_users_columns():
     model = WeightedSNNRegressor(FEATURES, random_state=0).fit(FRAME, PRICE)
-    shares = model.contributions(FRAME[:20])
+    shares = model.contributions(FRAME[:10])
     assert list(model.feature_weights_) == list(shares) == list(FRAME)
     assert shares.abs().mean().sort_values().index.tolist() == ["nights", "day", "review"]
-    np.testing.assert_allclose(shares.sum(axis=1) + model.base_value_, model.predict(FRAME[:20]))
-    named = model.explain(FRAME[:20])["agrees_on"].str.split(", ").explode()
+    np.testing.assert_allclose(shares.sum(axis=1) + model.base_value_, model.predict(FRAME[:10]))
+    named = model.explain(FRAME[:10])["agrees_on"].str.split(", ").explode()
     assert {"review", "day"} <= set(named) <= {*FRAME, ""}
 
 

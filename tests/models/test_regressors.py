@@ -54,14 +54,16 @@ def test_hollow_columns_and_a_constant_target(model):
 
 @pytest.mark.usefixtures("_wsnn_training")
 @every_network
-@pytest.mark.parametrize(("scale", "shift"), [(1000, 0), (1, -1e6), (-0.3, 7), (1e-200, 0)])
-def test_the_targets_unit_changes_nothing_else(model, scale, shift):
+def test_the_targets_unit_changes_nothing_else(model):
     (frame, y), (rows, _) = mixed_costs(), mixed_costs(seed=1)
     y = np.exp(y / 200)
     model.set_params(random_state=0)
-    plain, changed = (fitted(model, frame, target) for target in (y, scale * y + shift))
-    np.testing.assert_allclose((changed.predict(rows) - shift) / scale, plain.predict(rows), 1e-7)
-    pd.testing.assert_frame_equal(changed.explain(rows), plain.explain(rows))
+    plain = fitted(model, frame, y)
+    expected, explained = plain.predict(rows), plain.explain(rows)
+    for scale, shift in [(1000, 0), (1, -1e6), (-0.3, 7), (1e-200, 0)]:
+        changed = fitted(model, frame, scale * y + shift)
+        np.testing.assert_allclose((changed.predict(rows) - shift) / scale, expected, 1e-7)
+        pd.testing.assert_frame_equal(changed.explain(rows), explained)
 
 
 @pytest.mark.slow
