@@ -19,14 +19,14 @@ from dsnn_bench.models.base import Learner, group_codes
 from dsnn_bench.table.table import Table
 from dsnn_bench.tasks.predictions import classes_at_threshold
 
-BALANCED = "balanced"
+_BALANCED = "balanced"
 
 
 def _check_class_weight(value: Any) -> Any:
-    if value is None or value == BALANCED:
+    if value is None or value == _BALANCED:
         return value
     if not isinstance(value, Mapping):
-        raise SettingError(f"expected {BALANCED}, or {{class: weight}}; got {value!r:.60}")
+        raise SettingError(f"expected {_BALANCED}, or {{class: weight}}; got {value!r:.60}")
     for weight in value.values():
         if not isinstance(weight, int | float | np.number) or not 0 < weight < np.inf:
             raise SettingError(f"a weight is a number over 0; got {weight!r:.60}")
@@ -35,13 +35,13 @@ def _check_class_weight(value: Any) -> Any:
 
 ClassWeight = Annotated[
     Literal["balanced"] | Mapping[Any, float] | None,
-    CheckedBy(_check_class_weight, {"anyOf": [{"enum": [BALANCED, None]}, {"type": "object"}]}),
+    CheckedBy(_check_class_weight, {"anyOf": [{"enum": [_BALANCED, None]}, {"type": "object"}]}),
 ]
 
 
 def class_weights(setting: Any, classes: Array, y: Ints) -> Floats:
     """Return each class's weight under this setting. A class that a mapping omits weighs 1."""
-    if setting == BALANCED:
+    if setting == _BALANCED:
         return len(y) / (len(classes) * np.bincount(y))
     names, keys = list(map(as_text, classes)), list(map(as_text, setting))
     matched_keys = [

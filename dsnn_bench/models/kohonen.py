@@ -15,13 +15,17 @@ from dsnn_bench.core.seeds import generator
 from dsnn_bench.core.settings import Positive
 from dsnn_bench.learning.encoding import Encoder, Encoding, Scale
 from dsnn_bench.learning.som.lattice import (
+    FINAL_RADIUS,
+    FINAL_RATE,
+    RATE,
+    MapSchedule,
     Match,
     class_counts,
     euclidean_closeness,
     squared_distances,
+    train_map,
 )
 from dsnn_bench.learning.som.moves import NominalUpdate, UpdateRules
-from dsnn_bench.learning.som.training import FINAL_RADIUS, FINAL_RATE, RATE, MapSchedule, train_map
 from dsnn_bench.models.base import PreparingEstimator, idle_unless
 from dsnn_bench.models.classifier import Classifier
 from dsnn_bench.similarity.gower import Gower, column_weights

@@ -12,7 +12,7 @@ from dsnn_bench.core.arrays import Array, Floats, Ints
 from dsnn_bench.core.docstrings import documented
 from dsnn_bench.core.errors import InputError, SettingError
 from dsnn_bench.core.seeds import generator
-from dsnn_bench.core.settings import Amount, amount_within, capped
+from dsnn_bench.core.settings import Amount, capped
 from dsnn_bench.learning.shapley import choose_references, shapley_values
 from dsnn_bench.learning.snn.column_weights import relief_weights
 from dsnn_bench.learning.snn.prototypes import PrototypeMethod, choose_prototypes
@@ -91,9 +91,6 @@ class WeightedSNN(Explainable, Learner):
         is_default = self.prototypes is None and self.prototype_method == "random"
         return is_default and self.weights == "learned" and self.aggregation != "additive"
 
-    def _count(self, rows: int) -> int:
-        return amount_within(self.prototypes or _MOST_PROTOTYPES, rows)
-
     def _fit_layers(
         self, shuffled: Table, y: Array, settings: LayerSettings, seed: int
     ) -> ColumnUse:
@@ -132,7 +129,7 @@ class WeightedSNN(Explainable, Learner):
     def _choose(self, shuffled: Table, y: Ints, gower: Gower, seed: int) -> Ints:
         """Return the prototypes' indices. As the rows are shuffled, the first are random."""
         rows = len(shuffled)
-        count = capped(self.prototypes or self._count(rows), rows, rows, "prototypes")
+        count = capped(self.prototypes or min(_MOST_PROTOTYPES, rows), rows, rows, "prototypes")
         if count == rows or self.prototype_method == "random":
             return np.arange(count)
         rng = generator(seed, "prototypes")

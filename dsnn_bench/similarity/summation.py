@@ -28,7 +28,7 @@ _MOST_LEVELS_IN_PRODUCT = 128
 # These codes equal neither a real code nor each other, so a missing cell never matches.
 _MISSING_IN_ROW, _MISSING_IN_REFERENCE = -2, -3
 
-LARGEST_CODE = _LARGEST_COUNT = 2**15 - 1
+_LARGEST_CODE = _LARGEST_COUNT = 2**15 - 1
 """Level codes and counts of matches are both held as int16."""
 
 
@@ -75,7 +75,7 @@ class Summation:
     def _route(self, feature: Feature, partial: Partial) -> Route:
         levels = len(feature.level_names)
         if self._aggregation.is_arithmetic:
-            if partial.comparison == Equality() and 0 < levels <= LARGEST_CODE:
+            if partial.comparison == Equality() and 0 < levels <= _LARGEST_CODE:
                 return "matches"
             if partial.comparison == LINEAR_GAP:
                 return "closeness"

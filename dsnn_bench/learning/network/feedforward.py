@@ -1,4 +1,4 @@
-"""A feed-forward network with independent sigmoid outputs, or with linear ones.
+"""A feed-forward network with independent sigmoid outputs, or linear ones, and its gradient.
 
 A hidden unit gives `scale * squash(scale * sum)`. For the logistic unit, `squash` is tanh and the
 scale is 1/2. That is the logistic function centred on 0, which speeds learning and loses nothing.
@@ -8,14 +8,14 @@ Most of the training time goes into passes over the wide hidden layers. So both 
 applied to the narrower arrays before and after them.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Literal, Self
 
 import numpy as np
 
-from dsnn_bench.core.arrays import Floats, aligned_zeros, row_blocks
+from dsnn_bench.core.arrays import Array, Floats, aligned_zeros, row_blocks
 from dsnn_bench.core.compiled import compiled
 
 Unit = Literal["logistic", "uncentred_logistic", "relu"]
@@ -23,7 +23,7 @@ Loss = Literal["cross_entropy", "squared"]
 Objective = Loss | Literal["linear_squared"]
 """What training minimises. `linear_squared` is the squared error of outputs with no sigmoid."""
 
-SCALES: dict[Unit, float] = {"logistic": 0.5, "uncentred_logistic": 0.5, "relu": 1.0}
+_SCALES: dict[Unit, float] = {"logistic": 0.5, "uncentred_logistic": 0.5, "relu": 1.0}
 
 _RELU_SPREAD, _LOGISTIC_SPREAD = 2**0.5, 4.0
 """The standard deviation of the initial hidden weights, times the square root of the inputs."""
@@ -99,12 +99,12 @@ class Network:
     def extend(self, inputs: Floats) -> Floats:
         """Append a 1 for the bias to each row, and apply the first hidden layer's scale, if any."""
         extended = np.hstack([inputs, np.ones((len(inputs), 1), dtype=inputs.dtype)])
-        return extended * SCALES[self.unit] if len(self.sizes) > 2 else extended
+        return extended * _SCALES[self.unit] if len(self.sizes) > 2 else extended
 
     def last_hidden(self, inputs: Floats) -> Floats:
         """Return the activations of the last hidden layer."""
         sums = self._sums(self.layers(self.parameters)[:-1], inputs)
-        return SCALES[self.unit] * squash(self.unit, sums)
+        return _SCALES[self.unit] * squash(self.unit, sums)
 
     def logits(self, inputs: Floats) -> Floats:
         layers = self.layers(self.parameters)
@@ -115,11 +115,11 @@ class Network:
         logits = self.logits(inputs)
         if loss == "cross_entropy":
             return float((np.logaddexp(0, logits) - targets * logits).sum() / len(inputs))
-        return float(((outputs_of(logits, loss) - targets) ** 2).sum() / 2 / len(inputs))
+        return float(((_outputs_of(logits, loss) - targets) ** 2).sum() / 2 / len(inputs))
 
     def _sums(self, layers: list[Floats], inputs: Floats) -> Floats:
         """Run the inputs through `layers`, and return the last one's sums before squashing."""
-        scale, sums = SCALES[self.unit], self.extend(inputs) @ layers[0]
+        scale, sums = _SCALES[self.unit], self.extend(inputs) @ layers[0]
         for depth, layer in enumerate(layers[1:], start=2):
             sums = scale * (squash(self.unit, sums) @ layer[:-1]) + layer[-1]
             if depth < len(self.sizes) - 1:
@@ -138,7 +138,7 @@ def squash(unit: Unit, sums: Floats) -> Floats:
     return np.add(sums, 1, out=sums) if unit == "uncentred_logistic" else sums
 
 
-def outputs_of(logits: Floats, loss: Objective) -> Floats:
+def _outputs_of(logits: Floats, loss: Objective) -> Floats:
     return logits if loss == "linear_squared" else sigmoid(logits)
 
 
@@ -162,3 +162,130 @@ def _tanh_in_place(values: Floats) -> None:
         numerator = _ONE + square * (_P1 + square * (_P2 + square * (_P3 + square * _P4)))
         denominator = _ONE + square * (_Q1 + square * (_Q2 + square * (_Q3 + square * _Q4)))
         cells[i] = x * numerator / denominator
+
+
+class Dropout:
+    """Makes random dropout masks of 0 and 1, for arrays of up to `largest` cells.
+
+    A random number for every unit would cost more than the layer itself, so each mask is a window
+    at a random offset into one long mask.
+    """
+
+    _OFFSETS = 2**14
+
+    def __init__(
+        self, rate: float, largest: int, rng: np.random.Generator, *, inverted: bool = True
+    ) -> None:
+        self.keep = 1 - rate
+        # To make up for the dropped units, training is rescaled if `inverted`, or else prediction.
+        self.training_divisor = self.keep if inverted else 1.0
+        self.prediction_gain = 1.0 if inverted else self.keep
+        self._rng = rng
+        self._kept = np.ones(largest + self._OFFSETS, dtype=np.uint8)
+        if rate:
+            self._kept[:] = rng.random(len(self._kept), dtype=np.float32) >= rate
+
+    def mask(self, signal: Floats) -> Array:
+        start = int(self._rng.random() * self._OFFSETS) if self.keep < 1 else 0
+        return self._kept[start : start + signal.size].reshape(signal.shape)
+
+
+class Backpropagation:
+    """Computes the gradient of the mean loss on a batch of up to `rows` float32 rows.
+
+    Every call overwrites and returns the same array.
+    """
+
+    def __init__(self, network: Network, loss: Objective, dropout: Dropout, rows: int) -> None:
+        self._unit, self._loss, self._dropout = network.unit, loss, dropout
+        self._scale = _SCALES[network.unit]
+        self._gain = self._scale / dropout.training_divisor
+        self._gradient = aligned_zeros(len(network.parameters))
+        self._layers = network.layers(network.parameters)
+        self._layer_gradients = network.layers(self._gradient)
+        self._sums = [aligned_zeros(rows, units) for units in network.sizes[1:]]
+        self._errors: list[Array] = [aligned_zeros(rows, units) for units in network.sizes[1:-1]]
+
+    def __call__(self, extended_inputs: Floats, targets: Floats) -> Floats:
+        rows = len(targets)
+        logits, hidden = self._forward(extended_inputs)
+        outputs = _outputs_of(logits, self._loss)
+        error = (outputs - targets) / rows
+        if self._loss == "squared":
+            error *= outputs * (1 - outputs)
+        for depth in range(len(hidden), 0, -1):
+            signal, mask = hidden.pop()
+            layer_gradient = self._layer_gradients[depth]
+            if depth < len(self._layers) - 1:
+                error *= self._scale
+            error.sum(axis=0, out=layer_gradient[-1])
+            error *= self._gain
+            np.matmul(signal.T, error, out=layer_gradient[:-1])
+            weights = np.ascontiguousarray(self._layers[depth][:-1].T)
+            # With one output, `matmul` would bypass BLAS and take eight times as long as `dot`.
+            error = np.dot(error, weights, out=self._errors[depth - 1][:rows])
+            _TIMES_SLOPE[self._unit](error, signal, mask)
+        np.matmul(extended_inputs.T, error, out=self._layer_gradients[0])
+        return self._gradient
+
+    def _forward(self, extended_inputs: Floats) -> tuple[Floats, list[tuple[Floats, Array]]]:
+        """Return the logits, and each hidden layer's unscaled, masked signal with its mask.
+
+        `Network.logits` has the same sums without dropout, in any precision and with no buffers.
+        """
+        rows = len(extended_inputs)
+        hidden = []
+        sums = np.matmul(extended_inputs, self._layers[0], out=self._sums[0][:rows])
+        for depth, layer in enumerate(self._layers[1:], start=1):
+            signal = squash(self._unit, sums)
+            mask = self._dropout.mask(signal)
+            _drop(signal, mask)
+            hidden.append((signal, mask))
+            sums = np.matmul(signal, layer[:-1], out=self._sums[depth][:rows])
+            sums *= self._gain
+            sums += layer[-1]
+            if depth < len(self._layers) - 1:
+                sums *= self._scale
+        return sums, hidden
+
+
+@compiled("float32[:, ::1], uint8[:, ::1]")
+def _drop(signal: Floats, mask: Array) -> None:
+    cells, kept = signal.ravel(), mask.ravel()
+    for i in range(len(cells)):
+        cells[i] *= kept[i]
+
+
+_times_slope = compiled("float32[:, ::1], float32[:, ::1], uint8[:, ::1]")
+"""Compiles a loop that multiplies each error, in place, by the derivative of its unit.
+
+The derivative is computed from the masked signal, and is 0 for a dropped unit.
+"""
+
+
+@_times_slope
+def _logistic(error: Floats, signal: Floats, mask: Array) -> None:
+    errors, cells, kept = error.ravel(), signal.ravel(), mask.ravel()
+    for i in range(len(errors)):
+        errors[i] *= kept[i] - cells[i] * cells[i]
+
+
+@_times_slope
+def _uncentred_logistic(error: Floats, signal: Floats, mask: Array) -> None:
+    errors, cells = error.ravel(), signal.ravel()
+    for i in range(len(errors)):
+        errors[i] *= cells[i] * (np.float32(2) - cells[i])
+
+
+@_times_slope
+def _relu(error: Floats, signal: Floats, mask: Array) -> None:
+    errors, cells = error.ravel(), signal.ravel()
+    for i in range(len(errors)):
+        errors[i] *= np.float32(cells[i] > 0)
+
+
+_TIMES_SLOPE: dict[Unit, Callable[[Floats, Floats, Array], None]] = {
+    "logistic": _logistic,
+    "uncentred_logistic": _uncentred_logistic,
+    "relu": _relu,
+}

@@ -14,8 +14,14 @@ from scipy.linalg.blas import saxpy
 from dsnn_bench.core.arrays import Floats, Ints, aligned_zeros, row_blocks
 from dsnn_bench.core.compiled import compiled
 from dsnn_bench.core.settings import Count, Positive, Share
-from dsnn_bench.learning.network.backpropagation import Backpropagation, Dropout
-from dsnn_bench.learning.network.feedforward import Loss, Network, Objective, Unit
+from dsnn_bench.learning.network.feedforward import (
+    Backpropagation,
+    Dropout,
+    Loss,
+    Network,
+    Objective,
+    Unit,
+)
 from dsnn_bench.learning.validation import hold_out
 
 ValidationScore = Callable[[Network], float]

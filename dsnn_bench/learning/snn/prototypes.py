@@ -11,9 +11,8 @@ from dsnn_bench.core.arrays import Floats, Ints
 from dsnn_bench.core.seeds import sample_rows
 from dsnn_bench.learning.clustering import distinct_rows, k_means
 from dsnn_bench.learning.encoding import Encoder
-from dsnn_bench.learning.som.lattice import class_counts
+from dsnn_bench.learning.som.lattice import MapSchedule, class_counts, train_map
 from dsnn_bench.learning.som.moves import UpdateRules
-from dsnn_bench.learning.som.training import MapSchedule, train_map
 from dsnn_bench.similarity.gower import Gower
 from dsnn_bench.table.table import Table
 

@@ -71,7 +71,7 @@ class Knots:
         """
         last = len(self.values) - 1
         if not (self.feature.ordered and last):
-            return sparse_one_hot(cells, self.values)
+            return _sparse_one_hot(cells, self.values)
         period = self.feature.period if isinstance(self.feature, Circular) else None
         knot_values, indices = self.values[:-1], np.arange(last)
         if period:
@@ -104,7 +104,7 @@ class Knots:
         return shapes / np.sqrt(np.maximum(variances, _LEAST_VARIANCE))[:, None, None]
 
 
-def sparse_one_hot(cells: Floats, levels: Floats) -> sparse.csr_array:
+def _sparse_one_hot(cells: Floats, levels: Floats) -> sparse.csr_array:
     """Return the rows x levels one-hot matrix. NaN may be one of the levels."""
     codes = pd.Index(levels).get_indexer(pd.Index(cells))
     rows = np.flatnonzero(codes >= 0)
@@ -202,7 +202,7 @@ def _basis(knots: dict[int, Knots], table: Table) -> sparse.csr_array:
 def _matches(levels: dict[int, Floats], table: Table) -> sparse.csr_array:
     """Return the rows x levels one-hot matrix of the given levels of each column."""
     parts = [
-        sparse_one_hot(table.values[:, column], column_levels)
+        _sparse_one_hot(table.values[:, column], column_levels)
         for column, column_levels in levels.items()
     ]
     return sparse.hstack(parts, format="csr")

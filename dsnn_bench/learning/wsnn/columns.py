@@ -19,7 +19,7 @@ _SCORE_LIMIT = 3
 _MOST_LEVELS = 40
 
 
-def soft_scores(values: Floats, cells: Floats) -> Floats:
+def _soft_scores(values: Floats, cells: Floats) -> Floats:
     """Standardise `values` by the known `cells`, and squash them so that no outlier dominates."""
     # Without this rescaling, the squares of huge or tiny numbers would not fit in a float.
     unit = np.nanmax(np.abs(cells))
@@ -39,7 +39,7 @@ class RankAndSize:
     def fit(cls, cells: Floats) -> Self:
         values, counts = np.unique(known(cells), return_counts=True)
         midranks = (counts.cumsum() - counts / 2) / counts.sum()
-        by_size = (soft_scores(values, cells) + _SCORE_LIMIT) / (2 * _SCORE_LIMIT)
+        by_size = (_soft_scores(values, cells) + _SCORE_LIMIT) / (2 * _SCORE_LIMIT)
         return cls(values, (midranks + by_size) / 2)
 
     def position(self, cells: Floats) -> Floats:
@@ -128,8 +128,8 @@ class Axes:
     def fit(cls, feature: Feature, cells: Floats) -> Self:
         values, has_missing = np.unique(known(cells)), bool(np.isnan(cells).any())
         if feature.ordered and len(values) > 2:
-            scores = soft_scores(values, cells)
-            row_scores = soft_scores(known(cells), cells)
+            scores = _soft_scores(values, cells)
+            row_scores = _soft_scores(known(cells), cells)
             axes = cls(
                 feature, values, (scores - row_scores.mean()) / row_scores.std(), has_missing
             )

@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from dsnn_bench.learning.network.backpropagation import Backpropagation, Dropout
-from dsnn_bench.learning.network.feedforward import Network, squash
+from dsnn_bench.learning.network.feedforward import Backpropagation, Dropout, Network, squash
 from dsnn_bench.learning.network.trainer import SGD, Adam, Training, train
 from dsnn_bench.learning.validation import hold_out
 
