@@ -37,12 +37,13 @@ class SmallTablesClassifier(DummyClassifier):
 class KillingClassifier(DummyClassifier):
     """Kills its process: always, or only until the file `marker` exists."""
 
-    def __init__(self, marker=None, parent_too=False):
+    def __init__(self, marker=None, parent_too=False, odd_rows_only=False):
         super().__init__()
-        self.marker, self.parent_too = marker, parent_too
+        self.marker, self.parent_too, self.odd_rows_only = marker, parent_too, odd_rows_only
 
     def fit(self, X, y):
-        if self.marker is None or not Path(self.marker).exists():
+        is_spared = self.odd_rows_only and len(X) % 2 == 0
+        if not is_spared and (self.marker is None or not Path(self.marker).exists()):
             if self.marker:
                 Path(self.marker).touch()
             parent = psutil.Process().parent()

@@ -97,8 +97,8 @@ def gated(folder):
     return {"estimator": "faulty.GatedClassifier", "params": {"gate": str(folder / "gate")}}
 
 
-def killing(marker=None, parent_too=False):
-    params = {"marker": marker and str(marker), "parent_too": parent_too}
+def killing(marker=None, **more):
+    params = {"marker": marker and str(marker), **more}
     return {"estimator": "faulty.KillingClassifier", "params": params}
 
 

@@ -24,7 +24,7 @@ from processes import (
     stored_fits,
     wait_for,
 )
-from support import OWN_ESTIMATOR, ROOT, TESTS, refusal, write_spec
+from support import OWN_ESTIMATOR, ROOT, TESTS, mixed_frame, refusal, write_spec
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX signals")
 
@@ -41,9 +41,10 @@ def start_worker(start, address, *options, **more):
     return start_dask(start, "worker", address, "--nthreads", 1, *options, cwd="elsewhere", **more)
 
 
-def start_cluster(start, *worker_options, workers=2, **more):
+def start_cluster(start, *worker_options, workers=2, scheduler_command=None, **more):
     contact = Path("scheduler.json").resolve()
-    scheduler = start_dask(start, "scheduler", "--port", 0, "--scheduler-file", contact, **more)
+    words = "scheduler", "--port", 0, "--scheduler-file", contact
+    scheduler = start_dask(start, *words, command=scheduler_command)
     wait_for(lambda: contact.exists() and contact.read_text().endswith("}"))
     address = json.loads(contact.read_text())["address"]
     Path("elsewhere").mkdir()
@@ -57,17 +58,17 @@ def test_a_cluster_gives_the_local_results_though_a_worker_is_killed(tmp_path, s
     address, (_, *workers) = start_cluster(start, "--no-nanny", command=NEW_DASK)
     spec = spec_with(tmp_path, Once=killing(tmp_path / "killed", parent_too=True))
     finish(start("run", spec, "--scheduler", address, "--jobs", 1))
-    assert sorted(worker.returncode or 0 for worker in workers) == [-signal.SIGKILL, 0]
+    assert sorted(worker.poll() or 0 for worker in workers) == [-signal.SIGKILL, 0]
     assert_equals_a_run_in_one_process(spec)
 
 
-@pytest.mark.parametrize(
-    ("parent_too", "nanny", "command"), [(False, "--no-nanny", None), (True, "--nanny", NEW_DASK)]
-)
-def test_a_deadly_fit_fails_alone(tmp_path, start, monkeypatch, parent_too, nanny, command):
+@pytest.mark.parametrize(("parent_too", "nanny"), [(False, "--no-nanny"), (True, "--nanny")])
+def test_a_deadly_fit_fails_alone(tmp_path, start, monkeypatch, parent_too, nanny):
     monkeypatch.setitem(ENVIRONMENT, "DASK_DISTRIBUTED__SCHEDULER__ALLOWED_FAILURES", "0")
-    address, _ = start_cluster(start, nanny, command=command)
-    spec = write_spec(tmp_path, {"KNN": {}, "Always": killing(parent_too=parent_too)}, cv=CV)
+    address, _ = start_cluster(start, nanny, workers=1, scheduler_command=NEW_DASK)
+    # It is deadly in only one of the folds, as each try may cost a new Dask worker.
+    models = {"KNN": {}, "Deadly": killing(parent_too=parent_too, odd_rows_only=True)}
+    spec = write_spec(tmp_path, models, *mixed_frame(121), cv=CV)
     finish(start("run", spec, "--scheduler", address, "--jobs", 1), status=1)
     assert statuses() == ["ok", "failed"]
 

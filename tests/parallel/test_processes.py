@@ -116,13 +116,13 @@ def test_fit_keeps_to_the_time_limit(tmp_path, start):
 def test_the_number_of_threads_changes_nothing_in_fit_or_predict(tmp_path, start, monkeypatch):
     spec, written = write_spec(tmp_path, {"WSNN": {}}, *mixed_frame(700)), []
     mixed_frame(20, seed=1)[0].to_csv("new.csv", index=False)
-    for threads in "12":
-        monkeypatch.setitem(ENVIRONMENT, "OPENBLAS_NUM_THREADS", threads)
-        monkeypatch.setitem(ENVIRONMENT, "OMP_NUM_THREADS", threads)
-        finish(start("fit", spec, "--model", "WSNN", "-o", "m.skops", command=COMMAND))
+    monkeypatch.setitem(ENVIRONMENT, "OPENBLAS_NUM_THREADS", "2")
+    monkeypatch.setitem(ENVIRONMENT, "OMP_NUM_THREADS", "2")
+    for command in (None, COMMAND):  # A fork has one thread, as the tests' own process does.
+        finish(start("fit", spec, "--model", "WSNN", "-o", "m.skops", command=command))
         written.append(
             [
-                finish(start("predict", "m.skops", *words, command=COMMAND))[0]
+                finish(start("predict", "m.skops", *words, command=command))[0]
                 for words in (["data.csv"], ["new.csv", "--explain"])
             ]
         )
