@@ -14,7 +14,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
-from support import rare_outcome
+from support import TESTS, rare_outcome
 
 from dsnn_bench import InputError, run_experiment
 from dsnn_bench.models.foreign.description import pack
@@ -57,6 +57,7 @@ model = make_pipeline(Squares(), LogisticRegression(C=1))
 SCRIPT = """
 import pandas as pd
 from dsnn_bench import run_experiment
+from support import empty_figures
 
 class Mine(LogisticRegression):
     pass
@@ -64,7 +65,8 @@ class Mine(LogisticRegression):
 models = {"Pipe": {"estimator": model}, "Class": {"estimator": Mine}}
 models["Library"] = {"estimator": LogisticRegression(C=2)}
 spec = {"dataset": {"target": "y"}, "cv": {"folds": 2, "repeats": 1}, "models": models}
-results = run_experiment(spec, data=pd.read_csv("data.csv"), jobs=2, quiet=True)
+with empty_figures():
+    results = run_experiment(spec, data=pd.read_csv("data.csv"), jobs=JOBS, quiet=True)
 print(*results.summary["status"], results.run["timings"]["computed"])
 """
 
@@ -92,11 +94,11 @@ def assert_first_fold_is(results, model, X, y):
 def test_a_script_runs_once_on_two_workers_and_a_new_process_repeats_only_its_own_classes():
     frame, y = rare_outcome()
     frame.assign(y=y).to_csv("data.csv", index=False)
-    for name, heading, computed in (("1", "", 6), ("2", "# A comment moves every line.\n", 4)):
-        Path(f"cell{name}.py").write_text(heading + CELL + SCRIPT)
-        environment = os.environ | {"PYTHONHASHSEED": name}
+    for jobs, computed in ((2, 6), (1, 4)):
+        Path("script.py").write_text(f"JOBS = {jobs}{CELL}{SCRIPT}")
+        environment = os.environ | {"PYTHONHASHSEED": str(jobs), "PYTHONPATH": str(TESTS)}
         done = subprocess.run(
-            [sys.executable, f"cell{name}.py"], env=environment, capture_output=True, text=True
+            [sys.executable, "script.py"], env=environment, capture_output=True, text=True
         )
         assert done.stdout == f"ok ok ok {computed}\n", done.stderr
 

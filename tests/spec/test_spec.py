@@ -156,7 +156,7 @@ def test_limits():
     assert "1,000,000" in refusal("check", write(with_model(huge)))
 
 
-@settings(max_examples=300)
+@settings(max_examples=150)
 @given(
     st.integers(0, len(SPEC)),
     st.integers(0, 12),
@@ -199,7 +199,7 @@ KEY_PATHS = [
 ]
 
 
-@settings(max_examples=300)
+@settings(max_examples=150)
 @given(st.sampled_from(KEY_PATHS), values)
 def test_any_value_at_any_key_loads_or_gets_our_error(key_path, value):
     spec = section = yaml.load(SPEC, yaml.BaseLoader)

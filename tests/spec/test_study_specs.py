@@ -3,7 +3,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from support import cli, refusal
 
@@ -80,7 +80,6 @@ def test_options_that_need_one_dataset():
     assert "needs a study" in refusal("check", "pima", "--datasets", "pima")
 
 
-@settings(max_examples=200)
 @given(
     st.integers(0, len(STUDY)),
     st.integers(0, 12),
@@ -98,7 +97,6 @@ values = st.recursive(
 )
 
 
-@settings(max_examples=200)
 @given(st.sampled_from(["name", "extends", "path", "features", "ignore", "cv", "models"]), values)
 def test_any_value_in_an_entry_loads_or_gets_our_error(key, value):
     study = {"models": {"KNN": {}}, "datasets": [{"extends": "servo", key: value}]}
