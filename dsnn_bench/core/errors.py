@@ -1,7 +1,7 @@
 """The errors that a user can correct, and the wording that their messages share."""
 
 import difflib
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 
 KeyPath = tuple[str, ...]
@@ -94,3 +94,10 @@ def unknown(noun: str, name: object, choices: Iterable[str]) -> str:
     nearest = difflib.get_close_matches(str(name)[:100].casefold(), by_folded, n=1, cutoff=0.5)
     hint = f"; did you mean {by_folded[nearest[0]]!r}?" if nearest else "."
     return f"unknown {noun} {name!r}{hint} Choose from: {listing(choices)}"
+
+
+def refuse_unknown(noun: str, keys: Iterable[object], known: Collection[str]) -> None:
+    """Raise a `SettingError` at the first of a mapping's keys that is not known."""
+    for key in keys:
+        if key not in known:
+            raise SettingError(unknown(noun, key, known), (str(key),))

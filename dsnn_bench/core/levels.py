@@ -11,6 +11,8 @@ from fractions import Fraction
 
 import numpy as np
 
+from dsnn_bench.core.errors import SettingError, unknown
+
 TRUTH_VALUES = {"false": 0.0, "true": 1.0}
 
 _ANSWERS = TRUTH_VALUES | {"no": 0.0, "yes": 1.0}
@@ -64,6 +66,16 @@ def match_all(texts: Iterable[str], names: Sequence[str]) -> list[int | None]:
     counts = Counter(map(loosely, names))
     loose = {loosely(name): index for name, index in exact.items() if counts[loosely(name)] == 1}
     return [exact.get(text, loose.get(loosely(text))) for text in texts]
+
+
+def find_names(noun: str, texts: Sequence[str], names: Sequence[str]) -> list[str]:
+    """Return the name that each text matches, or raise a `SettingError` for one that has none."""
+    found = []
+    for text, index in zip(texts, match_all(texts, names), strict=True):
+        if index is None:
+            raise SettingError(unknown(noun, text, names))
+        found.append(names[index])
+    return found
 
 
 def match_levels(texts: Sequence[str], levels: Sequence[str]) -> list[int | None]:

@@ -17,8 +17,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
-from types import SimpleNamespace
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 from dsnn_bench.core.errors import InputError, NeedsFreshProcess
 from dsnn_bench.core.fingerprint import fingerprint
@@ -105,12 +104,6 @@ class Code:
     @property
     def fingerprint(self) -> str:
         return fingerprint(self.ours, self.packages)
-
-    @property
-    def foreign(self) -> Any:
-        """Forwards the former shape of this record, until its readers follow."""
-        modules = SimpleNamespace(named=self.modules, used=frozenset())
-        return SimpleNamespace(libraries=self.libraries, modules=modules)
 
     @property
     def libraries(self) -> dict[str, str]:

@@ -21,7 +21,7 @@ from pydantic import (
     model_validator,
 )
 
-from dsnn_bench.core.errors import SettingError, listing, under, unknown
+from dsnn_bench.core.errors import SettingError, listing, refuse_unknown, under, unknown
 
 T = TypeVar("T")
 
@@ -54,9 +54,7 @@ class Section(BaseModel):
             return values
         if not isinstance(values, Mapping):
             raise SettingError(f"expected a mapping with keys from: {listing(cls.model_fields)}")
-        for key in values:
-            if key not in cls.model_fields:
-                raise SettingError(unknown("key", key, cls.model_fields), (str(key),))
+        refuse_unknown("key", values, cls.model_fields)
         return {key: value for key, value in values.items() if value is not None}
 
 
@@ -120,13 +118,9 @@ def capped(amount: int | str, rows: int, available: int, setting: str) -> int:
     return min(count, available)
 
 
-def adapters(owner: type) -> dict[str, TypeAdapter[Any]]:
-    """Return a validator for each field of a dataclass, by the field's name."""
-    return _adapters(owner)
-
-
 @functools.cache
-def _adapters(owner: Any) -> dict[str, TypeAdapter[Any]]:
+def adapters(owner: Any) -> dict[str, TypeAdapter[Any]]:
+    """Return a validator for each field of a dataclass, by the field's name."""
     hints = get_type_hints(owner, include_extras=True)
     return {field.name: TypeAdapter(hints[field.name]) for field in dataclasses.fields(owner)}
 
@@ -134,11 +128,10 @@ def _adapters(owner: Any) -> dict[str, TypeAdapter[Any]]:
 def check_settings(owner: type, values: Mapping[str, Any], *, strict: bool) -> dict[str, Any]:
     """Validate values for the fields of `owner`. Unless `strict`, text may stand for a number."""
     known = adapters(owner)
+    refuse_unknown("setting", values, known)
     checked = {}
     for name, value in values.items():
         with under(str(name)):
-            if name not in known:
-                raise SettingError(unknown("setting", name, known))
             try:
                 plain = value.item() if isinstance(value, np.generic) else value
                 checked[name] = known[name].validate_python(plain, strict=strict)

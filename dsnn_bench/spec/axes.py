@@ -30,9 +30,16 @@ def points_of(settings: dict[str, Any], axes: Axes) -> list[Any]:
     return [point_with(settings, chosen) for chosen in choices]
 
 
-def point_with(settings: dict[str, Any], chosen: Mapping[KeyPath, Any]) -> Any:
-    """Return a copy of the settings in which each axis is replaced by its chosen value."""
-    return _with_values(settings, chosen, ())
+def point_with(settings: Any, chosen: Mapping[KeyPath, Any], keys: KeyPath = ()) -> Any:
+    """Copy the settings, which lie under `keys`, with each chosen value put at its path."""
+    if keys in chosen:
+        return chosen[keys]
+    if isinstance(settings, list):
+        return [point_with(item, chosen, (*keys, str(at))) for at, item in enumerate(settings)]
+    if isinstance(settings, dict):
+        items = {name: point_with(item, chosen, (*keys, name)) for name, item in settings.items()}
+        return type(settings)(items)
+    return settings
 
 
 def varies(values: list[Any]) -> bool:
@@ -82,12 +89,3 @@ def _product(choices: Iterable[list[Any]]) -> Iterator[tuple[Any, ...]]:
     if math.prod(map(len, choices)) > MOST_FITS:
         raise SettingError(f"over the limit of {MOST_FITS:,} fits; shrink the grid")
     return itertools.product(*choices)
-
-
-def _with_values(value: Any, chosen: Mapping[KeyPath, Any], keys: KeyPath) -> Any:
-    if keys in chosen:
-        return chosen[keys]
-    if isinstance(value, list):
-        return [_with_values(item, chosen, (*keys, str(index))) for index, item in enumerate(value)]
-    items = {name: _with_values(item, chosen, (*keys, name)) for name, item in value.items()}
-    return type(value)(items)

@@ -12,7 +12,7 @@ from typing import Any, Self
 import numpy as np
 import yaml
 
-from dsnn_bench.core.errors import InputError, KeyPath, SettingError, unknown
+from dsnn_bench.core.errors import InputError, KeyPath, SettingError, refuse_unknown
 from dsnn_bench.core.importing import PythonObject
 from dsnn_bench.ingest.readers.files import read_bytes
 from dsnn_bench.ingest.readers.text import decode
@@ -94,9 +94,8 @@ class Node:
         return InputError(f"{place}: {named}")
 
     def refuse_other_keys(self, known: Sequence[str]) -> None:
-        for key in self.entries:
-            if key not in known:
-                raise self.error(unknown("key", key, known), (key,))
+        with self.locating_errors():
+            refuse_unknown("key", self.entries, known)
 
     @contextmanager
     def locating_errors(self) -> Iterator[None]:

@@ -9,7 +9,7 @@ from typing import Any, Self
 
 from dsnn_bench.core.errors import SettingError, under, unknown
 from dsnn_bench.core.importing import PythonObject
-from dsnn_bench.core.levels import match_all
+from dsnn_bench.core.levels import find_names
 from dsnn_bench.core.provenance import Code, are_installed
 from dsnn_bench.core.settings import adapters
 from dsnn_bench.kinds.catalogue import EXTERNAL, KINDS, models_for
@@ -145,14 +145,11 @@ class Grid:
 
 def columns_of(point: dict[str, Any], features: Sequence[str]) -> list[str]:
     """Return the features that a grid point uses, in the dataset's order."""
-    wanted = point.get(COLUMNS, features)
-    indices = match_all(wanted, features)
-    for name, index in zip(wanted, indices, strict=True):
-        if index is None:
-            raise SettingError(unknown("feature", name, features), (COLUMNS,))
-    if len(used := set(indices)) < len(indices):
-        raise SettingError("a column is listed twice", (COLUMNS,))
-    return [name for index, name in enumerate(features) if index in used]
+    with under(COLUMNS):
+        found = find_names("feature", point.get(COLUMNS, features), features)
+        if len(used := set(found)) < len(found):
+            raise SettingError("a column is listed twice")
+    return [name for name in features if name in used]
 
 
 def _column_sets(written: Any) -> list[list[str]]:

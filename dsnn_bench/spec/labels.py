@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from dsnn_bench.core.errors import SettingError, under, unknown
-from dsnn_bench.core.levels import match_all
+from dsnn_bench.core.levels import find_names
 from dsnn_bench.core.settings import each_converted
 from dsnn_bench.kinds.catalogue import ENSEMBLE
 from dsnn_bench.scoring.designs import INNER_FOLDS
@@ -57,11 +57,7 @@ def _members(written: Any, labels: Sequence[str]) -> list[str]:
     names = written if isinstance(written, list) else [written]
     if not names or not all(isinstance(name, str) for name in names):
         raise SettingError("expected labels of this spec, such as [WSNN, Boosting]")
-    members = []
-    for name, index in zip(names, match_all(names, labels), strict=True):
-        if index is None:
-            raise SettingError(unknown("label", name, labels))
-        members.append(labels[index])
+    members = find_names("label", names, labels)
     if len(set(members)) < len(members):
         raise SettingError("a member is listed twice")
     return members
@@ -119,11 +115,10 @@ def select(noun: str, wanted: Sequence[str] | None, names: list[str]) -> list[st
     """Return the names that an option such as `--models` asks for, in the spec's order."""
     if wanted is None:
         return names
-    indices = match_all(wanted, names)
-    if None in indices or not indices:
-        unmatched = wanted[indices.index(None)] if indices else ""
-        raise SettingError(unknown(noun, unmatched, names))
-    return [name for index, name in enumerate(names) if index in indices]
+    if not wanted:
+        raise SettingError(unknown(noun, "", names))
+    found = find_names(noun, wanted, names)
+    return [name for name in names if name in found]
 
 
 def _parse(spec: Spec, seed: int) -> tuple[dict[str, Grid], dict[str, Ensemble]]:

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from dsnn_bench.core.errors import KeyPath, SettingError, under, unknown
+from dsnn_bench.core.errors import KeyPath, SettingError, refuse_unknown, under
 from dsnn_bench.core.seeds import generator
 from dsnn_bench.core.settings import is_count
 from dsnn_bench.kinds.clashes import fits_with
-from dsnn_bench.kinds.nested_settings import is_range, ranges_within
+from dsnn_bench.kinds.nested_settings import ranges_within
 from dsnn_bench.spec.axes import Axes, axes_of, point_with, varies
 
 SEARCH = "search"
@@ -20,7 +20,6 @@ MOST_DRAWS = 10_000
 _MOST_REPEATS = 2000
 """After this many draws in a row that repeat earlier ones, the space counts as used up."""
 
-_RANGE_KEYS = ("range", "log")
 _SIGNIFICANT_DIGITS = 3
 """A drawn number is rounded, so that it can be read in a table and copied into a spec."""
 
@@ -37,9 +36,7 @@ class Range:
 
     @classmethod
     def parse(cls, written: dict[str, Any]) -> Self:
-        for key in written:
-            if key not in _RANGE_KEYS:
-                raise SettingError(unknown("key", key, _RANGE_KEYS), (key,))
+        refuse_unknown("key", written, ("range", "log"))
         ends, log = written["range"], written.get("log", False)
         if not (isinstance(ends, list) and len(ends) == 2 and all(map(_is_finite_number, ends))):
             raise SettingError(f"expected two numbers, [low, high]; got {ends!r:.60}", ("range",))
@@ -144,34 +141,22 @@ class Sampler:
         left_out = {*label_settings, *self.idle_settings_of(stock | label_settings)}
         return {name: value for name, value in stock.items() if name not in left_out}
 
-    def _drawn(self, settings: Settings, axes: Axes, index: int) -> Settings:
+    def _drawn(self, settings: Settings, axes: Axes, index: int) -> Any:
         """Return draw number `index` of these settings.
 
         Each value has its own seed, so it depends on neither the number of draws nor the other
         ranges.
         """
-        chosen = {}
-        for keys, values in axes.items():
-            choice = generator(self.seed, SEARCH, index, *keys).integers(len(values))
-            chosen[keys] = self._with_numbers(values[choice], index, keys)
-        return point_with(settings, chosen)
-
-    def _with_numbers(self, value: Any, index: int, keys: KeyPath) -> Any:
-        """Replace every range within a value by a number that is drawn from it."""
-        if is_range(value):
-            return Range.parse(value).draw(generator(self.seed, "range", index, *keys))
-        if isinstance(value, list):
-            return [
-                self._with_numbers(item, index, (*keys, str(position)))
-                for position, item in enumerate(value)
-            ]
-        if isinstance(value, dict):
-            items = {
-                key: self._with_numbers(item, index, (*keys, str(key)))
-                for key, item in value.items()
-            }
-            return type(value)(items)
-        return value
+        chosen = {
+            keys: values[generator(self.seed, SEARCH, index, *keys).integers(len(values))]
+            for keys, values in axes.items()
+        }
+        point = point_with(settings, chosen)
+        numbers = {
+            keys: Range.parse(written).draw(generator(self.seed, "range", index, *keys))
+            for keys, written in ranges_within(point)
+        }
+        return point_with(point, numbers)
 
 
 def _joined(label_settings: Settings, stock: Settings) -> Settings:

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Self, get_args
 
 from pydantic import Field, model_validator
 
-from dsnn_bench.core.errors import SettingError, under, unknown
+from dsnn_bench.core.errors import SettingError, refuse_unknown, under, unknown
 from dsnn_bench.core.settings import CheckedBy, Positive, Section
 from dsnn_bench.diagnostics.leaky_imputation import LEAKY_IMPUTATIONS
 from dsnn_bench.ingest.source import Source
@@ -116,12 +116,9 @@ class Spec(Section):
                 raise SettingError(unknown("imputation", imputation, _IMPUTATIONS), ("imputation",))
             if imputation in LEAKY_IMPUTATIONS and not self.allow_leakage:
                 raise SettingError(f"{imputation} {LEAK_REMEDY}", ("imputation",))
-        for imputation, figures in self.reported.items():
-            if imputation not in self.imputation:
-                problem = unknown("imputation", imputation, self.imputation)
-                raise SettingError(problem, ("reported", imputation))
-            for label in figures:
-                if label not in self.models:
-                    problem = unknown("label", label, self.models)
-                    raise SettingError(problem, ("reported", imputation, label))
+        with under("reported"):
+            refuse_unknown("imputation", self.reported, self.imputation)
+            for imputation, figures in self.reported.items():
+                with under(imputation):
+                    refuse_unknown("label", figures, self.models)
         return self

@@ -7,8 +7,11 @@ import sys
 from pathlib import Path
 
 import pytest
+import yaml
 from sklearn.linear_model import LogisticRegression
 from support import experiment_of, rare_outcome, refusal, results_of, write_spec
+
+from dsnn_bench import InputError
 
 SAMPLES = Path(__file__).parent / "samples"
 
@@ -18,6 +21,12 @@ def test_a_file_may_number_the_classes_of_its_weights(caplog):
     released = [0.250162, 0.155565, 0.137001, 0.140595, 0.13373, 0.142754]
     assert results.folds["brier"].tolist() == pytest.approx(released, abs=1e-5)
     assert "write their names: ill, well" in caplog.text
+
+
+def test_a_dict_must_name_the_classes_of_its_weights():
+    path = SAMPLES / "numbered-classes.yaml"
+    with pytest.raises(InputError, match="unknown class '0'"):
+        experiment_of(path, content=yaml.safe_load(path.read_text()))
 
 
 def test_numbers_that_are_names_of_classes_stay_names(tmp_path):

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from sklearn.pipeline import make_pipeline
 
-from dsnn_bench.core.errors import SettingError, under, unknown
+from dsnn_bench.core.errors import SettingError, refuse_unknown, under
 from dsnn_bench.core.importing import PythonObject, find_object
 from dsnn_bench.core.settings import each_converted
 from dsnn_bench.models.foreign.checks import check_values
@@ -87,7 +87,7 @@ class Builder:
     def _construct(self, cls: type, params: dict[str, Any], is_outermost: bool) -> Any:
         accepted = inspect.signature(cls).parameters
         if not _takes_any_argument(cls):
-            _refuse_unknown(params, accepted)
+            refuse_unknown("parameter", params, accepted)
         # YAML has no tuples, and some parameters refuse a list.
         for name, value in params.items():
             if type(value) is list and name in accepted and type(accepted[name].default) is tuple:
@@ -98,7 +98,7 @@ class Builder:
         """Set parameters on a given instance. It keeps the seeds and settings that it has."""
         if not _takes_any_argument(type(estimator)):
             known = [*inspect.signature(type(estimator)).parameters, *estimator.get_params()]
-            _refuse_unknown(params, dict.fromkeys(known))
+            refuse_unknown("parameter", params, dict.fromkeys(known))
         if params:
             estimator.set_params(**params)
         for part in (estimator, *estimator.get_params(deep=True).values()):
@@ -163,12 +163,6 @@ def takes_cat_features(estimator: Any) -> bool:
 def _as_key(key: object) -> object:
     """Turn a key of digits into an integer, because a spec's keys all arrive as text."""
     return int(key) if isinstance(key, str) and key.isdecimal() else key
-
-
-def _refuse_unknown(params: Mapping[str, Any], accepted: Mapping[str, Any]) -> None:
-    for name in params:
-        if name not in accepted:
-            raise SettingError(unknown("parameter", name, accepted), (name,))
 
 
 def _seed_argument(cls: type, params: Mapping[str, Any], may_guess: bool) -> str | None:

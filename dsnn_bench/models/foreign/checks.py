@@ -70,8 +70,7 @@ def _roles(estimator: Any) -> set[str]:
 
 
 def checked_classes(returned: Any, rows: int, classes: int) -> Ints:
-    values = _numbers("predict", returned).ravel()
-    _check_shape("predict", values, (rows,))
+    values = checked_values(returned, rows)
     invalid = values[~np.isin(values, np.arange(classes))]
     if len(invalid):
         raise ValueError(f"predict gave {invalid[0]:g}, which is not a class (0 to {classes - 1})")

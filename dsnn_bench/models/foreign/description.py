@@ -5,12 +5,12 @@ from typing import Any
 
 from sklearn.base import BaseEstimator, clone
 
-from dsnn_bench.core.errors import SettingError, under, unknown
+from dsnn_bench.core.errors import SettingError, refuse_unknown, under
 from dsnn_bench.core.importing import PythonObject, is_import_path
 from dsnn_bench.core.levels import as_text
 from dsnn_bench.core.settings import each_converted
 from dsnn_bench.kinds.nested_settings import is_pipeline, nested_settings
-from dsnn_bench.models.foreign.libraries import concerns_classes
+from dsnn_bench.models.foreign.libraries import takes_second_class_as_positive, weighs_classes
 
 KEYS = ("estimator", "params", "steps")
 PASSTHROUGH = "passthrough"
@@ -31,8 +31,11 @@ class _Instance(PythonObject):
         # Drop what the estimator has already learnt, as that may come from the test folds.
         unfitted = clone(estimator)
         super().__init__(unfitted)
-        params = unfitted.get_params(deep=True).items()
-        self.class_params = {name: item for name, item in params if concerns_classes(name, item)}
+        self.class_params = {
+            name: value
+            for name, value in unfitted.get_params(deep=True).items()
+            if weighs_classes(name, value) or takes_second_class_as_positive(name, value)
+        }
 
     def _show(self, value: Any) -> str:
         if type(value).__repr__ is BaseEstimator.__repr__:
@@ -55,9 +58,7 @@ def describe(written: dict[str, Any]) -> Description:
 
     Lists stay lists, because they may be grid axes.
     """
-    for key in written:
-        if key not in KEYS:
-            raise SettingError(unknown("key", key, KEYS), (key,))
+    refuse_unknown("key", written, KEYS)
     if "steps" in written:
         for key in written.keys() - {"steps"}:
             raise SettingError(f"with `steps`, each step has its own `{key}`", (key,))

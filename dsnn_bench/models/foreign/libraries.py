@@ -63,10 +63,6 @@ def takes_second_class_as_positive(name: str, value: object) -> bool:
     return _bare_name(name) in _FOR_SECOND_CLASS and value not in (None, 1)
 
 
-def concerns_classes(name: str, value: object) -> bool:
-    return weighs_classes(name, value) or takes_second_class_as_positive(name, value)
-
-
 def _bare_name(name: str) -> str:
     """Return a parameter's name without the steps of a pipeline that lead to it."""
     return name.rpartition("__")[2]
