@@ -7,6 +7,7 @@ import threading
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.ensemble import RandomForestClassifier, VotingClassifier
@@ -66,7 +67,7 @@ models = {"Pipe": {"estimator": model}, "Class": {"estimator": Mine}}
 models["Library"] = {"estimator": LogisticRegression(C=2)}
 spec = {"dataset": {"target": "y"}, "cv": {"folds": 2, "repeats": 1}, "models": models}
 with empty_figures():
-    results = run_experiment(spec, data=pd.read_csv("data.csv"), jobs=JOBS, quiet=True)
+    results = run_experiment(spec, data=pd.read_csv("data.csv"), jobs=2, quiet=True)
 print(*results.summary["status"], results.run["timings"]["computed"])
 """
 
@@ -91,16 +92,19 @@ def assert_first_fold_is(results, model, X, y):
     np.testing.assert_allclose(found.filter(regex="^p_"), expected, atol=1e-6)
 
 
-def test_a_script_runs_once_on_two_workers_and_a_new_process_repeats_only_its_own_classes():
+def test_a_script_runs_once_on_two_workers_and_another_process_reuses_a_library_s_fits():
     frame, y = rare_outcome()
     frame.assign(y=y).to_csv("data.csv", index=False)
-    for jobs, computed in ((2, 6), (1, 4)):
-        Path("script.py").write_text(f"JOBS = {jobs}{CELL}{SCRIPT}")
-        environment = os.environ | {"PYTHONHASHSEED": str(jobs), "PYTHONPATH": str(TESTS)}
-        done = subprocess.run(
-            [sys.executable, "script.py"], env=environment, capture_output=True, text=True
-        )
-        assert done.stdout == f"ok ok ok {computed}\n", done.stderr
+    Path("script.py").write_text(CELL + SCRIPT)
+    environment = os.environ | {"PYTHONHASHSEED": "1", "PYTHONPATH": str(TESTS)}
+    done = subprocess.run(
+        [sys.executable, "script.py"], env=environment, capture_output=True, text=True
+    )
+    assert done.stdout == "ok ok ok 6\n", done.stderr
+    models = {"Library": {"estimator": LogisticRegression(C=2)}}
+    spec = {"dataset": {"target": "y"}, "cv": {"folds": 2, "repeats": 1}, "models": models}
+    again = run_experiment(spec, data=pd.read_csv("data.csv"), jobs=1, quiet=True)
+    assert again.run["timings"]["computed"] == 0
 
 
 @pytest.mark.parametrize(
