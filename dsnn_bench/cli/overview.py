@@ -10,8 +10,8 @@ from dsnn_bench.core.arrays import Floats
 from dsnn_bench.core.errors import counted, listing
 from dsnn_bench.kinds.catalogue import ENSEMBLE, kinds_for
 from dsnn_bench.kinds.nested_settings import is_pipeline
+from dsnn_bench.report.data_description import target_table
 from dsnn_bench.report.tables import Line, TextTable
-from dsnn_bench.report.task_parts.catalogue import parts_of
 from dsnn_bench.report.wording import describe_point, folds_phrase, shown_value
 from dsnn_bench.scoring.stored.results import parameters_json
 from dsnn_bench.spec.axes import axes_of, varies
@@ -21,7 +21,7 @@ from dsnn_bench.spec.grid import settings_of
 from dsnn_bench.spec.study import Study
 from dsnn_bench.table.features import Date, Feature, FreeText
 from dsnn_bench.tasks.catalogue import TASKS
-from dsnn_bench.tasks.metrics import METRICS
+from dsnn_bench.tasks.metrics import find_metric
 
 _MOST_POINTS_SHOWN = 200
 
@@ -64,10 +64,10 @@ def _describe_experiment(experiment: Experiment) -> list[TextTable]:
     total = (
         f"{counted(experiment.fit_count, 'fit')}: {counted(point_count, 'grid point')}, "
         f"{folds_phrase(spec.cv.model_dump())}{nested}, "
-        f"imputation {', '.join(spec.imputation)}. Judged by {METRICS[spec.metrics[0]].noun}."
+        f"imputation {', '.join(spec.imputation)}. Judged by {find_metric(spec.metrics[0]).noun}."
     )
     task, title = experiment.task, f"Target: {spec.dataset.target.column}"
-    target = parts_of(task).target_table(title, task.details(dataset.y))
+    target = target_table(title, task.details(dataset.y))
     if experiment.test_set:
         note = f"The test file has {counted(len(experiment.test_set.y), 'more row')}."
         target = replace(target, notes=[*target.notes, note])

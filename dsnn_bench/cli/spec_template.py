@@ -23,8 +23,8 @@ from dsnn_bench.ingest.identifiers import REPEATING
 from dsnn_bench.ingest.inference import Guess, guess_types
 from dsnn_bench.ingest.loading import load_dataset, with_duplicates_grouped
 from dsnn_bench.ingest.readers.files import read_table
+from dsnn_bench.ingest.readers.frames import read_openml
 from dsnn_bench.ingest.readers.layout import Header
-from dsnn_bench.ingest.readers.openml import read_openml
 from dsnn_bench.ingest.readers.raw import RawColumn, RawTable
 from dsnn_bench.ingest.readers.text import Encodings
 from dsnn_bench.ingest.source import Source, Target, TaskName, file_stem
@@ -132,9 +132,7 @@ def _propose(raw: RawTable, target_name: str, task: TaskName | None, decimal: An
     dataset = load_dataset(source, raw)
     surveyed = survey(source, raw, dataset)
     # A feature that acts as a subject may also be a treatment, so only the user can move it.
-    subjects = [
-        subject for subject in surveyed.subjects[:1] if not (subject.has_gaps or subject.is_feature)
-    ]
+    subjects = [subject for subject in surveyed.subjects[:1] if subject.is_ready]
     # Try to keep both subjects and duplicates together, and then each alone.
     for subject, duplicates in product([*subjects, None], [surveyed.duplicates, []]):
         if subject or duplicates:
@@ -154,7 +152,7 @@ def _grouped(
 ) -> Proposal | None:
     """Propose folds that keep these rows together, or return None if they come out lopsided."""
     group = subject.column if subject else None
-    remedied = [subject.finding()] if subject else []
+    remedied = [subject.finding] if subject else []
     if subject:
         dataset = load_dataset(source, raw, group)
     if duplicates:

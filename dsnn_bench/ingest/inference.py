@@ -12,7 +12,6 @@ from dsnn_bench.ingest.cells import NOT_A_DATE, known_counts
 from dsnn_bench.ingest.identifiers import FEW, RISING, is_postal, names_people, why_an_identifier
 from dsnn_bench.ingest.numbers import NOT_A_NUMBER, is_number, is_placeholder
 from dsnn_bench.ingest.readers.raw import RawColumn
-from dsnn_bench.ingest.scales import natural_order
 from dsnn_bench.table.dates import MONTH_NAME, AmbiguousDates, read_dates
 from dsnn_bench.table.features import (
     Binary,
@@ -53,6 +52,41 @@ _DATE_OR_TIME = re.compile(
 )
 _DAMAGED_NUMBER = re.compile(r"[-+]?inf(inity)?|[-+]?[0-9.,]+( \w+|[a-z]{2,3})|#\S+[!?]", re.I)
 _DIGITS_OF_A_FLOAT = 16
+
+# Steps are separated by commas, and a step's spellings by bars.
+_SCALES = (
+    "none|no|zero, very low|vlow, low|lo, medium|med|mid|middle|moderate|normal|average, high|hi, "
+    "very high|vhigh, extreme",
+    "very small|tiny|xs, small|s, medium|med|mid|m, big|large|l, very big|very large|huge|xl, xxl",
+    "none|no|absent, minimal|trace, slight, mild, moderate, marked|significant, severe, "
+    "very severe|critical|extreme",
+    "very bad|very poor|terrible, bad|poor, fair|average|ok|okay, good, very good|vgood|great, "
+    "excellent|outstanding",
+    "never, rarely|seldom, occasionally, sometimes, often|frequently, usually|very often, always",
+    "strongly disagree, disagree, somewhat disagree, neutral|neither|undecided, somewhat agree, "
+    "agree, strongly agree",
+    "very dissatisfied, dissatisfied|unsatisfied, neutral, satisfied, very satisfied",
+    "freezing, cold, cool, mild|normal, warm, hot",
+    "very short, short, medium|average, long|tall, very long|very tall",
+    "very slow|very weak, slow|weak|light, medium|moderate|normal, fast|strong|heavy, "
+    "very fast|very strong",
+    "infant, child, teen|teenager|youth, young, adult, middle aged|middle, old|senior|elderly",
+    "beginner|novice, intermediate, advanced, expert",
+    "none, primary|elementary, secondary|high school, college|bachelor|bachelors|tertiary, "
+    "master|masters, phd|doctorate",
+    "first|1st, second|2nd, third|3rd, fourth|4th, fifth|5th",
+    "i, ii, iii, iv",
+)
+_STEPS = [
+    {word: step for step, words in enumerate(scale.split(", ")) for word in words.split("|")}
+    for scale in _SCALES
+]
+_BAND = re.compile(
+    r"(?P<side><=?|>=?|under |over )? ?(?P<start>[0-9]+(?:\.[0-9]+)?)"
+    r"(?: ?(?:-|–|to) ?[0-9]+(?:\.[0-9]+)?| ?\+| ?(?:or )?more)?"
+)
+_NUDGE = 1e-6
+"""This puts `<20` just before a band that starts at 20, and `>20` just after it."""
 
 
 @dataclass(frozen=True)
@@ -193,7 +227,7 @@ def _guess_from_spoilt_numbers(
     non_numbers = [cell for cell in values if not is_number(cell)]
     share = sum(values[cell] for cell in non_numbers) / sum(values.values())
     numbers = len(values) - len(non_numbers)
-    if len(values) <= FEW and natural_order(list(values)) and not declared_numeric:
+    if len(values) <= FEW and _natural_order(list(values)) and not declared_numeric:
         return None
     damaged = numbers > max(2, len(non_numbers)) and all(
         map(_DAMAGED_NUMBER.fullmatch, non_numbers)
@@ -236,9 +270,9 @@ def _guess_from_words(
     # A level that the file declares may turn up in later rows.
     declared_levels = declared.level_names if declared else ()
     possible = list(dict.fromkeys([*levels, *map(plainly, declared_levels)]))
-    if order := natural_order(levels):
+    if order := _natural_order(levels):
         return Guess(
-            Ordinal(levels=natural_order(possible) or order), "CHECK: the order is a proposal"
+            Ordinal(levels=_natural_order(possible) or order), "CHECK: the order is a proposal"
         )
     note = ""
     if doubtful := [cell for cell in placeholders if cell != "?"]:
@@ -303,3 +337,37 @@ def _count_words(cell: str) -> int:
     """Count the words in a cell. A code with digits in it does not count."""
     words = _WORD.findall(cell.replace("|", " "))
     return sum(bool(re.search(r"[^\W\d_]", word)) and not re.search(r"\d", word) for word in words)
+
+
+def _natural_order(levels: Sequence[str]) -> tuple[str, ...] | None:
+    """Sort the levels from lowest to highest, if they are three or more steps of a known scale.
+
+    Bands of numbers count as a scale too. For any other levels, return None.
+
+    >>> _natural_order(["High", "low", "med"]), _natural_order(["30-39", "<20", "40+", "20-29"])
+    (('low', 'med', 'High'), ('<20', '20-29', '30-39', '40+'))
+    """
+    words = [re.sub(r"[\s_-]+", " ", level.casefold()) for level in levels]
+    rankings: list[Sequence[float | None]] = [
+        [steps.get(word) for word in words] for steps in _STEPS
+    ]
+    if not all(map(is_number, levels)):
+        rankings.append([_band_start(level.casefold()) for level in levels])
+    for ranks in rankings:
+        if None not in ranks and len(set(ranks)) == len(levels) > 2:
+            return tuple(level for _, level in sorted(zip(ranks, levels, strict=True)))
+    return None
+
+
+def _band_start(level: str) -> float | None:
+    """Return the number by which a band such as `20-29` sorts, or None if the level is no band."""
+    if level == "more":
+        return float("inf")
+    if not (band := _BAND.fullmatch(level)):
+        return None
+    start = float(band["start"])
+    if band["side"] in ("<", "<=", "under "):
+        return start - _NUDGE
+    if band["side"] in (">", ">=", "over "):
+        return start + _NUDGE
+    return start

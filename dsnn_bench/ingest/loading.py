@@ -12,9 +12,8 @@ from dsnn_bench.ingest.cells import CellReader
 from dsnn_bench.ingest.findings.duplicates import joined_with_duplicates
 from dsnn_bench.ingest.inference import guess_types
 from dsnn_bench.ingest.readers.raw import RawColumn, RawTable
-from dsnn_bench.ingest.roles import ORDER, read_roles
+from dsnn_bench.ingest.roles import ORDER, read_roles, read_subgroups
 from dsnn_bench.ingest.source import Source
-from dsnn_bench.ingest.subgroups import read_subgroups
 from dsnn_bench.table.dataset import Dataset
 from dsnn_bench.table.features import Date, Feature
 from dsnn_bench.tasks.regression import Regression

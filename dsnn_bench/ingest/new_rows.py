@@ -11,9 +11,8 @@ from dsnn_bench.ingest.findings.finding import Finding
 from dsnn_bench.ingest.findings.further_rows import differences, other_numbers
 from dsnn_bench.ingest.findings.spelling import doubtful_labels
 from dsnn_bench.ingest.readers.raw import RawTable
-from dsnn_bench.ingest.roles import read_roles
+from dsnn_bench.ingest.roles import read_roles, read_subgroups
 from dsnn_bench.ingest.source import Source
-from dsnn_bench.ingest.subgroups import read_subgroups
 from dsnn_bench.table.dataset import Dataset
 from dsnn_bench.table.profile import Extent, Profile
 from dsnn_bench.table.schema import Schema
@@ -40,7 +39,7 @@ def load_test_set(
     raw: RawTable,
     training: Dataset,
     group: str | None,
-    training_raw: RawTable | None = None,
+    training_raw: RawTable,
 ) -> tuple[Dataset, list[Finding]]:
     """Read a test file as the training file was read, and return it with its findings."""
     if raw.sha256 == training.sha256:
@@ -53,7 +52,7 @@ def load_test_set(
     if training.timeline and match_all([training.timeline.column], raw.names) != [None]:
         fields["timeline"] = training.timeline
     frame, findings = read_further_rows(reader, training.schema(), training.profile())
-    if training.subgroups and training_raw:
+    if training.subgroups:
         trained_on = replace(reader, table=training_raw.take(training.positions))
         fields["subgroups"] = read_subgroups(reader, list(training.subgroups), training, trained_on)
     test_set = replace(

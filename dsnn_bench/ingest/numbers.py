@@ -74,12 +74,16 @@ def is_number(cell: str) -> bool:
     return any(spelling.fullmatch(cell) for spelling in _SPELLINGS.values())
 
 
+def _readings(cell: str) -> list[float]:
+    """Return the cell's value under each decimal mark that can read it."""
+    readings = [read_number(cell, mark) for mark in _SPELLINGS]
+    return [number for number in readings if number is not None]
+
+
 def is_whole(cell: str) -> bool:
     """Return whether the cell is a whole number under every decimal mark that can read it."""
-    readings = [read_number(cell, mark) for mark in _SPELLINGS]
-    return any(number is not None for number in readings) and all(
-        number.is_integer() for number in readings if number is not None
-    )
+    readings = _readings(cell)
+    return bool(readings) and all(number.is_integer() for number in readings)
 
 
 def is_placeholder(cell: str) -> bool:
@@ -133,7 +137,7 @@ def read_numbers(
         if unit and not number:
             problem = f"is not an amount in {unit}, as the rest of its column is"
             raise CellError(cell, f"{problem}; correct it, or add it to `missing`")
-        if is_number(number) and not math.isinf(_loose_value(number)):
+        if _readings(number):
             raise CellError(cell, "has another decimal mark than the rest of its column; mend it")
         raise CellError(cell, "is not a finite number; correct it, or add it to `missing`")
     ambiguous = np.flatnonzero(complete[0] != complete[-1])
@@ -148,9 +152,3 @@ def read_numbers(
             "`dataset.decimal` in a spec, or with --decimal for `init` and `predict`",
         )
     return complete[0]
-
-
-def _loose_value(cell: str) -> float:
-    """Return the cell's value under either decimal mark, or infinity if neither can read it."""
-    readings = [read_number(cell, mark) for mark in _SPELLINGS]
-    return next((number for number in readings if number is not None), math.inf)

@@ -1,10 +1,11 @@
-"""Read what a row has beside its features: its target, its group, its time and its fold."""
+"""Read what a row has beside its features: its target, group, time, fold and subgroups."""
 
 import logging
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,17 +13,18 @@ import pandas as pd
 
 from dsnn_bench.core.arrays import Array, Floats, Ints
 from dsnn_bench.core.errors import CellError, InputError, SettingError, counted, under
-from dsnn_bench.core.levels import match_all
+from dsnn_bench.core.levels import as_text, match_all, match_levels
 from dsnn_bench.ingest.cells import CellReader
-from dsnn_bench.ingest.inference import are_dates
+from dsnn_bench.ingest.inference import are_dates, guess_types
 from dsnn_bench.ingest.numbers import is_number
 from dsnn_bench.ingest.readers.raw import RawColumn
 from dsnn_bench.ingest.source import Source
 from dsnn_bench.ingest.target import TargetValues, read_target, read_target_as_in
 from dsnn_bench.table.dataset import NEVER_TESTED, Dataset
 from dsnn_bench.table.dates import AmbiguousDates, read_dates, seconds_of
-from dsnn_bench.table.features import Date, Feature, Numeric, Ordinal
+from dsnn_bench.table.features import Date, Discrete, Feature, Fuzzy, Numeric, Ordinal
 from dsnn_bench.table.profile import Timeline
+from dsnn_bench.table.table import known
 from dsnn_bench.tasks.outcomes import Outcomes
 
 log = logging.getLogger(__name__)
@@ -40,6 +42,11 @@ _PERIODS = [
 _YEAR_LAST = re.compile(r"(0?[1-9]|1[0-2])\.(19|20)\d\d")
 _CELLS_PER_YEAR = 3
 """A column of months or weeks has more than this many different cells for each year."""
+
+MISSING_LEVEL = "(missing)"
+_MOST_LEVELS = 100
+_MOST_NUMBERS_AS_LEVELS = 12
+"""A column of numbers with more values than this is cut at its quartiles."""
 
 
 class Roles(NamedTuple):
@@ -160,12 +167,12 @@ def _read_times(
     Equal times share a rank. `feature` is the column's type, if the spec lists it as a feature.
     """
     with reader.locating(column):
-        feature = _type_of_times(reader, column, feature)
-    values = times_as(reader, column, feature)
+        timeline = Timeline(column.name, _type_of_times(reader, column, feature), last=np.nan)
+    values = times_of(reader, timeline)
     if np.isnan(values).any():
         problem = "this row has no time; give every row one"
         raise reader.row_error(column, int(np.isnan(values).argmax()), problem)
-    return _ranks(values), Timeline(column.name, feature, float(values.max()))
+    return _ranks(values), replace(timeline, last=float(values.max()))
 
 
 def _type_of_times(reader: CellReader, column: RawColumn, feature: Feature | None) -> Feature:
@@ -183,8 +190,9 @@ def _type_of_times(reader: CellReader, column: RawColumn, feature: Feature | Non
     return Numeric()
 
 
-def times_as(reader: CellReader, column: RawColumn, feature: Feature) -> Floats:
+def times_of(reader: CellReader, timeline: Timeline) -> Floats:
     """Return each row's time as a number that can be compared between files."""
+    column, feature = reader.find(timeline.column), timeline.feature
     if isinstance(feature, Date):
         return seconds_of(reader.dates(column, feature)[0])
     if isinstance(feature, Ordinal):
@@ -254,3 +262,79 @@ def _for_every_row(reader: CellReader, column: RawColumn, role: str) -> pd.Categ
         problem = f"this row has no {role}; give every row one"
         raise reader.row_error(column, int(levels.isna().argmax()), problem)
     return levels
+
+
+def read_subgroups(
+    reader: CellReader, names: Sequence[str], training: Dataset, training_reader: CellReader
+) -> dict[str, pd.Categorical]:
+    """Return each row's level in each of the named columns.
+
+    `reader` holds the rows to label, which are the training file's or a test file's.
+    `training_reader` always holds the training file's. A test file's levels begin with the training
+    file's, so that equal levels get equal names.
+    """
+    subgroups = {}
+    features = dict(zip(training.schema().names, training.schema().features, strict=True))
+    for name in names:
+        column = reader.find(name)
+        (index,) = match_all([name], list(features))
+        if index is None:
+            feature = _type_if_measured(training_reader, name)
+        else:
+            feature = list(features.values())[index]
+        if isinstance(feature, Numeric | Fuzzy):
+            training_values = training_reader.numbers(training_reader.find(name), feature.missing)
+            levels = _levels_of_numbers(reader.numbers(column, feature.missing), training_values)
+        else:
+            levels = reader.levels(column, feature.missing if feature else ())
+        if levels.isna().any():
+            names_so_far = dict.fromkeys([*levels.categories, MISSING_LEVEL])
+            levels = levels.set_categories(list(names_so_far)).fillna(MISSING_LEVEL)
+        if name in training.subgroups:
+            levels = _named_as(levels, training.subgroups[name].categories.tolist())
+        elif isinstance(feature, Discrete):
+            levels = _named_as(levels, feature.levels)
+        if (count := len(levels.remove_unused_categories().categories)) > _MOST_LEVELS:
+            raise SettingError(
+                f"{name!r} has {count:,} different values in {reader.table.source}, and a subgroup "
+                f"column may have {_MOST_LEVELS}; add a column of broader levels to the file"
+            )
+        subgroups[name] = levels
+    return subgroups
+
+
+def _type_if_measured(reader: CellReader, name: str) -> Feature | None:
+    """Return a numeric type for a column that is not a feature, if it holds measurements.
+
+    Consecutive numbers from 0 or 1 are taken for codes, such as those of sites, and give None.
+    """
+    column = reader.find(name)
+    (guess,) = guess_types([column], reader.missing).values()
+    if not isinstance(guess.feature, Numeric):
+        return None
+    distinct = np.unique(known(reader.numbers(column, guess.feature.missing)))
+    are_codes = distinct[0] in (0, 1) and (np.diff(distinct) == 1).all()
+    return None if are_codes else guess.feature
+
+
+def _levels_of_numbers(values: Floats, training: Floats) -> pd.Categorical:
+    """Make each number a level, or cut at the training rows' quartiles if they have many values."""
+    if len(np.unique(known(training))) <= _MOST_NUMBERS_AS_LEVELS:
+        levels = pd.Categorical(values)
+        return levels.rename_categories(list(map(as_text, levels.categories)))
+    cuts = np.unique(np.nanquantile(training, [0.25, 0.5, 0.75], method="lower"))
+    ends = list(map(as_text, cuts))
+    between = [f"over {low}, up to {high}" for low, high in pairwise(ends)]
+    names = [f"up to {ends[0]}", *between, f"over {ends[-1]}"]
+    return pd.cut(values, [-np.inf, *cuts, np.inf], labels=names, ordered=False)
+
+
+def _named_as(levels: pd.Categorical, names: Sequence[str]) -> pd.Categorical:
+    """Respell each level as its match among `names`. Levels with no match come last."""
+    current_names = levels.categories.tolist()
+    spelt = [
+        level if index is None else names[index]
+        for level, index in zip(current_names, match_levels(current_names, names), strict=True)
+    ]
+    categories = pd.Index(dict.fromkeys([*names, *spelt]), dtype=object)
+    return pd.Categorical.from_codes(categories.get_indexer(spelt)[levels.codes], categories)

@@ -15,7 +15,7 @@ from dsnn_bench.scoring.splits import lopsided_sizes
 from dsnn_bench.spec.ensemble import with_members
 from dsnn_bench.spec.experiment import Experiment
 from dsnn_bench.tasks.classification import Classification
-from dsnn_bench.tasks.metrics import METRICS
+from dsnn_bench.tasks.metrics import find_metric
 
 log = logging.getLogger(__name__)
 
@@ -58,7 +58,7 @@ def _class_findings(experiment: Experiment) -> Iterator[Finding]:
             "lower `cv.folds`, or merge rare classes in the file",
         )
     positive_matters = spec.threshold or any(
-        METRICS[name].depends_on_positive for name in spec.metrics
+        find_metric(name).depends_on_positive for name in spec.metrics
     )
     is_default = positive_matters and spec.dataset.target.positive is None
     if is_default and positive is not None and classes[positive].casefold() in NEGATIVE_NAMES:

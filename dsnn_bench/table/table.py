@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -62,7 +62,7 @@ class Table:
         return fingerprint(self.names, self.features, self.values, self.groups, *extras)
 
     def take(self, rows: Array | slice) -> Self:
-        roles = {name: values[rows] for name, values in self.roles.items()}
+        roles: dict[str, Any] = {name: values[rows] for name, values in self.roles.items()}
         return replace(self, values=self.values[rows], **roles)
 
     def select(self, names: tuple[str, ...]) -> Self:

@@ -71,7 +71,7 @@ def test_a_file_with_no_header_is_numbered_and_loses_no_row(name):
 
 @pytest.mark.parametrize(
     "path",
-    [*sorted(ROOT.glob("datasets/*.csv*")), *sorted(EXTERNAL.glob("*.arff"))],
+    [*sorted(ROOT.glob("datasets/*.csv")), *sorted(EXTERNAL.glob("*.arff"))],
     ids=lambda p: p.name,
 )
 def test_every_table_gets_a_spec_that_loads(path):
@@ -87,7 +87,8 @@ def test_scikit_learns_frames_keep_every_column(name):
 
 
 def test_a_large_table_gets_a_smaller_plan():
-    assert initialised(ROOT / "datasets/adult.csv.gz", "income")[0].fit_count == 40
+    experiment, _ = initialised(ROOT / "datasets/adult.csv.gz", "income")
+    assert (experiment.fit_count, len(experiment.dataset.y)) == (40, 32_561)
 
 
 def test_an_edited_spec_is_not_overwritten():

@@ -2,7 +2,6 @@
 
 import csv
 import io
-from collections import Counter
 
 import numpy as np
 import pytest
@@ -12,26 +11,27 @@ from hypothesis import strategies as st
 from dsnn_bench.core.errors import InputError
 from dsnn_bench.core.levels import loosely, saying
 from dsnn_bench.ingest.numbers import TypedNumber, read_each, read_number
-from dsnn_bench.ingest.readers import layout
 from dsnn_bench.ingest.readers.delimited import split_rows
+from dsnn_bench.ingest.readers.grid import PackedTexts
 
 
 def made_of(*parts, most=4):
     return st.lists(st.sampled_from(parts), max_size=most).map("".join)
 
 
-NEAR_TWINS = made_of("a", "A", "é", "語", " ", "\n", most=2)
+# Texts are compared eight bytes at a time, so these agree up to a word's edge, or beyond it.
+NEAR_TWINS = made_of("abcdefg", "abcdefgh", "a", "h", "é", "語", "\n")
 NEAR_NUMBERS = made_of(*"017.,-+ e'\u2212", "000", "e999", "nan", "inf", "_", "\u0663", most=6)
 NEAR_MARKERS = made_of("na", "NA", "-9", ".0", "0", " ", "?", "ß", "SS", "\n", most=3)
 
 
-@given(st.lists(st.lists(NEAR_TWINS, min_size=2, max_size=4), min_size=1))
-def test_equal_cells_are_one_value_across_the_batches_that_they_are_stored_in(monkeypatch, rows):
-    monkeypatch.setattr(layout, "_CELLS_A_BATCH", 5)
-    column = layout.Grid.of_text(enumerate(rows)).column(1)
-    cells = [row[1].strip() for row in rows]
-    assert column.texts().tolist() == cells
-    assert list(column.counts().items()) == Counter(cells).most_common()
+@given(st.lists(st.lists(NEAR_TWINS), min_size=1), st.randoms())
+def test_packed_texts_come_back_and_only_equal_ones_share_a_code(pieces, random):
+    texts = [text for piece in pieces for text in piece]
+    indices = np.array(random.sample(range(len(texts)), len(texts) * 3 // 4), dtype=int)
+    packed, chosen = PackedTexts.of(pieces), [texts[index] for index in indices]
+    assert packed.strings(indices) == chosen
+    assert packed.codes(indices).tolist() == list(map(list(dict.fromkeys(chosen)).index, chosen))
 
 
 @given(st.lists(NEAR_NUMBERS | st.floats().map(TypedNumber)), st.sampled_from(".,"))
@@ -56,8 +56,8 @@ def long_text(count):
     return text.getvalue(), rows
 
 
-@pytest.mark.parametrize("count", [198, 400])
-def test_rows_keep_their_lines_though_cells_span_several(count):
+@pytest.mark.parametrize("count", [198, 199, 200, 399])
+def test_rows_keep_their_lines_across_the_blocks_that_they_are_read_in(count):
     text, rows = long_text(count)
     assert list(split_rows("t.csv", text, [])[0]) == rows
     with pytest.raises(InputError, match=f"line {len(text.splitlines()) + 1}: cannot split"):

@@ -96,7 +96,7 @@ def test_duplicates_are_told_everywhere_and_their_remedy_works():
     frame = pd.read_csv(CASES / "duplicates.csv")
     assert told(frame, frame.pop("y"), group_duplicates=True) == ""
     (row,) = results_of("spec.yaml").summary.itertuples()
-    assert row.corrected_low < 50 < row.corrected_high
+    assert row.accuracy_low < 50 < row.accuracy_high
 
 
 def test_duplicates_and_a_group_are_both_kept_together():

@@ -1,6 +1,5 @@
 """Dates and texts from a file, through the commands."""
 
-import logging
 from pathlib import Path
 
 import numpy as np
@@ -70,12 +69,9 @@ def test_a_table_of_only_text_goes_from_init_to_a_report():
     assert "TF-IDF" in next(Path("out").rglob("report.html")).read_text()
 
 
-def test_a_spec_with_no_features_sets_them_aside_and_says_how_to_use_them(tmp_path, caplog):
-    without = rmse(write_regression(tmp_path, LINEAR, FRAME[["nights"]], PRICE))
-    with caplog.at_level(logging.WARNING):
-        assert rmse(write_regression(tmp_path, LINEAR, FRAME, PRICE)) == without
-    for name in ("date", "text"):
-        assert f"list it in `features` as `{name}`, and set `infer_rest: true`" in caplog.text
+def test_a_spec_with_no_features_uses_them_too(tmp_path):
+    inferred = rmse(write_regression(tmp_path, LINEAR, FRAME, PRICE, {"infer_rest": True}))
+    assert rmse(write_regression(tmp_path, LINEAR, FRAME, PRICE)) == inferred
 
 
 def test_ambiguous_dates_are_refused_until_they_have_a_format(tmp_path):

@@ -12,7 +12,7 @@ from dsnn_bench.ingest.amounts import PERCENT, is_same_unit, usual_unit
 from dsnn_bench.ingest.cells import CellReader
 from dsnn_bench.ingest.findings.finding import Finding
 from dsnn_bench.ingest.findings.missing_codes import doubtful_times, new_codes
-from dsnn_bench.ingest.roles import times_as
+from dsnn_bench.ingest.roles import times_of
 from dsnn_bench.table.features import UNSEEN, Feature, Nominal
 from dsnn_bench.table.profile import Extent, Profile, Timeline
 from dsnn_bench.table.table import known
@@ -134,11 +134,10 @@ def _earlier_times(reader: CellReader, timeline: Timeline) -> Iterator[Finding]:
 
     Further rows need not have the column of times. Without it, nothing is reported.
     """
-    (index,) = match_all([timeline.column], reader.table.names)
-    if index is None:
+    if match_all([timeline.column], reader.table.names) == [None]:
         return
     try:
-        times = times_as(reader, reader.table.columns[index], timeline.feature)
+        times = times_of(reader, timeline)
     except InputError as error:
         problem = f"its times cannot be compared with training's ({error})"
         yield Finding(problem, "write them as the training file does", timeline.column)

@@ -68,27 +68,9 @@ class Subjects(NamedTuple):
     groups: Ints
     is_person: bool
     """Its name says that it identifies subjects such as patients, and not just records."""
-    is_named: bool
-    """Its name says that it is an identifier. Otherwise only the data does."""
-    has_gaps: bool
-    """Some rows have no value in the column."""
-    is_feature: bool
-    are_folds_given: bool
-
-    def finding(self) -> Finding:
-        sizes = np.bincount(self.groups)
-        problem = (
-            f"{REPEATING} ({len(sizes):,} values in {sizes.sum():,} rows), so models are tested "
-            "on subjects that they trained on"
-        )
-        if self.is_feature and not self.is_named:
-            problem = f"it acts as {problem}, unless its values are kinds that new rows have too"
-        if self.are_folds_given:
-            return Finding(problem, "give the rows of each subject one fold", self.column)
-        remedy = "move it to `cv.group`" if self.is_feature else "name it in `cv.group`"
-        if self.has_gaps:
-            remedy = f"give every row one, and {remedy}"
-        return Finding(problem, remedy, self.column)
+    is_ready: bool
+    """It can be `cv.group` as it is, because it is no feature and every row has a value."""
+    finding: Finding
 
 
 def repeated_subjects(
@@ -113,17 +95,30 @@ def repeated_subjects(
         if not partners([groups], together).any():
             continue
         is_person = is_named and names_a_subject(column, values)
-        has_signs = (is_named or not is_feature) and _act_as_subjects(
-            column, groups, dataset, together, is_named=is_named
-        )
-        if is_person or has_signs or _shows_in_the_data(column, values, dataset, table, name):
-            has_gaps = not is_known.all()
-            are_folds_given = dataset.folds is not None
-            subjects = Subjects(
-                name, groups, is_person, is_named, has_gaps, is_feature, are_folds_given
-            )
+        may_be_related = is_named or not is_feature
+        if (
+            is_person
+            or (may_be_related and _rows_are_related(column, groups, dataset, together, is_named))
+            or _shows_in_the_data(column, values, dataset, table, name)
+        ):
+            is_ready = bool(is_known.all()) and not is_feature
+            finding = _finding(name, groups, dataset, is_named, is_known)
+            subjects = Subjects(name, groups, is_person, is_ready, finding)
             ranked.append((not is_person, not is_named, len(values), name, subjects))
     return [subjects for *_, subjects in sorted(ranked)]
+
+
+def _finding(name: str, groups: Ints, dataset: Dataset, is_named: bool, is_known: Bools) -> Finding:
+    problem = (
+        f"{REPEATING} ({groups.max() + 1:,} values in {len(groups):,} rows), so models are tested "
+        "on subjects that they trained on"
+    )
+    if name in dataset.features and not is_named:
+        problem = f"it acts as {problem}, unless its values are kinds that new rows have too"
+    if dataset.folds is not None:
+        return Finding(problem, "give the rows of each subject one fold", name)
+    remedy = "move it to `cv.group`" if name in dataset.features else "name it in `cv.group`"
+    return Finding(problem, remedy if is_known.all() else f"give every row one, and {remedy}", name)
 
 
 def _may_be_subjects(values: dict[str, int], is_named: bool) -> bool:
@@ -208,8 +203,8 @@ def may_be_codes(dataset: Dataset) -> list[str]:
     return [name for name, column in columns if not has_fractions(column)]
 
 
-def _act_as_subjects(
-    column: RawColumn, groups: Ints, dataset: Dataset, together: Ints | None, *, is_named: bool
+def _rows_are_related(
+    column: RawColumn, groups: Ints, dataset: Dataset, together: Ints | None, is_named: bool
 ) -> bool:
     """Return whether the rows of each value are related, as the rows of one subject are.
 

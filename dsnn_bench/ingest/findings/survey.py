@@ -18,10 +18,9 @@ from dsnn_bench.ingest.findings.mistyped import dates_read_as_numbers, identifie
 from dsnn_bench.ingest.findings.spelling import doubtful_classes, doubtful_labels, lookalike_levels
 from dsnn_bench.ingest.findings.subjects import Subjects, repeated_subjects
 from dsnn_bench.ingest.readers.raw import RawTable
-from dsnn_bench.ingest.roles import times_as
+from dsnn_bench.ingest.roles import times_of
 from dsnn_bench.ingest.source import Source
 from dsnn_bench.table.dataset import Dataset
-from dsnn_bench.table.profile import Timeline
 
 
 @dataclass(frozen=True)
@@ -37,7 +36,7 @@ class Survey:
 
     @property
     def findings(self) -> list[Finding]:
-        return [*(column.finding() for column in self.subjects), *self.duplicates, *self.of_columns]
+        return [*(column.finding for column in self.subjects), *self.duplicates, *self.of_columns]
 
 
 def survey(
@@ -79,10 +78,11 @@ def survey(
         if finding.column not in reported
     ]
     reported |= {finding.column or "" for finding in identifiers}
+    timeline = dataset.timeline
     of_columns = [
         *(doubtful_labels(dataset.written_groups, group, "group") if group else ()),
         *(doubtful_labels(reader.levels(reader.find(fold)), fold, "fold") if fold else ()),
-        *_time_findings(reader, dataset.timeline),
+        *(doubtful_times(times_of(reader, timeline), timeline) if timeline else ()),
         *identifiers,
         *(
             finding
@@ -97,10 +97,3 @@ def survey(
     return Survey(
         subjects, duplicates, [finding for finding in of_columns if is_unreviewed(finding.column)]
     )
-
-
-def _time_findings(reader: CellReader, timeline: Timeline | None) -> list[Finding]:
-    if timeline is None:
-        return []
-    times = times_as(reader, reader.find(timeline.column), timeline.feature)
-    return list(doubtful_times(times, timeline))

@@ -9,14 +9,18 @@ from contextlib import suppress
 from itertools import chain, islice
 from typing import NamedTuple
 
+import numpy as np
+
 from dsnn_bench.core.errors import InputError
 from dsnn_bench.core.levels import loosely
 from dsnn_bench.ingest.numbers import is_number
-from dsnn_bench.ingest.readers.layout import Grid, telling_names
+from dsnn_bench.ingest.readers.grid import Block, Grid
+from dsnn_bench.ingest.readers.layout import telling_names
 
 _WORDS, _ALIGNED, _SPACE = "any spaces", "two or more spaces", " "
 _SEPARATORS = ("\t", ";", "|", ",", _WORDS, _ALIGNED, _SPACE)  # In a tie, the first wins.
-_ROWS_EXAMINED = 200
+_ROWS_A_BLOCK = 200
+"""Rows are parsed in blocks of this many. The dialect is chosen from the first block."""
 _CHARACTERS_EXAMINED = 2**21
 # Names and numbers are counted in this many rows, and numbers in this many cells of each.
 _ROWS_SCORED = 20
@@ -52,8 +56,8 @@ def split_rows(source: str, text: str, expected: Sequence[str]) -> tuple[Grid, s
     dialect = max(dialects, key=lambda candidate: _dialect_score(sample, candidate, names))
     if dialect.quote == "'":
         with suppress(InputError):  # Further down, the quotes may turn out to be apostrophes.
-            return Grid.of_text(_rows(source, text, dialect)), dialect.separator
-    return Grid.of_text(_rows(source, text, dialect._replace(quote='"'))), dialect.separator
+            return Grid.parsed(_blocks(source, text, dialect)), dialect.separator
+    return Grid.parsed(_blocks(source, text, dialect._replace(quote='"'))), dialect.separator
 
 
 def _with_quote(sample: str, separator: str) -> Dialect:
@@ -78,10 +82,7 @@ def _with_quote(sample: str, separator: str) -> Dialect:
 
 
 def _first_rows(sample: str, dialect: Dialect) -> list[list[str]]:
-    rows: list[tuple[int, list[str]]] = []
-    with suppress(InputError):  # The rows above one that cannot be split are still evidence.
-        rows.extend(islice(_rows("", sample, dialect), _ROWS_EXAMINED))
-    stripped = ([cell.strip() for cell in cells] for _, cells in rows)
+    stripped = ([cell.strip() for cell in row] for row in next(_blocks("", sample, dialect)).rows)
     return [cells for cells in stripped if any(cells)]
 
 
@@ -111,31 +112,48 @@ def _dialect_score(sample: str, dialect: Dialect, names: set[str]) -> tuple[floa
     return named, regular, -len(every_row), numbers
 
 
-def _rows(source: str, text: str, dialect: Dialect) -> Iterator[tuple[int, list[str]]]:
-    """Yield the line on which each row starts, and its cells."""
+def _blocks(source: str, text: str, dialect: Dialect) -> Iterator[Block]:
+    """Yield the rows in blocks, of which there is always at least one.
+
+    If a row cannot be split, the rows above it are yielded before the error is raised.
+    """
+    reader = _reader(text, dialect)
+    line = 1
+    is_last = False
+    while not is_last:
+        rows: list[list[str]] = []
+        failure = None
+        try:
+            rows.extend(islice(reader, _ROWS_A_BLOCK))
+        except csv.Error as error:
+            failure = error
+        spans = np.ones(len(rows), dtype=int)
+        if getattr(reader, "line_num", 0) >= line + len(rows):  # Some cell has several lines.
+            spans += np.array(["".join(row).count("\n") for row in rows], dtype=int)
+        yield Block(line + spans.cumsum() - spans, rows)
+        line += int(spans.sum())
+        is_last = len(rows) < _ROWS_A_BLOCK
+    if failure:
+        raise InputError(f"{source}, line {line}: {_cause(failure, dialect.quote)}")
+
+
+def _reader(text: str, dialect: Dialect) -> Iterator[list[str]]:
     separator, quote = dialect
-    if separator in (_WORDS, _ALIGNED):
-        for line, row in enumerate(_lines(text), start=1):
-            yield line, _words(row, dialect) if separator == _WORDS else _aligned_cells(row)
-        return
+    if separator == _WORDS:
+        return (_words(line, dialect) for line in _lines(text))
+    if separator == _ALIGNED:
+        return map(_aligned_cells, _lines(text))
     if separator != _SPACE and f"{quote} " in text:
         # The strict reader notices an unclosed quote, but takes no spaces after a closing one.
         text = re.sub(dialect.quoted_cell, r"\1", text)
     # pandas' parser would silently pad a short row and mend a stray quote. This one reveals both.
-    reader = csv.reader(
+    return csv.reader(
         _lines(text),
         delimiter=separator,
         quotechar=quote,
         skipinitialspace=separator != _SPACE,
         strict=True,
     )
-    line = 1
-    try:
-        for cells in reader:
-            yield line, cells
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise InputError(f"{source}, line {line}: {_cause(error, quote)}") from None
 
 
 def _lines(text: str) -> Iterator[str]:

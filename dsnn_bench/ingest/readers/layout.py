@@ -3,23 +3,17 @@
 import logging
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, repeat
-from typing import NamedTuple, Self
 
-import numpy as np
-import pandas as pd
-
-from dsnn_bench.core.arrays import Array, Bools, Ints
 from dsnn_bench.core.errors import InputError, counted
 from dsnn_bench.core.levels import loosely
 from dsnn_bench.ingest.numbers import is_number, is_placeholder, is_whole
-from dsnn_bench.ingest.readers.raw import RawColumn, RawTable, check_names, check_width
+from dsnn_bench.ingest.readers.grid import Grid, Row
+from dsnn_bench.ingest.readers.raw import RawTable, check_names, check_width
 
 log = logging.getLogger(__name__)
 
-_CELLS_A_BATCH = 2**18
 _ROWS_EXAMINED = 500
 _TOP_ROWS = 50
 """The start of the table is looked for among this many rows."""
@@ -36,108 +30,6 @@ class Header:
     """Names that mark a row as the header."""
     may_be_absent: bool = False
     """Number the columns if the first row looks like data."""
-
-
-class Row(NamedTuple):
-    line: int
-    cells: list[str]
-
-
-@dataclass(frozen=True, eq=False)
-class Grid:
-    """A file's rows, of any length. Selecting rows copies no cell."""
-
-    texts: Array
-    codes: Ints
-    """The index in `texts` of every cell, row after row."""
-    starts: Ints
-    """Each row's first index in `codes`."""
-    widths: Ints
-    filled_widths: Ints
-    """Each row's number of cells, not counting the empty ones at its end."""
-    lines: Ints
-
-    @classmethod
-    def of_text(cls, rows: Iterable[tuple[int, list[str]]]) -> Self:
-        """Collect each row's line and cells, without the spaces around them.
-
-        Equal cells of a batch share one string, as a string for every cell would fill the memory.
-        """
-        lines, widths = [], []
-        texts: list[str] = []
-        codes: list[Ints] = []
-        batch: list[str] = []
-
-        def store_batch() -> None:
-            indices, distinct = pd.factorize(np.fromiter(batch, object, len(batch)))
-            codes.append(indices.astype(np.int32) + len(texts))
-            texts.extend(map(str.strip, distinct))
-            batch.clear()
-
-        for line, cells in rows:
-            lines.append(line)
-            widths.append(len(cells))
-            batch.extend(cells)
-            if len(batch) > _CELLS_A_BATCH:
-                store_batch()
-        store_batch()
-        return cls._of(texts, np.concatenate(codes), np.array(widths, int), np.array(lines, int))
-
-    @classmethod
-    def of_sheet(cls, rows: Sequence[list[str]]) -> Self:
-        """Keep every cell of a sheet, because a typed number differs from an equal text."""
-        texts = list(chain.from_iterable(rows))
-        widths = np.fromiter(map(len, rows), int)
-        return cls._of(texts, np.arange(len(texts)), widths, np.arange(1, len(rows) + 1))
-
-    @classmethod
-    def _of(cls, cells: list[str], codes: Ints, widths: Ints, lines: Ints) -> Self:
-        texts = np.fromiter(cells, object, len(cells))
-        starts = widths.cumsum() - widths
-        filled_widths = _filled_widths(texts.astype(bool)[codes], starts, widths)
-        return cls(texts, codes, starts, widths, filled_widths, lines)
-
-    def __len__(self) -> int:
-        return len(self.lines)
-
-    def __iter__(self) -> Iterator[Row]:
-        return map(self.row, range(len(self)))
-
-    def __getitem__(self, which: slice | Array) -> Self:
-        return replace(
-            self,
-            starts=self.starts[which],
-            widths=self.widths[which],
-            filled_widths=self.filled_widths[which],
-            lines=self.lines[which],
-        )
-
-    def row(self, index: int) -> Row:
-        codes = self.codes[self.starts[index] :][: self.widths[index]]
-        return Row(int(self.lines[index]), self.texts[codes].tolist())
-
-    def column(self, index: int, name: str = "") -> RawColumn:
-        """Return the column at this index. Every row must be long enough to have it."""
-        indices, codes = pd.factorize(self.codes[self.starts + index])
-        return RawColumn.of(name, self.texts[codes], indices)
-
-    def equal_to(self, cells: list[str]) -> Self:
-        """Return the rows that consist of exactly these cells."""
-        alike = self[self.widths == len(cells)]
-        for index, cell in enumerate(cells):
-            alike = alike[self.texts[self.codes[alike.starts + index]] == cell]
-        return alike
-
-
-def _filled_widths(is_filled: Bools, starts: Ints, widths: Ints) -> Ints:
-    ends = starts + widths
-    short = np.flatnonzero(widths)
-    short = short[~is_filled[ends[short] - 1]]
-    # For each row that ends in an empty cell, search backwards for its last filled cell.
-    last = np.fromiter(map(is_filled.tobytes().rfind, repeat(1), starts[short], ends[short]), int)
-    filled = widths.copy()
-    filled[short] = np.maximum(last + 1 - starts[short], 0)
-    return filled
 
 
 def arrange(source: str, rows: Grid, header: Header) -> RawTable:

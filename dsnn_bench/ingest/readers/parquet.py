@@ -12,7 +12,7 @@ import pandas as pd
 
 from dsnn_bench.core.errors import InputError
 from dsnn_bench.core.levels import match_all
-from dsnn_bench.ingest.readers.frames import typed_table
+from dsnn_bench.ingest.readers.frames import from_frame
 from dsnn_bench.ingest.readers.raw import MOST_BYTES, RawTable
 
 _MAGIC = b"PAR1"
@@ -58,7 +58,7 @@ def read_parquet(source: str, content: bytes | Path, expected: Sequence[str]) ->
     unwanted = [name for name, position in zip(indices, asked_for, strict=True) if position is None]
     frame = frame.drop(columns=unwanted, errors="ignore")
     doubts = _restore_categories(frame, pandas_metadata.get("columns", ()), keep_order)
-    raw = typed_table(source, frame, doubts)
+    raw = from_frame(source, frame, doubts=doubts)
     sha256 = _hash_of_folder(content, whole.files) if isinstance(content, Path) else ""
     return replace(raw, sha256=sha256)
 

@@ -36,6 +36,18 @@ def as_cells(values: ExtensionArray) -> list[str]:
     return ["" if is_missing else as_cell(value) for value, is_missing in pairs]
 
 
+def commonest_first(codes: Ints) -> tuple[Ints, Ints]:
+    """Return the codes from the commonest to the rarest, and each row's place in that order.
+
+    >>> commonest_first(np.array([0, 1, 2, 1]))[0].tolist()
+    [1, 0, 2]
+    """
+    order = np.argsort(-np.bincount(codes), kind="stable")
+    places = np.empty(len(order), np.int32)
+    places[order] = np.arange(len(order))
+    return order, places[codes]
+
+
 @dataclass(frozen=True, eq=False)
 class RawColumn:
     """A column as its distinct values, commonest first, and each row's index among them.
@@ -59,21 +71,16 @@ class RawColumn:
     """What the file leaves open about the column's type, and what to do about it."""
 
     @classmethod
-    def of(cls, name: str, cells: Sequence[str] | Array, indices: Ints | None = None) -> Self:
-        """Build a column of text. With `indices`, the cells are in order of first appearance."""
-        codes, distinct = pd.factorize(np.asarray(cells, dtype=object))
-        return cls(name, distinct, codes if indices is None else codes[indices]).commonest_first()
-
-    def commonest_first(self) -> Self:
-        """Sort the values by their numbers of rows. In a tie, they keep their order."""
-        order = np.argsort(-np.bincount(self.indices), kind="stable")
-        places = np.empty(len(order), np.int32)
-        places[order] = np.arange(len(order))
-        return replace(self, values=self.values[order], indices=places[self.indices])
+    def of(cls, name: str, cells: Sequence[str], rows: Ints | None = None) -> Self:
+        """Build a column of text. `rows` gives each row's index among cells that are shared."""
+        codes, distinct = pd.factorize(np.array(cells, dtype=object))
+        order, indices = commonest_first(codes if rows is None else codes[rows])
+        return cls(name, distinct[order], indices)
 
     def take(self, rows: Ints) -> Self:
-        indices, kept = pd.factorize(self.indices[rows])
-        return replace(self, values=self.values[kept], indices=indices).commonest_first()
+        codes, kept = pd.factorize(self.indices[rows])
+        order, indices = commonest_first(codes)
+        return replace(self, values=self.values[kept[order]], indices=indices)
 
     @property
     def is_typed(self) -> bool:
@@ -95,10 +102,11 @@ class RawColumn:
         dtype = self.values.dtype
         if dtype.kind not in "iuf":
             return None
-        numbers = self.values.to_numpy(dtype=float, na_value=np.nan) + 0.0  # This makes -0 a 0.
+        values = pd.Series(self.values)
+        numbers = values.to_numpy(dtype=float, na_value=np.nan) + 0.0  # This makes -0 a 0.
         if dtype.kind == "f" and not isinstance(dtype, pd.ArrowDtype):
             # A short float stands for the decimal that it prints as: 0.1, and not 0.100000001.
-            own = self.values.to_numpy(na_value=np.nan)
+            own = values.to_numpy(na_value=np.nan)
             if own.itemsize < numbers.itemsize:
                 is_whole = (numbers == numbers.round()) & (np.abs(numbers) < 1e16)
                 numbers = np.where(is_whole, numbers, own.astype(str).astype(float))
@@ -107,7 +115,7 @@ class RawColumn:
     @cached_property
     def fractions(self) -> int:
         """How many of the values arrived as numbers that are not whole."""
-        return 0 if self.numbers is None else np.count_nonzero(self.numbers % 1 > 0)
+        return 0 if self.numbers is None else int(np.sum(self.numbers % 1 > 0))
 
     def texts(self) -> Array:
         """Return each row's cell."""

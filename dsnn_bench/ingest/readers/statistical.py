@@ -10,7 +10,7 @@ from contextlib import contextmanager
 import pandas as pd
 
 from dsnn_bench.core.errors import InputError, listing
-from dsnn_bench.ingest.readers.frames import typed_table
+from dsnn_bench.ingest.readers.frames import from_frame
 from dsnn_bench.ingest.readers.raw import RawTable
 
 _STATA = re.compile(rb"<stata_dta>|[\x66-\x73][\x01\x02]\x01\x00")
@@ -56,7 +56,7 @@ def read_stata(source: str, content: bytes) -> RawTable:
                 f"{frame[name][values == label].iloc[0]:g} as {label!r}" for label in labels
             )
             doubts[name] = f"the file labels {listed}; add any that means missing to `missing`"
-    return typed_table(source, frame, doubts)
+    return from_frame(source, frame, doubts=doubts)
 
 
 def _labelled_columns(content: bytes, names: list[str]) -> dict[str, pd.Series]:
@@ -84,7 +84,7 @@ def read_sas(source: str, content: bytes, encoding: str | None) -> RawTable:
             )
         else:
             frame = _read_transport(content, encoding)
-    return typed_table(source, frame)
+    return from_frame(source, frame)
 
 
 def _read_transport(content: bytes, encoding: str | None) -> pd.DataFrame:

@@ -41,13 +41,15 @@ def decode(source: str, content: bytes, encodings: Encodings = USUAL) -> str:
         offered = [check_encoding(encodings.named)]
     # As `user_encodings` they come after a byte-order mark, which is stripped before they see it.
     decoded = UnicodeDammit(content, user_encodings=offered)
-    text, used = decoded.unicode_markup or "", decoded.original_encoding
-    is_offered = used in (decoded.detector.sniffed_encoding, *map(str.lower, offered))
-    is_legacy = encodings.named is None and not str(used).startswith("utf")
-    if is_legacy and _is_mostly_utf_8(content):
+    text, used = decoded.unicode_markup or "", str(decoded.original_encoding)
+    marked = decoded.detector.sniffed_encoding
+    is_offered = used in (marked, *map(str.lower, offered))
+    is_intact = is_offered and not decoded.contains_replacement_characters
+    is_settled = encodings.named is not None or (is_intact and used.startswith("utf"))
+    if not is_settled and _is_mostly_utf_8(content):
         raise _unreadable(source, content, "utf-8")
-    if text and (not is_offered or decoded.contains_replacement_characters or "\0" in text):
-        raise _unreadable(source, content, decoded.detector.sniffed_encoding or offered[-1])
+    if text and (not is_intact or "\0" in text):
+        raise _unreadable(source, content, used if is_intact else marked or offered[-1])
     return as_it_looks(_with_plain_line_ends(text).removesuffix(_DOS_END_OF_FILE))
 
 

@@ -10,7 +10,8 @@ from typing import Any
 from dsnn_bench.core.errors import InputError, counted
 from dsnn_bench.core.levels import as_text, loosely
 from dsnn_bench.ingest.numbers import is_number
-from dsnn_bench.ingest.readers.layout import Grid, Header, first_line
+from dsnn_bench.ingest.readers.grid import Grid
+from dsnn_bench.ingest.readers.layout import Header, first_line
 from dsnn_bench.ingest.readers.raw import MOST_BYTES, as_cell
 
 log = logging.getLogger(__name__)
