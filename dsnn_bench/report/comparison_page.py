@@ -8,10 +8,7 @@ from typing import Any
 from dsnn_bench.report import wording
 from dsnn_bench.report.data_description import imputation_words
 from dsnn_bench.report.figures.critical_difference import ranks_plot
-from dsnn_bench.report.methods_paragraph import (
-    protocol_sentences,
-    software_sentences,
-)
+from dsnn_bench.report.methods_paragraph import protocol_sentences, software_sentences
 from dsnn_bench.report.page import Page, Section, glossary_section, methods_section
 from dsnn_bench.report.tables import Line, TextTable
 from dsnn_bench.scoring.ranking import ENOUGH_DATASETS, Ranking
@@ -78,19 +75,16 @@ def _standing_table(ranking: Ranking) -> TextTable:
 
 def rank_table(ranking: Ranking) -> TextTable:
     metric, scores, ranks = ranking.metric, ranking.scores, ranking.tests.ranks
-    best_of = max if metric.higher_is_better else min
     lines = [
-        _line(str(name), row, ranking.fold_sds.loc[name], best_of(row), scaled_metric)
-        for (name, row), scaled_metric in zip(
-            scores.iterrows(), ranking.metric_by_dataset, strict=True
-        )
+        _line(str(name), scores.loc[name], ranking.fold_sds.loc[name], scaled_metric)
+        for name, scaled_metric in zip(scores.index, ranking.metric_by_dataset, strict=True)
     ]
     if not metric.in_target_units:
         means, medians = scores.mean(), scores.median()
-        lines.append(_line(f"Mean {metric.noun}", means, scores.std(), best_of(means), metric))
+        lines.append(_line(f"Mean {metric.noun}", means, scores.std(), metric))
         no_spread = [math.nan] * len(medians)
-        lines.append(_line(f"Median {metric.noun}", medians, no_spread, best_of(medians), metric))
-    lines.append(_line("Mean rank", ranks.mean(), ranks.std(), ranks.mean().min(), None))
+        lines.append(_line(f"Median {metric.noun}", medians, no_spread, metric))
+    lines.append(_line("Mean rank", ranks.mean(), ranks.std(), None))
     note = (
         "A dataset's row has each model's corrected estimate, ± the standard deviation of its "
         "folds. In a row of means, ± is the standard deviation across the datasets. The best of "
@@ -101,7 +95,7 @@ def rank_table(ranking: Ranking) -> TextTable:
     return TextTable(title, ["Dataset", *scores], 1, lines, [note, *cautions(ranking)])
 
 
-def _line(name: str, values: Any, spreads: Any, best: float, metric: Metric | None) -> Line:
+def _line(name: str, values: Any, spreads: Any, metric: Metric | None) -> Line:
     def shown(value: float) -> str:
         return wording.score(metric, value) if metric else wording.number(value)
 
@@ -109,6 +103,7 @@ def _line(name: str, values: Any, spreads: Any, best: float, metric: Metric | No
         shown(value) if math.isnan(spread) else f"{shown(value)} ± {shown(spread)}"
         for value, spread in zip(values, spreads, strict=True)
     ]
+    best = max(values) if metric and metric.higher_is_better else min(values)
     bold = tuple(index for index, value in enumerate(values, start=1) if value == best)
     return Line([name, *cells], bold)
 
@@ -238,7 +233,7 @@ def _merged(by_run: list[tuple[str, list[str]]]) -> list[str]:
 def _tests(ranking: Ranking) -> list[str]:
     metric, runs = ranking.metric, ranking.runs
     sentences = [f"On each dataset, the models were ranked by their estimate of {metric.noun}."]
-    if len(runs) > len(ranking.scores) or any(r.summary["imputation"].nunique() > 1 for r in runs):
+    if len(runs) > len(ranking.scores) or any(map(wording.compares_imputations, runs)):
         sentences.append("A dataset's runs and imputations were averaged first.")
     if ranking.left_out:
         sentences.append(

@@ -12,10 +12,6 @@ RARE_SHARE = 0.2
 """A class with a smaller share of the rows seldom gets a probability of 0.5."""
 
 
-def shown_threshold(threshold: float) -> str:
-    return wording.number(threshold, ".4g")
-
-
 def shared_threshold(results: Results) -> float | None:
     """Return the threshold that all the models use, or None if each has its own."""
     if (rule := results.threshold) is None:

@@ -1,9 +1,10 @@
 """What a report says of each label: its settings, search or members, and what was chosen."""
 
 import math
+import re
 import textwrap
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import pandas as pd
@@ -18,6 +19,7 @@ from dsnn_bench.scoring.stored.results import Results
 
 _MOST_SETTINGS_IN_A_CELL = 3
 _LONGEST_REMINDER = 42
+_LONGEST_STEM = 50
 _BOOSTERS = ("boosting", "lightgbm", "catboost", "xgboost")
 _STOPS_EARLY = r'"(?:early_stopping\w*|n_iter_no_change|od_\w+)": (?!false|null|0\b)'
 """Matches a parameter that turns early stopping on, in a grid point's JSON."""
@@ -184,3 +186,26 @@ def _value(value: Any) -> str:
         return wording.shown_value(value)
     first, *others = _written_settings(value)
     return f"{first} ({'; '.join(others)})" if others else first
+
+
+def file_stems(labels: list[str]) -> dict[str, str]:
+    """Give each label a distinct name that is safe on any file system."""
+    stems: dict[str, str] = {}
+    for label in labels:
+        stem = re.sub(r"[^a-z0-9]+", "_", label.lower()).strip("_")[:_LONGEST_STEM] or "model"
+        while stem in stems.values():
+            stem += f"_{len(stems) + 1}"
+        stems[label] = stem
+    return stems
+
+
+def titled_labels(results: Results) -> Iterator[tuple[str, str, str, str]]:
+    """Yield each row of the summary as its imputation, label, file stem and figure title."""
+    stems = file_stems(results.summary["model"].unique().tolist())
+    for row in results.summary.itertuples():
+        stem = stems[row.model]
+        if row.imputation != "none":
+            stem += f"-{row.imputation}"
+        label = wording.marked(row.model, row.leaky)
+        title = f"{label} on {wording.heading(results, row.imputation)}"
+        yield row.imputation, row.model, stem, title

@@ -60,7 +60,8 @@ def _score_sentence(results: Results, best: pd.Series) -> str:
     verb = "shares" if (ranks == 1).sum() > 1 else "has"
     estimate, low, high = best[corrected_columns(metric.name)]
     score = _with_interval(metric, estimate, low, high)
-    opening = f"{subject} {verb} the {wording.extreme(metric)} {metric.noun}, {score}"
+    extreme = "highest" if metric.higher_is_better else "lowest"
+    opening = f"{subject} {verb} the {extreme} {metric.noun}, {score}"
 
     name, baseline = results.baseline(metric.name)
     rival, its_score = results.task.baseline_phrase(name), wording.rounded(metric, baseline)
@@ -103,11 +104,10 @@ def _with_interval(metric: Metric, value: float, low: float, high: float) -> str
 
 def subtitle(results: Results) -> str:
     """Say briefly what was compared, and on what."""
-    spec = results.spec
+    cv, column = results.spec.cv, results.spec.dataset.target.column
     models = counted(results.summary["model"].nunique(), "model")
     rows = counted(results.record.data.rows, "row")
-    opening = f"This run predicts the column “{spec.dataset.target.column}” with {models}"
-    cv = spec.cv
+    opening = f"This run predicts the column “{column}” with {models}"
     if not cv.order:
         return f"{opening}, cross-validated on {rows} in {wording.folds_phrase(cv)}."
     return (

@@ -20,12 +20,8 @@ RANKS, PAIRS, METHODS = "ranks.csv", "pairs.csv", "methods.txt"
 
 _READABLE = ("report.html", "table.md", "table.tex")
 _OF_A_RUN = (*_READABLE, METHODS)
-_OF_AN_EARLIER_COMPARISON = (
-    *_READABLE,
-    RANKS,
-    "critical_difference.png",
-    "critical_difference.pdf",
-)
+_DIAGRAM = ("critical_difference.png", "critical_difference.pdf")
+_OF_AN_EARLIER_COMPARISON = (*_READABLE, RANKS, *_DIAGRAM)
 _OF_A_COMPARISON = (*_OF_AN_EARLIER_COMPARISON, PAIRS, METHODS)
 _REMEDY = "choose another --out, or another `name` in the spec"
 

@@ -72,12 +72,8 @@ def _study_judged_by(
 def _without_stray_matches(paths: list[Path]) -> list[Path]:
     """Mend what a shell pattern matches: `results/*` has a comparison, and `study/*` its parts."""
     studies = [path.parent for path in paths if path.name == STUDY_FILE]
-    others = [path for path in paths if path.parent not in studies and not _is_comparison(path)]
-    return studies + others
-
-
-def _is_comparison(path: Path) -> bool:
-    return path.name == COMPARISON and not holds_run(path)
+    others = [path for path in paths if path.parent not in studies]
+    return studies + [path for path in others if path.name != COMPARISON or holds_run(path)]
 
 
 def _republish_run(run: Results, folder: Path, is_rescored: bool) -> list[TextTable]:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from dsnn_bench.report import wording
 from dsnn_bench.report.coefficient_tables import unprinted_notes
-from dsnn_bench.report.decision_notes import net_benefit_notes, notes_across_folds, shown_threshold
+from dsnn_bench.report.decision_notes import net_benefit_notes, notes_across_folds
 from dsnn_bench.report.labels import choice_notes, choice_phrase
 from dsnn_bench.report.score_notes import (
     blank_notes,
@@ -107,7 +107,7 @@ def _main_table(results: Results, imputation: str, rows: pd.DataFrame) -> TextTa
         if wording.is_optimistic(results):
             columns.append(_mean_column(results, primary)._replace(baseline_cell=lambda scores: ""))
     if results.threshold and results.threshold.is_chosen:
-        columns.append(Column("Threshold", lambda row: shown_threshold(row["threshold"])))
+        columns.append(Column("Threshold", lambda row: number(row["threshold"], ".4g")))
 
     lines = []
     for row in rows.to_dict("records"):

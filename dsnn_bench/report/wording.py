@@ -3,7 +3,6 @@
 import json
 import math
 import re
-from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
@@ -24,7 +23,6 @@ STANDINGS_NOTE = (
     "data cannot tell the two apart."
 )
 _ENOUGH_GROUPS = 10
-_LONGEST_STEM = 50
 _PLAIN_MAGNITUDES = range(-3, 9)
 """The powers of ten for which a score is written out, and not in scientific notation."""
 UNITS = {
@@ -68,10 +66,6 @@ def axis_label(metric: Metric) -> str:
     return f"{metric.title} ({metric.unit})" if metric.unit else metric.title
 
 
-def extreme(metric: Metric) -> str:
-    return "highest" if metric.higher_is_better else "lowest"
-
-
 def p_value(p: float) -> str:
     return "<0.001" if p < 0.001 else number(p, ".3f")
 
@@ -80,11 +74,9 @@ def is_description(value: Any) -> bool:
     """Tell whether a stored setting stands for an estimator or a pipeline."""
     if not isinstance(value, dict):
         return False
-    names_a_class = isinstance(value.get("estimator"), str) and value.keys() <= {
-        "estimator",
-        "params",
-    }
-    return names_a_class or (value.keys() == {"steps"} and is_pipeline(value["steps"]))
+    if isinstance(value.get("estimator"), str):
+        return value.keys() <= {"estimator", "params"}
+    return value.keys() == {"steps"} and is_pipeline(value["steps"])
 
 
 def shown_value(value: Any) -> str:
@@ -204,15 +196,14 @@ def kept_together(cv: StoredDesign) -> str:
 
 def few_groups_note(data: DataRecord, noun: str = "dataset") -> list[str]:
     """Warn if the dataset or the test file, which `data` describes, has too few groups."""
-    groups = data.groups
-    if groups == 1:
+    if data.groups == 1:
         return [
             f"The {noun}'s rows are all of one group, so its intervals hold for that group alone."
         ]
-    if groups and groups < _ENOUGH_GROUPS:
+    if data.groups and data.groups < _ENOUGH_GROUPS:
         return [
-            f"The {noun} has only {groups} groups, so its intervals are likely too narrow. Take "
-            "them as rough."
+            f"The {noun} has only {data.groups} groups, so its intervals are likely too narrow. "
+            "Take them as rough."
         ]
     return []
 
@@ -241,26 +232,3 @@ def is_optimistic(results: Results) -> bool:
 def shows_published(results: Results) -> bool:
     is_published_metric = results.metric.name == results.task.default_metric
     return is_published_metric and bool(results.summary["reported"].notna().any())
-
-
-def file_stems(labels: list[str]) -> dict[str, str]:
-    """Give each label a distinct name that is safe on any file system."""
-    stems: dict[str, str] = {}
-    for label in labels:
-        stem = re.sub(r"[^a-z0-9]+", "_", label.lower()).strip("_")[:_LONGEST_STEM] or "model"
-        while stem in stems.values():
-            stem += f"_{len(stems) + 1}"
-        stems[label] = stem
-    return stems
-
-
-def titled_labels(results: Results) -> Iterator[tuple[str, str, str, str]]:
-    """Yield each row of the summary as its imputation, label, file stem and figure title."""
-    stems = file_stems(results.summary["model"].unique().tolist())
-    for row in results.summary.itertuples():
-        stem = stems[row.model]
-        if row.imputation != "none":
-            stem += f"-{row.imputation}"
-        label = marked(row.model, row.leaky)
-        title = f"{label} on {heading(results, row.imputation)}"
-        yield row.imputation, row.model, stem, title

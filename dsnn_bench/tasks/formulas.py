@@ -28,10 +28,8 @@ class _Counts(NamedTuple):
 
 
 def _counts(predictions: Predictions, weights: Floats) -> _Counts:
-    classes = (
-        max(predictions.truth.max(), predictions.predicted.max(), predictions.positive or 0) + 1
-    )
-    true, predicted = one_hot(predictions.truth, classes), one_hot(predictions.predicted, classes)
+    last = max(predictions.truth.max(), predictions.predicted.max(), predictions.positive or 0)
+    true, predicted = one_hot(predictions.truth, last + 1), one_hot(predictions.predicted, last + 1)
     cells = true & predicted, ~true & predicted, true & ~predicted, ~true & ~predicted
     return _Counts(*(weights @ cell for cell in cells))
 
@@ -47,11 +45,9 @@ def _mean_over_classes(values: Floats) -> Floats:
 
 def _of_positive(predictions: Predictions, values: Floats) -> Floats:
     """Return the positive class's values or, if there is no such class, the mean over classes."""
-    return (
-        _mean_over_classes(values)
-        if predictions.positive is None
-        else values[:, predictions.positive]
-    )
+    if predictions.positive is None:
+        return _mean_over_classes(values)
+    return values[:, predictions.positive]
 
 
 def accuracy(predictions: Predictions, weights: Floats) -> Floats:
@@ -211,11 +207,8 @@ def by_threshold(is_positive: Bools, scores: Floats, weights: Floats) -> tuple[F
 def _against_the_rest(predictions: Predictions, area: Callable[[Bools, Floats], Floats]) -> Floats:
     """Return `area` for the positive class or, with none, its one-against-the-rest mean."""
     assert predictions.scores is not None
-    classes = (
-        range(predictions.scores.shape[1])
-        if predictions.positive is None
-        else [predictions.positive]
-    )
+    positive = predictions.positive
+    classes = range(predictions.scores.shape[1]) if positive is None else [positive]
     areas = [area(predictions.truth == index, predictions.scores[:, index]) for index in classes]
     return _mean_over_classes(np.column_stack(areas))
 

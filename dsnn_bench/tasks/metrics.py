@@ -101,16 +101,16 @@ class Metric:
 
         Every score comes through here, and no other code calls a formula.
         """
-        lacks_scores = self.needs in ("scores", "probabilities") and predictions.scores is None
-        if lacks_scores or (self.needs == "probabilities" and not predictions.are_probabilities):
-            return np.full(len(weights), np.nan)
-        if (
-            self.needs_two_classes
-            and predictions.scores is not None
-            and predictions.scores.shape[1] != 2
-        ):
+        if not self._can_score(predictions):
             return np.full(len(weights), np.nan)
         return self.formula(predictions, weights) * (100 if self.unit == "%" else 1)
+
+    def _can_score(self, predictions: Predictions) -> bool:
+        if predictions.scores is None:
+            return self.needs in ("labels", "values")
+        if self.needs_two_classes and predictions.scores.shape[1] != 2:
+            return False
+        return self.needs != "probabilities" or predictions.are_probabilities
 
     def of(self, predictions: Predictions | None) -> float:
         """Return the score with every row counted once. None, for a failed fit, gives NaN."""

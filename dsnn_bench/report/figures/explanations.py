@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from dsnn_bench.report import wording
 from dsnn_bench.report.figures import layout
 from dsnn_bench.report.figures.canvas import COLOURS, DASHED, GREY, INK, SHADE, Plot
+from dsnn_bench.report.labels import titled_labels
 from dsnn_bench.scoring.stored.results import Results
 from dsnn_bench.tasks.metrics import Metric
 
@@ -22,7 +22,7 @@ _MAP_WIDTH = 1.5
 
 def explanation_plots(results: Results) -> list[Plot]:
     plots = []
-    for imputation, model, stem, title in wording.titled_labels(results):
+    for imputation, model, stem, title in titled_labels(results):
         importance = _importance_of(results, imputation, model)
         if importance is not None:
             caption = (

@@ -14,7 +14,7 @@ from dsnn_bench.report import wording
 from dsnn_bench.report.figures import layout
 from dsnn_bench.report.figures.canvas import COLOURS, DASHED, INK, SHADE, Plot
 from dsnn_bench.report.figures.layout import NamedRows, stacked_panels
-from dsnn_bench.report.labels import draw_numbers
+from dsnn_bench.report.labels import draw_numbers, file_stems, titled_labels
 from dsnn_bench.scoring.stored.columns import corrected_columns
 from dsnn_bench.scoring.stored.results import Results
 from dsnn_bench.tasks.metrics import Metric
@@ -54,16 +54,16 @@ def tuning_plots(results: Results) -> list[Plot]:
     """Return the box plots of the grids, and then the curve of each search."""
     folds, plots = f"{results.metric.title} in the folds", []
     side_by_side = models_by_setting(results)
-    for setting, stem in wording.file_stems(list(side_by_side)).items():
+    for setting, stem in file_stems(list(side_by_side)).items():
         caption = f"{folds} at each value of {setting}. {_BOXES} {_GRID_ADVICE}"
         paint = partial(_paint_side_by_side, results, side_by_side[setting])
         plots.append(Plot(f"boxplot-by-{stem}", caption, paint))
-    for model, stem in wording.file_stems(results.summary["model"].unique().tolist()).items():
+    for model, stem in file_stems(results.summary["model"].unique().tolist()).items():
         if results.varied(model):
             advice = "The best draw is shaded." if results.spec.is_search(model) else _GRID_ADVICE
             caption = f"{folds} at each grid point of {model}. {_BOXES} {advice}"
             plots.append(Plot(f"boxplot-{stem}", caption, partial(_paint_grid, results, model)))
-    for imputation, model, stem, title in wording.titled_labels(results):
+    for imputation, model, stem, title in titled_labels(results):
         if results.label(imputation, model).draw_curve:
             caption = (
                 f"{title}: the estimate that each number of draws would have given, with the 95% "
@@ -167,8 +167,6 @@ def _paint_side_by_side(results: Results, models: list[str], figure: Any) -> Non
 
 
 def _paint_draws(results: Results, imputation: str, model: str, title: str, figure: Any) -> None:
-    from matplotlib.ticker import MaxNLocator
-
     metric, curve = results.metric, results.label(imputation, model).draw_curve
     assert curve
     row = results.summary.set_index(["imputation", "model"]).loc[imputation, model]
@@ -184,7 +182,7 @@ def _paint_draws(results: Results, imputation: str, model: str, title: str, figu
     reach = np.abs([[estimate - low], [high - estimate]])
     axes.errorbar(curve.draws[-1], estimate, yerr=reach, **_ESTIMATE)
     axes.set(xlabel="Number of draws", ylabel=wording.axis_label(metric))
-    axes.xaxis.set_major_locator(MaxNLocator(nbins=6, integer=True, steps=[1, 2, 5, 10]))
+    axes.locator_params(axis="x", nbins=6, integer=True, steps=[1, 2, 5, 10])
     axes.grid(axis="y")
     legend.add_to(figure, handles)
 
@@ -192,10 +190,9 @@ def _paint_draws(results: Results, imputation: str, model: str, title: str, figu
 def _points_to_show(results: Results, model: str) -> list[str]:
     """List a model's grid points in the spec's order. Of a very large grid, keep the best."""
     folds = results.folds[results.folds["model"] == model]
-    means = (
-        folds.groupby("parameters", sort=False)[results.metric.name].mean() * results.metric.sign
-    )
-    return means.index[means.index.isin(means.fillna(-np.inf).nlargest(_MOST_BOXES).index)].tolist()
+    means = folds.groupby("parameters", sort=False)[results.metric.name].mean()
+    best = (results.metric.sign * means).fillna(-np.inf).nlargest(_MOST_BOXES)
+    return [point for point in means.index if point in best.index]
 
 
 def _ticks(results: Results, model: str) -> list[str]:
