@@ -118,9 +118,13 @@ def capped(amount: int | str, rows: int, available: int, setting: str) -> int:
     return min(count, available)
 
 
-@functools.cache
-def adapters(owner: Any) -> dict[str, TypeAdapter[Any]]:
+def adapters(owner: type) -> dict[str, TypeAdapter[Any]]:
     """Return a validator for each field of a dataclass, by the field's name."""
+    return _adapters(owner)
+
+
+@functools.cache  # Callers cannot use this directly, as mypy takes their classes for unhashable.
+def _adapters(owner: Any) -> dict[str, TypeAdapter[Any]]:
     hints = get_type_hints(owner, include_extras=True)
     return {field.name: TypeAdapter(hints[field.name]) for field in dataclasses.fields(owner)}
 
