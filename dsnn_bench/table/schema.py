@@ -113,6 +113,8 @@ def feature_of_dtype(column: pd.Series) -> Feature | None:
         return Nominal()
     if dtype.kind == "M":
         return Date()
+    if dtype.kind in "mc":  # Durations and complex numbers are no feature type.
+        return None
     if types.is_numeric_dtype(dtype):
         return Numeric()
     values = column.dropna().unique()
