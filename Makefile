@@ -166,7 +166,7 @@ wheel: $(ENV) ## Build the wheel, install it in a clean environment and run it t
 	$(UV) build --python $(VENV) --out-dir dist
 	$(UV) venv --python $(VENV) build/clean
 	$(UV) pip install --python build/clean --constraint requirements/dev.txt dist/*.whl
-	cd "$$(mktemp -d)" && "$(CURDIR)/build/clean/bin/dsnn-bench" run pima --models SNN,KNN --quiet \
+	cd "$$(mktemp -d)" && "$(CURDIR)/build/clean/bin/dsnn-bench" run australian --models SNN,KNN --jobs 1 --quiet \
 	  && "$(CURDIR)/build/clean/bin/dsnn-bench" check ablation > /dev/null
 
 oldest: $(ENV) ## Run the tests on the lowest versions that pyproject.toml allows

@@ -164,7 +164,7 @@ def test_workers_start_without_the_fork_server(tmp_path, start):
 def test_workers_import_no_stray_module_from_the_working_folder(tmp_path, start):
     Path("scipy.py").write_text("open('imported', 'w')")
     program = [Path(sys.executable).with_name("dsnn-bench")]
-    finish(start("run", spec_with(tmp_path), "--jobs", 2, command=program))
+    finish(start("fit", spec_with(tmp_path), "-o", "m.skops", "--jobs", 2, command=program))
     assert not Path("imported").exists()
 
 
