@@ -298,12 +298,12 @@ def predict(
     For regression, wsnn also gives the low and high ends of a 90% prediction interval.
     """
     from dsnn_bench.core.spreadsheets import to_csv
-    from dsnn_bench.deploy.model_file import SavedModel
+    from dsnn_bench.deploy.model_file import load_file
     from dsnn_bench.deploy.prediction import predict_file
 
     if output:
         refuse_overwriting([output], [data, model], "choose another -o")
-    saved = SavedModel.load(model, trust)
+    saved = load_file(model, trust)
     content = to_csv(predict_file(saved, data, decimal, encoding, keep, explain=explain))
     if output is None:
         click.echo(content, nl=False)

@@ -9,7 +9,8 @@ import pandas as pd
 
 from dsnn_bench.core.arrays import Array, Floats
 from dsnn_bench.core.errors import InputError
-from dsnn_bench.deploy.model_file import SavedModel
+from dsnn_bench.deploy.final_model import FinalModel
+from dsnn_bench.deploy.model_file import load_file
 from dsnn_bench.ingest.readers.frames import from_frame
 from dsnn_bench.ingest.source import FRAME
 from dsnn_bench.tasks.classification import class_values
@@ -46,7 +47,7 @@ class LoadedModel:
 
     Parameters
     ----------
-    saved : SavedModel
+    saved : FinalModel
         The content of a model file. Call `load_model` instead of constructing this class.
 
     Attributes
@@ -83,13 +84,13 @@ class LoadedModel:
     (True, False)
     """
 
-    def __init__(self, saved: SavedModel) -> None:
+    def __init__(self, saved: FinalModel) -> None:
         self._saved = saved
 
     @property
     def label(self) -> str:
         """The model's label in the spec."""
-        return self._saved.origin["label"]
+        return self._saved.label
 
     @property
     def classes_(self) -> Array:
@@ -100,7 +101,7 @@ class LoadedModel:
     @property
     def threshold(self) -> float | None:
         """The probability from which `predict` names the positive class, if the spec set one."""
-        return getattr(self._saved.estimator, "threshold_", None)
+        return self._saved.threshold
 
     def predict(self, X: pd.DataFrame) -> Array:
         """Predict each row's class or number.
@@ -115,7 +116,7 @@ class LoadedModel:
         ndarray of shape (n_rows,)
             One of `classes_` for each row, or a number if the model is a regressor.
         """
-        predicted = self._call("predict", X)
+        predicted, _ = self._saved.predict(self._typed(X))
         return self.classes_[predicted] if self._saved.classes else predicted
 
     @_offered_if_model_gives("probabilities")
@@ -132,7 +133,7 @@ class LoadedModel:
         ndarray of shape (n_rows, n_classes)
             The probabilities, with a column for each of `classes_`.
         """
-        return self._call("predict_proba", X)
+        return self._saved.call("predict_proba", self._typed(X))
 
     @_offered_if_model_gives("intervals")
     def predict_interval(self, X: pd.DataFrame, coverage: float = 0.9) -> Floats:
@@ -150,7 +151,7 @@ class LoadedModel:
         ndarray of shape (n_rows, 2)
             The low and the high end of each interval.
         """
-        return self._call("predict_interval", X, coverage)
+        return self._saved.call("predict_interval", self._typed(X), coverage)
 
     @_offered_if_model_gives("explanations")
     def explain(self, X: pd.DataFrame, top: int = 3) -> pd.DataFrame:
@@ -172,11 +173,11 @@ class LoadedModel:
             (`row`, `rank`, `prototype`, `similarity` and `agrees_on`), and also the prototype's
             `line` in the training file and its `class` or `target`.
         """
-        prototypes = pd.DataFrame(self._saved.prototypes).set_index("index").drop(columns="row")
-        if "class" in prototypes:
+        explained = self._saved.explain(self._typed(X), top).drop(columns="cells")
+        if "class" in explained:
             values = dict(zip(self._saved.classes, self.classes_, strict=True))
-            prototypes["class"] = prototypes["class"].map(values)
-        return self._call("explain", X, top).join(prototypes, on="prototype")
+            explained["class"] = explained["class"].map(values)
+        return explained
 
     @_offered_if_model_gives("contributions")
     def contributions(self, X: pd.DataFrame) -> pd.DataFrame:
@@ -194,7 +195,7 @@ class LoadedModel:
             `base_value_` is its prediction. For a classifier, the sum plus the predicted class's
             entry in `base_values_` is the probability of that class.
         """
-        return self._call("contributions", X).set_axis(X.index)
+        return self._saved.call("contributions", self._typed(X)).set_axis(X.index)
 
     @property
     def base_values_(self) -> Floats:
@@ -212,11 +213,6 @@ class LoadedModel:
             return getattr(self._saved.estimator, name)
         except AttributeError:
             raise NotOffered(f"{self.label} gives no {noun}") from None
-
-    def _call(self, method: str, X: Any, *arguments: float) -> Any:
-        rows = self._typed(X)
-        with self._saved.predicting() as estimator:
-            return getattr(estimator, method)(rows, *arguments)
 
     def _typed(self, X: Any) -> pd.DataFrame:
         if not isinstance(X, pd.DataFrame):
@@ -264,4 +260,4 @@ def load_model(path: str | PathLike[str], trusted: Iterable[str | type] = ()) ->
     names = [
         kind if isinstance(kind, str) else f"{kind.__module__}.{kind.__name__}" for kind in listed
     ]
-    return LoadedModel(SavedModel.load(Path(path), names))
+    return LoadedModel(load_file(Path(path), names))

@@ -6,144 +6,81 @@ import logging
 import sys
 import warnings
 import zipfile
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass, fields
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import fields
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
-import pandas as pd
 from sklearn.exceptions import InconsistentVersionWarning
-from threadpoolctl import threadpool_limits
 
-from dsnn_bench.core.errors import InputError, SettingError
+from dsnn_bench.core.errors import InputError
 from dsnn_bench.core.importing import FolderFinder
 from dsnn_bench.core.provenance import versions
+from dsnn_bench.deploy.final_model import FinalModel, version_advice
 from dsnn_bench.deploy.former_names import SCHEMA, with_present_names
 from dsnn_bench.deploy.migrations import migrated
 from dsnn_bench.deploy.trusted_types import TRUSTED_TYPES, trust_options
-from dsnn_bench.ingest.cells import CellReader
-from dsnn_bench.ingest.new_rows import read_further_rows
 from dsnn_bench.ingest.readers.files import read_bytes
-from dsnn_bench.ingest.readers.raw import RawTable
 from dsnn_bench.models.base import Learner
-from dsnn_bench.table.dataset import Conventions
-from dsnn_bench.table.profile import Profile
 
 log = logging.getLogger(__name__)
 
 FORMAT = "dsnn-bench model"
-FORMAT_VERSION = 5
+FORMAT_VERSION = 6
 _MOST_BYTES = 8 * 2**30
 
 
-@dataclass(frozen=True, eq=False)
-class SavedModel:
-    """The content of a model file: the estimator, and what is needed to read new rows for it."""
+def to_bytes(model: FinalModel) -> bytes:
+    from skops import io as skops
 
-    estimator: Learner
-    """The fitted estimator, with its preprocessing. A classifier predicts indices in `classes`."""
-    classes: list[str]
-    missing: list[str]
-    decimal: str | None
-    conventions: Conventions
-    columns: list[str]
-    """The training file's columns, if it had no header."""
-    target: str
-    prototypes: dict[str, Any]
-    """Arrays that describe the prototypes.
+    content = {field.name: getattr(model, field.name) for field in fields(model)}
+    stamped = {"format": FORMAT, "format_version": FORMAT_VERSION} | content
+    return skops.dumps(stamped, compression=zipfile.ZIP_DEFLATED)
 
-    They are `index` (among the training rows), `line`, `row`, and either `class` or `target`.
-    """
-    origin: dict[str, Any]
-    """The experiment, label and settings that the model came from, and the library versions."""
-    encoding: str | None = None
-    profile: Profile | None = None
-    """A summary of the training rows, to compare new rows with. Files before format 5 lack it."""
 
-    @property
-    def columns_read(self) -> list[str]:
-        """The names of the features, and of any column of times. New rows may lack the times."""
-        timeline = self.profile.timeline if self.profile else None
-        return [*self.estimator.schema_.names, *([timeline.column] if timeline else [])]
+def load_file(path: Path, trusted: Sequence[str] = ()) -> FinalModel:
+    """Load a model file. A trusted type's module may be beside it, or in the working folder."""
+    for folder in (path.resolve().parent, Path.cwd()):
+        finder = FolderFinder(folder)
+        if finder.holds_any(trusted) and finder not in sys.meta_path:
+            sys.meta_path.append(finder)
+    return from_bytes(read_bytes(path, _MOST_BYTES, "8 GB"), str(path), trusted)
 
-    def read_features(self, raw: RawTable, decimal: str | None = None) -> pd.DataFrame:
-        """Read the features of new rows, and warn of what makes them unlike the training rows."""
-        reader = CellReader(raw, self.missing, decimal or self.decimal, self.conventions)
-        rows, findings = read_further_rows(reader, self.estimator.schema_, self.profile)
-        for finding in findings:
-            log.warning("%s, column %r: %s", raw.source, finding.column, finding.advice)
-        return rows
 
-    @contextmanager
-    def predicting(self) -> Iterator[Any]:
-        """Yield the estimator, limited to one thread as in training.
-
-        An error that the rows may have caused is raised again as an `InputError`.
-        """
-        try:
-            with threadpool_limits(1):
-                yield self.estimator
-        except SettingError:  # A library is missing, and the rows are not at fault.
-            raise
-        except (ValueError, AttributeError, TypeError, KeyError) as error:
-            advice = _version_advice(self.origin["versions"])
-            raise InputError(f"the model cannot take these rows ({error}){advice}") from None
-
-    def to_bytes(self) -> bytes:
-        from skops import io as skops
-
-        content = {field.name: getattr(self, field.name) for field in fields(self)}
-        stamped = {"format": FORMAT, "format_version": FORMAT_VERSION} | content
-        return skops.dumps(stamped, compression=zipfile.ZIP_DEFLATED)
-
-    @classmethod
-    def load(cls, path: Path, trusted: Sequence[str] = ()) -> Self:
-        """Load a model file. A trusted type's module may be beside it, or in the working folder."""
-        for folder in (path.resolve().parent, Path.cwd()):
-            finder = FolderFinder(folder)
-            if finder.holds_any(trusted) and finder not in sys.meta_path:
-                sys.meta_path.append(finder)
-        return cls.from_bytes(read_bytes(path, _MOST_BYTES, "8 GB"), str(path), trusted)
-
-    @classmethod
-    def from_bytes(cls, stored: bytes, path: str, trusted: Sequence[str]) -> Self:
-        """Load a model from a file's content. `path` only names the file in messages."""
-        advice = ""
-        try:
-            archive = zipfile.ZipFile(io.BytesIO(stored))
-            if sum(member.file_size for member in archive.infolist()) > _MOST_BYTES:
-                raise InputError(f"{path}: over the limit of 8 GB once unpacked")
-            # Read the versions as plain JSON first, as another version's objects may not build.
-            schema = json.loads(archive.read(SCHEMA))
-            if (version := _stated(schema, "format_version") or 1) > FORMAT_VERSION:
-                raise InputError(
-                    f"{path}: a model in format {version}, but this release reads up to "
-                    f"format {FORMAT_VERSION}; upgrade dsnn-bench"
-                )
-            written = {name: _stated(schema, "origin", "versions", name) for name in versions()}
-            advice = _version_advice(written)
-            stored = with_present_names(stored)
-            if untrusted := [name for name in untrusted_types(stored) if name not in trusted]:
-                raise InputError(f"{path}: {_refusal(untrusted)}{advice}")
-            model = cls(**_content(stored, trusted))
-        except InputError:
-            raise
-        except ModuleNotFoundError as error:
+def from_bytes(stored: bytes, path: str, trusted: Sequence[str]) -> FinalModel:
+    """Load a model from a file's content. `path` only names the file in messages."""
+    advice = ""
+    try:
+        archive = zipfile.ZipFile(io.BytesIO(stored))
+        if sum(member.file_size for member in archive.infolist()) > _MOST_BYTES:
+            raise InputError(f"{path}: over the limit of 8 GB once unpacked")
+        # Read the versions as plain JSON first, as another version's objects may not build.
+        schema = json.loads(archive.read(SCHEMA))
+        if (version := _stated(schema, "format_version") or 1) > FORMAT_VERSION:
             raise InputError(
-                f"{path}: it needs the module {error.name}; install that, or put it beside this "
-                f"file or in the working folder{advice}"
-            ) from None
-        except Exception as error:  # A damaged archive can fail in any way.
-            verdict = (
-                "cannot be loaded" if advice else "not a whole model file from `dsnn-bench fit`"
+                f"{path}: a model in format {version}, but this release reads up to "
+                f"format {FORMAT_VERSION}; upgrade dsnn-bench"
             )
-            raise InputError(
-                f"{path}: {verdict} ({type(error).__name__}: {error}){advice}"
-            ) from None
-        if advice and b'"sklearn.' in archive.read(SCHEMA):
-            log.warning("%s: its predictions may have changed%s", path, advice)
-        return model
+        written = {name: _stated(schema, "origin", "versions", name) for name in versions()}
+        advice = version_advice(written)
+        stored = with_present_names(stored)
+        if untrusted := [name for name in untrusted_types(stored) if name not in trusted]:
+            raise InputError(f"{path}: {_refusal(untrusted)}{advice}")
+        model = FinalModel(**_content(stored, trusted))
+    except InputError:
+        raise
+    except ModuleNotFoundError as error:
+        raise InputError(
+            f"{path}: it needs the module {error.name}; install that, or put it beside this "
+            f"file or in the working folder{advice}"
+        ) from None
+    except Exception as error:  # A damaged archive can fail in any way.
+        verdict = "cannot be loaded" if advice else "not a whole model file from `dsnn-bench fit`"
+        raise InputError(f"{path}: {verdict} ({type(error).__name__}: {error}){advice}") from None
+    if advice and b'"sklearn.' in archive.read(SCHEMA):
+        log.warning("%s: its predictions may have changed%s", path, advice)
+    return model
 
 
 def untrusted_types(stored: bytes) -> list[str]:
@@ -179,14 +116,3 @@ def _stated(node: Any, *keys: str) -> Any:
             node = node["content"][key]
         return json.loads(node["content"])
     return None
-
-
-def _version_advice(written: dict[str, str | None]) -> str:
-    """Return advice to add to a message, which is empty unless scikit-learn's version changed."""
-    saved_with, installed = written.get("scikit-learn"), versions()["scikit-learn"]
-    if saved_with in (None, installed):
-        return ""
-    return (
-        f". It was saved with scikit-learn {saved_with}, and this is {installed}; install that "
-        "version, or run `fit` again"
-    )

@@ -3,33 +3,30 @@
 import logging
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import is_classifier
 
 from dsnn_bench.core.arrays import largest_first, row_blocks
 from dsnn_bench.core.errors import InputError, listing
 from dsnn_bench.core.levels import match_all
-from dsnn_bench.deploy.model_file import SavedModel
+from dsnn_bench.deploy.final_model import FinalModel
 from dsnn_bench.ingest.cells import CellReader
 from dsnn_bench.ingest.readers.files import read_table
 from dsnn_bench.ingest.readers.layout import Header
 from dsnn_bench.ingest.readers.raw import RawTable
 from dsnn_bench.ingest.readers.text import Encodings
-from dsnn_bench.models.explanation import Explainable
-from dsnn_bench.models.wsnn import WeightedSNN, WeightedSNNRegressor
 from dsnn_bench.parallel.progress import Progress
 
 log = logging.getLogger(__name__)
 
+_PROTOTYPES_SHOWN = 3
 _CONTRIBUTIONS_SHOWN = 3
 _ROWS_EXPLAINED_AT_ONCE = 200
 
 
 def predict_file(
-    model: SavedModel,
+    model: FinalModel,
     data: Path,
     decimal: str | None,
     encoding: str | None,
@@ -39,20 +36,19 @@ def predict_file(
 ) -> pd.DataFrame:
     """Return the `keep` columns, the prediction and any explanation for each row of a file."""
     estimator = model.estimator
-    if explain and not isinstance(estimator, Explainable):
+    if explain and not hasattr(estimator, "explain"):
         raise InputError(
             f"--explain needs prototypes (snn, dsnn or wsnn), but this file holds "
-            f"{model.origin['label']}; save one of those with `fit --model`, or drop --explain"
+            f"{model.label}; save one of those with `fit --model`, or drop --explain"
         )
     raw = _read(model, data, Encodings(encoding, model.encoding), keep)
     kept = {column.name: column.texts() for column in CellReader(raw, (), None).find_all(keep)}
     rows = model.read_features(raw, decimal)
-    with model.predicting():
-        tables = [_classes(model, rows) if is_classifier(estimator) else _numbers(estimator, rows)]
-        if explain and isinstance(estimator, Explainable):
-            tables += _neighbours(estimator.explain(rows), model.prototypes)
-        if explain and isinstance(estimator, WeightedSNN):
-            tables.append(_strongest_contributions(estimator, rows))
+    tables = [_predictions(model, rows)]
+    if explain:
+        tables += _neighbours(model.explain(rows, _PROTOTYPES_SHOWN))
+    if explain and hasattr(estimator, "contributions"):
+        tables.append(_strongest_contributions(model, rows))
     if taken := [name for name in kept if any(name in table for table in tables)]:
         raise InputError(
             f"--keep {taken[0]}: the output has its own column of that name; rename it"
@@ -60,30 +56,26 @@ def predict_file(
     return pd.concat([pd.DataFrame(kept), *tables], axis=1)
 
 
-def _classes(model: SavedModel, rows: pd.DataFrame) -> pd.DataFrame:
-    estimator: Any = model.estimator
-    predicted, scores = estimator.predict_with_scores(rows)
-    if scores is None or not estimator.gives_probabilities():
-        log.warning("%s gives no probabilities, so their columns are blank", model.origin["label"])
-        scores = np.full((len(rows), len(model.classes)), np.nan)
-    answers = pd.DataFrame(scores, columns=[f"p_{name}" for name in model.classes])
+def _predictions(model: FinalModel, rows: pd.DataFrame) -> pd.DataFrame:
+    """Return the output columns of a class and its probabilities, or a number and its interval."""
+    predicted, probabilities = model.predict(rows)
+    if not model.classes:
+        answers = pd.DataFrame({"prediction": predicted})
+        if hasattr(model.estimator, "predict_interval"):
+            answers[["prediction_low", "prediction_high"]] = model.call("predict_interval", rows)
+        return answers
+    if probabilities is None:
+        log.warning("%s gives no probabilities, so their columns are blank", model.label)
+        probabilities = np.full((len(rows), len(model.classes)), np.nan)
+    answers = pd.DataFrame(probabilities, columns=[f"p_{name}" for name in model.classes])
     answers.insert(0, "prediction", np.array(model.classes, dtype=object)[predicted])
     return answers
 
 
-def _numbers(estimator: Any, rows: pd.DataFrame) -> pd.DataFrame:
-    answers = pd.DataFrame({"prediction": estimator.predict(rows)})
-    if isinstance(estimator, WeightedSNNRegressor):
-        answers[["prediction_low", "prediction_high"]] = estimator.predict_interval(rows)
-    return answers
-
-
-def _neighbours(explained: pd.DataFrame, prototypes: dict[str, Any]) -> list[pd.DataFrame]:
+def _neighbours(explained: pd.DataFrame) -> list[pd.DataFrame]:
     """Return the output columns that describe each row's nearest prototypes, a table per rank."""
-    described = explained.drop(columns="row").join(
-        pd.DataFrame(prototypes).set_index("index"), on="prototype"
-    )
-    target = "class" if "class" in prototypes else "target"
+    described = explained.drop(columns="row").rename(columns={"cells": "row"})
+    target = "class" if "class" in described else "target"
     return [
         nearest[["similarity", target, "line", "agrees_on", "row"]]
         .round({"similarity": 6})
@@ -93,15 +85,15 @@ def _neighbours(explained: pd.DataFrame, prototypes: dict[str, Any]) -> list[pd.
     ]
 
 
-def _strongest_contributions(estimator: WeightedSNN, rows: pd.DataFrame) -> pd.DataFrame:
+def _strongest_contributions(model: FinalModel, rows: pd.DataFrame) -> pd.DataFrame:
     """Return the output columns for each row's largest contributions.
 
     With the base and the rest, they add up to the predicted number, or to the class's probability.
     """
-    contributions = _contributions(estimator, rows)
+    contributions = _contributions(model, rows)
     shares, names = contributions.to_numpy(copy=True), contributions.columns.to_numpy()
     all_rows = np.arange(len(shares))
-    shown = {"contribution_base": estimator.base_of_each_row(rows)}
+    shown = {"contribution_base": model.call("base_of_each_row", rows)}
     for rank, columns in enumerate(largest_first(np.abs(shares), _CONTRIBUTIONS_SHOWN).T, start=1):
         shown[f"contribution{rank}_column"] = names[columns]
         shown[f"contribution{rank}_value"] = shares[all_rows, columns]
@@ -109,17 +101,17 @@ def _strongest_contributions(estimator: WeightedSNN, rows: pd.DataFrame) -> pd.D
     return pd.DataFrame(shown | {"contribution_rest": shares.sum(axis=1)})
 
 
-def _contributions(estimator: WeightedSNN, rows: pd.DataFrame) -> pd.DataFrame:
+def _contributions(model: FinalModel, rows: pd.DataFrame) -> pd.DataFrame:
     """Compute the contributions with a progress bar, as each row costs hundreds of predictions."""
     parts = []
     with Progress("Explaining", len(rows), "rows", quiet=False) as progress:
         for block in row_blocks(len(rows), 1, _ROWS_EXPLAINED_AT_ONCE):
-            parts.append(estimator.contributions(rows.iloc[block]))
+            parts.append(model.call("contributions", rows.iloc[block]))
             progress.advance(len(parts[-1]))
     return pd.concat(parts)
 
 
-def _read(model: SavedModel, data: Path, encodings: Encodings, keep: Sequence[str]) -> RawTable:
+def _read(model: FinalModel, data: Path, encodings: Encodings, keep: Sequence[str]) -> RawTable:
     """Read the file to predict.
 
     If the training file had no header, this file may lack one too, and may also lack the target.

@@ -10,7 +10,8 @@ import pandas as pd
 from dsnn_bench.core.errors import FitError, InputError
 from dsnn_bench.core.levels import as_text
 from dsnn_bench.core.provenance import versions
-from dsnn_bench.deploy.model_file import SavedModel, untrusted_types
+from dsnn_bench.deploy.final_model import FinalModel
+from dsnn_bench.deploy.model_file import from_bytes, to_bytes, untrusted_types
 from dsnn_bench.kinds.catalogue import ENSEMBLE
 from dsnn_bench.models.base import Learner
 from dsnn_bench.models.explanation import Explainable
@@ -92,14 +93,12 @@ def stored(
         estimator = ensemble_class.of_trained(
             estimators, winner.weights, experiment.dataset.schema()
         )
-    if winner.threshold is not None:
-        estimator.set_threshold(winner.threshold, experiment.task.positive)
-    model = _package(experiment, winner, estimator)
+    model = _final_model(experiment, winner, estimator)
     try:
-        content = model.to_bytes()
+        content = to_bytes(model)
         types = untrusted_types(content)
         if any(isinstance(member, Wrapper) for member in estimators):
-            loaded = SavedModel.from_bytes(content, "its file", types).estimator
+            loaded = from_bytes(content, "its file", types).estimator
             _compare(estimator, loaded, experiment.dataset.frame[:_ROWS_COMPARED])
     except Exception as error:
         raise InputError(
@@ -119,7 +118,7 @@ def _compare(trained: Any, loaded: Any, rows: pd.DataFrame) -> None:
         raise ValueError("its predictions changed")
 
 
-def _package(experiment: Experiment, winner: Winner, estimator: Learner) -> SavedModel:
+def _final_model(experiment: Experiment, winner: Winner, estimator: Learner) -> FinalModel:
     spec, dataset, libraries = experiment.spec, experiment.dataset, dict(versions())
     for code in (fit.code for fit in winner.fits):
         if code:
@@ -132,7 +131,7 @@ def _package(experiment: Experiment, winner: Winner, estimator: Learner) -> Save
         "sha256": dataset.sha256,
         "versions": libraries,
     }
-    return SavedModel(
+    return FinalModel(
         estimator,
         list(dataset.task.classes),
         list(spec.dataset.missing),
@@ -144,6 +143,8 @@ def _package(experiment: Experiment, winner: Winner, estimator: Learner) -> Save
         origin,
         spec.dataset.encoding,
         dataset.profile(),
+        winner.threshold,
+        dataset.task.positive,
     )
 
 

@@ -1,0 +1,113 @@
+"""A label's model, trained on all rows: what `fit` saves, and what predicts new rows."""
+
+import logging
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from dsnn_bench.core.arrays import Array, Floats
+from dsnn_bench.core.errors import InputError, SettingError
+from dsnn_bench.core.provenance import versions
+from dsnn_bench.ingest.cells import CellReader
+from dsnn_bench.ingest.new_rows import read_further_rows
+from dsnn_bench.ingest.readers.raw import RawTable
+from dsnn_bench.models.base import Learner
+from dsnn_bench.table.dataset import Conventions
+from dsnn_bench.table.profile import Profile
+from dsnn_bench.tasks.predictions import classes_at_threshold
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, eq=False)
+class FinalModel:
+    """An estimator with its threshold, and what is needed to read new rows for it.
+
+    Each field is stored in the model file under its name.
+    """
+
+    estimator: Learner
+    """The fitted estimator, with its preprocessing. A classifier predicts indices in `classes`."""
+    classes: list[str]
+    missing: list[str]
+    decimal: str | None
+    conventions: Conventions
+    columns: list[str]
+    """The training file's columns, if it had no header."""
+    target: str
+    prototypes: dict[str, Any]
+    """Arrays that describe the prototypes.
+
+    They are `index` (among the training rows), `line`, `row`, and either `class` or `target`.
+    """
+    origin: dict[str, Any]
+    """The experiment, label and settings that the model came from, and the library versions."""
+    encoding: str | None = None
+    profile: Profile | None = None
+    """A summary of the training rows, to compare new rows with. Files before format 5 lack it."""
+    threshold: float | None = None
+    """The probability from which a row is of the class `positive`, and not of its likeliest."""
+    positive: int | None = None
+
+    @property
+    def label(self) -> str:
+        return self.origin["label"]
+
+    @property
+    def columns_read(self) -> list[str]:
+        """The names of the features, and of any column of times. New rows may lack the times."""
+        timeline = self.profile.timeline if self.profile else None
+        return [*self.estimator.schema_.names, *([timeline.column] if timeline else [])]
+
+    def read_features(self, raw: RawTable, decimal: str | None = None) -> pd.DataFrame:
+        """Read the features of new rows, and warn of what makes them unlike the training rows."""
+        reader = CellReader(raw, self.missing, decimal or self.decimal, self.conventions)
+        rows, findings = read_further_rows(reader, self.estimator.schema_, self.profile)
+        for finding in findings:
+            log.warning("%s, column %r: %s", raw.source, finding.column, finding.advice)
+        return rows
+
+    def call(self, method: str, rows: pd.DataFrame, *arguments: float) -> Any:
+        """Call a method of the estimator on one thread, as in training.
+
+        An error that the rows may have caused is raised again as an `InputError`.
+        """
+        try:
+            with threadpool_limits(1):
+                return getattr(self.estimator, method)(rows, *arguments)
+        except SettingError:  # A library is missing, and the rows are not at fault.
+            raise
+        except (ValueError, AttributeError, TypeError, KeyError) as error:
+            advice = version_advice(self.origin["versions"])
+            raise InputError(f"the model cannot take these rows ({error}){advice}") from None
+
+    def predict(self, rows: pd.DataFrame) -> tuple[Array, Floats | None]:
+        """Return each row's number or index in `classes`, and any class probabilities."""
+        if not self.classes:
+            return self.call("predict", rows), None
+        predicted, scores = self.call("predict_with_scores", rows)
+        if self.threshold is not None and self.positive is not None:
+            predicted = classes_at_threshold(
+                scores[:, self.positive], self.positive, self.threshold
+            )
+        return predicted, scores if hasattr(self.estimator, "predict_proba") else None
+
+    def explain(self, rows: pd.DataFrame, top: int) -> pd.DataFrame:
+        """List each row's most similar prototypes, with their line, target and `cells`."""
+        prototypes = (
+            pd.DataFrame(self.prototypes).set_index("index").rename(columns={"row": "cells"})
+        )
+        return self.call("explain", rows, top).join(prototypes, on="prototype")
+
+
+def version_advice(written: dict[str, str | None]) -> str:
+    """Return advice to add to a message, which is empty unless scikit-learn's version changed."""
+    saved_with, installed = written.get("scikit-learn"), versions()["scikit-learn"]
+    if saved_with in (None, installed):
+        return ""
+    return (
+        f". It was saved with scikit-learn {saved_with}, and this is {installed}; install that "
+        "version, or run `fit` again"
+    )
