@@ -96,7 +96,7 @@ def test_stored_predictions_give_the_stored_tables(sample):
             pd.testing.assert_frame_equal(getattr(again, table), expected, check_dtype=False)
 
 
-@pytest.mark.parametrize("sample", ["predictions-1", "results-2", "results-3"])
+@pytest.mark.parametrize("sample", ["predictions-1", "results-3-classes", "results-3"])
 def test_an_earlier_folder_gets_the_estimates_that_its_predictions_give(sample):
     written, opened = pd.read_csv(SAMPLES / sample / "summary.csv"), Results.load(SAMPLES / sample)
     again = judged_by(opened, opened.metric.name)
