@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from dsnn_bench.report.figures.canvas import COLOURS, Drawing
+from dsnn_bench.report.figures.canvas import COLOURS, Plot, plot_figures
 from scripts.held_out_scores import CLASSES, NUMBERS, losses_over_catboost, row_counts
 from scripts.stored import ROOT, seconds
 
@@ -37,4 +37,4 @@ def paint(figure: Any) -> None:
 
 
 if __name__ == "__main__":
-    FILE.write_bytes(Drawing(FILE.stem, "", paint)().png)
+    FILE.write_bytes(plot_figures([Plot(FILE.stem, "", paint)])[FILE.name])

@@ -10,7 +10,7 @@ import pandas as pd
 
 from dsnn_bench import WeightedSNNRegressor
 from dsnn_bench.core.arrays import Floats
-from dsnn_bench.report.task_parts.regression import HEAVY_TAILS
+from dsnn_bench.report.score_notes import HEAVY_TAILS
 from scripts.error_rates import FIRST_COLUMNS, OTHER_COLUMNS, SEEDS, WEAKER_COLUMNS, leading
 from scripts.simulation import numbers
 from scripts.simulation.trial import UNIT, Contenders, Scenario, rates, run_trials

@@ -3,8 +3,8 @@
 import textwrap
 
 from dsnn_bench.report.coefficient_tables import coefficient_tables
-from dsnn_bench.report.conclusion import conclusion
 from dsnn_bench.report.methods_paragraph import methods_paragraph
+from dsnn_bench.report.opening import conclusion
 from dsnn_bench.report.score_tables import score_tables
 from dsnn_bench.report.subgroup_tables import subgroup_tables
 from dsnn_bench.report.tables import markdown_grid

@@ -10,11 +10,10 @@ from every_model import MODELS
 from support import ROOT, TESTS, results_of
 
 from dsnn_bench.scoring.stored.study_results import STUDY_FILE, StudyResults
-from dsnn_bench.spec.bundled import bundled_specs
 from dsnn_bench.spec.document import read_yaml, typed
 from dsnn_bench.spec.experiment import Request
-from dsnn_bench.spec.loading import load_experiment
-from dsnn_bench.spec.study import specs_by_dataset
+from dsnn_bench.spec.loading import load_experiment, specs_by_dataset
+from dsnn_bench.spec.spec_files import bundled_specs
 from scripts import date_and_text_tables, held_out_scores, noise_search, stored
 
 THESIS = pd.read_csv(TESTS / "oracles/thesis_accuracies.csv")

@@ -150,12 +150,12 @@ def report(
     folders: tuple[Path, ...], out: Path | None, metric: str | None, threshold: str | None
 ) -> None:
     """Redraw stored runs and studies, and rank models across several."""
-    from dsnn_bench.report.redraw import redraw
     from dsnn_bench.report.tables import print_table
+    from dsnn_bench.runner.republishing import republish
     from dsnn_bench.scoring.thresholds import Threshold
 
     rule = None if threshold is None else Threshold.of_option(threshold)
-    for table in redraw(folders, out, metric, rule):
+    for table in republish(folders, out, metric, rule):
         print_table(table)
 
 
@@ -241,7 +241,7 @@ def fit(
     _prepare_workers()
     from dsnn_bench.deploy.fitting import fit_model
     from dsnn_bench.deploy.trusted_types import trust_options
-    from dsnn_bench.report.choices import describe_shares
+    from dsnn_bench.report.labels import describe_shares
     from dsnn_bench.report.wording import describe_point, imputation_phrase
     from dsnn_bench.runner.execution import RunOptions
     from dsnn_bench.scoring.stored.results import parameters_json

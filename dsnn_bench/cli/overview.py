@@ -13,12 +13,12 @@ from dsnn_bench.kinds.nested_settings import is_pipeline
 from dsnn_bench.report.data_description import target_table
 from dsnn_bench.report.tables import Line, TextTable
 from dsnn_bench.report.wording import describe_point, folds_phrase, shown_value
+from dsnn_bench.scoring.stored.records import StoredDesign
 from dsnn_bench.scoring.stored.results import parameters_json
 from dsnn_bench.spec.axes import axes_of, varies
-from dsnn_bench.spec.bundled import bundled_datasets, bundled_specs
-from dsnn_bench.spec.experiment import Experiment
+from dsnn_bench.spec.experiment import Experiment, Study
 from dsnn_bench.spec.grid import settings_of
-from dsnn_bench.spec.study import Study
+from dsnn_bench.spec.spec_files import bundled_datasets, bundled_specs
 from dsnn_bench.table.features import Date, Feature, FreeText
 from dsnn_bench.tasks.catalogue import TASKS
 from dsnn_bench.tasks.metrics import find_metric
@@ -63,7 +63,7 @@ def _describe_experiment(experiment: Experiment) -> list[TextTable]:
     point_count = sum(grid.size for grid in experiment.grids)
     total = (
         f"{counted(experiment.fit_count, 'fit')}: {counted(point_count, 'grid point')}, "
-        f"{folds_phrase(spec.cv.model_dump())}{nested}, "
+        f"{folds_phrase(StoredDesign(**spec.cv.model_dump(exclude_none=True)))}{nested}, "
         f"imputation {', '.join(spec.imputation)}. Judged by {find_metric(spec.metrics[0]).noun}."
     )
     task, title = experiment.task, f"Target: {spec.dataset.target.column}"

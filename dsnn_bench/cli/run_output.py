@@ -7,10 +7,9 @@ import click
 
 from dsnn_bench.cli.error_handling import FAILED, refuse_left_out
 from dsnn_bench.core.errors import counted
-from dsnn_bench.report.comparison import comparison_conclusion
-from dsnn_bench.report.comparison_tables import comparison_tables
-from dsnn_bench.report.conclusion import conclusion
-from dsnn_bench.report.contents import terminal_tables
+from dsnn_bench.report.comparison_page import comparison_conclusion, comparison_tables
+from dsnn_bench.report.opening import conclusion
+from dsnn_bench.report.score_tables import terminal_tables
 from dsnn_bench.report.tables import print_table
 from dsnn_bench.scoring.stored.results import Results
 from dsnn_bench.scoring.stored.study_results import COMPARISON, StudyResults

@@ -46,15 +46,15 @@ def as_it_looks(text: str) -> str:
     return unicodedata.normalize("NFC", text)
 
 
-def plainly(text: str) -> str:
+def trimmed(text: str) -> str:
     """Strip outer spaces, and the `.0` that programs add to whole numbers."""
     return _WHOLE_DECIMAL.sub(r"\1", text.strip())
 
 
 @functools.lru_cache(maxsize=2**14)
 def loosely(text: str) -> str:
-    """Return the form in which texts are loosely compared: `plainly`, and without letter case."""
-    return plainly(text).casefold()
+    """Return the form in which texts are loosely compared: `trimmed`, and without letter case."""
+    return trimmed(text).casefold()
 
 
 def match_all(texts: Iterable[str], names: Sequence[str]) -> list[int | None]:
@@ -128,10 +128,10 @@ def _value(text: str) -> float:
     return math.inf if math.isnan(number) else number
 
 
-def saying(cells: Sequence[str], texts: Iterable[str]) -> list[int]:
+def indices_matching(cells: Sequence[str], texts: Iterable[str]) -> list[int]:
     """Return the indices of the cells that loosely match one of these texts.
 
-    >>> saying(["NA", "-90", "-9.0", "nap", ""], ["na", "-9", ""])
+    >>> indices_matching(["NA", "-90", "-9.0", "nap", ""], ["na", "-9", ""])
     [0, 2, 4]
     """
     wanted = set(map(loosely, texts))

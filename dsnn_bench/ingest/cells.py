@@ -12,7 +12,14 @@ import pandas as pd
 
 from dsnn_bench.core.arrays import Array, Floats
 from dsnn_bench.core.errors import CellError, InputError, SettingError, unknown
-from dsnn_bench.core.levels import TRUTH_VALUES, in_order, loosely, match_all, plainly, saying
+from dsnn_bench.core.levels import (
+    TRUTH_VALUES,
+    in_order,
+    indices_matching,
+    loosely,
+    match_all,
+    trimmed,
+)
 from dsnn_bench.ingest.amounts import usual_unit, without_symbol
 from dsnn_bench.ingest.numbers import (
     NOT_A_NUMBER,
@@ -56,7 +63,7 @@ def _missing_indices(
     A cell that the file declares to be a level is missing only if `column_missing` lists it.
     """
     missing = [marker for marker in missing if marker not in column.literal]
-    return saying(column.cells, ("", *missing, *column_missing))
+    return indices_matching(column.cells, ("", *missing, *column_missing))
 
 
 @dataclass(frozen=True)
@@ -111,7 +118,7 @@ class CellReader:
 
     def levels(self, column: RawColumn, column_missing: Sequence[str] = ()) -> pd.Categorical:
         level_of = {
-            cell: plainly(cell) for cell in known_counts(column, self.missing, column_missing)
+            cell: trimmed(cell) for cell in known_counts(column, self.missing, column_missing)
         }
         levels = in_order(level_of.values())
         code_of = {level: code for code, level in enumerate(levels)}
@@ -138,14 +145,14 @@ class CellReader:
         values = column.numbers
         if values is None:
             values = self._parsed_numbers(column, column_missing)
-        markers = [read_number(plainly(text), ".") for text in (*self.missing, *column_missing)]
+        markers = [read_number(trimmed(text), ".") for text in (*self.missing, *column_missing)]
         return np.where(np.isin(values, np.array(markers, float)), np.nan, values)[column.indices]
 
     def _parsed_numbers(self, column: RawColumn, column_missing: Sequence[str]) -> Floats:
         """Read each distinct cell as a number, or as NaN if it says that it is missing."""
         values = np.full(len(column.cells), np.nan)
         to_read = np.ones(len(column.cells), bool)
-        for index in saying(column.cells, _VALUE_OF_WORD):
+        for index in indices_matching(column.cells, _VALUE_OF_WORD):
             values[index] = _VALUE_OF_WORD[loosely(column.cells[index])]
             to_read[index] = False
         missing_indices = _missing_indices(column, self.missing, column_missing)
@@ -213,7 +220,7 @@ class CellReader:
             matching = [
                 index
                 for index, cell in enumerate(column.cells)
-                if error.cell in (cell, plainly(cell))
+                if error.cell in (cell, trimmed(cell))
             ]
             row = int(np.isin(column.indices, matching).argmax())
             raise self.row_error(column, row, str(error)) from None

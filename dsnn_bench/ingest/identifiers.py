@@ -2,7 +2,7 @@
 
 import re
 
-from dsnn_bench.core.levels import plainly
+from dsnn_bench.core.levels import trimmed
 from dsnn_bench.ingest.numbers import is_number, is_whole
 from dsnn_bench.ingest.readers.raw import RawColumn
 
@@ -58,8 +58,8 @@ def why_an_identifier(column: RawColumn, values: dict[str, int]) -> str:
         pattern.search(name) for pattern in (_OF_ANYTHING, _OF_A_RECORD, _IF_UNIQUE)
     ):
         return "an identifier"
-    if rows > FEW and all(plainly(cell).isdecimal() for cell in values):
-        numbers = [int(plainly(cell)) for cell in values]
+    if rows > FEW and all(trimmed(cell).isdecimal() for cell in values):
+        numbers = [int(trimmed(cell)) for cell in values]
         if max(numbers) - min(numbers) == rows - 1:
             return "an identifier: it numbers the rows"
         if numbers == sorted(numbers):
@@ -97,7 +97,7 @@ def _is_a_counter(values: dict[str, int]) -> bool:
 
     An example is a `visit_no` that starts again with each patient.
     """
-    small = all(cell.isdecimal() and len(cell) <= 2 for cell in map(plainly, values))
+    small = all(cell.isdecimal() and len(cell) <= 2 for cell in map(trimmed, values))
     return small and sum(values.values()) > _ROWS_PER_COUNT * len(values)
 
 

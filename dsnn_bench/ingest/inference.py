@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from dsnn_bench.core.errors import CellError
-from dsnn_bench.core.levels import plainly, saying
+from dsnn_bench.core.levels import indices_matching, trimmed
 from dsnn_bench.ingest.amounts import bare_numbers, usual_unit, without_symbol
 from dsnn_bench.ingest.cells import NOT_A_DATE, known_counts
 from dsnn_bench.ingest.identifiers import FEW, RISING, is_postal, names_people, why_an_identifier
@@ -127,7 +127,7 @@ def _guess(column: RawColumn, missing: Sequence[str]) -> Guess:
         return Guess(None, "it has no values")
     if isinstance(column.declared, Ordinal):
         levels = column.declared.levels
-        markers = saying(levels, missing)
+        markers = indices_matching(levels, missing)
         kept = tuple(level for index, level in enumerate(levels) if index not in markers)
         return Guess(Ordinal(levels=kept))
     return _guess_date_or_text(column, counts) or _guess_plain_type(column, counts)
@@ -243,7 +243,7 @@ def _guess_from_spoilt_numbers(
 
 
 def _guess_from_numbers(values: dict[str, int], placeholders: tuple[str, ...]) -> Guess:
-    spellings = set(map(plainly, values))
+    spellings = set(map(trimmed, values))
     whole = all(cell.removeprefix("-").isdecimal() for cell in spellings)
     if whole and len({int(cell) for cell in spellings}) < len(spellings):
         return Guess(Nominal(missing=placeholders), "codes that differ only by leading zeros")
@@ -261,7 +261,7 @@ def _guess_from_numbers(values: dict[str, int], placeholders: tuple[str, ...]) -
 def _guess_from_words(
     counts: dict[str, int], placeholders: tuple[str, ...], declared: Feature | None
 ) -> Guess:
-    levels = list(dict.fromkeys(map(plainly, counts)))
+    levels = list(dict.fromkeys(map(trimmed, counts)))
     rows = sum(counts.values())
     if _has_too_many_levels(len(levels), rows):
         is_prose = fmean(len(level.split()) for level in levels) > _WORDS_OF_PROSE
@@ -269,7 +269,7 @@ def _guess_from_words(
         return Guess(None, f"{kind}: {len(levels)} different values in {rows} rows")
     # A level that the file declares may turn up in later rows.
     declared_levels = declared.level_names if declared else ()
-    possible = list(dict.fromkeys([*levels, *map(plainly, declared_levels)]))
+    possible = list(dict.fromkeys([*levels, *map(trimmed, declared_levels)]))
     if order := _natural_order(levels):
         return Guess(
             Ordinal(levels=_natural_order(possible) or order), "CHECK: the order is a proposal"

@@ -7,7 +7,7 @@ from dsnn_bench.core.errors import under
 from dsnn_bench.core.settings import CheckedBy
 from dsnn_bench.learning.encoding import Encoding, Scale
 from dsnn_bench.models.foreign.building import Builder
-from dsnn_bench.models.foreign.checks import check_role, check_steps
+from dsnn_bench.models.foreign.checks import check_estimator_type, check_steps
 from dsnn_bench.models.foreign.description import Description
 from dsnn_bench.models.foreign.frames import FrameStyle, column_pickers, expects_text
 from dsnn_bench.models.wrapper import WrappedClassifier, WrappedRegressor, Wrapper
@@ -34,15 +34,15 @@ class External(Wrapper):
 
     def check_settings(self) -> None:
         super().check_settings()
-        built = Builder(self.role, checks_values=True).build(self.description())
+        built = Builder(self.estimator_type, checks_values=True).build(self.description())
         if self.steps:
             with under("steps"):
                 check_steps(built)
                 with under(str(len(built) - 1)):
-                    check_role(built, "the last step", self.role)
+                    check_estimator_type(built, "the last step", self.estimator_type)
         else:
             with under("estimator"):
-                check_role(built, str(self.estimator), self.role)
+                check_estimator_type(built, str(self.estimator), self.estimator_type)
 
     def _encoding(self) -> tuple[Encoding, Scale]:
         """Return the `encode` and `scale` to use.

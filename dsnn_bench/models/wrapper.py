@@ -37,7 +37,7 @@ from dsnn_bench.table.table import Table
 class Wrapper(Learner):
     """A model that trains a foreign estimator. A subclass gives `description` and `_encoding`."""
 
-    role: ClassVar[str]
+    estimator_type: ClassVar[str]
     effort = 3.0
     _seed = 0
     params: dict[str, Any] | None = None
@@ -49,14 +49,14 @@ class Wrapper(Learner):
         raise NotImplementedError
 
     def _unfitted(self) -> Any:
-        return Builder(self.role).build(self.description())
+        return Builder(self.estimator_type).build(self.description())
 
     def _needs_complete_rows(self) -> bool:
         return self._encoding()[0] != "native"
 
     def _frame_style(self, table: Table) -> FrameStyle:
         """Return the form of DataFrame that the estimator's libraries need."""
-        builder = Builder(self.role)
+        builder = Builder(self.estimator_type)
         estimator = builder.build(self.description())
         libraries = [library_of(type(part)) for part in builder.parts]
         return FrameStyle(
@@ -73,7 +73,7 @@ class Wrapper(Learner):
         """Return a builder that knows the columns, and the rows as the estimator gets them."""
         self.encoder_, inputs = Encoder.fit_transform(table, *self._encoding())
         self._seed = seed
-        builder = Builder(self.role, seed, guesses_seed=True)
+        builder = Builder(self.estimator_type, seed, guesses_seed=True)
         if self.encoder_.encode == "native":
             self.style_ = self._frame_style(table)
             inputs = frame = self.style_.frame(self.encoder_, table)
@@ -117,7 +117,7 @@ class Wrapper(Learner):
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class WrappedClassifier(Wrapper, Classifier):
-    role = "classifier"
+    estimator_type = "classifier"
 
     def _check_class_weight(self) -> None:
         if self.class_weight is None:
@@ -185,7 +185,7 @@ class WrappedClassifier(Wrapper, Classifier):
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class WrappedRegressor(Wrapper, Regressor):
-    role = "regressor"
+    estimator_type = "regressor"
 
     def _standardise(self, y: Floats) -> Floats:
         """Leave the target as it is.

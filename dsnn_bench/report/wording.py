@@ -165,9 +165,7 @@ def joined(names: list[str], word: str = "and") -> str:
     return f"{', '.join(names[:-1])} {word} {names[-1]}"
 
 
-def folds_phrase(cv: StoredDesign | dict[str, Any]) -> str:
-    if isinstance(cv, dict):
-        cv = StoredDesign.model_construct(**cv)
+def folds_phrase(cv: StoredDesign) -> str:
     if cv.order:
         return f"{cv.folds} blocks in the order of {cv.order}"
     if cv.fold_column:

@@ -18,9 +18,8 @@ from dsnn_bench.runner.run import run_into
 from dsnn_bench.runner.study import run_study_into
 from dsnn_bench.scoring.stored.results import Results, holds_run
 from dsnn_bench.scoring.stored.study_results import StudyResults, holds_study
-from dsnn_bench.spec.experiment import Experiment, Request
+from dsnn_bench.spec.experiment import Experiment, Request, Study
 from dsnn_bench.spec.loading import experiments_of, load_spec
-from dsnn_bench.spec.study import Study
 
 StrPath = str | PathLike[str]
 DEFAULT_OUT = Path("results")

@@ -20,8 +20,8 @@ from dsnn_bench.scoring.out_of_fold import (
 )
 from dsnn_bench.scoring.scorer import Scorer
 from dsnn_bench.scoring.stored.results import parameters_json
-from dsnn_bench.spec.ensemble import Ensemble
 from dsnn_bench.spec.experiment import Experiment
+from dsnn_bench.spec.labels import Ensemble
 from dsnn_bench.table.dataset import Dataset
 
 

@@ -13,10 +13,10 @@ from sklearn.utils.validation import has_fit_parameter
 
 from dsnn_bench.core.arrays import Array, Floats
 from dsnn_bench.core.compiled import compile_all
+from dsnn_bench.core.provenance import Code
 from dsnn_bench.core.sharing import sharing, standalone_clock
 from dsnn_bench.diagnostics.leaky_imputation import LEAKY_IMPUTATIONS, impute_within_classes
 from dsnn_bench.models.base import Equation, IdleSettingWarning, Learner
-from dsnn_bench.models.model_code import Code
 from dsnn_bench.runner.importance import permutation_importance
 from dsnn_bench.scoring.splits import Split
 from dsnn_bench.table.dataset import Dataset

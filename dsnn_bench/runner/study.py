@@ -4,14 +4,14 @@ import logging
 from pathlib import Path
 
 from dsnn_bench.core.errors import InputError, listing
-from dsnn_bench.report.comparison import list_runs, publish_study
 from dsnn_bench.report.ownership import check_run_folder
+from dsnn_bench.report.publishing import list_runs, publish_study
 from dsnn_bench.runner.execution import Executor
 from dsnn_bench.runner.record import describe_code
 from dsnn_bench.runner.run import run_into
 from dsnn_bench.scoring.stored.results import Results
 from dsnn_bench.scoring.stored.study_results import StudyResults
-from dsnn_bench.spec.study import Study
+from dsnn_bench.spec.experiment import Study
 
 log = logging.getLogger(__name__)
 

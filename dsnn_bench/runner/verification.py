@@ -13,9 +13,8 @@ from dsnn_bench.runner.execution import RunOptions, open_executor
 from dsnn_bench.runner.run import compute
 from dsnn_bench.scoring.stored.results import Results, holds_run
 from dsnn_bench.scoring.stored.study_results import holds_study
-from dsnn_bench.spec.experiment import Experiment
+from dsnn_bench.spec.experiment import Experiment, Study
 from dsnn_bench.spec.loading import experiments_of
-from dsnn_bench.spec.study import Study
 
 _SUMMARY = "(summary row)"
 _TEST_FILE = "(test file)"

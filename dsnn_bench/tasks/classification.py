@@ -11,7 +11,7 @@ from dsnn_bench.core.arrays import Array, Floats, Ints, one_hot
 from dsnn_bench.core.errors import SettingError, under, unknown
 from dsnn_bench.core.levels import match_levels
 from dsnn_bench.tasks.curves import curves_of
-from dsnn_bench.tasks.metrics import Metric, find_metric, metrics_of
+from dsnn_bench.tasks.metrics import Metric, find_metric
 from dsnn_bench.tasks.outcomes import Outcomes
 from dsnn_bench.tasks.predictions import Predictions
 
@@ -25,7 +25,6 @@ class Classification:
 
     name: ClassVar[str] = "classification"
     target_noun: ClassVar[str] = "class"
-    metric_names: ClassVar = [metric.name for metric in metrics_of(name)]
     default_metric: ClassVar[str] = "accuracy"
     loss_metric: ClassVar[str] = "log_loss"
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from dsnn_bench.core.arrays import Array, Floats, Ints, quantile_bins
-from dsnn_bench.tasks.metrics import Metric, find_metric, metrics_of
+from dsnn_bench.tasks.metrics import Metric, find_metric
 from dsnn_bench.tasks.outcomes import Outcomes
 from dsnn_bench.tasks.predictions import Predictions
 
@@ -27,7 +27,6 @@ class Regression:
 
     name: ClassVar[str] = "regression"
     target_noun: ClassVar[str] = "target"
-    metric_names: ClassVar = [metric.name for metric in metrics_of(name)]
     default_metric: ClassVar[str] = "rmse"
     loss_metric: ClassVar[str] = "rmse"
     classes: ClassVar[tuple[str, ...]] = ()

@@ -17,7 +17,6 @@ class Task(Protocol):
     name: ClassVar[str]
     target_noun: ClassVar[str]
     """The word for one row's target, in messages and column names."""
-    metric_names: ClassVar[list[str]]
     default_metric: ClassVar[str]
     """Every model can give this metric, and every run stores it."""
     loss_metric: ClassVar[str]

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dsnn_bench.core.errors import InputError
-from dsnn_bench.core.levels import loosely, saying
+from dsnn_bench.core.levels import indices_matching, loosely
 from dsnn_bench.ingest.numbers import TypedNumber, read_each, read_number
 from dsnn_bench.ingest.readers.delimited import split_rows
 from dsnn_bench.ingest.readers.grid import PackedTexts
@@ -43,7 +43,9 @@ def test_numbers_read_together_as_they_do_alone(cells, decimal):
 @given(st.lists(NEAR_MARKERS), st.lists(NEAR_MARKERS, max_size=3))
 def test_one_search_finds_every_cell_that_says_a_text(cells, texts):
     meant = set(map(loosely, texts))
-    assert saying(cells, texts) == [i for i, cell in enumerate(cells) if loosely(cell) in meant]
+    assert indices_matching(cells, texts) == [
+        i for i, cell in enumerate(cells) if loosely(cell) in meant
+    ]
 
 
 def long_text(count):

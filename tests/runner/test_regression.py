@@ -19,7 +19,7 @@ from support import (
 )
 
 from dsnn_bench import InputError, load_model, run_experiment
-from dsnn_bench.report.conclusion import conclusion
+from dsnn_bench.report.opening import conclusion
 from dsnn_bench.scoring.stored.results import Results
 
 BY_SCIKIT_LEARN = {

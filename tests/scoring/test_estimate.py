@@ -21,8 +21,8 @@ from support import (
 )
 
 from dsnn_bench.deploy.model_file import SavedModel
-from dsnn_bench.report.conclusion import conclusion
 from dsnn_bench.report.methods_paragraph import methods_paragraph
+from dsnn_bench.report.opening import conclusion
 from dsnn_bench.report.score_tables import score_tables
 from dsnn_bench.scoring.selection import by_mean_score, choose_for_each_fold
 from dsnn_bench.tasks.metrics import METRICS, metrics_of

@@ -19,7 +19,7 @@ from support import (
     write_spec,
 )
 
-from dsnn_bench.report.conclusion import conclusion
+from dsnn_bench.report.opening import conclusion
 from dsnn_bench.report.run_page import run_page
 from dsnn_bench.report.score_tables import score_tables
 from dsnn_bench.report.tables import to_markdown

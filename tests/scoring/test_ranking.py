@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
-from dsnn_bench.report.comparison_tables import pair_table, rank_table
+from dsnn_bench.report.comparison_page import pair_table, rank_table
 from dsnn_bench.report.figures.critical_difference import tied_groups
 from dsnn_bench.scoring.rank_tests import compare_across_datasets
 from dsnn_bench.scoring.ranking import rank_models

@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 from dsnn_bench.core.arrays import Array, Bools, Floats, Ints
-from dsnn_bench.core.levels import in_order, plainly
+from dsnn_bench.core.levels import in_order, trimmed
 from dsnn_bench.ingest.cells import CellReader, known_counts
 from dsnn_bench.ingest.findings.duplicates import codes_of, partners
 from dsnn_bench.ingest.findings.finding import Finding
@@ -186,7 +186,7 @@ def _are_labels(values: dict[str, int], feature: Feature | None) -> bool:
     if not (feature is None or isinstance(feature, Numeric | Nominal)) or are_dates(cells):
         return False
     numbers = list(filter(is_number, cells))
-    is_time = all(_OF_THE_CALENDAR.fullmatch(plainly(cell)) for cell in cells)
+    is_time = all(_OF_THE_CALENDAR.fullmatch(trimmed(cell)) for cell in cells)
     return all(map(is_whole, numbers)) and not is_time
 
 

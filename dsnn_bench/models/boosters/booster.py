@@ -54,7 +54,7 @@ class Booster(Wrapper):
     def check_settings(self) -> None:
         super().check_settings()
         require(package_of(self.path))
-        Builder(self.role, checks_values=True).build(self.description())
+        Builder(self.estimator_type, checks_values=True).build(self.description())
 
     def _encoding(self) -> tuple[Encoding, Scale]:
         return "native", "none"

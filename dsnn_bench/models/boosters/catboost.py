@@ -64,7 +64,7 @@ class CatBoost(Booster):
         with tempfile.TemporaryDirectory() as folder:  # CatBoost writes a model only to a file.
             file = Path(folder, "model.cbm")
             trained.save_model(str(file))
-            return CatBoostTrees(file.read_bytes(), self.role == "classifier")
+            return CatBoostTrees(file.read_bytes(), self.estimator_type == "classifier")
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

@@ -64,7 +64,9 @@ class LightGBM(Booster):
         return {"n_estimators": trial.best_iteration_ or trial.n_estimators_}
 
     def _kept(self, trained: Any) -> Trees:
-        return LightGBMTrees(trained.booster_.model_to_string().encode(), self.role == "classifier")
+        return LightGBMTrees(
+            trained.booster_.model_to_string().encode(), self.estimator_type == "classifier"
+        )
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

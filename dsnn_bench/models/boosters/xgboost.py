@@ -41,7 +41,7 @@ class XGBoost(Booster):
 
     def _kept(self, trained: Any) -> Trees:
         content = bytes(trained.get_booster().save_raw("ubj"))
-        trees = XGBoostTrees(content, self.role == "classifier")
+        trees = XGBoostTrees(content, self.estimator_type == "classifier")
         trees.missing = trained.missing
         return trees
 

@@ -27,7 +27,7 @@ _OTHER_NAMES = ("seed", "random_seed")
 class Builder:
     """Turns a `Description` into an unfitted estimator, with the parameters that a run adds."""
 
-    role: str
+    estimator_type: str
     """Whether the outermost estimator is to be a classifier or a regressor."""
     seed: int = 0
     classes: Sequence[int] | None = None
@@ -79,7 +79,9 @@ class Builder:
             found = find_object(source, "class", example="sklearn.svm.SVC")
             target = found if inspect.isclass(found) else None
         if is_outermost and not (hasattr(target, "fit") and hasattr(target, "get_params")):
-            raise SettingError(f"{source} is not a scikit-learn-compatible {self.role} class")
+            raise SettingError(
+                f"{source} is not a scikit-learn-compatible {self.estimator_type} class"
+            )
         if not (hasattr(target, "get_params") or hasattr(target, "get_n_splits")):
             raise SettingError(f"{source} is not a scikit-learn-compatible class")
         return target

@@ -37,13 +37,13 @@ def check_values(estimator: Any) -> None:
             raise SettingError(str(error)) from None
 
 
-def check_role(estimator: Any, name: str, role: str) -> None:
-    """Raise a `SettingError` unless the estimator has this role, "classifier" or "regressor"."""
-    roles = _roles(estimator)
-    if roles and role not in roles:
-        raise SettingError(f"{name} is a {min(roles)}, but this task needs a {role}")
-    if not roles:
-        raise SettingError(f"{name} is not a scikit-learn-compatible {role} class")
+def check_estimator_type(estimator: Any, name: str, estimator_type: str) -> None:
+    """Raise a `SettingError` unless the estimator has this type."""
+    claimed = _estimator_types(estimator)
+    if claimed and estimator_type not in claimed:
+        raise SettingError(f"{name} is a {min(claimed)}, but this task needs a {estimator_type}")
+    if not claimed:
+        raise SettingError(f"{name} is not a scikit-learn-compatible {estimator_type} class")
 
 
 def check_steps(pipeline: Pipeline) -> None:
@@ -54,18 +54,20 @@ def check_steps(pipeline: Pipeline) -> None:
             raise SettingError(problem, (str(index),))
 
 
-def _roles(estimator: Any) -> set[str]:
-    """Return the roles that an estimator claims by its tags, its base classes or its name."""
+def _estimator_types(estimator: Any) -> set[str]:
+    """Return the types that an estimator claims by its tags, its base classes or its name."""
     if isinstance(estimator, Pipeline):
-        return _roles(estimator[-1])
+        return _estimator_types(estimator[-1])
     declared = {getattr(estimator, "_estimator_type", None)}
     with suppress(AttributeError):  # It has no tags.
         declared.add(get_tags(estimator).estimator_type)
     name = type(estimator).__name__
     return {
-        role
-        for role, mixin in _MIXINS.items()
-        if role in declared or isinstance(estimator, mixin) or name.endswith(role.title())
+        estimator_type
+        for estimator_type, mixin in _MIXINS.items()
+        if estimator_type in declared
+        or isinstance(estimator, mixin)
+        or name.endswith(estimator_type.title())
     }
 
 
