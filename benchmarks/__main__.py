@@ -11,7 +11,14 @@ BENCHMARKS = {
     benchmark.__name__: benchmark
     for benchmark in (
         *(commands.start, kernels.gower, kernels.epoch, wsnn.fit_time, wsnn.small),
-        *(reading.small_table, reading.large_table, large.adult, commands.jobs, commands.thesis),
+        *(
+            reading.small_table,
+            reading.large_table,
+            reading.typed_table,
+            large.adult,
+            commands.jobs,
+            commands.thesis,
+        ),
         *(tuning.search, long_texts.texts),
     )
 }

@@ -7,7 +7,7 @@ import pandas as pd
 from benchmarks.timing import ROOT
 from dsnn_bench import WeightedSNNRegressor
 from dsnn_bench.core.arrays import Bools
-from dsnn_bench.scoring.splits import Split
+from dsnn_bench.scoring.out_of_fold import Split
 from dsnn_bench.spec.experiment import Request
 from dsnn_bench.spec.loading import experiments_of, load_spec
 from dsnn_bench.table.dataset import Dataset

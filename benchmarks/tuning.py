@@ -10,10 +10,10 @@ import numpy as np
 
 from benchmarks.nested_search import CORES
 from benchmarks.timing import BENCH, ROOT, Figures, best_seconds, run
-from dsnn_bench.scoring.significance import margin_of_error
-from dsnn_bench.scoring.stored.results import Results
+from dsnn_bench.results.run_results import Results
 from dsnn_bench.spec.experiment import Experiment, Request
 from dsnn_bench.spec.loading import load_experiment
+from scripts.stored import margin_of_error
 
 SPEC = "benchmarks/tuning.yaml"
 

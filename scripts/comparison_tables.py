@@ -4,7 +4,7 @@ import pandas as pd
 
 from dsnn_bench.report.comparison_page import rank_table
 from dsnn_bench.report.tables import Line, markdown_grid
-from dsnn_bench.scoring.ranking import rank_models
+from dsnn_bench.results.study_results import rank_models
 from scripts.stored import ROOT, by_dataset, differences, grid, runs_in, seconds
 
 _SPREAD = ["median", "min", "max"]

@@ -6,8 +6,7 @@ import numpy as np
 import pandas as pd
 
 from dsnn_bench.core.arrays import Floats
-from dsnn_bench.scoring.significance import margin_of_error
-from scripts.stored import Folds, folds, grid, grid_folds, interval, run, runs_in
+from scripts.stored import Folds, folds, grid, grid_folds, interval, margin_of_error, run, runs_in
 from scripts.thesis_tables import MODELS, NETWORKS, SETTINGS, title
 
 RECIPES = {"As written": "as_written/{}", "Ours": "{}"}

@@ -9,10 +9,10 @@ from joblib import Parallel, delayed
 from scipy import special
 
 from dsnn_bench.parallel.progress import Progress
+from dsnn_bench.results.run_results import Results
 from dsnn_bench.runner.execution import Executor, RunOptions
 from dsnn_bench.runner.run import compute
 from dsnn_bench.scoring.bootstrap import with_interval
-from dsnn_bench.scoring.stored.results import Results
 from dsnn_bench.scoring.thresholds import Threshold
 from dsnn_bench.spec.experiment import Experiment, Request
 from dsnn_bench.spec.loading import load_experiment

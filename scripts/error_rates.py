@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from dsnn_bench.scoring.rank_tests import compare_across_datasets
+from dsnn_bench.scoring.significance import compare_across_datasets
 from dsnn_bench.tasks.metrics import METRICS
 from scripts.simulation import classes
 from scripts.simulation.classes import Discriminant, Tree

@@ -15,10 +15,14 @@ from scipy import stats
 from dsnn_bench.core.arrays import Floats
 from dsnn_bench.report.tables import Line, TextTable, markdown_grid
 from dsnn_bench.report.wording import p_value
-from dsnn_bench.scoring.rank_tests import RankTests, compare_across_datasets
-from dsnn_bench.scoring.significance import margin_of_error
-from dsnn_bench.scoring.stored.columns import estimate_column
-from dsnn_bench.scoring.stored.results import Results
+from dsnn_bench.results.columns import estimate_column
+from dsnn_bench.results.run_results import Results
+from dsnn_bench.scoring.significance import (
+    LEVEL,
+    RankTests,
+    compare_across_datasets,
+    standard_error,
+)
 from dsnn_bench.tasks.metrics import METRICS
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -59,6 +63,15 @@ def seconds(study: str) -> pd.DataFrame:
             for label, written in found.spec.models.items()
         }
     return pd.DataFrame.from_dict(by_table, orient="index")
+
+
+def margin_of_error(differences: Floats, test_share: float = 0, selection_sd: float = 0) -> float:
+    """Return half the width of the corrected t-test's 95% interval for the mean difference.
+
+    With the default arguments, this is Student's ordinary interval.
+    """
+    quantile = stats.t.ppf(1 - LEVEL / 2, len(differences) - 1)
+    return quantile * standard_error(differences, len(differences), test_share, selection_sd)
 
 
 class Folds(NamedTuple):

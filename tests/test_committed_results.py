@@ -9,7 +9,7 @@ import pytest
 from every_model import MODELS
 from support import ROOT, TESTS, results_of
 
-from dsnn_bench.scoring.stored.study_results import STUDY_FILE, StudyResults
+from dsnn_bench.results.study_results import STUDY_FILE, StudyResults
 from dsnn_bench.spec.document import read_yaml, typed
 from dsnn_bench.spec.experiment import Request
 from dsnn_bench.spec.loading import load_experiment, specs_by_dataset

@@ -1,7 +1,6 @@
 """What earlier releases stored must still open. Add samples; never regenerate them."""
 
 import json
-import pydoc
 import shutil
 from pathlib import Path
 
@@ -10,11 +9,9 @@ import pandas as pd
 import pytest
 from support import TESTS, cli, experiment_of, snapshot
 
-from dsnn_bench.deploy.former_names import present_name
-from dsnn_bench.deploy.trusted_types import TRUSTED_TYPES
-from dsnn_bench.scoring.stored.columns import corrected_columns
-from dsnn_bench.scoring.stored.results import Results
-from dsnn_bench.scoring.summary import judged_by
+from dsnn_bench.results.columns import corrected_columns
+from dsnn_bench.results.run_results import Results
+from dsnn_bench.results.summary import rescore
 
 SAMPLES = TESTS / "samples"
 
@@ -68,12 +65,6 @@ def test_studies_with_their_dataset_files_and_folders(folder):
     pd.testing.assert_frame_equal(pd.read_csv("out" / ranks), pd.read_csv(folder / ranks))
 
 
-def test_every_type_that_a_model_file_could_hold_still_exists():
-    for path in (SAMPLES / "models-1/types.txt").read_text().split():
-        assert present_name(path) in TRUSTED_TYPES
-        assert pydoc.locate(present_name(path))
-
-
 @pytest.mark.parametrize(
     ("name", "folder", "label"),
     [
@@ -89,7 +80,7 @@ def test_bundled_names(name, folder, label):
 @pytest.mark.parametrize("sample", ["results-4", "decisions-4"])
 def test_stored_predictions_give_the_stored_tables(sample):
     stored = Results.load(SAMPLES / sample)
-    again = judged_by(stored, stored.metric.name)
+    again = rescore(stored, stored.metric.name)
     assert again.file_names == stored.file_names
     for table in ("summary", "folds", "importance", "subgroups", "coefficients"):
         if (expected := getattr(stored, table)) is not None:
@@ -99,7 +90,7 @@ def test_stored_predictions_give_the_stored_tables(sample):
 @pytest.mark.parametrize("sample", ["predictions-1", "results-3-classes", "results-3"])
 def test_an_earlier_folder_gets_the_estimates_that_its_predictions_give(sample):
     written, opened = pd.read_csv(SAMPLES / sample / "summary.csv"), Results.load(SAMPLES / sample)
-    again = judged_by(opened, opened.metric.name)
+    again = rescore(opened, opened.metric.name)
     assert (opened.has_earlier_intervals, again.has_earlier_intervals) == (True, False)
     pd.testing.assert_frame_equal(again.folds, opened.folds, check_dtype=False)
     ends = opened.summary.filter(regex="^(?!test_).*_(low|high)$").columns

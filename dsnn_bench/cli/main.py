@@ -243,8 +243,8 @@ def fit(
     from dsnn_bench.deploy.trusted_types import trust_options
     from dsnn_bench.report.labels import describe_shares
     from dsnn_bench.report.wording import describe_point, imputation_phrase
+    from dsnn_bench.results.run_results import parameters_json
     from dsnn_bench.runner.execution import RunOptions
-    from dsnn_bench.scoring.stored.results import parameters_json
     from dsnn_bench.spec.experiment import Request
     from dsnn_bench.spec.loading import load_experiment
 

@@ -13,8 +13,8 @@ from dsnn_bench.kinds.nested_settings import is_pipeline
 from dsnn_bench.report.data_description import target_table
 from dsnn_bench.report.tables import Line, TextTable
 from dsnn_bench.report.wording import describe_point, folds_phrase, shown_value
-from dsnn_bench.scoring.stored.records import StoredDesign
-from dsnn_bench.scoring.stored.results import parameters_json
+from dsnn_bench.results.records import StoredDesign
+from dsnn_bench.results.run_results import parameters_json
 from dsnn_bench.spec.axes import axes_of, varies
 from dsnn_bench.spec.experiment import Experiment, Study
 from dsnn_bench.spec.grid import settings_of

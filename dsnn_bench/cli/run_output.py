@@ -11,8 +11,8 @@ from dsnn_bench.report.comparison_page import comparison_conclusion, comparison_
 from dsnn_bench.report.opening import conclusion
 from dsnn_bench.report.score_tables import terminal_tables
 from dsnn_bench.report.tables import print_table
-from dsnn_bench.scoring.stored.results import Results
-from dsnn_bench.scoring.stored.study_results import COMPARISON, StudyResults
+from dsnn_bench.results.run_results import Results
+from dsnn_bench.results.study_results import COMPARISON, StudyResults
 
 
 def show_results(finished: Iterable[Results | StudyResults], *, quiet: bool) -> None:

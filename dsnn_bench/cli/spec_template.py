@@ -22,15 +22,13 @@ from dsnn_bench.ingest.findings.survey import survey
 from dsnn_bench.ingest.identifiers import REPEATING
 from dsnn_bench.ingest.inference import Guess, guess_types
 from dsnn_bench.ingest.loading import load_dataset, with_duplicates_grouped
-from dsnn_bench.ingest.readers.files import read_table
+from dsnn_bench.ingest.readers.files import Encodings, read_table
 from dsnn_bench.ingest.readers.frames import read_openml
 from dsnn_bench.ingest.readers.layout import Header
 from dsnn_bench.ingest.readers.raw import RawColumn, RawTable
-from dsnn_bench.ingest.readers.text import Encodings
 from dsnn_bench.ingest.source import Source, Target, TaskName, file_stem
 from dsnn_bench.ingest.target import looks_continuous, read_target
-from dsnn_bench.scoring.designs import CrossValidation, make_splits
-from dsnn_bench.scoring.splits import lopsided_sizes
+from dsnn_bench.scoring.designs import CrossValidation, lopsided_sizes, make_splits
 from dsnn_bench.spec.heading import MOST_NAME_BYTES, SPEC_VERSION
 from dsnn_bench.table.dataset import Dataset
 from dsnn_bench.table.features import Date

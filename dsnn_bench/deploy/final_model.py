@@ -11,11 +11,10 @@ from dsnn_bench.core.arrays import Array, Floats
 from dsnn_bench.core.errors import InputError, SettingError
 from dsnn_bench.core.provenance import versions
 from dsnn_bench.ingest.cells import CellReader
-from dsnn_bench.ingest.new_rows import read_further_rows
+from dsnn_bench.ingest.loading import read_further_rows
 from dsnn_bench.ingest.readers.raw import RawTable
 from dsnn_bench.models.base import Learner
-from dsnn_bench.table.dataset import Conventions
-from dsnn_bench.table.profile import Profile
+from dsnn_bench.table.dataset import Conventions, Profile
 from dsnn_bench.tasks.predictions import classes_at_threshold
 
 log = logging.getLogger(__name__)

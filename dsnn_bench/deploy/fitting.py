@@ -100,7 +100,7 @@ def _winner(execution: Execution) -> Winner:
 def _failure(failure: NoResult, execution: Execution) -> str:
     """Say why a label has no result, with the cause of the first failed fit behind it."""
     to_blame = [label.identity for label in failure.failed_labels]
-    planned = [label for label in execution.plan.searches if label.identity in to_blame]
+    planned = [label for label in execution.plan.labels if label.identity in to_blame]
     failed = execution.failed(fit for label in planned for fit in label.all_fits)
     causes = [failure.reason] if failure.reason else []
     causes += [cause for _, cause in failed[:1]]

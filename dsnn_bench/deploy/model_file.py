@@ -18,8 +18,7 @@ from dsnn_bench.core.errors import InputError
 from dsnn_bench.core.importing import FolderFinder
 from dsnn_bench.core.provenance import versions
 from dsnn_bench.deploy.final_model import FinalModel, version_advice
-from dsnn_bench.deploy.former_names import SCHEMA, with_present_names
-from dsnn_bench.deploy.migrations import migrated
+from dsnn_bench.deploy.migrations import SCHEMA, migrated, with_present_names
 from dsnn_bench.deploy.trusted_types import TRUSTED_TYPES, trust_options
 from dsnn_bench.ingest.readers.files import read_bytes
 from dsnn_bench.models.base import Learner

@@ -12,10 +12,9 @@ from dsnn_bench.core.errors import InputError, listing
 from dsnn_bench.core.levels import match_all
 from dsnn_bench.deploy.final_model import FinalModel
 from dsnn_bench.ingest.cells import CellReader
-from dsnn_bench.ingest.readers.files import read_table
+from dsnn_bench.ingest.readers.files import Encodings, read_table
 from dsnn_bench.ingest.readers.layout import Header
 from dsnn_bench.ingest.readers.raw import RawTable
-from dsnn_bench.ingest.readers.text import Encodings
 from dsnn_bench.parallel.progress import Progress
 
 log = logging.getLogger(__name__)

@@ -16,6 +16,7 @@ from dsnn_bench.kinds.catalogue import ENSEMBLE
 from dsnn_bench.models.base import Learner
 from dsnn_bench.models.explanation import Explainable
 from dsnn_bench.models.wrapper import Wrapper
+from dsnn_bench.results.run_results import parameters_json
 from dsnn_bench.runner.evaluation import (
     Fit,
     cause_of_error,
@@ -25,7 +26,6 @@ from dsnn_bench.runner.evaluation import (
     train,
 )
 from dsnn_bench.runner.plan import LabelFits
-from dsnn_bench.scoring.stored.results import parameters_json
 from dsnn_bench.spec.experiment import Experiment
 from dsnn_bench.table.dataset import Dataset
 

@@ -3,8 +3,7 @@
 import shlex
 from collections.abc import Iterable
 
-from dsnn_bench.kinds.catalogue import ENSEMBLE, KINDS
-from dsnn_bench.kinds.record import paths_of
+from dsnn_bench.kinds.catalogue import ENSEMBLE, KINDS, paths_of
 
 _OF_ANY_MODEL = {
     "dsnn_bench.learning.encoding": "Encoder",
@@ -17,12 +16,11 @@ _OF_ANY_MODEL = {
     "dsnn_bench.similarity.gower": "Gower",
     "dsnn_bench.similarity.partial": "Arc Equality Gap Overlap Partial Presence",
     "dsnn_bench.similarity.cosine": "Vocabulary",
-    "dsnn_bench.table.dataset": "Conventions",
+    "dsnn_bench.table.dataset": "Conventions Extent Profile Timeline",
     "dsnn_bench.table.falloff": "Inverse Power",
     "dsnn_bench.table.features": (
         "AsymmetricBinary Binary Circular Date FreeText Fuzzy Linguistic Nominal Numeric Ordinal"
     ),
-    "dsnn_bench.table.profile": "Extent Profile Timeline",
     "dsnn_bench.table.schema": "Schema",
     "dsnn_bench.table.table": "Part Table",
     "dsnn_bench.models.foreign.description": "Description",

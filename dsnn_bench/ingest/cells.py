@@ -20,7 +20,6 @@ from dsnn_bench.core.levels import (
     match_all,
     trimmed,
 )
-from dsnn_bench.ingest.amounts import usual_unit, without_symbol
 from dsnn_bench.ingest.numbers import (
     NOT_A_NUMBER,
     decimal_mark_of,
@@ -28,6 +27,8 @@ from dsnn_bench.ingest.numbers import (
     is_placeholder,
     read_number,
     read_numbers,
+    usual_unit,
+    without_symbol,
 )
 from dsnn_bench.ingest.readers.raw import RawColumn, RawTable
 from dsnn_bench.table.dataset import Conventions

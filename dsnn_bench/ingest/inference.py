@@ -7,10 +7,16 @@ from statistics import fmean
 
 from dsnn_bench.core.errors import CellError
 from dsnn_bench.core.levels import indices_matching, trimmed
-from dsnn_bench.ingest.amounts import bare_numbers, usual_unit, without_symbol
 from dsnn_bench.ingest.cells import NOT_A_DATE, known_counts
 from dsnn_bench.ingest.identifiers import FEW, RISING, is_postal, names_people, why_an_identifier
-from dsnn_bench.ingest.numbers import NOT_A_NUMBER, is_number, is_placeholder
+from dsnn_bench.ingest.numbers import (
+    NOT_A_NUMBER,
+    bare_numbers,
+    is_number,
+    is_placeholder,
+    usual_unit,
+    without_symbol,
+)
 from dsnn_bench.ingest.readers.raw import RawColumn
 from dsnn_bench.table.dates import MONTH_NAME, AmbiguousDates, read_dates
 from dsnn_bench.table.features import (

@@ -20,10 +20,9 @@ from dsnn_bench.ingest.numbers import is_number
 from dsnn_bench.ingest.readers.raw import RawColumn
 from dsnn_bench.ingest.source import Source
 from dsnn_bench.ingest.target import TargetValues, read_target, read_target_as_in
-from dsnn_bench.table.dataset import NEVER_TESTED, Dataset
+from dsnn_bench.table.dataset import NEVER_TESTED, Dataset, Timeline
 from dsnn_bench.table.dates import AmbiguousDates, read_dates, seconds_of
 from dsnn_bench.table.features import Date, Discrete, Feature, Fuzzy, Numeric, Ordinal
-from dsnn_bench.table.profile import Timeline
 from dsnn_bench.table.table import known
 from dsnn_bench.tasks.outcomes import Outcomes
 

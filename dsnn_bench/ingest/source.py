@@ -10,11 +10,10 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from dsnn_bench.core.errors import SettingError
 from dsnn_bench.core.settings import CheckedBy, Section
-from dsnn_bench.ingest.readers.files import read_table
+from dsnn_bench.ingest.readers.files import Encodings, check_encoding, read_table
 from dsnn_bench.ingest.readers.frames import from_frame, read_openml
 from dsnn_bench.ingest.readers.layout import Header
 from dsnn_bench.ingest.readers.raw import RawTable
-from dsnn_bench.ingest.readers.text import Encodings, check_encoding
 from dsnn_bench.table.features import Features, Text, Texts
 
 FRAME = "DataFrame"

@@ -10,9 +10,8 @@ import pandas as pd
 from dsnn_bench.core.arrays import Array, Bools, Floats, Ints
 from dsnn_bench.core.errors import InputError, SettingError, listing, under
 from dsnn_bench.core.levels import match_all, match_levels
-from dsnn_bench.ingest.amounts import without_symbol
 from dsnn_bench.ingest.cells import CellReader, known_counts
-from dsnn_bench.ingest.numbers import is_number, is_placeholder, is_whole
+from dsnn_bench.ingest.numbers import is_number, is_placeholder, is_whole, without_symbol
 from dsnn_bench.ingest.readers.raw import RawColumn
 from dsnn_bench.ingest.source import Target
 from dsnn_bench.table.dataset import Dataset

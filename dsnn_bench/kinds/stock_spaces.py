@@ -5,9 +5,11 @@ of TabArena (Erickson and others, 2025). Histogram boosting takes LightGBM's, wh
 setting. The other spaces are our own, and lie around each model's defaults.
 """
 
+from collections.abc import Mapping
 from typing import Any
 
-from dsnn_bench.kinds.record import Space
+Space = Mapping[str, Any]
+"""Settings with ranges and lists, as a spec writes them."""
 
 
 def _uniform(low: float, high: float) -> dict[str, Any]:

@@ -17,7 +17,6 @@ from dsnn_bench.core.levels import as_text, match_levels
 from dsnn_bench.core.settings import CheckedBy
 from dsnn_bench.models.base import Learner, group_codes
 from dsnn_bench.table.table import Table
-from dsnn_bench.tasks.predictions import classes_at_threshold
 
 _BALANCED = "balanced"
 
@@ -87,9 +86,6 @@ class Classifier(ClassifierMixin, Learner):
 
     class_weight: ClassWeight = None
 
-    # `dsnn-bench fit` sets this if its spec has a threshold. Otherwise the likeliest class wins.
-    threshold_ = None
-
     def _learn_target(self, y: Array) -> Ints:
         check_classification_targets(y)
         self.classes_, codes = np.unique(y, return_inverse=True)
@@ -140,20 +136,7 @@ class Classifier(ClassifierMixin, Learner):
         """Return the predicted classes and their scores, from one pass over the rows."""
         codes, scores = zip(*map(self._decide, self._blocks(X)), strict=True)
         stacked = None if scores[0] is None else np.vstack(scores)
-        return self._classes_of(np.concatenate(codes), stacked), stacked
-
-    def set_threshold(self, threshold: float, positive: int) -> None:
-        """Make `predict` name the class of index `positive` from this probability upwards.
-
-        This is only for two classes.
-        """
-        self.threshold_, self.positive_ = threshold, positive
-
-    def _classes_of(self, likeliest: Ints, scores: Any) -> Array:
-        if self.threshold_ is None:
-            return self.classes_[likeliest]
-        probabilities = scores[:, self.positive_]
-        return self.classes_[classes_at_threshold(probabilities, self.positive_, self.threshold_)]
+        return self.classes_[np.concatenate(codes)], stacked
 
     def predict(self, X: Any) -> Array:
         """Predict each row's class.

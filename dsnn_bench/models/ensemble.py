@@ -50,7 +50,7 @@ class EnsembleClassifier(Average, Classifier):
     def predict_with_scores(self, X: Any) -> tuple[Array, Floats]:
         probabilities = self._average([member.predict_proba(X) for member in self.members_])
         likeliest = probabilities.round(TIE_DECIMALS).argmax(axis=1)
-        return self._classes_of(likeliest, probabilities), probabilities
+        return self.classes_[likeliest], probabilities
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

@@ -14,8 +14,7 @@ from distributed import Client, Future, KilledWorker
 
 from dsnn_bench.core.errors import InputError
 from dsnn_bench.core.provenance import OTHER_CODE
-from dsnn_bench.parallel.pools import Batch
-from dsnn_bench.parallel.worker import Lost, T, borrowed_worker
+from dsnn_bench.parallel.worker import Batch, Lost, T, borrowed_worker
 
 log = logging.getLogger(__name__)
 

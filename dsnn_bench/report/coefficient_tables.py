@@ -10,8 +10,8 @@ import pandas as pd
 from dsnn_bench.kinds.catalogue import LINEAR
 from dsnn_bench.report import wording
 from dsnn_bench.report.tables import Line, TextTable
-from dsnn_bench.scoring.stored.records import EquationRecord
-from dsnn_bench.scoring.stored.results import COEFFICIENTS, Results
+from dsnn_bench.results.records import EquationRecord
+from dsnn_bench.results.run_results import COEFFICIENTS, Results
 
 _MOST_TERMS = 60
 _NEARLY_ONE = 0.001

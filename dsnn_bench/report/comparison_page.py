@@ -11,7 +11,7 @@ from dsnn_bench.report.figures.critical_difference import ranks_plot
 from dsnn_bench.report.methods_paragraph import protocol_sentences, software_sentences
 from dsnn_bench.report.page import Page, Section, glossary_section, methods_section
 from dsnn_bench.report.tables import Line, TextTable
-from dsnn_bench.scoring.ranking import ENOUGH_DATASETS, Ranking
+from dsnn_bench.results.study_results import ENOUGH_DATASETS, Ranking
 from dsnn_bench.scoring.significance import LEVEL
 from dsnn_bench.tasks.metrics import Metric
 

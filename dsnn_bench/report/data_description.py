@@ -6,8 +6,8 @@ from typing import Any
 from dsnn_bench.core.errors import counted
 from dsnn_bench.report import wording
 from dsnn_bench.report.tables import Line, TextTable
-from dsnn_bench.scoring.stored.records import TargetRecord
-from dsnn_bench.scoring.stored.results import Results
+from dsnn_bench.results.records import TargetRecord
+from dsnn_bench.results.run_results import Results
 from dsnn_bench.tasks.catalogue import stored_task
 from dsnn_bench.tasks.task import Task
 

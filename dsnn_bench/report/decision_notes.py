@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from dsnn_bench.report import wording
-from dsnn_bench.scoring.stored.records import TargetRecord
-from dsnn_bench.scoring.stored.results import Results
+from dsnn_bench.results.records import TargetRecord
+from dsnn_bench.results.run_results import Results
 from dsnn_bench.tasks.formulas import USUAL_THRESHOLD, net_benefit_of_treating_all
 
 RARE_SHARE = 0.2

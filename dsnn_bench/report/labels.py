@@ -13,9 +13,9 @@ from dsnn_bench.kinds.catalogue import ENSEMBLE, EXTERNAL, LINEAR, stored_kind
 from dsnn_bench.kinds.nested_settings import is_pipeline
 from dsnn_bench.report import wording
 from dsnn_bench.report.wording import joined
-from dsnn_bench.scoring.greedy import ROUNDS
-from dsnn_bench.scoring.stored.records import LabelRecord
-from dsnn_bench.scoring.stored.results import Results
+from dsnn_bench.results.records import LabelRecord
+from dsnn_bench.results.run_results import Results
+from dsnn_bench.scoring.selection import ROUNDS
 
 _MOST_SETTINGS_IN_A_CELL = 3
 _LONGEST_REMINDER = 42

@@ -10,9 +10,9 @@ from dsnn_bench.report.labels import model_sentences
 from dsnn_bench.report.score_notes import incomplete_fold_notes, metric_notes, uncounted_fold_notes
 from dsnn_bench.report.subgroup_tables import subgroup_sentences
 from dsnn_bench.report.wording import joined
-from dsnn_bench.scoring.bootstrap import DRAWS
+from dsnn_bench.results.run_results import Results
+from dsnn_bench.scoring.bootstrap import RESAMPLES
 from dsnn_bench.scoring.significance import LEVEL
-from dsnn_bench.scoring.stored.results import Results
 from dsnn_bench.tasks.calibration import SLOPE_VARIANCE_FACTOR
 from dsnn_bench.tasks.metrics import find_metric
 
@@ -116,7 +116,7 @@ def _notes(results: Results) -> list[str]:
 
 def _statistics(results: Results) -> list[str]:
     resamples = (
-        f"The 95% intervals come from {DRAWS:,} bootstrap resamples of "
+        f"The 95% intervals come from {RESAMPLES:,} bootstrap resamples of "
         f"{wording.resampled_units(results)} from the out-of-fold predictions"
     )
     if results.has_earlier_intervals:

@@ -12,8 +12,8 @@ from typing import Any
 from dsnn_bench.core.errors import InputError
 from dsnn_bench.core.files import OutputFolder, refuse_overwriting, writing_to
 from dsnn_bench.report.run_page import run_page
-from dsnn_bench.scoring.stored.results import STORED_FILES, Results
-from dsnn_bench.scoring.stored.study_results import COMPARISON, STUDY_FILE
+from dsnn_bench.results.run_results import STORED_FILES, Results
+from dsnn_bench.results.study_results import COMPARISON, STUDY_FILE
 
 CACHE = ".cache"
 RANKS, PAIRS, METHODS = "ranks.csv", "pairs.csv", "methods.txt"

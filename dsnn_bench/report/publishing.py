@@ -15,9 +15,13 @@ from dsnn_bench.report.run_page import run_page
 from dsnn_bench.report.score_tables import terminal_tables
 from dsnn_bench.report.subgroup_tables import subgroup_tables
 from dsnn_bench.report.tables import TextTable, to_latex, to_markdown
-from dsnn_bench.scoring.ranking import TooFewToRankError, rank_models
-from dsnn_bench.scoring.stored.results import STORED_FILES, Results
-from dsnn_bench.scoring.stored.study_results import COMPARISON, StudyResults
+from dsnn_bench.results.run_results import STORED_FILES, Results
+from dsnn_bench.results.study_results import (
+    COMPARISON,
+    StudyResults,
+    TooFewToRankError,
+    rank_models,
+)
 
 log = logging.getLogger(__name__)
 

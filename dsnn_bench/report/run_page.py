@@ -15,8 +15,8 @@ from dsnn_bench.report.page import Page, Section, glossary_section, methods_sect
 from dsnn_bench.report.score_tables import cross_validation_tables, tables_of_test_file
 from dsnn_bench.report.subgroup_tables import subgroup_tables
 from dsnn_bench.report.tables import Line, TextTable
+from dsnn_bench.results.run_results import Results
 from dsnn_bench.scoring.significance import LEVEL
-from dsnn_bench.scoring.stored.results import Results
 
 
 def run_page(results: Results) -> Page:

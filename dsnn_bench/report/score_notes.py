@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from dsnn_bench.report import wording
-from dsnn_bench.scoring.judged import REPRODUCED_WITHIN
+from dsnn_bench.results.columns import estimate_column
+from dsnn_bench.results.records import Diagnostics, TargetRecord
+from dsnn_bench.results.run_results import Results
+from dsnn_bench.results.summary import REPRODUCED_WITHIN
 from dsnn_bench.scoring.significance import LEVEL
-from dsnn_bench.scoring.stored.columns import estimate_column
-from dsnn_bench.scoring.stored.records import Diagnostics, TargetRecord
-from dsnn_bench.scoring.stored.results import Results
 from dsnn_bench.tasks.metrics import Metric
 
 HEAVY_TAILS = 3.0

@@ -20,13 +20,13 @@ from dsnn_bench.report.score_notes import (
 from dsnn_bench.report.subgroup_tables import subgroup_tables
 from dsnn_bench.report.tables import Line, TextTable
 from dsnn_bench.report.wording import number, score, with_interval
-from dsnn_bench.scoring.stored.columns import (
+from dsnn_bench.results.columns import (
     TEST,
     corrected_columns,
     estimate_column,
     interval_columns,
 )
-from dsnn_bench.scoring.stored.results import Results
+from dsnn_bench.results.run_results import Results
 from dsnn_bench.tasks.metrics import Metric
 
 Row = dict[str, Any]

@@ -4,9 +4,9 @@ import pandas as pd
 
 from dsnn_bench.report import wording
 from dsnn_bench.report.tables import Line, TextTable
-from dsnn_bench.scoring.stored.columns import TEST, interval_columns
-from dsnn_bench.scoring.stored.results import Results
-from dsnn_bench.scoring.subgroups import LEAST_EVENTS, LEAST_ROWS
+from dsnn_bench.results.columns import TEST, interval_columns
+from dsnn_bench.results.run_results import Results
+from dsnn_bench.results.subgroups import LEAST_EVENTS, LEAST_ROWS
 
 TOO_SMALL = "too small"
 _FEW_EVENTS = 20

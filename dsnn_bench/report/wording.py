@@ -8,8 +8,8 @@ from typing import Any
 import pandas as pd
 
 from dsnn_bench.kinds.nested_settings import is_pipeline, is_range, nested_settings, setting_name
-from dsnn_bench.scoring.stored.records import DataRecord, StoredDesign
-from dsnn_bench.scoring.stored.results import Results
+from dsnn_bench.results.records import DataRecord, StoredDesign
+from dsnn_bench.results.run_results import Results
 from dsnn_bench.tasks.metrics import Metric
 
 LEAKY = "LEAKY"

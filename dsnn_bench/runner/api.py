@@ -13,11 +13,10 @@ from dsnn_bench.core.errors import InputError
 from dsnn_bench.core.fingerprint import shortened
 from dsnn_bench.ingest.source import file_stem
 from dsnn_bench.report.ownership import check_run_folder, check_study_folder
+from dsnn_bench.results.run_results import Results, holds_run
+from dsnn_bench.results.study_results import StudyResults, holds_study
 from dsnn_bench.runner.execution import RunOptions, open_executor
-from dsnn_bench.runner.run import run_into
-from dsnn_bench.runner.study import run_study_into
-from dsnn_bench.scoring.stored.results import Results, holds_run
-from dsnn_bench.scoring.stored.study_results import StudyResults, holds_study
+from dsnn_bench.runner.run import run_into, run_study_into
 from dsnn_bench.spec.experiment import Experiment, Request, Study
 from dsnn_bench.spec.loading import experiments_of, load_spec
 

@@ -9,6 +9,7 @@ import pandas as pd
 from dsnn_bench.core.arrays import Ints
 from dsnn_bench.diagnostics.leaky_imputation import LEAKY_IMPUTATIONS
 from dsnn_bench.kinds.catalogue import ENSEMBLE
+from dsnn_bench.results.run_results import parameters_json
 from dsnn_bench.runner.evaluation import Fit, FitResult
 from dsnn_bench.runner.execution import Execution
 from dsnn_bench.runner.plan import LabelFits
@@ -19,7 +20,6 @@ from dsnn_bench.scoring.out_of_fold import (
     ScoredRows,
 )
 from dsnn_bench.scoring.scorer import Scorer
-from dsnn_bench.scoring.stored.results import parameters_json
 from dsnn_bench.spec.experiment import Experiment
 from dsnn_bench.spec.labels import Ensemble
 from dsnn_bench.table.dataset import Dataset
@@ -32,7 +32,7 @@ def assemble(execution: Execution) -> Scorer:
     """
     experiment = execution.plan.experiment
     spec = experiment.spec
-    unordered = [_label_predictions(execution, label) for label in execution.plan.searches]
+    unordered = [_label_predictions(execution, label) for label in execution.plan.labels]
     unordered += [
         _ensemble_placeholder(experiment, imputation, ensemble)
         for imputation in spec.imputation

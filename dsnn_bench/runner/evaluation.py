@@ -18,7 +18,7 @@ from dsnn_bench.core.sharing import sharing, standalone_clock
 from dsnn_bench.diagnostics.leaky_imputation import LEAKY_IMPUTATIONS, impute_within_classes
 from dsnn_bench.models.base import Equation, IdleSettingWarning, Learner
 from dsnn_bench.runner.importance import permutation_importance
-from dsnn_bench.scoring.splits import Split
+from dsnn_bench.scoring.out_of_fold import Split
 from dsnn_bench.table.dataset import Dataset
 
 _LONGEST_WARNING = 1000

@@ -1,5 +1,6 @@
 """Get every fit's result: from the cache, or from workers that may hang or die."""
 
+import logging
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
@@ -7,15 +8,21 @@ from dataclasses import dataclass
 
 from dsnn_bench.core.errors import InputError, counted
 from dsnn_bench.core.provenance import code_fingerprint
-from dsnn_bench.parallel.pools import LocalPool, Pool
 from dsnn_bench.parallel.progress import Progress
-from dsnn_bench.parallel.resources import core_count
-from dsnn_bench.parallel.worker import Lost
+from dsnn_bench.parallel.resources import core_count, free_memory
+from dsnn_bench.parallel.worker import LocalPool, Lost, Pool
 from dsnn_bench.runner.cache import Cache
 from dsnn_bench.runner.evaluation import Failure, Fit, FitResult, FitResults, Job, evaluate_job
-from dsnn_bench.runner.memory import affordable_workers
 from dsnn_bench.runner.plan import Plan, make_jobs
+from dsnn_bench.spec.memory import gigabytes, needs_on
 from dsnn_bench.tasks.predictions import Predictions
+
+log = logging.getLogger(__name__)
+
+_LIBRARY_BYTES = 200 * 2**20
+"""The memory allowed for the libraries that each worker imports."""
+_BYTES_PER_CELL = 40
+"""A worker holds the table whole, then its fold as given, typed, imputed and scaled."""
 
 
 def cause_of(loss: Lost, time_limit: float | None) -> str:
@@ -148,3 +155,32 @@ def _connect(scheduler: str) -> AbstractContextManager[Pool]:
     except ImportError:
         raise InputError("--scheduler needs Dask; install dsnn-bench's `cluster` extra") from None
     return connect(scheduler, code_fingerprint)
+
+
+def affordable_workers(plan: Plan, fits: list[Fit], wanted: int) -> int:
+    """Return how many of the wanted workers fit in memory if each ran the largest of these fits."""
+    experiment = plan.experiment
+    need_of = needs_on(experiment, max(len(fit.split.train) for fit in fits))
+    largest = max(fits, key=lambda fit: need_of(fit.model, fit.columns))
+    need, setting = need_of(largest.model, largest.columns)
+    need += _LIBRARY_BYTES + _BYTES_PER_CELL * experiment.dataset.frame.size
+    free = free_memory()
+    workers = max(1, min(wanted, int(free // need)))
+    if workers < min(wanted, len(fits)):
+        label = next(
+            search.grid.label
+            for search in plan.labels
+            if any(largest in point_fits for point_fits in search.fits)
+        )
+        log.warning(
+            "%s: using %d of %d workers, as each may need %s for %s, and %s is free. To use more, "
+            "lower or change its `%s`",
+            experiment.name,
+            workers,
+            wanted,
+            gigabytes(need),
+            label,
+            gigabytes(free),
+            setting,
+        )
+    return workers

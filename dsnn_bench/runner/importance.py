@@ -5,7 +5,7 @@ import pandas as pd
 
 from dsnn_bench.core.seeds import generator
 from dsnn_bench.models.base import Learner
-from dsnn_bench.scoring.splits import Split
+from dsnn_bench.scoring.out_of_fold import Split
 from dsnn_bench.table.dataset import Dataset
 from dsnn_bench.tasks.metrics import mean_of_known, metrics_of
 from dsnn_bench.tasks.predictions import Predictions

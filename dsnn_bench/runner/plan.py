@@ -12,7 +12,7 @@ from dsnn_bench.diagnostics.leaky_imputation import LEAKY_IMPUTATIONS
 from dsnn_bench.kinds.catalogue import LINEAR
 from dsnn_bench.runner.evaluation import Fit, Job
 from dsnn_bench.scoring.designs import final_seed
-from dsnn_bench.scoring.splits import Split
+from dsnn_bench.scoring.out_of_fold import Split
 from dsnn_bench.spec.experiment import Experiment
 from dsnn_bench.spec.grid import Grid
 from dsnn_bench.table.dataset import Dataset
@@ -47,18 +47,18 @@ class Plan:
     """Every fit of an experiment, grouped by imputation and label."""
 
     experiment: Experiment
-    searches: list[LabelFits]
+    labels: list[LabelFits]
     test_set: Dataset | None = None
     """The rows that the fits predict in place of their splits' test rows, if any."""
 
     @property
     def fit_count(self) -> int:
-        return sum(len(label.all_fits) for label in self.searches)
+        return sum(len(label.all_fits) for label in self.labels)
 
     @property
     def fits(self) -> list[Fit]:
         """The distinct fits. Those that share a key are listed once."""
-        return list({fit.key: fit for label in self.searches for fit in label.all_fits}.values())
+        return list({fit.key: fit for label in self.labels for fit in label.all_fits}.values())
 
 
 def plan_fits(experiment: Experiment) -> Plan:

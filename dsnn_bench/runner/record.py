@@ -13,11 +13,7 @@ import pandas as pd
 
 from dsnn_bench.core.fingerprint import fingerprint
 from dsnn_bench.core.provenance import code_fingerprint, versions
-from dsnn_bench.runner.evaluation import Fit, FitResult
-from dsnn_bench.runner.execution import Execution
-from dsnn_bench.runner.importance import SHUFFLES
-from dsnn_bench.runner.plan import LabelFits
-from dsnn_bench.scoring.stored.records import (
+from dsnn_bench.results.records import (
     CodeRecord,
     DataRecord,
     FailedFit,
@@ -26,7 +22,11 @@ from dsnn_bench.scoring.stored.records import (
     RunRecord,
     Timings,
 )
-from dsnn_bench.scoring.stored.results import FORMAT_VERSION, parameters_json
+from dsnn_bench.results.run_results import FORMAT_VERSION, parameters_json
+from dsnn_bench.runner.evaluation import Fit, FitResult
+from dsnn_bench.runner.execution import Execution
+from dsnn_bench.runner.importance import SHUFFLES
+from dsnn_bench.runner.plan import LabelFits
 from dsnn_bench.spec.experiment import Experiment, Request
 from dsnn_bench.spec.grid import typed_settings
 from dsnn_bench.table.dataset import Dataset
@@ -41,11 +41,11 @@ def describe_run(folds: Execution, on_test_file: Execution | None, folder: Path)
     warnings = [
         f"{label.grid.label}: {warning}"
         for execution in executions
-        for label in execution.plan.searches
+        for label in execution.plan.labels
         for _, result in execution.finished(label.all_fits)
         for warning in result.warnings
     ]
-    finished = {label: folds.finished(label.all_fits) for label in folds.plan.searches}
+    finished = {label: folds.finished(label.all_fits) for label in folds.plan.labels}
     record = RunRecord(
         format_version=FORMAT_VERSION,
         **dict(describe_request(experiment, folder)),
@@ -139,7 +139,7 @@ def _failures(execution: Execution) -> list[FailedFit]:
             inner=fit.split.inner,
             cause=cause,
         )
-        for label in execution.plan.searches
+        for label in execution.plan.labels
         for point, fits in zip(label.points, label.fits, strict=True)
         for fit, cause in execution.failed(fits)
     ]

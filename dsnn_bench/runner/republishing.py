@@ -11,15 +11,14 @@ from dsnn_bench.report.ownership import check_run_folder, check_study_folder
 from dsnn_bench.report.publishing import publish_comparison, publish_run, publish_study
 from dsnn_bench.report.score_tables import terminal_tables
 from dsnn_bench.report.tables import TextTable
-from dsnn_bench.scoring.stored.replacement import warn_of_replacing
-from dsnn_bench.scoring.stored.results import Results, holds_run
-from dsnn_bench.scoring.stored.study_results import (
+from dsnn_bench.results.run_results import Results, holds_run, warn_of_replacing
+from dsnn_bench.results.study_results import (
     COMPARISON,
     STUDY_FILE,
     StudyResults,
     holds_study,
 )
-from dsnn_bench.scoring.summary import judged_by
+from dsnn_bench.results.summary import rescore
 from dsnn_bench.scoring.thresholds import Threshold
 
 log = logging.getLogger(__name__)
@@ -44,8 +43,8 @@ def republish(
         raise InputError(f"two runs would be drawn into the same folder of {out}; rename one")
     is_rescored = metric is not None or threshold is not None
     if is_rescored:
-        runs = [judged_by(run, metric, threshold) for run in runs]
-        studies = [_study_judged_by(study, metric, threshold) for study in studies]
+        runs = [rescore(run, metric, threshold) for run in runs]
+        studies = [_rescore_study(study, metric, threshold) for study in studies]
     for study in studies:
         folder = out / study.folder.name if out else study.folder
         check_study_folder(folder, study.designs)
@@ -62,10 +61,10 @@ def republish(
         yield from _announced(publish_comparison(runs, folder / COMPARISON), folder)
 
 
-def _study_judged_by(
+def _rescore_study(
     study: StudyResults, metric: str | None, threshold: Threshold | None
 ) -> StudyResults:
-    runs = {name: judged_by(run, metric, threshold) for name, run in study.runs.items()}
+    runs = {name: rescore(run, metric, threshold) for name, run in study.runs.items()}
     return replace(study, runs=runs)
 
 

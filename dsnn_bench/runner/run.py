@@ -1,21 +1,22 @@
-"""One run, from top to bottom: a checked experiment becomes fits, scores and a report."""
+"""Run an experiment from top to bottom, into fits, scores and a report. A study runs several."""
 
 import logging
 from pathlib import Path
 
-from dsnn_bench.report.ownership import CACHE
-from dsnn_bench.report.publishing import publish_run
+from dsnn_bench.core.errors import InputError, listing
+from dsnn_bench.report.ownership import CACHE, check_run_folder
+from dsnn_bench.report.publishing import list_runs, publish_run, publish_study
+from dsnn_bench.results.run_results import Results, warn_of_replacing
+from dsnn_bench.results.study_results import StudyResults
+from dsnn_bench.results.summary import summarise
 from dsnn_bench.runner.assembly import assemble
 from dsnn_bench.runner.cache import Cache, claim_folder
 from dsnn_bench.runner.execution import Executor
 from dsnn_bench.runner.final_fits import run_final_fits
 from dsnn_bench.runner.plan import plan_fits
-from dsnn_bench.runner.record import describe_request, describe_run
+from dsnn_bench.runner.record import describe_code, describe_request, describe_run
 from dsnn_bench.scoring.choices import choose
-from dsnn_bench.scoring.stored.replacement import warn_of_replacing
-from dsnn_bench.scoring.stored.results import Results
-from dsnn_bench.scoring.summary import summarise
-from dsnn_bench.spec.experiment import Experiment
+from dsnn_bench.spec.experiment import Experiment, Study
 
 log = logging.getLogger(__name__)
 
@@ -39,3 +40,61 @@ def compute(
     choices = choose(scorer)
     on_test_file = run_final_fits(experiment, choices, executor, cache)
     return summarise(scorer, choices, describe_run(folds, on_test_file, folder), folder)
+
+
+def run_study_into(folder: Path, study: Study, executor: Executor) -> StudyResults:
+    """Run each experiment of a study into its own subfolder, and publish the comparison.
+
+    The stored list of runs is updated before each experiment, as the command may be stopped at any
+    time.
+    """
+    runs = _runs_to_keep(folder, study)
+    errors = dict(study.errors)
+    inputs = [file for experiment in study.experiments for file in experiment.files]
+
+    def so_far() -> StudyResults:
+        in_order = {name: runs[name] for name in study.designs if name in runs}
+        return StudyResults(study.name, study.designs, in_order, errors, folder)
+
+    for experiment in study.experiments:
+        list_runs(so_far())
+        try:
+            check_run_folder(folder / experiment.name, inputs)
+            runs[experiment.name] = run_into(folder / experiment.name, experiment, executor)
+        except Exception as error:  # Even a bug of ours must not stop the other datasets.
+            errors[experiment.name] = str(error)
+            is_bug = not isinstance(error, InputError)
+            log.error("left out %s: %s", experiment.name, error, exc_info=is_bug)
+    if not runs:
+        raise InputError(f"{study.request.spec}: no dataset could be run")
+    results = so_far()
+    publish_study(results)
+    return results
+
+
+def _runs_to_keep(folder: Path, study: Study) -> dict[str, Results]:
+    """Return the earlier runs of datasets that were not asked for, unless they are out of date."""
+    asked_for = {*(experiment.name for experiment in study.experiments), *study.errors}
+    try:
+        earlier = StudyResults.load(folder)
+    except InputError:  # The folder has no earlier study, or one that cannot be trusted.
+        return {}
+    others = {name: run for name, run in earlier.runs.items() if name not in asked_for}
+    if dropped := [name for name in others if earlier.designs.get(name) != study.designs.get(name)]:
+        message = "%s: this replaces a study that also had %s. To keep both, use another --out"
+        log.warning(message, folder, listing(dropped))
+    same_design = {name: run for name, run in others.items() if name not in dropped}
+    current_code = [describe_code(experiment) for experiment in study.experiments]
+    outdated = [
+        name
+        for name, run in same_design.items()
+        if not all(run.record.is_same_code(code) for code in current_code)
+    ]
+    if outdated:
+        log.warning(
+            "%s: the outdated runs of %s are left out of the ranks, as the code of a model or a "
+            "library has changed since. Run the study without --datasets to bring them up to date",
+            folder,
+            ", ".join(outdated),
+        )
+    return {name: run for name, run in same_design.items() if name not in outdated}

@@ -9,10 +9,10 @@ from dsnn_bench.core.errors import InputError
 from dsnn_bench.kinds.catalogue import EXTERNAL, stored_kind
 from dsnn_bench.report.tables import Line, TextTable
 from dsnn_bench.report.wording import score
+from dsnn_bench.results.run_results import Results, holds_run
+from dsnn_bench.results.study_results import holds_study
 from dsnn_bench.runner.execution import RunOptions, open_executor
 from dsnn_bench.runner.run import compute
-from dsnn_bench.scoring.stored.results import Results, holds_run
-from dsnn_bench.scoring.stored.study_results import holds_study
 from dsnn_bench.spec.experiment import Experiment, Study
 from dsnn_bench.spec.loading import experiments_of
 

@@ -14,7 +14,7 @@ from dsnn_bench.tasks.metrics import Metric, sd_of_known
 from dsnn_bench.tasks.outcomes import Outcomes
 from dsnn_bench.tasks.predictions import Predictions, made_alike, pooled
 
-DRAWS = 1000
+RESAMPLES = 1000
 
 
 class Estimate(NamedTuple):
@@ -80,7 +80,7 @@ def resamples(outcomes: Outcomes, seed: int) -> Iterator[Floats]:
         groups = None
     unit_of = np.arange(rows) if groups is None else np.unique(groups, return_inverse=True)[1]
     units, rng = int(unit_of.max()) + 1, generator(seed, "bootstrap")
-    for block in row_blocks(DRAWS, rows):
+    for block in row_blocks(RESAMPLES, rows):
         drawn = rng.integers(units, size=(block.stop - block.start, units))
         counts = [np.bincount(resample, minlength=units) for resample in drawn]
         yield np.array(counts, dtype=float)[:, unit_of]

@@ -12,10 +12,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dsnn_bench.scoring.greedy import greedy_weights
 from dsnn_bench.scoring.out_of_fold import LabelPredictions, PointPredictions
 from dsnn_bench.scoring.scorer import Scorer, Selection, predictions_at
-from dsnn_bench.scoring.selection import best_point, choose_for_each_fold
+from dsnn_bench.scoring.selection import best_point, choose_for_each_fold, greedy_weights
 from dsnn_bench.tasks.predictions import Predictions, averaged, pooled
 
 

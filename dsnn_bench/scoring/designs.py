@@ -1,24 +1,34 @@
 """The splits, which every model of a run shares: shuffled, in time order, or as published."""
 
+import warnings
+from collections.abc import Sequence
 from itertools import chain
 from typing import Annotated, Literal, Self
 
 import numpy as np
+import pandas as pd
 from pydantic import Field, model_validator
 
 from dsnn_bench.core.arrays import Ints
 from dsnn_bench.core.errors import SettingError, counted
-from dsnn_bench.core.seeds import derive_seed
+from dsnn_bench.core.seeds import derive_seed, generator
 from dsnn_bench.core.settings import Section
-from dsnn_bench.scoring.partitions import partitions
-from dsnn_bench.scoring.splits import Split
+from dsnn_bench.scoring.out_of_fold import Split
 from dsnn_bench.table.dataset import NEVER_TESTED, Dataset
 from dsnn_bench.table.features import Text
 
 INNER_FOLDS = 5
+# A test fold is lopsided if it exceeds both this multiple of the other folds' mean size and this
+# share of all the tested rows.
+_TIMES_THE_OTHERS = 5
+_LARGE_SHARE = 1 / 3
 
 Division = tuple[Ints, Ints]
 """Training rows and test rows."""
+_ATTEMPTS = 50
+"""How often a repeat may try for a partition that no earlier repeat has."""
+_FIRST_DISORDER = 0.5
+"""How much the first attempt shuffles the groups. Each further attempt adds a tenth."""
 
 
 class CrossValidation(Section):
@@ -80,6 +90,14 @@ def make_splits(dataset: Dataset, cv: CrossValidation) -> list[Split]:
                     for number, rows in enumerate(inner)
                 ]
     return splits
+
+
+def lopsided_sizes(splits: Sequence[Split]) -> list[int]:
+    """Return the first repeat's test fold sizes if one is far too large, and otherwise no sizes."""
+    sizes = sorted(len(split.test) for split in splits if split.inner is None and not split.repeat)
+    *others, largest = sizes
+    is_lopsided = largest > max(_TIMES_THE_OTHERS * np.mean(others), _LARGE_SHARE * sum(sizes))
+    return sizes if is_lopsided else []
 
 
 def _inner_fold_count(dataset: Dataset, rows: Ints) -> int:
@@ -162,3 +180,70 @@ def _blocks(times: Ints, count: int) -> Ints:
         # This block, and each one after it, must get at least one time.
         starts.append(int(np.clip(nearest, starts[-1] + 1, len(sizes) - blocks_left + 1)))
     return np.searchsorted(starts, time_of, side="right") - 1
+
+
+def partitions(strata: Ints, groups: Ints | None, folds: int, seeds: list[int]) -> list[Ints]:
+    """Return a different partition for each seed, as an array of each row's fold.
+
+    The list ends early if no new partition turns up.
+    """
+    unit = "row" if groups is None else "group"
+    units = len(strata) if groups is None else len(np.unique(groups))
+    if units < folds:
+        raise SettingError(
+            f"{folds} folds need at least {folds} {unit}s, but have only {counted(units, unit)} "
+            "to divide; use fewer folds or more data"
+        )
+    distinct: dict[bytes, Ints] = {}
+    for seed in seeds:
+        for attempt in range(_ATTEMPTS):
+            attempt_seed = derive_seed(seed, attempt) if attempt else seed
+            if groups is None:
+                fold_of = _partition_rows(strata, folds, attempt_seed)
+            else:
+                disorder = _FIRST_DISORDER + attempt / 10
+                fold_of = _partition_groups(strata, groups, folds, attempt_seed, disorder)
+            # Two partitions that differ only in how their folds are numbered get the same key.
+            key = pd.factorize(fold_of)[0].tobytes()
+            if key not in distinct:
+                distinct[key] = fold_of
+                break
+        else:  # Every attempt repeated an earlier partition.
+            break
+    return list(distinct.values())
+
+
+def _partition_rows(strata: Ints, folds: int, seed: int) -> Ints:
+    from sklearn.model_selection import StratifiedKFold
+
+    if np.bincount(strata).max() < folds:  # scikit-learn would refuse to stratify
+        strata = np.zeros_like(strata)
+    fold_of = np.empty_like(strata)
+    splitter = StratifiedKFold(folds, shuffle=True, random_state=seed)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "The least populated class|The number of unique classes")
+        for fold, (_, test) in enumerate(splitter.split(strata, strata)):
+            fold_of[test] = fold
+    return fold_of
+
+
+def _partition_groups(strata: Ints, groups: Ints, folds: int, seed: int, disorder: float) -> Ints:
+    """Return each row's fold, keeping the rows of a group together.
+
+    Each group joins the fold that holds least of its classes. A tie goes to the smallest fold.
+    Large groups go first, which evens out the folds, but the order is only rough: the sizes are
+    multiplied by log-normal noise, whose sigma is `disorder`. scikit-learn's StratifiedGroupKFold
+    keeps strictly to that order, so its seed only breaks ties.
+    """
+    group_of = np.unique(groups, return_inverse=True)[1]
+    counts = np.zeros((group_of.max() + 1, strata.max() + 1))
+    np.add.at(counts, (group_of, strata), 1)
+    shares = counts / np.maximum(counts.sum(axis=0), 1)
+    sizes = shares.sum(axis=1) * generator(seed).lognormal(0, disorder, len(shares))
+    fold_shares = np.zeros((folds, shares.shape[1]))
+    fold_of = np.empty(len(shares), dtype=int)
+    for group in np.argsort(-sizes):
+        overlap = (fold_shares * shares[group]).sum(axis=1)
+        fold_of[group] = fold = np.lexsort((fold_shares.sum(axis=1), overlap))[0]
+        fold_shares[fold] += shares[group]
+    return fold_of[group_of]

@@ -1,19 +1,40 @@
-"""The predictions of all of a run's fits. Every score, by any metric, is derived from these."""
+"""A run's splits, and the predictions of its fits on them. Every score is derived from these."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from dsnn_bench.core.arrays import Ints
+from dsnn_bench.core.fingerprint import fingerprint
 from dsnn_bench.kinds.catalogue import ENSEMBLE
 from dsnn_bench.scoring.selection import choose_for_each_fold
-from dsnn_bench.scoring.splits import Split
 from dsnn_bench.scoring.thresholds import Threshold
 from dsnn_bench.tasks.outcomes import Outcomes
 from dsnn_bench.tasks.predictions import Predictions, pooled
 from dsnn_bench.tasks.task import Task
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """The training rows and test rows of one fold, as indices.
+
+    A row may be on neither side. Within one repeat, no row is tested twice.
+    """
+
+    train: Ints
+    test: Ints
+    repeat: int = 0
+    fold: int = 0
+    inner: int | None = None
+    """Under nested selection, the number of this inner fold. It is None for an outer split."""
+    seed: int = 0
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return fingerprint(self.train, self.test)
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,8 +11,7 @@ from pydantic import ValidationError
 from dsnn_bench.core.errors import InputError, SettingError, listing, under
 from dsnn_bench.core.settings import first_problem
 from dsnn_bench.ingest.findings.finding import Finding
-from dsnn_bench.ingest.loading import load_dataset, with_duplicates_grouped
-from dsnn_bench.ingest.new_rows import load_test_set
+from dsnn_bench.ingest.loading import load_dataset, load_test_set, with_duplicates_grouped
 from dsnn_bench.ingest.readers.raw import RawTable
 from dsnn_bench.ingest.source import located
 from dsnn_bench.kinds.nested_settings import nested_settings

@@ -14,8 +14,7 @@ import yaml
 
 from dsnn_bench.core.errors import InputError, KeyPath, SettingError, refuse_unknown
 from dsnn_bench.core.importing import PythonObject
-from dsnn_bench.ingest.readers.files import read_bytes
-from dsnn_bench.ingest.readers.text import decode
+from dsnn_bench.ingest.readers.files import decode, read_bytes
 from dsnn_bench.models.foreign.description import pack
 
 MOST_BYTES = 2**20

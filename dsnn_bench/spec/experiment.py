@@ -10,7 +10,7 @@ import pandas as pd
 from dsnn_bench.ingest.findings.finding import Finding
 from dsnn_bench.ingest.source import FRAME
 from dsnn_bench.models.base import Learner
-from dsnn_bench.scoring.splits import Split
+from dsnn_bench.scoring.out_of_fold import Split
 from dsnn_bench.spec.grid import Grid, columns_of
 from dsnn_bench.spec.labels import Ensemble
 from dsnn_bench.spec.sections import Spec

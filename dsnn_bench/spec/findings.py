@@ -11,7 +11,7 @@ from dsnn_bench.ingest.findings.duplicates import shared_with_training
 from dsnn_bench.ingest.findings.finding import Finding
 from dsnn_bench.ingest.findings.survey import survey
 from dsnn_bench.ingest.readers.raw import RawTable
-from dsnn_bench.scoring.splits import lopsided_sizes
+from dsnn_bench.scoring.designs import lopsided_sizes
 from dsnn_bench.spec.experiment import Experiment
 from dsnn_bench.spec.labels import with_members
 from dsnn_bench.tasks.classification import Classification

@@ -12,14 +12,13 @@ from dsnn_bench.core.importing import PythonObject
 from dsnn_bench.core.levels import find_names
 from dsnn_bench.core.provenance import Code, are_installed
 from dsnn_bench.core.settings import adapters
-from dsnn_bench.kinds.catalogue import EXTERNAL, KINDS, models_for
+from dsnn_bench.kinds.catalogue import EXTERNAL, KINDS, ModelKind, models_for
 from dsnn_bench.kinds.nested_settings import (
     is_pipeline,
     nested_settings,
     ranges_within,
     setting_name,
 )
-from dsnn_bench.kinds.record import ModelKind
 from dsnn_bench.models.base import Learner
 from dsnn_bench.models.classifier import Classifier
 from dsnn_bench.models.foreign import description

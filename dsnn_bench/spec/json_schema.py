@@ -4,8 +4,7 @@ import dataclasses
 from typing import Any
 
 from dsnn_bench.core.settings import adapters
-from dsnn_bench.kinds.catalogue import ENSEMBLE, EXTERNAL, KINDS
-from dsnn_bench.kinds.record import ModelKind
+from dsnn_bench.kinds.catalogue import ENSEMBLE, EXTERNAL, KINDS, ModelKind
 from dsnn_bench.spec.grid import COLUMNS, settings_of
 from dsnn_bench.spec.labels import MEMBERS, WEIGHTINGS, WEIGHTS
 from dsnn_bench.spec.loading import DATASETS, OWN_KEYS

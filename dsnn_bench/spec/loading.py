@@ -8,7 +8,7 @@ from pathlib import Path
 from dsnn_bench.core.errors import InputError, listing, under
 from dsnn_bench.core.fingerprint import fingerprint
 from dsnn_bench.ingest.source import file_stem
-from dsnn_bench.scoring.stored.study_results import RESERVED_NAMES
+from dsnn_bench.results.study_results import RESERVED_NAMES
 from dsnn_bench.spec.building import build_experiment
 from dsnn_bench.spec.document import Node, from_python, read_yaml
 from dsnn_bench.spec.experiment import Experiment, Request, Study

@@ -21,7 +21,8 @@ from support import (
 )
 
 from dsnn_bench import InputError, load_model
-from dsnn_bench.deploy.model_file import SavedModel
+from dsnn_bench.deploy.final_model import FinalModel
+from dsnn_bench.deploy.model_file import from_bytes, load_file, to_bytes
 from dsnn_bench.deploy.trusted_types import SHARED_TYPES
 from dsnn_bench.kinds.catalogue import KINDS
 from dsnn_bench.models.external import ExternalClassifier
@@ -49,7 +50,7 @@ class Unsaveable(LogisticRegression):
 
 
 def as_file(estimator):
-    return SavedModel(estimator, [], [], None, Conventions(), [], "y", {}, {}).to_bytes()
+    return to_bytes(FinalModel(estimator, [], [], None, Conventions(), [], "y", {}, {}))
 
 
 @pytest.mark.parametrize("selection", ["best", "nested"])
@@ -67,7 +68,7 @@ def test_without_a_label_it_saves_the_run_s_rank_one(tmp_path, selection):
     said = cli("fit", spec, "-o", "m.skops", "--jobs", 1).stderr
     assert "Broken failed in cross-validation" in said
     assert load_model("m.skops").label == summary.query("rank == 1")["model"].item() == "Linear"
-    assert SavedModel.load(Path("m.skops")).origin["parameters"] == {"C": 1}
+    assert load_file(Path("m.skops")).origin["parameters"] == {"C": 1}
 
 
 def test_it_takes_the_fits_of_an_earlier_run_and_adds_none(tmp_path):
@@ -105,7 +106,7 @@ def test_a_path_among_a_files_settings_is_never_imported(tmp_path, monkeypatch):
     frame, y = mixed_frame()
     model = fitted(ExternalClassifier(class_weight="balanced"), frame, y)
     model.estimator = "own.Own"
-    loaded = SavedModel.from_bytes(as_file(model), "m.skops", []).estimator
+    loaded = from_bytes(as_file(model), "m.skops", []).estimator
     assert loaded.score(frame, y) > 0.8
     assert not Path("imported").exists()
 

@@ -27,7 +27,8 @@ from support import (
 
 from dsnn_bench import WeightedSNNClassifier, load_model
 from dsnn_bench.deploy import fitting
-from dsnn_bench.deploy.model_file import SavedModel
+from dsnn_bench.deploy.final_model import FinalModel
+from dsnn_bench.deploy.model_file import load_file, to_bytes
 from dsnn_bench.deploy.training import Winner, stored
 from dsnn_bench.learning.wsnn import training
 from dsnn_bench.learning.wsnn.experts import Experts
@@ -45,16 +46,16 @@ def new_rows(path="new.csv", **changes):
 def fit(spec, label):
     experiment = experiment_of(spec, models=[label])
     fitting.fit_model(experiment, Path("m.skops"), RunOptions(jobs=1, quiet=True))
-    return SavedModel.load(Path("m.skops"))
+    return load_file(Path("m.skops"))
 
 
 @pytest.mark.parametrize("model", EVERY_MODEL, ids=lambda model: type(model).__name__)
 def test_every_model_survives_its_file(model):
     model, rows = fitted(model, *mixed_frame(60)), new_rows()
     Path("m.skops").write_bytes(
-        SavedModel(model, [], [], None, Conventions(), [], "y", {}, {}).to_bytes()
+        to_bytes(FinalModel(model, [], [], None, Conventions(), [], "y", {}, {}))
     )
-    loaded = SavedModel.load(Path("m.skops")).estimator
+    loaded = load_file(Path("m.skops")).estimator
     np.testing.assert_array_equal(
         loaded.predict_with_scores(rows)[1], model.predict_with_scores(rows)[1]
     )
@@ -65,9 +66,9 @@ def test_every_regressor_survives_its_file(model):
     frame, y = mixed_costs(60)
     model, rows = fitted(model, frame, np.exp(y / 100)), new_rows()
     Path("m.skops").write_bytes(
-        SavedModel(model, [], [], None, Conventions(), [], "y", {}, {}).to_bytes()
+        to_bytes(FinalModel(model, [], [], None, Conventions(), [], "y", {}, {}))
     )
-    loaded = SavedModel.load(Path("m.skops")).estimator
+    loaded = load_file(Path("m.skops")).estimator
     np.testing.assert_array_equal(loaded.predict(rows), model.predict(rows))
 
 
@@ -153,7 +154,7 @@ def test_local_experts_survive_their_file(monkeypatch, tmp_path):
     winner = Winner("WSNN", [plan_final_fit(experiment, "none", "WSNN", 0)])
     Path("m.skops").write_bytes(stored(experiment, winner, [model])[0])
     assert any(isinstance(layer, Experts) for layer in model.stack_.layers)
-    loaded = SavedModel.load(Path("m.skops")).estimator
+    loaded = load_file(Path("m.skops")).estimator
     np.testing.assert_array_equal(loaded.predict_proba(rows), model.predict_proba(rows))
 
 

@@ -17,8 +17,8 @@ from support import EXTERNAL, refusal
 from dsnn_bench import InputError
 from dsnn_bench.ingest.loading import load_dataset
 from dsnn_bench.ingest.readers import files, workbook
+from dsnn_bench.ingest.readers.files import decode
 from dsnn_bench.ingest.readers.layout import Header
-from dsnn_bench.ingest.readers.text import decode
 from dsnn_bench.ingest.source import Source
 
 NAMES = ["weight", "city", "size", "code", "y"]

@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 from support import TESTS
 
-from dsnn_bench.deploy.former_names import FORMER_NAMES, present_name
+from dsnn_bench.deploy.migrations import FORMER_NAMES, present_name
 from dsnn_bench.deploy.trusted_types import TRUSTED_TYPES
 
 OUR_TYPES = [path for path in TRUSTED_TYPES if path.startswith("dsnn_bench.")]

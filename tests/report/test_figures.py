@@ -13,9 +13,9 @@ from dsnn_bench.report.figures.canvas import Plot, plot_figures
 from dsnn_bench.report.figures.critical_difference import ranks_plot, tied_groups
 from dsnn_bench.report.figures.scores import estimates_plot, models_by_setting
 from dsnn_bench.report.run_page import run_page
-from dsnn_bench.scoring.rank_tests import compare_across_datasets
-from dsnn_bench.scoring.ranking import Ranking
-from dsnn_bench.scoring.stored.results import Results
+from dsnn_bench.results.run_results import Results
+from dsnn_bench.results.study_results import Ranking
+from dsnn_bench.scoring.significance import compare_across_datasets
 from dsnn_bench.tasks.metrics import METRICS
 
 pytestmark = pytest.mark.figures

@@ -8,7 +8,7 @@ from support import ROOT
 
 from dsnn_bench.report.opening import conclusion, ranking_table
 from dsnn_bench.report.run_page import run_page
-from dsnn_bench.scoring.stored.results import Results
+from dsnn_bench.results.run_results import Results
 
 
 def stored(name):

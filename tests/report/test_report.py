@@ -8,7 +8,7 @@ from support import ROOT, cli, mixed_frame, refusal, snapshot, write_spec
 
 from dsnn_bench.report.score_tables import score_tables
 from dsnn_bench.report.tables import to_latex, to_markdown
-from dsnn_bench.scoring.stored.results import Results
+from dsnn_bench.results.run_results import Results
 
 STORED = ("summary.csv", "folds.csv", "details.json", "run.json")
 

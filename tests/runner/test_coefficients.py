@@ -21,7 +21,7 @@ from support import (
 from dsnn_bench.models.linear import LinearClassifier, LinearRegressor
 from dsnn_bench.report.coefficient_tables import coefficient_tables
 from dsnn_bench.report.score_tables import score_tables
-from dsnn_bench.scoring.summary import judged_by
+from dsnn_bench.results.summary import rescore
 
 UNPENALISED = {"model": "linear", "C": float("inf")}
 
@@ -197,10 +197,10 @@ def test_another_metric_that_chooses_another_point_drops_them_and_says_so(tmp_pa
     frame, y, _ = patients(200)
     keys = {"metrics": ["log_loss"]}
     results = results_of(write_spec(tmp_path, {"Linear": {"C": [1e-6, 1]}}, frame, y, **keys))
-    again = judged_by(results, "specificity")
+    again = rescore(results, "specificity")
     assert again.coefficients is None
     assert "Linear has no coefficients at this grid point" in " ".join(score_tables(again)[0].notes)
-    pd.testing.assert_frame_equal(judged_by(again, "log_loss").coefficients, results.coefficients)
+    pd.testing.assert_frame_equal(rescore(again, "log_loss").coefficients, results.coefficients)
 
 
 def test_a_level_that_parts_the_classes_keeps_a_moderate_probability():

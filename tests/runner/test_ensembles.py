@@ -20,11 +20,11 @@ from support import (
 
 from dsnn_bench import load_model, run_experiment
 from dsnn_bench.report.methods_paragraph import methods_paragraph
+from dsnn_bench.results.run_results import Results
+from dsnn_bench.results.summary import rescore
 from dsnn_bench.scoring.choices import choose
-from dsnn_bench.scoring.greedy import ROUNDS, greedy_weights
 from dsnn_bench.scoring.scorer import Scorer
-from dsnn_bench.scoring.stored.results import Results
-from dsnn_bench.scoring.summary import judged_by
+from dsnn_bench.scoring.selection import ROUNDS, greedy_weights
 from dsnn_bench.tasks.metrics import METRICS
 from dsnn_bench.tasks.outcomes import Outcomes
 from dsnn_bench.tasks.predictions import Predictions
@@ -169,7 +169,7 @@ def test_fit_saves_an_ensemble_of_rank_1_and_asks_only_for_its_columns(tmp_path)
 def test_another_metric_chooses_the_weights_again(tmp_path):
     models = MEMBERS | {"E": GREEDY}
     first = run_experiment(write_spec(tmp_path, models), jobs=1, quiet=True)
-    again = judged_by(Results.load(first.folder), "log_loss")
+    again = rescore(Results.load(first.folder), "log_loss")
     direct = results_of(write_spec(tmp_path, models, metrics=["log_loss", "accuracy"]))
     pd.testing.assert_frame_equal(again.summary, direct.summary)
     weights = [one.label("none", "E").fold_weights for one in (first, again, direct)]

@@ -8,7 +8,7 @@ import pytest
 from support import FEATURES, cli, mixed_frame, rare_outcome, refusal, results_of, write_spec
 
 from dsnn_bench import InputError, load_model, run_experiment
-from dsnn_bench.scoring.stored.results import Results
+from dsnn_bench.results.run_results import Results
 
 SPEC = {"dataset": {"target": "y"}, "cv": {"folds": 3, "repeats": 1}, "models": {"KNN": {}}}
 HERE = {"jobs": 1, "quiet": True}

@@ -19,7 +19,7 @@ from dsnn_bench.report.methods_paragraph import methods_paragraph
 from dsnn_bench.report.opening import opening_warnings
 from dsnn_bench.report.score_tables import score_tables
 from dsnn_bench.report.tables import to_markdown
-from dsnn_bench.scoring.summary import judged_by
+from dsnn_bench.results.summary import rescore
 
 MODELS = {
     "Linear": {"class_weight": [None, "balanced"]},
@@ -130,7 +130,7 @@ def test_its_intervals_draw_whole_groups_and_shared_groups_are_a_warning(tmp_pat
 
 
 def test_another_metrics_choice_was_never_scored_and_says_so(tmp_path):
-    results = judged_by(results_of(spec_with(tmp_path, later_rows())), "sensitivity")
+    results = rescore(results_of(spec_with(tmp_path, later_rows())), "sensitivity")
     summary = results.summary.set_index("model")["test_sensitivity"]
     assert np.isnan(summary["Linear"])
     assert summary["RF"] > 0

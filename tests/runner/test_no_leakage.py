@@ -34,7 +34,7 @@ def first_fold(spec):
 def with_test_labels_flipped(dataset, test):
     y = dataset.y.copy()
     y[test] = 1 - y[test]
-    return replace(dataset, outcomes=Outcomes(y))
+    return replace(dataset, outcomes=replace(dataset.outcomes, y=y))
 
 
 @pytest.mark.parametrize("imputation", ["none", "mean", "closest", "indicator"])

@@ -20,7 +20,7 @@ from support import (
 
 from dsnn_bench import InputError, load_model, run_experiment
 from dsnn_bench.report.opening import conclusion
-from dsnn_bench.scoring.stored.results import Results
+from dsnn_bench.results.run_results import Results
 
 BY_SCIKIT_LEARN = {
     "rmse": metrics.root_mean_squared_error,

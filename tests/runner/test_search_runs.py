@@ -8,7 +8,7 @@ import pytest
 from support import cli, experiment_of, results_of, write_spec
 
 from dsnn_bench import run_experiment
-from dsnn_bench.deploy.model_file import SavedModel
+from dsnn_bench.deploy.model_file import load_file
 from dsnn_bench.kinds.catalogue import KINDS
 from dsnn_bench.parallel import progress
 from dsnn_bench.report.methods_paragraph import methods_paragraph
@@ -88,7 +88,7 @@ def test_the_report_names_the_draw_and_fit_saves_it(tmp_path):
     assert "chose its number of trees on a part of its training rows" in methods
     assert "learning_rate from 0.005 to 0.1 on a log scale" in methods
     cli("fit", "spec.yaml", "-o", "m.skops", "--jobs", 1)
-    assert SavedModel.load(Path("m.skops")).origin["parameters"] == json.loads(best)
+    assert load_file(Path("m.skops")).origin["parameters"] == json.loads(best)
 
 
 def test_progress_tells_the_time_left(tmp_path, monkeypatch):

@@ -20,7 +20,7 @@ from support import (
     write_spec,
 )
 
-from dsnn_bench.deploy.model_file import SavedModel
+from dsnn_bench.deploy.model_file import load_file
 from dsnn_bench.report.methods_paragraph import methods_paragraph
 from dsnn_bench.report.opening import conclusion
 from dsnn_bench.report.score_tables import score_tables
@@ -258,7 +258,7 @@ def test_fit_saves_the_imputation_of_the_best_estimate_at_its_best_point(tmp_pat
     imputation = results.summary.set_index("imputation")["rmse_corrected"].idxmin()
     assert imputation != means.idxmin()[0]  # Otherwise either rule would pass.
     cli("fit", spec, "--model", "KNN", "-o", "knn.skops", "--jobs", 1)
-    origin = SavedModel.load(Path("knn.skops")).origin
+    origin = load_file(Path("knn.skops")).origin
     assert origin["imputation"] == imputation
     assert str(origin["parameters"]["neighbors"]) == re.sub(r"\D", "", means[imputation].idxmin())
 

@@ -23,8 +23,8 @@ from dsnn_bench.report.opening import conclusion
 from dsnn_bench.report.run_page import run_page
 from dsnn_bench.report.score_tables import score_tables
 from dsnn_bench.report.tables import to_markdown
-from dsnn_bench.scoring.stored.results import Results
-from dsnn_bench.scoring.summary import judged_by
+from dsnn_bench.results.run_results import Results
+from dsnn_bench.results.summary import rescore
 from dsnn_bench.tasks.metrics import METRICS
 
 WEIGHTS = [None, "balanced", {"ill": 40}]
@@ -81,7 +81,7 @@ def test_never_naming_a_rare_class_wins_by_specificity_and_loses_by_balanced_acc
     spec = write_spec(tmp_path, models, *rare_outcome(600), metrics=["balanced_accuracy"])
     results = results_of(spec)
     assert re.match("Linear 1 has the highest.*better than every other", conclusion(results))
-    other = conclusion(judged_by(results, "specificity"))
+    other = conclusion(rescore(results, "specificity"))
     assert re.match("Never has the highest specificity.*may be no better than ", other)
 
 
@@ -109,7 +109,7 @@ def test_a_corrected_figure_that_mixes_unlike_grid_points_says_so(tmp_path):
 def test_the_baseline_is_the_constant_answer_that_the_metric_prefers(tmp_path):
     results = results_of(write_spec(tmp_path, GRID, *rare_outcome(), metrics=["sensitivity"]))
     assert results.baseline("sensitivity") == ("Always ill", 100)
-    assert judged_by(results, "accuracy").baseline("sensitivity") == ("Majority class", 0)
+    assert rescore(results, "accuracy").baseline("sensitivity") == ("Majority class", 0)
 
 
 @pytest.mark.parametrize(
@@ -126,7 +126,7 @@ def test_judging_again_equals_a_fresh_run(tmp_path, cv):
         results_of(write_spec(tmp_path, models, *table, metrics=names, **keys))
         for names in (["accuracy"], ["sensitivity", "accuracy"])
     )
-    again = judged_by(first, "sensitivity")
+    again = rescore(first, "sensitivity")
     assert first.summary["parameters"][0] != again.summary["parameters"][0]
     for part in ("summary", "folds", "importance", "predictions"):
         pd.testing.assert_frame_equal(getattr(again, part), getattr(fresh, part))

@@ -8,9 +8,18 @@ from statsmodels.stats.multitest import multipletests
 
 from dsnn_bench.report.comparison_page import pair_table, rank_table
 from dsnn_bench.report.figures.critical_difference import tied_groups
-from dsnn_bench.scoring.rank_tests import compare_across_datasets
-from dsnn_bench.scoring.ranking import rank_models
-from dsnn_bench.scoring.stored.results import Results
+from dsnn_bench.results.records import (
+    Assessment,
+    DataRecord,
+    LabelRecord,
+    RunRecord,
+    StoredDataset,
+    StoredSpec,
+    StoredTarget,
+)
+from dsnn_bench.results.run_results import Results
+from dsnn_bench.results.study_results import rank_models
+from dsnn_bench.scoring.significance import compare_across_datasets
 from dsnn_bench.tasks.metrics import METRICS
 
 
@@ -22,15 +31,23 @@ def stored_run(
     summary = pd.DataFrame({"imputation": "none", "model": models, "leaky": leaky})
     summary["accuracy_corrected"] = accuracies
     summary["brier_corrected"] = np.divide(accuracies, 100)  # so that it orders them the other way
-    entries = [
-        {"imputation": "none", "model": model}
-        | {"corrected_folds": dict.fromkeys(["accuracy", "brier"], (value - 1, value + 1))}
+    labels = [
+        LabelRecord.model_construct(
+            imputation="none",
+            model=model,
+            corrected_folds={name: [value - 1, value + 1] for name in ("accuracy", "brier")},
+        )
         for model, value in zip(models, accuracies, strict=True)
     ]
-    details = {"classes": {}, "positive": None, "pooled_metrics": [], "models": entries}
-    spec = {"name": name, "metrics": [metric], "dataset": {"target": {"column": target}}}
-    data = {"sha256": table or name, "content": (table or name, target), "same_as": same_as}
-    return Results(summary, None, details, {"spec": spec, "data": data, "versions": {}}, None)
+    assessment = Assessment.model_construct(
+        classes={}, positive=None, pooled_metrics=[], models=labels
+    )
+    dataset = StoredDataset.model_construct(target=StoredTarget(column=target))
+    spec = StoredSpec.model_construct(name=name, metrics=[metric], dataset=dataset)
+    content = f"{table or name} {target}"
+    data = DataRecord.model_construct(sha256=table or name, content=content, same_as=same_as)
+    record = RunRecord.model_construct(spec=spec, data=data, versions={}, code="")
+    return Results(summary, None, assessment, record, None)
 
 
 def ranking_of(accuracies):

@@ -8,7 +8,8 @@ from scipy import stats
 from statsmodels.stats.multitest import multipletests
 from support import results_of, write_spec
 
-from dsnn_bench.scoring.significance import corrected_t_test, holm, margin_of_error
+from dsnn_bench.scoring.significance import corrected_t_test, holm
+from scripts.stored import margin_of_error
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -17,8 +17,8 @@ from support import (
     write_spec,
 )
 
-from dsnn_bench.scoring.stored.results import Results
-from dsnn_bench.scoring.summary import judged_by
+from dsnn_bench.results.run_results import Results
+from dsnn_bench.results.summary import rescore
 
 LINEAR = {"Linear": {}}
 
@@ -72,7 +72,7 @@ def test_they_are_in_every_file_and_come_back_from_the_stored_predictions(tmp_pa
     for name, text in (escaped | {"methods.txt": "within the levels of site and ward"}).items():
         assert text in (folder / name).read_text()
     stored = Results.load(folder)
-    again = judged_by(stored, "brier")
+    again = rescore(stored, "brier")
     pd.testing.assert_frame_equal(again.subgroups, stored.subgroups, check_dtype=False)
     assert replace(again, run=stored.run).files() == stored.files()
 

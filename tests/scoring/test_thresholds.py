@@ -13,10 +13,10 @@ from support import cli, rare_outcome, refusal, results_of, write_regression, wr
 from dsnn_bench import load_model
 from dsnn_bench.report.methods_paragraph import methods_paragraph
 from dsnn_bench.report.score_tables import score_tables
+from dsnn_bench.results.run_results import Results
+from dsnn_bench.results.summary import rescore, summarise
 from dsnn_bench.scoring.choices import choose
 from dsnn_bench.scoring.scorer import Scorer
-from dsnn_bench.scoring.stored.results import Results
-from dsnn_bench.scoring.summary import judged_by, summarise
 from dsnn_bench.scoring.thresholds import Threshold
 from dsnn_bench.tasks.outcomes import Outcomes
 from dsnn_bench.tasks.predictions import Predictions
@@ -138,7 +138,7 @@ def test_contributions_explain_the_class_that_the_threshold_gives(tmp_path):
 def test_judging_again_equals_a_run_with_that_threshold(tmp_path, written):
     expected = results_of(spec_with(tmp_path, written))
     for first in (None, {"specificity": 95}):
-        again = judged_by(results_of(spec_with(tmp_path, first)), None, Threshold.parse(written))
+        again = rescore(results_of(spec_with(tmp_path, first)), None, Threshold.parse(written))
         pd.testing.assert_frame_equal(again.summary, expected.summary)
         assert again.details == expected.details
         assert "set after the results were known" in methods_paragraph(again)

@@ -12,7 +12,7 @@ from scipy import stats
 from support import cli, experiment_of, refusal, write_regression, write_spec
 
 from dsnn_bench.kinds.catalogue import KINDS
-from dsnn_bench.kinds.synonyms import names_of
+from dsnn_bench.kinds.clashes import names_of
 from dsnn_bench.spec.grid import Grid
 from dsnn_bench.spec.json_schema import spec_schema
 from dsnn_bench.spec.search import Range

@@ -8,13 +8,13 @@ import pandas as pd
 from dsnn_bench.core.arrays import Floats
 from dsnn_bench.core.errors import InputError, counted, listing
 from dsnn_bench.core.levels import as_text, loosely, match_all
-from dsnn_bench.ingest.amounts import PERCENT, is_same_unit, usual_unit
 from dsnn_bench.ingest.cells import CellReader
 from dsnn_bench.ingest.findings.finding import Finding
 from dsnn_bench.ingest.findings.missing_codes import doubtful_times, new_codes
+from dsnn_bench.ingest.numbers import PERCENT, is_same_unit, usual_unit
 from dsnn_bench.ingest.roles import times_of
+from dsnn_bench.table.dataset import Extent, Profile, Timeline
 from dsnn_bench.table.features import UNSEEN, Feature, Nominal
-from dsnn_bench.table.profile import Extent, Profile, Timeline
 from dsnn_bench.table.table import known
 
 _LEAST_ROWS = 5

@@ -9,10 +9,9 @@ from dsnn_bench.core.arrays import Floats, Ints
 from dsnn_bench.core.levels import as_text
 from dsnn_bench.ingest.findings.finding import Finding
 from dsnn_bench.ingest.identifiers import FEW
-from dsnn_bench.table.dataset import Dataset
+from dsnn_bench.table.dataset import Dataset, Extent, Timeline
 from dsnn_bench.table.dates import dates_of, seconds_of
 from dsnn_bench.table.features import Date, Fuzzy, Numeric
-from dsnn_bench.table.profile import Extent, Timeline
 from dsnn_bench.table.table import known
 from dsnn_bench.tasks.regression import Regression
 

@@ -12,7 +12,7 @@ import pandas as pd
 
 from dsnn_bench.core.arrays import Floats
 from dsnn_bench.core.errors import SettingError, unknown
-from dsnn_bench.kinds.synonyms import names_of
+from dsnn_bench.kinds.clashes import names_of
 from dsnn_bench.models.boosters.booster import Booster, BoosterClassifier, Trees, Validation
 from dsnn_bench.models.wrapper import WrappedRegressor
 

@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from dsnn_bench.parallel.pools import LocalPool
+from dsnn_bench.parallel.worker import LocalPool
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

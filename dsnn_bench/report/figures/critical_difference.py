@@ -6,7 +6,7 @@ from typing import Any
 from dsnn_bench.report import wording
 from dsnn_bench.report.figures import layout
 from dsnn_bench.report.figures.canvas import COLOURS, INK, Plot
-from dsnn_bench.scoring.ranking import Ranking
+from dsnn_bench.results.study_results import Ranking
 
 _BAR_STEP = 0.07
 

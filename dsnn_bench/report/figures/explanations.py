@@ -10,7 +10,7 @@ import pandas as pd
 from dsnn_bench.report.figures import layout
 from dsnn_bench.report.figures.canvas import COLOURS, DASHED, GREY, INK, SHADE, Plot
 from dsnn_bench.report.labels import titled_labels
-from dsnn_bench.scoring.stored.results import Results
+from dsnn_bench.results.run_results import Results
 from dsnn_bench.tasks.metrics import Metric
 
 _MOST_IMPORTANCES = 20

@@ -13,8 +13,8 @@ from dsnn_bench.report import wording
 from dsnn_bench.report.decision_notes import positive_share, shared_threshold
 from dsnn_bench.report.figures import layout
 from dsnn_bench.report.figures.canvas import COLOURS, DASHED, INK, Plot
-from dsnn_bench.scoring.stored.records import Diagnostics, Scatter, TargetRecord
-from dsnn_bench.scoring.stored.results import Results
+from dsnn_bench.results.records import Diagnostics, Scatter, TargetRecord
+from dsnn_bench.results.run_results import Results
 from dsnn_bench.tasks.curves import GRID
 from dsnn_bench.tasks.formulas import net_benefit_of_treating_all
 from dsnn_bench.tasks.regression import MOST_POINTS_PLOTTED

@@ -15,8 +15,8 @@ from dsnn_bench.report.figures import layout
 from dsnn_bench.report.figures.canvas import COLOURS, DASHED, INK, SHADE, Plot
 from dsnn_bench.report.figures.layout import NamedRows, stacked_panels
 from dsnn_bench.report.labels import draw_numbers, file_stems, titled_labels
-from dsnn_bench.scoring.stored.columns import corrected_columns
-from dsnn_bench.scoring.stored.results import Results
+from dsnn_bench.results.columns import corrected_columns
+from dsnn_bench.results.run_results import Results
 from dsnn_bench.tasks.metrics import Metric
 
 _BOXES = "A box holds the middle half of the folds. Its line is the median, its diamond the mean."

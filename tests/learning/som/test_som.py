@@ -9,7 +9,7 @@ from sklearn.preprocessing import scale
 from support import FEATURES, TESTS, experiment_of, mixed_frame
 
 from dsnn_bench import KohonenMap, SOMClassifier
-from dsnn_bench.deploy.model_file import SavedModel
+from dsnn_bench.deploy.model_file import load_file
 from dsnn_bench.learning.som import moves as map_moves
 from dsnn_bench.learning.som.lattice import ColumnGroup, Lattice, ShareGroup, euclidean_closeness
 from dsnn_bench.similarity.partial import Equality
@@ -133,7 +133,7 @@ def test_with_its_defaults_the_map_organises_the_shipped_datasets():
 @pytest.mark.filterwarnings("ignore:`nominal_update` has no effect")
 def test_the_released_map_can_still_be_had():
     """The sample was trained on all of table.csv, by the release whose defaults these were."""
-    released = SavedModel.load(TESTS / "samples/models-1/som_onehot.skops").estimator
+    released = load_file(TESTS / "samples/models-1/som_onehot.skops").estimator
     dataset = experiment_of(TESTS / "samples/spec-1.yaml").dataset
     model = clone(released).set_params(**CLOSE_FIT).fit(dataset.frame, dataset.y)
     pd.testing.assert_frame_equal(model.codebook(), released.codebook())

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from dsnn_bench.core.arrays import Array, Bools, Floats, ratio
+from dsnn_bench.results.columns import TEST, interval_columns
 from dsnn_bench.scoring.bootstrap import Estimate, around, resamples, with_interval
 from dsnn_bench.scoring.out_of_fold import ScoredRows
 from dsnn_bench.scoring.scorer import Scorer
-from dsnn_bench.scoring.stored.columns import TEST, interval_columns
 from dsnn_bench.tasks.metrics import Metric, mean_of_known, sd_of_known
 from dsnn_bench.tasks.predictions import Predictions, pooled
 

@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 
 from dsnn_bench.core.arrays import Array, Floats
+from dsnn_bench.results import columns
+from dsnn_bench.results.archive import json_array
+from dsnn_bench.results.records import LabelRecord
 from dsnn_bench.scoring.selection import by_mean_score, choose_for_each_fold
-from dsnn_bench.scoring.stored import columns
-from dsnn_bench.scoring.stored.archive import json_array
-from dsnn_bench.scoring.stored.records import LabelRecord
 from dsnn_bench.tasks.catalogue import stored_task
 from dsnn_bench.tasks.classification import MAJORITY, Classification, mean_counts
 from dsnn_bench.tasks.metrics import Metric, mean_of_known

@@ -14,14 +14,14 @@ import numpy as np
 import pandas as pd
 
 from dsnn_bench.core.arrays import Array, Ints
+from dsnn_bench.results.records import LabelRecord
 from dsnn_bench.scoring.out_of_fold import (
     LabelPredictions,
     PointPredictions,
     RunPredictions,
     ScoredRows,
+    Split,
 )
-from dsnn_bench.scoring.splits import Split
-from dsnn_bench.scoring.stored.records import LabelRecord
 from dsnn_bench.tasks.outcomes import Outcomes
 from dsnn_bench.tasks.predictions import Predictions
 from dsnn_bench.tasks.task import Task

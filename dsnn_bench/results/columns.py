@@ -34,7 +34,7 @@ def corrected_columns(metric: str) -> list[str]:
     return [estimate_column(metric), f"{metric}_low", f"{metric}_high"]
 
 
-def held_out_columns(metric: str) -> list[str]:
+def columns_on_test_file(metric: str) -> list[str]:
     """Return the columns of a metric's score on the test file and the two ends of its interval."""
     return interval_columns(metric, TEST)
 
@@ -66,7 +66,7 @@ def summary_columns(metrics: Sequence[str], *, has_test: bool) -> list[str]:
     headers.insert(headers.index("std"), default)
     headers += [column for metric in metrics for column in corrected_columns(metric)]
     if has_test:
-        headers += [column for metric in metrics for column in held_out_columns(metric)]
+        headers += [column for metric in metrics for column in columns_on_test_file(metric)]
     return headers
 
 

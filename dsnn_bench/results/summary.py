@@ -1,25 +1,39 @@
-"""One label's scores: its rows of the stored tables, and its record in `details.json`."""
+"""Lay a run's scores out as its stored tables and records."""
 
+import logging
 import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from dsnn_bench.scoring.bootstrap import difference_with_interval, with_interval
-from dsnn_bench.scoring.choices import Choices, Mixture
-from dsnn_bench.scoring.out_of_fold import LabelPredictions
-from dsnn_bench.scoring.scorer import Scorer, predictions_at
-from dsnn_bench.scoring.stored import columns
-from dsnn_bench.scoring.stored.records import (
+from dsnn_bench.core.errors import InputError, SettingError
+from dsnn_bench.results import columns
+from dsnn_bench.results.archive import to_archive
+from dsnn_bench.results.records import (
+    Assessment,
     DrawCurve,
     EquationRecord,
     LabelRecord,
     MemberWeight,
     OnTestFile,
+    RunRecord,
     Scores,
+    StoredSpec,
 )
-from dsnn_bench.scoring.subgroups import subgroup_rows
+from dsnn_bench.results.run_results import COEFFICIENTS, IMPORTANCE, SUBGROUPS, Results
+from dsnn_bench.results.subgroups import subgroup_rows
+from dsnn_bench.scoring.bootstrap import difference_with_interval, with_interval
+from dsnn_bench.scoring.choices import Choices, Mixture, NoResult, choose
+from dsnn_bench.scoring.out_of_fold import LabelPredictions
+from dsnn_bench.scoring.scorer import Scorer, predictions_at
+from dsnn_bench.scoring.thresholds import Threshold
 from dsnn_bench.tasks.calibration import count_certain_mistakes
+from dsnn_bench.tasks.catalogue import check_classes, check_metrics
 from dsnn_bench.tasks.curves import decision_curve
 from dsnn_bench.tasks.metrics import importance_metric, mean_of_known, sd_of_known
 from dsnn_bench.tasks.predictions import Predictions, pooled
@@ -34,6 +48,7 @@ _HIGHEST_CURVE_THRESHOLD = 0.99
 _MOST_COUNTS_OF_DRAWS = 50
 
 Row = dict[str, Any]
+log = logging.getLogger(__name__)
 
 
 def verdict(measured: float, reported: float) -> str:
@@ -72,7 +87,7 @@ class LabelScores:
             row |= zip(columns.corrected_columns(metric.name), estimate, strict=True)
             if self._on_test_file:
                 estimate = with_interval(self._on_test_file, metric, scorer.seed)
-                row |= zip(columns.held_out_columns(metric.name), estimate, strict=True)
+                row |= zip(columns.columns_on_test_file(metric.name), estimate, strict=True)
         default_metric = scorer.metrics[0]
         return row | {
             "std": sd_of_known(scorer.fold_scores(for_mean, default_metric)),
@@ -212,3 +227,171 @@ def _member_weights(mixture: Mixture) -> list[MemberWeight]:
         )
         for part, weight in mixture.items()
     ]
+
+
+def summarise(
+    scorer: Scorer, choices: Sequence[Choices | NoResult], record: RunRecord, folder: Path
+) -> Results:
+    """Score a run's labels under the choices that were made for them, and return its results."""
+    spec = record.spec
+    labels, rows, label_records = [], [], []
+    scores: dict[int, LabelScores] = {}
+    for index, chosen in enumerate(choices):
+        label = chosen.label
+        row: Row = label.identity | {"experiment": spec.name, "leaky": label.leaky}
+        row["reported"] = spec.reported.get(label.imputation, {}).get(label.name, math.nan)
+        if isinstance(chosen, NoResult):
+            row |= {"parameters": "", "verdict": "", "status": "failed"}
+            label_records.append(label_record(label))
+            if chosen.reason:
+                label_records[-1].failure = chosen.reason
+                log.warning("%s: %s has no result, as %s", spec.name, label.name, chosen.reason)
+        else:
+            if len(label.points) > 1:
+                scorer.warn_of_fallback(label.name, chosen.selection.metric)
+            scores[index] = LabelScores(scorer, chosen)
+            row |= scores[index].row(row["reported"])
+            label_records.append(scores[index].record(is_search=spec.is_search(label.name)))
+            if label.is_ensemble:
+                label = replace(label, points=[chosen.final_point])
+        labels.append(label)
+        rows.append(row)
+
+    names = [metric.name for metric in scorer.metrics]
+    headers = columns.summary_columns(names, has_test=scorer.run.test_rows is not None)
+    summary = columns.add_ranks(_frame(rows, headers, scorer), scorer.primary)
+    if spec.threshold:  # It is not rounded, as a row may lie exactly on it.
+        summary["threshold"] = [row.get("threshold", math.nan) for row in rows]
+    _add_differences(label_records, summary, scores)
+    folds = [row for label in labels for row in _fold_rows(scorer, label)]
+    leaky_column = ["leaky"] if summary["leaky"].any() else []
+    return Results(
+        summary,
+        _frame(folds, [*columns.FOLD_COLUMNS, *names, *leaky_column], scorer),
+        _assessment(scorer, label_records),
+        record,
+        folder,
+        _further_tables(scorer, spec, scores, summary["leaky"]),
+        to_archive(replace(scorer.run, labels=labels)),
+    )
+
+
+def rescore(
+    results: Results, metric: str | None = None, threshold: Threshold | None = None
+) -> Results:
+    """Score a stored run again by another primary metric, threshold or both, with no training."""
+    record = results.record.model_copy(deep=True)
+    spec = record.spec
+    if metric is not None:
+        record.planned_metric = record.planned_metric or spec.metrics[0]
+        spec.metrics = list(dict.fromkeys([metric, *spec.metrics]))
+    if threshold is not None:
+        if "planned_threshold" not in record.model_fields_set:
+            record.planned_threshold = spec.threshold
+        spec.threshold = threshold
+    if record.earlier_intervals:
+        record.earlier_intervals = False
+    check_metrics(results.task.name, spec.metrics)
+    try:
+        check_classes(results.task, spec.metrics)
+        if spec.threshold:
+            spec.threshold.check_suits(results.task, spec.metrics[0])
+    except SettingError as error:
+        raise InputError(f"{results.folder}: {error}") from None
+
+    predictions = results.out_of_fold()
+    has_grid = any(len(label.points) > 1 for label in predictions.labels)
+    lacks_groups = spec.cv.group and predictions.rows.outcomes.groups is None
+    is_nested = spec.cv.selection == "nested" and has_grid
+    if lacks_groups or (is_nested and not any(predictions.inner_tests)):
+        change = f"put {metric} first in `metrics`" if metric else "set `threshold`"
+        raise InputError(
+            f"{results.folder}: an earlier release stored too little to judge grouped or nested "
+            f"folds again; {change}, and run the spec"
+        )
+    scorer = Scorer(predictions.decided(spec.threshold), spec.metrics, spec.cv.seed)
+    return summarise(scorer, choose(scorer), record, results.folder)
+
+
+def _add_differences(
+    records: list[LabelRecord], summary: pd.DataFrame, scores: dict[int, LabelScores]
+) -> None:
+    """Compare each label with the one that cross-validation ranks first under its imputation."""
+    for _, rows in summary.dropna(subset="rank").groupby("imputation"):
+        best = rows["rank"].idxmin()
+        for index in rows.index.drop(best):
+            test = records[index].test
+            if test and (differences := scores[index].differences_from(scores[best])):
+                test.against, test.differences = rows["model"][best], differences
+
+
+def _further_tables(
+    scorer: Scorer, spec: StoredSpec, scores: dict[int, LabelScores], is_leaky: pd.Series
+) -> dict[str, pd.DataFrame]:
+    """Return the tables that only some runs have. `scores` is keyed by the summary's rows."""
+    tables = {}
+    if spec.importance:
+        features = list(spec.dataset.features)
+        rows = [row for label in scores.values() for row in label.importance(features)]
+        tables[IMPORTANCE] = _frame(rows, columns.IMPORTANCE_COLUMNS, scorer)
+    if spec.subgroups:
+        headers = columns.subgroup_columns(scorer.names, has_test=scorer.run.test_rows is not None)
+        honest = [label for index, label in scores.items() if not is_leaky[index]]
+        rows = [row for label in honest for row in label.subgroups()]
+        tables[SUBGROUPS] = columns.with_whole_events(_frame(rows, headers, scorer))
+    if rows := [row for label in scores.values() for row in label.coefficients()]:
+        # They are not rounded, so that predictions can be computed from them.
+        tables[COEFFICIENTS] = pd.DataFrame(rows)
+    return tables
+
+
+def _fold_rows(scorer: Scorer, label: LabelPredictions) -> list[Row]:
+    """Return a label's rows of `folds.csv`: one for each grid point and fold."""
+    rows = []
+    for point in label.points:
+        common = label.identity | {"parameters": point.parameters, "leaky": label.leaky}
+        scores = {metric.name: scorer.point_scores(point, metric) for metric in scorer.metrics}
+        for index, split in enumerate(scorer.run.splits):
+            values = {name: values[index] for name, values in scores.items()}
+            rows.append(common | {"repeat": split.repeat, "fold": split.fold} | values)
+    return rows
+
+
+def _assessment(scorer: Scorer, labels: list[LabelRecord]) -> Assessment:
+    """Return the content of `details.json`."""
+    run = scorer.run
+    baselines = {
+        name: {
+            key: None if math.isnan(score) else round(score, _decimals(scorer))
+            for key, score in scores.items()
+        }
+        for name, scores in scorer.baselines().items()
+    }
+    y = run.rows.outcomes.y
+    untrained = Counter(
+        name
+        for split in run.splits
+        for name in run.task.untrained_classes(y[split.train], y[split.test])
+    )
+    details: dict[str, Any] = run.task.details(y) | {
+        "fold_sizes": [
+            {"train": len(split.train), "test": len(split.test)} for split in run.splits
+        ],
+        "pooled": scorer.has_incomplete_fold,
+        "pooled_metrics": [metric.name for metric in scorer.metrics if scorer.pools(metric)],
+        "untrained_classes": dict(untrained),
+        "baseline": next(iter(baselines.values())),
+        "baselines": baselines,
+    }
+    if run.test_rows:
+        details["test"] = run.task.details(run.test_rows.outcomes.y)
+    return Assessment(**details, models=labels)
+
+
+def _frame(rows: list[Row], headers: list[str], scorer: Scorer) -> pd.DataFrame:
+    return pd.DataFrame(rows, columns=headers).round(_decimals(scorer))
+
+
+def _decimals(scorer: Scorer) -> int:
+    """Return how many decimals to store. A target whose values vary by little gets more."""
+    return columns.DECIMALS - min(scorer.metrics[0].magnitude, 0)
