@@ -30,11 +30,7 @@ def as_text(value: object) -> str:
         return value.decode(errors="replace").strip()
     if isinstance(value, Decimal | Fraction):
         value = int(value) if math.isfinite(value) and value == int(value) else float(value)
-    if (
-        isinstance(value, float | np.floating)
-        and float(value).is_integer()
-        and abs(float(value)) < 1e16
-    ):
+    if isinstance(value, float | np.floating) and value.is_integer() and abs(float(value)) < 1e16:
         return str(int(value))
     return str(value).strip()
 

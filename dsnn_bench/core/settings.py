@@ -103,11 +103,6 @@ def resolve_amount(amount: int | str, rows: int) -> int:
     return int(amount)
 
 
-def amount_within(amount: int | str, rows: int) -> int:
-    """Turn an amount into a count, as `resolve_amount` does, but cap it at `rows`."""
-    return min(rows, resolve_amount(amount, rows))
-
-
 def capped(amount: int | str, rows: int, available: int, setting: str) -> int:
     """Turn an amount of `rows` into a count. If it exceeds `available`, cap it and warn."""
     count = resolve_amount(amount, rows)
@@ -144,12 +139,17 @@ def check_settings(owner: type, values: Mapping[str, Any], *, strict: bool) -> d
     return checked
 
 
+def required_keys(owner: type) -> list[str]:
+    fields = dataclasses.fields(owner)
+    return [field.name for field in fields if field.default is dataclasses.MISSING]
+
+
 def build(owner: type[T], values: Mapping[str, Any]) -> T:
     """Make a dataclass from a mapping, as written in a spec."""
     checked = check_settings(owner, values, strict=False)
-    for field in dataclasses.fields(owner):  # type: ignore[arg-type]
-        if field.default is dataclasses.MISSING and field.name not in checked:
-            raise SettingError(f"add the required key {field.name!r}")
+    for name in required_keys(owner):
+        if name not in checked:
+            raise SettingError(f"add the required key {name!r}")
     return owner(**checked)
 
 

@@ -13,18 +13,12 @@ from dsnn_bench.core.errors import SettingError
 from dsnn_bench.learning.encoding import Encoder, Encoding, Scale
 from dsnn_bench.models.base import Learner
 from dsnn_bench.models.classifier import Classifier, reweighted
+from dsnn_bench.models.foreign import checks
 from dsnn_bench.models.foreign.building import (
     Builder,
     global_seed,
     is_seed_a_guess,
     takes_cat_features,
-)
-from dsnn_bench.models.foreign.checks import (
-    checked_classes,
-    checked_margins,
-    checked_probabilities,
-    checked_values,
-    in_class_order,
 )
 from dsnn_bench.models.foreign.description import Description
 from dsnn_bench.models.foreign.frames import FrameStyle, parts_that_get_the_table
@@ -158,8 +152,8 @@ class WrappedClassifier(Wrapper, Classifier):
 
     def _probabilities(self, inputs: Any) -> Floats:
         returned = self._call("predict_proba", inputs)
-        checked = checked_probabilities(returned, len(inputs), len(self.classes_))
-        return in_class_order(checked, self.inner_)
+        checked = checks.checked_probabilities(returned, len(inputs), len(self.classes_))
+        return checks.in_class_order(checked, self.inner_)
 
     def _decide(self, table: Table) -> tuple[Ints, Floats | None]:
         inputs = self._inputs(table)
@@ -172,9 +166,9 @@ class WrappedClassifier(Wrapper, Classifier):
                     scores = reweighted(scores, self.class_weights_)
                     return scores.argmax(axis=1), scores
             elif self._gives_margins():
-                margins = checked_margins(self.inner_.decision_function(inputs), *shape)
-                scores = in_class_order(margins, self.inner_)
-            return checked_classes(self._call("predict", inputs), *shape), scores
+                margins = checks.checked_margins(self.inner_.decision_function(inputs), *shape)
+                scores = checks.in_class_order(margins, self.inner_)
+            return checks.checked_classes(self._call("predict", inputs), *shape), scores
 
     def _gives_margins(self) -> bool:
         """Return whether there is a margin for each class. An SVM may give one for each pair."""
@@ -197,7 +191,7 @@ class WrappedRegressor(Wrapper, Regressor):
 
     def _values(self, table: Table) -> Floats:
         with global_seed(self._seed):
-            return checked_values(self._call("predict", self._inputs(table)), len(table))
+            return checks.checked_values(self._call("predict", self._inputs(table)), len(table))
 
 
 def _last_step(estimator: Any) -> Any:

@@ -40,9 +40,8 @@ class ClusterPool:
         *common: Any,
         time_limit: float | None = None,
     ) -> Generator[tuple[Batch, list[T | Lost]]]:
-        checked = partial(_if_same_code, self.code_version, self.code_version(), function)
         try:
-            yield from self._map(partial(_run_batch, checked, time_limit), iter(batches), common)
+            yield from self._map(partial(_run_batch, function, time_limit), iter(batches), common)
         except (OSError, RuntimeError) as error:
             raise InputError(
                 f"{self.address}: lost the scheduler ({error}). The finished fits are kept; "
@@ -102,7 +101,10 @@ class ClusterPool:
         self._check_workers()
 
     def _check_workers(self) -> None:
-        """Raise `InputError` if a worker has another version of the code."""
+        """Raise `InputError` if a worker has another version of the code.
+
+        A worker that joins later is caught by `Code.load`, which comes before every fit.
+        """
         for worker, version in self.client.run(self.code_version, on_error="return").items():
             has_just_died = isinstance(version, OSError)
             if version != self.code_version() and not has_just_died:
@@ -118,18 +120,6 @@ def _run_batch(
     """
     with borrowed_worker() as worker:
         return worker.run_batch(function, common, batch, time_limit)
-
-
-def _if_same_code(
-    code_version: Callable[[], str], expected: str, function: Callable[..., T], *arguments: Any
-) -> T:
-    """Call `function`, unless this worker has another version of the code.
-
-    Every call checks this, as a worker may join or be replaced at any time.
-    """
-    if code_version() != expected:
-        raise InputError(f"a worker {OTHER_CODE}")
-    return function(*arguments)
 
 
 @contextmanager

@@ -20,7 +20,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from multiprocessing.reduction import recv_handle, send_handle
-from typing import Any, Protocol
+from typing import Any
 
 import psutil
 
@@ -38,15 +38,6 @@ _USUAL_GC_THRESHOLD = 700
 _fork_servers: dict[int, Connection] = {}
 """Each fork server, by its owner's process ID. A fork inherits them and must not use them."""
 _start_lock = threading.Lock()
-
-
-class Process(Protocol):
-    """The part of `subprocess.Popen` that a worker needs."""
-
-    @property
-    def pid(self) -> int: ...
-    def poll(self) -> int | None: ...
-    def wait(self) -> object: ...
 
 
 class _Fork:
@@ -69,6 +60,9 @@ class _Fork:
     def wait(self) -> None:
         while self.poll() is None:
             time.sleep(0.001)
+
+
+Process = subprocess.Popen[bytes] | _Fork
 
 
 def start_worker() -> tuple[Process, Connection]:

@@ -70,17 +70,17 @@ class Worker:
         try:
             with suppress(OSError):  # If the process has died, `_receive` will report that.
                 self._connection.send(request)
-            if self._receive(None) is Lost.DIED:  # The first answer says that the call has begun.
-                return [Lost.DIED]
-            results = []
-            for time_limit in time_limits:
-                results.append(self._receive(time_limit))
-                if isinstance(results[-1], Lost):
+            answers = []
+            for time_limit in (None, *time_limits):
+                answers.append(self._receive(time_limit))
+                if isinstance(answers[-1], Lost):
+                    self._kill()
                     break
-            return results
         except BaseException:
             self._kill()
             raise
+        # The first answer only says that the call has begun. If it is alone, the process died.
+        return answers[1:] or [Lost.DIED]
 
     def run_batch(
         self,
@@ -114,16 +114,13 @@ class Worker:
         while not self._connection.poll(min(seconds_left, _SECONDS_BETWEEN_POLLS)):
             seconds_left -= _SECONDS_BETWEEN_POLLS
             if seconds_left <= 0:
-                self._kill()
                 return Lost.TIMED_OUT
             # A dead worker's children may keep the pipe open, so the process is checked too.
             if not (self._is_alive() or self._connection.poll()):
-                self._kill()
                 return Lost.DIED
         try:
             result, error = self._connection.recv()
         except (EOFError, OSError):
-            self._kill()
             return Lost.DIED
         if error:
             raise error
@@ -215,16 +212,11 @@ class LocalPool:
             for worker in [stack.enter_context(borrowed_worker()) for _ in range(self.workers)]:
                 free.put(worker)
             finished = parallel(delayed(run)(batch) for batch in batches)
-            stack.callback(_close_quietly, finished)
-            # `yield from` would close joblib's generator itself, and not quietly.
-            for result in finished:  # noqa: UP028
-                yield result
-
-
-def _close_quietly(finished: Generator[Any]) -> None:
-    """Close joblib's generator without its warning about dropped calls.
-
-    A run that was stopped has already said why.
-    """
-    with warnings.catch_warnings(action="ignore", category=UserWarning):
-        finished.close()
+            try:
+                # `yield from` would close joblib's generator itself, and not quietly.
+                for result in finished:  # noqa: UP028
+                    yield result
+            finally:
+                # joblib warns of dropped calls, but a run that was stopped has already said why.
+                with warnings.catch_warnings(action="ignore", category=UserWarning):
+                    finished.close()

@@ -16,12 +16,22 @@ Axes = dict[KeyPath, list[Any]]
 """
 
 
-def axes_of(settings: Mapping[str, Any]) -> Axes:
-    """Return the grid axes of a label's settings.
+def axes_of(settings: Mapping[str, Any], keys: KeyPath = ()) -> Axes:
+    """Return the grid axes of the settings, which lie under `keys`.
 
     A list is an axis. A setting with a single value is also an axis, of length one.
     """
-    return dict(_axes_within(settings, ()))
+    axes: Axes = {}
+    for name, value in settings.items():
+        if name == "params" and isinstance(value, dict):
+            for inner, item in value.items():
+                axes |= _axes_at(item, (*keys, name, inner))
+        elif name == "steps" and is_pipeline(value):
+            for index, step in enumerate(value):
+                axes |= _axes_at(step, (*keys, name, str(index)))
+        else:
+            axes |= _axes_at(value, (*keys, name))
+    return axes
 
 
 def points_of(settings: dict[str, Any], axes: Axes) -> list[Any]:
@@ -47,28 +57,15 @@ def varies(values: list[Any]) -> bool:
     return len(values) > 1 or bool(ranges_within(values))
 
 
-def _axes_within(settings: Mapping[str, Any], keys: KeyPath) -> Iterator[tuple[KeyPath, list[Any]]]:
-    for name, value in settings.items():
-        if name == "params" and isinstance(value, dict):
-            for inner, item in value.items():
-                yield from _axes_at(item, (*keys, name, inner))
-        elif name == "steps" and is_pipeline(value):
-            for index, step in enumerate(value):
-                yield from _axes_at(step, (*keys, name, str(index)))
-        else:
-            yield from _axes_at(value, (*keys, name))
-
-
-def _axes_at(value: Any, keys: KeyPath) -> Iterator[tuple[KeyPath, list[Any]]]:
+def _axes_at(value: Any, keys: KeyPath) -> Axes:
     if isinstance(value, Description):
-        yield from _axes_within(value, keys)
-        return
+        return axes_of(value, keys)
     with under(*keys):
         written = value if isinstance(value, list) else [value]
         values = [variant for item in written for variant in _variants(item)]
         if not values or len(set(map(repr, values))) < len(values):
             raise SettingError("a grid axis needs at least one value, and none twice")
-    yield keys, values
+    return {keys: values}
 
 
 def _variants(value: Any) -> list[Any]:

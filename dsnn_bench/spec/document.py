@@ -65,9 +65,8 @@ class Node:
         return replace(self, value=self.entries | dict(entries))
 
     def without(self, *keys: str) -> Self:
-        return replace(
-            self, value={key: node for key, node in self.entries.items() if key not in keys}
-        )
+        kept = {key: node for key, node in self.entries.items() if key not in keys}
+        return replace(self, value=kept)
 
     def plain(self) -> Any:
         """Return the value as plain dicts, lists and scalars, without files and lines."""
@@ -164,8 +163,7 @@ def from_python(value: Any, file: Path, keys: KeyPath = ()) -> Node:
 
 def read_yaml(path: Path) -> Node:
     """Read a YAML file into nodes, or raise an `InputError` that says where it is wrong."""
-    source = str(path)
-    text = decode(source, read_bytes(path, MOST_BYTES, "1 MB"))
+    text = decode(str(path), read_bytes(path, MOST_BYTES, "1 MB"))
     try:
         root = yaml.compose(text, Loader=yaml.BaseLoader)
     except yaml.MarkedYAMLError as error:
@@ -173,15 +171,13 @@ def read_yaml(path: Path) -> Node:
         context = f" {error.context}" if error.context else ""
         if error.context_mark and error.context_mark.line + 1 != line:
             context += f" begun at line {error.context_mark.line + 1}"
-        raise InputError(
-            f"{source}, line {line}: not valid YAML: {error.problem}{context}"
-        ) from None
+        raise InputError(f"{path}, line {line}: not valid YAML: {error.problem}{context}") from None
     except RecursionError:
-        raise InputError(f"{source}: {_TOO_DEEP}") from None
+        raise InputError(f"{path}: {_TOO_DEEP}") from None
     except (yaml.YAMLError, ValueError, OverflowError) as error:
-        raise InputError(f"{source}: not valid YAML: {str(error).splitlines()[0]}") from None
+        raise InputError(f"{path}: not valid YAML: {str(error).splitlines()[0]}") from None
     if root is None:
-        raise InputError(f"{source}: the file is empty; `dsnn-bench init` writes a spec")
+        raise InputError(f"{path}: the file is empty; `dsnn-bench init` writes a spec")
     return replace(_Builder(path).build(root, ()), line=1)
 
 
@@ -226,10 +222,9 @@ class _Builder:
                 raise self._error(key_node, f"the key {key!r} is already at line {first}; keep one")
             if key != _MERGE:
                 child = self.build(value_node, (*keys, key), depth)
-                is_null = isinstance(child.value, Bare) and child.value in _NULLS
-                entries[key] = replace(
-                    child, value=None if is_null else child.value, line=written.line
-                )
+                if isinstance(child.value, Bare) and child.value in _NULLS:
+                    child = replace(child, value=None)
+                entries[key] = replace(child, line=written.line)
                 continue
             several = isinstance(value_node, yaml.SequenceNode)
             for source in value_node.value if several else [value_node]:

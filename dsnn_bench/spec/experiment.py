@@ -71,9 +71,7 @@ class Experiment:
     @property
     def labels(self) -> list[str]:
         """The labels that will run, in the spec's order, including the members of ensembles."""
-        running = {grid.label for grid in self.grids} | {
-            ensemble.label for ensemble in self.ensembles
-        }
+        running = {entry.label for entry in self.grids + self.ensembles}
         return [label for label in self.spec.models if label in running]
 
     @property

@@ -122,9 +122,7 @@ class Grid:
 
     @cached_property
     def points(self) -> list[dict[str, Any]]:
-        if self.search:
-            return self.search.points
-        return points_of(self.settings, self.axes)
+        return self.search.points if self.search else points_of(self.settings, self.axes)
 
     def estimator(self, point: dict[str, Any], **common: Any) -> Learner:
         settings = {name: value for name, value in point.items() if name != COLUMNS}
@@ -193,10 +191,10 @@ def _kind_of(label: str, settings: dict[str, Any], task: str, allow_leakage: boo
             raise SettingError(f"give either `model` or `{other}`", ("model",))
         return EXTERNAL
     if kind is None or kind is EXTERNAL:
-        remedy = (
-            "" if keys else ". For a label of your own, add `model:`, `estimator:` or `members:`"
-        )
-        raise SettingError(unknown("model", name, choices) + remedy, keys)
+        problem = unknown("model", name, choices)
+        if "model" not in settings:
+            problem += ". For a label of your own, add `model:`, `estimator:` or `members:`"
+        raise SettingError(problem, keys)
     if task not in kind.class_names:
         raise SettingError(f"{name} is no model for {task}; choose from {', '.join(choices)}", keys)
     if kind.leaks and not allow_leakage:
@@ -212,9 +210,7 @@ def checked(grid: Grid, folder: Path) -> Grid:
     if grid.kind is not EXTERNAL:
         _refuse_undrawn_range(grid)
     try:
-        code, lacks_probabilities = _inspect(
-            list(map(grid.estimator, grid.points)), folder.resolve()
-        )
+        code, lacks_probabilities = _inspect(grid, folder.resolve())
     except SettingError:
         # A user's own class may accept `{range: ...}` as a value. So for such a class, a missing
         # `search` is reported only once the settings have been refused.
@@ -230,11 +226,12 @@ def _refuse_undrawn_range(grid: Grid) -> None:
         raise SettingError("a range needs a number of draws; add `search: 20` to the label", keys)
 
 
-def _inspect(estimators: list[Learner], folder: Path) -> tuple[Code, bool]:
-    """Check the estimators, and return their code and whether any lacks probabilities.
+def _inspect(grid: Grid, folder: Path) -> tuple[Code, bool]:
+    """Check the grid's estimators, and return their code and whether any lacks probabilities.
 
     The user's own code runs only in workers, which are replaced when that code has been edited.
     """
+    estimators = list(map(grid.estimator, grid.points))
     described = [each.description() for each in estimators if isinstance(each, Wrapper)]
     modules = description.modules_of(described)
     has_objects = any(isinstance(value, PythonObject) for _, value in nested_settings(described))

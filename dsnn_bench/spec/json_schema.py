@@ -1,9 +1,8 @@
 """The JSON Schema of specs, for completion in editors. It is built from the specs' own checks."""
 
-import dataclasses
 from typing import Any
 
-from dsnn_bench.core.settings import adapters
+from dsnn_bench.core.settings import adapters, required_keys
 from dsnn_bench.kinds.catalogue import ENSEMBLE, EXTERNAL, KINDS, ModelKind
 from dsnn_bench.spec.grid import COLUMNS, settings_of
 from dsnn_bench.spec.labels import MEMBERS, WEIGHTINGS, WEIGHTS
@@ -77,11 +76,7 @@ def _feature_schemas() -> list[Schema]:
     schemas = []
     for name, feature in FEATURE_TYPES.items():
         fields = {key: adapter.json_schema() for key, adapter in adapters(feature).items()}
-        needed = [
-            field.name
-            for field in dataclasses.fields(feature)
-            if field.default is dataclasses.MISSING
-        ]
+        needed = required_keys(feature)
         schemas.append(_closed({"type": {"const": name}} | fields, required=["type", *needed]))
     return schemas
 

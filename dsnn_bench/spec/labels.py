@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 from dsnn_bench.core.errors import SettingError, under, unknown
 from dsnn_bench.core.levels import find_names
@@ -82,17 +82,13 @@ def with_members(labels: Sequence[str], ensembles: Mapping[str, Ensemble]) -> se
     return needed
 
 
-class Labels(NamedTuple):
-    """The labels of a spec that are to run."""
+def read_labels(
+    spec: Spec, wanted: Sequence[str] | None, seed: int | None, folder: Path
+) -> tuple[list[str], list[Grid], list[Ensemble]]:
+    """Read and check the wanted labels, or all. `seed`, if given, replaces the spec's.
 
-    asked_for: list[str]
-    grids: list[Grid]
-    """The grids that were asked for, and those that a requested ensemble needs as members."""
-    ensembles: list[Ensemble]
-
-
-def read_labels(spec: Spec, wanted: Sequence[str] | None, seed: int | None, folder: Path) -> Labels:
-    """Read and check the wanted labels, or all. `seed`, if given, replaces the spec's."""
+    Return their names, and then their grids and ensembles, with any members that these need.
+    """
     with under("models"):
         grids, ensembles = _parse(spec, spec.cv.seed if seed is None else seed)
         _refuse_cycles(ensembles)
@@ -108,7 +104,7 @@ def read_labels(spec: Spec, wanted: Sequence[str] | None, seed: int | None, fold
         for ensemble in chosen:
             with under(ensemble.label, MEMBERS):
                 _check_members([grid for label, grid in grids.items() if label in ensemble.members])
-    return Labels(asked_for, list(grids.values()), chosen)
+    return asked_for, list(grids.values()), chosen
 
 
 def select(noun: str, wanted: Sequence[str] | None, names: list[str]) -> list[str]:

@@ -5,8 +5,8 @@ from functools import cache, partial
 from itertools import pairwise
 from typing import NamedTuple
 
-from dsnn_bench.core.errors import SettingError, under
-from dsnn_bench.core.settings import amount_within
+from dsnn_bench.core.errors import SettingError
+from dsnn_bench.core.settings import resolve_amount
 from dsnn_bench.learning.encoding import Encoding, encoded_width
 from dsnn_bench.learning.snn.readout import MOST_VALIDATION_ROWS
 from dsnn_bench.learning.wsnn.training import MOST_EXACT_ROWS
@@ -47,7 +47,7 @@ def largest_matrix(estimator: Learner, rows: int, width: Callable[[Encoding], in
     if settings.get("kernel") == "gower":
         needs.append(Need(_KERNEL_CELL * rows * (rows + ROWS_PREDICTED_AT_ONCE), "kernel"))
     if settings.get("prototypes"):
-        count = amount_within(settings["prototypes"], rows)
+        count = min(rows, resolve_amount(settings["prototypes"], rows))
         per_prototype = (
             estimator.bytes_per_activation * rows
             + _VALIDATED_ACTIVATION * min(rows, MOST_VALIDATION_ROWS)
@@ -101,9 +101,8 @@ def refuse_excess_memory(experiment: Experiment, rows: int) -> None:
             for point in grid.points
         )
         if need > limit:
-            with under("models", grid.label):
-                raise SettingError(
-                    f"a fit would need about {gigabytes(need)}, and there is {gigabytes(limit)} "
-                    f"here; lower or change `{setting}`",
-                    (setting,),
-                )
+            raise SettingError(
+                f"a fit would need about {gigabytes(need)}, and there is {gigabytes(limit)} here; "
+                f"lower or change `{setting}`",
+                ("models", grid.label, setting),
+            )

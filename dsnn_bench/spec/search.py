@@ -2,13 +2,13 @@
 
 import itertools
 import math
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from dsnn_bench.core.errors import KeyPath, SettingError, refuse_unknown, under
+from dsnn_bench.core.errors import SettingError, refuse_unknown, under
 from dsnn_bench.core.seeds import generator
 from dsnn_bench.core.settings import is_count
 from dsnn_bench.kinds.clashes import fits_with
@@ -94,17 +94,20 @@ class Sampler:
             problem = f"expected a number of draws from 1 to {MOST_DRAWS:,}; got {count!r:.60}"
             raise SettingError(problem, (SEARCH,))
         self._check_ranges()
+        label_axes, stock_axes = axes_of(self.written), axes_of(self.space)
         points: dict[str, Settings] = {}
-        used: set[KeyPath] = set()
+        used: set[str] = set()
         repeats = 0
-        for label_settings, stock in self._draws():
-            point = _joined(label_settings, stock)
+        for index in itertools.count():
+            point = self._drawn(self.written, label_axes, index)
+            if index > 0:  # The first draw has no stock settings, so that it keeps the defaults.
+                point, added = self._with_stock(point, self._drawn(self.space, stock_axes, index))
+                used.update(added)
             repeats = repeats + 1 if repr(point) in points else 0
             points.setdefault(repr(point), point)
-            used |= axes_of(stock).keys()
             if len(points) == count or repeats == _MOST_REPEATS:
                 break
-        return Search(count, list(points.values()), _used_settings(self.space, used))
+        return Search(count, list(points.values()), _part_of(self.space, used))
 
     def _check_ranges(self) -> None:
         for keys, value in ranges_within(self.written):
@@ -117,29 +120,19 @@ class Sampler:
                 (SEARCH,),
             )
 
-    def _draws(self) -> Iterator[tuple[Settings, Settings]]:
-        """Yield draws without end. Each is the label's settings, and the stock ones to add.
+    def _with_stock(self, point: Settings, stock: Settings) -> tuple[Settings, Settings]:
+        """Add the stock settings that the point does not set, rule out or leave without effect.
 
-        The first draw has no stock settings, so that the model keeps its defaults.
+        Return the new point, and the settings that were added.
         """
-        label_axes, stock_axes = axes_of(self.written), axes_of(self.space)
-        yield self._drawn(self.written, label_axes, 0), {}
-        for index in itertools.count(1):
-            label_settings = self._drawn(self.written, label_axes, index)
-            yield (
-                label_settings,
-                self._compatible(self._drawn(self.space, stock_axes, index), label_settings),
-            )
-
-    def _compatible(self, stock: Settings, label_settings: Settings) -> Settings:
-        """Keep the stock settings that the label does not set, rule out or leave without effect."""
         if "params" in stock:
-            given = label_settings.get("params") or {}
+            given = point.get("params") or {}
             params = stock["params"].items()
             kept = {name: value for name, value in params if fits_with(self.kind_name, name, given)}
-            return {"params": kept}
-        left_out = {*label_settings, *self.idle_settings_of(stock | label_settings)}
-        return {name: value for name, value in stock.items() if name not in left_out}
+            return point | {"params": kept | given}, kept
+        left_out = {*point, *self.idle_settings_of(stock | point)}
+        kept = {name: value for name, value in stock.items() if name not in left_out}
+        return kept | point, kept
 
     def _drawn(self, settings: Settings, axes: Axes, index: int) -> Any:
         """Return draw number `index` of these settings.
@@ -159,20 +152,11 @@ class Sampler:
         return point_with(point, numbers)
 
 
-def _joined(label_settings: Settings, stock: Settings) -> Settings:
-    """Merge a label's settings with the stock ones. The label's settings win."""
-    if "params" in stock:
-        return label_settings | {"params": stock["params"] | (label_settings.get("params") or {})}
-    return stock | label_settings
-
-
-def _used_settings(space: Settings, used: set[KeyPath]) -> Settings:
-    """Return the settings of a stock space whose paths are in `used`."""
-    stock_params = space.get("params", {})
-    params = {name: value for name, value in stock_params.items() if ("params", name) in used}
-    if params:
-        return {"params": params}
-    return {name: value for name, value in space.items() if (name,) in used}
+def _part_of(space: Settings, names: set[str]) -> Settings:
+    """Return the named settings of a stock space. A booster's all lie under `params`."""
+    if names and "params" in space:
+        return {"params": _part_of(space["params"], names)}
+    return {name: value for name, value in space.items() if name in names}
 
 
 def _is_finite_number(value: object) -> bool:

@@ -65,14 +65,15 @@ def describe(written: dict[str, Any]) -> Description:
         with under("steps"):
             return Description(steps=_steps(written["steps"]))
     description = Description(written)
-    with under("params"):
-        if "params" in written:
+    if "params" in written:
+        with under("params"):
             description["params"] = _params(written["params"])
-    with under("estimator"):
-        if "estimator" in written:
-            description["estimator"] = source = _source(written["estimator"])
-            if isinstance(source, _Instance) and source.class_params:
-                description["params"] = _with_class_params(source, description.get("params"))
+    source = written.get("estimator", "")
+    if not isinstance(source, str | PythonObject):
+        problem = f"expected one class such as sklearn.svm.SVC, got {source!r:.60}"
+        raise SettingError(problem, ("estimator",))
+    if isinstance(source, _Instance) and source.class_params:
+        description["params"] = _with_class_params(source, description.get("params"))
     return description
 
 
@@ -87,12 +88,6 @@ def modules_of(descriptions: list[Description]) -> frozenset[str]:
             if isinstance(path, str) and is_import_path(path):
                 modules.add(path.rpartition(".")[0])
     return frozenset(modules)
-
-
-def _source(written: Any) -> str | PythonObject:
-    if not isinstance(written, str | PythonObject):
-        raise SettingError(f"expected one class such as sklearn.svm.SVC, got {written!r:.60}")
-    return written
 
 
 def _with_class_params(source: _Instance, params: Any) -> Any:
