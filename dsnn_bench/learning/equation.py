@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from dsnn_bench.core.arrays import Bools, Floats
+from dsnn_bench.core.arrays import Floats
 from dsnn_bench.core.levels import as_text
 from dsnn_bench.learning.encoding import Encoder
 from dsnn_bench.learning.splines import Spline, cubes_beyond
@@ -186,11 +186,7 @@ def _standard_errors(design: Floats, contrasts: Floats, row_weights: Floats) -> 
     information = reduced_design.T @ (row_weights[:, None] * reduced_design)
     solved = np.linalg.solve(information, reduced_contrasts.T).T
     variances = (reduced_contrasts * solved).sum(axis=1)
-    is_determined = _is_orthogonal_to(contrasts, directions[:, ~is_spanned])
+    # A term is determined if it stays the same when the weights move in any other direction.
+    overlaps = np.square(contrasts @ directions[:, ~is_spanned]).sum(axis=1)
+    is_determined = overlaps <= _NEGLIGIBLE * np.square(contrasts).sum(axis=1)
     return np.where(is_determined, np.sqrt(variances), np.nan), int(is_spanned.sum())
-
-
-def _is_orthogonal_to(contrasts: Floats, directions: Floats) -> Bools:
-    """Whether each term stays the same when the weights move in these directions."""
-    overlaps = np.square(contrasts @ directions).sum(axis=1)
-    return overlaps <= _NEGLIGIBLE * np.square(contrasts).sum(axis=1)

@@ -8,7 +8,7 @@ Most of the training time goes into passes over the wide hidden layers. So both 
 applied to the narrower arrays before and after them.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Literal, Self
@@ -45,38 +45,33 @@ class Network:
     parameters: Floats
 
     @classmethod
-    def random(cls, sizes: Sequence[int], unit: Unit, rng: np.random.Generator) -> Self:
+    def random(
+        cls, sizes: Sequence[int], unit: Unit, rng: np.random.Generator, sd: float | None = None
+    ) -> Self:
         """Return a network with uniform random weights, and Glorot's for the output layer.
 
         Hidden units start well into the nonlinear part of their curve. From a nearly linear start,
         early stopping can mistake the plateau at the best linear model for convergence.
+
+        With `sd`, the weights are normal and the biases are 0, as in the thesis's algorithm 2.
         """
-        network = cls._zeros(sizes, unit)
+        count = sum((inputs + 1) * outputs for inputs, outputs in pairwise(sizes))
+        network = cls(tuple(map(int, sizes)), unit, aligned_zeros(count))
         spread = _RELU_SPREAD if unit == "relu" else _LOGISTIC_SPREAD
         bias_limit = 0.0 if unit == "relu" else _LOGISTIC_BIAS_LIMIT
-        *hidden, output = network.layers(network.parameters)
-        for layer in hidden:
-            limit = spread * np.sqrt(3 / len(layer[:-1]))
-            layer[:-1] = rng.uniform(-limit, limit, layer[:-1].shape)
-            layer[-1] = rng.uniform(-1, 1, layer[-1].shape) * bias_limit
-        limit = np.sqrt(6 / sum(output[:-1].shape))
-        output[:-1] = rng.uniform(-limit, limit, output[:-1].shape)
+        layers = network.layers(network.parameters)
+        for layer in layers:
+            weights, biases = layer[:-1], layer[-1]
+            if sd is not None:
+                weights[:] = rng.normal(scale=sd, size=weights.shape)
+            elif layer is layers[-1]:
+                limit = np.sqrt(6 / sum(weights.shape))
+                weights[:] = rng.uniform(-limit, limit, weights.shape)
+            else:
+                limit = spread * np.sqrt(3 / len(weights))
+                weights[:] = rng.uniform(-limit, limit, weights.shape)
+                biases[:] = rng.uniform(-1, 1, biases.shape) * bias_limit
         return network
-
-    @classmethod
-    def gaussian(
-        cls, sizes: Sequence[int], unit: Unit, sd: float, rng: np.random.Generator
-    ) -> Self:
-        """Return a network with normal weights and zero biases, as in the thesis's algorithm 2."""
-        network = cls._zeros(sizes, unit)
-        for layer in network.layers(network.parameters):
-            layer[:-1] = rng.normal(scale=sd, size=layer[:-1].shape)
-        return network
-
-    @classmethod
-    def _zeros(cls, sizes: Sequence[int], unit: Unit) -> Self:
-        count = sum((inputs + 1) * outputs for inputs, outputs in pairwise(sizes))
-        return cls(tuple(map(int, sizes)), unit, aligned_zeros(count))
 
     def copy(self, hidden_gain: float = 1.0) -> Self:
         """Return a copy in which every hidden unit's output is multiplied by `hidden_gain`."""
@@ -91,9 +86,8 @@ class Network:
         The last row of each matrix holds the biases.
         """
         shapes = [(inputs + 1, outputs) for inputs, outputs in pairwise(self.sizes)]
-        pieces = np.split(
-            vector, np.cumsum([rows * columns for rows, columns in shapes[:-1]], dtype=int)
-        )
+        ends = np.cumsum([rows * columns for rows, columns in shapes])
+        pieces = np.split(vector, ends[:-1])
         return [piece.reshape(shape) for piece, shape in zip(pieces, shapes, strict=True)]
 
     def extend(self, inputs: Floats) -> Floats:
@@ -139,11 +133,8 @@ def squash(unit: Unit, sums: Floats) -> Floats:
 
 
 def _outputs_of(logits: Floats, loss: Objective) -> Floats:
-    return logits if loss == "linear_squared" else sigmoid(logits)
-
-
-def sigmoid(logits: Floats) -> Floats:
-    return 0.5 + 0.5 * np.tanh(0.5 * logits)
+    """Return the sigmoid of the logits, unless the outputs are linear."""
+    return logits if loss == "linear_squared" else 0.5 + 0.5 * np.tanh(0.5 * logits)
 
 
 @compiled("float32[:, ::1]", fused=True)
@@ -224,7 +215,7 @@ class Backpropagation:
             weights = np.ascontiguousarray(self._layers[depth][:-1].T)
             # With one output, `matmul` would bypass BLAS and take eight times as long as `dot`.
             error = np.dot(error, weights, out=self._errors[depth - 1][:rows])
-            _TIMES_SLOPE[self._unit](error, signal, mask)
+            _times_slope(error, signal, mask, self._unit == "relu", self._unit == "logistic")
         np.matmul(extended_inputs.T, error, out=self._layer_gradients[0])
         return self._gradient
 
@@ -256,36 +247,21 @@ def _drop(signal: Floats, mask: Array) -> None:
         cells[i] *= kept[i]
 
 
-_times_slope = compiled("float32[:, ::1], float32[:, ::1], uint8[:, ::1]")
-"""Compiles a loop that multiplies each error, in place, by the derivative of its unit.
+@compiled("float32[:, ::1], float32[:, ::1], uint8[:, ::1], boolean, boolean")
+def _times_slope(
+    error: Floats, signal: Floats, mask: Array, is_relu: bool, is_centred: bool
+) -> None:
+    """Multiply each error, in place, by the derivative of its unit.
 
-The derivative is computed from the masked signal, and is 0 for a dropped unit.
-"""
-
-
-@_times_slope
-def _logistic(error: Floats, signal: Floats, mask: Array) -> None:
+    The derivative is computed from the masked signal, and is 0 for a dropped unit.
+    """
     errors, cells, kept = error.ravel(), signal.ravel(), mask.ravel()
-    for i in range(len(errors)):
-        errors[i] *= kept[i] - cells[i] * cells[i]
-
-
-@_times_slope
-def _uncentred_logistic(error: Floats, signal: Floats, mask: Array) -> None:
-    errors, cells = error.ravel(), signal.ravel()
-    for i in range(len(errors)):
-        errors[i] *= cells[i] * (np.float32(2) - cells[i])
-
-
-@_times_slope
-def _relu(error: Floats, signal: Floats, mask: Array) -> None:
-    errors, cells = error.ravel(), signal.ravel()
-    for i in range(len(errors)):
-        errors[i] *= np.float32(cells[i] > 0)
-
-
-_TIMES_SLOPE: dict[Unit, Callable[[Floats, Floats, Array], None]] = {
-    "logistic": _logistic,
-    "uncentred_logistic": _uncentred_logistic,
-    "relu": _relu,
-}
+    if is_relu:
+        for i in range(len(errors)):
+            errors[i] *= np.float32(cells[i] > 0)
+    elif is_centred:
+        for i in range(len(errors)):
+            errors[i] *= kept[i] - cells[i] * cells[i]
+    else:
+        for i in range(len(errors)):
+            errors[i] *= cells[i] * (np.float32(2) - cells[i])

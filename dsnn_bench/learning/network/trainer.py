@@ -88,25 +88,21 @@ def train(
 ) -> Network:
     """Train a network, and return it as it was at the epoch with the lowest `validation_score`."""
     sizes = (inputs.shape[1], *hidden, targets.shape[1])
-    if training.initial_sd is None:
-        network = Network.random(sizes, training.unit, rng)
-    else:
-        network = Network.gaussian(sizes, training.unit, training.initial_sd, rng)
+    network = Network.random(sizes, training.unit, rng, training.initial_sd)
     run_epoch = Epoch(network, inputs, targets, training, rng)
     best, best_score = network, np.inf
-    epochs_without_gain = 0
-    for _ in range(training.epochs):
+    last_gain = 0
+    for epoch in range(training.epochs):
         run_epoch()
         predictor = network.copy(run_epoch.dropout.prediction_gain)
         score = validation_score(predictor)
         if not np.isfinite(score):
             raise FloatingPointError("training diverged; lower `learning_rate` or scale the inputs")
-        epochs_without_gain = (
-            0 if score < best_score - _LEAST_IMPROVEMENT else epochs_without_gain + 1
-        )
+        if score < best_score - _LEAST_IMPROVEMENT:
+            last_gain = epoch
         if score < best_score:
             best, best_score = predictor, score
-        if epochs_without_gain == training.patience:
+        if epoch - last_gain == training.patience:
             break
     return best
 

@@ -19,7 +19,7 @@ _RIDGE = 1.0
 _PRIOR_SPREAD = 0.5
 """The standard deviation of the normal prior on each log-weight."""
 _LOG_WEIGHT_BOUNDS = (-6, 6)
-_STEPS = 20
+_OPTIONS = {"maxiter": 20}
 
 
 def relief_scores(table: Table, y: Ints, gower: Gower, rng: np.random.Generator) -> Floats:
@@ -82,12 +82,10 @@ class TrainingLoss:
         loss = np.square(residuals).sum() + _RIDGE * np.square(output).sum() + 1e-9
 
         # The output layer is at its optimum, so only the hidden layer's change counts.
-        sum_gradient = (
-            -2 * (residuals @ output.T) * activation_slope(similarity, self._p) / compared
-        )
-        slope = np.tensordot(self._summands, sum_gradient) - np.tensordot(
-            self._compared, sum_gradient * similarity
-        )
+        by_hidden = -2 * (residuals @ output.T)
+        by_sum = by_hidden * activation_slope(similarity, self._p) / compared
+        slope = np.tensordot(self._summands, by_sum)
+        slope -= np.tensordot(self._compared, by_sum * similarity)
         prior_gradient = log_weights / _PRIOR_SPREAD**2
         value = rows / 2 * np.log(loss) + prior_gradient @ log_weights / 2
         return float(value), rows / 2 * weights * slope / loss + prior_gradient
@@ -103,13 +101,7 @@ def learned_weights(
     prototypes = sample_rows(len(table), _MOST_PROTOTYPES, rng)
     partials = gower.by_column(table.take(rows), table.take(prototypes))
     loss = TrainingLoss(partials, gower.weights, y[rows], p)
-    result = minimize(
-        loss,
-        np.zeros(columns),
-        jac=True,
-        method="L-BFGS-B",
-        bounds=[_LOG_WEIGHT_BOUNDS] * columns,
-        options={"maxiter": _STEPS},
-    )
+    start, bounds = np.zeros(columns), [_LOG_WEIGHT_BOUNDS] * columns
+    result = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options=_OPTIONS)
     weights = np.exp(result.x)
     return weights / weights.mean()

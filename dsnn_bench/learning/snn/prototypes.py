@@ -1,9 +1,8 @@
 """Choose the training rows that become the similarity layer's prototypes."""
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import Literal, Self
+from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
@@ -25,34 +24,6 @@ _BISECTION_STEPS = 14
 _MAP_UNITS_PER_PROTOTYPE = 1.25
 
 
-@dataclass(frozen=True, eq=False)
-class Candidates:
-    """Distinct training rows, with each one's index in the table, class and number of repeats."""
-
-    table: Table
-    indices: Ints
-    y: Ints
-    repeats: Ints
-    gower: Gower
-
-    def take(self, rows: Ints) -> Self:
-        return replace(
-            self,
-            table=self.table.take(rows),
-            indices=self.indices[rows],
-            y=self.y[rows],
-            repeats=self.repeats[rows],
-        )
-
-    def sample(self, most: int, count: int, rng: np.random.Generator) -> Self:
-        """Sample up to `most` rows, or twice the `count` of prototypes if that is more."""
-        return self.take(sample_rows(len(self.table), max(most, 2 * count), rng))
-
-    def similarities(self) -> Floats:
-        # Rounding makes the same pairs tie on every machine.
-        return self.gower.between(self.table, self.table).round(10)
-
-
 def choose_prototypes(
     table: Table,
     y: Ints,
@@ -65,98 +36,100 @@ def choose_prototypes(
     indices, repeats = distinct_rows(table.values)
     if count >= len(indices):
         return indices
-    candidates = Candidates(table.take(indices), indices, y[indices], repeats, gower)
-    chosen = np.unique(_METHODS[method](candidates, count, rng))
+    choose = getattr(Chooser(table.take(indices), y[indices], repeats, gower, rng), method)
+    chosen = np.unique(indices[choose(np.arange(len(indices)), count)])
     # A method returns too few if rows differ only in ways that the similarity ignores.
     spare = rng.permutation(np.setdiff1d(indices, chosen))
     return np.union1d(chosen, spare[: count - len(chosen)])
 
 
-def _nearest_to_centres(rows: Candidates, count: int, rng: np.random.Generator) -> Ints:
-    """Run k-means on the encoded rows, and return the member nearest to each centre."""
-    rows = rows.sample(_MOST_ROWS_CLUSTERED, count, rng)
-    encoder, matrix = Encoder.fit_transform(rows.table, "ranks", "range")
-    points = encoder.completed(matrix) * np.sqrt(rows.gower.weights[encoder.sources])
-    return rows.indices[k_means(points, rows.repeats, count, rng)[1]]
+@dataclass(frozen=True, eq=False)
+class Chooser:
+    """Distinct training rows, with each one's class and number of repeats.
 
-
-def _medoids(rows: Candidates, count: int, rng: np.random.Generator) -> Ints:
-    import kmedoids
-
-    rows = rows.sample(_MOST_ROWS_PAIRED, count, rng)
-    distances = 1 - rows.similarities()
-    np.fill_diagonal(distances, 0)
-    start = rng.choice(len(distances), count, replace=False)
-    return rows.indices[kmedoids.fasterpam(distances, start, n_cpu=1).medoids]
-
-
-def _leaders(rows: Candidates, count: int, rng: np.random.Generator) -> Ints:
-    """Bisect for the loosest threshold at which the leader algorithm finds `count` leaders."""
-    rows = rows.sample(_MOST_ROWS_PAIRED, count, rng)
-    rows = rows.take(rng.permutation(len(rows.table)))
-    similarities = rows.similarities()
-
-    def leaders_at(threshold: float) -> list[int]:
-        leaders, led = [], np.zeros(len(similarities), dtype=bool)
-        for row in range(len(similarities)):
-            if not led[row]:
-                leaders.append(row)
-                led |= similarities[row] >= threshold
-        return leaders
-
-    loose, tight = 0.0, 1.0
-    for _ in range(_BISECTION_STEPS):
-        middle = (loose + tight) / 2
-        if len(leaders_at(middle)) < count:
-            loose = middle
-        else:
-            tight = middle
-    return rows.indices[leaders_at(tight)[:count]]
-
-
-def _at_random(rows: Candidates, count: int, rng: np.random.Generator) -> Ints:
-    return rng.choice(rows.indices, count, replace=False)
-
-
-def _per_class(rows: Candidates, count: int, rng: np.random.Generator) -> Ints:
-    """Run k-means within each class. Each class gets one prototype, and the rest go by its size."""
-    sizes = np.bincount(rows.y)
-    quotas = np.zeros_like(sizes)
-    for _ in range(count):
-        claims = np.where(quotas < sizes, sizes / (quotas + 1e-9), -1)
-        quotas[claims.argmax()] += 1
-    return np.concatenate(
-        [
-            _nearest_to_centres(rows.take(np.flatnonzero(rows.y == class_index)), int(quota), rng)
-            for class_index, quota in enumerate(quotas)
-            if quota
-        ]
-    )
-
-
-def _from_labelled_map(rows: Candidates, count: int, rng: np.random.Generator) -> Ints:
-    """Train a Kohonen map, and take one row from each of its `count` busiest units.
-
-    A unit gives its most similar row among those of its majority class.
+    Each `PrototypeMethod` is the name of a method, which returns up to `count` of the given `rows`.
     """
-    rows = rows.sample(_MOST_ROWS_CLUSTERED, count, rng)
-    side = math.ceil(math.sqrt(_MAP_UNITS_PER_PROTOTYPE * count))
-    schedule = MapSchedule.for_rows(len(rows.table), side=side)
-    lattice = train_map(rows.table, rows.gower, schedule, rng, UpdateRules())
-    match = lattice.match(rows.table)
-    counts = class_counts(match.best, rows.y, lattice.side)
-    agreeing = np.flatnonzero(rows.y == counts.argmax(axis=1)[match.best])
-    by_fit = agreeing[np.argsort(-match.similarity[agreeing].round(10), kind="stable")]
-    units, first = np.unique(match.best[by_fit], return_index=True)
-    busiest = np.argsort(-counts.sum(axis=1)[units], kind="stable")[:count]
-    return rows.indices[by_fit[first[busiest]]]
 
+    table: Table
+    y: Ints
+    repeats: Ints
+    gower: Gower
+    rng: np.random.Generator
 
-_METHODS: dict[PrototypeMethod, Callable[[Candidates, int, np.random.Generator], Ints]] = {
-    "kmeans": _nearest_to_centres,
-    "pam": _medoids,
-    "leader": _leaders,
-    "random": _at_random,
-    "per_class": _per_class,
-    "som": _from_labelled_map,
-}
+    def kmeans(self, rows: Ints, count: int) -> Ints:
+        """Run k-means on the encoded rows, and return the member nearest to each centre."""
+        rows = self._sample(rows, _MOST_ROWS_CLUSTERED, count)
+        encoder, matrix = Encoder.fit_transform(self.table.take(rows), "ranks", "range")
+        points = encoder.completed(matrix) * np.sqrt(self.gower.weights[encoder.sources])
+        return rows[k_means(points, self.repeats[rows], count, self.rng)[1]]
+
+    def pam(self, rows: Ints, count: int) -> Ints:
+        import kmedoids
+
+        rows = self._sample(rows, _MOST_ROWS_PAIRED, count)
+        distances = 1 - self._similarities(rows)
+        np.fill_diagonal(distances, 0)
+        start = self.rng.choice(len(rows), count, replace=False)
+        return rows[kmedoids.fasterpam(distances, start, n_cpu=1).medoids]
+
+    def leader(self, rows: Ints, count: int) -> Ints:
+        """Bisect for the loosest threshold at which the leader algorithm finds `count` leaders."""
+        rows = self.rng.permutation(self._sample(rows, _MOST_ROWS_PAIRED, count))
+        similarities = self._similarities(rows)
+
+        def leaders_at(threshold: float) -> list[int]:
+            leaders, led = [], np.zeros(len(rows), dtype=bool)
+            for row in range(len(rows)):
+                if not led[row]:
+                    leaders.append(row)
+                    led |= similarities[row] >= threshold
+            return leaders
+
+        loose, tight = 0.0, 1.0
+        for _ in range(_BISECTION_STEPS):
+            middle = (loose + tight) / 2
+            if len(leaders_at(middle)) < count:
+                loose = middle
+            else:
+                tight = middle
+        return rows[leaders_at(tight)[:count]]
+
+    def random(self, rows: Ints, count: int) -> Ints:
+        return self.rng.choice(rows, count, replace=False)
+
+    def per_class(self, rows: Ints, count: int) -> Ints:
+        """Run k-means in each class. Each class gets one prototype, and the rest go by its size."""
+        y = self.y[rows]
+        sizes = np.bincount(y)
+        quotas = np.zeros_like(sizes)
+        for _ in range(count):
+            claims = np.where(quotas < sizes, sizes / (quotas + 1e-9), -1)
+            quotas[claims.argmax()] += 1
+        classes = np.flatnonzero(quotas)
+        return np.concatenate([self.kmeans(rows[y == code], int(quotas[code])) for code in classes])
+
+    def som(self, rows: Ints, count: int) -> Ints:
+        """Train a Kohonen map, and take one row from each of its `count` busiest units.
+
+        A unit gives its most similar row among those of its majority class.
+        """
+        rows = self._sample(rows, _MOST_ROWS_CLUSTERED, count)
+        table, y = self.table.take(rows), self.y[rows]
+        side = math.ceil(math.sqrt(_MAP_UNITS_PER_PROTOTYPE * count))
+        schedule = MapSchedule.for_rows(len(rows), side=side)
+        match = train_map(table, self.gower, schedule, self.rng, UpdateRules()).match(table)
+        counts = class_counts(match.best, y, side)
+        agreeing = np.flatnonzero(y == counts.argmax(axis=1)[match.best])
+        by_fit = agreeing[np.argsort(-match.similarity[agreeing].round(10), kind="stable")]
+        units, first = np.unique(match.best[by_fit], return_index=True)
+        busiest = np.argsort(-counts.sum(axis=1)[units], kind="stable")[:count]
+        return rows[by_fit[first[busiest]]]
+
+    def _sample(self, rows: Ints, most: int, count: int) -> Ints:
+        """Sample up to `most` rows, or twice the `count` of prototypes if that is more."""
+        return rows[sample_rows(len(rows), max(most, 2 * count), self.rng)]
+
+    def _similarities(self, rows: Ints) -> Floats:
+        table = self.table.take(rows)
+        # Rounding makes the same pairs tie on every machine.
+        return self.gower.between(table, table).round(10)

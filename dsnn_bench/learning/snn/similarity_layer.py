@@ -44,14 +44,9 @@ def _fit_autoencoder(table: Table, units: int, seed: int) -> Autoencoder:
     encoder, matrix = Encoder.fit_transform(table, "ranks", "range")
     targets = encoder.completed(matrix)
     no_strata = np.zeros(len(table), dtype=int)
+    inputs, rng = targets - encoder.means, generator(seed, "autoencoder")
     network = train_with_early_stopping(
-        targets - encoder.means,
-        targets,
-        no_strata,
-        table.groups,
-        (units,),
-        _AUTOENCODER_TRAINING,
-        generator(seed, "autoencoder"),
+        inputs, targets, no_strata, table.groups, (units,), _AUTOENCODER_TRAINING, rng
     )
     return Autoencoder(encoder, network)
 
@@ -105,12 +100,7 @@ def fit_similarity_layer(
 
 @shared
 def _weighted_gower(
-    table: Table,
-    y: Ints,
-    options: GowerOptions,
-    weighting: Weighting | None,
-    p: float,
-    seed: int,
+    table: Table, y: Ints, options: GowerOptions, weighting: Weighting | None, p: float, seed: int
 ) -> Gower:
     gower = Gower.fit(table, options)
     rng = generator(seed, "weights")

@@ -13,7 +13,7 @@ import numpy as np
 
 from dsnn_bench.core.arrays import Array, Floats, Ints, one_hot, row_blocks
 from dsnn_bench.learning.imputation import centres_of
-from dsnn_bench.learning.som.moves import MoveName, UpdateRules, level_starts, make_move
+from dsnn_bench.learning.som.moves import MoveName, Moves, UpdateRules, level_starts
 from dsnn_bench.similarity.aggregation import Aggregation
 from dsnn_bench.similarity.gower import Gower
 from dsnn_bench.similarity.partial import Comparison, Partial
@@ -220,19 +220,15 @@ class MapSchedule:
 
 
 def train_map(
-    table: Table,
-    gower: Gower,
-    schedule: MapSchedule,
-    rng: np.random.Generator,
-    rules: UpdateRules,
+    table: Table, gower: Gower, schedule: MapSchedule, rng: np.random.Generator, rules: UpdateRules
 ) -> Lattice:
     lattice = _lattice_of_random_rows(table, gower, schedule.side, rules, rng)
     steps = np.array([partial.unit for partial in gower.partials], dtype=float)
     levels = _level_counts(table)
-    moves = [
-        make_move(group.move, steps[group.columns], levels[group.columns], lattice.side**2, rng)
-        for group in lattice.groups
-    ]
+    moves = []
+    for group in lattice.groups:
+        group_moves = Moves(steps[group.columns], levels[group.columns], lattice.side**2, rng)
+        moves.append(getattr(group_moves, group.move))
     positions = lattice.positions(table)
     known = [~np.isnan(cells)[:, :, None] for cells in positions]
     filled = [np.nan_to_num(cells)[:, :, None] for cells in positions]

@@ -4,7 +4,7 @@ A move changes `units` (columns x units) in place. `cells` is the input as a col
 the learning rate times the neighbourhood, and 0 where the cell is missing.
 """
 
-from collections.abc import Callable
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -15,7 +15,6 @@ from dsnn_bench.table.features import AsymmetricBinary, Circular, Discrete, Feat
 
 NominalUpdate = Literal["shares", "chance", "memory", "round"]
 MoveName = Literal["shift", "turn", "round", "carry", "shares", "chance", "memory"]
-Move = Callable[[Array, Array, Floats], None]
 
 
 class UpdateRules(NamedTuple):
@@ -44,89 +43,59 @@ class UpdateRules(NamedTuple):
         return self.nominal
 
 
-def make_move(
-    name: MoveName, steps: Floats, levels: Ints, units: int, rng: np.random.Generator
-) -> Move:
-    """Return the function that makes the named move.
+class Moves:
+    """The moves for one group of columns. Each `MoveName` is the name of a method.
 
     `steps` is each column's number of levels per unit of position.
     """
-    if name in ("round", "carry"):
-        return ShiftAndRound(steps, carry=name == "carry")
-    if name == "shares":
-        return ShiftShares(levels)
-    if name == "chance":
-        return lambda units, cells, pull: change_by_chance(units, cells, pull, rng)
-    if name == "memory":
-        return ChangeWithMemory(levels, units, rng)
-    return turn if name == "turn" else shift
 
-
-def shift(units: Array, cells: Array, pull: Floats) -> None:
-    """Move each unit towards the input along a straight line."""
-    gap = cells - units
-    gap *= pull
-    units += gap
-
-
-def turn(units: Floats, cells: Floats, pull: Floats) -> None:
-    """Move each unit towards the input along the shorter arc of a circle."""
-    gap = cells - units
-    units += pull * (gap - np.rint(gap))
-
-
-class ShiftAndRound:
-    """Moves each weight as a number, then rounds it to a level.
-
-    With `carry`, the rounding remainder is added at the next step. Without it, no pull below 1/2
-    can move a weight to an adjacent level, and the map freezes early in its training.
-    """
-
-    def __init__(self, steps: Floats, *, carry: bool) -> None:
-        self._steps, self._carry = steps[:, None], carry
+    def __init__(self, steps: Floats, levels: Ints, units: int, rng: np.random.Generator) -> None:
+        self._steps, self._unit_count, self._rng = steps[:, None], units, rng
+        self._levels, self._starts = levels, level_starts(levels)
+        self._columns = np.arange(len(levels))
         self._remainders = np.zeros(())
 
-    def __call__(self, units: Floats, cells: Floats, pull: Floats) -> None:
+    def shift(self, units: Array, cells: Array, pull: Floats) -> None:
+        """Move each unit towards the input along a straight line."""
+        gap = cells - units
+        gap *= pull
+        units += gap
+
+    def turn(self, units: Floats, cells: Floats, pull: Floats) -> None:
+        """Move each unit towards the input along the shorter arc of a circle."""
+        gap = cells - units
+        units += pull * (gap - np.rint(gap))
+
+    def round(self, units: Floats, cells: Floats, pull: Floats) -> Floats:
+        """Move each weight as a number, then round it to a level. Return it as it was unrounded."""
         exact = units + self._remainders
-        shift(exact, cells, pull)
+        self.shift(exact, cells, pull)
         np.divide(np.floor(exact * self._steps + 0.5), self._steps, out=units)
-        if self._carry:
-            self._remainders = exact - units
+        return exact
 
+    def carry(self, units: Floats, cells: Floats, pull: Floats) -> None:
+        """Move and round each weight, and keep the remainder to add at the next step.
 
-class ShiftShares:
-    """Moves each level's share as a number: towards 1 for the input's level, else towards 0."""
+        Without the remainder, no pull below 1/2 can move a weight to an adjacent level, and the map
+        freezes early in its training.
+        """
+        exact = self.round(units, cells, pull)
+        self._remainders = exact - units
 
-    def __init__(self, levels: Ints) -> None:
-        self._levels, self._starts = levels, level_starts(levels)
-
-    def __call__(self, shares: Floats, cells: Floats, pull: Floats) -> None:
+    def shares(self, shares: Floats, cells: Floats, pull: Floats) -> None:
+        """Move each level's share as a number: towards 1 for the input's level, else towards 0."""
         shares *= 1 - (pull if pull.ndim == 1 else pull.repeat(self._levels, axis=0))
         shares[self._starts + cells[:, 0].astype(int)] += pull
 
+    def chance(self, units: Floats, cells: Floats, pull: Floats) -> None:
+        """Replace each weight with the input's level, with probability `pull`."""
+        np.copyto(units, cells, where=self._rng.random(units.shape) < pull)
 
-def level_starts(levels: Ints) -> Ints:
-    """Return the index of each column's first level, in a list of all columns' levels."""
-    return levels.cumsum() - levels
+    def memory(self, units: Floats, cells: Floats, pull: Floats) -> None:
+        """Replace a weight with the input's level at random, remembering earlier attempts.
 
-
-def change_by_chance(units: Floats, cells: Floats, pull: Floats, rng: np.random.Generator) -> None:
-    """Replace each weight with the input's level, with probability `pull`."""
-    np.copyto(units, cells, where=rng.random(units.shape) < pull)
-
-
-class ChangeWithMemory:
-    """Replaces a weight with the input's level at random, remembering earlier attempts.
-
-    The probability is the sum of the pulls towards that level since the weight last changed.
-    """
-
-    def __init__(self, levels: Ints, units: int, rng: np.random.Generator) -> None:
-        self._columns = np.arange(len(levels))
-        self._pressure = np.zeros((len(levels), levels.max(), units))
-        self._rng = rng
-
-    def __call__(self, units: Floats, cells: Floats, pull: Floats) -> None:
+        The probability is the sum of the pulls towards that level since the weight last changed.
+        """
         towards = (self._columns, cells[:, 0].astype(int))
         attempt = pull * (units != cells)
         pressure = self._pressure[towards] + attempt
@@ -135,3 +104,12 @@ class ChangeWithMemory:
         np.copyto(units, cells, where=changed)
         changed_columns, changed_units = changed.nonzero()
         self._pressure[changed_columns, :, changed_units] = 0
+
+    @cached_property
+    def _pressure(self) -> Floats:
+        return np.zeros((len(self._levels), self._levels.max(), self._unit_count))
+
+
+def level_starts(levels: Ints) -> Ints:
+    """Return the index of each column's first level, in a list of all columns' levels."""
+    return levels.cumsum() - levels

@@ -49,7 +49,9 @@ class Knots:
     @classmethod
     def fit(cls, feature: Feature, cells: Floats, most: int) -> Self:
         """Choose up to `most` knots: the commonest levels, or spread-out ordered values."""
-        values, counts = np.unique(_wrapped(feature, known(cells)), return_counts=True)
+        if isinstance(feature, Circular):
+            cells = cells % feature.period
+        values, counts = np.unique(known(cells), return_counts=True)
         if not feature.ordered:
             values = commonest(cells, most)
         elif len(values) > most:
@@ -111,10 +113,6 @@ def _sparse_one_hot(cells: Floats, levels: Floats) -> sparse.csr_array:
     return sparse.csr_array((np.ones(len(rows)), (rows, codes[rows])), (len(cells), len(levels)))
 
 
-def _wrapped(feature: Feature, cells: Floats) -> Floats:
-    return cells % feature.period if isinstance(feature, Circular) else cells
-
-
 @dataclass(frozen=True, eq=False)
 class AdditiveLayer:
     knots: dict[int, Knots]
@@ -142,9 +140,8 @@ def fit_additive_layer(
         for column, column_knots in knots.items()
     ]
     prior = Prior(similarities, target.freedom)
-    model = target.regression(
-        _basis(knots, table), effective_row_weights(target.values, table.groups)
-    )
+    row_weights = effective_row_weights(target.values, table.groups)
+    model = target.regression(_basis(knots, table), row_weights)
     effects = np.zeros((model.basis.shape[1], target.values.shape[1]))
     for _ in range(_EVIDENCE_UPDATES):
         root = model.posterior_root(effects, prior.precision)
@@ -224,11 +221,10 @@ class Prior:
     def _set_variances(self, variances: Floats) -> None:
         self._variances = variances
         starts = np.flatnonzero(self._shape == 0)
+        by_column = np.split(variances, starts[1:])
         self._precisions = [
             np.linalg.inv(np.tensordot(weights, matrices, 1) + 1e-8 * np.eye(matrices.shape[1]))
-            for weights, matrices in zip(
-                np.split(variances, starts[1:]), self._similarities, strict=True
-            )
+            for weights, matrices in zip(by_column, self._similarities, strict=True)
         ]
         self.precision = sparse.csr_array(block_diag(*self._precisions, _BIAS_PRECISION))
 
@@ -251,9 +247,8 @@ class Prior:
             squares.append(np.tensordot(matrices, dual @ dual.T))
             parameter_counts.append(np.tensordot(matrices, precision - uncertainty @ uncertainty.T))
         square = self._variances**2 * np.concatenate(squares)
-        parameter_count = (self._variances * np.concatenate(parameter_counts) * self._outputs).clip(
-            1e-6
-        )
+        count_per_output = self._variances * np.concatenate(parameter_counts)
+        parameter_count = (count_per_output * self._outputs).clip(1e-6)
         typical = self._typical_variances(square, parameter_count)[self._shape]
         self._set_variances((square + _POOLING * typical) / (parameter_count + _POOLING))
         return float(parameter_count.sum())

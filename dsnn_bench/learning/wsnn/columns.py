@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from dsnn_bench.core.arrays import Floats
+from dsnn_bench.core.arrays import Floats, Ints
 from dsnn_bench.similarity.partial import Equality, Partial, fit_partial
 from dsnn_bench.table.features import AsymmetricBinary, Circular, Feature, Numeric, Ordinal
 from dsnn_bench.table.table import Table, known
@@ -94,13 +94,10 @@ def fit_distance(feature: Feature, cells: Floats) -> Distance:
     varies = known_cells.size and known_cells.min() < known_cells.max()
     if isinstance(feature, Numeric | Ordinal) and feature.measure is None and varies:
         return Distance(RankAndSize.fit(cells), from_missing=0.5)
-    # No pair goes uncompared here, so rows that both lack a trait agree.
-    partial = (
-        Partial(Equality())
-        if isinstance(feature, AsymmetricBinary)
-        else fit_partial(feature, cells)
-    )
-    return Distance(partial, from_missing=1.0)
+    if isinstance(feature, AsymmetricBinary):
+        # No pair goes uncompared here, so rows that both lack a trait agree.
+        return Distance(Partial(Equality()), from_missing=1.0)
+    return Distance(fit_partial(feature, cells), from_missing=1.0)
 
 
 def commonest(cells: Floats, count: int) -> Floats:
@@ -128,15 +125,13 @@ class Axes:
     def fit(cls, feature: Feature, cells: Floats) -> Self:
         values, has_missing = np.unique(known(cells)), bool(np.isnan(cells).any())
         if feature.ordered and len(values) > 2:
-            scores = _soft_scores(values, cells)
             row_scores = _soft_scores(known(cells), cells)
-            axes = cls(
-                feature, values, (scores - row_scores.mean()) / row_scores.std(), has_missing
-            )
+            scores = (_soft_scores(values, cells) - row_scores.mean()) / row_scores.std()
         elif len(values) == 2 and not has_missing:
-            axes = cls(feature, values, np.array([-(0.5**0.5), 0.5**0.5]), has_missing)
+            scores = np.array([-(0.5**0.5), 0.5**0.5])
         else:
-            axes = cls(feature, commonest(cells, _MOST_LEVELS), None, has_missing)
+            values, scores = commonest(cells, _MOST_LEVELS), None
+        axes = cls(feature, values, scores, has_missing)
         # Scale only halfway to unit variance. Going all the way would let a rare level dominate the
         # distance.
         variance = axes(cells).var(axis=0).sum()
@@ -158,6 +153,13 @@ class Axes:
                 points[~np.isin(cells, self.values)] = 0
         missing = [np.isnan(cells)] if self.has_missing else []
         return self.unit * np.column_stack([np.nan_to_num(points), *missing])
+
+
+def fit_axes(table: Table, columns: Ints) -> dict[int, Axes]:
+    return {
+        column: Axes.fit(table.features[column], table.values[:, column])
+        for column in columns.tolist()
+    }
 
 
 def coordinates(axes: dict[int, Axes], table: Table) -> Floats:

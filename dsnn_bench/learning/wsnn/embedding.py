@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dsnn_bench.core.arrays import Floats, Ints, row_blocks
+from dsnn_bench.core.arrays import Floats, row_blocks
 from dsnn_bench.learning.wsnn.columns import Axes, coordinates
 from dsnn_bench.learning.wsnn.evidence import Backward
 from dsnn_bench.table.table import Table
@@ -63,15 +63,10 @@ class Embeddings:
     """
 
     def __init__(
-        self,
-        table: Table,
-        blocks: list[Ints],
-        axes: dict[int, Axes],
-        declared: Floats,
-        outputs: int,
+        self, blocks: list[Table], axes: dict[int, Axes], declared: Floats, outputs: int
     ) -> None:
         self._axes = axes
-        self._blocks = [coordinates(axes, table.take(rows)) for rows in blocks]
+        self._blocks = [coordinates(axes, block) for block in blocks]
         widths = [column_axes.width for column_axes in axes.values()]
         self._column_of = np.repeat(np.arange(len(axes)), widths)
 
@@ -81,21 +76,18 @@ class Embeddings:
         total_variance = max(points.var(axis=0) @ start**2, 1e-12)
         self._start = start * np.sqrt(_INITIAL_SQUARED_DISTANCE / 2 / total_variance)
         rows, width = points.shape
-        self._mixes = rows * outputs >= _TARGETS_TO_MIX * width**2
-        mixing = np.full(width**2 if self._mixes else 0, _MIXING_SPREAD / width**0.5)
+        mixes = rows * outputs >= _TARGETS_TO_MIX * width**2
+        mixing = np.full(width**2 if mixes else 0, _MIXING_SPREAD / width**0.5)
         departures = np.full(len(axes), _WEIGHT_SPREAD)
         self.prior_spread = np.r_[_SCALE_SPREAD, departures, _VARIANCE_SPREAD, mixing]
         self.steps = np.r_[_SCALE_STEP, departures / 2, _VARIANCE_STEP, mixing]
 
     def at(self, parameters: Floats) -> Embedding:
-        logs, mixing = np.split(parameters, [len(self._axes) + 2])
-        identity = np.eye(len(self._start)) if self._mixes else None
-        return Embedding(
-            self._axes,
-            self._start * np.exp(logs[0] + logs[1:-1])[self._column_of],
-            None if identity is None else identity + mixing.reshape(identity.shape),
-            float(np.exp(logs[-1])),
-        )
+        logs, departures = np.split(parameters, [len(self._axes) + 2])
+        weights = self._start * np.exp(logs[0] + logs[1:-1])[self._column_of]
+        width = len(weights)
+        mixing = np.eye(width) + departures.reshape(width, width) if departures.size else None
+        return Embedding(self._axes, weights, mixing, float(np.exp(logs[-1])))
 
     def forward(self, parameters: Floats, block: int) -> tuple[Floats, Backward]:
         embedding = self.at(parameters)

@@ -14,8 +14,8 @@ from dsnn_bench.core.arrays import Floats, Ints
 from dsnn_bench.core.seeds import sample_rows
 from dsnn_bench.learning.clustering import distinct_rows, k_means
 from dsnn_bench.learning.wsnn.embedding import Embedding
-from dsnn_bench.learning.wsnn.evidence import BIAS_VARIANCE, Noise
-from dsnn_bench.learning.wsnn.kernel_layer import Kernel, solve_exactly
+from dsnn_bench.learning.wsnn.evidence import BIAS_VARIANCE
+from dsnn_bench.learning.wsnn.kernel_layer import Kernel, KernelRegression
 from dsnn_bench.learning.wsnn.stacking import TrainedLayer
 from dsnn_bench.table.table import Table
 
@@ -77,20 +77,15 @@ class Experts:
         return scores
 
 
-def fit_experts(
-    kernel: Kernel, noise: Noise, table: Table, targets: Floats, regions: Regions
-) -> TrainedLayer:
+def fit_experts(regression: KernelRegression, regions: Regions) -> TrainedLayer:
     """Fit each region's regression. A row that its region did not keep has NaN held-out scores."""
-    points = kernel.points(table)
-    region_of = regions.of(table)
-    held_out = np.full_like(targets, np.nan)
+    region_of = regions.of(regression.table)
+    held_out = np.full_like(regression.targets, np.nan)
     weights = []
     for region, rows in enumerate(regions.members):
-        groups = None if table.groups is None else table.groups[rows]
         in_region = region_of[rows] == region
-        expert_weights, residuals = solve_exactly(
-            kernel, noise, points[rows], targets[rows], groups, in_region
-        )
-        held_out[rows[in_region]] = targets[rows[in_region]] - residuals
+        expert_weights, residuals = regression.solve_exactly(rows, in_region)
+        held_out[rows[in_region]] = regression.targets[rows[in_region]] - residuals
         weights.append(expert_weights)
-    return TrainedLayer(Experts(kernel, regions, points, tuple(weights)), held_out)
+    experts = Experts(regression.kernel, regions, regression.points, tuple(weights))
+    return TrainedLayer(experts, held_out)

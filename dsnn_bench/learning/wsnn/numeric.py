@@ -12,13 +12,7 @@ from scipy import stats
 from dsnn_bench.core.arrays import Floats
 from dsnn_bench.learning.intervals import ErrorDistribution
 from dsnn_bench.learning.validation import effective_row_weights, fold_masks
-from dsnn_bench.learning.wsnn.stacking import (
-    Layer,
-    Stack,
-    TrainedLayer,
-    held_out_numbers,
-    stack_for_numbers,
-)
+from dsnn_bench.learning.wsnn.stacking import Layer, Stack, TrainedLayer, stack_for_numbers
 from dsnn_bench.learning.wsnn.targets import Numbers
 from dsnn_bench.learning.wsnn.training import ColumnUse, LayerSettings, train_layers
 from dsnn_bench.learning.wsnn.trend import Trend
@@ -77,9 +71,9 @@ def train_for_numbers(
         warped, _ = train_layers(shuffled, Numbers(warped_y[:, None]), settings, seed)
         trained += [_unwarped(warped_layer, warped_y, y) for warped_layer in warped]
     row_weights = effective_row_weights(y[:, None], shuffled.groups)
-    folds = list(fold_masks(len(y), shuffled.groups, _ERROR_FOLDS))
-    errors = ErrorDistribution.fit(held_out_numbers(trained, y, row_weights, folds), y, folds)
-    return NumericOutput(stack_for_numbers(trained, y, row_weights), trend, errors), column_use
+    folds = fold_masks(len(y), shuffled.groups, _ERROR_FOLDS)
+    stack, held_out = stack_for_numbers(trained, y, row_weights, folds)
+    return NumericOutput(stack, trend, ErrorDistribution.fit(held_out, y, folds)), column_use
 
 
 def _warp(y: Floats) -> Floats:

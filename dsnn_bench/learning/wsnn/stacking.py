@@ -57,11 +57,8 @@ def stack_for_classes(
     """
     scores = np.array([held_out for _, held_out in trained])
     scored = ~np.isnan(scores).any(axis=(0, 2))
-    scores, indicators, row_weights = (
-        scores[:, scored],
-        indicators[scored],
-        row_weights[scored, None],
-    )
+    scores, indicators = scores[:, scored], indicators[scored]
+    row_weights = row_weights[scored, None]
     count, _, classes = scores.shape
     smoothing = (1 / classes - indicators) * SMOOTHING_ROWS / row_weights.sum()
     targets = row_weights * (indicators + smoothing)
@@ -69,16 +66,14 @@ def stack_for_classes(
 
     def objective(point: Floats) -> tuple[float, Floats]:
         shares, shifts = np.split(point, [count])
-        log_probabilities = log_softmax(
-            np.tensordot(shares, scores, 1) + log_priors + shifts, axis=1
-        )
+        logits = np.tensordot(shares, scores, 1) + log_priors + shifts
+        log_probabilities = log_softmax(logits, axis=1)
         error = row_weights * np.exp(log_probabilities) - targets
         excess, unevenness = shares.sum() - 1, shares - shares.mean()
         evenness_gradient = _EVENNESS * count * unevenness
         penalty = excess**2 + evenness_gradient @ unevenness + shifts @ shifts
-        gradient = np.r_[
-            np.tensordot(scores, error) + excess + evenness_gradient, error.sum(axis=0) + shifts
-        ]
+        by_share = np.tensordot(scores, error) + excess + evenness_gradient
+        gradient = np.r_[by_share, error.sum(axis=0) + shifts]
         return float(penalty / 2 - np.vdot(targets, log_probabilities)), gradient
 
     start = np.r_[np.full(count, 1 / count), np.zeros(classes)]
@@ -88,22 +83,20 @@ def stack_for_classes(
     return _stack_of_used_layers(trained, shares, log_priors + shifts)
 
 
-def stack_for_numbers(trained: list[TrainedLayer], y: Floats, row_weights: Floats) -> Stack:
-    """Fit the layers' shares by non-negative least squares on their held-out scores."""
-    scores = np.hstack([held_out for _, held_out in trained])
-    return _stack_of_used_layers(trained, *_shares_and_offsets(scores, y, row_weights))
-
-
-def held_out_numbers(
+def stack_for_numbers(
     trained: list[TrainedLayer], y: Floats, row_weights: Floats, folds: list[Bools]
-) -> Floats:
-    """Predict each fold from its held-out scores, with shares that the other folds chose."""
+) -> tuple[Stack, Floats]:
+    """Fit the layers' shares by non-negative least squares on their held-out scores.
+
+    Also predict each fold from those scores, with shares that the other folds chose.
+    """
     scores = np.hstack([held_out for _, held_out in trained])
     predicted = np.empty(len(y))
     for held in folds:
         shares, offsets = _shares_and_offsets(scores[~held], y[~held], row_weights[~held])
         predicted[held] = scores[held] @ shares + offsets
-    return predicted
+    stack = _stack_of_used_layers(trained, *_shares_and_offsets(scores, y, row_weights))
+    return stack, predicted
 
 
 def _shares_and_offsets(scores: Floats, y: Floats, row_weights: Floats) -> tuple[Floats, Floats]:

@@ -15,7 +15,7 @@ from scipy.special import log_softmax, softmax
 from dsnn_bench.core.arrays import Bools, Floats, class_indicators, quantile_bins, row_blocks
 from dsnn_bench.learning.snn.readout import USUAL_LOG_SHARPNESS
 
-_MOST_ITERATIONS, _TOLERANCE = 30, 1e-6
+_OPTIONS = {"maxiter": 30, "ftol": 1e-6}
 _CELLS_AT_ONCE = 2**22
 _DENSE_SHARE = 0.06
 """A matrix with more than this share of nonzero entries multiplies faster as a dense one."""
@@ -90,10 +90,8 @@ class Regression:
             gradient = root.T @ (transposed @ slope + prior_gradient)
             return float(np.vdot(prior_gradient, effects) / 2 + loss), gradient.ravel()
 
-        options = {"maxiter": _MOST_ITERATIONS, "ftol": _TOLERANCE}
-        result = minimize(
-            objective, np.zeros(start.size), jac=True, method="L-BFGS-B", options=options
-        )
+        origin = np.zeros(start.size)
+        result = minimize(objective, origin, jac=True, method="L-BFGS-B", options=_OPTIONS)
         return start + root @ result.x.reshape(start.shape)
 
     def independent_mode(self, precisions: Floats) -> Floats:
@@ -152,7 +150,6 @@ class LeftOutLoss(NamedTuple):
     by_log_sharpness: float
 
 
-@dataclass(frozen=True, eq=False)
 class Target:
     """The training targets, with all that the layers do differently for classes and numbers."""
 
@@ -160,30 +157,22 @@ class Target:
     """The floor on the noise variance. Without one, duplicate rows drive the ridge penalty to 0."""
     gain: ClassVar[float]
     """The factor from the scale of `values` to that of the layers' scores."""
+    freedom: int
+    """The number of outputs that can vary independently."""
+    variance: float
+    """The sum of the variances of all outputs."""
+    indicators: Floats
+    """One-hot classes, or bins of a number, for screening to test columns against."""
 
-    values: Floats
-    """The targets, as rows x outputs."""
+    def __init__(self, values: Floats) -> None:
+        self.values = values
+        """The targets, as rows x outputs."""
+        self.means = values.mean(axis=0)
+        self.scaled = self.gain * (values - self.means)
+        """The centred and scaled targets, which a kernel layer is fitted to."""
 
     def take(self, rows: Bools) -> Self:
-        return replace(self, values=self.values[rows])
-
-    def scaled(self) -> Floats:
-        """Return the centred and scaled targets, which a kernel layer is fitted to."""
-        return self.gain * (self.values - self.values.mean(axis=0))
-
-    @property
-    def freedom(self) -> int:
-        """The number of outputs that can vary independently."""
-        raise NotImplementedError
-
-    @property
-    def variance(self) -> float:
-        """The sum of the variances of all outputs."""
-        raise NotImplementedError
-
-    def indicators(self) -> Floats:
-        """Return one-hot classes, or bins of a number, for screening to test columns against."""
-        raise NotImplementedError
+        return type(self)(self.values[rows])
 
     def left_out_loss(self, values: Floats, residuals: Floats, sharpness: float) -> LeftOutLoss:
         """Return the loss of the left-out predictions, which are `values - residuals`."""
@@ -200,17 +189,11 @@ class Classes(Target):
     least_noise = 0.02
     gain = np.exp(USUAL_LOG_SHARPNESS)
 
-    @property
-    def freedom(self) -> int:
-        return self.values.shape[1] - 1
-
-    @property
-    def variance(self) -> float:
-        priors = self.values.mean(axis=0)
-        return 1 - float(priors @ priors)
-
-    def indicators(self) -> Floats:
-        return self.values
+    def __init__(self, values: Floats) -> None:
+        super().__init__(values)
+        self.freedom = values.shape[1] - 1
+        self.variance = 1 - float(self.means @ self.means)
+        self.indicators = values
 
     def left_out_loss(self, values: Floats, residuals: Floats, sharpness: float) -> LeftOutLoss:
         logits = sharpness * (values - residuals)
@@ -220,7 +203,7 @@ class Classes(Target):
         return LeftOutLoss(loss, sharpness * error, float(np.vdot(error, logits)))
 
     def regression(self, basis: sparse.csr_array, row_weights: Floats) -> Regression:
-        offsets = np.broadcast_to(np.log(self.values.mean(axis=0) + 1e-9), self.values.shape)
+        offsets = np.broadcast_to(np.log(self.means + 1e-9), self.values.shape)
         return Logistic(basis, self.values, row_weights, offsets)
 
 
@@ -229,17 +212,12 @@ class Numbers(Target):
 
     least_noise = 1e-4
     gain = 1.0
+    freedom = 1
+    variance = 1.0
 
-    @property
-    def freedom(self) -> int:
-        return 1
-
-    @property
-    def variance(self) -> float:
-        return 1.0
-
-    def indicators(self) -> Floats:
-        return class_indicators(quantile_bins(self.values[:, 0], _SCREENING_BINS))
+    def __init__(self, values: Floats) -> None:
+        super().__init__(values)
+        self.indicators = class_indicators(quantile_bins(values[:, 0], _SCREENING_BINS))
 
     def left_out_loss(self, values: Floats, residuals: Floats, sharpness: float) -> LeftOutLoss:
         squares = np.square(sharpness * residuals)
@@ -252,4 +230,4 @@ class Numbers(Target):
         )
 
     def regression(self, basis: sparse.csr_array, row_weights: Floats) -> Regression:
-        return LeastSquares(basis, self.scaled(), row_weights, np.zeros_like(self.values))
+        return LeastSquares(basis, self.scaled, row_weights, np.zeros_like(self.values))

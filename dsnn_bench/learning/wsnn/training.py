@@ -11,11 +11,11 @@ from dsnn_bench.core.seeds import generator
 from dsnn_bench.learning.validation import effective_row_weights, fold_masks
 from dsnn_bench.learning.wsnn.additive import fit_additive_layer
 from dsnn_bench.learning.wsnn.blend import Blend, BlendAggregation, Blends
-from dsnn_bench.learning.wsnn.columns import Axes
+from dsnn_bench.learning.wsnn.columns import Axes, fit_axes
 from dsnn_bench.learning.wsnn.embedding import Embeddings
-from dsnn_bench.learning.wsnn.evidence import Evidence, Noise, split_into_blocks
+from dsnn_bench.learning.wsnn.evidence import Evidence, split_into_blocks
 from dsnn_bench.learning.wsnn.experts import fit_experts, fit_regions
-from dsnn_bench.learning.wsnn.kernel_layer import Kernel, fit_kernel_layer
+from dsnn_bench.learning.wsnn.kernel_layer import KernelRegression
 from dsnn_bench.learning.wsnn.stacking import TrainedLayer
 from dsnn_bench.learning.wsnn.targets import Target
 from dsnn_bench.learning.wsnn.trend import fit_trend
@@ -94,11 +94,7 @@ def train_layers(
     if settings.learns_weights and effective_rows < _LEAST_ROWS_PER_PARAMETER * parameters:
         # The weights have all but memorised these rows, so leaving one out would flatter them.
         # A table wide enough to be screened always comes here.
-        scores = _cross_validated(shuffled, target, settings, seed, len(trained))
-        trained = [
-            TrainedLayer(layer, held_out)
-            for (layer, _), held_out in zip(trained, scores, strict=True)
-        ]
+        _cross_validate(trained, shuffled, target, settings, seed)
     return trained, column_use
 
 
@@ -112,36 +108,33 @@ def _train_once(
     table: Table, target: Target, settings: LayerSettings, seed: int
 ) -> tuple[list[TrainedLayer], ColumnUse]:
     learns, aggregation = settings.learns_weights, settings.aggregation
-    declared = (
-        screened(table, target.indicators(), settings.declared) if learns else settings.declared
-    )
+    declared = settings.declared
+    if learns:
+        declared = screened(table, target.indicators, declared)
     columns = np.flatnonzero(declared)
-    axes = {
-        column: Axes.fit(table.features[column], table.values[:, column])
-        for column in columns.tolist()
-    }
+    axes = fit_axes(table, columns)
     blocks = split_into_blocks(table, len(columns))
 
     blends = Blends(table, blocks, declared, aggregation, each_weight=learns)
-    blend, noise = Evidence(blends, table, target, blocks).best()
-    typical = blends.typical
+    parameters, noise = Evidence(blends, table, target, blocks).best()
+    blend, typical = blends.at(parameters), blends.typical
     # This frees much memory, as `blends` holds every column's distances in every block.
     del blends
-    kernels: list[tuple[Kernel, Noise]] = [(blend, noise)]
+    regressions = [KernelRegression(blend, noise, table, target.scaled)]
     regions = None
     if learns and aggregation != "additive":
-        embeddings = Embeddings(table, blocks, axes, declared, target.freedom)
-        embedding, noise = Evidence(embeddings, table, target, blocks).best()
-        kernels.append((embedding, noise))
+        block_tables = [table.take(rows) for rows in blocks]
+        embeddings = Embeddings(block_tables, axes, declared, target.freedom)
+        parameters, noise = Evidence(embeddings, table, target, blocks).best()
+        embedding = embeddings.at(parameters)
+        regressions.append(KernelRegression(embedding, noise, table, target.scaled))
         if settings.prototypes is None and len(table) > MOST_EXACT_ROWS:
             regions = fit_regions(embedding, table, generator(seed, "regions"))
 
     prototypes = np.arange(len(table)) if settings.prototypes is None else settings.prototypes
     trained = [
-        fit_experts(*kernel, table, target.scaled(), regions)
-        if regions
-        else fit_kernel_layer(*kernel, table, target.scaled(), prototypes)
-        for kernel in kernels
+        fit_experts(regression, regions) if regions else regression.layer(prototypes)
+        for regression in regressions
     ]
     if settings.has_main_effects:
         trained.append(fit_additive_layer(table, target, axes, declared))
@@ -149,15 +142,14 @@ def _train_once(
             # A ridge can sum many weak columns, which screening would set aside.
             if np.count_nonzero(settings.declared) <= _MOST_TREND_COLUMNS:
                 declared, columns = settings.declared, np.flatnonzero(settings.declared)
-            trained.append(fit_trend(table, target.scaled(), declared))
+            trained.append(fit_trend(table, target.scaled, declared))
     return trained, ColumnUse(blend, typical, columns)
 
 
-def _cross_validated(
-    table: Table, target: Target, settings: LayerSettings, seed: int, layers: int
-) -> Floats:
-    """Return layers x rows x outputs scores, each from layers trained without the row's fold."""
-    scores = np.empty((layers, *target.values.shape))
+def _cross_validate(
+    trained: list[TrainedLayer], table: Table, target: Target, settings: LayerSettings, seed: int
+) -> None:
+    """Replace each row's held-out scores with those of layers trained without the row's fold."""
     for held in fold_masks(len(table), table.groups, _FOLDS):
         others = table.take(~held)
         fold_settings = settings
@@ -165,9 +157,9 @@ def _cross_validated(
             # Choosing prototypes again costs too much, so take as many of the shuffled rows.
             prototypes = np.arange(len(others))[: len(settings.prototypes)]
             fold_settings = replace(settings, prototypes=prototypes)
-        trained, _ = _train_once(others, target.take(~held), fold_settings, seed)
-        scores[:, held] = [layer.scores(table.take(held)) for layer, _ in trained]
-    return scores
+        retrained, _ = _train_once(others, target.take(~held), fold_settings, seed)
+        for (_, held_out), (layer, _) in zip(trained, retrained, strict=True):
+            held_out[held] = layer.scores(table.take(held))
 
 
 def screened(table: Table, indicators: Floats, declared: Floats) -> Floats:
@@ -179,11 +171,9 @@ def screened(table: Table, indicators: Floats, declared: Floats) -> Floats:
     room = max(_LEAST_ROOM, len(table) // _ROWS_PER_COLUMN)
     if len(columns) <= room:
         return declared
+    features, values = table.features, table.values
     p_values = np.array(
-        [
-            _p_value(table.features[column], table.values[:, column], indicators)
-            for column in columns
-        ]
+        [_p_value(features[column], values[:, column], indicators) for column in columns]
     )
     weakest_last = np.argsort(np.log(p_values.clip(1e-300)).round(9), kind="stable")
     weights = declared.copy()

@@ -6,7 +6,7 @@ import numpy as np
 
 from dsnn_bench.core.arrays import Floats
 from dsnn_bench.learning.snn.readout import Readout, regress
-from dsnn_bench.learning.wsnn.columns import Axes, coordinates
+from dsnn_bench.learning.wsnn.columns import Axes, coordinates, fit_axes
 from dsnn_bench.learning.wsnn.stacking import TrainedLayer
 from dsnn_bench.table.features import Numeric
 from dsnn_bench.table.table import Table, known
@@ -38,9 +38,8 @@ class Trend:
         """
         added, by_overall_slope = np.zeros((2, len(table)))
         for column, (overall, low, high) in self.rises.items():
-            positions = np.nan_to_num(
-                _positions_in_range(self.axes[column], table.values[:, column])
-            )
+            cells = table.values[:, column]
+            positions = np.nan_to_num(_positions_in_range(self.axes[column], cells))
             beyond = positions - positions.clip(0, 1)
             added += np.where(beyond < 0, low, high) * beyond.clip(-1, 1)
             by_overall_slope += overall * beyond
@@ -49,12 +48,10 @@ class Trend:
 
 def fit_trend(table: Table, targets: Floats, declared: Floats) -> TrainedLayer:
     """Fit the ridge regression, and measure the slopes along which it extrapolates."""
-    axes, linear_columns = {}, set()
-    for column in np.flatnonzero(declared).tolist():
-        cells = table.values[:, column]
-        column_axes = Axes.fit(table.features[column], cells)
+    axes, linear_columns = fit_axes(table, np.flatnonzero(declared)), set()
+    for column, column_axes in axes.items():
         if isinstance(column_axes.feature, Numeric) and len(column_axes.values) > 1:
-            column_axes = _linear_axes(column_axes, cells)
+            column_axes = _linear_axes(column_axes, table.values[:, column])
             linear_columns.add(column)
         axes[column] = replace(column_axes, unit=column_axes.unit * declared[column] ** 0.5)
     inputs = coordinates(axes, table)
@@ -80,10 +77,8 @@ def _slope_at_top(positions: Floats, residuals: Floats) -> float:
     Those rows always include the two highest distinct values.
     """
     known_positions = known(positions)
-    is_high = positions >= min(
-        np.quantile(known_positions, _END_QUANTILE),
-        known_positions[known_positions < known_positions.max()].max(),
-    )
+    second_highest = known_positions[known_positions < known_positions.max()].max()
+    is_high = positions >= min(np.quantile(known_positions, _END_QUANTILE), second_highest)
     centred = positions[is_high] - positions[is_high].mean()
     return float(centred @ residuals[is_high] / (centred @ centred))
 

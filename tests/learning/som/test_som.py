@@ -10,8 +10,8 @@ from support import FEATURES, TESTS, experiment_of, mixed_frame
 
 from dsnn_bench import KohonenMap, SOMClassifier
 from dsnn_bench.deploy.model_file import load_file
-from dsnn_bench.learning.som import moves as map_moves
 from dsnn_bench.learning.som.lattice import ColumnGroup, Lattice, ShareGroup, euclidean_closeness
+from dsnn_bench.learning.som.moves import Moves
 from dsnn_bench.similarity.partial import Equality
 from dsnn_bench.table.table import Table
 
@@ -80,19 +80,23 @@ def test_the_map_orders_itself():
     assert KohonenMap(size=6, steps=2000, random_state=0).fit(X).topographic_error_ < 0.15
 
 
+def moves_of(steps=(1.0,), levels=(2,)):
+    return Moves(np.array(steps), np.array(levels), 2, np.random.default_rng(0))
+
+
 def test_moves_on_paper():
     hours = np.array([[23 / 24]])
-    map_moves.turn(hours, np.array([[3 / 24]]), np.array([0.5]))
+    moves_of().turn(hours, np.array([[3 / 24]]), np.array([0.5]))
     assert hours[0, 0] % 1 == pytest.approx(1 / 24)
     ranks = np.array([[1.0, 1.0]])  # the top of five levels, pulled towards the lowest
-    move = map_moves.ShiftAndRound(np.array([4.0]), carry=True)
+    move = moves_of(steps=[4.0]).carry
     for expected in ([1, 0.75], [0.75, 0.5]):  # 4 x 0.9 x 0.9 and 4 x 0.7 x 0.7, rounded
         move(ranks, np.array([[0.0]]), np.array([0.1, 0.3]))
         assert ranks.tolist() == [expected]
 
 
 def test_with_nothing_carried_it_is_belanches_formula():
-    ranks, move = np.array([[4.0, 4.0]]), map_moves.ShiftAndRound(np.ones(1), carry=False)
+    ranks, move = np.array([[4.0, 4.0]]), moves_of().round
     for expected in ([4, 3], [4, 2]):  # floor(w + pull (0 - w) + 0.5)
         move(ranks, np.array([[0.0]]), np.array([0.1, 0.3]))
         assert ranks.tolist() == [expected]
@@ -103,7 +107,7 @@ def test_shares_move_and_compare_as_one_hot_numbers_do():
     start = np.array([[0.0, 2, 1], [1, 1, 0]])
     group = ShareGroup.of(ColumnGroup(Equality(), "shares", np.arange(2), start), levels)
     np.testing.assert_array_equal(group.compare(np.array([2, -1.0])), [[0, 1, 0], [0, 0, 0]])
-    move, expected = map_moves.ShiftShares(levels), group.units.copy()
+    move, expected = moves_of(levels=levels).shares, group.units.copy()
     for _ in range(9):
         cells, pull = rng.integers(levels), rng.random((2, 3))
         move(group.units, cells[:, None], pull)
@@ -149,7 +153,7 @@ def test_a_map_of_ordinals_does_not_freeze():
 @pytest.mark.parametrize(("name", "unchanged"), [("chance", 0.8**3), ("memory", 0.8 * 0.6 * 0.4)])
 def test_a_nominal_changes_by_chance_which_memory_raises(name, unchanged):
     units = np.zeros((1, 5000))
-    move = map_moves.make_move(name, np.ones(1), np.array([2]), 5000, np.random.default_rng(0))
+    move = getattr(Moves(np.ones(1), np.array([2]), 5000, np.random.default_rng(0)), name)
     for _ in range(3):
         move(units, np.ones((1, 1)), np.full(5000, 0.2))
     assert (units == 0).mean() == pytest.approx(unchanged, abs=0.02)

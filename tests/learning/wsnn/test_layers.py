@@ -20,7 +20,7 @@ from dsnn_bench.learning.wsnn.blend import Blends
 from dsnn_bench.learning.wsnn.columns import Axes, fit_distance
 from dsnn_bench.learning.wsnn.embedding import Embeddings
 from dsnn_bench.learning.wsnn.evidence import BIAS_VARIANCE, Evidence, Noise, split_into_blocks
-from dsnn_bench.learning.wsnn.kernel_layer import fit_kernel_layer
+from dsnn_bench.learning.wsnn.kernel_layer import KernelRegression
 from dsnn_bench.learning.wsnn.stacking import TrainedLayer, stack_for_classes
 from dsnn_bench.learning.wsnn.targets import Classes, LeastSquares, Logistic, Numbers
 from dsnn_bench.learning.wsnn.training import screened
@@ -42,7 +42,7 @@ def family(kind, table, classes=2):
     if kind != "embedding":
         return Blends(table, blocks, declared, kind, each_weight=True)
     axes = {at: Axes.fit(*column) for at, column in enumerate(table.columns())}
-    return Embeddings(table, blocks, axes, declared, classes - 1)
+    return Embeddings([table.take(rows) for rows in blocks], axes, declared, classes - 1)
 
 
 def at_random(kernels, extra=0):
@@ -127,9 +127,9 @@ def test_blocks_mix_large_groups_and_keep_small_ones_whole():
 @pytest.mark.parametrize("count", [45, 15])
 def test_a_kernel_layer_and_its_held_out_scores_equal_refitting(count, grouped):
     table, indicators = labelled_table(45, grouped)
-    blends, every, targets = family("both", table), np.arange(45), Classes(indicators).scaled()
+    blends, every, targets = family("both", table), np.arange(45), Classes(indicators).scaled
     blend, prototypes = blends.at(at_random(blends)), np.arange(count)
-    layer, held_out = fit_kernel_layer(blend, NOISE, table, targets, prototypes)
+    layer, held_out = KernelRegression(blend, NOISE, table, targets).layer(prototypes)
     expected = gaussian_process(blend, table, targets, every, every, prototypes)
     np.testing.assert_allclose(layer.scores(table), expected, atol=1e-6)
     refitted = [
@@ -144,10 +144,12 @@ def test_each_expert_is_the_exact_layer_of_its_region(grouped, monkeypatch):
     monkeypatch.setattr(experts, "_REGION_ROWS", 20)
     monkeypatch.setattr(experts, "_EXPERT_ROWS", 21)
     table, indicators = labelled_table(90, grouped)
-    embeddings, targets = family("embedding", table), Classes(indicators).scaled()
+    embeddings, targets = family("embedding", table), Classes(indicators).scaled
     embedding = embeddings.at(at_random(embeddings))
     regions = experts.fit_regions(embedding, table, np.random.default_rng(0))
-    layer, held_out = experts.fit_experts(embedding, NOISE, table, targets, regions)
+    layer, held_out = experts.fit_experts(
+        KernelRegression(embedding, NOISE, table, targets), regions
+    )
     scores, unused = layer.scores(table), np.isnan(held_out[:, 0])
     assert [len(members) for members in regions.members] == [21] * 5
     assert unused.sum() == (np.bincount(regions.of(table)) - 21).clip(0).sum() > 0
