@@ -1,23 +1,41 @@
-"""Gower's similarity between the rows of typed tables, a block of rows at a time."""
+"""Gower's similarity between the rows of typed tables, a block of rows at a time.
 
+Each column is summed by its fastest route. Under the arithmetic mean, equality of levels and linear
+gaps go through compiled loops. Other columns of levels go through one matrix product, and the rest
+are computed one by one. The tests check that the result equals the pair-by-pair definition.
+
+In the loops, rows come as rows x columns and references as columns x references, so that each inner
+loop runs along memory, in vector instructions.
+"""
+
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 
-from dsnn_bench.core.arrays import Floats, row_blocks
+from dsnn_bench.core.arrays import Array, Floats, Ints, aligned_full, row_blocks
+from dsnn_bench.core.compiled import compiled
 from dsnn_bench.core.errors import SettingError, unknown
 from dsnn_bench.core.levels import match_all
 from dsnn_bench.similarity.aggregation import Aggregation
-from dsnn_bench.similarity.partial import Partial, fit_partial
-from dsnn_bench.similarity.summation import Summation
+from dsnn_bench.similarity.partial import LINEAR_GAP, Equality, Partial, Presence, fit_partial
 from dsnn_bench.table.falloff import Measure
+from dsnn_bench.table.features import UNSEEN, Feature
 from dsnn_bench.table.table import Table
+
+Route = Literal["matches", "closeness", "product", "one by one"]
 
 _TILE_SIDE = 256
 """The side of a square piece of the matrix that fits in the processor's cache."""
 _LEAST_BLOCK_ROWS = 32
+_MOST_LEVELS_IN_PRODUCT = 128
+# These codes equal neither a real code nor each other, so a missing cell never matches.
+_MISSING_IN_ROW, _MISSING_IN_REFERENCE = -2, -3
+
+_LARGEST_CODE = _LARGEST_COUNT = 2**15 - 1
+"""Level codes and counts of matches are both held as int16."""
 
 
 @dataclass(frozen=True)
@@ -81,7 +99,7 @@ class Gower:
 
     def _pieces(self, rows: Table, references: Table) -> Callable[[slice, slice], Floats]:
         """Return a function that compares a block of the rows with a tile of the references."""
-        summation = Summation(self.partials, self.weights, self.aggregation, rows, references)
+        summation = Summation(self, rows, references)
         if self.kernel:
             row_norms, reference_norms = self._norms(rows), self._norms(references)
 
@@ -135,3 +153,182 @@ def _refuse_non_kernels(
                 "linear, slides, power with d <= 1 <= alpha, or inverse with alpha <= 1",
                 ("measure",),
             )
+
+
+class Summation:
+    """Prepares two tables once, then gives the numerator and denominator of any piece."""
+
+    def __init__(self, gower: Gower, rows: Table, references: Table) -> None:
+        self._partials, self._weights = gower.partials, gower.weights
+        self._aggregation = gower.aggregation
+        self._rows, self._references = rows.values, np.asfortranarray(references.values)
+        routes: dict[Route, list[int]] = defaultdict(list)
+        for column in np.flatnonzero(gower.weights).tolist():
+            routes[self._route(references.features[column], gower.partials[column])].append(column)
+        self._adders: list[Callable[[slice, slice, Floats], None]] = [
+            self._prepare_matches(routes["matches"]),
+            self._prepare_closeness(routes["closeness"]),
+        ]
+        if features := {column: references.features[column] for column in routes["product"]}:
+            self._adders.append(_LevelProduct(self._rows, features, self._summands))
+        self._one_by_one = routes["one by one"]
+        self._always_compared, self._add_compared = self._prepare_compared()
+
+    def total(self, block: slice, tile: slice) -> Floats:
+        """Return each pair's weighted sum of the aggregation's summands."""
+        total = self._filled(block, tile, 0)
+        for add in self._adders:
+            add(block, tile, total)
+        for column in self._one_by_one:
+            total += self._summands(column, self._rows[block, column], tile)
+        return total
+
+    def compared_weight(self, block: slice, tile: slice) -> Floats:
+        """Return each pair's total weight of the columns on which it can be compared."""
+        weight = self._filled(block, tile, self._always_compared)
+        self._add_compared(block, tile, weight)
+        return weight
+
+    def _route(self, feature: Feature, partial: Partial) -> Route:
+        levels = len(feature.level_names)
+        if self._aggregation.is_arithmetic:
+            if partial.comparison == Equality() and 0 < levels <= _LARGEST_CODE:
+                return "matches"
+            if partial.comparison == LINEAR_GAP:
+                return "closeness"
+        return "product" if 0 < levels <= _MOST_LEVELS_IN_PRODUCT else "one by one"
+
+    def _prepare_matches(self, columns: list[int]) -> "_Loop":
+        rows = np.nan_to_num(self._rows[:, columns], nan=_MISSING_IN_ROW)
+        references = np.nan_to_num(self._references[:, columns], nan=_MISSING_IN_REFERENCE)
+        return _matching(rows, references, self._weights[columns])
+
+    def _prepare_closeness(self, columns: list[int]) -> "_Loop":
+        rows, references = self._rows[:, columns], self._references[:, columns]
+        for copy in (rows, references):
+            copy -= [self._partials[column].origin for column in columns]
+            copy /= [self._partials[column].unit for column in columns]
+            copy *= self._weights[columns]
+        return _Loop(add_closeness, rows, references, self._weights[columns])
+
+    def _prepare_compared(self) -> tuple[float, "_Loop"]:
+        """Return the weight of the columns that all pairs compare, and a loop for the rest.
+
+        A column is compared where both sides have a cell. A row that lacks a trait is compared only
+        with the references that have it, so each trait gets a second column for that case.
+        """
+        traits = [
+            column
+            for column, partial in enumerate(self._partials)
+            if partial.comparison == Presence(skip_both_absent=True)
+        ]
+        known, lacks_trait = ~np.isnan(self._rows), self._rows[:, traits] == 0
+        known[:, traits] &= ~lacks_trait
+        in_row = np.hstack([known, lacks_trait])
+        in_reference = np.hstack([~np.isnan(self._references), self._references[:, traits] == 1])
+        weights = np.append(self._weights, self._weights[traits])
+        always = in_row.all(axis=0) & in_reference.all(axis=0)
+        # All cells that can be compared get the code 0, so any two of them match.
+        return weights[always].sum(), _matching(
+            np.where(in_row[:, ~always], 0, _MISSING_IN_ROW),
+            np.where(in_reference[:, ~always], 0, _MISSING_IN_REFERENCE),
+            weights[~always],
+        )
+
+    def _summands(self, column: int, cells: Floats, tile: slice) -> Floats:
+        """Return one column's weighted summands, between these cells and a tile of references."""
+        partial = self._partials[column](cells[:, None], self._references[tile, column])
+        summands = self._aggregation.summands(partial)
+        summands *= self._weights[column]
+        return summands
+
+    def _filled(self, block: slice, tile: slice, value: float) -> Floats:
+        return aligned_full((len(self._rows[block]), len(self._references[tile])), value, float)
+
+
+@dataclass(frozen=True, eq=False)
+class _Loop:
+    """A compiled loop, together with the columns of both tables that it compares."""
+
+    loop: Callable[[Array, Array, Floats, Floats], None]
+    rows: Array
+    references: Array
+    weights: Floats
+
+    def __call__(self, block: slice, tile: slice, out: Floats) -> None:
+        # The loop needs contiguous arrays, with the references transposed, so both are copied.
+        self.loop(self.rows[block].copy(), self.references[tile].T.copy(), self.weights, out)
+
+
+def _matching(rows: Array, references: Array, weights: Floats) -> _Loop:
+    # The loop is fastest when columns of equal weight are next to each other.
+    order = weights.argsort(kind="stable")
+    rows, references = (codes.astype(np.int16)[:, order] for codes in (rows, references))
+    return _Loop(add_matches, rows, references, weights[order])
+
+
+class _LevelProduct:
+    """Sums over discrete columns as one-hot rows times a matrix of each level's summands.
+
+    That levels x references matrix is large, so only the one for the latest tile is kept.
+    """
+
+    def __init__(
+        self,
+        rows: Floats,
+        features: Mapping[int, Feature],
+        summands_of: Callable[[int, Floats, slice], Floats],
+    ) -> None:
+        self._rows, self._summands_of = rows, summands_of
+        self._codes = {
+            column: np.arange(0.0 if feature.ordered else UNSEEN, len(feature.level_names))
+            for column, feature in features.items()
+        }
+        self._level_columns = [column for column, codes in self._codes.items() for _ in codes]
+        self._level_codes = np.concatenate(list(self._codes.values()))
+        self._tile: slice | None = None
+
+    def __call__(self, block: slice, tile: slice, out: Floats) -> None:
+        if tile != self._tile:
+            summands = [
+                self._summands_of(column, codes, tile) for column, codes in self._codes.items()
+            ]
+            self._tile, self._summands = tile, np.concatenate(summands)
+        out += (self._rows[block, self._level_columns] == self._level_codes) @ self._summands
+
+
+@compiled("int16[:, ::1], int16[:, ::1], float64[::1], float64[:, ::1]")
+def add_matches(rows: Ints, references: Ints, weights: Floats, out: Floats) -> None:
+    """Add to `out`, for each pair of rows, the weights of the columns whose codes are equal.
+
+    Matches in neighbouring columns of the same weight are first counted in int16, which is faster
+    because it is a quarter as wide as a float.
+    """
+    columns, width = references.shape
+    counts = np.zeros(width, dtype=np.int16)
+    for i in range(len(rows)):
+        for column in range(columns):
+            code, weight, following = rows[i, column], weights[column], column + 1
+            for j in range(width):
+                counts[j] += code == references[column, j]
+            is_last = following == columns or weights[following] != weight
+            if is_last or following % _LARGEST_COUNT == 0:
+                for j in range(width):
+                    out[i, j] += weight * counts[j]
+                    counts[j] = 0
+
+
+@compiled("float64[:, ::1], float64[:, ::1], float64[::1], float64[:, ::1]")
+def add_closeness(rows: Floats, references: Floats, weights: Floats, out: Floats) -> None:
+    """Add max(0, weight - |a - b|) to `out`, for each column and each pair of rows.
+
+    The cells must already be multiplied by their weights. A missing cell adds 0, because NaN is not
+    greater than 0.
+    """
+    columns, width = references.shape
+    for i in range(len(rows)):
+        for column in range(columns):
+            position, weight = rows[i, column], weights[column]
+            for j in range(width):
+                closeness = weight - abs(position - references[column, j])
+                out[i, j] += closeness if closeness > 0 else 0.0

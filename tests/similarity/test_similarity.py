@@ -11,8 +11,8 @@ from support import FEATURES, TESTS, mixed_frame
 
 from dsnn_bench import GowerSimilarity, InputError, SNNClassifier, WeightedSNNClassifier
 from dsnn_bench.similarity.aggregation import activation
+from dsnn_bench.similarity.gower import add_matches
 from dsnn_bench.similarity.partial import MEASURES, bell_overlap
-from dsnn_bench.similarity.summation import add_matches
 from dsnn_bench.table.features import FEATURE_TYPES, Feature, Numeric
 
 AGGREGATIONS = [{}, {"power": 2}, {"power": 0.5}, {"aggregation": "multiplicative"}]
