@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -65,7 +64,6 @@ def reweighted(probabilities: Floats, weights: Floats) -> Floats:
     return weighted / weighted.sum(axis=1, keepdims=True)
 
 
-@dataclass(kw_only=True, eq=False, repr=False)
 class Classifier(ClassifierMixin, Learner):
     """The base of the classifiers.
 
@@ -85,6 +83,15 @@ class Classifier(ClassifierMixin, Learner):
     """
 
     class_weight: ClassWeight = None
+
+    _example = """
+        >>> import pandas as pd
+        >>> X = pd.DataFrame({"age": range(20, 80, 2), "smoker": ["no", "yes"] * 15})
+        >>> y = ["well"] * 15 + ["ill"] * 15
+        $fit
+        >>> model.predict(pd.DataFrame({"age": [25, 75], "smoker": ["no", "yes"]})).tolist()
+        ['well', 'ill']
+    """
 
     def _learn_target(self, y: Array) -> Ints:
         check_classification_targets(y)
@@ -122,7 +129,7 @@ class Classifier(ClassifierMixin, Learner):
 
     def _trains_with_weights(self) -> bool:
         """Return whether training uses `class_weight`. If not, it reweights the probabilities."""
-        return False
+        return not self.gives_probabilities()  # Margins cannot be reweighted.
 
     def _weights_by_index(self) -> dict[int, float] | None:
         """Return `class_weight` for a scikit-learn model that is trained on class indices."""

@@ -2,7 +2,7 @@
 
 import copy
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Annotated, Literal
 
 import numpy as np
@@ -13,7 +13,6 @@ from sklearn.base import clone
 from sklearn.utils.class_weight import compute_sample_weight
 
 from dsnn_bench.core.arrays import Array, Floats, Ints
-from dsnn_bench.core.docstrings import documented
 from dsnn_bench.core.seeds import generator
 from dsnn_bench.core.settings import Count
 from dsnn_bench.learning.equation import (
@@ -36,7 +35,6 @@ _EXACT = 1e-10
 _EXACT_DECIMALS = 14
 
 
-@dataclass(kw_only=True, eq=False, repr=False)
 class Linear(Encoded):
     """What the linear classifier and regressor share.
 
@@ -120,8 +118,6 @@ class Linear(Encoded):
         raise NotImplementedError
 
 
-@documented
-@dataclass(kw_only=True, eq=False, repr=False)
 class LinearClassifier(Linear, Classifier):
     """Logistic regression, or with `loss: squared` the thesis's regression on class indicators.
 
@@ -135,12 +131,7 @@ class LinearClassifier(Linear, Classifier):
 
     Examples
     --------
-    >>> import pandas as pd
-    >>> X = pd.DataFrame({"age": range(20, 80, 2), "smoker": ["no", "yes"] * 15})
-    >>> y = ["well"] * 15 + ["ill"] * 15
     >>> model = LinearClassifier(C=10).fit(X, y)
-    >>> model.predict(pd.DataFrame({"age": [25, 75], "smoker": ["no", "yes"]})).tolist()
-    ['well', 'ill']
     """
 
     loss: Literal["logistic", "squared"] = "logistic"
@@ -203,8 +194,6 @@ class LinearClassifier(Linear, Classifier):
         return {task.classes[1]: weights[0]}
 
 
-@documented
-@dataclass(kw_only=True, eq=False, repr=False)
 class LinearRegressor(Linear, Regressor):
     """Ridge regression, with a ridge penalty of 1 / `C`.
 
@@ -212,12 +201,7 @@ class LinearRegressor(Linear, Regressor):
 
     Examples
     --------
-    >>> import pandas as pd
-    >>> X = pd.DataFrame({"age": range(20, 80, 2), "smoker": ["no", "yes"] * 15})
-    >>> cost = 10 * X["age"] + 100 * (X["smoker"] == "yes")
     >>> model = LinearRegressor(C=10).fit(X, cost)
-    >>> model.score(X, cost) > 0.8
-    True
     """
 
     def _target_decimals(self) -> int:
@@ -246,7 +230,6 @@ class LinearRegressor(Linear, Regressor):
         return {None: in_target_unit}
 
 
-@dataclass(kw_only=True, eq=False, repr=False)
 class PerceptronClassifier(Encoded, Classifier):
     """Rosenblatt's perceptron, one for each class.
 
@@ -259,9 +242,6 @@ class PerceptronClassifier(Encoded, Classifier):
 
     def gives_probabilities(self) -> bool:
         return False
-
-    def _trains_with_weights(self) -> bool:
-        return True
 
     def _fit(self, table: Table, y: Ints, seed: int) -> None:
         inputs, weights = self._learn_numbers(table), self._weights_by_index()

@@ -1,6 +1,5 @@
 """The weighted similarity network: the one to choose for a mixed table."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,6 @@ from scipy.special import softmax
 from sklearn.utils.validation import check_is_fitted
 
 from dsnn_bench.core.arrays import Array, Floats, Ints
-from dsnn_bench.core.docstrings import documented
 from dsnn_bench.core.errors import InputError, SettingError
 from dsnn_bench.core.seeds import generator
 from dsnn_bench.core.settings import Amount, capped
@@ -33,7 +31,6 @@ from dsnn_bench.table.table import Table
 _MOST_PROTOTYPES = 3000
 
 
-@dataclass(kw_only=True, eq=False, repr=False)
 class WeightedSNN(Explainable, Learner):
     """What the weighted SNN classifier and regressor share.
 
@@ -101,9 +98,8 @@ class WeightedSNN(Explainable, Learner):
         table, y = table.take(order), y[order]
         gower, strata = self._gower(table), self._strata(y)
         if self.weights == "relieff":
-            gower = gower.reweighted(
-                relief_weights(table, strata, gower, generator(seed, "weights"))
-            )
+            rng = generator(seed, "weights")
+            gower = gower.reweighted(relief_weights(table, strata, gower, rng))
         chosen = None if self._keeps_every_row() else self._choose(table, strata, gower, seed)
         settings = LayerSettings(
             declared=gower.weights,
@@ -179,12 +175,8 @@ class WeightedSNN(Explainable, Learner):
 
     def _agreement(self, table: Table, prototypes: Ints) -> Floats:
         """Return how much closer each column brings the pair than two rows usually are."""
-        pairs = zip(
-            self.blend_.distances,
-            table.values.T,
-            self.prototypes_.values[prototypes].T,
-            strict=True,
-        )
+        partners = self.prototypes_.values[prototypes]
+        pairs = zip(self.blend_.distances, table.values.T, partners.T, strict=True)
         distances = np.column_stack([distance(a, b) for distance, a, b in pairs])
         return self.blend_.weights * (self.typical_distances_ - distances)
 
@@ -194,8 +186,6 @@ class WeightedSNN(Explainable, Learner):
         return {"feature_weights": self.feature_weights_}
 
 
-@documented
-@dataclass(kw_only=True, eq=False, repr=False)
 class WeightedSNNClassifier(WeightedSNN, Classifier):
     """A similarity network that learns its feature weights, and needs no tuning or imputation.
 
@@ -211,12 +201,7 @@ class WeightedSNNClassifier(WeightedSNN, Classifier):
 
     Examples
     --------
-    >>> import pandas as pd
-    >>> X = pd.DataFrame({"age": range(20, 80, 2), "smoker": ["no", "yes"] * 15})
-    >>> y = ["well"] * 15 + ["ill"] * 15
     >>> model = WeightedSNNClassifier(random_state=0).fit(X, y)
-    >>> model.predict(pd.DataFrame({"age": [25, 75], "smoker": ["no", "yes"]})).tolist()
-    ['well', 'ill']
     >>> max(model.feature_weights_, key=model.feature_weights_.get)
     'age'
     >>> model.explain(X[:1], top=2).columns.tolist()
@@ -253,8 +238,6 @@ class WeightedSNNClassifier(WeightedSNN, Classifier):
         return self._base_values()
 
 
-@documented
-@dataclass(kw_only=True, eq=False, repr=False)
 class WeightedSNNRegressor(WeightedSNN, Regressor):
     """The weighted similarity network for a numeric target, with prediction intervals.
 
@@ -270,12 +253,7 @@ class WeightedSNNRegressor(WeightedSNN, Regressor):
 
     Examples
     --------
-    >>> import pandas as pd
-    >>> X = pd.DataFrame({"age": range(20, 80, 2), "smoker": ["no", "yes"] * 15})
-    >>> cost = 10 * X["age"] + 100 * (X["smoker"] == "yes")
     >>> model = WeightedSNNRegressor(random_state=0).fit(X, cost)
-    >>> model.score(X, cost) > 0.8
-    True
     >>> low, high = model.predict_interval(X, coverage=0.9).T
     >>> bool((low <= high).all())
     True

@@ -3,8 +3,8 @@
 import importlib
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple
+from types import ModuleType
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -21,18 +21,12 @@ from dsnn_bench.models.foreign.description import Description
 from dsnn_bench.models.wrapper import WrappedClassifier, Wrapper
 from dsnn_bench.table.table import Table
 
+Arguments = dict[str, Any]
+"""Keyword arguments for a library's estimator, or for its `fit`."""
+
 _VALIDATION_SHARE = 0.2
 
 
-class Validation(NamedTuple):
-    """The rows on which early stopping validates."""
-
-    inputs: pd.DataFrame
-    y: Array
-    weights: Floats | None
-
-
-@dataclass(kw_only=True, eq=False, repr=False)
 class Booster(Wrapper):
     """The base of the models that wrap a gradient boosting library.
 
@@ -74,42 +68,38 @@ class Booster(Wrapper):
         stops_early = any((self.params or {}).get(name) for name in self.stopping_params)
         return _VALIDATION_SHARE if stops_early else 0
 
-    def _params_after_stopping(
-        self, table: Table, y: Array, seed: int, share: float
-    ) -> dict[str, Any]:
+    def _params_after_stopping(self, table: Table, y: Array, seed: int, share: float) -> Arguments:
         """Run a trial with early stopping, and return the parameters for the final training."""
         rng = generator(seed, "early stopping")
         training, held = split_for_stopping(table, self._strata(y), share, rng)
         if isinstance(self, Classifier):
-            training, held = _with_every_class(training, held, y)
-        params = self._params_without_stopping()
+            # No library can validate on a class that the training rows lack, so they get its rows.
+            is_untrained = ~np.isin(y, y[training])
+            training, held = training | is_untrained, held & ~is_untrained
+        params = self._params(stops_early=False)
         if not held.any():
             warnings.warn("too few rows to stop early on, so every tree is grown", stacklevel=2)
             return params
 
         builder, inputs = self._learn_inputs(table.take(training), seed)
         self.inner_ = trial = builder.build(
-            Description(estimator=self.path, params=self._params_with_stopping())
+            Description(estimator=self.path, params=self._params(stops_early=True))
         )
         weights = self._fit_arguments(table.take(held), y[held]).get("sample_weight")
-        validation = Validation(self._inputs(table.take(held)), y[held], weights)
+        validation = self._validation_arguments(self._inputs(table.take(held)), y[held], weights)
         arguments = self._fit_arguments(table.take(training), y[training])
-        trial.fit(inputs, y[training], **arguments, **self._validation_arguments(validation))
+        trial.fit(inputs, y[training], **arguments, **validation)
+        return _without(params, self.tree_count_params) | self._params_found_by(trial)
 
-        params = _without(params, self.tree_count_params)
-        return params | self._params_found_by(trial)
+    def _params(self, *, stops_early: bool) -> Arguments:
+        params = self.params or {}
+        return params if stops_early else _without(params, self.stopping_params)
 
-    def _params_with_stopping(self) -> dict[str, Any]:
-        return self.params or {}
-
-    def _params_without_stopping(self) -> dict[str, Any]:
-        return _without(self.params or {}, self.stopping_params)
-
-    def _validation_arguments(self, validation: Validation) -> dict[str, Any]:
+    def _validation_arguments(self, inputs: Any, y: Array, weights: Floats | None) -> Arguments:
         """Return the arguments that pass the validation rows to the library's `fit`."""
         raise NotImplementedError
 
-    def _params_found_by(self, trial: Any) -> dict[str, Any]:
+    def _params_found_by(self, trial: Any) -> Arguments:
         """Return the parameters that repeat a stopped training up to its best tree."""
         raise NotImplementedError
 
@@ -118,7 +108,6 @@ class Booster(Wrapper):
         return trained
 
 
-@dataclass(kw_only=True, eq=False, repr=False)
 class BoosterClassifier(Booster, WrappedClassifier):
     def check_settings(self) -> None:
         super().check_settings()
@@ -136,9 +125,10 @@ class BoosterClassifier(Booster, WrappedClassifier):
 
 
 class Trees:
-    """A trained booster in its library's own file format, which needs no pickle."""
+    """A trained booster in its library's own file format, which needs no pickle.
 
-    package: ClassVar[str]
+    A subclass loads it on first use, as the cached property `_model`, which is never stored.
+    """
 
     def __init__(self, content: bytes, is_classifier: bool) -> None:
         self.content, self.is_classifier = content, is_classifier
@@ -146,35 +136,26 @@ class Trees:
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_model"}
 
-    def _load(self) -> Any:
-        raise NotImplementedError
-
-    def _outputs(self, model: Any, frame: pd.DataFrame) -> Floats:
+    def predict(self, frame: pd.DataFrame) -> Floats:
         """Return a regressor's predictions, or a column of probabilities for each class.
 
         For two classes, the second class's probabilities alone will do.
         """
         raise NotImplementedError
 
-    def predict(self, frame: pd.DataFrame) -> Floats:
-        if not hasattr(self, "_model"):
-            require(self.package)
-            self._model = self._load()
-        return self._outputs(self._model, frame)
-
     def predict_proba(self, frame: pd.DataFrame) -> Floats:
         outputs = self.predict(frame)
         return np.column_stack([1 - outputs, outputs]) if outputs.ndim == 1 else outputs
 
 
-def _without(params: dict[str, Any], names: Sequence[str]) -> dict[str, Any]:
+def _without(params: Arguments, names: Sequence[str]) -> Arguments:
     return {name: value for name, value in params.items() if name not in names}
 
 
-def require(package: str) -> None:
+def require(package: str) -> ModuleType:
     """Import a package of the extra `boosters`, or raise an error that says how to install it."""
     try:
-        importlib.import_module(package)
+        return importlib.import_module(package)
     except (ImportError, OSError) as error:
         raise SettingError(
             f"this model needs the package {package} ({error}); install it with: "
@@ -203,9 +184,3 @@ def split_for_stopping(
         if of_other_groups.any():
             training = of_other_groups
     return training, validation
-
-
-def _with_every_class(training: Bools, validation: Bools, y: Ints) -> tuple[Bools, Bools]:
-    """Move any class that the training rows lack into them, as no library can validate on it."""
-    is_untrained = ~np.isin(y, y[training])
-    return training | is_untrained, validation & ~is_untrained

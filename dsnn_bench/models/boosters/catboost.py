@@ -2,38 +2,34 @@
 
 import io
 import tempfile
-from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from dsnn_bench.core.arrays import Floats
+from dsnn_bench.core.arrays import Array, Floats
 from dsnn_bench.kinds.clashes import names_of
-from dsnn_bench.models.boosters.booster import Booster, BoosterClassifier, Trees, Validation
+from dsnn_bench.models.boosters.booster import Arguments, Booster, BoosterClassifier, Trees, require
 from dsnn_bench.models.wrapper import WrappedRegressor
 
 
 class CatBoostTrees(Trees):
-    package = "catboost"
+    @cached_property
+    def _model(self) -> Any:
+        library = require("catboost")
+        model = library.CatBoostClassifier() if self.is_classifier else library.CatBoostRegressor()
+        return model.load_model(stream=io.BytesIO(self.content))
 
-    def _load(self) -> Any:
-        import catboost
-
-        estimator = (
-            catboost.CatBoostClassifier if self.is_classifier else catboost.CatBoostRegressor
-        )
-        return estimator().load_model(stream=io.BytesIO(self.content))
-
-    def _outputs(self, model: Any, frame: pd.DataFrame) -> Floats:
+    def predict(self, frame: pd.DataFrame) -> Floats:
         if self.is_classifier:
-            return model.predict_proba(frame, thread_count=1)
+            return self._model.predict_proba(frame, thread_count=1)
         # Once loaded, a regressor forgets that these losses make it model the logarithm.
-        is_logarithm = model.get_all_params()["loss_function"].startswith(("Poisson", "Tweedie"))
-        return model.predict(frame, "Exponent" if is_logarithm else None, thread_count=1)
+        loss = self._model.get_all_params()["loss_function"]
+        is_logarithm = loss.startswith(("Poisson", "Tweedie"))
+        return self._model.predict(frame, "Exponent" if is_logarithm else None, thread_count=1)
 
 
-@dataclass(kw_only=True, eq=False, repr=False)
 class CatBoost(Booster):
     tree_count_params = names_of("catboost", "iterations")
     stopping_params = ("early_stopping_rounds", "od_wait", "od_pval", "od_type", "use_best_model")
@@ -42,14 +38,13 @@ class CatBoost(Booster):
         """Set no rows aside under `eval_fraction`, as CatBoost then holds out its own."""
         return 0 if (self.params or {}).get("eval_fraction") else super()._validation_share(rows)
 
-    def _validation_arguments(self, validation: Validation) -> dict[str, Any]:
+    def _validation_arguments(self, inputs: Any, y: Array, weights: Floats | None) -> Arguments:
         import catboost
 
-        inputs, y, weights = validation
         categorical = self.inner_.get_params().get("cat_features")
         return {"eval_set": catboost.Pool(inputs, y, cat_features=categorical, weight=weights)}
 
-    def _params_found_by(self, trial: Any) -> dict[str, Any]:
+    def _params_found_by(self, trial: Any) -> Arguments:
         """Also carry over the defaults that CatBoost derives from the number of trees."""
         used, given = trial.get_all_params(), self.params or {}
         derived = {
@@ -67,14 +62,12 @@ class CatBoost(Booster):
             return CatBoostTrees(file.read_bytes(), self.estimator_type == "classifier")
 
 
-@dataclass(kw_only=True, eq=False, repr=False)
 class CatBoostClassifier(CatBoost, BoosterClassifier):
     """CatBoost's classifier, with native categories and missing cells."""
 
     path = "catboost.CatBoostClassifier"
 
 
-@dataclass(kw_only=True, eq=False, repr=False)
 class CatBoostRegressor(CatBoost, WrappedRegressor):
     """CatBoost's regressor, with native categories and missing cells."""
 

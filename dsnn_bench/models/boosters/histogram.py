@@ -1,9 +1,9 @@
 """scikit-learn's histogram gradient boosting."""
 
-from dataclasses import dataclass
 from typing import Any
 
-from dsnn_bench.models.boosters.booster import Booster, BoosterClassifier, Validation
+from dsnn_bench.core.arrays import Array, Floats
+from dsnn_bench.models.boosters.booster import Arguments, Booster, BoosterClassifier
 from dsnn_bench.models.foreign.frames import FrameStyle
 from dsnn_bench.models.wrapper import WrappedRegressor
 from dsnn_bench.table.table import Table
@@ -12,7 +12,6 @@ _MOST_ROWS_WITHOUT_STOPPING = 10_000
 """With more rows than this, scikit-learn's `early_stopping="auto"` stops early."""
 
 
-@dataclass(kw_only=True, eq=False, repr=False)
 class Boosting(Booster):
     effort = 1.0
     tree_count_params = ("max_iter",)
@@ -31,17 +30,13 @@ class Boosting(Booster):
             return 0
         return amount / rows if isinstance(amount, int) else amount
 
-    def _params_with_stopping(self) -> dict[str, Any]:
-        return (self.params or {}) | {"early_stopping": True}
+    def _params(self, *, stops_early: bool) -> Arguments:
+        return (self.params or {}) | {"early_stopping": stops_early}
 
-    def _params_without_stopping(self) -> dict[str, Any]:
-        return (self.params or {}) | {"early_stopping": False}
-
-    def _validation_arguments(self, validation: Validation) -> dict[str, Any]:
-        inputs, y, weights = validation
+    def _validation_arguments(self, inputs: Any, y: Array, weights: Floats | None) -> Arguments:
         return {"X_val": inputs, "y_val": y, "sample_weight_val": weights}
 
-    def _params_found_by(self, trial: Any) -> dict[str, Any]:
+    def _params_found_by(self, trial: Any) -> Arguments:
         """Return the best number of trees. It is the best score's index, as score 0 has no tree."""
         return {"max_iter": max(int(trial.validation_score_.argmax()), 1)}
 
@@ -58,14 +53,12 @@ class Boosting(Booster):
         return FrameStyle(kept_levels=kept)
 
 
-@dataclass(kw_only=True, eq=False, repr=False)
 class BoostingClassifier(Boosting, BoosterClassifier):
     """scikit-learn's HistGradientBoostingClassifier, with native categories and missing cells."""
 
     path = "sklearn.ensemble.HistGradientBoostingClassifier"
 
 
-@dataclass(kw_only=True, eq=False, repr=False)
 class BoostingRegressor(Boosting, WrappedRegressor):
     """scikit-learn's HistGradientBoostingRegressor, with native categories and missing cells."""
 
