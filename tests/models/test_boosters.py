@@ -218,7 +218,7 @@ def test_catboost_stops_early_on_rows_that_it_holds_out_itself():
     frame, y = awkward_table()
     params = {"iterations": 300, "learning_rate": 1, "eval_fraction": 0.2, "od_wait": 2}
     model = REGRESSORS["catboost"](params=params, random_state=0).fit(frame, y)
-    assert model.inner_._load().tree_count_ < 30
+    assert model.inner_._model.tree_count_ < 30
 
 
 @pytest.mark.parametrize("name", ["lightgbm", "catboost", "xgboost"])

@@ -101,8 +101,8 @@ def test_times_stay_with_their_rows_through_the_parts_of_dates_and_imputation():
     )
     # Only a model that validates on the latest rows sees that the effect of `a` has reversed.
     y = np.where(X.index < 240, 3 * X["a"], -3 * X["a"])
-    assert model.fit(X, y, times=X["day"]).inner_._load().num_trees() == 1
-    assert model.fit(X, y).inner_._load().num_trees() > 10
+    assert model.fit(X, y, times=X["day"]).inner_._model.num_trees() == 1
+    assert model.fit(X, y).inner_._model.num_trees() > 10
 
 
 def test_boosting_s_default_on_a_large_table_takes_a_class_of_one_row():
@@ -115,7 +115,7 @@ def test_the_library_s_other_names_stop_it_too():
     X, y = noisy_rows()
     params = {"num_iterations": 500, "n_iter_no_change": 5}
     model = REGRESSORS["lightgbm"](params=params, random_state=0).fit(X, y)
-    assert model.inner_._load().num_trees() < 100
+    assert model.inner_._model.num_trees() < 100
 
 
 def test_catboost_keeps_the_rate_that_it_chose_for_the_first_training():
@@ -124,7 +124,7 @@ def test_catboost_keeps_the_rate_that_it_chose_for_the_first_training():
         REGRESSORS["catboost"](params={"iterations": 300} | more, random_state=0).fit(X, y)
         for more in ({"od_wait": 5}, {})
     )
-    stopped, whole = stopped.inner_._load(), whole.inner_._load()
+    stopped, whole = stopped.inner_._model, whole.inner_._model
     assert stopped.tree_count_ < 100
     assert stopped.learning_rate_ == pytest.approx(whole.learning_rate_, rel=0.4)
 
