@@ -118,15 +118,11 @@ class CellReader:
         return levels
 
     def levels(self, column: RawColumn, column_missing: Sequence[str] = ()) -> pd.Categorical:
-        level_of = {
-            cell: trimmed(cell) for cell in known_counts(column, self.missing, column_missing)
-        }
-        levels = in_order(level_of.values())
-        code_of = {level: code for code, level in enumerate(levels)}
-        codes = np.array(
-            [code_of[level_of[cell]] if cell in level_of else -1 for cell in column.cells]
-        )
-        return pd.Categorical.from_codes(codes[column.indices], pd.Index(levels, dtype=object))
+        known = known_counts(column, self.missing, column_missing)
+        level_of = {cell: trimmed(cell) for cell in known}
+        levels = pd.Index(in_order(level_of.values()), dtype=object)
+        codes = levels.get_indexer(pd.Index(map(level_of.get, column.cells), dtype=object))
+        return pd.Categorical.from_codes(codes[column.indices], levels)
 
     def dates(self, column: RawColumn, feature: Date) -> tuple[Array, Date]:
         """Return each row's date, and the feature with the format that its cells showed."""
@@ -161,12 +157,12 @@ class CellReader:
         to_read[missing_indices] = False
         cells = list(compress(column.cells, to_read.tolist()))
         decimal = "." if column.declared else self.decimal
+        # The column's decimal marks in training hold, unless this file contradicts them.
+        trained = self.training.marks.get(loosely(column.name), {})
+        marks = {sign: mark for sign, mark in trained.items() if self._evident_marks <= {mark}}
         with self.locating(column):
             values[to_read] = read_numbers(
-                cells,
-                decimal,
-                commas_nearby=self.has_decimal_commas,
-                training_marks=self._training_marks(column),
+                cells, decimal, commas_nearby=self.has_decimal_commas, training_marks=marks
             )
         return values
 
@@ -203,11 +199,6 @@ class CellReader:
             marks.add(evident_mark(without_symbol(cells)))
         return {mark for mark in marks if mark}
 
-    def _training_marks(self, column: RawColumn) -> dict[str, str]:
-        """Return the column's decimal marks in training, less any that this file contradicts."""
-        marks = self.training.marks.get(loosely(column.name), {})
-        return {sign: mark for sign, mark in marks.items() if self._evident_marks <= {mark}}
-
     def row_error(self, column: RawColumn, row: int, problem: str) -> InputError:
         where = f"{self.table.source}, line {self.table.lines[row]}, column {column.name!r}"
         return InputError(f"{where}: {problem}")
@@ -218,12 +209,8 @@ class CellReader:
         try:
             yield
         except CellError as error:
-            matching = [
-                index
-                for index, cell in enumerate(column.cells)
-                if error.cell in (cell, trimmed(cell))
-            ]
-            row = int(np.isin(column.indices, matching).argmax())
+            is_match = np.array([error.cell in (cell, trimmed(cell)) for cell in column.cells])
+            row = int(is_match[column.indices].argmax())
             raise self.row_error(column, row, str(error)) from None
 
 

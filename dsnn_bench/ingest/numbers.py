@@ -13,9 +13,8 @@ from dsnn_bench.core.errors import CellError
 NOT_A_NUMBER = frozenset({"na", "n/a", "nan", "null", "#n/a", "<na>"})
 """These cells always mean missing in a numeric column. In a nominal one they are levels."""
 
-
 _PLACEHOLDERS = NOT_A_NUMBER | {"?", "-", "--", "–", "—", ".", "..", "*", "n.a.", "na.", "n.d."}
-_PLACEHOLDER_WORDS = {"none", "nil", "missing", "unknown", "not available"}
+_PLACEHOLDERS |= {"none", "nil", "missing", "unknown", "not available"}
 PERCENT = "%"
 
 # These are the characters of Unicode's category for currency signs that are in everyday use.
@@ -103,7 +102,7 @@ def is_whole(cell: str) -> bool:
 
 def is_placeholder(cell: str) -> bool:
     """Return whether people commonly write this cell where a number is missing."""
-    return cell.casefold() in _PLACEHOLDERS or cell.casefold() in _PLACEHOLDER_WORDS
+    return cell.casefold() in _PLACEHOLDERS
 
 
 def evident_mark(cells: Sequence[str]) -> str | None:
@@ -203,25 +202,17 @@ def usual_unit(cells: Sequence[str]) -> str:
     return unit if len(units) <= _MOST_UNITS or 2 * count > len(sample) else ""
 
 
-def is_symbol(unit: str) -> bool:
-    """Return whether a unit is a percent or currency sign.
-
-    A sign proves that a cell is an amount. Letters do not, because 12A may be a code.
-    """
-    return bool(_SYMBOL.fullmatch(unit))
-
-
 def bare_numbers(cells: Sequence[str], unit: str) -> list[str]:
     """Strip the unit from each cell, and turn a number in brackets into a negative one.
 
     If `unit` is given, a cell that lacks it becomes empty, so that it cannot be read as a number.
     """
-    if not unit:
-        has_losses = "(" in "".join(cells) and not all(cell.startswith("(") for cell in cells)
-        if not has_losses:
-            return list(cells)
+    if unit:
+        return [_number_in(cell, unit) for cell in cells]
+    has_losses = "(" in "".join(cells) and not all(cell.startswith("(") for cell in cells)
+    if has_losses:
         return [_number_in(cell, "") if cell.startswith("(") else cell for cell in cells]
-    return [_number_in(cell, unit) for cell in cells]
+    return list(cells)
 
 
 def without_symbol(cells: Sequence[str]) -> list[str]:
@@ -231,7 +222,8 @@ def without_symbol(cells: Sequence[str]) -> list[str]:
     (['5', '-2.50'], ['5%', '0.2'])
     """
     unit = usual_unit(cells)
-    bare = bare_numbers(cells, unit if is_symbol(unit) else "")
+    # A sign proves that a cell is an amount. Letters do not, because 12A may be a code.
+    bare = bare_numbers(cells, unit if _SYMBOL.fullmatch(unit) else "")
     return bare if all(bare) else list(cells)
 
 

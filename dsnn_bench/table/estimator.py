@@ -60,15 +60,13 @@ class TableEstimator(BaseEstimator):
         """Learn the columns' names and types from the training rows, and return the rows typed."""
         self.check_settings()
         self.__dict__.pop("feature_names_in_", None)
-        if _is_frame(X):
-            frame = _as_frame(X)
-            if all(isinstance(name, str) for name in frame.columns):
-                self.feature_names_in_ = np.asarray(frame.columns, dtype=object)
-        else:
-            frame = self._array_as_frame(X)
+        frame = self._as_frame(X)
+        if not _is_frame(X):
             names = [str(name) for name in self.features or ()]
             if len(names) == frame.shape[1] and not all(name.isdecimal() for name in names):
                 frame.columns = names
+        elif all(isinstance(name, str) for name in frame.columns):
+            self.feature_names_in_ = np.asarray(frame.columns, dtype=object)
         self.n_features_in_ = frame.shape[1]
         self.schema_ = Schema.learn(frame, self.features)
         return self.schema_.encode(frame)
@@ -76,9 +74,9 @@ class TableEstimator(BaseEstimator):
     def _read_table(self, X: Any) -> Table:
         """Return new rows typed as the training rows were, by name if both have column names."""
         check_is_fitted(self)
+        frame = self._as_frame(X)
         if _is_frame(X) and hasattr(self, "feature_names_in_"):
-            return self.schema_.encode(_as_frame(X))
-        frame = _as_frame(X) if _is_frame(X) else self._array_as_frame(X)
+            return self.schema_.encode(frame)
         if frame.shape[1] != self.n_features_in_:
             raise InputError(
                 f"X has {frame.shape[1]} features, but {type(self).__name__} is expecting "
@@ -99,21 +97,17 @@ class TableEstimator(BaseEstimator):
                 f"({self.n_features_in_}), got {len(input_features)}"
             )
 
-    def _array_as_frame(self, X: Any) -> pd.DataFrame:
-        may_hold_text = self.features or hasattr(self, "feature_names_in_")
-        dtype = object if may_hold_text else "numeric"
-        return pd.DataFrame(check_array(X, dtype=dtype, ensure_all_finite=False, estimator=self))
+    def _as_frame(self, X: Any) -> pd.DataFrame:
+        if not _is_frame(X):
+            may_hold_text = self.features or hasattr(self, "feature_names_in_")
+            dtype = object if may_hold_text else "numeric"
+            X = pd.DataFrame(check_array(X, dtype=dtype, ensure_all_finite=False, estimator=self))
+        frame = X if isinstance(X, pd.DataFrame) else X.to_pandas()
+        if frame.empty:
+            size = f"{counted(len(frame), 'row')}, {counted(frame.shape[1], 'column')}"
+            raise InputError(f"the table is empty: {size}")
+        return frame
 
 
 def _is_frame(X: Any) -> bool:
     return isinstance(X, pd.DataFrame) or hasattr(X, "to_pandas")
-
-
-def _as_frame(X: Any) -> pd.DataFrame:
-    frame = X if isinstance(X, pd.DataFrame) else X.to_pandas()
-    if frame.empty:
-        rows, columns = frame.shape
-        raise InputError(
-            f"the table is empty: {counted(rows, 'row')}, {counted(columns, 'column')}"
-        )
-    return frame

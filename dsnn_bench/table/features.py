@@ -238,13 +238,11 @@ class AsymmetricBinary(Discrete):
         return replace(self, levels=levels[:2])
 
     def codes(self, cells: Sequence[str]) -> Floats:
+        absent = self.levels[0]
         for cell in cells:
-            is_absent = self.levels[0] == _ABSENT_PLACEHOLDER or _matches_level(
-                cell, self.levels[0]
-            )
+            is_absent = absent == _ABSENT_PLACEHOLDER or _matches_level(cell, absent)
             if not (is_absent or self._means_present(cell)):
-                problem = f"is neither {self.levels[0]!r} nor {self.levels[1]!r}; correct it"
-                raise CellError(cell, problem)
+                raise CellError(cell, f"is neither {absent!r} nor {self.levels[1]!r}; correct it")
         return np.array([self._means_present(cell) for cell in cells], dtype=float)
 
     def _means_present(self, cell: str) -> bool:

@@ -183,18 +183,12 @@ def _encode_texts(column: pd.Series, feature: FreeText) -> tuple[Floats, dict[fl
     return np.append(codes, np.nan)[indices], dict(zip(codes.tolist(), cells, strict=True))
 
 
-def _encode_dates(column: pd.Series, feature: Date) -> Floats:
-    if column.dtype.kind == "M" and not feature.missing:
-        moments = in_utc(column)
-    else:
-        indices, cells = _distinct_cells(column, feature)
-        moments = np.append(read_dates(cells, feature.format)[0], np.datetime64("NaT"))[indices]
-    return seconds_of(moments)
-
-
 def _encode(column: pd.Series, feature: Feature) -> Floats:
+    if isinstance(feature, Date) and column.dtype.kind == "M" and not feature.missing:
+        return seconds_of(in_utc(column))
     if isinstance(feature, Date):
-        return _encode_dates(column, feature)
+        indices, cells = _distinct_cells(column, feature)
+        return np.append(seconds_of(read_dates(cells, feature.format)[0]), np.nan)[indices]
     if isinstance(feature, Discrete):
         indices, cells = _distinct_cells(column, feature)
         return np.append(feature.codes(cells), np.nan)[indices]

@@ -81,10 +81,7 @@ class Table:
         return any(isinstance(feature, Compound) for feature in self.features)
 
     def part(self, name: str) -> Part:
-        """Return a column's origin.
-
-        A column that was not derived is its own source, with share 1.
-        """
+        """Return a column's origin. One that was not derived is its own source, with share 1."""
         return (self.parts or {}).get(name) or Part(name, 1.0)
 
     def sources(self) -> tuple[Ints, tuple[str, ...]]:

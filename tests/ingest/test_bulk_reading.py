@@ -12,7 +12,7 @@ from dsnn_bench.core.errors import InputError
 from dsnn_bench.core.levels import indices_matching, loosely
 from dsnn_bench.ingest.numbers import TypedNumber, read_each, read_number
 from dsnn_bench.ingest.readers.delimited import split_rows
-from dsnn_bench.ingest.readers.grid import PackedTexts
+from dsnn_bench.ingest.readers.grid import Grid, PackedTexts
 
 
 def made_of(*parts, most=4):
@@ -32,6 +32,13 @@ def test_packed_texts_come_back_and_only_equal_ones_share_a_code(pieces, random)
     packed, chosen = PackedTexts.of(pieces), [texts[index] for index in indices]
     assert packed.strings(indices) == chosen
     assert packed.codes(indices).tolist() == list(map(list(dict.fromkeys(chosen)).index, chosen))
+
+
+@given(st.lists(st.lists(st.sampled_from(["", " ", "a", "é"]), max_size=4)))
+def test_a_rows_filled_width_ends_at_its_last_filled_cell(rows):
+    filled = [[place for place, cell in enumerate(row, 1) if cell.strip()] for row in rows]
+    expected = [max(places, default=0) for places in filled]
+    assert Grid.of_sheet(rows).filled_widths.tolist() == expected
 
 
 @given(st.lists(NEAR_NUMBERS | st.floats().map(TypedNumber)), st.sampled_from(".,"))

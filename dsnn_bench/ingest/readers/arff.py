@@ -23,16 +23,12 @@ _BEFORE_COMMENT = re.compile(rf"(?:(?<![^\s,{{])(?:{_QUOTED})|[^%])*")
 _BEFORE_SPACED_COMMENT = re.compile(rf"(?:(?<![^\s,{{])(?:{_QUOTED})|[^%]|(?<=[^\s,'\"}}])%)*")
 _WEIGHT = re.compile(r"(?<=\S)\s*,?\s*\{\s*([0-9.]+(?:[eE][-+]?[0-9]+)?)\s*\}$")
 _ESCAPES = {"t": "\t", "n": "\n", "r": "\r"}
-_START = re.compile(r"^\s*@relation\b", re.IGNORECASE | re.MULTILINE)
-_CHARACTERS_EXAMINED = 2**18
+_START = re.compile(r"(?:\s|%.*)*+@relation\b", re.IGNORECASE)
 
 
 def is_arff(text: str) -> bool:
     """Return whether the text starts with @relation, after any comments and empty lines."""
-    match = _START.search(text, 0, _CHARACTERS_EXAMINED)
-    return match is not None and all(
-        line.lstrip()[:1] in ("", "%") for line in text[: match.start()].split("\n")
-    )
+    return bool(_START.match(text))
 
 
 def read_arff(source: str, text: str) -> RawTable:

@@ -82,7 +82,8 @@ def _with_quote(sample: str, separator: str) -> Dialect:
 
 
 def _first_rows(sample: str, dialect: Dialect) -> list[list[str]]:
-    stripped = ([cell.strip() for cell in row] for row in next(_blocks("", sample, dialect)).rows)
+    _, rows = next(_blocks("", sample, dialect))
+    stripped = ([cell.strip() for cell in row] for row in rows)
     return [cells for cells in stripped if any(cells)]
 
 
@@ -130,7 +131,7 @@ def _blocks(source: str, text: str, dialect: Dialect) -> Iterator[Block]:
         spans = np.ones(len(rows), dtype=int)
         if getattr(reader, "line_num", 0) >= line + len(rows):  # Some cell has several lines.
             spans += np.array(["".join(row).count("\n") for row in rows], dtype=int)
-        yield Block(line + spans.cumsum() - spans, rows)
+        yield line + spans.cumsum() - spans, rows
         line += int(spans.sum())
         is_last = len(rows) < _ROWS_A_BLOCK
     if failure:
@@ -141,8 +142,8 @@ def _reader(text: str, dialect: Dialect) -> Iterator[list[str]]:
     separator, quote = dialect
     if separator == _WORDS:
         return (_words(line, dialect) for line in _lines(text))
-    if separator == _ALIGNED:
-        return map(_aligned_cells, _lines(text))
+    if separator == _ALIGNED:  # A cell may then hold single spaces.
+        return (re.split(r"\s{2,}", line.strip()) for line in _lines(text))
     if separator != _SPACE and f"{quote} " in text:
         # The strict reader notices an unclosed quote, but takes no spaces after a closing one.
         text = re.sub(dialect.quoted_cell, r"\1", text)
@@ -179,8 +180,3 @@ def _words(row: str, dialect: Dialect) -> list[str]:
     matches = re.findall(rf"{dialect.quoted_cell}|(\S+)", row)
     quote = dialect.quote
     return [word or quoted[1:-1].replace(quote * 2, quote).strip() for quoted, word in matches]
-
-
-def _aligned_cells(row: str) -> list[str]:
-    """Split a row at runs of two or more spaces, so that a cell may hold single ones."""
-    return re.split(r"\s{2,}", row.strip())

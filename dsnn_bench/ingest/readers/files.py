@@ -17,19 +17,24 @@ from dsnn_bench.core.errors import InputError, SettingError
 from dsnn_bench.core.levels import as_it_looks
 from dsnn_bench.ingest.readers.arff import is_arff, read_arff
 from dsnn_bench.ingest.readers.delimited import split_rows
+from dsnn_bench.ingest.readers.frames import read_sas, read_sas_transport, read_stata
 from dsnn_bench.ingest.readers.layout import Header, arrange
-from dsnn_bench.ingest.readers.parquet import is_parquet, read_parquet
+from dsnn_bench.ingest.readers.parquet import read_parquet
 from dsnn_bench.ingest.readers.raw import MOST_BYTES, RawTable
-from dsnn_bench.ingest.readers.statistical import is_sas, is_stata, read_sas, read_stata
-from dsnn_bench.ingest.readers.workbook import is_workbook, sheet_rows
+from dsnn_bench.ingest.readers.workbook import sheet_rows
 
 # Silence UnicodeDammit's warning about replaced bytes, because `decode` refuses such a file anyway.
 logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
 
 _UNREADABLE = "\N{REPLACEMENT CHARACTER}"
 _DOS_END_OF_FILE = "\x1a"
-_GZIP_MAGIC = b"\x1f\x8b"
-_BYTES_A_READ = 2**24
+# Each format is known by how its files start.
+_GZIP = b"\x1f\x8b"
+_PARQUET = b"PAR1"
+_STATA = re.compile(rb"<stata_dta>|[\x66-\x73][\x01\x02]\x01\x00")
+_SAS = bytes(12) + b"\xc2\xea\x81\x60"
+_SAS_TRANSPORT = b"HEADER RECORD*******LIBRARY"
+_ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _OTHER_FORMATS = {
     "an SPSS file": rb"\$FL[23]",
     "a SAS transport file of version 8": rb"HEADER RECORD\*{7}LIBV8",
@@ -125,16 +130,18 @@ def read_table(path: Path, header: Header, encodings: Encodings = USUAL) -> RawT
         return read_parquet(source, path, header.expected)
     content = read_bytes(path, MOST_BYTES, "2 GB")
     sha256 = hashlib.sha256(content).hexdigest()
-    if content.startswith(_GZIP_MAGIC):
+    if content.startswith(_GZIP):
         content = _gunzip(source, content)
     _refuse_other_formats(source, content)
-    if is_parquet(content):
+    if content.startswith(_PARQUET) and b"\0" in content:  # Text may start with PAR1 too.
         table = read_parquet(source, content, header.expected)
-    elif is_stata(content):
+    elif _STATA.match(content):
         table = read_stata(source, content)
-    elif is_sas(content):
+    elif content.startswith(_SAS):
         table = read_sas(source, content, encodings.named or encodings.legacy)
-    elif is_workbook(content):
+    elif content.startswith(_SAS_TRANSPORT):
+        table = read_sas_transport(source, content, encodings.named or encodings.legacy)
+    elif content.startswith((_ZIP, _OLD_EXCEL)):
         table = arrange(source, sheet_rows(source, content, header), header)
     elif is_arff(text := decode(source, content, encodings)):
         table = read_arff(source, text)
@@ -163,15 +170,9 @@ def read_bytes(path: Path, limit: int, limit_in_words: str) -> bytes:
 
 def _gunzip(source: str, packed: bytes) -> bytes:
     try:
-        # Measure the unpacked size first, so that an oversized file never fills the memory.
-        with gzip.GzipFile(fileobj=io.BytesIO(packed)) as file:
-            size = 0
-            while piece := file.read(_BYTES_A_READ):
-                size += len(piece)
-                if size > MOST_BYTES:
-                    raise InputError(
-                        f"{source}: over the limit of 2 GB once unpacked; use a smaller file"
-                    )
+        # Seeking unpacks but keeps nothing, so an oversized file never fills the memory.
+        if gzip.GzipFile(fileobj=io.BytesIO(packed)).seek(MOST_BYTES + 1) > MOST_BYTES:
+            raise InputError(f"{source}: over the limit of 2 GB once unpacked; use a smaller file")
         return gzip.decompress(packed)
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"{source}: a damaged gzip file ({error}); copy it again") from None

@@ -1,11 +1,16 @@
-"""Tables that arrive as DataFrames: a caller's, OpenML's, and those of Parquet, Stata and SAS."""
+"""Tables that arrive as DataFrames: a caller's, OpenML's, and those of Stata and SAS."""
 
 import gzip
+import io
 import json
 import logging
+import math
+import re
+import struct
 import warnings
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from http.client import HTTPException
 from typing import Any
@@ -14,7 +19,7 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 
-from dsnn_bench.core.errors import InputError
+from dsnn_bench.core.errors import InputError, listing
 from dsnn_bench.ingest.readers.raw import (
     RawColumn,
     RawTable,
@@ -32,6 +37,15 @@ log = logging.getLogger(__name__)
 _CUT_OFF = (HTTPException, EOFError, zlib.error, gzip.BadGzipFile, json.JSONDecodeError)
 _CELLS_EXAMINED = 100
 _MIXED = ("mixed", "mixed-integer", "unknown-array")
+_CODE_ORDER = "its labels are in the order of their codes; if that means nothing, use nominal"
+_SAS_EPOCH = "1960-01-01"
+_SAS_DATES = {
+    "s": re.compile(r"DATETIME|DATEAMPM|[BE]8601DT"),
+    "D": re.compile(r"DATE|(YYMMDD|MMDDYY|DDMMYY)[BCDNPS]?|[BE]8601DA|MONYY|WORDDATE|WEEKDATE"),
+}
+"""The display formats that mark a number as a date, by whether it counts seconds or days."""
+_TRANSPORT_ZERO = 16.0**-65
+"""pandas reads a transport file's 0 as this, the least number that the format has."""
 
 
 def from_frame(
@@ -66,8 +80,7 @@ def _column(name: str, values: pd.Series) -> RawColumn:
         return replace(RawColumn.of(name, as_cells(values.array)), is_nested=is_nested)
     indices, distinct = values.array.factorize(use_na_sentinel=False)
     if distinct.dtype.kind in "iufM":
-        order, indices = commonest_first(indices)
-        column = RawColumn(name, distinct[order], indices)
+        column = RawColumn(name, *commonest_first(distinct, indices))
     else:
         column = RawColumn.of(name, as_cells(distinct), indices)
     declared = feature_of_dtype(pd.Series(distinct, dtype=values.dtype))
@@ -119,3 +132,79 @@ def _dense_frame(source: str, fetched: Any) -> pd.DataFrame:
     for name, levels in fetched.categories.items():
         frame[name] = pd.Categorical.from_codes(frame[name].fillna(-1).astype(int), levels)
     return frame
+
+
+def read_stata(source: str, content: bytes) -> RawTable:
+    """Read a Stata file, turning each column whose numbers all have labels into levels.
+
+    Stata does not say whether the labels have an order. pandas takes the order of their codes.
+    """
+    with _as_input_errors(source, "Stata"):
+        frame = pd.read_stata(io.BytesIO(content), convert_categoricals=False)
+        labelled = _labelled_columns(content, list(frame.select_dtypes("number")))
+    doubts = {}
+    for name, values in labelled.items():
+        labels = [level for level in values.cat.categories if isinstance(level, str)]
+        if len(labels) == len(values.cat.categories):
+            frame[name] = values if len(labels) > 2 else values.cat.as_unordered()
+            if len(labels) > 2:
+                doubts[name] = _CODE_ORDER
+        elif labels:  # These are numbers, of which a few have labels.
+            listed = listing(
+                f"{frame[name][values == label].iloc[0]:g} as {label!r}" for label in labels
+            )
+            doubts[name] = f"the file labels {listed}; add any that means missing to `missing`"
+    return from_frame(source, frame, doubts=doubts)
+
+
+def _labelled_columns(content: bytes, names: list[str]) -> dict[str, pd.Series]:
+    """Read those of the named columns that have value labels, as categories.
+
+    pandas refuses a column in which two codes share a label. The columns are then read one by one,
+    and that column is left out, so that it keeps its codes.
+    """
+    try:
+        frame = pd.read_stata(io.BytesIO(content), columns=names)
+    except ValueError:
+        labelled: dict[str, pd.Series] = {}
+        if len(names) > 1:
+            for name in names:
+                labelled |= _labelled_columns(content, [name])
+        return labelled
+    return dict(frame.select_dtypes("category").items())
+
+
+def read_sas(source: str, content: bytes, encoding: str | None) -> RawTable:
+    with _as_input_errors(source, "SAS"):
+        frame = pd.read_sas(io.BytesIO(content), format="sas7bdat", encoding=encoding or "infer")
+    return from_frame(source, frame)
+
+
+def read_sas_transport(source: str, content: bytes, encoding: str | None) -> RawTable:
+    """Read a SAS transport file. It names no encoding, so UTF-8 is the default."""
+    options = {"format": "xport", "encoding": encoding or "utf-8", "iterator": True}
+    with _as_input_errors(source, "SAS"), pd.read_sas(io.BytesIO(content), **options) as reader:
+        # pandas takes the blanks in the last rows' text for padding, and would drop those rows.
+        filled = len(content[reader.record_start :].rstrip(b" "))
+        reader.nobs = math.ceil(filled / reader.record_length)
+        frame = reader.read().replace(_TRANSPORT_ZERO, 0.0)
+        for name, field in zip(frame, reader.fields, strict=True):
+            for unit, formats in _SAS_DATES.items():
+                if formats.fullmatch(field["nform"].decode()):
+                    frame[name] = pd.to_datetime(frame[name], unit=unit, origin=_SAS_EPOCH)
+    return from_frame(source, frame)
+
+
+@contextmanager
+def _as_input_errors(source: str, program: str) -> Iterator[None]:
+    """Turn pandas' errors on a file of this program into an `InputError` with a remedy."""
+    try:
+        yield
+    except UnicodeError:
+        problem = "its text is not Unicode; name its encoding with `dataset.encoding` or --encoding"
+        raise InputError(f"{source}: {problem}") from None
+    except (ValueError, LookupError, TypeError, OSError, StopIteration, struct.error) as error:
+        cause = " ".join(str(error).split())[:200]
+        raise InputError(
+            f"{source}: not a readable {program} file ({cause}); save it as CSV"
+        ) from None

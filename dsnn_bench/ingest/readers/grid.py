@@ -6,7 +6,7 @@ take ten times the room, and each pass over them would take seconds.
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, repeat
+from itertools import chain
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -21,6 +21,9 @@ _WORD = 8
 _TEXTS_A_BLOCK = 2**12
 _FIRST_BYTES = np.array([256**count - 1 for count in range(_WORD + 1)], dtype=np.uint64)
 """The mask at index n keeps the first n bytes of a word."""
+
+Block = tuple[Ints, Sequence[list[str]]]
+"""The line that each of some rows starts on, and those rows as a parser gives them."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,17 +46,12 @@ class PackedTexts:
         content += bytes(_WORD)
         return cls(content, np.concatenate(bounds))
 
-    def spans(self, indices: Ints) -> tuple[Ints, Ints]:
-        """Return the offsets at which these texts start, and their lengths in bytes."""
-        starts = self.bounds[indices]
-        return starts, self.bounds[indices + 1] - starts - 1
-
     def strings(self, indices: Ints) -> list[str]:
         content = np.frombuffer(self.content, np.uint8)
         texts = []
         for block in row_blocks(len(indices), 1, _TEXTS_A_BLOCK):
-            starts, lengths = self.spans(indices[block])
-            sizes = lengths + 1
+            starts = self.bounds[indices[block]]
+            sizes = self.bounds[indices[block] + 1] - starts
             places = np.repeat(starts + sizes - sizes.cumsum(), sizes) + np.arange(sizes.sum())
             texts += content[places].tobytes().decode(errors="surrogatepass").split(_END)[:-1]
         return texts
@@ -62,39 +60,26 @@ class PackedTexts:
         """Give equal texts equal codes, numbered by first appearance."""
         # This view has overlapping words: one starts at every byte.
         words = np.ndarray(len(self.content) - _WORD + 1, "<u8", self.content, strides=(1,))
-        starts, bytes_left = self.spans(indices)
+        starts, ends = self.bounds[indices], self.bounds[indices + 1] - 1
         codes = np.zeros(len(indices), int)
-        codes_used = 0
         # A text is pending while it has more bytes, and equals another text in all bytes so far.
         pending = np.arange(len(indices))
+        codes_used = 0
         while len(pending):
-            word, distinct = pd.factorize(
-                words[starts] & _FIRST_BYTES[np.minimum(bytes_left, _WORD)]
-            )
-            prefix_codes = (
-                pd.factorize(codes[pending] * len(distinct) + word)[0] if codes_used else word
-            )
+            masks = _FIRST_BYTES[np.minimum(ends - starts, _WORD)]
+            prefix_codes, distinct = pd.factorize(words[starts] & masks)
+            if codes_used:
+                prefix_codes, distinct = pd.factorize(codes[pending] * len(distinct) + prefix_codes)
             codes[pending] = prefix_codes + codes_used
-            codes_used = codes_used + prefix_codes.max() + 1
-            stay = (bytes_left > _WORD) & (np.bincount(prefix_codes)[prefix_codes] > 1)
-            pending, starts, bytes_left = (
-                pending[stay],
-                starts[stay] + _WORD,
-                bytes_left[stay] - _WORD,
-            )
+            codes_used += len(distinct)
+            stay = (ends - starts > _WORD) & (np.bincount(prefix_codes)[prefix_codes] > 1)
+            pending, starts, ends = pending[stay], starts[stay] + _WORD, ends[stay]
         return pd.factorize(codes)[0]
 
 
 class Row(NamedTuple):
     line: int
     cells: list[str]
-
-
-class Block(NamedTuple):
-    """Some rows as a parser gives them, and the line that each starts on."""
-
-    lines: Ints
-    rows: Sequence[list[str]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,21 +104,23 @@ class Grid:
 
         def texts_by_block() -> Iterator[Iterator[str]]:
             # The blocks can be read only once, so their lines and widths are recorded on the way.
-            for block in blocks:
-                lines.append(block.lines)
-                counts.append(np.fromiter(map(len, block.rows), int))
-                yield map(str.strip, chain.from_iterable(block.rows))
+            for block_lines, rows in blocks:
+                lines.append(block_lines)
+                counts.append(np.fromiter(map(len, rows), int))
+                yield map(str.strip, chain.from_iterable(rows))
 
         cells = PackedTexts.of(texts_by_block())
         widths = np.concatenate(counts)
         starts = widths.cumsum() - widths
-        return cls(
-            cells, starts, widths, _filled_widths(cells, starts, widths), np.concatenate(lines)
-        )
+        # Without the NULs, the offset stops growing after a row's last filled cell.
+        offsets = cells.bounds - np.arange(len(cells.bounds), dtype=cells.bounds.dtype)
+        filled_ends = np.searchsorted(offsets, offsets[starts + widths])
+        filled_widths = np.maximum(filled_ends - starts, 0)
+        return cls(cells, starts, widths, filled_widths, np.concatenate(lines))
 
     @classmethod
     def of_sheet(cls, rows: Sequence[list[str]]) -> Self:
-        packed = cls.parsed([Block(np.arange(1, len(rows) + 1), rows)])
+        packed = cls.parsed([(np.arange(1, len(rows) + 1), rows)])
         return replace(packed, originals=np.fromiter(chain.from_iterable(rows), object))
 
     def __len__(self) -> int:
@@ -160,34 +147,10 @@ class Grid:
         places = self.starts + index
         codes = self.cells.codes(places)
         first_rows = np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1))
-        order, indices = commonest_first(codes)
-        texts = np.array(self._strings(places[first_rows[order]]), dtype=object)
-        return RawColumn(name, texts, indices)
-
-    def equal_to(self, cells: list[str]) -> Self:
-        """Return the rows that consist of exactly these cells."""
-        alike = self[self.widths == len(cells)]
-        for index, cell in enumerate(cells):
-            if not alike:
-                break
-            alike = alike[self.cells.spans(alike.starts + index)[1] == len(cell.encode())]
-            alike = alike[np.array(self._strings(alike.starts + index), dtype=object) == cell]
-        return alike
+        distinct, indices = commonest_first(places[first_rows], codes)
+        return RawColumn(name, np.array(self._strings(distinct), dtype=object), indices)
 
     def _strings(self, places: Ints) -> list[str]:
         if self.originals is None:
             return self.cells.strings(places)
         return list(self.originals[places])
-
-
-def _filled_widths(cells: PackedTexts, starts: Ints, widths: Ints) -> Ints:
-    """Return each row's number of cells, not counting the empty ones at its end."""
-    is_filled = np.diff(cells.bounds) > 1  # An empty cell is only its NUL.
-    ends = starts + widths
-    short = np.flatnonzero(widths)
-    short = short[~is_filled[ends[short] - 1]]
-    # For each row that ends in an empty cell, search backwards for its last filled cell.
-    last = np.fromiter(map(is_filled.tobytes().rfind, repeat(1), starts[short], ends[short]), int)
-    filled = widths.copy()
-    filled[short] = np.maximum(last + 1 - starts[short], 0)
-    return filled

@@ -6,11 +6,13 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from dsnn_bench.core.errors import InputError, counted
 from dsnn_bench.core.levels import loosely
 from dsnn_bench.ingest.numbers import is_number, is_placeholder, is_whole
 from dsnn_bench.ingest.readers.grid import Grid, Row
-from dsnn_bench.ingest.readers.raw import RawTable, check_names, check_width
+from dsnn_bench.ingest.readers.raw import RawColumn, RawTable, check_names, check_width
 
 log = logging.getLogger(__name__)
 
@@ -42,36 +44,34 @@ def arrange(source: str, rows: Grid, header: Header) -> RawTable:
         message = "%s: the table starts at line %d; skipped the text above"
         log.warning(message, source, rows.lines[start])
     first, rest = rows.row(start), rows[start + 1 :]
-    check_width(source, _filled_width(first.cells))
+    check_width(source, rows.filled_widths[start])
 
     if not header.names:
         first = _aligned_with(rest, first, source)
-    repeats_names = list(map(loosely, _trimmed(first.cells))) == list(map(loosely, header.names))
+    written = _trimmed(first.cells)
+    repeats_names = list(map(loosely, written)) == list(map(loosely, header.names))
     numbered = header.may_be_absent and not _is_header(first, rest, header.expected)
-    if numbered or (header.names and not repeats_names):
-        rest = rows[start:]
-        width = len(header.names) or _usual_width(rest)
-        names = list(header.names) or [""] * width
+    has_header = not numbered and (repeats_names or not header.names)
+    if has_header:
+        names = first.cells[: max(len(written), _usual_width(rest))]
     else:
-        names = first.cells[: max(_filled_width(first.cells), _usual_width(rest))]
-        _refuse_repeated_header(source, first, rest)
+        rest = rows[start:]
+        names = list(header.names) or [""] * _usual_width(rest)
     if not rest:
         raise InputError(f"{source}: there is a header at line {first.line} but no rows under it")
     _refuse_ragged_rows(source, names, rest)
 
-    columns = []
-    for index, name in enumerate(names):
-        column = rest.column(index, name or f"column_{index + 1}")
-        if name or numbered or any(column.cells):
-            columns.append(replace(column, is_index=not (index or name or numbered)))
-    table = RawTable(
-        source,
-        columns,
-        rest.lines,
-        numbered,
-        width=int(rest.widths[0]),
-        blank_lines=_empty_rows(empty[empty.lines > first.line], len(names), rest.lines[-1]),
-    )
+    columns = [
+        rest.column(index, name or f"column_{index + 1}") for index, name in enumerate(names)
+    ]
+    if has_header:
+        _refuse_repeated_header(source, first, rest, columns)
+    if not numbered:  # A column with no name is dropped if empty, and is an index if it is first.
+        columns[0] = replace(columns[0], is_index=not names[0])
+        pairs = zip(names, columns, strict=True)
+        columns = [column for name, column in pairs if name or any(column.cells)]
+    blank_lines = _empty_rows(empty[empty.lines > first.line], len(names), rest.lines[-1])
+    table = RawTable(source, columns, rest.lines, numbered, int(rest.widths[0]), blank_lines)
     check_names(source, first.line, table.names)
     return table
 
@@ -95,9 +95,8 @@ def _aligned_with(rows: Grid, header: Row, source: str) -> Row:
         cells = cells[1:]
     elif _usual_width(rows) == len(cells) + 1 and not any(map(is_number, cells)):
         names = rows.column(0).cells
-        if len(names) == len(rows) > 2 and all(
-            is_whole(name) or not is_number(name) for name in names
-        ):
+        has_fractions = any(is_number(name) and not is_whole(name) for name in names)
+        if len(names) == len(rows) > 2 and not has_fractions:
             log.warning(
                 "%s: the header is one cell short; took the first column for row names", source
             )
@@ -111,11 +110,9 @@ def telling_names(expected: Sequence[str]) -> set[str]:
 
 
 def _trimmed(cells: list[str]) -> list[str]:
-    return cells[: _filled_width(cells)]
-
-
-def _filled_width(cells: list[str]) -> int:
-    return next((width for width in range(len(cells), 0, -1) if cells[width - 1]), 0)
+    """Drop the empty cells at the end of a row."""
+    last = max((index for index, cell in enumerate(cells) if cell), default=-1)
+    return cells[: last + 1]
 
 
 def _usual_width(rows: Grid) -> int:
@@ -163,20 +160,17 @@ def _is_full(row: Row, width: int) -> bool:
 
 def _is_header(first: Row, rest: Grid, expected: Sequence[str]) -> bool:
     """Return whether the first row names the columns, trying the strongest signs first."""
+    wanted = telling_names(expected)
     if not rest:
-        return bool(telling_names(expected) & set(map(loosely, first.cells)))
+        return bool(wanted & set(map(loosely, first.cells)))
     below = zip(*(row.cells for row in rest[:_ROWS_EXAMINED]), strict=False)
     pairs = [(cell, column) for cell, column in zip(first.cells, below, strict=False) if cell]
-    wanted = telling_names(expected)
     # A word that never recurs in its column is a name, if it is expected or stands above numbers.
     for cell, column in pairs:
         known = [other for other in column if other and not is_placeholder(other)]
         above_numbers = known and all(map(is_number, known)) and not is_placeholder(cell)
-        if (
-            cell not in column
-            and not is_number(cell)
-            and (above_numbers or loosely(cell) in wanted)
-        ):
+        is_lone_word = cell not in column and not is_number(cell)
+        if is_lone_word and (above_numbers or loosely(cell) in wanted):
             return True
     # Columns may also be named 0, 1, 2 and so on, or by consecutive years.
     filled = [cell for cell, _ in pairs]
@@ -195,13 +189,15 @@ def _is_header(first: Row, rest: Grid, expected: Sequence[str]) -> bool:
     return sum(like_data) * 2 < len(like_data)
 
 
-def _refuse_repeated_header(source: str, header: Row, rows: Grid) -> None:
-    repeats = rows.equal_to(header.cells)
-    if repeats and not all(is_number(cell) for cell in header.cells if cell):
+def _refuse_repeated_header(source: str, header: Row, rows: Grid, columns: list[RawColumn]) -> None:
+    repeats = np.ones(len(rows), bool)
+    for cell, column in zip(header.cells, columns, strict=False):
+        repeats &= (column.values == cell)[column.indices]
+    if repeats.any() and not all(is_number(cell) for cell in header.cells if cell):
         raise InputError(
-            f"{source}, line {repeats.lines[0]}, column {header.cells[0]!r}: this row repeats the "
-            f"header of line {header.line}; delete it, or give `dataset.columns` if the file "
-            "has no header"
+            f"{source}, line {rows.lines[repeats][0]}, column {header.cells[0]!r}: this row "
+            f"repeats the header of line {header.line}; delete it, or give `dataset.columns` if "
+            "the file has no header"
         )
 
 

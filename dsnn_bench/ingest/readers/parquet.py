@@ -15,12 +15,9 @@ from dsnn_bench.core.levels import match_all
 from dsnn_bench.ingest.readers.frames import from_frame
 from dsnn_bench.ingest.readers.raw import MOST_BYTES, RawTable
 
-_MAGIC = b"PAR1"
 _ORDER_LOST = "the file says that its levels have an order, but does not store it"
-
-
-def is_parquet(content: bytes) -> bool:
-    return content.startswith(_MAGIC) and b"\0" in content  # Text may start with PAR1 too.
+_ORDER_DROPPED = f"{_ORDER_LOST}; list them as those of an ordinal"
+_ORDER_GUESSED = f"{_ORDER_LOST}; it is taken as rising"
 
 
 def read_parquet(source: str, content: bytes | Path, expected: Sequence[str]) -> RawTable:
@@ -137,13 +134,10 @@ def _restore_categories(
         if isinstance(values.dtype, pd.CategoricalDtype):
             if values.cat.ordered and name not in keep_order:
                 frame[name] = values.cat.as_unordered()
-                doubts[name] = f"{_ORDER_LOST}; list them as those of an ordinal"
+                doubts[name] = _ORDER_DROPPED
         elif name in categories:
-            is_numeric = pd.api.types.infer_dtype(values) != "string"
-            frame[name] = pd.Categorical(values, ordered=categories[name] and is_numeric)
+            is_rising = categories[name] and pd.api.types.infer_dtype(values) != "string"
+            frame[name] = pd.Categorical(values, ordered=is_rising)
             if categories[name]:
-                remedy = (
-                    "it is taken as rising" if is_numeric else "list them as those of an ordinal"
-                )
-                doubts[name] = f"{_ORDER_LOST}; {remedy}"
+                doubts[name] = _ORDER_GUESSED if is_rising else _ORDER_DROPPED
     return doubts

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import timedelta
 from decimal import Decimal
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -36,16 +36,16 @@ def as_cells(values: ExtensionArray) -> list[str]:
     return ["" if is_missing else as_cell(value) for value, is_missing in pairs]
 
 
-def commonest_first(codes: Ints) -> tuple[Ints, Ints]:
-    """Return the codes from the commonest to the rarest, and each row's place in that order.
+def commonest_first(distinct: Any, codes: Ints) -> tuple[Any, Ints]:
+    """Sort the distinct values that the codes index by falling count, and renumber the codes.
 
-    >>> commonest_first(np.array([0, 1, 2, 1]))[0].tolist()
-    [1, 0, 2]
+    >>> commonest_first(np.array(["a", "b", "c"]), np.array([0, 1, 2, 1]))[0].tolist()
+    ['b', 'a', 'c']
     """
     order = np.argsort(-np.bincount(codes), kind="stable")
     places = np.empty(len(order), np.int32)
     places[order] = np.arange(len(order))
-    return order, places[codes]
+    return distinct[order], places[codes]
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,13 +74,12 @@ class RawColumn:
     def of(cls, name: str, cells: Sequence[str], rows: Ints | None = None) -> Self:
         """Build a column of text. `rows` gives each row's index among cells that are shared."""
         codes, distinct = pd.factorize(np.array(cells, dtype=object))
-        order, indices = commonest_first(codes if rows is None else codes[rows])
-        return cls(name, distinct[order], indices)
+        return cls(name, *commonest_first(distinct, codes if rows is None else codes[rows]))
 
     def take(self, rows: Ints) -> Self:
         codes, kept = pd.factorize(self.indices[rows])
-        order, indices = commonest_first(codes)
-        return replace(self, values=self.values[kept[order]], indices=indices)
+        values, indices = commonest_first(self.values[kept], codes)
+        return replace(self, values=values, indices=indices)
 
     @property
     def is_typed(self) -> bool:
@@ -134,12 +133,12 @@ class RawTable:
     lines: Ints
     numbered: bool = False
     """The file has no header, and its columns were numbered."""
-    sha256: str = ""
-    """The hash of the file. A table that came from no file has none."""
     width: int = 0
     """The number of cells in a row, counting empty ones at its end."""
     blank_lines: tuple[int, ...] = ()
     """Lines below the header that stand for a row, but have no filled cell."""
+    sha256: str = ""
+    """The hash of the file. A table that came from no file has none."""
     suggests_decimal_commas: bool = False
     may_lack_columns: bool = False
     """The source withholds some columns, which a spec for a full copy may still list."""

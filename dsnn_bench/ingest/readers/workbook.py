@@ -16,7 +16,6 @@ from dsnn_bench.ingest.readers.raw import MOST_BYTES, as_cell
 
 log = logging.getLogger(__name__)
 
-_ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _ERROR_CELL = re.compile(rb'<c r="([A-Z0-9]+)"[^>]* t="e"')
 _UNCOMPUTED_CELL = re.compile(
     rb'<c r="([A-Z0-9]+)"(?![^>]* t="str")[^>]*><f(?:[^>]*/>|[^<]*</f>)(?:<v ?/>|<v></v>)?</c>'
@@ -24,10 +23,6 @@ _UNCOMPUTED_CELL = re.compile(
 """This matches a formula with no stored value, which programs other than spreadsheets write."""
 _DAMAGED_ARCHIVE = (zipfile.BadZipFile, zlib.error, RuntimeError, ValueError, OSError, EOFError)
 _ROWS_EXAMINED = 5
-
-
-def is_workbook(content: bytes) -> bool:
-    return content.startswith((_ZIP, _OLD_EXCEL))
 
 
 def sheet_rows(source: str, content: bytes, header: Header) -> Grid:
@@ -44,7 +39,7 @@ def sheet_rows(source: str, content: bytes, header: Header) -> Grid:
         return max(len(names & {loosely(as_text(cell)) for cell in row}) for row in top)
 
     try:
-        if content.startswith(_ZIP):
+        if content.startswith(b"PK"):  # xlsx and ods are zip archives, and xls is not.
             _inspect_archive(source, zipfile.ZipFile(io.BytesIO(content)))
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         hidden = {
