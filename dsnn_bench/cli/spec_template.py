@@ -4,9 +4,8 @@ import json
 import logging
 import os
 import re
-from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -42,6 +41,9 @@ _LARGE = 2_500
 _VERY_LARGE = 10_000
 """A table with more rows also gets five folds in place of eight."""
 _OPENML = "openml:"
+_PLAIN_TEXT = re.compile(r"([A-Za-z_]|\.*/)[\w./-]*( [\w./-]+)*")
+_KEYWORDS = {"null", "true", "false", "yes", "no", "on", "off", "y", "n"}
+"""YAML may read these words as something other than text."""
 _LONGEST_PLAIN_KEY = 1000
 """YAML takes a longer key only after a question mark."""
 _DATE_NOTE = "CHECK: a date; if the model must predict later rows, see `order` below"
@@ -51,7 +53,8 @@ _RARE = 0.5
 
 @dataclass(frozen=True)
 class Proposal:
-    target: Target
+    raw: RawTable
+    source: Source
     guesses: dict[str, Guess]
     dataset: Dataset
     cv: CrossValidation
@@ -79,12 +82,12 @@ def spec_template(
     """Return a spec's text. Its `path` is relative to `destination`, or to the working folder."""
     if data.startswith(_OPENML):
         stem = data.removeprefix(_OPENML)
-        raw, origin = read_openml(stem), f"openml: {_scalar(stem)}"
+        raw, origin = read_openml(stem), f"openml: {_yaml(stem)}"
     else:
         header = Header(expected=[target], may_be_absent=True)
         raw = read_table(Path(data), header, Encodings(encoding))
         stem = file_stem(data)
-        origin = f"path: {_scalar(_path_from(destination, Path(data)))}"
+        origin = f"path: {_yaml(_path_from(destination, Path(data)))}"
     proposal = _propose(raw, target, task, decimal)
 
     name = re.sub(r"[^\w-]+", "_", destination.stem if destination else stem) or "experiment"
@@ -92,11 +95,11 @@ def spec_template(
     lines = [
         "# The types are guesses: read the lines marked CHECK. `dsnn-bench check` tests edits.",
         f"version: {SPEC_VERSION}",
-        f"name: {_scalar(shortened(name, MOST_NAME_BYTES))}",
+        f"name: {_yaml(shortened(name, MOST_NAME_BYTES))}",
         "dataset:",
         f"  {origin}",
-        *(f"  {key}: {_scalar(value)}" for key, value in reading.items() if value),
-        *_target_lines(raw, proposal),
+        *(f"  {key}: {_yaml(value)}" for key, value in reading.items() if value),
+        *_target_lines(proposal),
         *_column_lines(proposal),
         "imputation: none  # or fill the missing cells, by mean, closest or indicator",
         *_cv_lines(proposal),
@@ -119,63 +122,47 @@ def _propose(raw: RawTable, target_name: str, task: TaskName | None, decimal: An
 
     The table is then read by that spec, so that a cell that `run` would refuse is refused now.
     """
-    target, guesses = _guess(CellReader(raw, _MISSING, decimal), target_name, task)
-    source = Source(
-        path=raw.source,
-        target=target,
-        decimal=decimal,
-        ignore=tuple(name for name, guess in guesses.items() if not guess.feature),
-        features={name: guess.feature for name, guess in guesses.items() if guess.feature},
-    )
-    dataset = load_dataset(source, raw)
-    surveyed = survey(source, raw, dataset)
-    # A feature that acts as a subject may also be a treatment, so only the user can move it.
-    subjects = [subject for subject in surveyed.subjects[:1] if subject.is_ready]
-    # Try to keep both subjects and duplicates together, and then each alone.
-    for subject, duplicates in product([*subjects, None], [surveyed.duplicates, []]):
-        if subject or duplicates:
-            with suppress(SettingError):  # There are too few groups to split.
-                if proposal := _grouped(raw, source, dataset, guesses, subject, duplicates):
-                    return proposal
-    return Proposal(target, guesses, dataset, _sized(dataset), [], surveyed.findings)
-
-
-def _grouped(
-    raw: RawTable,
-    source: Source,
-    dataset: Dataset,
-    guesses: dict[str, Guess],
-    subject: Subjects | None,
-    duplicates: list[Finding],
-) -> Proposal | None:
-    """Propose folds that keep these rows together, or return None if they come out lopsided."""
-    group = subject.column if subject else None
-    remedied = [subject.finding] if subject else []
-    if subject:
-        dataset = load_dataset(source, raw, group)
-    if duplicates:
-        dataset = with_duplicates_grouped(dataset)
-    cv = _sized(dataset, group=group, group_duplicates=bool(duplicates) or None)
-    splits = make_splits(dataset, cv)
-    if lopsided_sizes(splits):
-        return None
-    cv = cv.model_copy(update={"repeats": splits[-1].repeat + 1})
-    left = survey(source, raw, dataset, group).findings
-    return Proposal(source.target, guesses, dataset, cv, remedied + duplicates, left)
-
-
-def _guess(
-    reader: CellReader, target_name: str, task: TaskName | None
-) -> tuple[Target, dict[str, Guess]]:
-    raw, column = reader.table, _find_target(reader, target_name)
+    reader = CellReader(raw, _MISSING, decimal)
+    column = _find_target(reader, target_name)
     is_cut = task != "regression" and looks_continuous(reader, column)
     target = Target(column=column.name, bins=2 if is_cut else None, task=task)
     labelled = raw.take(np.flatnonzero(read_target(reader, column, target).is_known))
     others = [other for other in labelled.columns if other.name != column.name]
     guesses = guess_types(others, _MISSING)
-    if not any(guess.feature for guess in guesses.values()):
+    features = {name: guess.feature for name, guess in guesses.items() if guess.feature}
+    if not features:
         raise InputError(f"{raw.source}: no column besides the target is usable as a feature")
-    return target, guesses
+    ignore = tuple(name for name in guesses if name not in features)
+    source = Source(
+        path=raw.source, target=target, decimal=decimal, ignore=ignore, features=features
+    )
+    dataset = load_dataset(source, raw)
+    surveyed = survey(source, raw, dataset)
+    ungrouped = Proposal(raw, source, guesses, dataset, _sized(dataset), [], surveyed.findings)
+    # A feature that acts as a subject may also be a treatment, so only the user can move it.
+    subjects = [subject for subject in surveyed.subjects[:1] if subject.is_ready]
+    # Try to keep both subjects and duplicates together, and then each alone.
+    for subject, duplicates in product([*subjects, None], [surveyed.duplicates, []]):
+        if subject or duplicates:
+            with suppress(SettingError):  # The groups are too few to split, or too uneven.
+                return _grouped(ungrouped, subject, duplicates)
+    return ungrouped
+
+
+def _grouped(proposal: Proposal, subject: Subjects | None, duplicates: list[Finding]) -> Proposal:
+    """Propose folds that keep these rows together. Raise a `SettingError` if none are usable."""
+    group = subject.column if subject else None
+    remedied = [subject.finding, *duplicates] if subject else duplicates
+    dataset = load_dataset(proposal.source, proposal.raw, group) if subject else proposal.dataset
+    if duplicates:
+        dataset = with_duplicates_grouped(dataset)
+    cv = _sized(dataset, group=group, group_duplicates=bool(duplicates) or None)
+    splits = make_splits(dataset, cv)
+    if lopsided_sizes(splits):
+        raise SettingError("the folds are lopsided")
+    cv = cv.model_copy(update={"repeats": splits[-1].repeat + 1})
+    left = survey(proposal.source, proposal.raw, dataset, group).findings
+    return replace(proposal, dataset=dataset, cv=cv, remedied=remedied, findings=left)
 
 
 def _find_target(reader: CellReader, target: str) -> RawColumn:
@@ -196,7 +183,7 @@ def _sized(dataset: Dataset, **remedies: Any) -> CrossValidation:
     rows = len(dataset.y)
     units = dataset.outcomes.group_count or rows
     folds = max(2, min(8 if rows <= _VERY_LARGE else 5, units))
-    return CrossValidation(folds=folds, repeats=2 if rows <= _LARGE else 1, **remedies)
+    return CrossValidation(folds=folds, repeats=2 if rows <= _LARGE else 1, seed=0, **remedies)
 
 
 def _path_from(destination: Path | None, data: Path) -> str:
@@ -210,16 +197,14 @@ def _path_from(destination: Path | None, data: Path) -> str:
     return data.resolve().as_posix()
 
 
-def _target_lines(raw: RawTable, proposal: Proposal) -> list[str]:
-    lines, target = [], proposal.target
+def _target_lines(proposal: Proposal) -> list[str]:
+    lines, raw, target = [], proposal.raw, proposal.source.target
     if raw.numbered:
-        lines += ["  # CHECK: the file seems to have no header.", f"  columns: {_flow(raw.names)}"]
-    if target.bins or target.task:
-        note = "CHECK: numbers, so cut into classes by quantile; or use `init --task regression`"
-        comment = f"  # {note}" if target.bins else ""
-        lines.append(f"  target: {_flow(target.model_dump(exclude_none=True))}{comment}")
-    else:
-        lines.append(f"  target: {_scalar(target.column)}")
+        lines += ["  # CHECK: the file seems to have no header.", f"  columns: {_yaml(raw.names)}"]
+    written = target.model_dump(exclude_none=True) if target.bins or target.task else target.column
+    note = "CHECK: numbers, so cut into classes by quantile; or use `init --task regression`"
+    comment = f"  # {note}" if target.bins else ""
+    lines.append(f"  target: {_yaml(written)}{comment}")
     return lines + [f"  # CHECK: {advice}." for advice in proposal.advice_on(target.column)]
 
 
@@ -233,36 +218,31 @@ def _column_lines(proposal: Proposal) -> list[str]:
             note = f"{note}. {_DATE_NOTE}" if note else _DATE_NOTE
         comment = f"  # {note}" if note else ""
         if guess.feature is None:
-            ignored.append(f"    - {_scalar(name)}{comment}")
+            ignored.append(f"    - {_yaml(name)}{comment}")
             continue
-        declared, key = guess.feature.to_spec(), _scalar(name)
+        declared, key = guess.feature.to_spec(), _yaml(name)
         if len(key) > _LONGEST_PLAIN_KEY:
             key = f"? {key}\n    "
-        written = declared["type"] if len(declared) == 1 else _flow(declared)
+        written = declared["type"] if len(declared) == 1 else _yaml(declared)
         features.append(f"    {key}: {written}{comment}")
     heading = ["  ignore:"] if ignored else []
-    return [f"  missing: {_flow(_MISSING)}", *heading, *ignored, "  features:", *features]
+    return [f"  missing: {_yaml(_MISSING)}", *heading, *ignored, "  features:", *features]
 
 
 def _cv_lines(proposal: Proposal) -> list[str]:
     cv = proposal.cv
     lines = [f"# CHECK: {advice}." for advice in proposal.advice_on(None)]
     if proposal.dates:
-        order = f"order: {_scalar(proposal.dates[0])}"
+        order = f"order: {_yaml(proposal.dates[0])}"
         lines += [
             "# Shuffled folds are too easy if a model must predict the future. To test it on rows",
             f"# later than those that train it, remove `repeats` and add to `cv`: {order}",
         ]
-    settings = f"folds: {cv.folds}, repeats: {cv.repeats}, seed: {cv.seed}"
-    kept = []
-    if cv.group:
-        settings += f", group: {_scalar(cv.group)}"
-        kept.append("rows that share this identifier")
-    if cv.group_duplicates:
-        settings += ", group_duplicates: true"
-        kept.append("duplicate rows")
-    comment = f"  # CHECK: {' and '.join(kept)} stay in one fold" if kept else ""
-    return [*lines, f"cv: {{{settings}}}{comment}"]
+    remedies = {"rows that share this identifier": cv.group, "duplicate rows": cv.group_duplicates}
+    kept = " and ".join(rows for rows, is_kept in remedies.items() if is_kept)
+    comment = f"  # CHECK: {kept} stay in one fold" if kept else ""
+    settings = cv.model_dump(exclude_unset=True, exclude_none=True)
+    return [*lines, f"cv: {_yaml(settings)}{comment}"]
 
 
 def _metric_lines(dataset: Dataset) -> list[str]:
@@ -314,21 +294,15 @@ def _model_lines(rows: int) -> list[str]:
     ]
 
 
-def _flow(value: Any) -> str:
-    """Write a value as YAML on one line."""
+def _yaml(value: Any) -> str:
+    """Write a value as YAML on one line. A text is quoted if any reader could misread it."""
     if isinstance(value, dict):
-        return "{" + ", ".join(f"{key}: {_flow(item)}" for key, item in value.items()) + "}"
-    if isinstance(value, Iterable) and not isinstance(value, str):
-        return "[" + ", ".join(map(_flow, value)) + "]"
-    return _scalar(value) if isinstance(value, str) else str(value)
-
-
-def _scalar(text: str) -> str:
-    """Write a text as YAML, in quotes unless every reader would take it as that very text."""
-    special = {"null", "true", "false", "yes", "no", "on", "off", "y", "n"}
-    if re.fullmatch(r"([A-Za-z_]|\.*/)[\w./-]*( [\w./-]+)*", text) and text.lower() not in special:
-        return text
+        return "{" + ", ".join(f"{key}: {_yaml(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list | tuple):
+        return "[" + ", ".join(map(_yaml, value)) + "]"
+    if isinstance(value, str) and _PLAIN_TEXT.fullmatch(value) and value.lower() not in _KEYWORDS:
+        return value
     return "".join(
         char if char.isprintable() else f"\\U{ord(char):08x}"
-        for char in json.dumps(text, ensure_ascii=False)
+        for char in json.dumps(value, ensure_ascii=False)
     )

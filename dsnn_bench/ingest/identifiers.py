@@ -88,8 +88,9 @@ def names_people(column: RawColumn) -> bool:
     return bool(_OF_A_PERSON.search(_words(column.name)))
 
 
-def is_postal(column: RawColumn) -> bool:
-    return bool(_POSTAL.search(_words(column.name)))
+def is_postal(column: RawColumn, values: dict[str, int]) -> bool:
+    """Return whether the column is named as postal codes are, and holds only digits."""
+    return bool(values and _POSTAL.search(_words(column.name))) and all(map(str.isdecimal, values))
 
 
 def _is_a_counter(values: dict[str, int]) -> bool:

@@ -91,8 +91,8 @@ _BAND = re.compile(
     r"(?P<side><=?|>=?|under |over )? ?(?P<start>[0-9]+(?:\.[0-9]+)?)"
     r"(?: ?(?:-|–|to) ?[0-9]+(?:\.[0-9]+)?| ?\+| ?(?:or )?more)?"
 )
-_NUDGE = 1e-6
-"""This puts `<20` just before a band that starts at 20, and `>20` just after it."""
+_NUDGES = dict.fromkeys(["<", "<=", "under "], -1e-6) | dict.fromkeys([">", ">=", "over "], 1e-6)
+"""These put `<20` just before a band that starts at 20, and `>20` just after it."""
 
 
 @dataclass(frozen=True)
@@ -177,12 +177,15 @@ def _guess_plain_type(column: RawColumn, counts: dict[str, int]) -> Guess:
         return Guess(None, "dates or times")
     if reason := why_an_identifier(column, values):
         return Guess(None, f"CHECK: {reason}" if reason == RISING else reason)
-    if is_postal(column) and values and all(map(str.isdecimal, values)):
+    if is_postal(column, values):
         if len(values) > FEW:
             return Guess(None, "CHECK: postal codes; to use them, list the column as nominal")
         return Guess(Nominal(missing=placeholders), "postal codes")
     if values and not isinstance(column.declared, Discrete):
-        if all(map(is_number, values)) and not _are_long_codes(values):
+        # Whole numbers with more digits than a float holds measure nothing, and different ones
+        # would be rounded to the same float.
+        are_long_codes = all(len(cell) > _DIGITS_OF_A_FLOAT and cell.isdecimal() for cell in values)
+        if all(map(is_number, values)) and not are_long_codes:
             return _guess_from_numbers(values, placeholders)
         if unit := usual_unit(list(values)):
             return _guess_from_amounts(values, placeholders, unit, counts)
@@ -190,14 +193,6 @@ def _guess_plain_type(column: RawColumn, counts: dict[str, int]) -> Guess:
         if guess := _guess_from_spoilt_numbers(values, placeholders, declared_numeric):
             return guess
     return _guess_from_words(counts, placeholders, column.declared)
-
-
-def _are_long_codes(values: dict[str, int]) -> bool:
-    """Return whether all cells are whole numbers with more digits than a float holds.
-
-    Such numbers measure nothing, and different ones would be rounded to the same float.
-    """
-    return all(len(cell) > _DIGITS_OF_A_FLOAT and cell.isdecimal() for cell in values)
 
 
 def _guess_from_amounts(
@@ -218,9 +213,8 @@ def _guess_from_amounts(
     if as_words.feature and (as_words.note or len(cells) <= 2):
         return as_words
     if non_numbers:
-        note = (
-            f"amounts in {unit}, but for {non_numbers[0][:20]!r}; to use them as numbers, mend it"
-        )
+        stray = non_numbers[0][:20]
+        note = f"amounts in {unit}, but for {stray!r}; to use them as numbers, mend it"
     else:
         note = f"these may be amounts in {unit}; if so, use numeric"
     return Guess(as_words.feature, f"CHECK: {note}")
@@ -231,20 +225,18 @@ def _guess_from_spoilt_numbers(
 ) -> Guess | None:
     """Guess the type of a column of numbers with some text among them, or else return None."""
     non_numbers = [cell for cell in values if not is_number(cell)]
-    share = sum(values[cell] for cell in non_numbers) / sum(values.values())
-    numbers = len(values) - len(non_numbers)
-    if len(values) <= FEW and _natural_order(list(values)) and not declared_numeric:
+    is_scale = len(values) <= FEW and _natural_order(list(values)) and not declared_numeric
+    if is_scale or not non_numbers:
         return None
-    damaged = numbers > max(2, len(non_numbers)) and all(
-        map(_DAMAGED_NUMBER.fullmatch, non_numbers)
-    )
-    if non_numbers and (declared_numeric or damaged):
+    numbers = len(values) - len(non_numbers)
+    are_damaged = all(map(_DAMAGED_NUMBER.fullmatch, non_numbers))
+    if declared_numeric or (are_damaged and numbers > max(2, len(non_numbers))):
         # Reading the column as numbers will fail, with an error that names the cell to mend.
         return Guess(Numeric(missing=placeholders))
-    if non_numbers and numbers > FEW and share < 0.5:
-        return Guess(
-            None, f"CHECK: numbers, but for {non_numbers[0][:20]!r}; mend it, or list it as nominal"
-        )
+    share = sum(values[cell] for cell in non_numbers) / sum(values.values())
+    if numbers > FEW and share < 0.5:
+        stray = non_numbers[0][:20]
+        return Guess(None, f"CHECK: numbers, but for {stray!r}; mend it, or list it as nominal")
     return None
 
 
@@ -273,13 +265,10 @@ def _guess_from_words(
         is_prose = fmean(len(level.split()) for level in levels) > _WORDS_OF_PROSE
         kind = "free text" if is_prose else "an identifier or name"
         return Guess(None, f"{kind}: {len(levels)} different values in {rows} rows")
-    # A level that the file declares may turn up in later rows.
-    declared_levels = declared.level_names if declared else ()
-    possible = list(dict.fromkeys([*levels, *map(trimmed, declared_levels)]))
     if order := _natural_order(levels):
-        return Guess(
-            Ordinal(levels=_natural_order(possible) or order), "CHECK: the order is a proposal"
-        )
+        if declared:  # A level that the file declares may turn up in later rows.
+            order = _natural_order(list({*levels, *map(trimmed, declared.level_names)})) or order
+        return Guess(Ordinal(levels=order), "CHECK: the order is a proposal")
     note = ""
     if doubtful := [cell for cell in placeholders if cell != "?"]:
         note = f"CHECK: {doubtful[0]!r} counts as a level; list it under `missing` if it is not"
@@ -369,11 +358,5 @@ def _band_start(level: str) -> float | None:
     """Return the number by which a band such as `20-29` sorts, or None if the level is no band."""
     if level == "more":
         return float("inf")
-    if not (band := _BAND.fullmatch(level)):
-        return None
-    start = float(band["start"])
-    if band["side"] in ("<", "<=", "under "):
-        return start - _NUDGE
-    if band["side"] in (">", ">=", "over "):
-        return start + _NUDGE
-    return start
+    band = _BAND.fullmatch(level)
+    return float(band["start"]) + _NUDGES.get(band["side"], 0) if band else None

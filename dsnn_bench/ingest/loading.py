@@ -12,7 +12,7 @@ from dsnn_bench.ingest.cells import CellReader
 from dsnn_bench.ingest.findings.duplicates import joined_with_duplicates
 from dsnn_bench.ingest.findings.finding import Finding
 from dsnn_bench.ingest.findings.further_rows import differences, other_numbers
-from dsnn_bench.ingest.findings.spelling import doubtful_labels
+from dsnn_bench.ingest.findings.misread import doubtful_labels
 from dsnn_bench.ingest.inference import guess_types
 from dsnn_bench.ingest.readers.raw import RawColumn, RawTable
 from dsnn_bench.ingest.roles import ORDER, read_roles, read_subgroups
@@ -44,9 +44,9 @@ def load_dataset(
     reader = CellReader(raw, source.missing, source.decimal)
     reader, roles, fields = read_roles(reader, source, group, order, fold_column)
     with under("dataset", "ignore"):
-        taken = dict.fromkeys(reader.find_all(source.ignore), "ignored") | roles
+        ignored = {column.name: "ignored" for column in reader.find_all(source.ignore)}
     with under("dataset", "features"):
-        typed = _typed(reader, taken, source)
+        typed = _typed(reader, ignored | roles, source)
         if not typed:
             raise SettingError(
                 f"{raw.source} has no column left to learn from; list at least one here"
@@ -57,17 +57,16 @@ def load_dataset(
                 if isinstance(feature, Date):
                     values[name], feature = reader.dates(column, feature)
                 else:
-                    values[name] = values_by_column[column] = reader.read(
-                        column, feature, learning=True
-                    )
+                    values[name] = reader.read(column, feature, learning=True)
+                    values_by_column[column] = values[name]
             features[name] = feature
-    used = {*roles, *(column for column, _ in typed.values())}
+    used = {*roles, *(column.name for column, _ in typed.values())}
     if isinstance(fields["task"], Regression):  # A test file's target must be read alike.
         values_by_column[reader.find(source.target.column)] = fields["outcomes"].y
     dataset = Dataset(
         frame=pd.DataFrame(values, copy=False),
         features=features,
-        ignored=tuple(column.name for column in reader.table.columns if column not in used),
+        ignored=tuple(name for name in raw.names if name not in used),
         conventions=reader.conventions(values_by_column),
         sha256=raw.sha256 or raw.content_hash(),
         **fields,
@@ -108,22 +107,22 @@ def _without_withheld(source: Source, raw: RawTable) -> Source:
     return source.model_copy(update={"features": source.features and kept, "ignore": ignore})
 
 
-def _typed(reader: CellReader, roles: dict[RawColumn, str], source: Source) -> Typed:
+def _typed(reader: CellReader, roles: dict[str, str], source: Source) -> Typed:
     """Return the raw column and the type of each feature, by name.
 
     The declared features come in the spec's order, so that the file's order changes no result.
     """
-    features = source.features or {}
     roles = dict(roles)
     typed = {}
-    for name, feature in features.items():
+    for name, feature in (source.features or {}).items():
         with under(name):
             column = reader.find(name)
-            if roles.get(column, ORDER) != ORDER:
-                raise SettingError(f"this column is already {roles[column]}; keep one of the two")
+            role = roles.get(column.name)
+            if role not in (None, ORDER):
+                raise SettingError(f"this column is already {role}; keep one of the two")
         typed[name] = (column, feature)
-        roles[column] = f"listed as {name!r}"
-    unlisted = [column for column in reader.table.columns if column not in roles]
+        roles[column.name] = f"listed as {name!r}"
+    unlisted = [column for column in reader.table.columns if column.name not in roles]
     if source.infer_rest or source.features is None:
         return typed | _inferred(reader, unlisted)
     if unlisted:
@@ -200,9 +199,8 @@ def load_test_set(
     if group:
         findings += doubtful_labels(test_set.written_groups, group, "group")
     reviewed = set(map(loosely, source.reviewed))
-    findings = [
+    return test_set, [
         replace(finding, problem=f"in the test file, {finding.problem}")
         for finding in findings
         if loosely(finding.column or "") not in reviewed
     ]
-    return test_set, findings

@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from itertools import pairwise
@@ -19,7 +19,7 @@ from dsnn_bench.ingest.inference import are_dates, guess_types
 from dsnn_bench.ingest.numbers import is_number
 from dsnn_bench.ingest.readers.raw import RawColumn
 from dsnn_bench.ingest.source import Source
-from dsnn_bench.ingest.target import TargetValues, read_target, read_target_as_in
+from dsnn_bench.ingest.target import read_target, read_target_as_in
 from dsnn_bench.table.dataset import NEVER_TESTED, Dataset, Timeline
 from dsnn_bench.table.dates import AmbiguousDates, read_dates, seconds_of
 from dsnn_bench.table.features import Date, Discrete, Feature, Fuzzy, Numeric, Ordinal
@@ -53,8 +53,8 @@ class Roles(NamedTuple):
 
     reader: CellReader
     """A reader of only those rows."""
-    columns: dict[RawColumn, str]
-    """The role of each column that has one, in words."""
+    columns: dict[str, str]
+    """The role of each column that has one, in words, by the column's name."""
     fields: dict[str, Any]
     """The fields of `Dataset` that do not concern the features."""
 
@@ -72,25 +72,37 @@ def read_roles(
     `group`, `order` and `fold_column` are the column names that the spec gives under `cv`. A new
     role takes one more `with role(...)` block here, and a field of `Outcomes`.
     """
-    reader, target, positions = _rows_with_target(reader, source, training)
-    columns = {reader.find(source.target.column): "the target"}
+    raw = reader.table
+    columns: dict[str, str] = {}
 
     @contextmanager
     def role(words: str, name: str, *keys: str) -> Iterator[RawColumn]:
         # An error in a test file is not the fault of the spec's key that names the column.
         with nullcontext() if training else under(*keys):
             column = reader.find(name)
-            if columns.get(column) == "the target":
+            if columns.get(column.name) == "the target":
                 raise SettingError(f"{name!r} is the target; name another column")
-            columns[column] = words
+            columns[column.name] = words
             yield column
+
+    with role("the target", source.target.column, "dataset", "target") as column:
+        if training:
+            target = read_target_as_in(training, reader, column)
+        else:
+            target = read_target(reader, column, source.target)
+    positions = np.flatnonzero(target.is_known)
+    if not len(positions):
+        raise InputError(
+            f"{raw.source}: no row has a {column.name!r}; to label rows, use `predict`"
+        )
+    if left_out := len(raw.lines) - len(positions):
+        log.warning("%s: left out %s with no %r", raw.source, counted(left_out, "row"), column.name)
+    reader = replace(reader, table=raw.take(positions))
 
     times = timeline = written_groups = groups = folds = None
     if order:
         with role(ORDER, order, "cv", "order") as column:
-            features = source.features or {}
-            (index,) = match_all([order], list(features))
-            feature = None if index is None else list(features.values())[index]
+            feature = _feature_named(order, source.features or {})
             times, timeline = _read_times(reader, column, feature)
     if group:
         with role("the group", group, "cv", "group") as column:
@@ -112,26 +124,9 @@ def read_roles(
     return Roles(reader, columns, fields)
 
 
-def _rows_with_target(
-    reader: CellReader, source: Source, training: Dataset | None
-) -> tuple[CellReader, TargetValues, Ints]:
-    """Return a reader of only the rows that have a target, that target, and their positions."""
-    raw = reader.table
-    if training is None:
-        with under("dataset", "target"):
-            column = reader.find(source.target.column)
-            target = read_target(reader, column, source.target)
-    else:
-        column = reader.find(source.target.column)
-        target = read_target_as_in(training, reader, column)
-    positions = np.flatnonzero(target.is_known)
-    if not len(positions):
-        raise InputError(
-            f"{raw.source}: no row has a {column.name!r}; to label rows, use `predict`"
-        )
-    if left_out := len(raw.lines) - len(positions):
-        log.warning("%s: left out %s with no %r", raw.source, counted(left_out, "row"), column.name)
-    return replace(reader, table=raw.take(positions)), target, positions
+def _feature_named(name: str, features: Mapping[str, Feature]) -> Feature | None:
+    (index,) = match_all([name], list(features))
+    return None if index is None else list(features.values())[index]
 
 
 def _read_folds(reader: CellReader, column: RawColumn, groups: Ints | None) -> Ints:
@@ -276,11 +271,7 @@ def read_subgroups(
     features = dict(zip(training.schema().names, training.schema().features, strict=True))
     for name in names:
         column = reader.find(name)
-        (index,) = match_all([name], list(features))
-        if index is None:
-            feature = _type_if_measured(training_reader, name)
-        else:
-            feature = list(features.values())[index]
+        feature = _feature_named(name, features) or _type_if_measured(training_reader, name)
         if isinstance(feature, Numeric | Fuzzy):
             training_values = training_reader.numbers(training_reader.find(name), feature.missing)
             levels = _levels_of_numbers(reader.numbers(column, feature.missing), training_values)

@@ -47,6 +47,8 @@ def read_target(reader: CellReader, column: RawColumn, target: Target) -> Target
     if target.task == Regression.name:
         numbers = _varying_numbers(reader, column)
         y = known(numbers)
+        if not (1 / _WIDEST_SPAN < np.ptp(y / 2) < _WIDEST_SPAN):
+            raise SettingError(f"{column.name!r} is too large or small to square; change its unit")
         return TargetValues(Regression.of(y), y, ~np.isnan(numbers))
     cuts = _quantile_cuts(reader, column, target.bins) if target.bins else ()
     classes = _classes_by_cuts(reader, column, cuts) if cuts else _read_classes(reader, column)
@@ -85,24 +87,18 @@ def _known_classes(reader: CellReader, column: RawColumn, training: Dataset) -> 
             else "remove the full stop from the classes in this file"
         )
         problem = f"{unknown_class!r} is not a class of the training file ({listing(classes)})"
-        raise reader.row_error(
-            column, int((levels == unknown_class).argmax()), f"{problem}; {remedy}"
-        )
+        row = int((levels == unknown_class).argmax())
+        raise reader.row_error(column, row, f"{problem}; {remedy}")
     return np.array([*indices, -1])[levels.codes]
 
 
 def _varying_numbers(reader: CellReader, column: RawColumn) -> Floats:
     numbers = _target_numbers(reader, column)
     seen = known(numbers)
-    if len(np.unique(seen)) < 2:
-        raise _constant_target(column)
-    if not (1 / _WIDEST_SPAN < np.ptp(seen / 2) < _WIDEST_SPAN):
-        raise SettingError(f"{column.name!r} is too large or small to square; change its unit")
+    if not len(seen) or seen.min() == seen.max():
+        problem = f"{column.name!r} has fewer than two different values"
+        raise SettingError(f"{problem}; is it the target?")
     return numbers
-
-
-def _constant_target(column: RawColumn) -> SettingError:
-    return SettingError(f"{column.name!r} has fewer than two different values; is it the target?")
 
 
 def _read_classes(reader: CellReader, column: RawColumn) -> pd.Categorical:
@@ -149,10 +145,8 @@ def _target_numbers(reader: CellReader, column: RawColumn) -> Floats:
 
 def _quantile_cuts(reader: CellReader, column: RawColumn, bins: int) -> tuple[float, ...]:
     """Return the values that cut a numeric target into `bins` classes of about equal size."""
-    values = known(_target_numbers(reader, column))
-    below_top = values[values < values.max(initial=-np.inf)]
-    if not below_top.size:
-        raise _constant_target(column)
+    values = known(_varying_numbers(reader, column))
+    below_top = values[values < values.max()]
     quantiles = np.quantile(values, np.arange(1, bins) / bins, method="lower")
     # A cut at the largest value would leave the top class empty.
     cuts = np.unique(np.minimum(quantiles, below_top.max()))

@@ -41,7 +41,11 @@ def with_findings(
     for place, findings in places:
         for finding in findings:
             log.warning("%s: %s", place, finding)
-    _warn_of_threshold(experiment)
+    # Doubts about the threshold are not kept, because `report` can change it and the metric.
+    if spec.threshold:
+        positives, rows = int(np.sum(dataset.y == experiment.task.positive)), len(dataset.y)
+        for doubt in spec.threshold.doubts(spec.metrics[0], positives, rows, spec.cv.folds):
+            log.warning("%s: %s", spec.name, doubt)
     return replace(experiment, findings=[*data_findings, *test_file_findings, *setting_findings])
 
 
@@ -86,18 +90,6 @@ def _fold_findings(experiment: Experiment) -> Iterator[Finding]:
     )
 
 
-def _warn_of_threshold(experiment: Experiment) -> None:
-    """Log any doubts about the threshold.
-
-    They are not stored as findings, because `report` can change the threshold and the metric.
-    """
-    spec, y = experiment.spec, experiment.dataset.y
-    if spec.threshold:
-        positives = int(np.sum(y == experiment.task.positive))
-        for doubt in spec.threshold.doubts(spec.metrics[0], positives, len(y), spec.cv.folds):
-            log.warning("%s: %s", spec.name, doubt)
-
-
 def _repeat_findings(experiment: Experiment, asked: int) -> Iterator[Finding]:
     """Report repeats that were left out because they would copy another's partition."""
     if (distinct := experiment.spec.cv.repeats) < asked:
@@ -116,11 +108,9 @@ def _ensemble_findings(experiment: Experiment) -> Iterator[Finding]:
         return
     ensembles = {ensemble.label: ensemble for ensemble in experiment.ensembles}
     for label, ensemble in ensembles.items():
-        if ensemble.weights != "greedy":
-            continue
         members = with_members([label], ensembles)
         lone = [grid.label for grid in experiment.grids if grid.label in members and grid.size == 1]
-        if lone:
+        if lone and ensemble.weights == "greedy":
             yield Finding(
                 f"{label}: its weights are chosen on the other test folds, as a label with one "
                 f"grid point has no inner folds ({listing(lone)})",

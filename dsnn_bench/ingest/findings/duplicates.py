@@ -3,7 +3,7 @@
 The rows of a table with a few coarse columns also repeat by chance, and those are not reported.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,7 @@ import pandas as pd
 from dsnn_bench.core.arrays import Array, Floats, Ints
 from dsnn_bench.core.errors import counted
 from dsnn_bench.ingest.findings.finding import Finding
-from dsnn_bench.ingest.findings.spelling import label_keys
+from dsnn_bench.ingest.findings.misread import label_keys
 from dsnn_bench.table.dataset import Dataset
 
 # Duplicates are reported only if they reach both this share of the rows and this number.
@@ -24,7 +24,7 @@ _REGULAR_DISPERSION = 0.4
 _TIMES_CHANCE = 4
 """Equal rows are copies if there are over this many times as many as chance would give."""
 _FEW_DIFFERENT_ROWS = 30
-MOST_IN_ONE_FOLD = 1 / 3
+_MOST_IN_ONE_FOLD = 1 / 3
 """A group with a larger share of the rows leaves too few for the other folds."""
 
 
@@ -65,17 +65,16 @@ def duplicates_chain(dataset: Dataset, together: Ints | None) -> bool:
     """Return whether keeping copies together would make a group too large for one fold."""
     sizes = np.bincount(joined_with_duplicates(dataset, together))
     grows = together is None or sizes.max() > np.bincount(together).max()
-    return bool(grows and sizes.max() > MOST_IN_ONE_FOLD * len(dataset.y))
+    return bool(grows and sizes.max() > _MOST_IN_ONE_FOLD * len(dataset.y))
 
 
-def shared_with_training(test_set: Dataset, training: Dataset) -> list[Finding]:
+def shared_with_training(test_set: Dataset, training: Dataset) -> Iterator[Finding]:
     """Report the groups and the rows of a test file that are also in the training file."""
-    overlaps = []
     if test_set.written_groups is not None and training.written_groups is not None:
         seen = set(label_keys(training.written_groups.categories.tolist()))
         keys = label_keys(test_set.written_groups.categories.tolist())
         if shared := sum(key in seen for key in keys):
-            overlaps.append(_overlap(shared, len(keys), "group"))
+            yield _overlap(shared, len(keys), "group")
     test_hashes, training_hashes = (
         pd.util.hash_pandas_object(
             pd.DataFrame(np.c_[dataset.table().values, dataset.y]), index=False
@@ -83,14 +82,12 @@ def shared_with_training(test_set: Dataset, training: Dataset) -> list[Finding]:
         for dataset in (test_set, training)
     )
     # If rows coincide by chance, they do so within the training file too, which gives the rate.
-    by_chance = (
-        0 if duplicate_rows(training, None) else training_hashes.duplicated(keep=False).mean()
-    )
+    is_repeated = training_hashes.duplicated(keep=False)
+    by_chance = 0 if duplicate_rows(training, None) else is_repeated.mean()
     # Under `cv.order`, later rows are not copies, and earlier rows have a finding of their own.
     copies = test_hashes.isin(training_hashes)
     if test_set.timeline is None and copies.mean() > 2 * by_chance + _LEAST_SHARE:
-        overlaps.append(_overlap(int(copies.sum()), len(copies), "row"))
-    return overlaps
+        yield _overlap(int(copies.sum()), len(copies), "row")
 
 
 def _overlap(shared: int, total: int, noun: str) -> Finding:

@@ -24,6 +24,8 @@ _LEAST_FACTOR = 1.5
 _MORE_MISSING = 0.3
 """The share of missing cells is reported if it exceeds the share in training by this much."""
 _ROWS_TO_JUDGE_A_SHARE = 20
+_CONVERT = "convert them to the training file's unit"
+_WRITE_ALIKE = "write them as the training file does"
 
 
 def differences(
@@ -83,40 +85,34 @@ def other_numbers(
         return
     unit = usual_unit(reader.find(name).sample)
     training_unit = reader.training.units.get(loosely(name))
-    convert = "convert them to the training file's unit"
     if training_unit is not None and (unit == PERCENT) != (training_unit == PERCENT):
         whose = "these" if unit == PERCENT else "the training file's"
         problem = f"only {whose} numbers have a percent sign, and 85% is read as 85, not 0.85"
-        yield Finding(problem, "write them as the training file does", name)
+        yield Finding(problem, _WRITE_ALIKE, name)
     elif unit and training_unit and not is_same_unit(unit, training_unit):
-        yield Finding(
-            f"its numbers are in {unit}, and training's were in {training_unit}", convert, name
-        )
-    elif extent and (outliers := _outliers(seen, extent)):
-        share = f"{np.isin(seen, outliers).sum():,} of {counted(len(values), 'row')}"
-        verb = "lies" if len(outliers) == 1 else "lie"
+        problem = f"its numbers are in {unit}, and training's were in {training_unit}"
+        yield Finding(problem, _CONVERT, name)
+    elif extent:
+        outliers = new_codes(seen, extent)
+        is_outlier = np.isin(seen, outliers)
         training_range = f"{extent.least:g} to {extent.most:g}"
-        yield Finding(
-            f"{listing(map(as_text, outliers))} ({share}) {verb} far outside "
-            f"the training rows' {training_range}, and may mean missing or be in another unit",
-            "if it means missing, add it to `missing` in the spec, or leave those cells empty",
-            name,
-        )
-    elif extent and _has_other_scale(seen, extent):
-        yield Finding(
-            f"its numbers run from {seen.min():g} to {seen.max():g}, and training's from "
-            f"{extent.least:g} to {extent.most:g}, so they may be in another unit or scale",
-            f"if so, {convert}",
-            name,
-        )
-
-
-def _outliers(values: Floats, extent: Extent) -> list[float]:
-    """Return the numbers that lie far outside the training range, or that look like new codes."""
-    outliers = new_codes(values, extent)
-    # Many different outliers that fill most rows are not codes if the whole column changed scale.
-    is_most = len(outliers) > 2 and np.isin(values, outliers).mean() > 0.5
-    return [] if is_most and _has_other_scale(values, extent) else outliers
+        # Many different outliers that fill most rows are not codes if the column changed scale.
+        is_most = len(outliers) > 2 and is_outlier.mean() > 0.5
+        if (is_most or not outliers) and _has_other_scale(seen, extent):
+            problem = (
+                f"its numbers run from {seen.min():g} to {seen.max():g}, and training's from "
+                f"{training_range}, so they may be in another unit or scale"
+            )
+            yield Finding(problem, f"if so, {_CONVERT}", name)
+        elif outliers:
+            share = f"{is_outlier.sum():,} of {counted(len(values), 'row')}"
+            verb = "lies" if len(outliers) == 1 else "lie"
+            yield Finding(
+                f"{listing(map(as_text, outliers))} ({share}) {verb} far outside the training "
+                f"rows' {training_range}, and may mean missing or be in another unit",
+                "if it means missing, add it to `missing` in the spec, or leave those cells empty",
+                name,
+            )
 
 
 def _has_other_scale(values: Floats, extent: Extent) -> bool:
@@ -140,7 +136,7 @@ def _earlier_times(reader: CellReader, timeline: Timeline) -> Iterator[Finding]:
         times = times_of(reader, timeline)
     except InputError as error:
         problem = f"its times cannot be compared with training's ({error})"
-        yield Finding(problem, "write them as the training file does", timeline.column)
+        yield Finding(problem, _WRITE_ALIKE, timeline.column)
         return
     yield from doubtful_times(known(times), timeline)
     count = np.sum(times < timeline.last)

@@ -1,6 +1,7 @@
 """Columns that predict the target by themselves, through leakage or by identifying subjects."""
 
 import math
+from collections.abc import Iterator
 from itertools import pairwise
 
 import numpy as np
@@ -29,9 +30,8 @@ _FALSE_ALARMS = 0.005
 _IGNORE = "unless it is known before the outcome, move it to `dataset.ignore`"
 
 
-def leaking_columns(dataset: Dataset, groups: Ints | None) -> list[Finding]:
+def leaking_columns(dataset: Dataset, groups: Ints | None) -> Iterator[Finding]:
     """Report each feature that predicts the target almost perfectly by itself."""
-    findings = []
     noun = dataset.task.target_noun
     columns_tried = len(dataset.features)
     by_itself = f"it tells the {noun} almost by itself, which may be target leakage"
@@ -46,17 +46,16 @@ def leaking_columns(dataset: Dataset, groups: Ints | None) -> list[Finding]:
         drifts = is_regression and is_number and _only_drifts_alike(values, dataset.y)
         may_predict_number = is_regression and not (is_time or drifts)
         if is_number and not drifts and cuts_tell_class(values, dataset.strata, columns_tried):
-            findings.append(Finding(by_itself, _IGNORE, name))
+            yield Finding(by_itself, _IGNORE, name)
         elif equals_tell_class(values, dataset.strata, groups, columns_tried):
             if column.nunique() <= FEW:
-                findings.append(Finding(by_itself, _IGNORE, name))
-                continue
-            problem = f"rows that share a value share their {noun}, which may be target leakage"
-            remedy = f"if they are of one subject, move it to `cv.group`; otherwise, {_IGNORE}"
-            findings.append(Finding(problem, remedy, name))
+                yield Finding(by_itself, _IGNORE, name)
+            else:
+                problem = f"rows that share a value share their {noun}, which may be target leakage"
+                remedy = f"if they are of one subject, move it to `cv.group`; otherwise, {_IGNORE}"
+                yield Finding(problem, remedy, name)
         elif may_predict_number and _predicts_number(values, is_number, dataset.y, groups):
-            findings.append(Finding(by_itself, _IGNORE, name))
-    return findings
+            yield Finding(by_itself, _IGNORE, name)
 
 
 def _only_drifts_alike(values: Floats, y: Floats) -> bool:
@@ -138,6 +137,5 @@ def _is_beyond_luck(errors: int, y: Ints, columns_tried: int) -> bool:
     # This is the logarithm of the number of ways to place the majority class among the rows.
     log_ways = math.lgamma(rows + 1) - math.lgamma(baseline_errors + 1)
     log_ways -= math.lgamma(rows - baseline_errors + 1)
-    return errors <= _ERRORS_LEFT * baseline_errors and log_ways > math.log(
-        columns_tried / _FALSE_ALARMS
-    )
+    is_unlikely = log_ways > math.log(columns_tried / _FALSE_ALARMS)
+    return errors <= _ERRORS_LEFT * baseline_errors and is_unlikely

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 
 import numpy as np
 
-from dsnn_bench.core.arrays import Floats, Ints
+from dsnn_bench.core.arrays import Floats
 from dsnn_bench.core.levels import as_text
 from dsnn_bench.ingest.findings.finding import Finding
 from dsnn_bench.ingest.identifiers import FEW
@@ -125,12 +126,16 @@ def _codes_in(values: Floats, *, doubts_zero: bool = False) -> list[float]:
 
     `doubts_zero` says that other columns suggest that this column's 0 is a code.
     """
-    ends = [values.min(), values.max()] if len(values) else []
-    if not any(_may_be_a_code(end, (values == end).sum()) for end in ends):
+
+    def may_be_a_code(value: float) -> bool:
+        return bool((values == value).sum() >= _PILE) or _is_customary(value)
+
+    if not len(values) or not (may_be_a_code(values.min()) or may_be_a_code(values.max())):
         return []  # Most columns of measurements stop here, and need no sorting.
-    distinct, counts = np.unique(values, return_counts=True)
-    lows = _suspects(distinct, counts)
-    highs = _suspects(distinct[::-1], counts[::-1])
+    distinct = np.unique(values)
+    # The suspects run from each end of the column inwards.
+    lows = list(takewhile(may_be_a_code, distinct[:_MOST_CODES_AT_AN_END].tolist()))
+    highs = list(takewhile(may_be_a_code, distinct[::-1][:_MOST_CODES_AT_AN_END].tolist()))
     codes: list[float] = []
     for suspects, opposite, side in ((lows, highs, -1), (highs, lows, 1)):
         kept = values[~np.isin(values, [*codes, *_beyond_a_gap(opposite, distinct[::side])])]
@@ -144,16 +149,6 @@ def _codes_in(values: Floats, *, doubts_zero: bool = False) -> list[float]:
     return sorted(set(codes))
 
 
-def _suspects(distinct: Floats, counts: Ints) -> list[float]:
-    """Return the values from one end of a column inwards, for as long as each may be a code."""
-    suspects = []
-    for value, count in zip(distinct[:_MOST_CODES_AT_AN_END].tolist(), counts, strict=False):
-        if not _may_be_a_code(value, count):
-            break
-        suspects.append(value)
-    return suspects
-
-
 def _beyond_a_gap(suspects: list[float], distinct: Floats) -> list[float]:
     """Return the suspects at the start of `distinct` that a wide gap separates from the rest.
 
@@ -164,10 +159,6 @@ def _beyond_a_gap(suspects: list[float], distinct: Floats) -> list[float]:
         if abs(distinct[depth] - inner) > abs(distinct[-1] - inner) / 2:
             return suspects[: depth + 1]
     return []
-
-
-def _may_be_a_code(value: float, count: int) -> bool:
-    return bool(count >= _PILE) or _is_customary(value)
 
 
 def _is_customary(value: float) -> bool:

@@ -6,7 +6,6 @@ Or the rows of each have a **shared class**.
 """
 
 import re
-from collections.abc import Callable
 from functools import cache
 from itertools import islice
 from typing import NamedTuple
@@ -14,13 +13,13 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from dsnn_bench.core.arrays import Array, Bools, Floats, Ints
+from dsnn_bench.core.arrays import Array, Bools, Ints
 from dsnn_bench.core.levels import in_order, trimmed
 from dsnn_bench.ingest.cells import CellReader, known_counts
 from dsnn_bench.ingest.findings.duplicates import codes_of, partners
 from dsnn_bench.ingest.findings.finding import Finding
 from dsnn_bench.ingest.findings.leakage import cuts_tell_class, equals_tell_class
-from dsnn_bench.ingest.findings.spelling import label_keys
+from dsnn_bench.ingest.findings.misread import label_keys, may_be_codes
 from dsnn_bench.ingest.identifiers import FEW, REPEATING, names_a_subject, why_an_identifier
 from dsnn_bench.ingest.inference import are_dates, is_measured
 from dsnn_bench.ingest.numbers import is_number, is_whole, read_number
@@ -28,7 +27,7 @@ from dsnn_bench.ingest.readers.raw import RawColumn
 from dsnn_bench.table.dataset import Dataset
 from dsnn_bench.table.dates import MONTH_NAME
 from dsnn_bench.table.features import Date, Feature, Nominal, Numeric
-from dsnn_bench.table.table import Table, known
+from dsnn_bench.table.table import Table
 
 _FEW_ROWS_A_SUBJECT = 10
 """With more rows for each value and no other sign, an identifier is likely a category's code."""
@@ -96,10 +95,11 @@ def repeated_subjects(
             continue
         is_person = is_named and names_a_subject(column, values)
         may_be_related = is_named or not is_feature
+        are_labels = _are_labels(values, dataset.features.get(name))
         if (
             is_person
             or (may_be_related and _rows_are_related(column, groups, dataset, together, is_named))
-            or _shows_in_the_data(column, values, dataset, table, name)
+            or (are_labels and _shows_in_the_data(name, column, values, dataset, table()))
         ):
             is_ready = bool(is_known.all()) and not is_feature
             finding = _finding(name, groups, dataset, is_named, is_known)
@@ -145,23 +145,17 @@ def _groups_of(column: RawColumn, values: dict[str, int]) -> tuple[Ints, Bools]:
 
 
 def _shows_in_the_data(
-    column: RawColumn,
-    values: dict[str, int],
-    dataset: Dataset,
-    table: Callable[[], Table],
-    name: str,
+    name: str, column: RawColumn, values: dict[str, int], dataset: Dataset, table: Table
 ) -> bool:
     """Return whether the data shows a column's values to be subjects, whatever its name.
 
     Only the rows of its first values are examined, which is enough and is quick.
     """
-    if not _are_labels(values, dataset.features.get(name)):
-        return False
     first = pd.Index(in_order(values)[:_SUBJECTS_EXAMINED])
     levels = first.get_indexer(column.cells)[column.indices]
     rows = np.flatnonzero(levels >= 0)
-    other_names = tuple(other for other in table().names[:_COLUMNS_EXAMINED] if other != name)
-    levels, others, y = levels[rows], table().take(rows).select(other_names), dataset.y[rows]
+    other_names = tuple(other for other in table.names[:_COLUMNS_EXAMINED] if other != name)
+    levels, others, y = levels[rows], table.take(rows).select(other_names), dataset.y[rows]
     if len(first) < _LEAST_SUBJECTS or len(rows) < _LEAST_MEAN_ROWS * len(first):
         return False
     if dataset.task.classes:
@@ -190,19 +184,6 @@ def _are_labels(values: dict[str, int], feature: Feature | None) -> bool:
     return all(map(is_whole, numbers)) and not is_time
 
 
-def may_be_codes(dataset: Dataset) -> list[str]:
-    """Return the names of the features that are not dates and have no fractions.
-
-    This skips the columns with the most different cells, which are the slowest to examine.
-    """
-
-    def has_fractions(column: pd.Series) -> bool:
-        return column.dtype == float and bool(np.modf(known(column.to_numpy()))[0].any())
-
-    columns = dataset.frame.select_dtypes(exclude="datetime").items()
-    return [name for name, column in columns if not has_fractions(column)]
-
-
 def _rows_are_related(
     column: RawColumn, groups: Ints, dataset: Dataset, together: Ints | None, is_named: bool
 ) -> bool:
@@ -212,13 +193,10 @@ def _rows_are_related(
     grouped yet, few rows for each value or a shared feature. Any other column needs both a shared
     class and a shared feature.
     """
-    share_class = _share_class(column, groups, dataset, together)
-    if not is_named:
-        return share_class and _share_features(groups, dataset)
-    if share_class or together is not None:
-        return share_class
+    if _share_class(column, groups, dataset, together):
+        return is_named or _share_features(groups, dataset)
     is_small = len(groups) <= _FEW_ROWS_A_SUBJECT * (groups.max() + 1)
-    return bool(is_small) or _share_features(groups, dataset)
+    return is_named and together is None and (is_small or _share_features(groups, dataset))
 
 
 def _share_class(column: RawColumn, groups: Ints, dataset: Dataset, together: Ints | None) -> bool:
@@ -282,8 +260,9 @@ def _forms_a_panel(levels: Ints, others: Table, y: Array) -> bool:
     if rows < _LEAST_OCCASIONS * count:
         return False
     for feature, values in others.columns():
-        if _repeats_in_first_subject(levels, values):
-            continue
+        first_subject = values[levels == 0]
+        if 2 * len(np.unique(first_subject)) <= len(first_subject):
+            continue  # One subject's occasions seldom repeat, which rules out most columns quickly.
         occasions = np.unique(values, return_inverse=True)[1]
         is_dense = 2 * rows >= count * (occasions.max() + 1)
         if not is_dense or codes_of(levels, occasions).max() + 1 < (1 - _TAKEN_TWICE) * rows:
@@ -299,15 +278,6 @@ def _forms_a_panel(levels: Ints, others: Table, y: Array) -> bool:
         ):
             return True
     return False
-
-
-def _repeats_in_first_subject(levels: Ints, values: Floats) -> bool:
-    """Return whether the first subject has few different values in this column.
-
-    Such a column cannot hold occasions, and this check rules out most columns quickly.
-    """
-    first_subject = values[levels == 0]
-    return 2 * len(np.unique(first_subject)) <= len(first_subject)
 
 
 def _roughness(means: pd.Series | pd.DataFrame) -> pd.Series:
