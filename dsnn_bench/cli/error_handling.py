@@ -38,9 +38,8 @@ class ErrorHandlingGroup(click.Group):
             signal.signal(signal.SIGTERM, signal.default_int_handler)
         if isinstance(sys.stdout, io.TextIOWrapper):
             # A file gets UTF-8. A legacy terminal shows what it can, and must not lose a run.
-            sys.stdout.reconfigure(
-                encoding=None if sys.stdout.isatty() else "utf-8", errors="replace"
-            )
+            encoding = None if sys.stdout.isatty() else "utf-8"
+            sys.stdout.reconfigure(encoding=encoding, errors="replace")
         try:
             return super().invoke(ctx)
         except (InputError, FitError) as error:

@@ -79,7 +79,7 @@ class FinalModel:
         except SettingError:  # A library is missing, and the rows are not at fault.
             raise
         except (ValueError, AttributeError, TypeError, KeyError) as error:
-            advice = version_advice(self.origin["versions"])
+            advice = version_advice(self.origin["versions"].get("scikit-learn"))
             raise InputError(f"the model cannot take these rows ({error}){advice}") from None
 
     def predict(self, rows: pd.DataFrame) -> tuple[Array, Floats | None]:
@@ -88,22 +88,19 @@ class FinalModel:
             return self.call("predict", rows), None
         predicted, scores = self.call("predict_with_scores", rows)
         if self.threshold is not None and self.positive is not None:
-            predicted = classes_at_threshold(
-                scores[:, self.positive], self.positive, self.threshold
-            )
+            of_positive = scores[:, self.positive]
+            predicted = classes_at_threshold(of_positive, self.positive, self.threshold)
         return predicted, scores if hasattr(self.estimator, "predict_proba") else None
 
     def explain(self, rows: pd.DataFrame, top: int) -> pd.DataFrame:
         """List each row's most similar prototypes, with their line, target and `cells`."""
-        prototypes = (
-            pd.DataFrame(self.prototypes).set_index("index").rename(columns={"row": "cells"})
-        )
-        return self.call("explain", rows, top).join(prototypes, on="prototype")
+        prototypes = pd.DataFrame(self.prototypes).rename(columns={"row": "cells"})
+        return self.call("explain", rows, top).join(prototypes.set_index("index"), on="prototype")
 
 
-def version_advice(written: dict[str, str | None]) -> str:
+def version_advice(saved_with: str | None) -> str:
     """Return advice to add to a message, which is empty unless scikit-learn's version changed."""
-    saved_with, installed = written.get("scikit-learn"), versions()["scikit-learn"]
+    installed = versions()["scikit-learn"]
     if saved_with in (None, installed):
         return ""
     return (

@@ -4,7 +4,7 @@ import logging
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from dsnn_bench.core.errors import FitError, InputError
 from dsnn_bench.core.files import refuse_overwriting, write_whole, writing_to
@@ -13,10 +13,9 @@ from dsnn_bench.diagnostics.leaky_imputation import LEAKY_IMPUTATIONS
 from dsnn_bench.parallel.worker import Lost, borrowed_worker
 from dsnn_bench.report.ownership import CACHE
 from dsnn_bench.runner.api import DEFAULT_OUT
-from dsnn_bench.runner.assembly import assemble
+from dsnn_bench.runner.assembly import assemble, final_fit_of
 from dsnn_bench.runner.cache import borrowed_cache
 from dsnn_bench.runner.execution import Execution, RunOptions, cause_of, open_executor
-from dsnn_bench.runner.final_fits import final_fit_of
 from dsnn_bench.runner.plan import plan_final_fit, plan_fits
 from dsnn_bench.scoring.choices import Choices, NoResult, best_label, choose
 from dsnn_bench.spec.experiment import Experiment
@@ -24,18 +23,13 @@ from dsnn_bench.spec.experiment import Experiment
 log = logging.getLogger(__name__)
 
 
-class Fitted(NamedTuple):
-    """What `fit` trained and saved."""
-
-    winner: Winner
-    types_to_trust: list[str]
-    """The types that the user must name as trusted to load the file."""
-
-
-def fit_model(experiment: Experiment, destination: Path, options: RunOptions) -> Fitted:
+def fit_model(
+    experiment: Experiment, destination: Path, options: RunOptions
+) -> tuple[Winner, list[str]]:
     """Train a model on all rows, and save it at `destination`.
 
     If there are several labels, imputations or grid points, cross-validation chooses the best.
+    Return what was trained, and the types that the user must name as trusted to load the file.
     """
     leak_free = [grid for grid in experiment.grids if not grid.leaky]
     imputations = experiment.spec.imputation
@@ -61,7 +55,7 @@ def fit_model(experiment: Experiment, destination: Path, options: RunOptions) ->
     for note in dict.fromkeys(chain.from_iterable(notes)):
         log.warning("%s: %s", winner.label, note)
     write_whole(destination, content)
-    return Fitted(winner, types_to_trust)
+    return winner, types_to_trust
 
 
 def _cross_validate(experiment: Experiment, options: RunOptions) -> Execution:

@@ -16,7 +16,6 @@ from sklearn.exceptions import InconsistentVersionWarning
 
 from dsnn_bench.core.errors import InputError
 from dsnn_bench.core.importing import FolderFinder
-from dsnn_bench.core.provenance import versions
 from dsnn_bench.deploy.final_model import FinalModel, version_advice
 from dsnn_bench.deploy.migrations import SCHEMA, migrated, with_present_names
 from dsnn_bench.deploy.trusted_types import TRUSTED_TYPES, trust_options
@@ -61,8 +60,7 @@ def from_bytes(stored: bytes, path: str, trusted: Sequence[str]) -> FinalModel:
                 f"{path}: a model in format {version}, but this release reads up to "
                 f"format {FORMAT_VERSION}; upgrade dsnn-bench"
             )
-        written = {name: _stated(schema, "origin", "versions", name) for name in versions()}
-        advice = version_advice(written)
+        advice = version_advice(_stated(schema, "origin", "versions", "scikit-learn"))
         stored = with_present_names(stored)
         if untrusted := [name for name in untrusted_types(stored) if name not in trusted]:
             raise InputError(f"{path}: {_refusal(untrusted)}{advice}")

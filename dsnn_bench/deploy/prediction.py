@@ -55,6 +55,24 @@ def predict_file(
     return pd.concat([pd.DataFrame(kept), *tables], axis=1)
 
 
+def _read(model: FinalModel, data: Path, encodings: Encodings, keep: Sequence[str]) -> RawTable:
+    """Read the file to predict.
+
+    If the training file had no header, this file may lack one too, and may also lack the target.
+    """
+    names = model.estimator.schema_.names
+    header = Header(expected=[*names, *keep], may_be_absent=bool(model.columns))
+    raw = read_table(data, header, encodings)
+    if model.columns and (raw.numbered or None in match_all(names, raw.names)):
+        unlabelled = [name for name in model.columns if name != model.target]
+        header = Header(model.columns if raw.width > len(unlabelled) else unlabelled)
+        raw = read_table(data, header, encodings)
+    if raw.blank_lines:
+        lines = listing(map(str, raw.blank_lines))
+        log.warning("%s: no prediction for the empty rows at line %s", data, lines)
+    return raw
+
+
 def _predictions(model: FinalModel, rows: pd.DataFrame) -> pd.DataFrame:
     """Return the output columns of a class and its probabilities, or a number and its interval."""
     predicted, probabilities = model.predict(rows)
@@ -108,24 +126,3 @@ def _contributions(model: FinalModel, rows: pd.DataFrame) -> pd.DataFrame:
             parts.append(model.call("contributions", rows.iloc[block]))
             progress.advance(len(parts[-1]))
     return pd.concat(parts)
-
-
-def _read(model: FinalModel, data: Path, encodings: Encodings, keep: Sequence[str]) -> RawTable:
-    """Read the file to predict.
-
-    If the training file had no header, this file may lack one too, and may also lack the target.
-    """
-    names = model.estimator.schema_.names
-    header = Header(expected=[*names, *keep], may_be_absent=bool(model.columns))
-    raw = read_table(data, header, encodings)
-    if model.columns and (raw.numbered or None in match_all(names, raw.names)):
-        unlabelled = [name for name in model.columns if name != model.target]
-        header = Header(model.columns if raw.width > len(unlabelled) else unlabelled)
-        raw = read_table(data, header, encodings)
-    if raw.blank_lines:
-        log.warning(
-            "%s: no prediction for the empty rows at line %s",
-            data,
-            listing(map(str, raw.blank_lines)),
-        )
-    return raw

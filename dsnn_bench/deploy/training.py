@@ -87,19 +87,21 @@ def stored(
     experiment: Experiment, winner: Winner, estimators: list[Learner]
 ) -> tuple[bytes, list[str]]:
     """Return the model file's content, and the types in it that a user must trust."""
-    estimator = estimators[0]
+    dataset = experiment.dataset
+    estimator: Any = estimators[0]
     if winner.weights is not None:
         ensemble_class = ENSEMBLE.class_for(experiment.task.name)
-        estimator = ensemble_class.of_trained(
-            estimators, winner.weights, experiment.dataset.schema()
-        )
+        estimator = ensemble_class.of_trained(estimators, winner.weights, dataset.schema())
     model = _final_model(experiment, winner, estimator)
     try:
         content = to_bytes(model)
         types = untrusted_types(content)
         if any(isinstance(member, Wrapper) for member in estimators):
-            loaded = from_bytes(content, "its file", types).estimator
-            _compare(estimator, loaded, experiment.dataset.frame[:_ROWS_COMPARED])
+            # Another library's estimator may keep some state where a model file cannot reach it.
+            loaded: Any = from_bytes(content, "its file", types).estimator
+            rows = dataset.frame[:_ROWS_COMPARED]
+            if not np.allclose(estimator.predict(rows), loaded.predict(rows), rtol=1e-6, atol=0):
+                raise ValueError("its predictions changed")
     except Exception as error:
         raise InputError(
             f"{winner.label} cannot be saved, as it would not load again "
@@ -107,15 +109,6 @@ def stored(
             "functions, so it cannot hold a lambda, a nested function or an open file"
         ) from None
     return content, types
-
-
-def _compare(trained: Any, loaded: Any, rows: pd.DataFrame) -> None:
-    """Raise if the reloaded model predicts differently from the trained one.
-
-    Another library's estimator may keep some of its state where a model file cannot reach it.
-    """
-    if not np.allclose(trained.predict(rows), loaded.predict(rows), rtol=1e-6, atol=0):
-        raise ValueError("its predictions changed")
 
 
 def _final_model(experiment: Experiment, winner: Winner, estimator: Learner) -> FinalModel:

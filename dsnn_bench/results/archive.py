@@ -22,6 +22,7 @@ from dsnn_bench.scoring.out_of_fold import (
     ScoredRows,
     Split,
 )
+from dsnn_bench.scoring.selection import folds_by_repeat
 from dsnn_bench.tasks.outcomes import Outcomes
 from dsnn_bench.tasks.predictions import Predictions
 from dsnn_bench.tasks.task import Task
@@ -36,14 +37,13 @@ Arrays = Mapping[str, Array]
 def to_archive(run: RunPredictions) -> bytes:
     """Return the content of `predictions.npz`. Grid points with a failed fit are left out."""
     count = len(run.rows.outcomes.y)
-    tests: dict[int, list[Ints]] = {}
+    tests = [[run.splits[fold].test for fold in folds] for folds in folds_by_repeat(run.repeats)]
     train = np.zeros((len(run.splits), count), dtype=bool)
     for mask, split in zip(train, run.splits, strict=True):
         mask[split.train] = True
-        tests.setdefault(split.repeat, []).append(split.test)
     arrays = {"classes": np.array(run.task.classes, dtype=str), "train": train}
     arrays |= _row_arrays("", run.rows)
-    arrays["fold"] = _fold_lines(list(tests.values()), count)
+    arrays["fold"] = _fold_lines(tests, count)
     if any(run.inner_tests):
         arrays["inner_fold"] = _fold_lines(run.inner_tests, count)
     if run.test_rows:
@@ -61,10 +61,8 @@ def to_archive(run: RunPredictions) -> bytes:
             by_prefix = {"": point.outer, "inner_": inner, "test_": [point.decided_test]}
             for prefix, fits in by_prefix.items():
                 if fits and fits[0]:
-                    laid_out = _lay_out(fits, arrays[f"{prefix}fold"])
-                    arrays |= {
-                        f"{prefix}{name}_{number}": array for name, array in laid_out.items()
-                    }
+                    for name, array in _lay_out(fits, arrays[f"{prefix}fold"]).items():
+                        arrays[f"{prefix}{name}_{number}"] = array
             notes = {
                 "artifacts": point.artifacts,
                 "importance": point.importance,
@@ -85,14 +83,10 @@ def from_archive(
     The archive lacks the grid points that failed, so the labels and their points are listed from
     `records` and `folds`, as `details.json` and `folds.csv` store them.
     """
-    tests = _test_rows(arrays["fold"])
-    coordinates = [
-        (repeat, fold) for repeat in range(len(tests)) for fold in range(len(tests[repeat]))
-    ]
-    splits = [
-        Split(np.flatnonzero(mask), tests[repeat][fold], repeat, fold)
-        for mask, (repeat, fold) in zip(arrays["train"], coordinates, strict=True)
-    ]
+    splits: list[Split] = []
+    for repeat, tests in enumerate(_test_rows(arrays["fold"])):
+        for fold, test in enumerate(tests):
+            splits.append(Split(np.flatnonzero(arrays["train"][len(splits)]), test, repeat, fold))
     numbers = {tuple(key): number for number, key in enumerate(arrays["index"].tolist())}
 
     def point(imputation: str, model: str, parameters: str) -> PointPredictions:
@@ -138,9 +132,8 @@ def _read_rows(arrays: Arrays, prefix: str) -> ScoredRows:
         names = json.loads(arrays[f"{prefix}subgroup_levels"].tobytes())
         for (column, levels), codes in zip(names.items(), arrays[f"{prefix}subgroup"], strict=True):
             subgroups[column] = pd.Categorical.from_codes(codes, levels)
-    return ScoredRows(
-        _read_outcomes(arrays, prefix), arrays[f"{prefix}line"], arrays[f"{prefix}row"], subgroups
-    )
+    outcomes = _read_outcomes(arrays, prefix)
+    return ScoredRows(outcomes, arrays[f"{prefix}line"], arrays[f"{prefix}row"], subgroups)
 
 
 def _read_outcomes(arrays: Arrays, prefix: str) -> Outcomes:
@@ -176,6 +169,7 @@ def _lay_out(fits: Sequence[Any], fold_lines: Ints) -> dict[str, Array]:
 
 def _read_point(arrays: Arrays, task: Task, number: int, parameters: str) -> PointPredictions:
     notes = json.loads(arrays[f"notes_{number}"].tobytes())
+    are_probabilities = notes.pop("probabilities")  # The other notes are fields of the point.
 
     def fits(prefix: str) -> list[list[Predictions | None]]:
         if (predicted := arrays.get(f"{prefix}predicted_{number}")) is None:
@@ -188,7 +182,7 @@ def _read_point(arrays: Arrays, task: Task, number: int, parameters: str) -> Poi
                     outcomes.take(rows),
                     predicted[line, rows],
                     None if scores is None else scores[line, rows],
-                    notes["probabilities"],
+                    are_probabilities,
                 )
                 for rows in folds
             ]
@@ -198,12 +192,4 @@ def _read_point(arrays: Arrays, task: Task, number: int, parameters: str) -> Poi
     outer = [fit for repeat in fits("") for fit in repeat]
     on_test_file = fits("test_")  # It is stored as one repeat of one fold.
     test = on_test_file[0][0] if on_test_file else None
-    return PointPredictions(
-        parameters,
-        outer,
-        fits("inner_"),
-        test,
-        notes["artifacts"],
-        notes["importance"],
-        equation=notes.get("equation"),
-    )
+    return PointPredictions(parameters, outer, fits("inner_"), test, **notes)

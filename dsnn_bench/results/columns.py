@@ -34,14 +34,20 @@ def corrected_columns(metric: str) -> list[str]:
     return [estimate_column(metric), f"{metric}_low", f"{metric}_high"]
 
 
-def columns_on_test_file(metric: str) -> list[str]:
-    """Return the columns of a metric's score on the test file and the two ends of its interval."""
-    return interval_columns(metric, TEST)
-
-
 def interval_columns(metric: str, prefix: str = "") -> list[str]:
     """Return the columns of a metric's score and the two ends of its interval."""
     return [f"{prefix}{metric}{suffix}" for suffix in ("", "_low", "_high")]
+
+
+def summary_columns(metrics: Sequence[str], *, has_test: bool) -> list[str]:
+    """Return the columns of `summary.csv`. The first of `metrics` is the task's default one."""
+    default, *others = metrics
+    headers = [*SUMMARY_COLUMNS, *others, "rank"]
+    headers.insert(headers.index("std"), default)
+    headers += [column for metric in metrics for column in corrected_columns(metric)]
+    if has_test:
+        headers += [column for metric in metrics for column in interval_columns(metric, TEST)]
+    return headers
 
 
 def subgroup_columns(metrics: Sequence[str], *, has_test: bool) -> list[str]:
@@ -57,17 +63,6 @@ def with_whole_events(subgroups: pd.DataFrame) -> pd.DataFrame:
     """Make the event counts nullable integers. They are blank if no class is the positive one."""
     counts = subgroups.columns.intersection(["events", f"{TEST}events"])
     return subgroups.astype(dict.fromkeys(counts, "Int64"))
-
-
-def summary_columns(metrics: Sequence[str], *, has_test: bool) -> list[str]:
-    """Return the columns of `summary.csv`. The first of `metrics` is the task's default one."""
-    default, *others = metrics
-    headers = [*SUMMARY_COLUMNS, *others, "rank"]
-    headers.insert(headers.index("std"), default)
-    headers += [column for metric in metrics for column in corrected_columns(metric)]
-    if has_test:
-        headers += [column for metric in metrics for column in columns_on_test_file(metric)]
-    return headers
 
 
 def add_ranks(summary: pd.DataFrame, metric: Metric) -> pd.DataFrame:

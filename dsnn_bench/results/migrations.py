@@ -49,9 +49,8 @@ def _from_format_1(stored: StoredContent) -> None:
     spec["metrics"] = list(dict.fromkeys([*spec["metrics"], "accuracy"]))
     stored.summary[columns.corrected_columns("accuracy")] = stored.summary[_UNNAMED_ESTIMATE]
     metrics = list(dict.fromkeys(["accuracy", *spec["metrics"]]))
-    stored.summary = stored.summary.reindex(
-        columns=columns.summary_columns(metrics, has_test=False)
-    )
+    headers = columns.summary_columns(metrics, has_test=False)
+    stored.summary = stored.summary.reindex(columns=headers)
     classes, counts = zip(*details["classes"].items(), strict=True)
     y = np.repeat(np.arange(len(classes)), counts)
     details |= Classification.of(classes, y).details(y)
@@ -70,14 +69,85 @@ def _from_format_3(stored: StoredContent) -> None:
     task = stored_task(details)
     finished = [entry for entry in details["models"] if "chosen" in entry]
     for entry in finished:
-        entry["corrected_chosen"] = _chosen_without_each_fold(entry, folds, details, spec)
+        entry["corrected_chosen"] = _chosen_without_each_fold(stored, entry)
         entry |= {"corrected_folds": {}, "selection_sd": 0.0}
         entry |= _diagnostics(entry, folds["repeat"].nunique())
     for name in dict.fromkeys([task.default_metric, *spec["metrics"]]):
-        _upgrade_estimates(stored.summary, finished, task.metric(name), folds, details)
+        _upgrade_estimates(stored, finished, task.metric(name))
     stored.summary = columns.add_ranks(stored.summary, task.metric(spec["metrics"][0]))
     details["untrained_classes"] = {}
     stored.run["earlier_intervals"] = True
+
+
+def _chosen_without_each_fold(stored: StoredContent, entry: Json) -> list[int] | None:
+    """Return the grid point that the other folds choose for each fold.
+
+    The result is None if the choosing metric pooled the folds, which leaves no scores to choose by.
+    """
+    spec, details, folds = stored.run["spec"], stored.details, stored.folds
+    name = entry.get("selected_by", spec["metrics"][0])
+    scores = columns.scores_by_point(folds, entry["imputation"], entry["model"], name)
+    if len(scores) == 1 or spec["cv"]["selection"] == "nested":
+        return entry["chosen"]
+    if name in details["pooled_metrics"]:
+        return None
+    repeats = folds["repeat"].to_numpy()[: scores.shape[1]]
+    selector = by_mean_score(scores, stored_task(details).metric(name))
+    return [int(point) for point in choose_for_each_fold(selector, repeats)]
+
+
+def _upgrade_estimates(stored: StoredContent, entries: list[Json], metric: Metric) -> None:
+    """Change the summary's estimates of one metric, and give each entry its folds' scores."""
+    summary = stored.summary
+    scores = [_fold_scores(stored, entry, metric) for entry in entries]
+    # If one label must keep its stored value, all do, so that they are ranked by one method.
+    has_stored_values = summary[columns.estimate_column(metric.name)].notna().any()
+    keeps_stored_values = has_stored_values and any(label_scores is None for label_scores in scores)
+    for entry, label_scores in zip(entries, scores, strict=True):
+        if label_scores is None or keeps_stored_values:
+            entry["corrected_folds"][metric.name] = [None] * len(entry["chosen"])
+            continue
+        entry["corrected_folds"][metric.name] = columns.as_json(label_scores, metric)
+        row = (summary["imputation"] == entry["imputation"]) & (summary["model"] == entry["model"])
+        if entry["corrected_chosen"] == entry["chosen"]:  # The estimate is the plain mean.
+            value = summary.loc[row, metric.name].item()
+        else:
+            value = mean_of_known(label_scores)
+        _move_estimate(summary, row, metric, value)
+
+
+def _fold_scores(stored: StoredContent, entry: Json, metric: Metric) -> Floats | None:
+    """Return each fold's score at its chosen point, or None if `folds.csv` cannot give them.
+
+    That is so if the points are unknown, or if the metric pools the folds and they chose different
+    points: one point's pooled score cannot be mixed with another's.
+    """
+    chosen = entry["corrected_chosen"]
+    if chosen is None or (metric.name in stored.details["pooled_metrics"] and len(set(chosen)) > 1):
+        return None
+    scores = columns.scores_by_point(stored.folds, entry["imputation"], entry["model"], metric.name)
+    return scores[chosen, np.arange(len(chosen))]
+
+
+def _move_estimate(summary: pd.DataFrame, row: pd.Series, metric: Metric, value: float) -> None:
+    """Set a row's estimate to `value` in place, and shift its interval by the same amount."""
+    estimate, *ends = columns.corrected_columns(metric.name)
+    moved = summary.loc[row, ends].add(value - summary.loc[row, estimate], axis=0)
+    summary.loc[row, ends] = metric.rounded(moved.clip(*metric.limits), columns.DECIMALS)
+    summary.loc[row, estimate] = metric.rounded(value, columns.DECIMALS)
+
+
+def _diagnostics(entry: Json, repeats: int) -> Json:
+    """Return the diagnostics that format 4 changed, from a label's details or its `test` entry."""
+    changed: Json = {}
+    if "confusion" in entry:
+        changed["confusion"] = mean_counts(np.array(entry["confusion"]), repeats)
+    if points := entry.get("points"):
+        errors = np.subtract(points["observed"], points["predicted"])
+        changed["error_kurtosis"] = excess_kurtosis(errors)
+    if "test" in entry:
+        changed["test"] = entry["test"] | _diagnostics(entry["test"], repeats=1)
+    return changed
 
 
 def _from_format_4(stored: StoredContent) -> None:
@@ -121,80 +191,3 @@ def completed_arrays(
         }
         added[f"notes_{number}"] = json_array(notes)
     return arrays | added
-
-
-def _upgrade_estimates(
-    summary: pd.DataFrame,
-    entries: list[Json],
-    metric: Metric,
-    folds: pd.DataFrame,
-    details: Json,
-) -> None:
-    """Change the summary's estimates of one metric, and give each entry its folds' scores."""
-    scores = [_fold_scores(entry, metric, folds, details) for entry in entries]
-    # If one label must keep its stored value, all do, so that they are ranked by one method.
-    has_stored_values = summary[columns.estimate_column(metric.name)].notna().any()
-    keeps_stored_values = has_stored_values and any(label_scores is None for label_scores in scores)
-    for entry, label_scores in zip(entries, scores, strict=True):
-        if label_scores is None or keeps_stored_values:
-            entry["corrected_folds"][metric.name] = [None] * len(entry["chosen"])
-            continue
-        entry["corrected_folds"][metric.name] = columns.as_json(label_scores, metric)
-        row = (summary["imputation"] == entry["imputation"]) & (summary["model"] == entry["model"])
-        is_plain_mean = entry["corrected_chosen"] == entry["chosen"]
-        value = (
-            summary.loc[row, metric.name].item() if is_plain_mean else mean_of_known(label_scores)
-        )
-        _move_estimate(summary, row, metric, value)
-
-
-def _chosen_without_each_fold(
-    entry: Json, folds: pd.DataFrame, details: Json, spec: Json
-) -> list[int] | None:
-    """Return the grid point that the other folds choose for each fold.
-
-    The result is None if the choosing metric pooled the folds, which leaves no scores to choose by.
-    """
-    name = entry.get("selected_by", spec["metrics"][0])
-    scores = columns.scores_by_point(folds, entry["imputation"], entry["model"], name)
-    if len(scores) == 1 or spec["cv"]["selection"] == "nested":
-        return entry["chosen"]
-    if name in details["pooled_metrics"]:
-        return None
-    repeats = folds["repeat"].to_numpy()[: scores.shape[1]]
-    selector = by_mean_score(scores, stored_task(details).metric(name))
-    return [int(point) for point in choose_for_each_fold(selector, repeats)]
-
-
-def _fold_scores(entry: Json, metric: Metric, folds: pd.DataFrame, details: Json) -> Floats | None:
-    """Return each fold's score at its chosen point, or None if `folds.csv` cannot give them.
-
-    That is so if the points are unknown, or if the metric pools the folds and they chose different
-    points: one point's pooled score cannot be mixed with another's.
-    """
-    chosen = entry["corrected_chosen"]
-    if chosen is None or (metric.name in details["pooled_metrics"] and len(set(chosen)) > 1):
-        return None
-    scores = columns.scores_by_point(folds, entry["imputation"], entry["model"], metric.name)
-    return scores[chosen, np.arange(len(chosen))]
-
-
-def _move_estimate(summary: pd.DataFrame, row: pd.Series, metric: Metric, value: float) -> None:
-    """Set a row's estimate to `value` in place, and shift its interval by the same amount."""
-    estimate, *ends = columns.corrected_columns(metric.name)
-    moved = summary.loc[row, ends].add(value - summary.loc[row, estimate], axis=0)
-    summary.loc[row, ends] = metric.rounded(moved.clip(*metric.limits), columns.DECIMALS)
-    summary.loc[row, estimate] = metric.rounded(value, columns.DECIMALS)
-
-
-def _diagnostics(entry: Json, repeats: int) -> Json:
-    """Return the diagnostics that format 4 changed, from a label's details or its `test` entry."""
-    changed: Json = {}
-    if "confusion" in entry:
-        changed["confusion"] = mean_counts(np.array(entry["confusion"]), repeats)
-    if points := entry.get("points"):
-        errors = np.subtract(points["observed"], points["predicted"])
-        changed["error_kurtosis"] = excess_kurtosis(errors)
-    if "test" in entry:
-        changed["test"] = entry["test"] | _diagnostics(entry["test"], repeats=1)
-    return changed

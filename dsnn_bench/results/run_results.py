@@ -1,4 +1,4 @@
-"""The stored result format: the files from which everything else is drawn."""
+"""A run's results, and the files that store them. Every report is made from these alone."""
 
 import io
 import json
@@ -40,11 +40,6 @@ COEFFICIENTS = "coefficients.csv"
 _OF_EVERY_RUN = ("summary.csv", "folds.csv", "details.json", "run.json")
 STORED_FILES = (ARCHIVE, IMPORTANCE, SUBGROUPS, COEFFICIENTS, *_OF_EVERY_RUN)
 log = logging.getLogger(__name__)
-
-
-def parameters_json(point: dict[str, Any]) -> str:
-    """Write a grid point's settings as the `parameters` column holds them."""
-    return json.dumps(point, sort_keys=True, ensure_ascii=False, default=str)
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,6 +93,7 @@ class Results:
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)
     """The tables that only some runs have, by their file's name."""
     archive: bytes | None = field(default=None, repr=False)
+    _pairs: dict[str, pd.DataFrame] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
     def details(self) -> dict[str, Any]:
@@ -186,10 +182,8 @@ class Results:
                 assert predictions
                 record = label.identity | {"parameters": point.parameters}
                 record |= {"repeat": split.repeat, "fold": split.fold}
-                record |= {
-                    "row": run.rows.positions[split.test],
-                    "line": run.rows.lines[split.test],
-                }
+                record["row"] = run.rows.positions[split.test]
+                record["line"] = run.rows.lines[split.test]
                 frames.append(pd.DataFrame(record | run.task.columns(predictions)))
         return pd.concat(frames or [pd.DataFrame()], ignore_index=True)
 
@@ -276,15 +270,19 @@ class Results:
     def uncounted_repeats(self) -> float:
         """How many of the run's repeats the t-test counts as one."""
         cv, groups = self.spec.cv, self.record.data.groups
-        return uncounted_repeats(
-            self.metric, cv.folds, cv.repeats, groups, has_grid=self.makes_choices
-        )
+        has_grid = self.makes_choices
+        return uncounted_repeats(self.metric, cv.folds, cv.repeats, groups, has_grid=has_grid)
 
     def pairs(self, imputation: str) -> pd.DataFrame:
         """Return the t-test of each pair of ranked models under one imputation.
 
         Where a difference is significant, the column `better` names the winner.
         """
+        if imputation not in self._pairs:
+            self._pairs[imputation] = self._test_pairs(imputation)
+        return self._pairs[imputation]
+
+    def _test_pairs(self, imputation: str) -> pd.DataFrame:
         rows = self.summary[self.summary["imputation"] == imputation]
         models = rows.loc[rows["rank"].notna() & self.has_fold_scores, "model"]
         unit = 10.0**self.metric.magnitude
@@ -347,10 +345,8 @@ class Results:
             tables[COEFFICIENTS] = _table(
                 folder / COEFFICIENTS, columns.COEFFICIENT_COLUMNS, ["coefficient"]
             )
-        archive = None
-        if (folder / ARCHIVE).exists():
-            with reading(folder / ARCHIVE) as content:
-                archive = content
+        with _blaming(folder / ARCHIVE):
+            archive = (folder / ARCHIVE).read_bytes() if (folder / ARCHIVE).exists() else None
         results = cls(summary, stored.folds, assessment, record, folder, tables, archive)
         with _blaming(folder / "run.json"):
             check_metrics(results.task.name, record.spec.metrics)
@@ -359,6 +355,24 @@ class Results:
 
 def holds_run(folder: Path) -> bool:
     return (folder / "run.json").is_file()
+
+
+def parameters_json(point: dict[str, Any]) -> str:
+    """Write a grid point's settings as the `parameters` column holds them."""
+    return json.dumps(point, sort_keys=True, ensure_ascii=False, default=str)
+
+
+def to_json(value: Any, indent: int | None) -> bytes:
+    return (json.dumps(value, indent=indent, ensure_ascii=False, default=str) + "\n").encode()
+
+
+def check_format(folder: Path, version: object, latest: int) -> None:
+    """Raise `InputError` unless this release can read that version of the format."""
+    if version not in range(1, latest + 1):
+        raise InputError(
+            f"{folder}: results in format {version}, but this release reads up to format {latest}; "
+            "upgrade dsnn-bench"
+        )
 
 
 @contextmanager
@@ -386,15 +400,6 @@ def _blaming(path: Path) -> Iterator[None]:
         raise InputError(f"{path}: damaged ({error}); run the spec again") from None
 
 
-def check_format(folder: Path, version: object, latest: int) -> None:
-    """Raise `InputError` unless this release can read that version of the format."""
-    if version not in range(1, latest + 1):
-        raise InputError(
-            f"{folder}: results in format {version}, but this release reads up to format {latest}; "
-            "upgrade dsnn-bench"
-        )
-
-
 def _table(path: Path, headers: list[str], numbers: list[str]) -> pd.DataFrame:
     """Read a CSV file that must have the columns `headers`, and the numeric ones `numbers`."""
     with reading(path) as content:
@@ -402,10 +407,6 @@ def _table(path: Path, headers: list[str], numbers: list[str]) -> pd.DataFrame:
         if absent := [name for name in headers + numbers if name not in table]:
             raise ValueError(f"{absent[0]!r} is missing")
         return table.astype(dict.fromkeys(numbers, float))
-
-
-def to_json(value: Any, indent: int | None) -> bytes:
-    return (json.dumps(value, indent=indent, ensure_ascii=False, default=str) + "\n").encode()
 
 
 def warn_of_replacing(folder: Path, new: Origin) -> None:

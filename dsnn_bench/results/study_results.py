@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from pathlib import Path
 from typing import Self
 
@@ -34,6 +35,8 @@ class Ranking:
 
     runs: Sequence[Results]
     metric: Metric
+    metrics_differ: bool
+    """Whether the runs' primary metrics differ. The task's default metric then ranks them."""
     scores: pd.DataFrame
     """The corrected estimates, as datasets x models."""
     fold_sds: pd.DataFrame
@@ -51,11 +54,6 @@ class Ranking:
     @property
     def mean_ranks(self) -> pd.Series:
         return self.tests.ranks.mean()
-
-    @property
-    def metrics_differ(self) -> bool:
-        """Whether the runs' primary metrics differ. The task's default metric then ranks them."""
-        return _metrics_differ(self.runs)
 
     def frame(self) -> pd.DataFrame:
         """Return the table that `ranks.csv` stores."""
@@ -80,8 +78,10 @@ def rank_models(runs: Sequence[Results], absent: Sequence[str] = ()) -> Ranking:
     if len({run.task.name for run in runs}) != 1:
         raise TooFewToRankError("a ranking needs runs of one task, classification or regression")
     default_metric = runs[0].task.default_metric
-    metric = find_metric(default_metric if _metrics_differ(runs) else runs[0].metric.name)
-    all_scores = _by_dataset(runs, metric.name, _estimates)
+    metrics_differ = len({run.metric.name for run in runs}) > 1
+    metric = find_metric(default_metric if metrics_differ else runs[0].metric.name)
+    groups = _group_by_dataset(runs)
+    all_scores = _by_dataset(groups, metric.name, _estimates)
     scores = all_scores.dropna(axis=1)
     datasets, models = scores.shape
     if datasets < 2 or models < 2:
@@ -92,11 +92,12 @@ def rank_models(runs: Sequence[Results], absent: Sequence[str] = ()) -> Ranking:
     return Ranking(
         runs,
         metric,
+        metrics_differ,
         scores,
-        _by_dataset(runs, metric.name, _fold_sds)[scores.columns],
-        [group[0].task.metric(metric.name) for group in group_by_dataset(runs)],
+        _by_dataset(groups, metric.name, _fold_sds)[scores.columns],
+        [group[0].task.metric(metric.name) for group in groups],
         {
-            name: _by_dataset(runs, name, _estimates)[scores.columns].mean()
+            name: _by_dataset(groups, name, _estimates)[scores.columns].mean()
             for name in (default_metric, metric.name)
             if not find_metric(name).in_target_units
         },
@@ -106,8 +107,21 @@ def rank_models(runs: Sequence[Results], absent: Sequence[str] = ()) -> Ranking:
     )
 
 
-def _metrics_differ(runs: Sequence[Results]) -> bool:
-    return len({run.metric.name for run in runs}) > 1
+def _by_dataset(
+    groups: list[list[Results]], metric: str, figures: Callable[[Results, str], list[float]]
+) -> pd.DataFrame:
+    """Return the mean of some figure, as datasets x models. It is NaN if any value is missing.
+
+    `figures` gives that figure for each row of a run's summary.
+    """
+    by_dataset: dict[str, pd.Series] = {}
+    for group in groups:
+        rows = pd.concat([run.summary.assign(figure=figures(run, metric)) for run in group])
+        by_model = rows[~rows["leaky"]].groupby("model", sort=False)["figure"]
+        means = group[0].task.metric(metric).rounded(by_model.mean(skipna=False), TIE_DECIMALS)
+        name = " + ".join(dict.fromkeys(run.name for run in group))
+        by_dataset[f"{name} ({len(by_dataset) + 1})" if name in by_dataset else name] = means
+    return pd.concat(by_dataset, axis=1, sort=False).T
 
 
 def _estimates(run: Results, metric: str) -> list[float]:
@@ -118,57 +132,28 @@ def _fold_sds(run: Results, metric: str) -> list[float]:
     return [run.fold_sd(row.imputation, row.model, metric) for row in run.summary.itertuples()]
 
 
-def _by_dataset(
-    runs: Sequence[Results], metric: str, figures: Callable[[Results, str], list[float]]
-) -> pd.DataFrame:
-    """Return the mean of some figure, as datasets x models. It is NaN if any value is missing.
-
-    `figures` gives that figure for each row of a run's summary.
-    """
-    by_dataset: dict[str, pd.Series] = {}
-    for group in group_by_dataset(runs):
-        rows = pd.concat([run.summary.assign(figure=figures(run, metric)) for run in group])
-        by_model = rows[~rows["leaky"]].groupby("model", sort=False)["figure"]
-        means = by_model.mean().where(by_model.count() == by_model.size())
-        means = group[0].task.metric(metric).rounded(means, TIE_DECIMALS)
-        name = " + ".join(dict.fromkeys(run.name for run in group))
-        by_dataset[f"{name} ({len(by_dataset) + 1})" if name in by_dataset else name] = means
-    return pd.concat(by_dataset, axis=1, sort=False).T
-
-
-def group_by_dataset(runs: Sequence[Results]) -> list[list[Results]]:
+def _group_by_dataset(runs: Sequence[Results]) -> list[list[Results]]:
     """Group the runs that used the same dataset.
 
     Two runs did so if they have the same file and target or the same content, or if `same_as` links
     them.
     """
-    groups: list[list[Results]] = []
-    for run in runs:
-        alike = [group for group in groups if any(_same_dataset(run, other) for other in group)]
-        if not alike:
-            groups.append([run])
-            continue
-        # A run that matches several groups shows that they are all of one dataset.
-        kept, *absorbed = alike
-        for group in absorbed:
-            kept.extend(group)
-        kept.append(run)
-        groups = [group for group in groups if all(group is not merged for merged in absorbed)]
-    return groups
+    from scipy.sparse.csgraph import connected_components
+
+    links = [[_same_dataset(run, other) for other in runs] for run in runs]
+    count, group_of = connected_components(links, directed=False)
+    return [list(compress(runs, group_of == group)) for group in range(count)]
 
 
 def _same_dataset(first: Results, second: Results) -> bool:
     ours, theirs = first.record.data, second.record.data
+    targets = {run.spec.dataset.target.column.casefold() for run in (first, second)}
     return (
-        (ours.sha256 == theirs.sha256 and _target(first) == _target(second))
+        (ours.sha256 == theirs.sha256 and len(targets) == 1)
         or ours.content == theirs.content
         or (ours.same_as is not None and ours.same_as in (second.name, theirs.same_as))
         or theirs.same_as == first.name
     )
-
-
-def _target(run: Results) -> str:
-    return run.spec.dataset.target.column.casefold()
 
 
 @dataclass(frozen=True, eq=False)
@@ -204,7 +189,6 @@ class StudyResults:
     runs: dict[str, Results]
     """The results of the datasets whose stored run matches its hash in `designs`."""
     errors: dict[str, str]
-    """Why a dataset that was asked for has no run."""
     folder: Path
 
     @property

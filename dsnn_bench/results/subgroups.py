@@ -2,15 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from dsnn_bench.core.arrays import Array, Bools, Floats, ratio
 from dsnn_bench.results.columns import TEST, interval_columns
-from dsnn_bench.scoring.bootstrap import Estimate, around, resamples, with_interval
+from dsnn_bench.scoring.bootstrap import around, resampled_scores, with_interval
 from dsnn_bench.scoring.out_of_fold import ScoredRows
 from dsnn_bench.scoring.scorer import Scorer
+from dsnn_bench.scoring.selection import folds_by_repeat
 from dsnn_bench.tasks.metrics import Metric, mean_of_known, sd_of_known
 from dsnn_bench.tasks.predictions import Predictions, pooled
 
@@ -45,19 +47,18 @@ def _across_folds(scorer: Scorer, folds: Sequence[Predictions], is_member: Bools
     One fold holds too few rows of a level to score, so each repeat's folds are pooled.
     """
     run = scorer.run
-    tests = [split.test[is_member[split.test]] for split in run.splits]
-    members = np.unique(np.concatenate(tests))
-    record = _sizes(run.rows.outcomes.y[members], run.task.positive)
+    tests = [split.test for split in run.splits]
+    members = np.intersect1d(np.concatenate(tests), np.flatnonzero(is_member))
+    outcomes = run.rows.outcomes.take(members)
+    record = _sizes(outcomes.y, run.task.positive)
     if record["too_small"]:
         return record
 
     repeats = []
-    for repeat in range(run.repeat_count):
-        repeat_folds = np.flatnonzero(run.repeats == repeat).tolist()
-        predictions = pooled(
-            [folds[fold].take(is_member[run.splits[fold].test]) for fold in repeat_folds]
-        )
-        places = np.searchsorted(members, np.concatenate([tests[fold] for fold in repeat_folds]))
+    for repeat in folds_by_repeat(run.repeats):
+        predictions = pooled([folds[fold].take(is_member[tests[fold]]) for fold in repeat])
+        rows = np.concatenate([tests[fold] for fold in repeat])
+        places = np.searchsorted(members, rows[is_member[rows]])
         repeats.append((predictions, places))
 
     def scores(metric: Metric, weights: Floats) -> Floats:
@@ -69,13 +70,10 @@ def _across_folds(scorer: Scorer, folds: Sequence[Predictions], is_member: Bools
 
     for metric in map(run.task.metric, scorer.names):
         value = mean_of_known(scores(metric, np.ones((1, len(members)))))
-        blocks = [
-            scores(metric, drawn)
-            for drawn in resamples(run.rows.outcomes.take(members), scorer.seed)
-        ]
-        resampled = np.concatenate(blocks)
+        resampled = resampled_scores(partial(scores, metric), outcomes, scorer.seed)
         least_variance = scorer.variance_factor(metric) * sd_of_known(resampled) ** 2
-        record |= _figures(metric, around(value, resampled, least_variance, metric))
+        estimate = around(value, resampled, least_variance, metric)
+        record |= zip(interval_columns(metric.name), estimate, strict=True)
     return record
 
 
@@ -100,7 +98,8 @@ def _on_test_file(
     if test and not record["too_small"]:
         predictions = test.take(is_member)
         for metric in map(scorer.run.task.metric, scorer.names):
-            record |= _figures(metric, with_interval(predictions, metric, scorer.seed))
+            estimate = with_interval(predictions, metric, scorer.seed)
+            record |= zip(interval_columns(metric.name), estimate, strict=True)
     return {TEST + name: value for name, value in record.items()}
 
 
@@ -112,7 +111,3 @@ def _sizes(truth: Array, positive: int | None) -> Row:
     events = int((truth == positive).sum())
     too_small = rows < LEAST_ROWS or min(events, rows - events) < LEAST_EVENTS
     return {"rows": rows, "events": events, "too_small": too_small}
-
-
-def _figures(metric: Metric, estimate: Estimate) -> Row:
-    return dict(zip(interval_columns(metric.name), estimate, strict=True))

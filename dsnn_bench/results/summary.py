@@ -1,4 +1,4 @@
-"""Lay a run's scores out as its stored tables and records."""
+"""Score a new or a stored run under its choices, and lay the scores out as its results."""
 
 import logging
 import math
@@ -14,6 +14,7 @@ import pandas as pd
 from dsnn_bench.core.errors import InputError, SettingError
 from dsnn_bench.results import columns
 from dsnn_bench.results.archive import to_archive
+from dsnn_bench.results.columns import TEST
 from dsnn_bench.results.records import (
     Assessment,
     DrawCurve,
@@ -26,8 +27,8 @@ from dsnn_bench.results.records import (
     StoredSpec,
 )
 from dsnn_bench.results.run_results import COEFFICIENTS, IMPORTANCE, SUBGROUPS, Results
-from dsnn_bench.results.subgroups import subgroup_rows
-from dsnn_bench.scoring.bootstrap import difference_with_interval, with_interval
+from dsnn_bench.results.subgroups import Row, subgroup_rows
+from dsnn_bench.scoring.bootstrap import with_interval
 from dsnn_bench.scoring.choices import Choices, Mixture, NoResult, choose
 from dsnn_bench.scoring.out_of_fold import LabelPredictions
 from dsnn_bench.scoring.scorer import Scorer, predictions_at
@@ -47,186 +48,7 @@ _HIGHEST_CURVE_THRESHOLD = 0.99
 """The curve stops short of 1, where a false positive would count infinitely."""
 _MOST_COUNTS_OF_DRAWS = 50
 
-Row = dict[str, Any]
 log = logging.getLogger(__name__)
-
-
-def verdict(measured: float, reported: float) -> str:
-    """Say how a measured score compares with a published one, or return "" if there is none.
-
-    >>> verdict(78.43, 76.43), verdict(78.5, 76.43), verdict(70, 76.43)
-    ('reproduced', 'higher', 'lower')
-    """
-    if math.isnan(reported):
-        return ""
-    if round(abs(measured - reported), 6) <= REPRODUCED_WITHIN:
-        return "reproduced"
-    return "higher" if measured > reported else "lower"
-
-
-class LabelScores:
-    """The scores of a label that has a result, under the choices that were made for it."""
-
-    def __init__(self, scorer: Scorer, choices: Choices) -> None:
-        self._scorer = scorer
-        self._choices = choices
-        self._label = choices.label
-        self._selection = choices.selection
-        self._for_estimate = choices.for_estimate
-        self._final = choices.final_point
-        self._on_test_file = self._final.decided_test
-        self._resampled = scorer.resample(*choices.contenders(scorer), scorer.metrics)
-
-    def row(self, reported: float) -> Row:
-        """Return the label's row of `summary.csv`. `reported` is its published score, or NaN."""
-        scorer, for_mean = self._scorer, self._choices.for_mean
-        row: Row = {}
-        for metric, resampled in self._resampled.items():
-            row[metric.name] = scorer.mean(for_mean, metric)
-            estimate = scorer.estimate(self._for_estimate, metric, resampled)
-            row |= zip(columns.corrected_columns(metric.name), estimate, strict=True)
-            if self._on_test_file:
-                estimate = with_interval(self._on_test_file, metric, scorer.seed)
-                row |= zip(columns.columns_on_test_file(metric.name), estimate, strict=True)
-        default_metric = scorer.metrics[0]
-        return row | {
-            "std": sd_of_known(scorer.fold_scores(for_mean, default_metric)),
-            "parameters": self._label.points[self._selection.commonest].parameters,
-            "verdict": verdict(row[default_metric.name], reported),
-            "status": "ok",
-            "threshold": self._final.threshold,
-        }
-
-    def record(self, *, is_search: bool) -> LabelRecord:
-        """Return the label's record in `details.json`."""
-        scorer, selection, choices = self._scorer, self._selection, self._choices
-        selection_sd = math.sqrt(self._resampled[scorer.primary].selection_variance)
-        record = label_record(
-            self._label,
-            chosen=selection.for_mean,
-            selected_by=selection.metric.name,
-            corrected_chosen=selection.for_estimate,
-            corrected_folds={
-                metric.name: columns.as_json(scorer.fold_scores(self._for_estimate, metric), metric)
-                for metric in scorer.metrics
-            },
-            selection_sd=float(scorer.primary.rounded(selection_sd, columns.DECIMALS)),
-            artifacts=self._label.points[selection.commonest].artifacts,
-            **self._diagnostics(pooled(self._for_estimate), scorer.run.repeat_count),
-        )
-        if scorer.run.threshold:
-            record.fold_thresholds = [
-                float(predictions.thresholds[0])
-                for predictions in self._for_estimate
-                if predictions.thresholds is not None
-            ]
-        if is_search and (curve := self._draw_curve()):
-            record.draw_curve = curve
-        if self._label.is_ensemble:
-            record.weights = _member_weights(choices.final)
-            record.fold_weights = list(map(_member_weights, choices.by_fold))
-            record.nested_weights = choices.has_nested_weights
-        parameters = self._final.parameters
-        if equation := self._final.equation:
-            record.equation = EquationRecord(
-                is_logistic=equation["is_logistic"],
-                no_intervals=equation["no_intervals"],
-                parameters=parameters,
-            )
-        if self._on_test_file:
-            diagnostics = self._diagnostics(self._on_test_file, repeats=1)
-            record.test = OnTestFile(parameters=parameters, **diagnostics)
-        return record
-
-    def _diagnostics(self, predictions: Predictions, repeats: int) -> dict[str, Any]:
-        """Return the task's diagnostics, and those that the run's threshold or metrics call for."""
-        run, metrics = self._scorer.run, self._scorer.metrics
-        diagnostics = run.task.diagnostics(predictions, repeats)
-        if not predictions.are_probabilities:
-            return diagnostics
-        if run.threshold or any(metric.weighs_by_threshold for metric in metrics):
-            highest = _DECISION_CURVE_REACH * np.mean(run.rows.outcomes.y == run.task.positive)
-            if run.threshold and not run.threshold.is_chosen:
-                highest = max(highest, 2 * run.threshold.value)
-            highest = min(highest, _HIGHEST_CURVE_THRESHOLD)
-            diagnostics["curves"]["decision"] = decision_curve(predictions, highest)
-        if any(metric.suffers_from_certain_mistakes for metric in metrics):
-            diagnostics["certain_mistakes"] = count_certain_mistakes(predictions)
-        return diagnostics
-
-    def _draw_curve(self) -> DrawCurve | None:
-        """Score a search as if it had stopped after its first draw, its second, and so on.
-
-        A long search is sampled on a logarithmic scale, as later draws change less and less.
-        """
-        scorer, points, metric = self._scorer, self._label.points, self._scorer.primary
-        counts = np.arange(1, len(points) + 1)
-        if len(points) > _MOST_COUNTS_OF_DRAWS:
-            counts = np.unique(np.geomspace(1, len(points), _MOST_COUNTS_OF_DRAWS).round()).astype(
-                int
-            )
-        corrected, at_best = np.empty((2, len(counts)))
-        for index, count in enumerate(counts):
-            selection = scorer.select(points[:count])
-            corrected[index] = scorer.mean(predictions_at(points, selection.for_estimate), metric)
-            at_best[index] = scorer.mean(points[selection.best].outer, metric)
-        if len(counts) == 1 or np.isnan(corrected).all():
-            return None
-        return DrawCurve(
-            draws=counts.tolist(),
-            corrected=columns.as_json(corrected, metric),
-            at_best=columns.as_json(at_best, metric),
-        )
-
-    def differences_from(self, best: "LabelScores") -> dict[str, Scores]:
-        """Return this label's scores on the test file minus those of `best`, with intervals."""
-        scorer, ours, theirs = self._scorer, self._on_test_file, best._on_test_file
-        differences = {}
-        for metric in map(scorer.run.task.metric, scorer.names):
-            if ours and theirs and scorer.can_compare_models_by(metric):
-                difference = difference_with_interval(ours, theirs, metric, scorer.seed)
-                if not math.isnan(difference.value):
-                    differences[metric.name] = columns.as_json(np.array(difference), metric)
-        return differences
-
-    def subgroups(self) -> list[Row]:
-        """Return the label's rows of `subgroups.csv`."""
-        rows = subgroup_rows(self._scorer, self._for_estimate, self._on_test_file)
-        return [self._label.identity | row for row in rows]
-
-    def coefficients(self) -> list[Row]:
-        """Return the label's rows of `coefficients.csv`."""
-        terms = self._final.equation["terms"] if self._final.equation else []
-        return [self._label.identity | term for term in terms]
-
-    def importance(self, names: list[str]) -> list[Row]:
-        """Return the label's rows of `importance.csv`. `names` are the feature columns."""
-        if not self._final.importance:
-            return []
-        scorer, points = self._scorer, self._label.points
-        metric = importance_metric(scorer.primary, scorer.run.threshold is not None).name
-        by_fold = [
-            points[point].importance[fold][metric]
-            for fold, point in enumerate(self._selection.for_estimate)
-        ]
-        return [
-            self._label.identity
-            | {"column": name, "importance": mean_of_known(values), "std": sd_of_known(values)}
-            for name, values in zip(names, np.transpose(by_fold), strict=True)
-        ]
-
-
-def label_record(label: LabelPredictions, **found: Any) -> LabelRecord:
-    return LabelRecord(**label.identity, kind=label.kind, axes=label.axes, **found)
-
-
-def _member_weights(mixture: Mixture) -> list[MemberWeight]:
-    return [
-        MemberWeight(
-            model=part.label.name, point=part.number, weight=round(weight, columns.DECIMALS)
-        )
-        for part, weight in mixture.items()
-    ]
 
 
 def summarise(
@@ -242,7 +64,7 @@ def summarise(
         row["reported"] = spec.reported.get(label.imputation, {}).get(label.name, math.nan)
         if isinstance(chosen, NoResult):
             row |= {"parameters": "", "verdict": "", "status": "failed"}
-            label_records.append(label_record(label))
+            label_records.append(_label_record(label))
             if chosen.reason:
                 label_records[-1].failure = chosen.reason
                 log.warning("%s: %s has no result, as %s", spec.name, label.name, chosen.reason)
@@ -313,6 +135,182 @@ def rescore(
     return summarise(scorer, choose(scorer), record, results.folder)
 
 
+class LabelScores:
+    """The scores of a label that has a result, under the choices that were made for it."""
+
+    def __init__(self, scorer: Scorer, choices: Choices) -> None:
+        self._scorer = scorer
+        self._choices = choices
+        self._label = choices.label
+        self._selection = choices.selection
+        self._for_estimate = choices.for_estimate
+        self._final = choices.final_point
+        self._on_test_file = self._final.decided_test
+        self._resampled = scorer.resample(*choices.contenders(scorer), scorer.metrics)
+
+    def row(self, reported: float) -> Row:
+        """Return the label's row of `summary.csv`. `reported` is its published score, or NaN."""
+        scorer = self._scorer
+        for_mean = predictions_at(self._label.points, self._selection.for_mean)
+        row: Row = {}
+        for metric, resampled in self._resampled.items():
+            row[metric.name] = scorer.mean(for_mean, metric)
+            estimate = scorer.estimate(self._for_estimate, metric, resampled)
+            row |= zip(columns.corrected_columns(metric.name), estimate, strict=True)
+            if self._on_test_file:
+                estimate = with_interval(self._on_test_file, metric, scorer.seed)
+                row |= zip(columns.interval_columns(metric.name, TEST), estimate, strict=True)
+        default_metric = scorer.metrics[0]
+        return row | {
+            "std": sd_of_known(scorer.fold_scores(for_mean, default_metric)),
+            "parameters": self._label.points[self._selection.commonest].parameters,
+            "verdict": verdict(row[default_metric.name], reported),
+            "status": "ok",
+            "threshold": self._final.threshold,
+        }
+
+    def record(self, *, is_search: bool) -> LabelRecord:
+        """Return the label's record in `details.json`."""
+        scorer, selection, choices = self._scorer, self._selection, self._choices
+        selection_sd = math.sqrt(self._resampled[scorer.primary].selection_variance)
+        record = _label_record(
+            self._label,
+            chosen=selection.for_mean,
+            selected_by=selection.metric.name,
+            corrected_chosen=selection.for_estimate,
+            corrected_folds={
+                metric.name: columns.as_json(scorer.fold_scores(self._for_estimate, metric), metric)
+                for metric in scorer.metrics
+            },
+            selection_sd=float(scorer.primary.rounded(selection_sd, columns.DECIMALS)),
+            artifacts=self._label.points[selection.commonest].artifacts,
+            **self._diagnostics(pooled(self._for_estimate), scorer.run.repeat_count),
+        )
+        if scorer.run.threshold:
+            record.fold_thresholds = [
+                float(predictions.thresholds[0])
+                for predictions in self._for_estimate
+                if predictions.thresholds is not None
+            ]
+        if is_search and (curve := self._draw_curve()):
+            record.draw_curve = curve
+        if self._label.is_ensemble:
+            record.weights = _member_weights(choices.final)
+            record.fold_weights = list(map(_member_weights, choices.by_fold))
+            record.nested_weights = choices.has_nested_weights
+        parameters = self._final.parameters
+        if equation := self._final.equation:
+            record.equation = EquationRecord(
+                is_logistic=equation["is_logistic"],
+                no_intervals=equation["no_intervals"],
+                parameters=parameters,
+            )
+        if self._on_test_file:
+            diagnostics = self._diagnostics(self._on_test_file, repeats=1)
+            record.test = OnTestFile(parameters=parameters, **diagnostics)
+        return record
+
+    def _diagnostics(self, predictions: Predictions, repeats: int) -> dict[str, Any]:
+        """Return the task's diagnostics, and those that the run's threshold or metrics call for."""
+        run, metrics = self._scorer.run, self._scorer.metrics
+        diagnostics = run.task.diagnostics(predictions, repeats)
+        if not predictions.are_probabilities:
+            return diagnostics
+        if run.threshold or any(metric.weighs_by_threshold for metric in metrics):
+            highest = _DECISION_CURVE_REACH * np.mean(run.rows.outcomes.y == run.task.positive)
+            if run.threshold and not run.threshold.is_chosen:
+                highest = max(highest, 2 * run.threshold.value)
+            highest = min(highest, _HIGHEST_CURVE_THRESHOLD)
+            diagnostics["curves"]["decision"] = decision_curve(predictions, highest)
+        if any(metric.suffers_from_certain_mistakes for metric in metrics):
+            diagnostics["certain_mistakes"] = count_certain_mistakes(predictions)
+        return diagnostics
+
+    def _draw_curve(self) -> DrawCurve | None:
+        """Score a search as if it had stopped after its first draw, its second, and so on.
+
+        A long search is sampled on a logarithmic scale, as later draws change less and less.
+        """
+        scorer, points, metric = self._scorer, self._label.points, self._scorer.primary
+        counts = np.arange(1, len(points) + 1)
+        if len(points) > _MOST_COUNTS_OF_DRAWS:
+            spaced = np.geomspace(1, len(points), _MOST_COUNTS_OF_DRAWS)
+            counts = np.unique(spaced.round()).astype(int)
+        corrected, at_best = np.empty((2, len(counts)))
+        for index, count in enumerate(counts):
+            selection = scorer.select(points[:count])
+            corrected[index] = scorer.mean(predictions_at(points, selection.for_estimate), metric)
+            at_best[index] = scorer.mean(points[selection.best].outer, metric)
+        if len(counts) == 1 or np.isnan(corrected).all():
+            return None
+        return DrawCurve(
+            draws=counts.tolist(),
+            corrected=columns.as_json(corrected, metric),
+            at_best=columns.as_json(at_best, metric),
+        )
+
+    def differences_from(self, best: "LabelScores") -> dict[str, Scores]:
+        """Return this label's scores on the test file minus those of `best`, with intervals."""
+        scorer, ours, theirs = self._scorer, self._on_test_file, best._on_test_file
+        differences = {}
+        for metric in map(scorer.run.task.metric, scorer.names):
+            if ours and theirs and scorer.can_compare_models_by(metric):
+                difference = with_interval(ours, metric, scorer.seed, minus=theirs)
+                if not math.isnan(difference.value):
+                    differences[metric.name] = columns.as_json(np.array(difference), metric)
+        return differences
+
+    def subgroups(self) -> list[Row]:
+        """Return the label's rows of `subgroups.csv`."""
+        rows = subgroup_rows(self._scorer, self._for_estimate, self._on_test_file)
+        return [self._label.identity | row for row in rows]
+
+    def coefficients(self) -> list[Row]:
+        """Return the label's rows of `coefficients.csv`."""
+        terms = self._final.equation["terms"] if self._final.equation else []
+        return [self._label.identity | term for term in terms]
+
+    def importance(self, names: list[str]) -> list[Row]:
+        """Return the label's rows of `importance.csv`. `names` are the feature columns."""
+        if not self._final.importance:
+            return []
+        scorer, points = self._scorer, self._label.points
+        metric = importance_metric(scorer.primary, scorer.run.threshold is not None).name
+        by_fold = [
+            points[point].importance[fold][metric]
+            for fold, point in enumerate(self._selection.for_estimate)
+        ]
+        return [
+            self._label.identity
+            | {"column": name, "importance": mean_of_known(values), "std": sd_of_known(values)}
+            for name, values in zip(names, np.transpose(by_fold), strict=True)
+        ]
+
+
+def verdict(measured: float, reported: float) -> str:
+    """Say how a measured score compares with a published one, or return "" if there is none.
+
+    >>> verdict(78.43, 76.43), verdict(78.5, 76.43), verdict(70, 76.43)
+    ('reproduced', 'higher', 'lower')
+    """
+    if math.isnan(reported):
+        return ""
+    if round(abs(measured - reported), 6) <= REPRODUCED_WITHIN:
+        return "reproduced"
+    return "higher" if measured > reported else "lower"
+
+
+def _label_record(label: LabelPredictions, **found: Any) -> LabelRecord:
+    return LabelRecord(**label.identity, kind=label.kind, axes=label.axes, **found)
+
+
+def _member_weights(mixture: Mixture) -> list[MemberWeight]:
+    return [
+        MemberWeight(model=label.name, point=number, weight=round(weight, columns.DECIMALS))
+        for (label, number), weight in mixture.items()
+    ]
+
+
 def _add_differences(
     records: list[LabelRecord], summary: pd.DataFrame, scores: dict[int, LabelScores]
 ) -> None:
@@ -374,9 +372,7 @@ def _assessment(scorer: Scorer, labels: list[LabelRecord]) -> Assessment:
         for name in run.task.untrained_classes(y[split.train], y[split.test])
     )
     details: dict[str, Any] = run.task.details(y) | {
-        "fold_sizes": [
-            {"train": len(split.train), "test": len(split.test)} for split in run.splits
-        ],
+        "fold_sizes": [{"train": len(one.train), "test": len(one.test)} for one in run.splits],
         "pooled": scorer.has_incomplete_fold,
         "pooled_metrics": [metric.name for metric in scorer.metrics if scorer.pools(metric)],
         "untrained_classes": dict(untrained),

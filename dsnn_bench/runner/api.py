@@ -64,7 +64,7 @@ def run_experiment(
     data : str, path, DataFrame or None, default=None
         Data to use in place of the spec's `dataset.path`. A DataFrame is read as a file would be.
     fresh : bool, default=False
-        Whether to ignore the stored fits and figures, and compute them again.
+        Whether to ignore the stored fits, and compute them again.
     scheduler : str or None, default=None
         The address of a Dask scheduler to run the fits on. None runs them on this computer.
     quiet : bool, default=False
@@ -120,10 +120,12 @@ def run_experiment(
     """
     if not isinstance(data, str | PathLike | pd.DataFrame | None):
         raise InputError(f"`data` is a path or a DataFrame, not a {type(data).__name__}")
+    if isinstance(models, str) or isinstance(datasets, str):
+        raise InputError('`models` and `datasets` are lists of names, such as ["KNN", "RF"]')
     request = Request(
         _UNNAMED if isinstance(spec, Mapping) else str(spec),
-        models=models.split(",") if isinstance(models, str) else models,
-        datasets=datasets.split(",") if isinstance(datasets, str) else datasets,
+        models=models,
+        datasets=datasets,
         seed=seed,
         data=data if data is None or isinstance(data, pd.DataFrame) else Path(data),
         content=spec if isinstance(spec, Mapping) else None,
@@ -138,6 +140,7 @@ def run_specs(
 ) -> Iterator[Results | StudyResults]:
     """Run the specs in turn, and yield their results. All are checked before any trains."""
     by_folder: dict[Path, Experiment | Study] = {}
+    inputs: list[Path] = []
     for request in requests:
         loaded = load_spec(replace(request, runs_here=options.scheduler is None))
         folder = out / loaded.name if out else DEFAULT_OUT / f"{loaded.name}{_suffix(loaded)}"
@@ -151,7 +154,12 @@ def run_specs(
         if holds_other_kind:
             raise InputError(f"{folder} holds {kind}; move it, or give this spec another `name`")
         by_folder[folder] = loaded
-    _check_folders(by_folder)
+        inputs += [file for experiment in experiments_of(loaded) for file in experiment.files]
+    for folder, loaded in by_folder.items():
+        if isinstance(loaded, Study):
+            check_study_folder(folder, loaded.designs, inputs)
+        else:
+            check_run_folder(folder, inputs)
     for folder, loaded in by_folder.items():
         results: Results | StudyResults
         with open_executor(options, loaded.name, loaded.fit_count) as executor:
@@ -160,20 +168,6 @@ def run_specs(
             else:
                 results = run_into(folder, loaded, executor)
         yield results
-
-
-def _check_folders(by_folder: Mapping[Path, Experiment | Study]) -> None:
-    inputs = [
-        file
-        for loaded in by_folder.values()
-        for experiment in experiments_of(loaded)
-        for file in experiment.files
-    ]
-    for folder, loaded in by_folder.items():
-        if isinstance(loaded, Experiment):
-            check_run_folder(folder, inputs)
-        else:
-            check_study_folder(folder, loaded.designs, inputs)
 
 
 def _suffix(loaded: Experiment | Study) -> str:

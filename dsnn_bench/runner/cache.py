@@ -13,12 +13,14 @@ from filelock import FileLock, Timeout
 
 from dsnn_bench.core.files import DRAFT, write_whole, writing_to
 from dsnn_bench.core.provenance import code_fingerprint
+from dsnn_bench.results.archive import json_array
 from dsnn_bench.runner.evaluation import Fit, FitResult, FitResults
 
 log = logging.getLogger(__name__)
 
 _ENTRY = re.compile(r"[0-9a-f]{32}\.npz|figures\.zip")
-_PLAIN_FIELDS = ("are_probabilities", "seconds", "warnings", "artifacts", "importance", "equation")
+"""The files that this release or an earlier one keeps in a cache."""
+_ARRAYS = ("predicted", "scores")
 
 
 class Cache:
@@ -39,23 +41,17 @@ class Cache:
 
     def _get(self, key: str) -> FitResult | None:
         try:
-            with np.load(io.BytesIO((self._folder / f"{key}.npz").read_bytes())) as entry:
-                plain = json.loads(entry["plain"].tobytes())
-                scores = entry["scores"] if plain.pop("has_scores") else None
-                return FitResult(entry["predicted"], scores, **plain)
+            arrays = dict(np.load(io.BytesIO((self._folder / f"{key}.npz").read_bytes())))
+            plain = json.loads(arrays.pop("plain").tobytes())
+            return FitResult(**arrays, **plain)
         except Exception:  # The entry is absent, truncated or corrupt, so the fit is run again.
             return None
 
     def _put(self, key: str, result: FitResult) -> None:
-        plain = {name: getattr(result, name) for name in _PLAIN_FIELDS}
-        plain["has_scores"] = result.scores is not None
+        plain = dict(vars(result))
+        arrays = {name: plain.pop(name) for name in _ARRAYS if plain[name] is not None}
         content = io.BytesIO()
-        np.savez(
-            content,
-            predicted=result.predicted,
-            scores=np.empty(0) if result.scores is None else result.scores,
-            plain=np.frombuffer(json.dumps(plain).encode(), dtype=np.uint8),
-        )
+        np.savez(content, plain=json_array(plain), **arrays)
         write_whole(self._folder / f"{key}.npz", content.getvalue())
 
 

@@ -25,13 +25,6 @@ _BYTES_PER_CELL = 40
 """A worker holds the table whole, then its fold as given, typed, imputed and scaled."""
 
 
-def cause_of(loss: Lost, time_limit: float | None) -> str:
-    """Explain to the user why a worker gave no result for a fit."""
-    if loss is Lost.TIMED_OUT:
-        return f"stopped at the time limit of {time_limit:g} s; raise `time_limit`"
-    return "its worker died, though it ran alone (a crash, or out of memory)"
-
-
 @dataclass(frozen=True)
 class RunOptions:
     """Options for how the work is done. None of them changes a result."""
@@ -108,35 +101,8 @@ class Executor:
 
         if to_run:
             pool = self.pool or LocalPool(affordable_workers(plan, to_run, self.options.workers))
-            _run_all(pool, plan, make_jobs(to_run), keep)
+            _run_all(pool, plan, make_jobs(to_run), keep, retries=True)
         return Execution(plan, results, reused, time.perf_counter() - started)
-
-
-def _run_all(pool: Pool, plan: Plan, jobs: list[Job], keep: Callable[[FitResults], None]) -> None:
-    """Run the jobs, and pass each one's results to `keep`. A fit whose worker died is retried."""
-    limit = plan.experiment.spec.time_limit
-    common = (plan.experiment.dataset, plan.test_set, bool(limit))
-
-    def run(jobs: list[Job], *, is_last_try: bool) -> list[Fit]:
-        """Run these jobs, and return the fits to try again."""
-        again = []
-        calls = pool.map(evaluate_job, jobs, *common, time_limit=limit)
-        with closing(calls):
-            for job, results in calls:
-                finished: FitResults = {}
-                for fit, result in zip(job, results, strict=True):
-                    if result is Lost.DIED and not is_last_try:
-                        again.append(fit)
-                    elif isinstance(result, Lost):
-                        finished[fit.key] = Failure(cause_of(result, limit))
-                    else:
-                        finished[fit.key] = result
-                keep(finished)
-        return again
-
-    # The system may have killed a worker because others took the memory, so retry each fit alone.
-    for fit in run(jobs, is_last_try=False):
-        run([[fit]], is_last_try=True)
 
 
 @contextmanager
@@ -157,6 +123,36 @@ def _connect(scheduler: str) -> AbstractContextManager[Pool]:
     return connect(scheduler, code_fingerprint)
 
 
+def _run_all(
+    pool: Pool, plan: Plan, jobs: list[Job], keep: Callable[[FitResults], None], *, retries: bool
+) -> None:
+    """Run the jobs, and pass each one's results to `keep`."""
+    limit = plan.experiment.spec.time_limit
+    common = (plan.experiment.dataset, plan.test_set, bool(limit))
+    to_retry = []
+    with closing(pool.map(evaluate_job, jobs, *common, time_limit=limit)) as calls:
+        for job, results in calls:
+            finished: FitResults = {}
+            for fit, result in zip(job, results, strict=True):
+                if result is Lost.DIED and retries:
+                    to_retry.append(fit)
+                elif isinstance(result, Lost):
+                    finished[fit.key] = Failure(cause_of(result, limit))
+                else:
+                    finished[fit.key] = result
+            keep(finished)
+    # The system may have killed a worker because others took the memory, so retry each fit alone.
+    for fit in to_retry:
+        _run_all(pool, plan, [[fit]], keep, retries=False)
+
+
+def cause_of(loss: Lost, time_limit: float | None) -> str:
+    """Explain to the user why a worker gave no result for a fit."""
+    if loss is Lost.TIMED_OUT:
+        return f"stopped at the time limit of {time_limit:g} s; raise `time_limit`"
+    return "its worker died, though it ran alone (a crash, or out of memory)"
+
+
 def affordable_workers(plan: Plan, fits: list[Fit], wanted: int) -> int:
     """Return how many of the wanted workers fit in memory if each ran the largest of these fits."""
     experiment = plan.experiment
@@ -167,11 +163,7 @@ def affordable_workers(plan: Plan, fits: list[Fit], wanted: int) -> int:
     free = free_memory()
     workers = max(1, min(wanted, int(free // need)))
     if workers < min(wanted, len(fits)):
-        label = next(
-            search.grid.label
-            for search in plan.labels
-            if any(largest in point_fits for point_fits in search.fits)
-        )
+        label = next(label.grid.label for label in plan.labels if largest in label.all_fits)
         log.warning(
             "%s: using %d of %d workers, as each may need %s for %s, and %s is free. To use more, "
             "lower or change its `%s`",

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from dsnn_bench.core.fingerprint import fingerprint
+from dsnn_bench.core.seeds import derive_seed
 from dsnn_bench.diagnostics.leaky_imputation import LEAKY_IMPUTATIONS
 from dsnn_bench.kinds.catalogue import LINEAR
 from dsnn_bench.runner.evaluation import Fit, Job
-from dsnn_bench.scoring.designs import final_seed
 from dsnn_bench.scoring.out_of_fold import Split
 from dsnn_bench.spec.experiment import Experiment
 from dsnn_bench.spec.grid import Grid
@@ -75,7 +75,7 @@ def plan_final_fit(experiment: Experiment, imputation: str, label: str, point: i
     grid = next(grid for grid in experiment.grids if grid.label == label)
     rows = np.arange(len(experiment.dataset.y))
     # Without a test file the fit must still predict some row, but that prediction is never read.
-    split = Split(rows, rows[:1], seed=final_seed(experiment.spec.cv))
+    split = Split(rows, rows[:1], seed=derive_seed(experiment.spec.cv.seed, "all rows", "model"))
     return _plan_label(experiment, imputation, grid, [grid.points[point]], [split], is_final=True)
 
 

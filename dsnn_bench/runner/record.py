@@ -1,4 +1,4 @@
-"""The content of `run.json`: what ran, on what, how long it took and what went wrong."""
+"""Describe a run for `run.json`: its request, code and data, its timings and its failures."""
 
 import json
 import os
@@ -23,9 +23,8 @@ from dsnn_bench.results.records import (
     Timings,
 )
 from dsnn_bench.results.run_results import FORMAT_VERSION, parameters_json
-from dsnn_bench.runner.evaluation import Fit, FitResult
+from dsnn_bench.runner.evaluation import SHUFFLES, Fit, FitResult
 from dsnn_bench.runner.execution import Execution
-from dsnn_bench.runner.importance import SHUFFLES
 from dsnn_bench.runner.plan import LabelFits
 from dsnn_bench.spec.experiment import Experiment, Request
 from dsnn_bench.spec.grid import typed_settings
@@ -161,17 +160,15 @@ def _command(request: Request) -> str:
 
 def _resolved_spec(experiment: Experiment) -> dict[str, Any]:
     """Return the spec as it ran: defaults filled in, types settled, and overrides applied."""
-    spec, labels = experiment.spec, experiment.labels
+    spec, dataset, labels = experiment.spec, experiment.dataset, experiment.labels
     models = {label: typed_settings(spec.models[label]) for label in labels}
     models |= {ensemble.label: ensemble.settings for ensemble in experiment.ensembles}
     source = {
         key: value for key, value in spec.dataset if value not in (None, ()) or key == "missing"
     }
     source["target"] = spec.dataset.target.model_dump(exclude_none=True)
-    source["features"] = {
-        name: feature.to_spec() for name, feature in experiment.dataset.features.items()
-    }
-    source["ignore"] = list(experiment.dataset.ignored)
+    source["features"] = {name: feature.to_spec() for name, feature in dataset.features.items()}
+    source["ignore"] = list(dataset.ignored)
     if experiment.request.data_name:
         source.pop("openml", None)
         source["path"] = experiment.request.data_name

@@ -44,7 +44,9 @@ def republish(
     is_rescored = metric is not None or threshold is not None
     if is_rescored:
         runs = [rescore(run, metric, threshold) for run in runs]
-        studies = [_rescore_study(study, metric, threshold) for study in studies]
+        for index, study in enumerate(studies):
+            rescored = {name: rescore(run, metric, threshold) for name, run in study.runs.items()}
+            studies[index] = replace(study, runs=rescored)
     for study in studies:
         folder = out / study.folder.name if out else study.folder
         check_study_folder(folder, study.designs)
@@ -59,13 +61,6 @@ def republish(
         if holds_study(folder):
             raise InputError(f"{folder} has its own comparison; draw this one elsewhere with --out")
         yield from _announced(publish_comparison(runs, folder / COMPARISON), folder)
-
-
-def _rescore_study(
-    study: StudyResults, metric: str | None, threshold: Threshold | None
-) -> StudyResults:
-    runs = {name: rescore(run, metric, threshold) for name, run in study.runs.items()}
-    return replace(study, runs=runs)
 
 
 def _without_stray_matches(paths: list[Path]) -> list[Path]:

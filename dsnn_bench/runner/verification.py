@@ -1,6 +1,5 @@
 """Recompute stored results, and find the scores that moved."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -41,19 +40,20 @@ def verify(name: str, stored: dict[Experiment, Results], options: RunOptions) ->
     A table has no rows if no score moved by more than its tolerance.
     """
     tables = []
-    with open_executor(
-        options, name, sum(experiment.fit_count for experiment in stored)
-    ) as executor:
+    fit_count = sum(experiment.fit_count for experiment in stored)
+    with open_executor(options, name, fit_count) as executor:
         for experiment, before in stored.items():
             after = compute(experiment, executor, before.folder)
-            if experiment.request.models:
-                before = _only(before, experiment.labels)
-            tables.append(compare(before, after))
+            labels = experiment.labels if experiment.request.models else None
+            tables.append(_compare(before, after, labels))
     return tables
 
 
-def compare(before: Results, after: Results) -> TextTable:
-    """Tabulate the scores that moved by more than their model's tolerance, or that a run lacks."""
+def _compare(before: Results, after: Results, labels: list[str] | None) -> TextTable:
+    """Tabulate the scores that moved by more than their model's tolerance, or that a run lacks.
+
+    If `labels` are given, the stored run's other labels are left out.
+    """
     if before.task.name != after.task.name:
         raise InputError(
             f"{before.folder}: a run of {before.task.name}, but this spec is for "
@@ -63,12 +63,11 @@ def compare(before: Results, after: Results) -> TextTable:
     # A tolerance is in points of accuracy, or in percent of the baseline's RMSE.
     baseline = before.assessment.baseline[metric.name]
     tolerance_unit = baseline / 100 if baseline and metric.in_target_units else 1.0
-    cells = pd.concat(
-        {"before": cell_means(before), "after": cell_means(after)}, axis=1, sort=False
-    )
-    tolerances = {
-        label.model: stored_kind(label.kind).tolerance for label in after.assessment.models
-    }
+    means = {"before": _cell_means(before), "after": _cell_means(after)}
+    cells = pd.concat(means, axis=1, sort=False)
+    if labels:
+        cells = cells[cells.index.isin(labels, level="model")]
+    tolerances = {one.model: stored_kind(one.kind).tolerance for one in after.assessment.models}
     lines = []
     for (imputation, model, parameters), old, new in cells.itertuples():
         tolerance = tolerance_unit * tolerances.get(model, EXTERNAL.tolerance)
@@ -95,7 +94,7 @@ def compare(before: Results, after: Results) -> TextTable:
     return TextTable(title, headers, 3, lines, notes)
 
 
-def cell_means(results: Results) -> pd.Series:
+def _cell_means(results: Results) -> pd.Series:
     """Return the mean score of every grid point and summary row, and any on the test file.
 
     The scores are in the task's default metric, whichever metrics the spec lists.
@@ -105,9 +104,4 @@ def cell_means(results: Results) -> pd.Series:
     if (on_test := f"test_{name}") in results.summary:
         tested = results.summary.dropna(subset=on_test)
         rows = pd.concat([rows, tested.assign(parameters=_TEST_FILE, **{name: tested[on_test]})])
-    return rows.groupby(keys, sort=False)[name].agg(lambda folds: folds.mean(skipna=False))
-
-
-def _only(results: Results, labels: list[str]) -> Results:
-    summary, folds = (rows[rows["model"].isin(labels)] for rows in (results.summary, results.folds))
-    return replace(results, summary=summary, folds=folds)
+    return rows.groupby(keys, sort=False)[name].mean(skipna=False)

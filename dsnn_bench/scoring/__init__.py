@@ -1,1 +1,1 @@
-"""How well models did: from splits to scores, tests and stored results."""
+"""How well models did: from splits to choices, scores and tests."""

@@ -1,7 +1,7 @@
 """95% intervals from resampling rows, or whole groups of them."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -9,7 +9,12 @@ import numpy as np
 
 from dsnn_bench.core.arrays import Bools, Floats, Ints, ratio, row_blocks
 from dsnn_bench.core.seeds import generator
-from dsnn_bench.scoring.selection import by_mean_score, by_pooled_score, choose_for_each_fold
+from dsnn_bench.scoring.selection import (
+    by_mean_score,
+    by_pooled_score,
+    choose_for_each_fold,
+    folds_by_repeat,
+)
 from dsnn_bench.tasks.metrics import Metric, sd_of_known
 from dsnn_bench.tasks.outcomes import Outcomes
 from dsnn_bench.tasks.predictions import Predictions, made_alike, pooled
@@ -23,6 +28,45 @@ class Estimate(NamedTuple):
     value: float
     low: float
     high: float
+
+
+def resamples(outcomes: Outcomes, seed: int) -> Iterator[Floats]:
+    """Yield how often each row is drawn, in blocks of resamples x rows."""
+    rows, groups = len(outcomes), outcomes.groups
+    if groups is not None and not np.ptp(groups):  # With one site, the interval is for that site.
+        groups = None
+    unit_of = np.arange(rows) if groups is None else np.unique(groups, return_inverse=True)[1]
+    units, rng = int(unit_of.max()) + 1, generator(seed, "bootstrap")
+    for block in row_blocks(RESAMPLES, rows):
+        drawn = rng.integers(units, size=(block.stop - block.start, units))
+        counts = [np.bincount(resample, minlength=units) for resample in drawn]
+        yield np.array(counts, dtype=float)[:, unit_of]
+
+
+def resampled_scores(score: Callable[[Floats], Floats], outcomes: Outcomes, seed: int) -> Floats:
+    """Return a score for each resample. `score` takes a block of `resamples`."""
+    return np.concatenate([score(drawn) for drawn in resamples(outcomes, seed)])
+
+
+def with_interval(
+    predictions: Predictions, metric: Metric, seed: int, minus: Predictions | None = None
+) -> Estimate:
+    """Return a score, or its difference from that of `minus`, with its percentile interval.
+
+    This suits single fits, scored on the same rows, which played no part in any choice.
+    """
+
+    def score(drawn: Floats) -> Floats:
+        return metric.weighted(predictions, drawn) - (metric.weighted(minus, drawn) if minus else 0)
+
+    value = metric.of(predictions) - (metric.of(minus) if minus else 0)
+    resampled = resampled_scores(score, predictions.outcomes, seed)
+    known = resampled[~np.isnan(resampled)]
+    if not len(known):
+        return Estimate(value, math.nan, math.nan)
+    mean, (low, high) = float(known.mean()), np.percentile(known, [2.5, 97.5]).tolist()
+    # A few far resamples can pull the mean out of the middle 95%.
+    return Estimate(value, min(low, mean), max(high, mean))
 
 
 def around(value: float, resampled: Floats, least_variance: float, metric: Metric) -> Estimate:
@@ -39,51 +83,6 @@ def around(value: float, resampled: Floats, least_variance: float, metric: Metri
     below, above = widening * (np.percentile(known, [2.5, 97.5]) - np.median(known))
     low, high = np.clip([value + below, value + above], *metric.limits).tolist()
     return Estimate(value, low, high)
-
-
-def with_interval(predictions: Predictions, metric: Metric, seed: int) -> Estimate:
-    """Return a score with its percentile interval.
-
-    This suits a single fit, scored on rows that played no part in any choice.
-    """
-    blocks = [
-        metric.weighted(predictions, drawn) for drawn in resamples(predictions.outcomes, seed)
-    ]
-    return _middle_of(metric.of(predictions), np.concatenate(blocks))
-
-
-def difference_with_interval(
-    predictions: Predictions, reference: Predictions, metric: Metric, seed: int
-) -> Estimate:
-    """Return one fit's score minus another's on the same rows, with its percentile interval."""
-    blocks = [
-        metric.weighted(predictions, drawn) - metric.weighted(reference, drawn)
-        for drawn in resamples(predictions.outcomes, seed)
-    ]
-    return _middle_of(metric.of(predictions) - metric.of(reference), np.concatenate(blocks))
-
-
-def _middle_of(value: float, resampled: Floats) -> Estimate:
-    """Give a value the middle 95% of its resampled values as its interval."""
-    known = resampled[~np.isnan(resampled)]
-    if not len(known):
-        return Estimate(value, math.nan, math.nan)
-    mean, (low, high) = float(known.mean()), np.percentile(known, [2.5, 97.5]).tolist()
-    # A few far resamples can pull the mean out of the middle 95%.
-    return Estimate(value, min(low, mean), max(high, mean))
-
-
-def resamples(outcomes: Outcomes, seed: int) -> Iterator[Floats]:
-    """Yield how often each row is drawn, in blocks of resamples x rows."""
-    rows, groups = len(outcomes), outcomes.groups
-    if groups is not None and not np.ptp(groups):  # With one site, the interval is for that site.
-        groups = None
-    unit_of = np.arange(rows) if groups is None else np.unique(groups, return_inverse=True)[1]
-    units, rng = int(unit_of.max()) + 1, generator(seed, "bootstrap")
-    for block in row_blocks(RESAMPLES, rows):
-        drawn = rng.integers(units, size=(block.stop - block.start, units))
-        counts = [np.bincount(resample, minlength=units) for resample in drawn]
-        yield np.array(counts, dtype=float)[:, unit_of]
 
 
 class Resampled(NamedTuple):
@@ -139,7 +138,7 @@ class BlockScores:
     def means(self, choices: Ints) -> Floats:
         """Return, for each resample, the mean score of the folds at their chosen grid points."""
         if self.pools:
-            repeats = [np.flatnonzero(self.repeats == repeat) for repeat in np.unique(self.repeats)]
+            repeats = folds_by_repeat(self.repeats)
             return np.mean([self._pooled_score(folds, choices) for folds in repeats], axis=0)
         scores = np.empty(choices.shape)
         for fold, fold_choices in enumerate(choices):

@@ -8,9 +8,8 @@ import json
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any, NamedTuple
-
-import numpy as np
 
 from dsnn_bench.scoring.out_of_fold import LabelPredictions, PointPredictions
 from dsnn_bench.scoring.scorer import Scorer, Selection, predictions_at
@@ -51,10 +50,6 @@ class Choices:
     def for_estimate(self) -> list[Predictions]:
         """Each fold's predictions, under the choices that were made without it."""
         return predictions_at(self.label.points, self.selection.for_estimate)
-
-    @property
-    def for_mean(self) -> list[Predictions]:
-        return predictions_at(self.label.points, self.selection.for_mean)
 
     @property
     def final_point(self) -> PointPredictions:
@@ -117,7 +112,7 @@ def best_label(scorer: Scorer, candidates: Sequence[Choices]) -> Choices:
     """
     ranked = [one for one in candidates if one.selection.metric == scorer.primary] or candidates
     metric = ranked[0].selection.metric
-    estimates = np.array([scorer.mean(one.for_estimate, metric) for one in ranked])
+    estimates = [scorer.mean(one.for_estimate, metric) for one in ranked]
     return ranked[int(best_point(estimates, metric))]
 
 
@@ -186,9 +181,7 @@ class _Chooser:
         """Return the trained labels behind an ensemble, looking inside nested ensembles too."""
         if not label.is_ensemble:
             return [label]
-        trained = []
-        for member in self._members(label):
-            trained += self._trained_members(member)
+        trained = chain.from_iterable(map(self._trained_members, self._members(label)))
         return list(dict.fromkeys(trained))
 
     def _mixture(self, member: LabelPredictions, fold: int | None) -> Mixture:

@@ -16,19 +16,20 @@ from dsnn_bench.core.settings import Section
 from dsnn_bench.scoring.out_of_fold import Split
 from dsnn_bench.table.dataset import NEVER_TESTED, Dataset
 from dsnn_bench.table.features import Text
+from dsnn_bench.tasks.outcomes import Outcomes
 
 INNER_FOLDS = 5
 # A test fold is lopsided if it exceeds both this multiple of the other folds' mean size and this
 # share of all the tested rows.
 _TIMES_THE_OTHERS = 5
 _LARGE_SHARE = 1 / 3
-
-Division = tuple[Ints, Ints]
-"""Training rows and test rows."""
 _ATTEMPTS = 50
 """How often a repeat may try for a partition that no earlier repeat has."""
 _FIRST_DISORDER = 0.5
 """How much the first attempt shuffles the groups. Each further attempt adds a tenth."""
+
+Division = tuple[Ints, Ints]
+"""Training rows and test rows."""
 
 
 class CrossValidation(Section):
@@ -64,11 +65,6 @@ class CrossValidation(Section):
         return self
 
 
-def final_seed(cv: CrossValidation) -> int:
-    """Return the seed of a model that is trained on all rows."""
-    return derive_seed(cv.seed, "all rows", "model")
-
-
 def make_splits(dataset: Dataset, cv: CrossValidation) -> list[Split]:
     """Return the run's splits, with each outer split followed by its inner ones."""
     splits = []
@@ -77,14 +73,11 @@ def make_splits(dataset: Dataset, cv: CrossValidation) -> list[Split]:
     for repeat, outer in enumerate(_divide(dataset, all_rows, cv.folds, seeds)):
         for fold, (train, test) in enumerate(outer):
             coordinates = (cv.seed, repeat, fold)
-            splits.append(
-                Split(train, test, repeat, fold, None, derive_seed(*coordinates, "model"))
-            )
+            model_seed = derive_seed(*coordinates, "model")
+            splits.append(Split(train, test, repeat, fold, None, model_seed))
             if cv.selection == "nested":
-                folds = _inner_fold_count(dataset, train)
-                (inner,) = _divide(
-                    dataset, train, folds, [derive_seed(*coordinates, "inner folds")]
-                )
+                seed = derive_seed(*coordinates, "inner folds")
+                (inner,) = _divide(dataset, train, _inner_fold_count(dataset, train), [seed])
                 splits += [
                     Split(*rows, repeat, fold, number, derive_seed(*coordinates, number, "model"))
                     for number, rows in enumerate(inner)
@@ -101,16 +94,17 @@ def lopsided_sizes(splits: Sequence[Split]) -> list[int]:
 
 
 def _inner_fold_count(dataset: Dataset, rows: Ints) -> int:
-    if dataset.outcomes.times is None:
-        groups = dataset.outcomes.take(rows).groups
-        unit, units = ("row", len(rows)) if groups is None else ("group", len(np.unique(groups)))
+    outcomes = dataset.outcomes.take(rows)
+    if outcomes.times is None:
+        unit = "row" if outcomes.groups is None else "group"
+        units = outcomes.group_count or len(rows)
         if units < INNER_FOLDS and dataset.folds is None:
             raise SettingError(
                 f"nested selection cuts each training set into {INNER_FOLDS} folds, but one has "
                 f"only {counted(units, unit)}; use `selection: best`"
             )
         return INNER_FOLDS
-    times = len(np.unique(dataset.outcomes.times[rows]))
+    times = len(np.unique(outcomes.times))
     if times < 2:
         raise SettingError(
             "the first block has one time only, too few for nested selection; use fewer folds, or "
@@ -121,14 +115,13 @@ def _inner_fold_count(dataset: Dataset, rows: Ints) -> int:
 
 def _divide(dataset: Dataset, rows: Ints, folds: int, seeds: list[int]) -> list[list[Division]]:
     """Return the folds of each repeat. A repeat that could only copy an earlier one is left out."""
-    if dataset.outcomes.times is not None:
-        repeats = [_in_time_order(dataset, rows, folds)]
+    outcomes = dataset.outcomes.take(rows)
+    if outcomes.times is not None:
+        repeats = [_in_time_order(rows, outcomes.times, outcomes.groups, folds)]
     elif dataset.folds is not None and len(published := _by_fold(rows, dataset.folds[rows])) > 1:
         repeats = [published]
     else:
-        dealt = partitions(
-            dataset.task.strata(dataset.y[rows]), dataset.outcomes.take(rows).groups, folds, seeds
-        )
+        dealt = _partitions(outcomes, dataset.task.strata(outcomes.y), folds, seeds)
         repeats = [_by_fold(rows, fold_of) for fold_of in dealt]
     for train, _ in chain.from_iterable(repeats):
         dataset.task.check_training_rows(dataset.y[train])
@@ -141,24 +134,23 @@ def _by_fold(rows: Ints, fold_of: Ints) -> list[Division]:
     return [(rows[fold_of != fold], rows[fold_of == fold]) for fold in tested]
 
 
-def _in_time_order(dataset: Dataset, rows: Ints, folds: int) -> list[Division]:
+def _in_time_order(rows: Ints, times: Ints, groups: Ints | None, folds: int) -> list[Division]:
     """Cut the rows into blocks of time, and test each but the first on a fit to earlier blocks.
 
     Rows of a group that appears in the test block are removed from its training rows.
     """
-    assert dataset.outcomes.times is not None
-    block_of = _blocks(dataset.outcomes.times[rows], folds + 1)
+    block_of = _blocks(times, folds + 1)
     divisions = []
     for block in range(1, folds + 1):
-        train, test = rows[block_of < block], rows[block_of == block]
-        if dataset.outcomes.groups is not None:
-            train = train[~np.isin(dataset.outcomes.groups[train], dataset.outcomes.groups[test])]
-        if not len(train):
+        train, test = block_of < block, block_of == block
+        if groups is not None:
+            train &= ~np.isin(groups, groups[test])
+        if not train.any():
             raise SettingError(
                 f"every group before block {block + 1} comes back in it, which leaves nothing to "
                 "train on; drop `cv.group` if the model is meant for groups that it has seen"
             )
-        divisions.append((train, test))
+        divisions.append((rows[train], rows[test]))
     return divisions
 
 
@@ -182,13 +174,13 @@ def _blocks(times: Ints, count: int) -> Ints:
     return np.searchsorted(starts, time_of, side="right") - 1
 
 
-def partitions(strata: Ints, groups: Ints | None, folds: int, seeds: list[int]) -> list[Ints]:
+def _partitions(outcomes: Outcomes, strata: Ints, folds: int, seeds: list[int]) -> list[Ints]:
     """Return a different partition for each seed, as an array of each row's fold.
 
     The list ends early if no new partition turns up.
     """
-    unit = "row" if groups is None else "group"
-    units = len(strata) if groups is None else len(np.unique(groups))
+    unit = "row" if outcomes.groups is None else "group"
+    units = outcomes.group_count or len(outcomes)
     if units < folds:
         raise SettingError(
             f"{folds} folds need at least {folds} {unit}s, but have only {counted(units, unit)} "
@@ -198,11 +190,11 @@ def partitions(strata: Ints, groups: Ints | None, folds: int, seeds: list[int]) 
     for seed in seeds:
         for attempt in range(_ATTEMPTS):
             attempt_seed = derive_seed(seed, attempt) if attempt else seed
-            if groups is None:
+            if outcomes.groups is None:
                 fold_of = _partition_rows(strata, folds, attempt_seed)
             else:
                 disorder = _FIRST_DISORDER + attempt / 10
-                fold_of = _partition_groups(strata, groups, folds, attempt_seed, disorder)
+                fold_of = _partition_groups(strata, outcomes.groups, folds, attempt_seed, disorder)
             # Two partitions that differ only in how their folds are numbered get the same key.
             key = pd.factorize(fold_of)[0].tobytes()
             if key not in distinct:

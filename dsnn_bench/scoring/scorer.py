@@ -18,6 +18,7 @@ from dsnn_bench.scoring.selection import (
     by_mean_score,
     by_pooled_score,
     choose_for_each_fold,
+    folds_by_repeat,
 )
 from dsnn_bench.tasks.metrics import Metric, mean_of_known
 from dsnn_bench.tasks.outcomes import Outcomes
@@ -75,13 +76,16 @@ class Scorer:
         task = self.run.task
         return list(map(task.metric, dict.fromkeys([task.default_metric, *self.names])))
 
+    @property
+    def chooses_thresholds(self) -> bool:
+        """Whether each model gets a threshold of its own, chosen to reach a goal."""
+        return self.run.threshold is not None and self.run.threshold.is_chosen
+
     @cached_property
     def has_incomplete_fold(self) -> bool:
         """Whether some test fold lacks a class or, in regression, has a constant target."""
-        run = self.run
-        return not all(
-            run.task.is_complete(run.rows.outcomes.y[split.test]) for split in run.splits
-        )
+        y, task = self.run.rows.outcomes.y, self.run.task
+        return not all(task.is_complete(y[split.test]) for split in self.run.splits)
 
     def pools(self, metric: Metric) -> bool:
         """Return whether a metric is computed on each repeat's pooled folds, not fold by fold."""
@@ -114,15 +118,11 @@ class Scorer:
             return not self.chooses_thresholds
         return not metric.of_calibration
 
-    @property
-    def chooses_thresholds(self) -> bool:
-        """Whether each model gets a threshold of its own, chosen to reach a goal."""
-        return self.run.threshold is not None and self.run.threshold.is_chosen
-
     def fold_scores(self, folds: Folds, metric: Metric) -> Floats:
         """Return a score for each fold. If the metric pools, a fold gets its repeat's score."""
         if self.pools(metric):
-            scores = [metric.of(_pooled(repeat)) for repeat in self._by_repeat(folds)]
+            repeats = folds_by_repeat(self.run.repeats)
+            scores = [metric.of(_pooled([folds[fold] for fold in repeat])) for repeat in repeats]
             return np.array(scores)[self.run.repeats]
         # Precision and NPV are 0 for a model that never gives the answer, but undefined in a fold
         # that merely lacks it. The formula can tell these apart only if it sees all the folds.
@@ -137,6 +137,10 @@ class Scorer:
             self._point_scores[point, metric] = self.fold_scores(point.outer, metric)
         return self._point_scores[point, metric]
 
+    def _scores_by_point(self, points: Points, metric: Metric) -> Floats:
+        """Return the scores as grid points x folds."""
+        return np.array([self.point_scores(point, metric) for point in points])
+
     def _scores_on_inner_folds(self, point: PointPredictions, metric: Metric) -> list[float]:
         if (point, metric) not in self._inner_scores:
             self._inner_scores[point, metric] = [metric.of(_pooled(folds)) for folds in point.inner]
@@ -147,9 +151,14 @@ class Scorer:
         return mean_of_known(self.fold_scores(folds, metric))
 
     def select(self, points: Points) -> Selection:
-        """Choose a label's best grid point overall, and a grid point for each fold."""
-        metric, scores = self._scores_to_choose_by(points)
-        selector = by_mean_score(scores, metric)
+        """Choose a label's best grid point overall, and a grid point for each fold.
+
+        The primary metric chooses or, if some point cannot give it, the task's default metric.
+        """
+        metric = self.primary
+        if np.isnan(self._scores_by_point(points, metric)).all(axis=1).any():
+            metric = self.metrics[0]
+        selector = by_mean_score(self._scores_by_point(points, metric), metric)
         count = len(self.run.splits)
         moves_with_threshold = self.chooses_thresholds and metric.depends_on_threshold
         if moves_with_threshold and len(points) > 1:
@@ -157,13 +166,12 @@ class Scorer:
         best = int(selector(np.arange(count)))
         if points[0].inner:
             inner = [self._scores_on_inner_folds(point, metric) for point in points]
-            nested = best_point(np.array(inner), metric).tolist()
+            nested = best_point(inner, metric).tolist()
             return Selection(metric, best, nested, nested)
         if self.pools(metric) and len(points) > 1 and not moves_with_threshold:
             pooled_points: list[Any] = [_pooled(point.outer) for point in points]
-            selector = by_pooled_score(
-                pooled_points, metric, np.ones((1, len(pooled_points[0].truth)))
-            )
+            once_each = np.ones((1, len(pooled_points[0].truth)))
+            selector = by_pooled_score(pooled_points, metric, once_each)
         chosen = [choice.item() for choice in choose_for_each_fold(selector, self.run.repeats)]
         return Selection(metric, best, [best] * count, chosen)
 
@@ -182,24 +190,7 @@ class Scorer:
                 self._threshold_scores[key] = metric.of(self.run.threshold.applied_to(evidence))
             return self._threshold_scores[key]
 
-        def choose(folds: Ints) -> Ints:
-            return best_point(np.array([score(point, folds) for point in points]), metric)
-
-        return choose
-
-    def _scores_to_choose_by(self, points: Points) -> tuple[Metric, Floats]:
-        """Return the metric that chooses among the points, and its scores as points x folds.
-
-        That is the primary metric or, if some point cannot give it, the task's default metric.
-        """
-
-        def scores_by(metric: Metric) -> Floats:
-            return np.array([self.point_scores(point, metric) for point in points])
-
-        scores = scores_by(self.primary)
-        if np.isnan(scores).all(axis=1).any():
-            return self.metrics[0], scores_by(self.metrics[0])
-        return self.primary, scores
+        return lambda folds: best_point([score(point, folds) for point in points], metric)
 
     def warn_of_fallback(self, label: str, used: Metric) -> None:
         """Log a warning if a label's settings were not chosen by the primary metric."""
@@ -212,10 +203,7 @@ class Scorer:
     ) -> dict[Metric, Resampled]:
         """Bootstrap a label's estimates. `metrics` must include `selection.metric`."""
         folds: list[Any] = [point.outer for point in points]
-        is_scored = {
-            metric: ~np.isnan([self.point_scores(point, metric) for point in points])
-            for metric in metrics
-        }
+        is_scored = {metric: ~np.isnan(self._scores_by_point(points, metric)) for metric in metrics}
         blocks = defaultdict(list)
         for weights in self._resamples_by_fold():
             scores = {
@@ -234,6 +222,17 @@ class Scorer:
                 means_chosen_again = means if keeps_points else block.means(chosen_again)
                 blocks[metric].append([means_chosen_again, means])
         return {metric: Resampled(*np.hstack(blocks[metric])) for metric in metrics}
+
+    def _resamples_by_fold(self) -> Iterator[list[Floats]]:
+        """Yield blocks of bootstrap weights, as a resamples x test rows matrix for each fold.
+
+        Only tested rows are drawn, and a row has the same weight in every repeat.
+        """
+        tests = [split.test for split in self.run.splits]
+        tested = np.unique(np.concatenate(tests))
+        places = [np.searchsorted(tested, rows) for rows in tests]
+        for weights in resamples(self.run.rows.outcomes.take(tested), self.seed):
+            yield [weights[:, rows] for rows in places]
 
     def estimate(self, folds: Folds, metric: Metric, resampled: Resampled) -> Estimate:
         """Return the corrected estimate and its interval.
@@ -254,17 +253,6 @@ class Scorer:
         # from 1 / k to 1 / k + test rows / training rows, as our t-test does.
         return 1 + self.run.fold_count * self.run.test_share
 
-    def _resamples_by_fold(self) -> Iterator[list[Floats]]:
-        """Yield blocks of bootstrap weights, as a resamples x test rows matrix for each fold.
-
-        Only tested rows are drawn, and a row has the same weight in every repeat.
-        """
-        tests = [split.test for split in self.run.splits]
-        tested = np.unique(np.concatenate(tests))
-        places = [np.searchsorted(tested, rows) for rows in tests]
-        for weights in resamples(self.run.rows.outcomes.take(tested), self.seed):
-            yield [weights[:, rows] for rows in places]
-
     def baselines(self) -> dict[str, dict[str, float]]:
         """Return the baselines' scores, by the name of the baseline and then of the metric.
 
@@ -276,7 +264,7 @@ class Scorer:
         training = outcomes.take(self.run.splits[-1].train)
         on_training = self._baselines(training, training)
         names = list(on_training)
-        scores = np.array([self.primary.of(baseline) for baseline in on_training.values()])
+        scores = [self.primary.of(baseline) for baseline in on_training.values()]
         folds = [
             self._baselines(outcomes.take(split.train), outcomes.take(split.test))
             for split in self.run.splits
@@ -287,9 +275,8 @@ class Scorer:
             results[name] = {metric.name: self.mean(predictions, metric) for metric in self.metrics}
             if test:
                 final = self._baselines(outcomes, test.outcomes)[name]
-                results[name] |= {
-                    f"test_{metric.name}": metric.of(final) for metric in self.metrics
-                }
+                for metric in self.metrics:
+                    results[name][f"test_{metric.name}"] = metric.of(final)
         return results
 
     def _baselines(self, training: Outcomes, tested: Outcomes) -> dict[str, Predictions]:
@@ -297,13 +284,6 @@ class Scorer:
         if rule := self.run.threshold:
             return {name: rule.for_baseline(baseline) for name, baseline in baselines.items()}
         return baselines
-
-    def _by_repeat(self, items: Sequence[Any]) -> list[list[Any]]:
-        """Group a sequence that has an item for each split into a list for each repeat."""
-        repeats: dict[int, list[Any]] = {}
-        for split, item in zip(self.run.splits, items, strict=True):
-            repeats.setdefault(split.repeat, []).append(item)
-        return list(repeats.values())
 
 
 def _pooled(folds: Folds) -> Predictions | None:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from dsnn_bench.core.arrays import Floats, Ints, ratio
 from dsnn_bench.tasks.metrics import Metric
@@ -15,14 +16,19 @@ from dsnn_bench.tasks.predictions import Predictions, averaged
 
 COMPARED_DECIMALS = 9
 """Scores are compared to this many decimals, so that floating-point errors break no tie."""
+ROUNDS = 20
+"""The rounds of greedy selection. Each adds one candidate to an ensemble."""
 _MOST_FOLDS_HELD_OUT_ALONE = 20
 _SETS_OF_FOLDS = 10
 
 Choice = TypeVar("Choice")
-
 Selector = Callable[[Ints], Choice]
 """A function that takes the indices of the folds that it may look at, and chooses from them."""
-ROUNDS = 20
+
+
+def folds_by_repeat(repeats: Ints) -> list[Ints]:
+    """Return the indices of each repeat's folds. `repeats` holds each fold's repeat."""
+    return [np.flatnonzero(repeats == repeat) for repeat in np.unique(repeats)]
 
 
 def choose_for_each_fold(selector: Selector[Choice], repeats: Ints) -> list[Choice]:
@@ -33,8 +39,7 @@ def choose_for_each_fold(selector: Selector[Choice], repeats: Ints) -> list[Choi
     ones that are held out.
     """
     choices = []
-    for repeat in np.unique(repeats):
-        folds = np.flatnonzero(repeats == repeat)
+    for folds in folds_by_repeat(repeats):
         # If two points tie, leaving out a single row hands the choice to the one that gets that
         # row wrong. So very many folds, as under leave-one-out, are held out in a few sets.
         count = len(folds) if len(folds) <= _MOST_FOLDS_HELD_OUT_ALONE else _SETS_OF_FOLDS
@@ -72,19 +77,17 @@ def by_pooled_score(
     def choose(folds: Ints) -> Ints:
         rows = np.isin(np.asarray(points[0].fold), folds)
         drawn = weights[:, rows]
-        scores = [metric.weighted(point.take(rows), drawn) for point in points]
-        return best_point(np.array(scores), metric)
+        return best_point([metric.weighted(point.take(rows), drawn) for point in points], metric)
 
     return choose
 
 
-def best_point(values: Floats, metric: Metric) -> Ints:
-    """Return the index of the best value along the first axis.
+def best_point(scores: ArrayLike, metric: Metric) -> Ints:
+    """Return the index of the best score along the first axis.
 
-    A tie goes to the point that the spec lists first. NaN counts as the worst value.
+    A tie goes to the point that the spec lists first. NaN counts as the worst score.
     """
-    merits = metric.sign * metric.rounded(values, COMPARED_DECIMALS)
-    return np.nan_to_num(merits, nan=-np.inf).argmax(axis=0)
+    return _merits(scores, metric).argmax(axis=0)
 
 
 def greedy_weights(
@@ -106,23 +109,17 @@ def greedy_weights(
     for size in range(ROUNDS):
         shares = [size / (size + 1), 1 / (size + 1)]
         trials = [averaged([average, candidate], shares) for candidate in candidates]
-        scores = [_merit(metric, decide(trial) if decide else trial) for trial in trials]
-        leaders = np.flatnonzero(np.array(scores) == max(scores)).tolist()
-        merits = [(scores[index], _merit(loss, trials[index])) for index in leaders]
-        chosen = leaders[merits.index(max(merits))]
+        merits = _merits([metric.of(decide(one) if decide else one) for one in trials], metric)
+        leaders = np.flatnonzero(merits == merits.max())
+        tie_breakers = _merits([loss.of(trials[index]) for index in leaders], loss)
+        chosen, merit = leaders[tie_breakers.argmax()], (merits.max(), tie_breakers.max())
         counts[chosen] += 1
         average = trials[chosen]
-        if best_merit is None or max(merits) > best_merit:
-            best_counts, best_merit = counts.copy(), max(merits)
+        if best_merit is None or merit > best_merit:
+            best_counts, best_merit = counts.copy(), merit
     return best_counts / best_counts.sum()
 
 
-def _merit(metric: Metric, predictions: Predictions) -> float:
-    """Return the score, signed so that higher is better.
-
-    The score is rounded, so that floating-point errors break no tie.
-    """
-    score = metric.of(predictions)
-    if np.isnan(score):
-        return -np.inf
-    return float(metric.sign * metric.rounded(score, COMPARED_DECIMALS))
+def _merits(scores: ArrayLike, metric: Metric) -> Floats:
+    """Return the scores as they are compared: rounded, and signed so that higher is better."""
+    return np.nan_to_num(metric.sign * metric.rounded(scores, COMPARED_DECIMALS), nan=-np.inf)

@@ -16,37 +16,40 @@ import pandas as pd
 from scipy import special
 
 from dsnn_bench.core.arrays import Floats, ratio
+from dsnn_bench.scoring.selection import COMPARED_DECIMALS
 from dsnn_bench.tasks.metrics import Metric
 
 LEVEL = 0.05
 """The significance level of the tests between models."""
+PAIR_COLUMNS = ["model", "other", "wins", "ties", "losses", "p"]
 _MOST_REPEATS_WITH_A_GRID = 2
 """The t-test counts at most this many repeats if the run has a grid. A grid point that is lucky on
 these rows is lucky in every repeat, so more repeats cannot reveal its luck."""
 _ROUNDING = 1e-7
 """Scores are stored with eight decimals, so equal differences may differ by this much."""
-PAIR_COLUMNS = ["model", "other", "wins", "ties", "losses", "p"]
-_DECIMALS = 9
-"""Differences are rounded to this many decimals, so that floating-point errors break no tie."""
 _RANK_OF_TIED_PAIR = 1.5
 """Two models that tie share the mean of ranks 1 and 2."""
 _MOST_ENUMERATED = 13
 """With up to this many differences, the p-value is exact: it counts every pattern of signs."""
 
 
-def uncounted_repeats(
-    metric: Metric, folds: int, repeats: int, groups: int | None, *, has_grid: bool
-) -> float:
-    """Return how many repeats the t-test counts as one, since repeats reuse the same rows.
-
-    The number of folds that it counts never exceeds the number of groups.
-    """
-    effective_repeats = float(repeats) if metric.counts_repeats else 1
-    if has_grid:
-        effective_repeats = min(effective_repeats, _MOST_REPEATS_WITH_A_GRID)
-    if groups:
-        effective_repeats = min(effective_repeats, groups / folds)
-    return repeats / effective_repeats
+def compare_pairs(
+    scores: Mapping[str, Floats],
+    selection_sds: Mapping[str, float],
+    test_share: float,
+    repeats: float,
+) -> pd.DataFrame:
+    """Test every pair of models on the folds that score both, with Holm's adjustment."""
+    rows = []
+    for first, second in combinations(scores, 2):
+        differences = scores[first] - scores[second]
+        known = differences[~np.isnan(differences)]
+        if len(known) >= 2 * repeats:  # The test needs at least one degree of freedom.
+            selection_sd = math.hypot(selection_sds[first], selection_sds[second])
+            t, p = corrected_t_test(known, test_share, repeats, selection_sd)
+            rows.append((first, second, known.mean(), t, p))
+    pairs = pd.DataFrame(rows, columns=["first", "second", "difference", "t", "p"])
+    return pairs.assign(p_holm=holm(pairs["p"].to_numpy(dtype=float)))
 
 
 def corrected_t_test(
@@ -78,30 +81,26 @@ def standard_error(
     return math.sqrt(variance / count + dependence)
 
 
+def uncounted_repeats(
+    metric: Metric, folds: int, repeats: int, groups: int | None, *, has_grid: bool
+) -> float:
+    """Return how many repeats the t-test counts as one, since repeats reuse the same rows.
+
+    The number of folds that it counts never exceeds the number of groups.
+    """
+    effective_repeats = float(repeats) if metric.counts_repeats else 1
+    if has_grid:
+        effective_repeats = min(effective_repeats, _MOST_REPEATS_WITH_A_GRID)
+    if groups:
+        effective_repeats = min(effective_repeats, groups / folds)
+    return repeats / effective_repeats
+
+
 def holm(p_values: Floats) -> Floats:
     """Return the p-values with Holm's adjustment. A NaN stays NaN, but counts among the tests."""
     order = p_values.argsort()
     stepped = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
     return np.minimum(stepped, 1)[order.argsort()]
-
-
-def compare_pairs(
-    scores: Mapping[str, Floats],
-    selection_sds: Mapping[str, float],
-    test_share: float,
-    repeats: float,
-) -> pd.DataFrame:
-    """Test every pair of models on the folds that score both, with Holm's adjustment."""
-    rows = []
-    for first, second in combinations(scores, 2):
-        differences = scores[first] - scores[second]
-        known = differences[~np.isnan(differences)]
-        if len(known) >= 2 * repeats:  # The test needs at least one degree of freedom.
-            selection_sd = math.hypot(selection_sds[first], selection_sds[second])
-            t, p = corrected_t_test(known, test_share, repeats, selection_sd)
-            rows.append((first, second, known.mean(), t, p))
-    pairs = pd.DataFrame(rows, columns=["first", "second", "difference", "t", "p"])
-    return pairs.assign(p_holm=holm(pairs["p"].to_numpy(dtype=float)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -151,8 +150,7 @@ def compare_across_datasets(scores: pd.DataFrame, metric: Metric) -> RankTests:
     pairs = pd.DataFrame(rows, columns=PAIR_COLUMNS)
     pairs["p"] = holm(pairs["p"].to_numpy())
     is_clear = (pairs["p"] < LEVEL) & (friedman_p < LEVEL)
-    winners = [leader if clear else "" for leader, clear in zip(leaders, is_clear, strict=True)]
-    pairs["better"] = winners
+    pairs["better"] = np.where(is_clear, leaders, "")
     return RankTests(ranks, friedman_p, pairs)
 
 
@@ -175,7 +173,7 @@ def _gains(scores: Floats, others: Floats, metric: Metric) -> Floats:
     if metric.in_target_units:
         # Each target has its own unit, so only a share of the error can be compared across them.
         gains = ratio(gains, (scores + others) / 2, if_empty=0.0)
-    return gains.round(_DECIMALS)
+    return gains.round(COMPARED_DECIMALS)
 
 
 def _wilcoxon(gains: Floats) -> tuple[float, bool]:

@@ -12,6 +12,7 @@ import numpy as np
 
 from dsnn_bench.core.arrays import TIE_DECIMALS, Floats, Ints
 from dsnn_bench.core.errors import InputError, SettingError, counted, under
+from dsnn_bench.scoring.selection import folds_by_repeat
 from dsnn_bench.tasks.predictions import Predictions, pooled
 from dsnn_bench.tasks.task import Task
 
@@ -149,7 +150,7 @@ class Threshold:
         """
         if not self.is_chosen:
             return self.value
-        by_repeat = [np.flatnonzero(repeats == repeat).tolist() for repeat in np.unique(repeats)]
+        by_repeat = folds_by_repeat(repeats)
         choices = [self.choose(pooled([folds[fold] for fold in indices])) for indices in by_repeat]
         return round(float(np.mean(choices)), TIE_DECIMALS)
 
