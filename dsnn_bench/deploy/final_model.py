@@ -4,10 +4,11 @@ import logging
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from dsnn_bench.core.arrays import Array, Floats
+from dsnn_bench.core.arrays import Array, Bools, Floats
 from dsnn_bench.core.errors import InputError, SettingError
 from dsnn_bench.core.provenance import versions
 from dsnn_bench.ingest.cells import CellReader
@@ -96,6 +97,27 @@ class FinalModel:
         """List each row's most similar prototypes, with their line, target and `cells`."""
         prototypes = pd.DataFrame(self.prototypes).rename(columns={"row": "cells"})
         return self.call("explain", rows, top).join(prototypes.set_index("index"), on="prototype")
+
+    def contributions(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """Return what each cell adds to its row's number, or to the probability of its class."""
+        shares = self.call("contributions", rows)
+        overruled = self._is_overruled(rows)
+        shares.loc[overruled] = 0 - shares.loc[overruled]  # A plain minus would write 0 as -0.
+        return shares
+
+    def base_of_each_row(self, rows: pd.DataFrame) -> Floats:
+        """Return the value that each row's contributions start from."""
+        base = self.call("base_of_each_row", rows)
+        return np.where(self._is_overruled(rows), 1 - base, base)
+
+    def _is_overruled(self, rows: pd.DataFrame) -> Bools:
+        """Return whether the threshold gives each row another class than its likeliest.
+
+        The estimator explains the likeliest class. The other's probability is 1 minus that one's.
+        """
+        if self.threshold is None:
+            return np.zeros(len(rows), dtype=bool)
+        return self.predict(rows)[0] != self.call("predict", rows)
 
 
 def version_advice(saved_with: str | None) -> str:

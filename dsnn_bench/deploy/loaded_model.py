@@ -195,7 +195,7 @@ class LoadedModel:
             `base_value_` is its prediction. For a classifier, the sum plus the predicted class's
             entry in `base_values_` is the probability of that class.
         """
-        return self._saved.call("contributions", self._typed(X)).set_axis(X.index)
+        return self._saved.contributions(self._typed(X)).set_axis(X.index)
 
     @property
     def base_values_(self) -> Floats:

@@ -110,7 +110,7 @@ def _strongest_contributions(model: FinalModel, rows: pd.DataFrame) -> pd.DataFr
     contributions = _contributions(model, rows)
     shares, names = contributions.to_numpy(copy=True), contributions.columns.to_numpy()
     all_rows = np.arange(len(shares))
-    shown = {"contribution_base": model.call("base_of_each_row", rows)}
+    shown = {"contribution_base": model.base_of_each_row(rows)}
     for rank, columns in enumerate(largest_first(np.abs(shares), _CONTRIBUTIONS_SHOWN).T, start=1):
         shown[f"contribution{rank}_column"] = names[columns]
         shown[f"contribution{rank}_value"] = shares[all_rows, columns]
@@ -123,6 +123,6 @@ def _contributions(model: FinalModel, rows: pd.DataFrame) -> pd.DataFrame:
     parts = []
     with Progress("Explaining", len(rows), "rows", quiet=False) as progress:
         for block in row_blocks(len(rows), 1, _ROWS_EXPLAINED_AT_ONCE):
-            parts.append(model.call("contributions", rows.iloc[block]))
+            parts.append(model.contributions(rows.iloc[block]))
             progress.advance(len(parts[-1]))
     return pd.concat(parts)

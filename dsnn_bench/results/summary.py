@@ -28,7 +28,7 @@ from dsnn_bench.results.records import (
 )
 from dsnn_bench.results.run_results import COEFFICIENTS, IMPORTANCE, SUBGROUPS, Results
 from dsnn_bench.results.subgroups import Row, subgroup_rows
-from dsnn_bench.scoring.bootstrap import with_interval
+from dsnn_bench.scoring.bootstrap import difference_with_interval, with_interval
 from dsnn_bench.scoring.choices import Choices, Mixture, NoResult, choose
 from dsnn_bench.scoring.out_of_fold import LabelPredictions
 from dsnn_bench.scoring.scorer import Scorer, predictions_at
@@ -255,7 +255,7 @@ class LabelScores:
         differences = {}
         for metric in map(scorer.run.task.metric, scorer.names):
             if ours and theirs and scorer.can_compare_models_by(metric):
-                difference = with_interval(ours, metric, scorer.seed, minus=theirs)
+                difference = difference_with_interval(ours, theirs, metric, scorer.seed)
                 if not math.isnan(difference.value):
                     differences[metric.name] = columns.as_json(np.array(difference), metric)
         return differences

@@ -31,28 +31,23 @@ class Cache:
         self._is_read_only = is_read_only
 
     def get_all(self, fits: list[Fit]) -> FitResults:
-        return {fit.key: result for fit in fits if (result := self._get(fit.key))}
+        results: FitResults = {}
+        for fit in fits:
+            with suppress(Exception):  # An absent, truncated or corrupt entry is run again.
+                arrays = dict(np.load(io.BytesIO((self._folder / f"{fit.key}.npz").read_bytes())))
+                plain = json.loads(arrays.pop("plain").tobytes())
+                results[fit.key] = FitResult(**arrays, **plain)
+        return results
 
     def put_all(self, results: FitResults) -> None:
         """Store the successful results. A failure is not stored, so the next run tries again."""
         for key, result in results.items():
             if isinstance(result, FitResult) and not self._is_read_only:
-                self._put(key, result)
-
-    def _get(self, key: str) -> FitResult | None:
-        try:
-            arrays = dict(np.load(io.BytesIO((self._folder / f"{key}.npz").read_bytes())))
-            plain = json.loads(arrays.pop("plain").tobytes())
-            return FitResult(**arrays, **plain)
-        except Exception:  # The entry is absent, truncated or corrupt, so the fit is run again.
-            return None
-
-    def _put(self, key: str, result: FitResult) -> None:
-        plain = dict(vars(result))
-        arrays = {name: plain.pop(name) for name in _ARRAYS if plain[name] is not None}
-        content = io.BytesIO()
-        np.savez(content, plain=json_array(plain), **arrays)
-        write_whole(self._folder / f"{key}.npz", content.getvalue())
+                plain = dict(vars(result))
+                arrays = {name: plain.pop(name) for name in _ARRAYS if plain[name] is not None}
+                content = io.BytesIO()
+                np.savez(content, plain=json_array(plain), **arrays)
+                write_whole(self._folder / f"{key}.npz", content.getvalue())
 
 
 def borrowed_cache(root: Path) -> Cache:

@@ -1,7 +1,4 @@
-"""What a worker does: train an estimator, predict its test rows, and measure importance.
-
-It writes nothing.
-"""
+"""What a worker does: train, predict the test rows and measure importance. It writes nothing."""
 
 import re
 import textwrap

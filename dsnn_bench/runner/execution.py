@@ -91,7 +91,7 @@ class Executor:
         self.progress.say(
             f"{experiment.name}: {counted(len(to_run), 'fit')} to run, {reused:,} reused"
         )
-        self.progress.skip(plan.fit_count - len(to_run))
+        self.progress.skip(sum(len(label.all_fits) for label in plan.labels) - len(to_run))
 
         def keep(finished: FitResults) -> None:
             if cache:

@@ -52,10 +52,6 @@ class Plan:
     """The rows that the fits predict in place of their splits' test rows, if any."""
 
     @property
-    def fit_count(self) -> int:
-        return sum(len(label.all_fits) for label in self.labels)
-
-    @property
     def fits(self) -> list[Fit]:
         """The distinct fits. Those that share a key are listed once."""
         return list({fit.key: fit for label in self.labels for fit in label.all_fits}.values())

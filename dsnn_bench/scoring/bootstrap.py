@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -48,19 +49,28 @@ def resampled_scores(score: Callable[[Floats], Floats], outcomes: Outcomes, seed
     return np.concatenate([score(drawn) for drawn in resamples(outcomes, seed)])
 
 
-def with_interval(
-    predictions: Predictions, metric: Metric, seed: int, minus: Predictions | None = None
-) -> Estimate:
-    """Return a score, or its difference from that of `minus`, with its percentile interval.
+def with_interval(predictions: Predictions, metric: Metric, seed: int) -> Estimate:
+    """Return a score with its percentile interval.
 
-    This suits single fits, scored on the same rows, which played no part in any choice.
+    This suits a single fit, scored on rows that played no part in any choice.
     """
+    resampled = resampled_scores(partial(metric.weighted, predictions), predictions.outcomes, seed)
+    return _middle_of(metric.of(predictions), resampled)
 
-    def score(drawn: Floats) -> Floats:
-        return metric.weighted(predictions, drawn) - (metric.weighted(minus, drawn) if minus else 0)
 
-    value = metric.of(predictions) - (metric.of(minus) if minus else 0)
-    resampled = resampled_scores(score, predictions.outcomes, seed)
+def difference_with_interval(
+    predictions: Predictions, reference: Predictions, metric: Metric, seed: int
+) -> Estimate:
+    """Return one fit's score minus another's on the same rows, with its percentile interval."""
+    blocks = [
+        metric.weighted(predictions, drawn) - metric.weighted(reference, drawn)
+        for drawn in resamples(predictions.outcomes, seed)
+    ]
+    return _middle_of(metric.of(predictions) - metric.of(reference), np.concatenate(blocks))
+
+
+def _middle_of(value: float, resampled: Floats) -> Estimate:
+    """Give a value the middle 95% of its resampled values as its interval."""
     known = resampled[~np.isnan(resampled)]
     if not len(known):
         return Estimate(value, math.nan, math.nan)
