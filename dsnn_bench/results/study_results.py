@@ -8,6 +8,7 @@ from itertools import compress
 from pathlib import Path
 from typing import Self
 
+import numpy as np
 import pandas as pd
 
 from dsnn_bench.core.errors import InputError, counted
@@ -140,7 +141,7 @@ def _group_by_dataset(runs: Sequence[Results]) -> list[list[Results]]:
     """
     from scipy.sparse.csgraph import connected_components
 
-    links = [[_same_dataset(run, other) for other in runs] for run in runs]
+    links = np.array([[_same_dataset(run, other) for other in runs] for run in runs])
     count, group_of = connected_components(links, directed=False)
     return [list(compress(runs, group_of == group)) for group in range(count)]
 
