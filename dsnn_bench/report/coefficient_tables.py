@@ -3,7 +3,6 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import Any
 
 import pandas as pd
 
@@ -14,6 +13,7 @@ from dsnn_bench.results.records import EquationRecord
 from dsnn_bench.results.run_results import COEFFICIENTS, Results
 
 _MOST_TERMS = 60
+_DIGITS = 4
 _NEARLY_ONE = 0.001
 
 
@@ -24,56 +24,48 @@ def coefficient_tables(results: Results) -> list[TextTable]:
     return [_table(results, imputation, model, rows) for (imputation, model), rows in by_label]
 
 
-def unprinted_notes(results: Results, rows: pd.DataFrame) -> list[str]:
+def unprinted_notes(results: Results, finished: pd.DataFrame) -> Iterator[str]:
     """Explain why a linear model has no coefficients after `report` has rescored the run.
 
     Another metric may choose a grid point that the run did not train on all rows.
     """
-    if not results.record.was_rescored:
-        return []
-    finished = rows[(rows["status"] == "ok") & ~rows["leaky"]]
-    entries = [results.label(row.imputation, row.model) for row in finished.itertuples()]
-    return [
-        f"{entry.model} has no coefficients at this grid point. To get them, make the same "
-        "change in the spec, and run it."
-        for entry in entries
-        if entry.kind == LINEAR.name and not entry.equation
-    ]
+    for row in finished[~finished["leaky"]].itertuples():
+        entry = results.label(row.imputation, row.model)
+        if results.record.was_rescored and entry.kind == LINEAR.name and not entry.equation:
+            yield (
+                f"{entry.model} has no coefficients at this grid point. To get them, make the same "
+                "change in the spec, and run it."
+            )
 
 
-def coefficient_sentences(results: Results) -> list[str]:
+def coefficient_sentences(results: Results) -> Iterator[str]:
     """Say where the coefficients came from, for the methods paragraph."""
-    labels_by_ending: dict[str, list[str]] = defaultdict(list)
+    labels_by_ending = defaultdict(list)
     for entry in results.assessment.models:
         if entry.equation:
             ending = "" if entry.equation.no_intervals else ", with Wald intervals"
-            if entry.model not in labels_by_ending[ending]:
-                labels_by_ending[ending].append(entry.model)
-    return [
-        f"The coefficients of {wording.joined(labels)} are those of a fit to all rows{ending}."
-        for ending, labels in labels_by_ending.items()
-    ]
+            labels_by_ending[ending].append(entry.model)
+    for ending, labels in labels_by_ending.items():
+        names = wording.joined(dict.fromkeys(labels))
+        yield f"The coefficients of {names} are those of a fit to all rows{ending}."
 
 
 def _table(results: Results, imputation: str, model: str, rows: pd.DataFrame) -> TextTable:
     equation = results.label(imputation, model).equation
     assert equation
     names = ["class", "term"] if len(results.task.classes) > 2 else ["term"]
-    figures = {"Coefficient": ("coefficient", "low", "high")}
-    if equation.is_logistic:
-        figures["Odds ratio"] = ("odds_ratio", "odds_ratio_low", "odds_ratio_high")
+    figures = ["Coefficient", "Odds ratio"] if equation.is_logistic else ["Coefficient"]
     lines = []
     for row in rows[:_MOST_TERMS].to_dict("records"):
-        cells = [_with_interval(*map(row.get, columns)) for columns in figures.values()]
-        if row["term"].startswith("max("):
-            # The large terms of a spline nearly cancel each other, so they need more digits.
-            cells[0] = _with_interval(row["coefficient"], row["low"], row["high"], digits=9)
-        if row["reference"]:
-            cells[0] = "reference"
-        elif equation.is_logistic and abs(row["odds_ratio"] - 1) < _NEARLY_ONE:
+        # The large terms of a spline nearly cancel each other, so they need more digits.
+        digits = 9 if row["term"].startswith("max(") else _DIGITS
+        coefficient = _with_interval(row["coefficient"], row["low"], row["high"], digits, _DIGITS)
+        cells = ["reference" if row["reference"] else coefficient]
+        if equation.is_logistic:
+            ratio, low, high = row["odds_ratio"], row["odds_ratio_low"], row["odds_ratio_high"]
             # Rounded to 1, the ratio for one unit of an income would seem to mean no effect.
-            ratio, low, high = map(row.get, figures["Odds ratio"])
-            cells[1] = _with_interval(ratio, low, high, digits=8, interval_digits=8)
+            digits = 8 if abs(ratio - 1) < _NEARLY_ONE else _DIGITS
+            cells.append(_with_interval(ratio, low, high, digits, digits))
         lines.append(Line([*(row[name] for name in names), *cells]))
     suffix = "" if equation.no_intervals else " (95%)"
     headers = [*map(str.title, names), *(header + suffix for header in figures)]
@@ -82,9 +74,7 @@ def _table(results: Results, imputation: str, model: str, rows: pd.DataFrame) ->
     return TextTable(title, headers, len(names), lines, notes)
 
 
-def _with_interval(
-    value: Any, low: Any, high: Any, digits: int = 4, interval_digits: int = 4
-) -> str:
+def _with_interval(value: float, low: float, high: float, digits: int, interval_digits: int) -> str:
     """Write a value and its interval, each to a number of significant digits."""
     shown = wording.number(value, f".{digits}g")
     if math.isnan(low):

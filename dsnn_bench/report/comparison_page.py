@@ -2,13 +2,14 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Iterator
 from itertools import combinations, permutations
 from typing import Any
 
 from dsnn_bench.report import wording
 from dsnn_bench.report.data_description import imputation_words
 from dsnn_bench.report.figures.critical_difference import ranks_plot
-from dsnn_bench.report.methods_paragraph import protocol_sentences, software_sentences
+from dsnn_bench.report.methods_paragraph import protocol_sentences, software_sentence
 from dsnn_bench.report.page import Page, Section, glossary_section, methods_section
 from dsnn_bench.report.tables import Line, TextTable
 from dsnn_bench.results.study_results import ENOUGH_DATASETS, Ranking
@@ -18,19 +19,22 @@ from dsnn_bench.tasks.metrics import Metric
 
 def comparison_page(ranking: Ranking) -> Page:
     scores, pairs = comparison_tables(ranking)
+    methods = " ".join(_methods(ranking))
     return Page(
         title=scores.title,
         subtitle="The models are ranked on each dataset, and the ranks are then compared.",
         conclusion=comparison_conclusion(ranking),
-        warnings=cautions(ranking),
+        warnings=list(_cautions(ranking)),
         table=_standing_table(ranking),
         plot=ranks_plot(ranking),
         sections=[
             Section("All scores", "Each model's estimate on each dataset.", tables=[scores]),
             Section("Differences", "Whether the gaps are more than luck.", tables=[pairs]),
-            methods_section(comparison_methods(ranking)),
+            methods_section(methods),
             glossary_section([ranking.metric]),
         ],
+        exported=[scores, pairs],
+        methods=methods,
     )
 
 
@@ -92,7 +96,7 @@ def rank_table(ranking: Ranking) -> TextTable:
         "Diagnostics that leak are left out."
     )
     title = f"{len(scores.columns)} models on {len(scores)} datasets, by {metric.noun}"
-    return TextTable(title, ["Dataset", *scores], 1, lines, [note, *cautions(ranking)])
+    return TextTable(title, ["Dataset", *scores], 1, lines, [note, *_cautions(ranking)])
 
 
 def _line(name: str, values: Any, spreads: Any, metric: Metric | None) -> Line:
@@ -131,55 +135,51 @@ def pair_table(ranking: Ranking) -> TextTable:
     return TextTable("Each pair of models", headers, 2, lines, notes)
 
 
-def cautions(ranking: Ranking) -> list[str]:
-    """List what a reader must know before trusting the comparison."""
-    notes, runs = [], ranking.runs
+def _cautions(ranking: Ranking) -> Iterator[str]:
+    """Say what a reader must know before trusting the comparison."""
     if len(ranking.scores) < ENOUGH_DATASETS:
-        notes.append(
+        yield (
             f"{len(ranking.scores)} datasets are too few to say much. With fewer than "
             f"{ENOUGH_DATASETS}, these tests miss all but the largest differences, so add "
             "datasets if you can."
         )
     if ranking.left_out:
-        notes.append(
+        yield (
             "These models are not ranked, as they lack a result on some dataset: "
             f"{', '.join(ranking.left_out)}. Run them on every dataset to rank them."
         )
     if ranking.metrics_differ:
-        notes.append(
+        yield (
             f"These runs have different primary metrics, so {ranking.metric.noun} ranks them; "
             "choose one with `report --metric`."
         )
-    notes += _positive_class_cautions(ranking)
-    unlike = [(a, b) for a, b in combinations(runs, 2) if not a.record.is_same_code(b.record)]
-    if unlike:
-        first, second = unlike[0]
-        notes.append(
-            f"Some runs, such as {first.name} and {second.name}, were made by different code or "
-            "library versions, so a label may not be the same model in all of them. Run the older "
-            "ones again."
+    if ranking.metric.depends_on_positive and (opposed := _opposed_positives(ranking)):
+        yield (
+            f"The positive class is {wording.joined(opposed)}, so {ranking.metric.noun} does not "
+            "measure the same thing in each. Name the class in each dataset's `target.positive`."
         )
-    if doubtful := [run.name for run in runs if run.findings]:
-        notes.append(
-            "Some datasets may have faults. See the warnings in the reports of "
-            f"{', '.join(doubtful)}."
-        )
-    if ranking.absent:
-        names = ", ".join(ranking.absent)
-        notes.append(
-            f"These datasets have no up-to-date run, and are left out: {names}. Run them to bring "
+    for first, second in combinations(ranking.runs, 2):
+        if not first.record.is_same_code(second.record):
+            yield (
+                f"Some runs, such as {first.name} and {second.name}, were made by different code "
+                "or library versions, so a label may not be the same model in all of them. Run the "
+                "older ones again."
+            )
+            break
+    if doubtful := ", ".join(run.name for run in ranking.runs if run.findings):
+        yield f"Some datasets may have faults. See the warnings in the reports of {doubtful}."
+    if absent := ", ".join(ranking.absent):
+        yield (
+            f"These datasets have no up-to-date run, and are left out: {absent}. Run them to bring "
             "them in."
         )
-    return notes
 
 
-def _positive_class_cautions(ranking: Ranking) -> list[str]:
-    """Warn if a class is the positive one in some datasets and the negative one in others.
+def _opposed_positives(ranking: Ranking) -> list[str]:
+    """Name each class that is the positive one in a dataset, but the negative one in another.
 
     That can happen unnoticed, because the default positive class is the rarer one.
     """
-    if not ranking.metric.depends_on_positive:
-        return []
     positives = {run: run.assessment.positive for run in ranking.runs if run.assessment.positive}
     opposed = set()
     for first, second in permutations(positives, 2):
@@ -187,69 +187,56 @@ def _positive_class_cautions(ranking: Ranking) -> list[str]:
         negatives = {name.casefold() for name in second.task.classes if name != positives[second]}
         if not is_declared and positives[first].casefold() in negatives:
             opposed |= {first, second}
-    if not opposed:
-        return []
-    each = [f"{positive} in {run.name}" for run, positive in positives.items() if run in opposed]
-    return [
-        f"The positive class is {wording.joined(each)}, so {ranking.metric.noun} does not measure "
-        "the same thing in each. Name the class in each dataset's `target.positive`."
-    ]
+    return [f"{positive} in {run.name}" for run, positive in positives.items() if run in opposed]
 
 
-def comparison_methods(ranking: Ranking) -> str:
+def _methods(ranking: Ranking) -> Iterator[str]:
+    runs = ranking.runs
+    datasets, models = ranking.scores.shape
+    sizes = wording.joined(f"{run.name} ({run.record.data.rows:,} rows)" for run in runs)
+    yield f"We compared {models} models on {datasets} datasets: {sizes}."
+    if ranking.absent:
+        yield f"There is no result for {wording.joined(ranking.absent)}."
     protocols = [
         (run.name, [f"Any missing cells were {imputation_words(run)}.", *protocol_sentences(run)])
-        for run in ranking.runs
+        for run in runs
     ]
-    software = [(run.name, software_sentences(run)) for run in ranking.runs]
-    return " ".join(
-        [*_datasets(ranking), *_merged(protocols), *_tests(ranking), *_merged(software)]
-    )
+    yield from _merged(protocols)
+    yield from _tests(ranking)
+    yield from _merged([(run.name, [software_sentence(run)]) for run in runs])
 
 
-def _datasets(ranking: Ranking) -> list[str]:
-    each = [f"{run.name} ({run.record.data.rows:,} rows)" for run in ranking.runs]
-    datasets, models = ranking.scores.shape
-    sentences = [f"We compared {models} models on {datasets} datasets: {wording.joined(each)}."]
-    if ranking.absent:
-        sentences.append(f"There is no result for {wording.joined(list(ranking.absent))}.")
-    return sentences
-
-
-def _merged(by_run: list[tuple[str, list[str]]]) -> list[str]:
+def _merged(by_run: list[tuple[str, list[str]]]) -> Iterator[str]:
     """Say each sentence once. Those that hold for only some runs come last, and name them."""
-    runs_of = defaultdict(list)
+    runs_of, by_names = defaultdict(list), defaultdict(list)
     for name, sentences in by_run:
-        for sentence in dict.fromkeys(sentences):
+        for sentence in sentences:
             runs_of[sentence].append(name)
-    common = [sentence for sentence, names in runs_of.items() if len(names) == len(by_run)]
-    by_names = defaultdict(list)
     for sentence, names in runs_of.items():
-        if sentence not in common:
+        if len(names) == len(by_run):
+            yield sentence
+        else:
             by_names[wording.joined(names)].append(sentence)
-    return common + [f"For {names}: {' '.join(rest)}" for names, rest in by_names.items()]
+    yield from (f"For {names}: {' '.join(rest)}" for names, rest in by_names.items())
 
 
-def _tests(ranking: Ranking) -> list[str]:
+def _tests(ranking: Ranking) -> Iterator[str]:
     metric, runs = ranking.metric, ranking.runs
-    sentences = [f"On each dataset, the models were ranked by their estimate of {metric.noun}."]
+    yield f"On each dataset, the models were ranked by their estimate of {metric.noun}."
     if len(runs) > len(ranking.scores) or any(map(wording.compares_imputations, runs)):
-        sentences.append("A dataset's runs and imputations were averaged first.")
+        yield "A dataset's runs and imputations were averaged first."
     if ranking.left_out:
-        sentences.append(
-            f"We did not rank {wording.joined(ranking.left_out)}, which lacked a result on some "
-            "dataset."
-        )
+        names = wording.joined(ranking.left_out)
+        yield f"We did not rank {names}, which lacked a result on some dataset."
     overall = "Friedman's test"
     if len(ranking.scores.columns) == 2:
         overall = "the sign test, which is Friedman's test for two models"
+    yield f"The ranks were compared by {overall} (Demšar, 2006)."
     differences = "their differences"
     if metric.in_target_units:
         differences += f" in {metric.noun} relative to the mean of the two"
-    return [
-        *sentences,
-        f"The ranks were compared by {overall} (Demšar, 2006).",
+    yield (
         f"Each pair of models was compared by Wilcoxon's signed-rank test on {differences}, with "
-        "Holm's adjustment over all pairs.",
-        f"One model was called better than another only if both tests had p below {LEVEL}.",
-    ]
+        "Holm's adjustment over all pairs."
+    )
+    yield f"One model was called better than another only if both tests had p below {LEVEL}."

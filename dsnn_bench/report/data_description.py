@@ -1,6 +1,7 @@
 """What a report says of the data themselves: the target, the features and the missing cells."""
 
 from collections import Counter
+from collections.abc import Iterator
 from typing import Any
 
 from dsnn_bench.core.errors import counted
@@ -56,35 +57,29 @@ def _statistics(task: Task, target: TargetRecord) -> dict[str, str]:
     return {name: wording.score(metric, target.target[name]) for name in _STATISTICS}
 
 
-def data_sentences(results: Results) -> list[str]:
+def data_sentences(results: Results) -> Iterator[str]:
     """Describe the dataset for the methods paragraph."""
     data, dataset = results.record.data, results.spec.dataset
     types = Counter(feature["type"] for feature in dataset.features.values())
     by_type = ", ".join(f"{count} {name.replace('_', ' ')}" for name, count in types.items())
     groups = f" in {data.groups:,} groups" if data.groups else ""
     features = counted(data.features, "feature")
-    sentences = [
-        f"The dataset had {data.rows:,} rows{groups} and {features} ({by_type}).",
-        f"The {target_clause(results, results.assessment)}.",
-    ]
+    yield f"The dataset had {data.rows:,} rows{groups} and {features} ({by_type})."
+    yield f"The {target_clause(results, results.assessment)}."
     if dataset.target.bins:
         column = dataset.target.column
-        sentences.append(
-            f"These came from cutting {column} at its quantiles, over all of these rows."
-        )
-    sentences += [sentence for name, sentence in _PARTS.items() if name in types]
+        yield f"These came from cutting {column} at its quantiles, over all of these rows."
+    yield from (sentence for name, sentence in _PARTS.items() if name in types)
     handled = imputation_words(results)
     if missing := data.missing_cells:
         share = missing / (data.rows * data.features)
-        sentences.append(f"Missing cells ({missing:,}, {share:.1%} of all) were {handled}.")
+        yield f"Missing cells ({missing:,}, {share:.1%} of all) were {handled}."
     elif missing == 0:
-        sentences.append("No cell was missing.")
+        yield "No cell was missing."
     else:
-        sentences.append(f"Any missing cells were {handled}.")
-    return sentences
+        yield f"Any missing cells were {handled}."
 
 
 def imputation_words(results: Results) -> str:
-    names = results.spec.imputation
-    ways = [_IMPUTATIONS.get(name, f"filled by {name}") for name in names]
+    ways = [_IMPUTATIONS.get(name, f"filled by {name}") for name in results.spec.imputation]
     return " or, in a separate comparison, ".join(ways)

@@ -58,33 +58,30 @@ def draw_numbers(results: Results, model: str) -> dict[str, int]:
     return {parameters: number for number, parameters in enumerate(draws, start=1)}
 
 
-def choice_notes(results: Results, rows: pd.DataFrame) -> list[str]:
+def choice_notes(results: Results, finished: pd.DataFrame) -> Iterator[str]:
     """Spell out the draws that a table names by number, and say what its ensembles are."""
-    notes = []
-    for row in rows[rows["status"] == "ok"].itertuples():
+    for row in finished.itertuples():
         if numbers := draw_numbers(results, row.model):
             settings = wording.describe_point(row.parameters, [])
-            notes.append(f"{row.model}, draw {numbers[row.parameters]}: {settings}.")
-        if not results.is_ensemble(row.model):
-            continue
-        note = f"{row.model} averages its members' predictions."
-        if results.spec.models[row.model]["weights"] == "greedy":
-            note += (
-                " Each fold's weights were chosen without that fold. The weights shown were "
-                "chosen on all folds."
-            )
-        notes.append(note)
-    return notes
+            yield f"{row.model}, draw {numbers[row.parameters]}: {settings}."
+        if results.is_ensemble(row.model):
+            note = f"{row.model} averages its members' predictions."
+            if results.spec.models[row.model]["weights"] == "greedy":
+                note += (
+                    " Each fold's weights were chosen without that fold. The weights shown were "
+                    "chosen on all folds."
+                )
+            yield note
 
 
-def model_sentences(results: Results) -> list[str]:
+def model_sentences(results: Results) -> Iterator[str]:
     entries = {entry.model: entry for entry in results.assessment.models}
     described, further = [], []
     for label, written in results.spec.models.items():
         kind = stored_kind(entries[label].kind)
         if kind is ENSEMBLE:
             described.append(f"{label} (an ensemble of {joined(written['members'])})")
-            further += _ensemble_sentences(results, label, written["weights"], entries[label])
+            further += _ensemble_sentences(results, entries[label])
             continue
         settings = {key: value for key, value in written.items() if key not in ("model", "search")}
         words = [] if kind is EXTERNAL else [kind.noun]
@@ -93,15 +90,15 @@ def model_sentences(results: Results) -> list[str]:
         described.append(f"{label} ({'; '.join(words + _written_settings(settings))})")
         if results.spec.is_search(label):
             further += _search_sentences(results, label)
-    further += _early_stopping_sentences(results, entries)
     subject = "The models were" if len(described) > 1 else "The model was"
-    sentences = [f"{subject} {joined(described)}, with other settings at their defaults.", *further]
+    yield f"{subject} {joined(described)}, with other settings at their defaults."
+    yield from further
+    yield from _early_stopping_sentences(results)
     causes = {label: entry.failure for label, entry in entries.items() if entry.failure}
-    sentences += [f"{label} has no result, as {cause}." for label, cause in causes.items()]
+    yield from (f"{label} has no result, as {cause}." for label, cause in causes.items())
     unfinished = results.summary.loc[results.summary["status"] != "ok", "model"].unique()
     if failed := [label for label in unfinished if label not in causes]:
-        sentences.append(f"Fits of {joined(failed)} failed, and those results are left out.")
-    return sentences
+        yield f"Fits of {joined(failed)} failed, and those results are left out."
 
 
 def _linear_words(settings: dict[str, Any]) -> tuple[list[str], dict[str, Any]]:
@@ -115,45 +112,40 @@ def _linear_words(settings: dict[str, Any]) -> tuple[list[str], dict[str, Any]]:
     return words, rest
 
 
-def _search_sentences(results: Results, label: str) -> list[str]:
+def _search_sentences(results: Results, label: str) -> Iterator[str]:
     draws = results.folds.loc[results.folds["model"] == label, "parameters"].nunique()
     if draws == 1:
-        return []
-    sentences = [f"{label} was tuned by random search, with {draws} draws."]
-    if stock := _written_settings(results.record.stock_spaces[label]):
-        sentences.append(
-            f"Every draw of {label} but the first replaced the defaults of these settings: "
-            f"{'; '.join(stock)}."
+        return
+    yield f"{label} was tuned by random search, with {draws} draws."
+    if stock := "; ".join(_written_settings(results.record.stock_spaces[label])):
+        yield (
+            f"Every draw of {label} but the first replaced the defaults of these settings: {stock}."
         )
-    return sentences
 
 
-def _early_stopping_sentences(results: Results, entries: dict[str, LabelRecord]) -> list[str]:
-    boosters = [label for label, entry in entries.items() if entry.kind in _BOOSTERS]
+def _early_stopping_sentences(results: Results) -> Iterator[str]:
+    boosters = [entry.model for entry in results.assessment.models if entry.kind in _BOOSTERS]
     points = results.folds.loc[results.folds["model"].isin(boosters), "parameters"]
-    if not points.str.contains(_STOPS_EARLY).any():
-        return []
-    cv = results.spec.cv
-    rows = "the latest of its training rows" if cv.order else "a part of its training rows"
-    if wording.kept_together(cv):
-        rows += ", in whole groups"
-    return [
-        f"A booster that stopped early chose its number of trees on {rows}, and was then trained "
-        "again on all its training rows."
-    ]
+    if points.str.contains(_STOPS_EARLY).any():
+        cv = results.spec.cv
+        rows = "the latest of its training rows" if cv.order else "a part of its training rows"
+        if wording.kept_together(cv):
+            rows += ", in whole groups"
+        yield (
+            f"A booster that stopped early chose its number of trees on {rows}, and was then "
+            "trained again on all its training rows."
+        )
 
 
-def _ensemble_sentences(
-    results: Results, label: str, weights: str, entry: LabelRecord
-) -> list[str]:
+def _ensemble_sentences(results: Results, entry: LabelRecord) -> list[str]:
     answers = "probabilities" if results.task.classes else "predictions"
-    if weights == "equal":
-        return [f"{label} was the plain mean of its members' {answers}."]
+    if results.spec.models[entry.model]["weights"] == "equal":
+        return [f"{entry.model} was the plain mean of its members' {answers}."]
     rows = wording.in_any_order(results, "other folds")
     if entry.nested_weights:
         rows = "inner folds of its training set"
     return [
-        f"{label} was a weighted mean of the {answers} at all its members' settings.",
+        f"{entry.model} was a weighted mean of the {answers} at all its members' settings.",
         f"For each fold, its weights were chosen by {results.metric.noun} on the {rows}, in up to "
         f"{ROUNDS} rounds of greedy ensemble selection (Caruana and others, 2004).",
     ]
@@ -178,7 +170,7 @@ def _written_settings(written: dict[str, Any]) -> list[str]:
 
 
 def _values(value: object) -> str:
-    return joined(list(map(_value, value if isinstance(value, list) else [value])), "or")
+    return joined(map(_value, value if isinstance(value, list) else [value]), "or")
 
 
 def _value(value: Any) -> str:

@@ -1,38 +1,42 @@
 """A paper's methods paragraph, written from what a run recorded."""
 
+from collections.abc import Iterator
 from itertools import compress
 
-from dsnn_bench.report import wording
+from dsnn_bench.report import score_notes, wording
 from dsnn_bench.report.coefficient_tables import coefficient_sentences
 from dsnn_bench.report.data_description import data_sentences, target_clause
-from dsnn_bench.report.decision_notes import decision_sentences
 from dsnn_bench.report.labels import model_sentences
-from dsnn_bench.report.score_notes import incomplete_fold_notes, metric_notes, uncounted_fold_notes
+from dsnn_bench.report.standings import standings_of
 from dsnn_bench.report.subgroup_tables import subgroup_sentences
 from dsnn_bench.report.wording import joined
 from dsnn_bench.results.run_results import Results
 from dsnn_bench.scoring.bootstrap import RESAMPLES
 from dsnn_bench.scoring.significance import LEVEL
 from dsnn_bench.tasks.calibration import SLOPE_VARIANCE_FACTOR
+from dsnn_bench.tasks.formulas import USUAL_THRESHOLD
 from dsnn_bench.tasks.metrics import find_metric
 
 
 def methods_paragraph(results: Results) -> str:
-    parts = (
-        data_sentences,
-        protocol_sentences,
-        _notes,
-        _statistics,
-        _further_analyses,
-        software_sentences,
-    )
-    return " ".join(sentence for part in parts for sentence in part(results))
+    sentences = [
+        *data_sentences(results),
+        *protocol_sentences(results),
+        *score_notes.metric_notes(results),
+        *score_notes.incomplete_fold_notes(results),
+        *score_notes.uncounted_fold_notes(results, results.summary),
+        *_statistics(results),
+        *_further_analyses(results),
+        software_sentence(results),
+    ]
+    return " ".join(sentences)
 
 
 def protocol_sentences(results: Results) -> list[str]:
     """Say how the estimates came about. The runs of a study mostly share these sentences."""
-    parts = (_design, model_sentences, _metrics, _selection, decision_sentences)
-    return [sentence for part in parts for sentence in part(results)]
+    parts = (_design, model_sentences, _estimates, _decisions)
+    # A sentence about a label may come once for each imputation.
+    return list(dict.fromkeys(sentence for part in parts for sentence in part(results)))
 
 
 def _design(results: Results) -> list[str]:
@@ -66,35 +70,28 @@ def _design(results: Results) -> list[str]:
     return [f"{design} (seed {cv.seed}).", f"{fairness}."]
 
 
-def _metrics(results: Results) -> list[str]:
+def _estimates(results: Results) -> Iterator[str]:
     primary, *others = results.metrics
-    sentences = [
-        f"The primary metric was {primary.noun}"
-        + (f"; we also report {joined([m.noun for m in others])}." if others else ".")
-    ]
+    also = f"; we also report {joined(metric.noun for metric in others)}" if others else ""
+    yield f"The primary metric was {primary.noun}{also}."
     if (planned := results.record.planned_metric or primary.name) != primary.name:
-        sentences.append(f"It replaced {find_metric(planned).noun} after the results were known.")
-    return sentences
-
-
-def _selection(results: Results) -> list[str]:
-    primary, cv = results.metric, results.spec.cv
+        yield f"It replaced {find_metric(planned).noun} after the results were known."
     pooled = [m.noun for m in results.metrics if m.name in results.assessment.pooled_metrics]
     exception = f", but {joined(pooled)} pooled each repeat's folds" if pooled else ""
-    sentences = [f"Each estimate is the mean over the test folds{exception}."]
+    yield f"Each estimate is the mean over the test folds{exception}."
     if wording.is_optimistic(results):
-        others = "the other folds of its repeat" if cv.repeats > 1 else "the other folds"
-        sentences.append(
+        folds = "the other folds" + (" of its repeat" if results.spec.cv.repeats > 1 else "")
+        yield (
             "To correct for selection bias, each fold was scored at the settings with the best "
-            f"{primary.noun} on {wording.in_any_order(results, others)}."
+            f"{primary.noun} on {wording.in_any_order(results, folds)}."
         )
         if results.summary["reported"].notna().any():
-            sentences.append(
+            yield (
                 "For comparison with the published figures, we also give the mean at the settings "
                 "that did best over all folds, which is optimistic."
             )
     elif results.has_grid:
-        sentences.append(
+        yield (
             f"Each model's settings were chosen by {primary.noun} within each training set "
             "(nested cross-validation)."
         )
@@ -102,104 +99,112 @@ def _selection(results: Results) -> list[str]:
         used = entry.selected_by or primary.name
         if entry.axes and used != primary.name:
             lack = f"{entry.model} gives no {primary.noun}"
-            sentences.append(f"As {lack}, {find_metric(used).noun} chose its settings.")
-    return list(dict.fromkeys(sentences))
+            yield f"As {lack}, {find_metric(used).noun} chose its settings."
 
 
-def _notes(results: Results) -> list[str]:
-    return [
-        *metric_notes(results),
-        *incomplete_fold_notes(results),
-        *uncounted_fold_notes(results, results.summary),
-    ]
+def _decisions(results: Results) -> Iterator[str]:
+    """Describe the threshold, net benefit and calibration."""
+    rule = results.threshold
+    if rule and not rule.is_chosen:
+        yield f"A row was called positive from a probability of {rule.value:g}."
+    elif rule:
+        rows = wording.in_any_order(results, "the other folds")
+        if results.has_grid and not wording.is_optimistic(results):
+            rows = f"the inner folds of its training set or, for a model with none, on {rows}"
+        yield (
+            f"Each fold's probability threshold was chosen for a {rule.kind} of {rule.value:g}% "
+            f"on {rows}."
+        )
+        yield "The final model's threshold was chosen likewise, on all out-of-fold predictions."
+    if results.record.threshold_was_changed:
+        yield "This threshold was set after the results were known."
+    if wording.has_net_benefit(results):
+        where = "at that threshold" if rule else f"at a threshold of {USUAL_THRESHOLD}"
+        yield f"Net benefit (Vickers and Elkin, 2006) was taken {where}."
+    if rule or wording.has_net_benefit(results):
+        yield "Decision curves compared the models with treating all and treating none."
+    yield from (metric.method for metric in results.metrics if metric.method)
 
 
-def _statistics(results: Results) -> list[str]:
+def _statistics(results: Results) -> Iterator[str]:
     resamples = (
         f"The 95% intervals come from {RESAMPLES:,} bootstrap resamples of "
         f"{wording.resampled_units(results)} from the out-of-fold predictions"
     )
     if results.has_earlier_intervals:
-        sentences = [
+        yield (
             f"{resamples}, each scored on those not drawn (Tsamardinos, Greasidou and Borboudakis, "
             "2018), and were moved to lie around the estimates."
-        ]
+        )
     else:
         if results.makes_choices:
             resamples += ", each of which chose the settings again on the other test folds"
         if results.makes_choices and any(map(results.is_ensemble, results.summary["model"])):
             resamples += " (for an ensemble, among a fixed set of weightings)"
-        sentences = [
+        yield (
             f"{resamples}, and were widened to at least the corrected variance of Nadeau and "
             "Bengio (2003)."
-        ]
+        )
         if any(metric.of_calibration for metric in results.metrics):
-            sentences.append(
+            yield (
                 "Those of calibration kept the chosen settings and had no such correction, except "
                 f"that a slope's variance was raised by {SLOPE_VARIANCE_FACTOR - 1:.0%}."
             )
-    if any(len(results.pairs(imputation)) for imputation, _ in results.by_imputation()):
-        sentences.append(
-            f"Differences in {results.metric.noun} were tested at the {LEVEL} level by the "
-            "corrected resampled t-test (Nadeau and Bengio, 2003), with Holm's adjustment over "
-            "all pairs."
+    if all(standings.pairs.empty for standings in standings_of(results).values()):
+        return
+    yield (
+        f"Differences in {results.metric.noun} were tested at the {LEVEL} level by the corrected "
+        "resampled t-test (Nadeau and Bengio, 2003), with Holm's adjustment over all pairs."
+    )
+    if results.makes_choices and not results.has_earlier_intervals:
+        yield (
+            "Where the choice of settings added more variance in the bootstrap than that "
+            "correction allows, the test used that variance instead."
         )
-        if results.makes_choices and not results.has_earlier_intervals:
-            sentences.append(
-                "Where the choice of settings added more variance in the bootstrap than that "
-                "correction allows, the test used that variance instead."
-            )
-        if results.uncounted_repeats > 1:
-            effective = len(results.assessment.fold_sizes) / results.uncounted_repeats
-            sentences.append(
-                f"In that test, the folds counted as {effective:.0f}, since they are not "
-                "independent."
-                if results.metric.counts_repeats
-                else "In that test, the repeats did not count as further folds."
-            )
-    return sentences
+    if results.uncounted_repeats > 1 and results.metric.counts_repeats:
+        effective = len(results.assessment.fold_sizes) / results.uncounted_repeats
+        yield f"In that test, the folds counted as {effective:.0f}, since they are not independent."
+    elif results.uncounted_repeats > 1:
+        yield "In that test, the repeats did not count as further folds."
 
 
-def _further_analyses(results: Results) -> list[str]:
-    sentences = []
+def _further_analyses(results: Results) -> Iterator[str]:
     data, target = results.record.test_data, results.assessment.test
     if data and target:
-        sentences += [
+        yield (
             "Each model's best settings over the folds were then trained on all rows and scored "
             f"once on a separate test set of {data.rows:,} rows, with percentile bootstrap "
-            "intervals; nothing was chosen on it.",
-            f"There, the {target_clause(results, target)}.",
-        ]
+            "intervals; nothing was chosen on it."
+        )
+        yield f"There, the {target_clause(results, target)}."
         models = list(compress(results.assessment.models, ~results.summary["leaky"]))
         if unscored := [entry.model for entry in models if not entry.test]:
-            sentences.append(f"There is no such score for {joined(list(dict.fromkeys(unscored)))}.")
+            yield f"There is no such score for {joined(dict.fromkeys(unscored))}."
         if any(entry.test and entry.test.differences for entry in models):
-            sentences.append(
+            yield (
                 "On that set, each model was compared with the best one of cross-validation by a "
                 "paired bootstrap, with no adjustment for the number of comparisons."
             )
-    sentences += [*subgroup_sentences(results), *coefficient_sentences(results)]
+    yield from subgroup_sentences(results)
+    yield from coefficient_sentences(results)
     if results.importance is not None:
         across = " across the whole dataset" if results.record.shuffles_all_rows else ""
-        sentences.append(
+        yield (
             f"A column's importance is the loss in {results.importance_metric.noun} on the test "
             f"folds when it is shuffled{across}, averaged over {results.record.shuffles} shuffles "
             "a fold."
         )
         if any(map(results.is_ensemble, results.summary["model"])):
-            sentences.append("It was not measured for ensembles.")
-    return sentences
+            yield "It was not measured for ensembles."
 
 
-def software_sentences(results: Results) -> list[str]:
+def software_sentence(results: Results) -> str:
     versions = results.record.versions
     libraries = {  # Before format 4, an `estimator:` was recorded by its path, with a hash.
         name.split(".")[0].replace("sklearn", "scikit-learn"): version.split(" (")[0]
         for name, version in versions.items()
         if name not in ("dsnn-bench", "python")
     }
-    others = [f"{name} {version}" for name, version in libraries.items()]
-    return [
-        f"We used dsnn-bench {versions['dsnn-bench']} on Python {versions['python']}, with "
-        f"{joined(others)}."
-    ]
+    others = joined(f"{name} {version}" for name, version in libraries.items())
+    ours, python = versions["dsnn-bench"], versions["python"]
+    return f"We used dsnn-bench {ours} on Python {python}, with {others}."

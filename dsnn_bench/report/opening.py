@@ -1,63 +1,52 @@
 """The top of a run's report: which model is best and how surely, the warnings, and one table."""
 
 import math
-from typing import Any
+from collections.abc import Iterator
 
 import pandas as pd
 
 from dsnn_bench.core.errors import counted
 from dsnn_bench.report import wording
-from dsnn_bench.report.decision_notes import rare_class_notes
-from dsnn_bench.report.score_notes import counted_folds, time_order_notes
-from dsnn_bench.report.score_tables import (
-    PUBLISHED,
-    Column,
-    estimate_with_interval,
-    score_on_test_file,
-)
+from dsnn_bench.report.score_notes import TIME_ORDER_NOTE, counted_folds, rare_class_notes
+from dsnn_bench.report.score_tables import PUBLISHED, Column, score_column
+from dsnn_bench.report.standings import Standings, standings_of
 from dsnn_bench.report.tables import Line, TextTable
-from dsnn_bench.results.columns import (
-    TEST,
-    corrected_columns,
-    estimate_column,
-    interval_columns,
-)
+from dsnn_bench.results.columns import TEST, corrected_columns, estimate_column, interval_columns
 from dsnn_bench.results.run_results import Results
 from dsnn_bench.tasks.metrics import Metric
 
 
 def conclusion(results: Results) -> str:
     """Answer the run's question in at most three sentences."""
-    best = _best_row(results)
+    metric, best = results.metric, _best_row(results)
     if best is None:
         honestly = " without leakage" if results.summary["leaky"].any() else ""
-        return (
-            f"No model gave its {results.metric.noun}{honestly}, so there is nothing to conclude."
-        )
-    sentences = [
-        _score_sentence(results, best),
-        _rivals_sentence(results, best),
-        _test_file_sentence(results, best),
-    ]
-    return " ".join(sentence for sentence in sentences if sentence)
+        return f"No model gave its {metric.noun}{honestly}, so there is nothing to conclude."
+    standings = standings_of(results)[best["imputation"]]
+    sentences = [_score_sentence(results, best, standings)]
+    if standings.rows["rank"].count() > 1:
+        sentences.append(_rivals_sentence(standings))
+    value, low, high = best.reindex(interval_columns(metric.name, TEST))
+    if not math.isnan(value):
+        score = _with_interval(metric, value, low, high)
+        sentences.append(f"On the test file, {best['model']} gets {score}.")
+    return " ".join(sentences)
 
 
 def _best_row(results: Results) -> pd.Series | None:
     """Return the summary's row with the best estimate under any imputation, if one has a rank."""
     metric, summary = results.metric, results.summary
-    firsts = summary[(summary["rank"] == 1).fillna(False)]
+    firsts = summary[(summary["rank"] == 1).fillna(False)].drop_duplicates("imputation")
     if firsts.empty:
         return None
     return firsts.loc[(metric.sign * firsts[estimate_column(metric.name)]).idxmax()]
 
 
-def _score_sentence(results: Results, best: pd.Series) -> str:
-    metric, summary = results.metric, results.summary
-    subject = best["model"]
+def _score_sentence(results: Results, best: pd.Series, standings: Standings) -> str:
+    metric, subject = results.metric, best["model"]
     if wording.compares_imputations(results):
         subject += f" with {wording.imputation_phrase(best['imputation'])}"
-    ranks = summary.loc[summary["imputation"] == best["imputation"], "rank"]
-    verb = "shares" if (ranks == 1).sum() > 1 else "has"
+    verb = "shares" if (standings.rows["rank"] == 1).sum() > 1 else "has"
     estimate, low, high = best[corrected_columns(metric.name)]
     score = _with_interval(metric, estimate, low, high)
     extreme = "highest" if metric.higher_is_better else "lowest"
@@ -70,30 +59,16 @@ def _score_sentence(results: Results, best: pd.Series) -> str:
     return f"{opening}, while {rival} gets {its_score}."
 
 
-def _rivals_sentence(results: Results, best: pd.Series) -> str:
-    summary, pairs = results.summary, results.pairs(best["imputation"])
-    ranks = summary.loc[summary["imputation"] == best["imputation"], "rank"]
-    rival_count = ranks.count() - 1
-    if rival_count == 0:
-        return ""
-    if wording.pairs_with(best["model"], pairs)["p"].isna().all():
+def _rivals_sentence(standings: Standings) -> str:
+    model, beaten, ranks = standings.best, standings.beaten, standings.rows["rank"]
+    if standings.pairs_with_best["p"].isna().all():
         return "These folds allow no test of the differences between the models."
-    model = best["model"]
-    beaten = wording.beaten_by(model, pairs)
     if not beaten:
         return f"{model} is not significantly better than any other model, so its lead may be luck."
-    if len(beaten) < rival_count:
+    if len(beaten) < ranks.count() - 1:
         return f"{model} is significantly better than {wording.joined(beaten)} only."
     others = "every other model" if ranks.notna().all() else "every other ranked model"
     return f"{model} is significantly better than {others}."
-
-
-def _test_file_sentence(results: Results, best: pd.Series) -> str:
-    value, low, high = best.reindex(interval_columns(results.metric.name, TEST))
-    if math.isnan(value):
-        return ""
-    score = _with_interval(results.metric, value, low, high)
-    return f"On the test file, {best['model']} gets {score}."
 
 
 def _with_interval(metric: Metric, value: float, low: float, high: float) -> str:
@@ -118,9 +93,7 @@ def subtitle(results: Results) -> str:
 
 def opening_warnings(results: Results) -> list[str]:
     """List what a reader must know before trusting the answer, with the gravest first."""
-    warnings = []
-    if results.summary["leaky"].any():
-        warnings.append(wording.LEAK_NOTE)
+    warnings = list(wording.leak_note(results.summary))
     if failures := results.record.failures:
         warnings.append(
             f"{counted(len(failures), 'fit')} failed, and a model with a failed fit has no score. "
@@ -139,71 +112,54 @@ def opening_warnings(results: Results) -> list[str]:
     warnings += wording.few_groups_note(results.record.data)
     if results.record.test_data:
         warnings += wording.few_groups_note(results.record.test_data, "test file")
-    return warnings + rare_class_notes(results)
+    return [*warnings, *rare_class_notes(results)]
 
 
 def ranking_table(results: Results) -> TextTable:
     """Rank the models by the primary metric, in few enough columns for a phone."""
-    estimate, *further = _ranking_columns(results)
-    lines = []
+    columns, lines = list(_ranking_columns(results)), []
     for imputation, rows in results.by_imputation():
-        best, pairs = wording.best_model(rows), results.pairs(imputation)
+        suffix = f", {imputation}" if wording.compares_imputations(results) else ""
         for row in rows.sort_values("rank", kind="stable").to_dict("records"):
-            label = wording.marked(row["model"], row["leaky"])
-            if wording.compares_imputations(results):
-                label += f", {imputation}"
-            cells = [label, estimate.cell(row), _standing(row, best, pairs)]
-            cells += [column.cell(row) for column in further]
-            lines.append(Line(cells, (0, 1) if row["rank"] == 1 else ()))
+            label = wording.marked(row["model"], row["leaky"]) + suffix
+            cells = [column.cell(row) for column in columns]
+            lines.append(Line([label, *cells], (0, 1) if row["rank"] == 1 else ()))
     name, _ = results.baseline(results.metric.name)
     scores = results.assessment.baselines[name]
-    cells = [name, estimate.baseline_cell(scores), "baseline"]
-    lines.append(Line(cells + [column.baseline_cell(scores) for column in further]))
+    lines.append(Line([name, *(column.baseline_cell(scores) for column in columns)]))
     first = "Model, imputation" if wording.compares_imputations(results) else "Model"
-    headers = [first, estimate.header, "Against the best", *(column.header for column in further)]
-    return TextTable("The models, best first", headers, 1, lines, _notes(results))
+    headers = [first, *(column.header for column in columns)]
+    return TextTable("The models, best first", headers, 1, lines, list(_notes(results)))
 
 
-def _ranking_columns(results: Results) -> list[Column]:
-    metric = results.metric
-    columns = [estimate_with_interval(wording.axis_label(metric), metric)]
+def _ranking_columns(results: Results) -> Iterator[Column]:
+    metric, standings = results.metric, standings_of(results)
+    yield score_column(wording.axis_label(metric), metric, corrected_columns(metric.name))
+    yield Column(
+        "Against the best",
+        lambda row: standings[row["imputation"]].in_words(row),
+        lambda scores: "baseline",
+    )
     if results.assessment.test:
-        columns.append(score_on_test_file("On the test file", metric))
+        yield score_column("On the test file", metric, interval_columns(metric.name, TEST), TEST)
     if wording.shows_published(results):
         if wording.is_optimistic(results):
-            columns.append(
-                Column("At best point", lambda row: wording.score(metric, row[metric.name]))
-            )
-        columns.append(PUBLISHED)
-    return columns
+            yield Column("At best point", lambda row: wording.score(metric, row[metric.name]))
+        yield PUBLISHED
 
 
-def _standing(row: dict[str, Any], best: str | None, pairs: pd.DataFrame) -> str:
-    """Say in words how a row's model fares in the test against the best model."""
-    if row["status"] != "ok":
-        return "failed"
-    if pd.isna(row["rank"]):
-        return "not ranked"
-    if row["rank"] == 1:
-        return wording.BEST
-    against_best = wording.pairs_with(best, wording.pairs_with(row["model"], pairs))
-    if against_best["p"].isna().all():
-        return "not tested"
-    return wording.WORSE if row["model"] in wording.beaten_by(best, pairs) else wording.AS_GOOD
-
-
-def _notes(results: Results) -> list[str]:
+def _notes(results: Results) -> Iterator[str]:
     better = "Higher" if results.metric.higher_is_better else "Lower"
-    notes = [
+    yield (
         f"Quote the first score, which is the corrected estimate. {better} is better, and a 95% "
         f"interval is in brackets. {wording.STANDINGS_NOTE}"
-    ]
-    notes += time_order_notes(results)
+    )
+    if results.spec.cv.order:
+        yield TIME_ORDER_NOTE
     if wording.compares_imputations(results):
-        notes.append("The models are ranked and tested within each imputation.")
+        yield "The models are ranked and tested within each imputation."
     if wording.shows_published(results) and wording.is_optimistic(results):
-        notes.append(
+        yield (
             "Compare a published score with the mean at the model's best grid point, which is "
             "optimistic in the same way."
         )
-    return notes

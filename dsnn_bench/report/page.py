@@ -73,6 +73,9 @@ class Page:
     table: TextTable
     plot: Plot
     sections: list[Section]
+    exported: list[TextTable]
+    """The tables that are also written as Markdown and LaTeX."""
+    methods: str
 
     @property
     def plots(self) -> list[Plot]:

@@ -6,14 +6,10 @@ from pathlib import Path
 
 from dsnn_bench.core.spreadsheets import to_csv
 from dsnn_bench.report import ownership
-from dsnn_bench.report.coefficient_tables import coefficient_tables
-from dsnn_bench.report.comparison_page import comparison_methods, comparison_page, comparison_tables
+from dsnn_bench.report.comparison_page import comparison_page
 from dsnn_bench.report.figures import canvas
-from dsnn_bench.report.methods_paragraph import methods_paragraph
 from dsnn_bench.report.page import Page
 from dsnn_bench.report.run_page import run_page
-from dsnn_bench.report.score_tables import terminal_tables
-from dsnn_bench.report.subgroup_tables import subgroup_tables
 from dsnn_bench.report.tables import TextTable, to_latex, to_markdown
 from dsnn_bench.results.run_results import STORED_FILES, Results
 from dsnn_bench.results.study_results import (
@@ -31,9 +27,7 @@ def publish_run(results: Results, workers: int = 1, *, is_stored: bool = False) 
 
     If the results are stored in their folder already, only that list is brought up to date.
     """
-    tables = terminal_tables(results) + subgroup_tables(results, of_best=False)
-    tables += coefficient_tables(results)
-    files = _readable_files(run_page(results), tables, methods_paragraph(results), workers)
+    files = _readable_files(run_page(results), workers)
     folder = ownership.run_folder(results.folder)
     if not is_stored:
         results = results.with_files([*files, *results.file_names])
@@ -71,25 +65,21 @@ def publish_comparison(
     except TooFewToRankError as error:
         log.warning("too few to compare: %s", error)
         return []
-    page, tables = comparison_page(ranking), comparison_tables(ranking)
-    files = _readable_files(page, tables, comparison_methods(ranking))
-    files |= {
-        ownership.RANKS: to_csv(ranking.frame()),
-        ownership.PAIRS: to_csv(ranking.pair_frame()),
-    }
+    page = comparison_page(ranking)
+    files = _readable_files(page)
+    files[ownership.RANKS] = to_csv(ranking.frame())
+    files[ownership.PAIRS] = to_csv(ranking.pair_frame())
     ownership.comparison_folder(folder).write(files)
     for warning in page.warnings:
         log.warning("%s", warning)
-    return tables
+    return page.exported
 
 
-def _readable_files(
-    page: Page, tables: list[TextTable], methods: str, workers: int = 1
-) -> dict[str, bytes]:
-    figures = canvas.plot_figures(page.plots, workers)
+def _readable_files(page: Page, workers: int = 1) -> dict[str, bytes]:
+    figures, tables = canvas.plot_figures(page.plots, workers), page.exported
     return figures | {
         "report.html": page.html(figures),
         "table.md": "\n".join(map(to_markdown, tables)).encode(),
         "table.tex": "\n".join(["% Needs booktabs and graphicx.", *map(to_latex, tables)]).encode(),
-        ownership.METHODS: f"{methods}\n".encode(),
+        ownership.METHODS: f"{page.methods}\n".encode(),
     }

@@ -1,6 +1,7 @@
 """A run's page, with the folded sections that each answer one further question."""
 
 from collections import Counter
+from collections.abc import Iterator
 
 import yaml
 
@@ -13,6 +14,7 @@ from dsnn_bench.report.methods_paragraph import methods_paragraph
 from dsnn_bench.report.opening import conclusion, opening_warnings, ranking_table, subtitle
 from dsnn_bench.report.page import Page, Section, glossary_section, methods_section
 from dsnn_bench.report.score_tables import cross_validation_tables, tables_of_test_file
+from dsnn_bench.report.standings import no_spread_notes, standings_of
 from dsnn_bench.report.subgroup_tables import subgroup_tables
 from dsnn_bench.report.tables import Line, TextTable
 from dsnn_bench.results.run_results import Results
@@ -20,48 +22,27 @@ from dsnn_bench.scoring.significance import LEVEL
 
 
 def run_page(results: Results) -> Page:
-    return Page(
-        title=results.name,
-        subtitle=subtitle(results),
-        conclusion=conclusion(results),
-        warnings=opening_warnings(results),
-        table=ranking_table(results),
-        plot=estimates_plot(results),
-        sections=_sections(results),
-    )
-
-
-def _sections(results: Results) -> list[Section]:
-    """Return the sections for which this run has something to show."""
-    across_folds, on_test_file = [], []
-    for imputation, rows in results.by_imputation():
-        across_folds += cross_validation_tables(results, imputation, rows)
-        on_test_file += tables_of_test_file(results, imputation, rows)
+    scores, across_folds, on_test_file = [], [], []
+    for standings in standings_of(results).values():
+        of_folds = list(cross_validation_tables(results, standings))
+        of_test_file = list(tables_of_test_file(results, standings))
+        across_folds += of_folds
+        on_test_file += of_test_file
+        scores += of_folds + of_test_file
+    subgroups = subgroup_tables(results, of_best=True) + subgroup_tables(results, of_best=False)
+    coefficients, methods = coefficient_tables(results), methods_paragraph(results)
     sections = [
         Section("All scores", "Every metric, with each model's settings.", tables=across_folds),
         Section("Test file", "The scores on the separate test file.", tables=on_test_file),
-        Section(
-            "Differences",
-            "Whether the gaps between the models are more than luck.",
-            _notes_on_tests(results),
-            [folds_plot(results)],
-            _pair_tables(results),
-        ),
+        _differences_section(results),
         _errors_section(results),
-        Section(
-            "Subgroups",
-            "Whether the models work for every kind of row.",
-            tables=[
-                *subgroup_tables(results, of_best=True),
-                *subgroup_tables(results, of_best=False),
-            ],
-        ),
+        Section("Subgroups", "Whether the models work for every kind of row.", tables=subgroups),
         Section("Tuning", "How the settings change the scores.", plots=tuning_plots(results)),
         Section(
             "Inside the models",
             "What the models learned from the columns.",
-            plots=explanation_plots(results),
-            tables=coefficient_tables(results),
+            plots=list(explanation_plots(results)),
+            tables=coefficients,
         ),
         Section("Failures", "The fits that failed, and why.", tables=_failure_tables(results)),
         Section(
@@ -70,16 +51,24 @@ def _sections(results: Results) -> list[Section]:
             results.record.warnings,
         ),
         Section("Time", "How long each model took.", tables=[_time_table(results)]),
-        methods_section(methods_paragraph(results)),
+        methods_section(methods),
         _rerun_section(results),
         glossary_section(results.metrics),
     ]
-    return [section for section in sections if not section.is_empty]
+    return Page(
+        title=results.name,
+        subtitle=subtitle(results),
+        conclusion=conclusion(results),
+        warnings=opening_warnings(results),
+        table=ranking_table(results),
+        plot=estimates_plot(results),
+        sections=[section for section in sections if not section.is_empty],
+        exported=scores + subgroups + coefficients,
+        methods=methods,
+    )
 
 
-def _notes_on_tests(results: Results) -> list[str]:
-    if all(results.pairs(imputation).empty for imputation, _ in results.by_imputation()):
-        return []
+def _differences_section(results: Results) -> Section:
     note = (
         f"Each pair of models is compared on its {results.metric.noun} in the folds, by Nadeau "
         "and Bengio's corrected resampled t-test. Read the p in the last column, which is adjusted "
@@ -91,25 +80,22 @@ def _notes_on_tests(results: Results) -> list[str]:
             " The test gives every block of time the same weight, and cannot allow for a "
             "difference that drifts with time."
         )
-    return [note]
+    tables = list(_pair_tables(results))
+    summary = "Whether the gaps between the models are more than luck."
+    return Section("Differences", summary, [note] if tables else [], [folds_plot(results)], tables)
 
 
 def _errors_section(results: Results) -> Section:
-    tables = confusion_tables(results)
-    paragraphs = []
-    if tables:
-        note = (
-            "These tables are confusion matrices. Each counts the tested rows by "
-            "their true class and their predicted class, with the right answers in bold. They "
-            "add up the folds, whereas the scores average the folds, so a rate that you work out "
-            "here can differ from the score."
-        )
-        repeats = results.spec.cv.repeats
-        if repeats > 1:
-            note += f" The counts across the folds are means over the {repeats} repeats."
-        paragraphs.append(note)
+    note = (
+        "These tables are confusion matrices. Each counts the tested rows by their true class and "
+        "their predicted class, with the right answers in bold. They add up the folds, whereas the "
+        "scores average the folds, so a rate that you work out here can differ from the score."
+    )
+    if (repeats := results.spec.cv.repeats) > 1:
+        note += f" The counts across the folds are means over the {repeats} repeats."
+    plots, tables = list(prediction_plots(results)), confusion_tables(results)
     summary = "Where the predictions are right, and where they are wrong."
-    return Section("Curves and errors", summary, paragraphs, prediction_plots(results), tables)
+    return Section("Curves and errors", summary, [note] if tables else [], plots, tables)
 
 
 def confusion_tables(results: Results) -> list[TextTable]:
@@ -138,8 +124,8 @@ def _count(mean_count: float) -> str:
 def _rerun_section(results: Results) -> Section:
     record = results.record
     commands = [record.command]
-    if options := _report_options(results):
-        commands.append(f"dsnn-bench report FOLDER {' '.join(options)}")
+    if options := " ".join(_report_options(results)):
+        commands.append(f"dsnn-bench report FOLDER {options}")
     spec = yaml.safe_dump(
         results.spec.as_json(), sort_keys=False, default_flow_style=None, allow_unicode=True
     )
@@ -155,35 +141,27 @@ def _rerun_section(results: Results) -> Section:
     )
 
 
-def _report_options(results: Results) -> list[str]:
-    """Return the options with which `report` rescored the run, if it did."""
-    options = []
+def _report_options(results: Results) -> Iterator[str]:
+    """Yield the options with which `report` rescored the run, if it did."""
     if results.record.planned_metric:
-        options += ["--metric", results.metric.name]
+        yield f"--metric {results.metric.name}"
     rule = results.threshold
     if rule and "planned_threshold" in results.record.model_fields_set:
-        value = f"{rule.kind}={rule.value:g}" if rule.is_chosen else str(rule.value)
-        options += ["--threshold", value]
-    return options
+        value = f"{rule.kind}={rule.value:g}" if rule.is_chosen else rule.value
+        yield f"--threshold {value}"
 
 
-def _pair_tables(results: Results) -> list[TextTable]:
-    tables = []
-    for imputation, _ in results.by_imputation():
-        lines, pairs = [], results.pairs(imputation)
-        for first, second, difference, t, p, adjusted, _ in pairs.values:
-            figures = [
-                wording.score(results.metric, difference, "+"),
-                wording.number(t),
-                wording.p_value(p),
-                wording.p_value(adjusted),
-            ]
-            lines.append(Line([first, second, *figures], (5,) if adjusted < LEVEL else ()))
+def _pair_tables(results: Results) -> Iterator[TextTable]:
+    headers = ["Model", "Against", "Difference", "t", "p", "p (Holm)"]
+    for standings in standings_of(results).values():
+        lines = []
+        for first, second, difference, t, p, adjusted, _ in standings.pairs.values:
+            gap = wording.score(results.metric, difference, "+")
+            test = [wording.number(t), wording.p_value(p), wording.p_value(adjusted)]
+            lines.append(Line([first, second, gap, *test], (5,) if adjusted < LEVEL else ()))
         if lines:
-            headers = ["Model", "Against", "Difference", "t", "p", "p (Holm)"]
-            title = f"{wording.heading(results, imputation)}: each pair of models"
-            tables.append(TextTable(title, headers, 2, lines, wording.no_spread_note(pairs)))
-    return tables
+            notes = list(no_spread_notes(standings.pairs))
+            yield TextTable(f"{standings.heading}: each pair of models", headers, 2, lines, notes)
 
 
 def _time_table(results: Results) -> TextTable:

@@ -1,230 +1,199 @@
 """The notes under a run's tables: what the figures are, and why one is absent or unusual."""
 
 from collections import defaultdict
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import pandas as pd
 
 from dsnn_bench.report import wording
+from dsnn_bench.report.standings import Standings
+from dsnn_bench.report.wording import joined
 from dsnn_bench.results.columns import estimate_column
 from dsnn_bench.results.records import Diagnostics, TargetRecord
 from dsnn_bench.results.run_results import Results
 from dsnn_bench.results.summary import REPRODUCED_WITHIN
 from dsnn_bench.scoring.significance import LEVEL
+from dsnn_bench.scoring.thresholds import Threshold
+from dsnn_bench.tasks.formulas import USUAL_THRESHOLD, net_benefit_of_treating_all
 from dsnn_bench.tasks.metrics import Metric
 
 HEAVY_TAILS = 3.0
 """Errors with a greater excess kurtosis get a note. Normal errors have 0, and Laplace's have 3."""
+RARE_SHARE = 0.2
+"""A class with a smaller share of the rows seldom gets a probability of 0.5."""
+TIME_ORDER_NOTE = (
+    "The early blocks were predicted from few rows. A model that is trained on all rows may "
+    "score differently, so confirm it on a later test file if you can."
+)
 _FAR_POINTS = 5
 """An estimate gets a note if it is more percentage points than this from the best point's mean."""
 
 
-def method_notes(results: Results, rows: pd.DataFrame, winner: str | None) -> list[str]:
-    """Say what the main table's figures are.
-
-    `winner` is the best model if it is significantly better than some other, and otherwise None.
-    """
-    folds = wording.folds_phrase(results.spec.cv)
-    if partial := uncounted_fold_notes(results, rows):
+def method_notes(results: Results, standings: Standings) -> Iterator[str]:
+    """Say what the main table's figures are."""
+    cv, primary, rows = results.spec.cv, results.metric, standings.rows
+    folds = wording.folds_phrase(cv)
+    if uncounted := list(uncounted_fold_notes(results, rows)):
         folds = f"the folds that can give each metric, out of {folds}"
-    notes = [f"Each score is the mean of {folds}{_units(results.metrics)}.", *partial]
+    yield f"Each score is the mean of {folds}{_units(results.metrics)}."
+    yield from uncounted
     if calibration := [metric.noun for metric in results.metrics if metric.of_calibration]:
-        notes.append(
-            f"A single fold has too few rows for {wording.joined(calibration)}, so each repeat's "
-            "folds are pooled."
+        yield (
+            f"A single fold has too few rows for {joined(calibration)}, so each repeat's folds are "
+            "pooled."
         )
     if wording.is_optimistic(results):
-        notes.append(
+        yield (
             "Quote the corrected scores, and not a score “at best point”. The best of "
             "several grid points (combinations of settings) looks better than it is, so its mean "
             "is optimistic. To correct for that, each fold is scored at the point that did best "
             "on the other folds."
         )
-        notes += _unchosen_notes(results, rows)
+        for model in filter(results.varied, rows["model"]):
+            if 0 < counted_folds(results, standings.imputation, model, primary) <= cv.repeats:
+                yield (
+                    f"{model} is scored at its first grid point, as no other fold can give "
+                    f"{primary.noun} to choose one by."
+                )
     elif results.has_grid:
-        notes.append(
+        yield (
             "Each fold's settings were chosen by nested cross-validation. The table shows those "
             "that were chosen most often."
         )
-    notes += metric_notes(results)
-    notes += wording.few_groups_note(results.record.data) + time_order_notes(results)
-    if not results.metric.higher_is_better:
-        notes.append(f"Lower {results.metric.noun} is better.")
-    if winner:
-        notes.append(
-            f"† Significantly worse than {winner} (corrected resampled t-test, Holm's p below "
-            f"{LEVEL}). A model with no † may be as good."
+    yield from metric_notes(results)
+    yield from wording.few_groups_note(results.record.data)
+    if cv.order:
+        yield TIME_ORDER_NOTE
+    if not primary.higher_is_better:
+        yield f"Lower {primary.noun} is better."
+    if standings.beaten:
+        yield (
+            f"† Significantly worse than {standings.best} (corrected resampled t-test, Holm's p "
+            f"below {LEVEL}). A model with no † may be as good."
         )
     if rows["reported"].notna().any():
-        notes.append(
+        yield (
             f"The verdict is “reproduced” if our mean is within {REPRODUCED_WITHIN:g} points of "
             "the published one."
         )
     if results.has_earlier_intervals:
-        notes.append(_earlier_release_note(results))
-    return notes
-
-
-def metric_notes(results: Results) -> list[str]:
-    """Say what the metrics refer to, such as the positive class or the target's unit."""
-    if not results.task.classes:
-        return _regression_notes(results)
-    nouns = [metric.noun for metric in results.metrics if metric.of_positive]
-    positive, notes = results.assessment.positive, []
-    if len(results.task.classes) == 2:
-        return [f"The positive class is {positive}."] if nouns or results.threshold else []
-    if nouns:
-        how = f"{positive} is set against the rest"
-        if positive is None:
-            how = "each class is set against the rest, and they are averaged with equal weights"
-        notes.append(f"For {wording.joined(nouns)}, {how}.")
-    return notes + [metric.multiclass_note for metric in results.metrics if metric.multiclass_note]
-
-
-def _regression_notes(results: Results) -> list[str]:
-    notes = []
-    if nouns := [metric.noun for metric in results.metrics if metric.in_target_units]:
-        verb = "are" if len(nouns) > 1 else "is"
-        column = results.spec.dataset.target.column
-        notes.append(f"{wording.joined(nouns)} {verb} in the units of {column}.")
-    notes += _heavy_tail_notes(results, results.assessment.models)
-    return notes + [
-        f"{metric.title} compares a model with each test fold's own mean, so it is low where the "
-        "target varies little within a fold."
-        for metric in results.metrics
-        if metric.relative_to_fold and not results.assessment.pooled
-    ]
-
-
-def _heavy_tail_notes(results: Results, diagnostics: Iterable[Diagnostics]) -> list[str]:
-    nouns = [metric.noun for metric in results.metrics if metric.squares_errors]
-    kurtosis = max((entry.error_kurtosis for entry in diagnostics), default=0)
-    if not nouns or kurtosis <= HEAVY_TAILS:
-        return []
-    return [
-        f"The errors are heavy-tailed (excess kurtosis up to {kurtosis:.1f}): a few rows make much "
-        f"of the squared error. The intervals of {wording.joined(nouns)} are therefore likely too "
-        "narrow, and MAE is the more reliable figure."
-    ]
-
-
-def notes_on_test_file(results: Results, target: TargetRecord) -> list[str]:
-    if results.task.classes:
-        absent = [name for name, rows in target.classes.items() if not rows]
-        note = (
-            "The test file has no row of class {}. A metric that needs one is blank, or omits it."
+        remedy = "run the spec again"
+        if results.archive is not None:
+            remedy = f"use `report --metric {primary.name}`, or {remedy}"
+        yield (
+            "An earlier release stored this run. Where its fold scores allow it, the corrected "
+            "figures here were computed anew, and its intervals were moved with them. The tests do "
+            "not allow for the luck of choosing grid points, and the curves and summary.csv may be "
+            f"that release's. To bring them up to date, {remedy}."
         )
-        return [note.format(wording.joined(absent, "or"))] if absent else []
-    models = results.assessment.models
-    # A test file that lacks the rare large errors has the interval that misses by most.
-    notes = _heavy_tail_notes(results, [*models, *(entry.test for entry in models if entry.test)])
-    return notes + [
-        f"The test file's target is constant, so it has no {metric.noun}."
-        for metric in results.metrics
-        if metric.relative_to_fold and not target.target["sd"]
-    ]
-
-
-def time_order_notes(results: Results) -> list[str]:
-    if not results.spec.cv.order:
-        return []
-    return [
-        "The early blocks were predicted from few rows. A model that is trained on all rows may "
-        "score differently, so confirm it on a later test file if you can."
-    ]
-
-
-def _earlier_release_note(results: Results) -> str:
-    remedy = "run the spec again"
-    if results.archive is not None:
-        remedy = f"use `report --metric {results.metric.name}`, or {remedy}"
-    return (
-        "An earlier release stored this run. Where its fold scores allow it, the corrected figures "
-        "here were computed anew, and its intervals were moved with them. The tests do not allow "
-        "for the luck of choosing grid points, and the curves and summary.csv may be that "
-        f"release's. To bring them up to date, {remedy}."
-    )
-
-
-def _unchosen_notes(results: Results, rows: pd.DataFrame) -> list[str]:
-    repeats, metric = results.spec.cv.repeats, results.metric
-    return [
-        f"{row.model} is scored at its first grid point, as no other fold can give {metric.noun} "
-        "to choose one by."
-        for row in rows.itertuples()
-        if results.varied(row.model)
-        and 0 < counted_folds(results, row.imputation, row.model, metric) <= repeats
-    ]
 
 
 def _units(metrics: list[Metric]) -> str:
     plain = [metric.noun for metric in metrics if metric.unit != "%"]
     if len(plain) == len(metrics):
         return ""
-    return ", in percent" + (f" except {wording.joined(plain)}" if plain else "")
+    return ", in percent" + (f" except {joined(plain)}" if plain else "")
 
 
-def incomplete_fold_notes(results: Results) -> list[str]:
+def metric_notes(results: Results) -> Iterator[str]:
+    """Say what the metrics refer to, such as the positive class or the target's unit."""
+    nouns = [metric.noun for metric in results.metrics if metric.of_positive]
+    positive = results.assessment.positive
+    if not results.task.classes:
+        yield from _regression_notes(results)
+    elif len(results.task.classes) > 2:
+        if nouns:
+            how = f"{positive} is set against the rest"
+            if positive is None:
+                how = "each class is set against the rest, and they are averaged with equal weights"
+            yield f"For {joined(nouns)}, {how}."
+        yield from (metric.multiclass_note for metric in results.metrics if metric.multiclass_note)
+    elif nouns or results.threshold:
+        yield f"The positive class is {positive}."
+
+
+def _regression_notes(results: Results) -> Iterator[str]:
+    if nouns := [metric.noun for metric in results.metrics if metric.in_target_units]:
+        verb = "are" if len(nouns) > 1 else "is"
+        yield f"{joined(nouns)} {verb} in the units of {results.spec.dataset.target.column}."
+    yield from _heavy_tail_notes(results, results.assessment.models)
+    for metric in results.metrics:
+        if metric.relative_to_fold and not results.assessment.pooled:
+            yield (
+                f"{metric.title} compares a model with each test fold's own mean, so it is low "
+                "where the target varies little within a fold."
+            )
+
+
+def _heavy_tail_notes(results: Results, diagnostics: Iterable[Diagnostics]) -> Iterator[str]:
+    nouns = [metric.noun for metric in results.metrics if metric.squares_errors]
+    kurtosis = max((entry.error_kurtosis for entry in diagnostics), default=0)
+    if nouns and kurtosis > HEAVY_TAILS:
+        yield (
+            f"The errors are heavy-tailed (excess kurtosis up to {kurtosis:.1f}): a few rows make "
+            f"much of the squared error. The intervals of {joined(nouns)} are therefore likely too "
+            "narrow, and MAE is the more reliable figure."
+        )
+
+
+def notes_on_test_file(results: Results, target: TargetRecord) -> Iterator[str]:
+    if absent := [name for name, rows in target.classes.items() if not rows]:
+        yield (
+            f"The test file has no row of class {joined(absent, 'or')}. A metric that needs one is "
+            "blank, or omits it."
+        )
+    models = results.assessment.models
+    # A test file that lacks the rare large errors has the interval that misses by most.
+    yield from _heavy_tail_notes(results, [*models, *(one.test for one in models if one.test)])
+    for metric in results.metrics:
+        if metric.relative_to_fold and target.target.get("sd") == 0:
+            yield f"The test file's target is constant, so it has no {metric.noun}."
+
+
+def incomplete_fold_notes(results: Results) -> Iterator[str]:
     """Say how the scores deal with folds that lack a class, or whose target is constant."""
-    notes = _untrained_class_notes(results)
-    if not results.assessment.pooled:
-        return notes
+    assessment = results.assessment
+    for name, count in assessment.untrained_classes.items():
+        yield (
+            f"In {count} of the {len(assessment.fold_sizes)} folds, class {name} is among the test "
+            "rows but not among the training rows, so no model can predict it there."
+        )
+    if assessment.untrained_classes:
+        yield from (m.untrained_class_note for m in results.metrics if m.untrained_class_note)
+    if not assessment.pooled:
+        return
     affected = [m for m in results.metrics if m.needs == "scores" or m.needs_complete_fold]
-    pooled = [m.noun for m in affected if m.name in results.assessment.pooled_metrics]
-    if pooled:
+    if pooled := [m.noun for m in affected if m.name in assessment.pooled_metrics]:
         flaw = "lack a class" if results.task.classes else "have one value of the target only"
         untested = "" if results.has_fold_scores else ", and differences cannot be tested"
-        notes.append(
-            f"Some folds {flaw}, so for {wording.joined(pooled)} each repeat's folds are "
-            f"pooled{untested}."
+        yield (
+            f"Some folds {flaw}, so for {joined(pooled)} each repeat's folds are pooled{untested}."
         )
     if results.task.classes and (others := [m.noun for m in affected if m.noun not in pooled]):
-        notes.append(
-            f"For {wording.joined(others)}, a class counts only in the folds that have it and "
-            "another."
-        )
-    return notes
+        yield f"For {joined(others)}, a class counts only in the folds that have it and another."
 
 
-def _untrained_class_notes(results: Results) -> list[str]:
-    total = len(results.assessment.fold_sizes)
-    notes = [
-        f"In {count} of the {total} folds, class {name} is among the test rows but not among the "
-        "training rows, so no model can predict it there."
-        for name, count in results.assessment.untrained_classes.items()
-    ]
-    if notes:
-        notes += [m.untrained_class_note for m in results.metrics if m.untrained_class_note]
-    return notes
-
-
-def uncounted_fold_notes(results: Results, rows: pd.DataFrame) -> list[str]:
+def uncounted_fold_notes(results: Results, rows: pd.DataFrame) -> Iterator[str]:
     """Say how many folds count, for each metric that some of the folds cannot give."""
-    notes = []
+    total = len(results.assessment.fold_sizes)
     for metric in results.metrics:
         models_by_count = defaultdict(list)
-        for row in rows.itertuples():
-            if count := counted_folds(results, row.imputation, row.model, metric):
-                models_by_count[count].append(row.model)
-        total = len(results.assessment.fold_sizes)
+        for imputation, model in zip(rows["imputation"], rows["model"], strict=True):
+            if count := counted_folds(results, imputation, model, metric):
+                models_by_count[count].append(model)
         for count, models in models_by_count.items():
             if count < total:
-                names = wording.joined(list(dict.fromkeys(models)))
-                whose = f" for {names}" if len(models_by_count) > 1 else ""
-                notes.append(f"Only {count} of the {total} folds can give {metric.noun}{whose}.")
-    return notes
+                whose = f" for {joined(dict.fromkeys(models))}" if len(models_by_count) > 1 else ""
+                yield f"Only {count} of the {total} folds can give {metric.noun}{whose}."
 
 
 def counted_folds(results: Results, imputation: str, model: str, metric: Metric) -> int:
     return int(np.isfinite(results.fold_scores(imputation, model, metric.name)).sum())
 
 
-def blank_notes(results: Results, rows: pd.DataFrame) -> list[str]:
-    """Say why a figure is absent, or was not computed in the usual way."""
-    notes = incomplete_fold_notes(results)
-    finished = rows[rows["status"] == "ok"]
+def blank_notes(results: Results, finished: pd.DataFrame) -> Iterator[str]:
+    """Say why a figure is absent from the rows of the models that finished."""
     failed_fits = results.folds[results.task.default_metric].isna().sum()
     for metric in results.metrics:
         blank = finished[finished[estimate_column(metric.name)].isna()]
@@ -232,57 +201,116 @@ def blank_notes(results: Results, rows: pd.DataFrame) -> list[str]:
             blank = blank[blank[metric.name].isna()]
         lacking = blank["model"].tolist()
         if metric.of_answers and results.folds[metric.name].isna().sum() > failed_fits:
-            notes.append(
+            yield (
                 f"A fold has no {metric.noun} if the model never predicts the class that it is "
                 "about, so such folds are left out of the mean."
             )
         if lacking and metric.of_calibration:
-            notes.append(
-                f"There is no {metric.noun} for {wording.joined(lacking)}. It needs probabilities, "
-                "and a slope needs some that vary and do not part the classes perfectly."
+            yield (
+                f"There is no {metric.noun} for {joined(lacking)}. It needs probabilities, and a "
+                "slope needs some that vary and do not part the classes perfectly."
             )
         elif lacking and results.assessment.baseline[metric.name] is None:
-            notes.append(f"No fold can give {metric.noun}; use fewer folds.")
+            yield f"No fold can give {metric.noun}; use fewer folds."
         elif lacking:
             unranked = ", and so no rank" if metric == results.metric else ""
-            notes.append(
-                f"{wording.joined(lacking)} gave no {metric.needs}, so there is no {metric.noun}"
-                f"{unranked}."
+            yield (
+                f"{joined(lacking)} gave no {metric.needs}, so there is no {metric.noun}{unranked}."
             )
-    if rows["leaky"].any():
-        notes.append(wording.LEAK_NOTE)
-    return notes
 
 
-def mixture_notes(results: Results, rows: pd.DataFrame) -> list[str]:
+def mixture_notes(results: Results, rows: pd.DataFrame) -> Iterator[str]:
     """Warn of estimates that mix unlike grid points.
 
     Grid points that the primary metric can hardly tell apart may differ much in another metric.
     """
-    notes = []
+    percentages = [metric for metric in results.metrics[1:] if metric.unit == "%"]
     for row in rows.to_dict("records"):
-        far = [
-            metric.noun
-            for metric in results.metrics[1:]
-            if metric.unit == "%"
-            and abs(row[estimate_column(metric.name)] - row[metric.name]) > _FAR_POINTS
-        ]
-        if far:
-            notes.append(
-                f"{row['model']}: the folds choose grid points that differ in "
-                f"{wording.joined(far)}, so its figures are a mixture. To see the figures of one "
-                "grid point, run a spec with that point alone."
+        gaps = {m.noun: abs(row[estimate_column(m.name)] - row[m.name]) for m in percentages}
+        if far := [noun for noun, gap in gaps.items() if gap > _FAR_POINTS]:
+            yield (
+                f"{row['model']}: the folds choose grid points that differ in {joined(far)}, so "
+                "its figures are a mixture. To see the figures of one grid point, run a spec with "
+                "that point alone."
             )
-    return notes
 
 
-def failure_of(results: Results, row: dict[str, Any]) -> str:
-    """Say why a row of the summary has no score. The text is empty if nothing failed."""
-    if cause := results.label(row["imputation"], row["model"]).failure:
-        return cause
-    causes = [
-        failure.cause
-        for failure in results.record.failures
-        if (failure.imputation, failure.model) == (row["imputation"], row["model"])
+def positive_share(target: TargetRecord) -> float:
+    assert target.positive is not None
+    return target.classes[target.positive] / sum(target.classes.values())
+
+
+def decision_notes(results: Results, rows: pd.DataFrame) -> Iterator[str]:
+    """Say how to read the threshold, net benefit and calibration in the main table."""
+    if results.threshold:
+        yield from _threshold_notes(results, results.threshold, rows)
+    yield from rare_class_notes(results)
+    yield from net_benefit_notes(results, results.assessment)
+    yield from (metric.note for metric in results.metrics if metric.note)
+    certain = [
+        entry.model
+        for entry in map(results.label, rows["imputation"], rows["model"])
+        if entry.certain_mistakes or (entry.test and entry.test.certain_mistakes)
     ]
-    return f"{len(causes)} failed: {causes[0]}" if causes else ""
+    if certain:
+        yield (
+            f"{wording.joined(certain)} gave some rows' true class a probability of 0. Such rows "
+            "pull the calibration slope towards 0, so look at the calibration figure too."
+        )
+
+
+def _threshold_notes(results: Results, rule: Threshold, rows: pd.DataFrame) -> Iterator[str]:
+    positive = results.assessment.positive
+    assert positive is not None
+    if rule.is_chosen:
+        yield (
+            f"A row is predicted as “{positive}” if its probability reaches a threshold that "
+            f"aims at a {rule.kind} of {rule.value:g}%. Each fold's threshold was chosen without "
+            "that fold. The one shown was chosen on all folds, for the model that is trained on "
+            "all rows."
+        )
+    else:
+        yield f"A row is predicted as “{positive}” if its probability is at least {rule.value:g}."
+    if results.record.threshold_was_changed:
+        written = f"{{{rule.kind}: {rule.value:g}}}" if rule.is_chosen else f"{rule.value:g}"
+        yield (
+            "`fit` reads the spec, so write this threshold there before you save a model: "
+            f"`threshold: {written}`."
+        )
+    counts, folds = results.assessment.classes, results.spec.cv.folds
+    yield from rule.doubts(results.metric.name, counts[positive], sum(counts.values()), folds)
+    if extreme := rows.loc[(rows["threshold"] <= 0) | (rows["threshold"] > 1), "model"].tolist():
+        yield (
+            f"To reach the goal, {wording.joined(extreme)} must give every row the same class, as "
+            "too many rows share one probability. Lower the goal, or use another model."
+        )
+
+
+def rare_class_notes(results: Results) -> Iterator[str]:
+    """Suggest a threshold, if one of two classes is rare and the spec sets none."""
+    counts = results.assessment.classes
+    if results.threshold is not None or len(counts) != 2:
+        return
+    rarer = min(counts, key=counts.__getitem__)
+    if (share := counts[rarer] / sum(counts.values())) < RARE_SHARE:
+        yield (
+            f"Class {rarer} is rare ({share:.1%} of the rows), so the usual threshold of 0.5 may "
+            "be the wrong one. Set `threshold` in the spec, or try one with `report --threshold`."
+        )
+
+
+def net_benefit_notes(results: Results, target: TargetRecord) -> list[str]:
+    """Say what to compare net benefit with. `target` is the dataset's, or the test file's."""
+    if not wording.has_net_benefit(results):
+        return []
+    if results.threshold and results.threshold.is_chosen:
+        return [
+            "Each model's net benefit is at its own threshold, so these figures cannot be "
+            "compared. Compare the models in the decision curve."
+        ]
+    threshold = results.threshold.value if results.threshold else USUAL_THRESHOLD
+    (treating_all,) = net_benefit_of_treating_all(positive_share(target), np.array([threshold]))
+    return [
+        f"At a threshold of {threshold:g}, treating all rows has a net benefit of "
+        f"{treating_all:z.4f}, and treating none has 0. A useful model beats both."
+    ]

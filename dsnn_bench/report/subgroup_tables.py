@@ -1,8 +1,11 @@
 """The tables of each metric by the levels of the subgroup columns."""
 
+from collections.abc import Iterator
+
 import pandas as pd
 
 from dsnn_bench.report import wording
+from dsnn_bench.report.standings import standings_of
 from dsnn_bench.report.tables import Line, TextTable
 from dsnn_bench.results.columns import TEST, interval_columns
 from dsnn_bench.results.run_results import Results
@@ -16,12 +19,12 @@ def subgroup_tables(results: Results, *, of_best: bool) -> list[TextTable]:
     """Return the tables of the model of rank 1 under each imputation, or those of the others."""
     if results.subgroups is None:
         return []
-    best = {imputation: wording.best_model(rows) for imputation, rows in results.by_imputation()}
     tables = []
     for (imputation, model), rows in results.subgroups.groupby(["imputation", "model"], sort=False):
-        if (model == best[imputation]) != of_best:
+        standings = standings_of(results)[imputation]
+        if (model == standings.best) != of_best:
             continue
-        title = f"{wording.heading(results, imputation)}: {model} by subgroup"
+        title = f"{standings.heading}: {model} by subgroup"
         tables.append(_table(results, f"{title}, across the folds", rows, prefix=""))
         if results.label(imputation, model).test:
             tables.append(_table(results, f"{title}, on the test file", rows, prefix=TEST))
@@ -60,27 +63,27 @@ def _table(results: Results, title: str, rows: pd.DataFrame, prefix: str) -> Tex
         sizes = [f"{row[prefix + count]:,}" for count in counts]
         lines.append(Line([row["column"], row["level"], *sizes, *figures]))
     headers = ["Column", "Level", *map(str.title, counts), *(m.title for m in results.metrics)]
-    return TextTable(title, headers, 2, lines, _notes(results, rows, prefix))
+    return TextTable(title, headers, 2, lines, list(_notes(results, rows, prefix)))
 
 
-def _notes(results: Results, rows: pd.DataFrame, prefix: str) -> list[str]:
-    notes = [
+def _notes(results: Results, rows: pd.DataFrame, prefix: str) -> Iterator[str]:
+    yield (
         "The 95% intervals are in brackets. Among many levels, some will differ by chance alone, "
         "so confirm a surprising one on new data."
-    ]
-    is_judged = ~rows[f"{prefix}too_small"]
-    if not is_judged.all():
-        notes.append(f"A level is {TOO_SMALL} to judge if it has {_size_limit(results)}.")
+    )
+    judged = rows[~rows[f"{prefix}too_small"]]
+    if len(judged) < len(rows):
+        yield f"A level is {TOO_SMALL} to judge if it has {_size_limit(results)}."
     if results.task.positive is not None:
-        notes.append(f"An event is a row of class {results.assessment.positive}.")
-        events = rows[f"{prefix}events"]
-        has_few = (events < _FEW_EVENTS) | (rows[f"{prefix}rows"] - events < _FEW_EVENTS)
-        if (is_judged & has_few).any():
-            notes.append(
+        yield f"An event is a row of class {results.assessment.positive}."
+        events = judged[f"{prefix}events"]
+        has_few = (events < _FEW_EVENTS) | (judged[f"{prefix}rows"] - events < _FEW_EVENTS)
+        if has_few.any():
+            yield (
                 f"Where fewer than {_FEW_EVENTS} rows have the event, or lack it, the intervals "
                 "may be too narrow."
             )
     figures = [interval_columns(metric.name, prefix) for metric in results.metrics]
-    if rows.loc[is_judged, [value for value, _, _ in figures]].isna().any(axis=None):
-        notes.append("A figure is blank if the model, or that level's rows, cannot give it.")
-    return notes + wording.no_interval_note(rows, figures)
+    if judged[[value for value, _, _ in figures]].isna().any(axis=None):
+        yield "A figure is blank if the model, or that level's rows, cannot give it."
+    yield from wording.no_interval_note(rows, figures)

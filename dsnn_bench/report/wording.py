@@ -3,6 +3,7 @@
 import json
 import math
 import re
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import pandas as pd
@@ -13,10 +14,6 @@ from dsnn_bench.results.run_results import Results
 from dsnn_bench.tasks.metrics import Metric
 
 LEAKY = "LEAKY"
-LEAK_NOTE = (
-    f"A row marked {LEAKY} comes from fits that saw test targets on purpose. It is a diagnostic, "
-    "so do not quote it as an estimate."
-)
 BEST, WORSE, AS_GOOD = "best", "worse", "may be as good"
 STANDINGS_NOTE = (
     "“Worse” means significantly worse than the best model. “May be as good” means that these "
@@ -47,7 +44,7 @@ def rounded(metric: Metric, value: float) -> str:
     return f"{value:{_style(metric)}}{metric.unit}"
 
 
-def with_interval(metric: Metric, value: Any, low: Any, high: Any) -> str:
+def with_interval(metric: Metric, value: Any, low: Any = math.nan, high: Any = math.nan) -> str:
     if math.isnan(value) or not low < high:
         return score(metric, value)
     ends = (format(end, _style(metric)) for end in (low, high))
@@ -144,25 +141,10 @@ def heading(results: Results, imputation: str) -> str:
     return f"{results.name}, {imputation_phrase(imputation)}"
 
 
-def best_model(rows: pd.DataFrame) -> str | None:
-    return next(iter(rows.loc[rows["rank"] == 1, "model"]), None)
-
-
-def pairs_with(model: str | None, pairs: pd.DataFrame) -> pd.DataFrame:
-    return pairs[(pairs["first"] == model) | (pairs["second"] == model)]
-
-
-def beaten_by(best: str | None, pairs: pd.DataFrame) -> list[str]:
-    """List the models that are significantly worse than `best`."""
-    won = pairs.loc[pairs["better"] == best, ["first", "second"]]
-    return [second if first == best else first for first, second in won.values]
-
-
-def joined(names: list[str], word: str = "and") -> str:
+def joined(names: Iterable[str], word: str = "and") -> str:
     """Join names as a sentence does: "A, B and C"."""
-    if len(names) == 1:
-        return names[0]
-    return f"{', '.join(names[:-1])} {word} {names[-1]}"
+    *others, last = names
+    return f"{', '.join(others)} {word} {last}" if others else last
 
 
 def folds_phrase(cv: StoredDesign) -> str:
@@ -192,39 +174,41 @@ def kept_together(cv: StoredDesign) -> str:
     return " or ".join(shared)
 
 
-def few_groups_note(data: DataRecord, noun: str = "dataset") -> list[str]:
+def leak_note(rows: pd.DataFrame) -> Iterator[str]:
+    if rows["leaky"].any():
+        yield (
+            f"A row marked {LEAKY} comes from fits that saw test targets on purpose. It is a "
+            "diagnostic, so do not quote it as an estimate."
+        )
+
+
+def few_groups_note(data: DataRecord, noun: str = "dataset") -> Iterator[str]:
     """Warn if the dataset or the test file, which `data` describes, has too few groups."""
     if data.groups == 1:
-        return [
-            f"The {noun}'s rows are all of one group, so its intervals hold for that group alone."
-        ]
-    if data.groups and data.groups < _ENOUGH_GROUPS:
-        return [
+        yield f"The {noun}'s rows are all of one group, so its intervals hold for that group alone."
+    elif data.groups and data.groups < _ENOUGH_GROUPS:
+        yield (
             f"The {noun} has only {data.groups} groups, so its intervals are likely too narrow. "
             "Take them as rough."
-        ]
-    return []
+        )
 
 
-def no_spread_note(pairs: pd.DataFrame) -> list[str]:
-    untested = [f"{a} and {b}" for a, b in pairs.loc[pairs["p"].isna(), ["first", "second"]].values]
-    note = "{} differ by the same amount in every fold, so the t-test cannot compare them."
-    return [note.format(pair) for pair in untested]
-
-
-def no_interval_note(rows: pd.DataFrame, columns: list[list[str]]) -> list[str]:
+def no_interval_note(rows: pd.DataFrame, columns: list[list[str]]) -> Iterator[str]:
     """Explain any interval of no width. `columns` names each estimate and its two ends."""
-    if not any((rows[low] == rows[high]).any() for _, low, high in columns):
-        return []
-    return [
-        "A figure has no interval if every resample of the rows gave that same value. Do not take "
-        "it for certain."
-    ]
+    if any((rows[low] == rows[high]).any() for _, low, high in columns):
+        yield (
+            "A figure has no interval if every resample of the rows gave that same value. Do not "
+            "take it for certain."
+        )
 
 
 def is_optimistic(results: Results) -> bool:
     """Tell whether the plain means are at grid points that were chosen on the same folds."""
     return results.has_grid and results.spec.cv.selection != "nested"
+
+
+def has_net_benefit(results: Results) -> bool:
+    return any(metric.weighs_by_threshold for metric in results.metrics)
 
 
 def shows_published(results: Results) -> bool:

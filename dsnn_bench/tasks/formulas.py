@@ -5,7 +5,6 @@ undefined.
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
 
@@ -18,20 +17,15 @@ USUAL_THRESHOLD = 0.5
 """Of two classes, a model predicts the likelier one unless it is given another threshold."""
 
 
-class _Counts(NamedTuple):
-    """The weighted confusion counts of each class against the rest, as resamples x classes."""
+def _counts(predictions: Predictions, weights: Floats) -> list[Floats]:
+    """Return the weighted true positives, false positives, false negatives and true negatives.
 
-    tp: Floats
-    fp: Floats
-    fn: Floats
-    tn: Floats
-
-
-def _counts(predictions: Predictions, weights: Floats) -> _Counts:
+    Each is resamples x classes, and sets every class against the rest.
+    """
     last = max(predictions.truth.max(), predictions.predicted.max(), predictions.positive or 0)
     true, predicted = one_hot(predictions.truth, last + 1), one_hot(predictions.predicted, last + 1)
     cells = true & predicted, ~true & predicted, true & ~predicted, ~true & ~predicted
-    return _Counts(*(weights @ cell for cell in cells))
+    return [weights @ cell for cell in cells]
 
 
 def _mean_over_rows(values: Floats | Bools, weights: Floats) -> Floats:
@@ -129,9 +123,8 @@ def net_benefit(predictions: Predictions, weights: Floats) -> Floats:
     if thresholds is None:
         thresholds = np.full(len(predictions.truth), USUAL_THRESHOLD)
     gains = np.where(predictions.is_positive, 1, -ratio(thresholds, 1 - thresholds))
-    return _mean_over_rows(
-        np.where(predictions.predicted == predictions.positive, gains, 0), weights
-    )
+    is_treated = predictions.predicted == predictions.positive
+    return _mean_over_rows(np.where(is_treated, gains, 0), weights)
 
 
 def net_benefit_of_treating_all(prevalence: float, thresholds: Floats) -> Floats:

@@ -13,6 +13,8 @@ from dsnn_bench.core.errors import SettingError, unknown
 from dsnn_bench.tasks import calibration, formulas
 from dsnn_bench.tasks.predictions import Predictions
 
+Formula = Callable[[Predictions, Floats], Floats]
+
 
 @dataclass(frozen=True)
 class Metric:
@@ -21,7 +23,7 @@ class Metric:
     name: str
     noun: str
     """The metric's name as it is written within a sentence."""
-    formula: Callable[[Predictions, Floats], Floats]
+    formula: Formula
     definition: str
     """What the metric means, for a reader of the report who has not seen the manual."""
     needs: Literal["labels", "scores", "probabilities", "values"] = "labels"
@@ -119,96 +121,89 @@ class Metric:
         return float(self.weighted(predictions, np.ones((1, len(predictions.truth))))[0])
 
 
+def _built_in(formula: Formula, noun: str, definition: str, **fields: Any) -> Metric:
+    """Make the record of a metric that a spec names as its formula is named."""
+    return Metric(formula.__name__, noun, formula, definition, **fields)
+
+
 # Each of these families fills in the fields that its metrics share.
-_of_counts = partial(Metric, needs_complete_fold=True)
+_of_counts = partial(_built_in, needs_complete_fold=True)
 _of_positive_counts = partial(_of_counts, of_positive=True)
-_of_ranking = partial(Metric, needs="scores", of_positive=True)
-_of_probabilities = partial(Metric, needs="probabilities", unit="")
+_of_ranking = partial(_built_in, needs="scores", of_positive=True)
+_of_probabilities = partial(_built_in, needs="probabilities", unit="")
 _of_risks = partial(_of_probabilities, of_positive=True, needs_two_classes=True)
 _of_calibration = partial(_of_risks, of_calibration=True, limits=(-math.inf, math.inf))
-_of_values = partial(Metric, needs="values", unit="")
+_of_values = partial(_built_in, needs="values", unit="")
 _error = partial(_of_values, higher_is_better=False, limits=(0, math.inf), in_target_units=True)
 
 _BUILT_IN = [
-    Metric(
-        "accuracy",
-        "accuracy",
+    _built_in(
         formulas.accuracy,
+        "accuracy",
         "The percentage of the rows whose class is predicted rightly.",
         counts_repeats=True,
     ),
     _of_counts(
-        "balanced_accuracy",
-        "balanced accuracy",
         formulas.balanced_accuracy,
+        "balanced accuracy",
         "The percentage of each class that is predicted rightly, averaged over the classes.",
     ),
     _of_counts(
-        "macro_f1",
-        "macro F1",
         formulas.macro_f1,
+        "macro F1",
         "For each class, a balance between finding its rows and being right when predicting it, "
         "averaged over the classes.",
     ),
     _of_counts(
-        "mcc",
-        "MCC",
         formulas.mcc,
+        "MCC",
         "The correlation of the predicted class with the true one, times 100. Guessing gives 0.",
         limits=(-100, 100),
     ),
     _of_positive_counts(
-        "sensitivity",
-        "sensitivity",
         formulas.sensitivity,
+        "sensitivity",
         "The percentage of the positive rows that a model finds.",
     ),
     _of_positive_counts(
-        "specificity",
-        "specificity",
         formulas.specificity,
+        "specificity",
         "The percentage of the negative rows that a model predicts as negative.",
     ),
     _of_positive_counts(
-        "precision",
-        "precision",
         formulas.precision,
+        "precision",
         "Of the rows that a model predicts as positive, the percentage that are.",
         of_answers=True,
     ),
     _of_positive_counts(
-        "npv",
-        "NPV",
         formulas.npv,
+        "NPV",
         "Of the rows that a model predicts as negative, the percentage that are.",
         of_answers=True,
     ),
     _of_positive_counts(
-        "f1",
-        "F1",
         formulas.f1,
+        "F1",
         "A balance between finding the positive rows and being right when predicting one.",
     ),
     _of_ranking(
-        "roc_auc",
-        "ROC AUC",
         formulas.roc_auc,
+        "ROC AUC",
         "The chance, in percent, that a model scores a random positive row above a random negative "
         "one. Guessing gives 50.",
         is_symmetric=True,
     ),
     _of_ranking(
-        "average_precision",
-        "average precision",
         formulas.average_precision,
+        "average precision",
         "How well a model sorts the positive rows to the top. Guessing gives about their "
         "percentage of the rows.",
         relative_to_fold=True,
     ),
     _of_probabilities(
-        "log_loss",
-        "log loss",
         formulas.log_loss,
+        "log loss",
         "A penalty for giving the true class a low probability, averaged over the rows. A "
         "confident mistake costs most.",
         higher_is_better=False,
@@ -218,18 +213,16 @@ _BUILT_IN = [
         "and can outweigh all the other rows.",
     ),
     _of_probabilities(
-        "brier",
-        "Brier score",
         formulas.brier,
+        "Brier score",
         "The mean squared error of the probabilities.",
         higher_is_better=False,
         limits=(0, 1),
         multiclass_note="The Brier score is half its sum over all classes.",
     ),
     _of_risks(
-        "net_benefit",
-        "net benefit",
         formulas.net_benefit,
+        "net benefit",
         "The cases that a model finds, minus its false alarms, divided by the number of rows. The "
         "lower the threshold, the less a false alarm counts. “Treating all” means acting on every "
         "row, and “treating none” means acting on no row.",
@@ -238,9 +231,8 @@ _BUILT_IN = [
         weighs_by_threshold=True,
     ),
     _of_calibration(
-        "calibration_slope",
-        "calibration slope",
         calibration.calibration_slope,
+        "calibration slope",
         "Whether the probabilities are spread as widely as they should be.",
         suffers_from_certain_mistakes=True,
         variance_factor=calibration.SLOPE_VARIANCE_FACTOR,
@@ -250,34 +242,30 @@ _BUILT_IN = [
         "predicted log odds.",
     ),
     _of_calibration(
-        "calibration_intercept",
-        "calibration intercept",
         calibration.calibration_intercept,
+        "calibration intercept",
         "Whether the probabilities are too low or too high on the whole.",
         note="The calibration intercept should be 0. Above 0, the probabilities are too low.",
         method="The calibration intercept was fitted with the slope held at 1.",
     ),
     _of_calibration(
-        "observed_expected",
-        "observed/expected",
         calibration.observed_expected,
+        "observed/expected",
         "The number of positive rows, divided by the number that a model expects.",
         limits=(0, math.inf),
         note="Observed/expected should be 1. Above 1, the probabilities are too low.",
     ),
     _error(
-        "rmse",
-        "RMSE",
         formulas.rmse,
+        "RMSE",
         "The root of the mean squared error. Large errors count most.",
         needs_complete_fold=True,  # Over folds of one row, its mean would be the MAE.
         squares_errors=True,
     ),
-    _error("mae", "MAE", formulas.mae, "The mean size of the errors."),
+    _error(formulas.mae, "MAE", "The mean size of the errors."),
     _of_values(
-        "r2",
-        "R²",
         formulas.r2,
+        "R²",
         "The share of the target's variance that a model explains.",
         limits=(-math.inf, 1),
         needs_complete_fold=True,

@@ -1,5 +1,6 @@
 """The figures of what a model learned: its importances, its Kohonen map, or its feature weights."""
 
+from collections.abc import Iterator
 from functools import partial
 from itertools import cycle
 from typing import Any
@@ -20,11 +21,13 @@ _MARKERS = "os^xD+v*P"
 _MAP_WIDTH = 1.5
 
 
-def explanation_plots(results: Results) -> list[Plot]:
-    plots = []
+def explanation_plots(results: Results) -> Iterator[Plot]:
+    importances = {}
+    if results.importance is not None:
+        importances = dict(iter(results.importance.groupby(["imputation", "model"])))
     for imputation, model, stem, title in titled_labels(results):
-        importance = _importance_of(results, imputation, model)
-        if importance is not None:
+        importance = importances.get((imputation, model))
+        if importance is not None and importance["importance"].notna().any():
             caption = (
                 f"{title}: permutation importance, which is how much worse the score gets when a "
                 "column is shuffled (mean ± SD of the test folds). The model relies most on the "
@@ -32,7 +35,7 @@ def explanation_plots(results: Results) -> list[Plot]:
                 "unimportant."
             )
             paint = partial(_paint_importance, importance, results.importance_metric, title)
-            plots.append(Plot(f"importance-{stem}", caption, paint))
+            yield Plot(f"importance-{stem}", caption, paint)
         artifacts = results.label(imputation, model).artifacts
         if lattice := artifacts.get("map"):
             caption = (
@@ -41,23 +44,13 @@ def explanation_plots(results: Results) -> list[Plot]:
                 "clusters on the right."
             )
             paint = partial(_paint_map, lattice, list(results.task.classes), title)
-            plots.append(Plot(f"map-{stem}", caption, paint))
+            yield Plot(f"map-{stem}", caption, paint)
         if weights := artifacts.get("feature_weights"):
             caption = (
                 f"{title}: each column's weight in the similarity of two rows, as learned in each "
                 "training fold. To see what the whole model relies on, set `importance: true`."
             )
-            paint = partial(_paint_weights, weights, title)
-            plots.append(Plot(f"weights-{stem}", caption, paint))
-    return plots
-
-
-def _importance_of(results: Results, imputation: str, model: str) -> pd.DataFrame | None:
-    table = results.importance
-    if table is None:
-        return None
-    rows = table[(table["imputation"] == imputation) & (table["model"] == model)]
-    return rows if rows["importance"].notna().any() else None
+            yield Plot(f"weights-{stem}", caption, partial(_paint_weights, weights, title))
 
 
 def _paint_importance(importance: pd.DataFrame, metric: Metric, title: str, figure: Any) -> None:

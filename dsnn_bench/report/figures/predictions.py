@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 
 from dsnn_bench.report import wording
-from dsnn_bench.report.decision_notes import positive_share, shared_threshold
 from dsnn_bench.report.figures import layout
 from dsnn_bench.report.figures.canvas import COLOURS, DASHED, INK, Plot
+from dsnn_bench.report.score_notes import positive_share
+from dsnn_bench.report.standings import standings_of
 from dsnn_bench.results.records import Diagnostics, Scatter, TargetRecord
 from dsnn_bench.results.run_results import Results
 from dsnn_bench.tasks.curves import GRID
@@ -44,6 +45,7 @@ _AXES = {
     "precision_recall": ("Recall", "Precision", "Chance"),
     "calibration": ("Predicted probability", "Observed share", "Perfect"),
 }
+_SCATTER_AXES = {"predicted": ("Observed", "Predicted"), "residuals": ("Predicted", "Residual")}
 _SCATTER_CAPTIONS = {
     "predicted": "Predicted against observed, {where} The closer the points lie to the dashed "
     "line, the better the model.",
@@ -68,33 +70,30 @@ class _Scored:
     """A sentence for the captions, if there were too many models to show."""
 
 
-def prediction_plots(results: Results) -> list[Plot]:
+def prediction_plots(results: Results) -> Iterator[Plot]:
     plots_of = _curve_plots if results.task.classes else _scatter_plots
-    plots = []
-    for imputation, rows in results.by_imputation():
-        finished = rows[rows["status"] == "ok"]
+    for imputation, standings in standings_of(results).items():
+        finished, heading = standings.finished, standings.heading
         if results.task.classes:  # A curve has no title that could mark it as leaky.
             finished = finished[~finished["leaky"]]
         shown = finished.sort_values("rank", kind="stable")[:_MOST_MODELS].sort_index()["model"]
         omission = ""
         if len(shown) < len(finished):
             omission = f" Only the best {_MOST_MODELS} models are drawn."
-        heading = wording.heading(results, imputation)
         suffix = f"-{imputation}" if wording.compares_imputations(results) else ""
         on_folds = {model: results.label(imputation, model) for model in shown}
         if on_folds:
             scored = _Scored(on_folds, results.assessment, False, heading, suffix, omission)
-            plots += plots_of(results, scored)
+            yield from plots_of(results, scored)
         on_test = {model: label.test for model, label in on_folds.items()}
         if results.assessment.test and any(on_test.values()):
             heading, suffix = f"{heading}, test file", f"{suffix}-test"
             scored = _Scored(on_test, results.assessment.test, True, heading, suffix, omission)
-            plots += plots_of(results, scored)
-    return plots
+            yield from plots_of(results, scored)
 
 
-def _curve_plots(results: Results, scored: _Scored) -> list[Plot]:
-    plots, title = [], f"{scored.heading}: class {scored.target.positive}"
+def _curve_plots(results: Results, scored: _Scored) -> Iterator[Plot]:
+    title = f"{scored.heading}: class {scored.target.positive}"
     for name, caption in _CURVE_CAPTIONS.items():
         # A model keeps its place where it has no curve, so that its style is the same throughout.
         curves = {
@@ -107,18 +106,18 @@ def _curve_plots(results: Results, scored: _Scored) -> list[Plot]:
         prevalence = positive_share(scored.target)
         stem, paint = name, partial(_paint_curves, name, curves, prevalence, title)
         if name == "decision":
-            marked = shared_threshold(results) if results.threshold else None
+            rule = results.threshold
+            marked = rule.value if rule and not rule.is_chosen else None
             paint = partial(_paint_decision_curves, curves, prevalence, marked, title)
             stem = "decision_curve"
         where = _ON_FOLDS.get(name, "of all test folds together")
         if scored.on_test_file:
             where = "on the test file"
         caption = caption.format(where=f"{where}.{scored.omission}")
-        plots.append(Plot(stem + scored.suffix, caption, paint))
-    return plots
+        yield Plot(stem + scored.suffix, caption, paint)
 
 
-def _scatter_plots(results: Results, scored: _Scored) -> list[Plot]:
+def _scatter_plots(results: Results, scored: _Scored) -> Iterator[Plot]:
     points = {
         model: found.points for model, found in scored.diagnostics.items() if found and found.points
     }
@@ -127,14 +126,9 @@ def _scatter_plots(results: Results, scored: _Scored) -> list[Plot]:
     if count > MOST_POINTS_PLOTTED:
         where += f": {MOST_POINTS_PLOTTED:,} of the {count:,} predictions, the same in each panel"
     title = f"{scored.heading}: {results.spec.dataset.target.column}"
-    return [
-        Plot(
-            name + scored.suffix,
-            caption.format(where=f"{where}.{scored.omission}"),
-            partial(_paint_scatter, name, points, title),
-        )
-        for name, caption in _SCATTER_CAPTIONS.items()
-    ]
+    for name, caption in _SCATTER_CAPTIONS.items():
+        caption = caption.format(where=f"{where}.{scored.omission}")
+        yield Plot(name + scored.suffix, caption, partial(_paint_scatter, name, points, title))
 
 
 def _paint_curves(
@@ -216,8 +210,6 @@ def _paint_scatter(name: str, points: dict[str, Scatter], title: str, figure: An
         axes.locator_params(nbins=4)
         axes.ticklabel_format(scilimits=(-3, 4))
         axes.grid()
-    x_label, y_label = (
-        ("Observed", "Predicted") if name == "predicted" else ("Predicted", "Residual")
-    )
+    x_label, y_label = _SCATTER_AXES[name]
     figure.supxlabel(x_label, fontsize="medium")
     figure.supylabel(y_label, fontsize="medium")

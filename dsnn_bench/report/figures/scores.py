@@ -22,6 +22,7 @@ from dsnn_bench.tasks.metrics import Metric
 _BOXES = "A box holds the middle half of the folds. Its line is the median, its diamond the mean."
 _GRID_ADVICE = "The best grid point is shaded. If it is at an end of the grid, extend the grid."
 _ESTIMATE = {"fmt": "o", "color": COLOURS[0], "capsize": 2, "linewidth": 1, "markersize": 4}
+_ABOVE_POINT = {"xytext": (0, 3.5), "textcoords": "offset points", "ha": "center"}
 _MOST_BOXES = 60
 _CURVE_HEIGHT = 1.6
 _BOX_ROW, _UPRIGHT_HEIGHT, _VERTICAL_AXIS = 0.22, 1.4, 0.6
@@ -86,9 +87,8 @@ def _paint_means(results: Results, figure: Any) -> None:
     else:
         labels = ["Corrected, with 95% interval", name]
     legend = layout.Legend(labels)
-    panels = stacked_panels(
-        figure, results.name, _panel_titles(results), rows.height, legend.height
-    )
+    titles = _panel_titles(results)
+    panels = stacked_panels(figure, results.name, titles, rows.height, legend.height)
     for axes, (imputation, summary) in zip(panels, results.by_imputation(), strict=True):
         if published:
             values = summary[metric.name]
@@ -101,11 +101,14 @@ def _paint_means(results: Results, figure: Any) -> None:
             axes.axvline(baseline, **DASHED),
         ]
         if published:
-            handles += axes.plot(
-                summary["reported"], rows.positions + 0.07, "^", color=COLOURS[5], ms=4
-            )
+            below = rows.positions + 0.07
+            handles += axes.plot(summary["reported"], below, "^", color=COLOURS[5], ms=4)
         for position, value, status in zip(rows.positions, values, summary["status"], strict=True):
-            _label_point(axes, metric, value, position, failed=status != "ok")
+            if np.isnan(value):
+                _mark_absent(axes, position, failed=status != "ok", upright=False)
+            else:
+                text = wording.rounded(metric, value).rstrip("%")
+                axes.annotate(text, (value, position), fontsize=7, **_ABOVE_POINT)
         _label_rows(axes, metric, rows)
     if metric.unit == "%":
         panels[0].set_xlim(right=min(panels[0].get_xlim()[1], 101.5))
@@ -116,10 +119,9 @@ def _paint_folds(results: Results, figure: Any) -> None:
     rows = NamedRows(_model_labels(results), _BOX_ROW)
     panels = stacked_panels(figure, results.name, _panel_titles(results), rows.height)
     for axes, (imputation, summary) in zip(panels, results.by_imputation(), strict=True):
-        models = summary["model"].tolist()
         samples = [
-            results.fold_scores(imputation, model) if status == "ok" else None
-            for model, status in zip(models, summary["status"], strict=True)
+            results.fold_scores(imputation, row.model) if row.status == "ok" else None
+            for row in summary.itertuples()
         ]
         _boxes(axes, results.metric, samples, (summary["rank"] == 1).fillna(False).tolist(), rows)
 
@@ -225,11 +227,8 @@ def _grid_boxes(axes: Any, results: Results, row: Any, rows: NamedRows | None) -
         if draw_numbers(results, row.model):
             name = "settings"
         axes.set_xticks(range(len(points)), _ticks(results, row.model))
-        axes.set(
-            xlim=(-0.6, len(points) - 0.4),
-            xlabel=name[0].upper() + name[1:],
-            ylabel=wording.axis_label(metric),
-        )
+        axes.set_xlim(-0.6, len(points) - 0.4)
+        axes.set(xlabel=name[0].upper() + name[1:], ylabel=wording.axis_label(metric))
         axes.grid(axis="y")
 
 
@@ -273,23 +272,12 @@ def _label_rows(axes: Any, metric: Metric, rows: NamedRows) -> None:
     axes.label_outer()
 
 
-def _label_point(axes: Any, metric: Metric, value: float, position: float, *, failed: bool) -> None:
-    if np.isnan(value):
-        _mark_absent(axes, position, failed=failed, upright=False)
-    else:
-        above = {"xytext": (0, 3.5), "textcoords": "offset points", "ha": "center"}
-        axes.annotate(
-            wording.rounded(metric, value).rstrip("%"), (value, position), fontsize=7, **above
-        )
-
-
 def _mark_absent(axes: Any, position: float, *, failed: bool, upright: bool) -> None:
     where = (position, 0.5) if upright else (0.5, position)
     along = axes.get_xaxis_transform() if upright else axes.get_yaxis_transform()
     words = "failed" if failed else "not given"
-    axes.text(
-        *where, words, transform=along, ha="center", va="center", rotation=90 if upright else 0
-    )
+    rotation = 90 if upright else 0
+    axes.text(*where, words, transform=along, ha="center", va="center", rotation=rotation)
 
 
 def _model_labels(results: Results) -> list[str]:
