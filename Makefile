@@ -29,7 +29,7 @@ unexport PYTHONDONTWRITEBYTECODE
 
 help: ## Show this list
 	@echo "  $(THESIS)"
-	@echo "                         Run one dataset of the thesis into results/"
+	@echo "                         Run one dataset of the thesis into build/"
 	@awk -F ':.*## ' '/^[a-z_]+:.*## / {printf "  %-22s %s\n", $$1, $$2}' Makefile
 
 $(ENV): pyproject.toml requirements/dev.txt
@@ -50,10 +50,11 @@ $(PUBLIC): $(ENV) requirements/tables.txt benchmarks/public_tables.py benchmarks
 	$(BIN)/python -m benchmarks.public_tables
 	@touch $@
 
+# A run records its timings, so writing to results/ would change committed files each time.
 $(THESIS): $(ENV)
-	$(BENCH) run experiments/$@.yaml
+	$(BENCH) run experiments/$@.yaml --out build
 
-tables: $(ENV) ## Run all five datasets of the thesis
+tables: $(ENV) ## Run all five, and replace their committed results
 	$(BENCH) run $(THESIS:%=experiments/%.yaml)
 
 verify: $(ENV) ## Recompute the README's figures, and compare them with results/
@@ -111,7 +112,7 @@ ablation: ## Measure each item of the thesis's future work
 heart: ## Run a small example that measures the columns' importance
 tutorial: ## Run the tutorial's spec
 
-reports: $(ENV) ## Redraw the committed reports and figures from the stored numbers
+reports: $(ENV) ## Make the reports and figures in results/ again from the stored numbers
 	for name in $(THESIS) benchmark tutorial; do $(BENCH) report results/$$name > /dev/null || exit; done
 
 screenshot: $(ENV) ## Take the README's picture of the tutorial's report; needs Chromium

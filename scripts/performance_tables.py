@@ -131,6 +131,15 @@ def large_tables() -> str:
     )
 
 
+def typed_tables() -> str:
+    found = _figures()["typed_table"]
+    forms = {"csv": "A CSV file", "parquet": "A Parquet file", "frame": "A DataFrame"}
+    return grid(
+        ["Loading 1,000,000 rows of 13 columns", "Seconds", "Divided by the CSV file's"],
+        [[name, found[form], _times(found[form], found["csv"])] for form, name in forms.items()],
+    )
+
+
 def wsnn_checks() -> str:
     found = _figures()
     adult, leads = found["adult"], np.array(list(found["small"].values()))
@@ -161,4 +170,4 @@ def wsnn_checks() -> str:
     )
 
 
-TABLES = [speed, thesis_race, search_race, long_texts, large_tables, wsnn_checks]
+TABLES = [speed, thesis_race, search_race, long_texts, large_tables, typed_tables, wsnn_checks]
