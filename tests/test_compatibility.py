@@ -77,7 +77,7 @@ def test_bundled_names(name, folder, label):
     assert experiment_of(name, models=[label]).name == folder
 
 
-@pytest.mark.parametrize("sample", ["results-4", "decisions-4"])
+@pytest.mark.parametrize("sample", ["results-4", "decisions-4", "decisions-5"])
 def test_stored_predictions_give_the_stored_tables(sample):
     stored = Results.load(SAMPLES / sample)
     again = rescore(stored, stored.metric.name)
@@ -123,6 +123,31 @@ def test_where_an_earlier_folder_pooled_its_folds_all_labels_keep_their_stored_v
     summary = Results.load(folder).summary
     assert (summary["f1_corrected"].tolist(), summary["rank"].tolist()) == ([11, 22], [2, 1])
     assert "22.00" in cli("report", folder).stdout
+
+
+@pytest.mark.parametrize("sample", ["results-4", "decisions-4"])
+def test_a_folder_of_format_4_loses_only_what_it_repeated(sample):
+    shutil.copytree(SAMPLES / sample, "old")
+    cli("report", "old", "--out", "new")
+
+    def both(name, read):
+        return [read(Path(folder, name)) for folder in ("old", "new/old")]
+
+    def read_json(path):
+        return json.loads(path.read_text())
+
+    for name in ("summary.csv", "folds.csv"):
+        old, new = both(name, pd.read_csv)
+        pd.testing.assert_frame_equal(new, old[new.columns])
+        for column in old.columns.difference(new.columns):
+            assert column.startswith("corrected") or old[column].isna().all()
+    old, new = both("details.json", read_json)
+    for entry in old["models"]:
+        entry.pop("fold_rmses" if "target" in old else "fold_accuracies")
+        entry["artifacts"] = entry.pop("exhibits")
+    assert new == old
+    old, new = both("run.json", read_json)
+    assert {key: new[key] for key in old} == old | {"format_version": 5}
 
 
 def test_an_earlier_folder_says_how_to_bring_it_up_to_date():

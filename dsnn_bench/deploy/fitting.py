@@ -13,9 +13,10 @@ from dsnn_bench.diagnostics.leaky_imputation import LEAKY_IMPUTATIONS
 from dsnn_bench.parallel.worker import Lost, borrowed_worker
 from dsnn_bench.report.ownership import CACHE
 from dsnn_bench.runner.api import DEFAULT_OUT
-from dsnn_bench.runner.assembly import assemble, final_fit_of
+from dsnn_bench.runner.assembly import assemble
 from dsnn_bench.runner.cache import borrowed_cache
 from dsnn_bench.runner.execution import Execution, RunOptions, cause_of, open_executor
+from dsnn_bench.runner.final_fits import final_fit_of
 from dsnn_bench.runner.plan import plan_final_fit, plan_fits
 from dsnn_bench.scoring.choices import Choices, NoResult, best_label, choose
 from dsnn_bench.spec.experiment import Experiment

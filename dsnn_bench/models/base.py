@@ -1,11 +1,9 @@
 """What every model shares: preparing rows inside the fit, their roles, and hints for the runner."""
 
-import inspect
 import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from string import Template
-from typing import Annotated, Any, ClassVar, Self, dataclass_transform
+from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -13,7 +11,6 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_array, check_consistent_length, column_or_1d
 
 from dsnn_bench.core.arrays import Array, Floats, Ints, row_blocks
-from dsnn_bench.core.docstrings import documented
 from dsnn_bench.core.errors import InputError
 from dsnn_bench.core.settings import CheckedBy
 from dsnn_bench.learning.encoding import Encoder, NumericEncoding, Scale
@@ -35,7 +32,6 @@ ENCODING_SETTINGS = ("encode", "scale")
 
 _MOST_WEIGHTS = 10
 """Floats with at most this many distinct values look like sample weights."""
-_EXAMPLES = "\nExamples\n--------\n"
 
 
 class IdleSettingWarning(UserWarning):
@@ -47,13 +43,9 @@ def idle_unless(condition: object, when: str, settings: Iterable[str]) -> dict[s
     return {} if condition else dict.fromkeys(settings, when)
 
 
-@dataclass_transform(kw_only_default=True, eq_default=False)
 @dataclass(kw_only=True, eq=False, repr=False)
 class PreparingEstimator(TableEstimator):
     """An estimator that prepares its rows: it expands dates and texts, and imputes missing cells.
-
-    Each of our subclasses is made a dataclass, so its annotated fields are its settings. One whose
-    docstring has examples is public, and gets the text that it shares with other estimators.
 
     Parameters
     ----------
@@ -71,25 +63,6 @@ class PreparingEstimator(TableEstimator):
 
     # This default serves tables with no date or text, and model files older than this attribute.
     expansion_ = Expansion({})
-
-    _example: ClassVar[str] = "$fit"
-    """The shared lines of a public example. `$fit` stands for the first line of the class's own."""
-
-    def __init_subclass__(cls, **kwargs: Any) -> None:
-        super().__init_subclass__(**kwargs)
-        # A user's subclass stays as it is written, as it may inherit an `__init__` of their own.
-        if cls.__module__.startswith("dsnn_bench."):
-            dataclass(kw_only=True, eq=False, repr=False)(cls)
-            cls._complete_docstring()
-
-    @classmethod
-    def _complete_docstring(cls) -> None:
-        description, _, examples = inspect.cleandoc(cls.__doc__ or "").partition(_EXAMPLES)
-        if examples:
-            fit, *further_lines = examples.splitlines()
-            opening = Template(inspect.cleandoc(cls._example)).substitute(fit=fit)
-            cls.__doc__ = description + _EXAMPLES + "\n".join([opening, *further_lines])
-            documented(cls)
 
     def _needs_complete_rows(self) -> bool:
         """Return whether missing cells must be imputed even under `imputation: none`."""
@@ -120,6 +93,7 @@ class PreparingEstimator(TableEstimator):
         return int(check_random_state(self.random_state).randint(2**31 - 1))
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class Learner(PreparingEstimator):
     """A model of a target: a `Classifier` or a `Regressor`."""
 
@@ -222,6 +196,7 @@ class Learner(PreparingEstimator):
         return map(table.take, row_blocks(len(table), 1, ROWS_PREDICTED_AT_ONCE))
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class Encoded(Learner):
     """A model that encodes its table as numbers.
 

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -64,6 +65,7 @@ def reweighted(probabilities: Floats, weights: Floats) -> Floats:
     return weighted / weighted.sum(axis=1, keepdims=True)
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class Classifier(ClassifierMixin, Learner):
     """The base of the classifiers.
 
@@ -83,15 +85,6 @@ class Classifier(ClassifierMixin, Learner):
     """
 
     class_weight: ClassWeight = None
-
-    _example = """
-        >>> import pandas as pd
-        >>> X = pd.DataFrame({"age": range(20, 80, 2), "smoker": ["no", "yes"] * 15})
-        >>> y = ["well"] * 15 + ["ill"] * 15
-        $fit
-        >>> model.predict(pd.DataFrame({"age": [25, 75], "smoker": ["no", "yes"]})).tolist()
-        ['well', 'ill']
-    """
 
     def _learn_target(self, y: Array) -> Ints:
         check_classification_targets(y)

@@ -1,6 +1,7 @@
 """The weighted average of trained models, which `fit` saves for a label with `members`."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -12,6 +13,7 @@ from dsnn_bench.models.regressor import Regressor
 from dsnn_bench.table.schema import Schema
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class Average(Learner):
     """A weighted average of trained models. It is made by `of_trained`, and not by `fit`.
 
@@ -39,6 +41,7 @@ class Average(Learner):
         return np.average(answers, axis=0, weights=self.weights_)
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class EnsembleClassifier(Average, Classifier):
     @property
     def classes_(self) -> Array:  # type: ignore[override]
@@ -50,6 +53,7 @@ class EnsembleClassifier(Average, Classifier):
         return self.classes_[likeliest], probabilities
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class EnsembleRegressor(Average, Regressor):
     def predict(self, X: Any) -> Floats:
         return self._average([member.predict(X) for member in self.members_])

@@ -1,6 +1,7 @@
 """scikit-learn's random forest, behind our preprocessing."""
 
 import copy
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, ClassVar
 
@@ -8,6 +9,7 @@ import numpy as np
 from sklearn import ensemble
 
 from dsnn_bench.core.arrays import Array, Floats
+from dsnn_bench.core.docstrings import documented
 from dsnn_bench.core.fingerprint import fingerprint
 from dsnn_bench.core.settings import Count
 from dsnn_bench.core.sharing import recall
@@ -21,6 +23,7 @@ _TREES_A_STEP = 10
 _LARGEST_INPUT = 1e30
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class Forest(Encoded):
     """What the forest classifier and regressor share.
 
@@ -66,6 +69,8 @@ class Forest(Encoded):
         return "forest", self.get_params() | {"trees": None, "class_weight": None}
 
 
+@documented
+@dataclass(kw_only=True, eq=False, repr=False)
 class ForestClassifier(Forest, Classifier):
     """scikit-learn's random forest.
 
@@ -74,7 +79,12 @@ class ForestClassifier(Forest, Classifier):
 
     Examples
     --------
+    >>> import pandas as pd
+    >>> X = pd.DataFrame({"age": range(20, 80, 2), "smoker": ["no", "yes"] * 15})
+    >>> y = ["well"] * 15 + ["ill"] * 15
     >>> model = ForestClassifier(trees=20, random_state=0).fit(X, y)
+    >>> model.predict(pd.DataFrame({"age": [25, 75], "smoker": ["no", "yes"]})).tolist()
+    ['well', 'ill']
     """
 
     _forest = ensemble.RandomForestClassifier
@@ -83,6 +93,8 @@ class ForestClassifier(Forest, Classifier):
         return self.forest_.predict_proba(_within_float32(self._numbers(table)))
 
 
+@documented
+@dataclass(kw_only=True, eq=False, repr=False)
 class ForestRegressor(Forest, Regressor):
     """scikit-learn's random forest.
 
@@ -91,7 +103,12 @@ class ForestRegressor(Forest, Regressor):
 
     Examples
     --------
+    >>> import pandas as pd
+    >>> X = pd.DataFrame({"age": range(20, 80, 2), "smoker": ["no", "yes"] * 15})
+    >>> cost = 10 * X["age"] + 100 * (X["smoker"] == "yes")
     >>> model = ForestRegressor(trees=20, random_state=0).fit(X, cost)
+    >>> model.score(X, cost) > 0.8
+    True
     """
 
     _forest = ensemble.RandomForestRegressor

@@ -1,11 +1,13 @@
 """k-nearest neighbours."""
 
+from dataclasses import dataclass
 from typing import ClassVar, Literal
 
 import numpy as np
 from sklearn import neighbors
 
 from dsnn_bench.core.arrays import Array, Floats, largest_first, one_hot
+from dsnn_bench.core.docstrings import documented
 from dsnn_bench.core.settings import Amount, capped
 from dsnn_bench.models.base import ENCODING_SETTINGS, Encoded
 from dsnn_bench.models.classifier import Classifier
@@ -15,6 +17,7 @@ from dsnn_bench.similarity.transformer import SimilaritySettings
 from dsnn_bench.table.table import Table
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class KNN(SimilaritySettings, Encoded):
     """What the k-nearest neighbours classifier and regressor share.
 
@@ -59,6 +62,8 @@ class KNN(SimilaritySettings, Encoded):
         )
 
 
+@documented
+@dataclass(kw_only=True, eq=False, repr=False)
 class KNNClassifier(KNN, Classifier):
     """A vote of the nearest training rows, by Euclidean distance or by Gower's similarity.
 
@@ -66,7 +71,12 @@ class KNNClassifier(KNN, Classifier):
 
     Examples
     --------
+    >>> import pandas as pd
+    >>> X = pd.DataFrame({"age": range(20, 80, 2), "smoker": ["no", "yes"] * 15})
+    >>> y = ["well"] * 15 + ["ill"] * 15
     >>> model = KNNClassifier(neighbors=3, metric="gower").fit(X, y)
+    >>> model.predict(pd.DataFrame({"age": [25, 75], "smoker": ["no", "yes"]})).tolist()
+    ['well', 'ill']
     """
 
     _finder = neighbors.KNeighborsClassifier
@@ -77,6 +87,8 @@ class KNNClassifier(KNN, Classifier):
         return self._mean_of_most_similar(table, one_hot(self.y_, len(self.classes_)))
 
 
+@documented
+@dataclass(kw_only=True, eq=False, repr=False)
 class KNNRegressor(KNN, Regressor):
     """The mean of the nearest training rows.
 
@@ -84,7 +96,12 @@ class KNNRegressor(KNN, Regressor):
 
     Examples
     --------
+    >>> import pandas as pd
+    >>> X = pd.DataFrame({"age": range(20, 80, 2), "smoker": ["no", "yes"] * 15})
+    >>> cost = 10 * X["age"] + 100 * (X["smoker"] == "yes")
     >>> model = KNNRegressor(neighbors=3, metric="gower").fit(X, cost)
+    >>> model.score(X, cost) > 0.8
+    True
     """
 
     _finder = neighbors.KNeighborsRegressor

@@ -1,6 +1,6 @@
 """The Kohonen map as estimators: unsupervised, and as a classifier."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
@@ -10,6 +10,7 @@ from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from dsnn_bench.core.arrays import Array, Floats, Ints
+from dsnn_bench.core.docstrings import documented
 from dsnn_bench.core.seeds import generator
 from dsnn_bench.core.settings import Positive
 from dsnn_bench.learning.encoding import Encoder, Encoding, Scale
@@ -35,6 +36,7 @@ from dsnn_bench.table.table import Table
 Rate = Annotated[float, Field(gt=0, le=1)]
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class Map(SimilaritySettings, PreparingEstimator):
     """What the unsupervised map and the classifier share.
 
@@ -195,6 +197,8 @@ def _made_crisp(feature: Feature) -> Feature:
     return Numeric(weight=feature.weight) if isinstance(feature, Fuzzy) else feature
 
 
+@documented
+@dataclass(kw_only=True, eq=False, repr=False)
 class KohonenMap(TransformerMixin, Map):
     """A self-organising map for mixed types and missing cells, trained with no target.
 
@@ -279,6 +283,8 @@ class KohonenMap(TransformerMixin, Map):
         return np.array(["map_row", "map_column"], dtype=object)
 
 
+@documented
+@dataclass(kw_only=True, eq=False, repr=False)
 class SOMClassifier(Map, Classifier):
     """A self-organising map for mixed types, whose units take their majority class.
 
@@ -289,7 +295,12 @@ class SOMClassifier(Map, Classifier):
 
     Examples
     --------
+    >>> import pandas as pd
+    >>> X = pd.DataFrame({"age": range(20, 80, 2), "smoker": ["no", "yes"] * 15})
+    >>> y = ["well"] * 15 + ["ill"] * 15
     >>> model = SOMClassifier(size=4, random_state=0).fit(X, y)
+    >>> model.predict(pd.DataFrame({"age": [25, 75], "smoker": ["no", "yes"]})).tolist()
+    ['well', 'ill']
     """
 
     effort = 3.0

@@ -2,7 +2,7 @@
 
 import copy
 import math
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Annotated, Literal
 
 import numpy as np
@@ -13,6 +13,7 @@ from sklearn.base import clone
 from sklearn.utils.class_weight import compute_sample_weight
 
 from dsnn_bench.core.arrays import Array, Floats, Ints
+from dsnn_bench.core.docstrings import documented
 from dsnn_bench.core.seeds import generator
 from dsnn_bench.core.settings import Count
 from dsnn_bench.learning.equation import (
@@ -35,6 +36,7 @@ _EXACT = 1e-10
 _EXACT_DECIMALS = 14
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class Linear(Encoded):
     """What the linear classifier and regressor share.
 
@@ -118,6 +120,8 @@ class Linear(Encoded):
         raise NotImplementedError
 
 
+@documented
+@dataclass(kw_only=True, eq=False, repr=False)
 class LinearClassifier(Linear, Classifier):
     """Logistic regression, or with `loss: squared` the thesis's regression on class indicators.
 
@@ -131,7 +135,12 @@ class LinearClassifier(Linear, Classifier):
 
     Examples
     --------
+    >>> import pandas as pd
+    >>> X = pd.DataFrame({"age": range(20, 80, 2), "smoker": ["no", "yes"] * 15})
+    >>> y = ["well"] * 15 + ["ill"] * 15
     >>> model = LinearClassifier(C=10).fit(X, y)
+    >>> model.predict(pd.DataFrame({"age": [25, 75], "smoker": ["no", "yes"]})).tolist()
+    ['well', 'ill']
     """
 
     loss: Literal["logistic", "squared"] = "logistic"
@@ -194,6 +203,8 @@ class LinearClassifier(Linear, Classifier):
         return {task.classes[1]: weights[0]}
 
 
+@documented
+@dataclass(kw_only=True, eq=False, repr=False)
 class LinearRegressor(Linear, Regressor):
     """Ridge regression, with a ridge penalty of 1 / `C`.
 
@@ -201,7 +212,12 @@ class LinearRegressor(Linear, Regressor):
 
     Examples
     --------
+    >>> import pandas as pd
+    >>> X = pd.DataFrame({"age": range(20, 80, 2), "smoker": ["no", "yes"] * 15})
+    >>> cost = 10 * X["age"] + 100 * (X["smoker"] == "yes")
     >>> model = LinearRegressor(C=10).fit(X, cost)
+    >>> model.score(X, cost) > 0.8
+    True
     """
 
     def _target_decimals(self) -> int:
@@ -230,6 +246,7 @@ class LinearRegressor(Linear, Regressor):
         return {None: in_target_unit}
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class PerceptronClassifier(Encoded, Classifier):
     """Rosenblatt's perceptron, one for each class.
 

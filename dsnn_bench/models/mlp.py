@@ -1,11 +1,13 @@
 """The multilayer perceptron, whose trained layers the similarity networks have too."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
 from scipy.special import log_expit, softmax
 
 from dsnn_bench.core.arrays import Array, Floats
+from dsnn_bench.core.docstrings import documented
 from dsnn_bench.core.errors import SettingError
 from dsnn_bench.core.seeds import generator
 from dsnn_bench.core.settings import CheckedBy, is_count
@@ -32,6 +34,7 @@ Hidden = Annotated[
 ]
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class NetworkMixin(Training, Learner):
     """A mixin for the models that train a network by backpropagation.
 
@@ -84,6 +87,7 @@ class NetworkMixin(Training, Learner):
         return {} if self.dropout else {"inverted_dropout": "with a `dropout` over 0"}
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class LinearOutput(NetworkMixin):
     """A mixin that gives a regressor's network one linear output.
 
@@ -102,6 +106,7 @@ class LinearOutput(NetworkMixin):
         return self.network_.logits(self._network_inputs(table))[:, 0]
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class MLP(NetworkMixin, Encoded):
     """What the multilayer perceptron classifier and regressor share.
 
@@ -122,6 +127,8 @@ class MLP(NetworkMixin, Encoded):
         return self._numbers(table)
 
 
+@documented
+@dataclass(kw_only=True, eq=False, repr=False)
 class MLPClassifier(MLP, Classifier):
     """A multilayer perceptron on encoded inputs, trained like the DSNN's upper layers.
 
@@ -130,10 +137,17 @@ class MLPClassifier(MLP, Classifier):
 
     Examples
     --------
+    >>> import pandas as pd
+    >>> X = pd.DataFrame({"age": range(20, 80, 2), "smoker": ["no", "yes"] * 15})
+    >>> y = ["well"] * 15 + ["ill"] * 15
     >>> model = MLPClassifier(hidden=16, learning_rate=0.05, random_state=0).fit(X, y)
+    >>> model.predict(pd.DataFrame({"age": [25, 75], "smoker": ["no", "yes"]})).tolist()
+    ['well', 'ill']
     """
 
 
+@documented
+@dataclass(kw_only=True, eq=False, repr=False)
 class MLPRegressor(LinearOutput, MLP, Regressor):
     """A multilayer perceptron with a linear output.
 
@@ -142,5 +156,10 @@ class MLPRegressor(LinearOutput, MLP, Regressor):
 
     Examples
     --------
+    >>> import pandas as pd
+    >>> X = pd.DataFrame({"age": range(20, 80, 2), "smoker": ["no", "yes"] * 15})
+    >>> cost = 10 * X["age"] + 100 * (X["smoker"] == "yes")
     >>> model = MLPRegressor(hidden=32, learning_rate=0.02, random_state=0).fit(X, cost)
+    >>> model.score(X, cost) > 0.8
+    True
     """

@@ -1,9 +1,12 @@
 """The radial basis function network, which the SNN generalises."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from scipy.spatial.distance import cdist
 
 from dsnn_bench.core.arrays import Array, Floats
+from dsnn_bench.core.docstrings import documented
 from dsnn_bench.core.seeds import generator, sample_rows
 from dsnn_bench.core.settings import Amount, NonNegative, Positive, capped
 from dsnn_bench.learning.clustering import distinct_rows, k_means
@@ -17,6 +20,7 @@ _MOST_ROWS_CLUSTERED = 10_000
 """k-means sees a sample of this many rows, or of twice the number of centres if that is more."""
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class RBF(Encoded):
     """What the radial basis function classifier and regressor share.
 
@@ -52,6 +56,8 @@ class RBF(Encoded):
         return np.exp(cdist(self._numbers(table), self.centres_, "sqeuclidean") / -self.variance_)
 
 
+@documented
+@dataclass(kw_only=True, eq=False, repr=False)
 class RBFClassifier(RBF, Classifier):
     """Gaussians on the distance to k-means centres, then the SNN's output layer.
 
@@ -61,13 +67,20 @@ class RBFClassifier(RBF, Classifier):
 
     Examples
     --------
+    >>> import pandas as pd
+    >>> X = pd.DataFrame({"age": range(20, 80, 2), "smoker": ["no", "yes"] * 15})
+    >>> y = ["well"] * 15 + ["ill"] * 15
     >>> model = RBFClassifier(prototypes=6, random_state=0).fit(X, y)
+    >>> model.predict(pd.DataFrame({"age": [25, 75], "smoker": ["no", "yes"]})).tolist()
+    ['well', 'ill']
     """
 
     def _scores(self, table: Table) -> Floats:
         return self.readout_.probabilities(self._activations(table))
 
 
+@documented
+@dataclass(kw_only=True, eq=False, repr=False)
 class RBFRegressor(RBF, Regressor):
     """Gaussians on the distance to k-means centres, then a ridge regression.
 
@@ -76,7 +89,12 @@ class RBFRegressor(RBF, Regressor):
 
     Examples
     --------
+    >>> import pandas as pd
+    >>> X = pd.DataFrame({"age": range(20, 80, 2), "smoker": ["no", "yes"] * 15})
+    >>> cost = 10 * X["age"] + 100 * (X["smoker"] == "yes")
     >>> model = RBFRegressor(prototypes=6, random_state=0).fit(X, cost)
+    >>> model.score(X, cost) > 0.8
+    True
     """
 
     def _values(self, table: Table) -> Floats:

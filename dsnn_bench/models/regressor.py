@@ -1,5 +1,6 @@
 """What the regressors share: they learn a standardised target, so its unit changes nothing."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -16,19 +17,11 @@ _DECIMALS = 6
 rounding errors that a change of unit brings."""
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class Regressor(RegressorMixin, Learner):
     """The base of the regressors.
 
     A subclass implements `_fit` and `_values`, which work on typed tables and a standardised `y`.
-    """
-
-    _example = """
-        >>> import pandas as pd
-        >>> X = pd.DataFrame({"age": range(20, 80, 2), "smoker": ["no", "yes"] * 15})
-        >>> cost = 10 * X["age"] + 100 * (X["smoker"] == "yes")
-        $fit
-        >>> model.score(X, cost) > 0.8
-        True
     """
 
     def _learn_target(self, y: Array) -> Floats:

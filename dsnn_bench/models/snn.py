@@ -1,12 +1,13 @@
 """The similarity neural network and its deep extension."""
 
 from collections.abc import Mapping
-from dataclasses import fields
+from dataclasses import dataclass, fields
 from typing import Annotated, Any, Literal, get_args
 
 import numpy as np
 
 from dsnn_bench.core.arrays import Array, Floats, Ints
+from dsnn_bench.core.docstrings import documented
 from dsnn_bench.core.errors import SettingError, unknown
 from dsnn_bench.core.settings import (
     Amount,
@@ -48,6 +49,7 @@ Weights = Annotated[
 ]
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class SimilarityNetwork(Explainable, SimilaritySettings, NetworkMixin):
     """A fixed layer of similarities to prototypes. Subclasses add what is trained on top.
 
@@ -131,6 +133,7 @@ class SimilarityNetwork(Explainable, SimilaritySettings, NetworkMixin):
         return {"feature_weights": dict(zip(names, weights.tolist(), strict=True))}
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class SNN(SimilarityNetwork):
     """What the SNN classifier and regressor share: a single trained layer.
 
@@ -178,6 +181,8 @@ class SNN(SimilarityNetwork):
         self.network_ = self._train(self._project(inputs), table, y, (), seed)
 
 
+@documented
+@dataclass(kw_only=True, eq=False, repr=False)
 class SNNClassifier(SNN, Classifier):
     """Similarities to prototypes, then one output layer.
 
@@ -188,7 +193,12 @@ class SNNClassifier(SNN, Classifier):
 
     Examples
     --------
+    >>> import pandas as pd
+    >>> X = pd.DataFrame({"age": range(20, 80, 2), "smoker": ["no", "yes"] * 15})
+    >>> y = ["well"] * 15 + ["ill"] * 15
     >>> model = SNNClassifier(prototypes=6, random_state=0).fit(X, y)
+    >>> model.predict(pd.DataFrame({"age": [25, 75], "smoker": ["no", "yes"]})).tolist()
+    ['well', 'ill']
     >>> len(model.prototype_rows_)
     6
     """
@@ -199,6 +209,8 @@ class SNNClassifier(SNN, Classifier):
         return super()._scores(table)
 
 
+@documented
+@dataclass(kw_only=True, eq=False, repr=False)
 class SNNRegressor(LinearOutput, SNN, Regressor):
     """Similarities to prototypes, then a linear output.
 
@@ -209,7 +221,12 @@ class SNNRegressor(LinearOutput, SNN, Regressor):
 
     Examples
     --------
+    >>> import pandas as pd
+    >>> X = pd.DataFrame({"age": range(20, 80, 2), "smoker": ["no", "yes"] * 15})
+    >>> cost = 10 * X["age"] + 100 * (X["smoker"] == "yes")
     >>> model = SNNRegressor(prototypes=10, random_state=0).fit(X, cost)
+    >>> model.score(X, cost) > 0.8
+    True
     """
 
     def _values(self, table: Table) -> Floats:
@@ -218,6 +235,7 @@ class SNNRegressor(LinearOutput, SNN, Regressor):
         return super()._values(table)
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class DSNN(SimilarityNetwork):
     """What the DSNN classifier and regressor share: hidden layers above the similarity layer.
 
@@ -243,6 +261,8 @@ class DSNN(SimilarityNetwork):
         self.network_ = self._train(self._project(inputs), table, y, layer_sizes(self.hidden), seed)
 
 
+@documented
+@dataclass(kw_only=True, eq=False, repr=False)
 class DSNNClassifier(DSNN, Classifier):
     """Similarities to prototypes, then hidden layers trained by backpropagation.
 
@@ -253,10 +273,17 @@ class DSNNClassifier(DSNN, Classifier):
 
     Examples
     --------
+    >>> import pandas as pd
+    >>> X = pd.DataFrame({"age": range(20, 80, 2), "smoker": ["no", "yes"] * 15})
+    >>> y = ["well"] * 15 + ["ill"] * 15
     >>> model = DSNNClassifier(prototypes=10, hidden=32, validation=0, random_state=0).fit(X, y)
+    >>> model.predict(pd.DataFrame({"age": [25, 75], "smoker": ["no", "yes"]})).tolist()
+    ['well', 'ill']
     """
 
 
+@documented
+@dataclass(kw_only=True, eq=False, repr=False)
 class DSNNRegressor(LinearOutput, DSNN, Regressor):
     """Similarities to prototypes, then hidden layers and a linear output.
 
@@ -267,5 +294,10 @@ class DSNNRegressor(LinearOutput, DSNN, Regressor):
 
     Examples
     --------
+    >>> import pandas as pd
+    >>> X = pd.DataFrame({"age": range(20, 80, 2), "smoker": ["no", "yes"] * 15})
+    >>> cost = 10 * X["age"] + 100 * (X["smoker"] == "yes")
     >>> model = DSNNRegressor(prototypes=10, hidden=32, validation=0, random_state=0).fit(X, cost)
+    >>> model.score(X, cost) > 0.8
+    True
     """

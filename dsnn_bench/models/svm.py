@@ -1,10 +1,12 @@
 """The support vector machine, with Gower's kernel or a standard one."""
 
+from dataclasses import dataclass
 from typing import Literal
 
 from sklearn.svm import SVC, SVR
 
 from dsnn_bench.core.arrays import Array, Floats
+from dsnn_bench.core.docstrings import documented
 from dsnn_bench.core.settings import Count, NonNegative, Positive
 from dsnn_bench.core.sharing import shared
 from dsnn_bench.models.base import ENCODING_SETTINGS, Encoded, idle_unless
@@ -15,6 +17,7 @@ from dsnn_bench.similarity.transformer import SimilaritySettings
 from dsnn_bench.table.table import Table
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class SVM(SimilaritySettings, Encoded):
     """What the support vector classifier and regressor share.
 
@@ -78,6 +81,8 @@ class SVM(SimilaritySettings, Encoded):
         return self._gower_options(kernel=True) if self.kernel == "gower" else None
 
 
+@documented
+@dataclass(kw_only=True, eq=False, repr=False)
 class SVMClassifier(SVM, Classifier):
     """scikit-learn's SVC on the positive semi-definite Gower kernel, or on encoded inputs.
 
@@ -86,7 +91,12 @@ class SVMClassifier(SVM, Classifier):
 
     Examples
     --------
+    >>> import pandas as pd
+    >>> X = pd.DataFrame({"age": range(20, 80, 2), "smoker": ["no", "yes"] * 15})
+    >>> y = ["well"] * 15 + ["ill"] * 15
     >>> model = SVMClassifier(C=10).fit(X, y)
+    >>> model.predict(pd.DataFrame({"age": [25, 75], "smoker": ["no", "yes"]})).tolist()
+    ['well', 'ill']
     """
 
     def gives_probabilities(self) -> bool:
@@ -99,6 +109,8 @@ class SVMClassifier(SVM, Classifier):
         return margins_by_class(self.machine_.decision_function(self._inputs(table)))
 
 
+@documented
+@dataclass(kw_only=True, eq=False, repr=False)
 class SVMRegressor(SVM, Regressor):
     """scikit-learn's SVR on the positive semi-definite Gower kernel, or on encoded inputs.
 
@@ -111,7 +123,12 @@ class SVMRegressor(SVM, Regressor):
 
     Examples
     --------
+    >>> import pandas as pd
+    >>> X = pd.DataFrame({"age": range(20, 80, 2), "smoker": ["no", "yes"] * 15})
+    >>> cost = 10 * X["age"] + 100 * (X["smoker"] == "yes")
     >>> model = SVMRegressor(C=10).fit(X, cost)
+    >>> model.score(X, cost) > 0.8
+    True
     """
 
     epsilon: NonNegative = 0.1

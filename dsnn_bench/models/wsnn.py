@@ -1,5 +1,6 @@
 """The weighted similarity network: the one to choose for a mixed table."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ from scipy.special import softmax
 from sklearn.utils.validation import check_is_fitted
 
 from dsnn_bench.core.arrays import Array, Floats, Ints
+from dsnn_bench.core.docstrings import documented
 from dsnn_bench.core.errors import InputError, SettingError
 from dsnn_bench.core.seeds import generator
 from dsnn_bench.core.settings import Amount, capped
@@ -31,6 +33,7 @@ from dsnn_bench.table.table import Table
 _MOST_PROTOTYPES = 3000
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class WeightedSNN(Explainable, Learner):
     """What the weighted SNN classifier and regressor share.
 
@@ -186,6 +189,8 @@ class WeightedSNN(Explainable, Learner):
         return {"feature_weights": self.feature_weights_}
 
 
+@documented
+@dataclass(kw_only=True, eq=False, repr=False)
 class WeightedSNNClassifier(WeightedSNN, Classifier):
     """A similarity network that learns its feature weights, and needs no tuning or imputation.
 
@@ -201,7 +206,12 @@ class WeightedSNNClassifier(WeightedSNN, Classifier):
 
     Examples
     --------
+    >>> import pandas as pd
+    >>> X = pd.DataFrame({"age": range(20, 80, 2), "smoker": ["no", "yes"] * 15})
+    >>> y = ["well"] * 15 + ["ill"] * 15
     >>> model = WeightedSNNClassifier(random_state=0).fit(X, y)
+    >>> model.predict(pd.DataFrame({"age": [25, 75], "smoker": ["no", "yes"]})).tolist()
+    ['well', 'ill']
     >>> max(model.feature_weights_, key=model.feature_weights_.get)
     'age'
     >>> model.explain(X[:1], top=2).columns.tolist()
@@ -238,6 +248,8 @@ class WeightedSNNClassifier(WeightedSNN, Classifier):
         return self._base_values()
 
 
+@documented
+@dataclass(kw_only=True, eq=False, repr=False)
 class WeightedSNNRegressor(WeightedSNN, Regressor):
     """The weighted similarity network for a numeric target, with prediction intervals.
 
@@ -253,7 +265,12 @@ class WeightedSNNRegressor(WeightedSNN, Regressor):
 
     Examples
     --------
+    >>> import pandas as pd
+    >>> X = pd.DataFrame({"age": range(20, 80, 2), "smoker": ["no", "yes"] * 15})
+    >>> cost = 10 * X["age"] + 100 * (X["smoker"] == "yes")
     >>> model = WeightedSNNRegressor(random_state=0).fit(X, cost)
+    >>> model.score(X, cost) > 0.8
+    True
     >>> low, high = model.predict_interval(X, coverage=0.9).T
     >>> bool((low <= high).all())
     True

@@ -9,9 +9,10 @@ from dsnn_bench.report.publishing import list_runs, publish_run, publish_study
 from dsnn_bench.results.run_results import Results, warn_of_replacing
 from dsnn_bench.results.study_results import StudyResults
 from dsnn_bench.results.summary import summarise
-from dsnn_bench.runner.assembly import assemble, run_final_fits
+from dsnn_bench.runner.assembly import assemble
 from dsnn_bench.runner.cache import Cache, claim_folder
 from dsnn_bench.runner.execution import Executor
+from dsnn_bench.runner.final_fits import run_final_fits
 from dsnn_bench.runner.plan import plan_fits
 from dsnn_bench.runner.record import describe_code, describe_request, describe_run
 from dsnn_bench.scoring.choices import choose

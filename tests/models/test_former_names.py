@@ -12,7 +12,7 @@ from dsnn_bench.deploy.trusted_types import TRUSTED_TYPES
 OUR_TYPES = [path for path in TRUSTED_TYPES if path.startswith("dsnn_bench.")]
 
 
-@pytest.mark.parametrize("release", ["models-1", "models-5"])
+@pytest.mark.parametrize("release", ["models-1", "models-5", "models-6"])
 def test_every_type_that_a_release_trusted_is_still_trusted(release):
     released = (TESTS / "samples" / release / "types.txt").read_text().split()
     assert set(map(present_name, released)) <= TRUSTED_TYPES

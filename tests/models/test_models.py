@@ -161,15 +161,3 @@ def test_explanations_are_the_most_similar_training_rows():
     np.testing.assert_allclose(found["similarity"], similarity[found["row"], found["prototype"]])
     highest = -np.sort(-similarity[:, model.prototype_rows_])[:, :2]
     np.testing.assert_allclose(found["similarity"], highest.ravel())
-
-
-def test_a_users_subclass_keeps_the_constructor_that_it_inherits():
-    class Small(MODELS["rf"]):
-        def __init__(self, depth=2):
-            super().__init__(max_depth=depth)
-            self.depth = depth
-
-    class Annotated(Small):
-        note: str = "not a setting"
-
-    assert Annotated(depth=3).get_params() == {"depth": 3}

@@ -48,6 +48,12 @@ def test_a_bad_dict_names_its_key():
         run_experiment(SPEC, **HERE)
 
 
+@pytest.mark.parametrize("option", ["models", "datasets"])
+def test_names_come_as_a_list(option):
+    with pytest.raises(InputError, match="are lists of names"):
+        run_experiment("ablation", **{option: "A,B"}, **HERE)
+
+
 def test_parquet_gives_what_csv_gives(tmp_path):
     spec = write_spec(tmp_path, {"SNN": {}})
     frame, y = mixed_frame()

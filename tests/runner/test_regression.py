@@ -71,7 +71,7 @@ def test_fold_scores_and_the_baseline_are_scikit_learns(tmp_path):
         ]
         assert results.details["baseline"][name] == pytest.approx(np.mean(by_mean), abs=1e-7)
     assert summary.loc["Linear", ["rank", "parameters"]].tolist() == [1, '{"C": 1}']
-    assert summary["accuracy"].isna().all()
+    assert "accuracy" not in [*summary, *results.folds]
 
 
 @pytest.mark.parametrize("scale", [1e-12, 1e9])

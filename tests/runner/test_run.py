@@ -43,9 +43,9 @@ def test_the_files_of_a_run(tmp_path):
     assert "Majority class" in cli("run", spec, "--jobs", 1).stdout
     summary, folds = (pd.read_csv(f"results/spec/{name}.csv") for name in ("summary", "folds"))
     assert " ".join(summary) == (
-        "experiment imputation model parameters accuracy std corrected corrected_low "
-        "corrected_high reported verdict status leaky log_loss rank accuracy_corrected "
-        "accuracy_low accuracy_high log_loss_corrected log_loss_low log_loss_high"
+        "experiment imputation model parameters accuracy std reported verdict status leaky "
+        "log_loss rank accuracy_corrected accuracy_low accuracy_high log_loss_corrected "
+        "log_loss_low log_loss_high"
     )
     assert " ".join(folds) == "imputation model parameters repeat fold accuracy log_loss"
     assert len(folds) == 2 * 9 * 3

@@ -87,7 +87,11 @@ def test_ambiguous_dates_are_refused_until_they_have_a_format(tmp_path):
 
 @pytest.mark.parametrize("form", ["%m.%Y", "%Y.%m", "%d%m%Y"])
 def test_dates_are_never_silently_read_as_numbers(tmp_path, form):
-    spec = write_regression(tmp_path, LINEAR, spelt(form)[["day", "nights"]], PRICE)
+    frame = spelt(form)[["day", "nights"]]
+    inferred = experiment_of(write_regression(tmp_path, LINEAR, frame, PRICE)).dataset.features
+    assert inferred["day"].to_spec()["type"] == "date"
+    declared = {"features": {"day": "numeric", "nights": "numeric"}}
+    spec = write_regression(tmp_path, LINEAR, frame, PRICE, declared)
     assert "look like dates, but are read as numbers" in cli("check", spec).stderr
 
 

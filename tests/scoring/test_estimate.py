@@ -193,7 +193,7 @@ def test_the_headline_the_table_the_test_and_the_methods_rest_on_it(tmp_path):
     results, lucky, real = lucky_run(tmp_path)
     assert (lucky["rank"], real["rank"]) == (2, 1)
     assert conclusion(results).startswith(
-        f"Real has the highest accuracy, {real['corrected']:.1f}%"
+        f"Real has the highest accuracy, {real['accuracy_corrected']:.1f}%"
     )
     (table,) = score_tables(results)
     assert table.headers[2:] == ["Accuracy, corrected (95%)", "SD", "Accuracy at best point"]

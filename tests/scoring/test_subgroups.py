@@ -74,7 +74,7 @@ def test_they_are_in_every_file_and_come_back_from_the_stored_predictions(tmp_pa
     stored = Results.load(folder)
     again = rescore(stored, "brier")
     pd.testing.assert_frame_equal(again.subgroups, stored.subgroups, check_dtype=False)
-    assert replace(again, run=stored.run).files() == stored.files()
+    assert replace(again, record=stored.record).files() == stored.files()
 
 
 def test_regression_with_numbers_cut_at_their_quartiles_and_missing_cells(tmp_path):

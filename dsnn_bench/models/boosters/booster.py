@@ -3,6 +3,7 @@
 import importlib
 import warnings
 from collections.abc import Sequence
+from dataclasses import dataclass
 from types import ModuleType
 from typing import Any, ClassVar
 
@@ -27,6 +28,7 @@ Arguments = dict[str, Any]
 _VALIDATION_SHARE = 0.2
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class Booster(Wrapper):
     """The base of the models that wrap a gradient boosting library.
 
@@ -108,6 +110,7 @@ class Booster(Wrapper):
         return trained
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class BoosterClassifier(Booster, WrappedClassifier):
     def check_settings(self) -> None:
         super().check_settings()

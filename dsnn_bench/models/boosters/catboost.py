@@ -2,6 +2,7 @@
 
 import io
 import tempfile
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -30,6 +31,7 @@ class CatBoostTrees(Trees):
         return self._model.predict(frame, "Exponent" if is_logarithm else None, thread_count=1)
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class CatBoost(Booster):
     tree_count_params = names_of("catboost", "iterations")
     stopping_params = ("early_stopping_rounds", "od_wait", "od_pval", "od_type", "use_best_model")
@@ -62,12 +64,14 @@ class CatBoost(Booster):
             return CatBoostTrees(file.read_bytes(), self.estimator_type == "classifier")
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class CatBoostClassifier(CatBoost, BoosterClassifier):
     """CatBoost's classifier, with native categories and missing cells."""
 
     path = "catboost.CatBoostClassifier"
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class CatBoostRegressor(CatBoost, WrappedRegressor):
     """CatBoost's regressor, with native categories and missing cells."""
 

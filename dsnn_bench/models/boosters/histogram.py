@@ -1,5 +1,6 @@
 """scikit-learn's histogram gradient boosting."""
 
+from dataclasses import dataclass
 from typing import Any
 
 from dsnn_bench.core.arrays import Array, Floats
@@ -12,6 +13,7 @@ _MOST_ROWS_WITHOUT_STOPPING = 10_000
 """With more rows than this, scikit-learn's `early_stopping="auto"` stops early."""
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class Boosting(Booster):
     effort = 1.0
     tree_count_params = ("max_iter",)
@@ -53,12 +55,14 @@ class Boosting(Booster):
         return FrameStyle(kept_levels=kept)
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class BoostingClassifier(Boosting, BoosterClassifier):
     """scikit-learn's HistGradientBoostingClassifier, with native categories and missing cells."""
 
     path = "sklearn.ensemble.HistGradientBoostingClassifier"
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class BoostingRegressor(Boosting, WrappedRegressor):
     """scikit-learn's HistGradientBoostingRegressor, with native categories and missing cells."""
 

@@ -4,6 +4,7 @@ import inspect
 import io
 import re
 from contextlib import redirect_stdout
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -26,6 +27,7 @@ class LightGBMTrees(Trees):
         return self._model.predict(frame, num_threads=1, verbosity=-1)
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class LightGBM(Booster):
     effort = 1.0
     tree_count_params = names_of("lightgbm", "n_estimators")
@@ -63,12 +65,14 @@ class LightGBM(Booster):
         return LightGBMTrees(content, self.estimator_type == "classifier")
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class LightGBMClassifier(LightGBM, BoosterClassifier):
     """LightGBM's LGBMClassifier, with native categories and missing cells."""
 
     path = "lightgbm.LGBMClassifier"
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class LightGBMRegressor(LightGBM, WrappedRegressor):
     """LightGBM's LGBMRegressor, with native categories and missing cells."""
 

@@ -1,5 +1,6 @@
 """XGBoost, from the extra `boosters`."""
 
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -26,6 +27,7 @@ class XGBoostTrees(Trees):
         return predict(frame)
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class XGBoost(Booster):
     effort = 1.0
     tree_count_params = ("n_estimators",)
@@ -44,12 +46,14 @@ class XGBoost(Booster):
         return trees
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class XGBoostClassifier(XGBoost, BoosterClassifier):
     """XGBoost's XGBClassifier, with native categories and missing cells."""
 
     path = "xgboost.XGBClassifier"
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class XGBoostRegressor(XGBoost, WrappedRegressor):
     """XGBoost's XGBRegressor, with native categories and missing cells."""
 
