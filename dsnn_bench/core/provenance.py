@@ -6,6 +6,7 @@ this package, for a library, and for a user's own module or package.
 
 import ast
 import functools
+import glob
 import hashlib
 import importlib
 import importlib.util
@@ -46,7 +47,7 @@ def versions() -> dict[str, str]:
 @functools.cache  # A process goes on running the code that it has, whatever happens to the files.
 def code_fingerprint() -> str:
     """Return a hash of this package's code, and of the versions of its libraries and of Python."""
-    our_files = _digest(_python_files(Path(__file__).parents[1]))
+    our_files = _digest([Path(__file__).parents[1]])
     libraries = [versions()[name] for name in _OUR_LIBRARIES.values()]
     return fingerprint(our_files, libraries, sys.version_info[:2])[:16]
 
@@ -161,7 +162,7 @@ def _identify(package: str) -> Package | None:
     if not _locations(package):
         return None
     version = _installed_version(package) if _is_installed(package) else None
-    return Package(_digest(_files_of(package)), version)
+    return Package(_digest(_locations(package)), version)
 
 
 def _locations(package: str) -> list[Path]:
@@ -199,17 +200,24 @@ def _files_of(package: str) -> list[Path]:
 
 
 def _python_files(location: Path) -> list[Path]:
-    files = location.rglob("*.py") if location.is_dir() else [location]
+    if location.is_dir():
+        # Unlike Path.rglob, this enters linked folders, as an import does.
+        names = glob.glob("**/*.py", root_dir=location, recursive=True)  # noqa: PTH207
+        files = [location / name for name in names]
+    else:
+        files = [location]
     return sorted(
         (file for file in files if file.suffix == ".py" and file.is_file()), key=Path.as_posix
     )
 
 
-def _digest(files: list[Path]) -> str:
-    """Hash the files. Line endings do not count, as Git changes them between systems."""
+def _digest(locations: list[Path]) -> str:
+    """Hash the Python files there. Line endings do not count, as Git changes them."""
     digest = hashlib.sha256()
-    for file in files:
-        digest.update(os.fsencode(file.name) + file.read_bytes().replace(b"\r\n", b"\n"))
+    for location in locations:
+        for file in _python_files(location):
+            digest.update(os.fsencode(file.relative_to(location).as_posix()))
+            digest.update(file.read_bytes().replace(b"\r\n", b"\n"))
     return digest.hexdigest()
 
 

@@ -26,6 +26,7 @@ log = logging.getLogger(__name__)
 
 FORMAT = "dsnn-bench model"
 FORMAT_VERSION = 6
+_NEVER_RELEASED = (2, 3)
 _MOST_BYTES = 8 * 2**30
 
 
@@ -60,6 +61,8 @@ def from_bytes(stored: bytes, path: str, trusted: Sequence[str]) -> FinalModel:
                 f"{path}: a model in format {version}, but this release reads up to "
                 f"format {FORMAT_VERSION}; upgrade dsnn-bench"
             )
+        if version in _NEVER_RELEASED:
+            raise InputError(f"{path}: no release wrote model format {version}; run `fit` again")
         advice = version_advice(_stated(schema, "origin", "versions", "scikit-learn"))
         stored = with_present_names(stored)
         if untrusted := [name for name in untrusted_types(stored) if name not in trusted]:

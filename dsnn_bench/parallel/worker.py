@@ -70,17 +70,19 @@ class Worker:
         try:
             with suppress(OSError):  # If the process has died, `_receive` will report that.
                 self._connection.send(request)
-            answers = []
-            for time_limit in (None, *time_limits):
-                answers.append(self._receive(time_limit))
-                if isinstance(answers[-1], Lost):
+            if self._receive(None) is Lost.DIED:  # The first answer says that the call has begun.
+                self._kill()
+                return [Lost.DIED]
+            results = []
+            for time_limit in time_limits:
+                results.append(self._receive(time_limit))
+                if isinstance(results[-1], Lost):
                     self._kill()
                     break
+            return results
         except BaseException:
             self._kill()
             raise
-        # The first answer only says that the call has begun. If it is alone, the process died.
-        return answers[1:] or [Lost.DIED]
 
     def run_batch(
         self,

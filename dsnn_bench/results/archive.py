@@ -83,10 +83,15 @@ def from_archive(
     The archive lacks the grid points that failed, so the labels and their points are listed from
     `records` and `folds`, as `details.json` and `folds.csv` store them.
     """
-    splits: list[Split] = []
-    for repeat, tests in enumerate(_test_rows(arrays["fold"])):
-        for fold, test in enumerate(tests):
-            splits.append(Split(np.flatnonzero(arrays["train"][len(splits)]), test, repeat, fold))
+    tests = [
+        (test, repeat, fold)
+        for repeat, of_repeat in enumerate(_test_rows(arrays["fold"]))
+        for fold, test in enumerate(of_repeat)
+    ]
+    splits = [
+        Split(np.flatnonzero(is_training), test, repeat, fold)
+        for is_training, (test, repeat, fold) in zip(arrays["train"], tests, strict=True)
+    ]
     numbers = {tuple(key): number for number, key in enumerate(arrays["index"].tolist())}
 
     def point(imputation: str, model: str, parameters: str) -> PointPredictions:

@@ -161,6 +161,10 @@ class RunRecord(CodeRecord, Origin):
     files: list[str] | None = None
     """Every file that we wrote into the folder. Format 4 and earlier have no such list."""
 
+    def as_json(self) -> dict[str, Any]:
+        """Return the content with its version first, where a reader of the file looks for it."""
+        return {"format_version": self.format_version} | super().as_json()
+
     @property
     def was_rescored(self) -> bool:
         return bool(self.model_fields_set & {"planned_metric", "planned_threshold"})

@@ -142,6 +142,7 @@ def _group_by_dataset(runs: Sequence[Results]) -> list[list[Results]]:
     from scipy.sparse.csgraph import connected_components
 
     links = np.array([[_same_dataset(run, other) for other in runs] for run in runs])
+    # A run that matches several others shows that they are all of one dataset.
     count, group_of = connected_components(links, directed=False)
     return [list(compress(runs, group_of == group)) for group in range(count)]
 

@@ -105,18 +105,19 @@ def greedy_weights(
     """
     counts = np.zeros(len(candidates))
     average = candidates[0]  # Any will do, as the first round gives this a weight of 0.
-    best_counts, best_merit = counts, None
+    best_counts, best_standing = counts, None
     for size in range(ROUNDS):
         shares = [size / (size + 1), 1 / (size + 1)]
         trials = [averaged([average, candidate], shares) for candidate in candidates]
         merits = _merits([metric.of(decide(one) if decide else one) for one in trials], metric)
         leaders = np.flatnonzero(merits == merits.max())
         tie_breakers = _merits([loss.of(trials[index]) for index in leaders], loss)
-        chosen, merit = leaders[tie_breakers.argmax()], (merits.max(), tie_breakers.max())
+        chosen = leaders[tie_breakers.argmax()]
         counts[chosen] += 1
         average = trials[chosen]
-        if best_merit is None or merit > best_merit:
-            best_counts, best_merit = counts.copy(), merit
+        standing = (merits.max(), tie_breakers.max())
+        if best_standing is None or standing > best_standing:
+            best_counts, best_standing = counts.copy(), standing
     return best_counts / best_counts.sum()
 
 

@@ -123,7 +123,7 @@ class Sampler:
     def _with_stock(self, point: Settings, stock: Settings) -> tuple[Settings, Settings]:
         """Add the stock settings that the point does not set, rule out or leave without effect.
 
-        Return the new point, and the settings that were added.
+        The label's own settings win. Return the new point, and the settings that were added.
         """
         if "params" in stock:
             given = point.get("params") or {}

@@ -171,6 +171,7 @@ def test_foreign_damaged_and_newer_files_are_refused(tmp_path):
         "not a whole model file": Path("m.skops").read_bytes()[:900],
         "untrusted types: fractions.Fraction": skops.io.dumps({"estimator": Fraction(1, 3)}),
         "untrusted types: builtins.print": skops.io.dumps({"estimator": partial(print, "ran")}),
+        "run `fit` again": skops.io.dumps({"format": "dsnn-bench model", "format_version": 3}),
         "upgrade": skops.io.dumps({"format": "dsnn-bench model", "format_version": 99}),
     }
     for message, content in files.items():

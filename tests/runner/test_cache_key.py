@@ -86,6 +86,14 @@ def test_a_user_s_model_is_identified_by_what_it_imports_and_by_no_other_file(co
     assert code_of({"helper/factor.py": "F = 2"}).fingerprint != first
 
 
+def test_an_edit_in_a_linked_folder_of_a_user_s_package_is_noticed(code_of):
+    first = code_of({"own/__init__.py": "", "elsewhere/factor.py": "F = 1"})
+    Path("own/common").symlink_to(Path("elsewhere").resolve())
+    linked = code_of({})
+    edited = code_of({"elsewhere/factor.py": "F = 2"})
+    assert len({code.fingerprint for code in (first, linked, edited)}) == 3
+
+
 def test_the_libraries_that_a_user_s_module_imports_are_recorded(code_of):
     code = code_of({"own.py": "import json, absent, numpy, yaml"})
     assert code.libraries == {"yaml": metadata.version("pyyaml")}
