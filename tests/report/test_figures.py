@@ -66,7 +66,7 @@ def ranking_of(labels, datasets=12):
     accuracies = rng.normal(np.arange(len(labels)), 3, (datasets, len(labels)))
     scores = pd.DataFrame(accuracies, columns=labels)
     tests = compare_across_datasets(scores, metric)
-    return Ranking([], metric, scores, scores * 0, [metric] * datasets, {}, tests, [], [])
+    return Ranking([], metric, False, scores, scores * 0, [metric] * datasets, {}, tests, [], [])
 
 
 def test_the_check_sees_overlap_and_clipping(faults):

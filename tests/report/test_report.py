@@ -27,7 +27,8 @@ def test_report_publishes_and_compares_from_the_four_files():
     assert "Mean rank" in result.stdout
     for run in runs:
         drawn, committed = snapshot(run), snapshot(ROOT / "results" / run.name)
-        assert set(drawn) == set(committed) - {"predictions.npz"}
+        pdfs = {name.replace(".png", ".pdf") for name in committed}
+        assert set(drawn) == {*committed, *pdfs, "report.html"} - {"predictions.npz"}
         assert all(drawn[name] == committed[name] for name in ("table.md", "table.tex", *STORED))
         assert not re.search(rb'(src|href)="(?!data:|#)', drawn["report.html"])
     assert Path("runs/comparison/critical_difference.pdf").exists()

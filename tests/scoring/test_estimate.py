@@ -197,7 +197,7 @@ def test_the_headline_the_table_the_test_and_the_methods_rest_on_it(tmp_path):
     )
     (table,) = score_tables(results)
     assert table.headers[2:] == ["Accuracy, corrected (95%)", "SD", "Accuracy at best point"]
-    assert table.lines[0].cells[2].lstrip("†").startswith(f"{lucky['corrected']:.2f} (")
+    assert table.lines[0].cells[2].lstrip("†").startswith(f"{lucky['accuracy_corrected']:.2f} (")
     assert [line.bold for line in table.lines] == [(), (0, 2), ()]
     difference = lucky["accuracy_corrected"] - real["accuracy_corrected"]
     assert results.pairs("none")["difference"][0] == pytest.approx(difference)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from baycomp import CorrelatedTTest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
@@ -39,6 +39,7 @@ def test_t_test_of_equal_models():
     assert corrected_t_test(np.zeros(16), 1 / 7) == (0, 1)
 
 
+@settings(max_examples=20)  # statsmodels collects garbage at every call.
 @given(st.lists(st.floats(0, 1), min_size=1, max_size=10))
 def test_holm_agrees_with_statsmodels(p_values):
     np.testing.assert_allclose(holm(np.array(p_values)), multipletests(p_values, method="holm")[1])
