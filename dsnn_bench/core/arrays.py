@@ -15,6 +15,21 @@ Array = NDArray[Any]
 _CACHE_LINE_BYTES = 64
 TIE_DECIMALS = 12
 """Values that agree to this many decimals are tied, so that rounding errors decide nothing."""
+_ROUNDING = 1e-13
+"""Numbers that differ by less than this share of their size differ only by rounding errors."""
+
+
+def is_rounding_apart(first: Floats, second: Floats) -> Bools:
+    """Return whether numbers are equal but for the rounding errors of arithmetic.
+
+    >>> is_rounding_apart(np.array([0.1 + 0.2, 0.1 + 0.2 - 0.3, 1e-17]), np.array([0.3, 0, 0]))
+    array([ True,  True, False])
+    """
+    # What a subtraction leaves in place of 0 is tiny and, unlike a measurement, has very few bits.
+    tiny = np.where(np.maximum(np.abs(first), np.abs(second)) < _ROUNDING, [first, second], np.nan)
+    leading_bits = np.frexp(tiny)[0] * 2**8
+    are_residues = np.isclose(leading_bits, leading_bits.round(), rtol=1e-12).all(axis=0)
+    return np.isclose(first, second, rtol=_ROUNDING, atol=0) | are_residues
 
 
 def row_blocks(rows: int, width: int, cells: int = 2**20) -> Iterator[slice]:

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 KeyPath = tuple[str, ...]
 _CHOICES_SHOWN = 15
+AS_MISSING = "add it to `missing`"
 
 
 class InputError(ValueError):
@@ -45,15 +46,19 @@ class SettingError(InputError):
 
 
 class CellError(InputError):
-    """A value that its column cannot hold. The caller adds the line and the column's name."""
+    """A value that its column cannot hold. The caller adds the line and the column's name.
 
-    def __init__(self, cell: str, problem: str) -> None:
-        super().__init__(cell, problem)
+    `in_spec` is a further remedy, for a command that has a spec.
+    """
+
+    def __init__(self, cell: str, problem: str, in_spec: str = "") -> None:
+        super().__init__(cell, problem, in_spec)
         self.cell = cell
-        self.problem = problem
+        self.in_spec = in_spec
+        self.without_spec = f"{cell[:60]!r} {problem}"
 
     def __str__(self) -> str:
-        return f"{self.cell[:60]!r} {self.problem}"
+        return f"{self.without_spec}, or {self.in_spec}" if self.in_spec else self.without_spec
 
 
 @contextmanager

@@ -40,7 +40,8 @@ def _pieces(value: object) -> Iterator[bytes | memoryview]:
         yield np.ascontiguousarray(value).data
     elif dataclasses.is_dataclass(value) and not isinstance(value, type):
         for field in dataclasses.fields(value):
-            yield from _pieces(getattr(value, field.name))
+            if field.hash is not False:
+                yield from _pieces(getattr(value, field.name))
     elif isinstance(value, Mapping):
         yield from _pieces(sorted(value.items(), key=lambda item: str(item[0])))
     elif isinstance(value, list | tuple):

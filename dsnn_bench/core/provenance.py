@@ -12,8 +12,9 @@ import importlib
 import importlib.util
 import os
 import platform
+import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from importlib import metadata
@@ -25,6 +26,7 @@ from dsnn_bench.core.fingerprint import fingerprint
 from dsnn_bench.core.importing import FolderFinder, may_be_imported, package_of
 
 OTHER_CODE = "lacks this version of dsnn-bench or of its libraries; install the same ones there"
+_ABSENT = "not installed"
 _OUR_LIBRARIES = {
     "numpy": "numpy",
     "scipy": "scipy",
@@ -42,6 +44,13 @@ def versions() -> dict[str, str]:
         name: _installed_version(name) for name in ("dsnn-bench", *_OUR_LIBRARIES.values())
     }
     return {"python": platform.python_version()} | libraries
+
+
+def changed_libraries(recorded: Mapping[str, str]) -> dict[str, str]:
+    """Return the present version of each library of estimators that differs from a recorded one."""
+    names = [name for name in recorded if name == "scikit-learn" or name not in versions()]
+    present = {name: _installed_version(name) for name in names if re.fullmatch(r"[\w-]+", name)}
+    return {name: now for name, now in present.items() if now not in (recorded[name], _ABSENT)}
 
 
 @functools.cache  # A process goes on running the code that it has, whatever happens to the files.
@@ -189,7 +198,7 @@ def _installed_version(package: str) -> str:
         return metadata.version(package)
     for distribution in _distributions_by_package().get(package, ()):
         return metadata.version(distribution)
-    return "not installed"
+    return _ABSENT
 
 
 _distributions_by_package = functools.cache(metadata.packages_distributions)

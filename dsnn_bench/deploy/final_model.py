@@ -1,6 +1,7 @@
 """A label's model, trained on all rows: what `fit` saves, and what predicts new rows."""
 
 import logging
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from dsnn_bench.core.arrays import Array, Bools, Floats
 from dsnn_bench.core.errors import InputError, SettingError
-from dsnn_bench.core.provenance import versions
+from dsnn_bench.core.provenance import changed_libraries
 from dsnn_bench.ingest.cells import CellReader
 from dsnn_bench.ingest.loading import read_further_rows
 from dsnn_bench.ingest.readers.raw import RawTable
@@ -63,7 +64,8 @@ class FinalModel:
 
     def read_features(self, raw: RawTable, decimal: str | None = None) -> pd.DataFrame:
         """Read the features of new rows, and warn of what makes them unlike the training rows."""
-        reader = CellReader(raw, self.missing, decimal or self.decimal, self.conventions)
+        decimal = decimal or self.decimal
+        reader = CellReader(raw, self.missing, decimal, self.conventions, has_spec=False)
         rows, findings = read_further_rows(reader, self.estimator.schema_, self.profile)
         for finding in findings:
             log.warning("%s, column %r: %s", raw.source, finding.column, finding.advice)
@@ -80,7 +82,7 @@ class FinalModel:
         except SettingError:  # A library is missing, and the rows are not at fault.
             raise
         except (ValueError, AttributeError, TypeError, KeyError) as error:
-            advice = version_advice(self.origin["versions"].get("scikit-learn"))
+            advice = version_advice(self.origin["versions"])
             raise InputError(f"the model cannot take these rows ({error}){advice}") from None
 
     def predict(self, rows: pd.DataFrame) -> tuple[Array, Floats | None]:
@@ -120,12 +122,10 @@ class FinalModel:
         return self.predict(rows)[0] != self.call("predict", rows)
 
 
-def version_advice(saved_with: str | None) -> str:
-    """Return advice to add to a message, which is empty unless scikit-learn's version changed."""
-    installed = versions()["scikit-learn"]
-    if saved_with in (None, installed):
-        return ""
-    return (
-        f". It was saved with scikit-learn {saved_with}, and this is {installed}; install that "
+def version_advice(saved_with: Mapping[str, str]) -> str:
+    """Return advice to add to a message, which is empty unless a library's version has changed."""
+    return "".join(
+        f". It was saved with {name} {saved_with[name]}, and this is {installed}; install that "
         "version, or run `fit` again"
+        for name, installed in changed_libraries(saved_with).items()
     )

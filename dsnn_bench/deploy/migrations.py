@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from dsnn_bench.core.arrays import Array
+from dsnn_bench.deploy.inspection import objects_within
 from dsnn_bench.deploy.trusted_types import TRUSTED_TYPES
 from dsnn_bench.ingest.numbers import PERCENT
 from dsnn_bench.learning.shapley import choose_references
@@ -22,6 +23,8 @@ from dsnn_bench.models.external import External
 from dsnn_bench.models.foreign.frames import FrameStyle
 from dsnn_bench.models.wsnn import WeightedSNNClassifier
 from dsnn_bench.table.dataset import Conventions
+from dsnn_bench.table.estimator import TableEstimator
+from dsnn_bench.table.features import Date
 
 FORMER_NAMES = {
     "Band": "ColumnGroup",
@@ -98,6 +101,11 @@ def migrated(content: dict[str, Any], version: int) -> dict[str, Any]:
     if version < 6:  # A classifier held its own threshold.
         content["threshold"] = vars(estimator).pop("threshold_", None)
         content["positive"] = vars(estimator).pop("positive_", None)
+        for item in objects_within(content):
+            if isinstance(item, TableEstimator):
+                item.constant_columns_ = {}
+            elif isinstance(item, Date):  # New rows must be read as the training rows were.
+                vars(item).update(utc=True, earliest_year=1969)
     return content
 
 

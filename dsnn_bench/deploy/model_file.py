@@ -63,7 +63,7 @@ def from_bytes(stored: bytes, path: str, trusted: Sequence[str]) -> FinalModel:
             )
         if version in _NEVER_RELEASED:
             raise InputError(f"{path}: no release wrote model format {version}; run `fit` again")
-        advice = version_advice(_stated(schema, "origin", "versions", "scikit-learn"))
+        advice = version_advice(_libraries_in(schema, b'"sklearn.' in archive.read(SCHEMA)))
         stored = with_present_names(stored)
         if untrusted := [name for name in untrusted_types(stored) if name not in trusted]:
             raise InputError(f"{path}: {_refusal(untrusted)}{advice}")
@@ -78,7 +78,7 @@ def from_bytes(stored: bytes, path: str, trusted: Sequence[str]) -> FinalModel:
     except Exception as error:  # A damaged archive can fail in any way.
         verdict = "cannot be loaded" if advice else "not a whole model file from `dsnn-bench fit`"
         raise InputError(f"{path}: {verdict} ({type(error).__name__}: {error}){advice}") from None
-    if advice and b'"sklearn.' in archive.read(SCHEMA):
+    if advice:
         log.warning("%s: its predictions may have changed%s", path, advice)
     return model
 
@@ -109,10 +109,18 @@ def _content(stored: bytes, trusted: Sequence[str]) -> dict[str, Any]:
     return migrated(content, content.pop("format_version"))
 
 
+def _libraries_in(schema: Any, has_scikit_learn: bool) -> dict[str, str]:
+    """Return the versions that a file states, without scikit-learn's if it holds none of that."""
+    stated = _stated(schema, "origin", "versions") or {}
+    return {name: stated[name] for name in stated if has_scikit_learn or name != "scikit-learn"}
+
+
 def _stated(node: Any, *keys: str) -> Any:
     """Return the plain value under these keys in a skops schema, or None if it is not there."""
     with suppress(LookupError, TypeError, ValueError):
         for key in keys:
             node = node["content"][key]
+        if isinstance(node["content"], dict):
+            return {key: _stated(node, key) for key in node["content"]}
         return json.loads(node["content"])
     return None

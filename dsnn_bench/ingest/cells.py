@@ -1,17 +1,18 @@
 """Give a raw column its type, naming the line of any cell that does not fit."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import compress
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 
-from dsnn_bench.core.arrays import Array, Floats
-from dsnn_bench.core.errors import CellError, InputError, SettingError, unknown
+from dsnn_bench.core.arrays import Array, Bools, Floats
+from dsnn_bench.core.errors import AS_MISSING, CellError, InputError, SettingError, unknown
 from dsnn_bench.core.levels import (
     TRUTH_VALUES,
     in_order,
@@ -32,8 +33,10 @@ from dsnn_bench.ingest.numbers import (
 )
 from dsnn_bench.ingest.readers.raw import RawColumn, RawTable
 from dsnn_bench.table.dataset import Conventions
-from dsnn_bench.table.dates import DTYPE, in_utc, read_dates
-from dsnn_bench.table.features import Date, Discrete, Feature, FreeText
+from dsnn_bench.table.dates import DTYPE, hours_of, without_zone
+from dsnn_bench.table.features import Circular, Date, Discrete, Feature, FreeText
+
+T = TypeVar("T")
 
 NOT_A_DATE = NOT_A_NUMBER | {"nat"}
 """These cells always mean missing in a column of dates."""
@@ -56,6 +59,12 @@ def known_counts(
     return counts
 
 
+def has_clock_times(column: RawColumn) -> bool:
+    """Return whether most of a column's commonest cells are times of day."""
+    cells = [cell for cell in column.sample if cell and not is_placeholder(cell)]
+    return 2 * sum(hours_of(cell) is not None for cell in cells) > len(cells)
+
+
 def _missing_indices(
     column: RawColumn, missing: Sequence[str], column_missing: Sequence[str]
 ) -> list[int]:
@@ -76,20 +85,31 @@ class CellReader:
     decimal: str | None
     training: Conventions = field(default_factory=Conventions)
     """How the training file was written. It is given for a test file or for rows to predict."""
+    has_spec: bool = True
+    """Whether a remedy may name a spec's key. `predict` takes no spec."""
 
     def find(self, name: str) -> RawColumn:
         return self.find_all([name])[0]
 
     def find_all(self, names: Sequence[str]) -> list[RawColumn]:
-        columns = []
-        for name, index in zip(names, match_all(names, self.table.names), strict=True):
-            if index is None:
-                problem = unknown("column", name, self.table.names)
-                if self.table.may_lack_columns:
-                    problem += ". OpenML withholds some; use a full copy"
-                raise SettingError(f"{self.table.source} has no such column: {problem}")
-            columns.append(self.table.columns[index])
-        return columns
+        table, indices = self.table, match_all(names, self.table.names)
+        if None not in indices:
+            return [table.columns[index] for index in indices if index is not None]
+        name = names[indices.index(None)]
+        for column in table.columns:
+            first = column.indices[0]
+            is_alone = first not in column.indices[1:] and not column.is_typed
+            if is_alone and loosely(column.cells[first]) == loosely(name):
+                raise SettingError(
+                    f"{table.source} has {name!r} at line {table.lines[0]}, in a second row of the "
+                    "header; delete the row above it, so that one row names the columns"
+                )
+        # A column that was found under its own name is not the one that was meant.
+        others = [other for index, other in enumerate(table.names) if index not in indices]
+        problem = unknown("column", name, others) if others else repr(name)
+        if table.may_lack_columns:
+            problem += ". OpenML withholds some; use a full copy"
+        raise SettingError(f"{table.source} has no such column: {problem}")
 
     def read(
         self, column: RawColumn, feature: Feature, *, learning: bool
@@ -103,19 +123,31 @@ class CellReader:
             return self.dates(column, feature)[0]
         if isinstance(feature, FreeText):
             return self.levels(column, feature.missing)
+        if isinstance(feature, Circular) and has_clock_times(column):
+            return self._clock_times(column, feature)
         if not isinstance(feature, Discrete):
             return self.numbers(column, feature.missing)
         if literal := self.training.levels_like_missing.get(loosely(column.name)):
             column = replace(column, literal=tuple(literal))
         levels = self.levels(column, feature.missing)
-        cells = levels.value_counts().sort_values(ascending=False, kind="stable").index.tolist()
         with self.locating(column):
             # These calls only check the levels. Each raises a CellError for one that is wrong.
-            if learning:
-                feature.learn(cells)
+            if learning and not feature.levels:
+                counts = levels.value_counts().sort_values(ascending=False, kind="stable")
+                feature.learn(counts.index.tolist())
             else:
-                feature.codes(cells)
+                check = feature.learn if learning else feature.codes
+                check(levels.dropna().unique().tolist())
         return levels
+
+    def _clock_times(self, column: RawColumn, feature: Circular) -> Floats:
+        """Read times of day, such as 14:30. A whole day is one period of the feature."""
+        levels = self.levels(column, (*feature.missing, *NOT_A_DATE))
+        hours = np.array([*map(hours_of, levels.categories), np.nan], dtype=float)[levels.codes]
+        if len(wrong := levels[np.isnan(hours)].dropna()):
+            with self.locating(column):
+                raise CellError(wrong[0], "is not a time of day; write it as 14:30", AS_MISSING)
+        return hours * feature.period / 24
 
     def levels(self, column: RawColumn, column_missing: Sequence[str] = ()) -> pd.Categorical:
         known = known_counts(column, self.missing, column_missing)
@@ -129,14 +161,23 @@ class CellReader:
         markers = (*self.missing, *feature.missing)
         # Only a marker that starts with a year could be the text of a typed date.
         if column.values.dtype.kind == "M" and not any(map(_YEAR.match, markers)):
-            return in_utc(column.values)[column.indices], feature
+            return without_zone(column.values, utc=feature.utc)[column.indices], feature
         dates = np.full(len(column.cells), "NaT", DTYPE)
         to_read = np.ones(len(column.cells), bool)
         to_read[_missing_indices(column, self.missing, (*feature.missing, *NOT_A_DATE))] = False
-        cells = list(compress(column.cells, to_read.tolist()))
+        dates[to_read], feature = self._parse(column, to_read, feature.read)
+        return dates[column.indices], feature
+
+    def _parse(self, column: RawColumn, to_read: Bools, parse: Callable[[list[str]], T]) -> T:
+        """Parse some of a column's distinct cells. An error names the first line that is wrong."""
         with self.locating(column):
-            dates[to_read], form = read_dates(cells, feature.format)
-        return dates[column.indices], replace(feature, format=form)
+            try:
+                return parse(list(compress(column.cells, to_read.tolist())))
+            except CellError:  # The cells were in the order of their counts, not of their lines.
+                parse(
+                    [column.cells[index] for index in pd.unique(column.indices) if to_read[index]]
+                )
+                raise
 
     def numbers(self, column: RawColumn, column_missing: Sequence[str] = ()) -> Floats:
         values = column.numbers
@@ -155,15 +196,13 @@ class CellReader:
         missing_indices = _missing_indices(column, self.missing, column_missing)
         values[missing_indices] = np.nan
         to_read[missing_indices] = False
-        cells = list(compress(column.cells, to_read.tolist()))
         decimal = "." if column.declared else self.decimal
         # The column's decimal marks in training hold, unless this file contradicts them.
         trained = self.training.marks.get(loosely(column.name), {})
         marks = {sign: mark for sign, mark in trained.items() if self._evident_marks <= {mark}}
-        with self.locating(column):
-            values[to_read] = read_numbers(
-                cells, decimal, commas_nearby=self.has_decimal_commas, training_marks=marks
-            )
+        commas = self.has_decimal_commas
+        parse = partial(read_numbers, decimal=decimal, commas_nearby=commas, training_marks=marks)
+        values[to_read] = self._parse(column, to_read, parse)
         return values
 
     def conventions(
@@ -211,7 +250,8 @@ class CellReader:
         except CellError as error:
             is_match = np.array([error.cell in (cell, trimmed(cell)) for cell in column.cells])
             row = int(is_match[column.indices].argmax())
-            raise self.row_error(column, row, str(error)) from None
+            problem = str(error) if self.has_spec else error.without_spec
+            raise self.row_error(column, row, problem) from None
 
 
 def _decimal_marks_by_sign(column: RawColumn, values: Floats) -> dict[str, str]:

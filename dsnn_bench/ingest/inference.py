@@ -18,9 +18,10 @@ from dsnn_bench.ingest.numbers import (
     without_symbol,
 )
 from dsnn_bench.ingest.readers.raw import RawColumn
-from dsnn_bench.table.dates import MONTH_NAME, AmbiguousDates, read_dates
+from dsnn_bench.table.dates import MONTH_NAME, AmbiguousDates, hours_of, read_dates
 from dsnn_bench.table.features import (
     Binary,
+    Circular,
     Date,
     Discrete,
     Feature,
@@ -41,6 +42,8 @@ _LEAST_WORDS = 1.5
 _MOST_UNIQUE_LEVELS = 7
 """A column in which every row has another value may still be levels, up to this many rows."""
 _MOST_SENTENCES_AS_LEVELS = 3 * FEW
+_MOST_VERSIONS = 2 * FEW
+"""Among more numbers than this, two spellings of one number are a slip and not two codes."""
 
 _YEAR, _MONTH = r"(19|20)\d\d", r"(0[1-9]|1[0-2])"
 _NUMBER_THAT_IS_A_DATE = re.compile(
@@ -155,6 +158,10 @@ def _guess_date_or_text(column: RawColumn, counts: dict[str, int]) -> Guess | No
     cells = [cell for cell in candidates if not is_placeholder(cell)]
     if not cells:
         return None
+    markers = tuple(sorted(filter(is_placeholder, candidates)))
+    if all(hours_of(cell) is not None for cell in cells):
+        note = "CHECK: read as times of day; if they are durations, write them as numbers"
+        return Guess(Circular(period=24, missing=markers), note)
     is_code = is_number(cells[0]) and why_an_identifier(column, counts) not in ("", RISING)
     if is_code or not are_dates(cells):
         is_text = _is_free_text(column, counts) and not usual_unit(cells)
@@ -163,8 +170,7 @@ def _guess_date_or_text(column: RawColumn, counts: dict[str, int]) -> Guess | No
         _, form = read_dates(cells)
     except CellError as error:
         return Guess(None, f"CHECK: dates, but {error}")
-    markers = [cell for cell in candidates if is_placeholder(cell)]
-    return Guess(Date(format=form, missing=tuple(sorted(markers))))
+    return Guess(Date(format=form, missing=markers))
 
 
 def _guess_plain_type(column: RawColumn, counts: dict[str, int]) -> Guess:
@@ -245,6 +251,11 @@ def _guess_from_numbers(values: dict[str, int], placeholders: tuple[str, ...]) -
     whole = all(cell.removeprefix("-").isdecimal() for cell in spellings)
     if whole and len({int(cell) for cell in spellings}) < len(spellings):
         return Guess(Nominal(missing=placeholders), "codes that differ only by leading zeros")
+    if len(spellings) <= _MOST_VERSIONS and _merge_as_numbers(spellings):
+        note = (
+            "CHECK: as numbers, values such as 3.1 and 3.10 would be one; if they are, use numeric"
+        )
+        return Guess(Nominal(missing=placeholders), note)
     if whole and len(spellings) == 2:
         return Guess(Binary(missing=placeholders))
     markers = tuple(cell for cell in placeholders if cell.casefold() not in NOT_A_NUMBER)
@@ -254,6 +265,12 @@ def _guess_from_numbers(values: dict[str, int], placeholders: tuple[str, ...]) -
     if len(spellings) <= FEW and any("," in cell for cell in spellings):
         return Guess(numeric, "CHECK: read as numbers; if the commas list choices, use nominal")
     return Guess(numeric)
+
+
+def _merge_as_numbers(spellings: set[str]) -> bool:
+    """Return whether two of these cells differ only by the zeros that end their decimals."""
+    fractions = [cell for cell in spellings if re.fullmatch(r"\d+\.\d+", cell)]
+    return len({cell.rstrip("0") for cell in fractions}) < len(fractions)
 
 
 def _guess_from_words(
@@ -302,7 +319,7 @@ def are_dates(cells: Sequence[str]) -> bool:
 def _parse_as_dates(cells: Sequence[str]) -> bool:
     """Return whether the cells can be read as dates, even if in more than one way."""
     try:
-        read_dates(cells)
+        read_dates(cells, earliest_year=2000)  # Any century will do to tell that they are dates.
     except CellError as error:
         return isinstance(error, AmbiguousDates)
     return True

@@ -8,7 +8,7 @@ import pandas as pd
 
 from dsnn_bench.core.errors import InputError, SettingError, listing, under
 from dsnn_bench.core.levels import loosely, match_all
-from dsnn_bench.ingest.cells import CellReader
+from dsnn_bench.ingest.cells import CellReader, has_clock_times
 from dsnn_bench.ingest.findings.duplicates import joined_with_duplicates
 from dsnn_bench.ingest.findings.finding import Finding
 from dsnn_bench.ingest.findings.further_rows import differences, other_numbers
@@ -18,7 +18,7 @@ from dsnn_bench.ingest.readers.raw import RawColumn, RawTable
 from dsnn_bench.ingest.roles import ORDER, read_roles, read_subgroups
 from dsnn_bench.ingest.source import Source
 from dsnn_bench.table.dataset import Dataset, Extent, Profile
-from dsnn_bench.table.features import Date, Feature
+from dsnn_bench.table.features import Circular, Date, Feature
 from dsnn_bench.table.schema import Schema
 from dsnn_bench.tasks.regression import Regression
 
@@ -120,6 +120,8 @@ def _typed(reader: CellReader, roles: dict[str, str], source: Source) -> Typed:
             role = roles.get(column.name)
             if role not in (None, ORDER):
                 raise SettingError(f"this column is already {role}; keep one of the two")
+        if isinstance(feature, Date) and has_clock_times(column):
+            feature = Circular(period=24, weight=feature.weight, missing=feature.missing)
         typed[name] = (column, feature)
         roles[column.name] = f"listed as {name!r}"
     unlisted = [column for column in reader.table.columns if column.name not in roles]
@@ -162,10 +164,12 @@ def read_further_rows(
     Also return the findings on how they differ from the training rows.
     """
     features = dict(zip(schema.names, schema.features, strict=True))
-    columns = zip(features.items(), reader.find_all(schema.names), strict=True)
-    rows = pd.DataFrame(
-        {name: reader.read(column, feature, learning=False) for (name, feature), column in columns}
-    )
+    values = {}
+    for (name, feature), column in zip(
+        features.items(), reader.find_all(schema.names), strict=True
+    ):
+        values[name] = reader.read(column.as_needed_by(feature), feature, learning=False)
+    rows = pd.DataFrame(values)
     return rows, list(differences(reader, rows, features, profile))
 
 

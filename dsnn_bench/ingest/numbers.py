@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from dsnn_bench.core.arrays import Floats
-from dsnn_bench.core.errors import CellError
+from dsnn_bench.core.errors import AS_MISSING, CellError
 
 NOT_A_NUMBER = frozenset({"na", "n/a", "nan", "null", "#n/a", "<na>"})
 """These cells always mean missing in a numeric column. In a nominal one they are levels."""
@@ -150,10 +150,10 @@ def read_numbers(
         cell, number = cells[index], bare[index]
         if unit and not number:
             problem = f"is not an amount in {unit}, as the rest of its column is"
-            raise CellError(cell, f"{problem}; correct it, or add it to `missing`")
+            raise CellError(cell, f"{problem}; correct it", AS_MISSING)
         if _readings(number):
             raise CellError(cell, "has another decimal mark than the rest of its column; mend it")
-        raise CellError(cell, "is not a finite number; correct it, or add it to `missing`")
+        raise CellError(cell, "is not a finite number; correct it", AS_MISSING)
     ambiguous = np.flatnonzero(complete[0] != complete[-1])
     if len(ambiguous):
         cell = cells[ambiguous[0]]

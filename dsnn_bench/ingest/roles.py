@@ -38,6 +38,8 @@ _PERIODS = [
     re.compile(r"(?P<period>0?[1-9]|1[0-2])\.(?P<year>[0-3]\d|9\d)"),
     re.compile(r"(?P<period>0?[1-9]|1[0-2])(?P<year>(19|20)\d\d)"),
 ]
+_DAY, _MONTH = "(0[1-9]|[12][0-9]|3[01])", "(0[1-9]|1[0-2])"
+_SIX_DIGITS = {"%d%m%y": rf"{_DAY}{_MONTH}\d\d", "%m%d%y": rf"{_MONTH}{_DAY}\d\d"}
 _YEAR_LAST = re.compile(r"(0?[1-9]|1[0-2])\.(19|20)\d\d")
 _CELLS_PER_YEAR = 3
 """A column of months or weeks has more than this many different cells for each year."""
@@ -181,6 +183,7 @@ def _type_of_times(reader: CellReader, column: RawColumn, feature: Feature | Non
         return Date(format=_format_in_any_order(column.cells))
     if feature is None:
         _refuse_periods(column.sample)
+        _refuse_six_digits(column.sample)
     return Numeric()
 
 
@@ -188,7 +191,8 @@ def times_of(reader: CellReader, timeline: Timeline) -> Floats:
     """Return each row's time as a number that can be compared between files."""
     column, feature = reader.find(timeline.column), timeline.feature
     if isinstance(feature, Date):
-        return seconds_of(reader.dates(column, feature)[0])
+        # Only UTC puts the times of several zones in order.
+        return seconds_of(reader.dates(column, replace(feature, utc=True))[0])
     if isinstance(feature, Ordinal):
         levels = reader.levels(column)
         with reader.locating(column):
@@ -226,6 +230,18 @@ def _refuse_periods(cells: Sequence[str]) -> None:
                 cells[0],
                 "may be a year with a month or a week, which does not sort as a number. Write it "
                 "as 2019-11, or list the column in `features`: as a date with its `format`, or as "
+                "numeric if it is a number",
+            )
+
+
+def _refuse_six_digits(cells: Sequence[str]) -> None:
+    """Refuse numbers that all look like dates that end in their year, as 311215 does."""
+    for form, pattern in _SIX_DIGITS.items():
+        if all(len(cell) > 4 and re.fullmatch(pattern, cell.zfill(6)) for cell in cells):
+            raise CellError(
+                cells[0],
+                "may be a date, which does not sort as a number. Write it as 2020-12-31, or list "
+                f'the column in `features`: as a date with its `format`, such as "{form}", or as '
                 "numeric if it is a number",
             )
 

@@ -1,10 +1,12 @@
-"""The stock parameters that a search must leave out, because of those that the spec gives.
+"""The boosting libraries' parameters that have several names, and those that exclude each other.
 
-The boosting libraries take many parameters under several names, and some exclude each other.
+A search leaves out the stock parameters that clash with those that the spec gives.
 """
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple
+
+from dsnn_bench.core.errors import SettingError
 
 _SYNONYMS: Mapping[str, Mapping[str, str]] = {
     "lightgbm": {
@@ -21,6 +23,18 @@ _SYNONYMS: Mapping[str, Mapping[str, str]] = {
         "n_estimators": "num_iterations num_iteration n_iter num_tree num_trees num_round "
         "num_rounds nrounds num_boost_round max_iter",
         "early_stopping_rounds": "early_stopping_round early_stopping n_iter_no_change",
+        "objective": "objective_type app application loss",
+        "metric": "metrics metric_types",
+        "min_split_gain": "min_gain_to_split",
+        "min_child_weight": "min_sum_hessian_in_leaf min_sum_hessian_per_leaf min_sum_hessian "
+        "min_hessian",
+        "subsample_for_bin": "bin_construct_sample_cnt",
+        "pos_bagging_fraction": "pos_bagging pos_sub_row pos_subsample",
+        "neg_bagging_fraction": "neg_bagging neg_sub_row neg_subsample",
+        "is_unbalance": "unbalance unbalanced_sets",
+        "linear_tree": "linear_trees",
+        "monotone_constraints": "mc monotone_constraint monotonic_cst",
+        "feature_contri": "feature_contrib fc fp feature_penalty",
     },
     "catboost": {
         "learning_rate": "eta",
@@ -35,12 +49,28 @@ _SYNONYMS: Mapping[str, Mapping[str, str]] = {
 
 
 def names_of(library: str, parameter: str) -> list[str]:
-    """Return every name of a parameter that a search knows of, with the given name first.
+    """Return every name of a parameter that we know of, with the given name first.
 
     >>> names_of("xgboost", "learning_rate"), names_of("xgboost", "max_depth")
     (['learning_rate', 'eta'], ['max_depth'])
     """
     return [parameter, *_SYNONYMS.get(library, {}).get(parameter, "").split()]
+
+
+def with_usual_names(library: str, params: Mapping[str, Any]) -> dict[str, Any]:
+    """Give each parameter its first name. Under another, LightGBM's default may override it.
+
+    >>> with_usual_names("lightgbm", {"eta": 0.5, "max_depth": 2})
+    {'learning_rate': 0.5, 'max_depth': 2}
+    """
+    usual = {
+        name: first for first in _SYNONYMS.get(library, ()) for name in names_of(library, first)
+    }
+    written: dict[str, str] = {}
+    for name in params:
+        if (other := written.setdefault(usual.get(name, name), name)) != name:
+            raise SettingError(f"it is another name for `{other}`; keep one", (name,))
+    return {first: params[name] for first, name in written.items()}
 
 
 class Clash(NamedTuple):

@@ -7,7 +7,7 @@ from typing import Literal, Self
 import numpy as np
 import pandas as pd
 
-from dsnn_bench.core.arrays import Bools, Floats, Ints, one_hot
+from dsnn_bench.core.arrays import Bools, Floats, Ints, is_rounding_apart, one_hot
 from dsnn_bench.table.features import Compound, Discrete, Feature
 from dsnn_bench.table.table import Table
 
@@ -50,7 +50,7 @@ class Encoder:
             standard = scale == "standard"
             origins[scaled] = means[scaled] if standard else lowest
             spread = np.nanstd(numbers, axis=0) if standard else highest - lowest
-            units[scaled] = np.where(highest > lowest, spread, 1)
+            units[scaled] = np.where(is_rounding_apart(lowest, highest), 1, spread)
         matrix[:, empty] = np.nan
         encoder = cls(encode, sources, empty, (means - origins) / units, origins, units)
         return encoder, encoder._scaled(matrix)

@@ -172,7 +172,7 @@ class Learner(PreparingEstimator):
         """
         table = self._learn_table(X)
         for name, when in self.idle_settings().items():
-            if getattr(self, name) != getattr(type(self), name):
+            if getattr(self, name, None) != getattr(type(self), name, None):
                 warnings.warn(
                     f"`{name}` has no effect; it would {when}", IdleSettingWarning, stacklevel=2
                 )

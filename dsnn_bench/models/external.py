@@ -6,7 +6,6 @@ from typing import Annotated, Any
 from dsnn_bench.core.errors import under
 from dsnn_bench.core.settings import CheckedBy
 from dsnn_bench.learning.encoding import Encoding, Scale
-from dsnn_bench.models.foreign.building import Builder
 from dsnn_bench.models.foreign.checks import check_estimator_type, check_steps
 from dsnn_bench.models.foreign.description import Description
 from dsnn_bench.models.foreign.frames import FrameStyle, column_pickers, expects_text
@@ -34,7 +33,7 @@ class External(Wrapper):
 
     def check_settings(self) -> None:
         super().check_settings()
-        built = Builder(self.estimator_type, checks_values=True).build(self.description())
+        built = self._check_estimator()
         if self.steps:
             with under("steps"):
                 check_steps(built)

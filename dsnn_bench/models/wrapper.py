@@ -9,7 +9,8 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
 from dsnn_bench.core.arrays import Array, Floats, Ints
-from dsnn_bench.core.errors import SettingError
+from dsnn_bench.core.errors import SettingError, under
+from dsnn_bench.core.importing import package_of
 from dsnn_bench.learning.encoding import Encoder, Encoding, Scale
 from dsnn_bench.models.base import Learner
 from dsnn_bench.models.classifier import Classifier, reweighted
@@ -21,9 +22,16 @@ from dsnn_bench.models.foreign.building import (
     takes_cat_features,
 )
 from dsnn_bench.models.foreign.description import Description
-from dsnn_bench.models.foreign.frames import FrameStyle, parts_that_get_the_table
+from dsnn_bench.models.foreign.frames import FrameStyle, column_pickers, parts_that_get_the_table
 from dsnn_bench.models.foreign.libraries import library_of
+from dsnn_bench.models.foreign.parameters import (
+    MONOTONE,
+    idle_params,
+    refuse_positions,
+    with_positions,
+)
 from dsnn_bench.models.regressor import Regressor
+from dsnn_bench.table.features import Circular, Compound
 from dsnn_bench.table.table import Table
 
 
@@ -45,6 +53,37 @@ class Wrapper(Learner):
     def _unfitted(self) -> Any:
         return Builder(self.estimator_type).build(self.description())
 
+    def _check_estimator(self) -> Any:
+        """Build the estimator with its parameters checked, and return it.
+
+        It is kept until the fit, to answer for the fitted one. So nothing else has to import by a
+        name, which in a loaded model would come from the file.
+        """
+        builder = Builder(self.estimator_type, checks_values=True)
+        self._checked = builder.build(self.description())
+        if not column_pickers(self._checked):  # Otherwise the user's own step orders the columns.
+            for part in builder.parts:
+                if hasattr(part, "get_params"):
+                    refuse_positions(package_of(part.__module__), part.get_params(deep=False))
+        return self._checked
+
+    def _path_and_params(self) -> tuple[str, dict[str, Any]]:
+        """Return the import path of the outermost estimator, if it has one, and its parameters."""
+        return str(self.description().get("estimator", "")), self.params or {}
+
+    def idle_settings(self) -> dict[str, str]:
+        return idle_params(*self._path_and_params())
+
+    def check_columns(self, table: Table) -> None:
+        path, params = self._path_and_params()
+        with under("params"):
+            by_position = with_positions(package_of(path), params, table.names)
+            for name in by_position.keys() & MONOTONE:
+                for column, sign in zip(table.features, by_position[name] or (), strict=False):
+                    if sign and (isinstance(column, Circular | Compound) or not column.ordered):
+                        problem = f"a {column.type} column has no order for it to follow"
+                        raise SettingError(problem, (name,))
+
     def _needs_complete_rows(self) -> bool:
         return self._encoding()[0] != "native"
 
@@ -53,8 +92,10 @@ class Wrapper(Learner):
         builder = Builder(self.estimator_type)
         estimator = builder.build(self.description())
         libraries = [library_of(type(part)) for part in builder.parts]
+        first_parts = parts_that_get_the_table(estimator)
         return FrameStyle(
-            names_missing=any(map(takes_cat_features, parts_that_get_the_table(estimator))),
+            names_missing=any(map(takes_cat_features, first_parts)),
+            has_coded_levels=any(library_of(type(part)) for part in first_parts),
             has_plain_names=any(library.needs_plain_names for library in libraries if library),
         )
 
@@ -67,7 +108,9 @@ class Wrapper(Learner):
         """Return a builder that knows the columns, and the rows as the estimator gets them."""
         self.encoder_, inputs = Encoder.fit_transform(table, *self._encoding())
         self._seed = seed
-        builder = Builder(self.estimator_type, seed, guesses_seed=True)
+        self.__dict__.pop("_checked", None)
+        columns = [table.part(table.names[source]).source for source in self.encoder_.sources]
+        builder = Builder(self.estimator_type, seed, columns=columns, guesses_seed=True)
         if self.encoder_.encode == "native":
             self.style_ = self._frame_style(table)
             inputs = frame = self.style_.frame(self.encoder_, table)
@@ -127,11 +170,8 @@ class WrappedClassifier(Wrapper, Classifier):
             raise SettingError(problem, ("class_weight",))
 
     def _inner(self) -> Any:
-        """Return the fitted estimator, or before `fit` a new one.
-
-        A fitted model must import nothing by name, because that name may come from a model file.
-        """
-        return self.inner_ if hasattr(self, "inner_") else self._unfitted()
+        """Return the fitted estimator or, before `fit`, the one that was checked."""
+        return self._checked if hasattr(self, "_checked") else self.inner_
 
     def _fit_arguments(self, table: Table, y: Ints) -> dict[str, Any]:
         arguments = super()._fit_arguments(table, y)

@@ -32,7 +32,8 @@ def with_findings(
         data_findings += shared_with_training(experiment.test_set, dataset)
     data_findings += [*_class_findings(experiment), *_repeat_findings(experiment, repeats_asked)]
     data_findings += _fold_findings(experiment)
-    setting_findings = [*_setting_findings(experiment), *_ensemble_findings(experiment)]
+    setting_findings = list(_ensemble_findings(experiment))
+    _warn_of_short_searches(experiment)
     places = [
         (raw.source, data_findings),
         (spec.dataset.test, test_file_findings),
@@ -118,8 +119,7 @@ def _ensemble_findings(experiment: Experiment) -> Iterator[Finding]:
             )
 
 
-def _setting_findings(experiment: Experiment) -> Iterator[Finding]:
-    """Report settings that have no effect, and log a search that ran out of different draws."""
+def _warn_of_short_searches(experiment: Experiment) -> None:
     for grid in experiment.grids:
         if grid.search and grid.size < grid.search.asked_for:
             if grid.size == 1:
@@ -127,6 +127,3 @@ def _setting_findings(experiment: Experiment) -> Iterator[Finding]:
             else:
                 shortage = f"only {grid.size} different settings to draw, so it runs them all"
             log.warning("%s: %s has %s", experiment.name, grid.label, shortage)
-        for name, when in grid.idle_settings().items():
-            tied = ", so its grid points are equal" if len(grid.axes[(name,)]) > 1 else ""
-            yield Finding(f"{grid.label}: `{name}` has no effect{tied}", f"it would {when}")

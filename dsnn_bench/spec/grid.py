@@ -130,14 +130,18 @@ class Grid:
             settings["estimator"] = self.source
         return self.kind.class_for(self.task)(**settings, **common)
 
-    def idle_settings(self) -> dict[str, str]:
-        """Map each written setting that affects no grid point to when it would have an effect."""
-        idle = [self.estimator(point).idle_settings() for point in self.points]
-        return {
-            name: idle[0][name]
-            for name in self.settings
-            if all(name in at_point for at_point in idle)
-        }
+    def refuse_idle_settings(self) -> None:
+        """Refuse a written setting that has no effect at any of the grid points that have it."""
+        idle: dict[str, str] = {}
+        in_use: set[str] = set()
+        for point in self.points:
+            at_point = self.estimator(point).idle_settings()
+            idle |= at_point
+            in_use |= {*point, *(point.get("params") or ())} - at_point.keys()
+        for keys, _ in nested_settings(self.settings):
+            if (len(keys) == 1 or keys[0] == "params") and keys[-1] in idle.keys() - in_use:
+                problem = f"it has no effect; it would {idle[keys[-1]]}. Set that, or remove it"
+                raise SettingError(problem, keys)
 
 
 def columns_of(point: dict[str, Any], features: Sequence[str]) -> list[str]:
@@ -216,6 +220,7 @@ def checked(grid: Grid, folder: Path) -> Grid:
         # `search` is reported only once the settings have been refused.
         _refuse_undrawn_range(grid)
         raise
+    grid.refuse_idle_settings()
     return replace(grid, code=code, lacks_probabilities=lacks_probabilities)
 
 

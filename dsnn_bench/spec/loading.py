@@ -17,7 +17,7 @@ from dsnn_bench.ingest.loading import load_dataset, load_test_set, with_duplicat
 from dsnn_bench.ingest.readers.raw import RawTable
 from dsnn_bench.ingest.source import file_stem, located
 from dsnn_bench.kinds.nested_settings import nested_settings
-from dsnn_bench.models.foreign.libraries import takes_second_class_as_positive
+from dsnn_bench.models.foreign.libraries import needs_two_classes, takes_second_class_as_positive
 from dsnn_bench.results.study_results import RESERVED_NAMES
 from dsnn_bench.scoring.designs import CrossValidation, make_splits
 from dsnn_bench.spec import migrations
@@ -31,7 +31,6 @@ from dsnn_bench.spec.sections import Spec
 from dsnn_bench.spec.spec_files import DATASET_KEYS, EXTENDS, find_spec, resolve_dataset
 from dsnn_bench.table.dataset import Dataset
 from dsnn_bench.tasks.catalogue import check_classes
-from dsnn_bench.tasks.classification import Classification
 
 log = logging.getLogger(__name__)
 
@@ -154,8 +153,8 @@ def _effective_cv(cv: CrossValidation, dataset: Dataset, seed: int | None) -> Cr
     for key, count in fixed.items():
         if key in cv.model_fields_set and getattr(cv, key) != count:
             design = "order" if cv.order else "fold_column"
-            message = "with `cv.%s`, `cv.%s` is %d, not %d; remove `%s` from the spec"
-            log.warning(message, design, key, count, getattr(cv, key), key)
+            problem = f"with `cv.{design}` it is {count}, not {getattr(cv, key)}; remove it"
+            raise SettingError(problem, ("cv", key))
     return cv.model_copy(update=fixed | ({} if seed is None else {"seed": seed}))
 
 
@@ -205,12 +204,18 @@ def _check_threshold(experiment: Experiment) -> None:
 
 
 def _check_positive_class(experiment: Experiment, point: dict[str, Any]) -> None:
-    """Refuse a parameter that would weight the wrong class.
+    """Refuse a parameter that would weight the wrong class, or none.
 
     The boosting libraries take the second class as positive, whichever class the spec means.
     """
     task = experiment.task
-    if not isinstance(task, Classification) or len(task.classes) != 2 or task.positive == 1:
+    if len(task.classes) != 2:
+        for keys, value in nested_settings(point):
+            if needs_two_classes(keys[-1], value):
+                remedy = "give the label `class_weight` instead" if task.classes else "remove it"
+                raise SettingError(f"it has an effect only with two classes; {remedy}", keys)
+        return
+    if task.positive == 1:
         return
     is_declared = experiment.spec.dataset.target.positive is not None
     if not is_declared and task.classes[0].casefold() in NEGATIVE_NAMES:

@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_array, check_is_fitted
 
+from dsnn_bench.core.arrays import is_rounding_apart
 from dsnn_bench.core.errors import InputError, counted
 from dsnn_bench.core.settings import check_settings
 from dsnn_bench.table.features import Features
@@ -69,20 +70,29 @@ class TableEstimator(BaseEstimator):
             self.feature_names_in_ = np.asarray(frame.columns, dtype=object)
         self.n_features_in_ = frame.shape[1]
         self.schema_ = Schema.learn(frame, self.features)
-        return self.schema_.encode(frame)
+        table = self.schema_.encode(frame)
+        self.constant_columns_ = table.constant_columns()
+        return self._without_rounding_errors(table)
+
+    def _without_rounding_errors(self, table: Table) -> Table:
+        """Make the constant columns exactly so, as any scaling would magnify their errors."""
+        for column, constant in self.constant_columns_.items():
+            values = table.values[:, column]
+            values[is_rounding_apart(values, np.full_like(values, constant))] = constant
+        return table
 
     def _read_table(self, X: Any) -> Table:
         """Return new rows typed as the training rows were, by name if both have column names."""
         check_is_fitted(self)
         frame = self._as_frame(X)
-        if _is_frame(X) and hasattr(self, "feature_names_in_"):
-            return self.schema_.encode(frame)
-        if frame.shape[1] != self.n_features_in_:
-            raise InputError(
-                f"X has {frame.shape[1]} features, but {type(self).__name__} is expecting "
-                f"{self.n_features_in_} features as input."
-            )
-        return self.schema_.encode(frame.set_axis(self.schema_.names, axis=1))
+        if not (_is_frame(X) and hasattr(self, "feature_names_in_")):
+            if frame.shape[1] != self.n_features_in_:
+                raise InputError(
+                    f"X has {frame.shape[1]} features, but {type(self).__name__} is expecting "
+                    f"{self.n_features_in_} features as input."
+                )
+            frame = frame.set_axis(self.schema_.names, axis=1)
+        return self._without_rounding_errors(self.schema_.encode(frame))
 
     def _check_input_features(self, input_features: Any) -> None:
         """Check the argument of `get_feature_names_out`, in the words that scikit-learn uses."""

@@ -3,17 +3,18 @@
 import dataclasses
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
 import pandas as pd
+from pydantic import Field
 
-from dsnn_bench.core.arrays import Array, Floats
+from dsnn_bench.core.arrays import TIE_DECIMALS, Array, Floats
 from dsnn_bench.core.errors import CellError, SettingError, listing, under, unknown
 from dsnn_bench.core.levels import as_text, in_order, loosely, match_levels
 from dsnn_bench.core.settings import CheckedBy, Finite, NonNegative, Positive, build
-from dsnn_bench.table.dates import check_format, dates_of
+from dsnn_bench.table.dates import check_format, dates_of, read_dates
 from dsnn_bench.table.falloff import ColumnMeasure
 
 UNSEEN = -1.0
@@ -65,7 +66,8 @@ class Feature:
 
     def centre(self, values: Floats) -> float:
         """Return a typical value for these values, none of which may be missing."""
-        return float(values.mean())
+        # The mean of equal numbers may be off by a rounding error, which would count as a spread.
+        return float(values.mean().clip(values.min(), values.max()))
 
     def coordinates(self, values: Floats) -> Floats:
         """Return the values as points, one row each, for models that need numbers."""
@@ -78,9 +80,9 @@ class Feature:
     def to_spec(self) -> dict[str, Any]:
         """Return the column's entry in a spec: its type, and the keys that are not at default."""
         changed = {
-            field.name: getattr(self, field.name)
-            for field in dataclasses.fields(self)
-            if getattr(self, field.name) != field.default
+            key.name: getattr(self, key.name)
+            for key in dataclasses.fields(self)
+            if getattr(self, key.name) != key.default
         }
         return {"type": self.type, **changed}
 
@@ -107,7 +109,9 @@ class Circular(Feature):
 
     def coordinates(self, values: Floats) -> Floats:
         angles = values * (2 * np.pi / self.period)
-        return np.column_stack([np.cos(angles), np.sin(angles)])
+        points = np.column_stack([np.cos(angles), np.sin(angles)])
+        # The sine of half a turn comes out as 1e-16, which scaling would tell apart from 0.
+        return np.where(np.abs(points) < 10.0**-TIE_DECIMALS, 0, points)
 
     def centre(self, values: Floats) -> float:
         east, north = self.coordinates(values).mean(axis=0)
@@ -125,10 +129,19 @@ class Compound(Feature):
 
 @dataclass(frozen=True, kw_only=True)
 class Date(Compound):
-    """A day or a moment, coded as the seconds from the start of 1970 in UTC."""
+    """A day or a moment, coded as the seconds from the start of 1970 on the clock as written."""
 
     type = "date"
     format: Annotated[str | None, CheckedBy(check_format, {"type": "string"})] = None
+
+    # The dates that are read show the whole effect of these two, so a table's hash omits them.
+    earliest_year: Annotated[int, Field(ge=1000, le=9000)] | None = field(default=None, hash=False)
+    utc: bool = field(default=False, hash=False)
+
+    def read(self, cells: Sequence[str]) -> tuple[Array, Self]:
+        """Read a column's known cells. Also return the feature with the format that they show."""
+        dates, form = read_dates(cells, self.format, self.earliest_year, utc=self.utc)
+        return dates, replace(self, format=form)
 
     def decode(self, values: Floats) -> Array:
         return dates_of(values)
@@ -189,8 +202,8 @@ class Discrete(Feature):
         if None in indices:
             raise CellError(
                 cells[indices.index(None)],
-                f"is not among the declared levels ({listing(self.levels)}); "
-                "add it to them, or to `missing`",
+                f"is not among the declared levels ({listing(self.levels)}); correct it",
+                "add it to them or to `missing`",
             )
         return indices
 

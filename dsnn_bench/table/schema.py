@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date
 from numbers import Number
 from typing import Any, Literal, Self
@@ -13,11 +13,20 @@ import pandas as pd
 from pandas.api import types
 
 from dsnn_bench.core.arrays import Floats, Ints
-from dsnn_bench.core.errors import CellError, InputError, SettingError, listing, under, unknown
+from dsnn_bench.core.errors import (
+    AS_MISSING,
+    CellError,
+    InputError,
+    SettingError,
+    listing,
+    under,
+    unknown,
+)
 from dsnn_bench.core.levels import TRUTH_VALUES, as_text, loosely, match_all
-from dsnn_bench.table.dates import in_utc, read_dates, seconds_of
+from dsnn_bench.table.dates import hours_of, seconds_of, without_zone
 from dsnn_bench.table.features import (
     Binary,
+    Circular,
     Date,
     Discrete,
     Feature,
@@ -63,8 +72,7 @@ class Schema:
                 if isinstance(feature, Discrete):
                     feature = feature.learn(_distinct_cells(column, feature)[1])
                 if isinstance(feature, Date) and column.dtype.kind != "M":
-                    _, form = read_dates(_distinct_cells(column, feature)[1], feature.format)
-                    feature = replace(feature, format=form)
+                    _, feature = feature.read(_distinct_cells(column, feature)[1])
             learned.append(feature)
         return cls(names, tuple(learned))
 
@@ -185,10 +193,10 @@ def _encode_texts(column: pd.Series, feature: FreeText) -> tuple[Floats, dict[fl
 
 def _encode(column: pd.Series, feature: Feature) -> Floats:
     if isinstance(feature, Date) and column.dtype.kind == "M" and not feature.missing:
-        return seconds_of(in_utc(column))
+        return seconds_of(without_zone(column, utc=feature.utc))
     if isinstance(feature, Date):
         indices, cells = _distinct_cells(column, feature)
-        return np.append(seconds_of(read_dates(cells, feature.format)[0]), np.nan)[indices]
+        return np.append(seconds_of(feature.read(cells)[0]), np.nan)[indices]
     if isinstance(feature, Discrete):
         indices, cells = _distinct_cells(column, feature)
         return np.append(feature.codes(cells), np.nan)[indices]
@@ -196,7 +204,7 @@ def _encode(column: pd.Series, feature: Feature) -> Floats:
         values = column.to_numpy(dtype=float, na_value=np.nan)
     else:
         indices, cells = _distinct_cells(column, feature)
-        values = np.array([*map(_number, cells), np.nan])[indices]
+        values = np.array([*(_number(cell, feature) for cell in cells), np.nan])[indices]
     if feature.missing:
         markers = pd.to_numeric(list(feature.missing), errors="coerce")
         values = np.where(np.isin(values, markers), np.nan, values)
@@ -205,8 +213,10 @@ def _encode(column: pd.Series, feature: Feature) -> Floats:
     return values
 
 
-def _number(cell: str) -> float:
+def _number(cell: str, feature: Feature) -> float:
+    if isinstance(feature, Circular) and (hours := hours_of(cell)) is not None:
+        return hours * feature.period / 24
     try:
         return float(TRUTH_VALUES.get(cell.casefold(), cell))
     except ValueError:
-        raise CellError(cell, "is not a number; correct it, or add it to `missing`") from None
+        raise CellError(cell, "is not a number; correct it", AS_MISSING) from None

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import pandas as pd
 
-from dsnn_bench.core.arrays import Array, Floats, Ints
+from dsnn_bench.core.arrays import Array, Floats, Ints, is_rounding_apart
 from dsnn_bench.core.fingerprint import fingerprint
 from dsnn_bench.table.features import Compound, Feature, FreeText, Numeric
 
@@ -75,6 +75,12 @@ class Table:
 
     def columns(self) -> Iterator[tuple[Feature, Floats]]:
         return zip(self.features, self.values.T, strict=True)
+
+    def constant_columns(self) -> dict[int, float]:
+        """Return the value of each column that varies at most by rounding errors, by its index."""
+        lowest, highest = np.fmin.reduce(self.values), np.fmax.reduce(self.values)
+        constant = np.flatnonzero(is_rounding_apart(lowest, highest))
+        return dict(zip(constant.tolist(), lowest[constant].tolist(), strict=True))
 
     @property
     def has_compounds(self) -> bool:

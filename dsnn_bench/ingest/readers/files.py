@@ -136,7 +136,7 @@ def read_table(path: Path, header: Header, encodings: Encodings = USUAL) -> RawT
     if content.startswith(_PARQUET) and b"\0" in content:  # Text may start with PAR1 too.
         table = read_parquet(source, content, header.expected)
     elif _STATA.match(content):
-        table = read_stata(source, content)
+        table = read_stata(source, content, encodings.named or encodings.legacy)
     elif content.startswith(_SAS):
         table = read_sas(source, content, encodings.named or encodings.legacy)
     elif content.startswith(_SAS_TRANSPORT):

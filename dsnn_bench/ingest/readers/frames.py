@@ -38,6 +38,7 @@ _CUT_OFF = (HTTPException, EOFError, zlib.error, gzip.BadGzipFile, json.JSONDeco
 _CELLS_EXAMINED = 100
 _MIXED = ("mixed", "mixed-integer", "unknown-array")
 _CODE_ORDER = "its labels are in the order of their codes; if that means nothing, use nominal"
+_STATA_IN_UNICODE = re.compile(rb"<stata_dta><header><release>(?!117)")
 _SAS_EPOCH = "1960-01-01"
 _SAS_DATES = {
     "s": re.compile(r"DATETIME|DATEAMPM|[BE]8601DT"),
@@ -134,7 +135,7 @@ def _dense_frame(source: str, fetched: Any) -> pd.DataFrame:
     return frame
 
 
-def read_stata(source: str, content: bytes) -> RawTable:
+def read_stata(source: str, content: bytes, encoding: str | None) -> RawTable:
     """Read a Stata file, turning each column whose numbers all have labels into levels.
 
     Stata does not say whether the labels have an order. pandas takes the order of their codes.
@@ -142,10 +143,14 @@ def read_stata(source: str, content: bytes) -> RawTable:
     with _as_input_errors(source, "Stata"):
         frame = pd.read_stata(io.BytesIO(content), convert_categoricals=False)
         labelled = _labelled_columns(content, list(frame.select_dtypes("number")))
-    doubts = {}
+        if encoding and not _STATA_IN_UNICODE.match(content):
+            frame, labelled = _decoded(frame, encoding), _decoded(labelled, encoding)
+    doubts, twins = {}, {}
     for name, values in labelled.items():
         labels = [level for level in values.cat.categories if isinstance(level, str)]
+        twins[name] = _column(name, values)
         if len(labels) == len(values.cat.categories):
+            twins[name] = _column(name, frame[name])
             frame[name] = values if len(labels) > 2 else values.cat.as_unordered()
             if len(labels) > 2:
                 doubts[name] = _CODE_ORDER
@@ -154,10 +159,23 @@ def read_stata(source: str, content: bytes) -> RawTable:
                 f"{frame[name][values == label].iloc[0]:g} as {label!r}" for label in labels
             )
             doubts[name] = f"the file labels {listed}; add any that means missing to `missing`"
-    return from_frame(source, frame, doubts=doubts)
+    raw = from_frame(source, frame, doubts=doubts)
+    return replace(raw, columns=[replace(one, twin=twins.get(one.name)) for one in raw.columns])
 
 
-def _labelled_columns(content: bytes, names: list[str]) -> dict[str, pd.Series]:
+def _decoded(frame: pd.DataFrame, encoding: str) -> pd.DataFrame:
+    """Decode a frame's texts again. pandas takes those of Stata 13 or earlier for Latin-1."""
+
+    def decoded(value: Any) -> Any:
+        return value.encode("latin-1").decode(encoding) if isinstance(value, str) else value
+
+    texts = {
+        name: values.map(decoded) for name, values in frame.items() if values.dtype.kind == "O"
+    }
+    return frame.assign(**texts).rename(columns=decoded)
+
+
+def _labelled_columns(content: bytes, names: list[str]) -> pd.DataFrame:
     """Read those of the named columns that have value labels, as categories.
 
     pandas refuses a column in which two codes share a label. The columns are then read one by one,
@@ -166,12 +184,10 @@ def _labelled_columns(content: bytes, names: list[str]) -> dict[str, pd.Series]:
     try:
         frame = pd.read_stata(io.BytesIO(content), columns=names)
     except ValueError:
-        labelled: dict[str, pd.Series] = {}
-        if len(names) > 1:
-            for name in names:
-                labelled |= _labelled_columns(content, [name])
-        return labelled
-    return dict(frame.select_dtypes("category").items())
+        if len(names) < 2:
+            return pd.DataFrame()
+        return pd.concat([_labelled_columns(content, [name]) for name in names], axis=1)
+    return frame.select_dtypes("category")
 
 
 def read_sas(source: str, content: bytes, encoding: str | None) -> RawTable:
@@ -182,6 +198,8 @@ def read_sas(source: str, content: bytes, encoding: str | None) -> RawTable:
 
 def read_sas_transport(source: str, content: bytes, encoding: str | None) -> RawTable:
     """Read a SAS transport file. It names no encoding, so UTF-8 is the default."""
+    if (tables := content.count(b"HEADER RECORD*******MEMBER  HEADER RECORD")) > 1:
+        raise InputError(f"{source}: it holds {tables} tables; export the one to use by itself")
     options = {"format": "xport", "encoding": encoding or "utf-8", "iterator": True}
     with _as_input_errors(source, "SAS"), pd.read_sas(io.BytesIO(content), **options) as reader:
         # pandas takes the blanks in the last rows' text for padding, and would drop those rows.

@@ -15,6 +15,8 @@ from dsnn_bench.core.levels import match_all
 from dsnn_bench.ingest.readers.frames import from_frame
 from dsnn_bench.ingest.readers.raw import MOST_BYTES, RawTable
 
+_LOGS = {"_delta_log": "a Delta Lake", ".hoodie": "an Apache Hudi"}
+"""The folder in which each of these formats records which of its Parquet files still count."""
 _ORDER_LOST = "the file says that its levels have an order, but does not store it"
 _ORDER_DROPPED = f"{_ORDER_LOST}; list them as those of an ordinal"
 _ORDER_GUESSED = f"{_ORDER_LOST}; it is taken as rising"
@@ -31,12 +33,14 @@ def read_parquet(source: str, content: bytes | Path, expected: Sequence[str]) ->
         ) from None
     # pandas registers its period and interval types with Arrow only when it first converts one.
     pyarrow.array(pd.array([], dtype="period[M]"))
+    # In Arrow's usual nanoseconds, Spark's INT96 times would wrap around after the year 2262.
+    parquet = dataset.ParquetFileFormat(coerce_int96_timestamp_unit="us")
     try:
         if isinstance(content, Path):
-            whole = _folder(source, content)
+            whole = _folder(source, content, parquet)
             parts = list(whole.get_fragments())
         else:
-            whole = dataset.ParquetFileFormat().make_fragment(pyarrow.py_buffer(content))
+            whole = parquet.make_fragment(pyarrow.py_buffer(content))
             parts = [whole]
         table = whole.to_table()
         keep_order = _with_stored_dictionaries(parts[0].metadata)
@@ -68,7 +72,7 @@ def _hash_of_folder(folder: Path, files: Sequence[str]) -> str:
     return digest.hexdigest()
 
 
-def _folder(source: str, path: Path) -> Any:
+def _folder(source: str, path: Path, parquet: Any) -> Any:
     """Open a folder of Parquet files as one Arrow dataset.
 
     The names of its subfolders, such as `site=north`, give cells too, which are read as text.
@@ -76,8 +80,16 @@ def _folder(source: str, path: Path) -> Any:
     import pyarrow
     from pyarrow import dataset
 
+    for log, name in _LOGS.items():
+        if any(path.rglob(log)) or any(
+            (parent / log).is_dir() for parent in path.resolve().parents
+        ):
+            raise InputError(
+                f"{source}: {name} table, whose files may hold rows that its log has removed; "
+                "export its present rows to one Parquet file"
+            )
     try:
-        discovered = dataset.dataset(path, partitioning="hive", format="parquet")
+        discovered = dataset.dataset(path, partitioning="hive", format=parquet)
     except pyarrow.ArrowInvalid as error:
         problem = f"a folder is read as Parquet files, and one is not ({error}); name one file"
         raise InputError(f"{source}: {problem}") from None
@@ -94,7 +106,7 @@ def _folder(source: str, path: Path) -> Any:
     return dataset.dataset(
         sorted(discovered.files, key=_with_padded_numbers),
         pyarrow.schema([*in_files, *keys]),
-        format="parquet",
+        format=parquet,
         partitioning=dataset.partitioning(pyarrow.schema(keys), flavor="hive") if keys else None,
         partition_base_dir=str(path),
     )

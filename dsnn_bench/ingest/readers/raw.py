@@ -15,7 +15,7 @@ from dsnn_bench.core.arrays import Array, Floats, Ints
 from dsnn_bench.core.errors import InputError
 from dsnn_bench.core.fingerprint import fingerprint
 from dsnn_bench.core.levels import as_it_looks, as_text
-from dsnn_bench.ingest.numbers import TypedNumber
+from dsnn_bench.ingest.numbers import TypedNumber, is_number
 from dsnn_bench.table.features import Feature
 
 MOST_COLUMNS = 10_000
@@ -69,6 +69,8 @@ class RawColumn:
     """Its cells are lists or records."""
     doubt: str = ""
     """What the file leaves open about the column's type, and what to do about it."""
+    twin: "RawColumn | None" = None
+    """If the file has both codes and labels for the column, the column read in the other way."""
 
     @classmethod
     def of(cls, name: str, cells: Sequence[str], rows: Ints | None = None) -> Self:
@@ -79,7 +81,13 @@ class RawColumn:
     def take(self, rows: Ints) -> Self:
         codes, kept = pd.factorize(self.indices[rows])
         values, indices = commonest_first(self.values[kept], codes)
-        return replace(self, values=values, indices=indices)
+        twin = self.twin.take(rows) if self.twin else None
+        return replace(self, values=values, indices=indices, twin=twin)
+
+    def as_needed_by(self, feature: Feature) -> "RawColumn":
+        """Return the column's codes or its labels, whichever the feature was trained on."""
+        wants_codes = all(map(is_number, feature.level_names))
+        return self.twin if self.twin and wants_codes != self.is_typed else self
 
     @property
     def is_typed(self) -> bool:

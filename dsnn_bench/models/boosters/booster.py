@@ -17,9 +17,11 @@ from dsnn_bench.core.seeds import generator
 from dsnn_bench.learning.encoding import Encoding, Scale
 from dsnn_bench.learning.validation import hold_out
 from dsnn_bench.models.classifier import Classifier
-from dsnn_bench.models.foreign.building import Builder, global_seed
+from dsnn_bench.models.foreign.building import global_seed
 from dsnn_bench.models.foreign.description import Description
-from dsnn_bench.models.wrapper import WrappedClassifier, Wrapper
+from dsnn_bench.models.foreign.parameters import needs_target_as_it_is
+from dsnn_bench.models.regressor import Regressor
+from dsnn_bench.models.wrapper import WrappedClassifier, WrappedRegressor, Wrapper
 from dsnn_bench.table.table import Table
 
 Arguments = dict[str, Any]
@@ -50,7 +52,7 @@ class Booster(Wrapper):
     def check_settings(self) -> None:
         super().check_settings()
         require(package_of(self.path))
-        Builder(self.estimator_type, checks_values=True).build(self.description())
+        self._check_estimator()
 
     def _encoding(self) -> tuple[Encoding, Scale]:
         return "native", "none"
@@ -84,9 +86,8 @@ class Booster(Wrapper):
             return params
 
         builder, inputs = self._learn_inputs(table.take(training), seed)
-        self.inner_ = trial = builder.build(
-            Description(estimator=self.path, params=self._params(stops_early=True))
-        )
+        description = Description(estimator=self.path, params=self._params(stops_early=True))
+        self.inner_ = trial = builder.build(description)
         weights = self._fit_arguments(table.take(held), y[held]).get("sample_weight")
         validation = self._validation_arguments(self._inputs(table.take(held)), y[held], weights)
         arguments = self._fit_arguments(table.take(training), y[training])
@@ -127,6 +128,21 @@ class BoosterClassifier(Booster, WrappedClassifier):
         return probabilities.argmax(axis=1), probabilities
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
+class BoosterRegressor(Booster, WrappedRegressor):
+    def _standardise(self, y: Floats) -> Floats:
+        """Standardise the target, as the libraries work in float32 and have fixed tolerances.
+
+        A loss such as Poisson's, or a `base_score`, needs the target as it is.
+        """
+        if needs_target_as_it_is(package_of(self.path), self.params or {}):
+            return super()._standardise(y)
+        scores = Regressor._standardise(self, y)
+        # A monotone constraint or a quantile would be turned around by a negative unit.
+        sign, self.unit_ = np.sign(self.unit_), abs(self.unit_)
+        return sign * scores
+
+
 class Trees:
     """A trained booster in its library's own file format, which needs no pickle.
 
@@ -156,14 +172,15 @@ def _without(params: Arguments, names: Sequence[str]) -> Arguments:
 
 
 def require(package: str) -> ModuleType:
-    """Import a package of the extra `boosters`, or raise an error that says how to install it."""
+    """Import a package of the extra `boosters`, or raise an error that says what is lacking."""
     try:
         return importlib.import_module(package)
-    except (ImportError, OSError) as error:
-        raise SettingError(
-            f"this model needs the package {package} ({error}); install it with: "
-            'pip install "dsnn-bench[boosters]"'
-        ) from None
+    except Exception as error:  # Each library has its own error for a missing OpenMP runtime.
+        if isinstance(error, ModuleNotFoundError) and error.name == package:
+            remedy = 'install it with: pip install "dsnn-bench[boosters]"'
+            raise SettingError(f"this model needs the package {package}; {remedy}") from None
+        cause = " ".join(str(error).split())
+        raise SettingError(f"{package} is installed, but does not load: {cause}") from None
 
 
 def split_for_stopping(

@@ -11,8 +11,14 @@ import pandas as pd
 
 from dsnn_bench.core.arrays import Array, Floats
 from dsnn_bench.kinds.clashes import names_of
-from dsnn_bench.models.boosters.booster import Arguments, Booster, BoosterClassifier, Trees, require
-from dsnn_bench.models.wrapper import WrappedRegressor
+from dsnn_bench.models.boosters.booster import (
+    Arguments,
+    Booster,
+    BoosterClassifier,
+    BoosterRegressor,
+    Trees,
+    require,
+)
 
 
 class CatBoostTrees(Trees):
@@ -72,7 +78,7 @@ class CatBoostClassifier(CatBoost, BoosterClassifier):
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class CatBoostRegressor(CatBoost, WrappedRegressor):
+class CatBoostRegressor(CatBoost, BoosterRegressor):
     """CatBoost's regressor, with native categories and missing cells."""
 
     path = "catboost.CatBoostRegressor"

@@ -4,9 +4,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from dsnn_bench.core.arrays import Array, Floats
-from dsnn_bench.models.boosters.booster import Arguments, Booster, BoosterClassifier
+from dsnn_bench.models.boosters.booster import (
+    Arguments,
+    Booster,
+    BoosterClassifier,
+    BoosterRegressor,
+)
 from dsnn_bench.models.foreign.frames import FrameStyle
-from dsnn_bench.models.wrapper import WrappedRegressor
 from dsnn_bench.table.table import Table
 
 _MOST_ROWS_WITHOUT_STOPPING = 10_000
@@ -63,7 +67,7 @@ class BoostingClassifier(Boosting, BoosterClassifier):
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class BoostingRegressor(Boosting, WrappedRegressor):
+class BoostingRegressor(Boosting, BoosterRegressor):
     """scikit-learn's HistGradientBoostingRegressor, with native categories and missing cells."""
 
     path = "sklearn.ensemble.HistGradientBoostingRegressor"

@@ -7,8 +7,14 @@ from typing import Any
 import pandas as pd
 
 from dsnn_bench.core.arrays import Array, Floats
-from dsnn_bench.models.boosters.booster import Arguments, Booster, BoosterClassifier, Trees, require
-from dsnn_bench.models.wrapper import WrappedRegressor
+from dsnn_bench.models.boosters.booster import (
+    Arguments,
+    Booster,
+    BoosterClassifier,
+    BoosterRegressor,
+    Trees,
+    require,
+)
 
 
 class XGBoostTrees(Trees):
@@ -54,7 +60,7 @@ class XGBoostClassifier(XGBoost, BoosterClassifier):
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class XGBoostRegressor(XGBoost, WrappedRegressor):
+class XGBoostRegressor(XGBoost, BoosterRegressor):
     """XGBoost's XGBRegressor, with native categories and missing cells."""
 
     path = "xgboost.XGBRegressor"

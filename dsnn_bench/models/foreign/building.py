@@ -12,12 +12,14 @@ import numpy as np
 from sklearn.pipeline import make_pipeline
 
 from dsnn_bench.core.errors import SettingError, refuse_unknown, under
-from dsnn_bench.core.importing import PythonObject, find_object
+from dsnn_bench.core.importing import PythonObject, find_object, package_of
 from dsnn_bench.core.settings import each_converted
+from dsnn_bench.kinds.clashes import with_usual_names
 from dsnn_bench.models.foreign.checks import check_values
 from dsnn_bench.models.foreign.description import Description
 from dsnn_bench.models.foreign.frames import parts_that_get_the_table
 from dsnn_bench.models.foreign.libraries import library_of, weighs_classes
+from dsnn_bench.models.foreign.parameters import with_positions
 
 _SEED = "random_state"
 _OTHER_NAMES = ("seed", "random_seed")
@@ -34,6 +36,8 @@ class Builder:
     """The classes of the training rows. The estimator sees their indices in this list."""
     categorical: Sequence[str] = ()
     """The names of the categorical columns, if the estimator gets a frame."""
+    columns: Sequence[str] | None = None
+    """The feature that each of the estimator's input columns comes from, once that is known."""
     guesses_seed: bool = False
     """Whether to offer `random_state` to a class that names no seed, but takes **kwargs."""
     checks_values: bool = False
@@ -59,6 +63,11 @@ class Builder:
         with under("params"):
             written = description.get("params") or {}
             params = {name: self._param(name, value) for name, value in written.items()}
+            package = package_of(target.__module__)
+            if is_outermost:
+                params = with_positions(package, params, self.columns)
+            else:
+                params = with_usual_names(package, params)
             try:
                 if inspect.isclass(target):
                     return self._construct(target, params, is_outermost)

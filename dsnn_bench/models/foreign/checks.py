@@ -1,7 +1,10 @@
 """Check a foreign estimator: its settings before any data reaches it, and then what it returns."""
 
+import inspect
+import io
+import re
 import warnings
-from contextlib import suppress
+from contextlib import redirect_stdout, suppress
 from typing import Any
 
 import numpy as np
@@ -10,7 +13,8 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
 from dsnn_bench.core.arrays import Floats, Ints
-from dsnn_bench.core.errors import SettingError, counted
+from dsnn_bench.core.errors import SettingError, counted, unknown
+from dsnn_bench.core.importing import package_of
 from dsnn_bench.models.classifier import margins_by_class
 
 _MIXINS = {"classifier": ClassifierMixin, "regressor": RegressorMixin}
@@ -19,10 +23,46 @@ _ROUNDING = 1e-3
 
 
 def check_values(estimator: Any) -> None:
-    """Have a scikit-learn class validate its parameters, by calling `fit` with no data.
+    """Have an estimator's library judge its parameters, with no data to train on."""
+    checks = {"lightgbm": _check_lightgbm, "xgboost": _check_xgboost}
+    checks.get(package_of(type(estimator).__module__), _check_scikit_learn)(estimator)
 
-    Those classes check their parameters in `fit`, before they look at the data.
-    """
+
+def _check_lightgbm(estimator: Any) -> None:
+    """Refuse a misspelt parameter, which LightGBM reports only in its log."""
+    import lightgbm
+
+    named = inspect.signature(lightgbm.LGBMModel).parameters
+    others = {name: value for name, value in estimator.get_params().items() if name not in named}
+    with redirect_stdout(io.StringIO()) as log:
+        try:
+            lightgbm.Dataset(np.eye(2), params=others | {"verbosity": 0}).construct()
+        except (lightgbm.basic.LightGBMError, TypeError) as error:
+            raise SettingError(str(error).strip()) from None
+    if match := re.search(r"Unknown parameter: (\S+)", log.getvalue()):
+        choices = [name for name in named if name != "kwargs"]
+        problem = f"{unknown('parameter', match[1], choices)}; or any that LightGBM documents"
+        raise SettingError(problem, (match[1],))
+
+
+def _check_xgboost(estimator: Any) -> None:
+    """Refuse a parameter that XGBoost would not use. It warns of one only as it grows a tree."""
+    import xgboost
+
+    params = estimator.get_xgb_params() | {"verbosity": 1, "validate_parameters": True}
+    # Any error is left to the real fit, as it may come from these two rows.
+    with warnings.catch_warnings(record=True, action="always") as caught, suppress(ValueError):
+        xgboost.train(params, xgboost.DMatrix(np.eye(2), [1, 1]), num_boost_round=1)
+    if match := re.search(r'Parameters: { "(\w+)"', " ".join(str(one.message) for one in caught)):
+        name, choices = match[1], type(estimator)().get_params()
+        problem = unknown("parameter", name, choices)
+        if name in choices:
+            problem = "XGBoost does not use it with this `objective` and `booster`; remove it"
+        raise SettingError(problem, (name,))
+
+
+def _check_scikit_learn(estimator: Any) -> None:
+    """Call `fit` with no data, as scikit-learn's classes check their parameters there first."""
     fit = getattr(type(estimator), "fit", None)
     # The module is None for a function that was defined through `exec`.
     module = getattr(fit, "__module__", None) or ""

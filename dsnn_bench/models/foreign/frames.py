@@ -37,6 +37,8 @@ class FrameStyle:
     """Whether levels are plain text, as `pandas.read_csv` gives them, and not categoricals."""
     has_plain_names: bool = False
     """Whether to replace the characters that some libraries refuse in a column's name."""
+    has_coded_levels: bool = False
+    """Whether levels are numbered. XGBoost confuses names that are not in ASCII."""
     kept_levels: dict[str, list[str]] = field(default_factory=dict)
     """The levels to keep, for each column with too many for the library. Others become missing."""
 
@@ -59,14 +61,14 @@ class FrameStyle:
             column = column.cat.set_categories(self.kept_levels[column.name])
         if self.names_missing:
             levels = dict.fromkeys([*column.cat.categories, MISSING_LEVEL])
-            return column.cat.set_categories(list(levels)).fillna(MISSING_LEVEL)
+            column = column.cat.set_categories(list(levels)).fillna(MISSING_LEVEL)
+        if self.has_coded_levels:
+            return column.cat.rename_categories(range(len(column.cat.categories)))
         return column.astype(object).infer_objects() if self.has_text else column
 
 
 def _plain(names: list[str]) -> list[str]:
     """Replace the characters that LightGBM or XGBoost refuse, and keep the names distinct.
-
-    A name that is fine stays as it is, so that `params` can refer to it.
 
     >>> _plain(["size [m2]", "a b", "a_b"])
     ['size _m2_', 'a b', 'a_b_']

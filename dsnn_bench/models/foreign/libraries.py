@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from dsnn_bench.core.importing import package_of
+from dsnn_bench.kinds.clashes import names_of
 
 
 class Library(NamedTuple):
@@ -61,6 +62,12 @@ def weighs_classes(name: str, value: object) -> bool:
 def takes_second_class_as_positive(name: str, value: object) -> bool:
     """Return whether a parameter is set so that it treats the second class as the positive one."""
     return _bare_name(name) in _FOR_SECOND_CLASS and value not in (None, 1)
+
+
+def needs_two_classes(name: str, value: object) -> bool:
+    """Return whether a parameter is set that its library ignores unless there are two classes."""
+    balances = _bare_name(name) in names_of("lightgbm", "is_unbalance") and bool(value)
+    return balances or takes_second_class_as_positive(name, value)
 
 
 def _bare_name(name: str) -> str:
