@@ -11,7 +11,7 @@ datasets:
   - ../datasets/pima.yaml
   - ../datasets/servo.yaml
   - ../datasets/solar_flares.yaml
-cv: {folds: 8, repeats: 1, seed: 0}
+cv: {folds: 8, repeats: 1, seed: 0, group_duplicates: false}
 models:
   SNN: {prototypes: 10%}
   SNN + ReliefF: {model: snn, prototypes: 10%, weights: relieff}

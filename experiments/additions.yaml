@@ -5,7 +5,7 @@ datasets:
   - ../datasets/cmc.yaml
   - {extends: ../datasets/house_votes.yaml, imputation: mean}
   - ../datasets/australian.yaml
-cv: {folds: 8, repeats: 1, seed: 0}
+cv: {folds: 8, repeats: 1, seed: 0, group_duplicates: false}
 models:
   SNN: {prototypes: 20%, ridge: 0}
   SNN + ridge: {model: snn, prototypes: 20%}

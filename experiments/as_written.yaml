@@ -16,7 +16,7 @@ datasets:
       closest: {SNN: 95.86, DSNN: 96.78, MLP: 97.71}
   - extends: ../datasets/australian.yaml
     reported: {none: {SNN: 86.52, DSNN: 88.93, MLP: 69.57}}
-cv: {folds: 8, repeats: 2, seed: 0}
+cv: {folds: 8, repeats: 2, seed: 0, group_duplicates: false}
 models:
   SNN: {prototypes: [10%, 20%, 30%], ridge: 0}
   DSNN:

@@ -1,6 +1,6 @@
 # Australian credit (thesis, section 5.2.5)
 dataset: ../datasets/australian.yaml
-cv: {folds: 8, repeats: 2, seed: 0}
+cv: {folds: 8, repeats: 2, seed: 0, group_duplicates: false}
 models:
   SNN: {prototypes: [10%, 20%, 30%]}
   DSNN: {prototypes: [10%, 20%, 30%], hidden: 800}

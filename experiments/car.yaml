@@ -1,6 +1,6 @@
 # Car evaluation (thesis, section 5.2.2)
 dataset: ../datasets/car.yaml
-cv: {folds: 8, repeats: 2, seed: 0}
+cv: {folds: 8, repeats: 2, seed: 0, group_duplicates: false}
 models:
   SNN: {prototypes: [10%, 20%, 30%]}
   DSNN: {prototypes: [10%, 20%, 30%], hidden: 800}

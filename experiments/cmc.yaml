@@ -1,6 +1,6 @@
 # Contraceptive method choice (thesis, section 5.2.3)
 dataset: ../datasets/cmc.yaml
-cv: {folds: 8, repeats: 2, seed: 0}
+cv: {folds: 8, repeats: 2, seed: 0, group_duplicates: false}
 models:
   SNN: {prototypes: [10%, 20%, 30%]}
   DSNN: {prototypes: [10%, 20%, 30%], hidden: 800}

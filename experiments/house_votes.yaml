@@ -1,7 +1,7 @@
 # Congressional votes (thesis, section 5.2.4)
 dataset: ../datasets/house_votes.yaml
 imputation: [mean, closest]
-cv: {folds: 8, repeats: 2, seed: 0}
+cv: {folds: 8, repeats: 2, seed: 0, group_duplicates: false}
 models:
   SNN: {prototypes: [10%, 20%, 30%]}
   DSNN: {prototypes: [10%, 20%, 30%], hidden: 800}

@@ -5,7 +5,7 @@ datasets:
   - ../datasets/cmc.yaml
   - {extends: ../datasets/house_votes.yaml, imputation: [mean, closest]}
   - ../datasets/australian.yaml
-cv: {folds: 8, repeats: 2, seed: 0}
+cv: {folds: 8, repeats: 2, seed: 0, group_duplicates: false}
 models:
   MLP:
     unit: uncentred_logistic

@@ -5,7 +5,7 @@ datasets:
   - ../datasets/horse_colic.yaml
   - ../datasets/servo.yaml
   - ../datasets/solar_flares.yaml
-cv: {folds: 4, repeats: 1, seed: 0}
+cv: {folds: 4, repeats: 1, seed: 0, group_duplicates: false}
 metrics: [log_loss]
 models:
   DSNN:

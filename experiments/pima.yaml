@@ -12,7 +12,7 @@ dataset:  # written out as an example; `dataset: ../datasets/pima.yaml` says the
     pedigree: numeric
     age: numeric
 imputation: [mean, closest]
-cv: {folds: 8, repeats: 2, seed: 0}
+cv: {folds: 8, repeats: 2, seed: 0, group_duplicates: false}
 models:
   SNN: {prototypes: [10%, 20%, 30%]}
   DSNN: {prototypes: [10%, 20%, 30%], hidden: 800}

@@ -200,7 +200,7 @@ def empty_figures():
 
 def cli(*words, status=0):
     result = CliRunner().invoke(main, list(map(str, words)), catch_exceptions=False)
-    assert result.exit_code == status, result.output
+    assert status is None or result.exit_code == status, result.output
     return result
 
 

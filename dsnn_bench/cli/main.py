@@ -170,7 +170,7 @@ def report(
 @click.option(
     "--task",
     type=click.Choice(["classification", "regression"]),
-    help="Predict a class, or the number itself.  [default: classification]",
+    help="Predict a class, or the number itself.  [default: by the target's values]",
 )
 @click.option("-o", "--output", type=_PATH, metavar="SPEC", help="Write here.  [default: stdout]")
 @_decimal
@@ -230,12 +230,19 @@ def check(specs: tuple[str, ...], **changes: Any) -> None:
     help="The model to save, by its name in the spec.  [default: the best]",
 )
 @click.option("-o", "--output", type=_PATH, required=True, metavar="FILE", help="Save it here.")
+@click.option("--include-rows", is_flag=True, help="Allow a model whose file holds training rows.")
 @_datasets
 @_data
 @_jobs
 @_quiet
 def fit(
-    spec: str, label: str | None, output: Path, jobs: int | None, quiet: bool, **changes: Any
+    spec: str,
+    label: str | None,
+    output: Path,
+    include_rows: bool,
+    jobs: int | None,
+    quiet: bool,
+    **changes: Any,
 ) -> None:
     """Train the best model on all rows, with its best settings, and save it."""
     _prepare_workers()
@@ -249,8 +256,8 @@ def fit(
     from dsnn_bench.spec.loading import load_experiment
 
     labels = None if label is None else [label]
-    experiment = load_experiment(Request(spec, labels, trains_on_all_rows=True, **changes))
-    winner, types = fit_model(experiment, output, RunOptions(jobs, quiet=quiet))
+    experiment = load_experiment(Request(spec, labels, saves_a_model=True, **changes))
+    winner, file = fit_model(experiment, output, RunOptions(jobs, quiet=quiet), include_rows)
     if winner.weights is None:
         chosen = describe_point(parameters_json(winner.parameters), [])
     else:
@@ -261,8 +268,12 @@ def fit(
         positive = experiment.task.classes[experiment.task.positive or 0]
         message = f"It predicts {positive} from a probability of {winner.threshold:.4g} upwards."
         click.echo(message, err=True)
-    if types:
-        options = trust_options(types)
+    if file.rows_held:
+        count = f"{'' if file.is_exact else 'up to '}{file.rows_held:,}"
+        held = f"It holds {count} of the {len(experiment.dataset.y):,} training rows"
+        click.echo(f"{held}, so share it only as you would share the data.", err=True)
+    if file.types_to_trust:
+        options = trust_options(file.types_to_trust)
         click.echo(f"The model is not built in, so `predict` needs: {options}", err=True)
 
 

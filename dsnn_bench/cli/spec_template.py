@@ -1,74 +1,35 @@
 """The spec that `init` writes for a table: guessed types and folds, with comments on the doubts."""
 
-import json
 import logging
 import os
 import re
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from itertools import product
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from dsnn_bench.core.errors import InputError, SettingError, counted
+from dsnn_bench.cli.proposal import LARGE, MISSING, Proposal, propose
+from dsnn_bench.core.errors import counted
 from dsnn_bench.core.fingerprint import shortened
-from dsnn_bench.ingest.cells import CellReader
-from dsnn_bench.ingest.findings.finding import Finding
-from dsnn_bench.ingest.findings.subjects import Subjects
-from dsnn_bench.ingest.findings.survey import survey
 from dsnn_bench.ingest.identifiers import REPEATING
-from dsnn_bench.ingest.inference import Guess, guess_types
-from dsnn_bench.ingest.loading import load_dataset, with_duplicates_grouped
 from dsnn_bench.ingest.readers.files import Encodings, read_table
 from dsnn_bench.ingest.readers.frames import read_openml
 from dsnn_bench.ingest.readers.layout import Header
-from dsnn_bench.ingest.readers.raw import RawColumn, RawTable
-from dsnn_bench.ingest.source import Source, Target, TaskName, file_stem
-from dsnn_bench.ingest.target import looks_continuous, read_target
-from dsnn_bench.scoring.designs import CrossValidation, lopsided_sizes, make_splits
+from dsnn_bench.ingest.source import TaskName, file_stem
+from dsnn_bench.spec.fixes import as_yaml
 from dsnn_bench.spec.heading import MOST_NAME_BYTES, SPEC_VERSION
 from dsnn_bench.table.dataset import Dataset
-from dsnn_bench.table.features import Date
 from dsnn_bench.tasks.regression import Regression
 
 log = logging.getLogger(__name__)
 
-_MISSING = ("?",)
-_LARGE = 2_500
-"""A table with more rows gets one repeat and smaller grids, to keep its first run short."""
-_VERY_LARGE = 10_000
-"""A table with more rows also gets five folds in place of eight."""
 _OPENML = "openml:"
-_PLAIN_TEXT = re.compile(r"([A-Za-z_]|\.*/)[\w./-]*( [\w./-]+)*")
-_KEYWORDS = {"null", "true", "false", "yes", "no", "on", "off", "y", "n"}
-"""YAML may read these words as something other than text."""
 _LONGEST_PLAIN_KEY = 1000
 """YAML takes a longer key only after a question mark."""
 _DATE_NOTE = "CHECK: a date; if the model must predict later rows, see `order` below"
+_FEW_NUMBERS = 30
 _RARE = 0.5
 """A class is rare if it has less than this fraction of an even share of the rows."""
-
-
-@dataclass(frozen=True)
-class Proposal:
-    raw: RawTable
-    source: Source
-    guesses: dict[str, Guess]
-    dataset: Dataset
-    cv: CrossValidation
-    remedied: list[Finding]
-    """The findings that the proposed `cv` deals with."""
-    findings: list[Finding]
-    """The findings that are left, of which `check` and `run` will warn again."""
-
-    @property
-    def dates(self) -> list[str]:
-        return [name for name, guess in self.guesses.items() if isinstance(guess.feature, Date)]
-
-    def advice_on(self, column: str | None) -> list[str]:
-        return [finding.advice for finding in self.findings if finding.column == column]
 
 
 def spec_template(
@@ -82,23 +43,23 @@ def spec_template(
     """Return a spec's text. Its `path` is relative to `destination`, or to the working folder."""
     if data.startswith(_OPENML):
         stem = data.removeprefix(_OPENML)
-        raw, origin = read_openml(stem), f"openml: {_yaml(stem)}"
+        raw, origin = read_openml(stem), f"openml: {as_yaml(stem)}"
     else:
         header = Header(expected=[target], may_be_absent=True)
         raw = read_table(Path(data), header, Encodings(encoding))
         stem = file_stem(data)
-        origin = f"path: {_yaml(_path_from(destination, Path(data)))}"
-    proposal = _propose(raw, target, task, decimal)
+        origin = f"path: {as_yaml(_path_from(destination, Path(data)))}"
+    proposal = propose(raw, target, task, decimal)
 
     name = re.sub(r"[^\w-]+", "_", destination.stem if destination else stem) or "experiment"
     reading = {"encoding": encoding, "decimal": decimal}
     lines = [
         "# The types are guesses: read the lines marked CHECK. `dsnn-bench check` tests edits.",
         f"version: {SPEC_VERSION}",
-        f"name: {_yaml(shortened(name, MOST_NAME_BYTES))}",
+        f"name: {as_yaml(shortened(name, MOST_NAME_BYTES))}",
         "dataset:",
         f"  {origin}",
-        *(f"  {key}: {_yaml(value)}" for key, value in reading.items() if value),
+        *(f"  {key}: {as_yaml(value)}" for key, value in reading.items() if value),
         *_target_lines(proposal),
         *_column_lines(proposal),
         "imputation: none  # or fill the missing cells, by mean, closest or indicator",
@@ -106,84 +67,16 @@ def spec_template(
         *_metric_lines(proposal.dataset),
         *_model_lines(len(proposal.dataset.y)),
     ]
-    for finding in proposal.remedied:
-        column = f"column {finding.column!r}: " if finding.column else ""
-        log.warning("%s: %s%s. The spec does so", raw.source, column, finding.advice)
+    for finding in proposal.mended:
+        log.warning("%s: %s. The spec mends this", raw.source, finding.about(finding.problem))
+    for finding in proposal.passed:
+        log.warning("%s: %s. The spec lets this pass", raw.source, finding.about(finding.advice))
     for finding in proposal.findings:
         log.warning("%s: %s", raw.source, finding)
     if doubts := sum("CHECK:" in line for line in lines):
         lines_to_read = counted(doubts, "line")
         log.warning("the spec has %s marked CHECK, to read before you run it", lines_to_read)
     return "\n".join(lines) + "\n"
-
-
-def _propose(raw: RawTable, target_name: str, task: TaskName | None, decimal: Any) -> Proposal:
-    """Guess a spec for a table.
-
-    The table is then read by that spec, so that a cell that `run` would refuse is refused now.
-    """
-    reader = CellReader(raw, _MISSING, decimal)
-    column = _find_target(reader, target_name)
-    is_cut = task != "regression" and looks_continuous(reader, column)
-    target = Target(column=column.name, bins=2 if is_cut else None, task=task)
-    labelled = raw.take(np.flatnonzero(read_target(reader, column, target).is_known))
-    others = [other for other in labelled.columns if other.name != column.name]
-    guesses = guess_types(others, _MISSING)
-    features = {name: guess.feature for name, guess in guesses.items() if guess.feature}
-    if not features:
-        raise InputError(f"{raw.source}: no column besides the target is usable as a feature")
-    ignore = tuple(name for name in guesses if name not in features)
-    source = Source(
-        path=raw.source, target=target, decimal=decimal, ignore=ignore, features=features
-    )
-    dataset = load_dataset(source, raw)
-    surveyed = survey(source, raw, dataset)
-    ungrouped = Proposal(raw, source, guesses, dataset, _sized(dataset), [], surveyed.findings)
-    # A feature that acts as a subject may also be a treatment, so only the user can move it.
-    subjects = [subject for subject in surveyed.subjects[:1] if subject.is_ready]
-    # Try to keep both subjects and duplicates together, and then each alone.
-    for subject, duplicates in product([*subjects, None], [surveyed.duplicates, []]):
-        if subject or duplicates:
-            with suppress(SettingError):  # The groups are too few to split, or too uneven.
-                return _grouped(ungrouped, subject, duplicates)
-    return ungrouped
-
-
-def _grouped(proposal: Proposal, subject: Subjects | None, duplicates: list[Finding]) -> Proposal:
-    """Propose folds that keep these rows together. Raise a `SettingError` if none are usable."""
-    group = subject.column if subject else None
-    remedied = [subject.finding, *duplicates] if subject else duplicates
-    dataset = load_dataset(proposal.source, proposal.raw, group) if subject else proposal.dataset
-    if duplicates:
-        dataset = with_duplicates_grouped(dataset)
-    cv = _sized(dataset, group=group, group_duplicates=bool(duplicates) or None)
-    splits = make_splits(dataset, cv)
-    if lopsided_sizes(splits):
-        raise SettingError("the folds are lopsided")
-    cv = cv.model_copy(update={"repeats": splits[-1].repeat + 1})
-    left = survey(proposal.source, proposal.raw, dataset, group).findings
-    return replace(proposal, dataset=dataset, cv=cv, remedied=remedied, findings=left)
-
-
-def _find_target(reader: CellReader, target: str) -> RawColumn:
-    table = reader.table
-    if target not in table.names and target.isdecimal() and 0 < int(target) <= len(table.columns):
-        return table.columns[int(target) - 1]
-    if table.numbered and target not in table.names:
-        last = table.names[-1]
-        raise InputError(
-            f"{table.source} has no header, so its columns are column_1 to {last}; "
-            f"name the target as in --target {last}"
-        )
-    return reader.find(target)
-
-
-def _sized(dataset: Dataset, **remedies: Any) -> CrossValidation:
-    """Choose numbers of folds and repeats that suit the dataset's size."""
-    rows = len(dataset.y)
-    units = dataset.outcomes.group_count or rows
-    folds = max(2, min(8 if rows <= _VERY_LARGE else 5, units))
-    return CrossValidation(folds=folds, repeats=2 if rows <= _LARGE else 1, seed=0, **remedies)
 
 
 def _path_from(destination: Path | None, data: Path) -> str:
@@ -200,40 +93,57 @@ def _path_from(destination: Path | None, data: Path) -> str:
 def _target_lines(proposal: Proposal) -> list[str]:
     lines, raw, target = [], proposal.raw, proposal.source.target
     if raw.numbered:
-        lines += ["  # CHECK: the file seems to have no header.", f"  columns: {_yaml(raw.names)}"]
-    written = target.model_dump(exclude_none=True) if target.bins or target.task else target.column
-    note = "CHECK: numbers, so cut into classes by quantile; or use `init --task regression`"
-    comment = f"  # {note}" if target.bins else ""
-    lines.append(f"  target: {_yaml(written)}{comment}")
+        lines += [
+            "  # CHECK: the file seems to have no header.",
+            f"  columns: {as_yaml(raw.names)}",
+        ]
+    keys = target.model_dump(exclude_none=True)
+    notes = [finding.problem for finding in proposal.mended if "missing" in finding.fix]
+    if target.bins:
+        notes.append("numbers, so cut into classes by quantile; or use `init --task regression`")
+    elif not proposal.dataset.task.classes and len(np.unique(proposal.dataset.y)) <= _FEW_NUMBERS:
+        notes.append("if these numbers are classes, use `init --task classification`")
+    comment = f"  # CHECK: {'. '.join(notes)}" if notes else ""
+    lines.append(f"  target: {as_yaml(keys if len(keys) > 1 else target.column)}{comment}")
     return lines + [f"  # CHECK: {advice}." for advice in proposal.advice_on(target.column)]
 
 
 def _column_lines(proposal: Proposal) -> list[str]:
     ignored, features = [], []
+    leaks = {one.column: one.problem for one in proposal.mended if "ignore" in one.fix}
     for name, guess in proposal.guesses.items():
         note = ". ".join(f"CHECK: {advice}" for advice in proposal.advice_on(name)) or guess.note
         if note == REPEATING and name != proposal.cv.group:
             note += "; if rows that share one belong together, name it in `cv.group`"
+        if name in leaks:
+            note = (
+                f"CHECK: {leaks[name]}. To use it, move it to `features` and add it to `reviewed`"
+            )
+        elif guess.feature and name == proposal.cv.group:
+            note = REPEATING
         if name in proposal.dates:
             note = f"{note}. {_DATE_NOTE}" if note else _DATE_NOTE
         comment = f"  # {note}" if note else ""
-        if guess.feature is None:
-            ignored.append(f"    - {_yaml(name)}{comment}")
+        if guess.feature is None or name in proposal.source.ignore:
+            ignored.append(f"    - {as_yaml(name)}{comment}")
             continue
-        declared, key = guess.feature.to_spec(), _yaml(name)
+        declared, key = guess.feature.to_spec(), as_yaml(name)
         if len(key) > _LONGEST_PLAIN_KEY:
             key = f"? {key}\n    "
-        written = declared["type"] if len(declared) == 1 else _yaml(declared)
+        written = declared["type"] if len(declared) == 1 else as_yaml(declared)
         features.append(f"    {key}: {written}{comment}")
-    heading = ["  ignore:"] if ignored else []
-    return [f"  missing: {_yaml(_MISSING)}", *heading, *ignored, "  features:", *features]
+    lines = [f"  missing: {as_yaml(MISSING)}"]
+    if reviewed := proposal.source.reviewed:
+        lines += [f"  # CHECK: {finding.about(finding.advice)}." for finding in proposal.passed]
+        lines.append(f"  reviewed: {as_yaml(reviewed)}  # the report says what this lets pass")
+    return [*lines, *(["  ignore:"] if ignored else []), *ignored, "  features:", *features]
 
 
 def _cv_lines(proposal: Proposal) -> list[str]:
     cv = proposal.cv
     lines = [f"# CHECK: {advice}." for advice in proposal.advice_on(None)]
     if proposal.dates:
-        order = f"order: {_yaml(proposal.dates[0])}"
+        order = f"order: {as_yaml(proposal.dates[0])}"
         lines += [
             "# Shuffled folds are too easy if a model must predict the future. To test it on rows",
             f"# later than those that train it, remove `repeats` and add to `cv`: {order}",
@@ -242,7 +152,7 @@ def _cv_lines(proposal: Proposal) -> list[str]:
     kept = " and ".join(rows for rows, is_kept in remedies.items() if is_kept)
     comment = f"  # CHECK: {kept} stay in one fold" if kept else ""
     settings = cv.model_dump(exclude_unset=True, exclude_none=True)
-    return [*lines, f"cv: {_yaml(settings)}{comment}"]
+    return [*lines, f"cv: {as_yaml(settings)}{comment}"]
 
 
 def _metric_lines(dataset: Dataset) -> list[str]:
@@ -276,7 +186,7 @@ def _metrics_line(names: str) -> str:
 
 
 def _model_lines(rows: int) -> list[str]:
-    if rows <= _LARGE:
+    if rows <= LARGE:
         prototypes, deep_prototypes, neighbors = "[10%, 20%]", "20%", "[5, 15]"
     else:
         prototypes, deep_prototypes, neighbors = "300", "300", "15"
@@ -292,17 +202,3 @@ def _model_lines(rows: int) -> list[str]:
         "  Boosting: {}  # to tune a model, give it a number of draws: {search: 30}",
         "  Ensemble: {members: [WSNN, Linear, Boosting]}  # their average; it trains nothing more",
     ]
-
-
-def _yaml(value: Any) -> str:
-    """Write a value as YAML on one line. A text is quoted if any reader could misread it."""
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{key}: {_yaml(item)}" for key, item in value.items()) + "}"
-    if isinstance(value, list | tuple):
-        return "[" + ", ".join(map(_yaml, value)) + "]"
-    if isinstance(value, str) and _PLAIN_TEXT.fullmatch(value) and value.lower() not in _KEYWORDS:
-        return value
-    return "".join(
-        char if char.isprintable() else f"\\U{ord(char):08x}"
-        for char in json.dumps(value, ensure_ascii=False)
-    )

@@ -55,10 +55,16 @@ class CellError(InputError):
         super().__init__(cell, problem, in_spec)
         self.cell = cell
         self.in_spec = in_spec
-        self.without_spec = f"{cell[:60]!r} {problem}"
+        self.problem = problem
+
+    def message(self, *, has_spec: bool) -> str:
+        other = self.in_spec
+        if not has_spec:
+            other = "leave the cell empty" if other.endswith("`missing`") else ""
+        return f"{self.cell[:60]!r} {self.problem}" + (f", or {other}" if other else "")
 
     def __str__(self) -> str:
-        return f"{self.without_spec}, or {self.in_spec}" if self.in_spec else self.without_spec
+        return self.message(has_spec=True)
 
 
 @contextmanager
@@ -88,15 +94,15 @@ def listing(names: Iterable[str]) -> str:
     return f"{shown} and {hidden} more" if hidden > 0 else shown
 
 
-def unknown(noun: str, name: object, choices: Iterable[str]) -> str:
-    """Say that a name is not valid, and offer the nearest one.
+def unknown(noun: str, name: object, choices: Iterable[str], likeness: float = 0.5) -> str:
+    """Say that a name is not valid, and offer the nearest one, if it has at least this likeness.
 
     >>> unknown("type", "numerc", ["numeric", "nominal"])
     "unknown type 'numerc'; did you mean 'numeric'? Choose from: numeric, nominal"
     """
     choices = list(choices)
     by_folded = {choice.casefold(): choice for choice in choices}
-    nearest = difflib.get_close_matches(str(name)[:100].casefold(), by_folded, n=1, cutoff=0.5)
+    nearest = difflib.get_close_matches(str(name)[:100].casefold(), by_folded, 1, likeness)
     hint = f"; did you mean {by_folded[nearest[0]]!r}?" if nearest else "."
     return f"unknown {noun} {name!r}{hint} Choose from: {listing(choices)}"
 

@@ -3,6 +3,8 @@
 import dataclasses
 import hashlib
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
 
 import numpy as np
 
@@ -19,6 +21,15 @@ def fingerprint(*values: object) -> str:
     for piece in _pieces(values):
         digest.update(piece)
         digest.update(b"\0")
+    return digest.hexdigest()
+
+
+def digest_of_path(path: Path) -> str:
+    """Hash a file, or all the files in a folder. What cannot be read counts as empty."""
+    digest = hashlib.sha256()
+    with suppress(OSError, ValueError):
+        for file in filter(Path.is_file, [path, *sorted(path.rglob("*"))]):
+            digest.update(file.read_bytes())
     return digest.hexdigest()
 
 

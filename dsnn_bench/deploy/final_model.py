@@ -68,7 +68,10 @@ class FinalModel:
         reader = CellReader(raw, self.missing, decimal, self.conventions, has_spec=False)
         rows, findings = read_further_rows(reader, self.estimator.schema_, self.profile)
         for finding in findings:
-            log.warning("%s, column %r: %s", raw.source, finding.column, finding.advice)
+            message = f"{raw.source}, {finding.about(finding.advice)}"
+            if finding.stops:
+                raise InputError(message)
+            log.warning("%s", message)
         return rows
 
     def call(self, method: str, rows: pd.DataFrame, *arguments: float) -> Any:

@@ -1,6 +1,8 @@
 """Choose the best label and grid point, and train it on all rows."""
 
 import logging
+import shlex
+from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -8,10 +10,12 @@ from typing import Any
 
 from dsnn_bench.core.errors import FitError, InputError
 from dsnn_bench.core.files import refuse_overwriting, write_whole, writing_to
-from dsnn_bench.deploy.training import Winner, train_then_store
+from dsnn_bench.deploy.training import ModelFile, Winner, rows_held_after_trial, train_then_store
 from dsnn_bench.diagnostics.leaky_imputation import LEAKY_IMPUTATIONS
+from dsnn_bench.kinds.catalogue import EXTERNAL
 from dsnn_bench.parallel.worker import Lost, borrowed_worker
 from dsnn_bench.report.ownership import CACHE
+from dsnn_bench.report.wording import rounded
 from dsnn_bench.runner.api import DEFAULT_OUT
 from dsnn_bench.runner.assembly import assemble
 from dsnn_bench.runner.cache import borrowed_cache
@@ -19,18 +23,20 @@ from dsnn_bench.runner.execution import Execution, RunOptions, cause_of, open_ex
 from dsnn_bench.runner.final_fits import final_fit_of
 from dsnn_bench.runner.plan import plan_final_fit, plan_fits
 from dsnn_bench.scoring.choices import Choices, NoResult, best_label, choose
+from dsnn_bench.scoring.scorer import Scorer
 from dsnn_bench.spec.experiment import Experiment
+from dsnn_bench.spec.labels import read_labels, with_members
 
 log = logging.getLogger(__name__)
 
 
 def fit_model(
-    experiment: Experiment, destination: Path, options: RunOptions
-) -> tuple[Winner, list[str]]:
-    """Train a model on all rows, and save it at `destination`.
+    experiment: Experiment, destination: Path, options: RunOptions, include_rows: bool = False
+) -> tuple[Winner, ModelFile]:
+    """Train a model on all rows, save it at `destination`, and return what was trained and saved.
 
     If there are several labels, imputations or grid points, cross-validation chooses the best.
-    Return what was trained, and the types that the user must name as trusted to load the file.
+    A model that holds training rows is refused, unless `include_rows` is set.
     """
     leak_free = [grid for grid in experiment.grids if not grid.leaky]
     imputations = experiment.spec.imputation
@@ -49,14 +55,72 @@ def fit_model(
     has_one_model = len(experiment.labels) == len(imputations) == leak_free[0].size == 1
     if has_one_model and not (threshold and threshold.is_chosen):
         member = plan_final_fit(experiment, imputations[0], leak_free[0].label, point=0)
-        winner = Winner(member.grid.label, [member], None, threshold.value if threshold else None)
+        ranking = [
+            Winner(member.grid.label, [member], None, threshold.value if threshold else None)
+        ]
     else:
-        winner = _winner(_cross_validate(experiment, options))
-    *notes, (content, types_to_trust) = _train(experiment, winner)
+        ranking = _ranking(_cross_validate(experiment, options))
+    winner = ranking[0]
+    if not include_rows and _holds_rows(experiment, winner):
+        raise _refusal_of_rows(experiment, ranking, options)
+    *notes, file = _train(experiment, winner)
+    if not include_rows and file.rows_held:  # A foreign estimator's trial may not have shown them.
+        raise _refusal_of_rows(experiment, ranking, options)
     for note in dict.fromkeys(chain.from_iterable(notes)):
         log.warning("%s: %s", winner.label, note)
-    write_whole(destination, content)
-    return winner, types_to_trust
+    write_whole(destination, file.content)
+    return winner, file
+
+
+def _holds_rows(experiment: Experiment, winner: Winner) -> bool:
+    """Return whether a model would hold training rows. A foreign one is tried on a few rows."""
+    if winner.imputation == "closest" or any(one.grid.kind.keeps_rows for one in winner.members):
+        return True
+    for member, fit in zip(winner.members, winner.fits, strict=True):
+        if member.grid.kind is EXTERNAL:
+            with borrowed_worker() as worker:
+                limits = [experiment.spec.time_limit]
+                (count,) = worker.steps(rows_held_after_trial, (experiment.dataset, fit), limits)
+            if not isinstance(count, Lost) and count:
+                return True
+    return False
+
+
+def _refusal_of_rows(
+    experiment: Experiment, ranking: list[Winner], options: RunOptions
+) -> InputError:
+    """Refuse the first model of a ranking, and name the spec's best one that holds no rows."""
+    winner, *others = ranking
+    if experiment.request.models:
+        with suppress(InputError, FitError):  # The labels that were not asked for may be unusable.
+            others = _ranking(_cross_validate(_with_labels_that_keep_no_rows(experiment), options))
+    others = [
+        other
+        for other in others
+        if other.label != winner.label or other.imputation != winner.imputation
+    ]
+    advice = "The spec has no label that holds none; `Linear` and `Boosting` are two that would"
+    if best := next((other for other in others if not _holds_rows(experiment, other)), None):
+        option = shlex.join(["--model", best.label])
+        advice = f"The best label that holds none is {best.label}, with {best.score}: {option}"
+        if "closest" in experiment.spec.imputation:
+            advice += ", once `closest` is out of `imputation`"
+    cause = " with closest imputation" if winner.imputation == "closest" else ""
+    score = f" has {winner.score}, but" if winner.score else ""
+    return InputError(
+        f"{winner.label}{cause}{score} needs training rows, which anyone with its file could read. "
+        f"To save it all the same, add --include-rows. {advice}"
+    )
+
+
+def _with_labels_that_keep_no_rows(experiment: Experiment) -> Experiment:
+    spec, folder = experiment.spec, experiment.files[0].parent
+    _, grids, ensembles = read_labels(spec, None, None, folder)
+    by_label = {ensemble.label: ensemble for ensemble in ensembles}
+    unfit = {grid.label for grid in grids if grid.kind.keeps_rows or grid.leaky}
+    labels = [label for label in spec.models if not with_members([label], by_label) & unfit]
+    asked_for, grids, ensembles = read_labels(spec, labels, None, folder)
+    return replace(experiment, asked_for=asked_for, grids=grids, ensembles=ensembles)
 
 
 def _cross_validate(experiment: Experiment, options: RunOptions) -> Execution:
@@ -74,8 +138,8 @@ def _cross_validate(experiment: Experiment, options: RunOptions) -> Execution:
         return executor.execute(plan_fits(folds), borrowed_cache(parent / folds.name / CACHE))
 
 
-def _winner(execution: Execution) -> Winner:
-    """Return the label that a run would rank highest, with its choices made on all folds."""
+def _ranking(execution: Execution) -> list[Winner]:
+    """Return the labels as a run would rank them, each with its choices made on all folds."""
     experiment = execution.plan.experiment
     scorer = assemble(execution)
     asked_for = [one for one in choose(scorer) if one.label.name in experiment.asked_for]
@@ -85,11 +149,19 @@ def _winner(execution: Execution) -> Winner:
         raise FitError(failures[0])
     for failure in dict.fromkeys(failures):
         log.warning("%s. It is left out", failure)
-    best = best_label(scorer, finished)
-    scorer.warn_of_fallback(best.label.name, best.selection.metric)
-    members = [final_fit_of(experiment, point) for point in best.final]
-    weights = list(best.final.values()) if best.label.is_ensemble else None
-    return Winner(best.label.name, members, weights, best.final_point.threshold)
+    ranked: list[Choices] = []
+    while others := [one for one in finished if one not in ranked]:
+        ranked.append(best_label(scorer, others))
+    scorer.warn_of_fallback(ranked[0].label.name, ranked[0].selection.metric)
+    return [_as_winner(experiment, scorer, choices) for choices in ranked]
+
+
+def _as_winner(experiment: Experiment, scorer: Scorer, choices: Choices) -> Winner:
+    members = [final_fit_of(experiment, point) for point in choices.final]
+    weights = list(choices.final.values()) if choices.label.is_ensemble else None
+    metric = choices.selection.metric
+    score = f"{metric.noun} {rounded(metric, scorer.mean(choices.for_estimate, metric))}"
+    return Winner(choices.label.name, members, weights, choices.final_point.threshold, score)
 
 
 def _failure(failure: NoResult, execution: Execution) -> str:
@@ -105,7 +177,7 @@ def _failure(failure: NoResult, execution: Execution) -> str:
 def _train(experiment: Experiment, winner: Winner) -> list[Any]:
     """Train the winner in a worker, as a run does: on one thread, each fit within the time limit.
 
-    The result has each fit's warnings, and then the file's content with the types to trust.
+    The result has each fit's warnings, and then the `ModelFile`.
     """
     limit = experiment.spec.time_limit
     with borrowed_worker() as worker:

@@ -73,11 +73,11 @@ class LoadedModel:
     >>> rows = pd.DataFrame({"age": ages, "outcome": ["ill" if a > 45 else "well" for a in ages]})
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     rows.to_csv(f"{folder}/rows.csv", index=False)
-    ...     spec = "{dataset: {path: rows.csv, target: outcome}, models: {KNN: {}}}"
+    ...     spec = "{dataset: {path: rows.csv, target: outcome}, models: {RF: {}}}"
     ...     _ = pathlib.Path(folder, "spec.yaml").write_text(spec)
-    ...     fit = [sys.executable, "-m", "dsnn_bench", "fit", "spec.yaml", "-o", "knn.skops"]
+    ...     fit = [sys.executable, "-m", "dsnn_bench", "fit", "spec.yaml", "-o", "rf.skops"]
     ...     _ = subprocess.run(fit, cwd=folder, check=True)
-    ...     model = load_model(f"{folder}/knn.skops")
+    ...     model = load_model(f"{folder}/rf.skops")
     >>> model.predict(pd.DataFrame({"age": [25, 75]})).tolist()
     ['well', 'ill']
     >>> hasattr(model, "predict_proba"), hasattr(model, "predict_interval")

@@ -2,6 +2,8 @@
 
 import json
 from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +12,9 @@ import pandas as pd
 from dsnn_bench.core.errors import FitError, InputError
 from dsnn_bench.core.levels import as_text
 from dsnn_bench.core.provenance import versions
+from dsnn_bench.core.seeds import generator
 from dsnn_bench.deploy.final_model import FinalModel
+from dsnn_bench.deploy.inspection import rows_held
 from dsnn_bench.deploy.model_file import from_bytes, to_bytes, untrusted_types
 from dsnn_bench.kinds.catalogue import ENSEMBLE
 from dsnn_bench.models.base import Learner
@@ -30,6 +34,8 @@ from dsnn_bench.spec.experiment import Experiment
 from dsnn_bench.table.dataset import Dataset
 
 _ROWS_COMPARED = 100
+_ROWS_OF_A_TRIAL = 199
+"""This is a prime, so that a matrix of weights is unlikely to have as many rows by chance."""
 
 
 class Winner(NamedTuple):
@@ -41,6 +47,8 @@ class Winner(NamedTuple):
     weights: list[float] | None = None
     """The weight of each member if the label is an ensemble, and otherwise None."""
     threshold: float | None = None
+    score: str = ""
+    """Its corrected estimate in words, if it was cross-validated."""
 
     @property
     def imputation(self) -> str:
@@ -59,6 +67,14 @@ class Winner(NamedTuple):
             for member, weight in zip(self.members, self.weights, strict=True)
         ]
         return {"members": members}
+
+
+class ModelFile(NamedTuple):
+    content: bytes
+    types_to_trust: list[str]
+    rows_held: int
+    is_exact: bool
+    """Whether `rows_held` is a count. Otherwise it is an upper limit."""
 
 
 def train_then_store(experiment: Experiment, winner: Winner) -> Iterator[Any]:
@@ -83,10 +99,7 @@ def train_then_store(experiment: Experiment, winner: Winner) -> Iterator[Any]:
     return steps()
 
 
-def stored(
-    experiment: Experiment, winner: Winner, estimators: list[Learner]
-) -> tuple[bytes, list[str]]:
-    """Return the model file's content, and the types in it that a user must trust."""
+def stored(experiment: Experiment, winner: Winner, estimators: list[Learner]) -> ModelFile:
     dataset = experiment.dataset
     estimator: Any = estimators[0]
     if winner.weights is not None:
@@ -99,8 +112,8 @@ def stored(
         if any(isinstance(member, Wrapper) for member in estimators):
             # Another library's estimator may keep some state where a model file cannot reach it.
             loaded: Any = from_bytes(content, "its file", types).estimator
-            rows = dataset.frame[:_ROWS_COMPARED]
-            if not np.allclose(estimator.predict(rows), loaded.predict(rows), rtol=1e-6, atol=0):
+            some = dataset.frame[:_ROWS_COMPARED]
+            if not np.allclose(estimator.predict(some), loaded.predict(some), rtol=1e-6, atol=0):
                 raise ValueError("its predictions changed")
     except Exception as error:
         raise InputError(
@@ -108,7 +121,23 @@ def stored(
             f"({error}). A model file holds data and the names of classes and "
             "functions, so it cannot hold a lambda, a nested function or an open file"
         ) from None
-    return content, types
+    rows = len(dataset.y)
+    counts = [rows_held(member, dataset.frame) for member in estimators]
+    # A map's units and a network's centres are averages, of which some may equal a row.
+    has_averages = any(one.grid.kind.keeps_rows for one in winner.members) and not any(counts)
+    held = rows if has_averages else min(sum(counts), rows)
+    return ModelFile(content, types, held, not has_averages and sum(map(bool, counts)) == 1)
+
+
+def rows_held_after_trial(dataset: Dataset, fit: Fit) -> list[int]:
+    """Train on a few rows, and count those that are kept. A trial that fails shows none."""
+    prepare([fit.code], is_timed=False)
+    rows = np.sort(generator("trial").permutation(len(dataset.y))[:_ROWS_OF_A_TRIAL])
+    trial = replace(fit, split=replace(fit.split, train=rows))
+    with suppress(Exception, SystemExit), recorded_warnings():
+        estimator = train(dataset, cells_for(dataset, trial), trial)
+        return [rows_held(estimator, dataset.frame.iloc[rows])]
+    return [0]
 
 
 def _final_model(experiment: Experiment, winner: Winner, estimator: Learner) -> FinalModel:

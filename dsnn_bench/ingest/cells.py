@@ -106,7 +106,9 @@ class CellReader:
                 )
         # A column that was found under its own name is not the one that was meant.
         others = [other for index, other in enumerate(table.names) if index not in indices]
-        problem = unknown("column", name, others) if others else repr(name)
+        problem = unknown("column", name, others, likeness=0.7) if others else repr(name)
+        if not self.has_spec:
+            problem += ". The model needs it, so add it, with empty cells where it is not known"
         if table.may_lack_columns:
             problem += ". OpenML withholds some; use a full copy"
         raise SettingError(f"{table.source} has no such column: {problem}")
@@ -250,8 +252,7 @@ class CellReader:
         except CellError as error:
             is_match = np.array([error.cell in (cell, trimmed(cell)) for cell in column.cells])
             row = int(is_match[column.indices].argmax())
-            problem = str(error) if self.has_spec else error.without_spec
-            raise self.row_error(column, row, problem) from None
+            raise self.row_error(column, row, error.message(has_spec=self.has_spec)) from None
 
 
 def _decimal_marks_by_sign(column: RawColumn, values: Floats) -> dict[str, str]:

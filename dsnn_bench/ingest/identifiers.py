@@ -1,6 +1,7 @@
 """Recognise a column that names rows, or the subjects that they belong to, and measures nothing."""
 
 import re
+from itertools import islice
 
 from dsnn_bench.core.levels import trimmed
 from dsnn_bench.ingest.numbers import is_number, is_whole
@@ -12,6 +13,11 @@ _LEAST_IDENTIFIERS = 5
 """With fewer different values, only a name such as `patient_id` makes a column an identifier."""
 _ROWS_PER_COUNT = 3
 """The values of a counter each appear in more than this many rows, on average."""
+FEW_ROWS_A_SUBJECT = 10
+"""With more rows for each value and no other sign, an identifier is likely a category's code."""
+_CELLS_EXAMINED = 200
+_HASH = re.compile(r"^(?=.*[a-f])(?=.*\d)[\da-f]{8}[\da-f-]*$", re.IGNORECASE)
+_SERIAL_CODE = re.compile(r"[^\W\d_][\w#/.-]*0")
 
 REPEATING = "an identifier that repeats"
 RISING = "likely an identifier: whole numbers that rise row by row"
@@ -53,7 +59,8 @@ def why_an_identifier(column: RawColumn, values: dict[str, int]) -> str:
         is_named = _OF_ANYTHING.search(name) or (
             _OF_A_RECORD.search(name) and not _is_a_counter(values)
         )
-        return REPEATING if is_named and len(values) > FEW else ""
+        is_coded = rows <= FEW_ROWS_A_SUBJECT * len(values) and are_serial_codes(values)
+        return REPEATING if is_coded or (is_named and len(values) > FEW) else ""
     if names_a_subject(column, values) or any(
         pattern.search(name) for pattern in (_OF_ANYTHING, _OF_A_RECORD, _IF_UNIQUE)
     ):
@@ -91,6 +98,14 @@ def names_people(column: RawColumn) -> bool:
 def is_postal(column: RawColumn, values: dict[str, int]) -> bool:
     """Return whether the column is named as postal codes are, and holds only digits."""
     return bool(values and _POSTAL.search(_words(column.name))) and all(map(str.isdecimal, values))
+
+
+def are_serial_codes(values: dict[str, int]) -> bool:
+    """Return whether the values are many codes of one form, such as P001, in whatever language."""
+    if len(values) <= FEW:
+        return False
+    forms = {re.sub(r"\d+", "0", _HASH.sub("a0", cell)) for cell in islice(values, _CELLS_EXAMINED)}
+    return len(forms) == 1 and bool(_SERIAL_CODE.fullmatch(forms.pop()))
 
 
 def _is_a_counter(values: dict[str, int]) -> bool:

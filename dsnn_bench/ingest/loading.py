@@ -4,15 +4,16 @@ import logging
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from dsnn_bench.core.errors import InputError, SettingError, listing, under
-from dsnn_bench.core.levels import loosely, match_all
+from dsnn_bench.core.levels import match_all
 from dsnn_bench.ingest.cells import CellReader, has_clock_times
-from dsnn_bench.ingest.findings.duplicates import joined_with_duplicates
+from dsnn_bench.ingest.findings.duplicates import codes_of, joined_with_duplicates
 from dsnn_bench.ingest.findings.finding import Finding
 from dsnn_bench.ingest.findings.further_rows import differences, other_numbers
-from dsnn_bench.ingest.findings.misread import doubtful_labels
+from dsnn_bench.ingest.findings.misread import doubtful_labels, label_keys
 from dsnn_bench.ingest.inference import guess_types
 from dsnn_bench.ingest.readers.raw import RawColumn, RawTable
 from dsnn_bench.ingest.roles import ORDER, read_roles, read_subgroups
@@ -82,8 +83,18 @@ def load_dataset(
         return replace(dataset, subgroups=read_subgroups(reader, subgroups, dataset, reader))
 
 
-def with_duplicates_grouped(dataset: Dataset) -> Dataset:
-    groups = joined_with_duplicates(dataset, dataset.outcomes.groups)
+def with_groups_joined(
+    dataset: Dataset, lookalikes: bool | None, duplicates: bool | None
+) -> Dataset:
+    """Join the groups whose labels look alike, and those that have rows with equal features."""
+    groups, written = dataset.outcomes.groups, dataset.written_groups
+    if lookalikes and written is not None and groups is not None:
+        keys = codes_of(np.array(label_keys(written.categories.tolist()), dtype=object))
+        groups = codes_of(np.where(written.isna(), groups, keys[written.codes]))
+    if duplicates:
+        groups = joined_with_duplicates(dataset, groups)
+    if groups is dataset.outcomes.groups:
+        return dataset
     return replace(dataset, outcomes=replace(dataset.outcomes, groups=groups))
 
 
@@ -202,9 +213,6 @@ def load_test_set(
         findings += other_numbers(reader, target, test_set.y, Extent.of(training.y))
     if group:
         findings += doubtful_labels(test_set.written_groups, group, "group")
-    reviewed = set(map(loosely, source.reviewed))
     return test_set, [
-        replace(finding, problem=f"in the test file, {finding.problem}")
-        for finding in findings
-        if loosely(finding.column or "") not in reviewed
+        replace(finding, problem=f"in the test file, {finding.problem}") for finding in findings
     ]

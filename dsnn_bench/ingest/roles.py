@@ -88,10 +88,11 @@ def read_roles(
             yield column
 
     with role("the target", source.target.column, "dataset", "target") as column:
+        with_codes = replace(reader, missing=(*reader.missing, *(source.target.missing or ())))
         if training:
-            target = read_target_as_in(training, reader, column)
+            target = read_target_as_in(training, with_codes, column)
         else:
-            target = read_target(reader, column, source.target)
+            target = read_target(with_codes, column, source.target)
     positions = np.flatnonzero(target.is_known)
     if not len(positions):
         raise InputError(
@@ -108,8 +109,11 @@ def read_roles(
             times, timeline = _read_times(reader, column, feature)
     if group:
         with role("the group", group, "cv", "group") as column:
-            written_groups = _for_every_row(reader, column, "group")
-            groups = written_groups.codes.astype(int)
+            if not source.has_reviewed(group):
+                _for_every_row(reader, column, "group")
+            written_groups = reader.levels(column)
+            groups, has_none = written_groups.codes.astype(int), written_groups.isna()
+            groups[has_none] = len(written_groups.categories) + np.arange(has_none.sum())
     if fold_column:
         with role("the fold", fold_column, "cv", "fold_column") as column:
             folds = _read_folds(reader, column, groups)
@@ -122,6 +126,7 @@ def read_roles(
         "folds": folds,
         "lines": reader.table.lines,
         "positions": positions,
+        "rows_left_out": left_out,
     }
     return Roles(reader, columns, fields)
 

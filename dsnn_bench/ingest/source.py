@@ -9,6 +9,7 @@ import pandas as pd
 from pydantic import BeforeValidator, Field, model_validator
 
 from dsnn_bench.core.errors import SettingError
+from dsnn_bench.core.levels import loosely
 from dsnn_bench.core.settings import CheckedBy, Section
 from dsnn_bench.ingest.readers.files import Encodings, check_encoding, read_table
 from dsnn_bench.ingest.readers.frames import from_frame, read_openml
@@ -30,6 +31,8 @@ class Target(Section):
     """The positive class, for metrics such as sensitivity. The default is the rarer of two."""
     task: TaskName | None = None
     """Whether to predict a class, which is the default, or a number."""
+    missing: Texts | None = None
+    """Further cells that mean missing in this column. Their rows are left out."""
 
     @property
     def task_name(self) -> TaskName:
@@ -71,7 +74,7 @@ class Source(Section):
     infer_rest: bool | None = None
     """Infer the types of the columns that `features` does not list."""
     reviewed: Texts = ()
-    """Columns that you have found to be right as they are. They get no findings."""
+    """Columns or files that you have found to be right as they are. Their findings pass."""
     same_as: Text | None = None
     """The name of an experiment on the same cases, so that a ranking counts the two once."""
 
@@ -80,6 +83,9 @@ class Source(Section):
         if (self.path is None) == (self.openml is None):
             raise SettingError("give either `path` or `openml`")
         return self
+
+    def has_reviewed(self, name: str | None) -> bool:
+        return name is not None and loosely(name) in map(loosely, self.reviewed)
 
     def read(
         self,

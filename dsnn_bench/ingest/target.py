@@ -11,7 +11,16 @@ from dsnn_bench.core.arrays import Array, Bools, Floats, Ints
 from dsnn_bench.core.errors import InputError, SettingError, listing, under
 from dsnn_bench.core.levels import match_all, match_levels
 from dsnn_bench.ingest.cells import CellReader, known_counts
-from dsnn_bench.ingest.numbers import is_number, is_placeholder, is_whole, without_symbol
+from dsnn_bench.ingest.identifiers import FEW
+from dsnn_bench.ingest.inference import is_measured
+from dsnn_bench.ingest.numbers import (
+    bare_numbers,
+    is_number,
+    is_placeholder,
+    is_whole,
+    usual_unit,
+    without_symbol,
+)
 from dsnn_bench.ingest.readers.raw import RawColumn
 from dsnn_bench.ingest.source import Target
 from dsnn_bench.table.dataset import Dataset
@@ -25,6 +34,7 @@ _MOST_NUMERIC_CLASSES = 30
 _MOST_FRACTIONAL_CLASSES = 10
 _LEAST_ROWS_PER_CLASS = 20
 """Many different whole numbers are still classes if each has this many rows, on average."""
+_LEAST_MEAN_ROWS_OF_A_CLASS = 4
 _WIDEST_SPAN = 1e100
 """A numeric target is squared, so its range must be far from the limits of a float."""
 _MOST_HEADER_ROWS = 3
@@ -66,7 +76,7 @@ def read_target(reader: CellReader, column: RawColumn, target: Target) -> Target
 def read_target_as_in(training: Dataset, reader: CellReader, column: RawColumn) -> TargetValues:
     """Read the target of a test file, with the task that the training file settled."""
     if isinstance(training.task, Regression):
-        numbers = _target_numbers(reader, column)
+        numbers = target_numbers(reader, column)
         return TargetValues(training.task, known(numbers), ~np.isnan(numbers))
     codes = _known_classes(reader, column, training)
     return TargetValues(training.task, codes[codes >= 0], codes >= 0, training.cuts)
@@ -93,7 +103,7 @@ def _known_classes(reader: CellReader, column: RawColumn, training: Dataset) -> 
 
 
 def _varying_numbers(reader: CellReader, column: RawColumn) -> Floats:
-    numbers = _target_numbers(reader, column)
+    numbers = target_numbers(reader, column)
     seen = known(numbers)
     if not len(seen) or seen.min() == seen.max():
         problem = f"{column.name!r} has fewer than two different values"
@@ -128,6 +138,19 @@ def looks_continuous(reader: CellReader, column: RawColumn) -> bool:
     return len(levels) > max(_MOST_NUMERIC_CLASSES, len(column.indices) / _LEAST_ROWS_PER_CLASS)
 
 
+def is_a_quantity(reader: CellReader, column: RawColumn) -> bool:
+    """Return whether a target holds numbers, and not just two, or a few whole ones that recur."""
+    if is_measured(column):
+        return column.values.dtype.kind != "M"
+    levels = _class_levels(reader, column)
+    cells = levels.categories.tolist()
+    numbers = bare_numbers(cells, usual_unit(cells)) if len(cells) > FEW else without_symbol(cells)
+    if isinstance(column.declared, Discrete) or len(cells) <= 2 or not all(map(is_number, numbers)):
+        return False
+    recur = len(levels) >= _LEAST_MEAN_ROWS_OF_A_CLASS * len(cells)
+    return not (len(cells) <= FEW and recur and all(map(is_whole, numbers)))
+
+
 def _class_levels(reader: CellReader, column: RawColumn) -> pd.Categorical:
     """Read the target as levels. Among numbers, a cell such as `NA` or `.` means no target."""
     levels = reader.levels(column)
@@ -138,7 +161,7 @@ def _class_levels(reader: CellReader, column: RawColumn) -> pd.Categorical:
     return levels
 
 
-def _target_numbers(reader: CellReader, column: RawColumn) -> Floats:
+def target_numbers(reader: CellReader, column: RawColumn) -> Floats:
     placeholders = [] if column.is_typed else list(filter(is_placeholder, column.cells))
     return reader.numbers(column, placeholders)
 
@@ -160,7 +183,7 @@ def _classes_by_cuts(
     reader: CellReader, column: RawColumn, cuts: tuple[float, ...]
 ) -> pd.Categorical:
     """Put each value in its class. A value that equals a cut goes in the lower class."""
-    values = _target_numbers(reader, column)
+    values = target_numbers(reader, column)
     edges = [f"{cut:.15g}" for cut in cuts]
     between = [f"{low} to {high}" for low, high in pairwise(edges)]
     codes = np.where(np.isnan(values), -1, np.searchsorted(cuts, values))

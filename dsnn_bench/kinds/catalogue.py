@@ -32,6 +32,8 @@ class ModelKind:
     """The stock space: what `search` draws from, unless the spec gives that setting."""
     tolerance: float = 0.5
     """How far `verify` lets a score move: points of accuracy, or percent of the baseline's RMSE."""
+    keeps_rows: bool = False
+    """Whether its model file holds training rows, or averages of so few that some are rows."""
     leaks: bool = False
     """Whether the model sees test targets. Such a diagnostic is never ranked or saved."""
 
@@ -95,6 +97,7 @@ _RECORDS = [
         stores=_LAYER | _NETWORK | _PROJECTION | _READOUT,
         space=stock_spaces.SNN,
         tolerance=0.1,
+        keeps_rows=True,
     ),
     ModelKind(
         name="dsnn",
@@ -105,6 +108,7 @@ _RECORDS = [
         stores=_LAYER | _NETWORK | _PROJECTION,
         space=stock_spaces.DSNN,
         tolerance=0.3,
+        keeps_rows=True,
     ),
     ModelKind(
         name="mlp",
@@ -124,6 +128,7 @@ _RECORDS = [
         regressor="KNNRegressor",
         space=stock_spaces.KNN,
         tolerance=0.1,
+        keeps_rows=True,
     ),
     ModelKind(
         name="rf",
@@ -142,6 +147,7 @@ _RECORDS = [
         regressor="RBFRegressor",
         stores=_READOUT,
         space=stock_spaces.RBF,
+        keeps_rows=True,
     ),
     ModelKind(
         name="perceptron",
@@ -159,6 +165,7 @@ _RECORDS = [
             "dsnn_bench.learning.som.lattice": "ColumnGroup Euclidean Lattice PlainMean ShareGroup"
         },
         space=stock_spaces.SOM,
+        keeps_rows=True,
     ),
     ModelKind(
         name="svm",
@@ -167,6 +174,7 @@ _RECORDS = [
         classifier="SVMClassifier",
         regressor="SVMRegressor",
         space=stock_spaces.SVM,
+        keeps_rows=True,
     ),
     ModelKind(
         name="wsnn",
@@ -187,6 +195,7 @@ _RECORDS = [
             "dsnn_bench.learning.wsnn.stacking": "Stack",
             "dsnn_bench.learning.wsnn.trend": "Trend",
         },
+        keeps_rows=True,
     ),
     ModelKind(
         name="boosting",

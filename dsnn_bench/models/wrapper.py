@@ -25,6 +25,7 @@ from dsnn_bench.models.foreign.description import Description
 from dsnn_bench.models.foreign.frames import FrameStyle, column_pickers, parts_that_get_the_table
 from dsnn_bench.models.foreign.libraries import library_of
 from dsnn_bench.models.foreign.parameters import (
+    LIBRARIES,
     MONOTONE,
     idle_params,
     refuse_positions,
@@ -63,8 +64,8 @@ class Wrapper(Learner):
         self._checked = builder.build(self.description())
         if not column_pickers(self._checked):  # Otherwise the user's own step orders the columns.
             for part in builder.parts:
-                if hasattr(part, "get_params"):
-                    refuse_positions(package_of(part.__module__), part.get_params(deep=False))
+                if (package := package_of(part.__module__)) in LIBRARIES and hasattr(part, "fit"):
+                    refuse_positions(package, part.get_params(deep=False))
         return self._checked
 
     def _path_and_params(self) -> tuple[str, dict[str, Any]]:
@@ -135,6 +136,10 @@ class Wrapper(Learner):
                 # The guess that it takes `random_state` may be the cause, so try without one.
                 builder.guesses_seed = False
                 train()
+
+    def inputs_for(self, X: Any) -> Any:
+        """Return rows in the form that the fitted estimator gets them."""
+        return self._inputs(self._prepare(X))
 
     def _inputs(self, table: Table) -> Any:
         if self.encoder_.encode == "native":

@@ -65,6 +65,7 @@ def data_sentences(results: Results) -> Iterator[str]:
     groups = f" in {data.groups:,} groups" if data.groups else ""
     features = counted(data.features, "feature")
     yield f"The dataset had {data.rows:,} rows{groups} and {features} ({by_type})."
+    yield from left_out_sentences(results)
     yield f"The {target_clause(results, results.assessment)}."
     if dataset.target.bins:
         column = dataset.target.column
@@ -75,9 +76,24 @@ def data_sentences(results: Results) -> Iterator[str]:
         share = missing / (data.rows * data.features)
         yield f"Missing cells ({missing:,}, {share:.1%} of all) were {handled}."
     elif missing == 0:
-        yield "No cell was missing."
+        yield (
+            "The rows that were used lacked no feature."
+            if data.rows_left_out
+            else "No cell was missing."
+        )
     else:
         yield f"Any missing cells were {handled}."
+
+
+def left_out_sentences(results: Results) -> Iterator[str]:
+    """Say how many rows of the dataset and of the test file had no target."""
+    for data, file in ((results.record.data, "file"), (results.record.test_data, "test file")):
+        if data and (count := data.rows_left_out):
+            total, target = data.rows + count, results.spec.dataset.target.column
+            yield (
+                f"Of the {file}'s {total:,} rows, {counted(count, 'was', 'were')} left out "
+                f"({count / total:.1%}), as the target, {target}, was missing."
+            )
 
 
 def imputation_words(results: Results) -> str:

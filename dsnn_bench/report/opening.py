@@ -7,6 +7,7 @@ import pandas as pd
 
 from dsnn_bench.core.errors import counted
 from dsnn_bench.report import wording
+from dsnn_bench.report.data_description import left_out_sentences
 from dsnn_bench.report.score_notes import TIME_ORDER_NOTE, counted_folds, rare_class_notes
 from dsnn_bench.report.score_tables import PUBLISHED, Column, score_column
 from dsnn_bench.report.standings import Standings, standings_of
@@ -100,6 +101,7 @@ def opening_warnings(results: Results) -> list[str]:
             "The section Failures gives the causes. Mend them, and run the spec again."
         )
     warnings += [f"{finding}." for finding in results.findings]
+    warnings += left_out_sentences(results)
     best = _best_row(results)
     if best is not None:
         used = counted_folds(results, best["imputation"], best["model"], results.metric)

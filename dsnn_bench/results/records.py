@@ -81,6 +81,8 @@ class DataRecord(Record):
     features: int
     missing_cells: int | None = None
     groups: int | None = None
+    rows_left_out: int = 0
+    """The file's further rows, which have no target. Format 4 and earlier did not count them."""
     same_as: str | None = None
 
 

@@ -2,7 +2,6 @@
 
 import io
 import json
-import logging
 import math
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
@@ -18,13 +17,13 @@ import pandas as pd
 from pydantic import ValidationError
 
 from dsnn_bench.core.arrays import Floats
-from dsnn_bench.core.errors import InputError, listing
+from dsnn_bench.core.errors import InputError
 from dsnn_bench.core.spreadsheets import from_csv, to_csv
 from dsnn_bench.kinds.catalogue import ENSEMBLE
 from dsnn_bench.results import columns
 from dsnn_bench.results.archive import from_archive
 from dsnn_bench.results.migrations import StoredContent, completed_arrays
-from dsnn_bench.results.records import Assessment, LabelRecord, Origin, RunRecord, StoredSpec
+from dsnn_bench.results.records import Assessment, LabelRecord, RunRecord, StoredSpec
 from dsnn_bench.scoring.out_of_fold import RunPredictions
 from dsnn_bench.scoring.significance import LEVEL, compare_pairs, uncounted_repeats
 from dsnn_bench.scoring.thresholds import Threshold
@@ -39,7 +38,6 @@ SUBGROUPS = "subgroups.csv"
 COEFFICIENTS = "coefficients.csv"
 _OF_EVERY_RUN = ("summary.csv", "folds.csv", "details.json", "run.json")
 STORED_FILES = (ARCHIVE, IMPORTANCE, SUBGROUPS, COEFFICIENTS, *_OF_EVERY_RUN)
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, eq=False)
@@ -407,40 +405,3 @@ def _table(path: Path, headers: list[str], numbers: list[str]) -> pd.DataFrame:
         if absent := [name for name in headers + numbers if name not in table]:
             raise ValueError(f"{absent[0]!r} is missing")
         return table.astype(dict.fromkeys(numbers, float))
-
-
-def warn_of_replacing(folder: Path, new: Origin) -> None:
-    """Warn if a new run replaces the results of another spec, dataset or fuller run.
-
-    Merely editing a spec's settings causes no warning.
-    """
-    try:
-        earlier = Results.load(folder).record
-    except InputError:
-        return
-    old, spec = earlier.spec, new.spec
-    lost = [label for label in old.models if label not in spec.models]
-    lost += [name for name in old.imputation if name not in spec.imputation]
-    if old != spec and _are_of_different_files(earlier, new):
-        loss = f"the results of another spec, {earlier.spec_name or 'from Python'}"
-    elif _subject(old) != _subject(spec):
-        file, target = _subject(old)
-        loss = f"the results for {target!r} in {file}"
-    elif lost and (new.only_some_labels or set(spec.models) <= set(old.models)):
-        loss = f"fuller results, and drops {listing(lost)}"
-    else:
-        return
-    remedy = "To keep both, use another --out, or another `name` in the spec"
-    log.warning("%s: this replaces %s. %s", folder, loss, remedy)
-
-
-def _are_of_different_files(first: Origin, second: Origin) -> bool:
-    """Return whether two runs came from different spec files. Format 1 recorded only names."""
-    if first.spec_file and second.spec_file:
-        return first.spec_file != second.spec_file
-    return Path(first.spec_name or "").stem != Path(second.spec_name or "").stem
-
-
-def _subject(spec: StoredSpec) -> tuple[str, str]:
-    """Return the name of the data file or OpenML dataset, and the target column."""
-    return Path(spec.dataset.path or str(spec.dataset.openml)).name, spec.dataset.target.column

@@ -13,9 +13,11 @@ from dsnn_bench.core.errors import InputError
 from dsnn_bench.core.fingerprint import shortened
 from dsnn_bench.ingest.source import file_stem
 from dsnn_bench.report.ownership import check_run_folder, check_study_folder
+from dsnn_bench.results.replacing import loss_by_replacing
 from dsnn_bench.results.run_results import Results, holds_run
 from dsnn_bench.results.study_results import StudyResults, holds_study
 from dsnn_bench.runner.execution import RunOptions, open_executor
+from dsnn_bench.runner.record import identity_of
 from dsnn_bench.runner.run import run_into, run_study_into
 from dsnn_bench.spec.experiment import Experiment, Request, Study
 from dsnn_bench.spec.loading import experiments_of, load_spec
@@ -158,8 +160,10 @@ def run_specs(
     for folder, loaded in by_folder.items():
         if isinstance(loaded, Study):
             check_study_folder(folder, loaded.designs, inputs)
+            _refuse_another_study(folder, loaded)
         else:
             check_run_folder(folder, inputs)
+            loss_by_replacing(folder, *identity_of(loaded, folder))
     for folder, loaded in by_folder.items():
         results: Results | StudyResults
         with open_executor(options, loaded.name, loaded.fit_count) as executor:
@@ -168,6 +172,14 @@ def run_specs(
             else:
                 results = run_into(folder, loaded, executor)
         yield results
+
+
+def _refuse_another_study(folder: Path, study: Study) -> None:
+    """Refuse a folder with a run of another spec, even on a dataset that this study lacks."""
+    by_name = {experiment.name: experiment for experiment in study.experiments}
+    for run in filter(holds_run, folder.glob("*")):
+        if run.name in by_name or study.request.content is None:
+            loss_by_replacing(run, *identity_of(by_name.get(run.name, study.experiments[0]), run))
 
 
 def _suffix(loaded: Experiment | Study) -> str:

@@ -57,7 +57,7 @@ def describe_run(folds: Execution, on_test_file: Execution | None, folder: Path)
             models=[_timing(label, fits) for label, fits in finished.items() if fits],
         ),
         failures=[failure for execution in executions for failure in _failures(execution)],
-        findings=[str(finding) for finding in experiment.findings],
+        findings=list(experiment.findings),
         warnings=list(dict.fromkeys(warnings)),
     )
     record.data.same_as = experiment.spec.dataset.same_as
@@ -104,6 +104,11 @@ def describe_request(experiment: Experiment, folder: Path) -> Origin:
     )
 
 
+def identity_of(experiment: Experiment, folder: Path) -> tuple[Origin, str]:
+    """Return what tells a run from others in that folder: its request, and a hash of its data."""
+    return describe_request(experiment, folder), experiment.dataset.fingerprint
+
+
 def _describe(dataset: Dataset) -> DataRecord:
     return DataRecord(
         sha256=dataset.sha256,
@@ -112,6 +117,7 @@ def _describe(dataset: Dataset) -> DataRecord:
         features=len(dataset.features),
         missing_cells=int(np.isnan(dataset.table().values).sum()),
         groups=dataset.outcomes.group_count,
+        rows_left_out=dataset.rows_left_out,
     )
 
 

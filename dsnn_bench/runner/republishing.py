@@ -11,7 +11,8 @@ from dsnn_bench.report.ownership import check_run_folder, check_study_folder
 from dsnn_bench.report.publishing import publish_comparison, publish_run, publish_study
 from dsnn_bench.report.score_tables import terminal_tables
 from dsnn_bench.report.tables import TextTable
-from dsnn_bench.results.run_results import Results, holds_run, warn_of_replacing
+from dsnn_bench.results.replacing import loss_by_replacing
+from dsnn_bench.results.run_results import Results, holds_run
 from dsnn_bench.results.study_results import (
     COMPARISON,
     STUDY_FILE,
@@ -75,8 +76,8 @@ def _republish_run(run: Results, folder: Path, is_rescored: bool) -> list[TextTa
     for finding in run.findings:
         log.warning("%s: %s", run.name, finding)
     in_place = folder.resolve() == run.folder.resolve()
-    if not in_place:
-        warn_of_replacing(folder, run.record)
+    if not in_place and (loss := loss_by_replacing(folder, run.record, run.record.data.content)):
+        log.warning("%s", loss)
     publish_run(replace(run, folder=folder), is_stored=in_place and not is_rescored)
     log.info("Wrote %s", folder / "report.html")
     return terminal_tables(run)

@@ -3,10 +3,11 @@
 import logging
 from pathlib import Path
 
-from dsnn_bench.core.errors import InputError, listing
+from dsnn_bench.core.errors import InputError
 from dsnn_bench.report.ownership import CACHE, check_run_folder
 from dsnn_bench.report.publishing import list_runs, publish_run, publish_study
-from dsnn_bench.results.run_results import Results, warn_of_replacing
+from dsnn_bench.results.replacing import loss_by_replacing
+from dsnn_bench.results.run_results import Results
 from dsnn_bench.results.study_results import StudyResults
 from dsnn_bench.results.summary import summarise
 from dsnn_bench.runner.assembly import assemble
@@ -14,7 +15,7 @@ from dsnn_bench.runner.cache import Cache, claim_folder
 from dsnn_bench.runner.execution import Executor
 from dsnn_bench.runner.final_fits import run_final_fits
 from dsnn_bench.runner.plan import plan_fits
-from dsnn_bench.runner.record import describe_code, describe_request, describe_run
+from dsnn_bench.runner.record import describe_code, describe_run, identity_of
 from dsnn_bench.scoring.choices import choose
 from dsnn_bench.spec.experiment import Experiment, Study
 
@@ -24,7 +25,8 @@ log = logging.getLogger(__name__)
 def run_into(folder: Path, experiment: Experiment, executor: Executor) -> Results:
     """Run an experiment, and write its results and report into a folder."""
     with claim_folder(folder / CACHE) as cache:
-        warn_of_replacing(folder, describe_request(experiment, folder))
+        if loss := loss_by_replacing(folder, *identity_of(experiment, folder)):
+            log.warning("%s", loss)
         results = compute(experiment, executor, folder, cache)
         for warning in results.record.warnings:
             log.warning("%s, %s", experiment.name, warning)
@@ -80,21 +82,19 @@ def _runs_to_keep(folder: Path, study: Study) -> dict[str, Results]:
     except InputError:  # The folder has no earlier study, or one that cannot be trusted.
         return {}
     others = {name: run for name, run in earlier.runs.items() if name not in asked_for}
-    if dropped := [name for name in others if earlier.designs.get(name) != study.designs.get(name)]:
-        message = "%s: this replaces a study that also had %s. To keep both, use another --out"
-        log.warning(message, folder, listing(dropped))
-    same_design = {name: run for name, run in others.items() if name not in dropped}
     current_code = [describe_code(experiment) for experiment in study.experiments]
     outdated = [
         name
-        for name, run in same_design.items()
-        if not all(run.record.is_same_code(code) for code in current_code)
+        for name, run in others.items()
+        if earlier.designs.get(name) != study.designs.get(name)
+        or not all(run.record.is_same_code(code) for code in current_code)
     ]
     if outdated:
         log.warning(
-            "%s: the outdated runs of %s are left out of the ranks, as the code of a model or a "
-            "library has changed since. Run the study without --datasets to bring them up to date",
+            "%s: the outdated runs of %s are left out of the ranks, as their entry, their data "
+            "or the code has changed since. Run the study without --datasets to bring them up "
+            "to date",
             folder,
             ", ".join(outdated),
         )
-    return {name: run for name, run in same_design.items() if name not in outdated}
+    return {name: run for name, run in others.items() if name not in outdated}

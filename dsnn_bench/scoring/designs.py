@@ -41,7 +41,9 @@ class CrossValidation(Section):
     group: Text | None = None
     """A column whose equal values are never on both sides of a split."""
     group_duplicates: bool | None = None
-    """Rows with equal features are never on both sides of a split."""
+    """Keep rows with equal features in one fold. By default, that is done if copies are found."""
+    group_lookalikes: bool | None = None
+    """Take labels of `group` that look alike, such as P-7 and p7, for one group."""
     order: Text | None = None
     """A column of dates or numbers: train on the past, and test on the next block."""
     fold_column: Text | None = None
@@ -56,6 +58,9 @@ class CrossValidation(Section):
     def _has_one_design(self) -> Self:
         if self.order and self.fold_column:
             raise SettingError("give either `order` or `fold_column`", ("fold_column",))
+        if self.group_lookalikes and (self.fold_column or not self.group):
+            problem = "it has an effect only with `group`, and without `fold_column`; remove it"
+            raise SettingError(problem, ("group_lookalikes",))
         if self.group_duplicates and self.fold_column:
             raise SettingError(
                 "the folds of `fold_column` cannot be changed to keep duplicates together; remove "

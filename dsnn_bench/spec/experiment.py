@@ -7,7 +7,6 @@ from typing import Any
 
 import pandas as pd
 
-from dsnn_bench.ingest.findings.finding import Finding
 from dsnn_bench.ingest.source import FRAME
 from dsnn_bench.models.base import Learner
 from dsnn_bench.scoring.out_of_fold import Split
@@ -30,7 +29,7 @@ class Request:
     data: Path | pd.DataFrame | None = None
     runs_here: bool = True
     """Whether the fits will run on this machine. If not, its memory sets no limit."""
-    trains_on_all_rows: bool = False
+    saves_a_model: bool = False
     content: Mapping[str, Any] | None = None
     """The spec itself, if it came from Python. `spec` is then only a name for it."""
 
@@ -56,7 +55,8 @@ class Experiment:
     dataset: Dataset
     splits: list[Split]
     test_set: Dataset | None
-    findings: Sequence[Finding] = ()
+    findings: Sequence[str] = ()
+    """What the report must say of the data and the design."""
     study_name: str | None = None
     """The study that this experiment came from, when one of its datasets is used alone."""
 

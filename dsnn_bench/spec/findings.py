@@ -3,51 +3,86 @@
 import logging
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
 from dsnn_bench.core.errors import listing
-from dsnn_bench.ingest.findings.duplicates import shared_with_training
+from dsnn_bench.ingest.findings.duplicates import GROUP_COPIES, shared_with_training
 from dsnn_bench.ingest.findings.finding import Finding
 from dsnn_bench.ingest.findings.survey import survey
+from dsnn_bench.ingest.loading import with_groups_joined
 from dsnn_bench.ingest.readers.raw import RawTable
 from dsnn_bench.scoring.designs import lopsided_sizes
 from dsnn_bench.spec.experiment import Experiment
+from dsnn_bench.spec.fixes import left_by, stop
 from dsnn_bench.spec.labels import with_members
+from dsnn_bench.spec.sections import Spec
+from dsnn_bench.table.dataset import Dataset
 from dsnn_bench.tasks.classification import Classification
 from dsnn_bench.tasks.metrics import find_metric
 
 log = logging.getLogger(__name__)
 
 NEGATIVE_NAMES = {"0", "-1", "false", "no", "negative"}
+_PASSED = "The spec lets this pass, under `dataset.reviewed`"
 
 
 def with_findings(
-    experiment: Experiment, raw: RawTable, repeats_asked: int, test_file_findings: list[Finding]
+    experiment: Experiment,
+    raw: RawTable,
+    repeats_asked: int,
+    data_findings: list[Finding],
+    test_file_findings: list[Finding],
 ) -> Experiment:
-    """Log each finding as a warning, and return the experiment with them kept for the report."""
-    spec, dataset = experiment.spec, experiment.dataset
-    data_findings = survey(spec.dataset, raw, dataset, spec.cv.group, spec.cv.fold_column).findings
+    """Refuse an experiment that a finding stops. Log the others, and keep them for the report."""
+    spec, dataset, source = experiment.spec, experiment.dataset, experiment.spec.dataset
     if experiment.test_set:
-        data_findings += shared_with_training(experiment.test_set, dataset)
-    data_findings += [*_class_findings(experiment), *_repeat_findings(experiment, repeats_asked)]
-    data_findings += _fold_findings(experiment)
-    setting_findings = list(_ensemble_findings(experiment))
-    _warn_of_short_searches(experiment)
+        file = Path(source.test or "").name
+        data_findings = [*data_findings, *shared_with_training(experiment.test_set, dataset, file)]
+    of_design = [*_class_findings(experiment), *_repeat_findings(experiment, repeats_asked)]
     places = [
-        (raw.source, data_findings),
-        (spec.dataset.test, test_file_findings),
-        (spec.name, setting_findings),
+        (raw.source, [*left_by(spec.cv, data_findings), *of_design, *_fold_findings(experiment)]),
+        (str(source.test), list(left_by(spec.cv, test_file_findings))),
+        (spec.name, list(_ensemble_findings(experiment))),
     ]
+    for_report: list[str] = []
+    stopping = []
     for place, findings in places:
         for finding in findings:
-            log.warning("%s: %s", place, finding)
+            stops = finding.stops or (finding.is_private and experiment.request.saves_a_model)
+            if source.has_reviewed(finding.reviewed_as):
+                for_report += [f"{finding.about(finding.problem)}. {_PASSED}"] if stops else []
+            elif stops:
+                stopping.append((place, finding))
+            else:
+                log.warning("%s: %s", place, finding)
+                for_report.append(str(finding))
+    if stopping:
+        raise stop(experiment.request.spec, source, spec.cv, stopping)
+    _warn_of_short_searches(experiment)
     # Doubts about the threshold are not kept, because `report` can change it and the metric.
     if spec.threshold:
         positives, rows = int(np.sum(dataset.y == experiment.task.positive)), len(dataset.y)
         for doubt in spec.threshold.doubts(spec.metrics[0], positives, rows, spec.cv.folds):
             log.warning("%s: %s", spec.name, doubt)
-    return replace(experiment, findings=[*data_findings, *test_file_findings, *setting_findings])
+    return replace(experiment, findings=for_report)
+
+
+def examined(spec: Spec, raw: RawTable, dataset: Dataset) -> tuple[Spec, Dataset, list[Finding]]:
+    """Return the spec and the dataset with any copies of rows grouped, and the other findings.
+
+    Copies are left to fall into any fold only if the spec says so.
+    """
+    findings = []
+    for finding in survey(spec.dataset, raw, dataset, spec.cv.group, spec.cv.fold_column):
+        if finding.fix == GROUP_COPIES and spec.cv.group_duplicates is None:
+            spec = spec.model_copy(update={"cv": spec.cv.model_copy(update=GROUP_COPIES)})
+            dataset = with_groups_joined(dataset, lookalikes=False, duplicates=True)
+            log.info("%s: rows that are duplicates of each other stay in one fold", raw.source)
+        else:
+            findings.append(finding)
+    return spec, dataset, findings
 
 
 def _class_findings(experiment: Experiment) -> Iterator[Finding]:
@@ -81,7 +116,7 @@ def _fold_findings(experiment: Experiment) -> Iterator[Finding]:
     elif cv.order:
         remedy = "many rows share one time, so give finer times or use fewer folds"
     elif cv.group and cv.group_duplicates:
-        remedy = "duplicates may chain many groups into one, so drop `cv.group_duplicates`"
+        remedy = "duplicates may chain many groups into one, so set `cv.group_duplicates: false`"
     else:
         remedy = "one group holds most of that fold, so check that its rows belong together"
     yield Finding(

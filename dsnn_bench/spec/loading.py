@@ -10,10 +10,10 @@ from typing import Any
 from pydantic import ValidationError
 
 from dsnn_bench.core.errors import InputError, SettingError, listing, under
-from dsnn_bench.core.fingerprint import fingerprint
+from dsnn_bench.core.fingerprint import digest_of_path, fingerprint
 from dsnn_bench.core.settings import first_problem
 from dsnn_bench.ingest.findings.finding import Finding
-from dsnn_bench.ingest.loading import load_dataset, load_test_set, with_duplicates_grouped
+from dsnn_bench.ingest.loading import load_dataset, load_test_set, with_groups_joined
 from dsnn_bench.ingest.readers.raw import RawTable
 from dsnn_bench.ingest.source import file_stem, located
 from dsnn_bench.kinds.nested_settings import nested_settings
@@ -23,7 +23,7 @@ from dsnn_bench.scoring.designs import CrossValidation, make_splits
 from dsnn_bench.spec import migrations
 from dsnn_bench.spec.document import Node, from_python, read_yaml
 from dsnn_bench.spec.experiment import Experiment, Request, Study
-from dsnn_bench.spec.findings import NEGATIVE_NAMES, with_findings
+from dsnn_bench.spec.findings import NEGATIVE_NAMES, examined, with_findings
 from dsnn_bench.spec.heading import check_name
 from dsnn_bench.spec.labels import read_labels, select
 from dsnn_bench.spec.memory import refuse_excess_memory, refuse_excess_splits
@@ -38,6 +38,8 @@ DATASETS = "datasets"
 OWN_KEYS = ("name", "imputation", "cv", "threshold", "subgroups", "models", "reported")
 """The spec's keys that an entry of `datasets` may set for itself."""
 _MERGED_KEYS = ("cv", "models")
+_FIXED_BY = {"order": ("repeats",), "fold_column": ("repeats", "folds")}
+"""The keys of `cv` that a design settles. A study's shared values are for its other datasets."""
 
 
 def load_spec(request: Request) -> Experiment | Study:
@@ -79,7 +81,7 @@ def left_out(specs: Iterable[Experiment | Study]) -> list[str]:
 def _build_experiment(written: Node, request: Request) -> Experiment:
     """Build the experiment for a spec of one dataset: read its data, split it and check it."""
     if section := written.get("dataset"):
-        section = resolve_dataset(section)
+        section = resolve_dataset(section, written.get("cv"))
         if request.data_name and not (section.get("path") or section.get("openml")):
             section = section.updated({"path": replace(section, value=request.data_name)})
         written = written.updated({"dataset": section})
@@ -98,6 +100,7 @@ def _build_experiment(written: Node, request: Request) -> Experiment:
             # `reported` and `same_as` describe the spec's dataset, and not its replacement.
             source = spec.dataset.model_copy(update={"same_as": None})
             spec = spec.model_copy(update={"reported": {}, "dataset": source})
+        spec, dataset, findings = examined(spec, raw, dataset)
         cv = _effective_cv(spec.cv, dataset, request.seed)
         with under("cv", "folds"):
             refuse_excess_splits(cv, len(dataset.y))
@@ -110,7 +113,7 @@ def _build_experiment(written: Node, request: Request) -> Experiment:
         files = [written.file, *written.files(), *_data_files(spec, folder, request)]
         experiment = Experiment(request, files, spec, *labels, dataset, splits, test_set)
         _check_against_dataset(experiment)
-        return with_findings(experiment, raw, cv.repeats, test_file_findings)
+        return with_findings(experiment, raw, cv.repeats, findings, test_file_findings)
 
 
 def _validate(content: Any, default_name: str) -> Spec:
@@ -127,7 +130,7 @@ def _load(spec: Spec, raw: RawTable) -> Dataset:
     dataset = load_dataset(
         spec.dataset, raw, cv.group, cv.order, cv.fold_column, spec.subgroups or ()
     )
-    return with_duplicates_grouped(dataset) if cv.group_duplicates else dataset
+    return with_groups_joined(dataset, cv.group_lookalikes, cv.group_duplicates)
 
 
 def _load_test_set(
@@ -187,7 +190,7 @@ def _check_against_dataset(experiment: Experiment) -> None:
                 experiment.estimator(grid, point).check_columns(table)
                 _check_positive_class(experiment, point)
     if request.runs_here:
-        on_all_rows = request.trains_on_all_rows or experiment.test_set
+        on_all_rows = request.saves_a_model or experiment.test_set
         largest_fold = max(len(split.train) for split in splits)
         refuse_excess_memory(experiment, len(experiment.dataset.y) if on_all_rows else largest_fold)
 
@@ -252,10 +255,21 @@ def _build_study(written: Node, request: Request) -> Study:
     for dataset, problem in errors.items():
         log.error("left out %s: %s", dataset, problem)
     designs = {
-        dataset: fingerprint(spec.plain(), request.models, request.seed)[:16]
+        dataset: fingerprint(spec.plain(), _digests(spec), request.models, request.seed)[:16]
         for dataset, spec in specs_by_dataset(written).items()
     }
     return Study(request, name, experiments, errors, designs)
+
+
+def _digests(spec: Node) -> list[str]:
+    """Hash the files that a study's entry reads: any dataset file, its data and its test file."""
+    try:
+        section = resolve_dataset(spec.entries["dataset"], spec.get("cv"))
+    except InputError:  # The dataset is left out when it is asked for.
+        return []
+    names = [str(node.value) for key in ("path", "test") if (node := section.get(key))]
+    files = [*sorted(section.files() - {spec.file}), *(located(spec.file.parent, n) for n in names)]
+    return list(map(digest_of_path, files))
 
 
 def specs_by_dataset(study: Node, wanted: Sequence[str] | None = None) -> dict[str, Node]:
@@ -300,6 +314,8 @@ def _spec_of(study: Node, entry: Node) -> Node:
     for key in _MERGED_KEYS:
         common, own = study.get(key), entry.get(key)
         if common and own and isinstance(own.value, dict):
+            for design, fixed in _FIXED_BY.items():
+                common = common.without(*fixed) if key == "cv" and own.get(design) else common
             overrides[key] = common.updated(own.entries)
     dataset = entry.without(*OWN_KEYS) if entry.entries else entry
     return study.without(DATASETS).updated(overrides | {"dataset": dataset})

@@ -3,7 +3,6 @@
 A dataset file holds a spec's `dataset` mapping, so that several specs can name it.
 """
 
-import logging
 import os
 from dataclasses import replace
 from functools import partial
@@ -14,8 +13,6 @@ from dsnn_bench.core.levels import match_all
 from dsnn_bench.ingest.source import Source, located
 from dsnn_bench.spec.document import Node, read_yaml
 from dsnn_bench.spec.heading import check_version
-
-log = logging.getLogger(__name__)
 
 EXTENDS = "extends"
 DATASET_KEYS = (EXTENDS, *Source.model_fields)
@@ -57,22 +54,22 @@ def _bundled(folder_name: str) -> dict[str, Path]:
     return {path.relative_to(folder).with_suffix("").as_posix(): path for path in paths}
 
 
-def resolve_dataset(written: Node) -> Node:
+def resolve_dataset(written: Node, cv: Node | None) -> Node:
     """Return a spec's whole `dataset` mapping, reading any dataset file that it names.
 
-    The `path` in the result is relative to the file that contains `written`.
+    The `path` in the result is relative to the file that contains `written`. `cv` is that spec's.
     """
     if isinstance(written.value, list):
         raise written.error("expected one dataset; list several under `datasets`")
     if isinstance(written.value, str):
-        return _read_dataset_file(written)
+        return _read_dataset_file(written, cv)
     written.refuse_other_keys(DATASET_KEYS)
     if reference := written.get(EXTENDS):
-        return _extended(_read_dataset_file(reference), written.without(EXTENDS))
+        return _extended(_read_dataset_file(reference, cv), written.without(EXTENDS))
     return written
 
 
-def _read_dataset_file(reference: Node) -> Node:
+def _read_dataset_file(reference: Node, cv: Node | None) -> Node:
     """Read the dataset file that a node names, and make its paths relative to the spec."""
     relative = _find_dataset_file(reference)
     try:
@@ -80,11 +77,13 @@ def _read_dataset_file(reference: Node) -> Node:
     except InputError as error:
         raise reference.error(str(error)) from None
     if section := dataset.get("dataset"):  # The file is a whole spec, such as `init` writes.
-        if cv := dataset.get("cv"):
-            for key in ("group", "group_duplicates", "order", "fold_column"):
-                if cv.get(key):
-                    message = "%s: only its `dataset` is used here, and not its `cv.%s`"
-                    log.warning(message, dataset.file, key)
+        for key in ("group", "order", "fold_column"):
+            design = its_cv.get(key) if (its_cv := dataset.get("cv")) else None
+            if design and not (cv and key in cv.entries):
+                raise reference.error(
+                    f"only the `dataset` of {dataset.file} is used here; repeat its design with "
+                    f"`cv: {{{key}: {design.value}}}`, or go without it by `cv: {{{key}: null}}`"
+                )
         dataset = section
     if chained := dataset.get(EXTENDS):
         raise chained.error(

@@ -17,6 +17,7 @@ from dsnn_bench.tasks.task import Task
 
 NEVER_TESTED = -1
 """The fold number of a row that is only ever used for training."""
+DECILES = np.arange(1, 10) / 10
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,8 @@ class Extent:
 
     Zeros are left out, as most units share 0.
     """
+    deciles: tuple[float, ...] = ()
+    """The values' nine deciles. Model files before format 6 lack them."""
 
     @classmethod
     def of(cls, values: Floats) -> Self | None:
@@ -38,7 +41,8 @@ class Extent:
         if not len(seen) or seen.min() == seen.max():
             return None
         sizes = np.percentile(np.abs(seen[seen != 0]), [1, 50, 99])
-        return cls(float(seen.min()), float(seen.max()), tuple(sizes.tolist()))
+        deciles = np.quantile(seen, DECILES, method="inverted_cdf").tolist()
+        return cls(float(seen.min()), float(seen.max()), tuple(sizes.tolist()), tuple(deciles))
 
 
 @dataclass(frozen=True)
@@ -96,6 +100,7 @@ class Dataset:
     lines: Ints
     positions: Ints
     """Each row's index among the file's rows, which include those left out for having no target."""
+    rows_left_out: int
     sha256: str
     conventions: Conventions
     settled: Schema | None = None

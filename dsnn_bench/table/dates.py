@@ -151,7 +151,7 @@ def _in_their_century(cells: Sequence[str], dates: Array, earliest_year: int | N
     years = dates.astype("datetime64[Y]").astype(int) + 1970
     first = earliest_year or _FIRST_SHORT_YEAR
     last = first + 99 if earliest_year else pd.Timestamp.now().year + _MOST_YEARS_AHEAD
-    for index in np.flatnonzero((years < first) | (years > last)):
+    for index in np.flatnonzero((years < first) | (years > last)).tolist():
         cell, year = cells[index], int(years[index])
         if any(str(written) in cell for written in (year - 1, year, year + 1)):
             continue  # The cell has its whole year, which a zone may have moved by one.

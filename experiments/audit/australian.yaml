@@ -1,7 +1,7 @@
 # Scaling, the MLP's optimiser and the DSNN's stopping epoch on australian
 name: audit_australian
 dataset: ../../datasets/australian.yaml
-cv: {folds: 8, repeats: 2, seed: 0}
+cv: {folds: 8, repeats: 2, seed: 0, group_duplicates: false}
 allow_leakage: true
 models:
   MLP scaled: {model: mlp, hidden: [400, 800, 1200]}

@@ -1,7 +1,7 @@
 # Encoding, the SNN's measure and solver, and the DSNN's inputs, on car
 name: audit_car
 dataset: ../../datasets/car.yaml
-cv: {folds: 8, repeats: 2, seed: 0}
+cv: {folds: 8, repeats: 2, seed: 0, group_duplicates: false}
 models:
   KNN scaled: {model: knn, neighbors: [172, 345, 518]}
   RF one-hot: {model: rf, trees: [30, 60, 100]}

@@ -1,7 +1,7 @@
 # An SNN trained by plain gradient descent, for too short a time and for longer, on car
 name: audit_car_descent
 dataset: ../../datasets/car.yaml
-cv: {folds: 8, repeats: 2, seed: 0}
+cv: {folds: 8, repeats: 2, seed: 0, group_duplicates: false}
 models:
   SNN:
     prototypes: 30%

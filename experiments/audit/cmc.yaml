@@ -1,7 +1,7 @@
 # Scaling, and the DSNN's inputs and stopping epoch, on cmc
 name: audit_cmc
 dataset: ../../datasets/cmc.yaml
-cv: {folds: 8, repeats: 2, seed: 0}
+cv: {folds: 8, repeats: 2, seed: 0, group_duplicates: false}
 allow_leakage: true
 models:
   MLP scaled: {model: mlp, hidden: [400, 800, 1200]}

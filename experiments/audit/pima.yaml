@@ -2,7 +2,7 @@
 name: audit_pima
 dataset: ../../datasets/pima.yaml
 imputation: [mean, closest]
-cv: {folds: 8, repeats: 2, seed: 0}
+cv: {folds: 8, repeats: 2, seed: 0, group_duplicates: false}
 models:
   MLP scaled: {model: mlp, hidden: [400, 800, 1200]}
   KNN scaled: {model: knn, neighbors: [76, 153, 230]}

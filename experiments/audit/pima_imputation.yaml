@@ -2,7 +2,7 @@
 name: audit_pima_imputation
 dataset: ../../datasets/pima.yaml
 imputation: [leaky_class_donor, leaky_class_mean]
-cv: {folds: 8, repeats: 2, seed: 0}
+cv: {folds: 8, repeats: 2, seed: 0, group_duplicates: false}
 allow_leakage: true
 models:  # at the thesis's best parameters for closest imputation
   SNN: {prototypes: 20%}

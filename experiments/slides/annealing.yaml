@@ -7,7 +7,7 @@ dataset:
            bl/brght/vrn/cln, lustre, oil, packing]
   features:
     surface-quality: {type: ordinal, levels: [D, E, F, G]}
-cv: {folds: 8, repeats: 2, seed: 0}
+cv: {folds: 8, repeats: 2, seed: 0, group_duplicates: false}
 metrics: [accuracy, balanced_accuracy]
 models:
   1 One-hot: &classical {model: som, encode: ranks, missing: flag}

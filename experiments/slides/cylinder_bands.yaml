@@ -4,7 +4,7 @@ dataset:
   extends: ../../datasets/cylinder_bands.yaml
   features:  # 20 real, 15 nominal
     unit_number: numeric
-cv: {folds: 8, repeats: 2, seed: 0}
+cv: {folds: 8, repeats: 2, seed: 0, group_duplicates: false}
 metrics: [accuracy, balanced_accuracy]
 models:
   1 One-hot: &classical {model: som, encode: ranks, missing: flag}

@@ -1,7 +1,7 @@
 # The Kohonen maps and SVM kernels of Belanche (2002) on gene_sequences
 name: slides_gene_sequences
 dataset: ../../datasets/gene_sequences.yaml
-cv: {folds: 8, repeats: 2, seed: 0}
+cv: {folds: 8, repeats: 2, seed: 0, group_duplicates: false}
 metrics: [accuracy, balanced_accuracy]
 models:
   1 One-hot: &classical {model: som, encode: ranks, missing: flag}

@@ -1,7 +1,7 @@
 # The Kohonen maps and SVM kernels of Belanche (2002) on heart_disease
 name: slides_heart_disease
 dataset: ../../datasets/heart_disease.yaml
-cv: {folds: 8, repeats: 2, seed: 0}
+cv: {folds: 8, repeats: 2, seed: 0, group_duplicates: false}
 metrics: [accuracy, balanced_accuracy]
 models:
   1 One-hot: &classical {model: som, encode: ranks, missing: flag}

@@ -10,7 +10,7 @@ dataset:
     pain: {type: linguistic, terms: {no pain: [1, 2], depressed: [2, 2], mild: [3, 2], severe: [4, 2], cont. severe: [5, 2]}}
     peristalsis: {type: linguistic, terms: {absent: [1, 2], hypomotile: [2, 2], normal: [3, 2], hypermotile: [4, 2]}}
     abdominal_distension: {type: linguistic, terms: {none: [1, 2], slight: [2, 2], moderate: [3, 2], severe: [4, 2]}}
-cv: {folds: 8, repeats: 2, seed: 0}
+cv: {folds: 8, repeats: 2, seed: 0, group_duplicates: false}
 metrics: [accuracy, balanced_accuracy]
 models:
   1 One-hot: &classical {model: som, encode: ranks, missing: flag}

@@ -8,7 +8,7 @@ dataset:
     p: {type: ordinal, levels: [6, 7, 8, 9, 11, 13, 14, 16, 18, 20, 24, 28, 36, 40, 45, 56, 57, 180]}
     k: {type: ordinal, levels: [2, 3, 4, 6, 7, 10, 24, 26, 91]}
     Bin: {type: ordinal, levels: [0, 1, 4, 5, 8, 9, 43]}
-cv: {folds: 8, repeats: 2, seed: 0}
+cv: {folds: 8, repeats: 2, seed: 0, group_duplicates: false}
 metrics: [accuracy, balanced_accuracy]
 models:
   1 One-hot: &classical {model: som, encode: ranks, missing: flag}

@@ -7,7 +7,7 @@ dataset:
     screw: {type: ordinal, levels: [A, B, C, D, E]}
     pgain: numeric
     vgain: numeric
-cv: {folds: 8, repeats: 2, seed: 0}
+cv: {folds: 8, repeats: 2, seed: 0, group_duplicates: false}
 metrics: [accuracy, balanced_accuracy]
 models:
   1 One-hot: &classical {model: som, encode: ranks, missing: flag}

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn import datasets
-from support import EXTERNAL, ROOT, cli, experiment_of, mixed_frame, refusal
+from support import EXTERNAL, ROOT, cli, experiment_of, mixed_frame, refusal, write_spec
 
 from dsnn_bench.ingest.readers.files import read_table
 from dsnn_bench.ingest.readers.layout import Header
@@ -42,7 +42,7 @@ def test_types_orders_and_doubts():
     ).to_csv("t.csv")
     experiment, text = initialised("t.csv")
     features = experiment.dataset.features
-    assert experiment.dataset.ignored == ("column_1", "patient_id")
+    assert experiment.dataset.ignored == ("column_1", "patient_id", "treated")
     assert [features[name].type for name in ("seen", "notes")] == ["date", "text"]
     assert features["risk"].levels == ("low", "medium", "High")
     assert features["band"].levels == ("<10", "10-19", "20+")
@@ -154,9 +154,9 @@ def test_placeholders_among_the_classes():
 def test_whole_numbers_in_any_spelling_are_classes():
     assert (
         len(
-            from_rows("a,y", lambda n: f"{some(n)},{n % 13:.18e}", rows=130)[0].dataset.task.classes
+            from_rows("a,y", lambda n: f"{some(n)},{n % 11:.18e}", rows=130)[0].dataset.task.classes
         )
-        == 13
+        == 11
     )
 
 
@@ -198,3 +198,45 @@ def test_a_header_of_years_is_a_header():
     rows = "".join(f"c{row},{row}.5,{row % 7}.25,{row % 2}\n" for row in range(30))
     Path("t.csv").write_text(f"country,2000,2001,2002\n{rows}")
     assert "no header" not in cli("init", "t.csv", "--target", "2002").stdout
+
+
+@pytest.mark.parametrize(
+    ("target", "classes"),
+    [
+        (lambda n: 1000 + 37 * n, 0),
+        (lambda n: n % 20, 0),
+        (lambda n: n % 4 + 0.5, 0),
+        (lambda n: f"{n % 40} kg", 0),
+        (lambda n: n % 5 + 1, 5),
+        (lambda n: n % 2 + 0.5, 2),
+    ],
+)
+def test_numbers_are_a_regression_unless_a_few_whole_ones_look_like_classes(target, classes):
+    experiment, _ = from_rows("a,y", lambda n: f"{some(n)},{target(n)}", rows=120)
+    assert len(experiment.task.classes) == classes
+
+
+@pytest.mark.parametrize(
+    "declared",
+    [None, "date", {"type": "date", "format": "%H:%M"}, {"type": "circular", "period": 24}],
+)
+def test_a_time_of_day_goes_round_the_clock(declared):
+    minutes = np.random.default_rng(0).integers(1440, size=60)
+    frame = pd.DataFrame({"start": [f"{m // 60}:{m % 60:02}" for m in minutes]})
+    source = {"features": declared and {"start": declared}}
+    dataset = experiment_of(write_spec(Path(), {"KNN": {}}, frame, minutes % 2, source)).dataset
+    assert dataset.features["start"].to_spec() == {"type": "circular", "period": 24}
+    np.testing.assert_allclose(dataset.frame["start"], minutes / 60)
+
+
+def test_versions_that_would_be_one_number_are_levels():
+    versions = ["3.1", "3.10", "3.2", "3.20", "3.9"]
+    experiment, text = from_rows("version,y", lambda n: f"{versions[n % 5]},{n % 2}")
+    assert len(experiment.dataset.frame["version"].cat.categories) == 5
+    assert "CHECK" in line_of(text, "version: nominal")
+
+
+def test_a_target_in_a_second_row_of_the_header_is_named():
+    rows = "".join(f"{n},{some(n)},{n % 3},{n % 2}\n" for n in range(30))
+    Path("t.csv").write_text(f",X1,X2,Y\nID,limit,age,late\n{rows}")
+    assert "'late' at line 2, in a second row" in refusal("init", "t.csv", "--target", "late")

@@ -65,7 +65,7 @@ def test_without_a_label_it_saves_the_run_s_rank_one(tmp_path, selection):
     cv = {"folds": 3, "repeats": 1, "selection": selection}
     spec = write_spec(tmp_path, models, cv=cv, metrics=["log_loss"], allow_leakage=True)
     summary = results_of(spec).summary
-    said = cli("fit", spec, "-o", "m.skops", "--jobs", 1).stderr
+    said = cli("fit", spec, "-o", "m.skops", "--include-rows", "--jobs", 1).stderr
     assert "Broken failed in cross-validation" in said
     assert load_model("m.skops").label == summary.query("rank == 1")["model"].item() == "Linear"
     assert load_file(Path("m.skops")).origin["parameters"] == {"C": 1}
@@ -76,7 +76,10 @@ def test_it_takes_the_fits_of_an_earlier_run_and_adds_none(tmp_path):
     cli("run", spec, "--jobs", 1)
     before = sorted(Path("results").rglob("*.npz"))
     write_spec(tmp_path, {"KNN": {}, "Linear": {}, "SVM": {}})
-    assert "3 fits to run, 6 reused" in cli("fit", spec, "-o", "m.skops", "--jobs", 1).stderr
+    assert (
+        "3 fits to run, 6 reused"
+        in cli("fit", spec, "-o", "m.skops", "--include-rows", "--jobs", 1).stderr
+    )
     assert sorted(Path("results").rglob("*.npz")) == before
 
 
@@ -127,7 +130,7 @@ def test_a_record_lists_the_types_of_its_own_file(kind):
 
 
 def test_a_loaded_model_explains_as_the_command_does(tmp_path):
-    cli("fit", write_spec(tmp_path, {"WSNN": {}}), "-o", "m.skops")
+    cli("fit", write_spec(tmp_path, {"WSNN": {}}), "-o", "m.skops", "--include-rows")
     rows = mixed_frame(6, seed=1)[0].set_axis(list("abcdef"))
     rows.to_csv("new.csv", index=False)
     cli("predict", "m.skops", "new.csv", "--explain", "-o", "said.csv")
@@ -153,7 +156,7 @@ def test_a_loaded_model_explains_as_the_command_does(tmp_path):
     ],
 )
 def test_a_loaded_model_offers_only_what_it_has(tmp_path, write, name, offered):
-    cli("fit", write(tmp_path, {name: {}}), "-o", "m.skops")
+    cli("fit", write(tmp_path, {name: {}}), "-o", "m.skops", "--include-rows")
     model = load_model("m.skops")
     every = "classes_ predict_proba predict_interval explain contributions base_value_ base_values_"
     assert [name for name in every.split() if hasattr(model, name)] == offered.split()

@@ -45,7 +45,9 @@ def new_rows(path="new.csv", **changes):
 
 def fit(spec, label):
     experiment = experiment_of(spec, models=[label])
-    fitting.fit_model(experiment, Path("m.skops"), RunOptions(jobs=1, quiet=True))
+    fitting.fit_model(
+        experiment, Path("m.skops"), RunOptions(jobs=1, quiet=True), include_rows=True
+    )
     return load_file(Path("m.skops"))
 
 
@@ -183,7 +185,7 @@ def test_new_rows_are_not_misread_for_want_of_context():
     Path("t.csv").write_text(
         "".join(f"{'uv'[n % 2]};{n % 2 * 5000},5;{n % 3}\n" for n in range(30))
     )
-    source = "{path: t.csv, target: y, columns: [y, a, b]}"
+    source = "{path: t.csv, target: y, columns: [y, a, b], reviewed: [a]}"
     Path("s.yaml").write_text(f"dataset: {source}\nmodels: {{RF: {{trees: 9}}}}")
     assert "also an input" in refusal("fit", "s.yaml", "--model", "RF", "-o", "t.csv")
     fit("s.yaml", "RF")

@@ -12,7 +12,7 @@ KNN = {"KNN": {"neighbors": 1}}
 
 
 def fit(spec):
-    cli("fit", spec, "--model", "KNN", "-o", "m.skops", "--jobs", 1)
+    cli("fit", spec, "--model", "KNN", "-o", "m.skops", "--include-rows", "--jobs", 1)
 
 
 def predicted(text):

@@ -18,9 +18,8 @@ def noise(rows=120, **columns):
 
 
 def spec_with(values, key, rows=120, **cv):
-    return write_spec(
-        Path(), KNN, *noise(rows, c=values), cv={"folds": 3, "repeats": 1, key: "c"} | cv
-    )
+    folds = {} if key == "fold_column" else {"folds": 3}
+    return write_spec(Path(), KNN, *noise(rows, c=values), cv=folds | {"repeats": 1, key: "c"} | cv)
 
 
 def told(*arguments, **cv):
@@ -56,6 +55,28 @@ def test_months_that_would_sort_wrongly_as_numbers_are_refused():
     assert told((2019 + np.arange(120) / 4), "order") == ""
 
 
+@pytest.mark.parametrize("form", ["%d%m%y", "%m%d%y"])
+def test_six_digits_ask_for_their_format_and_then_sort_as_dates(form):
+    days = pd.date_range("2015-11-20", periods=120)
+    numbers = days.strftime(form).astype(int)
+    assert f'its `format`, such as "{form}"' in refusal("check", spec_with(numbers, "order"))
+    source = {"features": {"x": "numeric", "c": {"type": "date", "format": form}}}
+    spec = write_spec(Path(), KNN, *noise(c=numbers), source, cv={"order": "c"})
+    assert experiment_of(spec).dataset.frame["c"].tolist() == days.tolist()
+
+
+def test_times_of_several_zones_sort_by_the_moment_and_keep_their_clock_as_a_feature():
+    zones = np.resize(["Asia/Tokyo", "America/Lima"], 120)
+    local = [
+        hour.tz_localize("UTC").tz_convert(zone) for hour, zone in zip(HOURS, zones, strict=True)
+    ]
+    table = noise(c=[moment.isoformat() for moment in local])
+    source = {"features": {"x": "numeric", "c": "date"}}
+    dataset = experiment_of(write_spec(Path(), KNN, *table, source, cv={"order": "c"})).dataset
+    assert dataset.outcomes.times.tolist() == list(range(120))
+    assert dataset.frame["c"].dt.hour.tolist() == [moment.hour for moment in local]
+
+
 @pytest.mark.parametrize(
     ("values", "code"),
     [(np.arange(120), "-999"), (HOURS.strftime("%Y-%m-%d"), "1900-01-01")],
@@ -72,7 +93,8 @@ def test_a_code_for_a_missing_time(values, code):
 )
 @pytest.mark.parametrize(("key", "noun"), [("group", "groups"), ("fold_column", "folds")])
 def test_two_spellings_of_one_label(pair, key, noun):
-    said = told(np.tile([*pair, "10"], 40), key)
+    spec = spec_with(np.tile([*pair, "10"], 40), key)
+    said = cli("check", spec, status=2 if key == "group" else 0).stderr
     assert f"count as different {noun}" in said
     assert all(repr(label) in said for label in pair)
 
@@ -100,6 +122,8 @@ def test_init_finds_subjects_that_are_spelt_two_ways():
     said = cli("init", "t.csv", "--target", "y").stderr
     assert "an identifier that repeats (60 values in 120 rows)" in said
     assert "'0' and '0000' count as different groups" in said
+    cli("init", "t.csv", "--target", "y", "-o", "s.yaml")
+    assert experiment_of("s.yaml").dataset.outcomes.groups.tolist() == [n // 2 for n in range(120)]
 
 
 @pytest.mark.parametrize("key", ["group", "fold_column", "order"])
@@ -117,14 +141,10 @@ def test_init_does_not_chain_groups_through_their_duplicates():
     orders.to_csv("t.csv", index=False)
     cli("init", "t.csv", "--target", "y", "--task", "regression", "-o", "s.yaml")
     experiment = experiment_of("s.yaml")
-    assert (experiment.spec.cv.group, experiment.spec.cv.group_duplicates) == ("order_id", None)
+    assert (experiment.spec.cv.group, experiment.spec.cv.group_duplicates) == ("order_id", False)
     assert max(len(split.test) for split in experiment.splits) < 100
     assert "group_duplicates" not in cli("check", "s.yaml").stderr
-    text = (
-        Path("s.yaml")
-        .read_text()
-        .replace("group: order_id", "group: order_id, group_duplicates: true")
-    )
+    text = Path("s.yaml").read_text().replace("group_duplicates: false", "group_duplicates: true")
     Path("s.yaml").write_text(text)
     assert "lopsided" in cli("check", "s.yaml").stderr
 
@@ -158,7 +178,7 @@ def ratings(rng):
     traits = {"looks": rng.normal(size=60).round(3), "age": rng.integers(30, 70, 60)}
     frame = pd.DataFrame({name: own[teacher] for name, own in traits.items()})
     y = rng.normal(size=60)[teacher] + rng.normal(size=300)
-    return frame.assign(zz=[f"t{n}" for n in teacher], students=rng.integers(5, 99, 300)), y
+    return frame.assign(zz=[f"{n}t" for n in teacher], students=rng.integers(5, 99, 300)), y
 
 
 def visits(rng):

@@ -141,7 +141,7 @@ def test_a_named_encoding_holds_from_init_to_predict():
     Path("iso.csv").write_bytes(text.encode("iso-8859-2"))
     cli("init", "t.csv", "--target", "y", "--encoding", "cp1250", "-o", "spec.yaml")
     assert experiment_of("spec.yaml").dataset.task.classes == ("biały", "żółty")
-    cli("fit", "spec.yaml", "--model", "KNN", "-o", "m.skops", "--jobs", 1)
+    cli("fit", "spec.yaml", "--model", "KNN", "-o", "m.skops", "--include-rows", "--jobs", 1)
     for words in (["t.csv"], ["unicode.csv"], ["iso.csv", "--encoding", "ISO-8859-2"]):
         found = cli("predict", "m.skops", *words, "--keep", "miasto")
         assert (found.stdout.splitlines()[1][:10], found.stderr) == ("Łódź,żółty", "")
@@ -157,7 +157,7 @@ def test_other_named_encodings(encoding):
     assert experiment_of(spec).dataset.task.classes == ("大", "小")
 
 
-def test_arff_weights_comments_and_escapes(caplog):
+def test_arff_weights_comments_and_escapes():
     head = "@relation t\n@attribute n real% why\n@attribute s string\n@attribute y {p,q}\n@data\n"
     rows = ["1,'a\\tb',p,{5}", "2,'50% \\'x\\'',q% note", "{0 3, 1 c, 2 q}, {0.5}", "4 d p {2}"]
     assert cells_of(head + "\n".join(rows))[1:] == [
@@ -166,7 +166,11 @@ def test_arff_weights_comments_and_escapes(caplog):
         ["3", "c", "q"],
         ["4", "d", "p"],
     ]
-    assert "weights, which are not used" in caplog.text
+    spec = write_spec(Path(), KNN, pd.DataFrame({"x": [1]}), [1], cv={"folds": 2})
+    Path("data.csv").write_text(head + "\n".join(rows))
+    said = refusal("check", spec)
+    assert "weights, which are not used" in said
+    assert "reviewed: [data.csv]" in said
 
 
 def saved(book):

@@ -26,6 +26,11 @@ def told(frame, y, dataset=None, **cv):
     return cli("check", spec).stderr
 
 
+def stopped(frame, y, dataset=None, **cv):
+    spec = write_spec(Path(), KNN, frame, y, dataset, cv={"folds": 3, "repeats": 1} | cv)
+    return refusal("check", spec)
+
+
 def visits(name="patient_id"):
     frame = pd.read_csv(CASES / "visits.csv").rename(columns={"patient_id": name})
     return frame, frame.pop("died")
@@ -40,7 +45,7 @@ def test_init_groups_a_repeated_identifier_and_nothing_is_learned():
 
 @pytest.mark.parametrize("name", ["patient_id", "Subject No.", "participant", "MRN", "who"])
 def test_an_identifier_that_is_ignored_but_not_grouped(name):
-    (warning,) = told(*visits(name), {"ignore": [name]}).splitlines()
+    warning = stopped(*visits(name), {"ignore": [name]})
     assert f"column {name!r}: an identifier that repeats (40 values in 320 rows)" in warning
     assert "`cv.group`" in warning
     assert told(*visits(name), {"ignore": [name]}, group=name) == ""
@@ -49,7 +54,7 @@ def test_an_identifier_that_is_ignored_but_not_grouped(name):
 
 def test_subjects_show_even_with_no_identifier():
     frame, y = visits()
-    assert "'age': rows that share a value share" in told(frame.drop(columns="patient_id"), y)
+    assert "'age': rows that share a value share" in stopped(frame.drop(columns="patient_id"), y)
 
 
 def test_a_coarser_group_will_do_and_a_visits_number_is_no_subject():
@@ -62,7 +67,10 @@ def test_init_still_writes_a_spec_that_runs_if_some_rows_lack_the_identifier():
     frame, y = visits()
     frame.assign(patient_id=frame["patient_id"].mask(frame.index < 3), y=y).to_csv("t.csv")
     cli("init", "t.csv", "--target", "y", "-o", "spec.yaml")
-    assert "give every row one, and name it in `cv.group`" in cli("check", "spec.yaml").stderr
+    experiment = experiment_of("spec.yaml")
+    assert experiment.dataset.outcomes.group_count == 40 + 3
+    assert "3 rows have no group" in experiment.findings[0]
+    assert results_of("spec.yaml", models=["KNN"]).summary["accuracy"][0] < 70
 
 
 def test_identifiers_under_other_names():
@@ -71,7 +79,7 @@ def test_identifiers_under_other_names():
     assert (list(experiment.dataset.features), experiment.spec.cv.group) == (["x"], "subject#")
     frame = pd.read_csv(CASES / "id_as_feature.csv")
     y = frame.pop("y")
-    said = told(frame, y, {"features": dict.fromkeys(frame, "numeric")})
+    said = stopped(frame, y, {"features": dict.fromkeys(frame, "numeric")})
     assert [name for name in frame if f"column {name!r}" not in said] == ["x"]
 
 
@@ -81,11 +89,14 @@ def test_a_count_is_no_identifier(name):
     assert told(frame.assign(**{name: rng.integers(20, size=ROWS)}), y) == ""
 
 
-def test_duplicates_are_told_everywhere_and_their_remedy_works():
+def test_duplicates_that_are_split_on_purpose_are_told_everywhere():
     words = "120 of the 160 rows are duplicates"
     assert words in cli("init", CASES / "duplicates.csv", "--target", "y").stderr
-    assert words in cli("check", CASES / "duplicates.yaml").stderr
-    assert words in cli("run", CASES / "duplicates.yaml", "--jobs", 1).stderr
+    frame = pd.read_csv(CASES / "duplicates.csv")
+    cv = {"folds": 3, "repeats": 1, "group_duplicates": False}
+    spec = write_spec(Path(), KNN, frame, frame.pop("y"), cv=cv, name="duplicates")
+    assert words in cli("check", spec).stderr
+    assert words in cli("run", spec, "--jobs", 1).stderr
     assert words in cli("report", "results/duplicates").stderr
     page = html.unescape(Path("results/duplicates/report.html").read_text())
     assert page.index(words) < page.index("<table>")
@@ -93,17 +104,29 @@ def test_duplicates_are_told_everywhere_and_their_remedy_works():
     for name in ("table.md", "table.tex", "run.json"):
         assert words in Path("results/duplicates", name).read_text()
 
+
+def test_duplicates_stay_in_one_fold_by_default():
+    by_default = results_of(CASES / "duplicates.yaml")
+    assert (by_default.findings, by_default.spec.cv.group_duplicates) == ([], True)
+    assert by_default.summary["accuracy_low"][0] < 50 < by_default.summary["accuracy_high"][0]
     frame = pd.read_csv(CASES / "duplicates.csv")
     assert told(frame, frame.pop("y"), group_duplicates=True) == ""
-    (row,) = results_of("spec.yaml").summary.itertuples()
-    assert row.accuracy_low < 50 < row.accuracy_high
+
+
+def test_duplicates_that_published_folds_split_stop_a_run_until_the_spec_accepts_them():
+    frame = pd.read_csv(CASES / "duplicates.csv")
+    table = frame.assign(part=np.random.default_rng(0).integers(3, size=160)), frame.pop("y")
+    assert "  cv:\n    group_duplicates: false" in stopped(*table, fold_column="part")
+    assert "duplicates" in told(*table, fold_column="part", group_duplicates=False)
 
 
 def test_duplicates_and_a_group_are_both_kept_together():
     frame, y, _ = noise(rows=60)
     frame = pd.concat([frame, frame[:20]], ignore_index=True).assign(site=np.arange(80) // 2)
-    assert "20 of the 80 rows" in told(frame, np.r_[y, y[:20]], group="site")
-    told(frame, np.r_[y, y[:20]], group="site", group_duplicates=True)
+    assert "20 of the 80 rows" in told(
+        frame, np.r_[y, y[:20]], group="site", group_duplicates=False
+    )
+    told(frame, np.r_[y, y[:20]], group="site")
     for split in experiment_of("spec.yaml").splits:
         for column in ("u", "site"):
             assert not set(frame[column][split.train]) & set(frame[column][split.test])
@@ -116,7 +139,7 @@ def test_repeats_by_chance_are_not_told_but_copies_are(seed, columns, levels):
     frame = pd.DataFrame(rng.integers(levels, size=(300, columns))).add_prefix("x")
     by_rule = frame["x0"] < levels / 2
     for y in (rng.integers(2, size=300), by_rule, by_rule ^ (rng.random(300) < 0.1)):
-        assert "duplicates" not in told(frame, y)
+        assert "duplicates" not in told(frame, y, {"reviewed": ["x0"]})
     distinct = frame.drop_duplicates()
     y = rng.integers(2, size=len(distinct))
     assert "duplicates" in told(pd.concat([distinct] * 4), np.tile(y, 4))
@@ -128,9 +151,10 @@ def test_leakage_is_told_by_init_check_and_run_alike():
     spec = write_spec(
         Path(), KNN, frame.assign(net=0.9 * price), price, {"target": {"column": "y", "bins": 2}}
     )
-    commands = [("init", "data.csv", "--target", "y"), ("check", spec), ("run", spec, "--jobs", 1)]
-    (said,) = {cli(*words).stderr.splitlines()[0] for words in commands}
-    assert "column 'net': it tells the class almost by itself, which may be target leakage" in said
+    words = "column 'net': it tells the class almost by itself, which may be target leakage"
+    assert words in cli("init", "data.csv", "--target", "y", "--task", "classification").stderr
+    (said,) = {refusal(command, spec) for command in ("check", "run")}
+    assert words in said
 
 
 @pytest.mark.parametrize(
@@ -145,7 +169,7 @@ def test_leakage_is_told_by_init_check_and_run_alike():
 def test_kinds_of_leak(leak):
     frame, y, _ = noise()
     frame["later"] = leak(y, frame["u"])
-    assert "'later': it tells the class" in told(frame, y)
+    assert "'later': it tells the class" in stopped(frame, y)
     assert told(frame, y, {"ignore": ["later"]}) == told(frame, y, {"reviewed": ["LATER"]}) == ""
     assert "did you mean 'later'" in refusal(
         "check", write_spec(Path(), KNN, frame, y, {"reviewed": "latr"})
@@ -159,9 +183,16 @@ def test_one_of_many_columns_may_part_a_few_rows_by_luck():
     assert told(frame, y) == ""
 
 
+def test_a_rare_class_between_two_others_does_not_part_them():
+    frame, y, _ = noise()
+    medians = frame["u"].groupby(y).median()
+    frame.loc[0, "u"], y[0] = medians.mean(), "c"
+    assert "leakage" not in told(frame, y)
+
+
 def test_lookalike_classes():
     frame = pd.read_csv(CASES / "dotted_classes.csv")
-    assert "'high' and 'high.' count as different classes" in told(frame, frame.pop("y"))
+    assert "'high' and 'high.' count as different classes" in stopped(frame, frame.pop("y"))
 
 
 @pytest.mark.parametrize(
@@ -223,7 +254,7 @@ def test_a_spreadsheets_numbers_for_dates():
 def test_one_height_in_two_units_makes_no_duplicates():
     inches = np.random.default_rng(0).normal(78, 3, ROWS).round()
     frame = pd.DataFrame({"inches": inches, "metres": inches * 0.0254})
-    assert "duplicates" not in told(frame, inches > 78)
+    assert "duplicates" not in told(frame, inches > 78, {"reviewed": list(frame)})
 
 
 def test_a_date_that_may_mean_missing():
@@ -242,10 +273,12 @@ def test_a_surveys_codes_are_told_together():
 @pytest.mark.parametrize(
     ("column", "is_told"),
     [
+        (lambda y, noise: y + noise / 10, "stops"),
+        (lambda y, noise: np.log(y), "stops"),
         (lambda y, noise: y + noise, True),
         (lambda y, noise: np.exp((y + noise) / 10), True),
         (lambda y, noise: (y // 3).astype(int).astype(str) + " band", True),
-        (lambda y, noise: (0.2 * y).mask(noise > 1.5), True),
+        (lambda y, noise: (0.2 * y).mask(noise > 1.5), "stops"),
         (lambda y, noise: y + 6 * noise, False),
         (lambda y, noise: (noise > 0).astype(int), False),
     ],
@@ -255,14 +288,15 @@ def test_a_column_that_is_nearly_a_numeric_target(column, is_told, is_sorted):
     y = pd.Series(rng.normal(100, 15, ROWS).round(1))
     y = y.sort_values(ignore_index=True) if is_sorted else y
     frame["billed"] = column(y, rng.normal(0, 1.2, ROWS))
-    assert ("'billed'" in told(frame, y, REGRESSION)) == is_told
+    said = (stopped if is_told == "stops" else told)(frame, y, REGRESSION)
+    assert ("'billed'" in said) == bool(is_told)
 
 
 def test_two_series_that_only_grow_together_are_no_leak():
     frame, _, rng = noise()
     y, other = np.arange(ROWS) + rng.normal(0, 2, (2, ROWS)).round(2)
     assert told(frame.assign(other=other), y, REGRESSION) == ""
-    assert "target leakage" in told(frame.assign(other=1.2 * y), y, REGRESSION)
+    assert "target leakage" in stopped(frame.assign(other=1.2 * y), y, REGRESSION)
 
 
 def test_init_finds_the_five_columns_of_pima_that_its_dataset_file_marks():
@@ -290,14 +324,15 @@ def test_the_order_of_the_columns_changes_nothing():
 
 
 @pytest.mark.parametrize(
-    ("name", "subjects", "rows"),
-    [("ID", 20, 60), ("ID", 8, 30), ("who", 40, 8), ("rig_id", 20, 60)],
+    ("name", "subjects", "rows", "stops"),
+    [("ID", 20, 60, True), ("ID", 8, 30, False), ("who", 40, 8, True), ("rig_id", 20, 60, False)],
 )
-def test_subjects_whose_features_only_cluster(name, subjects, rows):
+def test_subjects_whose_features_only_cluster(name, subjects, rows, stops):
     rng, who = np.random.default_rng(0), np.repeat(np.arange(subjects), rows)
     frame = pd.DataFrame({"u": rng.normal(size=subjects)[who] + rng.normal(0, 0.05, len(who))})
     frame[name], y = who, who % 2
-    assert f"{name!r}: an identifier that repeats" in told(frame, y, {"ignore": [name]})
+    said = (stopped if stops else told)(frame, y, {"ignore": [name]})
+    assert f"{name!r}: an identifier that repeats" in said
 
 
 @pytest.mark.parametrize(("name", "values"), [("family_number", 7), ("diagnosis_id", 14)])
@@ -310,5 +345,5 @@ def test_a_code_or_a_size_is_no_subject(name, values):
 def test_with_published_folds_the_remedy_is_theirs():
     frame, y = visits()
     frame["part"] = frame.index % 3
-    said = told(frame, y, {"ignore": ["patient_id"]}, fold_column="part")
+    said = stopped(frame, y, {"ignore": ["patient_id"]}, fold_column="part")
     assert "give the rows of each subject one fold" in said

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from support import cli, experiment_of, results_of, write_regression
+from support import cli, experiment_of, refusal, results_of, write_regression
 
 from dsnn_bench import load_model
 
@@ -61,11 +61,8 @@ def with_code(code):
         ("income", lambda money: money / 1000, "another unit or scale"),
         ("score", lambda score: 1000 * score, "another unit or scale"),
         ("score", lambda score: score / 1000, "another unit or scale"),
-        (
-            "engine",
-            lambda size: size.str.replace("cc", "ml"),
-            "are in ml, and training's were in cc",
-        ),
+        ("income", lambda money: 4 * money, "another unit"),
+        ("weight", lambda kg: 0.8 * kg, "its numbers have moved"),
         ("weight", lambda kg: kg.astype(str) + "%", "percent sign"),
         ("score", with_code(-999), "-999 (3 of 200 rows) lies far outside"),
         ("weight", with_code(0), "0 (3 of 200 rows) lies far outside"),
@@ -76,7 +73,6 @@ def with_code(code):
         ("day", with_code("31/12/9999"), "9999-12-31 may mean missing (3 of 200 rows)"),
         ("pool", with_code("unknown"), "training never saw 'unknown'"),
         ("heat", with_code(np.nan), "3 of 200 cells are missing, and none was in training"),
-        ("day", with_code("01/02/2020"), "3 of 200 rows are earlier than the last training row"),
         ("day", with_code("soon"), "its times cannot be compared"),
     ],
 )
@@ -84,12 +80,56 @@ def test_the_test_file_and_predict_tell_the_same(tmp_path, model, column, change
     later = later_rows()
     later[column] = change(later[column])
     (finding,) = experiment_of(spec_in(tmp_path, later)).findings
-    assert finding.column == column
-    assert words in finding.problem
+    assert finding.startswith(f"column {column!r}")
+    assert words in finding
     (warning,) = cli("predict", model, "later.csv").stderr.splitlines()
     assert f"column {column!r}" in warning
     assert words in warning
     assert experiment_of(spec_in(tmp_path, later, reviewed=[column])).findings == []
+
+
+def test_another_written_unit_is_refused(tmp_path, model):
+    later = later_rows()
+    spec = spec_in(tmp_path, later.assign(engine=later["engine"].str.replace("cc", "l")))
+    for command in (["run", spec], ["predict", model, "later.csv"]):
+        assert "are in l, and training's were in cc" in refusal(*command)
+
+
+def test_rows_from_the_past_stop_a_test_file_but_may_be_predicted(tmp_path, model):
+    later, words = later_rows(), "3 of 200 rows are earlier than the last training row"
+    later["day"] = with_code("01/02/2020")(later["day"])
+    assert words in refusal("run", spec_in(tmp_path, later))
+    assert words in cli("predict", model, "later.csv").stderr
+    assert words in experiment_of(spec_in(tmp_path, later, reviewed=["day"])).findings[0]
+
+
+def test_a_change_of_unit_inside_the_training_range(tmp_path):
+    rng = np.random.default_rng(0)
+    pounds = pd.DataFrame({"weight": np.r_[rng.uniform(5, 60, 60), rng.normal(170, 35, 240)]})
+    y = pounds["weight"] + rng.normal(0, 30, 300)
+    cli("fit", write_regression(tmp_path, LINEAR, pounds, y), "-o", "model.skops")
+    kilograms = pounds.query("weight > 20") / 2.2
+    assert kilograms["weight"].between(*pounds["weight"].agg(["min", "max"])).all()
+    kilograms.to_csv("new.csv", index=False)
+    assert "may be in another unit" in cli("predict", "model.skops", "new.csv").stderr
+    for seed in range(20):
+        pounds.sample(10 + 5 * seed, random_state=seed).to_csv("new.csv", index=False)
+        assert cli("predict", "model.skops", "new.csv").stderr == ""
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        (lambda rows: rows.drop(columns="heat"), "'heat'. Choose from: y. The model needs it"),
+        (lambda rows: rows.assign(heat=["-", *rows["heat"][1:]]), "or leave the cell empty"),
+        (lambda rows: rows.assign(heat=[37, "x", *["hot"] * 198]), "line 3, column 'heat': 'x'"),
+    ],
+)
+def test_predict_gives_advice_that_needs_no_spec(model, change, words):
+    change(later_rows().drop(columns="day")).to_csv("later.csv", index=False)
+    said = refusal("predict", model, "later.csv")
+    assert words in said
+    assert "`" not in said
 
 
 @pytest.mark.parametrize("seed", range(1, 9))
@@ -126,7 +166,7 @@ def test_groups_that_the_two_files_spell_differently_still_overlap(tmp_path):
     spec = write_regression(
         tmp_path, LINEAR, frame.assign(site=frame.index % 10), y, source, cv={"group": "site"}
     )
-    assert "10 of its 20 groups" in cli("check", spec).stderr
+    assert "10 of its 20 groups" in refusal("check", spec)
 
 
 @pytest.mark.parametrize(

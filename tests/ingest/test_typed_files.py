@@ -306,3 +306,52 @@ def test_other_binary_formats_are_named(write, name):
     said = refusal("init", "table", "--target", "y")
     assert name in said
     assert "encoding" not in said
+
+
+def test_sparks_times_are_read_as_written():
+    days = np.array(["9999-12-31", *np.datetime64("2020-01-01") + np.arange(19)], "datetime64[us]")
+    table = pa.Table.from_pandas(small(z=range(20))).append_column("day", pa.array(days))
+    pq.write_table(table, "t.parquet", use_deprecated_int96_timestamps=True, store_schema=False)
+    np.testing.assert_array_equal(loaded("t.parquet").frame["day"].to_numpy(), days)
+
+
+@pytest.mark.parametrize("named", ["lake", "lake/site=a"])
+def test_a_folder_with_a_log_of_removed_files_is_refused(named):
+    Path("lake/site=a").mkdir(parents=True)
+    small(z=range(20)).to_parquet("lake/site=a/part-0.parquet")
+    assert len(loaded(named).y) == 20
+    Path("lake/_delta_log").mkdir()
+    assert "a Delta Lake table" in refusal("init", named, "--target", "y")
+
+
+def test_a_transport_file_of_two_tables_is_refused():
+    pyreadstat.write_xport(small(z=range(20)), "t.xpt", file_format_version=5)
+    content = Path("t.xpt").read_bytes()
+    Path("t.xpt").write_bytes(content + content[content.index(b"HEADER RECORD*******MEMBER") :])
+    assert "it holds 2 tables" in refusal("init", "t.xpt", "--target", "y")
+
+
+def test_an_old_stata_file_takes_the_named_encoding():
+    def garbled(text):
+        return text.encode("cp1250").decode("latin-1")
+
+    frame = small(town=[garbled("Łódź"), "Kutno"] * 10, size=np.int8([1, 1, 2, 2] * 5))
+    labels = {"size": {1: garbled("mały"), 2: garbled("duży")}}
+    frame.to_stata("t.dta", write_index=False, version=114, value_labels=labels)
+    source = Source(path="t.dta", target="y", encoding="cp1250")
+    read = load_dataset(source, source.read(Path())).frame
+    assert (set(read["town"]), set(read["size"])) == ({"Łódź", "Kutno"}, {"mały", "duży"})
+
+
+@pytest.mark.parametrize(("trained", "later"), [([1, 2], [1, 2, 9]), ([1, 2, 9], [1, 2])])
+def test_an_unlabelled_code_leaves_the_other_rows_of_a_stata_column_as_they_were(trained, later):
+    def write(name, codes):
+        frame = pd.DataFrame({"sex": np.int8(codes), "y": np.where(np.equal(codes, 1), "a", "b")})
+        frame.to_stata(name, write_index=False, value_labels={"sex": {1: "man", 2: "woman"}})
+
+    write("t.dta", trained * 10)
+    write("new.dta", later)
+    Path("s.yaml").write_text("dataset: {path: t.dta, target: y}\nmodels: {RF: {trees: 9}}")
+    cli("fit", "s.yaml", "-o", "model.skops")
+    said = cli("predict", "model.skops", "new.dta").stdout.splitlines()[1:3]
+    assert [line[0] for line in said] == ["a", "b"]

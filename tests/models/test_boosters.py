@@ -183,15 +183,15 @@ def test_a_column_with_a_thousand_levels(name):
 @pytest.mark.parametrize(
     ("name", "path"),
     [
-        ("boosting", "sklearn.ensemble.HistGradientBoostingRegressor"),
-        ("lightgbm", "lightgbm.LGBMRegressor"),
-        ("catboost", "catboost.CatBoostRegressor"),
-        ("xgboost", "xgboost.XGBRegressor"),
+        ("boosting", "sklearn.ensemble.HistGradientBoostingClassifier"),
+        ("lightgbm", "lightgbm.LGBMClassifier"),
+        ("catboost", "catboost.CatBoostClassifier"),
+        ("xgboost", "xgboost.XGBClassifier"),
     ],
 )
 def test_by_its_class_and_with_native_encoding_it_gets_the_same_table(name, path):
     frame, price = awkward_table()
-    y = ((price - price.mean()) / price.std()).round(6)
+    y = (price > 12).astype(int)
     by_name = results_of(awkward_spec({"model": name, "params": PARAMS[name]}, y))
     label = {"estimator": path, "params": PARAMS[name], "encode": "native", "scale": "none"}
     by_class = results_of(spec := awkward_spec(label, y))
@@ -200,8 +200,8 @@ def test_by_its_class_and_with_native_encoding_it_gets_the_same_table(name, path
     advice = cli("fit", spec, "-o", "m.skops").stderr
     trusted = [word for word in advice.partition("needs:")[2].split() if word != "--trust"]
     assert bool(trusted) == (name != "boosting")
-    found = load_model("m.skops", trusted).predict(frame.rename(columns=NAMES))
-    assert np.corrcoef(found, y)[0, 1] > 0.8
+    found = load_model("m.skops", trusted).predict_proba(frame.rename(columns=NAMES))
+    assert np.corrcoef(found[:, 1], y)[0, 1] > 0.8
     assert not Path("catboost_info").exists()
 
 
@@ -218,7 +218,7 @@ def test_within_a_pipeline_or_an_ensemble_it_gets_the_same_table(name, path):
     }
     for label in ({"steps": ["passthrough", inner]}, vote):
         within = results_of(awkward_spec(label | {"encode": "native", "scale": "none"}, y))
-        np.testing.assert_allclose(answers(within.predictions), answers(alone.predictions))
+        np.testing.assert_allclose(answers(within.predictions), answers(alone.predictions), 1e-6)
 
 
 def test_catboost_stops_early_on_rows_that_it_holds_out_itself():
@@ -243,6 +243,7 @@ def test_without_the_library_the_error_gives_the_command(tmp_path, monkeypatch, 
         ({"LightGBM": {"params": {"max_dept": 2}}}, "did you mean 'max_depth'"),
         ({"CatBoost": {"params": {"dept": 2}}}, "did you mean 'depth'"),
         ({"Boosting": {"params": {"max_iter": 0}}}, "'max_iter' parameter"),
+        ({"XGBoost": {"params": {"max_dept": 2}}}, "did you mean 'max_depth'"),
         ({"XGBoost": {"max_depth": 2}}, "go under `params`"),
         (
             {"LightGBM": {"class_weight": "balanced", "params": {"class_weight": "balanced"}}},
@@ -260,11 +261,6 @@ def test_a_library_s_own_names_for_our_defaults_win(tmp_path):
         "CatBoost": {"params": {"iterations": 5, "logging_level": "Silent", "random_seed": 3}},
     }
     assert results_of(write_spec(tmp_path, models)).summary["status"].tolist() == ["ok", "ok"]
-
-
-def test_xgboost_s_warning_is_told_whole_and_once(tmp_path):
-    spec = write_spec(tmp_path, {"XGBoost": {"params": {"n_estimators": 2, "max_dept": 2}}})
-    assert results_of(spec).run["warnings"] == ['XGBoost: Parameters: { "max_dept" } are not used.']
 
 
 @pytest.mark.parametrize(

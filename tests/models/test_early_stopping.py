@@ -34,6 +34,8 @@ def noisy_rows(rows=300):
 
 def by_hand(name, X, y, cut):
     """Stop on the rows from `cut` on, and then grow that many trees on all the rows."""
+    mean, sd = y.mean(), y.std()
+    y = ((y - mean) / sd).round(6)
     params, early, late = COMMON | STOPPING[name], (X[:cut], y[:cut]), (X[cut:], y[cut:])
     if name == "boosting":
         trial = HistGradientBoostingRegressor(**params).fit(*early, X_val=late[0], y_val=late[1])
@@ -53,7 +55,8 @@ def by_hand(name, X, y, cut):
         trees = catboost.CatBoostRegressor(**params, **quiet).fit(*early, eval_set=late).tree_count_
         final = catboost.CatBoostRegressor(iterations=trees, **COMMON, **quiet)
     assert 1 < trees < 100
-    return final.fit(X, y)
+    final.fit(X, y)
+    return lambda rows: mean + sd * final.predict(rows).astype(float)
 
 
 @every_booster
@@ -63,12 +66,12 @@ def test_in_time_order_a_fold_and_the_saved_model_stop_on_their_latest_rows(tmp_
     spec = write_regression(tmp_path, models, X.assign(day=X.index), y, cv=cv)
     results = results_of(spec)
     last_fold = results.predictions.query("fold == 1")["prediction"]
-    expected = by_hand(name, X[:200], y[:200], cut=160).predict(X[200:])
+    expected = by_hand(name, X[:200], y[:200], cut=160)(X[200:])
     np.testing.assert_allclose(last_fold, expected, rtol=1e-6)
     assert results.run["warnings"] == []
 
     cli("fit", spec, "-o", "m.skops")
-    expected = by_hand(name, X, y, cut=240).predict(X)
+    expected = by_hand(name, X, y, cut=240)(X)
     np.testing.assert_allclose(load_model("m.skops").predict(X), expected, rtol=1e-6)
 
 

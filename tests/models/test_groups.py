@@ -152,7 +152,7 @@ def test_run_and_fit_pass_the_groups_on(tmp_path, selection):
         metrics=["log_loss"],
     )
     assert results_of(spec).summary["log_loss"].max() < 1.1 * GUESSING
-    cli("fit", spec, "--model", "SNN", "-o", "m.skops", "--jobs", 1)
+    cli("fit", spec, "--model", "SNN", "-o", "m.skops", "--include-rows", "--jobs", 1)
     new, truth, _ = repeated_measures(200, seed=1)
     assert log_loss(truth, load_model(Path("m.skops")).predict_proba(new)) < 1.1 * GUESSING
 

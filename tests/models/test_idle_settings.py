@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from every_model import EVERY_MODEL, fitted
 from sklearn.base import clone
-from support import cli, mixed_frame, results_of, write_spec
+from support import mixed_frame, refusal, results_of, write_spec
 
 from dsnn_bench import KNNClassifier
 
@@ -57,22 +57,24 @@ def test_what_is_called_idle_changes_no_score(model):
     [
         (
             {"KNN": {"weights": {"age": 0}}},
-            "KNN: `weights` has no effect; it would with `metric: gower`",
+            "KNN.weights: it has no effect; it would with `metric: gower`",
         ),
-        (
-            {"SNN": {"dropout": [0, 0.5]}},
-            "SNN: `dropout` has no effect, so its grid points are equal",
-        ),
+        ({"SNN": {"dropout": [0, 0.5]}}, "SNN.dropout: it has no effect"),
         ({"SVM": {"kernel": "rbf", "degree": 2}}, "it would with `kernel: poly`"),
-        ({"KNN": {"weights": {"age": 0}, "metric": ["euclidean", "gower"]}}, ""),
     ],
 )
-def test_a_spec_with_one_is_told_and_still_runs(tmp_path, models, words):
-    said = cli("check", spec := write_spec(tmp_path, models)).stderr
-    assert (words in said, said.count("Warning")) == (True, bool(words))
-    results = results_of(spec)
-    assert (results.summary["status"][0], results.run["warnings"]) == ("ok", [])
-    assert words in "".join(results.run["findings"])
+def test_a_spec_with_one_is_refused(tmp_path, models, words):
+    assert words in refusal("check", write_spec(tmp_path, models))
+
+
+def test_a_setting_that_acts_at_some_grid_point_is_taken(tmp_path):
+    models = {"KNN": {"weights": {"age": 0}, "metric": ["euclidean", "gower"]}}
+    results = results_of(write_spec(tmp_path, models))
+    assert (results.summary["status"][0], results.run["warnings"], results.findings) == (
+        "ok",
+        [],
+        [],
+    )
 
 
 def test_from_python():

@@ -119,7 +119,11 @@ def test_the_number_of_threads_changes_nothing_in_fit_or_predict(tmp_path, start
     monkeypatch.setitem(ENVIRONMENT, "OPENBLAS_NUM_THREADS", "2")
     monkeypatch.setitem(ENVIRONMENT, "OMP_NUM_THREADS", "2")
     for command in (None, COMMAND):  # A fork has one thread, as the tests' own process does.
-        finish(start("fit", spec, "--model", "WSNN", "-o", "m.skops", command=command))
+        finish(
+            start(
+                "fit", spec, "--model", "WSNN", "-o", "m.skops", "--include-rows", command=command
+            )
+        )
         written.append(
             [
                 finish(start("predict", "m.skops", *words, command=command))[0]

@@ -8,8 +8,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from support import COMMAND, TESTS, cli, mixed_frame, refusal, snapshot, write_spec
+
+from dsnn_bench import InputError, run_experiment
 
 posix = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's special files")
 KNN = {"KNN": {}}
@@ -91,7 +94,13 @@ def test_a_folder_of_format_4_keeps_its_files_until_its_results_are_replaced(tmp
     after = snapshot(folder)
     assert {name for name in before if after[name] != before[name]} == {"decision_curve.png"}
 
-    run(write_spec(tmp_path, KNN, metrics=["f1"]))
+    # The sample passes for a run of this spec's file once it has that file's hash.
+    run(spec := write_spec(tmp_path, KNN, metrics=["f1"]), "--out", "elsewhere")
+    ours, its = (
+        json.loads(Path(one, "run.json").read_text()) for one in ("elsewhere/spec", folder)
+    )
+    (folder / "run.json").write_text(json.dumps(its | {"spec_file": ours["spec_file"]}))
+    run(spec)
     assert set(snapshot(folder)) - listed(folder) == {"map-clinics.png"}
 
 
@@ -134,7 +143,38 @@ def test_a_run_says_what_it_replaces(tmp_path):
         spec, "--models", "KNN", "--out", "results"
     )
     Path("other.yaml").write_text(json.dumps(json.loads(spec.read_text()) | {"metrics": "brier"}))
-    assert f"replaces the results of another spec, {spec}" in run("other.yaml")
+    before = snapshot(Path("results/same"))
+    assert f"holds the results of another spec, {spec}, which other.yaml" in refusal(
+        "run", "other.yaml"
+    )
+    assert snapshot(Path("results/same")) == before
+
+
+def test_a_copy_of_a_spec_may_replace_its_results_only_if_its_data_is_the_same(tmp_path):
+    run(write_spec(tmp_path, KNN))
+    copy = Path(shutil.copytree(tmp_path, tmp_path / "copy", ignore=lambda *_: ["copy", "results"]))
+    run(copy / "spec.yaml")
+    pd.read_csv("data.csv")[1:].to_csv("data.csv", index=False)
+    assert "another spec" in refusal("run", "spec.yaml")
+
+
+def test_a_redrawn_run_does_not_replace_another_specs_results(tmp_path):
+    run(write_spec(tmp_path, KNN))
+    shutil.copytree(TESTS / "samples/decisions-5", "elsewhere/spec")
+    assert "another spec" in refusal("report", "elsewhere/spec", "--out", "results")
+
+
+def test_specs_from_python_are_told_apart_by_what_they_predict():
+    frame, y = mixed_frame()
+
+    def run_for(target, **keys):
+        spec = {"dataset": {"target": target}, "cv": {"folds": 2}, "models": KNN} | keys
+        return run_experiment(spec, data=frame.assign(y=y), jobs=1, quiet=True)
+
+    run_for("y")
+    assert run_for("y", metrics=["brier"]).metric.name == "brier"
+    with pytest.raises(InputError, match="another `name`"):
+        run_for("region")
 
 
 @posix
@@ -190,4 +230,5 @@ def test_specs_of_one_name_in_different_working_folders(tmp_path, monkeypatch):
         (tmp_path / name).mkdir()
         monkeypatch.chdir(tmp_path / name)
         write_spec(Path(), {"KNN": {"neighbors": neighbors}})
-        assert ("another spec" in run("spec.yaml", "--out", "../out")) == (name == "b")
+        said = cli("run", "spec.yaml", "--out", "../out", status=0 if name == "a" else 2).stderr
+    assert "another spec, spec.yaml in another folder" in said

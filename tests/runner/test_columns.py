@@ -37,7 +37,7 @@ def test_it_scores_as_on_the_smaller_table_and_the_others_as_before(tmp_path):
 def test_a_list_of_lists_is_a_grid_and_the_saved_model_needs_no_other_column(tmp_path):
     spec = write_spec(tmp_path, {"WSNN": {"columns": [["hour"], FEW]}})
     assert "columns=smoker+age" in cli("run", spec, "--jobs", 1).stdout
-    cli("fit", spec, "-o", "m.skops")
+    cli("fit", spec, "-o", "m.skops", "--include-rows")
     rows = mixed_frame(5, seed=1)[0][FEW]
     assert list(load_model("m.skops").contributions(rows)) == ["age", "smoker"]
 

@@ -145,7 +145,7 @@ def test_fit_saves_the_model_that_the_test_file_scores(tmp_path, write, ensemble
     results = results_of(spec)
     assert len(results.label("none", "E").weights) > 1
 
-    said = cli("fit", spec, "--model", "E", "-o", "m.skops", "--jobs", 1).stderr
+    said = cli("fit", spec, "--model", "E", "-o", "m.skops", "--include-rows", "--jobs", 1).stderr
     assert "m.skops: E, " in said
     assert "--trust" not in said
     cli("predict", "m.skops", "later.csv", "-o", "said.csv")
@@ -161,7 +161,10 @@ def test_fit_saves_an_ensemble_of_rank_1_and_asks_only_for_its_columns(tmp_path)
     models = {name: {"model": "linear", "columns": [name]} for name in ("age", "smoker")}
     spec = write_spec(tmp_path, models | {"E": {"members": list(models)}}, metrics=["roc_auc"])
     assert results_of(spec).summary["rank"].tolist()[-1] == 1
-    assert "E, 50% age, 50% smoker" in cli("fit", spec, "-o", "m.skops", "--jobs", 1).stderr
+    assert (
+        "E, 50% age, 50% smoker"
+        in cli("fit", spec, "-o", "m.skops", "--include-rows", "--jobs", 1).stderr
+    )
     rows = mixed_frame(5)[0][["smoker", "age"]]
     assert load_model("m.skops").predict_proba(rows).shape == (5, 2)
 
@@ -206,7 +209,8 @@ def test_if_a_member_fails_the_ensemble_says_so(tmp_path):
 
 def test_so_it_does_if_the_member_fails_only_on_the_test_file(tmp_path):
     frame, y = mixed_frame(121)
-    frame[:20].assign(y=y[:20]).to_csv("later.csv", index=False)
+    later, later_y = mixed_frame(20, seed=1)
+    later.assign(y=later_y).to_csv("later.csv", index=False)
     models = {"Bad": {"estimator": "faulty.SmallTablesClassifier"}, "E": {"members": ["Bad"]}}
     spec = write_spec(tmp_path, models, frame, y, {"test": "later.csv"})
     assert "its member Bad: 1 failed" in cli("run", spec, "--jobs", 1, status=1).stdout

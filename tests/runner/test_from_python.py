@@ -66,7 +66,15 @@ def test_parquet_gives_what_csv_gives(tmp_path):
 
 
 def test_a_loaded_model_says_what_the_command_says_and_keep_copies_text(tmp_path):
-    cli("fit", write_spec(tmp_path, {"WSNN": {}}), "--model", "WSNN", "-o", "model.skops")
+    cli(
+        "fit",
+        write_spec(tmp_path, {"WSNN": {}}),
+        "--model",
+        "WSNN",
+        "-o",
+        "model.skops",
+        "--include-rows",
+    )
     new = mixed_frame(20, seed=1)[0].assign(id=[f"{n:03}" for n in range(20)], prediction="mine")
     new.to_csv("new.csv", index=False)
     cli("predict", "model.skops", "new.csv", "-o", "said.csv", "--keep", "id", "--keep", "region")

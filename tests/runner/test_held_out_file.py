@@ -15,6 +15,7 @@ from support import (
     write_spec,
 )
 
+from dsnn_bench import InputError
 from dsnn_bench.report.methods_paragraph import methods_paragraph
 from dsnn_bench.report.opening import opening_warnings
 from dsnn_bench.report.score_tables import score_tables
@@ -46,7 +47,9 @@ def test_its_scores_equal_those_of_fit_predict_and_scikit_learn(tmp_path, select
     cv = {"folds": 3, "repeats": 1, "selection": selection}
     spec = spec_with(tmp_path, later, metrics=names, cv=cv)
     for row in results_of(spec).summary.to_dict("records"):
-        cli("fit", spec, "--model", row["model"], "-o", "model.skops", "--jobs", 1)
+        cli(
+            "fit", spec, "--model", row["model"], "-o", "model.skops", "--include-rows", "--jobs", 1
+        )
         cli("predict", "model.skops", "later.csv", "-o", "said.csv")
         said = pd.read_csv("said.csv")
         found = (
@@ -115,18 +118,20 @@ def test_a_mismatch_names_the_file_and_the_remedy(tmp_path, change, message):
     assert "later.csv" in said
 
 
-def test_its_intervals_draw_whole_groups_and_shared_groups_are_a_warning(tmp_path, caplog):
+def test_its_intervals_draw_whole_groups_and_shared_groups_stop_a_run(tmp_path):
     frame, y = rare_outcome()
     later = later_rows()[:30].assign(patient=range(235, 265))
     pd.concat([later] * 16).to_csv("later.csv", index=False)
 
-    def width(**cv):
-        table = frame.assign(patient=frame.index), y, TEST | {"ignore": ["patient"]}
+    def width(reviewed=("later.csv",), **cv):
+        source = TEST | {"ignore": ["patient"], "reviewed": reviewed}
+        table = frame.assign(patient=frame.index), y, source
         row = results_of(write_spec(tmp_path, {"KNN": {}}, *table, cv={"folds": 3} | cv)).summary
         return (row["test_accuracy_high"] - row["test_accuracy_low"])[0]
 
     assert width(group="patient") > 3 * width()
-    assert "5 of its 30 groups are also in the training file" in caplog.text
+    with pytest.raises(InputError, match="5 of its 30 groups are also in the training file"):
+        width(reviewed=(), group="patient")
 
 
 def test_another_metrics_choice_was_never_scored_and_says_so(tmp_path):
@@ -150,12 +155,16 @@ def test_an_interval_from_few_sites_says_what_it_is_worth(tmp_path, sites, note)
     assert note in " ".join(opening_warnings(results))
 
 
-def test_copied_rows_are_a_warning_and_a_missing_class_a_note(tmp_path, caplog):
+def test_copied_rows_stop_a_run_and_a_missing_class_is_a_note(tmp_path, caplog):
     experiment_of(spec_with(tmp_path, later_rows()))
     assert not caplog.text
     copied = pd.read_csv("data.csv").query("y == 'well'")[:30]
-    results = results_of(spec_with(tmp_path, copied, metrics=["roc_auc"]))
-    assert "30 of its 30 rows are also in the training file" in caplog.text
+    assert "30 of its 30 rows are also in the training file" in refusal(
+        "run", spec_with(tmp_path, copied)
+    )
+    results = results_of(
+        spec_with(tmp_path, later_rows().query("y == 'well'"), metrics=["roc_auc"])
+    )
     assert "no row of class ill" in to_markdown(score_tables(results)[-1])
 
 

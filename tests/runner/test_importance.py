@@ -31,7 +31,11 @@ def test_every_model_finds_the_column_that_matters_and_scores_as_without(tmp_pat
     small = {name: {"epochs": 60, "hidden": 16, "learning_rate": 0.02} for name in ("dsnn", "mlp")}
     small["catboost"] = SMALL["catboost"]
     models = {name: small.get(name, {}) for name in MODELS} | {"rf": {"trees": 20}}
-    table = frame.mask(np.eye(*frame.shape, dtype=bool)), frame["site"].str.upper()
+    table = (
+        frame.mask(np.eye(*frame.shape, dtype=bool)),
+        frame["site"].str.upper(),
+        {"reviewed": "site"},
+    )
     results = results_of(write_spec(tmp_path, models, *table, importance=True))
     by_model = results.importance.pivot(index="model", columns="column", values="importance")
     assert by_model.idxmax(axis=1).to_dict() == dict.fromkeys(MODELS, "site")

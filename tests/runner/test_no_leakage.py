@@ -76,7 +76,12 @@ def test_nor_do_they_change_a_regressors(tmp_path, imputation):
 @pytest.mark.parametrize("design", ["group", "order", "fold_column"])
 def test_under_each_design_a_folds_test_rows_reach_no_fit_of_that_fold(tmp_path, design, selection):
     frame, y = mixed_frame(180)
-    cv = {"folds": 2, "repeats": 1, design: "block", "selection": selection}
+    cv = {
+        "folds": 2 + (design == "fold_column"),
+        "repeats": 1,
+        design: "block",
+        "selection": selection,
+    }
     table = frame.assign(block=frame.index // (60 if design == "fold_column" else 6)), y
     models, keys = {"SNN": {"prototypes": [5, 20]}}, {"cv": cv, "imputation": "closest"}
     experiment = experiment_of(write_spec(tmp_path, models, *table, {"features": FEATURES}, **keys))

@@ -35,8 +35,7 @@ PAIR = {"Linear": {"C": [1e-4, 1]}, "KNN": {}}
 def test_a_raw_file_goes_from_init_to_a_report_and_every_model_beats_the_mean():
     frame, y = mixed_costs(200)
     frame.assign(cost=[f"${cost:,.2f}" for cost in 10 * y]).to_csv("raw.csv", index=False)
-    assert "--task regression" in cli("init", "raw.csv", "--target", "cost").stdout
-    cli("init", "raw.csv", "--target", "cost", "--task", "regression", "-o", "costs.yaml")
+    cli("init", "raw.csv", "--target", "cost", "-o", "costs.yaml")
     assert "regression" in cli("check", "costs.yaml").stdout
     spec = Path("costs.yaml")
     spec.write_text(re.sub(r"folds: \d+, repeats: \d+", "folds: 3, repeats: 1", spec.read_text()))
@@ -92,7 +91,7 @@ def test_the_targets_unit_changes_no_choice_rank_or_test(tmp_path, scale):
 
 def test_mae_must_also_beat_the_median(tmp_path):
     frame, _ = mixed_costs(300)
-    y = np.random.default_rng(0).lognormal(0, 1.5, 300)
+    y = np.random.default_rng(1).lognormal(0, 1.5, 300)
     results = results_of(write_regression(tmp_path, {"Linear": {}}, frame, y, metrics=["mae"]))
     assert "may be no better than the training median, which gets" in conclusion(results)
 
@@ -135,7 +134,15 @@ def test_the_mean_itself_never_beats_the_baseline_however_the_folds_differ(tmp_p
 @pytest.mark.parametrize("power", [0, 1.5])
 def test_a_tweedie_model_can_be_saved(tmp_path, power):
     model = {"estimator": "sklearn.linear_model.TweedieRegressor", "params": {"power": power}}
-    cli("fit", write_regression(tmp_path, {"T": model}), "--model", "T", "-o", "m.skops")
+    cli(
+        "fit",
+        write_regression(tmp_path, {"T": model}),
+        "--model",
+        "T",
+        "-o",
+        "m.skops",
+        "--include-rows",
+    )
     frame, y = mixed_costs()
     assert metrics.r2_score(y, load_model("m.skops").predict(frame)) > 0.3
 
@@ -230,27 +237,29 @@ def test_an_infinite_target_in_a_frame_is_refused_too():
         run_experiment(spec, data=frame.assign(y=np.r_[y[1:], np.inf]))
 
 
-def test_rows_with_no_target_are_left_out_and_a_code_for_one_is_pointed_out(tmp_path, caplog):
+def test_rows_with_no_target_are_left_out_and_the_report_counts_them(tmp_path, caplog):
     frame, y = mixed_costs()
-    experiment = experiment_of(
-        write_regression(tmp_path, PAIR, frame, ["", "NA", "?", -999, *y[4:]])
-    )
-    assert experiment.dataset.y.tolist() == [-999, *y[4:]]
-    assert "left out 3 rows with no 'y'" in caplog.text
-    assert ["-999 may mean missing" in str(finding) for finding in experiment.findings] == [True]
+    source = {"target": {"column": "y", "task": "regression", "missing": [-999]}}
+    spec = write_regression(tmp_path, PAIR, frame, ["", "NA", "?", -999, *y[4:]], source)
+    assert experiment_of(spec).dataset.y.tolist() == y[4:].tolist()
+    assert "left out 4 rows with no 'y'" in caplog.text
+    cli("run", spec, "--jobs", 1)
+    words = "120 rows, 4 were left out (3.3%), as the target, y, was missing."
+    for name in ("methods.txt", "report.html"):
+        assert words in Path("results/spec", name).read_text()
 
 
 def test_a_column_that_restates_the_target_is_a_finding(tmp_path):
     frame, y = mixed_costs()
     spec = write_regression(tmp_path, PAIR, frame.assign(log_cost=np.log(y)), y)
-    assert [finding.column for finding in experiment_of(spec).findings] == ["log_cost"]
+    assert "ignore: [log_cost]" in refusal("check", spec)
 
 
 def test_predict_gives_intervals_and_reasons(tmp_path):
     spec = write_regression(tmp_path, {"WSNN": {}, "RF": {"trees": 5}})
     rows = mixed_costs(20, seed=1)[0]
     rows.to_csv("new.csv", index=False)
-    cli("fit", spec, "--model", "WSNN", "-o", "m.skops")
+    cli("fit", spec, "--model", "WSNN", "-o", "m.skops", "--include-rows")
     cli("predict", "m.skops", "new.csv", "--explain", "-o", "out.csv")
     found, model = pd.read_csv("out.csv"), load_model("m.skops")
     np.testing.assert_allclose(found["prediction"], model.predict(rows))

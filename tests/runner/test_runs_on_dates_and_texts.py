@@ -26,7 +26,7 @@ TYPED = {"features": {"day": "date", "review": "text"}, "infer_rest": True}
 LINEAR = {"Linear": {}}
 SPELLINGS = [
     *("%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d %B %Y", "%b %d, %Y", "%d-%b-%y", "%Y%m%d", "%d%m%Y"),
-    *("%m/%d/%Y 12:00 AM", "%Y-%m-%dT02:00:00+02:00"),
+    *("%m/%d/%Y 12:00 AM", "%Y-%m-%dT00:00:00+02:00"),
 ]
 
 
@@ -101,7 +101,7 @@ def test_the_test_file_and_predict_keep_the_form_of_the_training_file(tmp_path):
     spec = write_regression(
         tmp_path, {"WSNN": {}}, spelt("%d/%m/%Y"), PRICE, TYPED | {"test": "new.csv"}
     )
-    cli("fit", spec, "-o", "model.skops", "--jobs", 1)
+    cli("fit", spec, "-o", "model.skops", "--include-rows", "--jobs", 1)
     cli("predict", "model.skops", "new.csv", "-o", "out.csv", "--explain")
     found = pd.read_csv("out.csv")
     np.testing.assert_allclose(found["prediction"], load_model("model.skops").predict(new), 1e-5)

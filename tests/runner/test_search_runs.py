@@ -87,7 +87,7 @@ def test_the_report_names_the_draw_and_fit_saves_it(tmp_path):
     assert "num_leaves from 2 to 8" in methods
     assert "chose its number of trees on a part of its training rows" in methods
     assert "learning_rate from 0.005 to 0.1 on a log scale" in methods
-    cli("fit", "spec.yaml", "-o", "m.skops", "--jobs", 1)
+    cli("fit", "spec.yaml", "-o", "m.skops", "--include-rows", "--jobs", 1)
     assert load_file(Path("m.skops")).origin["parameters"] == json.loads(best)
 
 

@@ -37,7 +37,9 @@ def with_dataset(entry):
 
 def test_fit_takes_the_fits_of_the_studys_run():
     cli("run", "study.yaml", "--jobs", 1)
-    said = cli("fit", "study.yaml", "--datasets", "south", "-o", "m.skops", "--jobs", 1).stderr
+    said = cli(
+        "fit", "study.yaml", "--datasets", "south", "-o", "m.skops", "--include-rows", "--jobs", 1
+    ).stderr
     assert "0 fits to run, 9 reused" in said
 
 
@@ -226,3 +228,35 @@ def test_a_positive_class_that_differs_between_datasets_is_named():
     assert not is_warned(f"{STUDY}metrics: [roc_auc]")
     declared = STUDY.replace("target: y", "target: {column: y, positive: ill}")
     assert not is_warned(f"{declared}metrics: [sensitivity]")
+
+
+@pytest.mark.parametrize("edited", ["east.csv", "east.yaml"])
+def test_a_run_on_data_that_has_been_edited_is_left_out_and_named(edited):
+    Path("east.yaml").write_text("path: east.csv\ntarget: y\n")
+    cli("run", with_dataset("east.yaml"), "--jobs", 1)
+    text = Path(edited).read_text()
+    Path(edited).write_text(
+        text + "ignore: [age]" if "yaml" in edited else text.replace("ill", "x", 9)
+    )
+    said = cli("run", "study.yaml", "--datasets", "south", "--out", "results", "--jobs", 1).stderr
+    assert "the outdated runs of east are left out" in said
+    assert "left out: east" in Path("results/study/comparison/table.md").read_text()
+
+
+def test_another_study_of_the_same_name_is_refused_and_nothing_is_lost():
+    cli("run", "study.yaml", "--jobs", 1)
+    before = snapshot(Path("results/study")), RANKS.read_text()
+    Path("other.yaml").write_text(
+        f"name: study\ndatasets: [{{path: east.csv, target: y}}]\n{COMMON}"
+    )
+    assert "another spec, study.yaml, which other.yaml" in refusal("run", "other.yaml")
+    assert (snapshot(Path("results/study")), RANKS.read_text()) == before
+
+
+def test_the_shared_repeats_are_for_the_datasets_that_can_repeat():
+    with_dataset("{path: east.csv, target: y, cv: {order: row}}")
+    pd.read_csv("east.csv").rename_axis("row").to_csv("east.csv")
+    Path("study.yaml").write_text(
+        Path("study.yaml").read_text().replace("repeats: 1", "repeats: 2")
+    )
+    assert "on 3 datasets" in cli("check", "study.yaml").stdout

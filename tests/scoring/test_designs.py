@@ -17,7 +17,7 @@ SHUFFLED = np.random.default_rng(0).permutation(ROWS)
 
 def spec_with(folder, cv, **columns):
     frame = rare_outcome(ROWS)[0].assign(**columns)
-    return write_spec(folder, MODELS, frame, frame["marker"] > 0, cv=cv)
+    return write_spec(folder, MODELS, frame, frame["marker"] > 0, {"reviewed": "marker"}, cv=cv)
 
 
 def divisions(spec):
@@ -90,10 +90,11 @@ def test_published_folds_equal_scikit_learns(tmp_path):
     [("order", "3 blocks in the order of at"), ("fold_column", "the 4 folds of at")],
 )
 def test_a_fixed_design_runs_once_and_scores_only_tested_rows(tmp_path, key, words):
-    spec = spec_with(tmp_path, {key: "at", "folds": 3, "repeats": 2}, at=SHUFFLED % 4)
-    checked = cli("check", spec)
-    assert words in checked.stdout
-    assert "`cv.repeats` is 1, not 2" in checked.stderr
+    cv = {key: "at", "folds": 3 if key == "order" else 4}
+    spec = spec_with(tmp_path, cv | {"repeats": 2}, at=SHUFFLED % 4)
+    assert f"cv.repeats: with `cv.{key}` it is 1, not 2" in refusal("check", spec)
+    spec = spec_with(tmp_path, cv, at=SHUFFLED % 4)
+    assert words in cli("check", spec).stdout
     results = results_of(spec)
     found, (row,) = results.predictions, results.summary.itertuples()
     assert sorted(found["row"]) == np.flatnonzero((key == "order") <= SHUFFLED % 4).tolist()

@@ -257,7 +257,7 @@ def test_fit_saves_the_imputation_of_the_best_estimate_at_its_best_point(tmp_pat
     means = results.folds.groupby(["imputation", "parameters"])["rmse"].mean()
     imputation = results.summary.set_index("imputation")["rmse_corrected"].idxmin()
     assert imputation != means.idxmin()[0]  # Otherwise either rule would pass.
-    cli("fit", spec, "--model", "KNN", "-o", "knn.skops", "--jobs", 1)
+    cli("fit", spec, "--model", "KNN", "-o", "knn.skops", "--include-rows", "--jobs", 1)
     origin = load_file(Path("knn.skops")).origin
     assert origin["imputation"] == imputation
     assert str(origin["parameters"]["neighbors"]) == re.sub(r"\D", "", means[imputation].idxmin())
@@ -265,5 +265,7 @@ def test_fit_saves_the_imputation_of_the_best_estimate_at_its_best_point(tmp_pat
 
 def test_fit_says_when_another_metric_chose(tmp_path):
     spec = write_spec(tmp_path, {"SVM": {"C": [0.01, 1]}}, *rare_outcome(), metrics=["log_loss"])
-    said = cli("fit", spec, "--model", "SVM", "-o", "svm.skops", "--jobs", 1).stderr
+    said = cli(
+        "fit", spec, "--model", "SVM", "-o", "svm.skops", "--include-rows", "--jobs", 1
+    ).stderr
     assert "SVM gives no log loss, so accuracy chose its settings" in said

@@ -119,7 +119,7 @@ def test_the_baseline_is_the_constant_answer_that_the_metric_prefers(tmp_path):
 )
 def test_judging_again_equals_a_fresh_run(tmp_path, cv):
     frame, y = rare_outcome()
-    table = frame.assign(patient=frame.index // 3), y, {"ignore": ["patient"]}
+    table = frame.assign(patient=frame.index // 3), y, {"ignore": "patient", "reviewed": "patient"}
     keys = {"cv": {"folds": 3, "repeats": 1} | cv, "importance": True}
     models = GRID | {"Bad": {"estimator": "faulty.RaisingClassifier"}, "SVM": {}}
     first, fresh = (

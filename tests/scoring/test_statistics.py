@@ -74,7 +74,13 @@ def test_the_bootstrap_draws_whole_groups(tmp_path):
     table = pd.DataFrame({"x": np.sin(np.arange(500)), "patient": patient}), patient % 3 == 0
     models, widths = {"Constant": {"estimator": "sklearn.dummy.DummyClassifier"}}, []
     for cv in ({}, {"group": "patient"}):
-        spec = write_spec(tmp_path, models, *table, {"ignore": ["patient"]}, cv={"folds": 3} | cv)
+        spec = write_spec(
+            tmp_path,
+            models,
+            *table,
+            {"ignore": "patient", "reviewed": "patient"},
+            cv={"folds": 3} | cv,
+        )
         row = results_of(spec).summary.iloc[0]
         widths.append(row["accuracy_high"] - row["accuracy_low"])
     assert widths[1] > 3 * widths[0]

@@ -112,7 +112,9 @@ def test_the_saved_model_decides_as_the_run_did_on_the_test_file(tmp_path, thres
     models = MODELS | {"Plain": {"model": "linear"}}
     spec = spec_with(tmp_path, threshold, models, cv={"folds": 3, "repeats": 2})
     row = results_of(spec, models=[label]).summary.set_index("model").loc[label]
-    said = cli("fit", spec, "--model", label, "-o", "model.skops", "--jobs", 1).stderr
+    said = cli(
+        "fit", spec, "--model", label, "-o", "model.skops", "--include-rows", "--jobs", 1
+    ).stderr
     assert f"It predicts ill from a probability of {row['threshold']:.4g}" in said
     cli("predict", "model.skops", "later.csv", "-o", "out.csv")
     later, out = pd.read_csv("later.csv"), pd.read_csv("out.csv")
@@ -125,7 +127,7 @@ def test_the_saved_model_decides_as_the_run_did_on_the_test_file(tmp_path, thres
 
 
 def test_contributions_explain_the_class_that_the_threshold_gives(tmp_path):
-    cli("fit", spec_with(tmp_path, 0.1, {"WSNN": {}}), "-o", "model.skops")
+    cli("fit", spec_with(tmp_path, 0.1, {"WSNN": {}}), "-o", "model.skops", "--include-rows")
     pd.read_csv("later.csv")[:30].to_csv("few.csv", index=False)
     cli("predict", "model.skops", "few.csv", "--explain", "-o", "out.csv")
     out = pd.read_csv("out.csv")

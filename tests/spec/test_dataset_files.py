@@ -92,7 +92,13 @@ def test_a_spec_from_init_serves_as_a_dataset_file():
     own = experiment_of("data/own.yaml").dataset.fingerprint
     assert experiment_of(spec("../data/own.yaml")).dataset.fingerprint == own
     Path("data/own.yaml").write_text("dataset: {path: t.csv, target: y}\ncv: {group: ward}")
-    assert "not its `cv.group`" in cli("check", spec("../data/own.yaml")).stderr
+    assert "repeat its design with `cv: {group: ward}`" in refusal(
+        "check", spec("../data/own.yaml")
+    )
+    for group in ("ward", "null"):
+        text = f"dataset: own.yaml\ncv: {{group: {group}, folds: 2}}\nmodels: {{KNN: {{}}}}"
+        Path("data/s.yaml").write_text(text)
+        cli("check", "data/s.yaml")
 
 
 def test_a_dataset_file_is_no_spec():
@@ -110,9 +116,8 @@ def test_each_shipped_file_has_a_dataset_file(data):
     assert name in bundled_datasets()
     assert data in experiment_of(spec(name)).files
     said = cli("check", spec(name)).stderr
-    copies = {"gene_sequences": "184 of the 3,190 rows", "horse_colic": "12 of the 368 rows"}
-    assert said.count("Warning") == (name in copies)
-    assert copies.get(name, "") in said
+    assert "Warning" not in said
+    assert ("stay in one fold" in said) == (name in ("gene_sequences", "horse_colic"))
 
 
 def test_the_example_spec_says_what_pimas_dataset_file_does():

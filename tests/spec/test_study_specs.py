@@ -75,7 +75,7 @@ def test_options_that_need_one_dataset():
     assert "choose it with --datasets" in refusal("check", spec, "--data", "visits.2020.csv")
     cli("check", spec, "--data", "visits.2020.csv", "--datasets", "grouped")
     assert "one of: servo, visits.2020, grouped" in refusal("fit", spec, *fit)
-    cli("fit", spec, *fit, "--datasets", "servo")
+    cli("fit", spec, *fit, "--datasets", "servo", "--include-rows")
     assert "did you mean 'servo'?" in refusal("check", spec, "--datasets", "sevro")
     assert "needs a study" in refusal("check", "pima", "--datasets", "pima")
 

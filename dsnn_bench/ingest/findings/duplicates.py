@@ -4,6 +4,7 @@ The rows of a table with a few coarse columns also repeat by chance, and those a
 """
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,8 @@ from dsnn_bench.core.errors import counted
 from dsnn_bench.ingest.findings.finding import Finding
 from dsnn_bench.ingest.findings.misread import label_keys
 from dsnn_bench.table.dataset import Dataset
+
+GROUP_COPIES, SPLIT_COPIES = {"group_duplicates": True}, {"group_duplicates": False}
 
 # Duplicates are reported only if they reach both this share of the rows and this number.
 _LEAST_SHARE = 0.02
@@ -54,11 +57,12 @@ def duplicate_rows(dataset: Dataset, together: Ints | None) -> list[Finding]:
         "that they trained on"
     )
     if dataset.folds is not None:
-        return [Finding(problem, "put the copies in one fold")]
+        return [Finding(problem, "put the copies in one fold", stops=True, fix=SPLIT_COPIES)]
     if duplicates_chain(dataset, together):
         remedy = "if they are copies, remove them, as keeping them together would join most rows"
-        return [Finding(problem, remedy)]
-    return [Finding(problem, "set `cv.group_duplicates: true` to keep copies in one fold")]
+        return [Finding(problem, remedy, stops=True, fix=SPLIT_COPIES)]
+    remedy = "set `cv.group_duplicates: true` to keep copies in one fold"
+    return [Finding(problem, remedy, fix=GROUP_COPIES)]
 
 
 def duplicates_chain(dataset: Dataset, together: Ints | None) -> bool:
@@ -68,13 +72,13 @@ def duplicates_chain(dataset: Dataset, together: Ints | None) -> bool:
     return bool(grows and sizes.max() > _MOST_IN_ONE_FOLD * len(dataset.y))
 
 
-def shared_with_training(test_set: Dataset, training: Dataset) -> Iterator[Finding]:
+def shared_with_training(test_set: Dataset, training: Dataset, file: str) -> Iterator[Finding]:
     """Report the groups and the rows of a test file that are also in the training file."""
     if test_set.written_groups is not None and training.written_groups is not None:
         seen = set(label_keys(training.written_groups.categories.tolist()))
         keys = label_keys(test_set.written_groups.categories.tolist())
         if shared := sum(key in seen for key in keys):
-            yield _overlap(shared, len(keys), "group")
+            yield _overlap(shared, len(keys), "group", file)
     test_hashes, training_hashes = (
         pd.util.hash_pandas_object(
             pd.DataFrame(np.c_[dataset.table().values, dataset.y]), index=False
@@ -87,16 +91,17 @@ def shared_with_training(test_set: Dataset, training: Dataset) -> Iterator[Findi
     # Under `cv.order`, later rows are not copies, and earlier rows have a finding of their own.
     copies = test_hashes.isin(training_hashes)
     if test_set.timeline is None and copies.mean() > 2 * by_chance + _LEAST_SHARE:
-        yield _overlap(int(copies.sum()), len(copies), "row")
+        is_sure = copies.sum() >= _LEAST_COPIES + 2 * by_chance * len(copies)
+        yield replace(_overlap(int(copies.sum()), len(copies), "row", file), stops=bool(is_sure))
 
 
-def _overlap(shared: int, total: int, noun: str) -> Finding:
+def _overlap(shared: int, total: int, noun: str, file: str) -> Finding:
     verb = "is" if shared == 1 else "are"
     problem = (
         f"the test file's scores are too optimistic, as {shared:,} of its {counted(total, noun)} "
         f"{verb} also in the training file"
     )
-    return Finding(problem, "remove them from one of the two")
+    return Finding(problem, "remove them from one of the two", stops=True, file=file)
 
 
 def _are_too_regular(counts: Ints) -> bool:

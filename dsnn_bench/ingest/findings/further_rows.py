@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 
 from dsnn_bench.core.arrays import Floats
-from dsnn_bench.core.errors import InputError, counted, listing
+from dsnn_bench.core.errors import AS_MISSING, InputError, counted, listing
 from dsnn_bench.core.levels import as_text, loosely, match_all
 from dsnn_bench.ingest.cells import CellReader
 from dsnn_bench.ingest.findings.finding import Finding
 from dsnn_bench.ingest.findings.missing_codes import doubtful_times, new_codes
 from dsnn_bench.ingest.numbers import PERCENT, is_same_unit, usual_unit
 from dsnn_bench.ingest.roles import times_of
-from dsnn_bench.table.dataset import Extent, Profile, Timeline
+from dsnn_bench.table.dataset import DECILES, Extent, Profile, Timeline
 from dsnn_bench.table.features import UNSEEN, Feature, Nominal
 from dsnn_bench.table.table import known
 
@@ -24,6 +24,11 @@ _LEAST_FACTOR = 1.5
 _MORE_MISSING = 0.3
 """The share of missing cells is reported if it exceeds the share in training by this much."""
 _ROWS_TO_JUDGE_A_SHARE = 20
+_CLEAR_MOVE = 0.2
+"""Numbers have moved if this share of them has crossed a decile, beyond those that chance moves."""
+_DRIFT = 0.02
+_CHANCE_MOVE = 1.63
+"""Once in a hundred samples, chance moves a share of this over the root of the number of rows."""
 _CONVERT = "convert them to the training file's unit"
 _WRITE_ALIKE = "write them as the training file does"
 
@@ -91,7 +96,7 @@ def other_numbers(
         yield Finding(problem, _WRITE_ALIKE, name)
     elif unit and training_unit and not is_same_unit(unit, training_unit):
         problem = f"its numbers are in {unit}, and training's were in {training_unit}"
-        yield Finding(problem, _CONVERT, name)
+        yield Finding(problem, _CONVERT, name, stops=True)
     elif extent:
         outliers = new_codes(seen, extent)
         is_outlier = np.isin(seen, outliers)
@@ -110,9 +115,36 @@ def other_numbers(
             yield Finding(
                 f"{listing(map(as_text, outliers))} ({share}) {verb} far outside the training "
                 f"rows' {training_range}, and may mean missing or be in another unit",
-                "if it means missing, add it to `missing` in the spec, or leave those cells empty",
+                "if it means missing, leave those cells empty"
+                + (f", or {AS_MISSING}" if reader.has_spec else ""),
                 name,
             )
+        elif moved := _how_moved(seen, extent):
+            problem = f"its numbers have moved, and may be in another unit: {moved}"
+            yield Finding(problem, f"if so, {_CONVERT}", name)
+
+
+def _how_moved(values: Floats, extent: Extent) -> str:
+    """Say at which of training's deciles the numbers are far too low or too high, if at any.
+
+    The gap between the two shares is Kolmogorov and Smirnov's statistic.
+    """
+    deciles = np.array(extent.deciles)
+    # A year moves on as it should, and by far less of its size than any change of unit would.
+    if not extent.deciles or np.isclose(np.median(values), np.median(deciles), _DRIFT, atol=0):
+        return ""
+    sides = {
+        "below": ((values[:, None] < deciles).mean(axis=0), DECILES),
+        "above": ((values[:, None] > deciles).mean(axis=0), 1 - DECILES),
+    }
+    for side, (shares, usual) in sides.items():
+        at = (shares - usual).argmax()
+        if shares[at] - usual[at] > _CLEAR_MOVE + _CHANCE_MOVE / np.sqrt(len(values)):
+            return (
+                f"{shares[at]:.0%} lie {side} {deciles[at]:g}, "
+                f"and at most {usual[at]:.0%} did in training"
+            )
+    return ""
 
 
 def _has_other_scale(values: Floats, extent: Extent) -> bool:
@@ -147,4 +179,5 @@ def _earlier_times(reader: CellReader, timeline: Timeline) -> Iterator[Finding]:
             f"so the model has seen {whose} future",
             "train only on rows from before them",
             timeline.column,
+            stops=reader.has_spec,  # Only a test file's rows are scored.
         )

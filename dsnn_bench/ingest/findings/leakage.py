@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -20,11 +19,13 @@ _ERRORS_LEFT = 0.05
 """A leaking column leaves at most this share of the errors of predicting the majority class."""
 _VARIANCE_LEFT = 0.02
 """A leaking column leaves less than this share of a numeric target's variance."""
+_VARIANCE_LEFT_BY_A_COPY = 0.003
 _SMOOTH = 0.25
 """A series is smooth if the row above leaves less than this share of the variance."""
 _SAME_CHANGES = 0.7
 """Two series share their changes from row to row if those have a rank correlation above this."""
 _ROWS_EXAMINED = 5000
+_ROWS_CUT = 50_000
 _FALSE_ALARMS = 0.005
 """The accepted chance that one of a table's columns separates the classes by luck."""
 _IGNORE = "unless it is known before the outcome, move it to `dataset.ignore`"
@@ -34,28 +35,36 @@ def leaking_columns(dataset: Dataset, groups: Ints | None) -> Iterator[Finding]:
     """Report each feature that predicts the target almost perfectly by itself."""
     noun = dataset.task.target_noun
     columns_tried = len(dataset.features)
-    by_itself = f"it tells the {noun} almost by itself, which may be target leakage"
     for name, column in dataset.frame.items():
         is_number = not isinstance(column.dtype, pd.CategoricalDtype)
         values = (column if is_number else column.cat.codes).to_numpy()
-        is_time = dataset.timeline is not None and loosely(name) == loosely(dataset.timeline.column)
+        is_order = dataset.timeline is not None and loosely(name) == loosely(
+            dataset.timeline.column
+        )
+        is_time = is_order
         if values.dtype.kind == "M":
             values = seconds_of(values)
             is_time = True
         is_regression = not dataset.task.classes
         drifts = is_regression and is_number and _only_drifts_alike(values, dataset.y)
-        may_predict_number = is_regression and not (is_time or drifts)
-        if is_number and not drifts and cuts_tell_class(values, dataset.strata, columns_tried):
-            yield Finding(by_itself, _IGNORE, name)
-        elif equals_tell_class(values, dataset.strata, groups, columns_tried):
-            if column.nunique() <= FEW:
-                yield Finding(by_itself, _IGNORE, name)
-            else:
+        problem = f"it tells the {noun} almost by itself, which may be target leakage"
+        remedy, left = _IGNORE, math.inf
+        if is_number and not drifts:
+            left = _errors_left_by_cuts(values, dataset.strata, columns_tried)
+        if left > _ERRORS_LEFT:
+            left = _errors_left_by_equals(values, dataset.strata, groups, columns_tried)
+            if left <= _ERRORS_LEFT and column.nunique() > FEW:
                 problem = f"rows that share a value share their {noun}, which may be target leakage"
                 remedy = f"if they are of one subject, move it to `cv.group`; otherwise, {_IGNORE}"
-                yield Finding(problem, remedy, name)
-        elif may_predict_number and _predicts_number(values, is_number, dataset.y, groups):
-            yield Finding(by_itself, _IGNORE, name)
+        variance_left = math.inf
+        if is_regression and not (is_time or drifts):
+            variance_left = _variance_left(values, is_number, dataset.y, groups)
+        if left <= _ERRORS_LEFT or variance_left < _VARIANCE_LEFT:
+            # Honest measurements often follow a number closely, but hardly ever exactly.
+            is_copy = (left == 0 and not is_time) or variance_left < _VARIANCE_LEFT_BY_A_COPY
+            # A row's time is known in advance, and nobody overlooks a table's only feature.
+            stops = (is_copy or not is_regression) and not is_order and columns_tried > 1
+            yield Finding(problem, remedy, name, stops, fix={"ignore": [name]})
 
 
 def _only_drifts_alike(values: Floats, y: Floats) -> bool:
@@ -72,10 +81,10 @@ def _only_drifts_alike(values: Floats, y: Floats) -> bool:
     return not abs(changes.corr("spearman").iloc[0, 1]) > _SAME_CHANGES
 
 
-def _predicts_number(values: Array, is_number: bool, y: Floats, groups: Ints | None) -> bool:
-    """Return whether rows that are neighbours in this column have nearly the same target.
+def _variance_left(values: Array, is_number: bool, y: Floats, groups: Ints | None) -> float:
+    """Return the share of the target's variance that the best curve of this column would leave.
 
-    Half their mean squared difference is the variance that any curve would leave (Rice, 1984).
+    That is half the mean squared difference of rows that are neighbours in it (Rice, 1984).
     """
     # The shuffle breaks ties, which a file that is sorted by its target would break in its favour.
     rows = generator(0).permutation(len(y))[:_ROWS_EXAMINED]
@@ -87,48 +96,61 @@ def _predicts_number(values: Array, is_number: bool, y: Floats, groups: Ints | N
     if groups is not None:
         is_compared &= np.diff(groups[rows]) != 0
     if is_compared.sum() < max(FEW, len(rows) / 2 if groups is None else 0):
-        return False
+        return math.inf
     # Ranks find a leak in a skewed target, whose few large values are far from their neighbours.
-    return any(
-        np.square(np.diff(target))[is_compared].mean() / 2 < _VARIANCE_LEFT * target.var()
+    shares = [
+        np.square(np.diff(target))[is_compared].mean() / 2 / target.var()
         for target in (y[rows], pd.Series(y[rows]).rank().to_numpy())
-    )
+        if target.var()
+    ]
+    return min(shares, default=math.inf)
 
 
-def equals_tell_class(values: Array, y: Ints, groups: Ints | None, columns_tried: int = 1) -> bool:
-    """Return whether rows with the same value nearly always have the same class.
+def equals_tell_class(values: Array, y: Ints, groups: Ints | None) -> bool:
+    return _errors_left_by_equals(values, y, groups, 1) <= _ERRORS_LEFT
+
+
+def cuts_tell_class(values: Floats, y: Ints) -> bool:
+    return _errors_left_by_cuts(values, y, 1) <= _ERRORS_LEFT
+
+
+def _errors_left_by_equals(
+    values: Array, y: Ints, groups: Ints | None, columns_tried: int
+) -> float:
+    """Return the share of the errors that is left if rows with the same value share their class.
 
     Each row is predicted by a vote of the other rows with its value, outside its own group.
     """
     codes = codes_of(values)
     voters = partners([codes], groups)
     if (voters > 0).mean() < 0.5:
-        return False
+        return math.inf
     wrong = (2 * partners([codes, y], groups) <= voters)[voters > 0]
-    return _is_beyond_luck(wrong.sum(), y[voters > 0], columns_tried)
+    return _share_left(wrong.sum(), y[voters > 0], columns_tried)
 
 
-def cuts_tell_class(values: Floats, y: Ints, columns_tried: int = 1) -> bool:
-    """Return whether thresholds on a numeric column separate the classes almost perfectly.
+def _errors_left_by_cuts(values: Floats, y: Ints, columns_tried: int) -> float:
+    """Return the share of the errors that is left if thresholds on a column separate the classes.
 
-    The classes are sorted by their medians, and the best cut is taken between each and the next.
+    The classes are sorted by their medians, and the best cuts are taken between them.
     Missing counts as a value of its own.
     """
+    step = len(y) // _ROWS_CUT + 1
+    values, y = values[::step], y[::step]
     is_missing = np.isnan(values)
-    errors = is_missing.sum() - np.bincount(y[is_missing], minlength=1).max()
-    seen, seen_classes = values[~is_missing], y[~is_missing]
-    by_class = [
-        np.sort(seen[seen_classes == index]) for index in np.flatnonzero(np.bincount(seen_classes))
-    ]
-    for low, high in pairwise(sorted(by_class, key=np.median)):
-        cuts = np.r_[-np.inf, low]
-        above = len(low) - np.searchsorted(low, cuts, "right")
-        errors += (above + np.searchsorted(high, cuts, "right")).min()
-    return _is_beyond_luck(errors, y, columns_tried)
+    distinct, places = np.unique(values[~is_missing], return_inverse=True)
+    by_class = [places[y[~is_missing] == index] for index in np.unique(y[~is_missing])]
+    # For each cut, this is the most rows below it that the classes so far can get right.
+    right = np.zeros(len(distinct) + 1, dtype=int)
+    for of_class in sorted(by_class, key=np.median):
+        below = np.bincount(of_class + 1, minlength=len(right)).cumsum()
+        right = np.maximum.accumulate(right - below) + below
+    errors = len(y) - right[-1] - np.bincount(y[is_missing], minlength=1).max()
+    return _share_left(errors, y, columns_tried)
 
 
-def _is_beyond_luck(errors: int, y: Ints, columns_tried: int) -> bool:
-    """Return whether a column leaves very few errors, on too many rows for that to be luck.
+def _share_left(errors: int, y: Ints, columns_tried: int) -> float:
+    """Divide errors by those of the majority class. Return infinity if luck may explain them.
 
     Among few rows, one of many columns may separate the classes by chance.
     """
@@ -138,4 +160,4 @@ def _is_beyond_luck(errors: int, y: Ints, columns_tried: int) -> bool:
     log_ways = math.lgamma(rows + 1) - math.lgamma(baseline_errors + 1)
     log_ways -= math.lgamma(rows - baseline_errors + 1)
     is_unlikely = log_ways > math.log(columns_tried / _FALSE_ALARMS)
-    return errors <= _ERRORS_LEFT * baseline_errors and is_unlikely
+    return errors / baseline_errors if is_unlikely else math.inf

@@ -14,12 +14,14 @@ import pandas as pd
 from dsnn_bench.core.errors import counted
 from dsnn_bench.ingest.cells import CellReader, known_counts
 from dsnn_bench.ingest.findings.finding import Finding
-from dsnn_bench.ingest.identifiers import FEW, is_postal, why_an_identifier
+from dsnn_bench.ingest.identifiers import FEW, RISING, is_postal, why_an_identifier
 from dsnn_bench.ingest.inference import are_dates
 from dsnn_bench.ingest.numbers import NOT_A_NUMBER, is_number, is_placeholder, read_number
 from dsnn_bench.table.dataset import Dataset
 from dsnn_bench.table.features import Discrete, Numeric
 from dsnn_bench.table.table import known
+
+GROUP_LOOKALIKES = {"group_lookalikes": True}
 
 _SERIALS = 25_569, 55_153
 """A spreadsheet stores a date as a count of days. These counts span 1970 to 2050."""
@@ -43,7 +45,8 @@ def identifiers_as_features(reader: CellReader, dataset: Dataset) -> Iterator[Fi
         values = known_counts(column, reader.missing, feature.missing)
         if column is not time_column and (reason := why_an_identifier(column, values)):
             problem = f"used as a feature, though it is {reason}"
-            yield Finding(problem, "move it to `dataset.ignore`", name)
+            remedy, fix = "move it to `dataset.ignore`", {"ignore": [name]}
+            yield Finding(problem, remedy, name, fix=fix, is_private=reason != RISING)
         elif isinstance(feature, Numeric) and is_postal(column, values):
             remedy = "make it nominal, or move it to `dataset.ignore`"
             yield Finding("postal codes are read as quantities", remedy, name)
@@ -79,12 +82,15 @@ def dates_read_as_numbers(reader: CellReader, dataset: Dataset) -> Iterator[Find
 
 def doubtful_classes(dataset: Dataset, target: str) -> Iterator[Finding]:
     """Report the classes that may mean missing, and two classes that look alike."""
-    remedy = "add it to `dataset.missing` if it is not"
+    remedy = "add it to `target.missing` if it is not"
     for name in dataset.task.classes:
         if name.casefold() in NOT_A_NUMBER:
-            yield Finding(f"{name!r} counts as a class", remedy, target)
+            fix = {"missing": [name]}
+            yield Finding(f"{name!r} counts as a class", remedy, target, stops=True, fix=fix)
     if pair := _lookalikes(dataset.task.classes):
-        yield Finding("{!r} and {!r} count as different classes".format(*pair), _MEND, target)
+        problem = "{!r} and {!r} count as different classes".format(*pair)
+        # Single letters, such as a and A, may well be classes of their own.
+        yield Finding(problem, _MEND, target, stops=len(pair[0]) > 1)
 
 
 def lookalike_levels(dataset: Dataset) -> Iterator[Finding]:
@@ -102,14 +108,19 @@ def lookalike_levels(dataset: Dataset) -> Iterator[Finding]:
 
 
 def doubtful_labels(levels: pd.Categorical, name: str, noun: str) -> Iterator[Finding]:
-    """Report the labels of groups or folds that look alike, or that may mean missing.
+    """Report the labels of groups or folds that look alike, are missing or may mean missing.
 
     `name` is the column's name, and `noun` is "group" or "fold".
     """
     sizes = levels.value_counts().sort_values(ascending=False)
     labels = levels.categories.tolist()
     if pair := _first_pair(labels, label_keys(labels)):
-        yield Finding("{!r} and {!r} count as different {}s".format(*pair, noun), _MEND, name)
+        problem = "{!r} and {!r} count as different {}s".format(*pair, noun)
+        fix = GROUP_LOOKALIKES if noun == "group" else {}
+        yield Finding(problem, _MEND, name, stops=bool(fix), fix=fix)
+    if count := int(levels.isna().sum()):
+        problem = f"{counted(count, 'row has', 'rows have')} no group, and each counts as its own"
+        yield Finding(problem, "give every row one", name, stops=True)
     unknown = list(filter(is_placeholder, sizes.index.tolist()))
     # A code for missing, such as 0 or -999, has far more rows than any true subject.
     if noun == "group" and len(sizes) > FEW and sizes.iloc[0] > _TIMES_THE_NEXT * sizes.iloc[1]:

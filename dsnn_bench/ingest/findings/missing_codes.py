@@ -14,7 +14,6 @@ from dsnn_bench.table.dataset import Dataset, Extent, Timeline
 from dsnn_bench.table.dates import dates_of, seconds_of
 from dsnn_bench.table.features import Date, Fuzzy, Numeric
 from dsnn_bench.table.table import known
-from dsnn_bench.tasks.regression import Regression
 
 _PILE = 3
 """Any number may be a code if it appears at least this often."""
@@ -41,8 +40,8 @@ _CLEAR_GAP = 0.25
 """A 0 is clear of the training rows if it is this share of their range below them."""
 
 
-def codes_for_missing(dataset: Dataset, target: str) -> Iterator[Finding]:
-    """Report the numbers and the dates that may be codes for missing, in features and target."""
+def codes_for_missing(dataset: Dataset) -> Iterator[Finding]:
+    """Report the numbers and the dates of the features that may be codes for missing."""
     numbers = {
         name: dataset.frame[name].to_numpy()
         for name, feature in dataset.features.items()
@@ -64,11 +63,18 @@ def codes_for_missing(dataset: Dataset, target: str) -> Iterator[Finding]:
         if codes := _dates_apart(known(seconds)):
             problem = _may_mean_missing(codes, seconds, are_dates=True)
             yield Finding(problem, "if so, list it under the column's `missing`", name)
-    # The remedy for a target, `dataset.missing`, applies to every column, so 0 is never proposed.
-    is_regression = isinstance(dataset.task, Regression)
-    if is_regression and (codes := [code for code in _codes_in(dataset.y) if code != 0]):
-        problem = _may_mean_missing(codes, dataset.y)
-        yield Finding(problem, "if so, add it to `dataset.missing`", target)
+
+
+def codes_in_target(numbers: Floats, name: str) -> Iterator[Finding]:
+    """Report the target's numbers that may be codes for missing. A customary code is no guess."""
+    if codes := [code for code in _codes_in(known(numbers)) if code != 0]:
+        yield Finding(
+            _may_mean_missing(codes, numbers),
+            "if so, add it to `target.missing`",
+            name,
+            stops=any(map(_is_customary, codes)),
+            fix={"missing": list(map(as_text, codes))},
+        )
 
 
 def doubtful_times(times: Floats, timeline: Timeline) -> Iterator[Finding]:

@@ -2,7 +2,7 @@
 
 Its name can say so, and so can the data. Subjects have **traits**: other columns that stay nearly
 the same within each one. Or they form a **panel**: each is measured once at each of some occasions.
-Or the rows of each have a **shared class**.
+Or the rows of each have a **shared class**, or a target that **jumps** from one number to the next.
 """
 
 import re
@@ -20,7 +20,14 @@ from dsnn_bench.ingest.findings.duplicates import codes_of, partners
 from dsnn_bench.ingest.findings.finding import Finding
 from dsnn_bench.ingest.findings.leakage import cuts_tell_class, equals_tell_class
 from dsnn_bench.ingest.findings.misread import label_keys, may_be_codes
-from dsnn_bench.ingest.identifiers import FEW, REPEATING, names_a_subject, why_an_identifier
+from dsnn_bench.ingest.identifiers import (
+    FEW,
+    FEW_ROWS_A_SUBJECT,
+    REPEATING,
+    are_serial_codes,
+    names_a_subject,
+    why_an_identifier,
+)
 from dsnn_bench.ingest.inference import are_dates, is_measured
 from dsnn_bench.ingest.numbers import is_number, is_whole, read_number
 from dsnn_bench.ingest.readers.raw import RawColumn
@@ -29,8 +36,8 @@ from dsnn_bench.table.dates import MONTH_NAME
 from dsnn_bench.table.features import Date, Feature, Nominal, Numeric
 from dsnn_bench.table.table import Table
 
-_FEW_ROWS_A_SUBJECT = 10
-"""With more rows for each value and no other sign, an identifier is likely a category's code."""
+_MOST_ROWS_TO_BE_SURE = 20
+"""With more rows for each value, on average, only a name such as `patient` stops a run."""
 _LEAST_SUBJECTS = 5
 _MOST_ROWS_A_SUBJECT = 500
 _CELLS_EXAMINED = 10_000
@@ -39,6 +46,8 @@ _COLUMNS_EXAMINED = 100
 # Whole numbers look like codes if their mean gap is below this, or if all have this many digits.
 _WIDEST_MEAN_GAP = 3
 _DIGITS_OF_A_CODE = 4
+_NO_FIRST_NUMBER = range(2, 100)
+"""Subjects are numbered from 0 or 1, or with many digits. Ages and sizes start in between."""
 _WEEKDAY = "(mon|tues?|wed(nes)?|thu(rs?)?|fri|sat(ur)?|sun)(day)?"
 _OF_THE_CALENDAR = re.compile(
     rf"(1[6-9]|20)\d\d|{MONTH_NAME}|{_WEEKDAY}|\d\d?/\d\d?", re.IGNORECASE
@@ -67,8 +76,6 @@ class Subjects(NamedTuple):
     groups: Ints
     is_person: bool
     """Its name says that it identifies subjects such as patients, and not just records."""
-    is_ready: bool
-    """It can be `cv.group` as it is, because it is no feature and every row has a value."""
     finding: Finding
 
 
@@ -96,19 +103,27 @@ def repeated_subjects(
         is_person = is_named and names_a_subject(column, values)
         may_be_related = is_named or not is_feature
         are_labels = _are_labels(values, dataset.features.get(name))
+        is_numbered = are_labels and _jumps_between_numbers(column, values, is_known, dataset)
+        is_numbered |= are_serial_codes(values) and _share_target(groups, dataset)
         if (
             is_person
+            or is_numbered
             or (may_be_related and _rows_are_related(column, groups, dataset, together, is_named))
             or (are_labels and _shows_in_the_data(name, column, values, dataset, table()))
         ):
-            is_ready = bool(is_known.all()) and not is_feature
-            finding = _finding(name, groups, dataset, is_named, is_known)
-            subjects = Subjects(name, groups, is_person, is_ready, finding)
-            ranked.append((not is_person, not is_named, len(values), name, subjects))
+            # Words such as a town's name may be kinds that new rows have too, which is no leak.
+            are_small = len(groups) <= _MOST_ROWS_TO_BE_SURE * len(values)
+            is_sure = is_numbered or (is_named and _share_target(groups, dataset))
+            stops = is_person or (is_sure and are_small)
+            finding = _finding(name, groups, dataset, is_named, is_known, stops)
+            subjects = Subjects(name, groups, is_person, finding)
+            ranked.append((not is_person, not stops, not is_named, len(values), name, subjects))
     return [subjects for *_, subjects in sorted(ranked)]
 
 
-def _finding(name: str, groups: Ints, dataset: Dataset, is_named: bool, is_known: Bools) -> Finding:
+def _finding(
+    name: str, groups: Ints, dataset: Dataset, is_named: bool, is_known: Bools, stops: bool
+) -> Finding:
     problem = (
         f"{REPEATING} ({groups.max() + 1:,} values in {len(groups):,} rows), so models are tested "
         "on subjects that they trained on"
@@ -116,9 +131,45 @@ def _finding(name: str, groups: Ints, dataset: Dataset, is_named: bool, is_known
     if name in dataset.features and not is_named:
         problem = f"it acts as {problem}, unless its values are kinds that new rows have too"
     if dataset.folds is not None:
-        return Finding(problem, "give the rows of each subject one fold", name)
+        return Finding(problem, "give the rows of each subject one fold", name, stops)
     remedy = "move it to `cv.group`" if name in dataset.features else "name it in `cv.group`"
-    return Finding(problem, remedy if is_known.all() else f"give every row one, and {remedy}", name)
+    if not is_known.all():
+        remedy = f"give every row one, and {remedy}"
+    return Finding(problem, remedy, name, stops, fix={"group": name}, is_private=is_named)
+
+
+def _target_ranks(dataset: Dataset) -> pd.Series:
+    """Rank a numeric target, or whether each row is of the commonest class."""
+    y = dataset.y == np.bincount(dataset.y).argmax() if dataset.task.classes else dataset.y
+    return pd.Series(y, dtype=float).rank()
+
+
+def _share_target(groups: Ints, dataset: Dataset) -> bool:
+    """Return whether the targets of a group's rows are more alike than chance would make them."""
+    ranks = _target_ranks(dataset)
+    return _subjects_differ(ranks - ranks.mean(), groups, np.zeros_like(groups))
+
+
+def _jumps_between_numbers(
+    column: RawColumn, values: dict[str, int], is_known: Bools, dataset: Dataset
+) -> bool:
+    """Return whether many numbers each have a target of their own, unlike the next number's.
+
+    An age or a count has an effect that changes smoothly. A subject's number does not.
+    """
+    are_many = 2 * FEW < len(values) <= is_known.sum() / 2
+    if not (are_many and all(map(str.isdecimal, values))) or _may_be_measured(pd.Index(values)):
+        return False
+    if min(map(int, values)) in _NO_FIRST_NUMBER:
+        return False
+    # The copies of a row share its target too, and they have a finding of their own.
+    rows = is_known & ~dataset.frame.duplicated().to_numpy()
+    numbers = np.array([read_number(cell, ".") for cell in column.cells], dtype=float)
+    levels = np.unique(numbers[column.indices[rows]], return_inverse=True)[1]
+    ranks = _target_ranks(dataset)[rows]
+    from_pair = ranks - ranks.groupby(levels // 2).transform("mean")
+    is_rough = len(levels) > levels.max() + 1 and _roughness(ranks.groupby(levels).mean()) > _ROUGH
+    return bool(is_rough) and _subjects_differ(from_pair, levels, np.zeros_like(levels))
 
 
 def _may_be_subjects(values: dict[str, int], is_named: bool) -> bool:
@@ -155,11 +206,10 @@ def _shows_in_the_data(
     levels = first.get_indexer(column.cells)[column.indices]
     rows = np.flatnonzero(levels >= 0)
     other_names = tuple(other for other in table.names[:_COLUMNS_EXAMINED] if other != name)
-    levels, others, y = levels[rows], table.take(rows).select(other_names), dataset.y[rows]
+    levels, others = levels[rows], table.take(rows).select(other_names)
     if len(first) < _LEAST_SUBJECTS or len(rows) < _LEAST_MEAN_ROWS * len(first):
         return False
-    if dataset.task.classes:
-        y = y == np.bincount(y).argmax()
+    y = _target_ranks(dataset).to_numpy()[rows]
     # A column that may be measured, as an altitude is, needs half of the features as its traits.
     least_traits = len(other_names) / 2 if _may_be_measured(first) else 0
     return _has_traits(levels, others, least_traits) or _forms_a_panel(levels, others, y)
@@ -195,7 +245,7 @@ def _rows_are_related(
     """
     if _share_class(column, groups, dataset, together):
         return is_named or _share_features(groups, dataset)
-    is_small = len(groups) <= _FEW_ROWS_A_SUBJECT * (groups.max() + 1)
+    is_small = len(groups) <= FEW_ROWS_A_SUBJECT * (groups.max() + 1)
     return is_named and together is None and (is_small or _share_features(groups, dataset))
 
 

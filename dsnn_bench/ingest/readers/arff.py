@@ -1,6 +1,5 @@
 """Weka's ARFF, dense or sparse."""
 
-import logging
 import re
 from contextlib import suppress
 from dataclasses import replace
@@ -10,8 +9,6 @@ import numpy as np
 from dsnn_bench.core.errors import InputError, counted
 from dsnn_bench.ingest.readers.raw import RawColumn, RawTable, check_names
 from dsnn_bench.table.features import Feature, Nominal, Numeric
-
-log = logging.getLogger(__name__)
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.+)", re.IGNORECASE)
@@ -42,9 +39,7 @@ def read_arff(source: str, text: str) -> RawTable:
             table, weights = _read(source, text, _BEFORE_COMMENT)
     if table is None or _may_be_cut(table.columns[-1], text):
         table, weights = _read(source, text, _BEFORE_SPACED_COMMENT)
-    if len(weights) > 1:
-        log.warning("%s: its rows have weights, which are not used: each row counts once", source)
-    return table
+    return replace(table, has_weights=len(weights) > 1)
 
 
 def _may_be_cut(last: RawColumn, text: str) -> bool:

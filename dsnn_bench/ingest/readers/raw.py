@@ -148,6 +148,8 @@ class RawTable:
     sha256: str = ""
     """The hash of the file. A table that came from no file has none."""
     suggests_decimal_commas: bool = False
+    has_weights: bool = False
+    """The file gives its rows unequal weights, as ARFF can."""
     may_lack_columns: bool = False
     """The source withholds some columns, which a spec for a full copy may still list."""
 

@@ -32,7 +32,7 @@ _NEEDS: Mapping[str, Mapping[str, Sequence[tuple[str, Any]]]] = {
 A word is the very value that is needed. Any other value is an example of turning the setting on.
 """
 
-_LIBRARIES = ("sklearn", "lightgbm", "xgboost", "catboost")
+LIBRARIES = ("sklearn", "lightgbm", "xgboost", "catboost")
 MONOTONE = ("monotone_constraints", "monotonic_cst")
 _FOR_EACH_COLUMN = {
     **dict.fromkeys([*MONOTONE, "cegb_penalty_feature_lazy", "cegb_penalty_feature_coupled"], 0),
@@ -104,18 +104,20 @@ def with_positions(package: str, params: Params, columns: Sequence[str] | None) 
         if columns is None:
             continue
         with under(name):
-            if name in _FOR_EACH_COLUMN:
-                converted[name] = _for_each_column(name, value, columns)
-            else:
-                positions = _positions(value, columns)
-                # XGBoost takes a list for names, and positions only as text.
-                converted[name] = json.dumps(positions) if package == "xgboost" else positions
+            is_per_column = name in _FOR_EACH_COLUMN
+            listed = (
+                _for_each(name, value, columns) if is_per_column else _positions(value, columns)
+            )
+        if package == "xgboost":  # It would take a list for one of names.
+            converted[name] = tuple(listed) if is_per_column else json.dumps(listed)
+        else:
+            converted[name] = listed
     return converted
 
 
 def _about_columns(package: str, params: Params) -> dict[str, Any]:
     """Return the parameters that give columns. A word such as `pairwise` gives none."""
-    if package not in _LIBRARIES:
+    if package not in LIBRARIES:
         return {}
     return {
         name: value
@@ -126,14 +128,12 @@ def _about_columns(package: str, params: Params) -> dict[str, Any]:
     }
 
 
-def _for_each_column(
-    name: str, values: Mapping[Any, Any], columns: Sequence[str]
-) -> tuple[Any, ...]:
+def _for_each(name: str, values: Mapping[Any, Any], columns: Sequence[str]) -> list[Any]:
     named = find_names("feature", list(map(as_text, values)), list(dict.fromkeys(columns)))
     if name in MONOTONE and (split := [column for column in named if columns.count(column) > 1]):
         raise SettingError(f"{split[0]!r} is encoded as several columns, which have no one order")
     by_name = dict(zip(named, values.values(), strict=True))
-    return tuple(by_name.get(column, _FOR_EACH_COLUMN[name]) for column in columns)
+    return [by_name.get(column, _FOR_EACH_COLUMN[name]) for column in columns]
 
 
 def _positions(names: Any, columns: Sequence[str]) -> list[Any]:
