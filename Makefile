@@ -136,7 +136,7 @@ decision_rates: $(ENV) ## Measure thresholds and the intervals of calibration on
 	$(BIN)/python -m scripts.decision_rates
 	@$(MAKE) --no-print-directory docs
 
-false_alarms: $(PUBLIC) ## List the warnings of init and check on ordinary public tables
+false_alarms: $(PUBLIC) ## List the findings on ordinary public tables, and count the wrong stops
 	$(BIN)/python -m benchmarks.false_alarms
 
 bench: $(RIVALS) ## Measure speed and memory; ONLY="gower epoch" picks some

@@ -183,6 +183,13 @@ def test_one_of_many_columns_may_part_a_few_rows_by_luck():
     assert told(frame, y) == ""
 
 
+def test_a_row_number_that_follows_the_class_stops_a_run():
+    frame, y, _ = noise()
+    source = {"features": dict.fromkeys(["u", "v", "id"], "numeric")}
+    assert "an identifier" in told(frame.assign(id=frame.index), y, source)
+    assert "ignore: [id]" in stopped(frame.assign(id=frame.index), np.sort(y), source)
+
+
 def test_a_rare_class_between_two_others_does_not_part_them():
     frame, y, _ = noise()
     medians = frame["u"].groupby(y).median()

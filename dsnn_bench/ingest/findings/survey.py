@@ -59,7 +59,7 @@ def survey(
         together = duplicates.joined(subject.groups, together)
 
     findings += [*(subject.finding for subject in subjects), *copies]
-    reported = {finding.column for finding in findings}
+    reported = {finding.column: finding.stops for finding in findings}
     if raw.has_weights:
         problem = "the file gives its rows weights, which are not used: each row counts once"
         findings.append(Finding(problem, "remove them", stops=True, file=files[0]))
@@ -69,11 +69,11 @@ def survey(
         findings += misread.doubtful_labels(reader.levels(reader.find(fold)), fold, "fold")
     if dataset.timeline:
         findings += doubtful_times(times_of(reader, dataset.timeline), dataset.timeline)
-    # A column that is reported as a subject or an identifier is not also reported as a leak.
+    # A column is reported once, unless a finding that stops a run follows one that only warns.
     identifiers = misread.identifiers_as_features(reader, dataset)
     for finding in (*identifiers, *leaking_columns(dataset, together)):
-        if finding.column not in reported:
-            reported.add(finding.column)
+        if finding.column not in reported or (finding.stops and not reported[finding.column]):
+            reported[finding.column] = finding.stops
             findings.append(finding)
     findings += misread.doubtful_classes(dataset, source.target.column)
     findings += misread.lookalike_levels(dataset)
