@@ -69,6 +69,13 @@ def propose(raw: RawTable, target_name: str, task: TaskName | None, decimal: Any
     ignore = tuple(name for name, guess in guesses.items() if not guess.feature)
     source = Source(path=raw.source, target=target, decimal=decimal, ignore=ignore)
     proposal = _tried(raw, guesses, source, CrossValidation())
+    if (
+        proposal.dataset.task.classes
+    ):  # Some fold tests a row of the rarest class, and trains without it.
+        y = proposal.dataset.y
+        proposal.dataset.task.check_training_rows(
+            np.delete(y, np.argmax(y == np.bincount(y).argmin()))
+        )
     hopeless: list[Finding] = []
     while finding := next(
         (one for one in proposal.findings if _acts(one, proposal, hopeless)), None

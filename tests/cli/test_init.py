@@ -240,3 +240,8 @@ def test_a_target_in_a_second_row_of_the_header_is_named():
     rows = "".join(f"{n},{some(n)},{n % 3},{n % 2}\n" for n in range(30))
     Path("t.csv").write_text(f",X1,X2,Y\nID,limit,age,late\n{rows}")
     assert "'late' at line 2, in a second row" in refusal("init", "t.csv", "--target", "late")
+
+
+def test_a_table_that_no_folds_can_split_gets_no_spec():
+    Path("t.csv").write_text("a,y\n" + "".join(f"{some(n)},{n == 0}\n" for n in range(30)))
+    assert "need more rows" in refusal("init", "t.csv", "--target", "y")
