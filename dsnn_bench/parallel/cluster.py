@@ -13,7 +13,7 @@ from typing import Any
 from distributed import Client, Future, KilledWorker
 
 from dsnn_bench.core.errors import InputError
-from dsnn_bench.core.provenance import OTHER_CODE
+from dsnn_bench.core.provenance import OTHER_CODE, code_fingerprint
 from dsnn_bench.parallel.worker import Batch, Lost, T, borrowed_worker
 
 log = logging.getLogger(__name__)
@@ -30,8 +30,6 @@ class ClusterPool:
 
     client: Client
     address: str
-    code_version: Callable[[], str]
-    """A function that identifies the code. It must return the same on every worker as here."""
 
     def map(
         self,
@@ -105,9 +103,9 @@ class ClusterPool:
 
         A worker that joins later is caught by `Code.load`, which comes before every fit.
         """
-        for worker, version in self.client.run(self.code_version, on_error="return").items():
+        for worker, version in self.client.run(code_fingerprint, on_error="return").items():
             has_just_died = isinstance(version, OSError)
-            if version != self.code_version() and not has_just_died:
+            if version != code_fingerprint() and not has_just_died:
                 raise InputError(f"worker {worker} {OTHER_CODE}")
 
 
@@ -123,7 +121,7 @@ def _run_batch(
 
 
 @contextmanager
-def connect(address: str, code_version: Callable[[], str]) -> Iterator[ClusterPool]:
+def connect(address: str) -> Iterator[ClusterPool]:
     """Connect to the Dask scheduler at `address`, and give a pool of its workers."""
     try:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
@@ -133,4 +131,4 @@ def connect(address: str, code_version: Callable[[], str]) -> Iterator[ClusterPo
             "and give its address as tcp://HOST:PORT"
         ) from None
     with client:
-        yield ClusterPool(client, address, code_version)
+        yield ClusterPool(client, address)

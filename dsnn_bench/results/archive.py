@@ -183,11 +183,12 @@ def _read_point(arrays: Arrays, task: Task, number: int, parameters: str) -> Poi
         outcomes = _read_outcomes(arrays, prefix.removeprefix("inner_"))
         return [
             [
-                task.predictions(
+                Predictions(
                     outcomes.take(rows),
                     predicted[line, rows],
                     None if scores is None else scores[line, rows],
                     are_probabilities,
+                    task.positive,
                 )
                 for rows in folds
             ]

@@ -7,7 +7,6 @@ from contextlib import AbstractContextManager, closing, contextmanager, nullcont
 from dataclasses import dataclass
 
 from dsnn_bench.core.errors import InputError, counted
-from dsnn_bench.core.provenance import code_fingerprint
 from dsnn_bench.parallel.progress import Progress
 from dsnn_bench.parallel.resources import core_count, free_memory
 from dsnn_bench.parallel.worker import LocalPool, Lost, Pool
@@ -57,8 +56,9 @@ class Execution:
             return None
         dataset, test_set = self.plan.experiment.dataset, self.plan.test_set
         outcomes = test_set.outcomes if test_set else dataset.outcomes.take(fit.split.test)
-        return dataset.task.predictions(
-            outcomes, result.predicted, result.scores, result.are_probabilities
+        positive = dataset.task.positive
+        return Predictions(
+            outcomes, result.predicted, result.scores, result.are_probabilities, positive
         )
 
     def finished(self, fits: Iterable[Fit]) -> list[tuple[Fit, FitResult]]:
@@ -120,7 +120,7 @@ def _connect(scheduler: str) -> AbstractContextManager[Pool]:
         from dsnn_bench.parallel.cluster import connect
     except ImportError:
         raise InputError("--scheduler needs Dask; install dsnn-bench's `cluster` extra") from None
-    return connect(scheduler, code_fingerprint)
+    return connect(scheduler)
 
 
 def _run_all(

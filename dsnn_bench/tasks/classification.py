@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import pandas as pd
 
-from dsnn_bench.core.arrays import Array, Floats, Ints, one_hot
+from dsnn_bench.core.arrays import Array, Ints, one_hot
 from dsnn_bench.core.errors import SettingError, under, unknown
 from dsnn_bench.core.levels import match_levels
 from dsnn_bench.tasks.curves import curves_of
@@ -78,11 +78,6 @@ class Classification:
     def untrained_classes(self, training: Ints, truth: Ints) -> list[str]:
         return [self.classes[index] for index in np.setdiff1d(truth, training)]
 
-    def predictions(
-        self, outcomes: Outcomes, predicted: Ints, scores: Floats | None, are_probabilities: bool
-    ) -> Predictions:
-        return Predictions(outcomes, predicted, scores, are_probabilities, self.positive)
-
     def predict(self, estimator: Any, rows: pd.DataFrame, outcomes: Outcomes) -> Predictions:
         """Predict these rows. A class that the estimator never saw gets the lowest score."""
         predicted, model_scores = estimator.predict_with_scores(rows)
@@ -93,7 +88,7 @@ class Classification:
                 raise FloatingPointError("the model gave NaN scores")
             scores = np.full((len(rows), len(self.classes)), 0.0 if are_probabilities else -np.inf)
             scores[:, estimator.classes_] = model_scores
-        return self.predictions(outcomes, predicted, scores, are_probabilities)
+        return Predictions(outcomes, predicted, scores, are_probabilities, self.positive)
 
     def baselines(self, training: Outcomes, tested: Outcomes) -> dict[str, Predictions]:
         shares = np.bincount(training.y, minlength=len(self.classes)) / len(training)
@@ -103,7 +98,7 @@ class Classification:
                 answers[_ALWAYS.format(name)] = index
         scores = np.tile(shares, (len(tested), 1))
         return {
-            name: self.predictions(tested, np.full(len(tested), answer), scores, True)
+            name: Predictions(tested, np.full(len(tested), answer), scores, True, self.positive)
             for name, answer in answers.items()
         }
 

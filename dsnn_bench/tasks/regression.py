@@ -69,11 +69,6 @@ class Regression:
     def untrained_classes(self, training: Floats, truth: Floats) -> list[str]:
         return []
 
-    def predictions(
-        self, outcomes: Outcomes, predicted: Floats, scores: Floats | None, are_probabilities: bool
-    ) -> Predictions:
-        return Predictions(outcomes, predicted)
-
     def predict(self, estimator: Any, rows: pd.DataFrame, outcomes: Outcomes) -> Predictions:
         predicted = estimator.predict(rows)
         if not np.isfinite(predicted).all():

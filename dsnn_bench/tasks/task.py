@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Protocol, Self
 
 import pandas as pd
 
-from dsnn_bench.core.arrays import Array, Floats, Ints
+from dsnn_bench.core.arrays import Array, Ints
 from dsnn_bench.tasks.metrics import Metric
 from dsnn_bench.tasks.outcomes import Outcomes
 from dsnn_bench.tasks.predictions import Predictions
@@ -60,11 +60,6 @@ class Task(Protocol):
 
     def predict(self, estimator: Any, rows: pd.DataFrame, outcomes: Outcomes) -> Predictions:
         """Return a fitted estimator's predictions of these rows, together with their outcomes."""
-
-    def predictions(
-        self, outcomes: Outcomes, predicted: Array, scores: Floats | None, are_probabilities: bool
-    ) -> Predictions:
-        """Rebuild what `predict` gave from its stored arrays."""
 
     def baselines(self, training: Outcomes, tested: Outcomes) -> dict[str, Predictions]:
         """Return the predictions that ignore the features, by name. The first is the usual one."""
