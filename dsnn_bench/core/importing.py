@@ -39,19 +39,19 @@ def may_be_imported(module: str) -> bool:
     return package_of(module) not in sys.stdlib_module_names and SCRIPT not in module
 
 
-def find_object(path: str, noun: str, example: str) -> object | None:
-    """Import what this path names, or return None if a spec may not import its module.
+def find_class(path: str) -> type | None:
+    """Import the class that this path names. Return None for a non-class or a forbidden module.
 
-    The caller must check what it gets before calling it. `noun` and `example` word the errors.
+    The caller must check what it gets before calling it.
 
-    >>> find_object("numpy.mean", "function", "sklearn.metrics.f1_score").__name__
-    'mean'
+    >>> find_class("numpy.ndarray").__name__, find_class("numpy.mean")
+    ('ndarray', None)
     """
     if not is_import_path(path):
-        raise SettingError(f"expected a {noun}'s import path, such as {example}, got {path!r}")
+        raise SettingError(f"expected a class's import path, such as sklearn.svm.SVC, got {path!r}")
     module_name, _, name = path.rpartition(".")
     if module_name == SCRIPT:
-        raise SettingError(f"a worker cannot import a script; give the {noun} itself, not its name")
+        raise SettingError("a worker cannot import a script; give the class itself, not its name")
     if not may_be_imported(module_name):
         return None
     try:
@@ -65,9 +65,9 @@ def find_object(path: str, noun: str, example: str) -> object | None:
         raise SettingError(f"cannot import {module_name} ({problem})") from None
     if not hasattr(module, name):
         public = [member for member in dir(module) if not member.startswith("_")]
-        raise SettingError(unknown(noun, name, public))
-    found: object = getattr(module, name)
-    return found
+        raise SettingError(unknown("class", name, public))
+    found = getattr(module, name)
+    return found if inspect.isclass(found) else None
 
 
 @dataclass(frozen=True)

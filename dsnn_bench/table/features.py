@@ -11,9 +11,9 @@ import pandas as pd
 from pydantic import Field
 
 from dsnn_bench.core.arrays import TIE_DECIMALS, Array, Floats
-from dsnn_bench.core.errors import CellError, SettingError, listing, under, unknown
+from dsnn_bench.core.errors import CellError, SettingError, listing, unknown
 from dsnn_bench.core.levels import as_text, in_order, loosely, match_levels
-from dsnn_bench.core.settings import CheckedBy, Finite, NonNegative, Positive, build
+from dsnn_bench.core.settings import CheckedBy, Finite, NonNegative, Positive, build, each_converted
 from dsnn_bench.table.dates import check_format, dates_of, read_dates
 from dsnn_bench.table.falloff import ColumnMeasure
 
@@ -324,11 +324,8 @@ def parse_feature(declared: Any) -> Feature:
 def parse_features(declared: Any) -> dict[str, Feature]:
     if not isinstance(declared, Mapping):
         raise SettingError("expected a mapping from each column's name to its type")
-    features = {}
-    for name, feature in declared.items():
-        with under(str(name)):
-            features[str(name)] = parse_feature(feature)
-    return features
+    features = each_converted(dict(declared), parse_feature)
+    return {str(name): feature for name, feature in features.items()}
 
 
 Features = Annotated[Mapping[str, Any], CheckedBy(parse_features, {"type": "object"})]

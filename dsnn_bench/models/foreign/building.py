@@ -12,7 +12,7 @@ import numpy as np
 from sklearn.pipeline import make_pipeline
 
 from dsnn_bench.core.errors import SettingError, refuse_unknown, under
-from dsnn_bench.core.importing import PythonObject, find_object, package_of
+from dsnn_bench.core.importing import PythonObject, find_class, package_of
 from dsnn_bench.core.settings import each_converted
 from dsnn_bench.kinds.clashes import with_usual_names
 from dsnn_bench.models.foreign.checks import check_values
@@ -82,11 +82,7 @@ class Builder:
 
         Anything but an estimator, a kernel or a splitter is refused before it is ever called.
         """
-        if isinstance(source, PythonObject):
-            target = source.unpack()
-        else:
-            found = find_object(source, "class", example="sklearn.svm.SVC")
-            target = found if inspect.isclass(found) else None
+        target = source.unpack() if isinstance(source, PythonObject) else find_class(source)
         if is_outermost and not (hasattr(target, "fit") and hasattr(target, "get_params")):
             raise SettingError(
                 f"{source} is not a scikit-learn-compatible {self.estimator_type} class"
