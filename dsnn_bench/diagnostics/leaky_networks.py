@@ -1,6 +1,6 @@
 """Networks that see test targets. A spec must opt in, and every result is marked."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -37,11 +37,9 @@ class StopsOnTestFold(NetworkMixin, Classifier):
         return train(inputs, self._targets(y), hidden, to_the_end, test_error, rng)
 
 
-@dataclass(kw_only=True, eq=False, repr=False)
 class LeakyDSNN(StopsOnTestFold, DSNNClassifier):
     """Diagnostic: a DSNN whose stopping epoch is chosen on the test fold."""
 
 
-@dataclass(kw_only=True, eq=False, repr=False)
 class LeakyMLP(StopsOnTestFold, MLPClassifier):
     """Diagnostic: an MLP whose stopping epoch is chosen on the test fold."""

@@ -1,7 +1,6 @@
 """The weighted average of trained models, which `fit` saves for a label with `members`."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -13,12 +12,14 @@ from dsnn_bench.models.regressor import Regressor
 from dsnn_bench.table.schema import Schema
 
 
-@dataclass(kw_only=True, eq=False, repr=False)
 class Average(Learner):
     """A weighted average of trained models. It is made by `of_trained`, and not by `fit`.
 
     Each member picks its own columns by name.
     """
+
+    members_: list[Any]
+    weights_: list[float]
 
     @classmethod
     def of_trained(
@@ -26,22 +27,17 @@ class Average(Learner):
     ) -> Self:
         """Make an ensemble that asks only for the columns of `table` that some member uses."""
         ensemble = cls()
-        ensemble._set_members(members, weights)
+        ensemble.members_, ensemble.weights_ = list(members), list(weights)
         used = {name for member in members for name in member.schema_.names}
         columns = zip(table.names, table.features, strict=True)
         features = {name: feature for name, feature in columns if name in used}
         ensemble.schema_ = Schema(tuple(features), tuple(features.values()))
         return ensemble
 
-    def _set_members(self, members: Sequence[Learner], weights: Sequence[float]) -> None:
-        self.members_: list[Any] = list(members)
-        self.weights_ = list(weights)
-
     def _average(self, answers: Sequence[Floats]) -> Floats:
         return np.average(answers, axis=0, weights=self.weights_)
 
 
-@dataclass(kw_only=True, eq=False, repr=False)
 class EnsembleClassifier(Average, Classifier):
     @property
     def classes_(self) -> Array:  # type: ignore[override]
@@ -53,7 +49,6 @@ class EnsembleClassifier(Average, Classifier):
         return self.classes_[likeliest], probabilities
 
 
-@dataclass(kw_only=True, eq=False, repr=False)
 class EnsembleRegressor(Average, Regressor):
     def predict(self, X: Any) -> Floats:
         return self._average([member.predict(X) for member in self.members_])
