@@ -12,7 +12,7 @@ from dsnn_bench.models.foreign.frames import FrameStyle, column_pickers, expects
 from dsnn_bench.models.wrapper import WrappedClassifier, WrappedRegressor, Wrapper
 from dsnn_bench.table.table import Table
 
-# These annotations accept any value. `check_settings` checks it by building the estimator.
+# These annotations accept any value. `_check_estimator` checks it by building the estimator.
 Estimator = Annotated[Any, CheckedBy(lambda value: value, {"type": "string"})]
 Steps = Annotated[Any, CheckedBy(lambda value: value, {"type": "array", "minItems": 1})]
 
@@ -31,9 +31,9 @@ class External(Wrapper):
             return Description(steps=self.steps)
         return Description(estimator=self.estimator, params=self.params)
 
-    def check_settings(self) -> None:
-        super().check_settings()
-        built = self._check_estimator()
+    def _check_estimator(self) -> None:
+        super()._check_estimator()
+        built = self._checked
         if self.steps:
             with under("steps"):
                 check_steps(built)
@@ -70,10 +70,6 @@ class ExternalClassifier(External, WrappedClassifier):
     """Any scikit-learn-compatible classifier or pipeline, behind our preprocessing."""
 
     estimator: Estimator = "sklearn.linear_model.LogisticRegression"
-
-    def check_settings(self) -> None:
-        super().check_settings()
-        self._check_class_weight()
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

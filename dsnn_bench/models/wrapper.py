@@ -14,7 +14,7 @@ from dsnn_bench.core.importing import package_of
 from dsnn_bench.learning.encoding import Encoder, Encoding, Scale
 from dsnn_bench.models.base import Learner
 from dsnn_bench.models.classifier import Classifier, reweighted
-from dsnn_bench.models.foreign import checks
+from dsnn_bench.models.foreign import checks, parameters
 from dsnn_bench.models.foreign.building import (
     Builder,
     global_seed,
@@ -24,21 +24,13 @@ from dsnn_bench.models.foreign.building import (
 from dsnn_bench.models.foreign.description import Description
 from dsnn_bench.models.foreign.frames import FrameStyle, column_pickers, parts_that_get_the_table
 from dsnn_bench.models.foreign.libraries import library_of
-from dsnn_bench.models.foreign.parameters import (
-    LIBRARIES,
-    MONOTONE,
-    idle_params,
-    refuse_positions,
-    with_positions,
-)
 from dsnn_bench.models.regressor import Regressor
-from dsnn_bench.table.features import Circular, Compound
 from dsnn_bench.table.table import Table
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class Wrapper(Learner):
-    """A model that trains a foreign estimator. A subclass gives `description` and `_encoding`."""
+    """A model that trains a foreign estimator. A subclass gives its `description`."""
 
     estimator_type: ClassVar[str]
     effort = 3.0
@@ -49,13 +41,17 @@ class Wrapper(Learner):
         raise NotImplementedError
 
     def _encoding(self) -> tuple[Encoding, Scale]:
-        raise NotImplementedError
+        return "native", "none"
 
     def _unfitted(self) -> Any:
         return Builder(self.estimator_type).build(self.description())
 
-    def _check_estimator(self) -> Any:
-        """Build the estimator with its parameters checked, and return it.
+    def check_settings(self) -> None:
+        super().check_settings()
+        self._check_estimator()
+
+    def _check_estimator(self) -> None:
+        """Build the estimator with its parameters checked.
 
         It is kept until the fit, to answer for the fitted one. So nothing else has to import by a
         name, which in a loaded model would come from the file.
@@ -64,26 +60,20 @@ class Wrapper(Learner):
         self._checked = builder.build(self.description())
         if not column_pickers(self._checked):  # Otherwise the user's own step orders the columns.
             for part in builder.parts:
-                if (package := package_of(part.__module__)) in LIBRARIES and hasattr(part, "fit"):
-                    refuse_positions(package, part.get_params(deep=False))
-        return self._checked
+                package = package_of(part.__module__)
+                if package in parameters.LIBRARIES and hasattr(part, "fit"):
+                    parameters.refuse_positions(package, part.get_params(deep=False))
 
-    def _path_and_params(self) -> tuple[str, dict[str, Any]]:
-        """Return the import path of the outermost estimator, if it has one, and its parameters."""
-        return str(self.description().get("estimator", "")), self.params or {}
+    def _path(self) -> str:
+        """Return the import path of the outermost estimator, if it has one."""
+        return str(self.description().get("estimator", ""))
 
     def idle_settings(self) -> dict[str, str]:
-        return idle_params(*self._path_and_params())
+        return parameters.idle_params(self._path(), self.params or {})
 
     def check_columns(self, table: Table) -> None:
-        path, params = self._path_and_params()
         with under("params"):
-            by_position = with_positions(package_of(path), params, table.names)
-            for name in by_position.keys() & MONOTONE:
-                for column, sign in zip(table.features, by_position[name] or (), strict=False):
-                    if sign and (isinstance(column, Circular | Compound) or not column.ordered):
-                        problem = f"a {column.type} column has no order for it to follow"
-                        raise SettingError(problem, (name,))
+            parameters.check_named_columns(package_of(self._path()), self.params or {}, table)
 
     def _needs_complete_rows(self) -> bool:
         return self._encoding()[0] != "native"
@@ -97,7 +87,7 @@ class Wrapper(Learner):
         return FrameStyle(
             names_missing=any(map(takes_cat_features, first_parts)),
             has_coded_levels=any(library_of(type(part)) for part in first_parts),
-            has_plain_names=any(library.needs_plain_names for library in libraries if library),
+            has_plain_names="lightgbm" in libraries or "xgboost" in libraries,
         )
 
     def _fit_arguments(self, table: Table, y: Array) -> dict[str, Any]:
@@ -147,21 +137,21 @@ class Wrapper(Learner):
         return self.encoder_.matrix(table)
 
     def _call(self, method: str, inputs: Any) -> Any:
-        """Call a method of the fitted estimator, with any arguments that its library needs."""
+        """Call a method of the fitted estimator. CatBoost must be told again to use one thread."""
         call = getattr(self.inner_, method)
-        library = library_of(type(self.inner_))
-        if not library:
-            return call(inputs)
-        accepted = inspect.signature(call).parameters  # A user's subclass may take fewer.
-        wanted = library.when_predicting
-        return call(inputs, **{name: wanted[name] for name in wanted if name in accepted})
+        is_catboost = library_of(type(self.inner_)) == "catboost"
+        # A user's subclass may take fewer arguments.
+        if is_catboost and "thread_count" in inspect.signature(call).parameters:
+            return call(inputs, thread_count=1)
+        return call(inputs)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class WrappedClassifier(Wrapper, Classifier):
     estimator_type = "classifier"
 
-    def _check_class_weight(self) -> None:
+    def check_settings(self) -> None:
+        super().check_settings()
         if self.class_weight is None:
             return
         if (self.params or {}).keys() & {"class_weight", "class_weights", "auto_class_weights"}:

@@ -14,12 +14,11 @@ from dsnn_bench.core.arrays import Array, Bools, Floats, Ints
 from dsnn_bench.core.errors import SettingError
 from dsnn_bench.core.importing import package_of
 from dsnn_bench.core.seeds import generator
-from dsnn_bench.learning.encoding import Encoding, Scale
+from dsnn_bench.kinds.clashes import with_usual_names
 from dsnn_bench.learning.validation import hold_out
 from dsnn_bench.models.classifier import Classifier
 from dsnn_bench.models.foreign.building import global_seed
 from dsnn_bench.models.foreign.description import Description
-from dsnn_bench.models.foreign.parameters import needs_target_as_it_is
 from dsnn_bench.models.regressor import Regressor
 from dsnn_bench.models.wrapper import WrappedClassifier, WrappedRegressor, Wrapper
 from dsnn_bench.table.table import Table
@@ -28,6 +27,11 @@ Arguments = dict[str, Any]
 """Keyword arguments for a library's estimator, or for its `fit`."""
 
 _VALIDATION_SHARE = 0.2
+_OF_THE_LOSS = ("loss", "loss_function", "objective", "eval_metric", "metric", "scoring")
+_FOR_ANY_UNIT = {
+    *["squared_error", "absolute_error", "quantile", "loss", "rmse", "mae", "mse", "l1", "l2"],
+    *["regression", "regression_l1", "reg:squarederror", "reg:absoluteerror", "reg:quantileerror"],
+}
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -41,21 +45,18 @@ class Booster(Wrapper):
 
     path: ClassVar[str]
     """The import path of the library's estimator, which does the training."""
-    tree_count_params: ClassVar[Sequence[str]]
-    """The library's names for the number of trees."""
-    stopping_params: ClassVar[Sequence[str]]
-    """The parameters that ask for early stopping."""
+    stopping_params: ClassVar[Sequence[str]] = ("early_stopping_rounds",)
+    """The parameters that ask for early stopping, by their usual names."""
 
     def description(self) -> Description:
         return Description(estimator=self.path, params=self.params)
 
-    def check_settings(self) -> None:
-        super().check_settings()
+    def _check_estimator(self) -> None:
         require(package_of(self.path))
-        self._check_estimator()
+        super()._check_estimator()
 
-    def _encoding(self) -> tuple[Encoding, Scale]:
-        return "native", "none"
+    def _usual_params(self) -> Arguments:
+        return with_usual_names(package_of(self.path), self.params or {})
 
     def _fit(self, table: Table, y: Array, seed: int) -> None:
         params = self.params or {}
@@ -69,7 +70,7 @@ class Booster(Wrapper):
 
     def _validation_share(self, rows: int) -> float:
         """Return the share of the rows that early stopping sets aside, or 0 without it."""
-        stops_early = any((self.params or {}).get(name) for name in self.stopping_params)
+        stops_early = any(map(self._usual_params().get, self.stopping_params))
         return _VALIDATION_SHARE if stops_early else 0
 
     def _params_after_stopping(self, table: Table, y: Array, seed: int, share: float) -> Arguments:
@@ -92,18 +93,18 @@ class Booster(Wrapper):
         validation = self._validation_arguments(self._inputs(table.take(held)), y[held], weights)
         arguments = self._fit_arguments(table.take(training), y[training])
         trial.fit(inputs, y[training], **arguments, **validation)
-        return _without(params, self.tree_count_params) | self._params_found_by(trial)
+        return params | self._params_found_by(trial)
 
     def _params(self, *, stops_early: bool) -> Arguments:
-        params = self.params or {}
-        return params if stops_early else _without(params, self.stopping_params)
+        left_out = () if stops_early else self.stopping_params
+        return {name: value for name, value in self._usual_params().items() if name not in left_out}
 
     def _validation_arguments(self, inputs: Any, y: Array, weights: Floats | None) -> Arguments:
         """Return the arguments that pass the validation rows to the library's `fit`."""
         raise NotImplementedError
 
     def _params_found_by(self, trial: Any) -> Arguments:
-        """Return the parameters that repeat a stopped training up to its best tree."""
+        """Return the parameters, by their usual names, that repeat a trial up to its best tree."""
         raise NotImplementedError
 
     def _kept(self, trained: Any) -> Any:
@@ -113,10 +114,6 @@ class Booster(Wrapper):
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class BoosterClassifier(Booster, WrappedClassifier):
-    def check_settings(self) -> None:
-        super().check_settings()
-        self._check_class_weight()
-
     def gives_probabilities(self) -> bool:
         return True
 
@@ -135,7 +132,9 @@ class BoosterRegressor(Booster, WrappedRegressor):
 
         A loss such as Poisson's, or a `base_score`, needs the target as it is.
         """
-        if needs_target_as_it_is(package_of(self.path), self.params or {}):
+        params = self._usual_params()
+        losses = {str(params[name]).lower() for name in _OF_THE_LOSS if params.get(name)}
+        if "base_score" in params or not losses <= _FOR_ANY_UNIT:
             return super()._standardise(y)
         scores = Regressor._standardise(self, y)
         # A monotone constraint or a quantile would be turned around by a negative unit.
@@ -165,10 +164,6 @@ class Trees:
     def predict_proba(self, frame: pd.DataFrame) -> Floats:
         outputs = self.predict(frame)
         return np.column_stack([1 - outputs, outputs]) if outputs.ndim == 1 else outputs
-
-
-def _without(params: Arguments, names: Sequence[str]) -> Arguments:
-    return {name: value for name, value in params.items() if name not in names}
 
 
 def require(package: str) -> ModuleType:

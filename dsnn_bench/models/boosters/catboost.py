@@ -2,7 +2,6 @@
 
 import io
 import tempfile
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -10,7 +9,6 @@ from typing import Any
 import pandas as pd
 
 from dsnn_bench.core.arrays import Array, Floats
-from dsnn_bench.kinds.clashes import names_of
 from dsnn_bench.models.boosters.booster import (
     Arguments,
     Booster,
@@ -37,10 +35,8 @@ class CatBoostTrees(Trees):
         return self._model.predict(frame, "Exponent" if is_logarithm else None, thread_count=1)
 
 
-@dataclass(kw_only=True, eq=False, repr=False)
 class CatBoost(Booster):
-    tree_count_params = names_of("catboost", "iterations")
-    stopping_params = ("early_stopping_rounds", "od_wait", "od_pval", "od_type", "use_best_model")
+    stopping_params = ("early_stopping_rounds", "od_pval", "od_type", "use_best_model")
 
     def _validation_share(self, rows: int) -> float:
         """Set no rows aside under `eval_fraction`, as CatBoost then holds out its own."""
@@ -54,12 +50,11 @@ class CatBoost(Booster):
 
     def _params_found_by(self, trial: Any) -> Arguments:
         """Also carry over the defaults that CatBoost derives from the number of trees."""
-        used, given = trial.get_all_params(), self.params or {}
+        used, given = trial.get_all_params(), self._usual_params()
         derived = {
             name: used[name]
             for name in ("learning_rate", "leaf_estimation_iterations", "max_ctr_complexity")
-            if name in used
-            and all(given.get(alias) is None for alias in names_of("catboost", name))
+            if name in used and given.get(name) is None
         }
         return derived | {"iterations": trial.get_best_iteration() + 1}
 
@@ -70,14 +65,12 @@ class CatBoost(Booster):
             return CatBoostTrees(file.read_bytes(), self.estimator_type == "classifier")
 
 
-@dataclass(kw_only=True, eq=False, repr=False)
 class CatBoostClassifier(CatBoost, BoosterClassifier):
     """CatBoost's classifier, with native categories and missing cells."""
 
     path = "catboost.CatBoostClassifier"
 
 
-@dataclass(kw_only=True, eq=False, repr=False)
 class CatBoostRegressor(CatBoost, BoosterRegressor):
     """CatBoost's regressor, with native categories and missing cells."""
 

@@ -1,6 +1,5 @@
 """scikit-learn's histogram gradient boosting."""
 
-from dataclasses import dataclass
 from typing import Any
 
 from dsnn_bench.core.arrays import Array, Floats
@@ -17,10 +16,8 @@ _MOST_ROWS_WITHOUT_STOPPING = 10_000
 """With more rows than this, scikit-learn's `early_stopping="auto"` stops early."""
 
 
-@dataclass(kw_only=True, eq=False, repr=False)
 class Boosting(Booster):
     effort = 1.0
-    tree_count_params = ("max_iter",)
 
     def _validation_share(self, rows: int) -> float:
         """Return the share of the rows that scikit-learn would set aside.
@@ -59,14 +56,12 @@ class Boosting(Booster):
         return FrameStyle(kept_levels=kept)
 
 
-@dataclass(kw_only=True, eq=False, repr=False)
 class BoostingClassifier(Boosting, BoosterClassifier):
     """scikit-learn's HistGradientBoostingClassifier, with native categories and missing cells."""
 
     path = "sklearn.ensemble.HistGradientBoostingClassifier"
 
 
-@dataclass(kw_only=True, eq=False, repr=False)
 class BoostingRegressor(Boosting, BoosterRegressor):
     """scikit-learn's HistGradientBoostingRegressor, with native categories and missing cells."""
 

@@ -1,13 +1,11 @@
 """LightGBM, from the extra `boosters`."""
 
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import pandas as pd
 
 from dsnn_bench.core.arrays import Array, Floats
-from dsnn_bench.kinds.clashes import names_of
 from dsnn_bench.models.boosters.booster import (
     Arguments,
     Booster,
@@ -27,11 +25,8 @@ class LightGBMTrees(Trees):
         return self._model.predict(frame, num_threads=1, verbosity=-1)
 
 
-@dataclass(kw_only=True, eq=False, repr=False)
 class LightGBM(Booster):
     effort = 1.0
-    tree_count_params = names_of("lightgbm", "n_estimators")
-    stopping_params = names_of("lightgbm", "early_stopping_rounds")
 
     def _validation_arguments(self, inputs: Any, y: Array, weights: Floats | None) -> Arguments:
         return {"eval_X": inputs, "eval_y": y, "eval_sample_weight": [weights]}
@@ -45,14 +40,12 @@ class LightGBM(Booster):
         return LightGBMTrees(content, self.estimator_type == "classifier")
 
 
-@dataclass(kw_only=True, eq=False, repr=False)
 class LightGBMClassifier(LightGBM, BoosterClassifier):
     """LightGBM's LGBMClassifier, with native categories and missing cells."""
 
     path = "lightgbm.LGBMClassifier"
 
 
-@dataclass(kw_only=True, eq=False, repr=False)
 class LightGBMRegressor(LightGBM, BoosterRegressor):
     """LightGBM's LGBMRegressor, with native categories and missing cells."""
 

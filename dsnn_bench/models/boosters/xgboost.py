@@ -1,6 +1,5 @@
 """XGBoost, from the extra `boosters`."""
 
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -33,11 +32,8 @@ class XGBoostTrees(Trees):
         return predict(frame)
 
 
-@dataclass(kw_only=True, eq=False, repr=False)
 class XGBoost(Booster):
     effort = 1.0
-    tree_count_params = ("n_estimators",)
-    stopping_params = ("early_stopping_rounds",)
 
     def _validation_arguments(self, inputs: Any, y: Array, weights: Floats | None) -> Arguments:
         return {"eval_set": [(inputs, y)], "sample_weight_eval_set": [weights], "verbose": False}
@@ -52,14 +48,12 @@ class XGBoost(Booster):
         return trees
 
 
-@dataclass(kw_only=True, eq=False, repr=False)
 class XGBoostClassifier(XGBoost, BoosterClassifier):
     """XGBoost's XGBClassifier, with native categories and missing cells."""
 
     path = "xgboost.XGBClassifier"
 
 
-@dataclass(kw_only=True, eq=False, repr=False)
 class XGBoostRegressor(XGBoost, BoosterRegressor):
     """XGBoost's XGBRegressor, with native categories and missing cells."""
 

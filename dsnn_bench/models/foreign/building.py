@@ -18,7 +18,7 @@ from dsnn_bench.kinds.clashes import with_usual_names
 from dsnn_bench.models.foreign.checks import check_values
 from dsnn_bench.models.foreign.description import Description
 from dsnn_bench.models.foreign.frames import parts_that_get_the_table
-from dsnn_bench.models.foreign.libraries import library_of, weighs_classes
+from dsnn_bench.models.foreign.libraries import DEFAULTS, library_of, weighs_classes
 from dsnn_bench.models.foreign.parameters import with_positions
 
 _SEED = "random_state"
@@ -130,14 +130,14 @@ class Builder:
         library = library_of(cls)
         added = {}
         if library:
-            for names, value in library.defaults.items():
+            for names, value in DEFAULTS[library].items():
                 if all(given.get(name) is None for name in names):
                     added[names[0]] = value
         may_guess = bool(library) or (self.guesses_seed and is_outermost)
         if name := _seed_argument(cls, given, may_guess):
             added[name] = self.seed
-        if self.categorical and library and library.categorical_switch:
-            added[library.categorical_switch] = True
+        if self.categorical and library == "xgboost":
+            added["enable_categorical"] = True  # Otherwise it refuses categorical columns.
         return added
 
     def _param(self, name: str, written: Any) -> Any:

@@ -1,54 +1,36 @@
 """What the boosting libraries need, to run quietly on one thread and to take any table."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 from dsnn_bench.core.importing import package_of
 from dsnn_bench.kinds.clashes import names_of
 
-
-class Library(NamedTuple):
-    """What one boosting library needs from the run."""
-
-    defaults: Mapping[tuple[str, ...], Any] = {}
-    """Default values, each under all the names of its parameter. A value is set by the first name,
-    unless the user has given any of them."""
-    needs_plain_names: bool = False
-    categorical_switch: str | None = None
-    """A parameter that must be true, or the library refuses categorical columns."""
-    when_predicting: Mapping[str, Any] = {}
-    """Keyword arguments for `predict` and `predict_proba`."""
-
-
-_LIBRARIES = {
-    "lightgbm": Library(
-        {
-            ("n_jobs", "num_threads", "num_thread", "nthread", "nthreads"): 1,
-            ("verbose", "verbosity"): -1,
-        },
-        needs_plain_names=True,
-    ),
-    "xgboost": Library(
-        {("n_jobs", "nthread"): 1}, needs_plain_names=True, categorical_switch="enable_categorical"
-    ),
-    "catboost": Library(
-        {
-            ("thread_count",): 1,
-            ("verbose", "silent", "logging_level"): False,
-            ("allow_writing_files", "train_dir"): False,
-            ("allow_const_label",): True,
-        },
-        when_predicting={"thread_count": 1},
-    ),
+DEFAULTS: Mapping[str, Mapping[tuple[str, ...], Any]] = {
+    "lightgbm": {
+        ("n_jobs", "num_threads", "num_thread", "nthread", "nthreads"): 1,
+        ("verbose", "verbosity"): -1,
+    },
+    "xgboost": {("n_jobs", "nthread"): 1},
+    "catboost": {
+        ("thread_count",): 1,
+        ("verbose", "silent", "logging_level"): False,
+        ("allow_writing_files", "train_dir"): False,
+        ("allow_const_label",): True,
+    },
 }
+"""Each library's default values, under all the names of their parameter.
+
+A value is set by the first name, unless the user has given any of them.
+"""
 
 _FOR_SECOND_CLASS = {"scale_pos_weight", "pos_bagging_fraction", "neg_bagging_fraction"}
 
 
-def library_of(cls: type) -> Library | None:
+def library_of(cls: type) -> str | None:
     """Return the boosting library that a class or any of its bases comes from, or None."""
     packages = (package_of(base.__module__) for base in cls.__mro__)
-    return next((_LIBRARIES[package] for package in packages if package in _LIBRARIES), None)
+    return next((package for package in packages if package in DEFAULTS), None)
 
 
 def weighs_classes(name: str, value: object) -> bool:

@@ -8,6 +8,8 @@ from dsnn_bench.core.errors import SettingError, under
 from dsnn_bench.core.levels import as_text, find_names
 from dsnn_bench.kinds.clashes import names_of, with_usual_names
 from dsnn_bench.kinds.nested_settings import nested_settings
+from dsnn_bench.table.features import Circular, Compound
+from dsnn_bench.table.table import Table
 
 Params = Mapping[str, Any]
 
@@ -44,12 +46,6 @@ _FOR_EACH_COLUMN = {
 _LISTS_OF_COLUMNS = ["interaction_constraints", "interaction_cst", "ignored_features"]
 _LISTS_OF_COLUMNS += ["cat_features", "categorical_features"]
 
-_OF_THE_LOSS = ("loss", "loss_function", "objective", "eval_metric", "metric", "scoring")
-_FOR_ANY_UNIT = {
-    *["squared_error", "absolute_error", "quantile", "loss", "rmse", "mae", "mse", "l1", "l2"],
-    *["regression", "regression_l1", "reg:squarederror", "reg:absoluteerror", "reg:quantileerror"],
-}
-
 
 def idle_params(path: str, params: Params) -> dict[str, str]:
     """Map each parameter that the class at `path` would ignore to when it would have an effect."""
@@ -71,11 +67,13 @@ def idle_params(path: str, params: Params) -> dict[str, str]:
     return {name: when for name, when in idle.items() if name in params}
 
 
-def needs_target_as_it_is(package: str, params: Params) -> bool:
-    """Return whether a booster's loss or starting value would mean something else once scaled."""
-    usual = with_usual_names(package, params)
-    losses = {str(usual[name]).lower() for name in _OF_THE_LOSS if usual.get(name)}
-    return "base_score" in usual or not losses <= _FOR_ANY_UNIT
+def check_named_columns(package: str, params: Params, table: Table) -> None:
+    """Refuse a column that the table lacks, or a monotone constraint on one that has no order."""
+    by_position = with_positions(package, params, table.names)
+    for name in by_position.keys() & MONOTONE:
+        for column, sign in zip(table.features, by_position[name] or (), strict=False):
+            if sign and (isinstance(column, Circular | Compound) or not column.ordered):
+                raise SettingError(f"a {column.type} column has no order for it to follow", (name,))
 
 
 def refuse_positions(package: str, params: Params) -> None:
