@@ -91,7 +91,7 @@ def test_stored_predictions_give_the_stored_tables(sample):
 def test_an_earlier_folder_gets_the_estimates_that_its_predictions_give(sample):
     written, opened = pd.read_csv(SAMPLES / sample / "summary.csv"), Results.load(SAMPLES / sample)
     again = rescore(opened, opened.metric.name)
-    assert (opened.has_earlier_intervals, again.has_earlier_intervals) == (True, False)
+    assert (opened.record.earlier_intervals, again.record.earlier_intervals) == (True, False)
     pd.testing.assert_frame_equal(again.folds, opened.folds, check_dtype=False)
     ends = opened.summary.filter(regex="^(?!test_).*_(low|high)$").columns
     pd.testing.assert_frame_equal(

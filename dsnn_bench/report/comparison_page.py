@@ -8,7 +8,7 @@ from typing import Any
 
 from dsnn_bench.report import wording
 from dsnn_bench.report.data_description import imputation_words
-from dsnn_bench.report.figures.critical_difference import ranks_plot
+from dsnn_bench.report.figures.scores import ranks_plot
 from dsnn_bench.report.methods_paragraph import protocol_sentences, software_sentence
 from dsnn_bench.report.page import Page, Section, glossary_section, methods_section
 from dsnn_bench.report.tables import Line, TextTable

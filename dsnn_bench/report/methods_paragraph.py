@@ -131,7 +131,7 @@ def _statistics(results: Results) -> Iterator[str]:
         f"The 95% intervals come from {RESAMPLES:,} bootstrap resamples of "
         f"{wording.resampled_units(results)} from the out-of-fold predictions"
     )
-    if results.has_earlier_intervals:
+    if results.record.earlier_intervals:
         yield (
             f"{resamples}, each scored on those not drawn (Tsamardinos, Greasidou and Borboudakis, "
             "2018), and were moved to lie around the estimates."
@@ -156,7 +156,7 @@ def _statistics(results: Results) -> Iterator[str]:
         f"Differences in {results.metric.noun} were tested at the {LEVEL} level by the corrected "
         "resampled t-test (Nadeau and Bengio, 2003), with Holm's adjustment over all pairs."
     )
-    if results.makes_choices and not results.has_earlier_intervals:
+    if results.makes_choices and not results.record.earlier_intervals:
         yield (
             "Where the choice of settings added more variance in the bootstrap than that "
             "correction allows, the test used that variance instead."

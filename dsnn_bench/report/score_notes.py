@@ -77,7 +77,7 @@ def method_notes(results: Results, standings: Standings) -> Iterator[str]:
             f"The verdict is “reproduced” if our mean is within {REPRODUCED_WITHIN:g} points of "
             "the published one."
         )
-    if results.has_earlier_intervals:
+    if results.record.earlier_intervals:
         remedy = "run the spec again"
         if results.archive is not None:
             remedy = f"use `report --metric {primary.name}`, or {remedy}"
@@ -197,7 +197,7 @@ def blank_notes(results: Results, finished: pd.DataFrame) -> Iterator[str]:
     failed_fits = results.folds[results.task.default_metric].isna().sum()
     for metric in results.metrics:
         blank = finished[finished[estimate_column(metric.name)].isna()]
-        if results.has_earlier_intervals:  # Its own note explains a mean that has no estimate.
+        if results.record.earlier_intervals:  # Its own note explains a mean that has no estimate.
             blank = blank[blank[metric.name].isna()]
         lacking = blank["model"].tolist()
         if metric.of_answers and results.folds[metric.name].isna().sum() > failed_fits:

@@ -91,7 +91,6 @@ class Results:
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)
     """The tables that only some runs have, by their file's name."""
     archive: bytes | None = field(default=None, repr=False)
-    _pairs: dict[str, pd.DataFrame] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
     def details(self) -> dict[str, Any]:
@@ -147,11 +146,6 @@ class Results:
     def findings(self) -> list[str]:
         """The warnings that put the scores in doubt. Earlier releases recorded none."""
         return self.record.findings
-
-    @property
-    def has_earlier_intervals(self) -> bool:
-        """Whether an earlier release made the run's intervals and curves."""
-        return self.record.earlier_intervals
 
     @cached_property
     def predictions(self) -> pd.DataFrame:
@@ -276,11 +270,6 @@ class Results:
 
         Where a difference is significant, the column `better` names the winner.
         """
-        if imputation not in self._pairs:
-            self._pairs[imputation] = self._test_pairs(imputation)
-        return self._pairs[imputation]
-
-    def _test_pairs(self, imputation: str) -> pd.DataFrame:
         rows = self.summary[self.summary["imputation"] == imputation]
         models = rows.loc[rows["rank"].notna() & self.has_fold_scores, "model"]
         unit = 10.0**self.metric.magnitude

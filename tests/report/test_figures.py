@@ -10,8 +10,12 @@ from matplotlib.text import Text
 from support import ROOT, mixed_frame, results_of, write_spec
 
 from dsnn_bench.report.figures.canvas import Plot, plot_figures
-from dsnn_bench.report.figures.critical_difference import ranks_plot, tied_groups
-from dsnn_bench.report.figures.scores import estimates_plot, models_by_setting
+from dsnn_bench.report.figures.scores import (
+    estimates_plot,
+    models_by_setting,
+    ranks_plot,
+    tied_groups,
+)
 from dsnn_bench.report.run_page import run_page
 from dsnn_bench.results.run_results import Results
 from dsnn_bench.results.study_results import Ranking

@@ -7,7 +7,7 @@ from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
 from dsnn_bench.report.comparison_page import pair_table, rank_table
-from dsnn_bench.report.figures.critical_difference import tied_groups
+from dsnn_bench.report.figures.scores import tied_groups
 from dsnn_bench.results.records import (
     Assessment,
     DataRecord,

@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -98,5 +96,5 @@ def test_with_a_grid_two_repeats_count_and_the_luck_of_choosing_can_widen_the_te
     for selection_sd, allowance in ((0, variance / 2), (50, 50**2)):
         results.label("none", "KNN").selection_sd = selection_sd
         t = differences.mean() / np.sqrt(variance / counted + allowance)
-        pairs = replace(results).pairs("none")  # A copy has not stored its tests yet.
+        pairs = results.pairs("none")
         assert pairs["p"][0] == pytest.approx(2 * stats.t.sf(abs(t), counted - 1))

@@ -1,4 +1,4 @@
-"""The figures of scores: the estimates, box plots of the folds, and the progress of a search."""
+"""The figures of scores: estimates, box plots of the folds, a search's progress, and mean ranks."""
 
 import itertools
 import math
@@ -17,6 +17,7 @@ from dsnn_bench.report.figures.layout import NamedRows, stacked_panels
 from dsnn_bench.report.labels import draw_numbers, file_stems, titled_labels
 from dsnn_bench.results.columns import corrected_columns
 from dsnn_bench.results.run_results import Results
+from dsnn_bench.results.study_results import Ranking
 from dsnn_bench.tasks.metrics import Metric
 
 _BOXES = "A box holds the middle half of the folds. Its line is the median, its diamond the mean."
@@ -25,6 +26,7 @@ _ESTIMATE = {"fmt": "o", "color": COLOURS[0], "capsize": 2, "linewidth": 1, "mar
 _ABOVE_POINT = {"xytext": (0, 3.5), "textcoords": "offset points", "ha": "center"}
 _MOST_BOXES = 60
 _CURVE_HEIGHT = 1.6
+_BAR_STEP = 0.07
 _BOX_ROW, _UPRIGHT_HEIGHT, _VERTICAL_AXIS = 0.22, 1.4, 0.6
 
 
@@ -74,6 +76,15 @@ def tuning_plots(results: Results) -> list[Plot]:
             paint = partial(_paint_draws, results, imputation, model, title)
             plots.append(Plot(f"draws-{stem}", caption, paint))
     return plots
+
+
+def ranks_plot(ranking: Ranking) -> Plot:
+    """Return Demšar's diagram, with every name on the left so that it fits a column."""
+    caption = (
+        f"Each model's mean rank by {ranking.metric.noun}, where 1 is best. A thick bar joins "
+        "models that these datasets cannot tell apart."
+    )
+    return Plot("critical_difference", caption, partial(_paint_ranks, ranking))
 
 
 def _paint_means(results: Results, figure: Any) -> None:
@@ -187,6 +198,43 @@ def _paint_draws(results: Results, imputation: str, model: str, title: str, figu
     axes.locator_params(axis="x", nbins=6, integer=True, steps=[1, 2, 5, 10])
     axes.grid(axis="y")
     legend.add_to(figure, handles)
+
+
+def _paint_ranks(ranking: Ranking, figure: Any) -> None:
+    ranks, bars = ranking.mean_ranks.sort_values(kind="stable"), tied_groups(ranking)
+    labels = [f"{model} ({rank:.2f})" for model, rank in ranks.items()]
+    rows = NamedRows(labels, least=0.17, above=_BAR_STEP * (len(bars) + 1))
+    friedman = f"Friedman's p {wording.p_value(ranking.tests.friedman_p)}"
+    title = f"{len(ranking.scores)} datasets, " + friedman.replace(" ", "\N{NBSP}")
+    (axes,) = stacked_panels(figure, title, [""], rows.height)
+    left = 1 - 0.03 * len(ranks)
+    for rank, position in zip(ranks, rows.positions, strict=True):
+        axes.plot([rank, rank, left], [0, position, position], color=INK, linewidth=0.7)
+    for step, group in enumerate(bars, start=1):
+        ends = ranks[group].agg(["min", "max"])
+        axes.plot(ends, [step * _BAR_STEP] * 2, color=COLOURS[0], linewidth=2.5)
+    rows.label(axes)
+    axes.set(xlim=(left, len(ranks) + 1 - left), xlabel=f"Mean rank by {ranking.metric.noun}")
+    axes.set_xticks(range(1, len(ranks) + 1, 1 + len(ranks) // 8))
+    axes.xaxis.set(ticks_position="top", label_position="top")
+    axes.tick_params(axis="y", length=0)
+    axes.spines[:].set_visible(False)
+    axes.spines["top"].set_visible(True)
+
+
+def tied_groups(ranking: Ranking) -> list[list[str]]:
+    """Find the longest runs of models, in order of rank, in which none beats another."""
+    models = ranking.mean_ranks.sort_values(kind="stable").index.tolist()
+    groups: list[list[str]] = []
+    for start in range(len(models)):
+        group: list[str] = []
+        for model in models[start:]:
+            if any(ranking.tests.differ(model, member) for member in group):
+                break
+            group.append(model)
+        if len(group) > 1 and not (groups and group[-1] in groups[-1]):
+            groups.append(group)
+    return groups
 
 
 def _points_to_show(results: Results, model: str) -> list[str]:
