@@ -24,7 +24,6 @@ from dsnn_bench.core.levels import (
 from dsnn_bench.ingest.numbers import (
     NOT_A_NUMBER,
     decimal_mark_of,
-    evident_mark,
     is_placeholder,
     read_number,
     read_numbers,
@@ -236,13 +235,18 @@ class CellReader:
         marks = set()
         for column in self.table.columns:
             sample = column.sample[:_CELLS_EXAMINED_FOR_MARK]
-            cells = [cell for cell in sample if cell and not is_placeholder(cell)]
-            marks.add(evident_mark(without_symbol(cells)))
-        return {mark for mark in marks if mark}
+            cells = without_symbol([cell for cell in sample if cell and not is_placeholder(cell)])
+            fitting = [
+                mark for mark in ".," if all(read_number(cell, mark) is not None for cell in cells)
+            ]
+            if len(fitting) == 1:
+                marks.add(fitting[0])
+        return marks
 
-    def row_error(self, column: RawColumn, row: int, problem: str) -> InputError:
-        where = f"{self.table.source}, line {self.table.lines[row]}, column {column.name!r}"
-        return InputError(f"{where}: {problem}")
+    def row_error(self, column: RawColumn, is_wrong: Bools, problem: str) -> InputError:
+        """Make an error that names the line of the first row that is wrong."""
+        line = self.table.lines[is_wrong.argmax()]
+        return InputError(f"{self.table.source}, line {line}, column {column.name!r}: {problem}")
 
     @contextmanager
     def locating(self, column: RawColumn) -> Iterator[None]:
@@ -251,8 +255,8 @@ class CellReader:
             yield
         except CellError as error:
             is_match = np.array([error.cell in (cell, trimmed(cell)) for cell in column.cells])
-            row = int(is_match[column.indices].argmax())
-            raise self.row_error(column, row, error.message(has_spec=self.has_spec)) from None
+            problem = error.message(has_spec=self.has_spec)
+            raise self.row_error(column, is_match[column.indices], problem) from None
 
 
 def _decimal_marks_by_sign(column: RawColumn, values: Floats) -> dict[str, str]:

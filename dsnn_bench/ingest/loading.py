@@ -175,10 +175,9 @@ def read_further_rows(
     Also return the findings on how they differ from the training rows.
     """
     features = dict(zip(schema.names, schema.features, strict=True))
+    columns = reader.find_all(schema.names)
     values = {}
-    for (name, feature), column in zip(
-        features.items(), reader.find_all(schema.names), strict=True
-    ):
+    for (name, feature), column in zip(features.items(), columns, strict=True):
         values[name] = reader.read(column.as_needed_by(feature), feature, learning=False)
     rows = pd.DataFrame(values)
     return rows, list(differences(reader, rows, features, profile))

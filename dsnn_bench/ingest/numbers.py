@@ -40,7 +40,6 @@ class TypedNumber(str):
 
 
 def _spelling(decimal: str, thousands: str) -> re.Pattern[str]:
-    """Return the pattern of a number with this decimal mark and this thousands separator."""
     grouped = rf"[1-9][0-9]{{0,2}}(?:[{thousands}'\u2019 ][0-9]{{3}})+"
     if decimal == ".":  # In India, only the last group has three digits: 4,25,100.
         grouped += "|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}"
@@ -103,14 +102,6 @@ def is_whole(cell: str) -> bool:
 def is_placeholder(cell: str) -> bool:
     """Return whether people commonly write this cell where a number is missing."""
     return cell.casefold() in _PLACEHOLDERS
-
-
-def evident_mark(cells: Sequence[str]) -> str | None:
-    """Return the decimal mark if only one makes all these cells numbers, and otherwise None."""
-    fitting = [
-        mark for mark in _SPELLINGS if all(read_number(cell, mark) is not None for cell in cells)
-    ]
-    return fitting[0] if len(fitting) == 1 else None
 
 
 def decimal_mark_of(cell: str, number: float) -> str:

@@ -6,12 +6,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from dsnn_bench.core.arrays import Array, Floats, Ints
+from dsnn_bench.core.arrays import Array, Bools, Floats, Ints
 from dsnn_bench.core.errors import CellError, InputError, SettingError, counted, under
 from dsnn_bench.core.levels import as_text, match_all, match_levels
 from dsnn_bench.ingest.cells import CellReader
@@ -50,17 +50,6 @@ _MOST_NUMBERS_AS_LEVELS = 12
 """A column of numbers with more values than this is cut at its quartiles."""
 
 
-class Roles(NamedTuple):
-    """What the rows that have a target hold beside their features."""
-
-    reader: CellReader
-    """A reader of only those rows."""
-    columns: dict[str, str]
-    """The role of each column that has one, in words, by the column's name."""
-    fields: dict[str, Any]
-    """The fields of `Dataset` that do not concern the features."""
-
-
 def read_roles(
     reader: CellReader,
     source: Source,
@@ -68,8 +57,11 @@ def read_roles(
     order: str | None = None,
     fold_column: str | None = None,
     training: Dataset | None = None,
-) -> Roles:
+) -> tuple[CellReader, dict[str, str], dict[str, Any]]:
     """Read the roles of a training file's rows, or those of a test file's if `training` is given.
+
+    Return a reader of only the rows that have a target, each role in words by its column's name,
+    and the fields of `Dataset` that do not concern the features.
 
     `group`, `order` and `fold_column` are the column names that the spec gives under `cv`. A new
     role takes one more `with role(...)` block here, and a field of `Outcomes`.
@@ -109,10 +101,10 @@ def read_roles(
             times, timeline = _read_times(reader, column, feature)
     if group:
         with role("the group", group, "cv", "group") as column:
-            if not source.has_reviewed(group):
-                _for_every_row(reader, column, "group")
             written_groups = reader.levels(column)
             groups, has_none = written_groups.codes.astype(int), written_groups.isna()
+            if not source.has_reviewed(group):
+                _refuse_gaps(reader, column, has_none, "group")
             groups[has_none] = len(written_groups.categories) + np.arange(has_none.sum())
     if fold_column:
         with role("the fold", fold_column, "cv", "fold_column") as column:
@@ -128,7 +120,7 @@ def read_roles(
         "positions": positions,
         "rows_left_out": left_out,
     }
-    return Roles(reader, columns, fields)
+    return reader, columns, fields
 
 
 def _feature_named(name: str, features: Mapping[str, Feature]) -> Feature | None:
@@ -141,7 +133,8 @@ def _read_folds(reader: CellReader, column: RawColumn, groups: Ints | None) -> I
 
     As in scikit-learn's PredefinedSplit, rows of fold -1 are only ever used for training.
     """
-    folds = _for_every_row(reader, column, "fold")
+    folds = reader.levels(column)
+    _refuse_gaps(reader, column, folds.isna(), "fold")
     if _TRAINING_SET & set(folds.categories.str.casefold()):
         raise SettingError(
             f"{column.name!r} separates training rows from test rows, and as folds each would be "
@@ -156,7 +149,7 @@ def _read_folds(reader: CellReader, column: RawColumn, groups: Ints | None) -> I
         is_in_other_fold = codes != pd.Series(codes).groupby(groups).transform("first").to_numpy()
         if is_in_other_fold.any():
             problem = "this row's group is also in another fold; move it, or drop `cv.group`"
-            raise reader.row_error(column, int(is_in_other_fold.argmax()), problem)
+            raise reader.row_error(column, is_in_other_fold, problem)
     return codes
 
 
@@ -170,16 +163,14 @@ def _read_times(
     with reader.locating(column):
         timeline = Timeline(column.name, _type_of_times(reader, column, feature), last=np.nan)
     values = times_of(reader, timeline)
-    if np.isnan(values).any():
-        problem = "this row has no time; give every row one"
-        raise reader.row_error(column, int(np.isnan(values).argmax()), problem)
+    _refuse_gaps(reader, column, np.isnan(values), "time")
     return _ranks(values), replace(timeline, last=float(values.max()))
 
 
 def _type_of_times(reader: CellReader, column: RawColumn, feature: Feature | None) -> Feature:
     if column.values.dtype.kind == "M":
         return feature if isinstance(feature, Date) else Date()
-    _for_every_row(reader, column, "time")
+    _refuse_gaps(reader, column, reader.levels(column).isna(), "time")
     if isinstance(feature, Date):
         return reader.dates(column, feature)[1]
     if isinstance(column.declared, Ordinal):
@@ -270,13 +261,9 @@ def _ranks(values: Array) -> Ints:
     return np.unique(values, return_inverse=True)[1]
 
 
-def _for_every_row(reader: CellReader, column: RawColumn, role: str) -> pd.Categorical:
-    """Read a column as levels, and refuse the first row that has none."""
-    levels = reader.levels(column)
-    if levels.isna().any():
-        problem = f"this row has no {role}; give every row one"
-        raise reader.row_error(column, int(levels.isna().argmax()), problem)
-    return levels
+def _refuse_gaps(reader: CellReader, column: RawColumn, has_none: Bools, role: str) -> None:
+    if has_none.any():
+        raise reader.row_error(column, has_none, f"this row has no {role}; give every row one")
 
 
 def read_subgroups(

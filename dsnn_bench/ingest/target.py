@@ -97,8 +97,7 @@ def _known_classes(reader: CellReader, column: RawColumn, training: Dataset) -> 
             else "remove the full stop from the classes in this file"
         )
         problem = f"{unknown_class!r} is not a class of the training file ({listing(classes)})"
-        row = int((levels == unknown_class).argmax())
-        raise reader.row_error(column, row, f"{problem}; {remedy}")
+        raise reader.row_error(column, levels == unknown_class, f"{problem}; {remedy}")
     return np.array([*indices, -1])[levels.codes]
 
 

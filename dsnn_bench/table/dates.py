@@ -176,10 +176,9 @@ def _only_reading(
         unread = min(map(np.isnat, readings.values()), key=np.count_nonzero)
         cell = cells[int(unread.argmax())]
         if re.fullmatch(r"[2-5]\d{4}([.,]\d+)?", cell):
-            problem = (
-                "is not a date, but may be a spreadsheet's number for one; format the cells as"
-            )
-            raise CellError(cell, f"{problem} dates and save again", AS_MISSING)
+            problem = "is not a date, but may be a spreadsheet's number for one"
+            remedy = "format the cells as dates and save again"
+            raise CellError(cell, f"{problem}; {remedy}", AS_MISSING)
         if declared:
             problem = f"is not a date in the column's format, {declared}; correct it"
             raise CellError(cell, problem, AS_MISSING)

@@ -4,7 +4,6 @@ The rows of a table with a few coarse columns also repeat by chance, and those a
 """
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -78,7 +77,7 @@ def shared_with_training(test_set: Dataset, training: Dataset, file: str) -> Ite
         seen = set(label_keys(training.written_groups.categories.tolist()))
         keys = label_keys(test_set.written_groups.categories.tolist())
         if shared := sum(key in seen for key in keys):
-            yield _overlap(shared, len(keys), "group", file)
+            yield _overlap(shared, len(keys), "group", file, stops=True)
     test_hashes, training_hashes = (
         pd.util.hash_pandas_object(
             pd.DataFrame(np.c_[dataset.table().values, dataset.y]), index=False
@@ -92,16 +91,16 @@ def shared_with_training(test_set: Dataset, training: Dataset, file: str) -> Ite
     copies = test_hashes.isin(training_hashes)
     if test_set.timeline is None and copies.mean() > 2 * by_chance + _LEAST_SHARE:
         is_sure = copies.sum() >= _LEAST_COPIES + 2 * by_chance * len(copies)
-        yield replace(_overlap(int(copies.sum()), len(copies), "row", file), stops=bool(is_sure))
+        yield _overlap(int(copies.sum()), len(copies), "row", file, stops=bool(is_sure))
 
 
-def _overlap(shared: int, total: int, noun: str, file: str) -> Finding:
+def _overlap(shared: int, total: int, noun: str, file: str, *, stops: bool) -> Finding:
     verb = "is" if shared == 1 else "are"
     problem = (
         f"the test file's scores are too optimistic, as {shared:,} of its {counted(total, noun)} "
         f"{verb} also in the training file"
     )
-    return Finding(problem, "remove them from one of the two", stops=True, file=file)
+    return Finding(problem, "remove them from one of the two", stops=stops, file=file)
 
 
 def _are_too_regular(counts: Ints) -> bool:

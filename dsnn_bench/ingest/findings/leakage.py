@@ -35,17 +35,15 @@ def leaking_columns(dataset: Dataset, groups: Ints | None) -> Iterator[Finding]:
     """Report each feature that predicts the target almost perfectly by itself."""
     noun = dataset.task.target_noun
     columns_tried = len(dataset.features)
+    is_regression = not dataset.task.classes
+    order = loosely(dataset.timeline.column) if dataset.timeline else None
     for name, column in dataset.frame.items():
         is_number = not isinstance(column.dtype, pd.CategoricalDtype)
         values = (column if is_number else column.cat.codes).to_numpy()
-        is_order = dataset.timeline is not None and loosely(name) == loosely(
-            dataset.timeline.column
-        )
-        is_time = is_order
+        is_order = loosely(name) == order
+        is_time = is_order or values.dtype.kind == "M"
         if values.dtype.kind == "M":
             values = seconds_of(values)
-            is_time = True
-        is_regression = not dataset.task.classes
         drifts = is_regression and is_number and _only_drifts_alike(values, dataset.y)
         problem = f"it tells the {noun} almost by itself, which may be target leakage"
         remedy, left = _IGNORE, math.inf

@@ -16,7 +16,7 @@ from dsnn_bench.ingest.cells import CellReader, known_counts
 from dsnn_bench.ingest.findings.finding import Finding
 from dsnn_bench.ingest.identifiers import FEW, RISING, is_postal, why_an_identifier
 from dsnn_bench.ingest.inference import are_dates
-from dsnn_bench.ingest.numbers import NOT_A_NUMBER, is_number, is_placeholder, read_number
+from dsnn_bench.ingest.numbers import NOT_A_NUMBER, is_number, is_placeholder, read_each
 from dsnn_bench.table.dataset import Dataset
 from dsnn_bench.table.features import Discrete, Numeric
 from dsnn_bench.table.table import known
@@ -124,7 +124,7 @@ def doubtful_labels(levels: pd.Categorical, name: str, noun: str) -> Iterator[Fi
     unknown = list(filter(is_placeholder, sizes.index.tolist()))
     # A code for missing, such as 0 or -999, has far more rows than any true subject.
     if noun == "group" and len(sizes) > FEW and sizes.iloc[0] > _TIMES_THE_NEXT * sizes.iloc[1]:
-        numbers = np.array([read_number(label, ".") for label in sizes.index], dtype=float)
+        numbers = read_each(sizes.index.tolist(), ".")
         if numbers[0] in (numbers.min(), numbers.max()):
             unknown.append(sizes.index[0])
     for label in unknown:

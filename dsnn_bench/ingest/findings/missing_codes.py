@@ -108,7 +108,6 @@ def new_codes(values: Floats, extent: Extent) -> list[float]:
 
 
 def _may_mean_missing(codes: list[float], values: Floats, *, are_dates: bool = False) -> str:
-    """Say that some codes may mean missing, and how many rows have them."""
     shown = np.datetime_as_string(dates_of(np.array(codes)), "D") if are_dates else codes
     rows = f"{np.isin(values, codes).sum():,} of {len(values):,} rows"
     return f"{', '.join(map(as_text, shown))} may mean missing ({rows})"

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from dsnn_bench.core.arrays import Array, Bools, Ints
+from dsnn_bench.core.arrays import Bools, Ints
 from dsnn_bench.core.levels import in_order, trimmed
 from dsnn_bench.ingest.cells import CellReader, known_counts
 from dsnn_bench.ingest.findings.duplicates import codes_of, partners
@@ -29,7 +29,7 @@ from dsnn_bench.ingest.identifiers import (
     why_an_identifier,
 )
 from dsnn_bench.ingest.inference import are_dates, is_measured
-from dsnn_bench.ingest.numbers import is_number, is_whole, read_number
+from dsnn_bench.ingest.numbers import is_number, is_whole, read_each
 from dsnn_bench.ingest.readers.raw import RawColumn
 from dsnn_bench.table.dataset import Dataset
 from dsnn_bench.table.dates import MONTH_NAME
@@ -72,7 +72,6 @@ _LEVEL = 0.001
 class Subjects(NamedTuple):
     """A column that identifies the subject of each row."""
 
-    column: str
     groups: Ints
     is_person: bool
     """Its name says that it identifies subjects such as patients, and not just records."""
@@ -116,7 +115,7 @@ def repeated_subjects(
             is_sure = is_numbered or (is_named and _share_target(groups, dataset))
             stops = is_person or (is_sure and are_small)
             finding = _finding(name, groups, dataset, is_named, is_known, stops)
-            subjects = Subjects(name, groups, is_person, finding)
+            subjects = Subjects(groups, is_person, finding)
             ranked.append((not is_person, not stops, not is_named, len(values), name, subjects))
     return [subjects for *_, subjects in sorted(ranked)]
 
@@ -164,8 +163,7 @@ def _jumps_between_numbers(
         return False
     # The copies of a row share its target too, and they have a finding of their own.
     rows = is_known & ~dataset.frame.duplicated().to_numpy()
-    numbers = np.array([read_number(cell, ".") for cell in column.cells], dtype=float)
-    levels = np.unique(numbers[column.indices[rows]], return_inverse=True)[1]
+    levels = np.unique(read_each(column.cells, ".")[column.indices[rows]], return_inverse=True)[1]
     ranks = _target_ranks(dataset)[rows]
     from_pair = ranks - ranks.groupby(levels // 2).transform("mean")
     is_rough = len(levels) > levels.max() + 1 and _roughness(ranks.groupby(levels).mean()) > _ROUGH
@@ -209,10 +207,10 @@ def _shows_in_the_data(
     levels, others = levels[rows], table.take(rows).select(other_names)
     if len(first) < _LEAST_SUBJECTS or len(rows) < _LEAST_MEAN_ROWS * len(first):
         return False
-    y = _target_ranks(dataset).to_numpy()[rows]
+    target = _target_ranks(dataset).iloc[rows].rank()
     # A column that may be measured, as an altitude is, needs half of the features as its traits.
     least_traits = len(other_names) / 2 if _may_be_measured(first) else 0
-    return _has_traits(levels, others, least_traits) or _forms_a_panel(levels, others, y)
+    return _has_traits(levels, others, least_traits) or _forms_a_panel(levels, others, target)
 
 
 def _may_be_measured(cells: pd.Index) -> bool:
@@ -257,8 +255,7 @@ def _share_class(column: RawColumn, groups: Ints, dataset: Dataset, together: In
     if not all(is_number(cell) for cell in column.cells if cell):
         return True
     # Numbers that the target was cut from also share their class, but they are not subjects.
-    numbers = np.array([read_number(cell, ".") for cell in column.cells], dtype=float)
-    return not cuts_tell_class(numbers[column.indices], strata)
+    return not cuts_tell_class(read_each(column.cells, ".")[column.indices], strata)
 
 
 def _share_features(groups: Ints, dataset: Dataset) -> bool:
@@ -301,7 +298,7 @@ def _has_traits(levels: Ints, others: Table, least_traits: float) -> bool:
     return bool(signs >= 2 and is_trait.sum() >= least_traits)
 
 
-def _forms_a_panel(levels: Ints, others: Table, y: Array) -> bool:
+def _forms_a_panel(levels: Ints, others: Table, target: pd.Series) -> bool:
     """Return whether each level is measured about once at each value of some other column.
 
     Of two such crossed columns, the occasion is the one along which the target changes smoothly.
@@ -317,7 +314,6 @@ def _forms_a_panel(levels: Ints, others: Table, y: Array) -> bool:
         is_dense = 2 * rows >= count * (occasions.max() + 1)
         if not is_dense or codes_of(levels, occasions).max() + 1 < (1 - _TAKEN_TWICE) * rows:
             continue
-        target = pd.Series(y, dtype=float).rank()
         residuals = target - target.groupby(occasions).transform("mean")
         subject_roughness = _roughness(residuals.groupby(levels).mean())
         occasion_roughness = _roughness(target.groupby(occasions).mean())

@@ -4,14 +4,9 @@ from pathlib import Path
 
 from dsnn_bench.core.errors import under
 from dsnn_bench.ingest.cells import CellReader
-from dsnn_bench.ingest.findings import duplicates, misread
+from dsnn_bench.ingest.findings import duplicates, misread, missing_codes
 from dsnn_bench.ingest.findings.finding import Finding
 from dsnn_bench.ingest.findings.leakage import leaking_columns
-from dsnn_bench.ingest.findings.missing_codes import (
-    codes_for_missing,
-    codes_in_target,
-    doubtful_times,
-)
 from dsnn_bench.ingest.findings.subjects import Subjects, repeated_subjects
 from dsnn_bench.ingest.numbers import is_whole
 from dsnn_bench.ingest.readers.raw import RawTable
@@ -45,7 +40,7 @@ def survey(
     for candidate in repeated_subjects(reader, dataset, together):
         is_still_split = duplicates.partners([candidate.groups], together).any()
         is_further_person = candidate.is_person and is_still_split
-        if source.has_reviewed(candidate.column):
+        if source.has_reviewed(candidate.finding.column):
             findings.append(candidate.finding)
             reviewed.append(candidate)
         elif not subjects or is_further_person:
@@ -68,7 +63,8 @@ def survey(
     if fold:
         findings += misread.doubtful_labels(reader.levels(reader.find(fold)), fold, "fold")
     if dataset.timeline:
-        findings += doubtful_times(times_of(reader, dataset.timeline), dataset.timeline)
+        times = times_of(reader, dataset.timeline)
+        findings += missing_codes.doubtful_times(times, dataset.timeline)
     # A column is reported once, unless a finding that stops a run follows one that only warns.
     identifiers = misread.identifiers_as_features(reader, dataset)
     for finding in (*identifiers, *leaking_columns(dataset, together)):
@@ -78,10 +74,10 @@ def survey(
     findings += misread.doubtful_classes(dataset, source.target.column)
     findings += misread.lookalike_levels(dataset)
     findings += misread.dates_read_as_numbers(reader, dataset)
-    findings += codes_for_missing(dataset)
-    target = reader.find(source.target.column)
+    findings += missing_codes.codes_for_missing(dataset)
     if not dataset.task.classes:
-        findings += codes_in_target(dataset.y, source.target.column)
+        findings += missing_codes.codes_in_target(dataset.y, source.target.column)
     elif dataset.cuts or all(map(is_whole, dataset.task.classes)):
-        findings += codes_in_target(target_numbers(reader, target), source.target.column)
+        numbers = target_numbers(reader, reader.find(source.target.column))
+        findings += missing_codes.codes_in_target(numbers, source.target.column)
     return findings

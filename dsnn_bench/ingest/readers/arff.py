@@ -33,25 +33,17 @@ def read_arff(source: str, text: str) -> RawTable:
 
     For Weka, any bare % starts a comment. Other writers leave it in a name or in `10% off`.
     """
-    table = None
     if "%" in text:
         with suppress(InputError):
-            table, weights = _read(source, text, _BEFORE_COMMENT)
-    if table is None or _may_be_cut(table.columns[-1], text):
-        table, weights = _read(source, text, _BEFORE_SPACED_COMMENT)
-    return replace(table, has_weights=len(weights) > 1)
+            table = _read(source, text, _BEFORE_COMMENT)
+            # Weka's rule may have cut the last column at a percent sign. If that column is free
+            # text, no declared type would show that a cell has lost its end.
+            if table.columns[-1].declared or not re.search("[0-9]%", text):
+                return table
+    return _read(source, text, _BEFORE_SPACED_COMMENT)
 
 
-def _may_be_cut(last: RawColumn, text: str) -> bool:
-    """Return whether Weka's rule for comments may have cut the last column at a percent sign.
-
-    If that column is free text, no declared type would show that a cell has lost its end.
-    """
-    return last.declared is None and re.search("[0-9]%", text) is not None
-
-
-def _read(source: str, text: str, before_comment: re.Pattern[str]) -> tuple[RawTable, set[float]]:
-    """Parse the text, and return its table and the distinct weights of its rows."""
+def _read(source: str, text: str, before_comment: re.Pattern[str]) -> RawTable:
     names: list[str] = []
     types: list[Feature | None] = []
     rows: list[list[str]] = []
@@ -88,7 +80,7 @@ def _read(source: str, text: str, before_comment: re.Pattern[str]) -> tuple[RawT
         # A bare ? has been read as an empty cell. One that is quoted and declared is a level.
         literal = ("?",) if declared and "?" in declared.level_names else ()
         columns.append(replace(RawColumn.of(name, cells), declared=declared, literal=literal))
-    return RawTable(source, columns, np.array(lines)), weights
+    return RawTable(source, columns, np.array(lines), has_weights=len(weights) > 1)
 
 
 def _declared(kind: str) -> Feature | None:
