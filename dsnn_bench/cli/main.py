@@ -175,14 +175,7 @@ def report(
 @click.option("-o", "--output", type=_PATH, metavar="SPEC", help="Write here.  [default: stdout]")
 @_decimal
 @_encoding
-def init(
-    data: str,
-    target: str,
-    task: Any,
-    output: Path | None,
-    decimal: str | None,
-    encoding: str | None,
-) -> None:
+def init(output: Path | None, **options: Any) -> None:
     """Write a commented spec for a dataset, with inferred types.
 
     DATA is a CSV, TSV, space-separated, ARFF, Excel, Parquet, Stata or SAS file, gzipped or not, a
@@ -190,7 +183,7 @@ def init(
     """
     from dsnn_bench.cli.spec_template import spec_template
 
-    spec = spec_template(data, target, task, decimal, encoding, output).encode()
+    spec = spec_template(destination=output, **options).encode()
     if output is None:
         click.echo(spec, nl=False)
         return
@@ -295,14 +288,7 @@ def fit(
 @_decimal
 @_encoding
 def predict(
-    model: Path,
-    data: Path,
-    output: Path | None,
-    explain: bool,
-    keep: tuple[str, ...],
-    trust: tuple[str, ...],
-    decimal: str | None,
-    encoding: str | None,
+    model: Path, data: Path, output: Path | None, trust: tuple[str, ...], **options: Any
 ) -> None:
     """Predict the rows of DATA with a saved model.
 
@@ -314,8 +300,7 @@ def predict(
 
     if output:
         refuse_overwriting([output], [data, model], "choose another -o")
-    saved = load_file(model, trust)
-    content = to_csv(predict_file(saved, data, decimal, encoding, keep, explain=explain))
+    content = to_csv(predict_file(load_file(model, trust), data, **options))
     if output is None:
         click.echo(content, nl=False)
     else:

@@ -1,8 +1,9 @@
 """What `init` proposes for a table: its task, types and folds, with its findings mended."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,7 +20,6 @@ from dsnn_bench.ingest.target import is_a_quantity, looks_continuous, read_targe
 from dsnn_bench.scoring.designs import CrossValidation, lopsided_sizes, make_splits
 from dsnn_bench.spec.fixes import left_by, way_to_pass, with_keys
 from dsnn_bench.table.dataset import Dataset
-from dsnn_bench.table.features import Date
 
 MISSING = ("?",)
 LARGE = 2_500
@@ -41,13 +41,16 @@ class Proposal:
     passed: Sequence[Finding] = ()
     """The findings that would stop a run, and that only a change to the file can mend."""
 
-    @property
-    def dates(self) -> list[str]:
-        features = self.source.features or {}
-        return [name for name, feature in features.items() if isinstance(feature, Date)]
-
     def advice_on(self, column: str | None) -> list[str]:
         return [finding.advice for finding in self.findings if finding.column == column]
+
+
+class _Change(NamedTuple):
+    """The keys of a spec that would mend a finding, or else let it pass."""
+
+    finding: Finding
+    keys: Mapping[str, Any]
+    mends: bool
 
 
 def propose(raw: RawTable, target_name: str, task: TaskName | None, decimal: Any) -> Proposal:
@@ -68,62 +71,56 @@ def propose(raw: RawTable, target_name: str, task: TaskName | None, decimal: Any
         raise InputError(f"{raw.source}: no column besides the target is usable as a feature")
     ignore = tuple(name for name, guess in guesses.items() if not guess.feature)
     source = Source(path=raw.source, target=target, decimal=decimal, ignore=ignore)
-    proposal = _tried(raw, guesses, source, CrossValidation())
-    if (
-        proposal.dataset.task.classes
-    ):  # Some fold tests a row of the rarest class, and trains without it.
-        y = proposal.dataset.y
-        proposal.dataset.task.check_training_rows(
-            np.delete(y, np.argmax(y == np.bincount(y).argmin()))
-        )
-    hopeless: list[Finding] = []
-    while finding := next(
-        (one for one in proposal.findings if _acts(one, proposal, hopeless)), None
-    ):
-        if mended := _mended(proposal, finding):
-            proposal = mended
-        elif finding.stops or finding.fix == GROUP_COPIES:
-            keys = SPLIT_COPIES if finding.fix == GROUP_COPIES else way_to_pass(finding)
-            proposal = replace(_with(proposal, keys), passed=[*proposal.passed, finding])
-        hopeless.append(finding)
-    return proposal
+    proposal = _examined(raw, guesses, source, CrossValidation())
+    dataset = proposal.dataset
+    if dataset.task.classes:  # Some fold tests a row of the rarest class, and trains without it.
+        rarest_row = np.argmax(dataset.y == np.bincount(dataset.y).argmin())
+        dataset.task.check_training_rows(np.delete(dataset.y, rarest_row))
+    return _settled(proposal)
 
 
-def _acts(finding: Finding, proposal: Proposal, tried: list[Finding]) -> bool:
-    """Return whether to act on a finding: one that stops a run, or whose fix loses no feature."""
-    groups_by_ignored = "group" in finding.fix and finding.column in proposal.source.ignore
-    groups_copies = finding.fix == GROUP_COPIES and proposal.cv.group_duplicates is None
-    return finding.stops or (finding not in tried and (groups_by_ignored or groups_copies))
+def _settled(proposal: Proposal) -> Proposal:
+    """Make one change at a time, as each may settle other findings or bring up new ones.
+
+    No change is tried twice, and a table allows only so many, so this ends.
+    """
+    tried: list[_Change] = []
+    mended: list[Finding] = []
+    passed: list[Finding] = []
+    while change := next((one for one in _changes(proposal) if one not in tried), None):
+        tried.append(change)
+        source, cv = with_keys(proposal.source, proposal.cv, change.keys)
+        with suppress(SettingError):  # No feature is left, or the groups are too few or too uneven.
+            proposal = _examined(proposal.raw, proposal.guesses, source, cv)
+            (mended if change.mends else passed).append(change.finding)
+    return replace(proposal, mended=mended, passed=passed)
 
 
-def _mended(proposal: Proposal, finding: Finding) -> Proposal | None:
-    """Apply a finding's fix, or return None if there is none that leaves a usable spec."""
-    is_second_group = "group" in finding.fix and proposal.cv.group
-    if not finding.fix or is_second_group or finding in proposal.mended:
-        return None
-    keys = dict(finding.fix)
-    if "group" in keys:
-        keys["ignore"] = [finding.column]
-        if CellReader(proposal.raw, MISSING, None).levels(_named(proposal, finding)).isna().any():
-            keys["reviewed"] = [finding.column]  # Each row with no subject is then its own group.
-    try:
-        return replace(_with(proposal, keys), mended=[*proposal.mended, finding])
-    except SettingError:  # No feature is left, or the groups are too few or too uneven to split.
-        return None
+def _changes(proposal: Proposal) -> Iterator[_Change]:
+    """Yield the changes for each finding that stops a run, or whose fix loses no feature."""
+    for finding in proposal.findings:
+        if column := finding.fix.get("group"):
+            # A spec has only one group.
+            if not proposal.cv.group and (finding.stops or column in proposal.source.ignore):
+                yield _Change(finding, _grouping_by(column, proposal), mends=True)
+        elif finding.fix == GROUP_COPIES and proposal.cv.group_duplicates is None:
+            yield _Change(finding, GROUP_COPIES, mends=True)
+            yield _Change(finding, SPLIT_COPIES, mends=False)
+        elif finding.fix and finding.stops:
+            yield _Change(finding, finding.fix, mends=True)
+        if finding.stops:
+            yield _Change(finding, way_to_pass(finding), mends=False)
 
 
-def _named(proposal: Proposal, finding: Finding) -> RawColumn:
-    raw = proposal.raw.take(proposal.dataset.positions)
-    return raw.columns[raw.names.index(str(finding.column))]
+def _grouping_by(column: str, proposal: Proposal) -> dict[str, Any]:
+    keys = {"group": column, "ignore": [column]}
+    reader = CellReader(proposal.raw.take(proposal.dataset.positions), MISSING, None)
+    if reader.levels(reader.find(column)).isna().any():
+        keys["reviewed"] = [column]  # Each row with no subject is then its own group.
+    return keys
 
 
-def _with(proposal: Proposal, keys: Mapping[str, Any]) -> Proposal:
-    source, cv = with_keys(proposal.source, proposal.cv, keys)
-    changed = _tried(proposal.raw, proposal.guesses, source, cv)
-    return replace(changed, mended=proposal.mended, passed=proposal.passed)
-
-
-def _tried(
+def _examined(
     raw: RawTable, guesses: dict[str, Guess], source: Source, cv: CrossValidation
 ) -> Proposal:
     """Read and examine the table by these keys, with folds and repeats that suit its size."""

@@ -19,7 +19,7 @@ from dsnn_bench.ingest.source import TaskName, file_stem
 from dsnn_bench.spec.fixes import as_yaml
 from dsnn_bench.spec.heading import MOST_NAME_BYTES, SPEC_VERSION
 from dsnn_bench.table.dataset import Dataset
-from dsnn_bench.tasks.regression import Regression
+from dsnn_bench.table.features import Date
 
 log = logging.getLogger(__name__)
 
@@ -27,6 +27,7 @@ _OPENML = "openml:"
 _LONGEST_PLAIN_KEY = 1000
 """YAML takes a longer key only after a question mark."""
 _DATE_NOTE = "CHECK: a date; if the model must predict later rows, see `order` below"
+_TO_USE_A_LEAK = "To use it, move it to `features` and add it to `reviewed`"
 _FEW_NUMBERS = 30
 _RARE = 0.5
 """A class is rare if it has less than this fraction of an even share of the rows."""
@@ -61,6 +62,7 @@ def spec_template(
         f"  {origin}",
         *(f"  {key}: {as_yaml(value)}" for key, value in reading.items() if value),
         *_target_lines(proposal),
+        f"  missing: {as_yaml(MISSING)}",
         *_column_lines(proposal),
         "imputation: none  # or fill the missing cells, by mean, closest or indicator",
         *_cv_lines(proposal),
@@ -93,10 +95,7 @@ def _path_from(destination: Path | None, data: Path) -> str:
 def _target_lines(proposal: Proposal) -> list[str]:
     lines, raw, target = [], proposal.raw, proposal.source.target
     if raw.numbered:
-        lines += [
-            "  # CHECK: the file seems to have no header.",
-            f"  columns: {as_yaml(raw.names)}",
-        ]
+        lines = ["  # CHECK: the file seems to have no header.", f"  columns: {as_yaml(raw.names)}"]
     keys = target.model_dump(exclude_none=True)
     notes = [finding.problem for finding in proposal.mended if "missing" in finding.fix]
     if target.bins:
@@ -109,41 +108,47 @@ def _target_lines(proposal: Proposal) -> list[str]:
 
 
 def _column_lines(proposal: Proposal) -> list[str]:
-    ignored, features = [], []
-    leaks = {one.column: one.problem for one in proposal.mended if "ignore" in one.fix}
-    for name, guess in proposal.guesses.items():
-        note = ". ".join(f"CHECK: {advice}" for advice in proposal.advice_on(name)) or guess.note
-        if note == REPEATING and name != proposal.cv.group:
-            note += "; if rows that share one belong together, name it in `cv.group`"
-        if name in leaks:
-            note = (
-                f"CHECK: {leaks[name]}. To use it, move it to `features` and add it to `reviewed`"
-            )
-        elif guess.feature and name == proposal.cv.group:
-            note = REPEATING
-        if name in proposal.dates:
-            note = f"{note}. {_DATE_NOTE}" if note else _DATE_NOTE
-        comment = f"  # {note}" if note else ""
-        if guess.feature is None or name in proposal.source.ignore:
-            ignored.append(f"    - {as_yaml(name)}{comment}")
-            continue
-        declared, key = guess.feature.to_spec(), as_yaml(name)
+    source, lines = proposal.source, []
+    if reviewed := source.reviewed:
+        lines += [f"  # CHECK: {finding.about(finding.advice)}." for finding in proposal.passed]
+        lines.append(f"  reviewed: {as_yaml(reviewed)}  # the report says what this lets pass")
+    if ignored := [name for name in proposal.guesses if name in source.ignore]:
+        lines.append("  ignore:")
+        lines += [_commented(f"    - {as_yaml(name)}", _note(name, proposal)) for name in ignored]
+    lines.append("  features:")
+    for name, feature in (source.features or {}).items():
+        declared, key = feature.to_spec(), as_yaml(name)
         if len(key) > _LONGEST_PLAIN_KEY:
             key = f"? {key}\n    "
         written = declared["type"] if len(declared) == 1 else as_yaml(declared)
-        features.append(f"    {key}: {written}{comment}")
-    lines = [f"  missing: {as_yaml(MISSING)}"]
-    if reviewed := proposal.source.reviewed:
-        lines += [f"  # CHECK: {finding.about(finding.advice)}." for finding in proposal.passed]
-        lines.append(f"  reviewed: {as_yaml(reviewed)}  # the report says what this lets pass")
-    return [*lines, *(["  ignore:"] if ignored else []), *ignored, "  features:", *features]
+        date_note = _DATE_NOTE if isinstance(feature, Date) else ""
+        lines.append(_commented(f"    {key}: {written}", _note(name, proposal), date_note))
+    return lines
+
+
+def _note(column: str, proposal: Proposal) -> str:
+    guess, is_group = proposal.guesses[column], column == proposal.cv.group
+    for finding in proposal.mended:
+        if finding.column == column and "ignore" in finding.fix:
+            return f"CHECK: {finding.problem}. {_TO_USE_A_LEAK}"
+    if is_group and guess.feature:
+        return REPEATING
+    if doubts := proposal.advice_on(column):
+        return ". ".join(f"CHECK: {advice}" for advice in doubts)
+    if guess.note == REPEATING and not is_group:
+        return f"{REPEATING}; if rows that share one belong together, name it in `cv.group`"
+    return guess.note
+
+
+def _commented(line: str, *notes: str) -> str:
+    return f"{line}  # {'. '.join(filter(None, notes))}" if any(notes) else line
 
 
 def _cv_lines(proposal: Proposal) -> list[str]:
-    cv = proposal.cv
+    cv, features = proposal.cv, proposal.source.features or {}
     lines = [f"# CHECK: {advice}." for advice in proposal.advice_on(None)]
-    if proposal.dates:
-        order = f"order: {as_yaml(proposal.dates[0])}"
+    if dates := [name for name, feature in features.items() if isinstance(feature, Date)]:
+        order = f"order: {as_yaml(dates[0])}"
         lines += [
             "# Shuffled folds are too easy if a model must predict the future. To test it on rows",
             f"# later than those that train it, remove `repeats` and add to `cv`: {order}",
@@ -156,12 +161,13 @@ def _cv_lines(proposal: Proposal) -> list[str]:
 
 
 def _metric_lines(dataset: Dataset) -> list[str]:
-    if isinstance(dataset.task, Regression):
-        return [_metrics_line("rmse, mae, r2")]
+    line = "metrics: [{}]  # the first one picks the settings, and ranks the models"
+    if not dataset.task.classes:
+        return [line.format("rmse, mae, r2")]
     counts = np.bincount(dataset.y)
     share = counts.min() / counts.sum()
     if share * len(counts) >= _RARE:
-        return [_metrics_line("accuracy, balanced_accuracy, roc_auc, log_loss")]
+        return [line.format("accuracy, balanced_accuracy, roc_auc, log_loss")]
     warning = (
         f"# CHECK: {dataset.task.classes[counts.argmin()]!r} is rare ({share:.1%} of the rows), so "
         "accuracy would reward ignoring it."
@@ -170,19 +176,15 @@ def _metric_lines(dataset: Dataset) -> list[str]:
         return [
             warning,
             "# To have a model predict it more often, give the model `class_weight: balanced`.",
-            _metrics_line("balanced_accuracy, macro_f1, roc_auc, log_loss"),
+            line.format("balanced_accuracy, macro_f1, roc_auc, log_loss"),
         ]
     return [
         warning,
         "# It is the positive class, unless `target.positive` names the other.",
         "# Few rows will reach a probability of 0.5. To predict it more often, add a line such as",
         "# `threshold: 0.1` or `threshold: {sensitivity: 90}`.",
-        _metrics_line("roc_auc, average_precision, sensitivity, specificity, brier"),
+        line.format("roc_auc, average_precision, sensitivity, specificity, brier"),
     ]
-
-
-def _metrics_line(names: str) -> str:
-    return f"metrics: [{names}]  # the first one picks the settings, and ranks the models"
 
 
 def _model_lines(rows: int) -> list[str]:
