@@ -55,18 +55,17 @@ def fit_model(
     has_one_model = len(experiment.labels) == len(imputations) == leak_free[0].size == 1
     if has_one_model and not (threshold and threshold.is_chosen):
         member = plan_final_fit(experiment, imputations[0], leak_free[0].label, point=0)
-        ranking = [
-            Winner(member.grid.label, [member], None, threshold.value if threshold else None)
-        ]
+        fixed_threshold = threshold.value if threshold else None
+        ranking = [Winner(member.grid.label, [member], threshold=fixed_threshold)]
     else:
-        ranking = _ranking(_cross_validate(experiment, options))
+        ranking = _ranking(experiment, options)
     winner = ranking[0]
     if not include_rows and _holds_rows(experiment, winner):
         raise _refusal_of_rows(experiment, ranking, options)
-    *notes, file = _train(experiment, winner)
+    notes, file = _train(experiment, winner)
     if not include_rows and file.rows_held:  # A foreign estimator's trial may not have shown them.
         raise _refusal_of_rows(experiment, ranking, options)
-    for note in dict.fromkeys(chain.from_iterable(notes)):
+    for note in notes:
         log.warning("%s: %s", winner.label, note)
     write_whole(destination, file.content)
     return winner, file
@@ -93,12 +92,9 @@ def _refusal_of_rows(
     winner, *others = ranking
     if experiment.request.models:
         with suppress(InputError, FitError):  # The labels that were not asked for may be unusable.
-            others = _ranking(_cross_validate(_with_labels_that_keep_no_rows(experiment), options))
-    others = [
-        other
-        for other in others
-        if other.label != winner.label or other.imputation != winner.imputation
-    ]
+            others = _ranking(_with_labels_that_keep_no_rows(experiment), options)
+    refused = winner.label, winner.imputation
+    others = [other for other in others if (other.label, other.imputation) != refused]
     advice = "The spec has no label that holds none; `Linear` and `Boosting` are two that would"
     if best := next((other for other in others if not _holds_rows(experiment, other)), None):
         option = shlex.join(["--model", best.label])
@@ -116,9 +112,8 @@ def _refusal_of_rows(
 def _with_labels_that_keep_no_rows(experiment: Experiment) -> Experiment:
     spec, folder = experiment.spec, experiment.files[0].parent
     _, grids, ensembles = read_labels(spec, None, None, folder)
-    by_label = {ensemble.label: ensemble for ensemble in ensembles}
     unfit = {grid.label for grid in grids if grid.kind.keeps_rows or grid.leaky}
-    labels = [label for label in spec.models if not with_members([label], by_label) & unfit]
+    labels = [label for label in spec.models if not with_members([label], ensembles) & unfit]
     asked_for, grids, ensembles = read_labels(spec, labels, None, folder)
     return replace(experiment, asked_for=asked_for, grids=grids, ensembles=ensembles)
 
@@ -138,9 +133,9 @@ def _cross_validate(experiment: Experiment, options: RunOptions) -> Execution:
         return executor.execute(plan_fits(folds), borrowed_cache(parent / folds.name / CACHE))
 
 
-def _ranking(execution: Execution) -> list[Winner]:
+def _ranking(experiment: Experiment, options: RunOptions) -> list[Winner]:
     """Return the labels as a run would rank them, each with its choices made on all folds."""
-    experiment = execution.plan.experiment
+    execution = _cross_validate(experiment, options)
     scorer = assemble(execution)
     asked_for = [one for one in choose(scorer) if one.label.name in experiment.asked_for]
     finished = [one for one in asked_for if isinstance(one, Choices)]
@@ -153,7 +148,7 @@ def _ranking(execution: Execution) -> list[Winner]:
     while others := [one for one in finished if one not in ranked]:
         ranked.append(best_label(scorer, others))
     scorer.warn_of_fallback(ranked[0].label.name, ranked[0].selection.metric)
-    return [_as_winner(experiment, scorer, choices) for choices in ranked]
+    return [_as_winner(execution.plan.experiment, scorer, choices) for choices in ranked]
 
 
 def _as_winner(experiment: Experiment, scorer: Scorer, choices: Choices) -> Winner:
@@ -174,15 +169,16 @@ def _failure(failure: NoResult, execution: Execution) -> str:
     return f"{failure.label.name} failed in cross-validation: {': '.join(causes)}"
 
 
-def _train(experiment: Experiment, winner: Winner) -> list[Any]:
+def _train(experiment: Experiment, winner: Winner) -> tuple[list[str], ModelFile]:
     """Train the winner in a worker, as a run does: on one thread, each fit within the time limit.
 
-    The result has each fit's warnings, and then the `ModelFile`.
+    Return the fits' distinct warnings, and the file.
     """
     limit = experiment.spec.time_limit
     with borrowed_worker() as worker:
-        limits = [*(limit for _ in winner.members), None]
-        steps = worker.steps(train_then_store, (experiment, winner), limits)
+        limits = [None, *(limit for _ in winner.members), None]
+        steps: list[Any] = worker.steps(train_then_store, (experiment, winner), limits)
     if isinstance(steps[-1], Lost):
         raise FitError(f"{winner.label} failed: {cause_of(steps[-1], limit)}")
-    return steps
+    _, *notes, file = steps
+    return list(dict.fromkeys(chain.from_iterable(notes))), file

@@ -66,7 +66,11 @@ def from_bytes(stored: bytes, path: str, trusted: Sequence[str]) -> FinalModel:
         advice = version_advice(_libraries_in(schema, b'"sklearn.' in archive.read(SCHEMA)))
         stored = with_present_names(stored)
         if untrusted := [name for name in untrusted_types(stored) if name not in trusted]:
-            raise InputError(f"{path}: {_refusal(untrusted)}{advice}")
+            raise InputError(
+                f"{path}: not loaded, as it holds untrusted types: {', '.join(untrusted)}. Loading "
+                "them runs their code. If you trust the file and these types, add "
+                f"{trust_options(untrusted)}, or in Python list them in `trusted`{advice}"
+            )
         model = FinalModel(**_content(stored, trusted))
     except InputError:
         raise
@@ -88,14 +92,6 @@ def untrusted_types(stored: bytes) -> list[str]:
     from skops import io as skops
 
     return sorted(set(skops.get_untrusted_types(data=stored)) - TRUSTED_TYPES)
-
-
-def _refusal(types: list[str]) -> str:
-    return (
-        f"not loaded, as it holds untrusted types: {', '.join(types)}. Loading them runs their "
-        f"code. If you trust the file and these types, add {trust_options(types)}, or in Python "
-        "list them in `trusted`"
-    )
 
 
 def _content(stored: bytes, trusted: Sequence[str]) -> dict[str, Any]:

@@ -78,25 +78,22 @@ class ModelFile(NamedTuple):
 
 
 def train_then_store(experiment: Experiment, winner: Winner) -> Iterator[Any]:
-    """Return an iterator of steps, so that the caller can time each one.
+    """Yield after each step, so that the caller can time it: preparing, each fit, and storing.
 
-    Each fit is a step that yields its warnings. The last step yields the result of `stored`.
+    A fit yields its warnings, and the last step the `ModelFile`.
     """
     dataset = experiment.dataset
     prepare([fit.code for fit in winner.fits], is_timed=bool(experiment.spec.time_limit))
-
-    def steps() -> Iterator[Any]:
-        estimators = []
-        for member, fit in zip(winner.members, winner.fits, strict=True):
-            try:
-                with recorded_warnings() as notes:
-                    estimators.append(train(dataset, cells_for(dataset, fit), fit))
-            except (Exception, SystemExit) as error:
-                raise FitError(f"{member.grid.label} failed: {cause_of_error(error)}") from None
-            yield notes
-        yield stored(experiment, winner, estimators)
-
-    return steps()
+    yield None
+    estimators = []
+    for member, fit in zip(winner.members, winner.fits, strict=True):
+        try:
+            with recorded_warnings() as notes:
+                estimators.append(train(dataset, cells_for(dataset, fit), fit))
+        except (Exception, SystemExit) as error:
+            raise FitError(f"{member.grid.label} failed: {cause_of_error(error)}") from None
+        yield notes
+    yield stored(experiment, winner, estimators)
 
 
 def stored(experiment: Experiment, winner: Winner, estimators: list[Learner]) -> ModelFile:
@@ -123,10 +120,10 @@ def stored(experiment: Experiment, winner: Winner, estimators: list[Learner]) ->
         ) from None
     rows = len(dataset.y)
     counts = [rows_held(member, dataset.frame) for member in estimators]
-    # A map's units and a network's centres are averages, of which some may equal a row.
-    has_averages = any(one.grid.kind.keeps_rows for one in winner.members) and not any(counts)
-    held = rows if has_averages else min(sum(counts), rows)
-    return ModelFile(content, types, held, not has_averages and sum(map(bool, counts)) == 1)
+    if not any(counts) and any(member.grid.kind.keeps_rows for member in winner.members):
+        # A map's units and a network's centres are averages, of which some may equal a row.
+        return ModelFile(content, types, rows, is_exact=False)
+    return ModelFile(content, types, min(sum(counts), rows), is_exact=np.count_nonzero(counts) == 1)
 
 
 def rows_held_after_trial(dataset: Dataset, fit: Fit) -> list[int]:
@@ -142,9 +139,8 @@ def rows_held_after_trial(dataset: Dataset, fit: Fit) -> list[int]:
 
 def _final_model(experiment: Experiment, winner: Winner, estimator: Learner) -> FinalModel:
     spec, dataset, libraries = experiment.spec, experiment.dataset, dict(versions())
-    for code in (fit.code for fit in winner.fits):
-        if code:
-            libraries |= code.libraries
+    for fit in winner.fits:
+        libraries |= fit.code.libraries if fit.code else {}
     origin = {
         "experiment": spec.name,
         "label": winner.label,

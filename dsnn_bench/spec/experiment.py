@@ -7,10 +7,12 @@ from typing import Any
 
 import pandas as pd
 
+from dsnn_bench.core.errors import SettingError, under
+from dsnn_bench.core.levels import find_names
 from dsnn_bench.ingest.source import FRAME
 from dsnn_bench.models.base import Learner
 from dsnn_bench.scoring.out_of_fold import Split
-from dsnn_bench.spec.grid import Grid, columns_of
+from dsnn_bench.spec.grid import COLUMNS, Grid
 from dsnn_bench.spec.labels import Ensemble
 from dsnn_bench.spec.sections import Spec
 from dsnn_bench.table.dataset import Dataset
@@ -95,7 +97,13 @@ class Experiment:
         return [split for split in self.splits if split.inner is None or grid.size > 1]
 
     def columns_of(self, point: dict[str, Any]) -> tuple[str, ...]:
-        return tuple(columns_of(point, list(self.dataset.frame)))
+        """Return the features that a grid point uses, in the dataset's order."""
+        features = list(self.dataset.frame)
+        with under(COLUMNS):
+            found = find_names("feature", point.get(COLUMNS, features), features)
+            if len(used := set(found)) < len(found):
+                raise SettingError("a column is listed twice")
+        return tuple(name for name in features if name in used)
 
     def estimator(self, grid: Grid, point: dict[str, Any], **common: Any) -> Learner:
         return grid.estimator(self.task.settings(point), **common)

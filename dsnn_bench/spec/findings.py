@@ -40,32 +40,28 @@ def with_findings(
     if experiment.test_set:
         file = Path(source.test or "").name
         data_findings = [*data_findings, *shared_with_training(experiment.test_set, dataset, file)]
-    of_design = [*_class_findings(experiment), *_repeat_findings(experiment, repeats_asked)]
+    of_design = [*_class_findings(experiment), *_split_findings(experiment, repeats_asked)]
     places = [
-        (raw.source, [*left_by(spec.cv, data_findings), *of_design, *_fold_findings(experiment)]),
-        (str(source.test), list(left_by(spec.cv, test_file_findings))),
+        (raw.source, data_findings + of_design),
+        (str(source.test), test_file_findings),
         (spec.name, list(_ensemble_findings(experiment))),
     ]
-    for_report: list[str] = []
-    stopping = []
+    for_report, stopping = [], []
     for place, findings in places:
-        for finding in findings:
+        for finding in left_by(spec.cv, findings):
             stops = finding.stops or (finding.is_private and experiment.request.saves_a_model)
-            if source.has_reviewed(finding.reviewed_as):
-                for_report += [f"{finding.about(finding.problem)}. {_PASSED}"] if stops else []
+            is_reviewed = source.has_reviewed(finding.reviewed_as)
+            if stops and is_reviewed:
+                for_report.append(f"{finding.about(finding.problem)}. {_PASSED}")
             elif stops:
                 stopping.append((place, finding))
-            else:
+            elif not is_reviewed:
                 log.warning("%s: %s", place, finding)
                 for_report.append(str(finding))
     if stopping:
         raise stop(experiment.request.spec, source, spec.cv, stopping)
-    _warn_of_short_searches(experiment)
-    # Doubts about the threshold are not kept, because `report` can change it and the metric.
-    if spec.threshold:
-        positives, rows = int(np.sum(dataset.y == experiment.task.positive)), len(dataset.y)
-        for doubt in spec.threshold.doubts(spec.metrics[0], positives, rows, spec.cv.folds):
-            log.warning("%s: %s", spec.name, doubt)
+    for doubt in _doubts_of_settings(experiment):
+        log.warning("%s: %s", spec.name, doubt)
     return replace(experiment, findings=for_report)
 
 
@@ -106,11 +102,19 @@ def _class_findings(experiment: Experiment) -> Iterator[Finding]:
         yield Finding(problem, "name the class that you mean in `target.positive`")
 
 
-def _fold_findings(experiment: Experiment) -> Iterator[Finding]:
-    """Report a test fold that holds far more rows than the others."""
+def _split_findings(experiment: Experiment, repeats_asked: int) -> Iterator[Finding]:
+    """Report repeats that were left out, and a test fold that holds far more rows than others."""
+    cv = experiment.spec.cv
+    if left_out := repeats_asked - cv.repeats:
+        units = "rows" if experiment.dataset.outcomes.groups is None else "groups"
+        verb = "is" if left_out == 1 else "are"
+        yield Finding(
+            f"{left_out} of the {repeats_asked} repeats would only copy another's partition of "
+            f"these {units}, and {verb} left out",
+            f"set `cv.repeats: {cv.repeats}`, or lower `cv.folds`",
+        )
     if not (sizes := lopsided_sizes(experiment.splits)):
         return
-    cv = experiment.spec.cv
     if cv.fold_column:
         remedy = f"check the values of {cv.fold_column!r}"
     elif cv.order:
@@ -126,39 +130,32 @@ def _fold_findings(experiment: Experiment) -> Iterator[Finding]:
     )
 
 
-def _repeat_findings(experiment: Experiment, asked: int) -> Iterator[Finding]:
-    """Report repeats that were left out because they would copy another's partition."""
-    if (distinct := experiment.spec.cv.repeats) < asked:
-        units = "rows" if experiment.dataset.outcomes.groups is None else "groups"
-        verb = "is" if asked - distinct == 1 else "are"
-        yield Finding(
-            f"{asked - distinct} of the {asked} repeats would only copy another's partition of "
-            f"these {units}, and {verb} left out",
-            f"set `cv.repeats: {distinct}`, or lower `cv.folds`",
-        )
-
-
 def _ensemble_findings(experiment: Experiment) -> Iterator[Finding]:
     """Report greedy ensembles whose weights cannot be chosen on inner folds."""
     if experiment.spec.cv.selection != "nested":
         return
-    ensembles = {ensemble.label: ensemble for ensemble in experiment.ensembles}
-    for label, ensemble in ensembles.items():
-        members = with_members([label], ensembles)
+    for ensemble in experiment.ensembles:
+        members = with_members([ensemble.label], experiment.ensembles)
         lone = [grid.label for grid in experiment.grids if grid.label in members and grid.size == 1]
         if lone and ensemble.weights == "greedy":
             yield Finding(
-                f"{label}: its weights are chosen on the other test folds, as a label with one "
-                f"grid point has no inner folds ({listing(lone)})",
+                f"{ensemble.label}: its weights are chosen on the other test folds, as a label "
+                f"with one grid point has no inner folds ({listing(lone)})",
                 "to nest them, give every member a grid, or use `weights: equal`",
             )
 
 
-def _warn_of_short_searches(experiment: Experiment) -> None:
+def _doubts_of_settings(experiment: Experiment) -> Iterator[str]:
+    """Yield the warnings that are not kept for the report."""
     for grid in experiment.grids:
         if grid.search and grid.size < grid.search.asked_for:
             if grid.size == 1:
                 shortage = "only 1 setting to draw, so it runs that one"
             else:
                 shortage = f"only {grid.size} different settings to draw, so it runs them all"
-            log.warning("%s: %s has %s", experiment.name, grid.label, shortage)
+            yield f"{grid.label} has {shortage}"
+    # Doubts about the threshold are not kept, because `report` can change it and the metric.
+    spec, y = experiment.spec, experiment.dataset.y
+    if spec.threshold:
+        positives = int(np.sum(y == experiment.task.positive))
+        yield from spec.threshold.doubts(spec.metrics[0], positives, len(y), spec.cv.folds)

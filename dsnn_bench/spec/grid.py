@@ -1,7 +1,6 @@
 """A label that trains: its kind of model, its grid points, and the check that each can work."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -9,7 +8,6 @@ from typing import Any, Self
 
 from dsnn_bench.core.errors import SettingError, under, unknown
 from dsnn_bench.core.importing import PythonObject
-from dsnn_bench.core.levels import find_names
 from dsnn_bench.core.provenance import Code, are_installed
 from dsnn_bench.core.settings import adapters
 from dsnn_bench.kinds.catalogue import EXTERNAL, KINDS, ModelKind, models_for
@@ -142,15 +140,6 @@ class Grid:
             if (len(keys) == 1 or keys[0] == "params") and keys[-1] in idle.keys() - in_use:
                 problem = f"it has no effect; it would {idle[keys[-1]]}. Set that, or remove it"
                 raise SettingError(problem, keys)
-
-
-def columns_of(point: dict[str, Any], features: Sequence[str]) -> list[str]:
-    """Return the features that a grid point uses, in the dataset's order."""
-    with under(COLUMNS):
-        found = find_names("feature", point.get(COLUMNS, features), features)
-        if len(used := set(found)) < len(found):
-            raise SettingError("a column is listed twice")
-    return [name for name in features if name in used]
 
 
 def _column_sets(written: Any) -> list[list[str]]:

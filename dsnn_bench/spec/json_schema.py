@@ -15,6 +15,15 @@ from dsnn_bench.table.features import FEATURE_TYPES
 Schema = dict[str, Any]
 _NAME = {"type": ["string", "number", "boolean"]}
 _NAMES = {"type": "array", "items": _NAME, "minItems": 1}
+_ENSEMBLE_KEYS = {
+    "model": {"enum": [ENSEMBLE.name, ENSEMBLE.name.upper()]},
+    MEMBERS: {"anyOf": [_NAME, _NAMES]},
+    WEIGHTS: {"enum": list(WEIGHTINGS), "default": WEIGHTINGS[0]},
+}
+_RANGE_KEYS = {
+    "range": {"type": "array", "items": {"type": "number"}, "minItems": 2, "maxItems": 2},
+    "log": {"type": "boolean"},
+}
 
 
 def spec_schema() -> Schema:
@@ -35,7 +44,8 @@ def spec_schema() -> Schema:
     label_schemas += [
         {"$ref": f"#/$defs/{EXTERNAL.name}", "required": [key]} for key in ("estimator", "steps")
     ]
-    definitions |= {ENSEMBLE.name: _ensemble_schema(), "Range": _range_schema()}
+    definitions[ENSEMBLE.name] = _closed(_ENSEMBLE_KEYS, required=[MEMBERS])
+    definitions["Range"] = _closed(_RANGE_KEYS, required=["range"])
     label_schemas.append({"$ref": f"#/$defs/{ENSEMBLE.name}"})
     schema["properties"]["models"] |= {
         # A label that is a model's name, in any letter case, needs no `model` key.
@@ -103,17 +113,3 @@ def _model_schema(kind: ModelKind) -> Schema:
 def _takes_numbers(schema: Schema) -> bool:
     is_number = schema.get("type") in ("integer", "number")
     return is_number or any(map(_takes_numbers, schema.get("anyOf", [])))
-
-
-def _range_schema() -> Schema:
-    ends = {"type": "array", "items": {"type": "number"}, "minItems": 2, "maxItems": 2}
-    return _closed({"range": ends, "log": {"type": "boolean"}}, required=["range"])
-
-
-def _ensemble_schema() -> Schema:
-    properties = {
-        "model": {"enum": [ENSEMBLE.name, ENSEMBLE.name.upper()]},
-        MEMBERS: {"anyOf": [_NAME, _NAMES]},
-        WEIGHTS: {"enum": list(WEIGHTINGS), "default": WEIGHTINGS[0]},
-    }
-    return _closed(properties, required=[MEMBERS])

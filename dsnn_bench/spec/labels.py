@@ -49,10 +49,6 @@ class Ensemble:
         return {MEMBERS: self.members, WEIGHTS: self.weights}
 
 
-def _describes_ensemble(written: Mapping[str, Any]) -> bool:
-    return MEMBERS in written or str(written.get("model")).lower() == ENSEMBLE.name
-
-
 def _members(written: Any, labels: Sequence[str]) -> list[str]:
     names = written if isinstance(written, list) else [written]
     if not names or not all(isinstance(name, str) for name in names):
@@ -63,8 +59,8 @@ def _members(written: Any, labels: Sequence[str]) -> list[str]:
     return members
 
 
-def _refuse_cycles(ensembles: Mapping[str, Ensemble]) -> None:
-    members_by_label = {label: ensemble.members for label, ensemble in ensembles.items()}
+def _refuse_cycles(ensembles: list[Ensemble]) -> None:
+    members_by_label = {ensemble.label: ensemble.members for ensemble in ensembles}
     try:
         graphlib.TopologicalSorter(members_by_label).prepare()
     except graphlib.CycleError as error:
@@ -73,12 +69,12 @@ def _refuse_cycles(ensembles: Mapping[str, Ensemble]) -> None:
         raise SettingError(problem, (cycle[0], MEMBERS)) from None
 
 
-def with_members(labels: Sequence[str], ensembles: Mapping[str, Ensemble]) -> set[str]:
+def with_members(labels: Sequence[str], ensembles: list[Ensemble]) -> set[str]:
     """Return these labels together with the members of any ensemble among them, at any depth."""
     needed = set(labels)
-    for label in labels:
-        if label in ensembles:
-            needed |= with_members(ensembles[label].members, ensembles)
+    for ensemble in ensembles:
+        if ensemble.label in labels:
+            needed |= with_members(ensemble.members, ensembles)
     return needed
 
 
@@ -100,7 +96,7 @@ def read_labels(
                 f"{fits:,} fits, over the limit of {MOST_FITS:,}; shrink the grids, or `cv`"
             )
         grids = each_converted(grids, partial(checked, folder=folder))
-        chosen = [ensemble for label, ensemble in ensembles.items() if label in needed]
+        chosen = [ensemble for ensemble in ensembles if ensemble.label in needed]
         for ensemble in chosen:
             with under(ensemble.label, MEMBERS):
                 _check_members([grid for label, grid in grids.items() if label in ensemble.members])
@@ -117,14 +113,15 @@ def select(noun: str, wanted: Sequence[str] | None, names: list[str]) -> list[st
     return [name for name in names if name in found]
 
 
-def _parse(spec: Spec, seed: int) -> tuple[dict[str, Grid], dict[str, Ensemble]]:
-    grids, ensembles = {}, {}
-    for label, written in spec.models.items():
+def _parse(spec: Spec, seed: int) -> tuple[dict[str, Grid], list[Ensemble]]:
+    grids, ensembles = {}, []
+    for label, settings in spec.models.items():
         with under(label):
             if not label.strip():
                 raise SettingError("a model needs a label")
-            if written and _describes_ensemble(written):
-                ensembles[label] = Ensemble.parse(label, written, list(spec.models))
+            written = settings or {}
+            if MEMBERS in written or str(written.get("model")).lower() == ENSEMBLE.name:
+                ensembles.append(Ensemble.parse(label, written, list(spec.models)))
             else:
                 grids[label] = Grid.parse(label, written, spec.task, spec.allow_leakage, seed)
     return grids, ensembles

@@ -180,8 +180,14 @@ def _check_against_dataset(experiment: Experiment) -> None:
         raise SettingError(problem, ("importance",))
     with under("metrics"):
         check_classes(experiment.task, experiment.spec.metrics)
-    with under("threshold"):
-        _check_threshold(experiment)
+    if threshold := experiment.spec.threshold:
+        with under("threshold"):
+            threshold.check_suits(experiment.task, experiment.spec.metrics[0])
+            if lacking := [grid.label for grid in experiment.grids if grid.lacks_probabilities]:
+                raise SettingError(
+                    f"a threshold needs probabilities, and there are none from {listing(lacking)}; "
+                    "remove such a label, or run the others with --models"
+                )
     table_of = cache(experiment.dataset.table().select)
     for grid in experiment.grids:
         with under("models", grid.label):
@@ -193,17 +199,6 @@ def _check_against_dataset(experiment: Experiment) -> None:
         on_all_rows = request.saves_a_model or experiment.test_set
         largest_fold = max(len(split.train) for split in splits)
         refuse_excess_memory(experiment, len(experiment.dataset.y) if on_all_rows else largest_fold)
-
-
-def _check_threshold(experiment: Experiment) -> None:
-    if (threshold := experiment.spec.threshold) is None:
-        return
-    threshold.check_suits(experiment.task, experiment.spec.metrics[0])
-    if lacking := [grid.label for grid in experiment.grids if grid.lacks_probabilities]:
-        raise SettingError(
-            f"a threshold needs probabilities, and there are none from {listing(lacking)}; remove "
-            "such a label, or run the others with --models"
-        )
 
 
 def _check_positive_class(experiment: Experiment, point: dict[str, Any]) -> None:
