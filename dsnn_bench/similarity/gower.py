@@ -11,6 +11,7 @@ loop runs along memory, in vector instructions.
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Literal, Self
 
 import numpy as np
@@ -26,6 +27,8 @@ from dsnn_bench.table.features import UNSEEN, Feature
 from dsnn_bench.table.table import Table
 
 Route = Literal["matches", "closeness", "product", "one by one"]
+Adder = Callable[[slice, slice, Floats], None]
+"""Adds some columns' sums, for a block of the rows and a tile of the references, to an array."""
 
 _TILE_SIDE = 256
 """The side of a square piece of the matrix that fits in the processor's cache."""
@@ -73,13 +76,13 @@ class Gower:
     def between(self, rows: Table, references: Table) -> Floats:
         """Return the rows x references similarities, computed in pieces that fit the cache."""
         similarity = np.empty((len(rows), len(references)))
-        piece_at = self._pieces(rows, references)
+        summation = Summation(self, rows, references)
         is_symmetric = np.array_equal(rows.values, references.values, equal_nan=True)
         for tile in row_blocks(len(references), 1, _TILE_SIDE):
             # Of a symmetric matrix, only the pieces down to the diagonal are computed.
             height = tile.stop if is_symmetric else len(rows)
             for block in row_blocks(height, min(len(references), _TILE_SIDE), _TILE_SIDE**2):
-                piece = piece_at(block, tile)
+                piece = summation.piece(block, tile)
                 similarity[block, tile] = piece
                 if is_symmetric and block.stop <= tile.start:
                     similarity[tile, block] = piece.T
@@ -87,32 +90,17 @@ class Gower:
 
     def blocks(self, rows: Table, references: Table) -> Iterator[tuple[slice, Floats]]:
         """Yield the similarities a few rows at a time, for callers that cannot hold them all."""
-        piece_at = self._pieces(rows, references)
+        summation = Summation(self, rows, references)
         cells = max(_TILE_SIDE**2, _LEAST_BLOCK_ROWS * len(references))
         for block in row_blocks(len(rows), len(references), cells):
-            yield block, piece_at(block, slice(None))
+            yield block, summation.piece(block, slice(None))
 
     def by_column(self, rows: Table, references: Table) -> Floats:
         """Return the columns x rows x references partial similarities, NaN where not compared."""
         pairs = zip(self.partials, rows.values.T, references.values.T, strict=True)
         return np.stack([partial(a[:, None], b) for partial, a, b in pairs])
 
-    def _pieces(self, rows: Table, references: Table) -> Callable[[slice, slice], Floats]:
-        """Return a function that compares a block of the rows with a tile of the references."""
-        summation = Summation(self, rows, references)
-        if self.kernel:
-            row_norms, reference_norms = self._norms(rows), self._norms(references)
-
-        def piece_at(block: slice, tile: slice) -> Floats:
-            if self.kernel:
-                divisor = np.outer(row_norms[block], reference_norms[tile])
-            else:
-                divisor = summation.compared_weight(block, tile)
-            return self.aggregation.finish(summation.total(block, tile), divisor)
-
-        return piece_at
-
-    def _norms(self, table: Table) -> Floats:
+    def norms(self, table: Table) -> Floats:
         """Return the square root of k(x, x) for each row, which normalises the kernel.
 
         Where k(x, x) is 0, so is every sum for that row. Any divisor will do, and the norm is 1.
@@ -156,7 +144,7 @@ def _refuse_non_kernels(
 
 
 class Summation:
-    """Prepares two tables once, then gives the numerator and denominator of any piece."""
+    """Prepares two tables once, then gives any piece of the matrix of their similarities."""
 
     def __init__(self, gower: Gower, rows: Table, references: Table) -> None:
         self._partials, self._weights = gower.partials, gower.weights
@@ -165,29 +153,30 @@ class Summation:
         routes: dict[Route, list[int]] = defaultdict(list)
         for column in np.flatnonzero(gower.weights).tolist():
             routes[self._route(references.features[column], gower.partials[column])].append(column)
-        self._adders: list[Callable[[slice, slice, Floats], None]] = [
+        self._adders: list[Adder] = [
             self._prepare_matches(routes["matches"]),
             self._prepare_closeness(routes["closeness"]),
         ]
         if features := {column: references.features[column] for column in routes["product"]}:
-            self._adders.append(_LevelProduct(self._rows, features, self._summands))
+            self._adders.append(self._prepare_product(features))
         self._one_by_one = routes["one by one"]
         self._always_compared, self._add_compared = self._prepare_compared()
+        self._norms = (gower.norms(rows), gower.norms(references)) if gower.kernel else None
 
-    def total(self, block: slice, tile: slice) -> Floats:
-        """Return each pair's weighted sum of the aggregation's summands."""
+    def piece(self, block: slice, tile: slice) -> Floats:
+        """Return the similarities of a block of the rows to a tile of the references."""
         total = self._filled(block, tile, 0)
         for add in self._adders:
             add(block, tile, total)
         for column in self._one_by_one:
             total += self._summands(column, self._rows[block, column], tile)
-        return total
-
-    def compared_weight(self, block: slice, tile: slice) -> Floats:
-        """Return each pair's total weight of the columns on which it can be compared."""
-        weight = self._filled(block, tile, self._always_compared)
-        self._add_compared(block, tile, weight)
-        return weight
+        if self._norms:
+            row_norms, reference_norms = self._norms
+            divisor: Floats = np.outer(row_norms[block], reference_norms[tile])
+        else:  # Each pair's total weight of the columns on which it can be compared.
+            divisor = self._filled(block, tile, self._always_compared)
+            self._add_compared(block, tile, divisor)
+        return self._aggregation.finish(total, divisor)
 
     def _route(self, feature: Feature, partial: Partial) -> Route:
         levels = len(feature.level_names)
@@ -198,12 +187,12 @@ class Summation:
                 return "closeness"
         return "product" if 0 < levels <= _MOST_LEVELS_IN_PRODUCT else "one by one"
 
-    def _prepare_matches(self, columns: list[int]) -> "_Loop":
+    def _prepare_matches(self, columns: list[int]) -> Adder:
         rows = np.nan_to_num(self._rows[:, columns], nan=_MISSING_IN_ROW)
         references = np.nan_to_num(self._references[:, columns], nan=_MISSING_IN_REFERENCE)
         return _matching(rows, references, self._weights[columns])
 
-    def _prepare_closeness(self, columns: list[int]) -> "_Loop":
+    def _prepare_closeness(self, columns: list[int]) -> Adder:
         rows, references = self._rows[:, columns], self._references[:, columns]
         for copy in (rows, references):
             copy -= [self._partials[column].origin for column in columns]
@@ -211,7 +200,28 @@ class Summation:
             copy *= self._weights[columns]
         return _Loop(add_closeness, rows, references, self._weights[columns])
 
-    def _prepare_compared(self) -> tuple[float, "_Loop"]:
+    def _prepare_product(self, features: Mapping[int, Feature]) -> Adder:
+        """Sum over discrete columns as one-hot rows times a matrix of each level's summands."""
+        codes = {
+            column: np.arange(0.0 if feature.ordered else UNSEEN, len(feature.level_names))
+            for column, feature in features.items()
+        }
+        level_columns = [column for column in codes for _ in codes[column]]
+        level_codes = np.concatenate(list(codes.values()))
+
+        # This levels x references matrix is large, so only the one for the latest tile is kept.
+        @lru_cache(maxsize=1)
+        def level_summands(start: int | None, stop: int | None) -> Floats:
+            tile = slice(start, stop)
+            return np.concatenate([self._summands(column, codes[column], tile) for column in codes])
+
+        def add(block: slice, tile: slice, out: Floats) -> None:
+            one_hot = self._rows[block, level_columns] == level_codes
+            out += one_hot @ level_summands(tile.start, tile.stop)
+
+        return add
+
+    def _prepare_compared(self) -> tuple[float, Adder]:
         """Return the weight of the columns that all pairs compare, and a loop for the rest.
 
         A column is compared where both sides have a cell. A row that lacks a trait is compared only
@@ -265,36 +275,6 @@ def _matching(rows: Array, references: Array, weights: Floats) -> _Loop:
     order = weights.argsort(kind="stable")
     rows, references = (codes.astype(np.int16)[:, order] for codes in (rows, references))
     return _Loop(add_matches, rows, references, weights[order])
-
-
-class _LevelProduct:
-    """Sums over discrete columns as one-hot rows times a matrix of each level's summands.
-
-    That levels x references matrix is large, so only the one for the latest tile is kept.
-    """
-
-    def __init__(
-        self,
-        rows: Floats,
-        features: Mapping[int, Feature],
-        summands_of: Callable[[int, Floats, slice], Floats],
-    ) -> None:
-        self._rows, self._summands_of = rows, summands_of
-        self._codes = {
-            column: np.arange(0.0 if feature.ordered else UNSEEN, len(feature.level_names))
-            for column, feature in features.items()
-        }
-        self._level_columns = [column for column, codes in self._codes.items() for _ in codes]
-        self._level_codes = np.concatenate(list(self._codes.values()))
-        self._tile: slice | None = None
-
-    def __call__(self, block: slice, tile: slice, out: Floats) -> None:
-        if tile != self._tile:
-            summands = [
-                self._summands_of(column, codes, tile) for column, codes in self._codes.items()
-            ]
-            self._tile, self._summands = tile, np.concatenate(summands)
-        out += (self._rows[block, self._level_columns] == self._level_codes) @ self._summands
 
 
 @compiled("int16[:, ::1], int16[:, ::1], float64[::1], float64[:, ::1]")
