@@ -77,7 +77,10 @@ def regress(
     typical = max(variances.mean(), 1e-12)
     ridges = typical * _RELATIVE_RIDGES if ridge is None else np.array([max(ridge, typical * 1e-9)])
     shrinkage = 1 / (variances + ridges[:, None])
-    validation = _validation_rows(rows, groups)
+    # Validate on every nth row, or every nth group's rows, to keep near `MOST_VALIDATION_ROWS`.
+    units = np.arange(rows) if groups is None else np.unique(groups, return_inverse=True)[1]
+    stride = math.ceil(rows / MOST_VALIDATION_ROWS)
+    validation = np.flatnonzero(units % stride == 0)
     scores = (activations[validation] - mean) @ axes
     residuals = targets[validation] - target_means - scores @ (shrinkage[:, :, None] * moments)
     if groups is None:
@@ -94,13 +97,6 @@ def regress(
     held_out = np.full_like(targets, np.nan)
     held_out[validation] = targets[validation] - residuals[best]
     return readout, held_out
-
-
-def _validation_rows(rows: int, groups: Ints | None) -> Ints:
-    """Return every nth row, or every nth group's rows, to keep near `MOST_VALIDATION_ROWS`."""
-    units = np.arange(rows) if groups is None else np.unique(groups, return_inverse=True)[1]
-    stride = math.ceil(rows / MOST_VALIDATION_ROWS)
-    return np.flatnonzero(units % stride == 0)
 
 
 def _calibrate(scores: Floats, indicators: Floats) -> float:

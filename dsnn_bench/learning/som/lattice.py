@@ -212,12 +212,6 @@ class MapSchedule:
             side = min(_MOST_SIDE, max(_LEAST_SIDE, round(math.sqrt(units))))
         return cls(side, steps=max(_LEAST_STEPS, _STEPS_PER_UNIT * side**2), radius=side / 2)
 
-    def rates(self) -> Floats:
-        return np.geomspace(self.rate, min(self.rate, self.final_rate), self.steps)
-
-    def radii(self) -> Floats:
-        return np.geomspace(self.radius, min(self.radius, self.final_radius), self.steps)
-
 
 def train_map(
     table: Table, gower: Gower, schedule: MapSchedule, rng: np.random.Generator, rules: UpdateRules
@@ -237,8 +231,11 @@ def train_map(
     distances = squared_distances(lattice.side)
     passes = max(1, math.ceil(schedule.steps / len(table)))
     order = np.concatenate([rng.permutation(len(table)) for _ in range(passes)])
+    rates = np.geomspace(schedule.rate, min(schedule.rate, schedule.final_rate), schedule.steps)
+    final_radius = min(schedule.radius, schedule.final_radius)
+    radii = np.geomspace(schedule.radius, final_radius, schedule.steps)
 
-    for row, rate, radius in zip(order, schedule.rates(), schedule.radii(), strict=False):
+    for row, rate, radius in zip(order, rates, radii, strict=False):
         similarity = lattice.similarity([cells[row] for cells in positions]).round(12)
         if holds_levels:
             # Units can then be equal. If the first always won the tie, the rest would never win.

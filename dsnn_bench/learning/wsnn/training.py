@@ -87,7 +87,10 @@ def train_layers(
     shuffled: Table, target: Target, settings: LayerSettings, seed: int
 ) -> tuple[list[TrainedLayer], ColumnUse]:
     """Train every layer that the settings call for, each with held-out scores for stacking."""
-    settings = replace(settings, declared=_without_constants(shuffled, settings.declared))
+    # A constant column gets weight 0, unless that would leave no column.
+    varying = settings.declared * [len(np.unique(cells)) > 1 for cells in shuffled.values.T]
+    if varying.any():
+        settings = replace(settings, declared=varying)
     trained, column_use = _train_once(shuffled, target, settings, seed)
     effective_rows = effective_row_weights(target.values, shuffled.groups).sum()
     parameters = np.count_nonzero(settings.declared) + _OTHER_PARAMETERS
@@ -96,12 +99,6 @@ def train_layers(
         # A table wide enough to be screened always comes here.
         _cross_validate(trained, shuffled, target, settings, seed)
     return trained, column_use
-
-
-def _without_constants(table: Table, declared: Floats) -> Floats:
-    """Set the weight of each constant column to 0, unless that would leave no column."""
-    varying = declared * [len(np.unique(cells)) > 1 for cells in table.values.T]
-    return varying if varying.any() else declared
 
 
 def _train_once(
