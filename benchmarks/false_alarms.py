@@ -25,7 +25,7 @@ from dsnn_bench.cli.main import main
 FILE = ROOT / "results/false_alarms.csv"
 LABELS = ROOT / "benchmarks/false_alarm_labels.csv"
 """Whether each stop is right, as model-labelled. A stop with no label counts as wrong."""
-DEVELOPMENT, REPORTED = 600, 300
+DEVELOPMENT, REPORTED = 900, 300
 ROWS, COLUMNS = (30, 5000), (3, 40)
 _MOST_CLASSES = 10
 

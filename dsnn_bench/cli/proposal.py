@@ -90,7 +90,7 @@ def _settled(proposal: Proposal) -> Proposal:
     while change := next((one for one in _changes(proposal) if one not in tried), None):
         tried.append(change)
         source, cv = with_keys(proposal.source, proposal.cv, change.keys)
-        with suppress(SettingError):  # No feature is left, or the groups are too few or too uneven.
+        with suppress(InputError):  # No feature or class is left, or the groups cannot be split.
             proposal = _examined(proposal.raw, proposal.guesses, source, cv)
             (mended if change.mends else passed).append(change.finding)
     return replace(proposal, mended=mended, passed=passed)
@@ -100,23 +100,23 @@ def _changes(proposal: Proposal) -> Iterator[_Change]:
     """Yield the changes for each finding that stops a run, or whose fix loses no feature."""
     for finding in proposal.findings:
         if column := finding.fix.get("group"):
-            # A spec has only one group.
-            if not proposal.cv.group and (finding.stops or column in proposal.source.ignore):
+            if finding.stops or column in proposal.source.ignore:
                 yield _Change(finding, _grouping_by(column, proposal), mends=True)
         elif finding.fix == GROUP_COPIES and proposal.cv.group_duplicates is None:
             yield _Change(finding, GROUP_COPIES, mends=True)
             yield _Change(finding, SPLIT_COPIES, mends=False)
-        elif finding.fix and finding.stops:
+        elif finding.stops and finding.fix not in ({}, way_to_pass(finding)):
             yield _Change(finding, finding.fix, mends=True)
         if finding.stops:
             yield _Change(finding, way_to_pass(finding), mends=False)
 
 
 def _grouping_by(column: str, proposal: Proposal) -> dict[str, Any]:
-    keys = {"group": column, "ignore": [column]}
+    keys: dict[str, Any] = {"group": column, "ignore": [column]}
     reader = CellReader(proposal.raw.take(proposal.dataset.positions), MISSING, None)
     if reader.levels(reader.find(column)).isna().any():
-        keys["reviewed"] = [column]  # Each row with no subject is then its own group.
+        # Each row with no subject is then its own group. A reviewed column would hide lookalikes.
+        keys |= {"reviewed": [column], "group_lookalikes": True}
     return keys
 
 

@@ -12,6 +12,7 @@ from dsnn_bench.cli.proposal import LARGE, MISSING, Proposal, propose
 from dsnn_bench.core.errors import counted
 from dsnn_bench.core.fingerprint import shortened
 from dsnn_bench.ingest.identifiers import REPEATING
+from dsnn_bench.ingest.numbers import is_number
 from dsnn_bench.ingest.readers.files import Encodings, read_table
 from dsnn_bench.ingest.readers.frames import read_openml
 from dsnn_bench.ingest.readers.layout import Header
@@ -102,6 +103,10 @@ def _target_lines(proposal: Proposal) -> list[str]:
         notes.append("numbers, so cut into classes by quantile; or use `init --task regression`")
     elif not proposal.dataset.task.classes and len(np.unique(proposal.dataset.y)) <= _FEW_NUMBERS:
         notes.append("if these numbers are classes, use `init --task classification`")
+    elif len(classes := proposal.dataset.task.classes) > 2 and all(map(is_number, classes)):
+        notes.append(
+            "taken as classes; if they are amounts or counts, use `init --task regression`"
+        )
     comment = f"  # CHECK: {'. '.join(notes)}" if notes else ""
     lines.append(f"  target: {as_yaml(keys if len(keys) > 1 else target.column)}{comment}")
     return lines + [f"  # CHECK: {advice}." for advice in proposal.advice_on(target.column)]

@@ -29,7 +29,10 @@ def is_rounding_apart(first: Floats, second: Floats) -> Bools:
     tiny = np.where(np.maximum(np.abs(first), np.abs(second)) < _ROUNDING, [first, second], np.nan)
     leading_bits = np.frexp(tiny)[0] * 2**8
     are_residues = np.isclose(leading_bits, leading_bits.round(), rtol=1e-12).all(axis=0)
-    return np.isclose(first, second, rtol=_ROUNDING, atol=0) | are_residues
+    with np.errstate(over="ignore"):  # A fraction may also have been stored as a float32.
+        narrowed = (first.astype(np.float32) == second) | (second.astype(np.float32) == first)
+    are_narrowed = narrowed & (first % 1 != 0) & (second % 1 != 0)
+    return np.isclose(first, second, rtol=_ROUNDING, atol=0) | are_residues | are_narrowed
 
 
 def row_blocks(rows: int, width: int, cells: int = 2**20) -> Iterator[slice]:

@@ -58,7 +58,9 @@ def _rows_in_foreign_matrices(estimator: External, training: pd.DataFrame) -> It
     telling = {row.tobytes() for row in _as_float32(inputs) if (row % 1).any()}
     for item in objects_within(estimator.inner_):
         is_rows = isinstance(item, list) and all(isinstance(row, _ROW) for row in item)
-        if is_rows or len(getattr(item, "shape", ())) == 2:
+        # A matrix of objects holds an ensemble's trees.
+        is_matrix = len(getattr(item, "shape", ())) == 2 and getattr(item, "dtype", None) != "O"
+        if is_rows or is_matrix:
             if (len(item) if is_rows else item.shape[0]) == len(training):
                 yield len(training)
             else:

@@ -1,10 +1,14 @@
 """Recognise a column that names rows, or the subjects that they belong to, and measures nothing."""
 
 import re
+from collections import Counter
+from collections.abc import Sequence
 from itertools import islice
 
+import numpy as np
+
 from dsnn_bench.core.levels import trimmed
-from dsnn_bench.ingest.numbers import is_number, is_whole
+from dsnn_bench.ingest.numbers import is_number, is_whole, usual_unit
 from dsnn_bench.ingest.readers.raw import RawColumn
 
 FEW = 12
@@ -17,7 +21,12 @@ FEW_ROWS_A_SUBJECT = 10
 """With more rows for each value and no other sign, an identifier is likely a category's code."""
 _CELLS_EXAMINED = 200
 _HASH = re.compile(r"^(?=.*[a-f])(?=.*\d)[\da-f]{8}[\da-f-]*$", re.IGNORECASE)
-_SERIAL_CODE = re.compile(r"[^\W\d_][\w#/.-]*0")
+_LETTERS = re.compile(r"[^\W\d_]+")
+_SERIAL_CODE = re.compile(r"(?=.*0)[a0#/._-]+|a 0")
+"""This matches a code's form, in which `a` stands for letters and `0` for digits."""
+_LEAST_SHARE_OF_A_FORM = 0.9
+_EVEN_DISPERSION = 0.4
+"""Chance gives counts whose variance is about their mean. A design gives far less."""
 
 REPEATING = "an identifier that repeats"
 RISING = "likely an identifier: whole numbers that rise row by row"
@@ -59,7 +68,8 @@ def why_an_identifier(column: RawColumn, values: dict[str, int]) -> str:
         is_named = _OF_ANYTHING.search(name) or (
             _OF_A_RECORD.search(name) and not _is_a_counter(values)
         )
-        is_coded = rows <= FEW_ROWS_A_SUBJECT * len(values) and are_serial_codes(values)
+        are_few_each = rows <= FEW_ROWS_A_SUBJECT * len(values)
+        is_coded = are_few_each and are_serial_codes(values) and are_even(list(values.values()))
         return REPEATING if is_coded or (is_named and len(values) > FEW) else ""
     if names_a_subject(column, values) or any(
         pattern.search(name) for pattern in (_OF_ANYTHING, _OF_A_RECORD, _IF_UNIQUE)
@@ -85,9 +95,13 @@ def names_a_subject(column: RawColumn, values: dict[str, int]) -> bool:
         return len(values) >= _LEAST_IDENTIFIERS and all(
             re.search("[0-9]", cell) for cell in values
         )
-    if _SURELY_OF_A_SUBJECT.search(name):
+    if surely_names_people(column.name):
         return len(values) > 2
     return bool(_OF_A_SUBJECT.search(name)) and len(values) > FEW
+
+
+def surely_names_people(name: str) -> bool:
+    return bool(_SURELY_OF_A_SUBJECT.search(_words(name)))
 
 
 def names_people(column: RawColumn) -> bool:
@@ -102,10 +116,17 @@ def is_postal(column: RawColumn, values: dict[str, int]) -> bool:
 
 def are_serial_codes(values: dict[str, int]) -> bool:
     """Return whether the values are many codes of one form, such as P001, in whatever language."""
-    if len(values) <= FEW:
+    cells = list(islice(values, _CELLS_EXAMINED))
+    if len(values) <= FEW or all(map(is_number, cells)) or usual_unit(cells):
         return False
-    forms = {re.sub(r"\d+", "0", _HASH.sub("a0", cell)) for cell in islice(values, _CELLS_EXAMINED)}
-    return len(forms) == 1 and bool(_SERIAL_CODE.fullmatch(forms.pop()))
+    forms = Counter(re.sub(r"\d+", "0", _LETTERS.sub("a", _HASH.sub("a0", cell))) for cell in cells)
+    ((form, count),) = forms.most_common(1)
+    return count >= _LEAST_SHARE_OF_A_FORM * len(cells) and bool(_SERIAL_CODE.fullmatch(form))
+
+
+def are_even(sizes: Sequence[int]) -> bool:
+    """Return whether values have more even numbers of rows than chance would give them."""
+    return bool(np.var(sizes) < _EVEN_DISPERSION * (np.mean(sizes) - 1))
 
 
 def _is_a_counter(values: dict[str, int]) -> bool:

@@ -12,8 +12,9 @@ from dsnn_bench.core.levels import match_all
 from dsnn_bench.ingest.cells import CellReader, has_clock_times
 from dsnn_bench.ingest.findings.duplicates import codes_of, joined_with_duplicates
 from dsnn_bench.ingest.findings.finding import Finding
-from dsnn_bench.ingest.findings.further_rows import differences, other_numbers
+from dsnn_bench.ingest.findings.further_rows import differences, other_numbers, shared_people
 from dsnn_bench.ingest.findings.misread import doubtful_labels, label_keys
+from dsnn_bench.ingest.identifiers import surely_names_people
 from dsnn_bench.ingest.inference import guess_types
 from dsnn_bench.ingest.readers.raw import RawColumn, RawTable
 from dsnn_bench.ingest.roles import ORDER, read_roles, read_subgroups
@@ -201,8 +202,8 @@ def load_test_set(
     if training.timeline and match_all([training.timeline.column], raw.names) != [None]:
         fields["timeline"] = training.timeline
     frame, findings = read_further_rows(reader, training.schema(), training.profile())
+    trained_on = replace(reader, table=training_raw.take(training.positions))
     if training.subgroups:
-        trained_on = replace(reader, table=training_raw.take(training.positions))
         fields["subgroups"] = read_subgroups(reader, list(training.subgroups), training, trained_on)
     test_set = replace(
         training, frame=frame, settled=training.schema(), sha256=raw.sha256, **fields
@@ -212,6 +213,9 @@ def load_test_set(
         findings += other_numbers(reader, target, test_set.y, Extent.of(training.y))
     if group:
         findings += doubtful_labels(test_set.written_groups, group, "group")
+    for name in filter(surely_names_people, training.ignored):
+        if match_all([name], raw.names) != [None]:
+            findings += shared_people(name, reader, trained_on)
     return test_set, [
         replace(finding, problem=f"in the test file, {finding.problem}") for finding in findings
     ]

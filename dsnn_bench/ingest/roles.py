@@ -38,8 +38,6 @@ _PERIODS = [
     re.compile(r"(?P<period>0?[1-9]|1[0-2])\.(?P<year>[0-3]\d|9\d)"),
     re.compile(r"(?P<period>0?[1-9]|1[0-2])(?P<year>(19|20)\d\d)"),
 ]
-_DAY, _MONTH = "(0[1-9]|[12][0-9]|3[01])", "(0[1-9]|1[0-2])"
-_SIX_DIGITS = {"%d%m%y": rf"{_DAY}{_MONTH}\d\d", "%m%d%y": rf"{_MONTH}{_DAY}\d\d"}
 _YEAR_LAST = re.compile(r"(0?[1-9]|1[0-2])\.(19|20)\d\d")
 _CELLS_PER_YEAR = 3
 """A column of months or weeks has more than this many different cells for each year."""
@@ -232,14 +230,20 @@ def _refuse_periods(cells: Sequence[str]) -> None:
 
 def _refuse_six_digits(cells: Sequence[str]) -> None:
     """Refuse numbers that all look like dates that end in their year, as 311215 does."""
-    for form, pattern in _SIX_DIGITS.items():
-        if all(len(cell) > 4 and re.fullmatch(pattern, cell.zfill(6)) for cell in cells):
-            raise CellError(
-                cells[0],
-                "may be a date, which does not sort as a number. Write it as 2020-12-31, or list "
-                f'the column in `features`: as a date with its `format`, such as "{form}", or as '
-                "numeric if it is a number",
-            )
+    padded = [cell.zfill(6) if len(cell) > 4 else "" for cell in cells]
+    fitting = [
+        f'"{form}"'
+        for form in ("%y%m%d", "%d%m%y", "%m%d%y")
+        if all(re.fullmatch(r"\d{6}", cell) for cell in padded)
+        and pd.to_datetime(padded, format=form, errors="coerce").notna().all()
+    ]
+    if fitting not in ([], ['"%y%m%d"']):
+        raise CellError(
+            cells[0],
+            "may be a date that does not sort as a number. Write it as 2020-12-31, or list the "
+            f"column in `features`: as a date with its `format`, which is {' or '.join(fitting)}, "
+            "or as numeric if it is a number",
+        )
 
 
 def _format_in_any_order(cells: Sequence[str]) -> str | None:

@@ -18,6 +18,7 @@ from dsnn_bench.ingest.numbers import (
     is_number,
     is_placeholder,
     is_whole,
+    read_each,
     usual_unit,
     without_symbol,
 )
@@ -35,6 +36,7 @@ _MOST_FRACTIONAL_CLASSES = 10
 _LEAST_ROWS_PER_CLASS = 20
 """Many different whole numbers are still classes if each has this many rows, on average."""
 _LEAST_MEAN_ROWS_OF_A_CLASS = 4
+_WIDEST_STEP_OF_CODES = 2
 _WIDEST_SPAN = 1e100
 """A numeric target is squared, so its range must be far from the limits of a float."""
 _MOST_HEADER_ROWS = 3
@@ -138,7 +140,7 @@ def looks_continuous(reader: CellReader, column: RawColumn) -> bool:
 
 
 def is_a_quantity(reader: CellReader, column: RawColumn) -> bool:
-    """Return whether a target holds numbers, and not just two, or a few whole ones that recur."""
+    """Return whether a target holds numbers, and not just two, or a few recurring whole codes."""
     if is_measured(column):
         return column.values.dtype.kind != "M"
     levels = _class_levels(reader, column)
@@ -147,7 +149,10 @@ def is_a_quantity(reader: CellReader, column: RawColumn) -> bool:
     if isinstance(column.declared, Discrete) or len(cells) <= 2 or not all(map(is_number, numbers)):
         return False
     recur = len(levels) >= _LEAST_MEAN_ROWS_OF_A_CLASS * len(cells)
-    return not (len(cells) <= FEW and recur and all(map(is_whole, numbers)))
+    if not (len(cells) <= FEW and recur and all(map(is_whole, numbers))):
+        return True
+    # Codes of classes lie next to each other, and a few prices or doses do not.
+    return bool(np.diff(np.sort(read_each(numbers, "."))).min() > _WIDEST_STEP_OF_CODES)
 
 
 def _class_levels(reader: CellReader, column: RawColumn) -> pd.Categorical:

@@ -34,6 +34,7 @@ _SYNONYMS: Mapping[str, Mapping[str, str]] = {
         "is_unbalance": "unbalance unbalanced_sets",
         "linear_tree": "linear_trees",
         "monotone_constraints": "mc monotone_constraint monotonic_cst",
+        "categorical_feature": "cat_feature categorical_column cat_column categorical_features",
         "feature_contri": "feature_contrib fc fp feature_penalty",
     },
     "catboost": {

@@ -19,8 +19,8 @@ def loss_by_replacing(folder: Path, new: Origin, content: str) -> str | None:
     except InputError:
         return None
     old, spec = earlier.spec, new.spec
-    is_same_run = old == spec and earlier.data.content == content
-    if not is_same_run and _is_of_another_spec(earlier, new):
+    is_same_data = earlier.data.content == content
+    if not (old == spec and is_same_data) and _is_of_another_spec(earlier, new, is_same_data):
         first, second = (one.spec_name or "a spec from Python" for one in (earlier, new))
         if first == second:
             first += " in another folder"
@@ -33,18 +33,21 @@ def loss_by_replacing(folder: Path, new: Origin, content: str) -> str | None:
     if _subject(old) != _subject(spec):
         file, target = _subject(old)
         return f"{folder}: this replaces the results for {target!r} in {file}. {_REMEDY}"
+    if not is_same_data and (old == spec or new.spec_name is None):
+        return f"{folder}: this replaces the results on other data. {_REMEDY}"
     if lost and (new.only_some_labels or set(spec.models) <= set(old.models)):
         return f"{folder}: this replaces fuller results, and drops {listing(lost)}. {_REMEDY}"
     return None
 
 
-def _is_of_another_spec(earlier: RunRecord, new: Origin) -> bool:
-    """Tell specs apart by their files, or if they have none, by what they predict."""
+def _is_of_another_spec(earlier: RunRecord, new: Origin, is_same_data: bool) -> bool:
+    """Tell specs apart by their files, or if they have none, by what they predict, and how."""
     if not (earlier.spec_file and new.spec_file):  # Format 1 recorded only names.
         return Path(earlier.spec_name or "").stem != Path(new.spec_name or "").stem
     is_from_python = earlier.spec_name is None and new.spec_name is None
-    has_other_subject = is_from_python and _subject(earlier.spec) != _subject(new.spec)
-    return has_other_subject or earlier.spec_file != new.spec_file
+    shares_a_label = earlier.spec.models.keys() & new.spec.models.keys()
+    is_alike = _subject(earlier.spec) == _subject(new.spec) and (is_same_data or shares_a_label)
+    return earlier.spec_file != new.spec_file or (is_from_python and not is_alike)
 
 
 def _subject(spec: StoredSpec) -> tuple[str, str]:

@@ -153,7 +153,8 @@ def _in_time_order(rows: Ints, times: Ints, groups: Ints | None, folds: int) -> 
         if not train.any():
             raise SettingError(
                 f"every group before block {block + 1} comes back in it, which leaves nothing to "
-                "train on; drop `cv.group` if the model is meant for groups that it has seen"
+                "train on; if the model is meant for groups that it has seen, drop `cv.group`, and "
+                "list that column under `dataset.reviewed`"
             )
         divisions.append((rows[train], rows[test]))
     return divisions

@@ -10,13 +10,18 @@ import pandas as pd
 from dsnn_bench.core.errors import SettingError, under
 from dsnn_bench.core.levels import find_names
 from dsnn_bench.ingest.source import FRAME
+from dsnn_bench.kinds.clashes import names_of
+from dsnn_bench.kinds.nested_settings import nested_settings
 from dsnn_bench.models.base import Learner
 from dsnn_bench.scoring.out_of_fold import Split
+from dsnn_bench.spec.axes import point_with
 from dsnn_bench.spec.grid import COLUMNS, Grid
 from dsnn_bench.spec.labels import Ensemble
 from dsnn_bench.spec.sections import Spec
 from dsnn_bench.table.dataset import Dataset
 from dsnn_bench.tasks.task import Task
+
+NEGATIVE_NAMES = {"0", "-1", "false", "no", "negative"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,7 +111,22 @@ class Experiment:
         return tuple(name for name in features if name in used)
 
     def estimator(self, grid: Grid, point: dict[str, Any], **common: Any) -> Learner:
+        if self.has_first_class_as_positive:  # The libraries constrain the second class's score.
+            opposites = {
+                keys: {column: -1 * sign for column, sign in signs.items()}
+                for keys, signs in nested_settings(point)
+                if keys[-1] in names_of("lightgbm", "monotone_constraints") and type(signs) is dict
+            }
+            point = point_with(point, opposites)
         return grid.estimator(self.task.settings(point), **common)
+
+    @property
+    def has_first_class_as_positive(self) -> bool:
+        """Whether the user means the first of two classes, and it is not just a rarer `no`."""
+        if len(self.task.classes) != 2 or self.task.positive != 0:
+            return False
+        is_declared = self.spec.dataset.target.positive is not None
+        return is_declared or self.task.classes[0].casefold() not in NEGATIVE_NAMES
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,7 +14,7 @@ from dsnn_bench.ingest.findings.survey import survey
 from dsnn_bench.ingest.loading import with_groups_joined
 from dsnn_bench.ingest.readers.raw import RawTable
 from dsnn_bench.scoring.designs import lopsided_sizes
-from dsnn_bench.spec.experiment import Experiment
+from dsnn_bench.spec.experiment import NEGATIVE_NAMES, Experiment
 from dsnn_bench.spec.fixes import left_by, stop
 from dsnn_bench.spec.labels import with_members
 from dsnn_bench.spec.sections import Spec
@@ -24,7 +24,6 @@ from dsnn_bench.tasks.metrics import find_metric
 
 log = logging.getLogger(__name__)
 
-NEGATIVE_NAMES = {"0", "-1", "false", "no", "negative"}
 _PASSED = "The spec lets this pass, under `dataset.reviewed`"
 
 

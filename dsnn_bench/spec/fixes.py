@@ -57,7 +57,7 @@ def stop(
     lines = [f"{spec}: nothing was trained, as the result would be wrong or unsafe."]
     lines += [f"{place}: {finding.about(finding.advice)}." for place, finding in findings]
     passes = [way_to_pass(finding) for _, finding in findings]
-    # A spec has one group, so a further column of subjects needs the user's own judgement.
+    # A spec has one group, and the first column of subjects is the likeliest.
     fixes = [finding.fix for _, finding in reversed(findings) if finding.fix not in passes]
     if fixes := list(filter(None, fixes)):
         lines += ["To mend this, set these keys in the spec:", *_lines(source, cv, fixes)]

@@ -23,7 +23,7 @@ from dsnn_bench.scoring.designs import CrossValidation, make_splits
 from dsnn_bench.spec import migrations
 from dsnn_bench.spec.document import Node, from_python, read_yaml
 from dsnn_bench.spec.experiment import Experiment, Request, Study
-from dsnn_bench.spec.findings import NEGATIVE_NAMES, examined, with_findings
+from dsnn_bench.spec.findings import examined, with_findings
 from dsnn_bench.spec.heading import check_name
 from dsnn_bench.spec.labels import read_labels, select
 from dsnn_bench.spec.memory import refuse_excess_memory, refuse_excess_splits
@@ -206,21 +206,14 @@ def _check_positive_class(experiment: Experiment, point: dict[str, Any]) -> None
 
     The boosting libraries take the second class as positive, whichever class the spec means.
     """
-    task = experiment.task
-    if len(task.classes) != 2:
-        for keys, value in nested_settings(point):
-            if needs_two_classes(keys[-1], value):
-                remedy = "give the label `class_weight` instead" if task.classes else "remove it"
-                raise SettingError(f"it has an effect only with two classes; {remedy}", keys)
-        return
-    if task.positive == 1:
-        return
-    is_declared = experiment.spec.dataset.target.positive is not None
-    if not is_declared and task.classes[0].casefold() in NEGATIVE_NAMES:
-        return  # This class is positive only because it is rarer. The user will mean the other.
-    positive, other = task.classes
+    classes = experiment.task.classes
     for keys, value in nested_settings(point):
-        if takes_second_class_as_positive(keys[-1], value):
+        if len(classes) != 2 and needs_two_classes(keys[-1], value):
+            remedy = "give the label `class_weight` instead" if classes else "remove it"
+            raise SettingError(f"it has an effect only with two classes; {remedy}", keys)
+        is_for_second = takes_second_class_as_positive(keys[-1], value)
+        if is_for_second and experiment.has_first_class_as_positive:
+            positive, other = classes
             raise SettingError(
                 f"it would apply to {other!r}, which sorts last, but the positive class is "
                 f"{positive!r}; give the label `class_weight: {{{positive}: WEIGHT}}` instead",

@@ -22,6 +22,7 @@ MONTH_NAME = (
     r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
     r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
 )
+WEEKDAY_NAME = "(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?"
 
 _ANY = "mixed"
 """This is pandas' pattern for a date of any form."""
@@ -31,15 +32,22 @@ _MOST_YEARS_AHEAD = 5
 """A year of two digits that lies further in the future may belong to the century before."""
 _CLOCK = re.compile(r"(\d\d?):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?(?: ?([ap])\.?m\.?)?", re.I)
 _ZONE = r"(?: ?(?:Z|UTC|GMT|[+-]\d\d?(?::?\d\d)?))?"
-_TIME = rf"(?<!\d)\d\d?(?::\d\d?(?::\d\d?(?:[.,]\d+)?)?|(?= ?[ap]\.?m))(?: ?[ap]\.?m\.?)?{_ZONE}"
+_HALF = r" ?[ap]\.?m\.?"
+_TIME = rf"(?<!\d)\d\d?(?::\d\d?(?::\d\d?(?:[.,]\d+)?)?(?:{_HALF})?{_ZONE}|{_HALF})"
 _OFFSET = re.compile(r"((?:\d[:.]\d\d|[T ]\d{4})[\d:.,]*(?: ?[apAP][.mM]+)? ?)[+-]\d[\d:]*")
+_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d)?)?")
 _THREE_NUMBERS = re.compile(r"(\d\d?)[-/. ] ?(\d\d?)[-/. ] ?(\d{4}|\d\d)((?:,? |T).+)?")
 _PACKED_WITH_YEAR_LAST = re.compile(r"(\d\d?)(\d\d)((?:19|20)\d\d)((?: |T).+)?")
 _NAME_AND_SHORT_YEAR = re.compile(rf"(\d\d?)[-/ ]?({MONTH_NAME})[-/ ]?(\d\d)( .+)?", re.I)
 _RESPELLINGS = [
     (re.compile(r"^(\d\d?)[-/.](\d{4})$"), r"\2-\1-01"),
     (re.compile(r"^((?:1[6-9]|2[01])\d\d|9999)\.?(\d\d)$"), r"\1-\2-01"),
-    (re.compile(r"^(\d{8})_(?=\d{4})"), r"\1T"),
+    # A time may be set off by a dash, a word or the weekday, and written as 18h30, 1830 or T18.
+    (re.compile(rf"(?<=\d) +\(?{WEEKDAY_NAME}\b\)?| +(?:at|-)(?= )| (?= )", re.I), ""),
+    (re.compile(r"^(\d{8})[-_](?=\d{4})"), r"\1T"),
+    (re.compile(r"(?<=-\d\d)[-_](?=\d\d:)"), "T"),
+    (re.compile(r"(?:(?<= \d{4} )(\d\d)|(?<!\d)(\d\d?)h)(\d\d)$"), r"\1\2:\3"),
+    (re.compile(r"(T\d\d)(?=[Z+])"), r"\1:00"),
     # This is how Excel shows a month and a year. It shows a day and a month as 20-Mar.
     (re.compile(rf"^({MONTH_NAME})-(\d\d)$", re.I), r"1-\1-\2"),
     # The parser would follow POSIX, and take GMT+1 as one hour behind GMT.
@@ -211,6 +219,8 @@ def _if_it_needs_no_order(cell: str) -> str | None:
 
     The parser would make dates of `5` and `now`, so it gets only text that has the shape of a date.
     """
+    if _ISO.fullmatch(cell):
+        return cell
     if _PACKED_WITH_YEAR_LAST.fullmatch(cell):
         return None
     for spelling, replacement in _RESPELLINGS:

@@ -207,6 +207,7 @@ def test_a_header_of_years_is_a_header():
         (lambda n: n % 20, 0),
         (lambda n: n % 4 + 0.5, 0),
         (lambda n: f"{n % 40} kg", 0),
+        (lambda n: [10, 20, 50, 100, 250][n % 5], 0),
         (lambda n: n % 5 + 1, 5),
         (lambda n: n % 2 + 0.5, 2),
     ],
@@ -245,3 +246,8 @@ def test_a_target_in_a_second_row_of_the_header_is_named():
 def test_a_table_that_no_folds_can_split_gets_no_spec():
     Path("t.csv").write_text("a,y\n" + "".join(f"{some(n)},{n == 0}\n" for n in range(30)))
     assert "need more rows" in refusal("init", "t.csv", "--target", "y")
+
+
+def test_one_of_two_classes_is_kept_though_it_looks_like_missing():
+    experiment, _ = from_rows("a,y", lambda n: f"{some(n)},{['NA', 'EU'][n % 2]}")
+    assert experiment.task.classes == ("EU", "NA")

@@ -153,3 +153,20 @@ def test_a_booster_of_another_version_is_named(tmp_path):
     said = cli("predict", "m.skops", "data.csv").stderr
     assert f"saved with lightgbm 0.9, and this is {metadata.version('lightgbm')}" in said
     assert "scikit-learn" not in said
+
+
+def test_so_do_levels_that_each_stand_for_a_row_or_two(tmp_path):
+    frame, y = mixed_frame()
+    frame["email"] = [f"{'abcdefgh'[n % 8]}.{'klmnopq'[n % 7]}@example.org" for n in range(120)]
+    spec = write_spec(
+        tmp_path, {"Linear": {}}, frame, y, {"features": FEATURES, "infer_rest": True}
+    )
+    assert "ignore: [email]" in fit(spec, status=2)
+
+
+def test_as_many_trees_as_rows_are_no_rows(tmp_path):
+    label = {
+        "estimator": "sklearn.ensemble.GradientBoostingClassifier",
+        "params": {"n_estimators": 120},
+    }
+    assert "It holds" not in fit(write_spec(tmp_path, {"X": label}))

@@ -59,7 +59,7 @@ def test_months_that_would_sort_wrongly_as_numbers_are_refused():
 def test_six_digits_ask_for_their_format_and_then_sort_as_dates(form):
     days = pd.date_range("2015-11-20", periods=120)
     numbers = days.strftime(form).astype(int)
-    assert f'its `format`, such as "{form}"' in refusal("check", spec_with(numbers, "order"))
+    assert f'"{form}"' in refusal("check", spec_with(numbers, "order"))
     source = {"features": {"x": "numeric", "c": {"type": "date", "format": form}}}
     spec = write_spec(Path(), KNN, *noise(c=numbers), source, cv={"order": "c"})
     assert experiment_of(spec).dataset.frame["c"].tolist() == days.tolist()

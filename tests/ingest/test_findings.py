@@ -332,7 +332,7 @@ def test_the_order_of_the_columns_changes_nothing():
 
 @pytest.mark.parametrize(
     ("name", "subjects", "rows", "stops"),
-    [("ID", 20, 60, True), ("ID", 8, 30, False), ("who", 40, 8, True), ("rig_id", 20, 60, False)],
+    [("ID", 20, 60, True), ("ID", 8, 30, False), ("who", 40, 8, True), ("rig_id", 20, 60, True)],
 )
 def test_subjects_whose_features_only_cluster(name, subjects, rows, stops):
     rng, who = np.random.default_rng(0), np.repeat(np.arange(subjects), rows)

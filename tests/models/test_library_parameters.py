@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 from every_model import REGRESSORS, SMALL
 from lightgbm.basic import _ConfigAliases
-from support import mixed_frame, refusal, write_spec
+from support import mixed_frame, refusal, results_of, write_spec
 
 from dsnn_bench.kinds.clashes import with_usual_names
 
@@ -58,6 +58,14 @@ def test_a_monotone_constraint_binds_to_the_column_that_it_names(name, skew):
         assert steps.sum() > 0.05
 
 
+@pytest.mark.parametrize("names", [("ill", "well"), ("yes", "no"), (1, 0)])
+def test_for_two_classes_it_is_the_positive_class_that_follows_the_column(tmp_path, names):
+    frame, y = houses()
+    models = {"LightGBM": {"params": {"monotone_constraints": {"size [m2]": 1}}}}
+    spec = write_spec(tmp_path, models, frame[["size [m2]"]], np.where(y > 1, *names))
+    assert results_of(spec).summary["accuracy"][0] > 80
+
+
 @pytest.mark.parametrize("name", ["boosting", "lightgbm", "xgboost"])
 def test_columns_that_may_not_interact_add_up(name):
     frame, y = houses()
@@ -74,6 +82,8 @@ def test_columns_that_may_not_interact_add_up(name):
         ({"model": "lightgbm", "params": {"mc": [[1, -1]]}}, "name them, as in {size: 1"),
         ({"model": "xgboost", "params": {"monotone_constraints": "(1,-1)"}}, "name them"),
         ({"model": "boosting", "params": {"interaction_cst": [[[0], [1]]]}}, "name them"),
+        ({"model": "lightgbm", "params": {"categorical_feature": [[0]]}}, "name them"),
+        ({"estimator": "sklearn.svm.SVC", "params": {"degree": 5}}, "with `kernel: poly`"),
         ({"model": "catboost", "params": {"ignored_features": [[0]]}}, "name them"),
         (
             {"steps": [{"estimator": "lightgbm.LGBMClassifier", "params": {"mc": [[1, -1]]}}]},
@@ -145,7 +155,9 @@ def test_a_library_that_does_not_load_gives_its_own_cause(tmp_path, monkeypatch)
 
 
 @pytest.mark.parametrize("name", REGRESSORS)
-@pytest.mark.parametrize(("exact", "rounded"), [(0.3, 0.1 + 0.2), (0, 0.1 + 0.2 - 0.3)])
+@pytest.mark.parametrize(
+    ("exact", "rounded"), [(0.3, 0.1 + 0.2), (0, 0.1 + 0.2 - 0.3), (0.3, float(np.float32(0.3)))]
+)
 def test_a_spread_of_rounding_errors_is_no_spread(name, exact, rounded):
     frame, y = houses(80)
     found = []

@@ -175,6 +175,9 @@ def test_specs_from_python_are_told_apart_by_what_they_predict():
     assert run_for("y", metrics=["brier"]).metric.name == "brier"
     with pytest.raises(InputError, match="another `name`"):
         run_for("region")
+    frame = frame[::-1]
+    with pytest.raises(InputError, match="another `name`"):
+        run_for("y", models={"Linear": {}})
 
 
 @posix

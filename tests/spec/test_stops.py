@@ -46,6 +46,8 @@ FAULTS = {
     "paciente": lambda: (*subjects("paciente", "P{:03}".format), {}, {}),
     "many visits": lambda: (*subjects("Teilnehmer", "TN-{}".format, each=15), {}, {}),
     "hashes": lambda: (*subjects("患者", lambda n: f"a{n * 2654435761 % 16**9:09x}0"), {}, {}),
+    "sites": lambda: (*subjects("paciente", lambda n: f"{n % 3:02}-{n:03}", each=25), {}, {}),
+    "words": lambda: (*subjects("paciente", "Paciente {}".format), {}, {}),
     "numbers": lambda: (*subjects("sujet"), {}, {}),
     "leak": leak,
     "lookalikes": lookalikes,
@@ -103,6 +105,7 @@ def test_init_writes_a_spec_that_runs_and_scores_chance(fault):
     [
         (np.arange(300) / 7 + 20, -999, REGRESSION),
         (np.arange(300) / 7 + 20, 9999, {"target": {"column": "y", "bins": 2}}),
+        (np.arange(300) / 7 + 20, -32768, REGRESSION),
         (np.arange(300) % 2, -99, {}),
         (np.resize(["yes", "no"], 300), "NA", {}),
     ],
@@ -137,3 +140,35 @@ def test_a_listed_feature_must_also_leave_the_list():
     source = {"features": {"u": "numeric", "drug": "binary"}, "ignore": ["v"]}
     said = refusal("run", write_spec(Path(), KNN, frame, y, source))
     assert "ignore: [v, drug]\nAlso remove from `dataset.features`: drug\n" in said
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        lambda rng: np.resize(np.arange(1, 53), 520),
+        lambda rng: rng.choice([f"E{n}" for n in range(10, 50)], 520),
+    ],
+    ids=["weeks", "diagnoses"],
+)
+def test_a_code_that_predicts_the_target_is_no_reason_to_stop(column):
+    frame, rng = noise(520)[0], np.random.default_rng(0)
+    codes, _ = pd.factorize(values := column(rng))
+    y = (rng.normal(size=52)[codes] + rng.normal(size=520)).round(2)
+    spec = write_spec(Path(), KNN, frame.assign(code=values), y, REGRESSION)
+    cli("init", "data.csv", "--target", "y", "-o", "mine.yaml")
+    for one in (spec, "mine.yaml"):
+        assert "code" in experiment_of(one, models=["KNN"]).dataset.features
+
+
+def test_the_training_patients_in_a_test_file_stop_a_run_though_none_repeats_in_either():
+    frame, y = subjects("patient_id", each=2)
+    frame[1::2].assign(y=y[1::2]).to_csv("later.csv", index=False)
+    spec = write_spec(Path(), KNN, frame[::2], y[::2], {"test": "later.csv"})
+    assert "60 of the 60 identifiers are those of training rows" in refusal("run", spec)
+
+
+def test_init_joins_lookalikes_also_where_a_row_has_no_subject():
+    frame, y, *_ = lookalikes()
+    frame.assign(patient=frame["patient"].mask(frame.index == 0), y=y).to_csv("t.csv", index=False)
+    cli("init", "t.csv", "--target", "y", "-o", "mine.yaml")
+    assert experiment_of("mine.yaml").dataset.outcomes.group_count == 61

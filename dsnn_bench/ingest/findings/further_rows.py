@@ -10,6 +10,7 @@ from dsnn_bench.core.errors import AS_MISSING, InputError, counted, listing
 from dsnn_bench.core.levels import as_text, loosely, match_all
 from dsnn_bench.ingest.cells import CellReader
 from dsnn_bench.ingest.findings.finding import Finding
+from dsnn_bench.ingest.findings.misread import label_keys
 from dsnn_bench.ingest.findings.missing_codes import doubtful_times, new_codes
 from dsnn_bench.ingest.numbers import PERCENT, is_same_unit, usual_unit
 from dsnn_bench.ingest.roles import times_of
@@ -52,6 +53,17 @@ def differences(
             yield from other_numbers(reader, name, values.to_numpy(), extent)
     if timeline:
         yield from _earlier_times(reader, timeline)
+
+
+def shared_people(name: str, reader: CellReader, trained_on: CellReader) -> Iterator[Finding]:
+    """Report the people of a test file whose identifier is in the training file too."""
+    later, seen = (
+        set(label_keys(one.levels(one.find(name)).categories.tolist()))
+        for one in (reader, trained_on)
+    )
+    if shared := len(later & seen):
+        problem = f"{shared:,} of the {len(later):,} identifiers are those of training rows"
+        yield Finding(problem, "remove those rows from one of the two files", name, stops=True)
 
 
 def _unseen_levels(name: str, values: pd.Series, feature: Feature) -> Iterator[Finding]:

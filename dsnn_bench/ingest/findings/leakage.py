@@ -25,6 +25,8 @@ _SMOOTH = 0.25
 _SAME_CHANGES = 0.7
 """Two series share their changes from row to row if those have a rank correlation above this."""
 _ROWS_EXAMINED = 5000
+_LEAST_ROWS_TO_TRUST_TIES = 100
+"""Among fewer rows, a few pairs of similar cases can make a measurement's ties look like a leak."""
 _ROWS_CUT = 50_000
 _FALSE_ALARMS = 0.005
 """The accepted chance that one of a table's columns separates the classes by luck."""
@@ -47,6 +49,8 @@ def leaking_columns(dataset: Dataset, groups: Ints | None) -> Iterator[Finding]:
         drifts = is_regression and is_number and _only_drifts_alike(values, dataset.y)
         problem = f"it tells the {noun} almost by itself, which may be target leakage"
         remedy, left = _IGNORE, math.inf
+        # A row's time is known in advance, and nobody overlooks a table's only feature.
+        may_stop = not is_order and columns_tried > 1
         if is_number and not drifts:
             left = _errors_left_by_cuts(values, dataset.strata, columns_tried)
         if left > _ERRORS_LEFT:
@@ -54,14 +58,14 @@ def leaking_columns(dataset: Dataset, groups: Ints | None) -> Iterator[Finding]:
             if left <= _ERRORS_LEFT and column.nunique() > FEW:
                 problem = f"rows that share a value share their {noun}, which may be target leakage"
                 remedy = f"if they are of one subject, move it to `cv.group`; otherwise, {_IGNORE}"
+                may_stop &= len(values) >= _LEAST_ROWS_TO_TRUST_TIES
         variance_left = math.inf
         if is_regression and not (is_time or drifts):
             variance_left = _variance_left(values, is_number, dataset.y, groups)
         if left <= _ERRORS_LEFT or variance_left < _VARIANCE_LEFT:
             # Honest measurements often follow a number closely, but hardly ever exactly.
             is_copy = (left == 0 and not is_time) or variance_left < _VARIANCE_LEFT_BY_A_COPY
-            # A row's time is known in advance, and nobody overlooks a table's only feature.
-            stops = (is_copy or not is_regression) and not is_order and columns_tried > 1
+            stops = may_stop and (is_copy or not is_regression)
             yield Finding(problem, remedy, name, stops, fix={"ignore": [name]})
 
 

@@ -14,11 +14,20 @@ import pandas as pd
 from dsnn_bench.core.errors import counted
 from dsnn_bench.ingest.cells import CellReader, known_counts
 from dsnn_bench.ingest.findings.finding import Finding
-from dsnn_bench.ingest.identifiers import FEW, RISING, is_postal, why_an_identifier
+from dsnn_bench.ingest.identifiers import (
+    FEW,
+    FEW_ROWS_A_SUBJECT,
+    RISING,
+    are_serial_codes,
+    is_postal,
+    names_people,
+    why_an_identifier,
+)
 from dsnn_bench.ingest.inference import are_dates
 from dsnn_bench.ingest.numbers import NOT_A_NUMBER, is_number, is_placeholder, read_each
+from dsnn_bench.ingest.readers.raw import RawColumn
 from dsnn_bench.table.dataset import Dataset
-from dsnn_bench.table.features import Discrete, Numeric
+from dsnn_bench.table.features import Discrete, Nominal, Numeric
 from dsnn_bench.table.table import known
 
 GROUP_LOOKALIKES = {"group_lookalikes": True}
@@ -29,6 +38,7 @@ _NAME_OF_A_DATE = re.compile(r"(?<![a-z])(date|day)(?![a-z])", re.IGNORECASE)
 """A count of days looks just like an income, so only the column's name can show it is a date."""
 _CELLS_EXAMINED_FIRST = 20
 _MEND = "if they are one, spell them alike in the file"
+_ROWS_OF_AN_INDIVIDUAL = 3
 _TIMES_THE_NEXT = 5
 """The largest group is suspect if it has over this many times the rows of the next largest."""
 
@@ -47,9 +57,20 @@ def identifiers_as_features(reader: CellReader, dataset: Dataset) -> Iterator[Fi
             problem = f"used as a feature, though it is {reason}"
             remedy, fix = "move it to `dataset.ignore`", {"ignore": [name]}
             yield Finding(problem, remedy, name, fix=fix, is_private=reason != RISING)
+        elif isinstance(feature, Nominal) and _name_individuals(column, values):
+            problem = f"its {len(values):,} levels each have few rows, and may identify people"
+            remedy, fix = "if so, move it to `dataset.ignore`", {"ignore": [name]}
+            yield Finding(problem, remedy, name, fix=fix, is_private=True)
         elif isinstance(feature, Numeric) and is_postal(column, values):
             remedy = "make it nominal, or move it to `dataset.ignore`"
             yield Finding("postal codes are read as quantities", remedy, name)
+
+
+def _name_individuals(column: RawColumn, values: dict[str, int]) -> bool:
+    """Return whether many levels are so rare that a list of them is a list of the rows."""
+    is_hinted = names_people(column) or are_serial_codes(values)
+    most_rows = FEW_ROWS_A_SUBJECT if is_hinted else _ROWS_OF_AN_INDIVIDUAL
+    return len(values) > 2 * FEW and sum(values.values()) <= most_rows * len(values)
 
 
 def may_be_codes(dataset: Dataset) -> list[str]:
@@ -89,8 +110,8 @@ def doubtful_classes(dataset: Dataset, target: str) -> Iterator[Finding]:
             yield Finding(f"{name!r} counts as a class", remedy, target, stops=True, fix=fix)
     if pair := _lookalikes(dataset.task.classes):
         problem = "{!r} and {!r} count as different classes".format(*pair)
-        # Single letters, such as a and A, may well be classes of their own.
-        yield Finding(problem, _MEND, target, stops=len(pair[0]) > 1)
+        # Short labels, such as the genotypes Aa and aa, may well be classes of their own.
+        yield Finding(problem, _MEND, target, stops=len(pair[0]) > 2)
 
 
 def lookalike_levels(dataset: Dataset) -> Iterator[Finding]:

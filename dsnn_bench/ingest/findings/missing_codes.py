@@ -34,6 +34,8 @@ _STEPS = 4
 """A code lies at least this many of a column's median steps away from the other values."""
 _FAR = 3
 """A number is far outside the training rows if it lies this many times their range beyond them."""
+_SURELY_APART = 10
+"""A code in the target is no guess if it lies this many times the other values' range away."""
 _TINY = 10
 """A positive number is also far out if the least training number is this many times as large."""
 _CLEAR_GAP = 0.25
@@ -68,11 +70,15 @@ def codes_for_missing(dataset: Dataset) -> Iterator[Finding]:
 def codes_in_target(numbers: Floats, name: str) -> Iterator[Finding]:
     """Report the target's numbers that may be codes for missing. A customary code is no guess."""
     if codes := [code for code in _codes_in(known(numbers)) if code != 0]:
+        others = known(numbers[~np.isin(numbers, codes)])
+        is_far_out = max(abs(code - others.mean()) for code in codes) > _SURELY_APART * np.ptp(
+            others
+        )
         yield Finding(
             _may_mean_missing(codes, numbers),
             "if so, add it to `target.missing`",
             name,
-            stops=any(map(_is_customary, codes)),
+            stops=bool(is_far_out) or any(map(_is_customary, codes)),
             fix={"missing": list(map(as_text, codes))},
         )
 

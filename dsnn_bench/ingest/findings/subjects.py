@@ -24,6 +24,7 @@ from dsnn_bench.ingest.identifiers import (
     FEW,
     FEW_ROWS_A_SUBJECT,
     REPEATING,
+    are_even,
     are_serial_codes,
     names_a_subject,
     why_an_identifier,
@@ -32,12 +33,11 @@ from dsnn_bench.ingest.inference import are_dates, is_measured
 from dsnn_bench.ingest.numbers import is_number, is_whole, read_each
 from dsnn_bench.ingest.readers.raw import RawColumn
 from dsnn_bench.table.dataset import Dataset
-from dsnn_bench.table.dates import MONTH_NAME
+from dsnn_bench.table.dates import MONTH_NAME, WEEKDAY_NAME
 from dsnn_bench.table.features import Date, Feature, Nominal, Numeric
 from dsnn_bench.table.table import Table
 
 _MOST_ROWS_TO_BE_SURE = 20
-"""With more rows for each value, on average, only a name such as `patient` stops a run."""
 _LEAST_SUBJECTS = 5
 _MOST_ROWS_A_SUBJECT = 500
 _CELLS_EXAMINED = 10_000
@@ -48,9 +48,10 @@ _WIDEST_MEAN_GAP = 3
 _DIGITS_OF_A_CODE = 4
 _NO_FIRST_NUMBER = range(2, 100)
 """Subjects are numbered from 0 or 1, or with many digits. Ages and sizes start in between."""
-_WEEKDAY = "(mon|tues?|wed(nes)?|thu(rs?)?|fri|sat(ur)?|sun)(day)?"
+_ENDS_OF_THE_CALENDAR = (31, 52, 53, 365, 366)
+"""Days and weeks jump too, as paydays and holidays do."""
 _OF_THE_CALENDAR = re.compile(
-    rf"(1[6-9]|20)\d\d|{MONTH_NAME}|{_WEEKDAY}|\d\d?/\d\d?", re.IGNORECASE
+    rf"(1[6-9]|20)\d\d|{MONTH_NAME}|{WEEKDAY_NAME}|\d\d?/\d\d?", re.IGNORECASE
 )
 _LEAST_OCCASIONS = 3
 _LEAST_WITH_TRAITS = 10
@@ -102,22 +103,31 @@ def repeated_subjects(
         is_person = is_named and names_a_subject(column, values)
         may_be_related = is_named or not is_feature
         are_labels = _are_labels(values, dataset.features.get(name))
-        is_numbered = are_labels and _jumps_between_numbers(column, values, is_known, dataset)
-        is_numbered |= are_serial_codes(values) and _share_target(groups, dataset)
+        is_serial = (are_labels or is_named) and are_serial_codes(values)
+        is_coded = is_serial and _share_target(groups, dataset)
+        is_coded |= are_labels and _jumps_between_numbers(column, values, is_known, dataset)
         if (
             is_person
-            or is_numbered
+            or is_coded
             or (may_be_related and _rows_are_related(column, groups, dataset, together, is_named))
             or (are_labels and _shows_in_the_data(name, column, values, dataset, table()))
         ):
-            # Words such as a town's name may be kinds that new rows have too, which is no leak.
-            are_small = len(groups) <= _MOST_ROWS_TO_BE_SURE * len(values)
-            is_sure = is_numbered or (is_named and _share_target(groups, dataset))
-            stops = is_person or (is_sure and are_small)
+            may_stop = is_coded or (is_named and _share_target(groups, dataset))
+            stops = is_person or (may_stop and _are_surely_subjects(name, groups, dataset))
             finding = _finding(name, groups, dataset, is_named, is_known, stops)
             subjects = Subjects(groups, is_person, finding)
             ranked.append((not is_person, not stops, not is_named, len(values), name, subjects))
     return [subjects for *_, subjects in sorted(ranked)]
+
+
+def _are_surely_subjects(name: str, groups: Ints, dataset: Dataset) -> bool:
+    """Tell codes of subjects from those of kinds, such as diagnoses, which new rows have too.
+
+    It takes two of three signs: few rows each, even numbers of rows, and a shared feature.
+    """
+    sizes = np.bincount(groups)
+    are_few = sizes.mean() <= _MOST_ROWS_TO_BE_SURE
+    return int(are_few) + are_even(sizes.tolist()) + _share_features(groups, dataset, name) >= 2
 
 
 def _finding(
@@ -129,12 +139,13 @@ def _finding(
     )
     if name in dataset.features and not is_named:
         problem = f"it acts as {problem}, unless its values are kinds that new rows have too"
-    if dataset.folds is not None:
-        return Finding(problem, "give the rows of each subject one fold", name, stops)
+    if dataset.folds is not None or dataset.written_groups is not None:
+        unit = "group" if dataset.folds is None else "fold"
+        return Finding(problem, f"give the rows of each subject one {unit}", name, stops)
     remedy = "move it to `cv.group`" if name in dataset.features else "name it in `cv.group`"
     if not is_known.all():
         remedy = f"give every row one, and {remedy}"
-    return Finding(problem, remedy, name, stops, fix={"group": name}, is_private=is_named)
+    return Finding(problem, remedy, name, stops, fix={"group": name})
 
 
 def _target_ranks(dataset: Dataset) -> pd.Series:
@@ -159,7 +170,7 @@ def _jumps_between_numbers(
     are_many = 2 * FEW < len(values) <= is_known.sum() / 2
     if not (are_many and all(map(str.isdecimal, values))) or _may_be_measured(pd.Index(values)):
         return False
-    if min(map(int, values)) in _NO_FIRST_NUMBER:
+    if min(map(int, values)) in _NO_FIRST_NUMBER or max(map(int, values)) in _ENDS_OF_THE_CALENDAR:
         return False
     # The copies of a row share its target too, and they have a finding of their own.
     rows = is_known & ~dataset.frame.duplicated().to_numpy()
@@ -242,9 +253,13 @@ def _rows_are_related(
     class and a shared feature.
     """
     if _share_class(column, groups, dataset, together):
-        return is_named or _share_features(groups, dataset)
+        return is_named or _share_features(groups, dataset, column.name)
     is_small = len(groups) <= FEW_ROWS_A_SUBJECT * (groups.max() + 1)
-    return is_named and together is None and (is_small or _share_features(groups, dataset))
+    return (
+        is_named
+        and together is None
+        and (is_small or _share_features(groups, dataset, column.name))
+    )
 
 
 def _share_class(column: RawColumn, groups: Ints, dataset: Dataset, together: Ints | None) -> bool:
@@ -258,9 +273,10 @@ def _share_class(column: RawColumn, groups: Ints, dataset: Dataset, together: In
     return not cuts_tell_class(read_each(column.cells, ".")[column.indices], strata)
 
 
-def _share_features(groups: Ints, dataset: Dataset) -> bool:
-    """Return whether some feature varies much less within a group than within a class."""
-    features = pd.DataFrame(dataset.table().values)
+def _share_features(groups: Ints, dataset: Dataset, name: str) -> bool:
+    """Return whether some feature but `name` varies much less within a group than in a class."""
+    table = dataset.table()
+    features = pd.DataFrame(table.values, columns=table.names).drop(columns=name, errors="ignore")
     within_group, within_class = (
         features.groupby(by).var().mean() for by in (groups, dataset.strata)
     )

@@ -45,7 +45,8 @@ def survey(
             reviewed.append(candidate)
         elif not subjects or is_further_person:
             subjects.append(candidate)
-            together = duplicates.joined(candidate.groups, together)
+            if candidate.finding.stops:  # A guess may go unheeded, so it hides nothing else.
+                together = duplicates.joined(candidate.groups, together)
     copies = duplicates.duplicate_rows(dataset, together)
     if copies:
         chains = duplicates.duplicates_chain(dataset, together)
@@ -65,10 +66,11 @@ def survey(
     if dataset.timeline:
         times = times_of(reader, dataset.timeline)
         findings += missing_codes.doubtful_times(times, dataset.timeline)
-    # A column is reported once, unless a finding that stops a run follows one that only warns.
+    # A column is reported once, unless a finding that can stop a command follows a mere warning.
     identifiers = misread.identifiers_as_features(reader, dataset)
     for finding in (*identifiers, *leaking_columns(dataset, together)):
-        if finding.column not in reported or (finding.stops and not reported[finding.column]):
+        is_graver = (finding.stops or finding.is_private) and not reported.get(finding.column)
+        if finding.column not in reported or is_graver:
             reported[finding.column] = finding.stops
             findings.append(finding)
     findings += misread.doubtful_classes(dataset, source.target.column)

@@ -55,7 +55,7 @@ def _check_xgboost(estimator: Any) -> None:
         xgboost.train(params, xgboost.DMatrix(np.eye(2), [1, 1]), num_boost_round=1)
     if match := re.search(r'Parameters: { "(\w+)"', " ".join(str(one.message) for one in caught)):
         name, choices = match[1], type(estimator)().get_params()
-        problem = unknown("parameter", name, choices)
+        problem = f"{unknown('parameter', name, choices)}; or one that this `booster` uses"
         if name in choices:
             problem = "XGBoost does not use it with this `objective` and `booster`; remove it"
         raise SettingError(problem, (name,))

@@ -18,12 +18,15 @@ _NEEDS: Mapping[str, Mapping[str, Sequence[tuple[str, Any]]]] = {
     "lightgbm.LGBM": {
         _FRACTIONS: [("subsample_freq", 1), ("boosting_type", "rf")],
         "subsample_freq": [(name, 0.8) for name in _FRACTIONS.split()],
-        "drop_rate max_drop skip_drop uniform_drop": [("boosting_type", "dart")],
+        "drop_rate max_drop skip_drop uniform_drop drop_seed": [("boosting_type", "dart")],
         "top_rate other_rate": [("data_sample_strategy", "goss"), ("boosting_type", "goss")],
         "linear_lambda": [("linear_tree", True)],
         "alpha": [("objective", "quantile"), ("objective", "huber")],
+        "fair_c": [("objective", "fair")],
         "tweedie_variance_power": [("objective", "tweedie")],
     },
+    "sklearn.svm.SV": {"degree": [("kernel", "poly")]},
+    "sklearn.ensemble.GradientBoosting": {"validation_fraction tol": [("n_iter_no_change", 10)]},
     "sklearn.ensemble.HistGradientBoosting": {
         "n_iter_no_change validation_fraction tol scoring": [("early_stopping", True)],
         "quantile": [("loss", "quantile")],
@@ -44,7 +47,7 @@ _FOR_EACH_COLUMN = {
 }
 """The parameters that have a value for each column, with the value of one that is not named."""
 _LISTS_OF_COLUMNS = ["interaction_constraints", "interaction_cst", "ignored_features"]
-_LISTS_OF_COLUMNS += ["cat_features", "categorical_features"]
+_LISTS_OF_COLUMNS += ["cat_features", "categorical_features", "categorical_feature"]
 
 
 def idle_params(path: str, params: Params) -> dict[str, str]:
