@@ -38,7 +38,6 @@ _NAME_OF_A_DATE = re.compile(r"(?<![a-z])(date|day)(?![a-z])", re.IGNORECASE)
 """A count of days looks just like an income, so only the column's name can show it is a date."""
 _CELLS_EXAMINED_FIRST = 20
 _MEND = "if they are one, spell them alike in the file"
-_ROWS_OF_AN_INDIVIDUAL = 3
 _TIMES_THE_NEXT = 5
 """The largest group is suspect if it has over this many times the rows of the next largest."""
 
@@ -67,10 +66,11 @@ def identifiers_as_features(reader: CellReader, dataset: Dataset) -> Iterator[Fi
 
 
 def _name_individuals(column: RawColumn, values: dict[str, int]) -> bool:
-    """Return whether many levels are so rare that a list of them is a list of the rows."""
-    is_hinted = names_people(column) or are_serial_codes(values)
-    most_rows = FEW_ROWS_A_SUBJECT if is_hinted else _ROWS_OF_AN_INDIVIDUAL
-    return len(values) > 2 * FEW and sum(values.values()) <= most_rows * len(values)
+    """Return whether many levels are mostly unique, or are rare names, addresses or codes."""
+    are_addresses = all("@" in cell for cell in values)
+    is_hinted = are_addresses or names_people(column) or are_serial_codes(values)
+    mean_rows = sum(values.values()) / max(len(values), 1)
+    return len(values) > 2 * FEW and mean_rows < (FEW_ROWS_A_SUBJECT if is_hinted else 2)
 
 
 def may_be_codes(dataset: Dataset) -> list[str]:
