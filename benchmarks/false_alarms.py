@@ -25,7 +25,7 @@ from dsnn_bench.cli.main import main
 FILE = ROOT / "results/false_alarms.csv"
 LABELS = ROOT / "benchmarks/false_alarm_labels.csv"
 """Whether each stop is right, as model-labelled. A stop with no label counts as wrong."""
-DEVELOPMENT, REPORTED = 900, 300
+DEVELOPMENT = 900
 ROWS, COLUMNS = (30, 5000), (3, 40)
 _MOST_CLASSES = 10
 
@@ -92,7 +92,7 @@ def summary(found: pd.DataFrame) -> str:
 
 if __name__ == "__main__":
     is_development = sys.argv[1:] == ["development"]
-    span = (0, DEVELOPMENT) if is_development else (DEVELOPMENT, DEVELOPMENT + REPORTED)
+    span = (0, DEVELOPMENT) if is_development else (DEVELOPMENT, None)
     with tempfile.TemporaryDirectory() as folder:
         found = pd.DataFrame(
             {"table": name, "target": frame.columns[-1]} | message
