@@ -68,7 +68,11 @@ def propose(raw: RawTable, target_name: str, task: TaskName | None, decimal: Any
     others = [other for other in labelled.columns if other.name != column.name]
     guesses = guess_types(others, MISSING)
     if not any(guess.feature for guess in guesses.values()):
-        raise InputError(f"{raw.source}: no column besides the target is usable as a feature")
+        reasons = "; ".join(f"{name!r}: {guess.note}" for name, guess in guesses.items())
+        raise InputError(
+            f"{raw.source}: no column besides the target is usable as a feature "
+            f"({reasons or 'the table has no other'})"
+        )
     ignore = tuple(name for name, guess in guesses.items() if not guess.feature)
     source = Source(path=raw.source, target=target, decimal=decimal, ignore=ignore)
     proposal = _examined(raw, guesses, source, CrossValidation())

@@ -78,4 +78,10 @@ def test_mixed_units_are_never_read_as_one(usual, other):
     "spelt", [lambda n: f"room {n}", lambda n: f"{n}{'ABCDEF'[n % 6]}", lambda n: f"({n})"]
 )
 def test_codes_are_no_amounts(spelt):
-    assert "z: nominal\n" in cli(*table_with([spelt(row % 19) for row in range(72)])).stdout
+    # With few rows for each code, the codes would be taken for subjects.
+    assert "z: nominal\n" in cli(*table_with([spelt(row % 19) for row in range(220)])).stdout
+
+
+def test_a_table_with_no_usable_column_is_refused_with_the_reason():
+    refusal = cli(*table_with([f"room {row % 19}" for row in range(72)]), status=2).stderr
+    assert "is usable as a feature ('z': an identifier that repeats)" in refusal

@@ -168,7 +168,8 @@ def test_workers_start_without_the_fork_server(tmp_path, start):
 def test_workers_import_no_stray_module_from_the_working_folder(tmp_path, start):
     Path("scipy.py").write_text("open('imported', 'w')")
     program = [Path(sys.executable).with_name("dsnn-bench")]
-    finish(start("fit", spec_with(tmp_path), "-o", "m.skops", "--jobs", 2, command=program))
+    words = ["fit", spec_with(tmp_path), "-o", "m.skops", "--include-rows", "--jobs", 2]
+    finish(start(*words, command=program))
     assert not Path("imported").exists()
 
 
