@@ -19,6 +19,11 @@ _ROUNDING = 1e-13
 """Numbers that differ by less than this share of their size differ only by rounding errors."""
 
 
+def known(values: Floats) -> Floats:
+    """Return the values that are not missing."""
+    return values[~np.isnan(values)]
+
+
 def is_rounding_apart(first: Floats, second: Floats) -> Bools:
     """Return whether numbers are equal but for the rounding errors of arithmetic.
 

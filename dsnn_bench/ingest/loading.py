@@ -199,7 +199,7 @@ def load_test_set(
         )
     reader = CellReader(raw, source.missing, source.decimal, training.conventions)
     reader, _, fields = read_roles(reader, source, group, training=training)
-    if training.timeline and match_all([training.timeline.column], raw.names) != [None]:
+    if training.timeline and raw.has_column(training.timeline.column):
         fields["timeline"] = training.timeline
     frame, findings = read_further_rows(reader, training.schema(), training.profile())
     trained_on = replace(reader, table=training_raw.take(training.positions))
@@ -214,7 +214,7 @@ def load_test_set(
     if group:
         findings += doubtful_labels(test_set.written_groups, group, "group")
     for name in filter(surely_names_people, training.ignored):
-        if match_all([name], raw.names) != [None]:
+        if raw.has_column(name):
             findings += shared_people(name, reader, trained_on)
     return test_set, [
         replace(finding, problem=f"in the test file, {finding.problem}") for finding in findings

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from dsnn_bench.core.arrays import Array, Bools, Floats, Ints
+from dsnn_bench.core.arrays import Array, Bools, Floats, Ints, known
 from dsnn_bench.core.errors import CellError, InputError, SettingError, counted, under
 from dsnn_bench.core.levels import as_text, match_all, match_levels
 from dsnn_bench.ingest.cells import CellReader
@@ -23,7 +23,6 @@ from dsnn_bench.ingest.target import read_target, read_target_as_in
 from dsnn_bench.table.dataset import NEVER_TESTED, Dataset, Timeline
 from dsnn_bench.table.dates import AmbiguousDates, read_dates, seconds_of
 from dsnn_bench.table.features import Date, Discrete, Feature, Fuzzy, Numeric, Ordinal
-from dsnn_bench.table.table import known
 from dsnn_bench.tasks.outcomes import Outcomes
 
 log = logging.getLogger(__name__)

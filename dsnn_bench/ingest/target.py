@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
-from dsnn_bench.core.arrays import Array, Bools, Floats, Ints
+from dsnn_bench.core.arrays import Array, Bools, Floats, Ints, known
 from dsnn_bench.core.errors import InputError, SettingError, listing, under
 from dsnn_bench.core.levels import match_all, match_levels
 from dsnn_bench.ingest.cells import CellReader, known_counts
@@ -26,7 +26,6 @@ from dsnn_bench.ingest.readers.raw import RawColumn
 from dsnn_bench.ingest.source import Target
 from dsnn_bench.table.dataset import Dataset
 from dsnn_bench.table.features import Discrete
-from dsnn_bench.table.table import known
 from dsnn_bench.tasks.classification import Classification
 from dsnn_bench.tasks.regression import Regression
 from dsnn_bench.tasks.task import Task

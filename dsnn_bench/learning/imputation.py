@@ -5,11 +5,11 @@ from typing import Literal
 
 import numpy as np
 
-from dsnn_bench.core.arrays import Bools, Floats, largest_first
+from dsnn_bench.core.arrays import Bools, Floats, known, largest_first
 from dsnn_bench.core.sharing import shared
 from dsnn_bench.similarity.gower import Gower
 from dsnn_bench.table.features import Binary, Nominal
-from dsnn_bench.table.table import Table, known
+from dsnn_bench.table.table import Table
 
 Imputation = Literal["none", "mean", "closest", "indicator"]
 MISSING_LEVEL = "(missing)"

@@ -146,7 +146,7 @@ def _report_options(results: Results) -> Iterator[str]:
     if results.record.planned_metric:
         yield f"--metric {results.metric.name}"
     rule = results.threshold
-    if rule and "planned_threshold" in results.record.model_fields_set:
+    if rule and results.record.threshold_was_set_again:
         value = f"{rule.kind}={rule.value:g}" if rule.is_chosen else rule.value
         yield f"--threshold {value}"
 

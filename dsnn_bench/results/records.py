@@ -172,9 +172,13 @@ class RunRecord(CodeRecord, Origin):
         return bool(self.model_fields_set & {"planned_metric", "planned_threshold"})
 
     @property
+    def threshold_was_set_again(self) -> bool:
+        """Whether `report --threshold` was used, even if it gave the run's own threshold."""
+        return "planned_threshold" in self.model_fields_set
+
+    @property
     def threshold_was_changed(self) -> bool:
-        was_chosen_again = "planned_threshold" in self.model_fields_set
-        return was_chosen_again and self.planned_threshold != self.spec.threshold
+        return self.threshold_was_set_again and self.planned_threshold != self.spec.threshold
 
 
 class Scatter(Record):

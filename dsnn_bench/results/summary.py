@@ -108,7 +108,7 @@ def rescore(
         record.planned_metric = record.planned_metric or spec.metrics[0]
         spec.metrics = list(dict.fromkeys([metric, *spec.metrics]))
     if threshold is not None:
-        if "planned_threshold" not in record.model_fields_set:
+        if not record.threshold_was_set_again:
             record.planned_threshold = spec.threshold
         spec.threshold = threshold
     if record.earlier_intervals:

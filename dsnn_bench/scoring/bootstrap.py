@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dsnn_bench.core.arrays import Bools, Floats, Ints, ratio, row_blocks
+from dsnn_bench.core.arrays import Bools, Floats, Ints, known, ratio, row_blocks
 from dsnn_bench.core.seeds import generator
 from dsnn_bench.scoring.selection import (
     by_mean_score,
@@ -71,10 +71,10 @@ def difference_with_interval(
 
 def _middle_of(value: float, resampled: Floats) -> Estimate:
     """Give a value the middle 95% of its resampled values as its interval."""
-    known = resampled[~np.isnan(resampled)]
-    if not len(known):
+    resampled = known(resampled)
+    if not len(resampled):
         return Estimate(value, math.nan, math.nan)
-    mean, (low, high) = float(known.mean()), np.percentile(known, [2.5, 97.5]).tolist()
+    mean, (low, high) = float(resampled.mean()), np.percentile(resampled, [2.5, 97.5]).tolist()
     # A few far resamples can pull the mean out of the middle 95%.
     return Estimate(value, min(low, mean), max(high, mean))
 
@@ -85,12 +85,12 @@ def around(value: float, resampled: Floats, least_variance: float, metric: Metri
     A small fold's resampled scores are biased, because rows repeat in it. So only their spread is
     used, and not their level.
     """
-    known = resampled[~np.isnan(resampled)]
-    if math.isnan(value) or len(known) < 2:
+    resampled = known(resampled)
+    if math.isnan(value) or len(resampled) < 2:
         return Estimate(value, math.nan, math.nan)
-    variance = known.var(ddof=1)
+    variance = resampled.var(ddof=1)
     widening = math.sqrt(least_variance / variance) if 0 < variance < least_variance else 1
-    below, above = widening * (np.percentile(known, [2.5, 97.5]) - np.median(known))
+    below, above = widening * (np.percentile(resampled, [2.5, 97.5]) - np.median(resampled))
     low, high = np.clip([value + below, value + above], *metric.limits).tolist()
     return Estimate(value, low, high)
 

@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from dsnn_bench.core.arrays import Floats, ratio
+from dsnn_bench.core.arrays import Floats, known, ratio
 from dsnn_bench.scoring.selection import COMPARED_DECIMALS
 from dsnn_bench.tasks.metrics import Metric
 
@@ -42,12 +42,11 @@ def compare_pairs(
     """Test every pair of models on the folds that score both, with Holm's adjustment."""
     rows = []
     for first, second in combinations(scores, 2):
-        differences = scores[first] - scores[second]
-        known = differences[~np.isnan(differences)]
-        if len(known) >= 2 * repeats:  # The test needs at least one degree of freedom.
+        differences = known(scores[first] - scores[second])
+        if len(differences) >= 2 * repeats:  # The test needs at least one degree of freedom.
             selection_sd = math.hypot(selection_sds[first], selection_sds[second])
-            t, p = corrected_t_test(known, test_share, repeats, selection_sd)
-            rows.append((first, second, known.mean(), t, p))
+            t, p = corrected_t_test(differences, test_share, repeats, selection_sd)
+            rows.append((first, second, differences.mean(), t, p))
     pairs = pd.DataFrame(rows, columns=["first", "second", "difference", "t", "p"])
     return pairs.assign(p_holm=holm(pairs["p"].to_numpy(dtype=float)))
 

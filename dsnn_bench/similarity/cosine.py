@@ -16,8 +16,8 @@ from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer, HashingVectorizer
 from sklearn.preprocessing import normalize
 
-from dsnn_bench.core.arrays import Floats, Ints
-from dsnn_bench.table.table import Table, known
+from dsnn_bench.core.arrays import Floats, Ints, known
+from dsnn_bench.table.table import Table
 
 _HASHES = 2**21
 _MOST_NGRAMS = 100_000

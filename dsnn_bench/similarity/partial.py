@@ -12,7 +12,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from dsnn_bench.core.arrays import Array, Floats
+from dsnn_bench.core.arrays import Array, Floats, known
 from dsnn_bench.core.errors import InputError, SettingError
 from dsnn_bench.table.falloff import Falloff, Measure, Power, falloff_of
 from dsnn_bench.table.features import (
@@ -28,7 +28,6 @@ from dsnn_bench.table.features import (
     Numeric,
     Ordinal,
 )
-from dsnn_bench.table.table import known
 
 
 class Comparison(Protocol):

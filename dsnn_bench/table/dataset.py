@@ -7,11 +7,11 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from dsnn_bench.core.arrays import Array, Floats, Ints
+from dsnn_bench.core.arrays import Array, Floats, Ints, known
 from dsnn_bench.core.fingerprint import fingerprint
 from dsnn_bench.table.features import Feature, Fuzzy, Numeric
 from dsnn_bench.table.schema import Schema
-from dsnn_bench.table.table import Table, known
+from dsnn_bench.table.table import Table
 from dsnn_bench.tasks.outcomes import Outcomes
 from dsnn_bench.tasks.task import Task
 

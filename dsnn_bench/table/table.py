@@ -117,8 +117,3 @@ class Table:
 
     def frame(self) -> pd.DataFrame:
         return pd.DataFrame({name: self.cells(index) for index, name in enumerate(self.names)})
-
-
-def known(values: Floats) -> Floats:
-    """Return the values that are not missing."""
-    return values[~np.isnan(values)]

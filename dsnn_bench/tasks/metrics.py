@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from dsnn_bench.core.arrays import Floats
+from dsnn_bench.core.arrays import Floats, known
 from dsnn_bench.core.errors import SettingError, unknown
 from dsnn_bench.tasks import calibration, formulas
 from dsnn_bench.tasks.predictions import Predictions
@@ -306,11 +306,11 @@ def importance_metric(primary: Metric, has_threshold: bool) -> Metric:
 
 def mean_of_known(values: Floats) -> float:
     """Return the mean of the values that are not NaN, or NaN if there are none."""
-    known = values[~np.isnan(values)]
-    return float(known.mean()) if len(known) else math.nan
+    values = known(values)
+    return float(values.mean()) if len(values) else math.nan
 
 
 def sd_of_known(values: Floats) -> float:
     """Return the sample standard deviation of the values that are not NaN, if there are two."""
-    known = values[~np.isnan(values)]
-    return float(known.std(ddof=1)) if len(known) > 1 else math.nan
+    values = known(values)
+    return float(values.std(ddof=1)) if len(values) > 1 else math.nan

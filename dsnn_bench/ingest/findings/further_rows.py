@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from dsnn_bench.core.arrays import Floats
+from dsnn_bench.core.arrays import Floats, known
 from dsnn_bench.core.errors import AS_MISSING, InputError, counted, listing
-from dsnn_bench.core.levels import as_text, loosely, match_all
+from dsnn_bench.core.levels import as_text, loosely
 from dsnn_bench.ingest.cells import CellReader
 from dsnn_bench.ingest.findings.finding import Finding
 from dsnn_bench.ingest.findings.misread import label_keys
@@ -16,7 +16,6 @@ from dsnn_bench.ingest.numbers import PERCENT, is_same_unit, usual_unit
 from dsnn_bench.ingest.roles import times_of
 from dsnn_bench.table.dataset import DECILES, Extent, Profile, Timeline
 from dsnn_bench.table.features import UNSEEN, Feature, Nominal
-from dsnn_bench.table.table import known
 
 _LEAST_ROWS = 5
 """Fewer rows than this may all be unusual by chance."""
@@ -174,7 +173,7 @@ def _earlier_times(reader: CellReader, timeline: Timeline) -> Iterator[Finding]:
 
     Further rows need not have the column of times. Without it, nothing is reported.
     """
-    if match_all([timeline.column], reader.table.names) == [None]:
+    if not reader.table.has_column(timeline.column):
         return
     try:
         times = times_of(reader, timeline)

@@ -11,6 +11,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
+from dsnn_bench.core.arrays import known
 from dsnn_bench.core.errors import counted
 from dsnn_bench.ingest.cells import CellReader, known_counts
 from dsnn_bench.ingest.findings.finding import Finding
@@ -28,7 +29,6 @@ from dsnn_bench.ingest.numbers import NOT_A_NUMBER, is_number, is_placeholder, r
 from dsnn_bench.ingest.readers.raw import RawColumn
 from dsnn_bench.table.dataset import Dataset
 from dsnn_bench.table.features import Discrete, Nominal, Numeric
-from dsnn_bench.table.table import known
 
 GROUP_LOOKALIKES = {"group_lookalikes": True}
 

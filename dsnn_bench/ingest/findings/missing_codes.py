@@ -6,14 +6,13 @@ from itertools import takewhile
 
 import numpy as np
 
-from dsnn_bench.core.arrays import Floats
+from dsnn_bench.core.arrays import Floats, known
 from dsnn_bench.core.levels import as_text
 from dsnn_bench.ingest.findings.finding import Finding
 from dsnn_bench.ingest.identifiers import FEW
 from dsnn_bench.table.dataset import Dataset, Extent, Timeline
 from dsnn_bench.table.dates import dates_of, seconds_of
 from dsnn_bench.table.features import Date, Fuzzy, Numeric
-from dsnn_bench.table.table import known
 
 _PILE = 3
 """Any number may be a code if it appears at least this often."""
@@ -71,9 +70,8 @@ def codes_in_target(numbers: Floats, name: str) -> Iterator[Finding]:
     """Report the target's numbers that may be codes for missing. A customary code is no guess."""
     if codes := [code for code in _codes_in(known(numbers)) if code != 0]:
         others = known(numbers[~np.isin(numbers, codes)])
-        is_far_out = max(abs(code - others.mean()) for code in codes) > _SURELY_APART * np.ptp(
-            others
-        )
+        distance = max(abs(code - others.mean()) for code in codes)
+        is_far_out = distance > _SURELY_APART * np.ptp(others)
         yield Finding(
             _may_mean_missing(codes, numbers),
             "if so, add it to `target.missing`",

@@ -81,9 +81,8 @@ def _folder(source: str, path: Path, parquet: Any) -> Any:
     from pyarrow import dataset
 
     for log, name in _LOGS.items():
-        if any(path.rglob(log)) or any(
-            (parent / log).is_dir() for parent in path.resolve().parents
-        ):
+        is_above = any((parent / log).is_dir() for parent in path.resolve().parents)
+        if is_above or any(path.rglob(log)):
             raise InputError(
                 f"{source}: {name} table, whose files may hold rows that its log has removed; "
                 "export its present rows to one Parquet file"

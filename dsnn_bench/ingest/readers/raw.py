@@ -14,7 +14,7 @@ from pandas.api.extensions import ExtensionArray
 from dsnn_bench.core.arrays import Array, Floats, Ints
 from dsnn_bench.core.errors import InputError
 from dsnn_bench.core.fingerprint import fingerprint
-from dsnn_bench.core.levels import as_it_looks, as_text
+from dsnn_bench.core.levels import as_it_looks, as_text, match_all
 from dsnn_bench.ingest.numbers import TypedNumber, is_number
 from dsnn_bench.table.features import Feature
 
@@ -163,6 +163,9 @@ class RawTable:
     @property
     def names(self) -> list[str]:
         return [column.name for column in self.columns]
+
+    def has_column(self, name: str) -> bool:
+        return match_all([name], self.names) != [None]
 
     def content_hash(self) -> str:
         """Return a hash of the names and the values, which stands in for that of a file."""

@@ -61,10 +61,8 @@ class DateParts:
                 features=(*rows.features, *features.values()),
                 values=np.hstack([rows.values, parts.values(rows, column)]),
             )
-            residuals = cross_fit(
-                plain_inputs(with_parts), targets[has_date], rows.groups
-            ).residuals
-            special = _special_days(_day_of_year(seconds).astype(int), residuals)
+            fit = cross_fit(plain_inputs(with_parts), targets[has_date], rows.groups)
+            special = _special_days(_day_of_year(seconds).astype(int), fit.residuals)
             if len(special):
                 features[_SPECIAL] = Nominal(levels=("none", *_CALENDAR[special]))
                 parts = replace(parts, columns=_evenly_shared(features), special_days=special)

@@ -12,13 +12,13 @@ import pandas as pd
 from scipy import sparse
 from scipy.linalg import block_diag
 
-from dsnn_bench.core.arrays import Bools, Floats
+from dsnn_bench.core.arrays import Bools, Floats, known
 from dsnn_bench.learning.validation import effective_row_weights, fold_masks
 from dsnn_bench.learning.wsnn.columns import Axes, commonest, fit_distance
 from dsnn_bench.learning.wsnn.stacking import TrainedLayer
 from dsnn_bench.learning.wsnn.targets import Target
 from dsnn_bench.table.features import Circular, Feature
-from dsnn_bench.table.table import Table, known
+from dsnn_bench.table.table import Table
 
 _STEP_SCALE = 3
 """The factor on 1 - distance in the similarity matrix for steps."""

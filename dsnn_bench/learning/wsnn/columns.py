@@ -8,10 +8,10 @@ from typing import Self
 
 import numpy as np
 
-from dsnn_bench.core.arrays import Floats, Ints
+from dsnn_bench.core.arrays import Floats, Ints, known
 from dsnn_bench.similarity.partial import Equality, Partial, fit_partial
 from dsnn_bench.table.features import AsymmetricBinary, Circular, Feature, Numeric, Ordinal
-from dsnn_bench.table.table import Table, known
+from dsnn_bench.table.table import Table
 
 _SCORE_LIMIT = 3
 """Soft scores stay within this many standard deviations of the mean."""

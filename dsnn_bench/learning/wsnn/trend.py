@@ -4,12 +4,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from dsnn_bench.core.arrays import Floats
+from dsnn_bench.core.arrays import Floats, known
 from dsnn_bench.learning.snn.readout import Readout, regress
 from dsnn_bench.learning.wsnn.columns import Axes, coordinates, fit_axes
 from dsnn_bench.learning.wsnn.stacking import TrainedLayer
 from dsnn_bench.table.features import Numeric
-from dsnn_bench.table.table import Table, known
+from dsnn_bench.table.table import Table
 
 _END_QUANTILE = 0.75
 """The slope at the top of a column's range is measured on the rows from this quantile up."""

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from dsnn_bench.core.errors import SettingError, under
+from dsnn_bench.core.importing import package_of
 from dsnn_bench.core.levels import as_text, find_names
 from dsnn_bench.kinds.clashes import names_of, with_usual_names
 from dsnn_bench.kinds.nested_settings import nested_settings
@@ -52,7 +53,7 @@ _LISTS_OF_COLUMNS += ["cat_features", "categorical_features", "categorical_featu
 
 def idle_params(path: str, params: Params) -> dict[str, str]:
     """Map each parameter that the class at `path` would ignore to when it would have an effect."""
-    package = path.partition(".")[0]
+    package = package_of(path)
 
     def is_set(name: str, wanted: Any) -> bool:
         values = [params[alias] for alias in names_of(package, name) if alias in params]

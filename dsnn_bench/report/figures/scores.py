@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from dsnn_bench.core.arrays import Floats
+from dsnn_bench.core.arrays import Floats, known
 from dsnn_bench.report import wording
 from dsnn_bench.report.figures import layout
 from dsnn_bench.report.figures.canvas import COLOURS, DASHED, INK, SHADE, Plot
@@ -289,12 +289,12 @@ def _boxes(
 ) -> None:
     """Plot boxes along `rows`, or upright without them. A sample of None had a failed fit."""
     positions = list(rows.positions if rows else range(len(samples)))
-    known = [np.empty(0) if sample is None else sample[~np.isnan(sample)] for sample in samples]
-    for position, sample, values in zip(positions, samples, known, strict=True):
+    plotted = [np.empty(0) if sample is None else known(sample) for sample in samples]
+    for position, sample, values in zip(positions, samples, plotted, strict=True):
         if not len(values):
             _mark_absent(axes, position, failed=sample is None, upright=rows is None)
     parts = axes.boxplot(
-        known,
+        plotted,
         positions=positions,
         orientation="horizontal" if rows else "vertical",
         widths=0.55 * (_BOX_ROW if rows else 1),
