@@ -119,7 +119,8 @@ def _grouping_by(column: str, proposal: Proposal) -> dict[str, Any]:
     keys: dict[str, Any] = {"group": column, "ignore": [column]}
     reader = CellReader(proposal.raw.take(proposal.dataset.positions), MISSING, None)
     if reader.levels(reader.find(column)).isna().any():
-        # Each row with no subject is then its own group. A reviewed column would hide lookalikes.
+        # `reviewed` lets each row with no subject be a group of its own. It also lets lookalike
+        # labels pass, so those are joined.
         keys |= {"reviewed": [column], "group_lookalikes": True}
     return keys
 

@@ -95,7 +95,7 @@ def _refusal_of_rows(
             others = _ranking(_with_labels_that_keep_no_rows(experiment), options)
     refused = winner.label, winner.imputation
     others = [other for other in others if (other.label, other.imputation) != refused]
-    advice = "The spec has no label that holds none; `Linear` and `Boosting` are two that would"
+    advice = "The spec has no working label without rows. `Linear` and `Boosting` hold none"
     if best := next((other for other in others if not _holds_rows(experiment, other)), None):
         option = shlex.join(["--model", best.label])
         advice = f"The best label that holds none is {best.label}, with {best.score}: {option}"

@@ -15,7 +15,7 @@ from dsnn_bench.models.external import External
 from dsnn_bench.table.table import Table
 
 _ATTRIBUTES_OF_ROWS = ("_fit_X", "support_vectors_", "X_fit_", "X_train_", "component_indices_")
-"""scikit-learn's neighbours, machines, kernel methods and processes keep rows under these names."""
+"""scikit-learn's KNN, SVMs, kernel methods and Gaussian processes keep rows under these names."""
 _ROW = (list, np.ndarray)
 
 
@@ -52,7 +52,11 @@ def rows_held(estimator: Learner, training: pd.DataFrame) -> int:
 
 
 def _rows_in_foreign_matrices(estimator: External, training: pd.DataFrame) -> Iterator[int]:
-    """Count the rows of each matrix that has one for every training row, or that equal inputs."""
+    """Yield, for each matrix in a foreign estimator, how many training rows it holds.
+
+    A matrix with as many rows as training had is taken to hold them all. In any other, the rows
+    that equal one of the estimator's inputs are counted.
+    """
     inputs = estimator.inputs_for(training)
     # A row of whole numbers, such as a row of zeros, may equal some weights by chance.
     telling = {row.tobytes() for row in _as_float32(inputs) if (row % 1).any()}

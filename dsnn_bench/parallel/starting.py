@@ -140,10 +140,10 @@ def start_fork_server(modules: list[str]) -> None:
 
 
 def _fork(work: Callable[[], None], closing: Connection) -> int:
-    """Do `work` in a fork that has a session of its own, and return the fork's process ID.
+    """Do `work` in a fork that is detached from the terminal, and return the fork's process ID.
 
-    The session hides it from Ctrl-C, and puts all that it starts in one process group, which can be
-    killed. It closes its copy of a connection, whose other end must see when this process ends.
+    Ctrl-C then does not reach it, and all that it starts is in one process group, which can be
+    killed. The fork closes its copy of `closing`, whose other end must see when this process ends.
     """
     if pid := os.fork():
         return pid

@@ -156,7 +156,7 @@ def folds_phrase(cv: StoredDesign) -> str:
 
 
 def in_any_order(results: Results, other_folds: str) -> str:
-    """Own up that the folds which make a choice may be later than the one that is scored."""
+    """Say that the folds which make a choice may be later than the one that is scored."""
     return f"{other_folds}, both earlier and later" if results.spec.cv.order else other_folds
 
 

@@ -29,7 +29,10 @@ def left_by(cv: CrossValidation, findings: list[Finding]) -> Iterator[Finding]:
 
 
 def way_to_pass(finding: Finding) -> dict[str, Any]:
-    """Return the keys that let a finding pass as it is. One with no entry has them as its fix."""
+    """Return the keys that let a finding pass, with the data left as it is.
+
+    A finding about no column or file cannot be listed under `reviewed`, so its fix holds the keys.
+    """
     return {"reviewed": [finding.reviewed_as]} if finding.reviewed_as else dict(finding.fix)
 
 
@@ -57,7 +60,7 @@ def stop(
     lines = [f"{spec}: nothing was trained, as the result would be wrong or unsafe."]
     lines += [f"{place}: {finding.about(finding.advice)}." for place, finding in findings]
     passes = [way_to_pass(finding) for _, finding in findings]
-    # A spec has one group, and the first column of subjects is the likeliest.
+    # A spec has only one `cv.group`. The likeliest column comes first, so it is applied last.
     fixes = [finding.fix for _, finding in reversed(findings) if finding.fix not in passes]
     if fixes := list(filter(None, fixes)):
         lines += ["To mend this, set these keys in the spec:", *_lines(source, cv, fixes)]

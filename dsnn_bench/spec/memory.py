@@ -54,7 +54,8 @@ def largest_matrix(estimator: Learner, rows: int, width: Callable[[Encoding], in
             + _PAIR_OF_PROTOTYPES * count
         )
         needs.append(Need(count * per_prototype, "prototypes"))
-    elif "prototypes" in settings:  # Every row is one, and a large table is solved by regions.
+    elif "prototypes" in settings:
+        # Every row is then a prototype, but a large table is solved one region at a time.
         needs.append(Need(_SOLVED_KERNEL_CELL * min(rows, MOST_EXACT_ROWS) ** 2, "prototypes"))
     if "hidden" in settings:
         layers = pairwise((columns, *layer_sizes(settings["hidden"])))

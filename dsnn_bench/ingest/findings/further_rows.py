@@ -25,10 +25,11 @@ _MORE_MISSING = 0.3
 """The share of missing cells is reported if it exceeds the share in training by this much."""
 _ROWS_TO_JUDGE_A_SHARE = 20
 _CLEAR_MOVE = 0.2
-"""Numbers have moved if this share of them has crossed a decile, beyond those that chance moves."""
+"""Numbers have moved if the share on one side of a decile grows this much, beyond chance."""
 _DRIFT = 0.02
+"""Numbers whose median has changed by less than this share of itself have not moved."""
 _CHANCE_MOVE = 1.63
-"""Once in a hundred samples, chance moves a share of this over the root of the number of rows."""
+"""Among n rows, chance changes such a share by this over the root of n once in 100 samples."""
 _CONVERT = "convert them to the training file's unit"
 _WRITE_ALIKE = "write them as the training file does"
 
@@ -141,7 +142,7 @@ def _how_moved(values: Floats, extent: Extent) -> str:
     The gap between the two shares is Kolmogorov and Smirnov's statistic.
     """
     deciles = np.array(extent.deciles)
-    # A year moves on as it should, and by far less of its size than any change of unit would.
+    # Later rows may all have later years. Unlike a change of unit, that hardly alters the median.
     if not extent.deciles or np.isclose(np.median(values), np.median(deciles), _DRIFT, atol=0):
         return ""
     sides = {

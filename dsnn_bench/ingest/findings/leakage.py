@@ -49,7 +49,7 @@ def leaking_columns(dataset: Dataset, groups: Ints | None) -> Iterator[Finding]:
         drifts = is_regression and is_number and _only_drifts_alike(values, dataset.y)
         problem = f"it tells the {noun} almost by itself, which may be target leakage"
         remedy, left = _IGNORE, math.inf
-        # A row's time is known in advance, and nobody overlooks a table's only feature.
+        # A row's time is known before its outcome, and a table's only feature is there on purpose.
         may_stop = not is_order and columns_tried > 1
         if is_number and not drifts:
             left = _errors_left_by_cuts(values, dataset.strata, columns_tried)

@@ -34,7 +34,7 @@ _STEPS = 4
 _FAR = 3
 """A number is far outside the training rows if it lies this many times their range beyond them."""
 _SURELY_APART = 10
-"""A code in the target is no guess if it lies this many times the other values' range away."""
+"""A code in the target stops a run if it lies this many times the other values' range away."""
 _TINY = 10
 """A positive number is also far out if the least training number is this many times as large."""
 _CLEAR_GAP = 0.25
@@ -67,7 +67,7 @@ def codes_for_missing(dataset: Dataset) -> Iterator[Finding]:
 
 
 def codes_in_target(numbers: Floats, name: str) -> Iterator[Finding]:
-    """Report the target's numbers that may be codes for missing. A customary code is no guess."""
+    """Report the target's possible codes for missing. A customary or far one stops the run."""
     if codes := [code for code in _codes_in(known(numbers)) if code != 0]:
         others = known(numbers[~np.isin(numbers, codes)])
         distance = max(abs(code - others.mean()) for code in codes)

@@ -49,7 +49,7 @@ _DIGITS_OF_A_CODE = 4
 _NO_FIRST_NUMBER = range(2, 100)
 """Subjects are numbered from 0 or 1, or with many digits. Ages and sizes start in between."""
 _ENDS_OF_THE_CALENDAR = (31, 52, 53, 365, 366)
-"""Days and weeks jump too, as paydays and holidays do."""
+"""Numbers that end here may be days or weeks, whose target also jumps, as it does on a holiday."""
 _OF_THE_CALENDAR = re.compile(
     rf"(1[6-9]|20)\d\d|{MONTH_NAME}|{WEEKDAY_NAME}|\d\d?/\d\d?", re.IGNORECASE
 )

@@ -45,13 +45,15 @@ def survey(
             reviewed.append(candidate)
         elif not subjects or is_further_person:
             subjects.append(candidate)
-            if candidate.finding.stops:  # A guess may go unheeded, so it hides nothing else.
+            # The user may ignore a warning, so later checks assume these groups only after a stop.
+            if candidate.finding.stops:
                 together = duplicates.joined(candidate.groups, together)
     copies = duplicates.duplicate_rows(dataset, together)
     if copies:
         chains = duplicates.duplicates_chain(dataset, together)
         together = duplicates.joined_with_duplicates(dataset, None if chains else together)
-    for subject in reviewed[:1]:  # Its traits would otherwise come back as leaks.
+    # Otherwise, a column that is constant within each reviewed subject would be taken for a leak.
+    for subject in reviewed[:1]:
         together = duplicates.joined(subject.groups, together)
 
     findings += [*(subject.finding for subject in subjects), *copies]

@@ -60,7 +60,8 @@ def fit_expansion(table: Table, targets: Floats | None) -> tuple[Expansion, Tabl
     A part that learns from `targets` is cross-fitted for these rows, so `expand` would not give
     the same values.
     """
-    if targets is not None and targets.shape[1] == 2:  # Of two classes, one says it all.
+    # With two classes, the indicator of one follows from that of the other.
+    if targets is not None and targets.shape[1] == 2:
         targets = targets[:, 1:]
     derivers: dict[int, DateParts | TextParts] = {}
     derived = {}

@@ -33,9 +33,10 @@ _NEEDS: Mapping[str, Mapping[str, Sequence[tuple[str, Any]]]] = {
         "quantile": [("loss", "quantile")],
     },
 }
-"""For the classes whose path starts so, the parameters that need one of some other settings.
+"""By the start of a class's import path, the parameters that work only beside another setting.
 
-A word is the very value that is needed. Any other value is an example of turning the setting on.
+Any one of the listed settings will do. A text is the very value that the setting needs. Any other
+value is only an example, as the setting just has to be turned on.
 """
 
 LIBRARIES = ("sklearn", "lightgbm", "xgboost", "catboost")
@@ -110,7 +111,7 @@ def with_positions(package: str, params: Params, columns: Sequence[str] | None) 
             listed = (
                 _for_each(name, value, columns) if is_per_column else _positions(value, columns)
             )
-        if package == "xgboost":  # It would take a list for one of names.
+        if package == "xgboost":  # It would read the items of a list as the columns' names.
             converted[name] = tuple(listed) if is_per_column else json.dumps(listed)
         else:
             converted[name] = listed
