@@ -13,7 +13,7 @@ from benchmarks.timing import BENCH, ROOT, Figures, best_seconds, run
 from dsnn_bench.results.run_results import Results
 from dsnn_bench.spec.experiment import Experiment, Request
 from dsnn_bench.spec.loading import load_experiment
-from scripts.stored import margin_of_error
+from scripts.stored import margin_of_error, tested_share
 
 SPEC = "benchmarks/tuning.yaml"
 
@@ -35,7 +35,7 @@ def search() -> Figures:
         )
         results = Results.load(Path(out, "tuning"))
     (ours,), theirs = results.summary.to_dict("records"), np.array(json.loads(printed[0]))
-    margin = margin_of_error(theirs, results.test_share)
+    margin = margin_of_error(theirs, tested_share(results))
     return seconds | {
         "ours_accuracy": ours["accuracy_corrected"],
         "ours_low": ours["accuracy_low"],

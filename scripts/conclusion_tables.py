@@ -6,7 +6,17 @@ import numpy as np
 import pandas as pd
 
 from dsnn_bench.core.arrays import Floats
-from scripts.stored import Folds, folds, grid, grid_folds, interval, margin_of_error, run, runs_in
+from scripts.stored import (
+    Folds,
+    folds,
+    grid,
+    grid_folds,
+    interval,
+    margin_of_error,
+    run,
+    runs_in,
+    tested_share,
+)
 from scripts.thesis_tables import MODELS, NETWORKS, SETTINGS, title
 
 RECIPES = {"As written": "as_written/{}", "Ours": "{}"}
@@ -15,7 +25,7 @@ RECIPES = {"As written": "as_written/{}", "Ours": "{}"}
 def _under_both(dataset: str, differences: Callable[..., Folds], *given: str) -> list[str]:
     """`differences` takes a run's name, then what is `given`."""
     names = [recipe.format(dataset) for recipe in RECIPES.values()]
-    return [interval(differences(name, *given), run(name).test_share) for name in names]
+    return [interval(differences(name, *given), tested_share(run(name))) for name in names]
 
 
 def _lead(name: str, imputation: str, first: str, second: str) -> Folds:
@@ -55,7 +65,7 @@ def against_mlp() -> str:
         for model in ("SNN", "DSNN") if dataset in ("pima", "australian") else ():
             scaled = folds(f"audit/audit_{dataset}", imputation, "MLP scaled")
             control = interval(
-                folds(dataset, imputation, model).less(scaled), run(dataset).test_share
+                folds(dataset, imputation, model).less(scaled), tested_share(run(dataset))
             )
             leads = _under_both(dataset, _lead, imputation, model, "MLP")
             lines.append([title(dataset, imputation), f"{model} − MLP", *leads, control])
@@ -68,7 +78,7 @@ def mlp_rate() -> str:
         written = f"as_written/{dataset}"
         slow, fast = (folds(name, imputation, "MLP") for name in (written, f"mlp_rate/{dataset}"))
         leads = [
-            interval(folds(written, imputation, model).less(fast), run(written).test_share)
+            interval(folds(written, imputation, model).less(fast), tested_share(run(written)))
             for model in ("SNN", "DSNN")
         ]
         lines.append([title(dataset, imputation), slow.scores.mean(), fast.scores.mean(), *leads])
@@ -83,7 +93,7 @@ def closest_against_mean() -> str:
     lines = []
     for dataset in ("pima", "house_votes"):
         for model in MODELS:
-            alone = [interval(gain(dataset, model), run(dataset).test_share)] * len(RECIPES)
+            alone = [interval(gain(dataset, model), tested_share(run(dataset)))] * len(RECIPES)
             cells = _under_both(dataset, gain, model) if model in NETWORKS else alone
             lines.append([dataset, model, *cells])
     return grid(["Closest − mean", "Model", *RECIPES], lines, 2)
@@ -118,7 +128,9 @@ def additions() -> str:
             name, imputation = f"additions/{found.name}", found.summary["imputation"][0]
             if "+" in label:
                 gains = _lead(name, imputation, label, label.split()[0])
-                cells.append(f"{gains.scores.mean():+.1f} ± {gains.margin(found.test_share):.1f}")
+                cells.append(
+                    f"{gains.scores.mean():+.1f} ± {gains.margin(tested_share(found)):.1f}"
+                )
             else:
                 cells.append(f"{folds(name, imputation, label).scores.mean():.1f}")
         lines.append([label if "+" in label else f"{label} as written", *cells])

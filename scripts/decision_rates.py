@@ -12,7 +12,7 @@ from dsnn_bench.parallel.progress import Progress
 from dsnn_bench.results.run_results import Results
 from dsnn_bench.runner.execution import Executor, RunOptions
 from dsnn_bench.runner.run import compute
-from dsnn_bench.scoring.bootstrap import with_interval
+from dsnn_bench.scoring.intervals import with_interval
 from dsnn_bench.scoring.thresholds import Threshold
 from dsnn_bench.spec.experiment import Experiment, Request
 from dsnn_bench.spec.loading import load_experiment
@@ -22,10 +22,10 @@ from dsnn_bench.tasks.predictions import Predictions
 from scripts.stored import ROOT
 
 FILE = ROOT / "results/decision_rates.csv"
-GOAL, NEW_ROWS = 90, 50_000
+GOAL, NEW_ROWS, DATASETS = 90, 50_000, 300
 CALIBRATION = ["calibration_slope", "calibration_intercept", "observed_expected"]
 _FIRST_SEED = 1000
-"""Lower seeds served to set the widening of the slope's interval, so they cannot test it."""
+"""Lower seeds served to choose the method of the intervals, so they cannot test it."""
 _EFFECTS = np.array([1.0, 0.7, 0.5, 0.3, 0, 0])
 _INTERCEPT = -2.8
 """With those effects, about one row in ten is positive."""
@@ -34,17 +34,16 @@ _INTERCEPT = -2.8
 class Case(NamedTuple):
     settings: dict[str, Any]
     rows: int
-    datasets: int
     folds: int = 5
     repeats: int = 1
 
 
 CASES = {
-    "Logistic, 400 rows": Case({"model": "linear"}, 400, 250),
-    "Logistic, 1,500 rows": Case({"model": "linear"}, 1500, 150),
-    "Logistic, 400 rows, 2 × 8 folds": Case({"model": "linear"}, 400, 150, folds=8, repeats=2),
-    "Logistic with a grid, 400 rows": Case({"model": "linear", "C": [0.1, 1, 10]}, 400, 200),
-    "Random forest, 400 rows": Case({"model": "rf", "trees": 50, "min_leaf": 10}, 400, 150),
+    "Logistic, 400 rows": Case({"model": "linear"}, 400),
+    "Logistic, 1,500 rows": Case({"model": "linear"}, 1500),
+    "Logistic, 400 rows, 2 × 8 folds": Case({"model": "linear"}, 400, folds=8, repeats=2),
+    "Logistic with a grid, 400 rows": Case({"model": "linear", "C": [0.1, 1, 10]}, 400),
+    "Random forest, 400 rows": Case({"model": "rf", "trees": 50, "min_leaf": 10}, 400),
 }
 
 
@@ -114,9 +113,9 @@ def _final_model(
 
 
 def rates(case: Case) -> dict[str, float]:
-    seeds = range(_FIRST_SEED, _FIRST_SEED + case.datasets)
+    seeds = range(_FIRST_SEED, _FIRST_SEED + DATASETS)
     trials = pd.DataFrame(Parallel(n_jobs=-1)(delayed(trial)(case, seed) for seed in seeds))
-    measured = {"datasets": case.datasets} | trials.mean().to_dict()
+    measured = {"datasets": DATASETS} | trials.mean().to_dict()
     for goal in ("sensitivity", "specificity"):
         measured[f"{goal}_standard_error"] = trials[goal].sem()
         for name, share in {"5th": 0.05, "median": 0.5, "95th": 0.95}.items():

@@ -5,7 +5,7 @@ import pandas as pd
 from dsnn_bench.report.tables import Line, TextTable, markdown_grid
 from scripts.decision_rates import FILE
 
-_COVERAGE = {
+COVERAGE = {
     "calibration_slope_covers": "Slope",
     "test_slope_covers": "Slope on a test file",
     "calibration_intercept_covers": "Intercept",
@@ -30,10 +30,10 @@ def threshold_goals() -> str:
 
 def decision_coverage() -> str:
     lines = [
-        Line([row["case"], *(f"{row[name]:.1f}" for name in _COVERAGE)])
+        Line([row["case"], *(f"{row[name]:.1f}" for name in COVERAGE)])
         for row in pd.read_csv(FILE).to_dict("records")
     ]
-    return markdown_grid(TextTable("", ["Model", *_COVERAGE.values()], 1, lines))
+    return markdown_grid(TextTable("", ["Model", *COVERAGE.values()], 1, lines))
 
 
 TABLES = [threshold_goals, decision_coverage]

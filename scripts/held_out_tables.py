@@ -7,7 +7,7 @@ from scipy import stats
 from benchmarks.intervals import FILE as COVERAGE_FILE
 from dsnn_bench.report.tables import Line
 from dsnn_bench.report.wording import p_value
-from dsnn_bench.scoring.significance import compare_across_datasets
+from dsnn_bench.scoring.across_datasets import compare_across_datasets
 from dsnn_bench.tasks.metrics import METRICS
 from scripts.held_out_scores import (
     CLASSES,

@@ -170,4 +170,27 @@ def wsnn_checks() -> str:
     )
 
 
-TABLES = [speed, thesis_race, search_race, long_texts, large_tables, typed_tables, wsnn_checks]
+def scoring_time() -> str:
+    found = _figures()["scoring"]
+    names = {
+        "one": "One label, with `init`'s four metrics",
+        "decisions": "One label, with a threshold and calibration",
+        "five": "Five labels of two grid points, with those four metrics",
+    }
+    rows = []
+    for key, name in names.items():
+        ours, release = found[f"{key}_ours"], found[f"{key}_release"]
+        rows.append([name, ours, release, _times(ours, release)])
+    return grid(["50,000 rows", "CPU seconds", "In release 0.1.0", "Ratio"], rows)
+
+
+TABLES = [
+    scoring_time,
+    speed,
+    thesis_race,
+    search_race,
+    long_texts,
+    large_tables,
+    typed_tables,
+    wsnn_checks,
+]

@@ -16,13 +16,13 @@ from dsnn_bench.core.arrays import Floats
 from dsnn_bench.report.tables import Line, TextTable, markdown_grid
 from dsnn_bench.report.wording import p_value
 from dsnn_bench.results.columns import estimate_column
+from dsnn_bench.results.earlier_tests import corrected_standard_error
 from dsnn_bench.results.run_results import Results
-from dsnn_bench.scoring.significance import (
-    LEVEL,
+from dsnn_bench.scoring.across_datasets import (
     RankTests,
     compare_across_datasets,
-    standard_error,
 )
+from dsnn_bench.scoring.intervals import LEVEL
 from dsnn_bench.tasks.metrics import METRICS
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -65,13 +65,21 @@ def seconds(study: str) -> pd.DataFrame:
     return pd.DataFrame.from_dict(by_table, orient="index")
 
 
+def tested_share(results: Results) -> float:
+    """The ratio of test rows to training rows, over all the folds."""
+    sizes = results.assessment.fold_sizes
+    return sum(size.test for size in sizes) / sum(size.train for size in sizes)
+
+
 def margin_of_error(differences: Floats, test_share: float = 0, selection_sd: float = 0) -> float:
     """Return half the width of the corrected t-test's 95% interval for the mean difference.
 
     With the default arguments, this is Student's ordinary interval.
     """
     quantile = stats.t.ppf(1 - LEVEL / 2, len(differences) - 1)
-    return quantile * standard_error(differences, len(differences), test_share, selection_sd)
+    return quantile * corrected_standard_error(
+        differences, len(differences), test_share, selection_sd
+    )
 
 
 class Folds(NamedTuple):

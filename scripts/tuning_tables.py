@@ -27,9 +27,9 @@ def noise_search() -> str:
     for row in pd.read_csv(noise.FILE).to_dict("records"):
         mean = f"{row['mean']:.1f} ± {row['standard_error']:.1f}"
         control = row["at_best"] if row["model"] == "Search" else ""
-        figures = [str(row["datasets"]), mean, row["median"], f"{row['covers']:.0f}%", control]
+        figures = [str(row["datasets"]), mean, row["median"], control]
         lines.append([row["case"], row["model"], *figures])
-    headers = ["Tables", "Mean ± standard error", "Median", "Intervals that hold 50"]
+    headers = ["Tables", "Mean ± standard error", "Median"]
     return grid(["Draws from", "Label", *headers, "Control: the best draw's mean"], lines, 2)
 
 

@@ -1,15 +1,18 @@
 """What earlier releases stored must still open. Add samples; never regenerate them."""
 
+import io
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from support import TESTS, cli, experiment_of, snapshot
+from support import TESTS, cli, experiment_of, mixed_frame, results_of, snapshot, write_spec
 
-from dsnn_bench.results.columns import corrected_columns
+from dsnn_bench.report.methods_paragraph import methods_paragraph
+from dsnn_bench.results.columns import AGAINST_BEST, corrected_columns
 from dsnn_bench.results.run_results import Results
 from dsnn_bench.results.summary import rescore
 
@@ -77,14 +80,44 @@ def test_bundled_names(name, folder, label):
     assert experiment_of(name, models=[label]).name == folder
 
 
+def without_uncertainty(table):
+    """An earlier release had other intervals and tests."""
+    return table.drop(columns=table.filter(regex="_(low|high|best)$").columns)
+
+
 @pytest.mark.parametrize("sample", ["results-4", "decisions-4", "decisions-5"])
 def test_stored_predictions_give_the_stored_tables(sample):
     stored = Results.load(SAMPLES / sample)
     again = rescore(stored, stored.metric.name)
     assert again.file_names == stored.file_names
-    for table in ("summary", "folds", "importance", "subgroups", "coefficients"):
-        if (expected := getattr(stored, table)) is not None:
-            pd.testing.assert_frame_equal(getattr(again, table), expected, check_dtype=False)
+    for name in ("summary", "folds", "importance", "subgroups", "coefficients"):
+        if (expected := getattr(stored, name)) is not None:
+            tables = getattr(again, name), expected
+            if stored.record.earlier_tests:
+                tables = map(without_uncertainty, tables)
+            pd.testing.assert_frame_equal(*tables, check_dtype=False)
+
+
+def test_an_earlier_folder_keeps_the_test_that_it_was_published_with():
+    stored = Results.load(SAMPLES / "decisions-4")
+    assert stored.summary["p_vs_best"].tolist() == pytest.approx(
+        [1, 0.439888], abs=1e-6
+    )  # By 0.1.0.
+    assert "Nadeau and Bengio" in methods_paragraph(stored)
+    assert "Nadeau and Bengio" not in methods_paragraph(rescore(stored, stored.metric.name))
+
+
+def test_a_folder_that_lacks_its_rows_times_is_judged_by_its_blocks(tmp_path):
+    frame, y = mixed_frame()
+    table = frame.assign(day=frame.index), y, {"ignore": ["day"]}
+    results = results_of(write_spec(tmp_path, {"Linear": {}}, *table, cv={"order": "day"}))
+    arrays, content = dict(np.load(io.BytesIO(results.archive))), io.BytesIO()
+    del arrays["times"]
+    np.savez(content, **arrays)
+    again = rescore(replace(results, archive=content.getvalue()), "accuracy")
+    blocks = again.out_of_fold().rows.outcomes.times
+    assert (np.diff(blocks) >= 0).all()
+    assert blocks.max() == results.spec.cv.folds
 
 
 @pytest.mark.parametrize("sample", ["predictions-1", "results-3-classes", "results-3"])
@@ -93,10 +126,8 @@ def test_an_earlier_folder_gets_the_estimates_that_its_predictions_give(sample):
     again = rescore(opened, opened.metric.name)
     assert (opened.record.earlier_intervals, again.record.earlier_intervals) == (True, False)
     pd.testing.assert_frame_equal(again.folds, opened.folds, check_dtype=False)
-    ends = opened.summary.filter(regex="^(?!test_).*_(low|high)$").columns
-    pd.testing.assert_frame_equal(
-        again.summary.drop(columns=ends), opened.summary.drop(columns=ends), check_dtype=False
-    )
+    summaries = map(without_uncertainty, (again.summary, opened.summary))
+    pd.testing.assert_frame_equal(*summaries, check_dtype=False)
     kept = [m.name for m in opened.metrics] + ["std", *written.filter(like="test_")]
     pd.testing.assert_frame_equal(opened.summary[kept], written[kept], check_dtype=False)
     _, low, high = corrected_columns(opened.task.default_metric)
@@ -138,6 +169,7 @@ def test_a_folder_of_format_4_loses_only_what_it_repeated(sample):
 
     for name in ("summary.csv", "folds.csv"):
         old, new = both(name, pd.read_csv)
+        new = new.drop(columns=AGAINST_BEST, errors="ignore")
         pd.testing.assert_frame_equal(new, old[new.columns])
         for column in old.columns.difference(new.columns):
             assert column.startswith("corrected") or old[column].isna().all()

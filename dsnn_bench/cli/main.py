@@ -172,6 +172,11 @@ def report(
     type=click.Choice(["classification", "regression"]),
     help="Predict a class, or the number itself.  [default: by the target's values]",
 )
+@click.option(
+    "--metric",
+    metavar="NAME",
+    help="Rank the models by this metric.  [default: log_loss, or rmse for a number]",
+)
 @click.option("-o", "--output", type=_PATH, metavar="SPEC", help="Write here.  [default: stdout]")
 @_decimal
 @_encoding

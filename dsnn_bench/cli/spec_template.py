@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from dsnn_bench.cli.proposal import LARGE, MISSING, Proposal, propose
-from dsnn_bench.core.errors import counted
+from dsnn_bench.core.errors import counted, under
 from dsnn_bench.core.fingerprint import shortened
 from dsnn_bench.ingest.identifiers import REPEATING
 from dsnn_bench.ingest.numbers import is_number
@@ -21,6 +21,7 @@ from dsnn_bench.spec.fixes import as_yaml
 from dsnn_bench.spec.heading import MOST_NAME_BYTES, SPEC_VERSION
 from dsnn_bench.table.dataset import Dataset
 from dsnn_bench.table.features import Date
+from dsnn_bench.tasks.catalogue import check_classes, check_metrics
 
 log = logging.getLogger(__name__)
 
@@ -41,6 +42,7 @@ def spec_template(
     decimal: str | None,
     encoding: str | None,
     destination: Path | None,
+    metric: str | None = None,
 ) -> str:
     """Return a spec's text. Its `path` is relative to `destination`, or to the working folder."""
     if data.startswith(_OPENML):
@@ -67,7 +69,7 @@ def spec_template(
         *_column_lines(proposal),
         "imputation: none  # or fill the missing cells, by mean, closest or indicator",
         *_cv_lines(proposal),
-        *_metric_lines(proposal.dataset),
+        *_metric_lines(proposal.dataset, metric),
         *_model_lines(len(proposal.dataset.y)),
     ]
     for finding in proposal.mended:
@@ -165,30 +167,47 @@ def _cv_lines(proposal: Proposal) -> list[str]:
     return [*lines, f"cv: {as_yaml(settings)}{comment}"]
 
 
-def _metric_lines(dataset: Dataset) -> list[str]:
-    line = "metrics: [{}]  # the first one picks the settings, and ranks the models"
+def _metric_lines(dataset: Dataset, primary: str | None) -> list[str]:
+    """Write the metrics, with the one that the user names first."""
+    metrics, comments = _usual_metrics(dataset)
+    if primary:
+        with under("--metric"):
+            check_metrics(dataset.task.name, [primary])
+            check_classes(dataset.task, [primary])
+        metrics = list(dict.fromkeys([primary, *metrics]))
+    listed = ", ".join(metrics)
+    return [
+        *comments,
+        f"metrics: [{listed}]  # the first one picks the settings, and ranks the models",
+    ]
+
+
+def _usual_metrics(dataset: Dataset) -> tuple[list[str], list[str]]:
+    """Return the metrics that suit a target, and any comments on them.
+
+    Log loss comes first, as it reads the probabilities and so tells models apart with fewer rows.
+    """
     if not dataset.task.classes:
-        return [line.format("rmse, mae, r2")]
+        return ["rmse", "mae", "r2"], []
     counts = np.bincount(dataset.y)
     share = counts.min() / counts.sum()
     if share * len(counts) >= _RARE:
-        return [line.format("accuracy, balanced_accuracy, roc_auc, log_loss")]
+        return ["log_loss", "accuracy", "balanced_accuracy", "roc_auc"], []
     warning = (
         f"# CHECK: {dataset.task.classes[counts.argmin()]!r} is rare ({share:.1%} of the rows), so "
         "accuracy would reward ignoring it."
     )
     if len(counts) > 2:
-        return [
+        return ["log_loss", "balanced_accuracy", "macro_f1", "roc_auc"], [
             warning,
             "# To have a model predict it more often, give the model `class_weight: balanced`.",
-            line.format("balanced_accuracy, macro_f1, roc_auc, log_loss"),
+            "# That distorts its probabilities, so then put balanced_accuracy first.",
         ]
-    return [
+    return ["log_loss", "roc_auc", "average_precision", "sensitivity", "specificity", "brier"], [
         warning,
         "# It is the positive class, unless `target.positive` names the other.",
         "# Few rows will reach a probability of 0.5. To predict it more often, add a line such as",
         "# `threshold: 0.1` or `threshold: {sensitivity: 90}`.",
-        line.format("roc_auc, average_precision, sensitivity, specificity, brier"),
     ]
 
 

@@ -13,7 +13,7 @@ from dsnn_bench.report.methods_paragraph import protocol_sentences, software_sen
 from dsnn_bench.report.page import Page, Section, glossary_section, methods_section
 from dsnn_bench.report.tables import Line, TextTable
 from dsnn_bench.results.study_results import ENOUGH_DATASETS, Ranking
-from dsnn_bench.scoring.significance import LEVEL
+from dsnn_bench.scoring.intervals import LEVEL
 from dsnn_bench.tasks.metrics import Metric
 
 

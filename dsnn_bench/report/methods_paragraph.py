@@ -11,9 +11,7 @@ from dsnn_bench.report.standings import standings_of
 from dsnn_bench.report.subgroup_tables import subgroup_sentences
 from dsnn_bench.report.wording import joined
 from dsnn_bench.results.run_results import Results
-from dsnn_bench.scoring.bootstrap import RESAMPLES
-from dsnn_bench.scoring.significance import LEVEL
-from dsnn_bench.tasks.calibration import SLOPE_VARIANCE_FACTOR
+from dsnn_bench.scoring.intervals import LEVEL
 from dsnn_bench.tasks.formulas import USUAL_THRESHOLD
 from dsnn_bench.tasks.metrics import find_metric
 
@@ -127,54 +125,59 @@ def _decisions(results: Results) -> Iterator[str]:
 
 
 def _statistics(results: Results) -> Iterator[str]:
+    if results.assessment.best_of_labels:
+        yield (
+            "To correct the best model's estimate for having been chosen, each fold was scored by "
+            "the model that the other folds ranked first."
+        )
+    record, units = results.record, wording.independent_units(results)
+    if record.earlier_tests:
+        yield _earlier_intervals(results)
+    else:
+        sources = ["skewness", "heavy tails"]
+        if not results.spec.cv.order:
+            sources.append("the models' instability")
+        if results.makes_choices:
+            sources.append("the choice of settings")
+        yield (
+            f"The 95% intervals come from a jackknife over {units} of the out-of-fold predictions, "
+            f"and allow for {joined(sources)}."
+        )
+    if not any(standings.were_tested for standings in standings_of(results).values()):
+        return
+    yield f"Each model's {results.metric.noun} was tested against the best at the {LEVEL} level."
+    if record.earlier_tests:
+        yield wording.EARLIER_TEST
+    else:
+        yield (
+            "The test was paired on the same jackknife, and was adjusted step by step for the "
+            "largest gap among correlated models, as in the model confidence set (Hansen, Lunde "
+            "and Nason, 2011)."
+        )
+
+
+def _earlier_intervals(results: Results) -> str:
     resamples = (
-        f"The 95% intervals come from {RESAMPLES:,} bootstrap resamples of "
-        f"{wording.resampled_units(results)} from the out-of-fold predictions"
+        "The 95% intervals come from 1,000 bootstrap resamples of "
+        f"{wording.independent_units(results)} from the out-of-fold predictions"
     )
     if results.record.earlier_intervals:
-        yield (
+        return (
             f"{resamples}, each scored on those not drawn (Tsamardinos, Greasidou and Borboudakis, "
             "2018), and were moved to lie around the estimates."
         )
-    else:
-        if results.makes_choices:
-            resamples += ", each of which chose the settings again on the other test folds"
-        if results.makes_choices and any(map(results.is_ensemble, results.summary["model"])):
-            resamples += " (for an ensemble, among a fixed set of weightings)"
-        yield (
-            f"{resamples}, and were widened to at least the corrected variance of Nadeau and "
-            "Bengio (2003)."
-        )
-        if any(metric.of_calibration for metric in results.metrics):
-            yield (
-                "Those of calibration kept the chosen settings and had no such correction, except "
-                f"that a slope's variance was raised by {SLOPE_VARIANCE_FACTOR - 1:.0%}."
-            )
-    if all(standings.pairs.empty for standings in standings_of(results).values()):
-        return
-    yield (
-        f"Differences in {results.metric.noun} were tested at the {LEVEL} level by the corrected "
-        "resampled t-test (Nadeau and Bengio, 2003), with Holm's adjustment over all pairs."
-    )
-    if results.makes_choices and not results.record.earlier_intervals:
-        yield (
-            "Where the choice of settings added more variance in the bootstrap than that "
-            "correction allows, the test used that variance instead."
-        )
-    if results.uncounted_repeats > 1 and results.metric.counts_repeats:
-        effective = len(results.assessment.fold_sizes) / results.uncounted_repeats
-        yield f"In that test, the folds counted as {effective:.0f}, since they are not independent."
-    elif results.uncounted_repeats > 1:
-        yield "In that test, the repeats did not count as further folds."
+    but = ", except for calibration" if any(m.of_calibration for m in results.metrics) else ""
+    return f"{resamples}, and were widened to the variance of Nadeau and Bengio (2003){but}."
 
 
 def _further_analyses(results: Results) -> Iterator[str]:
     data, target = results.record.test_data, results.assessment.test
     if data and target:
+        method = "percentile bootstrap" if results.record.earlier_tests else "jackknife"
         yield (
             "Each model's best settings over the folds were then trained on all rows and scored "
-            f"once on a separate test set of {data.rows:,} rows, with percentile bootstrap "
-            "intervals; nothing was chosen on it."
+            f"once on a separate test set of {data.rows:,} rows, with {method} intervals; "
+            "nothing was chosen on it."
         )
         yield f"There, the {target_clause(results, target)}."
         models = list(compress(results.assessment.models, ~results.summary["leaky"]))
@@ -183,7 +186,7 @@ def _further_analyses(results: Results) -> Iterator[str]:
         if any(entry.test and entry.test.differences for entry in models):
             yield (
                 "On that set, each model was compared with the best one of cross-validation by a "
-                "paired bootstrap, with no adjustment for the number of comparisons."
+                f"paired {method}, with no adjustment for the number of comparisons."
             )
     yield from subgroup_sentences(results)
     yield from coefficient_sentences(results)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 
+import numpy as np
 import pandas as pd
 
 from dsnn_bench.core.errors import counted
@@ -10,7 +11,7 @@ from dsnn_bench.report import wording
 from dsnn_bench.report.data_description import left_out_sentences
 from dsnn_bench.report.score_notes import TIME_ORDER_NOTE, counted_folds, rare_class_notes
 from dsnn_bench.report.score_tables import PUBLISHED, Column, score_column
-from dsnn_bench.report.standings import Standings, standings_of
+from dsnn_bench.report.standings import Standings, in_words, standings_of
 from dsnn_bench.report.tables import Line, TextTable
 from dsnn_bench.results.columns import TEST, corrected_columns, estimate_column, interval_columns
 from dsnn_bench.results.run_results import Results
@@ -48,10 +49,13 @@ def _score_sentence(results: Results, best: pd.Series, standings: Standings) -> 
     if wording.compares_imputations(results):
         subject += f" with {wording.imputation_phrase(best['imputation'])}"
     verb = "shares" if (standings.rows["rank"] == 1).sum() > 1 else "has"
-    estimate, low, high = best[corrected_columns(metric.name)]
-    score = _with_interval(metric, estimate, low, high)
     extreme = "highest" if metric.higher_is_better else "lowest"
+    of_choosing = results.assessment.best_of_labels
+    estimate, low, high = np.array(of_choosing or best[corrected_columns(metric.name)], dtype=float)
+    score = _with_interval(metric, estimate, low, high)
     opening = f"{subject} {verb} the {extreme} {metric.noun}, {score}"
+    if of_choosing:
+        opening += " after allowing for the luck of coming first"
 
     name, baseline = results.baseline(metric.name)
     rival, its_score = results.task.baseline_phrase(name), wording.rounded(metric, baseline)
@@ -62,7 +66,7 @@ def _score_sentence(results: Results, best: pd.Series, standings: Standings) -> 
 
 def _rivals_sentence(standings: Standings) -> str:
     model, beaten, ranks = standings.best, standings.beaten, standings.rows["rank"]
-    if standings.pairs_with_best["p"].isna().all():
+    if not standings.were_tested:
         return "These folds allow no test of the differences between the models."
     if not beaten:
         return f"{model} is not significantly better than any other model, so its lead may be luck."
@@ -135,11 +139,11 @@ def ranking_table(results: Results) -> TextTable:
 
 
 def _ranking_columns(results: Results) -> Iterator[Column]:
-    metric, standings = results.metric, standings_of(results)
+    metric = results.metric
     yield score_column(wording.axis_label(metric), metric, corrected_columns(metric.name))
     yield Column(
         "Against the best",
-        lambda row: standings[row["imputation"]].in_words(row),
+        in_words,
         lambda scores: "baseline",
     )
     if results.assessment.test:
@@ -156,6 +160,11 @@ def _notes(results: Results) -> Iterator[str]:
         f"Quote the first score, which is the corrected estimate. {better} is better, and a 95% "
         f"interval is in brackets. {wording.STANDINGS_NOTE}"
     )
+    if results.assessment.best_of_labels:
+        yield (
+            "For the best model, quote the answer above. It scores each fold by the model that the "
+            "other folds rank first, so it can differ from this table."
+        )
     if results.spec.cv.order:
         yield TIME_ORDER_NOTE
     if wording.compares_imputations(results):

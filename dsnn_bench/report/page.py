@@ -8,7 +8,7 @@ import jinja2
 
 from dsnn_bench.report.figures.canvas import Plot
 from dsnn_bench.report.tables import TextTable
-from dsnn_bench.scoring.significance import LEVEL
+from dsnn_bench.scoring.intervals import LEVEL
 from dsnn_bench.tasks.metrics import Metric
 
 _GLOSSARY = {

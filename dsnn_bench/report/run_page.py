@@ -14,11 +14,10 @@ from dsnn_bench.report.methods_paragraph import methods_paragraph
 from dsnn_bench.report.opening import conclusion, opening_warnings, ranking_table, subtitle
 from dsnn_bench.report.page import Page, Section, glossary_section, methods_section
 from dsnn_bench.report.score_tables import cross_validation_tables, tables_of_test_file
-from dsnn_bench.report.standings import no_spread_notes, standings_of
+from dsnn_bench.report.standings import difference_tables, standings_of
 from dsnn_bench.report.subgroup_tables import subgroup_tables
 from dsnn_bench.report.tables import Line, TextTable
 from dsnn_bench.results.run_results import Results
-from dsnn_bench.scoring.significance import LEVEL
 
 
 def run_page(results: Results) -> Page:
@@ -31,10 +30,16 @@ def run_page(results: Results) -> Page:
         scores += of_folds + of_test_file
     subgroups = subgroup_tables(results, of_best=True) + subgroup_tables(results, of_best=False)
     coefficients, methods = coefficient_tables(results), methods_paragraph(results)
+    differences = difference_tables(results)
     sections = [
         Section("All scores", "Every metric, with each model's settings.", tables=across_folds),
         Section("Test file", "The scores on the separate test file.", tables=on_test_file),
-        _differences_section(results),
+        Section(
+            "Differences",
+            "Whether the gaps between the models are more than luck.",
+            plots=[folds_plot(results)],
+            tables=differences,
+        ),
         _errors_section(results),
         Section("Subgroups", "Whether the models work for every kind of row.", tables=subgroups),
         Section("Tuning", "How the settings change the scores.", plots=tuning_plots(results)),
@@ -63,26 +68,9 @@ def run_page(results: Results) -> Page:
         table=ranking_table(results),
         plot=estimates_plot(results),
         sections=[section for section in sections if not section.is_empty],
-        exported=scores + subgroups + coefficients,
+        exported=scores + differences + subgroups + coefficients,
         methods=methods,
     )
-
-
-def _differences_section(results: Results) -> Section:
-    note = (
-        f"Each pair of models is compared on its {results.metric.noun} in the folds, by Nadeau "
-        "and Bengio's corrected resampled t-test. Read the p in the last column, which is adjusted "
-        f"for the number of pairs. A p below {LEVEL} is bold, and means that the difference is "
-        "significant."
-    )
-    if results.spec.cv.order:
-        note += (
-            " The test gives every block of time the same weight, and cannot allow for a "
-            "difference that drifts with time."
-        )
-    tables = list(_pair_tables(results))
-    summary = "Whether the gaps between the models are more than luck."
-    return Section("Differences", summary, [note] if tables else [], [folds_plot(results)], tables)
 
 
 def _errors_section(results: Results) -> Section:
@@ -149,19 +137,6 @@ def _report_options(results: Results) -> Iterator[str]:
     if rule and results.record.threshold_was_set_again:
         value = f"{rule.kind}={rule.value:g}" if rule.is_chosen else rule.value
         yield f"--threshold {value}"
-
-
-def _pair_tables(results: Results) -> Iterator[TextTable]:
-    headers = ["Model", "Against", "Difference", "t", "p", "p (Holm)"]
-    for standings in standings_of(results).values():
-        lines = []
-        for first, second, difference, t, p, adjusted, _ in standings.pairs.values:
-            gap = wording.score(results.metric, difference, "+")
-            test = [wording.number(t), wording.p_value(p), wording.p_value(adjusted)]
-            lines.append(Line([first, second, gap, *test], (5,) if adjusted < LEVEL else ()))
-        if lines:
-            notes = list(no_spread_notes(standings.pairs))
-            yield TextTable(f"{standings.heading}: each pair of models", headers, 2, lines, notes)
 
 
 def _time_table(results: Results) -> TextTable:

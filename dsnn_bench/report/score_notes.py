@@ -1,7 +1,7 @@
 """The notes under a run's tables: what the figures are, and why one is absent or unusual."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
@@ -10,16 +10,14 @@ from dsnn_bench.report import wording
 from dsnn_bench.report.standings import Standings
 from dsnn_bench.report.wording import joined
 from dsnn_bench.results.columns import estimate_column
-from dsnn_bench.results.records import Diagnostics, TargetRecord
+from dsnn_bench.results.label_scores import REPRODUCED_WITHIN
+from dsnn_bench.results.records import TargetRecord
 from dsnn_bench.results.run_results import Results
-from dsnn_bench.results.summary import REPRODUCED_WITHIN
-from dsnn_bench.scoring.significance import LEVEL
+from dsnn_bench.scoring.intervals import LEVEL
 from dsnn_bench.scoring.thresholds import Threshold
 from dsnn_bench.tasks.formulas import USUAL_THRESHOLD, net_benefit_of_treating_all
 from dsnn_bench.tasks.metrics import Metric
 
-HEAVY_TAILS = 3.0
-"""Errors with a greater excess kurtosis get a note. Normal errors have 0, and Laplace's have 3."""
 RARE_SHARE = 0.2
 """A class with a smaller share of the rows seldom gets a probability of 0.5."""
 TIME_ORDER_NOTE = (
@@ -69,24 +67,30 @@ def method_notes(results: Results, standings: Standings) -> Iterator[str]:
         yield f"Lower {primary.noun} is better."
     if standings.beaten:
         yield (
-            f"† Significantly worse than {standings.best} (corrected resampled t-test, Holm's p "
-            f"below {LEVEL}). A model with no † may be as good."
+            f"† Significantly worse than {standings.best} (p below {LEVEL}). A model with no † "
+            "may be as good."
         )
     if rows["reported"].notna().any():
         yield (
             f"The verdict is “reproduced” if our mean is within {REPRODUCED_WITHIN:g} points of "
             "the published one."
         )
+    if results.record.earlier_tests:
+        yield _earlier_release_note(results)
+
+
+def _earlier_release_note(results: Results) -> str:
+    remedy = "run the spec again"
+    if results.archive is not None:
+        remedy = f"use `report --metric {results.metric.name}`, or {remedy}"
+    flaws = "Its intervals and tests are that release's, and find fewer differences."
     if results.record.earlier_intervals:
-        remedy = "run the spec again"
-        if results.archive is not None:
-            remedy = f"use `report --metric {primary.name}`, or {remedy}"
-        yield (
-            "An earlier release stored this run. Where its fold scores allow it, the corrected "
-            "figures here were computed anew, and its intervals were moved with them. The tests do "
-            "not allow for the luck of choosing grid points, and the curves and summary.csv may be "
-            f"that release's. To bring them up to date, {remedy}."
+        flaws = (
+            "Where its fold scores allow it, the corrected figures here were computed anew, and "
+            "its intervals were moved with them. The tests do not allow for the luck of choosing "
+            "grid points, and the curves and summary.csv may be that release's."
         )
+    return f"An earlier release stored this run. {flaws} To bring them up to date, {remedy}."
 
 
 def _units(metrics: list[Metric]) -> str:
@@ -117,7 +121,6 @@ def _regression_notes(results: Results) -> Iterator[str]:
     if nouns := [metric.noun for metric in results.metrics if metric.in_target_units]:
         verb = "are" if len(nouns) > 1 else "is"
         yield f"{joined(nouns)} {verb} in the units of {results.spec.dataset.target.column}."
-    yield from _heavy_tail_notes(results, results.assessment.models)
     for metric in results.metrics:
         if metric.relative_to_fold and not results.assessment.pooled:
             yield (
@@ -126,26 +129,12 @@ def _regression_notes(results: Results) -> Iterator[str]:
             )
 
 
-def _heavy_tail_notes(results: Results, diagnostics: Iterable[Diagnostics]) -> Iterator[str]:
-    nouns = [metric.noun for metric in results.metrics if metric.squares_errors]
-    kurtosis = max((entry.error_kurtosis for entry in diagnostics), default=0)
-    if nouns and kurtosis > HEAVY_TAILS:
-        yield (
-            f"The errors are heavy-tailed (excess kurtosis up to {kurtosis:.1f}): a few rows make "
-            f"much of the squared error. The intervals of {joined(nouns)} are therefore likely too "
-            "narrow, and MAE is the more reliable figure."
-        )
-
-
 def notes_on_test_file(results: Results, target: TargetRecord) -> Iterator[str]:
     if absent := [name for name, rows in target.classes.items() if not rows]:
         yield (
             f"The test file has no row of class {joined(absent, 'or')}. A metric that needs one is "
             "blank, or omits it."
         )
-    models = results.assessment.models
-    # A test file that lacks the rare large errors has the interval that misses by most.
-    yield from _heavy_tail_notes(results, [*models, *(one.test for one in models if one.test)])
     for metric in results.metrics:
         if metric.relative_to_fold and target.target.get("sd") == 0:
             yield f"The test file's target is constant, so it has no {metric.noun}."
@@ -166,10 +155,7 @@ def incomplete_fold_notes(results: Results) -> Iterator[str]:
     affected = [m for m in results.metrics if m.needs == "scores" or m.needs_complete_fold]
     if pooled := [m.noun for m in affected if m.name in assessment.pooled_metrics]:
         flaw = "lack a class" if results.task.classes else "have one value of the target only"
-        untested = "" if results.has_fold_scores else ", and differences cannot be tested"
-        yield (
-            f"Some folds {flaw}, so for {joined(pooled)} each repeat's folds are pooled{untested}."
-        )
+        yield (f"Some folds {flaw}, so for {joined(pooled)} each repeat's folds are pooled.")
     if results.task.classes and (others := [m.noun for m in affected if m.noun not in pooled]):
         yield f"For {joined(others)}, a class counts only in the folds that have it and another."
 

@@ -8,11 +8,12 @@ import numpy as np
 from dsnn_bench.report import score_notes, wording
 from dsnn_bench.report.coefficient_tables import unprinted_notes
 from dsnn_bench.report.labels import choice_notes, choice_phrase
-from dsnn_bench.report.standings import Row, Standings, no_spread_notes, standings_of
+from dsnn_bench.report.standings import Row, Standings, standings_of
 from dsnn_bench.report.subgroup_tables import subgroup_tables
 from dsnn_bench.report.tables import Line, TextTable
 from dsnn_bench.report.wording import number, score, with_interval
 from dsnn_bench.results.columns import TEST, corrected_columns, estimate_column, interval_columns
+from dsnn_bench.results.records import Scores
 from dsnn_bench.results.run_results import Results
 from dsnn_bench.tasks.metrics import Metric
 
@@ -106,7 +107,6 @@ def _main_table(results: Results, standings: Standings) -> TextTable:
         *choice_notes(results, standings.finished),
         *unprinted_notes(results, standings.finished),
         *wording.no_interval_note(rows, [corrected]),
-        *no_spread_notes(standings.pairs_with_best),
     ]
     headers = ["Model", "Best parameters", *(column.header for column in columns)]
     return TextTable(standings.heading, headers, 2, lines, notes, results.findings)
@@ -146,8 +146,8 @@ def _interval_table(results: Results, standings: Standings) -> TextTable:
         label = wording.marked(row["model"], row["leaky"])
         lines.append(Line([label, *(column.cell(row) for column in columns)]))
     notes = [
-        "These are the figures to quote. The intervals in brackets come from resampling "
-        f"{wording.resampled_units(results)}.",
+        "These are the figures to quote. The intervals in brackets come from the variation "
+        f"between {wording.independent_units(results)}.",
         *wording.few_groups_note(results.record.data),
         *score_notes.mixture_notes(results, standings.rows),
         *wording.no_interval_note(standings.rows, [corrected_columns(m.name) for m in metrics]),
@@ -219,7 +219,7 @@ def _test_file_differences(results: Results, standings: Standings) -> Iterator[T
     ]
     notes = [
         f"Each figure is the model's score minus that of {best}, which cross-validation ranked "
-        "first. The 95% intervals are paired: both models are scored on the same resampled rows.",
+        "first. The 95% intervals are paired: both models are scored on the same rows.",
         "If an interval includes 0, the test file does not tell the two apart. The intervals are "
         "not adjusted for the number of comparisons.",
     ]
@@ -229,9 +229,5 @@ def _test_file_differences(results: Results, standings: Standings) -> Iterator[T
     yield TextTable(title, ["Model", *(metric.title for metric in metrics)], 1, lines, notes)
 
 
-def _difference(metric: Metric, stored: list[float | None] | None) -> str:
-    if stored is None:
-        return ""
-    value, low, high = np.array(stored, dtype=float)
-    shown = [score(metric, number, "+") for number in (value, low, high)]
-    return "{} ({} to {})".format(*shown) if low < high else shown[0]
+def _difference(metric: Metric, stored: Scores | None) -> str:
+    return "" if stored is None else wording.difference(metric, *np.array(stored, dtype=float))

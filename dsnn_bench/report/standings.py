@@ -1,55 +1,72 @@
 """How the models of a run stand against the best one, under each imputation."""
 
-import functools
-from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
 
 from dsnn_bench.report import wording
+from dsnn_bench.report.tables import Line, TextTable
+from dsnn_bench.results.columns import DIFFERENCE
 from dsnn_bench.results.run_results import Results
+from dsnn_bench.scoring.intervals import LEVEL
 
 Row = dict[str, Any]
 
 
 class Standings:
-    """The summary's rows under one imputation, and the t-tests between their models."""
+    """The summary's rows under one imputation."""
 
     def __init__(self, results: Results, imputation: str, rows: pd.DataFrame) -> None:
         self.imputation = imputation
         self.heading = wording.heading(results, imputation)
         self.rows = rows
         self.finished = rows[rows["status"] == "ok"]
-        self.pairs = pairs = results.pairs(imputation)
-        self.best: str | None = next(iter(rows.loc[rows["rank"] == 1, "model"]), None)
-        self.pairs_with_best = pairs[(pairs["first"] == self.best) | (pairs["second"] == self.best)]
-        won = pairs.loc[pairs["better"] == self.best, ["first", "second"]]
-        self.beaten = [model for model in won.values.flat if model != self.best]
+        ranked = rows.dropna(subset="rank").sort_values("rank", kind="stable")
+        self.best: str | None = next(iter(ranked["model"]), None)
+        self.rivals = ranked.iloc[1:]
+        """The other rows that have a rank, from better to worse."""
+        self.beaten: list[str] = ranked.loc[~ranked["may_be_best"], "model"].tolist()
         """The models that are significantly worse than the best."""
-
-    def in_words(self, row: Row) -> str:
-        """Say how a row's model fares in the test against the best model."""
-        if row["status"] != "ok":
-            return "failed"
-        if pd.isna(row["rank"]):
-            return "not ranked"
-        if row["rank"] == 1:
-            return wording.BEST
-        tested = self.pairs_with_best.dropna(subset="p")
-        if row["model"] not in {*tested["first"], *tested["second"]}:
-            return "not tested"
-        return wording.WORSE if row["model"] in self.beaten else wording.AS_GOOD
+        self.were_tested = bool(self.rivals["p_vs_best"].notna().any())
 
 
-@functools.lru_cache(maxsize=1)  # Most parts of a report ask, and the tests need run only once.
 def standings_of(results: Results) -> dict[str, Standings]:
     """Return the standings under each imputation, by its name."""
     return {name: Standings(results, name, rows) for name, rows in results.by_imputation()}
 
 
-def no_spread_notes(pairs: pd.DataFrame) -> Iterator[str]:
-    for first, second in pairs.loc[pairs["p"].isna(), ["first", "second"]].values:
-        yield (
-            f"{first} and {second} differ by the same amount in every fold, so the t-test cannot "
-            "compare them."
-        )
+def in_words(row: Row) -> str:
+    """Say how a row's model fares in the test against the best model."""
+    if row["status"] != "ok":
+        return "failed"
+    if pd.isna(row["rank"]):
+        return "not ranked"
+    if row["rank"] == 1:
+        return wording.BEST
+    if pd.isna(row["p_vs_best"]):
+        return "not tested"
+    return wording.AS_GOOD if row["may_be_best"] else wording.WORSE
+
+
+def difference_tables(results: Results) -> list[TextTable]:
+    """Tabulate each model's difference from the best, under each imputation that has several."""
+    metric, tables = results.metric, []
+    for standings in standings_of(results).values():
+        lines = []
+        for row in standings.rivals.to_dict("records"):
+            difference = wording.difference(metric, *(row[name] for name in DIFFERENCE))
+            cells = [row["model"], difference, wording.p_value(row["p_vs_best"]), in_words(row)]
+            lines.append(Line(cells, () if row["may_be_best"] else (2,)))
+        notes = [
+            f"Each difference is the model's {metric.noun} minus that of {standings.best}. A p "
+            f"below {LEVEL} is bold, and means that the model is significantly worse.",
+            wording.EARLIER_TEST
+            if results.record.earlier_tests
+            else f"The p and the 95% interval in brackets allow for {standings.best} having been "
+            "picked as the best.",
+        ]
+        if lines:
+            title = f"{standings.heading}: differences from {standings.best}"
+            headers = ["Model", "Difference", "p", "Against the best"]
+            tables.append(TextTable(title, headers, 1, lines, notes))
+    return tables

@@ -38,7 +38,7 @@ def subgroup_sentences(results: Results) -> list[str]:
     names = wording.joined(results.spec.subgroups)
     return [
         f"Each metric was also estimated within the levels of {names}, from each repeat's pooled "
-        "out-of-fold predictions, with bootstrap intervals and no test between levels.",
+        "out-of-fold predictions, with 95% intervals and no test between levels.",
         f"A level was not judged if it had {_size_limit(results)}.",
     ]
 

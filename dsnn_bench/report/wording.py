@@ -19,6 +19,10 @@ STANDINGS_NOTE = (
     "“Worse” means significantly worse than the best model. “May be as good” means that these "
     "data cannot tell the two apart."
 )
+EARLIER_TEST = (
+    "The test is the corrected resampled t-test (Nadeau and Bengio, 2003), with Holm's adjustment "
+    "over all pairs."
+)
 _ENOUGH_GROUPS = 10
 _PLAIN_MAGNITUDES = range(-3, 9)
 """The powers of ten for which a score is written out, and not in scientific notation."""
@@ -50,6 +54,12 @@ def with_interval(metric: Metric, value: Any, low: Any = math.nan, high: Any = m
     ends = (format(end, _style(metric)) for end in (low, high))
     separator = "–" if low >= 0 else " to "  # A dash would be confused with a minus sign.
     return f"{score(metric, value)} ({separator.join(ends)})"
+
+
+def difference(metric: Metric, value: float, low: float, high: float) -> str:
+    """Write a difference of scores, with its interval if it has one."""
+    shown = [score(metric, number, "+") for number in (value, low, high)]
+    return "{} ({} to {})".format(*shown) if low < high else shown[0]
 
 
 def _style(metric: Metric, percent_decimals: int = 1) -> str:
@@ -160,8 +170,10 @@ def in_any_order(results: Results, other_folds: str) -> str:
     return f"{other_folds}, both earlier and later" if results.spec.cv.order else other_folds
 
 
-def resampled_units(results: Results) -> str:
-    """Name what the bootstrap resamples: rows, or whole groups."""
+def independent_units(results: Results) -> str:
+    """Name what the intervals take to be independent: rows, groups or periods of time."""
+    if results.spec.cv.order and not results.record.earlier_tests:
+        return f"periods of {results.spec.cv.order}"
     shared = kept_together(results.spec.cv)
     return f"whole groups ({shared})" if shared else "rows"
 
@@ -188,8 +200,8 @@ def few_groups_note(data: DataRecord, noun: str = "dataset") -> Iterator[str]:
         yield f"The {noun}'s rows are all of one group, so its intervals hold for that group alone."
     elif data.groups and data.groups < _ENOUGH_GROUPS:
         yield (
-            f"The {noun} has only {data.groups} groups, so its intervals are likely too narrow. "
-            "Take them as rough."
+            f"The {noun} has only {data.groups} groups, so its intervals are wide and rough. "
+            "More groups would sharpen them, and more rows would not."
         )
 
 
@@ -197,8 +209,7 @@ def no_interval_note(rows: pd.DataFrame, columns: list[list[str]]) -> Iterator[s
     """Explain any interval of no width. `columns` names each estimate and its two ends."""
     if any((rows[low] == rows[high]).any() for _, low, high in columns):
         yield (
-            "A figure has no interval if every resample of the rows gave that same value. Do not "
-            "take it for certain."
+            "A figure has no interval if its rows showed no variation. Do not take it for certain."
         )
 
 

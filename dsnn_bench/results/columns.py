@@ -6,13 +6,15 @@ from collections.abc import Sequence
 import pandas as pd
 
 from dsnn_bench.core.arrays import Floats
+from dsnn_bench.scoring.intervals import LEVEL
+from dsnn_bench.scoring.selection import RANK_DECIMALS
 from dsnn_bench.tasks.metrics import Metric
 
 DECIMALS = 8
-TIE_DECIMALS = 6
-"""Two labels share a rank if their estimates agree to this many decimals."""
 SUMMARY_COLUMNS = ["experiment", "imputation", "model", "parameters", "std"]
 SUMMARY_COLUMNS += ["reported", "verdict", "status", "leaky"]
+DIFFERENCE = ["difference", "difference_low", "difference_high"]
+AGAINST_BEST = ["p_vs_best", "may_be_best", *DIFFERENCE]
 FOLD_COLUMNS = ["imputation", "model", "parameters", "repeat", "fold"]
 IMPORTANCE_COLUMNS = ["imputation", "model", "column", "importance", "std"]
 SUBGROUP_COLUMNS = ["imputation", "model", "column", "level"]
@@ -70,10 +72,15 @@ def add_ranks(summary: pd.DataFrame, metric: Metric) -> pd.DataFrame:
 
     A row that has no estimate, or that leaked, gets no rank.
     """
-    estimates = metric.rounded(summary[estimate_column(metric.name)], TIE_DECIMALS)
+    estimates = metric.rounded(summary[estimate_column(metric.name)], RANK_DECIMALS)
     scores = (metric.sign * estimates).mask(summary["leaky"])
     ranks = scores.groupby(summary["imputation"]).rank(method="min", ascending=False)
     return summary.assign(rank=ranks.astype("Int64"))
+
+
+def add_may_be_best(summary: pd.DataFrame) -> pd.DataFrame:
+    """Mark the ranked rows that no test has found worse than the best."""
+    return summary.assign(may_be_best=summary["rank"].notna() & ~(summary["p_vs_best"] < LEVEL))
 
 
 def scores_by_point(folds: pd.DataFrame, imputation: str, model: str, metric: str) -> Floats:

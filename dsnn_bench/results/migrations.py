@@ -13,12 +13,12 @@ import pandas as pd
 from dsnn_bench.core.arrays import Array, Floats
 from dsnn_bench.results import columns
 from dsnn_bench.results.archive import json_array
+from dsnn_bench.results.earlier_tests import with_earlier_tests
 from dsnn_bench.results.records import LabelRecord
 from dsnn_bench.scoring.selection import by_mean_score, choose_for_each_fold
 from dsnn_bench.tasks.catalogue import stored_task
 from dsnn_bench.tasks.classification import MAJORITY, Classification, mean_counts
 from dsnn_bench.tasks.metrics import Metric, mean_of_known
-from dsnn_bench.tasks.regression import excess_kurtosis
 
 Json = dict[str, Any]
 
@@ -93,7 +93,7 @@ def _chosen_without_each_fold(stored: StoredContent, entry: Json) -> list[int] |
         return None
     repeats = folds["repeat"].to_numpy()[: scores.shape[1]]
     selector = by_mean_score(scores, stored_task(details).metric(name))
-    return [int(point) for point in choose_for_each_fold(selector, repeats)]
+    return choose_for_each_fold(selector, repeats)
 
 
 def _upgrade_estimates(stored: StoredContent, entries: list[Json], metric: Metric) -> None:
@@ -142,16 +142,13 @@ def _diagnostics(entry: Json, repeats: int) -> Json:
     changed: Json = {}
     if "confusion" in entry:
         changed["confusion"] = mean_counts(np.array(entry["confusion"]), repeats)
-    if points := entry.get("points"):
-        errors = np.subtract(points["observed"], points["predicted"])
-        changed["error_kurtosis"] = excess_kurtosis(errors)
     if "test" in entry:
         changed["test"] = entry["test"] | _diagnostics(entry["test"], repeats=1)
     return changed
 
 
 def _from_format_4(stored: StoredContent) -> None:
-    """Drop what only repeated other figures or was blank, and read the request from its command."""
+    """Drop what only repeated other figures, and add the request and the outcome of the tests."""
     stored.summary = summary = stored.summary.drop(columns=_UNNAMED_ESTIMATE, errors="ignore")
     if "classes" not in stored.details:  # A regression's RMSE takes the place of its accuracy.
         del summary["accuracy"], stored.folds["accuracy"]
@@ -164,7 +161,8 @@ def _from_format_4(stored: StoredContent) -> None:
     words = shlex.split(stored.run["command"], comments=True)
     stored.run["spec_name"] = words[2] if words else None
     stored.run["only_some_labels"] = "--models" in words
-    stored.run["format_version"] = 5
+    stored.summary = with_earlier_tests(summary, stored.run, stored.details)
+    stored.run |= {"earlier_tests": True, "format_version": 5}
 
 
 def completed_arrays(

@@ -160,6 +160,8 @@ class RunRecord(CodeRecord, Origin):
     """The threshold that the run had. It is set only once `report --threshold` has chosen one."""
     earlier_intervals: bool = False
     """Whether the intervals and curves are those of format 3 or earlier."""
+    earlier_tests: bool = False
+    """Whether the intervals and tests are those of format 4 or earlier."""
     files: list[str] | None = None
     """Every file that we wrote into the folder. Format 4 and earlier have no such list."""
 
@@ -196,7 +198,6 @@ class Diagnostics(Record):
     curves: dict[str, list[Any]] = {}
     certain_mistakes: int = 0
     points: Scatter | None = None
-    error_kurtosis: float = 0
 
 
 class OnTestFile(Diagnostics):
@@ -291,4 +292,6 @@ class Assessment(TargetRecord):
     baselines: dict[str, dict[str, float | None]]
     """The same for each baseline, by its name. The primary metric prefers the last."""
     test: TargetRecord | None = None
+    best_of_labels: Scores | None = None
+    """The estimate and interval of choosing the best label, if several have a rank."""
     models: list[LabelRecord]

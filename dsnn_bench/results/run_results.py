@@ -25,7 +25,6 @@ from dsnn_bench.results.archive import from_archive
 from dsnn_bench.results.migrations import StoredContent, completed_arrays
 from dsnn_bench.results.records import Assessment, LabelRecord, RunRecord, StoredSpec
 from dsnn_bench.scoring.out_of_fold import RunPredictions
-from dsnn_bench.scoring.significance import LEVEL, compare_pairs, uncounted_repeats
 from dsnn_bench.scoring.thresholds import Threshold
 from dsnn_bench.tasks.catalogue import check_metrics, stored_task
 from dsnn_bench.tasks.metrics import Metric, importance_metric, sd_of_known
@@ -52,6 +51,7 @@ class Results:
     summary : pandas.DataFrame
         A row for each imputation and label, as in ``summary.csv``. The score to quote is
         ``<metric>_corrected``, and its 95% interval is ``<metric>_low`` to ``<metric>_high``.
+        ``may_be_best`` is false for a label that is significantly worse than the best.
     folds : pandas.DataFrame
         The scores of each grid point on each fold, as in ``folds.csv``.
     importance : pandas.DataFrame or None
@@ -249,36 +249,8 @@ class Results:
 
     @property
     def has_fold_scores(self) -> bool:
-        """Whether each fold has its own primary score. Pooled folds leave nothing to test."""
+        """Whether each fold has its own primary score, and the folds are not pooled."""
         return self.metric.name not in self.assessment.pooled_metrics
-
-    @property
-    def test_share(self) -> float:
-        """The ratio of test rows to training rows, over all the folds."""
-        sizes = self.assessment.fold_sizes
-        return sum(size.test for size in sizes) / sum(size.train for size in sizes)
-
-    @property
-    def uncounted_repeats(self) -> float:
-        """How many of the run's repeats the t-test counts as one."""
-        cv, groups = self.spec.cv, self.record.data.groups
-        has_grid = self.makes_choices
-        return uncounted_repeats(self.metric, cv.folds, cv.repeats, groups, has_grid=has_grid)
-
-    def pairs(self, imputation: str) -> pd.DataFrame:
-        """Return the t-test of each pair of ranked models under one imputation.
-
-        Where a difference is significant, the column `better` names the winner.
-        """
-        rows = self.summary[self.summary["imputation"] == imputation]
-        models = rows.loc[rows["rank"].notna() & self.has_fold_scores, "model"]
-        unit = 10.0**self.metric.magnitude
-        scores = {model: self.fold_scores(imputation, model) / unit for model in models}
-        sds = {model: self.label(imputation, model).selection_sd / unit for model in models}
-        pairs = compare_pairs(scores, sds, self.test_share, self.uncounted_repeats)
-        leaders = pairs["first"].where(self.metric.sign * pairs["difference"] > 0, pairs["second"])
-        better = leaders.where(pairs["p_holm"] < LEVEL)
-        return pairs.assign(difference=pairs["difference"] * unit, better=better)
 
     @property
     def file_names(self) -> list[str]:

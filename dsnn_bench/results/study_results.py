@@ -12,9 +12,10 @@ import numpy as np
 import pandas as pd
 
 from dsnn_bench.core.errors import InputError, counted
-from dsnn_bench.results.columns import DECIMALS, TIE_DECIMALS, estimate_column
+from dsnn_bench.results.columns import DECIMALS, estimate_column
 from dsnn_bench.results.run_results import Results, check_format, reading, to_json
-from dsnn_bench.scoring.significance import PAIR_COLUMNS, RankTests, compare_across_datasets
+from dsnn_bench.scoring.across_datasets import PAIR_COLUMNS, RankTests, compare_across_datasets
+from dsnn_bench.scoring.selection import RANK_DECIMALS
 from dsnn_bench.tasks.metrics import Metric, find_metric
 
 ENOUGH_DATASETS = 10
@@ -119,7 +120,7 @@ def _by_dataset(
     for group in groups:
         rows = pd.concat([run.summary.assign(figure=figures(run, metric)) for run in group])
         by_model = rows[~rows["leaky"]].groupby("model", sort=False)["figure"]
-        means = group[0].task.metric(metric).rounded(by_model.mean(skipna=False), TIE_DECIMALS)
+        means = group[0].task.metric(metric).rounded(by_model.mean(skipna=False), RANK_DECIMALS)
         name = " + ".join(dict.fromkeys(run.name for run in group))
         by_dataset[f"{name} ({len(by_dataset) + 1})" if name in by_dataset else name] = means
     return pd.concat(by_dataset, axis=1, sort=False).T

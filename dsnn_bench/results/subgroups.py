@@ -9,11 +9,12 @@ import numpy as np
 
 from dsnn_bench.core.arrays import Array, Bools, Floats, ratio
 from dsnn_bench.results.columns import TEST, interval_columns
-from dsnn_bench.scoring.bootstrap import around, resampled_scores, with_interval
+from dsnn_bench.scoring.intervals import Measurement, Training, interval, with_interval
+from dsnn_bench.scoring.jackknife import Jackknife, Part
 from dsnn_bench.scoring.out_of_fold import ScoredRows
 from dsnn_bench.scoring.scorer import Scorer
 from dsnn_bench.scoring.selection import folds_by_repeat
-from dsnn_bench.tasks.metrics import Metric, mean_of_known, sd_of_known
+from dsnn_bench.tasks.metrics import Metric
 from dsnn_bench.tasks.predictions import Predictions, pooled
 
 LEAST_ROWS = 20
@@ -25,15 +26,18 @@ Row = dict[str, Any]
 
 
 def subgroup_rows(
-    scorer: Scorer, folds: Sequence[Predictions], test: Predictions | None
+    scorer: Scorer, folds: Sequence[Predictions], overall: Measurement, test: Predictions | None
 ) -> Iterator[Row]:
-    """Yield one label's rows of `subgroups.csv`. `folds` are the predictions of its estimate."""
+    """Yield one label's rows of `subgroups.csv`.
+
+    `folds` are the predictions of its estimate, and `overall` measures them on all the rows.
+    """
     rows, test_rows = scorer.run.rows, scorer.run.test_rows
     for column, levels in rows.subgroups.items():
         # The test file's levels begin with the training file's, and may go on with new ones.
         for level in (test_rows.subgroups[column] if test_rows else levels).categories:
             record = {"column": column, "level": level}
-            record |= _across_folds(scorer, folds, levels == level)
+            record |= _across_folds(scorer, folds, overall, levels == level)
             if test_rows:
                 is_member = test_rows.subgroups[column] == level
                 record |= _on_test_file(scorer, test, test_rows, is_member)
@@ -41,7 +45,9 @@ def subgroup_rows(
                 yield record
 
 
-def _across_folds(scorer: Scorer, folds: Sequence[Predictions], is_member: Bools) -> Row:
+def _across_folds(
+    scorer: Scorer, folds: Sequence[Predictions], overall: Measurement, is_member: Bools
+) -> Row:
     """Return a level's sizes and its cross-validated scores, with their intervals.
 
     One fold holds too few rows of a level to score, so each repeat's folds are pooled.
@@ -49,8 +55,7 @@ def _across_folds(scorer: Scorer, folds: Sequence[Predictions], is_member: Bools
     run = scorer.run
     tests = [split.test for split in run.splits]
     members = np.intersect1d(np.concatenate(tests), np.flatnonzero(is_member))
-    outcomes = run.rows.outcomes.take(members)
-    record = _sizes(outcomes.y, run.task.positive)
+    record = _sizes(run.rows.outcomes.y[members], run.task.positive)
     if record["too_small"]:
         return record
 
@@ -58,27 +63,21 @@ def _across_folds(scorer: Scorer, folds: Sequence[Predictions], is_member: Bools
     for repeat in folds_by_repeat(run.repeats):
         predictions = pooled([folds[fold].take(is_member[tests[fold]]) for fold in repeat])
         rows = np.concatenate([tests[fold] for fold in repeat])
-        places = np.searchsorted(members, rows[is_member[rows]])
-        repeats.append((predictions, places))
+        repeats.append((rows[is_member[rows]], predictions))
 
-    def scores(metric: Metric, weights: Floats) -> Floats:
-        by_repeat = [
-            _score(scorer, metric, predictions, weights[:, places])
-            for predictions, places in repeats
-        ]
-        return np.mean(by_repeat, axis=0)
-
+    jackknife = Jackknife(run.rows.outcomes, [members], scorer.seed)
     for metric in map(run.task.metric, scorer.names):
-        value = mean_of_known(scores(metric, np.ones((1, len(members)))))
-        resampled = resampled_scores(partial(scores, metric), outcomes, scorer.seed)
-        least_variance = scorer.variance_factor(metric) * sd_of_known(resampled) ** 2
-        estimate = around(value, resampled, least_variance, metric)
+        parts = [Part(rows, partial(_score, scorer, metric, own)) for rows, own in repeats]
+        value = float(np.mean([part.score(np.ones((1, len(part.rows)))) for part in parts]))
+        influence = jackknife.influence(parts)
+        training = Training(scorer.instability(overall, metric))
+        estimate = interval(value, influence, metric, predictions, training)
         record |= zip(interval_columns(metric.name), estimate, strict=True)
     return record
 
 
 def _score(scorer: Scorer, metric: Metric, predictions: Predictions, weights: Floats) -> Floats:
-    """Return the score of a level's rows in one repeat, for each resample of `weights`."""
+    """Return the score of a level's rows in one repeat, for each line of `weights`."""
     if metric.needs == "labels" and metric.needs_complete_fold and scorer.pooling_misleads:
         by_fold = [
             metric.weighted(predictions.take(rows), weights[:, rows])

@@ -11,10 +11,12 @@ from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any, NamedTuple
 
+from dsnn_bench.core.arrays import Ints
+from dsnn_bench.scoring.intervals import Estimate
 from dsnn_bench.scoring.out_of_fold import LabelPredictions, PointPredictions
 from dsnn_bench.scoring.scorer import Scorer, Selection, predictions_at
 from dsnn_bench.scoring.selection import best_point, choose_for_each_fold, greedy_weights
-from dsnn_bench.tasks.predictions import Predictions, averaged, pooled
+from dsnn_bench.tasks.predictions import Predictions, averaged, made_alike, pooled
 
 
 class GridPoint(NamedTuple):
@@ -62,31 +64,21 @@ class Choices:
             return point
         return replace(point, test=averaged(tests, list(self.final.values())))
 
-    def contenders(self, scorer: Scorer) -> tuple[list[PointPredictions], Selection]:
-        """Return the points that the bootstrap chooses among again, and the real choice of them.
+    @property
+    def had_alternatives(self) -> bool:
+        """Whether the test folds had grid points, or an ensemble's members, to choose among."""
+        return self.label.is_ensemble or len(self.label.points) > 1
 
-        Choosing an ensemble's weights again in every resample would take too long. So its points
-        are the folds' mixtures, and the final mixture with a member's whole weight moved to each of
-        that member's grid points.
-        """
-        if not self.label.is_ensemble:
-            return self.label.points, self.selection
-        moved = [
-            _moved(self.final, GridPoint(member, number))
-            for member in dict.fromkeys(part.label for part in self.final)
-            for number in range(len(member.points))
-        ]
-        mixtures: list[Mixture] = []
-        for mixture in (*moved, *self.by_fold):
-            if mixture not in mixtures:
-                mixtures.append(mixture)
-        run, folds = scorer.run, range(len(self.by_fold))
-        points = [
-            PointPredictions("", [_on_fold(mixture, fold) for fold in folds])
-            for mixture in mixtures
-        ]
-        selection = self.selection._replace(for_estimate=list(map(mixtures.index, self.by_fold)))
-        return [point.decided(run.threshold, run.repeats) for point in points], selection
+    @property
+    def at_final(self) -> list[Predictions]:
+        """Each fold's predictions under the final model's choices, which that fold helped make."""
+        count = len(self.by_fold)
+        if self.label.is_ensemble:
+            folds = [_on_fold(self.final, fold) for fold in range(count)]
+        else:
+            folds = predictions_at(self.label.points, [self.selection.best] * count)
+        threshold = self.final_point.threshold
+        return folds if threshold is None else [fold.at_threshold(threshold) for fold in folds]
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,6 +106,27 @@ def best_label(scorer: Scorer, candidates: Sequence[Choices]) -> Choices:
     metric = ranked[0].selection.metric
     estimates = [scorer.mean(one.for_estimate, metric) for one in ranked]
     return ranked[int(best_point(estimates, metric))]
+
+
+def estimate_of_best(scorer: Scorer, ranked: Sequence[Choices]) -> Estimate:
+    """Return the corrected estimate of taking the best of these labels.
+
+    Each fold is scored by the label that the other folds rank first. For that ranking, those folds
+    choose their grid points among themselves, or this fold's luck would be passed on to them.
+    """
+    metric = scorer.primary
+
+    def best(folds: Ints) -> int:
+        scores = [scorer.estimate_within(one.label.points, one.selection, folds) for one in ranked]
+        return int(best_point(scores, metric))
+
+    by_label = [one.for_estimate for one in ranked]
+    chosen = choose_for_each_fold(best, scorer.run.repeats)
+    folds = made_alike([by_label[label][fold] for fold, label in enumerate(chosen)])
+    # Where the repeats choose different labels, that counts as instability.
+    measured = scorer.measure(folds, folds, metric)
+    optimism = scorer.mean(best_label(scorer, ranked).at_final, metric) - measured.value
+    return scorer.estimate(replace(measured, optimism=optimism), folds, metric, has_choices=True)
 
 
 class _Chooser:
@@ -229,12 +242,6 @@ def _combined(mixtures: Sequence[Mixture], weights: Sequence[float]) -> Mixture:
         for part, share in mixture.items():
             combined[part] += weight * share
     return {part: weight for part, weight in combined.items() if weight > 0}
-
-
-def _moved(mixture: Mixture, target: GridPoint) -> Mixture:
-    """Return the mixture with all the weight of `target`'s label moved to `target`."""
-    parts = [{target if part.label is target.label else part: 1.0} for part in mixture]
-    return _combined(parts, list(mixture.values()))
 
 
 def _on_fold(mixture: Mixture, fold: int) -> Predictions:

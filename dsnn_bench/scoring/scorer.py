@@ -1,16 +1,24 @@
 """From out-of-fold predictions to fold scores, a chosen grid point and its estimates."""
 
 import logging
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from dsnn_bench.core.arrays import Floats, Ints
-from dsnn_bench.scoring.bootstrap import BlockScores, Estimate, Resampled, around, resamples
+from dsnn_bench.scoring.intervals import (
+    Estimate,
+    Measurement,
+    Training,
+    instability,
+    interval,
+    least_gap,
+)
+from dsnn_bench.scoring.jackknife import Jackknife, Part
 from dsnn_bench.scoring.out_of_fold import PointPredictions, RunPredictions
 from dsnn_bench.scoring.selection import (
     Selector,
@@ -20,6 +28,7 @@ from dsnn_bench.scoring.selection import (
     choose_for_each_fold,
     folds_by_repeat,
 )
+from dsnn_bench.tasks.formulas import squared_errors
 from dsnn_bench.tasks.metrics import Metric, mean_of_known
 from dsnn_bench.tasks.outcomes import Outcomes
 from dsnn_bench.tasks.predictions import Predictions, made_alike, pooled
@@ -41,6 +50,8 @@ class Selection(NamedTuple):
     """Each fold's point in the plain mean: the best one or, if nested, the fold's own choice."""
     for_estimate: list[int]
     """Each fold's point in the corrected estimate. It was chosen without that fold's scores."""
+    selector: Selector[int]
+    """Chooses a point by the scores of some test folds."""
 
     @property
     def commonest(self) -> int:
@@ -56,7 +67,7 @@ def predictions_at(points: Points, chosen: Sequence[int]) -> list[Predictions]:
 
 @dataclass(frozen=True, eq=False)
 class Scorer:
-    """Scores a run's predictions, chooses each label's grid points and bootstraps its estimates."""
+    """Scores a run's predictions, chooses each label's grid points and measures its estimates."""
 
     run: RunPredictions
     names: Sequence[str]
@@ -163,19 +174,18 @@ class Scorer:
         moves_with_threshold = self.chooses_thresholds and metric.depends_on_threshold
         if moves_with_threshold and len(points) > 1:
             selector = self._by_score_at_own_threshold(points, metric)
-        best = int(selector(np.arange(count)))
+        best = selector(np.arange(count))
         if points[0].inner:
             inner = [self._scores_on_inner_folds(point, metric) for point in points]
             nested = best_point(inner, metric).tolist()
-            return Selection(metric, best, nested, nested)
+            return Selection(metric, best, nested, nested, selector)
         if self.pools(metric) and len(points) > 1 and not moves_with_threshold:
             pooled_points: list[Any] = [_pooled(point.outer) for point in points]
-            once_each = np.ones((1, len(pooled_points[0].truth)))
-            selector = by_pooled_score(pooled_points, metric, once_each)
-        chosen = [choice.item() for choice in choose_for_each_fold(selector, self.run.repeats)]
-        return Selection(metric, best, [best] * count, chosen)
+            selector = by_pooled_score(pooled_points, metric)
+        chosen = choose_for_each_fold(selector, self.run.repeats)
+        return Selection(metric, best, [best] * count, chosen, selector)
 
-    def _by_score_at_own_threshold(self, points: Points, metric: Metric) -> Selector[Ints]:
+    def _by_score_at_own_threshold(self, points: Points, metric: Metric) -> Selector[int]:
         """Return a selector that compares grid points at thresholds chosen on the folds it sees.
 
         Those folds' stored scores will not do, as the held-out fold helped to set their thresholds.
@@ -190,7 +200,7 @@ class Scorer:
                 self._threshold_scores[key] = metric.of(self.run.threshold.applied_to(evidence))
             return self._threshold_scores[key]
 
-        return lambda folds: best_point([score(point, folds) for point in points], metric)
+        return lambda folds: int(best_point([score(point, folds) for point in points], metric))
 
     def warn_of_fallback(self, label: str, used: Metric) -> None:
         """Log a warning if a label's settings were not chosen by the primary metric."""
@@ -198,60 +208,71 @@ class Scorer:
             message = "%s gives no %s, so %s chose its settings"
             log.warning(message, label, self.primary.noun, used.noun)
 
-    def resample(
-        self, points: Points, selection: Selection, metrics: Sequence[Metric]
-    ) -> dict[Metric, Resampled]:
-        """Bootstrap a label's estimates. `metrics` must include `selection.metric`."""
-        folds: list[Any] = [point.outer for point in points]
-        is_scored = {metric: ~np.isnan(self._scores_by_point(points, metric)) for metric in metrics}
-        blocks = defaultdict(list)
-        for weights in self._resamples_by_fold():
-            scores = {
-                metric: BlockScores(
-                    metric, folds, is_scored[metric], self.pools(metric), self.run.repeats, weights
-                )
-                for metric in metrics
-            }
-            resample_count = len(weights[0])
-            as_chosen = np.repeat(np.array(selection.for_estimate)[:, None], resample_count, axis=1)
-            chosen_again = scores[selection.metric].choices() if len(points) > 1 else as_chosen
-            for metric, block in scores.items():
-                means = block.means(as_chosen)
-                # Calibration fits a regression to each resample, which is too slow for every point.
-                keeps_points = len(points) == 1 or metric.of_calibration
-                means_chosen_again = means if keeps_points else block.means(chosen_again)
-                blocks[metric].append([means_chosen_again, means])
-        return {metric: Resampled(*np.hstack(blocks[metric])) for metric in metrics}
+    def estimate_within(self, points: Points, selection: Selection, folds: Ints) -> float:
+        """Return the corrected estimate that a label would have if only these folds existed."""
 
-    def _resamples_by_fold(self) -> Iterator[list[Floats]]:
-        """Yield blocks of bootstrap weights, as a resamples x test rows matrix for each fold.
+        def among(others: Ints) -> int:
+            return selection.selector(folds[others] if len(others) else folds)
 
-        Only tested rows are drawn, and a row has the same weight in every repeat.
+        chosen = np.array(selection.for_estimate)[folds]
+        if len(points) > 1 and not points[0].inner:
+            chosen = np.array(choose_for_each_fold(among, self.run.repeats[folds]))
+        if self.pools(selection.metric):
+            at_chosen = [points[at].outer[fold] for at, fold in zip(chosen, folds, strict=True)]
+            return selection.metric.of(_pooled(at_chosen))
+        return mean_of_known(self._scores_by_point(points, selection.metric)[chosen, folds])
+
+    def measure(
+        self, folds: Sequence[Predictions], final: Sequence[Predictions], metric: Metric
+    ) -> Measurement:
+        """Return a corrected estimate, with what is needed for its interval and its tests.
+
+        `folds` holds each fold's predictions under the choices that were made without it, and
+        `final` holds them under the choices that all the folds make.
         """
+        scores = self.fold_scores(folds, metric)
+        value = mean_of_known(scores)
+        together = np.flatnonzero(~np.isnan(scores))[:, None]
+        parts = [
+            Part(self._tested(own), partial(metric.weighted, pooled([folds[at] for at in own])))
+            for own in (folds_by_repeat(self.run.repeats) if self.pools(metric) else together)
+        ]
+        losses = []
+        for own in folds_by_repeat(self.run.repeats):
+            errors = np.concatenate([squared_errors(final[at]) for at in own])
+            losses.append(self._jackknife.totals(self._tested(own), errors - errors.mean()))
+        optimism = float(np.nan_to_num(self.mean(final, metric) - value))
+        gap = least_gap(metric, pooled(folds[: self.run.fold_count]))
+        return Measurement(value, self._jackknife.influence(parts), np.array(losses), optimism, gap)
+
+    @cached_property
+    def _jackknife(self) -> Jackknife:
         tests = [split.test for split in self.run.splits]
-        tested = np.unique(np.concatenate(tests))
-        places = [np.searchsorted(tested, rows) for rows in tests]
-        for weights in resamples(self.run.rows.outcomes.take(tested), self.seed):
-            yield [weights[:, rows] for rows in places]
+        return Jackknife(self.run.rows.outcomes, tests, self.seed)
 
-    def estimate(self, folds: Folds, metric: Metric, resampled: Resampled) -> Estimate:
-        """Return the corrected estimate and its interval.
+    def _tested(self, folds: Ints) -> Ints:
+        return np.concatenate([self.run.splits[fold].test for fold in folds])
 
-        `folds` holds each fold's predictions at the grid point that was chosen without that fold.
-        """
-        least_variance = self.variance_factor(metric) * resampled.sampling_variance
-        return around(self.mean(folds, metric), resampled.chosen_again, least_variance, metric)
+    def instability(self, measured: Measurement, metric: Metric) -> float:
+        """Return the share by which the training rows raise the variance of an estimate."""
+        share = 0.0
+        # In time order, no two rows train each other's models.
+        if self.run.rows.outcomes.times is None:
+            share = instability(measured.losses, self.run.fold_count)
+        rule = self.run.threshold
+        if rule and metric.depends_on_threshold and metric.name != rule.kind:
+            # The final model has more rows, so its probabilities are bolder, and the same threshold
+            # cuts them elsewhere. No fold shows that, so it counts as much as the test rows do.
+            share += 1
+        return share
 
-    def variance_factor(self, metric: Metric) -> float:
-        """Return the factor by which an estimate's variance exceeds the bootstrap's."""
-        # A model is calibrated to its training rows, so it errs by as much as those rows differ
-        # from new ones. The bootstrap measures just that.
-        if metric.of_calibration:
-            return metric.variance_factor
-        # The bootstrap never trains again, so it misses how much fits vary with their rows.
-        # Nadeau and Bengio (2003) allow for that by raising the variance of a mean over k folds
-        # from 1 / k to 1 / k + test rows / training rows, as our t-test does.
-        return 1 + self.run.fold_count * self.run.test_share
+    def estimate(
+        self, measured: Measurement, folds: Sequence[Predictions], metric: Metric, has_choices: bool
+    ) -> Estimate:
+        """Give a measurement of these folds its interval."""
+        one_repeat = pooled(folds[: self.run.fold_count])
+        training = Training(self.instability(measured, metric), measured.optimism, has_choices)
+        return interval(measured.value, measured.influence, metric, one_repeat, training)
 
     def baselines(self) -> dict[str, dict[str, float]]:
         """Return the baselines' scores, by the name of the baseline and then of the metric.

@@ -16,6 +16,8 @@ from dsnn_bench.tasks.predictions import Predictions, averaged
 
 COMPARED_DECIMALS = 9
 """Scores are compared to this many decimals, so that floating-point errors break no tie."""
+RANK_DECIMALS = 6
+"""Two labels share a rank if their estimates agree to this many decimals."""
 ROUNDS = 20
 """The rounds of greedy selection. Each adds one candidate to an ensemble."""
 _MOST_FOLDS_HELD_OUT_ALONE = 20
@@ -49,35 +51,29 @@ def choose_for_each_fold(selector: Selector[Choice], repeats: Ints) -> list[Choi
     return choices
 
 
-def by_mean_score(scores: Floats, metric: Metric, weights: Floats | float = 1.0) -> Selector[Ints]:
+def by_mean_score(scores: Floats, metric: Metric) -> Selector[int]:
     """Return a selector of the grid point with the best mean over the folds that have a score.
 
-    `scores` is grid points x folds. With a further axis of resamples, and the folds' `weights` in
-    each, there is a choice for each resample.
+    `scores` is grid points x folds.
     """
-    known_weights = np.where(np.isnan(scores), 0, weights)
-    totals = known_weights * np.nan_to_num(scores)
 
-    def choose(folds: Ints) -> Ints:
-        means = ratio(totals[:, folds].sum(axis=1), known_weights[:, folds].sum(axis=1))
-        return best_point(means, metric)
+    def choose(folds: Ints) -> int:
+        seen = scores[:, folds]
+        means = ratio(np.nansum(seen, axis=1), np.sum(~np.isnan(seen), axis=1, dtype=float))
+        return int(best_point(means, metric))
 
     return choose
 
 
-def by_pooled_score(
-    points: Sequence[Predictions], metric: Metric, weights: Floats
-) -> Selector[Ints]:
+def by_pooled_score(points: Sequence[Predictions], metric: Metric) -> Selector[int]:
     """Return a selector of the grid point with the best score on the folds' pooled rows.
 
-    Each point's predictions hold all the folds. `weights` is resamples x rows, and there is a
-    choice for each resample.
+    Each point's predictions hold all the folds.
     """
 
-    def choose(folds: Ints) -> Ints:
+    def choose(folds: Ints) -> int:
         rows = np.isin(np.asarray(points[0].fold), folds)
-        drawn = weights[:, rows]
-        return best_point([metric.weighted(point.take(rows), drawn) for point in points], metric)
+        return int(best_point([metric.of(point.take(rows)) for point in points], metric))
 
     return choose
 

@@ -1,7 +1,7 @@
 """Metrics of how well probabilities match observed frequencies (Van Calster and others, 2019).
 
-Like the other formulas, each takes a resamples x rows matrix of weights, and gives a value for each
-resample. The value is NaN if it is undefined.
+Like the other formulas, each takes a weightings x rows matrix of weights, and gives a value for
+each weighting. The value is NaN if it is undefined.
 """
 
 import numpy as np
@@ -10,9 +10,6 @@ from dsnn_bench.core.arrays import Bools, Floats, Ints, ratio
 from dsnn_bench.tasks.formulas import LEAST_PROBABILITY
 from dsnn_bench.tasks.predictions import Predictions
 
-SLOPE_VARIANCE_FACTOR = 1.4
-"""The folds' models overfit more than the final one, so the slope's plain interval held the final
-model's slope in only 87% to 92% of generated datasets. This factor was set to close that gap."""
 _MOST_NEWTON_STEPS = 200
 _LAST_STEP = 1e-4
 """Newton's method squares its error, so after a step this small the error is about 1e-8."""
@@ -75,22 +72,22 @@ def _logits(predictions: Predictions) -> Floats:
 
 
 def _classes_overlap(logits: Floats, is_positive: Bools, weights: Floats) -> Bools:
-    """Return, for each resample, whether the log odds of the two classes overlap.
+    """Return, for each weighting, whether the log odds of the two classes overlap.
 
     If one class lies wholly beyond the other, the best slope is infinite.
     """
-    every_resample = np.broadcast_to(logits, weights.shape)
+    every_weighting = np.broadcast_to(logits, weights.shape)
     sides = [(weights > 0) & is_positive, (weights > 0) & ~is_positive]
-    lowest = [every_resample.min(axis=1, where=side, initial=np.inf) for side in sides]
-    highest = [every_resample.max(axis=1, where=side, initial=-np.inf) for side in sides]
+    lowest = [every_weighting.min(axis=1, where=side, initial=np.inf) for side in sides]
+    highest = [every_weighting.max(axis=1, where=side, initial=-np.inf) for side in sides]
     return (lowest[0] < highest[1]) & (lowest[1] < highest[0])
 
 
 def _logistic_regressions(design: Floats, offsets: Floats, y: Bools, weights: Floats) -> Floats:
-    """Fit a logistic regression for each resample, and return resamples x coefficients.
+    """Fit a logistic regression for each weighting, and return weightings x coefficients.
 
-    Fitting a library's model to each of 1,000 resamples would take too long. The fit to their mean
-    weights is near every resample's own fit, so each starts from there.
+    Fitting a library's model to hundreds of weightings would take too long. The fit to their mean
+    is near every weighting's own fit, so each starts from there.
     """
     zeros = np.zeros((1, design.shape[1]))
     start = _newton(design, offsets, y, weights.mean(axis=0, keepdims=True), zeros)
@@ -98,7 +95,7 @@ def _logistic_regressions(design: Floats, offsets: Floats, y: Bools, weights: Fl
 
 
 def _newton(design: Floats, offsets: Floats, y: Bools, weights: Floats, start: Floats) -> Floats:
-    """Run Newton's method for all the resamples at once. One that does not converge gets NaN."""
+    """Run Newton's method for all the weightings at once. One that does not converge gets NaN."""
     coefficients = start.copy()
     width = design.shape[1]
     products = (design[:, :, None] * design[:, None, :]).reshape(len(design), -1)
@@ -107,11 +104,11 @@ def _newton(design: Floats, offsets: Floats, y: Bools, weights: Floats, start: F
     for _ in range(_MOST_NEWTON_STEPS):
         if not len(unfinished):
             break
-        resampled = weights[unfinished]
+        weighted = weights[unfinished]
         with np.errstate(over="ignore"):
             fitted = 1 / (1 + np.exp(-(coefficients[unfinished] @ design.T + offsets)))
-        expected = resampled * fitted
-        gradients = (resampled * y - expected) @ design
+        expected = weighted * fitted
+        gradients = (weighted * y - expected) @ design
         hessians = ((expected * (1 - fitted)) @ products).reshape(-1, width, width)
         steps = (np.linalg.pinv(hessians) @ gradients[:, :, None])[:, :, 0]
         # A full step can overshoot. If it moves no row's log odds by more than `change`, then the

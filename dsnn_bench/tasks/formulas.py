@@ -1,6 +1,6 @@
-"""The metrics' formulas. Rows are weighted, so one formula serves folds and bootstrap resamples.
+"""The metrics' formulas. Rows are weighted, so one formula serves folds and the jackknife.
 
-Each takes a resamples x rows matrix of weights, and gives a value for each resample: NaN if
+Each takes a weightings x rows matrix of weights, and gives a value for each weighting: NaN if
 undefined.
 """
 
@@ -20,7 +20,7 @@ USUAL_THRESHOLD = 0.5
 def _counts(predictions: Predictions, weights: Floats) -> list[Floats]:
     """Return the weighted true positives, false positives, false negatives and true negatives.
 
-    Each is resamples x classes, and sets every class against the rest.
+    Each is weightings x classes, and sets every class against the rest.
     """
     last = max(predictions.truth.max(), predictions.predicted.max(), predictions.positive or 0)
     true, predicted = one_hot(predictions.truth, last + 1), one_hot(predictions.predicted, last + 1)
@@ -33,7 +33,7 @@ def _mean_over_rows(values: Floats | Bools, weights: Floats) -> Floats:
 
 
 def _mean_over_classes(values: Floats) -> Floats:
-    """Return each resample's mean over the classes for which the value is defined."""
+    """Return each weighting's mean over the classes for which the value is defined."""
     return ratio(np.nansum(values, axis=1), np.isfinite(values).sum(axis=1).astype(float))
 
 
@@ -108,10 +108,21 @@ def log_loss(predictions: Predictions, weights: Floats) -> Floats:
 
 
 def brier(predictions: Predictions, weights: Floats) -> Floats:
-    """Return half the squared error summed over classes, which for two is the usual Brier score."""
-    assert predictions.scores is not None
-    errors = predictions.scores - one_hot(predictions.truth, predictions.scores.shape[1])
-    return _mean_over_rows(np.square(errors).sum(axis=1) / 2, weights)
+    return _mean_over_rows(squared_errors(predictions), weights)
+
+
+def squared_errors(predictions: Predictions) -> Floats:
+    """Return each row's squared error, for any kind of prediction.
+
+    For probabilities it is half the sum over the classes, which for two is the usual Brier score.
+    A class that is predicted with no probability counts as certain.
+    """
+    truth, scores = predictions.truth, predictions.scores
+    if scores is not None and predictions.are_probabilities:
+        return np.square(scores - one_hot(truth, scores.shape[1])).sum(axis=1) / 2
+    if truth.dtype.kind == "f":
+        return np.square(truth - predictions.predicted)
+    return (truth != predictions.predicted).astype(float)
 
 
 def net_benefit(predictions: Predictions, weights: Floats) -> Floats:

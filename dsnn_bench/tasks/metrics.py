@@ -54,14 +54,11 @@ class Metric:
     compares models only at one threshold, and comes with a decision curve."""
     relative_to_fold: bool = False
     """Whether a row is measured against the other rows of its fold, so a few rows would bias it."""
-    squares_errors: bool = False
-    """Whether a few large errors can decide the metric, which makes its interval too narrow."""
     suffers_from_certain_mistakes: bool = False
     """Whether a few rows whose true class got a probability of 0 can decide the metric."""
-    counts_repeats: bool = False
-    """Whether the t-test keeps its error rate when each repeat's folds count as more evidence."""
-    variance_factor: float = 1.0
-    """How much the bootstrap's variance is raised, for a metric of calibration."""
+    moves_with_cut: bool = False
+    """Whether a small shift of a model's cut between the classes changes the metric much. It does
+    not change accuracy, as training puts the cut where accuracy is highest."""
 
     note: str = ""
     """How to read the metric, for the notes under the main table."""
@@ -99,9 +96,10 @@ class Metric:
         return np.round(values, decimals - self.magnitude)
 
     def weighted(self, predictions: Predictions, weights: Floats) -> Floats:
-        """Return a score for each row of a resamples x rows matrix of weights, or NaN if undefined.
+        """Return a score for each weighting of the rows, or NaN where it is undefined.
 
-        Every score comes through here, and no other code calls a formula.
+        `weights` is weightings x rows. Every score comes through here, and no other code calls a
+        formula.
         """
         if not self._can_score(predictions):
             return np.full(len(weights), np.nan)
@@ -127,7 +125,7 @@ def _built_in(formula: Formula, noun: str, definition: str, **fields: Any) -> Me
 
 
 # Each of these families fills in the fields that its metrics share.
-_of_counts = partial(_built_in, needs_complete_fold=True)
+_of_counts = partial(_built_in, needs_complete_fold=True, moves_with_cut=True)
 _of_positive_counts = partial(_of_counts, of_positive=True)
 _of_ranking = partial(_built_in, needs="scores", of_positive=True)
 _of_probabilities = partial(_built_in, needs="probabilities", unit="")
@@ -141,7 +139,6 @@ _BUILT_IN = [
         formulas.accuracy,
         "accuracy",
         "The percentage of the rows whose class is predicted rightly.",
-        counts_repeats=True,
     ),
     _of_counts(
         formulas.balanced_accuracy,
@@ -235,7 +232,6 @@ _BUILT_IN = [
         "calibration slope",
         "Whether the probabilities are spread as widely as they should be.",
         suffers_from_certain_mistakes=True,
-        variance_factor=calibration.SLOPE_VARIANCE_FACTOR,
         note="The calibration slope should be 1. Below 1, the probabilities are too extreme, and "
         "above 1 they are too moderate.",
         method="The calibration slope came from a logistic regression of the outcome on the "
@@ -260,7 +256,6 @@ _BUILT_IN = [
         "RMSE",
         "The root of the mean squared error. Large errors count most.",
         needs_complete_fold=True,  # Over folds of one row, its mean would be the MAE.
-        squares_errors=True,
     ),
     _error(formulas.mae, "MAE", "The mean size of the errors."),
     _of_values(
@@ -270,7 +265,6 @@ _BUILT_IN = [
         limits=(-math.inf, 1),
         needs_complete_fold=True,
         relative_to_fold=True,
-        squares_errors=True,
     ),
 ]
 METRICS = {metric.name: metric for metric in _BUILT_IN}

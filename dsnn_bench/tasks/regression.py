@@ -94,7 +94,6 @@ class Regression:
         return {
             "points": {name: self._rounded(values) for name, values in points.items()}
             | {"of": count},
-            "error_kurtosis": excess_kurtosis(predictions.truth - predictions.predicted),
         }
 
     def columns(self, predictions: Predictions) -> dict[str, Array]:
@@ -105,15 +104,3 @@ class Regression:
 
     def _rounded(self, values: Any) -> Any:
         return self.metric(self.default_metric).rounded(values, _DETAIL_DECIMALS).tolist()
-
-
-def excess_kurtosis(errors: Floats) -> float:
-    """Return how heavy the errors' tails are: 0 for normal errors, and if all errors are 0.
-
-    The moments are taken about 0 and not about the mean error, as RMSE takes them.
-    """
-    if not errors.any():
-        return 0.0
-    # Scaling first keeps the fourth powers of very large or small numbers finite.
-    squares = np.square(errors / np.abs(errors).max())
-    return round(float(np.square(squares).mean() / squares.mean() ** 2 - 3), 2)

@@ -48,6 +48,8 @@ class GeneratedRun:
             for label, points in enumerate(self._models)
         ]
         self.predictions = replace(design, labels=labels)
+        self._saved: dict[tuple[int, int], Model] = {}
+        self._on_new_rows: dict[Model, Predictions] = {}
         self._shares = [sample.shares[split.test].mean() for split in design.splits]
 
     def _point(self, models: list[Model]) -> PointPredictions:
@@ -64,7 +66,9 @@ class GeneratedRun:
         return Predictions(outcomes, scores.argmax(axis=1), scores, True, positive=1)
 
     def _saved_model(self, label: int, point: int) -> Model:
-        return self._grids[label][point](self._sample.X, self._sample.y)
+        if (label, point) not in self._saved:
+            self._saved[label, point] = self._grids[label][point](self._sample.X, self._sample.y)
+        return self._saved[label, point]
 
     def truth_of_saved_model(self, label: int, point: int, metric: Metric) -> float:
         """Return the true score of a grid point that is trained on all rows, as by `fit`."""
@@ -79,16 +83,18 @@ class GeneratedRun:
     def on_test_file(self, label: int, point: int, metric: Metric) -> tuple[Predictions, float]:
         """Return the saved model's predictions of a second dataset, and its true score there."""
         model, test = self._saved_model(label, point), self._test_file
-        roles = {role: test.units for role in self._design.rows.outcomes.roles} | {"y": test.y}
+        roles = dict.fromkeys(self._design.rows.outcomes.roles, test.units) | {"y": test.y}
         predictions = self._predicted(model(test.X), Outcomes(**roles))
         return predictions, self._truth(model, metric, test.shares.mean())
 
     def _truth(self, model: Model, metric: Metric, share: float) -> float:
         X, y, *_ = _population(self._source, _NEW_ROWS_PER_ROW * self._rows)
+        if model not in self._on_new_rows:
+            self._on_new_rows[model] = self._predicted(model(X), Outcomes(y))
         weights = np.ones(len(y))
         if isinstance(self._source, Classes):
             weights = np.where(y, share / y.mean(), (1 - share) / (1 - y.mean()))
-        return metric.weighted(self._predicted(model(X), Outcomes(y)), weights[None]).item()
+        return metric.weighted(self._on_new_rows[model], weights[None]).item()
 
 
 @functools.lru_cache(maxsize=1)

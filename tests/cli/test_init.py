@@ -183,15 +183,25 @@ def test_a_level_that_looks_like_a_slip_is_marked(tmp_path, slip):
 
 
 @pytest.mark.parametrize(
-    ("counts", "first"),
+    ("counts", "second"),
     [([60, 40], "accuracy"), ([90, 10], "roc_auc"), ([50, 42, 8], "balanced_accuracy")],
 )
-def test_a_rare_class_changes_the_first_metric(counts, first):
+def test_log_loss_comes_first_and_a_rare_class_changes_the_other_metrics(counts, second):
     y = np.repeat(["a", "b", "c"][: len(counts)], counts)
     pd.DataFrame({"x": np.arange(100) % 7 / 2, "y": y}).to_csv("data.csv", index=False)
     cli("init", "data.csv", "--target", "y", "-o", "spec.yaml")
-    assert experiment_of("spec.yaml").spec.metrics[0] == first
-    assert ("is rare" in Path("spec.yaml").read_text()) == (first != "accuracy")
+    assert experiment_of("spec.yaml").spec.metrics[:2] == ["log_loss", second]
+    assert ("is rare" in Path("spec.yaml").read_text()) == (second != "accuracy")
+
+
+def test_the_user_names_another_primary_metric():
+    pd.DataFrame({"x": np.arange(99) % 7 / 2, "y": ["a", "b", "c"] * 33}).to_csv(
+        "data.csv", index=False
+    )
+    init = "init", "data.csv", "--target", "y", "--metric"
+    assert "metrics: [accuracy, log_loss, balanced" in cli(*init, "accuracy").stdout
+    assert "--metric: rmse is no metric for classification" in refusal(*init, "rmse")
+    assert "net_benefit is for two classes" in refusal(*init, "net_benefit")
 
 
 def test_a_header_of_years_is_a_header():

@@ -19,7 +19,7 @@ from dsnn_bench.report.figures.scores import (
 from dsnn_bench.report.run_page import run_page
 from dsnn_bench.results.run_results import Results
 from dsnn_bench.results.study_results import Ranking
-from dsnn_bench.scoring.significance import compare_across_datasets
+from dsnn_bench.scoring.across_datasets import compare_across_datasets
 from dsnn_bench.tasks.metrics import METRICS
 
 pytestmark = pytest.mark.figures

@@ -34,8 +34,8 @@ def test_it_states_what_ran(tmp_path):
         "The primary metric was ROC AUC; we also report F1.",
         "The positive class is well.",
         "nested cross-validation",
-        "resamples of whole groups (patient)",
-        "Nadeau and Bengio",
+        "a jackknife over whole groups (patient)",
+        "model confidence set",
         f"scikit-learn {sklearn.__version__}",
     ]
     assert absent(phrases, spec) == []
@@ -48,7 +48,14 @@ def test_it_leaves_out_what_did_not(tmp_path):
         tmp_path, {"KNN": {}}, frame.assign(day=frame.index), y, cv=cv, metrics=["npv"]
     )
     said = ["ordered by day and cut into 4 blocks", "No cell was missing", "averaged with equal"]
-    unsaid = ["stratified", "settings were chosen", "t-test", "test set", "importance", "positive"]
+    unsaid = [
+        "stratified",
+        "settings were chosen",
+        "was tested",
+        "test set",
+        "importance",
+        "positive",
+    ]
     assert absent(said + unsaid, spec) == unsaid
 
 

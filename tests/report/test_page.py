@@ -1,7 +1,6 @@
 import base64
 from dataclasses import replace
 
-import numpy as np
 import pytest
 from bs4 import BeautifulSoup
 from support import ROOT
@@ -75,17 +74,16 @@ def test_the_first_table_is_in_order_of_rank_and_agrees_with_the_tests():
     assert [line.cells[0] for line in lines] == ranked
     assert baseline.cells[0] == "Majority class"
 
-    pairs = results.pairs("none")
-    beaten = set(pairs.loc[pairs["better"] == ranked[0], ["first", "second"]].values.ravel())
+    beaten = set(results.summary.query("p_vs_best < 0.05")["model"])
     standings = {line.cells[0]: line.cells[2] for line in lines}
     assert set(standings.values()) == {"best", "worse", "may be as good"}
-    assert {model for model in ranked if standings[model] == "worse"} == beaten - {ranked[0]}
+    assert {model for model in ranked if standings[model] == "worse"} == beaten
 
 
 def test_the_answer_says_when_the_best_model_may_not_beat_the_baseline():
     results = stored("car")
-    doubtful = results.summary.assign(accuracy_low=np.float64(60))
+    doubtful = results.assessment.model_copy(update={"best_of_labels": [98, 60, 99]})
     assert "may be no better than the majority class" not in conclusion(results)
     assert "may be no better than the majority class" in conclusion(
-        replace(results, summary=doubtful)
+        replace(results, assessment=doubtful)
     )

@@ -92,7 +92,7 @@ def test_awkward_text_stays_text_and_leaks_and_failures_are_marked(tmp_path):
     results = Results.load(Path("results/spec"))
     assert results.summary["model"].tolist() == list(models)
     assert set(results.folds.loc[results.folds["leaky"], "model"]) == {"Peek"}
-    assert "Peek" not in set(results.pairs("none")[["first", "second"]].values.ravel())
+    assert not results.summary.set_index("model").loc["Peek", "may_be_best"]
 
     Path("results/spec/mine.png").touch()
     cli("run", spec, "--jobs", 1, "--models", "=1+1", "--out", "results")

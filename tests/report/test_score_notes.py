@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
-from support import rare_outcome, results_of, write_regression, write_spec
+from support import rare_outcome, results_of, write_spec
 
 from dsnn_bench.report.methods_paragraph import methods_paragraph
 from dsnn_bench.report.opening import opening_warnings
@@ -63,14 +63,3 @@ def test_confusion_counts_add_up_to_the_rows(tmp_path, repeats):
     for table in confusion_tables(results):
         shown = {line.cells[0]: sum(map(float, line.cells[1:])) for line in table.lines}
         assert shown == pytest.approx(pd.Series(y).value_counts().to_dict())
-
-
-@pytest.mark.parametrize("is_heavy", [False, True])
-def test_heavy_tailed_errors_get_a_note_and_normal_ones_none(tmp_path, is_heavy):
-    x, noise = np.random.default_rng(0).normal(size=(2, 400))
-    frame = pd.DataFrame({"x": x, "y": x + (np.exp(noise) if is_heavy else noise)})
-    frame[300:].to_csv(tmp_path / "later.csv", index=False)
-    table = frame[["x"]][:300], frame["y"][:300], {"test": "later.csv"}
-    results = results_of(write_regression(tmp_path, {"Linear": {}}, *table))
-    for text in (notes_of(results), notes_of(results, -1), methods_paragraph(results)):
-        assert ("heavy-tailed" in text) == is_heavy

@@ -54,7 +54,7 @@ def test_it_is_the_mean_of_its_members_and_trains_nothing(tmp_path, write, selec
     assert results.run["timings"]["computed"] == alone
     assert results.summary["model"].tolist() == ["Mean", "Linear", "KNN", "Greedy"]
     assert results.summary["rank"].notna().all()
-    assert len(results.pairs("none")) == 6
+    assert results.summary["p_vs_best"].notna().all()
     assert ("inner folds of its" in methods_paragraph(results)) == (selection == "nested")
 
 
@@ -66,13 +66,6 @@ def test_an_ensemble_of_one_member_has_its_estimate_and_interval(tmp_path):
     np.testing.assert_allclose(ensemble, member)
     sds = [results.label("none", label).selection_sd for label in ("One", "KNN")]
     assert sds[0] == pytest.approx(sds[1])
-
-
-def test_a_members_extreme_loss_does_not_reach_the_ensembles_interval(tmp_path):
-    models = {"Linear": {}, "KNN": {"neighbors": [1, 15]}, "E": EQUAL}
-    summary = results_of(write_spec(tmp_path, models, metrics=["accuracy", "log_loss"])).summary
-    _, member, ensemble = summary["log_loss_high"]
-    assert ensemble < 0.7 < 3 < member
 
 
 def test_the_luck_of_greedy_weights_counts_without_any_grid(tmp_path):

@@ -197,4 +197,4 @@ def test_differences_are_from_the_best_of_the_folds_and_are_paired(tmp_path):
     table = to_markdown(score_tables(results)[-1])
     assert f"differences from {best} on the test file" in table
     assert f"In Brier score, a difference above 0 favours {best}" in table
-    assert "paired bootstrap" in methods_paragraph(results)
+    assert "paired jackknife" in methods_paragraph(results)

@@ -85,7 +85,7 @@ def test_the_targets_unit_changes_no_choice_rank_or_test(tmp_path, scale):
     np.testing.assert_allclose(
         scaled.summary["rmse_high"], plain.summary["rmse_high"] * scale, 1e-6
     )
-    np.testing.assert_allclose(scaled.pairs("none")["p"], plain.pairs("none")["p"], 1e-4)
+    np.testing.assert_allclose(scaled.summary["p_vs_best"], plain.summary["p_vs_best"], 1e-4)
     assert f"{plain.summary['rmse'][0] * scale:.3e}" in conclusion(scaled)
 
 

@@ -45,7 +45,7 @@ def test_the_files_of_a_run(tmp_path):
     assert " ".join(summary) == (
         "experiment imputation model parameters accuracy std reported verdict status leaky "
         "log_loss rank accuracy_corrected accuracy_low accuracy_high log_loss_corrected "
-        "log_loss_low log_loss_high"
+        "log_loss_low log_loss_high p_vs_best may_be_best difference difference_low difference_high"
     )
     assert " ".join(folds) == "imputation model parameters repeat fold accuracy log_loss"
     assert len(folds) == 2 * 9 * 3

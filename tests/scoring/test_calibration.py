@@ -35,7 +35,7 @@ def by_statsmodels(y, probabilities, weights=None):
 
 
 @given(st.integers(0, 999), st.integers(0, 1), st.floats(0.3, 3), st.floats(-2, 2))
-def test_every_resample_equals_statsmodels(seed, positive, stretch, shift):
+def test_every_weighting_equals_statsmodels(seed, positive, stretch, shift):
     rng = np.random.default_rng(seed)
     log_odds = rng.normal(-1, 1.2, 80)
     y, probabilities = rng.random(80) < expit(log_odds), expit(stretch * log_odds + shift)

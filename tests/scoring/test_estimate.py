@@ -72,7 +72,7 @@ def test_a_constant_classifier_gets_the_baseline(tmp_path, cv):
         )
     if not results.details["pooled"]:
         assert row[["balanced_accuracy_corrected", "mcc_corrected"]].tolist() == [50, 0]
-        assert row[["balanced_accuracy_low", "balanced_accuracy_high"]].tolist() == [50, 50]
+        assert 48 < row["balanced_accuracy_low"] < 50 < row["balanced_accuracy_high"] < 52
 
 
 def test_it_is_at_chance_under_drift_even_if_a_block_lacks_a_class(tmp_path):
@@ -193,14 +193,14 @@ def test_the_headline_the_table_the_test_and_the_methods_rest_on_it(tmp_path):
     results, lucky, real = lucky_run(tmp_path)
     assert (lucky["rank"], real["rank"]) == (2, 1)
     assert conclusion(results).startswith(
-        f"Real has the highest accuracy, {real['accuracy_corrected']:.1f}%"
+        f"Real has the highest accuracy, {results.details['best_of_labels'][0]:.1f}%"
     )
     (table,) = score_tables(results)
     assert table.headers[2:] == ["Accuracy, corrected (95%)", "SD", "Accuracy at best point"]
     assert table.lines[0].cells[2].lstrip("†").startswith(f"{lucky['accuracy_corrected']:.2f} (")
     assert [line.bold for line in table.lines] == [(), (0, 2), ()]
     difference = lucky["accuracy_corrected"] - real["accuracy_corrected"]
-    assert results.pairs("none")["difference"][0] == pytest.approx(difference)
+    assert lucky["difference"] == pytest.approx(difference)
     assert "best accuracy on the other folds" in methods_paragraph(results)
     right = np.trace(results.label("none", "Lucky").confusion)
     assert 100 * right / 120 == pytest.approx(lucky["accuracy_corrected"])
@@ -215,7 +215,9 @@ def test_beside_published_figures_the_best_point_leads_with_a_label_but_does_not
     assert real["rank"] == 1
 
 
-def test_the_interval_is_the_rows_binomial_one_widened_as_the_t_test_is(tmp_path):
+def test_the_interval_is_the_rows_binomial_one_widened_if_one_repeat_cannot_show_instability(
+    tmp_path,
+):
     cv = {"folds": 5, "repeats": 1}
     row = results_of(write_spec(tmp_path, {"G": guessers(1)}, *noise(0, 1000), cv=cv)).summary.iloc[
         0
@@ -224,7 +226,7 @@ def test_the_interval_is_the_rows_binomial_one_widened_as_the_t_test_is(tmp_path
         2 * 1.96 * np.sqrt(row["accuracy_corrected"] * (100 - row["accuracy_corrected"]) / 1000)
     )
     width = row["accuracy_high"] - row["accuracy_low"]
-    assert width == pytest.approx(binomial * np.sqrt(1 + 5 / 4), rel=0.08)
+    assert width == pytest.approx(binomial * np.sqrt(4 / 3), rel=0.01)
 
 
 def test_an_interval_stays_within_what_the_metric_can_be(tmp_path):

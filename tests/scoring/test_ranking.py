@@ -19,7 +19,7 @@ from dsnn_bench.results.records import (
 )
 from dsnn_bench.results.run_results import Results
 from dsnn_bench.results.study_results import rank_models
-from dsnn_bench.scoring.significance import compare_across_datasets
+from dsnn_bench.scoring.across_datasets import compare_across_datasets
 from dsnn_bench.tasks.metrics import METRICS
 
 

@@ -8,33 +8,16 @@ from scipy import stats
 from statsmodels.stats.multitest import multipletests
 from support import results_of, write_spec
 
-from dsnn_bench.scoring.significance import corrected_t_test, holm
+from dsnn_bench.scoring.across_datasets import holm
 from scripts.stored import margin_of_error
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_t_test_agrees_with_baycomp(seed):
-    first, second = np.random.default_rng(seed).normal([[80], [79]], 2, (2, 16))
-    beyond_zero = min(CorrelatedTTest.probs(first, second, runs=2))
-    assert corrected_t_test(first - second, 1 / 7)[1] == pytest.approx(2 * beyond_zero)
-
-
-def test_the_interval_ends_where_the_test_turns():
+def test_the_margin_across_runs_is_that_of_baycomps_t_test():
     differences = np.random.default_rng(0).normal(1, 2, 16)
     at_the_end = differences - differences.mean() + margin_of_error(differences, 1 / 7)
-    assert corrected_t_test(at_the_end, 1 / 7)[1] == pytest.approx(0.05)
+    assert min(CorrelatedTTest.probs(at_the_end, np.zeros(16), runs=2)) == pytest.approx(0.025)
     low, high = stats.ttest_1samp(differences, 0).confidence_interval()
     assert margin_of_error(differences) == pytest.approx((high - low) / 2)
-
-
-def test_beyond_accuracy_repeating_the_same_folds_adds_no_evidence():
-    once = np.random.default_rng(0).normal(2, 2, 8)
-    p_once, p_repeated = (corrected_t_test(np.tile(once, n), 1 / 7, n)[1] for n in (1, 10))
-    assert corrected_t_test(np.tile(once, 10), 1 / 7)[1] < p_once / 10 < p_repeated / 2
-
-
-def test_t_test_of_equal_models():
-    assert corrected_t_test(np.zeros(16), 1 / 7) == (0, 1)
 
 
 @settings(max_examples=20)  # statsmodels collects garbage at every call.
@@ -67,7 +50,7 @@ def test_nested_selection_finds_a_real_difference(tmp_path):
     assert results.summary["accuracy"][0] == pytest.approx(results.folds["accuracy"][3:].mean())
 
 
-def test_the_bootstrap_draws_whole_groups(tmp_path):
+def test_an_interval_counts_whole_groups(tmp_path):
     patient = np.repeat(np.arange(20), 25)
     table = pd.DataFrame({"x": np.sin(np.arange(500)), "patient": patient}), patient % 3 == 0
     models, widths = {"Constant": {"estimator": "sklearn.dummy.DummyClassifier"}}, []
@@ -84,17 +67,5 @@ def test_the_bootstrap_draws_whole_groups(tmp_path):
     assert widths[1] > 3 * widths[0]
 
 
-@pytest.mark.parametrize(("neighbors", "counted"), [(5, 15), ([3, 9], 6)])
-def test_with_a_grid_two_repeats_count_and_the_luck_of_choosing_can_widen_the_test(
-    tmp_path, neighbors, counted
-):
-    models, cv = {"KNN": {"neighbors": neighbors}, "Linear": {}}, {"folds": 3, "repeats": 5}
-    results = results_of(write_spec(tmp_path, models, cv=cv))
-    differences = results.fold_scores("none", "KNN") - results.fold_scores("none", "Linear")
-    variance = differences.var(ddof=1)
-    assert (results.label("none", "KNN").selection_sd > 0) == (counted == 6)
-    for selection_sd, allowance in ((0, variance / 2), (50, 50**2)):
-        results.label("none", "KNN").selection_sd = selection_sd
-        t = differences.mean() / np.sqrt(variance / counted + allowance)
-        pairs = results.pairs("none")
-        assert pairs["p"][0] == pytest.approx(2 * stats.t.sf(abs(t), counted - 1))
+def test_holm_counts_a_pair_that_has_no_test():
+    np.testing.assert_array_equal(holm(np.array([np.nan, 0.01])), [np.nan, 0.02])

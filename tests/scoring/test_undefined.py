@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 from scipy import stats
 from support import CASES, cli, experiment_of, results_of, write_spec
 
-from dsnn_bench.scoring.significance import corrected_t_test, holm
 from dsnn_bench.tasks.curves import curves_of
 from dsnn_bench.tasks.metrics import METRICS
 from dsnn_bench.tasks.outcomes import Outcomes
@@ -84,15 +83,8 @@ def test_copies_of_a_partition_count_once():
     said = cli("check", sites(10, 10))
     assert "9 of the 10 repeats would only copy" in said.stderr
     assert "1 × 10 folds" in said.stdout
-    asked, once = (results_of(sites(10, 10, repeats=count)).pairs("none") for count in (10, 1))
+    asked, once = (results_of(sites(10, 10, repeats=count)).summary for count in (10, 1))
     pd.testing.assert_frame_equal(asked, once)
-
-
-def test_the_folds_count_for_no_more_than_the_groups():
-    results = results_of(sites(10, 5))
-    differences = results.fold_scores("none", "KNN") - results.fold_scores("none", "Linear")
-    t = differences.mean() / np.sqrt((1 / 10 + 1 / 4) * differences.var(ddof=1))
-    assert results.pairs("none")["p"][0] == pytest.approx(2 * stats.t.sf(abs(t), 9))
 
 
 def test_one_site_a_fold():
@@ -101,17 +93,11 @@ def test_one_site_a_fold():
     assert sorted(map(list, held_out)) == [[0], [1], [2], [3]]
 
 
-def test_the_same_difference_in_every_fold_is_no_evidence():
-    assert np.isnan(corrected_t_test(np.array([70, 60]) - np.array([60, 50]), 1)).all()
-    stored = np.round([200 / 3, 100], 8) - np.round([100 / 3, 200 / 3], 8)
-    assert np.isnan(corrected_t_test(stored, 1)).all()
-    np.testing.assert_array_equal(holm(np.array([np.nan, 0.01])), [np.nan, 0.02])
-
+def test_a_perfect_model_is_better_than_guessing_but_not_certain():
     frame = pd.DataFrame({"x": np.arange(60) % 2 * 9 + np.random.default_rng(0).random(60)})
     models = {"KNN": {}, "Guess": {"estimator": "sklearn.dummy.DummyClassifier"}}
-    shown = cli("run", write_spec(Path(), models, frame, np.arange(60) % 2), "--jobs", 1).stdout
-    assert "†" not in shown
-    assert "KNN and Guess differ by the same amount in every fold" in shown
-    assert "(100.0–100.0)" not in shown
-    assert "no interval if every resample of the rows gave that same value" in shown
-    assert "significantly better" not in Path("results/spec/report.html").read_text()
+    spec = write_spec(Path(), models, frame, np.arange(60) % 2, metrics=["roc_auc", "brier"])
+    shown = cli("run", spec, "--jobs", 1).stdout
+    assert "†50.00" in shown
+    assert pd.read_csv("results/spec/summary.csv")["roc_auc_low"][0] < 96
+    assert "no interval if its rows showed no variation" in shown

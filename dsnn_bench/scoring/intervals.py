@@ -1,0 +1,172 @@
+"""The 95% interval of a score, from what each row adds to it."""
+
+import math
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from dsnn_bench.core.arrays import Floats, known, one_hot
+from dsnn_bench.scoring.jackknife import Jackknife, Part
+from dsnn_bench.tasks.metrics import Metric
+from dsnn_bench.tasks.predictions import Predictions
+
+LEVEL = 0.05
+"""The share of intervals that may miss, and the significance level of the tests between models."""
+UNMEASURED_INSTABILITY = 1 / 3
+"""One repeat cannot show a model's instability, so it is taken to be that of a single tree or of
+KNN, as our simulations measured it."""
+_NORMAL_KURTOSIS = 3
+_LEAST_DEGREES = 4
+"""With fewer degrees of freedom, a single outlier would make an interval absurdly wide."""
+_UNSEEN_ROWS = 3
+"""The rule of three: what never happened in a sample may still happen three times in the next."""
+
+
+class Estimate(NamedTuple):
+    """A score and the two ends of its 95% interval."""
+
+    value: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True, eq=False)
+class Measurement:
+    """A label's cross-validated score, with the three sources of its uncertainty."""
+
+    value: float
+    influence: Floats
+    """What each of the jackknife's units adds to the score. This is the luck of the test rows."""
+    losses: Floats
+    """The final choice's squared errors, centred, as repeats x units. They show the luck of the
+    training rows."""
+    optimism: float
+    """The final choice's score on the folds that chose it, minus `value`. This is the luck of
+    choosing. It is 0 if every fold made that same choice."""
+    least_gap: float = 0.0
+    """The smallest gap to another label that these rows could show to be real."""
+
+
+def instability(losses: Floats, folds: int) -> float:
+    """Return the share, from 0 to 1, by which the training rows raise a score's variance.
+
+    A row sways the model that predicts another row, and that row sways the model that predicts the
+    first. So the part of a row's loss that depends on the training rows counts twice in the mean
+    (Bengio and Grandvalet, 2004). Two repeats predict a row from training sets that differ in one
+    of `folds` parts, so the change in its loss is about that fraction of the whole dependence.
+    """
+    repeats = len(losses)
+    if repeats == 1:
+        return UNMEASURED_INSTABILITY
+    if not (largest := np.abs(losses.mean(axis=0)).max()):
+        return 0.0
+    losses = losses / largest
+    changing = losses.var(axis=0, ddof=1).sum() / np.square(losses.mean(axis=0)).sum()
+    # A model's own randomness changes the losses too. But it is new in each repeat, and only what
+    # the repeats share can count twice.
+    shared = 1 - changing / repeats
+    return float(max(0, min(folds * changing, shared)))
+
+
+class Training(NamedTuple):
+    """What training and choosing add to the uncertainty of a cross-validated score."""
+
+    instability: float = 0.0
+    optimism: float = 0.0
+    has_choices: bool = False
+
+
+_SINGLE_FIT = Training()
+
+
+def interval(
+    value: float,
+    influence: Floats,
+    metric: Metric,
+    predictions: Predictions,
+    training: Training = _SINGLE_FIT,
+) -> Estimate:
+    """Give a score its interval. `predictions` holds each scored row once."""
+    if math.isnan(value) or np.isnan(influence).any():
+        return Estimate(value, math.nan, math.nan)
+    rows_error = math.hypot(*influence)
+    error = math.hypot(rows_error * math.sqrt(1 + training.instability), training.optimism)
+    shares = influence / rows_error if rows_error else influence
+    quantile = special.stdtrit(_degrees_of_freedom(shares, metric), 1 - LEVEL / 2)
+    # This is Wilson's interval for a proportion, made general. If a few rows add much to a score,
+    # its variance grows with it, so the interval reaches further to their side.
+    shift = quantile**2 / 2 * rows_error * np.sum(shares**3)
+    reach = math.hypot(quantile * error, shift)
+    ends = [shift - reach, shift + reach, *_changes_by_unseen_rows(metric, predictions)]
+    if training.has_choices:
+        # The fits that choose for a fold were trained on it, so they share this part of its luck.
+        shared_luck = rows_error * training.instability / (1 + training.instability)
+        ends.append(shift - metric.sign * (reach + shared_luck))
+    low, high = np.clip([value + min(ends), value + max(ends)], *metric.limits).tolist()
+    return Estimate(value, low, high)
+
+
+def _degrees_of_freedom(shares: Floats, metric: Metric) -> float:
+    """Return how well a variance is known. The squares of `shares` add up to 1.
+
+    Under heavy tails a few units make most of it, and it is known no better than from a sample of
+    so few. A metric with two limits has no tails.
+    """
+    degrees = len(shares) - 1
+    if np.isfinite(metric.limits).all():
+        return degrees
+    beyond_normal = max(float(np.sum(shares**4)) - _NORMAL_KURTOSIS / len(shares), 0)
+    return max(1 / (1 / degrees + beyond_normal), min(degrees, _LEAST_DEGREES))
+
+
+def _changes_by_unseen_rows(metric: Metric, predictions: Predictions) -> Floats:
+    """Return how a rate would change with three more rows of one class, all right or all wrong.
+
+    A model that found none of a few positive rows shows no variance, yet its score is not certain.
+    """
+    if metric.unit != "%":
+        return np.empty(0)
+    classes = np.unique(predictions.truth)
+    other_classes = np.where(classes == 0, 1, classes - 1)
+    truth, predicted = np.tile(classes, 2), np.concatenate([classes, other_classes])
+    seen = len(predictions.truth)
+    # The further rows start as copies of the first row, so that they have its fold and roles.
+    extended = predictions.take(np.pad(np.arange(seen), (0, len(truth))))
+    extended.truth[seen:], extended.predicted[seen:] = truth, predicted
+    if (scores := extended.scores) is not None:
+        scores[seen:] = np.where(one_hot(predicted, scores.shape[1]), scores.max(), scores.min())
+    weights = np.hstack([np.ones((len(truth), seen)), _UNSEEN_ROWS * np.eye(len(truth))])
+    return known(metric.weighted(extended, weights) - metric.of(predictions))
+
+
+def least_gap(metric: Metric, predictions: Predictions) -> float:
+    """Return the gap that three rows could open between models that name the same classes here."""
+    if metric.needs != "labels":
+        return 0.0
+    return float(np.abs(_changes_by_unseen_rows(metric, predictions)).max(initial=0))
+
+
+def with_interval(predictions: Predictions, metric: Metric, seed: int) -> Estimate:
+    """Return the score of a single fit, on rows that played no part in any choice."""
+    influence = _influence(predictions, metric, seed)
+    return interval(metric.of(predictions), influence, metric, predictions)
+
+
+def difference_with_interval(
+    predictions: Predictions, reference: Predictions, metric: Metric, seed: int
+) -> Estimate:
+    """Return one fit's score minus another's on the same rows, with its paired interval."""
+    value = metric.of(predictions) - metric.of(reference)
+    influence = _influence(predictions, metric, seed) - _influence(reference, metric, seed)
+    reach = special.stdtrit(len(influence) - 1, 1 - LEVEL / 2) * math.hypot(*influence)
+    reach = np.maximum(reach, least_gap(metric, reference))
+    return Estimate(value, value - reach, value + reach)
+
+
+def _influence(predictions: Predictions, metric: Metric, seed: int) -> Floats:
+    rows = np.arange(len(predictions.truth))
+    jackknife = Jackknife(predictions.outcomes, [rows], seed)
+    return jackknife.influence([Part(rows, partial(metric.weighted, predictions))])
