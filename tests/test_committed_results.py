@@ -35,7 +35,7 @@ def test_the_runs_as_written_have_the_thesis_folds_grids_and_figures():
     for run in written:
         ours = stored.run(run.name)
         assert run.run["data"]["content"] == ours.run["data"]["content"]
-        assert run.run["spec"]["cv"] == ours.run["spec"]["cv"]
+        assert run.spec.cv.model_dump() == ours.spec.cv.model_dump()
         for row in run.summary.itertuples():
             assert row.reported == stored.row(run.name, row.imputation, row.model)["reported"]
             (axis,) = run.varied(row.model)

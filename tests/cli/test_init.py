@@ -190,7 +190,7 @@ def test_log_loss_comes_first_and_a_rare_class_changes_the_other_metrics(counts,
     y = np.repeat(["a", "b", "c"][: len(counts)], counts)
     pd.DataFrame({"x": np.arange(100) % 7 / 2, "y": y}).to_csv("data.csv", index=False)
     cli("init", "data.csv", "--target", "y", "-o", "spec.yaml")
-    assert experiment_of("spec.yaml").spec.metrics[:2] == ["log_loss", second]
+    assert experiment_of("spec.yaml").spec.metrics[:2] == ("log_loss", second)
     assert ("is rare" in Path("spec.yaml").read_text()) == (second != "accuracy")
 
 

@@ -34,9 +34,7 @@ def test_the_page_opens_with_the_answer_one_table_and_one_figure(name):
     assert not page.select("details[open]")
 
     best = results.summary.loc[results.summary[f"{results.metric.name}_corrected"].idxmax()]
-    estimate, low, high = (
-        best[f"{results.metric.name}_{end}"] for end in ("corrected", "low", "high")
-    )
+    estimate, low, high = results.details["best_of_labels"]
     answer = opening[0].text
     assert answer.startswith(best["model"])
     assert f"{estimate:.1f}% (95% interval {low:.1f}% to {high:.1f}%)" in answer
