@@ -155,7 +155,7 @@ def incomplete_fold_notes(results: Results) -> Iterator[str]:
     affected = [m for m in results.metrics if m.needs == "scores" or m.needs_complete_fold]
     if pooled := [m.noun for m in affected if m.name in assessment.pooled_metrics]:
         flaw = "lack a class" if results.task.classes else "have one value of the target only"
-        yield (f"Some folds {flaw}, so for {joined(pooled)} each repeat's folds are pooled.")
+        yield f"Some folds {flaw}, so for {joined(pooled)} each repeat's folds are pooled."
     if results.task.classes and (others := [m.noun for m in affected if m.noun not in pooled]):
         yield f"For {joined(others)}, a class counts only in the folds that have it and another."
 

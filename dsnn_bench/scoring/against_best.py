@@ -100,5 +100,6 @@ def _largest_gaps_by_luck(labels: Sequence[Measurement], seed: int) -> Floats:
         lengths[lengths <= _ROUNDING * np.abs(loadings).max()] = 0
         steps[added - 1] = np.abs(ratio(pairs, lengths, if_empty=0.0) @ student).max(axis=0)
     steps = np.maximum.accumulate(steps)
-    # Labels whose rows all vary alike never part by luck here, so they are judged as one pair.
+    # If the labels differ by the same amount in every unit, the simulation opens no gap between
+    # them. Student's distribution for a single pair then stands in.
     return np.where(steps.any(axis=1, keepdims=True), steps, np.abs(student[0]))

@@ -180,8 +180,3 @@ class RunPredictions:
     def fold_count(self) -> int:
         """The number of folds in one repeat."""
         return len(self.splits) // self.repeat_count
-
-    @property
-    def test_share(self) -> float:
-        """The ratio of test rows to training rows, over all the splits."""
-        return sum(len(s.test) for s in self.splits) / sum(len(s.train) for s in self.splits)

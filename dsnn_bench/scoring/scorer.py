@@ -256,7 +256,8 @@ class Scorer:
     def instability(self, measured: Measurement, metric: Metric) -> float:
         """Return the share by which the training rows raise the variance of an estimate."""
         share = 0.0
-        # In time order, no two rows train each other's models.
+        # Instability comes from pairs of rows that each train the model for the other. In time
+        # order there are none, as a later row never trains the model for an earlier one.
         if self.run.rows.outcomes.times is None:
             share = instability(measured.losses, self.run.fold_count)
         rule = self.run.threshold
