@@ -14,6 +14,7 @@ from dsnn_bench.core.arrays import Array, Floats
 
 Model = Callable[[Floats], Floats]
 Columns = Sequence[int]
+_RIDGE = 0.1
 
 
 def discriminant(columns: Columns, X: Floats, y: Array) -> Model:
@@ -42,6 +43,33 @@ def random_tree(columns: Columns, seed: int, X: Floats, y: Array) -> Model:
 def greedy_tree(columns: Columns, least_leaf: int, X: Floats, y: Array) -> Model:
     tree = DecisionTreeRegressor(min_samples_leaf=least_leaf, random_state=0)
     return _fitted(tree, columns, X, y)
+
+
+def forest(columns: Columns, trees: int, rng: np.random.Generator, X: Floats, y: Array) -> Model:
+    """A random forest. As in a run, each fit has randomness of its own."""
+    # Each tree would otherwise spend most of its time on seeding a generator.
+    state = np.random.RandomState(rng.integers(2**31))
+    members = [
+        _fitted(
+            DecisionTreeRegressor(max_features="sqrt", random_state=state), columns, X[bag], y[bag]
+        )
+        for bag in rng.integers(len(y), size=(trees, len(y)))
+    ]
+    return lambda new: np.mean([member(new) for member in members], axis=0)
+
+
+def network(columns: Columns, units: int, rng: np.random.Generator, X: Floats, y: Array) -> Model:
+    """A network like SNN: ridge regression on the similarities to some random training rows."""
+    prototypes = rng.permutation(X[:, columns])[:units]
+
+    def hidden(rows: Floats) -> Floats:
+        distances = spatial.distance.cdist(rows[:, columns], prototypes, "sqeuclidean")
+        return np.exp(-distances / (2 * len(columns)))
+
+    means = hidden(X).mean(axis=0)
+    centred = hidden(X) - means
+    weights = np.linalg.solve(centred.T @ centred + _RIDGE * np.eye(units), centred.T @ y)
+    return lambda new: np.clip(y.mean() + (hidden(new) - means) @ weights, y.min(), y.max())
 
 
 def _fitted(tree: DecisionTreeRegressor, columns: Columns, X: Floats, y: Array) -> Model:

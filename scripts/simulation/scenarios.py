@@ -3,6 +3,7 @@
 Those in `HELD_BACK` played no part in choosing the method.
 """
 
+import itertools
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
@@ -52,6 +53,20 @@ def by_setting(
     return Contenders(best, [worse])
 
 
+def randomised(
+    learner: Callable[..., learners.Model], values: list[int], rng: np.random.Generator
+) -> Contenders:
+    """As `by_setting`, for a learner that draws random numbers."""
+    return by_setting(lambda columns, value, X, y: learner(columns, value, rng, X, y), values, rng)
+
+
+def overlapping(learner: Callable[..., learners.Model], rng: np.random.Generator) -> Contenders:
+    """Nine labels each take one of every two equally telling columns, so all are equally good."""
+    choices = list(itertools.product(*zip(FIRST[:4], OTHER[:4], strict=True)))
+    chosen = rng.permutation(choices)[:9]
+    return Contenders([[partial(learner, columns)] for columns in chosen], [])
+
+
 def random_trees(points: int, rng: np.random.Generator) -> Contenders:
     """One and the same model, listed with several seeds and with one."""
     equal, worse, *judged = rng.integers(2**31, size=points + 2).tolist()
@@ -87,6 +102,7 @@ _OF_TREES = ["accuracy", "balanced_accuracy"]
 _TWO = ["accuracy", "brier"]
 _OF_NUMBERS = ["rmse", "mae", "r2"]
 _GROUPED, _ORDERED = {"group": UNIT}, {"order": UNIT}
+_ONCE = {"folds": 5, "repeats": 1}
 _VISITS = Classes(dependence=sources.five_visits)
 
 ORDINARY, MANY_TREES = "Independent rows", "A random tree with 50 seeds"
@@ -129,19 +145,22 @@ FOR_DEVELOPMENT = {
     "Nine near twins, one best": Scenario(
         Classes(noise_columns=18), partial(near_twins, 1, 8), _TWO
     ),
+    "Nine labels on overlapping columns": Scenario(
+        Classes(), partial(overlapping, learners.discriminant), _TWO
+    ),
+    "A forest of 20 trees": Scenario(Classes(), partial(randomised, learners.forest, [20]), _TWO),
+    "A network of 20 units": Scenario(Classes(), partial(randomised, learners.network, [20]), _TWO),
     "A number": Scenario(Numbers(), _LINES, _OF_NUMBERS),
     "A number, groups": Scenario(
         Numbers(dependence=sources.five_visits), _LINES, _OF_NUMBERS, _GROUPED
     ),
     "A number, time order": Scenario(Numbers(), _LINES, _OF_NUMBERS, _ORDERED),
     "A number, lognormal errors": Scenario(Numbers(np.exp), _LINES, _OF_NUMBERS),
-}
-HELD_BACK = {
     "A greedy tree, 1,000 rows, 5 folds once": Scenario(
         Classes(),
         partial(by_setting, learners.greedy_tree, [5]),
         _TWO,
-        {"folds": 5, "repeats": 1},
+        _ONCE,
         1000,
     ),
     "3, 9 or 27 neighbours, 150 rows": Scenario(
@@ -166,6 +185,53 @@ HELD_BACK = {
     ),
     "A number, greedy trees": Scenario(
         Numbers(), partial(by_setting, learners.greedy_tree, [5, 20]), ["rmse", "mae"]
+    ),
+}
+HELD_BACK = {
+    "A forest of 20 trees, groups, 5 folds twice": Scenario(
+        _VISITS, partial(randomised, learners.forest, [20]), _TWO, _GROUPED | {"folds": 5}, 250
+    ),
+    "Networks of 5, 20 or 60 units, 200 rows": Scenario(
+        Classes(), partial(randomised, learners.network, [5, 20, 60]), [*_TWO, "roc_auc"], rows=200
+    ),
+    "5 neighbours, 800 rows, 5 folds once": Scenario(
+        Classes(), partial(by_setting, learners.neighbours, [5]), _TWO, _ONCE, 800
+    ),
+    "A network, time order, a class of 10%": Scenario(
+        Classes(0.1),
+        partial(randomised, learners.network, [20]),
+        ["roc_auc", "brier"],
+        _ORDERED,
+        600,
+    ),
+    "16 sites as folds": Scenario(
+        Classes(0.4, layout=sources.random_sites),
+        _DISCRIMINANTS,
+        ["accuracy", "log_loss"],
+        {"fold_column": UNIT},
+        800,
+    ),
+    "Noise, three labels of 20 points, 150 rows": Scenario(
+        Classes(0.5, noise_columns=60),
+        partial(noise_columns, 3, 20),
+        ["accuracy", "log_loss"],
+        rows=150,
+    ),
+    "Nine labels on overlapping columns, unequal groups": Scenario(
+        Classes(dependence=sources.unequal_visits),
+        partial(overlapping, learners.discriminant),
+        ["roc_auc", "log_loss"],
+        _GROUPED,
+        1000,
+    ),
+    "A number, networks, unequal groups": Scenario(
+        Numbers(dependence=sources.unequal_visits),
+        partial(randomised, learners.network, [10, 40]),
+        ["rmse", "mae"],
+        _GROUPED,
+    ),
+    "A number, outliers, 300 rows": Scenario(
+        Numbers(sources.with_outliers), _LINES, _OF_NUMBERS, rows=300
     ),
 }
 CONTROLS = {"Groups that are not declared": Scenario(_VISITS, _DISCRIMINANTS, _TWO)}

@@ -118,6 +118,11 @@ def students_t(noise: Floats) -> Floats:
     return special.stdtrit(3, special.ndtr(noise))
 
 
+def with_outliers(noise: Floats) -> Floats:
+    """The largest fiftieth of the errors are three times as large."""
+    return np.where(special.ndtr(np.abs(noise)) > 0.99, 3 * noise, noise)
+
+
 @dataclass(frozen=True)
 class Numbers:
     """A target that is linear in the columns."""
