@@ -24,7 +24,7 @@ from scripts.stored import ROOT
 FILE = ROOT / "results/decision_rates.csv"
 GOAL, NEW_ROWS, DATASETS = 90, 50_000, 300
 CALIBRATION = ["calibration_slope", "calibration_intercept", "observed_expected"]
-_FIRST_SEED = 1000
+_FIRST_SEED = 2000
 """Lower seeds served to choose the method of the intervals, so they cannot test it."""
 _EFFECTS = np.array([1.0, 0.7, 0.5, 0.3, 0, 0])
 _INTERCEPT = -2.8

@@ -15,7 +15,7 @@ from scripts.stored import ROOT
 
 FILE = ROOT / "results/error_rates.csv"
 STUDY_FILE = ROOT / "results/study_error_rates.csv"
-_FIRST_SEED = 10_000
+_FIRST_SEED = 20_000
 """Lower seeds served to choose the method, so they cannot test it."""
 _DATASETS = 400
 _MORE_DATASETS = {ORDINARY: 2000}

@@ -70,7 +70,7 @@ def _across_folds(
         parts = [Part(rows, partial(_score, scorer, metric, own)) for rows, own in repeats]
         value = float(np.mean([part.score(np.ones((1, len(part.rows)))) for part in parts]))
         influence = jackknife.influence(parts)
-        training = Training(scorer.instability(overall, metric))
+        training = Training(scorer.added_variance(overall, metric))
         estimate = interval(value, influence, metric, predictions, training)
         record |= zip(interval_columns(metric.name), estimate, strict=True)
     return record

@@ -19,6 +19,8 @@ from dsnn_bench.scoring.intervals import LEVEL, Measurement, instability
 from dsnn_bench.scoring.scorer import Scorer
 from dsnn_bench.scoring.selection import RANK_DECIMALS
 
+_MOST_INSTABILITY = 1 / 2
+"""A difference is less stable than a score, because what the two labels agree on cancels out."""
 _SIMULATIONS = 50_000
 """With so many, a p near 0.05 is right to about 0.001."""
 _ROUNDING = 1e-12
@@ -66,7 +68,9 @@ def _standard_error(scorer: Scorer, label: Measurement, best: Measurement) -> fl
     """Return the standard error of the difference between two labels' estimates."""
     if label is best:
         return 0.0
-    share = instability(label.losses - best.losses, scorer.run.fold_count)
+    share = instability(label.losses - best.losses, scorer.run.fold_count, _MOST_INSTABILITY)
+    if scorer.run.rows.outcomes.times is not None:
+        share /= 2  # Of two rows, only the earlier one trains the model for the other.
     if scorer.primary.moves_with_cut:
         # The training rows shift a model's cut for all the test rows at once, which no row's own
         # loss shows. So they are taken to matter as much as the test rows do.

@@ -123,10 +123,8 @@ def estimate_of_best(scorer: Scorer, ranked: Sequence[Choices]) -> Estimate:
     by_label = [one.for_estimate for one in ranked]
     chosen = choose_for_each_fold(best, scorer.run.repeats)
     folds = made_alike([by_label[label][fold] for fold, label in enumerate(chosen)])
-    # Where the repeats choose different labels, that counts as instability.
-    measured = scorer.measure(folds, folds, metric)
-    optimism = scorer.mean(best_label(scorer, ranked).at_final, metric) - measured.value
-    return scorer.estimate(replace(measured, optimism=optimism), folds, metric, has_choices=True)
+    measured = scorer.measure(folds, best_label(scorer, ranked).at_final, metric)
+    return scorer.estimate(measured, folds, metric, has_choices=True)
 
 
 class _Chooser:

@@ -8,21 +8,20 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from dsnn_bench.core.arrays import Floats, known, one_hot
+from dsnn_bench.core.arrays import Floats, Ints, known, one_hot
 from dsnn_bench.scoring.jackknife import Jackknife, Part
 from dsnn_bench.tasks.metrics import Metric
 from dsnn_bench.tasks.predictions import Predictions
 
 LEVEL = 0.05
 """The share of intervals that may miss, and the significance level of the tests between models."""
-UNMEASURED_INSTABILITY = 1 / 3
-"""One repeat cannot show a model's instability, so it is taken to be that of a single tree or of
-KNN, as our simulations measured it."""
 _NORMAL_KURTOSIS = 3
 _LEAST_DEGREES = 4
 """With fewer degrees of freedom, a single outlier would make an interval absurdly wide."""
 _UNSEEN_ROWS = 3
 """The rule of three: what never happened in a sample may still happen three times in the next."""
+_OUTLIER = 3
+"""A unit is an outlier if it lies more than this many standard deviations from the mean."""
 
 
 class Estimate(NamedTuple):
@@ -35,48 +34,51 @@ class Estimate(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Measurement:
-    """A label's cross-validated score, with the three sources of its uncertainty."""
+    """A label's cross-validated score, with the sources of its uncertainty."""
 
     value: float
     influence: Floats
     """What each of the jackknife's units adds to the score. This is the luck of the test rows."""
     losses: Floats
-    """The final choice's squared errors, centred, as repeats x units. They show the luck of the
-    training rows."""
+    """The final choice's squared errors, centred, as repeats x units. They show how much the luck
+    of the training rows adds to a difference from another label."""
     optimism: float
     """The final choice's score on the folds that chose it, minus `value`. This is the luck of
     choosing. It is 0 if every fold made that same choice."""
+    instability: float = 0.0
+    """The share by which the luck of the training rows raises the variance of `value`."""
     least_gap: float = 0.0
     """The smallest gap to another label that these rows could show to be real."""
 
 
-def instability(losses: Floats, folds: int) -> float:
-    """Return the share, from 0 to 1, by which the training rows raise a score's variance.
+def instability(losses: Floats, folds: int, most: float) -> float:
+    """Return the share, up to `most`, by which the training rows raise a score's variance.
 
     A row sways the model that predicts another row, and that row sways the model that predicts the
     first. So the part of a row's loss that depends on the training rows counts twice in the mean
     (Bengio and Grandvalet, 2004). Two repeats predict a row from training sets that differ in one
     of `folds` parts, so the change in its loss is about that fraction of the whole dependence.
+
+    A model's own randomness changes the losses too, yet counts only once. That is the reason for
+    a limit. One repeat shows no change, so it gets the limit.
     """
-    repeats = len(losses)
-    if repeats == 1:
-        return UNMEASURED_INSTABILITY
+    if len(losses) == 1:
+        return most
     if not (largest := np.abs(losses.mean(axis=0)).max()):
         return 0.0
     losses = losses / largest
     changing = losses.var(axis=0, ddof=1).sum() / np.square(losses.mean(axis=0)).sum()
-    # A model's own randomness changes the losses too. But it is new in each repeat, and only what
-    # the repeats share can count twice.
-    shared = 1 - changing / repeats
-    return float(max(0, min(folds * changing, shared)))
+    return float(min(folds * changing, most))
 
 
 class Training(NamedTuple):
     """What training and choosing add to the uncertainty of a cross-validated score."""
 
-    instability: float = 0.0
+    added_variance: float = 0.0
+    """As a share of the rows' own variance."""
     optimism: float = 0.0
-    has_choices: bool = False
+    bias: float = 0.0
+    """By how many of the rows' standard errors the score is likely to be too good."""
 
 
 _SINGLE_FIT = Training()
@@ -93,33 +95,59 @@ def interval(
     if math.isnan(value) or np.isnan(influence).any():
         return Estimate(value, math.nan, math.nan)
     rows_error = math.hypot(*influence)
-    error = math.hypot(rows_error * math.sqrt(1 + training.instability), training.optimism)
+    error = math.hypot(rows_error * math.sqrt(1 + training.added_variance), training.optimism)
     shares = influence / rows_error if rows_error else influence
-    quantile = special.stdtrit(_degrees_of_freedom(shares, metric), 1 - LEVEL / 2)
-    # This is Wilson's interval for a proportion, made general. If a few rows add much to a score,
-    # its variance grows with it, so the interval reaches further to their side.
-    shift = quantile**2 / 2 * rows_error * np.sum(shares**3)
-    reach = math.hypot(quantile * error, shift)
-    ends = [shift - reach, shift + reach, *_changes_by_unseen_rows(metric, predictions)]
-    if training.has_choices:
-        # The fits that choose for a fold were trained on it, so they share this part of its luck.
-        shared_luck = rows_error * training.instability / (1 + training.instability)
-        ends.append(shift - metric.sign * (reach + shared_luck))
-    low, high = np.clip([value + min(ends), value + max(ends)], *metric.limits).tolist()
+    degrees = _degrees_of_freedom(shares, metric, predictions.outcomes.groups)
+    quantile = special.stdtrit(degrees, 1 - LEVEL / 2)
+    reach = quantile * error
+    ends = np.array([-reach, reach])
+    # A calibration metric is a fitted coefficient. It has no worse side, and a few rows that pull
+    # it one way can hide that its true value lies the other way.
+    if not metric.of_calibration:
+        # This is Wilson's interval for a proportion, made general. If a few rows add much to a
+        # score, its variance grows with it, so the interval reaches further to their side.
+        lean = quantile**2 / 2 * rows_error * np.sum(shares**3)
+        ends = lean + np.sign(ends) * math.hypot(reach, lean)
+        ends += rows_error * (_unseen_outliers(shares, metric) + _against_bias(training, metric))
+    changes = [0, *ends, *_changes_by_unseen_rows(metric, predictions)]
+    low, high = np.clip([value + min(changes), value + max(changes)], *metric.limits).tolist()
     return Estimate(value, low, high)
 
 
-def _degrees_of_freedom(shares: Floats, metric: Metric) -> float:
+def _degrees_of_freedom(shares: Floats, metric: Metric, groups: Ints | None) -> float:
     """Return how well a variance is known. The squares of `shares` add up to 1.
 
-    Under heavy tails a few units make most of it, and it is known no better than from a sample of
-    so few. A metric with two limits has no tails.
+    If a few units make most of it, it is known no better than from a sample of so few. That
+    happens where some groups are much larger than the rest, and under heavy tails. A metric with
+    two limits has no tails.
     """
-    degrees = len(shares) - 1
-    if np.isfinite(metric.limits).all():
-        return degrees
-    beyond_normal = max(float(np.sum(shares**4)) - _NORMAL_KURTOSIS / len(shares), 0)
-    return max(1 / (1 / degrees + beyond_normal), min(degrees, _LEAST_DEGREES))
+    by_count = degrees = len(shares) - 1.0
+    if not np.isfinite(metric.limits).all():
+        beyond_normal = max(float(np.sum(shares**4)) - _NORMAL_KURTOSIS / len(shares), 0)
+        degrees = 1 / (1 / by_count + beyond_normal)
+    if groups is not None and np.ptp(groups):
+        variances = np.unique(groups, return_counts=True)[1] ** 2.0
+        degrees = min(degrees, variances.sum() ** 2 / np.square(variances).sum() - 1)
+    return max(degrees, min(by_count, _LEAST_DEGREES))
+
+
+def _unseen_outliers(shares: Floats, metric: Metric) -> Floats:
+    """Return how many standard errors further each end reaches, where the metric has no limit.
+
+    Most samples lack the rare, huge errors that make much of a true RMSE. An outlier is a sign of
+    those, so the end allows for three more like it.
+    """
+    usual = _OUTLIER / math.sqrt(len(shares))
+    excess = np.array([min(shares.min() + usual, 0), max(shares.max() - usual, 0)])
+    return _UNSEEN_ROWS * excess * np.isinf(metric.limits)
+
+
+def _against_bias(training: Training, metric: Metric) -> Floats:
+    """Return how many standard errors each end moves towards the worse scores.
+
+    The bias is itself uncertain. So the worse end allows for twice as much as the better one.
+    """
+    return training.bias * np.array([-2, -1] if metric.higher_is_better else [1, 2])
 
 
 def _changes_by_unseen_rows(metric: Metric, predictions: Predictions) -> Floats:

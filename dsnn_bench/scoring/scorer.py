@@ -35,6 +35,9 @@ from dsnn_bench.tasks.predictions import Predictions, made_alike, pooled
 
 log = logging.getLogger(__name__)
 
+_MOST_INSTABILITY = 1 / 3
+"""That of a single tree or of KNN, the least stable models in our simulations."""
+
 Folds = Sequence[Predictions | None]
 Points = Sequence[PointPredictions]
 
@@ -237,13 +240,29 @@ class Scorer:
             Part(self._tested(own), partial(metric.weighted, pooled([folds[at] for at in own])))
             for own in (folds_by_repeat(self.run.repeats) if self.pools(metric) else together)
         ]
+        return Measurement(
+            value,
+            self._jackknife.influence(parts),
+            self._losses(final),
+            optimism=float(np.nan_to_num(self.mean(final, metric) - value)),
+            instability=self._instability(folds),
+            least_gap=least_gap(metric, pooled(folds[: self.run.fold_count])),
+        )
+
+    def _losses(self, folds: Sequence[Predictions]) -> Floats:
+        """Return the squared errors, centred, as repeats x units."""
         losses = []
         for own in folds_by_repeat(self.run.repeats):
-            errors = np.concatenate([squared_errors(final[at]) for at in own])
+            errors = np.concatenate([squared_errors(folds[at]) for at in own])
             losses.append(self._jackknife.totals(self._tested(own), errors - errors.mean()))
-        optimism = float(np.nan_to_num(self.mean(final, metric) - value))
-        gap = least_gap(metric, pooled(folds[: self.run.fold_count]))
-        return Measurement(value, self._jackknife.influence(parts), np.array(losses), optimism, gap)
+        return np.array(losses)
+
+    def _instability(self, folds: Sequence[Predictions]) -> float:
+        # Instability comes from pairs of rows that each train the model for the other. In time
+        # order there are none, as a later row never trains the model for an earlier one.
+        if self.run.rows.outcomes.times is not None:
+            return 0.0
+        return instability(self._losses(folds), self.run.fold_count, _MOST_INSTABILITY)
 
     @cached_property
     def _jackknife(self) -> Jackknife:
@@ -253,13 +272,9 @@ class Scorer:
     def _tested(self, folds: Ints) -> Ints:
         return np.concatenate([self.run.splits[fold].test for fold in folds])
 
-    def instability(self, measured: Measurement, metric: Metric) -> float:
+    def added_variance(self, measured: Measurement, metric: Metric) -> float:
         """Return the share by which the training rows raise the variance of an estimate."""
-        share = 0.0
-        # Instability comes from pairs of rows that each train the model for the other. In time
-        # order there are none, as a later row never trains the model for an earlier one.
-        if self.run.rows.outcomes.times is None:
-            share = instability(measured.losses, self.run.fold_count)
+        share = measured.instability
         rule = self.run.threshold
         if rule and metric.depends_on_threshold and metric.name != rule.kind:
             # The final model has more rows, so its probabilities are bolder, and the same threshold
@@ -272,7 +287,10 @@ class Scorer:
     ) -> Estimate:
         """Give a measurement of these folds its interval."""
         one_repeat = pooled(folds[: self.run.fold_count])
-        training = Training(self.instability(measured, metric), measured.optimism, has_choices)
+        # The fits that choose for a fold were trained on it. The less stable they are, the more of
+        # its luck they share.
+        bias = measured.instability if has_choices else 0.0
+        training = Training(self.added_variance(measured, metric), measured.optimism, bias)
         return interval(measured.value, measured.influence, metric, one_repeat, training)
 
     def baselines(self) -> dict[str, dict[str, float]]:

@@ -14,9 +14,10 @@ from dsnn_bench.report.opening import conclusion
 from dsnn_bench.report.standings import difference_tables
 from dsnn_bench.scoring.against_best import compare_with_best
 from dsnn_bench.scoring.intervals import Measurement
-from dsnn_bench.scoring.out_of_fold import RunPredictions, Split
+from dsnn_bench.scoring.out_of_fold import RunPredictions, ScoredRows, Split
 from dsnn_bench.scoring.scorer import Scorer
 from dsnn_bench.tasks.classification import Classification
+from dsnn_bench.tasks.outcomes import Outcomes
 
 SIMULATION_ERROR = 0.005
 
@@ -28,10 +29,11 @@ def measured(scores):
     return Measurement(scores.mean(), influence, np.array([centred, centred]), 0.0)
 
 
-def compared(labels, metric="accuracy"):
+def compared(labels, metric="accuracy", times=None):
     task, rows = Classification.of(("a", "b"), np.arange(2)), np.arange(1)
     splits = [Split(rows, rows, repeat, fold) for repeat in range(2) for fold in range(8)]
-    scorer = Scorer(RunPredictions(task, None, None, splits, [], []), [metric], 0)
+    scored = ScoredRows(Outcomes(rows, times=times), rows, rows)
+    scorer = Scorer(RunPredictions(task, scored, None, splits, [], []), [metric], 0)
     best = int(np.argmax([label.value for label in labels]))
     return pd.DataFrame(compare_with_best(scorer, labels, best))
 
@@ -85,6 +87,14 @@ def test_only_the_trailing_labels_optimism_can_close_the_gap():
 def test_a_metric_that_moves_with_the_cut_gets_twice_the_variance():
     found = compared(independent([50, 46]), "sensitivity")["p_vs_best"][1]
     assert found == pytest.approx(2 * stats.t.sf(2, 99), abs=SIMULATION_ERROR)
+
+
+@pytest.mark.parametrize(("times", "variance"), [(None, 1.5), (np.arange(1), 1.25)])
+def test_one_repeat_counts_as_unstable_and_half_as_much_in_time_order(times, variance):
+    labels = [replace(label, losses=label.losses[:1]) for label in independent([50, 46.5])]
+    found = compared(labels, times=times)["p_vs_best"][1]
+    expected = 2 * stats.t.sf(3.5 / np.sqrt(2 * variance), 99)
+    assert found == pytest.approx(expected, abs=SIMULATION_ERROR)
 
 
 def test_two_groups_that_agree_prove_nothing_but_many_rows_do():

@@ -14,9 +14,10 @@ from statsmodels.stats.proportion import proportion_confint
 from support import results_of, write_spec
 
 from dsnn_bench.scoring.intervals import (
-    UNMEASURED_INSTABILITY,
+    Training,
     difference_with_interval,
     instability,
+    interval,
     with_interval,
 )
 from dsnn_bench.scoring.jackknife import Jackknife, Part
@@ -120,6 +121,46 @@ def test_under_heavy_tails_the_interval_reaches_towards_larger_errors():
     assert high - value > 2 * (value - low) > 0
 
 
+def test_an_outlier_is_expected_three_more_times():
+    errors = np.r_[1001.0, np.ones(999)]
+    value, _, high = with_interval(with_errors(errors), METRICS["mae"], 0)
+    quantile = stats.t.ppf(0.975, 4)
+    wilson = quantile**2 / 2 + np.hypot(quantile, quantile**2 / 2)
+    assert (value, high - value) == pytest.approx((2, wilson + 3 * (1 - 3 / 1000**0.5)), rel=0.01)
+
+
+def test_a_few_large_groups_give_few_degrees_of_freedom():
+    groups = np.r_[np.repeat(range(8), 50), 8 + np.arange(92)]
+    y = np.zeros(len(groups), dtype=int)
+    predictions = Predictions(Outcomes(y, groups), groups % 2)
+    value, low, high = with_interval(predictions, METRICS["accuracy"], 0)
+    expected = stats.t.ppf(0.975, 7) * standard_error(predictions, "accuracy")
+    assert (value - low, high - value) == pytest.approx((expected, expected), rel=0.01)
+
+
+def test_a_certain_mistake_does_not_tilt_the_slopes_interval():
+    rng = np.random.default_rng(0)
+    risks = rng.random(300)
+    y = (rng.random(300) < risks).astype(int)
+    y[0], risks[0] = 1, 0
+    value, low, high = with_interval(with_probabilities(y, risks), METRICS["calibration_slope"], 0)
+    assert value < 0.75 < 1 < high
+    assert high - value == pytest.approx(value - low)
+
+
+@pytest.mark.parametrize(("name", "moves"), [("accuracy", [-2, -1]), ("brier", [1, 2])])
+def test_a_bias_moves_both_ends_towards_the_worse_scores(name, moves):
+    rng, metric = np.random.default_rng(0), METRICS[name]
+    predictions = with_probabilities(rng.integers(2, size=400), rng.random(400))
+    error = standard_error(predictions, name)
+    influence = np.tile([1, -1], 200) * error / 20
+    plain, biased = (
+        np.array(interval(metric.of(predictions), influence, metric, predictions, training))
+        for training in (Training(), Training(bias=0.25))
+    )
+    np.testing.assert_allclose((biased - plain) / error, 0.25 * np.array([0, *moves]))
+
+
 def test_a_difference_has_the_paired_t_interval():
     first, second = np.random.default_rng(0).random((2, 50))
     found = difference_with_interval(with_errors(first), with_errors(second), METRICS["mae"], 0)
@@ -143,10 +184,9 @@ def test_instability_is_the_part_of_the_losses_that_the_training_rows_set():
     # Each of seven training folds adds to a row's loss. The repeats differ in about one of eight.
     parts = rng.normal(0, np.sqrt(0.5 / 8), (9, 20_000))
     swayed = own + np.array([parts[:8].sum(axis=0), parts[1:].sum(axis=0)])
-    assert instability(swayed, 8) == pytest.approx(0.5 / 1.5, abs=0.03)
-    assert instability(np.array([own, own]), 8) == 0
-    assert instability(np.array(fresh), 8) < 0.03
-    assert instability(own[None], 8) == UNMEASURED_INSTABILITY
+    assert instability(swayed, 8, most=1) == pytest.approx(0.5 / 1.5, abs=0.03)
+    assert instability(np.array([own, own]), 8, most=1) == 0
+    assert instability(np.array(fresh), 8, most=0.4) == instability(own[None], 8, most=0.4) == 0.4
 
 
 def test_an_unstable_model_gets_the_wider_interval_for_the_same_rows(tmp_path):
@@ -159,4 +199,4 @@ def test_an_unstable_model_gets_the_wider_interval_for_the_same_rows(tmp_path):
     binomial = 100 * 2 * 1.96 * np.sqrt(share * (1 - share) / 600)
     linear, nearest = (summary["accuracy_high"] - summary["accuracy_low"]) / binomial
     assert linear == pytest.approx(1, abs=0.05)
-    assert 1.15 < nearest < np.sqrt(2)
+    assert 1.08 < nearest < np.sqrt(4 / 3)
