@@ -4,7 +4,7 @@ import compileall
 import json
 import sys
 
-from benchmarks import commands, kernels, large, long_texts, reading, scoring, tuning, wsnn
+from benchmarks import budget, commands, kernels, large, long_texts, reading, scoring, tuning, wsnn
 from benchmarks.timing import ROOT
 
 BENCHMARKS = {
@@ -19,7 +19,7 @@ BENCHMARKS = {
             commands.jobs,
             commands.thesis,
         ),
-        *(tuning.search, long_texts.texts, scoring.scoring),
+        *(tuning.search, long_texts.texts, scoring.scoring, budget.budget),
     )
 }
 

@@ -50,7 +50,9 @@ CASES = {
 class _ThisProcess:
     """The trials run side by side, so the fits of one trial need no workers."""
 
-    def map(self, function: Any, batches: Any, *common: Any, time_limit: Any = None) -> Any:
+    workers = 1
+
+    def map(self, function: Any, batches: Any, *common: Any, **limits: Any) -> Any:
         return ((batch, list(function(*common, batch))) for batch in batches)
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from benchmarks import budget
 from benchmarks.long_texts import ROWS as TEXT_ROWS
 from scripts.stored import ROOT, Folds, grid, interval
 
@@ -184,7 +185,19 @@ def scoring_time() -> str:
     return grid(["50,000 rows", "CPU seconds", "In release 0.1.0", "Ratio"], rows)
 
 
+def time_under_budget() -> str:
+    found, rows = _figures()["budget"], []
+    for index, case in enumerate(budget.CASES):
+        target = "A number" if case.is_regression else "Two classes"
+        seconds, draws = found[f"{index}_seconds"], found[f"{index}_draws"]
+        table = f"{target}, {case.rows:,} rows{', and a test file' if case.has_test_file else ''}"
+        share = f"{seconds / case.seconds:.0%}"
+        rows.append([table, str(case.seconds), seconds, share, f"{draws:.0f}"])
+    return grid(["Table", "Budget", "Seconds", "Share of the budget", "Draws"], rows)
+
+
 TABLES = [
+    time_under_budget,
     scoring_time,
     speed,
     thesis_race,

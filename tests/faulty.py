@@ -199,3 +199,18 @@ class ForwardingClassifier(LabelsOnlyClassifier):
     def fit(self, X, y):
         KNeighborsClassifier(**self.kwargs).fit(X, y)
         return super().fit(X, y)
+
+
+class PacedClassifier(DummyClassifier):
+    """Fails if `pace` is negative, and hangs if it is over 1,000. A test's pool may read it."""
+
+    def __init__(self, pace=1.0, salt=0):
+        super().__init__()
+        self.pace, self.salt = pace, salt
+
+    def fit(self, X, y):
+        if self.pace < 0:
+            raise RuntimeError("no such pace")
+        if self.pace > 1000:
+            time.sleep(self.pace)
+        return super().fit(X, y)

@@ -179,7 +179,9 @@ def experiment_of(spec, **changes):
 class ThisProcess:
     """A pool with no workers: the plain version that the real ones are compared with."""
 
-    def map(self, function, batches, *common, time_limit=None):
+    workers = 1
+
+    def map(self, function, batches, *common, **limits):
         return ((batch, list(function(*common, batch))) for batch in batches)
 
 

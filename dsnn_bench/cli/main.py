@@ -1,6 +1,7 @@
 """The commands. Each imports what it needs when it runs, so that `--help` is instant."""
 
 import json
+import math
 import sys
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,12 @@ from dsnn_bench.core.files import refuse_overwriting, write_whole
 
 OWN_PROCESS = "own process"
 """The context's object when the commands are not called from within another program."""
+
+
+def _seconds(text: str) -> float:
+    if not 0 < (seconds := float(text)) < math.inf:
+        raise ValueError("it must be a number of seconds above 0")
+    return seconds
 
 
 def _names(text: str) -> list[str]:
@@ -43,6 +50,12 @@ _models = click.option(
 _datasets = click.option(
     "--datasets", type=_names, metavar="A,B", help="Use only these datasets of a study."
 )
+_budget = click.option(
+    "--budget",
+    type=_seconds,
+    metavar="SECONDS",
+    help="The time for the whole run. Searches stop drawing when it is spent.",
+)
 _quiet = click.option("--quiet", is_flag=True, help="Show no progress.")
 
 
@@ -72,6 +85,7 @@ def main() -> None:
 @_models
 @_datasets
 @click.option("--seed", type=int, help="Use this seed instead of the spec's.")
+@_budget
 @_data
 @click.option("--fresh", is_flag=True, help="Compute every fit again.")
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler, tcp://HOST:PORT.")
@@ -177,6 +191,7 @@ def report(
     metavar="NAME",
     help="Rank the models by this metric.  [default: log_loss, or rmse for a number]",
 )
+@_budget
 @click.option("-o", "--output", type=_PATH, metavar="SPEC", help="Write here.  [default: stdout]")
 @_decimal
 @_encoding

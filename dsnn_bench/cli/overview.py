@@ -66,6 +66,8 @@ def _describe_experiment(experiment: Experiment) -> list[TextTable]:
         f"{folds_phrase(StoredDesign(**spec.cv.model_dump(exclude_none=True)))}{nested}, "
         f"imputation {', '.join(spec.imputation)}. Judged by {find_metric(spec.metrics[0]).noun}."
     )
+    if spec.budget:
+        total += f" The searches stop drawing once the budget of {spec.budget:g} s is spent."
     task, title = experiment.task, f"Target: {spec.dataset.target.column}"
     target = target_table(title, task.details(dataset.y))
     if experiment.test_set:

@@ -43,6 +43,7 @@ def spec_template(
     encoding: str | None,
     destination: Path | None,
     metric: str | None = None,
+    budget: float | None = None,
 ) -> str:
     """Return a spec's text. Its `path` is relative to `destination`, or to the working folder."""
     if data.startswith(_OPENML):
@@ -70,7 +71,7 @@ def spec_template(
         "imputation: none  # or fill the missing cells, by mean, closest or indicator",
         *_cv_lines(proposal),
         *_metric_lines(proposal.dataset, metric),
-        *_model_lines(len(proposal.dataset.y)),
+        *_model_lines(len(proposal.dataset.y), budget),
     ]
     for finding in proposal.mended:
         log.warning("%s: %s. The spec mends this", raw.source, finding.about(finding.problem))
@@ -211,12 +212,17 @@ def _usual_metrics(dataset: Dataset) -> tuple[list[str], list[str]]:
     ]
 
 
-def _model_lines(rows: int) -> list[str]:
+def _model_lines(rows: int, budget: float | None) -> list[str]:
     if rows <= LARGE:
         prototypes, deep_prototypes, neighbors = "[10%, 20%]", "20%", "[5, 15]"
     else:
         prototypes, deep_prototypes, neighbors = "300", "300", "15"
+    limit, boosting = [], "{}  # to tune a model, give it a number of draws: {search: 30}"
+    if budget:
+        limit = [f"budget: {budget:g}  # seconds for the whole run"]
+        boosting = "{search: 200}  # it takes as many of these draws as the budget allows"
     return [
+        *limit,
         "models:  # each value in a list is tried; `dsnn-bench list` shows every model and setting",
         "  WSNN: {}",
         f"  SNN: {{prototypes: {prototypes}}}",
@@ -225,6 +231,6 @@ def _model_lines(rows: int) -> list[str]:
         f"  KNN: {{neighbors: {neighbors}}}",
         "  RF: {trees: 100, encode: ranks}",
         "  Linear: {}",
-        "  Boosting: {}  # to tune a model, give it a number of draws: {search: 30}",
+        f"  Boosting: {boosting}",
         "  Ensemble: {members: [WSNN, Linear, Boosting]}  # their average; it trains nothing more",
     ]

@@ -19,9 +19,10 @@ from dsnn_bench.report.wording import rounded
 from dsnn_bench.runner.api import DEFAULT_OUT
 from dsnn_bench.runner.assembly import assemble
 from dsnn_bench.runner.cache import borrowed_cache
+from dsnn_bench.runner.draws import cross_validate, earlier_run, with_budget_of
 from dsnn_bench.runner.execution import Execution, RunOptions, cause_of, open_executor
 from dsnn_bench.runner.final_fits import final_fit_of
-from dsnn_bench.runner.plan import plan_final_fit, plan_fits
+from dsnn_bench.runner.plan import plan_final_fit
 from dsnn_bench.scoring.choices import Choices, NoResult, best_label, choose
 from dsnn_bench.scoring.scorer import Scorer
 from dsnn_bench.spec.experiment import Experiment
@@ -129,8 +130,13 @@ def _cross_validate(experiment: Experiment, options: RunOptions) -> Execution:
         test_set=None,
     )
     parent = DEFAULT_OUT / folds.study_name if folds.study_name else DEFAULT_OUT
+    earlier = earlier_run(experiment, parent / folds.name)
+    cache = borrowed_cache(parent / folds.name / CACHE)
     with open_executor(options, folds.name, folds.fit_count) as executor:
-        return executor.execute(plan_fits(folds), borrowed_cache(parent / folds.name / CACHE))
+        execution = cross_validate(with_budget_of(earlier, folds), executor, cache, earlier)
+    for note in execution.notes:
+        log.warning("%s", note)
+    return execution
 
 
 def _ranking(experiment: Experiment, options: RunOptions) -> list[Winner]:

@@ -1,6 +1,7 @@
 """Run calls on a Dask cluster. Importing this needs the `cluster` extra."""
 
 import logging
+import math
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
@@ -31,15 +32,21 @@ class ClusterPool:
     client: Client
     address: str
 
+    @property
+    def workers(self) -> int:
+        return max(1, self._thread_count())
+
     def map(
         self,
         function: Callable[..., Iterable[T]],
         batches: Iterable[Batch],
         *common: Any,
         time_limit: float | None = None,
+        deadline: float = math.inf,
     ) -> Generator[tuple[Batch, list[T | Lost]]]:
+        run = partial(_run_batch, function, time_limit, deadline)
         try:
-            yield from self._map(partial(_run_batch, function, time_limit), iter(batches), common)
+            yield from self._map(run, iter(batches), common)
         except (OSError, RuntimeError) as error:
             raise InputError(
                 f"{self.address}: lost the scheduler ({error}). The finished fits are kept; "
@@ -60,7 +67,7 @@ class ClusterPool:
                     self._await_workers()
                     sent = self.client.scatter(list(common), broadcast=True, hash=False)
                 # The threads are counted every time, as a job queue may start workers at any time.
-                slots = _BATCHES_PER_THREAD * max(1, self._thread_count())
+                slots = _BATCHES_PER_THREAD * self.workers
                 for batch in islice(waiting, max(0, slots - len(under_way))):
                     call = self.client.submit(run, batch, *sent, pure=False)
                     under_way[call] = batch
@@ -110,14 +117,18 @@ class ClusterPool:
 
 
 def _run_batch(
-    function: Callable[..., Iterable[T]], time_limit: float | None, batch: Batch, *common: Any
+    function: Callable[..., Iterable[T]],
+    time_limit: float | None,
+    deadline: float,
+    batch: Batch,
+    *common: Any,
 ) -> list[T | Lost]:
     """Run a batch in a child process of the Dask worker.
 
     Dask cannot stop a running call, and a crash in its own process would kill the Dask worker.
     """
     with borrowed_worker() as worker:
-        return worker.run_batch(function, common, batch, time_limit)
+        return worker.run_batch(function, common, batch, time_limit, deadline)
 
 
 @contextmanager

@@ -15,6 +15,7 @@ class Progress:
 
     def __init__(self, title: str, total: int, unit: str, *, quiet: bool) -> None:
         self._unit = unit
+        self._until = 0.0
         self._started = self._last_line = time.monotonic()
         self._console = Console(
             stderr=True, quiet=quiet, markup=False, highlight=False, emoji=False
@@ -47,6 +48,11 @@ class Progress:
         """Lower the total: steps that take no time would spoil the estimate of what is left."""
         self._bar.update(self._task.id, total=(self._task.total or 0) - steps)
 
+    def expect(self, steps: int, until: float) -> None:
+        """Raise the total. More steps may follow up to `until`, which is a value of `time.time`."""
+        self._until = until
+        self.skip(-steps)
+
     def advance(self, steps: int) -> None:
         task = self._task
         self._bar.advance(task.id, steps)
@@ -65,4 +71,5 @@ class Progress:
         if not (done := self._task.completed):
             return "?"
         seconds_per_step = (time.monotonic() - self._started) / done
-        return str(timedelta(seconds=round(seconds_per_step * max(self._task.remaining or 0, 0))))
+        by_pace = seconds_per_step * max(self._task.remaining or 0, 0)
+        return str(timedelta(seconds=round(max(by_pace, self._until - time.time()))))

@@ -6,6 +6,7 @@ import os
 import pickle
 import sys
 import threading
+import time
 import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -32,6 +33,7 @@ class Lost(Enum):
 
     TIMED_OUT = auto()
     DIED = auto()
+    PAST_DEADLINE = auto()
 
 
 class Worker:
@@ -47,20 +49,23 @@ class Worker:
         function: Callable[..., Iterable[T]],
         arguments: Sequence[Any],
         time_limits: Sequence[float | None],
+        deadline: float = math.inf,
     ) -> list[T | Lost]:
         """Run `function(*arguments)` in the worker, and return the values that it yields.
 
         Each value has its own time limit. If one times out or the process dies, the list ends with
         a `Lost`. The call itself is not timed, so it is the place for work that a process does
-        once.
+        once. At the deadline, which is a value of `time.time`, the worker is stopped in any case.
         """
         request = Path.cwd(), sys.path, pickle.dumps((function, arguments))
         try:
-            return self._ask(request, time_limits)
+            return self._ask(request, time_limits, deadline)
         except NeedsFreshProcess:  # `_ask` kills the process on any error, so this gets a new one.
-            return self._ask(request, time_limits)
+            return self._ask(request, time_limits, deadline)
 
-    def _ask(self, request: object, time_limits: Sequence[float | None]) -> list[Any]:
+    def _ask(
+        self, request: object, time_limits: Sequence[float | None], deadline: float
+    ) -> list[Any]:
         """Send a request to the process, starting one if need be, and collect its results."""
         with self._lock:
             if self._is_closed:
@@ -70,12 +75,13 @@ class Worker:
         try:
             with suppress(OSError):  # If the process has died, `_receive` will report that.
                 self._connection.send(request)
-            if self._receive(None) is Lost.DIED:  # The first answer says that the call has begun.
+            # The first answer says that the call has begun.
+            if isinstance(begun := self._receive(None, deadline), Lost):
                 self._kill()
-                return [Lost.DIED]
+                return [begun]
             results = []
             for time_limit in time_limits:
-                results.append(self._receive(time_limit))
+                results.append(self._receive(time_limit, deadline))
                 if isinstance(results[-1], Lost):
                     self._kill()
                     break
@@ -90,6 +96,7 @@ class Worker:
         common: Sequence[Any],
         batch: Sequence[Any],
         time_limit: float | None,
+        deadline: float,
     ) -> list[T | Lost]:
         """Run `function(*common, batch)`, which must yield a result for each item of the batch.
 
@@ -98,7 +105,9 @@ class Worker:
         """
         results: list[T | Lost] = []
         while rest := batch[len(results) :]:
-            results += self.steps(function, (*common, rest), [time_limit] * len(rest))
+            if time.time() >= deadline:
+                return results + [Lost.PAST_DEADLINE] * len(rest)
+            results += self.steps(function, (*common, rest), [time_limit] * len(rest), deadline)
         return results
 
     def close(self) -> None:
@@ -109,7 +118,7 @@ class Worker:
         if self._is_alive():
             self._kill()
 
-    def _receive(self, time_limit: float | None) -> Any:
+    def _receive(self, time_limit: float | None, deadline: float) -> Any:
         """Wait for the next result. If it is late or the process dies, return `Lost`."""
         # The waits are added up, because the clock would run on while the machine is asleep.
         seconds_left = time_limit or math.inf
@@ -117,6 +126,8 @@ class Worker:
             seconds_left -= _SECONDS_BETWEEN_POLLS
             if seconds_left <= 0:
                 return Lost.TIMED_OUT
+            if time.time() >= deadline:
+                return Lost.PAST_DEADLINE
             # A dead worker's children may keep the pipe open, so the process is checked too.
             if not (self._is_alive() or self._connection.poll()):
                 return Lost.DIED
@@ -170,12 +181,17 @@ def _close_idle_workers() -> None:
 class Pool(Protocol):
     """Runs batches of calls in parallel, on this machine or on a cluster."""
 
+    @property
+    def workers(self) -> int:
+        """How many batches run at once."""
+
     def map(
         self,
         function: Callable[..., Iterable[T]],
         batches: Iterable[Batch],
         *common: Any,
         time_limit: float | None = None,
+        deadline: float = math.inf,
     ) -> Generator[tuple[Batch, list[T | Lost]]]:
         """Yield each batch with its results, as the batches finish. See `Worker.run_batch`."""
 
@@ -196,13 +212,14 @@ class LocalPool:
         batches: Iterable[Batch],
         *common: Any,
         time_limit: float | None = None,
+        deadline: float = math.inf,
     ) -> Generator[tuple[Batch, list[T | Lost]]]:
         free: LifoQueue[Worker] = LifoQueue()
 
         def run(batch: Batch) -> tuple[Batch, list[T | Lost]]:
             worker = free.get()
             try:
-                return batch, worker.run_batch(function, common, batch, time_limit)
+                return batch, worker.run_batch(function, common, batch, time_limit, deadline)
             finally:
                 free.put(worker)
 

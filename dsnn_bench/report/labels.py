@@ -93,6 +93,11 @@ def model_sentences(results: Results) -> Iterator[str]:
     subject = "The models were" if len(described) > 1 else "The model was"
     yield f"{subject} {joined(described)}, with other settings at their defaults."
     yield from further
+    if results.spec.budget and any(map(results.spec.is_search, entries)):
+        yield (
+            f"The run had a budget of {results.spec.budget:g} seconds. The searches shared it "
+            "equally, and no score decided which draws were taken."
+        )
     yield from _early_stopping_sentences(results)
     causes = {label: entry.failure for label, entry in entries.items() if entry.failure}
     yield from (f"{label} has no result, as {cause}." for label, cause in causes.items())

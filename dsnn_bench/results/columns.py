@@ -13,6 +13,7 @@ from dsnn_bench.tasks.metrics import Metric
 DECIMALS = 8
 SUMMARY_COLUMNS = ["experiment", "imputation", "model", "parameters", "std"]
 SUMMARY_COLUMNS += ["reported", "verdict", "status", "leaky"]
+DRAWS = "draws"
 DIFFERENCE = ["difference", "difference_low", "difference_high"]
 AGAINST_BEST = ["p_vs_best", "may_be_best", *DIFFERENCE]
 FOLD_COLUMNS = ["imputation", "model", "parameters", "repeat", "fold"]
@@ -61,10 +62,10 @@ def subgroup_columns(metrics: Sequence[str], *, has_test: bool) -> list[str]:
     return headers
 
 
-def with_whole_events(subgroups: pd.DataFrame) -> pd.DataFrame:
-    """Make the event counts nullable integers. They are blank if no class is the positive one."""
-    counts = subgroups.columns.intersection(["events", f"{TEST}events"])
-    return subgroups.astype(dict.fromkeys(counts, "Int64"))
+def with_counts(table: pd.DataFrame) -> pd.DataFrame:
+    """Give the counts that may be blank a type that keeps them whole numbers."""
+    counts = table.columns.intersection(["rank", DRAWS, "events", f"{TEST}events"])
+    return table.astype(dict.fromkeys(counts, "Int64"))
 
 
 def add_ranks(summary: pd.DataFrame, metric: Metric) -> pd.DataFrame:

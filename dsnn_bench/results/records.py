@@ -66,6 +66,7 @@ class StoredSpec(Record):
     models: dict[str, dict[str, Any]]
     """Each label's settings."""
     reported: dict[str, dict[str, float]]
+    budget: float | None = None
 
     def is_search(self, label: str) -> bool:
         return bool(self.models[label].get("search"))
@@ -151,6 +152,8 @@ class RunRecord(CodeRecord, Origin):
     findings: list[str] = []
     warnings: list[str]
     stock_spaces: dict[str, dict[str, Any]] = {}
+    draws: dict[str, list[int]] = {}
+    """For each search, the numbers from 0 of the draws that ran or failed. A budget skips some."""
     shuffles: int | None = None
     """How often each column was shuffled to measure its importance."""
     shuffles_all_rows: bool = False

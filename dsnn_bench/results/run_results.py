@@ -289,7 +289,7 @@ class Results:
         with _blaming(folder / "details.json"):
             assessment = Assessment.model_validate(details)
         with _blaming(folder / "summary.csv"):
-            summary = stored.summary.astype({"rank": "Int64"})
+            summary = columns.with_counts(stored.summary)
             if described != set(zip(summary["imputation"], summary["model"], strict=True)):
                 raise ValueError("its rows are not those of details.json")
         tables = {}
@@ -299,7 +299,7 @@ class Results:
             )
         if record.spec.subgroups:
             subgroups = _table(folder / SUBGROUPS, columns.SUBGROUP_COLUMNS, metrics)
-            tables[SUBGROUPS] = columns.with_whole_events(subgroups)
+            tables[SUBGROUPS] = columns.with_counts(subgroups)
         if any(label.equation for label in assessment.models):
             tables[COEFFICIENTS] = _table(
                 folder / COEFFICIENTS, columns.COEFFICIENT_COLUMNS, ["coefficient"]

@@ -67,6 +67,9 @@ def summarise(
     summary = columns.add_ranks(_frame(rows, headers, scorer), scorer.primary)
     if spec.threshold:  # It is not rounded, as a row may lie exactly on it.
         summary["threshold"] = [row.get("threshold", math.nan) for row in rows]
+    if any(map(spec.is_search, spec.models)):
+        counts = [len(label.points) if spec.is_search(label.name) else None for label in labels]
+        summary[columns.DRAWS] = pd.array(counts, dtype="Int64")
     summary = _compared_with_best(scorer, summary, scores)
     _add_test_differences(label_records, summary, scores)
     ranked: list[Any] = list(compress(choices, summary["rank"].notna()))
@@ -167,7 +170,7 @@ def _further_tables(
         headers = columns.subgroup_columns(scorer.names, has_test=scorer.run.test_rows is not None)
         honest = [label for index, label in scores.items() if not is_leaky[index]]
         rows = [row for label in honest for row in label.subgroups()]
-        tables[SUBGROUPS] = columns.with_whole_events(_frame(rows, headers, scorer))
+        tables[SUBGROUPS] = columns.with_counts(_frame(rows, headers, scorer))
     if rows := [row for label in scores.values() for row in label.coefficients()]:
         # They are not rounded, so that predictions can be computed from them.
         tables[COEFFICIENTS] = pd.DataFrame(rows)

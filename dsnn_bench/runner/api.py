@@ -36,6 +36,7 @@ def run_experiment(
     models: Sequence[str] | None = None,
     datasets: Sequence[str] | None = None,
     seed: int | None = None,
+    budget: float | None = None,
     data: StrPath | pd.DataFrame | None = None,
     fresh: bool = False,
     scheduler: str | None = None,
@@ -63,6 +64,8 @@ def run_experiment(
         Run only these datasets of a study.
     seed : int or None, default=None
         A seed to use in place of the spec's `cv.seed`.
+    budget : float or None, default=None
+        The seconds for the whole run, in place of the spec's `budget`.
     data : str, path, DataFrame or None, default=None
         Data to use in place of the spec's `dataset.path`. A DataFrame is read as a file would be.
     fresh : bool, default=False
@@ -129,6 +132,7 @@ def run_experiment(
         models=models,
         datasets=datasets,
         seed=seed,
+        budget=budget,
         data=data if data is None or isinstance(data, pd.DataFrame) else Path(data),
         content=spec if isinstance(spec, Mapping) else None,
     )

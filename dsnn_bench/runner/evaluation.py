@@ -77,6 +77,8 @@ class FitResult:
 @dataclass(frozen=True)
 class Failure:
     cause: str
+    seconds: float = 0.0
+    """The time limit, if the fit was stopped there."""
 
 
 FitResults = dict[str, FitResult | Failure]

@@ -1,10 +1,12 @@
 """Get every fit's result: from the cache, or from workers that may hang or die."""
 
 import logging
+import math
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from dsnn_bench.core.errors import InputError, counted
 from dsnn_bench.parallel.progress import Progress
@@ -42,14 +44,30 @@ class RunOptions:
         return self.jobs or core_count()
 
 
+class Patience(NamedTuple):
+    """How long to wait for fits. One that takes longer is stopped, and gets no result."""
+
+    seconds_for_a_fit: float = math.inf
+    deadline: float = math.inf
+    """For all the fits together, as a value of `time.time`."""
+
+
+ENDLESS = Patience()
+
+
 @dataclass(frozen=True, eq=False)
 class Execution:
     """A plan that has been carried out."""
 
     plan: Plan
     results: FitResults
-    reused: int
+    reused: Collection[str]
+    """The keys of the results that came from the cache."""
     seconds: float
+    notes: Sequence[str] = ()
+    """The warnings about draws that failed, and so are no longer in the plan."""
+    failed_draws: dict[str, list[int]] = field(default_factory=dict)
+    """The numbers of those draws, by label."""
 
     def predictions_of(self, fit: Fit) -> Predictions | None:
         if isinstance(result := self.results[fit.key], Failure):
@@ -84,14 +102,24 @@ class Executor:
     def execute(self, plan: Plan, cache: Cache | None = None) -> Execution:
         """Get the result of each fit in a plan, from the cache or else by running it."""
         started = time.perf_counter()
-        experiment, fits = plan.experiment, plan.fits
-        results = {} if cache is None or self.options.fresh else cache.get_all(fits)
-        reused = len(results)
-        to_run = [fit for fit in fits if fit.key not in results]
+        fits = plan.fits
+        stored = self.stored(fits, cache)
+        to_run = [fit for fit in fits if fit.key not in stored]
         self.progress.say(
-            f"{experiment.name}: {counted(len(to_run), 'fit')} to run, {reused:,} reused"
+            f"{plan.experiment.name}: {counted(len(to_run), 'fit')} to run, {len(stored):,} reused"
         )
         self.progress.skip(sum(len(label.all_fits) for label in plan.labels) - len(to_run))
+        results = stored | self.run(plan, to_run, cache)
+        return Execution(plan, results, stored.keys(), time.perf_counter() - started)
+
+    def stored(self, fits: list[Fit], cache: Cache | None) -> FitResults:
+        return {} if cache is None or self.options.fresh else cache.get_all(fits)
+
+    def run(
+        self, plan: Plan, fits: list[Fit], cache: Cache | None, patience: Patience = ENDLESS
+    ) -> FitResults:
+        """Run fits, and store each result."""
+        results: FitResults = {}
 
         def keep(finished: FitResults) -> None:
             if cache:
@@ -99,10 +127,13 @@ class Executor:
             results.update(finished)
             self.progress.advance(len(finished))
 
-        if to_run:
-            pool = self.pool or LocalPool(affordable_workers(plan, to_run, self.options.workers))
-            _run_all(pool, plan, make_jobs(to_run), keep, retries=True)
-        return Execution(plan, results, reused, time.perf_counter() - started)
+        if fits:
+            _run_all(self.pool_for(plan, fits), plan, make_jobs(fits), keep, patience, retries=True)
+            self.progress.skip(len(fits) - len(results))
+        return results
+
+    def pool_for(self, plan: Plan, fits: list[Fit]) -> Pool:
+        return self.pool or LocalPool(affordable_workers(plan, fits, self.options.workers))
 
 
 @contextmanager
@@ -124,26 +155,38 @@ def _connect(scheduler: str) -> AbstractContextManager[Pool]:
 
 
 def _run_all(
-    pool: Pool, plan: Plan, jobs: list[Job], keep: Callable[[FitResults], None], *, retries: bool
+    pool: Pool,
+    plan: Plan,
+    jobs: list[Job],
+    keep: Callable[[FitResults], None],
+    patience: Patience,
+    *,
+    retries: bool,
 ) -> None:
     """Run the jobs, and pass each one's results to `keep`."""
     limit = plan.experiment.spec.time_limit
     common = (plan.experiment.dataset, plan.test_set, bool(limit))
+    is_impatient = patience.seconds_for_a_fit < (limit or math.inf)
+    seconds = patience.seconds_for_a_fit if is_impatient else limit
+    calls = pool.map(evaluate_job, jobs, *common, time_limit=seconds, deadline=patience.deadline)
     to_retry = []
-    with closing(pool.map(evaluate_job, jobs, *common, time_limit=limit)) as calls:
+    with closing(calls):
         for job, results in calls:
             finished: FitResults = {}
             for fit, result in zip(job, results, strict=True):
+                if result is Lost.PAST_DEADLINE or (result is Lost.TIMED_OUT and is_impatient):
+                    continue
                 if result is Lost.DIED and retries:
                     to_retry.append(fit)
                 elif isinstance(result, Lost):
-                    finished[fit.key] = Failure(cause_of(result, limit))
+                    waited = limit if limit and result is Lost.TIMED_OUT else 0.0
+                    finished[fit.key] = Failure(cause_of(result, limit), waited)
                 else:
                     finished[fit.key] = result
             keep(finished)
     # The system may have killed a worker because others took the memory, so retry each fit alone.
     for fit in to_retry:
-        _run_all(pool, plan, [[fit]], keep, retries=False)
+        _run_all(pool, plan, [[fit]], keep, patience, retries=False)
 
 
 def cause_of(loss: Lost, time_limit: float | None) -> str:

@@ -66,6 +66,16 @@ def plan_fits(experiment: Experiment) -> Plan:
     return Plan(experiment, labels)
 
 
+def plan_points(
+    experiment: Experiment, grid: Grid, points: list[dict[str, Any]]
+) -> list[LabelFits]:
+    """Plan some of a grid's points, under each imputation."""
+    splits = experiment.splits_for(grid)
+    return [
+        _plan_label(experiment, one, grid, points, splits) for one in experiment.spec.imputation
+    ]
+
+
 def plan_final_fit(experiment: Experiment, imputation: str, label: str, point: int) -> LabelFits:
     """Plan to train a label's grid point on all rows, for the test file and for `fit` alike."""
     grid = next(grid for grid in experiment.grids if grid.label == label)

@@ -37,7 +37,7 @@ def describe_run(folds: Execution, on_test_file: Execution | None, folder: Path)
     """Return the content of `run.json`, from the fits of the folds and those of any test file."""
     experiment = folds.plan.experiment
     executions = [folds, on_test_file] if on_test_file else [folds]
-    warnings = [
+    warnings = [*folds.notes] + [
         f"{label.grid.label}: {warning}"
         for execution in executions
         for label in execution.plan.labels
@@ -52,8 +52,10 @@ def describe_run(folds: Execution, on_test_file: Execution | None, folder: Path)
         data=_describe(experiment.dataset),
         timings=Timings(
             seconds=round(sum(execution.seconds for execution in executions), 2),
-            computed=sum(len(execution.results) - execution.reused for execution in executions),
-            reused=sum(execution.reused for execution in executions),
+            computed=sum(
+                len(execution.results) - len(execution.reused) for execution in executions
+            ),
+            reused=sum(len(execution.reused) for execution in executions),
             models=[_timing(label, fits) for label, fits in finished.items() if fits],
         ),
         failures=[failure for execution in executions for failure in _failures(execution)],
@@ -61,8 +63,12 @@ def describe_run(folds: Execution, on_test_file: Execution | None, folder: Path)
         warnings=list(dict.fromkeys(warnings)),
     )
     record.data.same_as = experiment.spec.dataset.same_as
-    if spaces := {grid.label: dict(grid.search.stock) for grid in experiment.grids if grid.search}:
-        record.stock_spaces = spaces
+    if searches := {grid.label: grid.search for grid in experiment.grids if grid.search}:
+        record.stock_spaces = {label: dict(search.stock) for label, search in searches.items()}
+        record.draws = {
+            label: sorted(search.numbers + folds.failed_draws.get(label, []))
+            for label, search in searches.items()
+        }
     if experiment.test_set:
         record.test_data = _describe(experiment.test_set)
     if experiment.spec.importance:
@@ -159,6 +165,8 @@ def _command(request: Request) -> str:
         words += ["--models", ",".join(request.models)]
     if request.seed is not None:
         words += ["--seed", str(request.seed)]
+    if request.budget is not None:
+        words += ["--budget", f"{request.budget:g}"]
     if request.data_name:
         words += ["--data", request.data_name]
     return shlex.join(words)

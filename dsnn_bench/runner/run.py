@@ -6,15 +6,16 @@ from pathlib import Path
 from dsnn_bench.core.errors import InputError
 from dsnn_bench.report.ownership import CACHE, check_run_folder
 from dsnn_bench.report.publishing import list_runs, publish_run, publish_study
+from dsnn_bench.results.records import RunRecord
 from dsnn_bench.results.replacing import loss_by_replacing
 from dsnn_bench.results.run_results import Results
 from dsnn_bench.results.study_results import StudyResults
 from dsnn_bench.results.summary import summarise
 from dsnn_bench.runner.assembly import assemble
 from dsnn_bench.runner.cache import Cache, claim_folder
+from dsnn_bench.runner.draws import cross_validate, earlier_run
 from dsnn_bench.runner.execution import Executor
 from dsnn_bench.runner.final_fits import run_final_fits
-from dsnn_bench.runner.plan import plan_fits
 from dsnn_bench.runner.record import describe_code, describe_run, identity_of
 from dsnn_bench.scoring.choices import choose
 from dsnn_bench.spec.experiment import Experiment, Study
@@ -27,20 +28,24 @@ def run_into(folder: Path, experiment: Experiment, executor: Executor) -> Result
     with claim_folder(folder / CACHE) as cache:
         if loss := loss_by_replacing(folder, *identity_of(experiment, folder)):
             log.warning("%s", loss)
-        results = compute(experiment, executor, folder, cache)
+        results = compute(experiment, executor, folder, cache, earlier_run(experiment, folder))
         for warning in results.record.warnings:
             log.warning("%s, %s", experiment.name, warning)
         return publish_run(results, executor.options.workers)
 
 
 def compute(
-    experiment: Experiment, executor: Executor, folder: Path, cache: Cache | None = None
+    experiment: Experiment,
+    executor: Executor,
+    folder: Path,
+    cache: Cache | None = None,
+    earlier: RunRecord | None = None,
 ) -> Results:
     """Run an experiment and score it. Nothing is written except to the cache."""
-    folds = executor.execute(plan_fits(experiment), cache)
+    folds = cross_validate(experiment, executor, cache, earlier)
     scorer = assemble(folds)
     choices = choose(scorer)
-    on_test_file = run_final_fits(experiment, choices, executor, cache)
+    on_test_file = run_final_fits(folds.plan.experiment, choices, executor, cache)
     return summarise(scorer, choices, describe_run(folds, on_test_file, folder), folder)
 
 

@@ -10,6 +10,7 @@ from dsnn_bench.report.tables import Line, TextTable
 from dsnn_bench.report.wording import score
 from dsnn_bench.results.run_results import Results, holds_run
 from dsnn_bench.results.study_results import holds_study
+from dsnn_bench.runner.draws import with_budget_of
 from dsnn_bench.runner.execution import RunOptions, open_executor
 from dsnn_bench.runner.run import compute
 from dsnn_bench.spec.experiment import Experiment, Study
@@ -43,7 +44,12 @@ def verify(name: str, stored: dict[Experiment, Results], options: RunOptions) ->
     fit_count = sum(experiment.fit_count for experiment in stored)
     with open_executor(options, name, fit_count) as executor:
         for experiment, before in stored.items():
-            after = compute(experiment, executor, before.folder)
+            after = compute(
+                with_budget_of(before.record, experiment),
+                executor,
+                before.folder,
+                earlier=before.record,
+            )
             labels = experiment.labels if experiment.request.models else None
             tables.append(_compare(before, after, labels))
     return tables

@@ -1,9 +1,9 @@
 """What a run works from: a request, and the experiment or the study that it gives."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import pandas as pd
 
@@ -23,6 +23,9 @@ from dsnn_bench.tasks.task import Task
 
 NEGATIVE_NAMES = {"0", "-1", "false", "no", "negative"}
 
+Draws = Mapping[str, Collection[int]]
+"""The numbers of some draws, by the label of their search."""
+
 
 @dataclass(frozen=True, eq=False)
 class Request:
@@ -33,6 +36,7 @@ class Request:
     models: Sequence[str] | None = None
     datasets: Sequence[str] | None = None
     seed: int | None = None
+    budget: float | None = None
     data: Path | pd.DataFrame | None = None
     runs_here: bool = True
     """Whether the fits will run on this machine. If not, its memory sets no limit."""
@@ -66,6 +70,8 @@ class Experiment:
     """What the report must say of the data and the design."""
     study_name: str | None = None
     """The study that this experiment came from, when one of its datasets is used alone."""
+    seconds_to_load: float = 0.0
+    """The time that it took to read and check all this, which a budget must allow for."""
 
     @property
     def name(self) -> str:
@@ -93,6 +99,16 @@ class Experiment:
         A greedy ensemble may need more, which is known only once its weights are chosen.
         """
         return len(self.grids) * len(self.spec.imputation) if self.test_set else 0
+
+    def with_draws(self, draws: Draws) -> Self:
+        """Return the experiment with only these draws. A search that has none keeps its first."""
+        grids = [
+            replace(grid, search=grid.search.only(draws.get(grid.label, ())))
+            if grid.search
+            else grid
+            for grid in self.grids
+        ]
+        return replace(self, grids=grids)
 
     def splits_for(self, grid: Grid) -> list[Split]:
         """Return the splits that a grid is fitted on.

@@ -1,6 +1,7 @@
 """Build the experiment or the study that was asked for, with every check that needs no training."""
 
 import logging
+import time
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cache
@@ -80,6 +81,7 @@ def left_out(specs: Iterable[Experiment | Study]) -> list[str]:
 
 def _build_experiment(written: Node, request: Request) -> Experiment:
     """Build the experiment for a spec of one dataset: read its data, split it and check it."""
+    started = time.perf_counter()
     if section := written.get("dataset"):
         section = resolve_dataset(section, written.get("cv"))
         if request.data_name and not (section.get("path") or section.get("openml")):
@@ -87,7 +89,8 @@ def _build_experiment(written: Node, request: Request) -> Experiment:
         written = written.updated({"dataset": section})
     folder = written.file.parent
     with written.locating_errors():
-        spec = _validate(written.plain(), written.file.stem)
+        content = written.plain() | ({} if request.budget is None else {"budget": request.budget})
+        spec = _validate(content, written.file.stem)
         is_stored = request.content is None
         if is_stored:
             spec = migrations.with_script_classes(spec)
@@ -113,7 +116,8 @@ def _build_experiment(written: Node, request: Request) -> Experiment:
         files = [written.file, *written.files(), *_data_files(spec, folder, request)]
         experiment = Experiment(request, files, spec, *labels, dataset, splits, test_set)
         _check_against_dataset(experiment)
-        return with_findings(experiment, raw, cv.repeats, findings, test_file_findings)
+        experiment = with_findings(experiment, raw, cv.repeats, findings, test_file_findings)
+    return replace(experiment, seconds_to_load=time.perf_counter() - started)
 
 
 def _validate(content: Any, default_name: str) -> Spec:
@@ -242,8 +246,9 @@ def _build_study(written: Node, request: Request) -> Study:
         raise InputError("\n".join(dict.fromkeys(errors.values())))
     for dataset, problem in errors.items():
         log.error("left out %s: %s", dataset, problem)
+    changes = (request.models, request.seed, request.budget)
     designs = {
-        dataset: fingerprint(spec.plain(), _digests(spec), request.models, request.seed)[:16]
+        dataset: fingerprint(spec.plain(), _digests(spec), changes)[:16]
         for dataset, spec in specs_by_dataset(written).items()
     }
     return Study(request, name, experiments, errors, designs)

@@ -74,6 +74,16 @@ class Search(NamedTuple):
     """The distinct draws. There are fewer than `asked_for` only if the space ran out."""
     stock: Settings
     """The part of the model's stock space that some point drew from."""
+    numbers: list[int]
+    """Each point's place among all the draws, from 0."""
+
+    def only(self, numbers: Collection[int]) -> "Search":
+        """Keep the draws that have these numbers. If there are none, the first draw is kept."""
+        kept = [index for index, number in enumerate(self.numbers) if number in numbers] or [0]
+        return self._replace(
+            points=[self.points[index] for index in kept],
+            numbers=[self.numbers[index] for index in kept],
+        )
 
 
 @dataclass(frozen=True)
@@ -107,7 +117,9 @@ class Sampler:
             points.setdefault(repr(point), point)
             if len(points) == count or repeats == _MOST_REPEATS:
                 break
-        return Search(count, list(points.values()), _part_of(self.space, used))
+        return Search(
+            count, list(points.values()), _part_of(self.space, used), list(range(len(points)))
+        )
 
     def _check_ranges(self) -> None:
         for keys, value in ranges_within(self.written):

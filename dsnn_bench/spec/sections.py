@@ -87,6 +87,8 @@ class Spec(Section):
     """Permit the diagnostics that see test targets."""
     time_limit: Positive | None = None
     """The seconds allowed for each fit. A longer fit is stopped, and its label fails."""
+    budget: Positive | None = None
+    """The seconds allowed for the whole run. Searches stop drawing when that time is spent."""
 
     @property
     def task(self) -> str:

@@ -28,8 +28,9 @@ def test_a_search_scores_as_the_grid_of_its_draws(tmp_path):
     (grid,) = experiment_of(write_spec(tmp_path, {"Drawn": label})).grids
     listed = {"model": "linear", "C": [point["C"] for point in grid.points]}
     summary = results_of(write_spec(tmp_path, {"Drawn": label, "Listed": listed})).summary
+    assert summary["draws"].fillna(0).tolist() == [6, 0]
     # The first of the two ranks as the best, which has no interval against itself.
-    summary = summary.drop(columns=["model", "difference_low", "difference_high"])
+    summary = summary.drop(columns=["model", "draws", "difference_low", "difference_high"])
     drawn, listed = summary.fillna(0).to_dict("records")
     assert drawn == listed
 

@@ -8,7 +8,7 @@ from support import OWN_ESTIMATOR, TESTS, cli, mixed_frame, refusal, results_of,
 
 from dsnn_bench import run_experiment
 from dsnn_bench.parallel.progress import Progress
-from dsnn_bench.runner import record, run
+from dsnn_bench.runner import draws, record
 
 COMMON = """\
 cv: {folds: 3, repeats: 1}
@@ -86,8 +86,8 @@ def test_a_bad_dataset_does_not_stop_the_others_and_the_comparison_says_so(entry
 def test_nor_does_a_folder_that_cannot_be_written_or_a_fault_of_ours(monkeypatch):
     Path("results/study").mkdir(parents=True)
     Path("results/study/east").touch()
-    plan = run.plan_fits
-    monkeypatch.setattr(run, "plan_fits", lambda e: 1 / 0 if e.name == "north" else plan(e))
+    plan = draws.plan_fits
+    monkeypatch.setattr(draws, "plan_fits", lambda e: 1 / 0 if e.name == "north" else plan(e))
     study = run_experiment(with_dataset("{path: east.csv, target: y}"), jobs=1)
     assert list(study.runs) == ["south"]
     assert "cannot write here" in study.errors["east"]
@@ -125,14 +125,14 @@ def test_a_part_joins_the_earlier_runs_of_the_same_design():
 
 def test_an_interrupted_study_is_not_ranked_with_what_an_earlier_one_left(monkeypatch):
     cli("run", with_dataset("{path: east.csv, target: y}"), "--jobs", 1)
-    plan = run.plan_fits
+    plan = draws.plan_fits
 
     def interrupted(experiment):
         if experiment.name == "south":
             raise KeyboardInterrupt
         return plan(experiment)
 
-    monkeypatch.setattr(run, "plan_fits", interrupted)
+    monkeypatch.setattr(draws, "plan_fits", interrupted)
     cli("run", "study.yaml", "--jobs", 1, "--seed", 3, "--out", "results", status=130)
     assert not RANKS.exists()
     shown = cli("report", "results/study").stdout

@@ -1,0 +1,58 @@
+"""Foresee how long a run needs after its folds: to score, to predict a test file and to report."""
+
+import math
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from dsnn_bench.results.label_scores import LabelScores
+from dsnn_bench.runner.assembly import assemble
+from dsnn_bench.runner.execution import Execution
+from dsnn_bench.scoring.choices import Choices, choose
+from dsnn_bench.spec.experiment import Experiment
+
+_SECONDS_FOR_A_PAGE = 1.5
+_SECONDS_FOR_A_FIGURE = 0.5
+_USUAL_FIGURES, _FIGURES_OF_A_SEARCH = 5, 2
+_FINAL_FIT = 1.5
+"""A fit on all rows takes about this many times as long as a fold's."""
+_FINAL_DRAWS = 10
+"""About so many draws are chosen, by their labels or for an ensemble, and trained on all rows."""
+
+
+@dataclass
+class FinishingTime:
+    experiment: Experiment
+    plotting_workers: int
+    one_point_each: float = 0.0
+    """The time to run one grid point of every label on all the folds."""
+    _to_score_first_round: float = 0.0
+    _to_score_a_draw: float = 0.0
+
+    def rehearse(self, first_round: Execution) -> None:
+        """Time the scoring of the first round, as that depends on the rows, metrics and machine."""
+        started = time.perf_counter()
+        scorer = assemble(first_round)
+        finished = [one for one in choose(scorer) if isinstance(one, Choices)]
+        points = [point for one in finished for point in one.label.points]
+        for point in points:
+            for metric in scorer.metrics:
+                scorer.point_scores(point, metric)
+        for_points = time.perf_counter() - started
+        if finished:
+            LabelScores(scorer, finished[0]).row(math.nan)
+            for_a_label = time.perf_counter() - started - for_points
+            self._to_score_first_round = for_points + for_a_label * (len(finished) + 1)
+            self._to_score_a_draw = len(self.experiment.spec.imputation) * for_points / len(points)
+
+    def seconds(self, further_draws: Sequence[float]) -> float:
+        """Return the time to finish a run whose draws after the first round took these times."""
+        experiment = self.experiment
+        searches = sum(bool(grid.search) for grid in experiment.grids)
+        figures = _USUAL_FIGURES + _FIGURES_OF_A_SEARCH * searches
+        total = _SECONDS_FOR_A_PAGE + _SECONDS_FOR_A_FIGURE * figures / self.plotting_workers
+        total += self._to_score_first_round + self._to_score_a_draw * len(further_draws)
+        if experiment.test_set:
+            on_folds = self.one_point_each + sum(sorted(further_draws)[-_FINAL_DRAWS:])
+            total += _FINAL_FIT * on_folds / len(experiment.splits)
+        return total
