@@ -1,5 +1,6 @@
 """How often the estimate, its interval and the tests mislead, on generated classes."""
 
+import re
 import sys
 from pathlib import Path
 
@@ -18,7 +19,9 @@ STUDY_FILE = ROOT / "results/study_error_rates.csv"
 _FIRST_SEED = 20_000
 """Lower seeds served to choose the method, so they cannot test it."""
 _DATASETS = 400
-_MORE_DATASETS = {ORDINARY: 2000}
+_UNSETTLED = ["Groups", "Unequal groups", "A forest of 20 trees"]
+"""In their first datasets, these scenarios called an equal label worse just over 7% of the time."""
+_MORE_DATASETS = {ORDINARY: 2000} | dict.fromkeys(_UNSETTLED, 1200)
 STUDIES, DATASETS_IN_A_STUDY = 1000, 10
 
 
@@ -50,9 +53,9 @@ def study_rates(trials: pd.DataFrame, studies: int = STUDIES) -> pd.DataFrame:
 
 
 def main(only: str = "") -> None:
-    """Measure the scenarios whose names hold `only`, and keep the others' stored rates."""
+    """Measure the scenarios whose names match a pattern, and keep the others' stored rates."""
     for name, scenario in SCENARIOS.items():
-        if only in name and isinstance(scenario.source, Classes):
+        if re.search(only, name) and isinstance(scenario.source, Classes):
             trials = trials_of(name)
             store(FILE, name, rates(trials))
             if name in (ORDINARY, MANY_TREES):

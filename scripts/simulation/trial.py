@@ -10,6 +10,7 @@ from typing import Any
 import joblib
 import pandas as pd
 
+from dsnn_bench.core.errors import InputError
 from dsnn_bench.scoring.against_best import Comparison, compare_with_best
 from dsnn_bench.scoring.choices import choose, estimate_of_best
 from dsnn_bench.scoring.intervals import LEVEL, Estimate, Measurement, with_interval
@@ -34,7 +35,10 @@ def run_trials(scenario: Scenario, seeds: range, jobs: int = 1) -> pd.DataFrame:
 
 def trial(scenario: Scenario, seed: int) -> list[Row]:
     """A row for each metric as the primary one."""
-    run = GeneratedRun(scenario, seed)
+    try:
+        run = GeneratedRun(scenario, seed)
+    except InputError:  # The product refuses these folds, as one would train on a single class.
+        return []
     has_given_folds = bool(scenario.cv.keys() & {"order", "fold_column"})
     rows = []
     for name in scenario.metrics:

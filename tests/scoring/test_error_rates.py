@@ -8,7 +8,7 @@ from scipy import special
 from dsnn_bench.tasks.metrics import METRICS
 from scripts import decision_rates, error_rates, regression_error_rates
 from scripts.decision_tables import COVERAGE
-from scripts.error_rate_tables import measured
+from scripts.error_rate_tables import AIM, measured
 from scripts.simulation.generated_run import GeneratedRun
 from scripts.simulation.scenarios import CONTROLS, FIRST, ORDINARY, SCENARIOS
 from scripts.simulation.sources import EFFECTS
@@ -46,14 +46,16 @@ def test_the_committed_rates():
     found = measured()
     assert set(found["design"]) == set(SCENARIOS)
     found = found[~found["design"].isin(CONTROLS)]
-    # The docs name the few cases that are near these bounds.
-    assert found[["covers", "headline_covers", "covers_on_test_file"]].min(axis=None) >= 88
+    # The docs name the one scenario that is held against new sites, which its folds do not promise.
+    coverage = found.set_index("design")[["covers", "headline_covers", "covers_on_test_file"]]
+    assert coverage.drop("16 sites as folds").min(axis=None) >= 90
     assert 94 <= found["covers"].median() <= 96.5
-    assert found["called_worse"].max() <= 8
+    assert found["covers"].between(*AIM).mean() >= 0.75
+    assert found["called_worse"].max() <= 7.5
     assert found["best_left_out"].max() <= 5
     power = found[found["design"] == ORDINARY].set_index("metric")["power"]
-    assert power["accuracy"] >= 47
-    assert power["roc_auc"] >= 80
+    assert power["accuracy"] >= 49
+    assert power["roc_auc"] >= 83
     assert pd.read_csv(decision_rates.FILE)[list(COVERAGE)].min(axis=None) >= 90
     assert pd.read_csv(regression_error_rates.INTERVAL_FILE)["mean"].min() >= 89
 
