@@ -174,7 +174,7 @@ def wsnn_checks() -> str:
 def scoring_time() -> str:
     found = _figures()["scoring"]
     names = {
-        "one": "One label, with `init`'s four metrics",
+        "one": "One label, with the four metrics that init writes",
         "decisions": "One label, with a threshold and calibration",
         "five": "Five labels of two grid points, with those four metrics",
     }

@@ -1,7 +1,8 @@
 """Spend a budget of time on the draws of searches.
 
-No score decides anything here. To drop a draw or favour a label for its scores would let each test
-fold take part in its own choice. So the searches share the time equally, and draw in their order.
+No score decides anything here. If scores decided which draws run, a test fold would help to choose
+the settings that it then tests. So the searches share the time equally, and each takes its draws in
+their seeded order.
 
 A *cost* is the time that some fits take when they are shared among the workers.
 """
@@ -27,7 +28,7 @@ log = logging.getLogger(__name__)
 _SECONDS_TO_START = 1.5
 """The program takes about this long to import its libraries, before it reads a spec."""
 _SECONDS_TO_HAND_OVER = 0.01
-"""A fit also travels to a worker, and its result is stored."""
+"""The time to send a fit to a worker and to store its result, on top of its training."""
 _MOST_FOR_A_DRAW = 0.25
 """A draw that would take more than this share of the budget is skipped."""
 _GRACE = 0.05
@@ -176,11 +177,12 @@ class Budget:
         left = self._time_left([self._cost(draw.labels) for draw in draws])
         self._run(fits, Patience(deadline=time.time() + left + _GRACE * self._seconds))
         for search, number, labels in draws:
-            search.spent += self._cost(labels)
+            cost = self._cost(labels)
+            search.spent += cost
             if all(fit.key in self._results for fit in _fits_of(labels)):
                 search.taken.append(number)
-                search.costs.append(self._cost(labels))
-                self._further_costs.append(self._cost(labels))
+                search.costs.append(cost)
+                self._further_costs.append(cost)
 
     def _run(self, fits: list[Fit], patience: Patience = ENDLESS) -> None:
         """Get the results that are still lacking. A fit that is not done in time gets none."""
@@ -188,13 +190,16 @@ class Budget:
         stored = self._executor.stored(list(lacking.values()), self._cache)
         self._results |= stored
         self._reused |= stored.keys()
-        self._end -= self._cost_of_results(lacking.pop(key) for key in stored)
-        self._executor.progress.expect(len(lacking), until=self._end)
-        to_run = list(lacking.values())
+        self._end -= self._cost_of_results(lacking[key] for key in stored)
+        to_run = [fit for key, fit in lacking.items() if key not in stored]
+        self._executor.progress.expect(len(to_run), until=self._end)
         self._results |= self._executor.run(self._plan, to_run, self._cache, patience)
 
     def _cost(self, labels: Sequence[LabelFits]) -> float:
-        """Return the cost of a label's fits. A fit that has not run counts as its first fold."""
+        """Return the cost of a label's fits.
+
+        A fit that has not run is taken to last as long as its grid point's first fit did.
+        """
         return self._cost_of_results(
             fit if fit.key in self._results else on_first_imputation[0]
             for label in labels

@@ -23,21 +23,20 @@ def cross_validate(
     draws again, and a larger one adds to them.
     """
     budget = experiment.spec.budget
-    earlier_budget = earlier.spec.budget if earlier else None
-    draws = earlier.draws if earlier and budget and (earlier_budget or 0) <= budget else {}
     if budget is None:
         execution = executor.execute(plan_fits(experiment), cache)
-    elif budget == earlier_budget:
-        repeated = experiment.with_draws(draws)
+    elif earlier and earlier.spec.budget == budget:
+        repeated = experiment.with_draws(earlier.draws)
         executor.progress.skip(experiment.fit_count - repeated.fit_count)
         execution = executor.execute(plan_fits(repeated), cache)
     else:
+        draws = earlier.draws if earlier and (earlier.spec.budget or 0) < budget else {}
         execution = Budget(experiment, executor, cache).spend(draws)
     return _without_failed_draws(execution)
 
 
 def earlier_run(experiment: Experiment, folder: Path) -> RunRecord | None:
-    """Return the record in a folder, if it is of these labels, folds and data under a budget."""
+    """Return a folder's run, if it had a budget and the same labels, folds and data."""
     try:
         earlier = Results.load(folder).record
     except InputError:

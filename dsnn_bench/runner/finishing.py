@@ -17,7 +17,7 @@ _USUAL_FIGURES, _FIGURES_OF_A_SEARCH = 5, 2
 _FINAL_FIT = 1.5
 """A fit on all rows takes about this many times as long as a fold's."""
 _FINAL_DRAWS = 10
-"""About so many draws are chosen, by their labels or for an ensemble, and trained on all rows."""
+"""For a test file, about this many draws are trained on all rows, an ensemble's among them."""
 
 
 @dataclass

@@ -28,7 +28,8 @@ def run_into(folder: Path, experiment: Experiment, executor: Executor) -> Result
     with claim_folder(folder / CACHE) as cache:
         if loss := loss_by_replacing(folder, *identity_of(experiment, folder)):
             log.warning("%s", loss)
-        results = compute(experiment, executor, folder, cache, earlier_run(experiment, folder))
+        earlier = earlier_run(experiment, folder) if experiment.spec.budget else None
+        results = compute(experiment, executor, folder, cache, earlier)
         for warning in results.record.warnings:
             log.warning("%s, %s", experiment.name, warning)
         return publish_run(results, executor.options.workers)
