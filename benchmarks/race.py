@@ -40,7 +40,10 @@ class Course(NamedTuple):
         target = yaml.safe_load((_TABLES / f"{table}.yaml").read_text())["target"]
         course = cls(folder, target["column"], target["task"])
         rows = pd.read_csv(_TABLES / f"{table}.csv", dtype=str, keep_default_na=False)
-        classes = rows[course.target] if course.task == "classification" else None
+        classes = None
+        if course.task == "classification":
+            # The two sides spell a class such as "1.0" differently, but both leave a word alone.
+            classes = rows[course.target] = "class " + rows[course.target]
         parts = train_test_split(rows, test_size=_TEST_SHARE, random_state=0, stratify=classes)
         for name, part in zip(("train.csv", "test.csv"), parts, strict=True):
             part.to_csv(folder / name, index=False)
