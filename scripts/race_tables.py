@@ -33,8 +33,8 @@ def race_by_table() -> str:
     lines = [
         [
             *(row.table, f"{row.limit}", f"{row.rows:,}"),
-            *(f"{row.loss:.4g} ({row.seconds:.0f} s)", row.saved),
-            f"{row.rival_loss:.4g} ({row.rival_seconds:.0f} s)",
+            *(f"{row.loss:,.5g} ({row.seconds:.0f} s)", row.saved),
+            f"{row.rival_loss:,.5g} ({row.rival_seconds:.0f} s)",
             *(f"{row.ratio:.3f}", f"{row.of_ensemble:.3f}"),
         ]
         for row in races().itertuples()
@@ -52,4 +52,14 @@ def ensemble_over_members() -> str:
     return grid(["The ensemble's loss divided by its best member's", *headers], lines)
 
 
-TABLES = [race_headline, race_by_table, ensemble_over_members]
+def race_under_budget() -> str:
+    lines = []
+    for budget, own in races().groupby("budget"):
+        shares = (own["run_seconds"] / budget).quantile([0, 0.5, 1])
+        rows = f"{own['rows'].min():,} to {own['rows'].max():,}"
+        lines.append([f"{budget} s", str(len(own)), rows, *(f"{one:.0%}" for one in shares)])
+    shown = ["Lowest share of the budget", "Median", "Highest"]
+    return grid(["Budget", "Tables", "Rows", *shown], lines)
+
+
+TABLES = [race_headline, race_by_table, ensemble_over_members, race_under_budget]

@@ -9,12 +9,13 @@ import pytest
 from every_model import MODELS
 from support import ROOT, TESTS, results_of
 
+from benchmarks.race import held_out_tables
 from dsnn_bench.results.study_results import STUDY_FILE, StudyResults
 from dsnn_bench.spec.document import read_yaml, typed
 from dsnn_bench.spec.experiment import Request
 from dsnn_bench.spec.loading import load_experiment, specs_by_dataset
 from dsnn_bench.spec.spec_files import bundled_specs
-from scripts import date_and_text_tables, held_out_scores, noise_search, stored
+from scripts import date_and_text_tables, held_out_scores, noise_search, race_tables, stored
 
 THESIS = pd.read_csv(TESTS / "oracles/thesis_accuracies.csv")
 
@@ -107,6 +108,17 @@ def test_the_ensemble_beats_a_tuned_lightgbm_that_is_a_real_rival():
     assert (losses["Ensemble"] / tuned).median() <= 0.99
     assert (losses["Ensemble"] < tuned).mean() >= 2 / 3
     assert (tuned / losses["CatBoost"]).median() <= 1
+
+
+def test_the_saved_model_is_level_with_autogluons():
+    races = race_tables.races()
+    assert set(races.query("limit == 60")["table"]) == set(held_out_tables())
+    assert (races.groupby("limit")["ratio"].median() <= 1.01).all()
+
+
+def test_the_runs_of_the_races_kept_to_their_budgets():
+    races = race_tables.races()
+    assert (races["run_seconds"] <= 1.15 * races["budget"]).all()
 
 
 def test_searches_and_their_ensembles_score_as_chance_on_noise():
