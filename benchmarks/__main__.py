@@ -4,7 +4,18 @@ import compileall
 import json
 import sys
 
-from benchmarks import budget, commands, kernels, large, long_texts, reading, scoring, tuning, wsnn
+from benchmarks import (
+    budget,
+    commands,
+    interpretation,
+    kernels,
+    large,
+    long_texts,
+    reading,
+    scoring,
+    tuning,
+    wsnn,
+)
 from benchmarks.timing import ROOT
 
 BENCHMARKS = {
@@ -20,6 +31,7 @@ BENCHMARKS = {
             commands.thesis,
         ),
         *(tuning.search, long_texts.texts, scoring.scoring, budget.budget),
+        interpretation.interpretation,
     )
 }
 

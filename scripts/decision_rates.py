@@ -76,7 +76,7 @@ def trial(case: Case, seed: int) -> dict[str, float]:
     }
     experiment = load_experiment(Request("decisions", data=training, content=spec))
     executor = Executor(RunOptions(), _ThisProcess(), Progress("", 0, "fits", quiet=True))
-    results = compute(experiment, executor, Path())
+    results = compute(experiment.for_scores_only(), executor, Path())
     row = results.summary.iloc[0]
     on_new, other_threshold = _final_model(experiment, results, new)
     truth = {

@@ -48,7 +48,7 @@ def on_noise(columns: int, seed: int, keys: dict[str, Any]) -> Results:
     frame = features.assign(y=rng.permutation(ROWS) % 2)
     experiment = load_experiment(Request("noise", data=frame, content=spec))
     with open_executor(RunOptions(quiet=True), "noise", experiment.fit_count) as executor:
-        return compute(experiment, executor, Path())
+        return compute(experiment.for_scores_only(), executor, Path())
 
 
 def trial(case: Case, seed: int) -> pd.DataFrame:

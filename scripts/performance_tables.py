@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks import budget
+from benchmarks import budget, interpretation
 from benchmarks.long_texts import ROWS as TEXT_ROWS
 from scripts.stored import ROOT, Folds, grid, interval
 
@@ -196,8 +196,17 @@ def time_under_budget() -> str:
     return grid(["Table", "Budget", "Seconds", "Share of the budget", "Draws"], rows)
 
 
+def time_to_interpret() -> str:
+    found, rows = _figures()["interpretation"], []
+    for name in interpretation.TABLES:
+        without, with_them = found[f"{name}_without"], found[f"{name}_with"]
+        rows.append([name, without, with_them, f"{with_them / without - 1:+.0%}"])
+    return grid(["Dataset", "Seconds with `importance: false`", "By default", "Change"], rows)
+
+
 TABLES = [
     time_under_budget,
+    time_to_interpret,
     scoring_time,
     speed,
     thesis_race,

@@ -160,6 +160,7 @@ def write_spec(folder, models, frame=None, y=None, dataset=None, **keys):
         source["features"] = FEATURES
     frame.assign(y=y).to_csv(folder / "data.csv", index=False, na_rep="?")
     spec = {"dataset": source | (dataset or {}), "cv": {"folds": 3, "repeats": 1}, "models": models}
+    spec["importance"] = False  # Few tests need it, and it would slow them all.
     (folder / "spec.yaml").write_text(json.dumps(spec | keys, indent=1))
     return folder / "spec.yaml"
 

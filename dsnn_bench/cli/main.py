@@ -220,16 +220,24 @@ def init(output: Path | None, **options: Any) -> None:
 @_datasets
 @_data
 def check(specs: tuple[str, ...], **changes: Any) -> None:
-    """Validate a spec and its data, and show what would run."""
+    """Validate a spec and its data, and show what would run.
+
+    Given a model file in place of a spec, describe it without running any of its code.
+    """
     from dsnn_bench.cli.overview import describe_spec
+    from dsnn_bench.deploy.description import describe_model_file, is_model_file
     from dsnn_bench.report.tables import print_table
     from dsnn_bench.spec.experiment import Request
     from dsnn_bench.spec.loading import left_out, load_spec
 
     loaded = []
     for spec in specs:
-        loaded.append(load_spec(Request(spec, **changes)))
-        for table in describe_spec(loaded[-1]):
+        if is_model_file(Path(spec)):
+            tables = describe_model_file(Path(spec))
+        else:
+            loaded.append(load_spec(Request(spec, **changes)))
+            tables = describe_spec(loaded[-1])
+        for table in tables:
             print_table(table)
     refuse_left_out(left_out(loaded))
 
@@ -299,7 +307,7 @@ def fit(
 @click.option(
     "--explain",
     is_flag=True,
-    help="Add each row's three most similar training rows and, for wsnn, its strongest columns.",
+    help="Add each row's strongest columns and, for a similarity network, its nearest prototypes.",
 )
 @click.option("--keep", multiple=True, metavar="COLUMN", help="Copy this column to the output.")
 @click.option(
@@ -312,7 +320,7 @@ def predict(
 ) -> None:
     """Predict the rows of DATA with a saved model.
 
-    For regression, wsnn also gives the low and high ends of a 90% prediction interval.
+    A regression also gives the low and high ends of a 90% prediction interval.
     """
     from dsnn_bench.core.spreadsheets import to_csv
     from dsnn_bench.deploy.model_file import load_file

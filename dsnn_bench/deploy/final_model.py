@@ -9,14 +9,19 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from dsnn_bench.core.arrays import Array, Bools, Floats
+from dsnn_bench.core.arrays import Array, Floats, Ints
 from dsnn_bench.core.errors import InputError, SettingError
 from dsnn_bench.core.provenance import changed_libraries
 from dsnn_bench.ingest.cells import CellReader
 from dsnn_bench.ingest.loading import read_further_rows
 from dsnn_bench.ingest.readers.raw import RawTable
+from dsnn_bench.interpretation.contributions import contributions_of
+from dsnn_bench.interpretation.effects import outputs
 from dsnn_bench.models.base import Learner
+from dsnn_bench.models.wsnn import WeightedSNN
+from dsnn_bench.scoring.prediction_intervals import USUAL_COVERAGE, PredictionIntervals
 from dsnn_bench.table.dataset import Conventions, Profile
+from dsnn_bench.table.table import Table
 from dsnn_bench.tasks.predictions import classes_at_threshold
 
 log = logging.getLogger(__name__)
@@ -51,6 +56,11 @@ class FinalModel:
     threshold: float | None = None
     """The probability from which a row is of the class `positive`, and not of its likeliest."""
     positive: int | None = None
+    references: Floats | None = None
+    """Made-up rows that contributions start from, as a typed table's values. A weighted SNN has
+    its own, and files before format 6 have none."""
+    intervals: PredictionIntervals | None = None
+    """A regression's out-of-fold errors. The same exceptions hold as for `references`."""
 
     @property
     def label(self) -> str:
@@ -74,7 +84,7 @@ class FinalModel:
             log.warning("%s", message)
         return rows
 
-    def call(self, method: str, rows: pd.DataFrame, *arguments: float) -> Any:
+    def call(self, method: str, rows: pd.DataFrame, *arguments: Any) -> Any:
         """Call a method of the estimator on one thread, as in training.
 
         An error that the rows may have caused is raised again as an `InputError`.
@@ -103,26 +113,43 @@ class FinalModel:
         prototypes = pd.DataFrame(self.prototypes).rename(columns={"row": "cells"})
         return self.call("explain", rows, top).join(prototypes.set_index("index"), on="prototype")
 
+    @property
+    def gives_contributions(self) -> bool:
+        return self.references is not None or isinstance(self.estimator, WeightedSNN)
+
+    @property
+    def gives_intervals(self) -> bool:
+        return self.intervals is not None or hasattr(self.estimator, "predict_interval")
+
+    def predict_interval(self, rows: pd.DataFrame, coverage: float = USUAL_COVERAGE) -> Floats:
+        if self.intervals is None:
+            return self.call("predict_interval", rows, coverage)
+        return self.intervals.around(self.call("predict", rows), coverage)
+
     def contributions(self, rows: pd.DataFrame) -> pd.DataFrame:
         """Return what each cell adds to its row's number, or to the probability of its class."""
-        shares = self.call("contributions", rows)
-        overruled = self._is_overruled(rows)
-        shares.loc[overruled] = 0 - shares.loc[overruled]  # A plain minus would write 0 as -0.
-        return shares
+        explained = self.explained_output(rows)
+        if isinstance(self.estimator, WeightedSNN):
+            return self.call("contributions_to", rows, explained)
+        return contributions_of(self._outputs, rows, explained, self._reference_rows())
 
-    def base_of_each_row(self, rows: pd.DataFrame) -> Floats:
-        """Return the value that each row's contributions start from."""
-        base = self.call("base_of_each_row", rows)
-        return np.where(self._is_overruled(rows), 1 - base, base)
+    def explained_output(self, rows: pd.DataFrame) -> Ints:
+        """Return each row's index in `base_values`: its predicted class, or 0 for a number."""
+        return self.predict(rows)[0] if self.classes else np.zeros(len(rows), dtype=int)
 
-    def _is_overruled(self, rows: pd.DataFrame) -> Bools:
-        """Return whether the threshold gives each row another class than its likeliest.
+    def base_values(self) -> Floats:
+        """Return what the contributions start from: each class's probability, or one number."""
+        if isinstance(self.estimator, WeightedSNN):
+            return self.estimator.base_values()
+        return self._outputs(self._reference_rows()).mean(axis=0)
 
-        The estimator explains the likeliest class. The other's probability is 1 minus that one's.
-        """
-        if self.threshold is None:
-            return np.zeros(len(rows), dtype=bool)
-        return self.predict(rows)[0] != self.call("predict", rows)
+    def _outputs(self, rows: pd.DataFrame) -> Floats:
+        return outputs(*self.predict(rows), len(self.classes))
+
+    def _reference_rows(self) -> pd.DataFrame:
+        assert self.references is not None
+        schema = self.estimator.schema_
+        return Table(schema.names, schema.features, self.references).frame()
 
 
 def version_advice(saved_with: Mapping[str, str]) -> str:

@@ -15,15 +15,16 @@ from dsnn_bench.diagnostics.leaky_imputation import LEAKY_IMPUTATIONS
 from dsnn_bench.kinds.catalogue import EXTERNAL
 from dsnn_bench.parallel.worker import Lost, borrowed_worker
 from dsnn_bench.report.ownership import CACHE
-from dsnn_bench.report.wording import rounded
+from dsnn_bench.report.wording import in_a_sentence, rounded
 from dsnn_bench.runner.api import DEFAULT_OUT
 from dsnn_bench.runner.assembly import assemble
 from dsnn_bench.runner.cache import borrowed_cache
 from dsnn_bench.runner.draws import cross_validate, earlier_run, with_budget_of
 from dsnn_bench.runner.execution import Execution, RunOptions, cause_of, open_executor
 from dsnn_bench.runner.final_fits import final_fit_of
-from dsnn_bench.runner.plan import plan_final_fit
-from dsnn_bench.scoring.choices import Choices, NoResult, best_label, choose
+from dsnn_bench.runner.plan import plan_final_fit, plan_fits
+from dsnn_bench.scoring.choices import Choices, NoResult, best_label, choose, estimate_of_best
+from dsnn_bench.scoring.prediction_intervals import PredictionIntervals
 from dsnn_bench.scoring.scorer import Scorer
 from dsnn_bench.spec.experiment import Experiment
 from dsnn_bench.spec.labels import read_labels, with_members
@@ -52,14 +53,12 @@ def fit_model(
             raise IsADirectoryError("it is a folder")
         destination.parent.mkdir(parents=True, exist_ok=True)
     experiment = replace(experiment, grids=leak_free)
-    threshold = experiment.spec.threshold
-    has_one_model = len(experiment.labels) == len(imputations) == leak_free[0].size == 1
-    if has_one_model and not (threshold and threshold.is_chosen):
-        member = plan_final_fit(experiment, imputations[0], leak_free[0].label, point=0)
-        fixed_threshold = threshold.value if threshold else None
-        ranking = [Winner(member.grid.label, [member], threshold=fixed_threshold)]
-    else:
+    if _needs_folds(experiment):
         ranking = _ranking(experiment, options)
+    else:
+        member = plan_final_fit(experiment, imputations[0], leak_free[0].label, point=0)
+        fixed = experiment.spec.threshold
+        ranking = [Winner(member.grid.label, [member], threshold=fixed.value if fixed else None)]
     winner = ranking[0]
     if not include_rows and _holds_rows(experiment, winner):
         raise _refusal_of_rows(experiment, ranking, options)
@@ -70,6 +69,23 @@ def fit_model(
         log.warning("%s: %s", winner.label, note)
     write_whole(destination, file.content)
     return winner, file
+
+
+def _needs_folds(experiment: Experiment) -> bool:
+    """Return whether to cross-validate: for a choice, for intervals, or as the fits are at hand."""
+    spec, grid = experiment.spec, experiment.grids[0]
+    has_one_model = len(experiment.labels) == len(spec.imputation) == grid.size == 1
+    if not has_one_model or (spec.threshold and spec.threshold.is_chosen):
+        return True
+    estimator = experiment.estimator(grid, grid.points[0])
+    if not (experiment.task.classes or hasattr(estimator, "predict_interval")):
+        return True
+    fits = plan_fits(experiment).fits
+    return len(borrowed_cache(_run_folder(experiment) / CACHE).get_all(fits)) == len(fits)
+
+
+def _run_folder(experiment: Experiment) -> Path:
+    return DEFAULT_OUT / (experiment.study_name or "") / experiment.name
 
 
 def _holds_rows(experiment: Experiment, winner: Winner) -> bool:
@@ -124,14 +140,12 @@ def _cross_validate(experiment: Experiment, options: RunOptions) -> Execution:
     # Inner folds only serve the estimate, which a lone label and imputation do not need.
     needs_estimate = len(experiment.spec.imputation) * len(experiment.labels) > 1
     folds = replace(
-        experiment,
-        spec=experiment.spec.model_copy(update={"importance": False}),
+        experiment.for_scores_only(),
         splits=[split for split in experiment.splits if split.inner is None or needs_estimate],
         test_set=None,
     )
-    parent = DEFAULT_OUT / folds.study_name if folds.study_name else DEFAULT_OUT
-    earlier = earlier_run(experiment, parent / folds.name)
-    cache = borrowed_cache(parent / folds.name / CACHE)
+    earlier = earlier_run(experiment, _run_folder(experiment))
+    cache = borrowed_cache(_run_folder(experiment) / CACHE)
     with open_executor(options, folds.name, folds.fit_count) as executor:
         execution = cross_validate(with_budget_of(earlier, folds), executor, cache, earlier)
     for note in execution.notes:
@@ -154,7 +168,25 @@ def _ranking(experiment: Experiment, options: RunOptions) -> list[Winner]:
     while others := [one for one in finished if one not in ranked]:
         ranked.append(best_label(scorer, others))
     scorer.warn_of_fallback(ranked[0].label.name, ranked[0].selection.metric)
-    return [_as_winner(execution.plan.experiment, scorer, choices) for choices in ranked]
+    first, *rest = [_as_winner(execution.plan.experiment, scorer, choices) for choices in ranked]
+    intervals = None if experiment.task.classes else PredictionIntervals.of(ranked[0].for_estimate)
+    return [first._replace(intervals=intervals, full_score=_full_score(scorer, ranked)), *rest]
+
+
+def _full_score(scorer: Scorer, ranked: list[Choices]) -> str:
+    """Describe the best label's score as a run's report would, beside the baseline's."""
+    best, metric = ranked[0], ranked[0].selection.metric
+    rivals = [one for one in ranked if one.selection.metric == scorer.primary]
+    if len(rivals) > 1:
+        estimate = estimate_of_best(scorer, rivals)
+    else:
+        measured = scorer.measure(best.for_estimate, best.at_final, metric)
+        estimate = scorer.estimate(measured, best.for_estimate, metric, best.had_alternatives)
+    name, scores = list(scorer.baselines().items())[-1]
+    baseline = (
+        f"{scorer.run.task.baseline_phrase(name)} gets {rounded(metric, scores[metric.name])}"
+    )
+    return f"{metric.noun} {in_a_sentence(metric, *estimate)} in cross-validation, while {baseline}"
 
 
 def _as_winner(experiment: Experiment, scorer: Scorer, choices: Choices) -> Winner:

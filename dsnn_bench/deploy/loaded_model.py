@@ -23,14 +23,11 @@ class NotOffered(InputError, AttributeError):
 
 
 def _offered_if_model_gives(noun: str) -> Callable[[Method], Method]:
-    """Offer a method only if the saved estimator has one of the same name.
-
-    `noun` names the method's result, for the error message.
-    """
+    """Offer a method only if the saved model gives what `noun` names."""
 
     def decorate(method: Method) -> Method:
         def bound(model: "LoadedModel") -> Any:
-            model._find(method.__name__, noun)
+            model._require(noun)
             return method.__get__(model)
 
         return cast(Method, property(bound, doc=method.__doc__))
@@ -59,9 +56,9 @@ class LoadedModel:
     classes_ : ndarray of shape (n_classes,)
         A classifier's classes, in the order of the columns of `predict_proba`.
     base_values_ : ndarray of shape (n_classes,)
-        For a `wsnn` classifier, each class's probability that `contributions` start from.
+        For a classifier, each class's probability that `contributions` start from.
     base_value_ : float
-        For a `wsnn` regressor, the prediction that `contributions` start from.
+        For a regressor, the prediction that `contributions` start from.
 
     Examples
     --------
@@ -95,7 +92,7 @@ class LoadedModel:
     @property
     def classes_(self) -> Array:
         """The classes. Those that look like whole numbers or booleans are given as such."""
-        self._find("classes_", "classes")
+        self._require("classes")
         return class_values(tuple(self._saved.classes))
 
     @property
@@ -137,7 +134,7 @@ class LoadedModel:
 
     @_offered_if_model_gives("intervals")
     def predict_interval(self, X: pd.DataFrame, coverage: float = 0.9) -> Floats:
-        """Predict an interval for each row's target. Only a `wsnn` regressor has this method.
+        """Predict an interval for each row's target. Only a regressor has this method.
 
         Parameters
         ----------
@@ -151,7 +148,7 @@ class LoadedModel:
         ndarray of shape (n_rows, 2)
             The low and the high end of each interval.
         """
-        return self._saved.call("predict_interval", self._typed(X), coverage)
+        return self._saved.predict_interval(self._typed(X), coverage)
 
     @_offered_if_model_gives("explanations")
     def explain(self, X: pd.DataFrame, top: int = 3) -> pd.DataFrame:
@@ -181,7 +178,7 @@ class LoadedModel:
 
     @_offered_if_model_gives("contributions")
     def contributions(self, X: pd.DataFrame) -> pd.DataFrame:
-        """Estimate how much each cell adds to its row's prediction. Only `wsnn` has this method.
+        """Estimate how much each cell adds to its row's prediction.
 
         Parameters
         ----------
@@ -200,19 +197,29 @@ class LoadedModel:
     @property
     def base_values_(self) -> Floats:
         """For each of `classes_`, the probability that the contributions start from."""
-        return self._find("base_values_", "contributions to a class")
+        self._require("contributions to a class")
+        return self._saved.base_values()
 
     @property
     def base_value_(self) -> float:
         """The number that the contributions start from."""
-        return self._find("base_value_", "contributions to a number")
+        self._require("contributions to a number")
+        return float(self._saved.base_values()[0])
 
-    def _find(self, name: str, noun: str) -> Any:
-        """Return an attribute of the saved estimator, or raise `NotOffered` if it has none."""
-        try:
-            return getattr(self._saved.estimator, name)
-        except AttributeError:
-            raise NotOffered(f"{self.label} gives no {noun}") from None
+    def _require(self, noun: str) -> None:
+        """Raise `NotOffered` unless the saved model gives these."""
+        saved = self._saved
+        gives = {
+            "classes": saved.classes,
+            "probabilities": hasattr(saved.estimator, "predict_proba"),
+            "intervals": saved.gives_intervals,
+            "explanations": hasattr(saved.estimator, "explain"),
+            "contributions": saved.gives_contributions,
+            "contributions to a class": saved.gives_contributions and saved.classes,
+            "contributions to a number": saved.gives_contributions and not saved.classes,
+        }
+        if not gives[noun]:
+            raise NotOffered(f"{self.label} gives no {noun}")
 
     def _typed(self, X: Any) -> pd.DataFrame:
         if not isinstance(X, pd.DataFrame):

@@ -16,7 +16,7 @@ from dsnn_bench.core.arrays import Array
 from dsnn_bench.deploy.inspection import objects_within
 from dsnn_bench.deploy.trusted_types import TRUSTED_TYPES
 from dsnn_bench.ingest.numbers import PERCENT
-from dsnn_bench.learning.shapley import choose_references
+from dsnn_bench.interpretation.shapley import choose_references
 from dsnn_bench.learning.wsnn.kernel_layer import KernelLayer
 from dsnn_bench.learning.wsnn.stacking import Stack
 from dsnn_bench.models.external import External

@@ -6,8 +6,8 @@ import logging
 import sys
 import warnings
 import zipfile
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -44,26 +44,20 @@ def load_file(path: Path, trusted: Sequence[str] = ()) -> FinalModel:
         finder = FolderFinder(folder)
         if finder.holds_any(trusted) and finder not in sys.meta_path:
             sys.meta_path.append(finder)
-    return from_bytes(read_bytes(path, _MOST_BYTES, "8 GB"), str(path), trusted)
+    return from_bytes(read_file(path), str(path), trusted)
+
+
+def read_file(path: Path) -> bytes:
+    return read_bytes(path, _MOST_BYTES, "8 GB")
 
 
 def from_bytes(stored: bytes, path: str, trusted: Sequence[str]) -> FinalModel:
     """Load a model from a file's content. `path` only names the file in messages."""
-    advice = ""
-    try:
-        archive = zipfile.ZipFile(io.BytesIO(stored))
-        if sum(member.file_size for member in archive.infolist()) > _MOST_BYTES:
-            raise InputError(f"{path}: over the limit of 8 GB once unpacked")
-        # Read the versions as plain JSON first, as another version's objects may not build.
-        schema = json.loads(archive.read(SCHEMA))
-        if (version := _stated(schema, "format_version") or 1) > FORMAT_VERSION:
-            raise InputError(
-                f"{path}: a model in format {version}, but this release reads up to "
-                f"format {FORMAT_VERSION}; upgrade dsnn-bench"
-            )
-        if version in _NEVER_RELEASED:
-            raise InputError(f"{path}: no release wrote model format {version}; run `fit` again")
-        advice = version_advice(_libraries_in(schema, b'"sklearn.' in archive.read(SCHEMA)))
+    with blaming(path):
+        schema = schema_of(stored, path)
+        has_scikit_learn = b'"sklearn.' in zipfile.ZipFile(io.BytesIO(stored)).read(SCHEMA)
+        advice = version_advice(_libraries_in(schema, has_scikit_learn))
+    with blaming(path, advice):
         stored = with_present_names(stored)
         if untrusted := [name for name in untrusted_types(stored) if name not in trusted]:
             raise InputError(
@@ -72,6 +66,32 @@ def from_bytes(stored: bytes, path: str, trusted: Sequence[str]) -> FinalModel:
                 f"{trust_options(untrusted)}, or in Python list them in `trusted`{advice}"
             )
         model = FinalModel(**_content(stored, trusted))
+    if advice:
+        log.warning("%s: its predictions may have changed%s", path, advice)
+    return model
+
+
+def schema_of(stored: bytes, path: str) -> Any:
+    """Return the JSON in which skops lists a file's objects, if this release reads its format."""
+    archive = zipfile.ZipFile(io.BytesIO(stored))
+    if sum(member.file_size for member in archive.infolist()) > _MOST_BYTES:
+        raise InputError(f"{path}: over the limit of 8 GB once unpacked")
+    schema = json.loads(archive.read(SCHEMA))
+    if (version := stated(schema, "format_version") or 1) > FORMAT_VERSION:
+        raise InputError(
+            f"{path}: a model in format {version}, but this release reads up to "
+            f"format {FORMAT_VERSION}; upgrade dsnn-bench"
+        )
+    if version in _NEVER_RELEASED:
+        raise InputError(f"{path}: no release wrote model format {version}; run `fit` again")
+    return schema
+
+
+@contextmanager
+def blaming(path: str, advice: str = "") -> Iterator[None]:
+    """Turn any error in reading a model file into an `InputError` that names it."""
+    try:
+        yield
     except InputError:
         raise
     except ModuleNotFoundError as error:
@@ -82,9 +102,6 @@ def from_bytes(stored: bytes, path: str, trusted: Sequence[str]) -> FinalModel:
     except Exception as error:  # A damaged archive can fail in any way.
         verdict = "cannot be loaded" if advice else "not a whole model file from `dsnn-bench fit`"
         raise InputError(f"{path}: {verdict} ({type(error).__name__}: {error}){advice}") from None
-    if advice:
-        log.warning("%s: its predictions may have changed%s", path, advice)
-    return model
 
 
 def untrusted_types(stored: bytes) -> list[str]:
@@ -107,16 +124,26 @@ def _content(stored: bytes, trusted: Sequence[str]) -> dict[str, Any]:
 
 def _libraries_in(schema: Any, has_scikit_learn: bool) -> dict[str, str]:
     """Return the versions that a file states, without scikit-learn's if it holds none of that."""
-    stated = _stated(schema, "origin", "versions") or {}
-    return {name: stated[name] for name in stated if has_scikit_learn or name != "scikit-learn"}
+    versions = stated(schema, "origin", "versions") or {}
+    return {name: versions[name] for name in versions if has_scikit_learn or name != "scikit-learn"}
 
 
-def _stated(node: Any, *keys: str) -> Any:
-    """Return the plain value under these keys in a skops schema, or None if it is not there."""
+def stated(node: Any, *keys: str) -> Any:
+    """Return the plain value under these keys in a skops schema, or None if it is not there.
+
+    Nothing is built. An object gives its attributes, and its name under `__class__`.
+    """
     with suppress(LookupError, TypeError, ValueError):
-        for key in keys:
-            node = node["content"][key]
-        if isinstance(node["content"], dict):
-            return {key: _stated(node, key) for key in node["content"]}
-        return json.loads(node["content"])
+        loader, content = node["__loader__"], node["content"]
+        if loader == "ObjectNode":
+            return (
+                stated(content, *keys)
+                if keys
+                else {"__class__": node["__class__"]} | stated(content)
+            )
+        if keys:
+            return stated(content[keys[0]], *keys[1:])
+        if loader == "DictNode":
+            return {key: stated(item) for key, item in content.items()}
+        return list(map(stated, content)) if isinstance(content, list) else json.loads(content)
     return None

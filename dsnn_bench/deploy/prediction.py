@@ -34,19 +34,19 @@ def predict_file(
     explain: bool,
 ) -> pd.DataFrame:
     """Return the `keep` columns, the prediction and any explanation for each row of a file."""
-    estimator = model.estimator
-    if explain and not hasattr(estimator, "explain"):
+    has_prototypes = hasattr(model.estimator, "explain")
+    if explain and not (has_prototypes or model.gives_contributions):
         raise InputError(
-            f"--explain needs prototypes (snn, dsnn or wsnn), but this file holds "
-            f"{model.label}; save one of those with `fit --model`, or drop --explain"
+            f"--explain needs more than an earlier release saved with {model.label}; run `fit` "
+            "again, or drop --explain"
         )
     raw = _read(model, data, Encodings(encoding, model.encoding), keep)
     kept = {column.name: column.texts() for column in CellReader(raw, (), None).find_all(keep)}
     rows = model.read_features(raw, decimal)
     tables = [_predictions(model, rows)]
-    if explain:
+    if explain and has_prototypes:
         tables += _neighbours(model.explain(rows, _PROTOTYPES_SHOWN))
-    if explain and hasattr(estimator, "contributions"):
+    if explain and model.gives_contributions:
         tables.append(_strongest_contributions(model, rows))
     if taken := [name for name in kept if any(name in table for table in tables)]:
         raise InputError(
@@ -78,8 +78,8 @@ def _predictions(model: FinalModel, rows: pd.DataFrame) -> pd.DataFrame:
     predicted, probabilities = model.predict(rows)
     if not model.classes:
         answers = pd.DataFrame({"prediction": predicted})
-        if hasattr(model.estimator, "predict_interval"):
-            answers[["prediction_low", "prediction_high"]] = model.call("predict_interval", rows)
+        if model.gives_intervals:
+            answers[["prediction_low", "prediction_high"]] = model.predict_interval(rows)
         return answers
     if probabilities is None:
         log.warning("%s gives no probabilities, so their columns are blank", model.label)
@@ -110,7 +110,7 @@ def _strongest_contributions(model: FinalModel, rows: pd.DataFrame) -> pd.DataFr
     contributions = _contributions(model, rows)
     shares, names = contributions.to_numpy(copy=True), contributions.columns.to_numpy()
     all_rows = np.arange(len(shares))
-    shown = {"contribution_base": model.base_of_each_row(rows)}
+    shown = {"contribution_base": model.base_values()[model.explained_output(rows)]}
     for rank, columns in enumerate(largest_first(np.abs(shares), _CONTRIBUTIONS_SHOWN).T, start=1):
         shown[f"contribution{rank}_column"] = names[columns]
         shown[f"contribution{rank}_value"] = shares[all_rows, columns]

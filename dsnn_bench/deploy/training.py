@@ -16,10 +16,12 @@ from dsnn_bench.core.seeds import generator
 from dsnn_bench.deploy.final_model import FinalModel
 from dsnn_bench.deploy.inspection import rows_held
 from dsnn_bench.deploy.model_file import from_bytes, to_bytes, untrusted_types
+from dsnn_bench.interpretation.contributions import made_up_references
 from dsnn_bench.kinds.catalogue import ENSEMBLE
 from dsnn_bench.models.base import Learner
 from dsnn_bench.models.explanation import Explainable
 from dsnn_bench.models.wrapper import Wrapper
+from dsnn_bench.models.wsnn import WeightedSNN
 from dsnn_bench.results.run_results import parameters_json
 from dsnn_bench.runner.evaluation import (
     Fit,
@@ -30,6 +32,7 @@ from dsnn_bench.runner.evaluation import (
     train,
 )
 from dsnn_bench.runner.plan import LabelFits
+from dsnn_bench.scoring.prediction_intervals import PredictionIntervals
 from dsnn_bench.spec.experiment import Experiment
 from dsnn_bench.table.dataset import Dataset
 
@@ -51,6 +54,9 @@ class Winner(NamedTuple):
     """Its corrected estimate in words, if it was cross-validated."""
     is_geometric: bool = False
     """Whether an ensemble takes the geometric mean of its members' probabilities."""
+    intervals: PredictionIntervals | None = None
+    full_score: str = ""
+    """What the file tells a colleague of its score: the interval and the baseline too."""
 
     @property
     def imputation(self) -> str:
@@ -107,6 +113,8 @@ def stored(experiment: Experiment, winner: Winner, estimators: list[Learner]) ->
             estimators, winner.weights, winner.is_geometric, dataset.schema()
         )
     model = _final_model(experiment, winner, estimator)
+    count, is_exact = _count_rows_held(dataset, winner, estimators)
+    model.origin.update(rows=len(dataset.y), rows_held=count, rows_held_is_exact=is_exact)
     try:
         content = to_bytes(model)
         types = untrusted_types(content)
@@ -122,12 +130,17 @@ def stored(experiment: Experiment, winner: Winner, estimators: list[Learner]) ->
             f"({error}). A model file holds data and the names of classes and "
             "functions, so it cannot hold a lambda, a nested function or an open file"
         ) from None
+    return ModelFile(content, types, count, is_exact)
+
+
+def _count_rows_held(dataset: Dataset, winner: Winner, members: list[Learner]) -> tuple[int, bool]:
+    """Return how many training rows the model holds, and whether that is a count or a limit."""
     rows = len(dataset.y)
-    counts = [rows_held(member, dataset.frame) for member in estimators]
+    counts = [rows_held(member, dataset.frame) for member in members]
     if not any(counts) and any(member.grid.kind.keeps_rows for member in winner.members):
         # A map's units and a network's centres are averages, of which some may equal a row.
-        return ModelFile(content, types, rows, is_exact=False)
-    return ModelFile(content, types, min(sum(counts), rows), is_exact=np.count_nonzero(counts) == 1)
+        return rows, False
+    return int(min(sum(counts), rows)), bool(np.count_nonzero(counts) == 1)
 
 
 def rows_held_after_trial(dataset: Dataset, fit: Fit) -> list[int]:
@@ -152,7 +165,11 @@ def _final_model(experiment: Experiment, winner: Winner, estimator: Learner) -> 
         "parameters": json.loads(parameters_json(winner.parameters)),
         "sha256": dataset.sha256,
         "versions": libraries,
+        "score": winner.full_score,
     }
+    references = None
+    if not isinstance(estimator, WeightedSNN):
+        references = made_up_references(estimator.schema_.encode(dataset.frame))
     return FinalModel(
         estimator,
         list(dataset.task.classes),
@@ -167,6 +184,8 @@ def _final_model(experiment: Experiment, winner: Winner, estimator: Learner) -> 
         dataset.profile(),
         winner.threshold,
         dataset.task.positive,
+        references,
+        None if hasattr(estimator, "predict_interval") else winner.intervals,
     )
 
 

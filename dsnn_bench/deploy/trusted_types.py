@@ -12,6 +12,7 @@ _OF_ANY_MODEL = {
     "dsnn_bench.learning.parts.derived": "Derived",
     "dsnn_bench.learning.parts.expansion": "Expansion",
     "dsnn_bench.learning.parts.texts": "TextParts",
+    "dsnn_bench.scoring.prediction_intervals": "ErrorDistribution PredictionIntervals",
     "dsnn_bench.similarity.aggregation": "Aggregation",
     "dsnn_bench.similarity.gower": "Gower",
     "dsnn_bench.similarity.partial": "Arc Equality Gap Overlap Partial Presence",

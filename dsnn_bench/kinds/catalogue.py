@@ -184,7 +184,6 @@ _RECORDS = [
         regressor="WeightedSNNRegressor",
         stores={
             **_READOUT,
-            "dsnn_bench.learning.intervals": "ErrorDistribution",
             "dsnn_bench.learning.wsnn.additive": "AdditiveLayer Knots",
             "dsnn_bench.learning.wsnn.blend": "Blend",
             "dsnn_bench.learning.wsnn.columns": "Axes Distance RankAndGap RankAndSize",

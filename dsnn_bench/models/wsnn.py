@@ -10,15 +10,15 @@ from sklearn.utils.validation import check_is_fitted
 
 from dsnn_bench.core.arrays import Array, Floats, Ints
 from dsnn_bench.core.docstrings import documented
-from dsnn_bench.core.errors import InputError, SettingError
+from dsnn_bench.core.errors import SettingError
 from dsnn_bench.core.seeds import generator
 from dsnn_bench.core.settings import Amount, capped
-from dsnn_bench.learning.shapley import choose_references, shapley_values
+from dsnn_bench.interpretation.shapley import choose_references, shapley_values
 from dsnn_bench.learning.snn.column_weights import relief_weights
 from dsnn_bench.learning.snn.prototypes import PrototypeMethod, choose_prototypes
 from dsnn_bench.learning.validation import effective_row_weights
 from dsnn_bench.learning.wsnn.blend import BlendAggregation
-from dsnn_bench.learning.wsnn.numeric import bounds_of, train_for_numbers
+from dsnn_bench.learning.wsnn.numeric import train_for_numbers
 from dsnn_bench.learning.wsnn.stacking import stack_for_classes
 from dsnn_bench.learning.wsnn.targets import Classes
 from dsnn_bench.learning.wsnn.training import ColumnUse, LayerSettings, train_layers
@@ -27,6 +27,7 @@ from dsnn_bench.models.classifier import Classifier
 from dsnn_bench.models.explanation import Explainable
 from dsnn_bench.models.regressor import Regressor
 from dsnn_bench.models.snn import Weights
+from dsnn_bench.scoring.prediction_intervals import bounds_of, check_coverage
 from dsnn_bench.similarity.gower import Gower, GowerOptions
 from dsnn_bench.table.table import Table
 
@@ -145,7 +146,8 @@ class WeightedSNN(Explainable, Learner):
         """Return, for each row, the column of `_outputs` that its contributions add up to."""
         raise NotImplementedError
 
-    def _base_values(self) -> Floats:
+    def base_values(self) -> Floats:
+        """Return each output's mean on the rows that `contributions` compares with."""
         check_is_fitted(self)
         return self._outputs(self.references_).mean(axis=0)
 
@@ -167,14 +169,14 @@ class WeightedSNN(Explainable, Learner):
             A signed value for each cell, with the training columns and the index of `X`. A row's
             sum is its prediction less `base_value_`, or less its class's entry in `base_values_`.
         """
-        table, outputs = self._prepare(X), self._explained_output(X)
+        return self.contributions_to(X, self._explained_output(X))
+
+    def contributions_to(self, X: Any, outputs: Ints) -> pd.DataFrame:
+        """Return the contributions to one output for each row: a class's index, or else 0."""
+        table = self._prepare(X)
         shares = shapley_values(self._outputs, table, outputs, self.references_, self.columns_read_)
         _, sources = table.sources()
         return pd.DataFrame(shares, X.index if isinstance(X, pd.DataFrame) else None, sources)
-
-    def base_of_each_row(self, X: Any) -> Floats:
-        """Return the value that each row's contributions start from."""
-        return self._base_values()[self._explained_output(X)]
 
     def _agreement(self, table: Table, prototypes: Ints) -> Floats:
         """Return how much closer each column brings the pair than two rows usually are."""
@@ -245,7 +247,7 @@ class WeightedSNNClassifier(WeightedSNN, Classifier):
     @property
     def base_values_(self) -> Floats:
         """For each class, its mean probability on the rows that `contributions` compares with."""
-        return self._base_values()
+        return self.base_values()
 
 
 @documented
@@ -310,8 +312,7 @@ class WeightedSNNRegressor(WeightedSNN, Regressor):
         ndarray of shape (n_rows, 2)
             The low and the high end of each interval.
         """
-        if not 0 < coverage < 1:
-            raise InputError(f"`coverage` is a share between 0 and 1, such as 0.9; got {coverage}")
+        check_coverage(coverage)
         ends = [self.output_.intervals(rows, coverage) for rows in self._blocks(X)]
         return np.sort(self.origin_ + self.unit_ * np.vstack(ends), axis=1).clip(*self.bounds_)
 
@@ -324,4 +325,4 @@ class WeightedSNNRegressor(WeightedSNN, Regressor):
     @property
     def base_value_(self) -> float:
         """The mean prediction for the rows that `contributions` compares with."""
-        return float(self._base_values()[0])
+        return float(self.base_values()[0])

@@ -11,7 +11,12 @@ import pandas as pd
 
 from dsnn_bench.core.errors import counted
 from dsnn_bench.kinds.catalogue import ENSEMBLE, EXTERNAL, LINEAR, stored_kind
-from dsnn_bench.kinds.nested_settings import is_pipeline, ranges_within
+from dsnn_bench.kinds.nested_settings import (
+    is_pipeline,
+    nested_settings,
+    ranges_within,
+    setting_name,
+)
 from dsnn_bench.report import wording
 from dsnn_bench.report.wording import joined
 from dsnn_bench.results.records import LabelRecord
@@ -123,7 +128,7 @@ def _search_sentences(results: Results) -> Iterator[str]:
     never_random = defaultdict(list)
     for label in filter(results.spec.is_search, draws_by_label.index):
         draws, preset = draws_by_label[label], from_portfolio.get(label, 0)
-        if preset == draws and not any(ranges_within(results.spec.models[label])):
+        if preset == draws and not _draws_own_settings(results, label):
             never_random[draws].append(label)
         elif draws > 1:
             yield f"{label} was tuned by random search, with {draws} draws."
@@ -137,6 +142,13 @@ def _search_sentences(results: Results) -> Iterator[str]:
         yield f"{joined(labels)}{each} took {counted(draws, 'draw')} from a portfolio."
     if any(from_portfolio.values()):
         yield "A portfolio lists settings that did well on other tables, and then the defaults."
+
+
+def _draws_own_settings(results: Results, label: str) -> bool:
+    """Return whether a search draws from the spec's own lists or ranges, as no portfolio does."""
+    written = results.spec.models[label]
+    names = {setting_name(keys) for keys, _ in nested_settings(written)}
+    return bool(ranges_within(written) or names.intersection(results.varied(label)))
 
 
 def _early_stopping_sentences(results: Results) -> Iterator[str]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from itertools import compress
 
+from dsnn_bench.core.errors import counted
 from dsnn_bench.report import score_notes, wording
 from dsnn_bench.report.coefficient_tables import coefficient_sentences
 from dsnn_bench.report.data_description import data_sentences, target_clause
@@ -190,15 +191,39 @@ def _further_analyses(results: Results) -> Iterator[str]:
             )
     yield from subgroup_sentences(results)
     yield from coefficient_sentences(results)
+    yield from _interpretation(results)
+
+
+def _interpretation(results: Results) -> Iterator[str]:
+    record = results.record
     if results.importance is not None:
-        across = " across the whole dataset" if results.record.shuffles_all_rows else ""
-        yield (
-            f"A column's importance is the loss in {results.importance_metric.noun} on the test "
-            f"folds when it is shuffled{across}, averaged over {results.record.shuffles} shuffles "
-            "a fold."
+        across = " across the whole dataset" if record.shuffles_all_rows else ""
+        rows = f"{100 * record.shuffled_share:.2g}% of the rows of " * (
+            record.shuffled_share < 0.99
         )
-        if any(map(results.is_ensemble, results.summary["model"])):
-            yield "It was not measured for ensembles."
+        yield (
+            f"A column's importance is the loss in {results.importance_metric.noun} on {rows}the "
+            f"test folds when it is shuffled{across}, averaged over "
+            f"{counted(record.shuffles or 0, 'shuffle')} a fold."
+        )
+    if results.effects is not None:
+        yield (
+            f"The effects of the leading columns on {results.effects['model'].iloc[0]} are "
+            "accumulated local effects (Apley and Zhu, 2020) on the test folds."
+        )
+        if results.spec.cv.repeats > 1:
+            yield "Importances and effects are from the first repeat."
+    if results.learning_curve is not None:
+        yield (
+            f"For the learning curve, {results.learning_curve['model'].iloc[0]} was trained on "
+            "nested parts of each training fold, with the settings that were chosen for that fold."
+        )
+    if any(label.intervals for label in results.assessment.models):
+        yield (
+            "The 90% prediction intervals are quantiles of the out-of-fold errors, scaled by the "
+            "typical error at each prediction. Their coverage was measured on folds that did not "
+            "set them."
+        )
 
 
 def software_sentence(results: Results) -> str:

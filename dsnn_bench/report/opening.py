@@ -6,9 +6,11 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from dsnn_bench.core.arrays import Floats
 from dsnn_bench.core.errors import counted
 from dsnn_bench.report import wording
 from dsnn_bench.report.data_description import left_out_sentences
+from dsnn_bench.report.learning_curve import more_rows_answer
 from dsnn_bench.report.score_notes import TIME_ORDER_NOTE, counted_folds, rare_class_notes
 from dsnn_bench.report.score_tables import PUBLISHED, Column, score_column
 from dsnn_bench.report.standings import Standings, in_words, standings_of
@@ -19,20 +21,21 @@ from dsnn_bench.tasks.metrics import Metric
 
 
 def conclusion(results: Results) -> str:
-    """Answer the run's question in at most three sentences."""
+    """Answer the run's question in a few sentences."""
     metric, best = results.metric, _best_row(results)
     if best is None:
         honestly = " without leakage" if results.summary["leaky"].any() else ""
         return f"No model gave its {metric.noun}{honestly}, so there is nothing to conclude."
     standings = standings_of(results)[best["imputation"]]
     sentences = [_score_sentence(results, best, standings)]
+    sentences += _baseline_sentences(results, best)
     if standings.rows["rank"].count() > 1:
         sentences.append(_rivals_sentence(standings))
     value, low, high = best.reindex(interval_columns(metric.name, TEST))
     if not math.isnan(value):
-        score = _with_interval(metric, value, low, high)
+        score = wording.in_a_sentence(metric, value, low, high)
         sentences.append(f"On the test file, {best['model']} gets {score}.")
-    return " ".join(sentences)
+    return " ".join(filter(None, [*sentences, more_rows_answer(results)]))
 
 
 def _best_row(results: Results) -> pd.Series | None:
@@ -51,8 +54,8 @@ def _score_sentence(results: Results, best: pd.Series, standings: Standings) -> 
     verb = "shares" if (standings.rows["rank"] == 1).sum() > 1 else "has"
     extreme = "highest" if metric.higher_is_better else "lowest"
     of_choosing = results.assessment.best_of_labels
-    estimate, low, high = np.array(of_choosing or best[corrected_columns(metric.name)], dtype=float)
-    score = _with_interval(metric, estimate, low, high)
+    estimate, low, high = _estimate(results, best, metric)
+    score = wording.in_a_sentence(metric, estimate, low, high)
     opening = f"{subject} {verb} the {extreme} {metric.noun}, {score}"
     if of_choosing:
         opening += " after allowing for the luck of coming first"
@@ -62,6 +65,30 @@ def _score_sentence(results: Results, best: pd.Series, standings: Standings) -> 
     if any(metric.sign * (end - baseline) <= 0 for end in (low, high)):
         return f"{opening}, but it may be no better than {rival}, which gets {its_score}."
     return f"{opening}, while {rival} gets {its_score}."
+
+
+def _estimate(results: Results, best: pd.Series, metric: Metric) -> Floats:
+    """Return the best model's estimate and interval, allowing for its luck where that is known."""
+    of_choosing = results.assessment.best_of_labels if metric == results.metric else None
+    return np.array(of_choosing or best[corrected_columns(metric.name)], dtype=float)
+
+
+def _baseline_sentences(results: Results, best: pd.Series) -> Iterator[str]:
+    """Name the metrics in which the best model's interval does not clear the baseline."""
+    is_better = {}
+    for metric in results.metrics:
+        _, *ends = _estimate(results, best, metric)
+        _, baseline = results.baseline(metric.name)
+        # A baseline that always gives one answer has a perfect sensitivity or specificity.
+        is_unbeatable = metric.higher_is_better and baseline == metric.limits[1]
+        if not (metric.of_calibration or is_unbeatable or np.isnan([*ends, baseline]).any()):
+            is_better[metric] = all(metric.sign * (end - baseline) > 0 for end in ends)
+    others = [one.noun for one in is_better if not is_better[one] and one != results.metric]
+    opening = f"As far as these data show, {best['model']} is no better than the baseline"
+    if is_better and not any(is_better.values()):
+        yield f"{opening} on any reported metric."
+    elif others:
+        yield f"{opening} in {wording.joined(others, 'or')}."
 
 
 def _rivals_sentence(standings: Standings) -> str:
@@ -74,12 +101,6 @@ def _rivals_sentence(standings: Standings) -> str:
         return f"{model} is significantly better than {wording.joined(beaten)} only."
     others = "every other model" if ranks.notna().all() else "every other ranked model"
     return f"{model} is significantly better than {others}."
-
-
-def _with_interval(metric: Metric, value: float, low: float, high: float) -> str:
-    """Write a score for a sentence. An interval is left out if its two ends look the same."""
-    score, start, end = (wording.rounded(metric, number) for number in (value, low, high))
-    return score if start == end else f"{score} (95% interval {start} to {end})"
 
 
 def subtitle(results: Results) -> str:

@@ -17,6 +17,7 @@ from dsnn_bench.results.study_results import COMPARISON, STUDY_FILE
 
 CACHE = ".cache"
 RANKS, PAIRS, METHODS = "ranks.csv", "pairs.csv", "methods.txt"
+DATA_TABLE = "data.tex"
 
 _READABLE = ("report.html", "table.md", "table.tex")
 _OF_A_RUN = (*_READABLE, METHODS)

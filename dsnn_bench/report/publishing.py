@@ -1,12 +1,13 @@
 """Write the folder of a run, a study or a comparison. Nothing is replaced until all is ready."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from dsnn_bench.core.spreadsheets import to_csv
 from dsnn_bench.report import ownership
 from dsnn_bench.report.comparison_page import comparison_page
+from dsnn_bench.report.data_tables import by_pages, data_tables
 from dsnn_bench.report.figures import canvas
 from dsnn_bench.report.page import Page
 from dsnn_bench.report.run_page import run_page
@@ -28,6 +29,8 @@ def publish_run(results: Results, workers: int = 1, *, is_stored: bool = False) 
     If the results are stored in their folder already, only that list is brought up to date.
     """
     files = _readable_files(run_page(results), workers)
+    for table in data_tables(results):
+        files[ownership.DATA_TABLE] = _latex(by_pages(table))
     folder = ownership.run_folder(results.folder)
     if not is_stored:
         results = results.with_files([*files, *results.file_names])
@@ -80,6 +83,10 @@ def _readable_files(page: Page, workers: int = 1) -> dict[str, bytes]:
     return figures | {
         "report.html": page.html(figures),
         "table.md": "\n".join(map(to_markdown, tables)).encode(),
-        "table.tex": "\n".join(["% Needs booktabs and graphicx.", *map(to_latex, tables)]).encode(),
+        "table.tex": _latex(tables),
         ownership.METHODS: f"{page.methods}\n".encode(),
     }
+
+
+def _latex(tables: Iterable[TextTable]) -> bytes:
+    return "\n".join(["% Needs booktabs and graphicx.", *map(to_latex, tables)]).encode()

@@ -7,9 +7,12 @@ import yaml
 
 from dsnn_bench.report import wording
 from dsnn_bench.report.coefficient_tables import coefficient_tables
-from dsnn_bench.report.figures.explanations import explanation_plots
+from dsnn_bench.report.data_tables import data_tables
+from dsnn_bench.report.figures.artifacts import artifact_plots
+from dsnn_bench.report.figures.interpretation import EFFECTS_NOTE, interpretation_plots
 from dsnn_bench.report.figures.predictions import prediction_plots
 from dsnn_bench.report.figures.scores import estimates_plot, folds_plot, tuning_plots
+from dsnn_bench.report.learning_curve import learning_curve_section
 from dsnn_bench.report.methods_paragraph import methods_paragraph
 from dsnn_bench.report.opening import conclusion, opening_warnings, ranking_table, subtitle
 from dsnn_bench.report.page import Page, Section, glossary_section, methods_section
@@ -31,7 +34,9 @@ def run_page(results: Results) -> Page:
     subgroups = subgroup_tables(results, of_best=True) + subgroup_tables(results, of_best=False)
     coefficients, methods = coefficient_tables(results), methods_paragraph(results)
     differences = difference_tables(results)
+    intervals = _interval_tables(results)
     sections = [
+        Section("The data", "Each column's values and missing cells.", tables=data_tables(results)),
         Section("All scores", "Every metric, with each model's settings.", tables=across_folds),
         Section("Test file", "The scores on the separate test file.", tables=on_test_file),
         Section(
@@ -41,12 +46,19 @@ def run_page(results: Results) -> Page:
             tables=differences,
         ),
         _errors_section(results),
+        Section(
+            "Prediction intervals",
+            "How often a prediction's interval holds the true value.",
+            tables=intervals,
+        ),
+        _columns_section(results),
+        learning_curve_section(results),
         Section("Subgroups", "Whether the models work for every kind of row.", tables=subgroups),
         Section("Tuning", "How the settings change the scores.", plots=tuning_plots(results)),
         Section(
             "Inside the models",
-            "What the models learned from the columns.",
-            plots=list(explanation_plots(results)),
+            "The coefficients, feature weights and maps of the models that have them.",
+            plots=list(artifact_plots(results)),
             tables=coefficients,
         ),
         Section("Failures", "The fits that failed, and why.", tables=_failure_tables(results)),
@@ -68,9 +80,50 @@ def run_page(results: Results) -> Page:
         table=ranking_table(results),
         plot=estimates_plot(results),
         sections=[section for section in sections if not section.is_empty],
-        exported=scores + differences + subgroups + coefficients,
+        exported=scores + differences + intervals + subgroups + coefficients,
         methods=methods,
     )
+
+
+def _columns_section(results: Results) -> Section:
+    plots = list(interpretation_plots(results))
+    notes = [] if results.effects is None else [EFFECTS_NOTE]
+    if plots and results.record.was_rescored:
+        notes.append(
+            "These figures are of the models and settings that the run itself chose. For those "
+            "that are best by this page's metric and threshold, put them in the spec, and run it."
+        )
+    return Section("What matters", "The columns that move the predictions, and how.", notes, plots)
+
+
+def _interval_tables(results: Results) -> list[TextTable]:
+    """Tabulate the coverage and width of a regression's prediction intervals."""
+    metric = results.task.metric(results.task.default_metric)
+    tables: list[TextTable] = []
+    notes = [
+        "A saved model gives each prediction an interval that should hold the true value in 90% of "
+        "rows. The table gives the percentages that were covered, of all rows and of the thirds "
+        "with the lowest and the highest predictions. No row helped to set its own interval."
+    ]
+    if any(label.kind == "wsnn" for label in results.assessment.models):
+        notes.append("A saved WSNN measures its own errors, so its intervals differ from these.")
+    for where in ("across the folds", "on the test file"):
+        lines = []
+        for label in results.assessment.models:
+            scored = label if where == "across the folds" else label.test
+            if scored and (found := scored.intervals):
+                suffix = f", {label.imputation}" if wording.compares_imputations(results) else ""
+                shares = found.coverage, found.coverage_of_lowest, found.coverage_of_highest
+                figures = [
+                    *(f"{share:.1f}" for share in shares),
+                    wording.score(metric, found.width),
+                ]
+                lines.append(Line([label.model + suffix, *figures]))
+        if lines:
+            title = f"{results.name}: 90% prediction intervals, {where}"
+            headers = ["Model", "Covered", "Lowest third", "Highest third", "Mean width"]
+            tables.append(TextTable(title, headers, 1, lines, [] if tables else notes))
+    return tables
 
 
 def _errors_section(results: Results) -> Section:

@@ -48,6 +48,12 @@ def rounded(metric: Metric, value: float) -> str:
     return f"{value:{_style(metric)}}{metric.unit}"
 
 
+def in_a_sentence(metric: Metric, value: float, low: float, high: float) -> str:
+    """Write a score for a sentence. An interval is left out if its two ends look the same."""
+    score, start, end = (rounded(metric, number) for number in (value, low, high))
+    return score if start == end else f"{score} (95% interval {start} to {end})"
+
+
 def with_interval(metric: Metric, value: Any, low: Any = math.nan, high: Any = math.nan) -> str:
     if math.isnan(value) or not low < high:
         return score(metric, value)

@@ -16,6 +16,9 @@ import pandas as pd
 from dsnn_bench.core.arrays import Array, Ints
 from dsnn_bench.results.records import LabelRecord
 from dsnn_bench.scoring.out_of_fold import (
+    TRAINING_ROWS,
+    Interpretation,
+    LabelKey,
     LabelPredictions,
     PointPredictions,
     RunPredictions,
@@ -27,6 +30,7 @@ from dsnn_bench.tasks.outcomes import Outcomes
 from dsnn_bench.tasks.predictions import Predictions
 from dsnn_bench.tasks.task import Task
 
+INTERPRETATIONS = "interpretations"
 _UNTESTED = -1
 _STORED_AS = {"y": "truth", "groups": "group"}
 """The arrays of these roles have other names. Any other role is stored under its own."""
@@ -52,7 +56,7 @@ def to_archive(run: RunPredictions) -> bytes:
 
     index: list[tuple[str, str, str]] = []
     for label in run.labels:
-        for point in label.points:
+        for point in (*label.points, *run.learning_curves.get(label.key, ())):
             if point.failed:
                 continue
             number = len(index)
@@ -65,11 +69,12 @@ def to_archive(run: RunPredictions) -> bytes:
                         arrays[f"{prefix}{name}_{number}"] = array
             notes = {
                 "artifacts": point.artifacts,
-                "importance": point.importance,
                 "probabilities": point.gives_probabilities,
                 "equation": point.equation,
             }
             arrays[f"notes_{number}"] = json_array(notes)
+    interpretations = [[*key, vars(found)] for key, found in run.interpretations.items()]
+    arrays[INTERPRETATIONS] = json_array(interpretations)
     content = io.BytesIO()
     np.savez(content, allow_pickle=False, index=np.array(index, dtype=str), **arrays)
     return content.getvalue()
@@ -106,6 +111,15 @@ def from_archive(
         points = [point(imputation, model, text) for text in label_rows["parameters"].unique()]
         leaky = "leaky" in label_rows and bool(label_rows["leaky"].any())
         labels.append(LabelPredictions(imputation, model, record.kind, record.axes, leaky, points))
+    learning_curves: dict[LabelKey, list[PointPredictions]] = {}
+    for imputation, model, parameters in numbers:
+        if TRAINING_ROWS in json.loads(parameters):
+            on_part = point(imputation, model, parameters)
+            learning_curves.setdefault((imputation, model), []).append(on_part)
+    interpretations = {
+        (imputation, model): Interpretation(**found)
+        for imputation, model, found in json.loads(arrays[INTERPRETATIONS].tobytes())
+    }
     return RunPredictions(
         task,
         _read_rows(arrays, ""),
@@ -113,6 +127,8 @@ def from_archive(
         splits,
         _test_rows(arrays["inner_fold"]) if "inner_fold" in arrays else [[] for _ in splits],
         labels,
+        interpretations=interpretations,
+        learning_curves=learning_curves,
     )
 
 
@@ -174,7 +190,7 @@ def _lay_out(fits: Sequence[Any], fold_lines: Ints) -> dict[str, Array]:
 
 def _read_point(arrays: Arrays, task: Task, number: int, parameters: str) -> PointPredictions:
     notes = json.loads(arrays[f"notes_{number}"].tobytes())
-    are_probabilities = notes.pop("probabilities")  # The other notes are fields of the point.
+    are_probabilities = notes["probabilities"]
 
     def fits(prefix: str) -> list[list[Predictions | None]]:
         if (predicted := arrays.get(f"{prefix}predicted_{number}")) is None:
@@ -198,4 +214,6 @@ def _read_point(arrays: Arrays, task: Task, number: int, parameters: str) -> Poi
     outer = [fit for repeat in fits("") for fit in repeat]
     on_test_file = fits("test_")  # It is stored as one repeat of one fold.
     test = on_test_file[0][0] if on_test_file else None
-    return PointPredictions(parameters, outer, fits("inner_"), test, **notes)
+    return PointPredictions(
+        parameters, outer, fits("inner_"), test, notes["artifacts"], equation=notes.get("equation")
+    )

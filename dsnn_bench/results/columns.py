@@ -18,11 +18,14 @@ DIFFERENCE = ["difference", "difference_low", "difference_high"]
 AGAINST_BEST = ["p_vs_best", "may_be_best", *DIFFERENCE]
 FOLD_COLUMNS = ["imputation", "model", "parameters", "repeat", "fold"]
 IMPORTANCE_COLUMNS = ["imputation", "model", "column", "importance", "std"]
+EFFECT_COLUMNS = ["imputation", "model", "column", "value", "effect", "low", "high"]
+LEARNING_CURVE_COLUMNS = ["imputation", "model", "rows"]
+DATA_COLUMNS = ["column", "level", "statistic", "all"]
 SUBGROUP_COLUMNS = ["imputation", "model", "column", "level"]
 COEFFICIENT_COLUMNS = ["imputation", "model", "term", "coefficient", "low", "high"]
 TEXT_COLUMNS = [
     *("experiment", "imputation", "model", "parameters", "verdict", "status"),
-    *("column", "level", "term", "class"),
+    *("column", "level", "term", "class", "value", "statistic"),
 ]
 TEST = "test_"
 """The prefix of the columns that describe the test file."""
@@ -66,6 +69,13 @@ def with_counts(table: pd.DataFrame) -> pd.DataFrame:
     """Give the counts that may be blank a type that keeps them whole numbers."""
     counts = table.columns.intersection(["rank", DRAWS, "events", f"{TEST}events"])
     return table.astype(dict.fromkeys(counts, "Int64"))
+
+
+def with_numbers(data: pd.DataFrame) -> pd.DataFrame:
+    """Read the numbers of `data.csv` again, which are text in a column that also holds dates."""
+    figures = data.iloc[:, DATA_COLUMNS.index("all") :].select_dtypes(exclude="number")
+    numbers = figures.apply(pd.to_numeric, errors="coerce")
+    return data.assign(**figures.astype(object).mask(numbers.notna(), numbers))
 
 
 def add_ranks(summary: pd.DataFrame, metric: Metric) -> pd.DataFrame:

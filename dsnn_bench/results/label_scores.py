@@ -1,5 +1,6 @@
 """One label's scores under its choices, as its parts of a run's tables and records."""
 
+import json
 import math
 from typing import Any
 
@@ -10,15 +11,18 @@ from dsnn_bench.results.columns import TEST
 from dsnn_bench.results.records import (
     DrawCurve,
     EquationRecord,
+    IntervalRecord,
     LabelRecord,
     MemberWeight,
     OnTestFile,
     Scores,
 )
 from dsnn_bench.results.subgroups import Row, subgroup_rows
+from dsnn_bench.scoring.against_best import compare_with_best
 from dsnn_bench.scoring.choices import Choices, Mixture
 from dsnn_bench.scoring.intervals import difference_with_interval, with_interval
-from dsnn_bench.scoring.out_of_fold import LabelPredictions
+from dsnn_bench.scoring.out_of_fold import TRAINING_ROWS, Interpretation, LabelPredictions
+from dsnn_bench.scoring.prediction_intervals import coverage_of, trials_on_folds
 from dsnn_bench.scoring.scorer import Scorer, predictions_at
 from dsnn_bench.tasks.calibration import count_certain_mistakes
 from dsnn_bench.tasks.curves import decision_curve
@@ -52,6 +56,14 @@ class LabelScores:
             for metric in scorer.metrics
         }
         self.primary = self._measured[scorer.primary]
+        run = scorer.run
+        self._learned = run.interpretations.get(self._label.key, Interpretation())
+        self._by_training_rows: dict[int, Any] = {
+            json.loads(point.parameters)[TRAINING_ROWS]: point.decided(
+                run.threshold, run.repeats
+            ).outer
+            for point in run.learning_curves.get(self._label.key, ())
+        }
 
     def row(self, reported: float) -> Row:
         """Return the label's row of `summary.csv`. `reported` is its published score, or NaN."""
@@ -106,6 +118,10 @@ class LabelScores:
             record.weights = _member_weights(choices.final)
             record.fold_weights = list(map(_member_weights, choices.by_fold))
             record.nested_weights = choices.has_nested_weights
+        if self._learned.correlated:
+            record.correlated = [(one, other, r) for one, other, r in self._learned.correlated]
+        if len(self._by_training_rows) > 1:
+            record.gain_by_doubling = self._gain_by_doubling()
         parameters = self._final.parameters
         if equation := self._final.equation:
             record.equation = EquationRecord(
@@ -116,7 +132,21 @@ class LabelScores:
         if self._on_test_file:
             diagnostics = self._diagnostics(self._on_test_file, repeats=1)
             record.test = OnTestFile(parameters=parameters, **diagnostics)
+        if not scorer.run.task.classes:
+            self._add_intervals(record)
         return record
+
+    def _add_intervals(self, record: LabelRecord) -> None:
+        """Record how well a regression's prediction intervals hold."""
+        folds = self._for_estimate
+        if found := coverage_of(trials_on_folds(folds[: self._scorer.run.fold_count])):
+            record.intervals = IntervalRecord(**found)
+        if (
+            record.test
+            and self._on_test_file
+            and (found := coverage_of([(folds, self._on_test_file)]))
+        ):
+            record.test.intervals = IntervalRecord(**found)
 
     def _diagnostics(self, predictions: Predictions, repeats: int) -> dict[str, Any]:
         """Return the task's diagnostics, and those that the run's threshold or metrics call for."""
@@ -180,19 +210,40 @@ class LabelScores:
 
     def importance(self, names: list[str]) -> list[Row]:
         """Return the label's rows of `importance.csv`. `names` are the feature columns."""
-        if not self._final.importance:
+        if not self._learned.importance:
             return []
-        scorer, points = self._scorer, self._label.points
-        metric = importance_metric(scorer.primary, scorer.run.threshold is not None).name
-        by_fold = [
-            points[point].importance[fold][metric]
-            for fold, point in enumerate(self._selection.for_estimate)
-        ]
+        metric = importance_metric(self._scorer.primary, self._scorer.run.threshold is not None)
+        by_fold = [fold[metric.name] for fold in self._learned.importance]
         return [
             self._label.identity
             | {"column": name, "importance": mean_of_known(values), "std": sd_of_known(values)}
             for name, values in zip(names, np.transpose(by_fold), strict=True)
         ]
+
+    def effects(self) -> list[Row]:
+        """Return the label's rows of `effects.csv`."""
+        return [self._label.identity | row for row in self._learned.effects]
+
+    def learning_curve(self) -> list[Row]:
+        """Return the label's rows of `learning_curve.csv`."""
+        scorer, rows = self._scorer, []
+        for count, folds in self._by_training_rows.items():
+            row: Row = self._label.identity | {"rows": count}
+            for metric in map(scorer.run.task.metric, scorer.names):
+                measured = scorer.measure(folds, folds, metric)
+                estimate = scorer.estimate(measured, folds, metric, self._choices.had_alternatives)
+                row |= zip(columns.interval_columns(metric.name), estimate, strict=True)
+            rows.append(row)
+        return rows
+
+    def _gain_by_doubling(self) -> Scores:
+        """Test the score with all training rows against that with half, as two labels are."""
+        scorer, metric = self._scorer, self._scorer.primary
+        *_, half, whole = self._by_training_rows.values()
+        measured = [scorer.measure(folds, folds, metric) for folds in (whole, half)]
+        _, *difference = compare_with_best(scorer, measured, best=0)[1]
+        gain, *ends = -metric.sign * np.array(difference)
+        return columns.as_json(np.array([gain, *np.sort(ends)]), metric)
 
 
 def verdict(measured: float, reported: float) -> str:

@@ -3,6 +3,7 @@
 Formats 1, 3 and 4 were released. Each has a step that gives the next.
 """
 
+import json
 import shlex
 from dataclasses import dataclass
 from typing import Any
@@ -185,7 +186,28 @@ def completed_arrays(
         notes = {
             "probabilities": bool(scores.min() >= 0 and np.allclose(scores.sum(axis=-1), 1)),
             "artifacts": artifacts.get(tuple(key), {}),
-            "importance": [],
         }
         added[f"notes_{number}"] = json_array(notes)
     return arrays | added
+
+
+def interpretations_of(
+    arrays: dict[str, Array], labels: list[LabelRecord], folds: pd.DataFrame
+) -> Array:
+    """Gather each label's importances, which format 4 stored with each of its grid points."""
+    by_point: dict[Any, Any] = {
+        tuple(key): json.loads(arrays[f"notes_{number}"].tobytes()).get("importance")
+        for number, key in enumerate(arrays["index"].tolist())
+    }
+    found = []
+    for label in labels:
+        key = label.imputation, label.model
+        is_own = (folds["imputation"] == label.imputation) & (folds["model"] == label.model)
+        points: list[Any] = [
+            by_point.get((*key, text)) for text in folds["parameters"][is_own].unique()
+        ]
+        chosen = label.corrected_chosen or label.chosen
+        if chosen and all(points):
+            importance = [points[point][fold] for fold, point in enumerate(chosen)]
+            found.append([*key, {"importance": importance}])
+    return json_array(found)

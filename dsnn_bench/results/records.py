@@ -62,7 +62,7 @@ class StoredSpec(Record):
     metrics: list[str]
     threshold: StoredThreshold | None = None
     subgroups: list[str] = []
-    importance: bool = False
+    importance: bool | Literal["best"] = False
     models: dict[str, dict[str, Any]]
     """Each label's settings."""
     reported: dict[str, dict[str, float]]
@@ -158,6 +158,8 @@ class RunRecord(CodeRecord, Origin):
     """For each search, how many of its finished draws came from the portfolio or the defaults."""
     shuffles: int | None = None
     """How often each column was shuffled to measure its importance."""
+    shuffled_share: float = 1
+    """The share of each test fold's rows on which importance was measured."""
     shuffles_all_rows: bool = False
     planned_metric: str | None = None
     """The primary metric that the run had, if `report --metric` has chosen one since."""
@@ -196,6 +198,16 @@ class Scatter(Record):
     of: int
 
 
+class IntervalRecord(Record):
+    """The percentage of the rows that their 90% prediction intervals cover, and the mean width."""
+
+    coverage: float
+    coverage_of_lowest: float
+    """Among the third of the rows with the lowest predictions."""
+    coverage_of_highest: float
+    width: float
+
+
 class Diagnostics(Record):
     """What a report shows of some predictions besides their scores. The task decides which."""
 
@@ -203,6 +215,7 @@ class Diagnostics(Record):
     curves: dict[str, list[Any]] = {}
     certain_mistakes: int = 0
     points: Scatter | None = None
+    intervals: IntervalRecord | None = None
 
 
 class OnTestFile(Diagnostics):
@@ -264,6 +277,11 @@ class LabelRecord(Diagnostics):
     fold_weights: list[list[MemberWeight]] = []
     nested_weights: bool = False
     equation: EquationRecord | None = None
+    correlated: list[tuple[str, str, float]] = []
+    """The pairs of columns that share their importance, each with its correlation."""
+    gain_by_doubling: Scores | None = None
+    """How much better the primary metric is with all training rows than with half, and the two
+    ends of its interval."""
     test: OnTestFile | None = None
 
 

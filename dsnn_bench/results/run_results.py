@@ -21,8 +21,8 @@ from dsnn_bench.core.errors import InputError
 from dsnn_bench.core.spreadsheets import from_csv, to_csv
 from dsnn_bench.kinds.catalogue import ENSEMBLE
 from dsnn_bench.results import columns
-from dsnn_bench.results.archive import from_archive
-from dsnn_bench.results.migrations import StoredContent, completed_arrays
+from dsnn_bench.results.archive import INTERPRETATIONS, from_archive
+from dsnn_bench.results.migrations import StoredContent, completed_arrays, interpretations_of
 from dsnn_bench.results.records import Assessment, LabelRecord, RunRecord, StoredSpec
 from dsnn_bench.scoring.out_of_fold import RunPredictions
 from dsnn_bench.scoring.thresholds import Threshold
@@ -33,10 +33,22 @@ from dsnn_bench.tasks.task import Task
 FORMAT_VERSION = 5
 ARCHIVE = "predictions.npz"
 IMPORTANCE = "importance.csv"
+EFFECTS = "effects.csv"
+LEARNING_CURVE = "learning_curve.csv"
+DATA = "data.csv"
 SUBGROUPS = "subgroups.csv"
 COEFFICIENTS = "coefficients.csv"
 _OF_EVERY_RUN = ("summary.csv", "folds.csv", "details.json", "run.json")
-STORED_FILES = (ARCHIVE, IMPORTANCE, SUBGROUPS, COEFFICIENTS, *_OF_EVERY_RUN)
+_OF_SOME_RUNS = {
+    DATA: (columns.DATA_COLUMNS, []),
+    IMPORTANCE: (columns.IMPORTANCE_COLUMNS, ["importance"]),
+    EFFECTS: (columns.EFFECT_COLUMNS, ["effect", "low", "high"]),
+    LEARNING_CURVE: (columns.LEARNING_CURVE_COLUMNS, []),
+    SUBGROUPS: (columns.SUBGROUP_COLUMNS, []),
+    COEFFICIENTS: (columns.COEFFICIENT_COLUMNS, ["coefficient"]),
+}
+"""The columns that each of these tables must have, and those that must be numbers."""
+STORED_FILES = (ARCHIVE, *_OF_SOME_RUNS, *_OF_EVERY_RUN)
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,8 +66,15 @@ class Results:
         ``may_be_best`` is false for a label that is significantly worse than the best.
     folds : pandas.DataFrame
         The scores of each grid point on each fold, as in ``folds.csv``.
+    data : pandas.DataFrame or None
+        The description of each column, as in ``data.csv``. Earlier releases stored none.
     importance : pandas.DataFrame or None
-        Each column's permutation importance, if the spec sets ``importance: true``.
+        Each column's permutation importance for the best label, or for every label if the spec sets
+        ``importance: true``.
+    effects : pandas.DataFrame or None
+        How each of the leading columns moves the best label's prediction, as in ``effects.csv``.
+    learning_curve : pandas.DataFrame or None
+        The best label's scores after training on fewer rows, if the spec asks for them.
     subgroups : pandas.DataFrame or None
         The scores within each level of the columns that the spec lists under ``subgroups``, if it
         lists any.
@@ -103,6 +122,18 @@ class Results:
     @property
     def importance(self) -> pd.DataFrame | None:
         return self.tables.get(IMPORTANCE)
+
+    @property
+    def effects(self) -> pd.DataFrame | None:
+        return self.tables.get(EFFECTS)
+
+    @property
+    def learning_curve(self) -> pd.DataFrame | None:
+        return self.tables.get(LEARNING_CURVE)
+
+    @property
+    def data(self) -> pd.DataFrame | None:
+        return self.tables.get(DATA)
 
     @property
     def subgroups(self) -> pd.DataFrame | None:
@@ -189,6 +220,10 @@ class Results:
             arrays = dict(np.load(io.BytesIO(self.archive)))
             if "train" not in arrays:
                 arrays = completed_arrays(arrays, self.assessment.models, self.folds)
+            if INTERPRETATIONS not in arrays:
+                arrays[INTERPRETATIONS] = interpretations_of(
+                    arrays, self.assessment.models, self.folds
+                )
             return from_archive(arrays, self.task, self.assessment.models, self.folds)
 
     def by_imputation(self) -> Iterator[tuple[str, pd.DataFrame]]:
@@ -292,24 +327,33 @@ class Results:
             summary = columns.with_counts(stored.summary)
             if described != set(zip(summary["imputation"], summary["model"], strict=True)):
                 raise ValueError("its rows are not those of details.json")
-        tables = {}
-        if record.spec.importance:
-            tables[IMPORTANCE] = _table(
-                folder / IMPORTANCE, columns.IMPORTANCE_COLUMNS, ["importance"]
-            )
-        if record.spec.subgroups:
+        files = record.files or _tables_of_earlier_format(record, assessment)
+        tables = {
+            name: _table(folder / name, *required)
+            for name, required in _OF_SOME_RUNS.items()
+            if name in files
+        }
+        if DATA in tables:
+            tables[DATA] = columns.with_numbers(tables[DATA])
+        if SUBGROUPS in tables:
             subgroups = _table(folder / SUBGROUPS, columns.SUBGROUP_COLUMNS, metrics)
             tables[SUBGROUPS] = columns.with_counts(subgroups)
-        if any(label.equation for label in assessment.models):
-            tables[COEFFICIENTS] = _table(
-                folder / COEFFICIENTS, columns.COEFFICIENT_COLUMNS, ["coefficient"]
-            )
         with _blaming(folder / ARCHIVE):
             archive = (folder / ARCHIVE).read_bytes() if (folder / ARCHIVE).exists() else None
         results = cls(summary, stored.folds, assessment, record, folder, tables, archive)
         with _blaming(folder / "run.json"):
             check_metrics(results.task.name, record.spec.metrics)
         return results
+
+
+def _tables_of_earlier_format(record: RunRecord, assessment: Assessment) -> list[str]:
+    """Name the tables of a folder of format 4 or earlier, which does not list its files."""
+    is_stored = {
+        IMPORTANCE: record.spec.importance,
+        SUBGROUPS: record.spec.subgroups,
+        COEFFICIENTS: any(label.equation for label in assessment.models),
+    }
+    return list(compress(is_stored, is_stored.values()))
 
 
 def holds_run(folder: Path) -> bool:

@@ -22,7 +22,15 @@ from dsnn_bench.results.records import (
     RunRecord,
     StoredSpec,
 )
-from dsnn_bench.results.run_results import COEFFICIENTS, IMPORTANCE, SUBGROUPS, Results
+from dsnn_bench.results.run_results import (
+    COEFFICIENTS,
+    DATA,
+    EFFECTS,
+    IMPORTANCE,
+    LEARNING_CURVE,
+    SUBGROUPS,
+    Results,
+)
 from dsnn_bench.results.subgroups import Row
 from dsnn_bench.scoring.against_best import Comparison, compare_with_best
 from dsnn_bench.scoring.choices import Choices, NoResult, choose, estimate_of_best
@@ -35,9 +43,16 @@ log = logging.getLogger(__name__)
 
 
 def summarise(
-    scorer: Scorer, choices: Sequence[Choices | NoResult], record: RunRecord, folder: Path
+    scorer: Scorer,
+    choices: Sequence[Choices | NoResult],
+    record: RunRecord,
+    folder: Path,
+    data: pd.DataFrame | None,
 ) -> Results:
-    """Score a run's labels under the choices that were made for them, and return its results."""
+    """Score a run's labels under the choices that were made for them, and return its results.
+
+    `data` describes the columns. A folder of an earlier format has no such table.
+    """
     spec = record.spec
     labels, rows, label_records = [], [], []
     scores: dict[int, LabelScores] = {}
@@ -81,7 +96,8 @@ def summarise(
         _assessment(scorer, label_records, ranked),
         record,
         folder,
-        _further_tables(scorer, spec, scores, summary["leaky"]),
+        _further_tables(scorer, spec, scores, summary["leaky"])
+        | ({} if data is None else {DATA: data}),
         to_archive(replace(scorer.run, labels=labels)),
     )
 
@@ -122,7 +138,7 @@ def rescore(
     if spec.cv.order and predictions.rows.outcomes.times is None:
         predictions = _with_folds_as_times(predictions)
     scorer = Scorer(predictions.decided(spec.threshold), spec.metrics, spec.cv.seed)
-    return summarise(scorer, choose(scorer), record, results.folder)
+    return summarise(scorer, choose(scorer), record, results.folder, results.data)
 
 
 def _with_folds_as_times(run: RunPredictions) -> RunPredictions:
@@ -162,10 +178,13 @@ def _further_tables(
 ) -> dict[str, pd.DataFrame]:
     """Return the tables that only some runs have. `scores` is keyed by the summary's rows."""
     tables = {}
-    if spec.importance:
-        features = list(spec.dataset.features)
-        rows = [row for label in scores.values() for row in label.importance(features)]
+    features = list(spec.dataset.features)
+    if rows := [row for label in scores.values() for row in label.importance(features)]:
         tables[IMPORTANCE] = _frame(rows, columns.IMPORTANCE_COLUMNS, scorer)
+    if rows := [row for label in scores.values() for row in label.effects()]:
+        tables[EFFECTS] = _frame(rows, list(rows[0]), scorer)
+    if rows := [row for label in scores.values() for row in label.learning_curve()]:
+        tables[LEARNING_CURVE] = _frame(rows, list(rows[0]), scorer)
     if spec.subgroups:
         headers = columns.subgroup_columns(scorer.names, has_test=scorer.run.test_rows is not None)
         honest = [label for index, label in scores.items() if not is_leaky[index]]

@@ -87,8 +87,8 @@ def run_experiment(
           points behind its corrected estimates.
         - `predictions` (DataFrame): the out-of-fold predictions behind its plain means, which are
           optimistic if the label has a grid.
-        - `importance`, `subgroups`, `coefficients` (DataFrame or None): the CSV files of those
-          names, if the run wrote them.
+        - `data`, `importance`, `effects`, `learning_curve`, `subgroups`, `coefficients` (DataFrame
+          or None): the CSV files of those names, if the run wrote them.
         - `details`, `run` (dict): the contents of `details.json` and `run.json`.
         - `folder` (Path): where the files are.
 

@@ -78,8 +78,6 @@ def _point_predictions(execution: Execution, parameters: str, fits: list[Fit]) -
         point.outer.append(predictions)
         if isinstance(result := execution.results[fit.key], FitResult):
             artifacts.append(result.artifacts)
-            if result.importance:
-                point.importance.append(result.importance)
     # Every fold's feature weights are kept, and the first fold's other artifacts.
     point.artifacts = dict(artifacts[0]) if artifacts else {}
     if weights := [fold["feature_weights"] for fold in artifacts if "feature_weights" in fold]:

@@ -12,6 +12,7 @@ import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
+from statistics import fmean
 from typing import NamedTuple
 
 from dsnn_bench.core.errors import counted
@@ -72,6 +73,7 @@ class Budget:
         self._reused: set[str] = set()
         self._searches: list[_Search] = []
         self._further_costs: list[float] = []
+        self._unkept_costs: dict[str, list[float]] = {}
         self._finishing = FinishingTime(experiment, executor.options.workers)
 
     def spend(self, first_draws: Draws) -> Execution:
@@ -110,6 +112,8 @@ class Budget:
         self._finishing.one_point_each = sum(costs[grid.label] / grid.size for grid in first.grids)
         self._warn_if_too_slow(costs, done=self._cost_of_results(_first_folds_of(labels)))
         self._run(_fits_of(labels))
+        for label, own in by_label.items():
+            self._allow_for_unkept_models(label, own)
         for search in self._searches:
             search.spent = self._cost(by_label[search.grid.label])
             search.costs = [search.spent / len(search.taken)] * len(search.taken)
@@ -183,6 +187,19 @@ class Budget:
                 search.taken.append(number)
                 search.costs.append(cost)
                 self._further_costs.append(cost)
+                self._allow_for_unkept_models(search.grid.label, labels)
+
+    def _allow_for_unkept_models(self, label: str, planned: list[LabelFits]) -> None:
+        """Set time aside to train a label's mean grid point again, where its models were not kept.
+
+        Importances and effects may each have to do that. A reused fit has been charged already.
+        """
+        kept = self._executor.kept or ()
+        for fits in (fits for one in planned for fits in one.fits):
+            to_keep = [fit for fit in fits if fit.is_kept and fit.key not in self._reused]
+            cost = self._cost_of_results(fit for fit in to_keep if fit.key not in kept)
+            self._unkept_costs.setdefault(label, []).append(cost)
+        self._finishing.to_train_again = 2 * sum(map(fmean, self._unkept_costs.values()))
 
     def _run(self, fits: list[Fit], patience: Patience = ENDLESS) -> None:
         """Get the results that are still lacking. A fit that is not done in time gets none."""

@@ -4,9 +4,10 @@ import io
 import json
 import logging
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from filelock import FileLock, Timeout
@@ -20,34 +21,44 @@ log = logging.getLogger(__name__)
 
 _ENTRY = re.compile(r"[0-9a-f]{32}\.npz|figures\.zip")
 """The files that this release or an earlier one keeps in a cache."""
-_ARRAYS = ("predicted", "scores")
 
 
 class Cache:
-    """A folder with one file for each finished fit, named by the fit's key."""
+    """A folder with one file for each finished fit or interpretation, named by its key."""
 
     def __init__(self, folder: Path, *, is_read_only: bool = False) -> None:
         self._folder = folder
         self._is_read_only = is_read_only
 
+    def get(self, key: str) -> dict[str, Any] | None:
+        """Return an entry's values by name, or None if it is absent, truncated or corrupt."""
+        with suppress(Exception):
+            arrays = dict(np.load(io.BytesIO((self._folder / f"{key}.npz").read_bytes())))
+            return json.loads(arrays.pop("plain").tobytes()) | arrays
+        return None
+
+    def put(self, key: str, values: Mapping[str, Any]) -> None:
+        """Store values, each of which is an array or can be written as JSON."""
+        if self._is_read_only:
+            return
+        arrays = {name: value for name, value in values.items() if isinstance(value, np.ndarray)}
+        plain = {name: value for name, value in values.items() if name not in arrays}
+        content = io.BytesIO()
+        np.savez(content, allow_pickle=False, plain=json_array(plain), **arrays)
+        write_whole(self._folder / f"{key}.npz", content.getvalue())
+
     def get_all(self, fits: list[Fit]) -> FitResults:
         results: FitResults = {}
         for fit in fits:
-            with suppress(Exception):  # An absent, truncated or corrupt entry is run again.
-                arrays = dict(np.load(io.BytesIO((self._folder / f"{fit.key}.npz").read_bytes())))
-                plain = json.loads(arrays.pop("plain").tobytes())
-                results[fit.key] = FitResult(**arrays, **plain)
+            with suppress(TypeError):  # An entry that lacks a field is run again.
+                results[fit.key] = FitResult(**(self.get(fit.key) or {}))
         return results
 
     def put_all(self, results: FitResults) -> None:
         """Store the successful results. A failure is not stored, so the next run tries again."""
         for key, result in results.items():
-            if isinstance(result, FitResult) and not self._is_read_only:
-                plain = dict(vars(result))
-                arrays = {name: plain.pop(name) for name in _ARRAYS if plain[name] is not None}
-                content = io.BytesIO()
-                np.savez(content, plain=json_array(plain), **arrays)
-                write_whole(self._folder / f"{key}.npz", content.getvalue())
+            if isinstance(result, FitResult):
+                self.put(key, vars(result))
 
 
 def borrowed_cache(root: Path) -> Cache:

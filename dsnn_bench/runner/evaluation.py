@@ -1,4 +1,4 @@
-"""What a worker does: train, predict the test rows and measure importance. It writes nothing."""
+"""What a worker does: train, and predict the test rows. It writes nothing."""
 
 import re
 import textwrap
@@ -8,24 +8,19 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from sklearn.utils.validation import has_fit_parameter
 
 from dsnn_bench.core.arrays import Array, Floats
 from dsnn_bench.core.compiled import compile_all
 from dsnn_bench.core.provenance import Code
-from dsnn_bench.core.seeds import generator
 from dsnn_bench.core.sharing import sharing, standalone_clock
 from dsnn_bench.diagnostics.leaky_imputation import LEAKY_IMPUTATIONS, impute_within_classes
 from dsnn_bench.models.base import Equation, IdleSettingWarning, Learner
+from dsnn_bench.runner.kept_models import pickled
 from dsnn_bench.scoring.out_of_fold import Split
 from dsnn_bench.table.dataset import Dataset
-from dsnn_bench.tasks.metrics import mean_of_known, metrics_of
-from dsnn_bench.tasks.predictions import Predictions
 
-SHUFFLES = 5
-"""How often each column is shuffled to measure its importance."""
 _LONGEST_WARNING = 1000
 _LONGEST_CAUSE = 300
 _TIME_AND_PLACE = re.compile(r"^\[\d\d:\d\d:\d\d\] (WARNING: )?\S+:\d+:")
@@ -37,13 +32,14 @@ class Fit:
     """One model to train on one split, with all that a worker needs except the dataset."""
 
     key: str
-    """A hash of the other fields and of the dataset. Fits with equal keys are run once."""
+    """A hash of all that the result depends on. Fits with equal keys are run once."""
     model: Learner
     """The estimator with a grid point's settings. Only copies of it are fitted."""
     columns: tuple[str, ...]
     imputation: str
     split: Split
-    measures_importance: bool
+    is_kept: bool
+    """Whether the trained model is sent back, as its label may be interpreted."""
     code: Code | None
     best_of: int | None = None
     """For a fit on all rows, the number of grid points that its point was chosen from."""
@@ -70,8 +66,9 @@ class FitResult:
     seconds: float
     warnings: list[str]
     artifacts: dict[str, Any]
-    importance: dict[str, list[float]]
     equation: Equation | None = None
+    model: bytes | None = None
+    """The trained model's pickle, until it is put with the kept models."""
 
 
 @dataclass(frozen=True)
@@ -125,9 +122,7 @@ def evaluate(dataset: Dataset, fit: Fit, test_set: Dataset | None = None) -> Fit
             estimator = train(dataset, frame, fit)
             predictions = dataset.task.predict(estimator, rows, outcomes)
             seconds = standalone_clock() - started
-            importance, equation = {}, None
-            if fit.measures_importance:
-                importance = _permutation_importance(estimator, dataset, frame, split, predictions)
+            equation = None
             if fit.best_of:
                 groups, was_chosen = dataset.outcomes.groups, fit.best_of > 1
                 equation = estimator.equation(frame, dataset.y, groups, dataset.task, was_chosen)
@@ -138,8 +133,8 @@ def evaluate(dataset: Dataset, fit: Fit, test_set: Dataset | None = None) -> Fit
             seconds=seconds,
             warnings=notes,
             artifacts=estimator.artifacts(),
-            importance=importance,
             equation=equation,
+            model=pickled(estimator) if fit.is_kept else None,
         )
     except (Exception, SystemExit) as error:
         return Failure(cause_of_error(error))
@@ -160,44 +155,6 @@ def train(dataset: Dataset, frame: pd.DataFrame, fit: Fit) -> Learner:
     roles = dataset.outcomes.take(split.train).roles
     taken = {name: values for name, values in roles.items() if has_fit_parameter(estimator, name)}
     return estimator.fit(frame.iloc[split.train], **taken)
-
-
-def _permutation_importance(
-    estimator: Learner, dataset: Dataset, frame: pd.DataFrame, split: Split, intact: Predictions
-) -> dict[str, list[float]]:
-    """Return, for each metric, how much the score worsens when each column is shuffled.
-
-    Metrics that the spec does not list are measured too, so that a run can be judged again. All
-    models get the same shuffles. A column that the estimator was not given has a loss of zero.
-
-    `frame` holds the dataset's cells as the estimator reads them, and `intact` holds the
-    estimator's predictions for the split's test rows before any shuffle.
-    """
-    task, count = dataset.task, len(split.test)
-    # Within one site or one period a column may hardly vary, and a shuffle there would change
-    # nothing. Such a fold takes its new values from the whole dataset.
-    donors = split.test if dataset.is_split_by_row else np.arange(len(frame))
-    copies = np.arange(SHUFFLES * count).reshape(SHUFFLES, -1)
-    stacked = frame.iloc[np.tile(split.test, SHUFFLES)].reset_index(drop=True)
-    outcomes = dataset.outcomes.take(np.tile(split.test, SHUFFLES))
-    metrics = {one.name: one for one in metrics_of(task.name) if not one.needs_two_classes}
-    before = {name: metric.of(intact) for name, metric in metrics.items()}
-    losses: dict[str, list[float]] = {name: [] for name in metrics}
-    for column in dataset.frame:
-        if column not in frame:
-            for name, value in before.items():
-                losses[name].append(np.nan if np.isnan(value) else 0.0)
-            continue
-        rng = generator(split.seed, "importance", column)
-        order = rng.permuted(np.tile(donors, (SHUFFLES, 1)), axis=1)[:, :count].ravel()
-        shuffled = stacked.copy(deep=False)
-        shuffled[column] = frame[column].array.take(order)
-        predictions = task.predict(estimator, shuffled, outcomes)
-        per_shuffle = [predictions.take(copy) for copy in copies]
-        for name, metric in metrics.items():
-            after = mean_of_known(np.array(list(map(metric.of, per_shuffle))))
-            losses[name].append(metric.sign * (before[name] - after))
-    return losses
 
 
 @contextmanager

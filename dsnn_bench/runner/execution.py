@@ -5,7 +5,7 @@ import math
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from dsnn_bench.core.errors import InputError, counted
@@ -14,6 +14,7 @@ from dsnn_bench.parallel.resources import core_count, free_memory
 from dsnn_bench.parallel.worker import LocalPool, Lost, Pool
 from dsnn_bench.runner.cache import Cache
 from dsnn_bench.runner.evaluation import Failure, Fit, FitResult, FitResults, Job, evaluate_job
+from dsnn_bench.runner.kept_models import KeptModels
 from dsnn_bench.runner.plan import Plan, make_jobs
 from dsnn_bench.spec.memory import gigabytes, needs_on
 from dsnn_bench.tasks.predictions import Predictions
@@ -98,6 +99,7 @@ class Executor:
     pool: Pool | None
     """A cluster's pool, or None to run here with as many workers as memory allows each plan."""
     progress: Progress
+    kept: KeptModels | None = None
 
     def execute(self, plan: Plan, cache: Cache | None = None) -> Execution:
         """Get the result of each fit in a plan, from the cache or else by running it."""
@@ -122,6 +124,11 @@ class Executor:
         results: FitResults = {}
 
         def keep(finished: FitResults) -> None:
+            for key, result in finished.items():
+                if isinstance(result, FitResult) and result.model:
+                    finished[key] = replace(result, model=None)
+                    if self.kept:
+                        self.kept.put_all({key: result.model})
             if cache:
                 cache.put_all(finished)
             results.update(finished)

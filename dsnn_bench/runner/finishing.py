@@ -1,4 +1,4 @@
-"""Foresee how long a run needs after its folds: to score, to predict a test file and to report."""
+"""Foresee how long a run needs after its folds: to score, interpret, test and report."""
 
 import math
 import time
@@ -14,6 +14,11 @@ from dsnn_bench.spec.experiment import Experiment
 _SECONDS_FOR_A_PAGE = 1.5
 _SECONDS_FOR_A_FIGURE = 0.5
 _USUAL_FIGURES, _FIGURES_OF_A_SEARCH = 5, 2
+_FIGURES_OF_THE_BEST = 9
+_SECONDS_TO_INTERPRET, _SHARE_TO_INTERPRET = 1.0, 0.1
+"""Interpreting a label takes about these seconds, and this share of `one_point_each`."""
+_LEARNING_CURVE = 1.2
+"""A learning curve takes about this many times as long as its label's folds."""
 _FINAL_FIT = 1.5
 """A fit on all rows takes about this many times as long as a fold's."""
 _FINAL_DRAWS = 10
@@ -26,6 +31,8 @@ class FinishingTime:
     plotting_workers: int
     one_point_each: float = 0.0
     """The time to run one grid point of every label on all the folds."""
+    to_train_again: float = 0.0
+    """The time to train the models that will be interpreted, but could not be kept."""
     _to_score_first_round: float = 0.0
     _to_score_a_draw: float = 0.0
 
@@ -50,8 +57,16 @@ class FinishingTime:
         experiment = self.experiment
         searches = sum(bool(grid.search) for grid in experiment.grids)
         figures = _USUAL_FIGURES + _FIGURES_OF_A_SEARCH * searches
+        if experiment.spec.importance:
+            figures += _FIGURES_OF_THE_BEST
         total = _SECONDS_FOR_A_PAGE + _SECONDS_FOR_A_FIGURE * figures / self.plotting_workers
         total += self._to_score_first_round + self._to_score_a_draw * len(further_draws)
+        if importance := experiment.spec.importance:
+            labels = len(experiment.labels) if importance is True else 1
+            total += labels * (_SECONDS_TO_INTERPRET + _SHARE_TO_INTERPRET * self.one_point_each)
+            total += self.to_train_again
+        if experiment.spec.learning_curve:
+            total += _LEARNING_CURVE * self.one_point_each
         if experiment.test_set:
             on_folds = self.one_point_each + sum(sorted(further_draws)[-_FINAL_DRAWS:])
             total += _FINAL_FIT * on_folds / len(experiment.splits)

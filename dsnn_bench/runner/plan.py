@@ -12,6 +12,7 @@ from dsnn_bench.core.seeds import derive_seed
 from dsnn_bench.diagnostics.leaky_imputation import LEAKY_IMPUTATIONS
 from dsnn_bench.kinds.catalogue import LINEAR
 from dsnn_bench.runner.evaluation import Fit, Job
+from dsnn_bench.scoring.choices import GridPoint
 from dsnn_bench.scoring.out_of_fold import Split
 from dsnn_bench.spec.experiment import Experiment
 from dsnn_bench.spec.grid import Grid
@@ -76,9 +77,16 @@ def plan_points(
     ]
 
 
+def plan_fit(experiment: Experiment, point: GridPoint, split: Split) -> LabelFits:
+    """Plan to train a chosen grid point on one split."""
+    grid = experiment.grid_of(point.label.name)
+    settings = grid.points[point.number]
+    return _plan_label(experiment, point.label.imputation, grid, [settings], [split])
+
+
 def plan_final_fit(experiment: Experiment, imputation: str, label: str, point: int) -> LabelFits:
     """Plan to train a label's grid point on all rows, for the test file and for `fit` alike."""
-    grid = next(grid for grid in experiment.grids if grid.label == label)
+    grid = experiment.grid_of(label)
     rows = np.arange(len(experiment.dataset.y))
     # Without a test file the fit must still predict some row, but that prediction is never read.
     split = Split(rows, rows[:1], seed=derive_seed(experiment.spec.cv.seed, "all rows", "model"))
@@ -101,15 +109,14 @@ def _plan_label(
     if is_final:  # An equation depends on the positive class, and on whether its point was chosen.
         equation = (dataset.task, grid.size > 1) if grid.kind is LINEAR else None
         common = fingerprint(common, experiment.test_set, equation)
-    shuffling = (dataset.task, dataset.is_split_by_row)
+    kept = set() if grid.leaky else set(experiment.interpreted_splits)
 
     def fits_of(point: dict[str, Any]) -> Iterator[Fit]:
         model, columns = experiment.estimator(grid, point), experiment.columns_of(point)
         settings = fingerprint(common, model, columns)
         for split in splits:
-            measures = experiment.spec.importance and split.inner is None and not is_final
-            key = fingerprint(settings, split, split.seed, shuffling if measures else None)[:32]
-            yield Fit(key, model, columns, imputation, split, measures, grid.code, best_of)
+            key = fingerprint(settings, split, split.seed)[:32]
+            yield Fit(key, model, columns, imputation, split, split in kept, grid.code, best_of)
 
     return LabelFits(imputation, grid, points, [list(fits_of(point)) for point in points])
 

@@ -23,8 +23,9 @@ from dsnn_bench.results.records import (
     Timings,
 )
 from dsnn_bench.results.run_results import FORMAT_VERSION, parameters_json
-from dsnn_bench.runner.evaluation import SHUFFLES, Fit, FitResult
+from dsnn_bench.runner.evaluation import Fit, FitResult
 from dsnn_bench.runner.execution import Execution
+from dsnn_bench.runner.interpreting import shuffling_of
 from dsnn_bench.runner.plan import LabelFits
 from dsnn_bench.spec.experiment import Experiment, Request
 from dsnn_bench.spec.grid import typed_settings
@@ -76,8 +77,8 @@ def describe_run(folds: Execution, on_test_file: Execution | None, folder: Path)
     if experiment.test_set:
         record.test_data = _describe(experiment.test_set)
     if experiment.spec.importance:
-        record.shuffles = SHUFFLES
-        record.shuffles_all_rows = not experiment.dataset.is_split_by_row
+        record.shuffles, record.shuffled_share = shuffling_of(experiment)
+        record.shuffles_all_rows = True
     return record
 
 

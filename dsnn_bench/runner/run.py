@@ -1,9 +1,11 @@
 """Run an experiment from top to bottom, into fits, scores and a report. A study runs several."""
 
 import logging
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from dsnn_bench.core.errors import InputError
+from dsnn_bench.core.errors import FitError, InputError
 from dsnn_bench.report.ownership import CACHE, check_run_folder
 from dsnn_bench.report.publishing import list_runs, publish_run, publish_study
 from dsnn_bench.results.records import RunRecord
@@ -16,9 +18,15 @@ from dsnn_bench.runner.cache import Cache, claim_folder
 from dsnn_bench.runner.draws import cross_validate, earlier_run
 from dsnn_bench.runner.execution import Executor
 from dsnn_bench.runner.final_fits import run_final_fits
+from dsnn_bench.runner.interpreting import Interpreter
+from dsnn_bench.runner.kept_models import keeping_models
+from dsnn_bench.runner.learning_curve import learning_curve
+from dsnn_bench.runner.plan import Plan
 from dsnn_bench.runner.record import describe_code, describe_run, identity_of
-from dsnn_bench.scoring.choices import choose
+from dsnn_bench.scoring.choices import Choices, NoResult, best_label, choose
+from dsnn_bench.scoring.scorer import Scorer
 from dsnn_bench.spec.experiment import Experiment, Study
+from dsnn_bench.table.description import describe
 
 log = logging.getLogger(__name__)
 
@@ -43,11 +51,44 @@ def compute(
     earlier: RunRecord | None = None,
 ) -> Results:
     """Run an experiment and score it. Nothing is written except to the cache."""
-    folds = cross_validate(experiment, executor, cache, earlier)
-    scorer = assemble(folds)
-    choices = choose(scorer)
+    with keeping_models() as kept:
+        executor = replace(executor, kept=kept)
+        folds = cross_validate(experiment, executor, cache, earlier)
+        scorer = assemble(folds)
+        choices = choose(scorer)
+        notes = list(_look_inside(folds.plan, scorer, choices, executor, cache))
     on_test_file = run_final_fits(folds.plan.experiment, choices, executor, cache)
-    return summarise(scorer, choices, describe_run(folds, on_test_file, folder), folder)
+    record = describe_run(folds, on_test_file, folder)
+    record.warnings += notes
+    data = describe(experiment.dataset, experiment.spec.dataset.target.column, experiment.test_set)
+    return summarise(scorer, choices, record, folder, data)
+
+
+def _look_inside(
+    plan: Plan,
+    scorer: Scorer,
+    choices: Sequence[Choices | NoResult],
+    executor: Executor,
+    cache: Cache | None,
+) -> Iterator[str]:
+    """Add importances, effects and any learning curve to the run. Yield a note for each failure."""
+    spec, run = plan.experiment.spec, scorer.run
+    honest = [one for one in choices if isinstance(one, Choices) and not one.label.leaky]
+    if not honest:
+        return
+    best = best_label(scorer, honest)
+    for one in {True: honest, "best": [best], False: []}[spec.importance]:
+        try:
+            found = Interpreter(plan, one, executor).interpret(cache, with_effects=one is best)
+            run.interpretations[one.label.key] = found
+        except FitError as error:
+            yield f"{one.label.name}: no importances, as it failed on changed rows: {error}"
+    if spec.learning_curve:
+        try:
+            curve = learning_curve(plan.experiment, best, executor, cache)
+            run.learning_curves[best.label.key] = curve
+        except FitError as error:
+            yield f"{best.label.name}: no learning curve, as it failed on half the rows: {error}"
 
 
 def run_study_into(folder: Path, study: Study, executor: Executor) -> StudyResults:

@@ -45,7 +45,7 @@ def verify(name: str, stored: dict[Experiment, Results], options: RunOptions) ->
     with open_executor(options, name, fit_count) as executor:
         for experiment, before in stored.items():
             after = compute(
-                with_budget_of(before.record, experiment),
+                with_budget_of(before.record, experiment.for_scores_only()),
                 executor,
                 before.folder,
                 earlier=before.record,

@@ -140,7 +140,7 @@ class _Chooser:
         self._run = scorer.run
         self._folds = range(len(self._run.splits))
         self._other_folds = choose_for_each_fold(lambda folds: folds.tolist(), self._run.repeats)
-        self._by_name = {(label.imputation, label.name): label for label in self._run.labels}
+        self._by_name = {label.key: label for label in self._run.labels}
         self._made: dict[LabelPredictions, Choices | NoResult] = {}
 
     def choices_for(self, label: LabelPredictions) -> Any:

@@ -16,6 +16,10 @@ from dsnn_bench.tasks.outcomes import Outcomes
 from dsnn_bench.tasks.predictions import Predictions, pooled
 from dsnn_bench.tasks.task import Task
 
+TRAINING_ROWS = "training_rows"
+LabelKey = tuple[str, str]
+"""An imputation and a label."""
+
 
 @dataclass(frozen=True, eq=False)
 class Split:
@@ -63,8 +67,6 @@ class PointPredictions:
     test: Predictions | None = None
     """The predictions of the test file, if this point was chosen to be trained on all rows."""
     artifacts: dict[str, Any] = field(default_factory=dict)
-    importance: list[dict[str, list[float]]] = field(default_factory=list)
-    """For each fold and metric, how much worse the score gets when each column is shuffled."""
     threshold: float | None = None
     """The threshold of the model that is trained on all rows, if the run has a threshold."""
     equation: dict[str, Any] | None = None
@@ -129,6 +131,10 @@ class LabelPredictions:
         return {"imputation": self.imputation, "model": self.name}
 
     @property
+    def key(self) -> LabelKey:
+        return self.imputation, self.name
+
+    @property
     def is_ensemble(self) -> bool:
         return self.kind == ENSEMBLE.name
 
@@ -139,6 +145,18 @@ class LabelPredictions:
     @property
     def gives_probabilities(self) -> bool:
         return all(point.gives_probabilities for point in self.points)
+
+
+@dataclass(eq=False)
+class Interpretation:
+    """What a label learned, under the choices that the run made for it. All is JSON."""
+
+    importance: list[dict[str, list[float]]] = field(default_factory=list)
+    """For each fold and metric, how much worse the score gets when each column is shuffled."""
+    correlated: list[tuple[str, str, float]] = field(default_factory=list)
+    """The pairs of columns that share their importance, each with its correlation."""
+    effects: list[dict[str, Any]] = field(default_factory=list)
+    """The label's rows of `effects.csv`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -155,6 +173,10 @@ class RunPredictions:
     labels: list[LabelPredictions]
     threshold: Threshold | None = None
     """The rule by which the predicted classes were decided again, if any."""
+    interpretations: dict[LabelKey, Interpretation] = field(default_factory=dict)
+    learning_curves: dict[LabelKey, list[PointPredictions]] = field(default_factory=dict)
+    """A label's predictions after training on ever more rows. `TRAINING_ROWS` is each point's only
+    parameter."""
 
     def decided(self, rule: Threshold | None) -> Self:
         """Return the run with every predicted class decided by a threshold, if one is given.

@@ -33,6 +33,12 @@ def folds_by_repeat(repeats: Ints) -> list[Ints]:
     return [np.flatnonzero(repeats == repeat) for repeat in np.unique(repeats)]
 
 
+def sets_of_folds(count: int) -> list[Ints]:
+    """Put each fold in a set of its own or, if there are very many, deal them into a few sets."""
+    sets = count if count <= _MOST_FOLDS_HELD_OUT_ALONE else _SETS_OF_FOLDS
+    return [np.arange(first, count, sets) for first in range(sets)]
+
+
 def choose_for_each_fold(selector: Selector[Choice], repeats: Ints) -> list[Choice]:
     """Return, for each fold, the choice that `selector` makes without seeing that fold.
 
@@ -43,11 +49,10 @@ def choose_for_each_fold(selector: Selector[Choice], repeats: Ints) -> list[Choi
     choices = []
     for folds in folds_by_repeat(repeats):
         # If two points tie, leaving out a single row hands the choice to the one that gets that
-        # row wrong. So very many folds, as under leave-one-out, are held out in a few sets.
-        count = len(folds) if len(folds) <= _MOST_FOLDS_HELD_OUT_ALONE else _SETS_OF_FOLDS
-        set_of = np.arange(len(folds)) % count
-        by_set = [selector(folds[set_of != held_out]) for held_out in range(count)]
-        choices += [by_set[index] for index in set_of]
+        # row wrong. So very many folds are held out in a few sets.
+        sets = sets_of_folds(len(folds))
+        by_set = [selector(np.delete(folds, held_out)) for held_out in sets]
+        choices += [by_set[index % len(sets)] for index in range(len(folds))]
     return choices
 
 

@@ -100,6 +100,20 @@ class Experiment:
         """
         return len(self.grids) * len(self.spec.imputation) if self.test_set else 0
 
+    @property
+    def interpreted_splits(self) -> list[Split]:
+        """The splits on which importances and effects are measured: those of the first repeat."""
+        outer = [split for split in self.splits if split.inner is None and split.repeat == 0]
+        return outer if self.spec.importance else []
+
+    def grid_of(self, label: str) -> Grid:
+        return next(grid for grid in self.grids if grid.label == label)
+
+    def for_scores_only(self) -> Self:
+        """Return the experiment without the work that changes no score."""
+        spec = self.spec.model_copy(update={"importance": False, "learning_curve": False})
+        return replace(self, spec=spec)
+
     def with_draws(self, draws: Draws) -> Self:
         """Return the experiment with only these draws. A search that has none keeps its first."""
         grids = [

@@ -179,9 +179,6 @@ def _is_own_dataset(spec: Spec, folder: Path, replacement: Dataset) -> bool:
 def _check_against_dataset(experiment: Experiment) -> None:
     """Refuse what does not suit the dataset."""
     splits, request = experiment.splits, experiment.request
-    if experiment.spec.importance and max(len(split.test) for split in splits) < 2:
-        problem = "a test fold of one row has nothing to shuffle; use fewer folds, or turn this off"
-        raise SettingError(problem, ("importance",))
     with under("metrics"):
         check_classes(experiment.task, experiment.spec.metrics)
     if threshold := experiment.spec.threshold:

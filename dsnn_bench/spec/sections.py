@@ -1,7 +1,7 @@
 """A spec's keys and their checks."""
 
 from collections import Counter
-from typing import Annotated, Any, Self, get_args
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import Field, model_validator
 
@@ -77,8 +77,10 @@ class Spec(Section):
     """The probability from which a row is called positive, or a goal such as {sensitivity: 90}."""
     subgroups: Texts | None = None
     """Features or ignored columns, within whose levels every metric is reported."""
-    importance: bool = False
-    """Measure each column's permutation importance on the test folds."""
+    importance: bool | Literal["best"] = "best"
+    """Whose permutation importance to measure: the best label's, every label's (true) or none."""
+    learning_curve: bool = False
+    """Train the best label on parts of each training fold, to see whether more rows would help."""
     models: Annotated[dict[str, dict[str, Any] | None], Field(min_length=1)]
     """Each label's settings. A list is a grid axis."""
     reported: dict[str, dict[str, Percentage]] = Field(default_factory=dict)

@@ -134,11 +134,6 @@ class Dataset:
         """Each row's class, or its quintile of a numeric target, for checks that need classes."""
         return self.task.strata(self.y)
 
-    @property
-    def is_split_by_row(self) -> bool:
-        """Whether rows go to folds at random, so that a test fold is like the whole dataset."""
-        return self.outcomes.groups is None and self.outcomes.times is None and self.folds is None
-
     def profile(self) -> Profile:
         """Summarise these rows, so that new rows can be compared with them."""
         extents = {}

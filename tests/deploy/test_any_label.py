@@ -149,10 +149,10 @@ def test_a_loaded_model_explains_as_the_command_does(tmp_path):
 @pytest.mark.parametrize(
     ("write", "name", "offered"),
     [
-        (write_spec, "SVM", "classes_"),
-        (write_spec, "SNN", "classes_ predict_proba explain"),
+        (write_spec, "SVM", "classes_ contributions base_values_"),
+        (write_spec, "SNN", "classes_ predict_proba explain contributions base_values_"),
         (write_regression, "WSNN", "predict_interval explain contributions base_value_"),
-        (write_regression, "Linear", ""),
+        (write_regression, "Linear", "predict_interval contributions base_value_"),
     ],
 )
 def test_a_loaded_model_offers_only_what_it_has(tmp_path, write, name, offered):
@@ -161,4 +161,4 @@ def test_a_loaded_model_offers_only_what_it_has(tmp_path, write, name, offered):
     every = "classes_ predict_proba predict_interval explain contributions base_value_ base_values_"
     assert [name for name in every.split() if hasattr(model, name)] == offered.split()
     with pytest.raises(InputError, match=f"{name} gives no"):
-        _ = model.base_values_
+        _ = model.base_value_ if write is write_spec else model.base_values_

@@ -98,7 +98,6 @@ def test_what_new_rows_may_and_may_not_hold(tmp_path):
     assert "line 2, column 'stage'" in refusal("predict", "m.skops", "new.csv")
     rows.drop(columns="age").to_csv("new.csv", index=False)
     assert "'age'" in refusal("predict", "m.skops", "new.csv")
-    assert "needs prototypes" in refusal("predict", "m.skops", "data.csv", "--explain")
     assert "also an input" in refusal("predict", "m.skops", "data.csv", "-o", "data.csv")
 
 

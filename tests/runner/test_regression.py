@@ -275,6 +275,7 @@ def test_predict_gives_intervals_and_reasons(tmp_path):
     )
 
     cli("fit", spec, "--model", "RF", "-o", "m.skops")
-    assert cli("predict", "m.skops", "new.csv").stdout.split()[0] == "prediction"
-    with pytest.raises(InputError, match="RF gives no intervals"):
-        load_model("m.skops").predict_interval(rows)
+    header = cli("predict", "m.skops", "new.csv").stdout.split()[0]
+    assert header == "prediction,prediction_low,prediction_high"
+    low, high = load_model("m.skops").predict_interval(rows).T
+    assert (low < high).all()

@@ -105,3 +105,8 @@ def test_progress_tells_the_time_left(tmp_path, monkeypatch):
     monkeypatch.setattr(progress, "_SECONDS_BETWEEN_LINES", 0)
     said = cli("run", write_spec(tmp_path, {"Linear": {"search": 4}}), "--jobs", 1).stderr
     assert "spec: 11/12 fits, 0:00:0" in said
+
+
+def test_a_short_search_of_the_labels_own_list_is_called_random(tmp_path):
+    results = results_of(write_spec(tmp_path, {"KNN": {"neighbors": [3, 9, 27], "search": 2}}))
+    assert "KNN was tuned by random search, with 2 draws." in methods_paragraph(results)

@@ -128,8 +128,12 @@ def test_judging_again_equals_a_fresh_run(tmp_path, cv):
     )
     again = rescore(first, "sensitivity")
     assert first.summary["parameters"][0] != again.summary["parameters"][0]
-    for part in ("summary", "folds", "importance", "predictions"):
+    for part in ("summary", "folds", "data", "predictions"):
         pd.testing.assert_frame_equal(getattr(again, part), getattr(fresh, part))
+    # Importances stay at the first run's grid points, so only a label of one point has equal ones.
+    of_one_point = [one.importance.query("model == 'SVM'") for one in (again, fresh)]
+    pd.testing.assert_frame_equal(*of_one_point)
+    assert again.importance["importance"][0] != first.importance["importance"][0]
     # The first run trained only its own best point on all rows, so the new one has no coefficients.
     assert "equation" not in again.details["models"][0]
     del fresh.details["models"][0]["equation"]

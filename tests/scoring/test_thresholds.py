@@ -86,7 +86,7 @@ def test_no_choice_for_a_fold_reads_that_folds_outcomes(tmp_path, selection, pri
         for point in search.points:
             point.outer[0] = replace(point.outer[0], outcomes=Outcomes(1 - point.outer[0].truth))
     scorer = Scorer(run.decided(results.threshold), [primary], results.spec.cv.seed)
-    changed = summarise(scorer, choose(scorer), results.record, results.folder)
+    changed = summarise(scorer, choose(scorer), results.record, results.folder, results.data)
     for before, after in zip(results.details["models"], changed.details["models"], strict=True):
         for key in {"fold_thresholds", "corrected_chosen", "fold_weights"} & before.keys():
             assert before[key][0] == after[key][0]

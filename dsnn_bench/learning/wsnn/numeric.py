@@ -10,12 +10,12 @@ import numpy as np
 from scipy import stats
 
 from dsnn_bench.core.arrays import Floats
-from dsnn_bench.learning.intervals import ErrorDistribution
 from dsnn_bench.learning.validation import effective_row_weights, fold_masks
 from dsnn_bench.learning.wsnn.stacking import Layer, Stack, TrainedLayer, stack_for_numbers
 from dsnn_bench.learning.wsnn.targets import Numbers
 from dsnn_bench.learning.wsnn.training import ColumnUse, LayerSettings, train_layers
 from dsnn_bench.learning.wsnn.trend import Trend
+from dsnn_bench.scoring.prediction_intervals import ErrorDistribution
 from dsnn_bench.table.table import Table
 
 _LEAST_WARP = 0.02
@@ -24,11 +24,6 @@ _ERROR_FOLDS = 5
 """The errors behind an interval are measured in this many folds, each left out of the output."""
 
 _GRID_POINTS, _RESIDUAL_QUANTILES = 200, 500
-
-_LEAST_BOUND_ROWS, _LEAST_BOUND_SHARE = 5, 0.02
-"""A bound must be the value of at least this many rows, and of this share of all rows."""
-_TIMES_THE_NEXT = 2
-"""A bound must also have this many times as many rows as the value next to it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,21 +113,3 @@ def _unwarped(trained: TrainedLayer, scores: Floats, y: Floats) -> TrainedLayer:
     expected = np.interp(grid[:, None] + residuals, scores[order], y[order]).mean(axis=1)
     held_out = np.interp(trained.held_out, grid, expected)
     return TrainedLayer(Unwarped(trained.layer, grid, expected), held_out)
-
-
-def bounds_of(y: Floats) -> tuple[float, float]:
-    """Return the target's floor and ceiling, each infinite if there is none.
-
-    The least or greatest value is a bound if rows pile up on it, as on no claim or full marks. Zero
-    gets no special treatment, so that shifting the target shifts its bounds alike.
-
-    >>> bounds_of(np.r_[np.zeros(30), 1:70])
-    (0.0, inf)
-    """
-    values, counts = np.unique(y, return_counts=True)
-    next_counts = counts[[1, -2]] if len(counts) > 2 else np.zeros(2)
-    enough = np.maximum(
-        _TIMES_THE_NEXT * next_counts, max(_LEAST_BOUND_ROWS, _LEAST_BOUND_SHARE * len(y))
-    )
-    floor, ceiling = np.where(counts[[0, -1]] >= enough, values[[0, -1]], [-np.inf, np.inf])
-    return float(floor), float(ceiling)

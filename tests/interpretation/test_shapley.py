@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dsnn_bench.learning.shapley import choose_references, shapley_values
+from dsnn_bench.interpretation.shapley import choose_references, shapley_values
 from dsnn_bench.table.table import Table
 
 

@@ -1,4 +1,4 @@
-"""The figures of what a model learned: its importances, its Kohonen map, or its feature weights."""
+"""The figures of a model's own parts: its Kohonen map, or its feature weights."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -9,33 +9,18 @@ import numpy as np
 import pandas as pd
 
 from dsnn_bench.report.figures import layout
-from dsnn_bench.report.figures.canvas import COLOURS, DASHED, GREY, INK, SHADE, Plot
+from dsnn_bench.report.figures.canvas import COLOURS, DASHED, INK, SHADE, Plot
 from dsnn_bench.report.labels import titled_labels
 from dsnn_bench.results.run_results import Results
-from dsnn_bench.tasks.metrics import Metric
 
-_MOST_IMPORTANCES = 20
 _MOST_WEIGHTS = 30
 _MARKERS = "os^xD+v*P"
 """There is one more marker than there are colours, so that 72 classes differ in one of the two."""
 _MAP_WIDTH = 1.5
 
 
-def explanation_plots(results: Results) -> Iterator[Plot]:
-    importances = {}
-    if results.importance is not None:
-        importances = dict(iter(results.importance.groupby(["imputation", "model"])))
+def artifact_plots(results: Results) -> Iterator[Plot]:
     for imputation, model, stem, title in titled_labels(results):
-        importance = importances.get((imputation, model))
-        if importance is not None and importance["importance"].notna().any():
-            caption = (
-                f"{title}: permutation importance, which is how much worse the score gets when a "
-                "column is shuffled (mean ± SD of the test folds). The model relies most on the "
-                "columns with long bars. Two columns with the same information can both look "
-                "unimportant."
-            )
-            paint = partial(_paint_importance, importance, results.importance_metric, title)
-            yield Plot(f"importance-{stem}", caption, paint)
         artifacts = results.label(imputation, model).artifacts
         if lattice := artifacts.get("map"):
             caption = (
@@ -48,25 +33,9 @@ def explanation_plots(results: Results) -> Iterator[Plot]:
         if weights := artifacts.get("feature_weights"):
             caption = (
                 f"{title}: each column's weight in the similarity of two rows, as learned in each "
-                "training fold. To see what the whole model relies on, set `importance: true`."
+                "training fold. These describe one layer, and importance describes the whole model."
             )
             yield Plot(f"weights-{stem}", caption, partial(_paint_weights, weights, title))
-
-
-def _paint_importance(importance: pd.DataFrame, metric: Metric, title: str, figure: Any) -> None:
-    shown = importance.nlargest(_MOST_IMPORTANCES, "importance")
-    cut = f" (top {len(shown)} of {len(importance)})" if len(shown) < len(importance) else ""
-    rows = layout.NamedRows(shown["column"].tolist(), least=0.17)
-    (axes,) = layout.stacked_panels(figure, title + cut, [""], rows.height + layout.LINE)
-    bars = {"xerr": shown["std"].fillna(0), "error_kw": {"ecolor": INK, "linewidth": 0.7}}
-    axes.barh(rows.positions, shown["importance"], 0.12, color=SHADE, **bars)
-    axes.axvline(0, color=GREY, linewidth=0.8)
-    rows.label(axes)
-    change = "Fall" if metric.higher_is_better else "Rise"
-    unit = " (points)" if metric.unit == "%" else ""
-    axes.set_xlabel(f"{change} in {metric.noun}\nwhen shuffled{unit}")
-    axes.locator_params(axis="x", nbins=4)
-    axes.grid(axis="x")
 
 
 def _paint_map(lattice: dict[str, Any], classes: list[str], title: str, figure: Any) -> None:

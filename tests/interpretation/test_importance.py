@@ -5,6 +5,7 @@ from every_model import MODELS, SMALL
 from sklearn.inspection import permutation_importance
 from support import cli, experiment_of, rare_outcome, results_of, write_regression, write_spec
 
+from dsnn_bench.runner import interpreting, kept_models
 from dsnn_bench.runner.plan import plan_fits
 
 
@@ -68,3 +69,30 @@ def test_a_column_that_is_constant_within_each_fold_has_its_true_importance(tmp_
     for column, slope in (("altitude", 3), ("x", 1)):
         mean_gap = np.abs(np.subtract.outer(*[frame[column].to_numpy()] * 2)).mean()
         assert importance[column] == pytest.approx(slope * mean_gap, rel=0.1)
+
+
+def test_the_folds_models_are_not_trained_again_and_give_what_new_ones_would(tmp_path, monkeypatch):
+    models = {
+        "RF": {"trees": 10},
+        "Linear": {"C": [0.01, 1]},
+        "Both": {"members": ["RF", "Linear"]},
+    }
+    spec = write_spec(tmp_path, models, importance=True)
+    with monkeypatch.context() as patch:
+        patch.setattr(interpreting, "train", lambda *_: pytest.fail("trained again"))
+        of_kept = results_of(spec)
+    monkeypatch.setattr(kept_models, "_MOST_BYTES_OF_A_MODEL", 10)
+    of_new = results_of(spec)
+    assert set(of_new.importance["model"]) == set(models)
+    pd.testing.assert_frame_equal(of_kept.importance, of_new.importance)
+    pd.testing.assert_frame_equal(of_kept.effects, of_new.effects)
+
+
+def test_by_default_the_best_label_is_measured_even_under_leave_one_out(tmp_path):
+    models = {"Blind": {"model": "linear", "columns": ["noise"]}, "Linear": {}}
+    keys = {"cv": {"folds": 60, "repeats": 1}, "metrics": ["brier"]}
+    spec = write_spec(tmp_path, models, *rare_outcome(60), **keys)
+    spec.write_text(spec.read_text().replace('"importance": false,', ""))
+    importance = results_of(spec).importance
+    assert set(importance["model"]) == {"Linear"}
+    assert importance.set_index("column")["importance"].idxmax() == "marker"

@@ -3,6 +3,8 @@
 Each walk's steps add up to the whole change, so the values do so exactly, however few the walks.
 """
 
+import itertools
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
@@ -12,7 +14,7 @@ from dsnn_bench.core.arrays import Array, Floats, Ints, row_blocks
 from dsnn_bench.core.seeds import generator
 from dsnn_bench.table.table import Table
 
-_REFERENCES = 24
+REFERENCES = 24
 _CANDIDATES = 1000
 """The references are chosen among this many of the shuffled training rows."""
 _ROWS_SCORED_AT_ONCE = 2048
@@ -30,7 +32,7 @@ def choose_references(
     kernel = similarity(candidates, candidates) + (classes[:, None] == classes) / 2
     mean_similarity, similarity_to_chosen = kernel.mean(axis=0), np.zeros(len(kernel))
     chosen: list[int] = []
-    for count in range(1, min(_REFERENCES, len(kernel)) + 1):
+    for count in range(1, min(REFERENCES, len(kernel)) + 1):
         gain = (count * mean_similarity - similarity_to_chosen).round(9)
         gain[chosen] = -np.inf
         chosen.append(int(gain.argmax()))
@@ -69,6 +71,22 @@ def shapley_values(
             before = np.where(is_first, reference_scores[index, output[row]], np.roll(after, 1))
             values[block][row, order[step]] += after - before
     return values / (2 * len(references))
+
+
+def exact_shapley_values(
+    score: Callable[[Table], Floats], table: Table, outputs: Ints, references: Table
+) -> Floats:
+    """Do as `shapley_values` does, by scoring every set of columns. That suits only a few."""
+    rows, columns = table.values.shape
+    values = np.zeros((rows, columns))
+    for from_row in itertools.product([False, True], repeat=columns):
+        mixed = np.where(from_row, table.values[:, None], references.values).reshape(-1, columns)
+        scores = score(replace(table, values=mixed)).reshape(rows, len(references), -1)
+        worth = scores.mean(axis=1)[np.arange(rows), outputs]
+        for column, is_in in enumerate(from_row):
+            weight = 1 / (columns * math.comb(columns - 1, sum(from_row) - is_in))
+            values[:, column] += weight * worth if is_in else -weight * worth
+    return values
 
 
 def _walks(references: int, columns: Ints) -> Iterator[tuple[int, Ints]]:
