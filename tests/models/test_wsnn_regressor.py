@@ -184,3 +184,15 @@ def test_intervals_keep_their_share_with_twenty_rows_and_nothing_to_learn():
         X, y = rng.normal(size=(320, 2)), rng.normal(size=320)
         shares.append(covered(fitted(X[:20], y[:20]), X[20:], y[20:]).mean())
     assert np.mean(shares) >= 0.89
+
+
+@pytest.mark.parametrize("stride", [2, 5, 10])
+def test_it_trains_whatever_share_of_the_rows_its_trend_is_validated_on(monkeypatch, stride):
+    monkeypatch.setattr("dsnn_bench.learning.snn.readout.MOST_VALIDATION_ROWS", 600 // stride)
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(1200, 2))
+    y = X[:, 0] + rng.normal(0, 0.3, 1200)
+    low, high = (
+        WeightedSNNRegressor(random_state=0).fit(X[:600], y[:600]).predict_interval(X[600:]).T
+    )
+    assert 0.8 < np.mean((low <= y[600:]) & (y[600:] <= high)) < 0.98

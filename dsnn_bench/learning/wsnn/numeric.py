@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import stats
 
-from dsnn_bench.core.arrays import Floats
+from dsnn_bench.core.arrays import Bools, Floats, Ints
 from dsnn_bench.learning.validation import effective_row_weights, fold_masks
 from dsnn_bench.learning.wsnn.stacking import Layer, Stack, TrainedLayer, stack_for_numbers
 from dsnn_bench.learning.wsnn.targets import Numbers
@@ -66,9 +66,24 @@ def train_for_numbers(
         warped, _ = train_layers(shuffled, Numbers(warped_y[:, None]), settings, seed)
         trained += [_unwarped(warped_layer, warped_y, y) for warped_layer in warped]
     row_weights = effective_row_weights(y[:, None], shuffled.groups)
-    folds = fold_masks(len(y), shuffled.groups, _ERROR_FOLDS)
+    folds = _error_folds(trained, shuffled.groups)
     stack, held_out = stack_for_numbers(trained, y, row_weights, folds)
     return NumericOutput(stack, trend, ErrorDistribution.fit(held_out, y, folds)), column_use
+
+
+def _error_folds(trained: list[TrainedLayer], groups: Ints | None) -> list[Bools]:
+    """Deal into folds the rows that every layer has a held-out score for.
+
+    On a large table, the trend holds out only a part of the rows. Folds of all the rows could put
+    that whole part in one fold, and leave the other folds nothing to learn from.
+    """
+    is_scored: Bools = ~np.isnan(sum(held_out[:, 0] for _, held_out in trained))
+    scored_groups = None if groups is None else groups[is_scored]
+    folds = []
+    for among_scored in fold_masks(int(is_scored.sum()), scored_groups, _ERROR_FOLDS):
+        folds.append(is_scored.copy())
+        folds[-1][is_scored] = among_scored
+    return folds
 
 
 def _warp(y: Floats) -> Floats:

@@ -91,7 +91,7 @@ def stack_for_numbers(
     Also predict each fold from those scores, with shares that the other folds chose.
     """
     scores = np.hstack([held_out for _, held_out in trained])
-    predicted = np.empty(len(y))
+    predicted = np.full(len(y), np.nan)
     for held in folds:
         shares, offsets = _shares_and_offsets(scores[~held], y[~held], row_weights[~held])
         predicted[held] = scores[held] @ shares + offsets
