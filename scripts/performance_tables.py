@@ -201,7 +201,7 @@ def time_to_interpret() -> str:
     for name in interpretation.TABLES:
         without, with_them = found[f"{name}_without"], found[f"{name}_with"]
         rows.append([name, without, with_them, f"{with_them / without - 1:+.0%}"])
-    return grid(["Dataset", "Seconds with `importance: false`", "By default", "Change"], rows)
+    return grid(["Dataset", "Seconds without them", "With them", "Change"], rows)
 
 
 TABLES = [

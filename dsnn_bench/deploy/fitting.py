@@ -72,7 +72,11 @@ def fit_model(
 
 
 def _needs_folds(experiment: Experiment) -> bool:
-    """Return whether to cross-validate: for a choice, for intervals, or as the fits are at hand."""
+    """Return whether to cross-validate.
+
+    A choice needs the folds, and so do prediction intervals. If a run has already stored the fits,
+    they give the file its score at little cost.
+    """
     spec, grid = experiment.spec, experiment.grids[0]
     has_one_model = len(experiment.labels) == len(spec.imputation) == grid.size == 1
     if not has_one_model or (spec.threshold and spec.threshold.is_chosen):

@@ -190,9 +190,11 @@ class Budget:
                 self._allow_for_unkept_models(search.grid.label, labels)
 
     def _allow_for_unkept_models(self, label: str, planned: list[LabelFits]) -> None:
-        """Set time aside to train a label's mean grid point again, where its models were not kept.
+        """Set time aside to train again the models that could not be kept.
 
-        Importances and effects may each have to do that. A reused fit has been charged already.
+        Any grid point may be chosen, so a label gets the mean cost of its points. That cost counts
+        twice, as importances and effects each need the models. A reused fit is left out, because
+        the budget has already been charged with its time.
         """
         kept = self._executor.kept or ()
         for fits in (fits for one in planned for fits in one.fits):

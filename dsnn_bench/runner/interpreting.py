@@ -76,7 +76,7 @@ def shuffling_of(experiment: Experiment) -> Shuffling:
 
 
 class Interpreter:
-    """Interprets a label under the choices that each fold made, as its estimate has them."""
+    """Interprets a label. Each fold uses the grid points and weights that were chosen for it."""
 
     def __init__(self, plan: Plan, choices: Choices, executor: Executor) -> None:
         self._plan, self._executor = plan, executor
@@ -93,8 +93,6 @@ class Interpreter:
             _Job(number, [folds[at] for at in members], {})
             for number, members in enumerate(sets_of_folds(len(folds)))
         ]
-        self._models = [([fit.key for fit in one.fits], one.weights) for one in folds]
-        self._is_geometric = choices.is_geometric
 
     def interpret(self, cache: Cache | None, *, with_effects: bool) -> Interpretation:
         """Return the label's importances and any effects. Raise `FitError` if its model fails."""
@@ -102,7 +100,12 @@ class Interpreter:
         spec, task = experiment.spec, experiment.task
         metric = importance_metric(task.metric(spec.metrics[0]), spec.threshold is not None).name
         asked = (task, shuffling, metric, with_effects)
-        key = fingerprint(self._models, self._is_geometric, asked)[:32]
+        models = [
+            ([fit.key for fit in fold.fits], fold.weights, fold.is_geometric)
+            for job in self._jobs
+            for fold in job.folds
+        ]
+        key = fingerprint(models, asked)[:32]
         if cache and not self._executor.options.fresh and (stored := cache.get(key)):
             return Interpretation(**stored)
 
