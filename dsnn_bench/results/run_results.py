@@ -3,9 +3,7 @@
 import io
 import json
 import math
-import zipfile
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress
@@ -14,16 +12,22 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from pydantic import ValidationError
 
 from dsnn_bench.core.arrays import Floats
 from dsnn_bench.core.errors import InputError
-from dsnn_bench.core.spreadsheets import from_csv, to_csv
+from dsnn_bench.core.spreadsheets import to_csv
 from dsnn_bench.kinds.catalogue import ENSEMBLE
 from dsnn_bench.results import columns
 from dsnn_bench.results.archive import INTERPRETATIONS, from_archive
 from dsnn_bench.results.migrations import StoredContent, completed_arrays, interpretations_of
 from dsnn_bench.results.records import Assessment, LabelRecord, RunRecord, StoredSpec
+from dsnn_bench.results.stored_files import (
+    blaming,
+    check_format,
+    read_stored_table,
+    reading,
+    to_json,
+)
 from dsnn_bench.scoring.out_of_fold import RunPredictions
 from dsnn_bench.scoring.thresholds import Threshold
 from dsnn_bench.tasks.catalogue import check_metrics, stored_task
@@ -216,7 +220,7 @@ class Results:
             raise InputError(
                 f"{self.folder}: its predictions, {ARCHIVE}, are gone; run the spec again"
             )
-        with _blaming(self.folder / ARCHIVE):
+        with blaming(self.folder / ARCHIVE):
             arrays = dict(np.load(io.BytesIO(self.archive)))
             if "train" not in arrays:
                 arrays = completed_arrays(arrays, self.assessment.models, self.folds)
@@ -314,34 +318,35 @@ class Results:
         with reading(folder / "details.json") as content:
             details = json.loads(content)
             described = {(entry["imputation"], entry["model"]) for entry in details["models"]}
-        folds = _table(folder / "folds.csv", columns.FOLD_COLUMNS, metrics)
-        summary = _table(folder / "summary.csv", columns.SUMMARY_COLUMNS, metrics)
+        folds = read_stored_table(folder / "folds.csv", columns.FOLD_COLUMNS, metrics)
+        summary = read_stored_table(folder / "summary.csv", columns.SUMMARY_COLUMNS, metrics)
         stored = StoredContent(run, details, summary, folds)
-        with _blaming(folder):
+        with blaming(folder):
             stored.migrate()
-        with _blaming(folder / "run.json"):
+        with blaming(folder / "run.json"):
             record = RunRecord.model_validate(run)
-        with _blaming(folder / "details.json"):
+        with blaming(folder / "details.json"):
             assessment = Assessment.model_validate(details)
-        with _blaming(folder / "summary.csv"):
+        with blaming(folder / "summary.csv"):
             summary = columns.with_counts(stored.summary)
             if described != set(zip(summary["imputation"], summary["model"], strict=True)):
                 raise ValueError("its rows are not those of details.json")
         files = record.files or _tables_of_earlier_format(record, assessment)
         tables = {
-            name: _table(folder / name, *required)
+            name: read_stored_table(folder / name, *required)
             for name, required in _OF_SOME_RUNS.items()
             if name in files
         }
         if DATA in tables:
             tables[DATA] = columns.with_numbers(tables[DATA])
         if SUBGROUPS in tables:
-            subgroups = _table(folder / SUBGROUPS, columns.SUBGROUP_COLUMNS, metrics)
-            tables[SUBGROUPS] = columns.with_counts(subgroups)
-        with _blaming(folder / ARCHIVE):
+            with blaming(folder / SUBGROUPS):
+                scores = tables[SUBGROUPS].astype(dict.fromkeys(metrics, float))
+            tables[SUBGROUPS] = columns.with_counts(scores)
+        with blaming(folder / ARCHIVE):
             archive = (folder / ARCHIVE).read_bytes() if (folder / ARCHIVE).exists() else None
         results = cls(summary, stored.folds, assessment, record, folder, tables, archive)
-        with _blaming(folder / "run.json"):
+        with blaming(folder / "run.json"):
             check_metrics(results.task.name, record.spec.metrics)
         return results
 
@@ -363,50 +368,3 @@ def holds_run(folder: Path) -> bool:
 def parameters_json(point: dict[str, Any]) -> str:
     """Write a grid point's settings as the `parameters` column holds them."""
     return json.dumps(point, sort_keys=True, ensure_ascii=False, default=str)
-
-
-def to_json(value: Any, indent: int | None) -> bytes:
-    return (json.dumps(value, indent=indent, ensure_ascii=False, default=str) + "\n").encode()
-
-
-def check_format(folder: Path, version: object, latest: int) -> None:
-    """Raise `InputError` unless this release can read that version of the format."""
-    if version not in range(1, latest + 1):
-        raise InputError(
-            f"{folder}: results in format {version}, but this release reads up to format {latest}; "
-            "upgrade dsnn-bench"
-        )
-
-
-@contextmanager
-def reading(path: Path) -> Iterator[bytes]:
-    """Give a stored file's content, and report any error in parsing it as that file's fault."""
-    with _blaming(path):
-        yield path.read_bytes()
-
-
-@contextmanager
-def _blaming(path: Path) -> Iterator[None]:
-    """Turn an error in reading or parsing into an `InputError` that names `path`."""
-    try:
-        yield
-    except InputError:
-        raise
-    except OSError as error:
-        problem = f"cannot read it ({error.strerror}); is this a folder that `run` wrote?"
-        raise InputError(f"{path}: {problem}") from None
-    except ValidationError as error:
-        first = error.errors()[0]
-        place = ".".join(map(str, first["loc"]))
-        raise InputError(f"{path}: damaged ({place}: {first['msg']}); run the spec again") from None
-    except (ValueError, LookupError, TypeError, EOFError, zipfile.BadZipFile) as error:
-        raise InputError(f"{path}: damaged ({error}); run the spec again") from None
-
-
-def _table(path: Path, headers: list[str], numbers: list[str]) -> pd.DataFrame:
-    """Read a CSV file that must have the columns `headers`, and the numeric ones `numbers`."""
-    with reading(path) as content:
-        table = from_csv(content, columns.TEXT_COLUMNS)
-        if absent := [name for name in headers + numbers if name not in table]:
-            raise ValueError(f"{absent[0]!r} is missing")
-        return table.astype(dict.fromkeys(numbers, float))

@@ -13,7 +13,8 @@ import pandas as pd
 
 from dsnn_bench.core.errors import InputError, counted
 from dsnn_bench.results.columns import DECIMALS, estimate_column
-from dsnn_bench.results.run_results import Results, check_format, reading, to_json
+from dsnn_bench.results.run_results import Results
+from dsnn_bench.results.stored_files import check_format, reading, to_json
 from dsnn_bench.scoring.across_datasets import PAIR_COLUMNS, RankTests, compare_across_datasets
 from dsnn_bench.scoring.selection import RANK_DECIMALS
 from dsnn_bench.tasks.metrics import Metric, find_metric
