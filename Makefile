@@ -157,7 +157,7 @@ decision_rates: $(ENV) ## Measure thresholds and the intervals of calibration on
 false_alarms: $(PUBLIC) ## List the findings on ordinary public tables, and count the wrong stops
 	$(BIN)/python -m benchmarks.false_alarms
 
-bench: $(RIVALS) ## Measure speed and memory; ONLY="gower epoch" picks some
+bench: $(PUBLIC) $(RIVALS) ## Measure speed and memory; ONLY="gower epoch" picks some
 	$(BIN)/python -m benchmarks $(ONLY)
 	@$(MAKE) --no-print-directory docs
 
