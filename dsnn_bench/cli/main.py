@@ -186,6 +186,7 @@ def report(
     type=click.Choice(["classification", "regression"]),
     help="Predict a class, or the number itself.  [default: by the target's values]",
 )
+@click.option("--weights", metavar="COLUMN", help="A column of row weights, such as a survey's.")
 @click.option(
     "--metric",
     metavar="NAME",
@@ -201,9 +202,11 @@ def init(output: Path | None, **options: Any) -> None:
     DATA is a CSV, TSV, space-separated, ARFF, Excel, Parquet, Stata or SAS file, gzipped or not, a
     folder of Parquet files, or openml:NAME_OR_ID.
     """
+    from dsnn_bench.cli.proposal import Question
     from dsnn_bench.cli.spec_template import spec_template
 
-    spec = spec_template(destination=output, **options).encode()
+    question = Question(*map(options.pop, Question._fields))
+    spec = spec_template(question=question, destination=output, **options).encode()
     if output is None:
         click.echo(spec, nl=False)
         return

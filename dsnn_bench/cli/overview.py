@@ -69,7 +69,7 @@ def _describe_experiment(experiment: Experiment) -> list[TextTable]:
     if spec.budget:
         total += f" The searches stop drawing once the budget of {spec.budget:g} s is spent."
     task, title = experiment.task, f"Target: {spec.dataset.target.column}"
-    target = target_table(title, task.details(dataset.y))
+    target = target_table(title, task.details(dataset.outcomes))
     if experiment.test_set:
         note = f"The test file has {counted(len(experiment.test_set.y), 'more row')}."
         target = replace(target, notes=[*target.notes, note])

@@ -16,8 +16,9 @@ from dsnn_bench.ingest.findings.survey import survey
 from dsnn_bench.ingest.inference import Guess, guess_types
 from dsnn_bench.ingest.loading import load_dataset, with_groups_joined
 from dsnn_bench.ingest.readers.raw import RawColumn, RawTable
+from dsnn_bench.ingest.roles import read_roles
 from dsnn_bench.ingest.source import Source, Target, TaskName
-from dsnn_bench.ingest.target import is_a_quantity, looks_continuous, read_target
+from dsnn_bench.ingest.target import is_a_quantity, looks_continuous
 from dsnn_bench.scoring.designs import CrossValidation, lopsided_sizes, make_splits
 from dsnn_bench.spec.fixes import left_by, way_to_pass, with_keys
 from dsnn_bench.table.dataset import Dataset
@@ -51,21 +52,26 @@ class _Change(NamedTuple):
     mends: bool
 
 
-def propose(
-    raw: RawTable, target_name: str, task: TaskName | None, decimal: Any, budget: float | None
-) -> Proposal:
+class Question(NamedTuple):
+    """The options of `init` that say what to predict."""
+
+    target: str
+    task: TaskName | None = None
+    weights: str | None = None
+
+
+def propose(raw: RawTable, question: Question, decimal: Any, budget: float | None) -> Proposal:
     """Guess a spec for a table, and change it until no finding stops it.
 
     The table is read by that spec, so that a cell that `run` would refuse is refused now.
     """
     reader = CellReader(raw, MISSING, decimal)
-    column = _find_target(reader, target_name)
-    if task is None and is_a_quantity(reader, column):
-        task = "regression"
-    is_cut = task == "classification" and looks_continuous(reader, column)
-    target = Target(column=column.name, bins=2 if is_cut else None, task=task)
-    labelled = raw.take(np.flatnonzero(read_target(reader, column, target).is_known))
-    others = [other for other in labelled.columns if other.name != column.name]
+    weights = question.weights and reader.find(question.weights).name
+    source = Source(
+        path=raw.source, target=_target(reader, question), weights=weights, decimal=decimal
+    )
+    labelled, roles, _ = read_roles(reader, source)
+    others = [other for other in labelled.table.columns if other.name not in roles]
     guesses = guess_types(others, MISSING)
     if not any(guess.feature for guess in guesses.values()):
         reasons = "; ".join(f"{name!r}: {guess.note}" for name, guess in guesses.items())
@@ -74,13 +80,21 @@ def propose(
             f"({reasons or 'the table has no other'})"
         )
     ignore = tuple(name for name, guess in guesses.items() if not guess.feature)
-    source = Source(path=raw.source, target=target, decimal=decimal, ignore=ignore)
+    source = source.model_copy(update={"ignore": ignore})
     proposal = _examined(raw, guesses, source, CrossValidation(), budget)
     dataset = proposal.dataset
     if dataset.task.classes:  # Some fold tests a row of the rarest class, and trains without it.
-        rarest_row = np.argmax(dataset.y == np.bincount(dataset.y).argmin())
-        dataset.task.check_training_rows(np.delete(dataset.y, rarest_row))
+        y = dataset.outcomes.counted_y
+        dataset.task.check_training_rows(np.delete(y, np.argmax(y == np.bincount(y).argmin())))
     return _settled(proposal)
+
+
+def _target(reader: CellReader, question: Question) -> Target:
+    column, task = _find_target(reader, question.target), question.task
+    if task is None and is_a_quantity(reader, column):
+        task = "regression"
+    is_cut = task == "classification" and looks_continuous(reader, column)
+    return Target(column=column.name, bins=2 if is_cut else None, task=task)
 
 
 def _settled(proposal: Proposal) -> Proposal:

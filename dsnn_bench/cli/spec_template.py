@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from dsnn_bench.cli.proposal import MISSING, Proposal, propose
+from dsnn_bench.cli.proposal import MISSING, Proposal, Question, propose
 from dsnn_bench.core.errors import counted, under
 from dsnn_bench.core.fingerprint import shortened
 from dsnn_bench.ingest.identifiers import REPEATING
@@ -16,7 +16,7 @@ from dsnn_bench.ingest.numbers import is_number
 from dsnn_bench.ingest.readers.files import Encodings, read_table
 from dsnn_bench.ingest.readers.frames import read_openml
 from dsnn_bench.ingest.readers.layout import Header
-from dsnn_bench.ingest.source import TaskName, file_stem
+from dsnn_bench.ingest.source import file_stem
 from dsnn_bench.spec.fixes import as_yaml
 from dsnn_bench.spec.heading import MOST_NAME_BYTES, SPEC_VERSION
 from dsnn_bench.table.dataset import Dataset
@@ -37,8 +37,7 @@ _RARE = 0.5
 
 def spec_template(
     data: str,
-    target: str,
-    task: TaskName | None,
+    question: Question,
     decimal: str | None,
     encoding: str | None,
     destination: Path | None,
@@ -50,14 +49,14 @@ def spec_template(
         stem = data.removeprefix(_OPENML)
         raw, origin = read_openml(stem), f"openml: {as_yaml(stem)}"
     else:
-        header = Header(expected=[target], may_be_absent=True)
+        header = Header(expected=[question.target], may_be_absent=True)
         raw = read_table(Path(data), header, Encodings(encoding))
         stem = file_stem(data)
         origin = f"path: {as_yaml(_path_from(destination, Path(data)))}"
-    proposal = propose(raw, target, task, decimal, budget)
+    proposal = propose(raw, question, decimal, budget)
 
     name = re.sub(r"[^\w-]+", "_", destination.stem if destination else stem) or "experiment"
-    reading = {"encoding": encoding, "decimal": decimal}
+    reading = {"encoding": encoding, "decimal": decimal, "weights": proposal.source.weights}
     lines = [
         "# The types are guesses: read the lines marked CHECK. `dsnn-bench check` tests edits.",
         f"version: {SPEC_VERSION}",
@@ -190,7 +189,7 @@ def _usual_metrics(dataset: Dataset) -> tuple[list[str], list[str]]:
     """
     if not dataset.task.classes:
         return ["rmse", "mae", "r2"], []
-    counts = np.bincount(dataset.y)
+    counts = np.bincount(dataset.y, dataset.outcomes.weights)
     share = counts.min() / counts.sum()
     if share * len(counts) >= _RARE:
         return ["log_loss", "accuracy", "balanced_accuracy", "roc_auc"], []

@@ -34,7 +34,9 @@ class StopsOnTestFold(NetworkMixin, Classifier):
 
         to_the_end = replace(self, patience=self.epochs)
         rng = generator(seed, "network")
-        return train(inputs, self._targets(y), hidden, to_the_end, test_error, rng)
+        return train(
+            inputs, self._targets(y), hidden, to_the_end, test_error, rng, table.sample_weight
+        )
 
 
 class LeakyDSNN(StopsOnTestFold, DSNNClassifier):

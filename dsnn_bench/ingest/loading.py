@@ -65,6 +65,8 @@ def load_dataset(
     used = {*roles, *(column.name for column, _ in typed.values())}
     if isinstance(fields["task"], Regression):  # A test file's target must be read alike.
         values_by_column[reader.find(source.target.column)] = fields["outcomes"].y
+    if source.weights:
+        values_by_column[reader.find(source.weights)] = fields["outcomes"].sample_weight
     dataset = Dataset(
         frame=pd.DataFrame(values, copy=False),
         features=features,

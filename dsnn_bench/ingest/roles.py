@@ -1,4 +1,4 @@
-"""Read what a row has beside its features: its target, group, time, fold and subgroups."""
+"""Read what a row has beside its features: its target, weight, group, time, fold and subgroups."""
 
 import logging
 import re
@@ -19,7 +19,7 @@ from dsnn_bench.ingest.inference import are_dates, guess_types
 from dsnn_bench.ingest.numbers import is_number
 from dsnn_bench.ingest.readers.raw import RawColumn
 from dsnn_bench.ingest.source import Source
-from dsnn_bench.ingest.target import read_target, read_target_as_in
+from dsnn_bench.ingest.target import read_target, read_target_as_in, target_numbers
 from dsnn_bench.table.dataset import NEVER_TESTED, Dataset, Timeline
 from dsnn_bench.table.dates import AmbiguousDates, read_dates, seconds_of
 from dsnn_bench.table.features import Date, Discrete, Feature, Fuzzy, Numeric, Ordinal
@@ -91,7 +91,10 @@ def read_roles(
         log.warning("%s: left out %s with no %r", raw.source, counted(left_out, "row"), column.name)
     reader = replace(reader, table=raw.take(positions))
 
-    times = timeline = written_groups = groups = folds = None
+    weights = times = timeline = written_groups = groups = folds = None
+    if source.weights:
+        with role("the weight", source.weights, "dataset", "weights") as column:
+            weights = _read_weights(reader, column)
     if order:
         with role(ORDER, order, "cv", "order") as column:
             feature = _feature_named(order, source.features or {})
@@ -107,7 +110,7 @@ def read_roles(
         with role("the fold", fold_column, "cv", "fold_column") as column:
             folds = _read_folds(reader, column, groups)
     fields = {
-        "outcomes": Outcomes(target.y, groups, times),
+        "outcomes": Outcomes(target.y, groups, times, weights),
         "task": target.task,
         "cuts": target.cuts,
         "written_groups": written_groups,
@@ -118,6 +121,16 @@ def read_roles(
         "rows_left_out": left_out,
     }
     return reader, columns, fields
+
+
+def _read_weights(reader: CellReader, column: RawColumn) -> Floats:
+    weights = target_numbers(reader, column)
+    _refuse_gaps(reader, column, np.isnan(weights), "weight")
+    if (weights < 0).any():
+        raise reader.row_error(column, weights < 0, "a weight cannot be negative; correct it")
+    if not weights.any():
+        raise InputError(f"{reader.table.source}, column {column.name!r}: every weight is 0")
+    return weights
 
 
 def _feature_named(name: str, features: Mapping[str, Feature]) -> Feature | None:

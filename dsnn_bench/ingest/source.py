@@ -57,6 +57,8 @@ class Source(Section):
     """An OpenML dataset's name or id, in place of `path`."""
     target: Annotated[Target, BeforeValidator(_as_target, json_schema_input_type=Target | Text)]
     """The column to predict."""
+    weights: Text | None = None
+    """A column of row weights, such as a survey's, for training and for every metric."""
     test: Text | None = None
     """A separate file, on which each label's chosen grid point is scored once."""
     missing: Texts = ("?",)
@@ -110,9 +112,8 @@ class Source(Section):
         return read_table(path, self._header(design), Encodings(legacy=self.encoding))
 
     def _header(self, design: Sequence[str]) -> Header:
-        return Header(
-            self.columns, [self.target.column, *(self.features or ()), *self.ignore, *design]
-        )
+        roles = filter(None, [self.target.column, self.weights])
+        return Header(self.columns, [*roles, *(self.features or ()), *self.ignore, *design])
 
 
 def located(folder: Path, written: str) -> Path:

@@ -14,6 +14,7 @@ import pandas as pd
 from sklearn.feature_extraction.text import CountVectorizer
 
 from dsnn_bench.core.arrays import Array, Floats, Ints, known, one_hot, ratio
+from dsnn_bench.core.row_weights import relative
 from dsnn_bench.interpretation.association import Associations
 from dsnn_bench.interpretation.changes import Change, Predict, predict_changed
 from dsnn_bench.table.dataset import Dataset
@@ -126,15 +127,16 @@ def local_effects(
         for cells in (steps.before, steps.after):
             changes.append(Change(steps.column, steps.rows[is_tested], cells[is_tested]))
     predicted = predict_changed(dataset.frame, predict, (one for one in changes if len(one.rows)))
-    means = []
+    weights, means = relative(dataset.outcomes.sample_weight, len(dataset.y)), []
     for steps in all_steps:
-        step = steps.step[np.isin(steps.rows, tested)]
+        is_tested = np.isin(steps.rows, tested)
+        step = steps.step[is_tested]
         differences = np.empty((0, len(task.classes) or 1))
         if len(step):
             before, after = next(predicted), next(predicted)
             differences = _outputs(task, after) - _outputs(task, before)
-        by_step = pd.DataFrame(differences).groupby(step).mean()
-        means.append(by_step.reindex(range(len(steps.values))).to_numpy())
+        shares = one_hot(step, len(steps.values)).T * weights[steps.rows[is_tested]]
+        means.append(ratio(shares @ differences, shares.sum(axis=1, keepdims=True)))
     return means
 
 

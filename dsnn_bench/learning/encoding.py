@@ -42,14 +42,16 @@ class Encoder:
         empty = np.isnan(matrix).sum(axis=0) == len(matrix)
         # Empty columns hold 0 while the statistics are computed, so that every column has a mean.
         matrix[:, empty] = 0
-        means = np.nanmean(matrix, axis=0)
+        means = _means(matrix, table.sample_weight)
         origins, units = np.zeros_like(means), np.ones_like(means)
         if scale != "none":
             numbers = matrix[:, scaled]
             lowest, highest = np.nanmin(numbers, axis=0), np.nanmax(numbers, axis=0)
             standard = scale == "standard"
             origins[scaled] = means[scaled] if standard else lowest
-            spread = np.nanstd(numbers, axis=0) if standard else highest - lowest
+            spread = highest - lowest
+            if standard:
+                spread = np.sqrt(_means(np.square(numbers - means[scaled]), table.sample_weight))
             units[scaled] = np.where(is_rounding_apart(lowest, highest), 1, spread)
         matrix[:, empty] = np.nan
         encoder = cls(encode, sources, empty, (means - origins) / units, origins, units)
@@ -98,6 +100,13 @@ def encoded_width(features: Iterable[Feature], encode: Encoding) -> int:
         else _coordinates(feature, np.empty(0), encode).shape[1]
         for feature in features
     )
+
+
+def _means(matrix: Floats, weights: Floats | None) -> Floats:
+    """Return the mean of each column's known cells."""
+    if weights is None:
+        return np.nanmean(matrix, axis=0)
+    return weights @ np.nan_to_num(matrix) / (weights @ ~np.isnan(matrix))
 
 
 def _is_one_hot(feature: Feature, encode: Encoding) -> bool:

@@ -22,11 +22,17 @@ def centred_blocks(matrix: Floats, mean: Floats) -> Iterator[tuple[slice, Floats
         yield block, matrix[block] - mean
 
 
-def mean_and_scatter(matrix: Floats) -> tuple[Floats, Floats]:
+def mean_and_scatter(matrix: Floats, weights: Floats | None = None) -> tuple[Floats, Floats]:
     """Return the column means and the scatter matrix, which is rows times the covariance."""
-    mean = matrix.mean(axis=0, dtype=np.float64)
+    if weights is None:
+        mean = matrix.mean(axis=0, dtype=np.float64)
+    else:
+        mean = sum(weights[block] @ matrix[block] for block in row_blocks(*matrix.shape))
+        mean /= weights.sum()
     scatter = np.zeros((len(mean), len(mean)))
-    for _, centred in centred_blocks(matrix, mean):
+    for block, centred in centred_blocks(matrix, mean):
+        if weights is not None:
+            centred *= np.sqrt(weights[block, None])
         scatter += centred.T @ centred
     return mean, scatter
 

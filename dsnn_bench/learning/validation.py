@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 
 from dsnn_bench.core.arrays import Bools, Floats, Ints
+from dsnn_bench.core.row_weights import effective_count
+from dsnn_bench.table.table import Table
 
 
 def hold_out(strata: Ints, groups: Ints | None, share: float, rng: np.random.Generator) -> Bools:
@@ -42,19 +44,22 @@ def fold_masks(rows: int, groups: Ints | None, folds: int) -> list[Bools]:
     return [fold_of == fold for fold in np.unique(fold_of)]
 
 
-def effective_row_weights(indicators: Floats, groups: Ints | None) -> Floats:
+def effective_row_weights(indicators: Floats, table: Table) -> Floats:
     """Return a weight for each row: the fraction of an independent observation that it is.
 
     The weight is 1 if targets vary as much within groups as overall. It falls to 1 / group size if
-    all rows of a group have the same target.
+    all rows of a group have the same target. Any sample weights multiply it, scaled so that they
+    add up to the effective number of rows.
     """
+    weights, groups = table.relative_weights, table.groups
+    weights = weights * effective_count(weights) / len(weights)
     if groups is None:
-        return np.ones(len(indicators))
+        return weights
     _, group_of, sizes = np.unique(groups, return_inverse=True, return_counts=True)
     within = np.square(indicators - group_means(indicators, groups)).sum()
     within /= max(len(groups) - len(sizes), 1)
     within_share = min(float(within) / max(indicators.var(axis=0).sum(), 1e-12), 1)
-    return within_share + (1 - within_share) / sizes[group_of]
+    return weights * (within_share + (1 - within_share) / sizes[group_of])
 
 
 def group_means(values: Floats, groups: Ints) -> Floats:

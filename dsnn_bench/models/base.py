@@ -18,6 +18,7 @@ from dsnn_bench.learning.imputation import Imputation, Imputer, fit_imputer
 from dsnn_bench.learning.parts.expansion import Expansion, fit_expansion
 from dsnn_bench.table.estimator import TableEstimator
 from dsnn_bench.table.table import Table
+from dsnn_bench.tasks.outcomes import Outcomes
 from dsnn_bench.tasks.task import Task
 
 RandomState = Annotated[
@@ -106,14 +107,14 @@ class Learner(PreparingEstimator):
     # groups, even if they are meant for a splitter.
     __metadata_request__fit: ClassVar = {"groups": True}
 
-    def _learn_target(self, y: Array) -> Array:
+    def _learn_target(self, y: Array, weights: Floats | None) -> Array:
         """Check the target, and return it in the form that `_fit` takes."""
         raise NotImplementedError
 
     def _fit(self, table: Table, y: Array, seed: int) -> None:
         raise NotImplementedError
 
-    def _group_codes(self, groups: Any, y: Array) -> Ints | None:
+    def _groups_to_validate_by(self, groups: Ints | None, y: Array) -> Ints | None:
         return group_codes(groups, len(y))
 
     def _targets(self, y: Array) -> Floats:
@@ -127,6 +128,13 @@ class Learner(PreparingEstimator):
     def check_columns(self, table: Table) -> None:
         """Raise a `SettingError` if the settings do not suit this table's columns."""
 
+    def takes_row_weights(self) -> bool:
+        """Return whether training can use `sample_weight`. The settings must have been checked."""
+        return True
+
+    def _renumber_rows(self, positions: Ints) -> None:
+        """Refer to training rows by their `positions` in `X`, as `_fit` may have seen only some."""
+
     def idle_settings(self) -> dict[str, str]:
         """Map each setting that the others leave with no effect to when it would have one."""
         return {}
@@ -139,17 +147,17 @@ class Learner(PreparingEstimator):
         """Return small arrays of the fitted model, as JSON values, for the report to plot."""
         return {}
 
-    def equation(
-        self, X: Any, y: Array, groups: Ints | None, task: Task, was_chosen: bool
-    ) -> Equation | None:
+    def equation(self, X: Any, outcomes: Outcomes, task: Task, was_chosen: bool) -> Equation | None:
         """Return the model's coefficients, or None if it cannot be printed as an equation.
 
-        `X`, `y` and `groups` must be those that it was trained on. `was_chosen` says whether its
+        `X` and `outcomes` must be those that it was trained on. `was_chosen` says whether its
         settings were chosen as the best of several on those rows.
         """
         return None
 
-    def fit(self, X: Any, y: Any, groups: Any = None, times: Any = None) -> Self:
+    def fit(
+        self, X: Any, y: Any, groups: Any = None, times: Any = None, sample_weight: Any = None
+    ) -> Self:
         """Train the model.
 
         Parameters
@@ -164,6 +172,9 @@ class Learner(PreparingEstimator):
         times : array-like of shape (n_rows,) or None, default=None
             Each row's time, in any form that sorts. A booster that stops early then validates on
             the latest rows. The other models do not use it.
+        sample_weight : array-like of shape (n_rows,) or None, default=None
+            How much each row counts in training. A row of weight 0 is left out. Other weights do
+            not change how cells are imputed, or which rows become prototypes.
 
         Returns
         -------
@@ -182,12 +193,21 @@ class Learner(PreparingEstimator):
             )
         y = check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=None, input_name="y")
         check_consistent_length(table.values, y, times)
-        y = self._learn_target(y)
-        time_ranks = None if times is None else np.unique(times, return_inverse=True)[1]
         # From here on the rows' roles are part of the table, and are sliced with it.
-        table = replace(table, groups=self._group_codes(groups, y), times=time_ranks)
+        table = replace(
+            table,
+            groups=group_codes(groups, len(y)),
+            times=None if times is None else np.unique(times, return_inverse=True)[1],
+            sample_weight=_checked_weights(sample_weight, len(y)),
+        )
+        counted = np.flatnonzero(table.relative_weights)
+        if len(counted) < len(table):
+            table, y = table.take(counted), y[counted]
+        y = self._learn_target(y, table.sample_weight)
+        table = replace(table, groups=self._groups_to_validate_by(table.groups, y))
         targets = self._targets(y) if table.has_compounds else None
         self._fit(self._learn_preparation(table, targets), y, self._new_seed())
+        self._renumber_rows(counted)
         return self
 
     def _blocks(self, X: Any) -> Iterator[Table]:
@@ -242,11 +262,22 @@ def group_codes(groups: Any, rows: int) -> Ints | None:
         raise InputError(f"`groups` has no value at position {codes.argmin()}; give each row one")
     if _look_like_weights(np.asarray(groups)):
         warnings.warn(
-            "the third argument of `fit` is `groups`, but these values look like sample weights, "
-            "which this model does not take. If they are groups, give them as integers or text",
-            stacklevel=4,
+            "the third argument of `fit` is `groups`, but these values look like sample weights. "
+            "Pass weights as `sample_weight`. If they are groups, give them as integers or text",
+            stacklevel=3,
         )
     return codes if 1 < len(names) < rows else None
+
+
+def _checked_weights(sample_weight: Any, rows: int) -> Floats | None:
+    if sample_weight is None:
+        return None
+    weights = check_array(sample_weight, ensure_2d=False, dtype=float, input_name="sample_weight")
+    if weights.shape != (rows,):
+        raise InputError(f"`sample_weight` needs a number for each of the {rows} rows")
+    if weights.min() < 0 or not weights.any():
+        raise InputError("`sample_weight` must have no negative weight, and some above zero")
+    return weights
 
 
 def _look_like_weights(values: Array) -> bool:

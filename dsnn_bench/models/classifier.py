@@ -38,10 +38,10 @@ ClassWeight = Annotated[
 ]
 
 
-def class_weights(setting: Any, classes: Array, y: Ints) -> Floats:
+def class_weights(setting: Any, classes: Array, sizes: Array) -> Floats:
     """Return each class's weight under this setting. A class that a mapping omits weighs 1."""
     if setting == _BALANCED:
-        return len(y) / (len(classes) * np.bincount(y))
+        return sizes.sum() / (len(classes) * sizes)
     names, keys = list(map(as_text, classes)), list(map(as_text, setting))
     matched_keys = [
         key if index is None else names[index]
@@ -86,17 +86,18 @@ class Classifier(ClassifierMixin, Learner):
 
     class_weight: ClassWeight = None
 
-    def _learn_target(self, y: Array) -> Ints:
+    def _learn_target(self, y: Array, weights: Floats | None) -> Ints:
         check_classification_targets(y)
         self.classes_, codes = np.unique(y, return_inverse=True)
         if len(self.classes_) < 2:
             raise InputError("the training rows hold only one class; at least two are needed")
         if self.class_weight is not None:
-            self.class_weights_ = class_weights(self.class_weight, self.classes_, codes)
+            sizes = np.bincount(codes, weights)
+            self.class_weights_ = class_weights(self.class_weight, self.classes_, sizes)
         return codes
 
-    def _group_codes(self, groups: Any, y: Ints) -> Ints | None:
-        codes = super()._group_codes(groups, y)
+    def _groups_to_validate_by(self, groups: Ints | None, y: Ints) -> Ints | None:
+        codes = super()._groups_to_validate_by(groups, y)
         return None if codes is None else _split_single_group_classes(codes, y)
 
     def _targets(self, y: Ints) -> Floats:

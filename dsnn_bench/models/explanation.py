@@ -25,6 +25,9 @@ class Explainable:
 
     prototype_rows_: Ints
 
+    def _renumber_rows(self, positions: Ints) -> None:
+        self.prototype_rows_ = positions[self.prototype_rows_]
+
     def _similarities(self, table: Table) -> Floats:
         """Return the similarity of each row to each prototype, as rows x prototypes."""
         raise NotImplementedError

@@ -60,9 +60,10 @@ class Forest(Encoded):
         )
         # A forest equals the first trees of any larger forest with the same seed. So it is grown in
         # cached steps, and a grid over `trees` grows each tree only once.
-        origin = fingerprint(inputs, y, forest.get_params())
+        rows = inputs, y, table.sample_weight
+        origin = fingerprint(rows, forest.get_params())
         for trees in [*range(_TREES_A_STEP, self.trees, _TREES_A_STEP), self.trees]:
-            forest = recall((origin, trees), partial(_grown, forest, trees, inputs, y))
+            forest = recall((origin, trees), partial(_grown, forest, trees, *rows))
         self.forest_ = forest
 
     def shared_stage(self) -> object:
@@ -122,9 +123,9 @@ def _within_float32(inputs: Floats) -> Floats:
     return inputs.clip(-_LARGEST_INPUT, _LARGEST_INPUT)
 
 
-def _grown(forest: Any, trees: int, inputs: Floats, y: Array) -> Any:
+def _grown(forest: Any, trees: int, inputs: Floats, y: Array, weights: Floats | None) -> Any:
     """Return a copy of the forest, grown to this many trees. The original may be in the cache."""
     larger = copy.copy(forest)
     larger.n_estimators = trees
     larger.estimators_ = list(getattr(forest, "estimators_", []))
-    return larger.fit(inputs, y)
+    return larger.fit(inputs, y, sample_weight=weights)

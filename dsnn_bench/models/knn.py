@@ -8,6 +8,7 @@ from sklearn import neighbors
 
 from dsnn_bench.core.arrays import Array, Floats, largest_first, one_hot
 from dsnn_bench.core.docstrings import documented
+from dsnn_bench.core.row_weights import relative
 from dsnn_bench.core.settings import Amount, capped
 from dsnn_bench.models.base import ENCODING_SETTINGS, Encoded
 from dsnn_bench.models.classifier import Classifier
@@ -36,6 +37,9 @@ class KNN(SimilaritySettings, Encoded):
     neighbors: Amount = 5
     metric: Literal["euclidean", "gower"] = "euclidean"
 
+    # This default serves model files that are older than the attribute.
+    sample_weight_ = None
+
     def _needs_complete_rows(self) -> bool:
         return self.metric != "gower"
 
@@ -47,19 +51,22 @@ class KNN(SimilaritySettings, Encoded):
 
     def _fit(self, table: Table, y: Array, seed: int) -> None:
         self.count_ = capped(self.neighbors, len(table), len(table), "neighbors")
+        self.y_, self.sample_weight_ = y, table.sample_weight
         if self.metric == "gower":
-            self.gower_ = Gower.fit(table, self._gower_options())
-            self.rows_, self.y_ = table, y
+            self.gower_, self.rows_ = Gower.fit(table, self._gower_options()), table
         else:
             self.finder_ = self._finder(self.count_, algorithm="brute")
             self.finder_.fit(self._learn_numbers(table), y)
 
-    def _mean_of_most_similar(self, table: Table, values: Array) -> Floats:
-        """For each row, average the `values` of its most similar training rows."""
-        blocks = self.gower_.blocks(table, self.rows_)
-        return np.concatenate(
-            [values[largest_first(block, self.count_)].mean(axis=1) for _, block in blocks]
-        )
+    def _mean_of_neighbors(self, table: Table, values: Array) -> Floats:
+        """For each row, average the `values` of its neighbours, which are rows x outputs."""
+        if self.metric == "gower":
+            blocks = self.gower_.blocks(table, self.rows_)
+            nearest = np.vstack([largest_first(block, self.count_) for _, block in blocks])
+        else:
+            nearest = self.finder_.kneighbors(self._numbers(table), return_distance=False)
+        weights = relative(self.sample_weight_, len(values))[nearest, None]
+        return (weights * values[nearest]).sum(axis=1) / weights.sum(axis=1)
 
 
 @documented
@@ -82,9 +89,9 @@ class KNNClassifier(KNN, Classifier):
     _finder = neighbors.KNeighborsClassifier
 
     def _scores(self, table: Table) -> Floats:
-        if self.metric == "euclidean":
+        if self.metric == "euclidean" and self.sample_weight_ is None:
             return self.finder_.predict_proba(self._numbers(table))
-        return self._mean_of_most_similar(table, one_hot(self.y_, len(self.classes_)))
+        return self._mean_of_neighbors(table, one_hot(self.y_, len(self.classes_)))
 
 
 @documented
@@ -92,7 +99,8 @@ class KNNClassifier(KNN, Classifier):
 class KNNRegressor(KNN, Regressor):
     """The mean of the nearest training rows.
 
-    The neighbours are found by Euclidean distance or by Gower's similarity, and count equally.
+    The neighbours are found by Euclidean distance or by Gower's similarity. A nearer one counts no
+    more than a farther one.
 
     Examples
     --------
@@ -107,6 +115,6 @@ class KNNRegressor(KNN, Regressor):
     _finder = neighbors.KNeighborsRegressor
 
     def _values(self, table: Table) -> Floats:
-        if self.metric == "euclidean":
+        if self.metric == "euclidean" and self.sample_weight_ is None:
             return self.finder_.predict(self._numbers(table))
-        return self._mean_of_most_similar(table, self.y_)
+        return self._mean_of_neighbors(table, self.y_[:, None])[:, 0]

@@ -307,7 +307,7 @@ class SOMClassifier(Map, Classifier):
 
     def _fit(self, table: Table, y: Ints, seed: int) -> None:
         match = self._organise(table, seed)
-        self.counts_ = class_counts(match.best, y, self.lattice_.side)
+        self.counts_ = class_counts(match.best, y, self.lattice_.side, table.relative_weights)
         # Each unit's neighbourhood casts one more vote, which settles empty units and ties.
         around = np.exp(-np.sqrt(2 * squared_distances(self.lattice_.side))) @ self.counts_ + 1e-12
         votes = self.counts_ + around / around.sum(axis=1, keepdims=True)
@@ -337,7 +337,7 @@ class SOMClassifier(Map, Classifier):
         unit_classes = self.classes_[self.unit_probabilities_.argmax(axis=1)]
         lattice = {
             "classes": unit_classes.reshape(shape).tolist(),
-            "hits": self.counts_.sum(axis=1).astype(int).reshape(shape).tolist(),
+            "hits": np.ceil(self.counts_.sum(axis=1)).astype(int).reshape(shape).tolist(),
             "u_matrix": self.u_matrix().round(4).tolist(),
             "quantization_error": round(self.quantization_error_, 4),
             "topographic_error": round(self.topographic_error_, 4),

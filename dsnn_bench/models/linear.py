@@ -29,6 +29,7 @@ from dsnn_bench.models.classifier import Classifier, margins_by_class
 from dsnn_bench.models.regressor import Regressor
 from dsnn_bench.table.features import Fuzzy, Numeric
 from dsnn_bench.table.table import Table
+from dsnn_bench.tasks.outcomes import Outcomes
 from dsnn_bench.tasks.task import Task
 
 _EXACT = 1e-10
@@ -77,7 +78,7 @@ class Linear(Encoded):
         return np.hstack([matrix, *bases])
 
     def equation(
-        self, X: pd.DataFrame, y: Array, groups: Ints | None, task: Task, was_chosen: bool
+        self, X: pd.DataFrame, outcomes: Outcomes, task: Task, was_chosen: bool
     ) -> Equation:
         table = self._prepare(X)
         all_missing = X[:1].mask(np.ones(X[:1].shape, bool))
@@ -86,20 +87,23 @@ class Linear(Encoded):
         if self.imputation == "closest":  # Each missing cell gets a value of its own.
             terms[1:] = [replace(term, if_missing=math.nan) for term in terms[1:]]
         margins = np.full(len(terms), np.nan)
-        reason = self._why_no_intervals(groups, was_chosen)
+        reason = self._why_no_intervals(outcomes, was_chosen)
         if not reason:
             design = np.column_stack([np.ones(len(table)), self._numbers(table)])
-            margins = self._margins(table, y, design, np.array([term.contrast for term in terms]))
+            contrasts = np.array([term.contrast for term in terms])
+            margins = self._margins(table, outcomes.y, design, contrasts)
         weights = np.column_stack([self.linear_.intercept_, np.atleast_2d(self.linear_.coef_)])
         is_logistic = isinstance(self.linear_, linear_model.LogisticRegression)
         rows = coefficient_rows(terms, self._printed_weights(weights, task), margins, is_logistic)
         return {"terms": rows, "is_logistic": is_logistic, "no_intervals": reason}
 
-    def _why_no_intervals(self, groups: Ints | None, was_chosen: bool) -> str | None:
+    def _why_no_intervals(self, outcomes: Outcomes, was_chosen: bool) -> str | None:
         """Return why the coefficients cannot have confidence intervals, or None if they can."""
         reasons = []
-        if groups is not None:
+        if outcomes.groups is not None:
             reasons.append("the rows of one group are not independent")
+        if outcomes.weights is not None:
+            reasons.append("the rows have weights")
         if self.expansion_.derivers:
             reasons.append("the parts of a date or a text are learned from these same rows")
         if was_chosen:
@@ -162,11 +166,11 @@ class LinearClassifier(Linear, Classifier):
             self.linear_ = linear_model.RidgeClassifier(alpha=1 / (2 * self.C))
         self.linear_.set_params(class_weight=self._weights_by_index())
         numbers = self._learn_numbers(table)
-        self.linear_.fit(numbers, y)
+        self.linear_.fit(numbers, y, sample_weight=table.sample_weight)
         if self.loss == "logistic" and not self.has_penalty:
-            self._solve_exactly(numbers, y)
+            self._solve_exactly(numbers, y, table.sample_weight)
 
-    def _solve_exactly(self, numbers: Floats, y: Ints) -> None:
+    def _solve_exactly(self, numbers: Floats, y: Ints, weights: Floats | None) -> None:
         """Refit with a tight tolerance, as the usual solver is right to only about three decimals.
 
         A paper prints more than that. But if some level separates the classes perfectly, the exact
@@ -174,7 +178,7 @@ class LinearClassifier(Linear, Classifier):
         exact one only serves the intervals.
         """
         exact = clone(self.linear_).set_params(solver="newton-cg", tol=_EXACT)
-        self.exact_ = exact.fit(numbers, y)
+        self.exact_ = exact.fit(numbers, y, sample_weight=weights)
         design = np.column_stack([np.ones(len(numbers)), numbers])
         if not is_separated(design, exact.predict_proba(numbers).min(axis=1)):
             self.linear_ = exact
@@ -184,12 +188,12 @@ class LinearClassifier(Linear, Classifier):
             return self.linear_.predict_proba(self._numbers(table))
         return margins_by_class(self.linear_.decision_function(self._numbers(table)))
 
-    def _why_no_intervals(self, groups: Ints | None, was_chosen: bool) -> str | None:
+    def _why_no_intervals(self, outcomes: Outcomes, was_chosen: bool) -> str | None:
         if self.loss != "logistic" or len(self.classes_) > 2:
             return "they are given only for a logistic regression of two classes"
         if self.class_weight is not None:
             return "`class_weight` changes how much each row counts"
-        return super()._why_no_intervals(groups, was_chosen)
+        return super()._why_no_intervals(outcomes, was_chosen)
 
     def _margins(self, table: Table, y: Ints, design: Floats, contrasts: Floats) -> Floats:
         return logistic_margins(design, contrasts, self.exact_.predict_proba(design[:, 1:])[:, 1])
@@ -232,7 +236,7 @@ class LinearRegressor(Linear, Regressor):
             self.linear_ = linear_model.Ridge(alpha=1 / self.C)
         else:  # Unlike Ridge, this copes with one-hot columns that add up to the intercept.
             self.linear_ = linear_model.LinearRegression(tol=_EXACT)
-        self.linear_.fit(self._learn_numbers(table), y)
+        self.linear_.fit(self._learn_numbers(table), y, sample_weight=table.sample_weight)
 
     def _values(self, table: Table) -> Floats:
         return self.linear_.predict(self._numbers(table))
@@ -261,29 +265,36 @@ class PerceptronClassifier(Encoded, Classifier):
         return False
 
     def _fit(self, table: Table, y: Ints, seed: int) -> None:
-        inputs, weights = self._learn_numbers(table), self._weights_by_index()
+        inputs, of_classes = self._learn_numbers(table), self._weights_by_index()
+        weights = table.relative_weights
         if self.pocket:
             rng = generator(seed, "order")
-            self.perceptron_ = _pocket_perceptron(inputs, y, weights, self.epochs, rng)
+            self.perceptron_ = _pocket_perceptron(inputs, y, weights, of_classes, self.epochs, rng)
         else:
             self.perceptron_ = linear_model.Perceptron(max_iter=self.epochs, random_state=seed)
-            self.perceptron_.set_params(class_weight=weights).fit(inputs, y)
+            self.perceptron_.set_params(class_weight=of_classes)
+            self.perceptron_.fit(inputs, y, sample_weight=weights)
 
     def _scores(self, table: Table) -> Floats:
         return margins_by_class(self.perceptron_.decision_function(self._numbers(table)))
 
 
 def _pocket_perceptron(
-    inputs: Floats, y: Ints, weights: dict[int, float] | None, epochs: int, rng: np.random.Generator
+    inputs: Floats,
+    y: Ints,
+    weights: Floats,
+    class_weight: dict[int, float] | None,
+    epochs: int,
+    rng: np.random.Generator,
 ) -> linear_model.Perceptron:
     """Train epoch by epoch, and return the perceptron with the fewest weighted training errors."""
-    current = best = linear_model.Perceptron(shuffle=False, class_weight=weights)
+    current = best = linear_model.Perceptron(shuffle=False, class_weight=class_weight)
     classes = np.unique(y)
-    costs = compute_sample_weight(weights, y)
+    costs = weights * compute_sample_weight(class_weight, y)
     fewest_errors = np.inf
     for _ in range(epochs):
         order = rng.permutation(len(y))
-        current.partial_fit(inputs[order], y[order], classes)
+        current.partial_fit(inputs[order], y[order], classes, sample_weight=weights[order])
         errors = costs @ (current.predict(inputs) != y)
         if errors < fewest_errors:
             best, fewest_errors = copy.deepcopy(current), errors

@@ -77,7 +77,7 @@ class NetworkMixin(Training, Learner):
     ) -> Network:
         targets, strata = self._targets(y), self._strata(y)
         rng = generator(seed, "network")
-        return train_with_early_stopping(inputs, targets, strata, table.groups, hidden, self, rng)
+        return train_with_early_stopping(inputs, targets, strata, table, hidden, self, rng)
 
     def _scores(self, table: Table) -> Floats:
         """Return the network's independent sigmoid outputs, divided by their sum in each row."""

@@ -50,7 +50,9 @@ class RBF(Encoded):
         squared = cdist(points, self.centres_, "sqeuclidean")
         self.variance_ = self.width**2 * max(float(squared.mean()), 1e-12)
         activations = np.exp(squared / -self.variance_)
-        self.readout_ = fit_readout(activations, self._targets(y), table.groups, self.ridge)
+        self.readout_ = fit_readout(
+            activations, self._targets(y), table.groups, self.ridge, table.sample_weight
+        )
 
     def _activations(self, table: Table) -> Floats:
         return np.exp(cdist(self._numbers(table), self.centres_, "sqeuclidean") / -self.variance_)

@@ -24,7 +24,7 @@ class Regressor(RegressorMixin, Learner):
     A subclass implements `_fit` and `_values`, which work on typed tables and a standardised `y`.
     """
 
-    def _learn_target(self, y: Array) -> Floats:
+    def _learn_target(self, y: Array, weights: Floats | None) -> Floats:
         if len(y) < 2:
             raise InputError("there is only one sample to train on; at least two are needed")
         try:

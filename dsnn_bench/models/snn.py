@@ -174,7 +174,9 @@ class SNN(SimilarityNetwork):
     def _fit(self, table: Table, y: Array, seed: int) -> None:
         inputs = self._fit_layer(table, y, seed)
         if self.solver == "normal":
-            self.readout_ = fit_readout(inputs, self._targets(y), table.groups, self.ridge)
+            self.readout_ = fit_readout(
+                inputs, self._targets(y), table.groups, self.ridge, table.sample_weight
+            )
             return
         # Projecting onto all the components leaves the same linear model, far better conditioned.
         self.projection_ = Projection.fit(inputs, inputs.shape[1]) if self.rotate else None

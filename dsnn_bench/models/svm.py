@@ -71,7 +71,7 @@ class SVM(SimilaritySettings, Encoded):
                 degree=self.degree,
                 coef0=1.0 if self.kernel == "poly" else 0.0,
             )
-        self.machine_.fit(inputs, y)
+        self.machine_.fit(inputs, y, sample_weight=table.sample_weight)
 
     def _inputs(self, table: Table) -> Floats:
         by_gower = self.kernel == "gower"

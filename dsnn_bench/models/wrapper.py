@@ -9,7 +9,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
 from dsnn_bench.core.arrays import Array, Floats, Ints
-from dsnn_bench.core.errors import SettingError, under
+from dsnn_bench.core.errors import InputError, SettingError, under
 from dsnn_bench.core.importing import package_of
 from dsnn_bench.learning.encoding import Encoder, Encoding, Scale
 from dsnn_bench.models.base import Learner
@@ -90,10 +90,26 @@ class Wrapper(Learner):
             has_plain_names="lightgbm" in libraries or "xgboost" in libraries,
         )
 
+    def _inner(self) -> Any:
+        """Return the fitted estimator or, before `fit`, the one that was checked."""
+        return self._checked if hasattr(self, "_checked") else self.inner_
+
+    def takes_row_weights(self) -> bool:
+        return fit_parameter(self._inner(), "sample_weight") is not None
+
+    def _sample_weight(self, table: Table, y: Array) -> Floats | None:
+        if table.sample_weight is not None and not self.takes_row_weights():
+            raise InputError(f"{self._path() or 'the last step'} takes no `sample_weight`")
+        return table.sample_weight
+
     def _fit_arguments(self, table: Table, y: Array) -> dict[str, Any]:
         """Return the keyword arguments for the estimator's `fit`."""
-        name = fit_parameter(self.inner_, "groups")
-        return {name: table.groups} if name and table.groups is not None else {}
+        roles = {"groups": table.groups, "sample_weight": self._sample_weight(table, y)}
+        return {
+            name: values
+            for role, values in roles.items()
+            if values is not None and (name := fit_parameter(self.inner_, role))
+        }
 
     def _learn_inputs(self, table: Table, seed: int) -> tuple[Builder, Any]:
         """Return a builder that knows the columns, and the rows as the estimator gets them."""
@@ -164,15 +180,11 @@ class WrappedClassifier(Wrapper, Classifier):
             )
             raise SettingError(problem, ("class_weight",))
 
-    def _inner(self) -> Any:
-        """Return the fitted estimator or, before `fit`, the one that was checked."""
-        return self._checked if hasattr(self, "_checked") else self.inner_
-
-    def _fit_arguments(self, table: Table, y: Ints) -> dict[str, Any]:
-        arguments = super()._fit_arguments(table, y)
-        if self.class_weight is not None and (name := fit_parameter(self.inner_, "sample_weight")):
-            arguments[name] = self.class_weights_[y]
-        return arguments
+    def _sample_weight(self, table: Table, y: Ints) -> Floats | None:
+        of_rows = super()._sample_weight(table, y)
+        if self.class_weight is None:
+            return of_rows
+        return self.class_weights_[y] * (1 if of_rows is None else of_rows)
 
     def gives_probabilities(self) -> bool:
         inner = self._inner()
@@ -183,7 +195,7 @@ class WrappedClassifier(Wrapper, Classifier):
         return hasattr(inner, "predict_proba")
 
     def _trains_with_weights(self) -> bool:
-        return fit_parameter(self._inner(), "sample_weight") is not None
+        return self.takes_row_weights()
 
     def _probabilities(self, inputs: Any) -> Floats:
         returned = self._call("predict_proba", inputs)

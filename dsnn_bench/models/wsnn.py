@@ -230,8 +230,9 @@ class WeightedSNNClassifier(WeightedSNN, Classifier):
         self, shuffled: Table, y: Ints, settings: LayerSettings, seed: int
     ) -> ColumnUse:
         indicators = self._targets(y)
-        trained, column_use = train_layers(shuffled, Classes(indicators), settings, seed)
-        row_weights = effective_row_weights(indicators, shuffled.groups)
+        target = Classes(indicators, shuffled.sample_weight)
+        trained, column_use = train_layers(shuffled, target, settings, seed)
+        row_weights = effective_row_weights(indicators, shuffled)
         self.stack_ = stack_for_classes(trained, indicators, row_weights)
         return column_use
 

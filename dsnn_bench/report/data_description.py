@@ -32,13 +32,17 @@ _PARTS = {
 def target_table(title: str, details: dict[str, Any]) -> TextTable:
     """Tabulate a target, as `Task.details` describes it."""
     task, target = stored_task(details), TargetRecord.model_validate(details)
+    notes = list(_effective_rows(target))
     if not task.classes:
-        line = Line([task.name, *_statistics(task, target).values()])
-        return TextTable(title, ["Task", *_STATISTICS.values()], 1, [line])
-    rows = sum(target.classes.values())
-    lines = [Line([name, str(n), f"{n / rows:.1%}"]) for name, n in target.classes.items()]
-    notes = [] if target.positive is None else [f"The positive class is {target.positive}."]
-    return TextTable(title, ["Class", "Rows", "Share"], 1, lines, notes)
+        line = Line([task.name, *map(_statistics(task, target).__getitem__, _STATISTICS)])
+        return TextTable(title, ["Task", *_STATISTICS.values()], 1, [line], notes)
+    lines = [
+        Line([name, str(n), f"{target.shares[name]:.1%}"]) for name, n in target.classes.items()
+    ]
+    if target.positive is not None:
+        notes.append(f"The positive class is {target.positive}.")
+    share = "Weighted share" if target.weighted_shares else "Share"
+    return TextTable(title, ["Class", "Rows", share], 1, lines, notes)
 
 
 def target_clause(results: Results, target: TargetRecord) -> str:
@@ -46,15 +50,35 @@ def target_clause(results: Results, target: TargetRecord) -> str:
     column = results.spec.dataset.target.column
     if not results.task.classes:
         spread = "a mean of {mean} (SD {sd}, median {median}, range {least} to {most})"
+        if "weighted_mean" in target.target:
+            spread += " and a weighted mean of {weighted_mean}"
         return f"target, {column}, had {spread.format_map(_statistics(results.task, target))}"
-    rows = sum(target.classes.values())
-    counts = [f"{name} ({n:,} rows, {n / rows:.1%})" for name, n in target.classes.items()]
+    weighted = " after weighting" if target.weighted_shares else ""
+    counts = [
+        f"{name} ({n:,} rows, {target.shares[name]:.1%}{weighted})"
+        for name, n in target.classes.items()
+    ]
     return f"classes of {column} were {wording.joined(counts)}"
 
 
 def _statistics(task: Task, target: TargetRecord) -> dict[str, str]:
     metric = task.metric(task.default_metric)
-    return {name: wording.score(metric, target.target[name]) for name in _STATISTICS}
+    return {name: wording.score(metric, value) for name, value in target.target.items()}
+
+
+def weighting_sentences(results: Results) -> Iterator[str]:
+    """Say how the rows were weighted, if they were."""
+    if column := results.spec.dataset.weights:
+        yield f"Each row was weighted by the column {column}, in training and in every score."
+    yield from _effective_rows(results.assessment)
+
+
+def _effective_rows(target: TargetRecord) -> Iterator[str]:
+    if target.effective_rows is not None:
+        yield (
+            f"The effective number of rows is {target.effective_rows:,.0f}: so many equally "
+            "weighted rows would be as precise."
+        )
 
 
 def data_sentences(results: Results) -> Iterator[str]:
@@ -67,6 +91,7 @@ def data_sentences(results: Results) -> Iterator[str]:
     yield f"The dataset had {data.rows:,} rows{groups} and {features} ({by_type})."
     yield from left_out_sentences(results)
     yield f"The {target_clause(results, results.assessment)}."
+    yield from weighting_sentences(results)
     if dataset.target.bins:
         column = dataset.target.column
         yield f"These came from cutting {column} at its quantiles, over all of these rows."

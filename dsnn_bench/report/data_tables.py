@@ -42,6 +42,8 @@ def data_tables(results: Results) -> list[TextTable]:
         for index, cells in enumerate(_cells(own, list(titles), rows)):
             lines.append(Line(["" if index else heading, *cells]))
     notes = ["Percentages are of all the rows in a column of this table, the missing ones too."]
+    if results.assessment.effective_rows is not None:
+        notes.append("This table describes the rows themselves, with no weights.")
     if len(classes) < len(results.task.classes):
         notes.append("There are too many classes to show. The file data.csv describes each.")
     headers = ["Column", "Statistic or level", *titles.values()]

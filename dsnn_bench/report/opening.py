@@ -9,7 +9,7 @@ import pandas as pd
 from dsnn_bench.core.arrays import Floats
 from dsnn_bench.core.errors import counted
 from dsnn_bench.report import wording
-from dsnn_bench.report.data_description import left_out_sentences
+from dsnn_bench.report.data_description import left_out_sentences, weighting_sentences
 from dsnn_bench.report.learning_curve import more_rows_answer
 from dsnn_bench.report.score_notes import TIME_ORDER_NOTE, counted_folds, rare_class_notes
 from dsnn_bench.report.score_tables import PUBLISHED, Column, score_column
@@ -109,12 +109,14 @@ def subtitle(results: Results) -> str:
     models = counted(results.summary["model"].nunique(), "model")
     rows = counted(results.record.data.rows, "row")
     opening = f"This run predicts the column “{column}” with {models}"
-    if not cv.order:
-        return f"{opening}, cross-validated on {rows} in {wording.folds_phrase(cv)}."
-    return (
-        f"{opening}. Its {rows} were sorted by “{cv.order}” and cut into {cv.folds + 1} "
-        "blocks. Each block but the first was predicted from the earlier ones."
-    )
+    if cv.order:
+        design = (
+            f"{opening}. Its {rows} were sorted by “{cv.order}” and cut into {cv.folds + 1} "
+            "blocks. Each block but the first was predicted from the earlier ones."
+        )
+    else:
+        design = f"{opening}, cross-validated on {rows} in {wording.folds_phrase(cv)}."
+    return " ".join([design, *weighting_sentences(results)])
 
 
 def opening_warnings(results: Results) -> list[str]:

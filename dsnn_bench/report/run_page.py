@@ -132,6 +132,8 @@ def _errors_section(results: Results) -> Section:
         "their predicted class, with the right answers in bold. They add up the folds, whereas the "
         "scores average the folds, so a rate that you work out here can differ from the score."
     )
+    if results.assessment.weighted_shares:
+        note += " Each row counts by its weight."
     if (repeats := results.spec.cv.repeats) > 1:
         note += f" The counts across the folds are means over the {repeats} repeats."
     plots, tables = list(prediction_plots(results)), confusion_tables(results)

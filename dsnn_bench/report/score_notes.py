@@ -223,7 +223,7 @@ def mixture_notes(results: Results, rows: pd.DataFrame) -> Iterator[str]:
 
 def positive_share(target: TargetRecord) -> float:
     assert target.positive is not None
-    return target.classes[target.positive] / sum(target.classes.values())
+    return target.shares[target.positive]
 
 
 def decision_notes(results: Results, rows: pd.DataFrame) -> Iterator[str]:
@@ -274,11 +274,11 @@ def _threshold_notes(results: Results, rule: Threshold, rows: pd.DataFrame) -> I
 
 def rare_class_notes(results: Results) -> Iterator[str]:
     """Suggest a threshold, if one of two classes is rare and the spec sets none."""
-    counts = results.assessment.classes
-    if results.threshold is not None or len(counts) != 2:
+    shares = results.assessment.shares
+    if results.threshold is not None or len(shares) != 2:
         return
-    rarer = min(counts, key=counts.__getitem__)
-    if (share := counts[rarer] / sum(counts.values())) < RARE_SHARE:
+    rarer = min(shares, key=shares.__getitem__)
+    if (share := shares[rarer]) < RARE_SHARE:
         yield (
             f"Class {rarer} is rare ({share:.1%} of the rows), so the usual threshold of 0.5 may "
             "be the wrong one. Set `threshold` in the spec, or try one with `report --threshold`."

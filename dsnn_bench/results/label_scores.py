@@ -155,7 +155,9 @@ class LabelScores:
         if not predictions.are_probabilities:
             return diagnostics
         if run.threshold or any(metric.weighs_by_threshold for metric in metrics):
-            highest = _DECISION_CURVE_REACH * np.mean(run.rows.outcomes.y == run.task.positive)
+            outcomes = run.rows.outcomes
+            share = np.average(outcomes.y == run.task.positive, weights=outcomes.weights)
+            highest = _DECISION_CURVE_REACH * share
             if run.threshold and not run.threshold.is_chosen:
                 highest = max(highest, 2 * run.threshold.value)
             highest = min(highest, _HIGHEST_CURVE_THRESHOLD)

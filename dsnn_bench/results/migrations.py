@@ -20,6 +20,7 @@ from dsnn_bench.scoring.selection import by_mean_score, choose_for_each_fold
 from dsnn_bench.tasks.catalogue import stored_task
 from dsnn_bench.tasks.classification import MAJORITY, Classification, mean_counts
 from dsnn_bench.tasks.metrics import Metric, mean_of_known
+from dsnn_bench.tasks.outcomes import Outcomes
 
 Json = dict[str, Any]
 
@@ -54,7 +55,7 @@ def _from_format_1(stored: StoredContent) -> None:
     stored.summary = stored.summary.reindex(columns=headers)
     classes, counts = zip(*details["classes"].items(), strict=True)
     y = np.repeat(np.arange(len(classes)), counts)
-    details |= Classification.of(classes, y).details(y)
+    details |= Classification.of(classes, y).details(Outcomes(y))
     details["pooled_metrics"] = metrics[1:] if details["pooled"] else []
     details["baselines"] = {MAJORITY: details["baseline"]}
 

@@ -33,6 +33,7 @@ class StoredDataset(Record):
     openml: str | int | None = None
     test: str | None = None
     target: StoredTarget
+    weights: str | None = None
     missing: list[str]
     features: dict[str, dict[str, Any]]
     """Each feature's `type`, and that type's keys."""
@@ -292,7 +293,16 @@ class TargetRecord(Record):
     """The number of rows of each class."""
     positive: str | None = None
     target: dict[str, float] = {}
-    """A numeric target's mean, sd, median, least and most."""
+    """A numeric target's mean, sd, median, least and most, and any weighted mean."""
+    weighted_shares: dict[str, float] = {}
+    """Each class's share of the rows' weight, if they have weights."""
+    effective_rows: float | None = None
+    """The number of equally weighted rows that would be as precise, if the rows have weights."""
+
+    @property
+    def shares(self) -> dict[str, float]:
+        rows = sum(self.classes.values())
+        return self.weighted_shares or {name: count / rows for name, count in self.classes.items()}
 
 
 class FoldSize(Record):

@@ -55,7 +55,7 @@ def _across_folds(
     run = scorer.run
     tests = [split.test for split in run.splits]
     members = np.intersect1d(np.concatenate(tests), np.flatnonzero(is_member))
-    record = _sizes(run.rows.outcomes.y[members], run.task.positive)
+    record = _sizes(run.rows.outcomes.take(members).counted_y, run.task.positive)
     if record["too_small"]:
         return record
 
@@ -93,7 +93,7 @@ def _on_test_file(
     scorer: Scorer, test: Predictions | None, rows: ScoredRows, is_member: Bools
 ) -> Row:
     """Return a level's sizes and scores on the test file, with their intervals."""
-    record = _sizes(rows.outcomes.y[is_member], scorer.run.task.positive)
+    record = _sizes(rows.outcomes.take(is_member).counted_y, scorer.run.task.positive)
     if test and not record["too_small"]:
         predictions = test.take(is_member)
         for metric in map(scorer.run.task.metric, scorer.names):

@@ -218,13 +218,15 @@ def _assessment(scorer: Scorer, labels: list[LabelRecord], ranked: list[Choices]
         }
         for name, scores in scorer.baselines().items()
     }
-    y = run.rows.outcomes.y
+    outcomes = run.rows.outcomes
     untrained = Counter(
         name
         for split in run.splits
-        for name in run.task.untrained_classes(y[split.train], y[split.test])
+        for name in run.task.untrained_classes(
+            outcomes.take(split.train).counted_y, outcomes.take(split.test).counted_y
+        )
     )
-    details: dict[str, Any] = run.task.details(y) | {
+    details: dict[str, Any] = run.task.details(outcomes) | {
         "fold_sizes": [{"train": len(one.train), "test": len(one.test)} for one in run.splits],
         "pooled": scorer.has_incomplete_fold,
         "pooled_metrics": [metric.name for metric in scorer.metrics if scorer.pools(metric)],
@@ -233,7 +235,7 @@ def _assessment(scorer: Scorer, labels: list[LabelRecord], ranked: list[Choices]
         "baselines": baselines,
     }
     if run.test_rows:
-        details["test"] = run.task.details(run.test_rows.outcomes.y)
+        details["test"] = run.task.details(run.test_rows.outcomes)
     if len(ranked) > 1:
         estimate = estimate_of_best(scorer, ranked)
         details["best_of_labels"] = columns.as_json(np.array(estimate), scorer.primary)

@@ -9,7 +9,6 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
-from sklearn.utils.validation import has_fit_parameter
 
 from dsnn_bench.core.arrays import Array, Floats
 from dsnn_bench.core.compiled import compile_all
@@ -124,8 +123,8 @@ def evaluate(dataset: Dataset, fit: Fit, test_set: Dataset | None = None) -> Fit
             seconds = standalone_clock() - started
             equation = None
             if fit.best_of:
-                groups, was_chosen = dataset.outcomes.groups, fit.best_of > 1
-                equation = estimator.equation(frame, dataset.y, groups, dataset.task, was_chosen)
+                was_chosen = fit.best_of > 1
+                equation = estimator.equation(frame, dataset.outcomes, dataset.task, was_chosen)
         return FitResult(
             predicted=predictions.predicted,
             scores=predictions.scores,
@@ -152,9 +151,8 @@ def train(dataset: Dataset, frame: pd.DataFrame, fit: Fit) -> Learner:
     estimator, split = fit.estimator(dataset), fit.split
     if hasattr(estimator, "reveal"):  # Only the diagnostics that leak have this.
         estimator.reveal(frame.iloc[split.test], dataset.y[split.test])
-    roles = dataset.outcomes.take(split.train).roles
-    taken = {name: values for name, values in roles.items() if has_fit_parameter(estimator, name)}
-    return estimator.fit(frame.iloc[split.train], **taken)
+    roles = dataset.outcomes.take(split.train).for_training()
+    return estimator.fit(frame.iloc[split.train], **roles)
 
 
 @contextmanager

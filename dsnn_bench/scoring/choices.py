@@ -12,6 +12,7 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 from dsnn_bench.core.arrays import Ints
+from dsnn_bench.core.row_weights import effective_count
 from dsnn_bench.scoring.intervals import Estimate
 from dsnn_bench.scoring.out_of_fold import LabelPredictions, PointPredictions
 from dsnn_bench.scoring.scorer import Scorer, Selection, predictions_at
@@ -220,7 +221,8 @@ class _Chooser:
         evidence = [self._evidence(ensemble, one, fold, is_nested) for one in candidates]
         if weighting == "stacked":
             repeats = len(set(self._run.repeats)) if fold is None else 1
-            weights = stacked_weights(evidence, len(evidence[0].truth) // repeats)
+            rows = effective_count(evidence[0].outcomes.relative_weights) / repeats
+            weights = stacked_weights(evidence, rows)
         else:
             metric, rule = self._scorer.primary, self._run.threshold
             loss = self._run.task.metric(self._run.task.loss_metric)

@@ -126,10 +126,13 @@ def _divide(dataset: Dataset, rows: Ints, folds: int, seeds: list[int]) -> list[
     elif dataset.folds is not None and len(published := _by_fold(rows, dataset.folds[rows])) > 1:
         repeats = [published]
     else:
-        dealt = _partitions(outcomes, dataset.task.strata(outcomes.y), folds, seeds)
+        # Rows of weight 0 are a stratum of their own, so that each fold gets rows that count.
+        strata = dataset.task.strata(outcomes.y)
+        strata = np.where(outcomes.is_counted, strata, strata.max() + 1)
+        dealt = _partitions(outcomes, strata, folds, seeds)
         repeats = [_by_fold(rows, fold_of) for fold_of in dealt]
     for train, _ in chain.from_iterable(repeats):
-        dataset.task.check_training_rows(dataset.y[train])
+        dataset.task.check_training_rows(dataset.outcomes.take(train).counted_y)
     return repeats
 
 

@@ -1,16 +1,18 @@
 """The 95% interval of a score, from what each row adds to it."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from scipy import special
 
-from dsnn_bench.core.arrays import Floats, Ints, known, one_hot
+from dsnn_bench.core.arrays import Floats, known, one_hot
+from dsnn_bench.core.row_weights import effective_count
 from dsnn_bench.scoring.jackknife import Jackknife, Part
 from dsnn_bench.tasks.metrics import Metric
+from dsnn_bench.tasks.outcomes import Outcomes
 from dsnn_bench.tasks.predictions import Predictions
 
 LEVEL = 0.05
@@ -97,7 +99,7 @@ def interval(
     rows_error = math.hypot(*influence)
     error = math.hypot(rows_error * math.sqrt(1 + training.added_variance), training.optimism)
     shares = influence / rows_error if rows_error else influence
-    degrees = _degrees_of_freedom(shares, metric, predictions.outcomes.groups)
+    degrees = _degrees_of_freedom(shares, metric, predictions.outcomes)
     quantile = special.stdtrit(degrees, 1 - LEVEL / 2)
     reach = quantile * error
     ends = np.array([-reach, reach])
@@ -114,20 +116,21 @@ def interval(
     return Estimate(value, low, high)
 
 
-def _degrees_of_freedom(shares: Floats, metric: Metric, groups: Ints | None) -> float:
+def _degrees_of_freedom(shares: Floats, metric: Metric, outcomes: Outcomes) -> float:
     """Return how well a variance is known. The squares of `shares` add up to 1.
 
     If a few units make most of it, it is known no better than from a sample of so few. That
-    happens where some groups are much larger than the rest, and under heavy tails. A metric with
-    two limits has no tails.
+    happens where some rows or groups weigh much more than the rest, and under heavy tails. A
+    metric with two limits has no tails.
     """
     by_count = degrees = len(shares) - 1.0
     if not np.isfinite(metric.limits).all():
         beyond_normal = max(float(np.sum(shares**4)) - _NORMAL_KURTOSIS / len(shares), 0)
         degrees = 1 / (1 / by_count + beyond_normal)
+    sizes, groups = outcomes.relative_weights, outcomes.groups
     if groups is not None and np.ptp(groups):
-        variances = np.unique(groups, return_counts=True)[1] ** 2.0
-        degrees = min(degrees, variances.sum() ** 2 / np.square(variances).sum() - 1)
+        sizes = np.bincount(groups, sizes).astype(float)
+    degrees = min(degrees, effective_count(np.square(sizes)) - 1)
     return max(degrees, min(by_count, _LEAST_DEGREES))
 
 
@@ -157,16 +160,20 @@ def _changes_by_unseen_rows(metric: Metric, predictions: Predictions) -> Floats:
     """
     if metric.unit != "%":
         return np.empty(0)
-    classes = np.unique(predictions.truth)
+    outcomes = predictions.outcomes
+    classes = np.unique(outcomes.counted_y)
     other_classes = np.where(classes == 0, 1, classes - 1)
     truth, predicted = np.tile(classes, 2), np.concatenate([classes, other_classes])
     seen = len(predictions.truth)
-    # The further rows start as copies of the first row, so that they have its fold and roles.
+    # The further rows start as copies of the first row, so that they have its fold.
     extended = predictions.take(np.pad(np.arange(seen), (0, len(truth))))
+    extended = replace(extended, outcomes=Outcomes(extended.truth))
     extended.truth[seen:], extended.predicted[seen:] = truth, predicted
     if (scores := extended.scores) is not None:
         scores[seen:] = np.where(one_hot(predicted, scores.shape[1]), scores.max(), scores.min())
-    weights = np.hstack([np.ones((len(truth), seen)), _UNSEEN_ROWS * np.eye(len(truth))])
+    of_rows = outcomes.relative_weights
+    usual = np.bincount(outcomes.y, of_rows**2)[truth] / np.bincount(outcomes.y, of_rows)[truth]
+    weights = np.hstack([np.tile(of_rows, (len(truth), 1)), _UNSEEN_ROWS * np.diag(usual)])
     return known(metric.weighted(extended, weights) - metric.of(predictions))
 
 

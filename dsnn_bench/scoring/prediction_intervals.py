@@ -11,6 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from dsnn_bench.core.arrays import Bools, Floats
 from dsnn_bench.core.errors import InputError
+from dsnn_bench.core.row_weights import effective_count, quantiles_of_new_rows, relative
 from dsnn_bench.core.seeds import generator, sample_rows
 from dsnn_bench.tasks.predictions import Predictions, pooled
 
@@ -43,13 +44,14 @@ class ErrorDistribution:
     """The held-out errors, each divided by its scale, in ascending order."""
 
     @classmethod
-    def fit(cls, held_out: Floats, y: Floats, folds: list[Bools]) -> Self:
+    def fit(cls, held_out: Floats, y: Floats, folds: list[Bools], weights: Floats | None) -> Self:
         """Learn how the size of an error depends on the prediction, and normalise the errors.
 
         The log of the scale is a cubic in the prediction's rank, pulled towards a constant.
         """
         is_scored = ~np.isnan(held_out)
         predicted, errors = held_out[is_scored], (y - held_out)[is_scored]
+        of_rows = relative(None if weights is None else weights[is_scored], len(errors))
         predictions = np.unique(np.quantile(predicted, np.linspace(0, 1, _KNOTS)))
         ranks = np.linspace(-1, 1, len(predictions))
         polynomials = np.polynomial.legendre.legvander(ranks, _DEGREE)[:, 1:]
@@ -59,17 +61,21 @@ class ErrorDistribution:
         sizes = np.abs(errors) + 1e-9
         sizes /= sizes.mean()
         model = PoissonRegressor(alpha=_PRIOR_ROWS / len(sizes))
-        scales = model.fit(inputs, sizes).predict(polynomials)
+        scales = model.fit(inputs, sizes, of_rows).predict(polynomials)
         # A scale that was fitted to an error makes it look smaller than a new row's will be.
-        relative = np.empty(len(errors))
+        scaled = np.empty(len(errors))
         for fold in folds:
             held = fold[is_scored]
-            fold_scales = model.fit(inputs[~held], sizes[~held]).predict(polynomials)
-            relative[held] = errors[held] / np.interp(predicted[held], predictions, fold_scales)
-        relative.sort()
-        if len(relative) > _MOST_ERRORS_KEPT:
-            relative = np.quantile(relative, np.linspace(0, 1, _MOST_ERRORS_KEPT + 2)[1:-1])
-        return cls(predictions, scales, relative)
+            fold_scales = model.fit(inputs[~held], sizes[~held], of_rows[~held]).predict(
+                polynomials
+            )
+            scaled[held] = errors[held] / np.interp(predicted[held], predictions, fold_scales)
+        if weights is not None:  # Equally likely errors take the place of the weighted ones.
+            shares = np.linspace(0, 1, round(effective_count(of_rows)) + 2)[1:-1]
+            scaled = quantiles_of_new_rows(scaled, shares, of_rows)
+        if len(scaled) > _MOST_ERRORS_KEPT:
+            scaled = np.quantile(scaled, np.linspace(0, 1, _MOST_ERRORS_KEPT + 2)[1:-1])
+        return cls(predictions, scales, np.sort(scaled))
 
     def ends(self, predicted: Floats, coverage: float) -> Floats:
         """Return the offsets from each prediction to its interval's two ends, as rows x 2."""
@@ -80,7 +86,7 @@ class ErrorDistribution:
             )
             warnings.warn(message, stacklevel=5)
         tails = np.array([1 - coverage, 1 + coverage]) / 2
-        low, high = np.quantile(self.relative, tails, method="weibull")
+        low, high = quantiles_of_new_rows(self.relative, tails, weights=None)
         scales = np.interp(predicted, self.predictions, self.scales)
         return np.outer(scales, [min(low, 0), max(high, 0)])
 
@@ -95,11 +101,14 @@ class PredictionIntervals:
     @classmethod
     def of(cls, folds: Sequence[Predictions]) -> Self:
         held_out = pooled(folds)
-        rows = sample_rows(len(held_out.truth), _MOST_ERRORS_FITTED, generator("errors"))
-        part = np.arange(len(rows)) % _FOLDS_FOR_THE_SCALE
+        held_out = held_out.take(held_out.outcomes.is_counted)
+        rows = held_out.take(
+            sample_rows(len(held_out.truth), _MOST_ERRORS_FITTED, generator("errors"))
+        )
+        part = np.arange(len(rows.truth)) % _FOLDS_FOR_THE_SCALE
         parts = [part == index for index in np.unique(part)]
         with threadpool_limits(1):  # On a busy machine, threads make these small fits very slow.
-            errors = ErrorDistribution.fit(held_out.predicted[rows], held_out.truth[rows], parts)
+            errors = ErrorDistribution.fit(rows.predicted, rows.truth, parts, rows.outcomes.weights)
         return cls(errors, bounds_of(held_out.truth))
 
     def around(self, predicted: Floats, coverage: float = USUAL_COVERAGE) -> Floats:
@@ -136,20 +145,24 @@ def coverage_of(
     """
     tested, ends = [], []
     for evidence, rows in trials:
-        if _are_enough(sum(len(fold.truth) for fold in evidence), USUAL_COVERAGE):
-            tested.append(rows)
-            ends.append(PredictionIntervals.of(evidence).around(rows.predicted))
-    if not tested:
+        if _are_enough(sum(len(fold.outcomes.counted_y) for fold in evidence), USUAL_COVERAGE):
+            tested.append(rows.take(rows.outcomes.is_counted))
+            ends.append(PredictionIntervals.of(evidence).around(tested[-1].predicted))
+    if not any(map(len, ends)):
         return None
     rows, (low, high) = pooled(tested), np.vstack(ends).T
     is_covered = (low <= rows.truth) & (rows.truth <= high)
     in_order, third = rows.predicted.argsort(kind="stable"), -(-len(low) // 3)
-    return {
-        "coverage": 100 * is_covered.mean(),
-        "coverage_of_lowest": 100 * is_covered[in_order[:third]].mean(),
-        "coverage_of_highest": 100 * is_covered[in_order[-third:]].mean(),
-        "width": float(np.mean(high - low)),
+    weights = rows.outcomes.relative_weights
+    parts = {
+        "coverage": in_order,
+        "coverage_of_lowest": in_order[:third],
+        "coverage_of_highest": in_order[-third:],
     }
+    return {
+        name: 100 * np.average(is_covered[part], weights=weights[part])
+        for name, part in parts.items()
+    } | {"width": float(np.average(high - low, weights=weights))}
 
 
 def _are_enough(errors: int, coverage: float) -> bool:

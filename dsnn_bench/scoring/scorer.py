@@ -98,14 +98,16 @@ class Scorer:
     @cached_property
     def has_incomplete_fold(self) -> bool:
         """Whether some test fold lacks a class or, in regression, has a constant target."""
-        y, task = self.run.rows.outcomes.y, self.run.task
-        return not all(task.is_complete(y[split.test]) for split in self.run.splits)
+        tested = (self.run.rows.outcomes.take(split.test) for split in self.run.splits)
+        return not all(self.run.task.is_complete(rows.counted_y) for rows in tested)
 
     def pools(self, metric: Metric) -> bool:
         """Return whether a metric is computed on each repeat's pooled folds, not fold by fold."""
         if metric.of_calibration:  # One fold's few events would give a biased or infinite value.
             return True
-        if not (metric.needs_complete_fold and self.has_incomplete_fold):
+        # Within a fold of very few rows, the weights would cancel out.
+        is_weighted = self.run.rows.outcomes.weights is not None
+        if not ((metric.needs_complete_fold or is_weighted) and self.has_incomplete_fold):
             return False
         return not (metric.needs == "labels" and self.pooling_misleads)
 
@@ -117,9 +119,10 @@ class Scorer:
         would get a pooled score far from chance. But if most folds have one class, as under
         leave-one-out, too few are left to score.
         """
-        y, splits = self.run.rows.outcomes.y, self.run.splits
-        majorities = {np.bincount(y[split.train]).argmax() for split in splits}
-        mixed_folds = sum(len(np.unique(y[split.test])) > 1 for split in splits)
+        outcomes, splits = self.run.rows.outcomes, self.run.splits
+        trained_on = (outcomes.take(split.train) for split in splits)
+        majorities = {np.bincount(rows.y, rows.weights).argmax() for rows in trained_on}
+        mixed_folds = sum(len(set(outcomes.take(split.test).counted_y)) > 1 for split in splits)
         return len(majorities) > 1 and 2 * mixed_folds >= len(splits)
 
     def can_compare_models_by(self, metric: Metric) -> bool:
@@ -254,7 +257,9 @@ class Scorer:
         losses = []
         for own in folds_by_repeat(self.run.repeats):
             errors = np.concatenate([squared_errors(folds[at]) for at in own])
-            losses.append(self._jackknife.totals(self._tested(own), errors - errors.mean()))
+            weights = self.run.rows.outcomes.take(self._tested(own)).relative_weights
+            centred = weights * (errors - np.average(errors, weights=weights))
+            losses.append(self._jackknife.totals(self._tested(own), centred))
         return np.array(losses)
 
     def _instability(self, folds: Sequence[Predictions]) -> float:

@@ -21,10 +21,10 @@ Loss = Callable[[Floats], tuple[float, Floats]]
 """For some weights, the mean negative log likelihood of the rows, and its gradient."""
 
 
-def stacked_weights(members: Sequence[Predictions], rows: int) -> Floats:
+def stacked_weights(members: Sequence[Predictions], rows: float) -> Floats:
     """Return the most probable weights, none negative and adding up to 1.
 
-    `rows` is the number of different rows, as several repeats predict each row several times.
+    `rows` is the effective number of different rows, as each repeat predicts a row again.
     """
     loss = _normal_loss(members) if members[0].scores is None else _log_loss(members)
     prior = np.array([_PRIOR_OF_THE_FIRST] + [_PRIOR_OF_ANOTHER] * (len(members) - 1))
@@ -47,13 +47,13 @@ def stacked_weights(members: Sequence[Predictions], rows: int) -> Floats:
 def _log_loss(members: Sequence[Predictions]) -> Loss:
     """Return the loss of the geometric mean of the members' probabilities."""
     logs = logarithms([member.scores for member in members])
-    truth = members[0].truth
+    truth, of_rows = members[0].truth, members[0].outcomes.relative_weights
     is_true = truth[:, None] == np.arange(logs.shape[2])
 
     def loss(weights: Floats) -> tuple[float, Floats]:
         pooled_logs = log_softmax(np.tensordot(weights, logs, 1), axis=1)
-        gradient = np.tensordot(logs, np.exp(pooled_logs) - is_true, 2) / len(truth)
-        return -pooled_logs[is_true].mean(), gradient
+        errors = of_rows[:, None] * (np.exp(pooled_logs) - is_true)
+        return -np.mean(of_rows * pooled_logs[is_true]), np.tensordot(logs, errors, 2) / len(truth)
 
     return loss
 
@@ -61,6 +61,7 @@ def _log_loss(members: Sequence[Predictions]) -> Loss:
 def _normal_loss(members: Sequence[Predictions]) -> Loss:
     """Return the loss of the members' mean, for normal errors of an unknown variance."""
     errors = np.array([member.predicted - member.truth for member in members], dtype=float)
+    errors *= np.sqrt(members[0].outcomes.relative_weights)
     # The errors are put on a scale of about 1, so that `_LEAST_ERROR` suits a target in any unit.
     errors /= np.abs(errors).max(axis=1).min() or 1.0
 

@@ -10,8 +10,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from dsnn_bench.core.arrays import TIE_DECIMALS, Floats, Ints
+from dsnn_bench.core.arrays import TIE_DECIMALS, Ints
 from dsnn_bench.core.errors import InputError, SettingError, counted, under
+from dsnn_bench.core.row_weights import quantiles_of_new_rows
 from dsnn_bench.scoring.selection import folds_by_repeat
 from dsnn_bench.tasks.predictions import Predictions, pooled
 from dsnn_bench.tasks.task import Task
@@ -118,29 +119,24 @@ class Threshold:
         if not self.is_chosen:
             return self.value
         scores = evidence.positive_scores.round(TIE_DECIMALS)
-        if self.kind == "sensitivity":
-            return self._quantile(scores[evidence.is_positive], 1 - self.value / 100)
-        negatives = scores[~evidence.is_positive]
-        threshold = self._quantile(negatives, self.value / 100)
-        if threshold not in negatives:
+        outcomes = evidence.outcomes
+        is_for_positives = self.kind == "sensitivity"
+        rows = outcomes.is_counted & (evidence.is_positive == is_for_positives)
+        if not rows.any():
+            side = "positive" if is_for_positives else "negative"
+            raise InputError(
+                f"a fold's threshold must be chosen on other folds, and those have no {side} row; "
+                "use fewer folds, or give `threshold` a probability"
+            )
+        share = 1 - self.value / 100 if is_for_positives else self.value / 100
+        weights = None if outcomes.weights is None else outcomes.weights[rows]
+        threshold = round(float(quantiles_of_new_rows(scores[rows], share, weights)), TIE_DECIMALS)
+        if is_for_positives or threshold not in scores[rows]:
             return threshold
         # A tree or KNN gives many rows the same probability. With the threshold exactly there,
         # all those negatives would be false positives, so it moves a little higher.
         higher = scores[scores > threshold]
         return float((threshold + higher.min()) / 2) if len(higher) else threshold + _JUST_ABOVE
-
-    def _quantile(self, scores: Floats, share: float) -> float:
-        """Return the value below which a new score falls with probability `share`.
-
-        This is Weibull's rule: a new score is below the k-th of n with probability k / (n + 1).
-        """
-        if not len(scores):
-            side = "positive" if self.kind == "sensitivity" else "negative"
-            raise InputError(
-                f"a fold's threshold must be chosen on other folds, and those have no {side} row; "
-                "use fewer folds, or give `threshold` a probability"
-            )
-        return round(float(np.quantile(scores, share, method="weibull")), TIE_DECIMALS)
 
     def choose_on_all(self, folds: Sequence[Predictions], repeats: Ints) -> float:
         """Return the threshold for the model that is trained on all rows.

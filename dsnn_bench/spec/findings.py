@@ -85,7 +85,8 @@ def _class_findings(experiment: Experiment) -> Iterator[Finding]:
     if not isinstance(experiment.task, Classification):
         return
     spec, classes, positive = experiment.spec, experiment.task.classes, experiment.task.positive
-    sizes = zip(classes, np.bincount(experiment.dataset.y), strict=True)
+    y = experiment.dataset.outcomes.counted_y
+    sizes = zip(classes, np.bincount(y, minlength=len(classes)), strict=True)
     if rare := [f"{name!r} ({size})" for name, size in sizes if size < spec.cv.folds]:
         yield Finding(
             f"fewer rows than the {spec.cv.folds} folds in class {listing(rare)}, so some folds "
@@ -154,7 +155,7 @@ def _doubts_of_settings(experiment: Experiment) -> Iterator[str]:
                 shortage = f"only {grid.size} different settings to draw, so it runs them all"
             yield f"{grid.label} has {shortage}"
     # Doubts about the threshold are not kept, because `report` can change it and the metric.
-    spec, y = experiment.spec, experiment.dataset.y
+    spec, y = experiment.spec, experiment.dataset.outcomes.counted_y
     if spec.threshold:
         positives = int(np.sum(y == experiment.task.positive))
         yield from spec.threshold.doubts(spec.metrics[0], positives, len(y), spec.cv.folds)

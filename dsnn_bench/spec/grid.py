@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from dsnn_bench.core.errors import SettingError, under, unknown
 from dsnn_bench.core.importing import PythonObject
@@ -49,6 +49,16 @@ def typed_settings(written: dict[str, Any] | None) -> dict[str, Any]:
     }
 
 
+class Lacks(NamedTuple):
+    """What an estimator cannot do, and a spec may need."""
+
+    probabilities: bool = False
+    row_weights: bool = False
+
+
+_NOTHING = Lacks()
+
+
 @dataclass(frozen=True)
 class Grid:
     """A label that trains: its kind of model, and the settings of each of its grid points."""
@@ -65,8 +75,8 @@ class Grid:
     """The random search, if any. Its draws then replace the combinations of the axes."""
     code: Code | None = None
     """The code that the fits will run. It is None until the grid has been checked."""
-    lacks_probabilities: bool = False
-    """Whether some point is a classifier without probabilities. Checking the grid sets this."""
+    lacks: Lacks = _NOTHING
+    """What some point cannot do. Checking the grid sets this."""
 
     @classmethod
     def parse(
@@ -199,21 +209,21 @@ def _kind_of(label: str, settings: dict[str, Any], task: str, allow_leakage: boo
 
 
 def checked(grid: Grid, folder: Path) -> Grid:
-    """Check every grid point, and return the grid with `code` and `lacks_probabilities` set.
+    """Check every grid point, and return the grid with `code` and `lacks` set.
 
     `folder` is the spec's folder, where the user's own modules may be.
     """
     if grid.kind is not EXTERNAL:
         _refuse_undrawn_range(grid)
     try:
-        code, lacks_probabilities = _inspect(grid, folder.resolve())
+        code, lacks = _inspect(grid, folder.resolve())
     except SettingError:
         # A user's own class may accept `{range: ...}` as a value. So for such a class, a missing
         # `search` is reported only once the settings have been refused.
         _refuse_undrawn_range(grid)
         raise
     grid.refuse_idle_settings()
-    return replace(grid, code=code, lacks_probabilities=lacks_probabilities)
+    return replace(grid, code=code, lacks=lacks)
 
 
 def _refuse_undrawn_range(grid: Grid) -> None:
@@ -223,8 +233,8 @@ def _refuse_undrawn_range(grid: Grid) -> None:
         raise SettingError("a range needs a number of draws; add `search: 20` to the label", keys)
 
 
-def _inspect(grid: Grid, folder: Path) -> tuple[Code, bool]:
-    """Check the grid's estimators, and return their code and whether any lacks probabilities.
+def _inspect(grid: Grid, folder: Path) -> tuple[Code, Lacks]:
+    """Check the grid's estimators, and return their code and what any of them lacks.
 
     The user's own code runs only in workers, which are replaced when that code has been edited.
     """
@@ -245,7 +255,7 @@ def _inspect(grid: Grid, folder: Path) -> tuple[Code, bool]:
 
 def _inspect_in_worker(
     estimators: list[Learner], modules: frozenset[str], folder: Path
-) -> list[tuple[Code, bool] | SettingError]:
+) -> list[tuple[Code, Lacks] | SettingError]:
     """Inspect the user's estimators. An error is returned, as raising it would end the process."""
     code = Code.imported(modules, folder)
     try:
@@ -256,9 +266,12 @@ def _inspect_in_worker(
         return [SettingError(f"cannot build it ({type(error).__name__}: {error})")]
 
 
-def _check_each(estimators: list[Learner]) -> bool:
-    """Refuse settings that cannot work, and return whether a classifier lacks probabilities."""
+def _check_each(estimators: list[Learner]) -> Lacks:
+    """Refuse settings that cannot work, and return what any of the estimators lacks."""
     for estimator in estimators:
         estimator.check_settings()
     classifiers = [estimator for estimator in estimators if isinstance(estimator, Classifier)]
-    return not all(classifier.gives_probabilities() for classifier in classifiers)
+    return Lacks(
+        probabilities=not all(classifier.gives_probabilities() for classifier in classifiers),
+        row_weights=not all(estimator.takes_row_weights() for estimator in estimators),
+    )

@@ -139,7 +139,7 @@ def _check_members(members: list[Grid]) -> None:
     for grid in members:
         if grid.leaky:
             raise SettingError(f"{grid.label} sees test targets, so it cannot be a member")
-        if grid.lacks_probabilities:
+        if grid.lacks.probabilities:
             where = " at some of its grid points" if grid.size > 1 else ""
             raise SettingError(
                 f"{grid.label} gives no probabilities{where}, so there is nothing to average; "

@@ -184,7 +184,7 @@ def _check_against_dataset(experiment: Experiment) -> None:
     if threshold := experiment.spec.threshold:
         with under("threshold"):
             threshold.check_suits(experiment.task, experiment.spec.metrics[0])
-            if lacking := [grid.label for grid in experiment.grids if grid.lacks_probabilities]:
+            if lacking := [grid.label for grid in experiment.grids if grid.lacks.probabilities]:
                 raise SettingError(
                     f"a threshold needs probabilities, and there are none from {listing(lacking)}; "
                     "remove such a label, or run the others with --models"
@@ -192,6 +192,11 @@ def _check_against_dataset(experiment: Experiment) -> None:
     table_of = cache(experiment.dataset.table().select)
     for grid in experiment.grids:
         with under("models", grid.label):
+            if grid.lacks.row_weights and experiment.dataset.outcomes.weights is not None:
+                raise SettingError(
+                    f"{grid.label} cannot be trained on weighted rows, as its `fit` takes no "
+                    "`sample_weight`; remove the label, or run the others with --models"
+                )
             for point in grid.points:
                 table = table_of(experiment.columns_of(point))
                 experiment.estimator(grid, point).check_columns(table)

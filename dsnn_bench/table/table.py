@@ -10,6 +10,7 @@ import pandas as pd
 
 from dsnn_bench.core.arrays import Array, Floats, Ints, is_rounding_apart
 from dsnn_bench.core.fingerprint import fingerprint
+from dsnn_bench.core.row_weights import relative
 from dsnn_bench.table.features import Compound, Feature, FreeText, Numeric
 
 
@@ -25,7 +26,7 @@ class Part:
 class Table:
     """Typed columns as floats: numbers as they are, levels as codes, and NaN if missing."""
 
-    ROLES: ClassVar = ("groups", "times")
+    ROLES: ClassVar = ("groups", "times", "sample_weight")
     """The fields that hold a value for each training row, or None."""
 
     names: tuple[str, ...]
@@ -39,6 +40,8 @@ class Table:
     """The text that each code in a text column stands for."""
     parts: Mapping[str, Part] | None = None
     """The origin of each column that was derived from a date or a text, by the column's name."""
+    sample_weight: Floats | None = None
+    """How much each training row counts. Every weight is over 0."""
 
     @classmethod
     def of_numbers(cls, values: Floats) -> Self:
@@ -52,6 +55,11 @@ class Table:
     def roles(self) -> dict[str, Array]:
         """The roles that these rows have, by name."""
         return {name: values for name in self.ROLES if (values := getattr(self, name)) is not None}
+
+    @property
+    def relative_weights(self) -> Floats:
+        """The rows' weights with a mean of 1. They are all 1 if the rows have none."""
+        return relative(self.sample_weight, len(self))
 
     @cached_property
     def fingerprint(self) -> str:

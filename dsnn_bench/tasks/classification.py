@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import pandas as pd
 
-from dsnn_bench.core.arrays import Array, Ints, one_hot
+from dsnn_bench.core.arrays import Array, Floats, Ints, one_hot
 from dsnn_bench.core.errors import SettingError, under, unknown
 from dsnn_bench.core.levels import match_levels
 from dsnn_bench.tasks.curves import curves_of
@@ -49,12 +49,21 @@ class Classification:
         classes, positive = tuple(details["classes"]), details["positive"]
         return cls(classes, None if positive is None else classes.index(positive))
 
-    def details(self, y: Ints) -> dict[str, Any]:
-        counts = np.bincount(y, minlength=len(self.classes)).tolist()
-        return {
+    def details(self, outcomes: Outcomes) -> dict[str, Any]:
+        counts = np.bincount(outcomes.counted_y, minlength=len(self.classes)).tolist()
+        details: dict[str, Any] = {
             "classes": dict(zip(self.classes, counts, strict=True)),
             "positive": None if self.positive is None else self.classes[self.positive],
         }
+        if outcomes.weights is not None:
+            shares = self.shares(outcomes).tolist()
+            details["weighted_shares"] = dict(zip(self.classes, shares, strict=True))
+        return details | outcomes.details()
+
+    def shares(self, outcomes: Outcomes) -> Floats:
+        """Return each class's share of the rows' weight."""
+        sizes = np.bincount(outcomes.y, outcomes.weights, minlength=len(self.classes))
+        return sizes / sizes.sum()
 
     def metric(self, name: str) -> Metric:
         return find_metric(name)
@@ -67,10 +76,8 @@ class Classification:
 
     def check_training_rows(self, y: Ints) -> None:
         if len(np.unique(y)) < 2:
-            only = self.classes[y[0]]
-            raise SettingError(
-                f"a fold would train on class {only!r} alone; the others need more rows"
-            )
+            only = f"class {self.classes[y[0]]!r} alone" if len(y) else "no row with a weight"
+            raise SettingError(f"a fold would train on {only}; the others need more rows")
 
     def is_complete(self, y: Ints) -> bool:
         return len(np.unique(y)) == len(self.classes)
@@ -91,7 +98,7 @@ class Classification:
         return Predictions(outcomes, predicted, scores, are_probabilities, self.positive)
 
     def baselines(self, training: Outcomes, tested: Outcomes) -> dict[str, Predictions]:
-        shares = np.bincount(training.y, minlength=len(self.classes)) / len(training)
+        shares = self.shares(training)
         answers = {MAJORITY: int(shares.argmax())}
         if self.positive is not None:
             for index, name in enumerate(self.classes):
@@ -110,7 +117,8 @@ class Classification:
         true, predicted = (
             one_hot(y, len(self.classes)) for y in (predictions.truth, predictions.predicted)
         )
-        counts = true.T.astype(int) @ predicted
+        weights = predictions.outcomes.weights
+        counts = (true.T * (1 if weights is None else weights)) @ predicted
         return {"confusion": mean_counts(counts, repeats), "curves": curves_of(predictions)}
 
     def columns(self, predictions: Predictions) -> dict[str, Array]:
@@ -153,7 +161,7 @@ class Classification:
         return index
 
 
-def mean_counts(counts: Ints, repeats: int) -> list[list[float]]:
+def mean_counts(counts: Array, repeats: int) -> list[list[float]]:
     """Average a confusion matrix over the repeats, so that it adds up to the number of rows."""
     return counts.tolist() if repeats == 1 else (counts / repeats).tolist()
 

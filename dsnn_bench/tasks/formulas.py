@@ -97,7 +97,10 @@ def mcc(predictions: Predictions, weights: Floats) -> Floats:
     true, predicted = tp + fn, tp + fp
     rows = weights.sum(axis=1)
     covariance = tp.sum(axis=1) * rows - (true * predicted).sum(axis=1)
-    true_spread, predicted_spread = (rows**2 - (side**2).sum(axis=1) for side in (true, predicted))
+    # Written this way, a spread is exactly 0 if one class has all the weight.
+    true_spread, predicted_spread = (
+        (side * (side.sum(axis=1, keepdims=True) - side)).sum(axis=1) for side in (true, predicted)
+    )
     correlation = ratio(covariance, np.sqrt(true_spread * predicted_spread), if_empty=0.0)
     return np.where(true_spread > 0, correlation, np.nan)
 
@@ -228,15 +231,16 @@ def mae(predictions: Predictions, weights: Floats) -> Floats:
 def r2(predictions: Predictions, weights: Floats) -> Floats:
     """Return R² against each fold's own mean, so that drift between folds earns no credit.
 
-    If some fold's target is constant, the mean of all rows is used instead. The weights do not move
-    these means, which would follow the few rows of a small fold too well.
+    If some fold's target is constant, the mean of all rows is used instead. Only the rows' own
+    weights move these means. The weightings would make them follow a small fold too well.
     """
-    folds = predictions.rows_by_fold()
-    deviations = predictions.truth.astype(float)
-    if not all(np.ptp(deviations[rows]) for rows in folds):
-        folds = [np.arange(len(deviations))]
-    for rows in folds:
+    outcomes, deviations = predictions.outcomes, predictions.truth.astype(float)
+    of_rows, is_counted = outcomes.relative_weights, outcomes.is_counted
+    folds = [rows[is_counted[rows]] for rows in predictions.rows_by_fold()]
+    if not all(len(rows) and np.ptp(deviations[rows]) for rows in folds):
+        folds = [np.flatnonzero(is_counted)]
+    for rows in filter(len, folds):
         deviations[rows] -= deviations[rows[0]]  # so that a constant leaves exactly 0
-        deviations[rows] -= deviations[rows].mean()
+        deviations[rows] -= np.average(deviations[rows], weights=of_rows[rows])
     errors = predictions.truth - predictions.predicted
     return 1 - ratio(weights @ np.square(errors), weights @ np.square(deviations))

@@ -98,11 +98,13 @@ class Metric:
     def weighted(self, predictions: Predictions, weights: Floats) -> Floats:
         """Return a score for each weighting of the rows, or NaN where it is undefined.
 
-        `weights` is weightings x rows. Every score comes through here, and no other code calls a
-        formula.
+        `weights` is weightings x rows, and multiplies the rows' own weights. Every score comes
+        through here, and no other code calls a formula.
         """
         if not self._can_score(predictions):
             return np.full(len(weights), np.nan)
+        if (of_rows := predictions.outcomes.weights) is not None:
+            weights = weights * of_rows
         return self.formula(predictions, weights) * (100 if self.unit == "%" else 1)
 
     def _can_score(self, predictions: Predictions) -> bool:
@@ -113,7 +115,7 @@ class Metric:
         return self.needs != "probabilities" or predictions.are_probabilities
 
     def of(self, predictions: Predictions | None) -> float:
-        """Return the score with every row counted once. None, for a failed fit, gives NaN."""
+        """Return the score of all the rows. None, for a failed fit, gives NaN."""
         if predictions is None:
             return math.nan
         return float(self.weighted(predictions, np.ones((1, len(predictions.truth))))[0])

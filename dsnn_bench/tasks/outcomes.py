@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
-from dsnn_bench.core.arrays import Array, Ints
+from dsnn_bench.core.arrays import Array, Bools, Floats, Ints
+from dsnn_bench.core.row_weights import effective_count, relative
 
 
 @dataclass(frozen=True, eq=False)
@@ -14,8 +15,7 @@ class Outcomes:
     """The target of some rows, with their other roles. A role has a value for every row, or none.
 
     The roles travel together, so a new one needs only a field here to be sliced with its rows,
-    hashed into each fit's key, stored with the predictions and shown to the metrics. An estimator
-    gets each role that its `fit` has a parameter for, so the fields are named as those are.
+    hashed into each fit's key, stored with the predictions and shown to the metrics.
     """
 
     y: Array
@@ -24,6 +24,8 @@ class Outcomes:
     """Rows of one group are never on both sides of a split."""
     times: Ints | None = None
     """Each row's place in time. Equal times have equal places."""
+    sample_weight: Floats | None = None
+    """How many rows of the population each row stands for."""
 
     def __len__(self) -> int:
         return len(self.y)
@@ -32,6 +34,39 @@ class Outcomes:
     def roles(self) -> dict[str, Array]:
         """The roles that these rows have, by name."""
         return {name: values for name, values in vars(self).items() if values is not None}
+
+    @property
+    def weights(self) -> Floats | None:
+        """How much each row counts, in training and in every score. None if all count alike."""
+        return self.sample_weight
+
+    @property
+    def relative_weights(self) -> Floats:
+        """The weights with a mean of 1. They are all 1 if the rows count alike."""
+        return relative(self.weights, len(self))
+
+    @property
+    def is_counted(self) -> Bools:
+        """Whether each row has a weight over 0."""
+        return self.relative_weights > 0
+
+    @property
+    def counted_y(self) -> Array:
+        return self.y[self.is_counted]
+
+    def for_training(self) -> dict[str, Array]:
+        """Return the roles as arguments of `fit`.
+
+        The rows that count get a mean weight of 1, so that a penalty means the same in any unit.
+        """
+        roles = {"y": self.y, "groups": self.groups, "times": self.times}
+        if self.weights is not None:
+            roles["sample_weight"] = self.relative_weights * self.is_counted.mean()
+        return {name: values for name, values in roles.items() if values is not None}
+
+    def details(self) -> dict[str, Any]:
+        """Describe any weights as JSON values."""
+        return {} if self.weights is None else {"effective_rows": effective_count(self.weights)}
 
     @property
     def group_count(self) -> int | None:

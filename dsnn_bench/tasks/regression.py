@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from dsnn_bench.core.arrays import Array, Floats, Ints, quantile_bins
+from dsnn_bench.core.row_weights import median
 from dsnn_bench.tasks.metrics import Metric, find_metric
 from dsnn_bench.tasks.outcomes import Outcomes
 from dsnn_bench.tasks.predictions import Predictions
@@ -43,12 +44,19 @@ class Regression:
     def from_details(cls, details: Mapping[str, Any]) -> Self:
         return cls(details["magnitude"])
 
-    def details(self, y: Floats) -> dict[str, Any]:
+    def details(self, outcomes: Outcomes) -> dict[str, Any]:
+        y = outcomes.y
         sd = y.std(ddof=1 if len(y) > 1 else 0)
         figures = {"mean": y.mean(), "sd": sd, "median": np.median(y)}
         figures |= {"least": y.min(), "most": y.max()}
+        if outcomes.weights is not None:
+            figures["weighted_mean"] = np.average(y, weights=outcomes.weights)
         target = {name: self._rounded(value) for name, value in figures.items()}
-        return {"task": self.name, "magnitude": self.magnitude, "target": target}
+        return {
+            "task": self.name,
+            "magnitude": self.magnitude,
+            "target": target,
+        } | outcomes.details()
 
     def metric(self, name: str) -> Metric:
         metric = find_metric(name)
@@ -64,7 +72,7 @@ class Regression:
         """Accept any targets, since a model can simply predict a constant one."""
 
     def is_complete(self, y: Floats) -> bool:
-        return bool(np.ptp(y))
+        return bool(len(y) and np.ptp(y))
 
     def untrained_classes(self, training: Floats, truth: Floats) -> list[str]:
         return []
@@ -77,7 +85,8 @@ class Regression:
 
     def baselines(self, training: Outcomes, tested: Outcomes) -> dict[str, Predictions]:
         """Predict the training mean, and the training median, which is harder to beat in MAE."""
-        answers = {MEAN: training.y.mean(), MEDIAN: np.median(training.y)}
+        y, weights = training.y, training.weights
+        answers = {MEAN: np.average(y, weights=weights), MEDIAN: median(y, weights)}
         return {
             name: Predictions(tested, np.full(len(tested), value))
             for name, value in answers.items()
@@ -88,8 +97,10 @@ class Regression:
 
     def diagnostics(self, predictions: Predictions, repeats: int = 1) -> dict[str, Any]:
         count = len(predictions.truth)
-        rows = np.unique(np.linspace(0, count - 1, min(count, MOST_POINTS_PLOTTED)).round())
-        shown = predictions.take(rows.astype(int))
+        # Rows are taken at even steps of their running weight, so the points show the population.
+        places = np.linspace(0, count - 1, min(count, MOST_POINTS_PLOTTED)).round()
+        running = predictions.outcomes.relative_weights.cumsum()
+        shown = predictions.take(np.unique(np.searchsorted(running, places + 0.5)))
         points = {"observed": shown.truth, "predicted": shown.predicted}
         return {
             "points": {name: self._rounded(values) for name, values in points.items()}

@@ -34,7 +34,7 @@ class Task(Protocol):
     def from_details(cls, details: Mapping[str, Any]) -> Self:
         """Rebuild the task of a stored run from what `details` returned."""
 
-    def details(self, y: Array) -> dict[str, Any]:
+    def details(self, outcomes: Outcomes) -> dict[str, Any]:
         """Describe the task and these targets as JSON values."""
 
     def metric(self, name: str) -> Metric:

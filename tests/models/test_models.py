@@ -22,7 +22,8 @@ from dsnn_bench import (
     SNNClassifier,
     SVMClassifier,
 )
-from dsnn_bench.models.external import ExternalClassifier, ExternalRegressor
+from dsnn_bench.models.external import External, ExternalClassifier, ExternalRegressor
+from dsnn_bench.models.linear import LinearClassifier
 
 every_model = pytest.mark.parametrize("model", EVERY_MODEL, ids=lambda model: type(model).__name__)
 
@@ -46,7 +47,12 @@ def scores(model, frame):
     ids=lambda estimator: type(estimator).__name__,
 )
 def test_passes_scikit_learns_checks(estimator):
-    results = check_estimator(estimator, on_fail=None)
+    # As with scikit-learn's own models, a random or a nearest row cannot stand for its copies.
+    # Our regressors also round their target, by more than this check allows.
+    unlike_copies = {"check_sample_weight_equivalence_on_dense_data": "it samples or ranks rows"}
+    is_exact = isinstance(estimator, LinearClassifier | External)
+    expected = None if is_exact else unlike_copies
+    results = check_estimator(estimator, on_fail=None, expected_failed_checks=expected)
     assert not {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"}
     assert len(results) > 30
 

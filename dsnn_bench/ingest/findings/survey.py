@@ -4,7 +4,7 @@ from pathlib import Path
 
 from dsnn_bench.core.errors import under
 from dsnn_bench.ingest.cells import CellReader
-from dsnn_bench.ingest.findings import duplicates, misread, missing_codes
+from dsnn_bench.ingest.findings import duplicates, misread, missing_codes, roles
 from dsnn_bench.ingest.findings.finding import Finding
 from dsnn_bench.ingest.findings.leakage import leaking_columns
 from dsnn_bench.ingest.findings.subjects import Subjects, repeated_subjects
@@ -60,7 +60,8 @@ def survey(
     reported = {finding.column: finding.stops for finding in findings}
     if raw.has_weights:
         problem = "the file gives its rows weights, which are not used: each row counts once"
-        findings.append(Finding(problem, "remove them", stops=True, file=files[0]))
+        remedy = "move them to a column, and name it in `dataset.weights`"
+        findings.append(Finding(problem, remedy, stops=True, file=files[0]))
     if group:
         findings += misread.doubtful_labels(dataset.written_groups, group, "group")
     if fold:
@@ -75,6 +76,7 @@ def survey(
         if finding.column not in reported or is_graver:
             reported[finding.column] = finding.stops
             findings.append(finding)
+    findings += roles.sampling_weights(dataset)
     findings += misread.doubtful_classes(dataset, source.target.column)
     findings += misread.lookalike_levels(dataset)
     findings += misread.dates_read_as_numbers(reader, dataset)

@@ -105,11 +105,16 @@ class Network:
         blocks = row_blocks(len(inputs), max(self.sizes), _CELLS_AT_ONCE)
         return np.vstack([self._sums(layers, inputs[block]) for block in blocks])
 
-    def loss(self, inputs: Floats, targets: Floats, loss: Objective) -> float:
+    def loss(
+        self, inputs: Floats, targets: Floats, loss: Objective, weights: Floats | float = 1
+    ) -> float:
+        """Return the mean loss. Any `weights` are a column, with a mean of about 1."""
         logits = self.logits(inputs)
         if loss == "cross_entropy":
-            return float((np.logaddexp(0, logits) - targets * logits).sum() / len(inputs))
-        return float(((_outputs_of(logits, loss) - targets) ** 2).sum() / 2 / len(inputs))
+            losses = np.logaddexp(0, logits) - targets * logits
+        else:
+            losses = (_outputs_of(logits, loss) - targets) ** 2 / 2
+        return float((weights * losses).sum() / len(inputs))
 
     def _sums(self, layers: list[Floats], inputs: Floats) -> Floats:
         """Run the inputs through `layers`, and return the last one's sums before squashing."""
@@ -197,11 +202,13 @@ class Backpropagation:
         self._sums = [aligned_zeros(rows, units) for units in network.sizes[1:]]
         self._errors: list[Array] = [aligned_zeros(rows, units) for units in network.sizes[1:-1]]
 
-    def __call__(self, extended_inputs: Floats, targets: Floats) -> Floats:
+    def __call__(
+        self, extended_inputs: Floats, targets: Floats, weights: Floats | float = 1
+    ) -> Floats:
         rows = len(targets)
         logits, hidden = self._forward(extended_inputs)
         outputs = _outputs_of(logits, self._loss)
-        error = (outputs - targets) / rows
+        error = weights * (outputs - targets) / rows
         if self._loss == "squared":
             error *= outputs * (1 - outputs)
         for depth in range(len(hidden), 0, -1):
@@ -212,9 +219,9 @@ class Backpropagation:
             error.sum(axis=0, out=layer_gradient[-1])
             error *= self._gain
             np.matmul(signal.T, error, out=layer_gradient[:-1])
-            weights = np.ascontiguousarray(self._layers[depth][:-1].T)
+            transposed = np.ascontiguousarray(self._layers[depth][:-1].T)
             # With one output, `matmul` would bypass BLAS and take eight times as long as `dot`.
-            error = np.dot(error, weights, out=self._errors[depth - 1][:rows])
+            error = np.dot(error, transposed, out=self._errors[depth - 1][:rows])
             _times_slope(error, signal, mask, self._unit == "relu", self._unit == "logistic")
         np.matmul(extended_inputs.T, error, out=self._layer_gradients[0])
         return self._gradient

@@ -13,6 +13,7 @@ from scipy.linalg.blas import saxpy
 
 from dsnn_bench.core.arrays import Floats, Ints, aligned_zeros, row_blocks
 from dsnn_bench.core.compiled import compiled
+from dsnn_bench.core.row_weights import relative
 from dsnn_bench.core.settings import Count, Positive, Share
 from dsnn_bench.learning.network.feedforward import (
     Backpropagation,
@@ -23,6 +24,7 @@ from dsnn_bench.learning.network.feedforward import (
     Unit,
 )
 from dsnn_bench.learning.validation import hold_out
+from dsnn_bench.table.table import Table
 
 ValidationScore = Callable[[Network], float]
 """Scores the network after an epoch. Lower is better."""
@@ -59,23 +61,28 @@ def train_with_early_stopping(
     inputs: Floats,
     targets: Floats,
     strata: Ints,
-    groups: Ints | None,
+    table: Table,
     hidden: tuple[int, ...],
     training: Training,
     rng: np.random.Generator,
 ) -> Network:
     """Train a network, and stop early on the loss of a held-out share of the rows.
 
-    If no row is held out, the training loss decides when to stop.
+    `table` gives the rows' groups and weights. If no row is held out, the training loss decides
+    when to stop.
     """
     inputs, targets = inputs.astype(np.float32), targets.astype(np.float32)
-    held = hold_out(strata, groups, training.validation, rng)
-    validation_rows = (inputs[held], targets[held]) if held.any() else (inputs, targets)
+    weights = table.relative_weights.astype(np.float32)
+    held = hold_out(strata, table.groups, training.validation, rng)
+    validated = held if held.any() else slice(None)
+    validation_rows = inputs[validated], targets[validated]
 
     def validation_score(network: Network) -> float:
-        return network.loss(*validation_rows, training.objective())
+        return network.loss(*validation_rows, training.objective(), weights[validated, None])
 
-    return train(inputs[~held], targets[~held], hidden, training, validation_score, rng)
+    return train(
+        inputs[~held], targets[~held], hidden, training, validation_score, rng, weights[~held]
+    )
 
 
 def train(
@@ -85,11 +92,12 @@ def train(
     training: Training,
     validation_score: ValidationScore,
     rng: np.random.Generator,
+    weights: Floats | None = None,
 ) -> Network:
     """Train a network, and return it as it was at the epoch with the lowest `validation_score`."""
     sizes = (inputs.shape[1], *hidden, targets.shape[1])
     network = Network.random(sizes, training.unit, rng, training.initial_sd)
-    run_epoch = Epoch(network, inputs, targets, training, rng)
+    run_epoch = Epoch(network, inputs, targets, training, rng, weights)
     best, best_score = network, np.inf
     last_gain = 0
     for epoch in range(training.epochs):
@@ -117,9 +125,11 @@ class Epoch:
         targets: Floats,
         training: Training,
         rng: np.random.Generator,
+        weights: Floats | None = None,
     ) -> None:
         self._inputs = network.extend(inputs.astype(np.float32, copy=False))
         self._targets = targets.astype(np.float32, copy=False)
+        self._weights = relative(weights, len(inputs)).astype(np.float32)[:, None]
         self._rng = rng
         self._batches = list(row_blocks(len(inputs), 1, training.batch_size))
         rows = self._batches[0].stop
@@ -134,7 +144,8 @@ class Epoch:
         for batch in self._batches:
             rows = order[batch]
             inputs, targets = self._inputs.take(rows, axis=0), self._targets.take(rows, axis=0)
-            self._optimiser.step(self._backpropagate(inputs, targets))
+            weights = self._weights.take(rows, axis=0)
+            self._optimiser.step(self._backpropagate(inputs, targets, weights))
 
 
 class SGD:

@@ -11,6 +11,7 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 
 from dsnn_bench.core.arrays import Floats, Ints
+from dsnn_bench.core.row_weights import relative
 from dsnn_bench.learning.moments import centred_blocks, mean_and_scatter
 from dsnn_bench.learning.validation import left_out_residuals
 
@@ -43,21 +44,30 @@ class Readout:
 
 
 def fit_readout(
-    activations: Floats, targets: Floats, groups: Ints | None = None, ridge: float | None = None
+    activations: Floats,
+    targets: Floats,
+    groups: Ints | None = None,
+    ridge: float | None = None,
+    sample_weight: Floats | None = None,
 ) -> Readout:
     """Regress the targets on the activations. With `ridge=None`, choose it on these rows.
 
     Several columns of targets are the indicators of classes, whose probabilities are calibrated.
     """
-    readout, held_out = regress(activations, targets, groups, ridge)
+    readout, held_out = regress(activations, targets, groups, ridge, sample_weight)
     if targets.shape[1] == 1:
         return readout
     scored = ~np.isnan(held_out[:, 0])
-    return replace(readout, sharpness=_calibrate(held_out[scored], targets[scored]))
+    row_weights = relative(sample_weight, len(targets))[scored, None]
+    return replace(readout, sharpness=_calibrate(held_out[scored], targets[scored], row_weights))
 
 
 def regress(
-    activations: Floats, targets: Floats, groups: Ints | None, ridge: float | None
+    activations: Floats,
+    targets: Floats,
+    groups: Ints | None,
+    ridge: float | None,
+    sample_weight: Floats | None,
 ) -> tuple[Readout, Floats]:
     """Fit a ridge regression, and return it with each row's held-out prediction.
 
@@ -65,12 +75,16 @@ def regress(
     and the other rows get NaN.
     """
     rows = len(activations)
-    target_means = targets.mean(axis=0)
-    mean, scatter = mean_and_scatter(activations)
+    row_weights = relative(sample_weight, rows)[:, None]
+    target_means = np.average(targets, axis=0, weights=sample_weight)
+    mean, scatter = mean_and_scatter(
+        activations, None if sample_weight is None else row_weights[:, 0]
+    )
     variances, axes = np.linalg.eigh(scatter)
     variances = np.maximum(variances, 0)
     moments = sum(
-        centred.T @ targets[block] for block, centred in centred_blocks(activations, mean)
+        centred.T @ (row_weights[block] * targets[block])
+        for block, centred in centred_blocks(activations, mean)
     )
     moments = axes.T @ moments
 
@@ -83,35 +97,39 @@ def regress(
     validation = np.flatnonzero(units % stride == 0)
     scores = (activations[validation] - mean) @ axes
     residuals = targets[validation] - target_means - scores @ (shrinkage[:, :, None] * moments)
+    # A row of weight w acts as an unweighted one that is multiplied by the root of w.
+    roots = np.sqrt(row_weights[validation])
+    residuals *= roots
     if groups is None:
-        leverage = 1 / rows + shrinkage @ np.square(scores).T
+        leverage = (1 / rows + shrinkage @ np.square(scores).T) * row_weights[validation, 0]
         residuals /= np.maximum(1 - leverage, 1e-9)[:, :, None]
     else:
         for index, shrunk in enumerate(np.sqrt(shrinkage)):
-            root = np.column_stack([scores * shrunk, np.full(len(scores), rows**-0.5)])
+            root = roots * np.column_stack([scores * shrunk, np.full(len(scores), rows**-0.5)])
             residuals[index] = left_out_residuals(root, residuals[index], groups[validation])
     best = np.square(residuals).sum(axis=(1, 2)).argmin()
 
     weights = axes @ (shrinkage[best, :, None] * moments)
     readout = Readout(weights, target_means - mean @ weights, 1.0, float(ridges[best]))
     held_out = np.full_like(targets, np.nan)
-    held_out[validation] = targets[validation] - residuals[best]
+    held_out[validation] = targets[validation] - residuals[best] / roots
     return readout, held_out
 
 
-def _calibrate(scores: Floats, indicators: Floats) -> float:
+def _calibrate(scores: Floats, indicators: Floats, row_weights: Floats) -> float:
     """Return the sharpness with which softmax(sharpness * scores) best fits held-out scores.
 
     This is temperature scaling, in which the sharpness is the inverse of the temperature.
     """
     rows, classes = indicators.shape
-    targets = indicators + (1 / classes - indicators) * SMOOTHING_ROWS / rows
+    targets = row_weights * (indicators + (1 / classes - indicators) * SMOOTHING_ROWS / rows)
 
     def objective(point: Floats) -> tuple[float, Floats]:
         sharpened = np.exp(USUAL_LOG_SHARPNESS + point[0]) * scores
         log_probabilities = log_softmax(sharpened, axis=1)
         loss = point @ point / 2 - np.vdot(targets, log_probabilities)
-        return float(loss), np.vdot(np.exp(log_probabilities) - targets, sharpened) + point
+        errors = row_weights * np.exp(log_probabilities) - targets
+        return float(loss), np.vdot(errors, sharpened) + point
 
     result = minimize(
         objective, np.zeros(1), jac=True, method="L-BFGS-B", bounds=[_LOG_SHARPNESS_BOUNDS]

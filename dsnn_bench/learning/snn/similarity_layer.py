@@ -46,7 +46,7 @@ def _fit_autoencoder(table: Table, units: int, seed: int) -> Autoencoder:
     no_strata = np.zeros(len(table), dtype=int)
     inputs, rng = targets - encoder.means, generator(seed, "autoencoder")
     network = train_with_early_stopping(
-        inputs, targets, no_strata, table.groups, (units,), _AUTOENCODER_TRAINING, rng
+        inputs, targets, no_strata, table, (units,), _AUTOENCODER_TRAINING, rng
     )
     return Autoencoder(encoder, network)
 

@@ -180,10 +180,10 @@ def squared_distances(side: int) -> Floats:
     return (row[:, None] - row) ** 2 + (column[:, None] - column) ** 2
 
 
-def class_counts(best_units: Ints, y: Ints, side: int) -> Floats:
+def class_counts(best_units: Ints, y: Ints, side: int, weights: Floats | float = 1) -> Floats:
     """Count the rows of each class that each unit wins, as units x classes."""
     counts = np.zeros((side**2, y.max() + 1))
-    np.add.at(counts, (best_units, y), 1)
+    np.add.at(counts, (best_units, y), weights)
     return counts
 
 

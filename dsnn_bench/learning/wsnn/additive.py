@@ -149,7 +149,7 @@ def fit_additive_layer(
         for column, column_knots in knots.items()
     ]
     prior = Prior(similarities, target.freedom)
-    row_weights = effective_row_weights(target.values, table.groups)
+    row_weights = effective_row_weights(target.values, table)
     model = target.regression(_basis(knots, table), row_weights)
     effects = np.zeros((model.basis.shape[1], target.values.shape[1]))
     for _ in range(_EVIDENCE_UPDATES):

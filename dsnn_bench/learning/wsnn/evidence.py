@@ -63,9 +63,12 @@ class Noise(NamedTuple):
     row: float
     group: float
 
-    def add_to(self, covariance: Floats, groups: Ints | None) -> None:
-        """Add the noise variances to a square covariance matrix, in place."""
-        covariance[np.diag_indices_from(covariance)] += self.row
+    def add_to(self, covariance: Floats, groups: Ints | None, weights: Floats) -> None:
+        """Add the noise variances to a square covariance matrix, in place.
+
+        A row of weight w counts as the mean of w rows, so its own variance is divided by w.
+        """
+        covariance[np.diag_indices_from(covariance)] += self.row / weights
         if groups is not None:
             covariance[groups[:, None] == groups] += self.group
 
@@ -107,7 +110,10 @@ class Evidence:
         self, family: KernelFamily, table: Table, target: Target, blocks: list[Ints]
     ) -> None:
         self._family, self._target = family, target
-        self._blocks = [(target.values[rows], table.take(rows).groups) for rows in blocks]
+        weights = table.relative_weights
+        self._blocks = [
+            (target.values[rows], table.take(rows).groups, weights[rows]) for rows in blocks
+        ]
         self._prior_spread = np.r_[family.prior_spread, _SETTING_PRIOR_SPREADS]
 
     def best(self) -> tuple[Floats, Noise]:
@@ -142,11 +148,11 @@ class Evidence:
 
     def _of_block(self, parameters: Floats, block: int) -> tuple[float, Floats]:
         target = self._target
-        values, groups = self._blocks[block]
+        values, groups, weights = self._blocks[block]
         noise, sharpness = self._settings(parameters)
         covariance, backward = self._family.forward(parameters[:-3], block)
         covariance = covariance + BIAS_VARIANCE
-        noise.add_to(covariance, groups)
+        noise.add_to(covariance, groups, weights)
         inverse, log_determinant = invert(covariance)
         centred = values - target.means
         dual = inverse @ centred
@@ -161,7 +167,7 @@ class Evidence:
         same_group = None if groups is None else groups[:, None] == groups
         leave_out = _leaving_out(inverse, same_group)
         residuals = leave_out(dual)
-        left_out = target.left_out_loss(values, residuals, sharpness)
+        left_out = target.left_out_loss(values, residuals, weights[:, None], sharpness)
         by_dual = leave_out(left_out.by_prediction)
         if same_group is None:
             within = inverse * (by_dual * residuals).sum(axis=1)
@@ -169,7 +175,7 @@ class Evidence:
             within = inverse @ (by_dual @ residuals.T * same_group)
         slope += (inverse @ by_dual) @ dual.T - within @ inverse
 
-        by_row_noise = np.trace(slope) * (noise.row - target.least_noise)
+        by_row_noise = (slope.diagonal() / weights).sum() * (noise.row - target.least_noise)
         by_group_noise = 0 if same_group is None else slope[same_group].sum() * noise.group
         gradient = np.r_[backward(slope), by_row_noise, by_group_noise, left_out.by_log_sharpness]
         return float(loss + left_out.value), gradient

@@ -46,7 +46,7 @@ class KernelRegression:
     def __init__(self, kernel: Kernel, noise: Noise, table: Table, targets: Floats) -> None:
         self.kernel, self.table, self.targets = kernel, table, targets
         self.points = kernel.points(table)
-        self._noise = noise
+        self._noise, self._row_weights = noise, table.relative_weights
 
     def layer(self, prototypes: Ints) -> TrainedLayer:
         """Fit a layer, by Nyström's method unless all rows are prototypes.
@@ -75,7 +75,7 @@ class KernelRegression:
         first = np.count_nonzero(~left_out)
         rows = rows[order]
         gram = self._covariance(rows, self.points[rows])
-        self._noise.add_to(gram, self._groups(rows))
+        self._noise.add_to(gram, self._groups(rows), self._row_weights[rows])
         factor = cholesky(gram.T, lower=True, overwrite_a=True, check_finite=False)
         weights = cho_solve((factor, True), self.targets[rows], check_finite=False)[order.argsort()]
 
@@ -94,11 +94,11 @@ class KernelRegression:
         """Return each prototype's weights, and each row's residuals with its group left out."""
         block_count = math.ceil(len(self.table) * len(prototypes) / _CELLS_AT_ONCE)
         blocks = fold_masks(len(self.table), self.table.groups, block_count)
-        targets = self._decorrelated(self.targets, self.table.groups)
+        targets = self._whitened(self.targets, slice(None))
         gram = self._noise.row * (self.kernel.covariance(prototypes, prototypes) + BIAS_VARIANCE)
         moments = np.zeros((len(prototypes), targets.shape[1]))
         for rows in blocks:
-            activations = self._decorrelated(self._covariance(rows, prototypes), self._groups(rows))
+            activations = self._whitened(self._covariance(rows, prototypes), rows)
             gram += activations.T @ activations
             moments += activations.T @ targets[rows]
         # Duplicate prototypes would make the matrix singular without this jitter.
@@ -108,14 +108,14 @@ class KernelRegression:
 
         residuals = np.empty_like(targets)
         for rows in blocks:
-            groups = self._groups(rows)
-            activations = self._decorrelated(self._covariance(rows, prototypes), groups)
+            activations = self._whitened(self._covariance(rows, prototypes), rows)
             root = solve_triangular(factor, activations.T, lower=True, check_finite=False).T
             in_sample = targets[rows] - activations @ weights
-            residuals[rows] = left_out_residuals(root, in_sample, groups)
-        return weights, self._decorrelated(residuals, self.table.groups, power=-1)
+            residuals[rows] = left_out_residuals(root, in_sample, self._groups(rows))
+        residuals /= np.sqrt(self._row_weights[:, None])
+        return weights, self._decorrelated(residuals, slice(None), power=-1)
 
-    def _groups(self, rows: Ints | Bools) -> Ints | None:
+    def _groups(self, rows: Ints | Bools | slice) -> Ints | None:
         return None if self.table.groups is None else self.table.groups[rows]
 
     def _covariance(self, rows: Ints | Bools, prototypes: Floats) -> Floats:
@@ -123,10 +123,16 @@ class KernelRegression:
         covariance += BIAS_VARIANCE
         return covariance
 
-    def _decorrelated(self, values: Floats, groups: Ints | None, power: int = 1) -> Floats:
+    def _whitened(self, values: Floats, rows: Bools | slice) -> Floats:
+        """Transform these rows' values, so that their noises are independent and equally large."""
+        return np.sqrt(self._row_weights[rows, None]) * self._decorrelated(values, rows)
+
+    def _decorrelated(self, values: Floats, rows: Bools | slice, power: int = 1) -> Floats:
         """Shrink each group's mean to make its rows' noises independent. Power -1 undoes it."""
-        if groups is None:
+        if (groups := self._groups(rows)) is None:
             return values
-        sizes = np.bincount(groups)[groups]
+        weights = self._row_weights[rows, None]
+        sizes = np.bincount(groups, weights[:, 0])[groups]
         kept = (1 + sizes * self._noise.group / self._noise.row) ** (-power / 2)
-        return values - (1 - kept[:, None]) * group_means(values, groups)
+        means = group_means(weights * values, groups) / group_means(weights, groups)
+        return values - (1 - kept[:, None]) * means

@@ -5,6 +5,7 @@ dominates. One output goes over them all, and no prediction passes the target's 
 """
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from scipy import stats
@@ -57,18 +58,19 @@ def train_for_numbers(
     """Train the layers, their stack and the error model on a standardised target `y`."""
     # Only the unwarped target gets a trend. Mapped back from the warp, a trend would explode on a
     # far-out number.
-    with_trend = replace(settings, has_trend=True)
-    trained, column_use = train_layers(shuffled, Numbers(y[:, None]), with_trend, seed)
+    with_trend, weights = replace(settings, has_trend=True), shuffled.sample_weight
+    trained, column_use = train_layers(shuffled, Numbers(y[:, None], weights), with_trend, seed)
     trend = next((layer for layer, _ in trained if isinstance(layer, Trend)), None)
     warped_y = _warp(y)
     # An additive model gets no warp, because mapping a sum back would let its columns interact.
     if settings.aggregation != "additive" and np.square(warped_y - y).mean() > _LEAST_WARP:
-        warped, _ = train_layers(shuffled, Numbers(warped_y[:, None]), settings, seed)
-        trained += [_unwarped(warped_layer, warped_y, y) for warped_layer in warped]
-    row_weights = effective_row_weights(y[:, None], shuffled.groups)
+        warped, _ = train_layers(shuffled, Numbers(warped_y[:, None], weights), settings, seed)
+        trained += [_unwarped(layer, warped_y, y, weights) for layer in warped]
+    row_weights = effective_row_weights(y[:, None], shuffled)
     folds = _error_folds(trained, shuffled.groups)
     stack, held_out = stack_for_numbers(trained, y, row_weights, folds)
-    return NumericOutput(stack, trend, ErrorDistribution.fit(held_out, y, folds)), column_use
+    errors = ErrorDistribution.fit(held_out, y, folds, weights)
+    return NumericOutput(stack, trend, errors), column_use
 
 
 def _error_folds(trained: list[TrainedLayer], groups: Ints | None) -> list[Bools]:
@@ -114,7 +116,9 @@ class Unwarped:
         return np.interp(self.layer.scores(table), self.grid, self.expected)
 
 
-def _unwarped(trained: TrainedLayer, scores: Floats, y: Floats) -> TrainedLayer:
+def _unwarped(
+    trained: TrainedLayer, scores: Floats, y: Floats, weights: Floats | None
+) -> TrainedLayer:
     """Map a layer that was trained on the warped `scores` back to the scale of `y`.
 
     Inverting the warp alone would give the median. Duan's smearing gives the mean, by averaging the
@@ -122,7 +126,8 @@ def _unwarped(trained: TrainedLayer, scores: Floats, y: Floats) -> TrainedLayer:
     """
     residuals = scores - trained.held_out[:, 0]
     quantiles = (np.arange(_RESIDUAL_QUANTILES) + 0.5) / _RESIDUAL_QUANTILES
-    residuals = np.nanquantile(residuals, quantiles)
+    method: Any = "linear" if weights is None else "inverted_cdf"  # NumPy weighs only the latter.
+    residuals = np.nanquantile(residuals, quantiles, method=method, weights=weights)
     grid = np.linspace(scores.min(), scores.max(), _GRID_POINTS)
     order = y.argsort()
     expected = np.interp(grid[:, None] + residuals, scores[order], y[order]).mean(axis=1)

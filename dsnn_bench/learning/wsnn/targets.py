@@ -164,18 +164,24 @@ class Target:
     indicators: Floats
     """One-hot classes, or bins of a number, for screening to test columns against."""
 
-    def __init__(self, values: Floats) -> None:
+    def __init__(self, values: Floats, weights: Floats | None = None) -> None:
         self.values = values
         """The targets, as rows x outputs."""
-        self.means = values.mean(axis=0)
+        self._weights = weights
+        self.means = np.average(values, axis=0, weights=weights)
         self.scaled = self.gain * (values - self.means)
         """The centred and scaled targets, which a kernel layer is fitted to."""
 
     def take(self, rows: Bools) -> Self:
-        return type(self)(self.values[rows])
+        return type(self)(self.values[rows], None if self._weights is None else self._weights[rows])
 
-    def left_out_loss(self, values: Floats, residuals: Floats, sharpness: float) -> LeftOutLoss:
-        """Return the loss of the left-out predictions, which are `values - residuals`."""
+    def left_out_loss(
+        self, values: Floats, residuals: Floats, weights: Floats, sharpness: float
+    ) -> LeftOutLoss:
+        """Return the loss of the left-out predictions, which are `values - residuals`.
+
+        `weights` is a column of the rows' weights.
+        """
         raise NotImplementedError
 
     def regression(self, basis: sparse.csr_array, row_weights: Floats) -> Regression:
@@ -189,17 +195,19 @@ class Classes(Target):
     least_noise = 0.02
     gain = np.exp(USUAL_LOG_SHARPNESS)
 
-    def __init__(self, values: Floats) -> None:
-        super().__init__(values)
+    def __init__(self, values: Floats, weights: Floats | None = None) -> None:
+        super().__init__(values, weights)
         self.freedom = values.shape[1] - 1
         self.variance = 1 - float(self.means @ self.means)
         self.indicators = values
 
-    def left_out_loss(self, values: Floats, residuals: Floats, sharpness: float) -> LeftOutLoss:
+    def left_out_loss(
+        self, values: Floats, residuals: Floats, weights: Floats, sharpness: float
+    ) -> LeftOutLoss:
         logits = sharpness * (values - residuals)
         log_probabilities = log_softmax(logits, axis=1)
-        error = np.exp(log_probabilities) - values
-        loss = -float(np.vdot(values, log_probabilities))
+        error = weights * (np.exp(log_probabilities) - values)
+        loss = -float(np.vdot(weights * values, log_probabilities))
         return LeftOutLoss(loss, sharpness * error, float(np.vdot(error, logits)))
 
     def regression(self, basis: sparse.csr_array, row_weights: Floats) -> Regression:
@@ -215,18 +223,20 @@ class Numbers(Target):
     freedom = 1
     variance = 1.0
 
-    def __init__(self, values: Floats) -> None:
-        super().__init__(values)
+    def __init__(self, values: Floats, weights: Floats | None = None) -> None:
+        super().__init__(values, weights)
         self.indicators = class_indicators(quantile_bins(values[:, 0], _SCREENING_BINS))
 
-    def left_out_loss(self, values: Floats, residuals: Floats, sharpness: float) -> LeftOutLoss:
+    def left_out_loss(
+        self, values: Floats, residuals: Floats, weights: Floats, sharpness: float
+    ) -> LeftOutLoss:
         squares = np.square(sharpness * residuals)
-        loss = (_TAIL_FREEDOM + 1) / 2 * np.log1p(squares / _TAIL_FREEDOM).sum()
-        outlier_weights = (_TAIL_FREEDOM + 1) / (_TAIL_FREEDOM + squares)
+        loss = (_TAIL_FREEDOM + 1) / 2 * (weights * np.log1p(squares / _TAIL_FREEDOM)).sum()
+        outlier_weights = weights * (_TAIL_FREEDOM + 1) / (_TAIL_FREEDOM + squares)
         return LeftOutLoss(
-            float(loss - len(values) * np.log(sharpness)),
+            float(loss - weights.sum() * np.log(sharpness)),
             -outlier_weights * sharpness**2 * residuals,
-            float(np.vdot(outlier_weights, squares)) - len(values),
+            float(np.vdot(outlier_weights, squares) - weights.sum()),
         )
 
     def regression(self, basis: sparse.csr_array, row_weights: Floats) -> Regression:

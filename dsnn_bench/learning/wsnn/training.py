@@ -94,7 +94,7 @@ def train_layers(
     if varying.any():
         settings = replace(settings, declared=varying)
     trained, column_use = _train_once(shuffled, target, settings, seed)
-    effective_rows = effective_row_weights(target.values, shuffled.groups).sum()
+    effective_rows = effective_row_weights(target.values, shuffled).sum()
     parameters = np.count_nonzero(settings.declared) + _OTHER_PARAMETERS
     if settings.learns_weights and effective_rows < _LEAST_ROWS_PER_PARAMETER * parameters:
         # The weights have all but memorised these rows, so leaving one out would flatter them.

@@ -55,7 +55,9 @@ def fit_trend(table: Table, targets: Floats, declared: Floats) -> TrainedLayer:
             linear_columns.add(column)
         axes[column] = replace(column_axes, unit=column_axes.unit * declared[column] ** 0.5)
     inputs = coordinates(axes, table)
-    readout, held_out = regress(inputs, targets, table.groups, ridge=None)
+    readout, held_out = regress(
+        inputs, targets, table.groups, ridge=None, sample_weight=table.sample_weight
+    )
 
     residuals = (targets - readout.outputs(inputs))[:, 0]
     rises = {}

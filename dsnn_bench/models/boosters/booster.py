@@ -89,7 +89,7 @@ class Booster(Wrapper):
         builder, inputs = self._learn_inputs(table.take(training), seed)
         description = Description(estimator=self.path, params=self._params(stops_early=True))
         self.inner_ = trial = builder.build(description)
-        weights = self._fit_arguments(table.take(held), y[held]).get("sample_weight")
+        weights = self._sample_weight(table.take(held), y[held])
         validation = self._validation_arguments(self._inputs(table.take(held)), y[held], weights)
         arguments = self._fit_arguments(table.take(training), y[training])
         trial.fit(inputs, y[training], **arguments, **validation)

@@ -28,13 +28,16 @@ from dsnn_bench.table.features import Circular, Nominal, Numeric
 from dsnn_bench.table.table import Table
 
 NOISE = Noise(row=0.3, group=0.2)
-either_grouping = pytest.mark.parametrize("grouped", [False, True], ids=["rows", "groups"])
+any_roles = pytest.mark.parametrize("roles", ["", "groups", "weights", "groups and weights"])
 
 
-def labelled_table(rows, grouped=False, seed=0):
+def labelled_table(rows, roles="", seed=0):
     frame, y = mixed_frame(rows, seed=seed)
-    groups = np.random.default_rng(0).integers(rows // 3, size=rows) if grouped else None
-    return replace(typed(frame, FEATURES), groups=groups), np.eye(2)[(y == "ill").astype(int)]
+    rng = np.random.default_rng(0)
+    groups = rng.integers(rows // 3, size=rows) if "groups" in roles else None
+    weights = rng.lognormal(2, 0.7, size=rows) if "weights" in roles else None
+    table = replace(typed(frame, FEATURES), groups=groups, sample_weight=weights)
+    return table, np.eye(2)[(y == "ill").astype(int)]
 
 
 def family(kind, table, classes=2):
@@ -58,7 +61,7 @@ def gaussian_process(kernel, table, targets, train, test, prototypes=None):
     if prototypes is not None:
         inverse = np.linalg.pinv(full[np.ix_(prototypes, prototypes)])
         full = full[:, prototypes] @ inverse @ full[prototypes]
-    noisy = full + NOISE.row * np.eye(len(table))
+    noisy = full + np.diag(NOISE.row / table.relative_weights)
     if table.groups is not None:
         noisy += NOISE.group * (table.groups[:, None] == table.groups)
     return full[np.ix_(test, train)] @ np.linalg.solve(noisy[np.ix_(train, train)], targets[train])
@@ -99,14 +102,14 @@ def test_the_embedding_is_scikit_learns_matern_kernel():
     np.testing.assert_allclose(embeddings.forward(parameters, 0)[0], expected)
 
 
-@either_grouping
+@any_roles
 @pytest.mark.parametrize(
     ("kind", "classes"),
     [("both", 2), ("additive", 2), ("multiplicative", 2), ("embedding", 2), ("embedding", 1000)],
 )
 @pytest.mark.parametrize("task", [Classes, Numbers])
-def test_gradient_matches_finite_differences(kind, classes, grouped, task):
-    table, indicators = labelled_table(40, grouped)
+def test_gradient_matches_finite_differences(kind, classes, roles, task):
+    table, indicators = labelled_table(40, roles)
     target = task(indicators if task is Classes else indicators[:, :1] + np.sin(np.c_[:40]))
     kernels = family(kind, table, classes)
     evidence = Evidence(kernels, table, target, split_into_blocks(table, 8))
@@ -125,10 +128,10 @@ def test_blocks_mix_large_groups_and_keep_small_ones_whole():
         assert len(set(subjects[rows])) == 40
 
 
-@either_grouping
+@any_roles
 @pytest.mark.parametrize("count", [45, 15])
-def test_a_kernel_layer_and_its_held_out_scores_equal_refitting(count, grouped):
-    table, indicators = labelled_table(45, grouped)
+def test_a_kernel_layer_and_its_held_out_scores_equal_refitting(count, roles):
+    table, indicators = labelled_table(45, roles)
     blends, every, targets = family("both", table), np.arange(45), Classes(indicators).scaled
     blend, prototypes = blends.at(at_random(blends)), np.arange(count)
     layer, held_out = KernelRegression(blend, NOISE, table, targets).layer(prototypes)
@@ -141,11 +144,11 @@ def test_a_kernel_layer_and_its_held_out_scores_equal_refitting(count, grouped):
     np.testing.assert_allclose(held_out, refitted, atol=1e-6)
 
 
-@either_grouping
-def test_each_expert_is_the_exact_layer_of_its_region(grouped, monkeypatch):
+@any_roles
+def test_each_expert_is_the_exact_layer_of_its_region(roles, monkeypatch):
     monkeypatch.setattr(experts, "_REGION_ROWS", 20)
     monkeypatch.setattr(experts, "_EXPERT_ROWS", 21)
-    table, indicators = labelled_table(90, grouped)
+    table, indicators = labelled_table(90, roles)
     embeddings, targets = family("embedding", table), Classes(indicators).scaled
     embedding = embeddings.at(at_random(embeddings))
     regions = experts.fit_regions(embedding, table, np.random.default_rng(0))
