@@ -186,6 +186,15 @@ def report(
     type=click.Choice(["classification", "regression"]),
     help="Predict a class, or the number itself.  [default: by the target's values]",
 )
+@click.option(
+    "--time", metavar="COLUMN", help="Each row's follow-up time, if the target is an event."
+)
+@click.option(
+    "--horizon",
+    type=click.FloatRange(0, math.inf, min_open=True, max_open=True),
+    metavar="TIME",
+    help="Predict the risk of the event by this time, in the unit of --time.",
+)
 @click.option("--weights", metavar="COLUMN", help="A column of row weights, such as a survey's.")
 @click.option(
     "--metric",

@@ -8,6 +8,7 @@ import numpy as np
 
 from dsnn_bench.core.arrays import Floats
 from dsnn_bench.core.errors import counted, listing
+from dsnn_bench.ingest.time_to_event import target_in_words
 from dsnn_bench.kinds.catalogue import ENSEMBLE, kinds_for
 from dsnn_bench.kinds.nested_settings import is_pipeline
 from dsnn_bench.report.data_description import target_table
@@ -68,7 +69,10 @@ def _describe_experiment(experiment: Experiment) -> list[TextTable]:
     )
     if spec.budget:
         total += f" The searches stop drawing once the budget of {spec.budget:g} s is spent."
-    task, title = experiment.task, f"Target: {spec.dataset.target.column}"
+    task, title = (
+        experiment.task,
+        f"Target: {target_in_words(experiment.spec.dataset.target, dataset)}",
+    )
     target = target_table(title, task.details(dataset.outcomes))
     if experiment.test_set:
         note = f"The test file has {counted(len(experiment.test_set.y), 'more row')}."

@@ -18,7 +18,8 @@ from dsnn_bench.ingest.loading import load_dataset, with_groups_joined
 from dsnn_bench.ingest.readers.raw import RawColumn, RawTable
 from dsnn_bench.ingest.roles import read_roles
 from dsnn_bench.ingest.source import Source, Target, TaskName
-from dsnn_bench.ingest.target import is_a_quantity, looks_continuous
+from dsnn_bench.ingest.target import class_levels, is_a_quantity, looks_continuous
+from dsnn_bench.ingest.time_to_event import likeliest_codes
 from dsnn_bench.scoring.designs import CrossValidation, lopsided_sizes, make_splits
 from dsnn_bench.spec.fixes import left_by, way_to_pass, with_keys
 from dsnn_bench.table.dataset import Dataset
@@ -58,6 +59,8 @@ class Question(NamedTuple):
     target: str
     task: TaskName | None = None
     weights: str | None = None
+    time: str | None = None
+    horizon: float | None = None
 
 
 def propose(raw: RawTable, question: Question, decimal: Any, budget: float | None) -> Proposal:
@@ -91,6 +94,14 @@ def propose(raw: RawTable, question: Question, decimal: Any, budget: float | Non
 
 def _target(reader: CellReader, question: Question) -> Target:
     column, task = _find_target(reader, question.target), question.task
+    if question.time or question.horizon:
+        if not (question.time and question.horizon) or task == "regression":
+            raise InputError("a time to an event needs both --time and --horizon, and no --task")
+        time, codes = (
+            reader.find(question.time),
+            likeliest_codes(column.name, class_levels(reader, column)),
+        )
+        return Target(event=column.name, time=time.name, horizon=question.horizon, **codes)
     if task is None and is_a_quantity(reader, column):
         task = "regression"
     is_cut = task == "classification" and looks_continuous(reader, column)

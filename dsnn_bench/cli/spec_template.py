@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from dsnn_bench.cli.proposal import MISSING, Proposal, Question, propose
-from dsnn_bench.core.errors import counted, under
+from dsnn_bench.core.errors import counted, listing, under
 from dsnn_bench.core.fingerprint import shortened
 from dsnn_bench.ingest.identifiers import REPEATING
 from dsnn_bench.ingest.numbers import is_number
@@ -30,6 +30,7 @@ _LONGEST_PLAIN_KEY = 1000
 """YAML takes a longer key only after a question mark."""
 _DATE_NOTE = "CHECK: a date; if the model must predict later rows, see `order` below"
 _TO_USE_A_LEAK = "To use it, move it to `features` and add it to `reviewed`"
+_OF_AN_EVENT = ("time", "event", "positive", "censored", "horizon")
 _FEW_NUMBERS = 30
 _RARE = 0.5
 """A class is rare if it has less than this fraction of an even share of the rows."""
@@ -101,7 +102,11 @@ def _target_lines(proposal: Proposal) -> list[str]:
         lines = ["  # CHECK: the file seems to have no header.", f"  columns: {as_yaml(raw.names)}"]
     keys = target.model_dump(exclude_none=True)
     notes = [finding.problem for finding in proposal.mended if "missing" in finding.fix]
-    if target.bins:
+    if codes := proposal.dataset.event_codes:
+        keys = {key: keys[key] for key in _OF_AN_EVENT if key in keys}
+        competing = f", and {listing(codes.competing)} competes with it" if codes.competing else ""
+        notes.append(f"{codes.event} is taken as the event{competing}")
+    elif target.bins:
         notes.append("numbers, so cut into classes by quantile; or use `init --task regression`")
     elif not proposal.dataset.task.classes and len(np.unique(proposal.dataset.y)) <= _FEW_NUMBERS:
         notes.append("if these numbers are classes, use `init --task classification`")
@@ -137,7 +142,9 @@ def _note(column: str, proposal: Proposal) -> str:
     guess, is_group = proposal.guesses[column], column == proposal.cv.group
     for finding in proposal.mended:
         if finding.column == column and "ignore" in finding.fix:
-            return f"CHECK: {finding.problem}. {_TO_USE_A_LEAK}"
+            return ". ".join(
+                [f"CHECK: {finding.problem}", _TO_USE_A_LEAK, *proposal.advice_on(column)]
+            )
     if is_group and guess.feature:
         return REPEATING
     if doubts := proposal.advice_on(column):
@@ -189,6 +196,8 @@ def _usual_metrics(dataset: Dataset) -> tuple[list[str], list[str]]:
     """
     if not dataset.task.classes:
         return ["rmse", "mae", "r2"], []
+    if dataset.event_codes:
+        return ["log_loss", "roc_auc", "brier", "observed_expected"], []
     counts = np.bincount(dataset.y, dataset.outcomes.weights)
     share = counts.min() / counts.sum()
     if share * len(counts) >= _RARE:

@@ -42,8 +42,10 @@ def _facts(schema: Any) -> dict[str, str]:
     facts = {
         "Model": f"{origin['label']}, with {imputation_phrase(origin['imputation'])}",
         "Experiment": origin["experiment"],
-        "Target": f"{stated(schema, 'target')}, which is {kind}",
+        "Target": f"{origin.get('target') or stated(schema, 'target')}, which is {kind}",
     }
+    if weights := origin.get("weights"):
+        facts["Weights"] = f"its training rows were weighted by {weights}"
     if (threshold := stated(schema, "threshold")) is not None:
         positive = classes[stated(schema, "positive")]
         facts["Threshold"] = f"it predicts {positive} from a probability of {threshold:.4g} upwards"

@@ -16,6 +16,7 @@ from dsnn_bench.core.seeds import generator
 from dsnn_bench.deploy.final_model import FinalModel
 from dsnn_bench.deploy.inspection import rows_held
 from dsnn_bench.deploy.model_file import from_bytes, to_bytes, untrusted_types
+from dsnn_bench.ingest.time_to_event import target_in_words
 from dsnn_bench.interpretation.contributions import made_up_references
 from dsnn_bench.kinds.catalogue import ENSEMBLE
 from dsnn_bench.models.base import Learner
@@ -166,6 +167,8 @@ def _final_model(experiment: Experiment, winner: Winner, estimator: Learner) -> 
         "sha256": dataset.sha256,
         "versions": libraries,
         "score": winner.full_score,
+        "target": target_in_words(spec.dataset.target, dataset),
+        "weights": spec.dataset.weights,
     }
     references = None
     if not isinstance(estimator, WeightedSNN):

@@ -17,7 +17,7 @@ from dsnn_bench.ingest.findings.misread import doubtful_labels, label_keys
 from dsnn_bench.ingest.identifiers import surely_names_people
 from dsnn_bench.ingest.inference import guess_types
 from dsnn_bench.ingest.readers.raw import RawColumn, RawTable
-from dsnn_bench.ingest.roles import ORDER, read_roles, read_subgroups
+from dsnn_bench.ingest.roles import OF_THE_TARGET, ORDER, read_roles, read_subgroups
 from dsnn_bench.ingest.source import Source
 from dsnn_bench.table.dataset import Dataset, Extent, Profile
 from dsnn_bench.table.features import Circular, Date, Feature
@@ -65,8 +65,8 @@ def load_dataset(
     used = {*roles, *(column.name for column, _ in typed.values())}
     if isinstance(fields["task"], Regression):  # A test file's target must be read alike.
         values_by_column[reader.find(source.target.column)] = fields["outcomes"].y
-    if source.weights:
-        values_by_column[reader.find(source.weights)] = fields["outcomes"].sample_weight
+    for name in filter(None, [source.weights, source.target.time]):
+        values_by_column[reader.find(name)] = reader.numbers(reader.find(name))
     dataset = Dataset(
         frame=pd.DataFrame(values, copy=False),
         features=features,
@@ -79,7 +79,7 @@ def load_dataset(
         return dataset
     with under("subgroups"):
         columns = reader.find_all(subgroups)
-        if reader.find(source.target.column) in columns:
+        if any(roles.get(column.name) in OF_THE_TARGET for column in columns):
             raise SettingError("the target cannot be a subgroup; name a feature or another column")
         if len(set(columns)) < len(columns):
             raise SettingError("a column is listed twice")

@@ -3,7 +3,7 @@
 import logging
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any
@@ -20,6 +20,7 @@ from dsnn_bench.ingest.numbers import is_number
 from dsnn_bench.ingest.readers.raw import RawColumn
 from dsnn_bench.ingest.source import Source
 from dsnn_bench.ingest.target import read_target, read_target_as_in, target_numbers
+from dsnn_bench.ingest.time_to_event import read_time_to_event
 from dsnn_bench.table.dataset import NEVER_TESTED, Dataset, Timeline
 from dsnn_bench.table.dates import AmbiguousDates, read_dates, seconds_of
 from dsnn_bench.table.features import Date, Discrete, Feature, Fuzzy, Numeric, Ordinal
@@ -30,6 +31,7 @@ log = logging.getLogger(__name__)
 ORDER = "the order"
 """A column with this role may also be a feature, because a row's time is known in advance."""
 
+OF_THE_TARGET = ("the target", "the follow-up time")
 _TRAINING_SET = {"train", "training"}
 # A year with a week or a month, written as one number: 2019.10, 12.19 and 122019.
 _PERIODS = [
@@ -66,29 +68,40 @@ def read_roles(
     raw = reader.table
     columns: dict[str, str] = {}
 
+    def blaming(*keys: str) -> AbstractContextManager[None]:
+        # An error in a test file is not the fault of the spec's key that names the column.
+        return nullcontext() if training else under(*keys)
+
+    def claim(words: str, name: str, *keys: str) -> RawColumn:
+        with blaming(*keys):
+            column = reader.find(name)
+            if (taken := columns.get(column.name)) in OF_THE_TARGET:
+                raise SettingError(f"{name!r} is {taken}; name another column")
+        columns[column.name] = words
+        return column
+
     @contextmanager
     def role(words: str, name: str, *keys: str) -> Iterator[RawColumn]:
-        # An error in a test file is not the fault of the spec's key that names the column.
-        with nullcontext() if training else under(*keys):
-            column = reader.find(name)
-            if columns.get(column.name) == "the target":
-                raise SettingError(f"{name!r} is the target; name another column")
-            columns[column.name] = words
-            yield column
+        with blaming(*keys):
+            yield claim(words, name)
 
     with role("the target", source.target.column, "dataset", "target") as column:
         with_codes = replace(reader, missing=(*reader.missing, *(source.target.missing or ())))
-        if training:
+        if source.target.time:
+            time = claim("the follow-up time", source.target.time, "time")
+            codes = training.event_codes if training else None
+            target = read_time_to_event(with_codes, column, time, source.target, codes)
+        elif training:
             target = read_target_as_in(training, with_codes, column)
         else:
             target = read_target(with_codes, column, source.target)
-    positions = np.flatnonzero(target.is_known)
+    positions, needed = np.flatnonzero(target.is_known), " or no ".join(map(repr, columns))
     if not len(positions):
         raise InputError(
             f"{raw.source}: no row has a {column.name!r}; to label rows, use `predict`"
         )
     if left_out := len(raw.lines) - len(positions):
-        log.warning("%s: left out %s with no %r", raw.source, counted(left_out, "row"), column.name)
+        log.warning("%s: left out %s with no %s", raw.source, counted(left_out, "row"), needed)
     reader = replace(reader, table=raw.take(positions))
 
     weights = times = timeline = written_groups = groups = folds = None
@@ -110,9 +123,12 @@ def read_roles(
         with role("the fold", fold_column, "cv", "fold_column") as column:
             folds = _read_folds(reader, column, groups)
     fields = {
-        "outcomes": Outcomes(target.y, groups, times, weights),
+        "outcomes": Outcomes(
+            target.y, groups, times, weights, target.follow_up, target.is_censored
+        ),
         "task": target.task,
         "cuts": target.cuts,
+        "event_codes": target.event_codes,
         "written_groups": written_groups,
         "timeline": timeline,
         "folds": folds,

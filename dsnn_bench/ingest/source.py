@@ -1,7 +1,7 @@
 """A spec's `dataset` section: where the data is and what its columns mean."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -10,7 +10,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from dsnn_bench.core.errors import SettingError
 from dsnn_bench.core.levels import loosely
-from dsnn_bench.core.settings import CheckedBy, Section
+from dsnn_bench.core.settings import CheckedBy, Positive, Section
 from dsnn_bench.ingest.readers.files import Encodings, check_encoding, read_table
 from dsnn_bench.ingest.readers.frames import from_frame, read_openml
 from dsnn_bench.ingest.readers.layout import Header
@@ -24,15 +24,49 @@ TaskName = Literal["classification", "regression"]
 
 
 class Target(Section):
-    column: Text
+    column: Text = ""
+    """The column to predict. For a time to an event, `event` takes its place."""
     bins: Annotated[int, Field(ge=2, le=1000)] | None = None
     """Cut a numeric column into this many classes, by quantile."""
     positive: Text | None = None
-    """The positive class, for metrics such as sensitivity. The default is the rarer of two."""
+    """The positive class, for metrics such as sensitivity. The default is the rarer of two.
+    For a time to an event, the value of `event` whose risk to predict."""
     task: TaskName | None = None
     """Whether to predict a class, which is the default, or a number."""
     missing: Texts | None = None
     """Further cells that mean missing in this column. Their rows are left out."""
+    event: Text | None = None
+    """The column that says how each row's follow-up ended."""
+    time: Text | None = None
+    """The column that says how long each row was followed."""
+    horizon: Positive | None = None
+    """Predict the risk of the event by this time, in the unit of `time`."""
+    censored: Texts | None = None
+    """The values of `event` that mean no event. Any other but `positive` is a competing event."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _has_its_event_as_its_column(cls, keys: Any) -> Any:
+        if not isinstance(keys, Mapping) or keys.get("event") is None:
+            return keys
+        if keys.get("column") not in (None, keys["event"]):
+            raise SettingError("give either `column` or `event`", ("column",))
+        return {**keys, "column": keys["event"]}
+
+    @model_validator(mode="after")
+    def _is_one_kind_of_target(self) -> Self:
+        of_follow_up = {"time": self.time, "event": self.event, "horizon": self.horizon}
+        if self.censored is not None or any(of_follow_up.values()):
+            if absent := [key for key, value in of_follow_up.items() if not value]:
+                raise SettingError(
+                    f"a time to an event needs `time`, `event` and `horizon`; add {absent[0]!r}"
+                )
+            if self.bins or self.task == "regression":
+                key = "bins" if self.bins else "task"
+                raise SettingError(f"a time to an event gives two classes; drop `{key}`", (key,))
+        if not self.column:
+            raise SettingError("add the required key 'column'")
+        return self
 
     @property
     def task_name(self) -> TaskName:
@@ -112,7 +146,7 @@ class Source(Section):
         return read_table(path, self._header(design), Encodings(legacy=self.encoding))
 
     def _header(self, design: Sequence[str]) -> Header:
-        roles = filter(None, [self.target.column, self.weights])
+        roles = filter(None, [self.target.column, self.target.time, self.weights])
         return Header(self.columns, [*roles, *(self.features or ()), *self.ignore, *design])
 
 

@@ -24,7 +24,7 @@ from dsnn_bench.ingest.numbers import (
 )
 from dsnn_bench.ingest.readers.raw import RawColumn
 from dsnn_bench.ingest.source import Target
-from dsnn_bench.table.dataset import Dataset
+from dsnn_bench.table.dataset import Dataset, EventCodes
 from dsnn_bench.table.features import Discrete
 from dsnn_bench.tasks.classification import Classification
 from dsnn_bench.tasks.regression import Regression
@@ -50,6 +50,9 @@ class TargetValues(NamedTuple):
     is_known: Bools
     """For every row of the file, whether it has a target."""
     cuts: tuple[float, ...] = ()
+    event_codes: EventCodes | None = None
+    follow_up: Floats | None = None
+    is_censored: Bools | None = None
 
 
 def read_target(reader: CellReader, column: RawColumn, target: Target) -> TargetValues:
@@ -87,7 +90,7 @@ def _known_classes(reader: CellReader, column: RawColumn, training: Dataset) -> 
     """Return each row's index among the training file's classes, or -1 if it has no target."""
     if training.cuts:
         return _classes_by_cuts(reader, column, training.cuts).codes.astype(int)
-    levels, classes = _class_levels(reader, column), training.task.classes
+    levels, classes = class_levels(reader, column), training.task.classes
     indices = match_levels(levels.categories.tolist(), classes)
     if None in indices:
         unknown_class = levels.categories[indices.index(None)]
@@ -119,7 +122,7 @@ def _read_classes(reader: CellReader, column: RawColumn) -> pd.Categorical:
             f"`target: {{column: {column.name}, task: regression}}`, or cut them into classes with "
             f"`target: {{column: {column.name}, bins: 2}}`"
         )
-    classes = _class_levels(reader, column)
+    classes = class_levels(reader, column)
     if len(classes.categories) > max(_MOST_NUMERIC_CLASSES, classes.notna().sum() / 2):
         raise SettingError(
             f"{column.name!r} has {len(classes.categories)} different values in {len(classes)} "
@@ -130,7 +133,7 @@ def _read_classes(reader: CellReader, column: RawColumn) -> pd.Categorical:
 
 def looks_continuous(reader: CellReader, column: RawColumn) -> bool:
     """Return whether a column has too many different numbers for them to be classes."""
-    levels = without_symbol(_class_levels(reader, column).categories.tolist())
+    levels = without_symbol(class_levels(reader, column).categories.tolist())
     if isinstance(column.declared, Discrete) or not all(map(is_number, levels)):
         return False
     if not all(map(is_whole, levels)):
@@ -142,7 +145,7 @@ def is_a_quantity(reader: CellReader, column: RawColumn) -> bool:
     """Return whether a target holds numbers, and not just two, or a few recurring whole codes."""
     if is_measured(column):
         return column.values.dtype.kind != "M"
-    levels = _class_levels(reader, column)
+    levels = class_levels(reader, column)
     cells = levels.categories.tolist()
     numbers = bare_numbers(cells, usual_unit(cells)) if len(cells) > FEW else without_symbol(cells)
     if isinstance(column.declared, Discrete) or len(cells) <= 2 or not all(map(is_number, numbers)):
@@ -154,7 +157,7 @@ def is_a_quantity(reader: CellReader, column: RawColumn) -> bool:
     return bool(np.diff(np.sort(read_each(numbers, "."))).min() > _WIDEST_STEP_OF_CODES)
 
 
-def _class_levels(reader: CellReader, column: RawColumn) -> pd.Categorical:
+def class_levels(reader: CellReader, column: RawColumn) -> pd.Categorical:
     """Read the target as levels. Among numbers, a cell such as `NA` or `.` means no target."""
     levels = reader.levels(column)
     placeholders = [level for level in levels.categories if is_placeholder(level)]

@@ -32,7 +32,7 @@ _PARTS = {
 def target_table(title: str, details: dict[str, Any]) -> TextTable:
     """Tabulate a target, as `Task.details` describes it."""
     task, target = stored_task(details), TargetRecord.model_validate(details)
-    notes = list(_effective_rows(target))
+    notes = [*_censored_rows(target), *_effective_rows(target)]
     if not task.classes:
         line = Line([task.name, *map(_statistics(task, target).__getitem__, _STATISTICS)])
         return TextTable(title, ["Task", *_STATISTICS.values()], 1, [line], notes)
@@ -67,10 +67,27 @@ def _statistics(task: Task, target: TargetRecord) -> dict[str, str]:
 
 
 def weighting_sentences(results: Results) -> Iterator[str]:
-    """Say how the rows were weighted, if they were."""
+    """Say what any horizon means, and how the rows were weighted, if they were."""
+    target = results.spec.dataset.target
+    if target.horizon:
+        yield (
+            f"The class event means that {target.column} was {target.positive} by the horizon, "
+            f"which is {target.horizon:g} in the unit of {target.time}."
+        )
+    if competing := results.record.data.competing_events:
+        yield f"Its other events ({', '.join(competing)}) competed, and counted as no_event."
+    yield from _censored_rows(results.assessment)
     if column := results.spec.dataset.weights:
         yield f"Each row was weighted by the column {column}, in training and in every score."
     yield from _effective_rows(results.assessment)
+
+
+def _censored_rows(target: TargetRecord) -> Iterator[str]:
+    if count := target.censored_rows:
+        yield (
+            f"Before the horizon, {counted(count, 'row was', 'rows were')} censored. The other "
+            "rows are weighted to stand in for them."
+        )
 
 
 def _effective_rows(target: TargetRecord) -> Iterator[str]:
@@ -92,6 +109,13 @@ def data_sentences(results: Results) -> Iterator[str]:
     yield from left_out_sentences(results)
     yield f"The {target_clause(results, results.assessment)}."
     yield from weighting_sentences(results)
+    if dataset.target.horizon:
+        yield (
+            "Each row that was not censored was weighted by the inverse of its Kaplan-Meier "
+            "probability of remaining uncensored, estimated on the training rows for training, and "
+            "on the scored rows for scoring. This assumes that censoring is independent of both "
+            "the outcome and the features."
+        )
     if dataset.target.bins:
         column = dataset.target.column
         yield f"These came from cutting {column} at its quantiles, over all of these rows."
@@ -115,6 +139,8 @@ def left_out_sentences(results: Results) -> Iterator[str]:
     for data, file in ((results.record.data, "file"), (results.record.test_data, "test file")):
         if data and (count := data.rows_left_out):
             total, target = data.rows + count, results.spec.dataset.target.column
+            if time := results.spec.dataset.target.time:
+                target += f", or its time, {time}"
             yield (
                 f"Of the {file}'s {total:,} rows, {counted(count, 'was', 'were')} left out "
                 f"({count / total:.1%}), as the target, {target}, was missing."

@@ -44,6 +44,8 @@ def data_tables(results: Results) -> list[TextTable]:
     notes = ["Percentages are of all the rows in a column of this table, the missing ones too."]
     if results.assessment.effective_rows is not None:
         notes.append("This table describes the rows themselves, with no weights.")
+    if results.assessment.censored_rows:
+        notes.append("The target is missing in the rows that were censored before the horizon.")
     if len(classes) < len(results.task.classes):
         notes.append("There are too many classes to show. The file data.csv describes each.")
     headers = ["Column", "Statistic or level", *titles.values()]

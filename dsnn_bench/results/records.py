@@ -26,6 +26,8 @@ class StoredTarget(Record):
     column: str
     positive: str | None = None
     bins: int | None = None
+    time: str | None = None
+    horizon: float | None = None
 
 
 class StoredDataset(Record):
@@ -86,6 +88,7 @@ class DataRecord(Record):
     rows_left_out: int = 0
     """The file's further rows, which have no target. Format 4 and earlier did not count them."""
     same_as: str | None = None
+    competing_events: list[str] = []
 
 
 class LabelTiming(Record):
@@ -298,6 +301,8 @@ class TargetRecord(Record):
     """Each class's share of the rows' weight, if they have weights."""
     effective_rows: float | None = None
     """The number of equally weighted rows that would be as precise, if the rows have weights."""
+    censored_rows: int | None = None
+    """For a time to an event, the rows that were lost before the horizon, and are in no class."""
 
     @property
     def shares(self) -> dict[str, float]:

@@ -64,6 +64,8 @@ def describe_run(folds: Execution, on_test_file: Execution | None, folder: Path)
         warnings=list(dict.fromkeys(warnings)),
     )
     record.data.same_as = experiment.spec.dataset.same_as
+    if codes := experiment.dataset.event_codes:
+        record.data.competing_events = list(codes.competing)
     if searches := {grid.label: grid.search for grid in experiment.grids if grid.search}:
         record.stock_spaces = {label: dict(search.stock) for label, search in searches.items()}
         record.draws = {
@@ -186,6 +188,8 @@ def _resolved_spec(experiment: Experiment) -> dict[str, Any]:
         key: value for key, value in spec.dataset if value not in (None, ()) or key == "missing"
     }
     source["target"] = spec.dataset.target.model_dump(exclude_none=True)
+    if codes := dataset.event_codes:
+        source["target"] |= {"positive": codes.event, "censored": codes.censored}
     source["features"] = {name: feature.to_spec() for name, feature in dataset.features.items()}
     source["ignore"] = list(dataset.ignored)
     if experiment.request.data_name:

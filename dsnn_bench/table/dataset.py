@@ -57,6 +57,16 @@ class Timeline:
 
 
 @dataclass(frozen=True)
+class EventCodes:
+    """What the levels of a column mean, if it says how each row's follow-up ended."""
+
+    event: str
+    censored: tuple[str, ...]
+    competing: tuple[str, ...]
+    """The other events, after which the event can no longer happen."""
+
+
+@dataclass(frozen=True)
 class Profile:
     """A summary of the training rows, which a model file keeps."""
 
@@ -91,6 +101,7 @@ class Dataset:
     task: Task
     cuts: tuple[float, ...] = ()
     """The values at which a numeric target was cut into classes, if it was."""
+    event_codes: EventCodes | None = None
     written_groups: pd.Categorical | None = None
     """The groups as the file names them. The outcomes may join those that share duplicate rows."""
     timeline: Timeline | None = None

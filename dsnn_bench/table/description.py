@@ -27,7 +27,7 @@ def describe(dataset: Dataset, target: str, test_set: Dataset | None) -> pd.Data
     whole = _with_target(dataset, target)
     tables = {"all": whole}
     for index, name in enumerate(dataset.task.classes):
-        tables[f"class_{name}"] = whole.take(dataset.y == index)
+        tables[f"class_{name}"] = whole.take(whole.values[:, 0] == index)
     left_out = {"all": dataset.rows_left_out}
     if test_set:
         tables["test"], left_out["test"] = _with_target(test_set, target), test_set.rows_left_out
@@ -59,6 +59,8 @@ def _with_target(dataset: Dataset, target: str) -> Table:
     table, classes = dataset.table(), dataset.task.classes
     features = (Nominal(levels=classes) if classes else Numeric(), *table.features)
     values = np.column_stack([dataset.y, table.values])
+    if dataset.outcomes.is_censored is not None:
+        values[dataset.outcomes.is_censored, 0] = np.nan
     return Table((target, *table.names), features, values, texts=table.texts)
 
 

@@ -1,13 +1,15 @@
 """What rows have beside their features."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
 from dsnn_bench.core.arrays import Array, Bools, Floats, Ints
 from dsnn_bench.core.row_weights import effective_count, relative
+from dsnn_bench.tasks.censoring import censoring_weights
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +28,10 @@ class Outcomes:
     """Each row's place in time. Equal times have equal places."""
     sample_weight: Floats | None = None
     """How many rows of the population each row stands for."""
+    follow_up: Floats | None = None
+    """For a time to an event, how long each row was followed, up to the horizon."""
+    is_censored: Bools | None = None
+    """Whether a row was lost before the horizon. Its `y` is then only a filler."""
 
     def __len__(self) -> int:
         return len(self.y)
@@ -33,12 +39,19 @@ class Outcomes:
     @property
     def roles(self) -> dict[str, Array]:
         """The roles that these rows have, by name."""
-        return {name: values for name, values in vars(self).items() if values is not None}
+        roles = {role.name: getattr(self, role.name) for role in fields(self)}
+        return {name: values for name, values in roles.items() if values is not None}
 
-    @property
+    @cached_property
     def weights(self) -> Floats | None:
-        """How much each row counts, in training and in every score. None if all count alike."""
-        return self.sample_weight
+        """How much each row counts, in training and in every score. None if all count alike.
+
+        Censoring is estimated from these rows alone, so training learns nothing from a test fold.
+        """
+        if self.follow_up is None or self.is_censored is None:
+            return self.sample_weight
+        of_rows = np.ones(len(self)) if self.sample_weight is None else self.sample_weight
+        return of_rows * censoring_weights(self.follow_up, self.is_censored, of_rows)
 
     @property
     def relative_weights(self) -> Floats:
@@ -65,8 +78,13 @@ class Outcomes:
         return {name: values for name, values in roles.items() if values is not None}
 
     def details(self) -> dict[str, Any]:
-        """Describe any weights as JSON values."""
-        return {} if self.weights is None else {"effective_rows": effective_count(self.weights)}
+        """Describe any weights and censoring as JSON values."""
+        details: dict[str, Any] = {}
+        if self.weights is not None:
+            details["effective_rows"] = effective_count(self.weights)
+        if self.is_censored is not None:
+            details["censored_rows"] = int(self.is_censored.sum())
+        return details
 
     @property
     def group_count(self) -> int | None:

@@ -191,7 +191,8 @@ def test_init_takes_weights_and_marks_a_column_that_may_be_them():
     frame = frame.assign(weight=np.random.default_rng(0).normal(70, 10, 200).round(), y=y)
     frame.rename(columns={"w": "SampleWeight"}).to_csv("data.csv", index=False)
     lines = cli("init", "data.csv", "--target", "y").stdout.splitlines()
-    assert [line.split()[0] for line in lines if "sampling weight" in line] == ["SampleWeight:"]
+    (marked,) = [line for line in lines if "sampling weight" in line]
+    assert "SampleWeight" in marked
 
     written = cli("init", "data.csv", "--target", "y", "--weights", "SampleWeight").stdout
     dataset = yaml.safe_load(written)["dataset"]

@@ -4,10 +4,12 @@ from pathlib import Path
 
 from dsnn_bench.core.errors import under
 from dsnn_bench.ingest.cells import CellReader
-from dsnn_bench.ingest.findings import duplicates, misread, missing_codes, roles
+from dsnn_bench.ingest.findings import duplicates, misread, missing_codes
 from dsnn_bench.ingest.findings.finding import Finding
+from dsnn_bench.ingest.findings.follow_up import follow_up_as_features
 from dsnn_bench.ingest.findings.leakage import leaking_columns
 from dsnn_bench.ingest.findings.subjects import Subjects, repeated_subjects
+from dsnn_bench.ingest.findings.weights import sampling_weights
 from dsnn_bench.ingest.numbers import is_whole
 from dsnn_bench.ingest.readers.raw import RawTable
 from dsnn_bench.ingest.roles import times_of
@@ -71,12 +73,13 @@ def survey(
         findings += missing_codes.doubtful_times(times, dataset.timeline)
     # A column is reported once, unless a finding that can stop a command follows a mere warning.
     identifiers = misread.identifiers_as_features(reader, dataset)
-    for finding in (*identifiers, *leaking_columns(dataset, together)):
+    of_follow_up = follow_up_as_features(reader, dataset, source.target, together)
+    for finding in (*identifiers, *of_follow_up, *leaking_columns(dataset, together)):
         is_graver = (finding.stops or finding.is_private) and not reported.get(finding.column)
         if finding.column not in reported or is_graver:
             reported[finding.column] = finding.stops
             findings.append(finding)
-    findings += roles.sampling_weights(dataset)
+    findings += sampling_weights(reader, dataset)
     findings += misread.doubtful_classes(dataset, source.target.column)
     findings += misread.lookalike_levels(dataset)
     findings += misread.dates_read_as_numbers(reader, dataset)
