@@ -107,7 +107,8 @@ class CellReader:
         others = [other for index, other in enumerate(table.names) if index not in indices]
         problem = unknown("column", name, others, likeness=0.7) if others else repr(name)
         if not self.has_spec:
-            problem += ". The model needs it, so add it, with empty cells where it is not known"
+            problem = problem.replace("Choose from:", "The file's other columns are:")
+            problem += f". The model needs {name!r}, so add it, with any unknown cells empty"
         if table.may_lack_columns:
             problem += ". OpenML withholds some; use a full copy"
         raise SettingError(f"{table.source} has no such column: {problem}")

@@ -30,7 +30,7 @@ def data_tables(results: Results) -> list[TextTable]:
     if (data := results.data) is None:
         return []
     classes = results.task.classes if len(results.task.classes) <= _MOST_CLASSES else ()
-    titles = {"all": "All rows"} | {f"class_{name}": name for name in classes}
+    titles = {"all": "All rows"} | {f"class_{name}": f"Class {name}" for name in classes}
     if "test" in data:
         titles["test"] = "Test file"
     rows = data.loc[data["statistic"] == "rows", list(titles)].iloc[0].tolist()

@@ -46,8 +46,8 @@ def more_rows_answer(results: Results) -> str:
     size, start, end = (wording.score(metric, value) for value in (gain, low, high))
     unit = " points" if metric.unit == "%" else ""
     return (
-        f"{verdict}: from {half:,} to {whole:,} training rows, the gain in {label.model}'s "
-        f"{metric.noun} was {size}{unit} (95% interval {start} to {end})."
+        f"{verdict}: from {half:,} to {whole:,} training rows, {label.model}'s {metric.noun} "
+        f"improved by {size}{unit} (95% interval {start} to {end})."
     )
 
 

@@ -202,8 +202,8 @@ def _interpretation(results: Results) -> Iterator[str]:
             record.shuffled_share < 0.99
         )
         yield (
-            f"A column's importance is the loss in {results.importance_metric.noun} on {rows}the "
-            f"test folds when it is shuffled{across}, averaged over "
+            f"A column's importance is the worsening of {results.importance_metric.noun} on "
+            f"{rows}the test folds when it is shuffled{across}, with "
             f"{counted(record.shuffles or 0, 'shuffle')} a fold."
         )
     if results.effects is not None:

@@ -120,7 +120,10 @@ def test_a_change_of_unit_inside_the_training_range(tmp_path):
 @pytest.mark.parametrize(
     ("change", "words"),
     [
-        (lambda rows: rows.drop(columns="heat"), "'heat'. Choose from: y. The model needs it"),
+        (
+            lambda rows: rows.drop(columns="heat"),
+            "'heat'. The file's other columns are: y. The model needs 'heat'",
+        ),
         (lambda rows: rows.assign(heat=["-", *rows["heat"][1:]]), "or leave the cell empty"),
         (lambda rows: rows.assign(heat=[37, "x", *["hot"] * 198]), "line 3, column 'heat': 'x'"),
     ],

@@ -3,8 +3,17 @@ import pandas as pd
 import pytest
 from every_model import MODELS, SMALL
 from sklearn.inspection import permutation_importance
-from support import cli, experiment_of, rare_outcome, results_of, write_regression, write_spec
+from support import (
+    cli,
+    experiment_of,
+    rare_outcome,
+    results_of,
+    typed,
+    write_regression,
+    write_spec,
+)
 
+from dsnn_bench.interpretation.association import Associations
 from dsnn_bench.runner import interpreting, kept_models
 from dsnn_bench.runner.plan import plan_fits
 
@@ -96,3 +105,15 @@ def test_by_default_the_best_label_is_measured_even_under_leave_one_out(tmp_path
     importance = results_of(spec).importance
     assert set(importance["model"]) == {"Linear"}
     assert importance.set_index("column")["importance"].idxmax() == "marker"
+
+
+def test_missing_cells_neither_make_nor_hide_a_correlation():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.choice(["no", "yes"], (500, 2)), columns=["smokes", "married"])
+    frame["mother"] = rng.normal(size=500)
+    frame["father"] = (frame["mother"] + rng.normal(0, 0.7, 500)).mask(rng.random(500) < 0.4)
+    expected = pytest.approx(frame["mother"].corr(frame["father"], "spearman"), abs=0.01)
+    for first_row in (np.nan, "unknown"):
+        frame.loc[0, ["smokes", "married"]] = first_row
+        pairs = Associations(typed(frame)).close_pairs(list(frame))
+        assert pairs == [("mother", "father", expected)]

@@ -11,6 +11,7 @@ from dsnn_bench.report.tables import to_latex, to_markdown
 from dsnn_bench.results.run_results import Results
 
 STORED = ("summary.csv", "folds.csv", "details.json", "run.json")
+STORED += ("data.csv", "importance.csv", "effects.csv")
 
 
 def stored_copy(name):
@@ -20,15 +21,15 @@ def stored_copy(name):
     return Path("runs", name)
 
 
-def test_report_publishes_and_compares_from_the_four_files():
+def test_report_publishes_and_compares_from_the_csv_and_json_files():
     runs = [stored_copy("car"), stored_copy("cmc")]
     result = cli("report", *runs)
     assert "too few" in result.stderr
     assert "Mean rank" in result.stdout
     for run in runs:
         drawn, committed = snapshot(run), snapshot(ROOT / "results" / run.name)
-        pdfs = {name.replace(".png", ".pdf") for name in committed}
-        assert set(drawn) == {*committed, *pdfs, "report.html"} - {"predictions.npz"}
+        listed = set(json.loads(committed["run.json"])["files"]) - {"predictions.npz"}
+        assert set(drawn) == listed >= set(committed) - {"predictions.npz"}
         assert all(drawn[name] == committed[name] for name in ("table.md", "table.tex", *STORED))
         assert not re.search(rb'(src|href)="(?!data:|#)', drawn["report.html"])
     assert Path("runs/comparison/critical_difference.pdf").exists()

@@ -6,7 +6,6 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
 
 from dsnn_bench.core.arrays import Bools, Floats, Ints
 from dsnn_bench.ingest.cells import CellReader
@@ -37,7 +36,8 @@ _EVENT = re.compile(
 _OUTCOME = re.compile(rf"{_EVENT.pattern}|status|outcome|cause|delta")
 """These further names are too common to mark a feature, but may be those of a target."""
 _MOST_ENDINGS = 4
-_FALSE_ALARMS = 0.001
+_STANDARD_ERRORS = 3.3
+"""Luck goes further than this once in a thousand times."""
 _TELLS_CENSORING = 0.85
 """A feature tells who was censored if its ROC AUC for that is above this."""
 _LEAST_CENSORED_SHARE = 0.05
@@ -134,4 +134,4 @@ def _separation(values: Floats, is_marked: Bools) -> float:
         return 0.5
     excess = abs(ranks[is_marked].mean() - ranks[~is_marked].mean()) / len(ranks)
     by_luck = np.sqrt((len(ranks) + 1) / (12 * marked * others))
-    return 0.5 + excess if excess > ndtri(1 - _FALSE_ALARMS / 2) * by_luck else 0.5
+    return 0.5 + excess if excess > _STANDARD_ERRORS * by_luck else 0.5

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from dsnn_bench.core.arrays import Floats
 from dsnn_bench.report import wording
 from dsnn_bench.report.figures import layout
 from dsnn_bench.report.figures.canvas import COLOURS, GREY, INK, SHADE, Plot
@@ -17,6 +18,7 @@ from dsnn_bench.tasks.metrics import Metric
 
 _MOST_IMPORTANCES = 20
 _MOST_PAIRS = 6
+_FAR = 5
 _MOST_CLASSES = 4
 _CURVE_HEIGHT = 1.5
 _MARKERS = "os^D"
@@ -135,8 +137,11 @@ def _paint_curves(
     axes, handles = figure.subplots(), []
     for rows, colour, marker in zip(series.values(), COLOURS, cycle(_MARKERS), strict=False):
         x = rows["value"].to_numpy().astype("datetime64[s]" if kind == "date" else float)
-        axes.fill_between(x, rows["low"], rows["high"], color=colour, alpha=0.2, linewidth=0)
-        handles += axes.plot(x, rows["effect"], color=colour, marker=marker, ms=2, linewidth=1)
+        effect, low, high = rows[["effect", "low", "high"]].to_numpy().T
+        dense = _without_far_ends(x.astype(float))
+        axes.fill_between(x[dense], low[dense], high[dense], color=colour, alpha=0.2, linewidth=0)
+        axes.plot(x, effect, ":", color=colour, marker=marker, ms=2, linewidth=1)
+        handles += axes.plot(x[dense], effect[dense], color=colour, marker=marker, ms=2, lw=1)
     if kind == "date":
         axes.xaxis.set_major_locator(locator := dates.AutoDateLocator(minticks=2, maxticks=5))
         axes.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator))
@@ -147,6 +152,13 @@ def _paint_curves(
     axes.grid(axis="y")
     if legend:
         legend.add_to(figure, handles)
+
+
+def _without_far_ends(x: Floats) -> slice:
+    """Leave out a first or last step that an outlier makes long, as its shape is not known."""
+    steps = np.diff(x)
+    is_far = steps > max(_FAR * np.median(steps), np.ptp(x) / _FAR)
+    return slice(int(is_far[0]), len(x) - int(is_far[-1]))
 
 
 def _paint_bars(
