@@ -160,8 +160,15 @@ def verify(
     metavar="VALUE",
     help="Judge them at this probability, such as 0.05, or at a goal such as sensitivity=90.",
 )
+@click.option(
+    "--trust", multiple=True, metavar="FUNCTION", help="Let a metric of the run's own be imported."
+)
 def report(
-    folders: tuple[Path, ...], out: Path | None, metric: str | None, threshold: str | None
+    folders: tuple[Path, ...],
+    out: Path | None,
+    metric: str | None,
+    threshold: str | None,
+    trust: tuple[str, ...],
 ) -> None:
     """Redraw stored runs and studies, and rank models across several."""
     from dsnn_bench.report.tables import print_table
@@ -169,7 +176,7 @@ def report(
     from dsnn_bench.scoring.thresholds import Threshold
 
     rule = None if threshold is None else Threshold.of_option(threshold)
-    for table in republish(folders, out, metric, rule):
+    for table in republish(folders, out, metric, rule, trust):
         print_table(table)
 
 

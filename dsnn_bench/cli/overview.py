@@ -22,7 +22,6 @@ from dsnn_bench.spec.grid import settings_of
 from dsnn_bench.spec.spec_files import bundled_datasets, bundled_specs
 from dsnn_bench.table.features import Date, Feature, FreeText
 from dsnn_bench.tasks.catalogue import TASKS
-from dsnn_bench.tasks.metrics import find_metric
 
 _MOST_POINTS_SHOWN = 200
 
@@ -60,12 +59,13 @@ def _describe_experiment(experiment: Experiment) -> list[TextTable]:
     for ensemble in experiment.ensembles:
         members = f"{', '.join(ensemble.members)}, with {ensemble.weights} weights"
         points.append(Line([ensemble.label, ENSEMBLE.name, members]))
+    primary = experiment.task.metric(spec.metric_names[0])
     nested = ", nested" if spec.cv.selection == "nested" else ""
     point_count = sum(grid.size for grid in experiment.grids)
     total = (
         f"{counted(experiment.fit_count, 'fit')}: {counted(point_count, 'grid point')}, "
         f"{folds_phrase(StoredDesign(**spec.cv.model_dump(exclude_none=True)))}{nested}, "
-        f"imputation {', '.join(spec.imputation)}. Judged by {find_metric(spec.metrics[0]).noun}."
+        f"imputation {', '.join(spec.imputation)}. Judged by {primary.noun}."
     )
     if spec.budget:
         total += f" The searches stop drawing once the budget of {spec.budget:g} s is spent."

@@ -21,7 +21,7 @@ from dsnn_bench.spec.fixes import as_yaml
 from dsnn_bench.spec.heading import MOST_NAME_BYTES, SPEC_VERSION
 from dsnn_bench.table.dataset import Dataset
 from dsnn_bench.table.features import Date
-from dsnn_bench.tasks.catalogue import check_classes, check_metrics
+from dsnn_bench.tasks.catalogue import check_metrics
 
 log = logging.getLogger(__name__)
 
@@ -179,8 +179,7 @@ def _metric_lines(dataset: Dataset, primary: str | None) -> list[str]:
     metrics, comments = _usual_metrics(dataset)
     if primary:
         with under("--metric"):
-            check_metrics(dataset.task.name, [primary])
-            check_classes(dataset.task, [primary])
+            check_metrics(dataset.task, [primary])
         metrics = list(dict.fromkeys([primary, *metrics]))
     listed = ", ".join(metrics)
     return [

@@ -112,3 +112,8 @@ def refuse_unknown(noun: str, keys: Iterable[object], known: Collection[str]) ->
     for key in keys:
         if key not in known:
             raise SettingError(unknown(noun, key, known), (str(key),))
+
+
+def failure_of(subject: str, error: BaseException) -> str:
+    """Say that the user's own code raised this error."""
+    return f"{subject} failed with {type(error).__name__} ({error})"

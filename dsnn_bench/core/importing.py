@@ -12,11 +12,12 @@ from dataclasses import dataclass
 from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 from types import CodeType, ModuleType
-from typing import Any
+from typing import Annotated, Any
 
 import cloudpickle
 
 from dsnn_bench.core.errors import SettingError, unknown
+from dsnn_bench.core.settings import CheckedBy
 
 SCRIPT = "__main__"
 """The name of the module of a running script or notebook."""
@@ -49,9 +50,20 @@ def find_class(path: str) -> type | None:
     """
     if not is_import_path(path):
         raise SettingError(f"expected a class's import path, such as sklearn.svm.SVC, got {path!r}")
+    found = _find("class", path)
+    return found if inspect.isclass(found) else None
+
+
+def find_function(path: str) -> Any:
+    """Import what this path names. Return None if a forbidden module defines it."""
+    found = _find("function", path)
+    return found if may_be_imported(getattr(found, "__module__", None) or path) else None
+
+
+def _find(noun: str, path: str) -> Any:
     module_name, _, name = path.rpartition(".")
     if module_name == SCRIPT:
-        raise SettingError("a worker cannot import a script; give the class itself, not its name")
+        raise SettingError(f"a worker cannot import a script; give the {noun} itself, not its name")
     if not may_be_imported(module_name):
         return None
     try:
@@ -65,9 +77,8 @@ def find_class(path: str) -> type | None:
         raise SettingError(f"cannot import {module_name} ({problem})") from None
     if not hasattr(module, name):
         public = [member for member in dir(module) if not member.startswith("_")]
-        raise SettingError(unknown("class", name, public))
-    found = getattr(module, name)
-    return found if inspect.isclass(found) else None
+        raise SettingError(unknown(noun, name, public))
+    return getattr(module, name)
 
 
 @dataclass(frozen=True)
@@ -119,6 +130,17 @@ class PythonObject:
 
     def __repr__(self) -> str:
         return self._text
+
+
+def check_function_source(source: Any) -> str | PythonObject:
+    if isinstance(source, PythonObject):
+        return source
+    if not isinstance(source, str) or not is_import_path(source):
+        raise SettingError(f"expected an import path such as my_module.cost, got {source!r:.60}")
+    return str(source)
+
+
+FunctionSource = Annotated[Any, CheckedBy(check_function_source, {"type": "string"})]
 
 
 class _RecordingPickler(cloudpickle.Pickler):

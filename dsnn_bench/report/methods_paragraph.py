@@ -14,7 +14,6 @@ from dsnn_bench.report.wording import joined
 from dsnn_bench.results.run_results import Results
 from dsnn_bench.scoring.intervals import LEVEL
 from dsnn_bench.tasks.formulas import USUAL_THRESHOLD
-from dsnn_bench.tasks.metrics import find_metric
 
 
 def methods_paragraph(results: Results) -> str:
@@ -74,7 +73,7 @@ def _estimates(results: Results) -> Iterator[str]:
     also = f"; we also report {joined(metric.noun for metric in others)}" if others else ""
     yield f"The primary metric was {primary.noun}{also}."
     if (planned := results.record.planned_metric or primary.name) != primary.name:
-        yield f"It replaced {find_metric(planned).noun} after the results were known."
+        yield f"It replaced {results.task.metric(planned).noun} after the results were known."
     pooled = [m.noun for m in results.metrics if m.name in results.assessment.pooled_metrics]
     exception = f", but {joined(pooled)} pooled each repeat's folds" if pooled else ""
     yield f"Each estimate is the mean over the test folds{exception}."
@@ -98,7 +97,7 @@ def _estimates(results: Results) -> Iterator[str]:
         used = entry.selected_by or primary.name
         if entry.axes and used != primary.name:
             lack = f"{entry.model} gives no {primary.noun}"
-            yield f"As {lack}, {find_metric(used).noun} chose its settings."
+            yield f"As {lack}, {results.task.metric(used).noun} chose its settings."
 
 
 def _decisions(results: Results) -> Iterator[str]:

@@ -8,7 +8,7 @@ import pandas as pd
 from dsnn_bench.core.arrays import Floats
 from dsnn_bench.scoring.intervals import LEVEL
 from dsnn_bench.scoring.selection import RANK_DECIMALS
-from dsnn_bench.tasks.metrics import Metric
+from dsnn_bench.tasks.metrics import METRICS, Metric
 
 DECIMALS = 8
 SUMMARY_COLUMNS = ["experiment", "imputation", "model", "parameters", "std"]
@@ -29,6 +29,14 @@ TEXT_COLUMNS = [
 ]
 TEST = "test_"
 """The prefix of the columns that describe the test file."""
+
+
+def is_free_for_a_metric(name: str) -> bool:
+    """Return whether a user's metric of this name would get columns that nothing else has."""
+    taken = {*SUMMARY_COLUMNS, *AGAINST_BEST, *FOLD_COLUMNS, *TEXT_COLUMNS, *METRICS}
+    taken |= {DRAWS, "rank", "threshold", "rows", "events", "too_small"}
+    has_affix = name.startswith(TEST) or name.endswith(("_low", "_high", "_corrected"))
+    return name not in taken and not has_affix
 
 
 def estimate_column(metric: str) -> str:

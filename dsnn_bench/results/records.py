@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, PlainSerializer, PlainValidator
 
+from dsnn_bench.scoring.own_metrics import OwnMetric
 from dsnn_bench.scoring.thresholds import Threshold
 
 StoredThreshold = Annotated[
@@ -11,6 +12,10 @@ StoredThreshold = Annotated[
 ]
 Scores = list[float | None]
 """JSON has no NaN, so a score that is undefined is None."""
+
+
+def name_of_metric(stored: str | dict[str, Any]) -> str:
+    return stored if isinstance(stored, str) else stored["name"]
 
 
 class Record(BaseModel):
@@ -62,7 +67,8 @@ class StoredSpec(Record):
     dataset: StoredDataset
     imputation: list[str]
     cv: StoredDesign
-    metrics: list[str]
+    metrics: list[str | dict[str, Any]]
+    """Each is a name, or the keys of a metric of the user's own."""
     threshold: StoredThreshold | None = None
     subgroups: list[str] = []
     importance: bool | Literal["best"] = False
@@ -70,6 +76,16 @@ class StoredSpec(Record):
     """Each label's settings."""
     reported: dict[str, dict[str, float]]
     budget: float | None = None
+
+    @property
+    def metric_names(self) -> list[str]:
+        return list(map(name_of_metric, self.metrics))
+
+    @property
+    def own_metrics(self) -> list[OwnMetric]:
+        # A function from Python is stored by a bare name, which is no import path.
+        stored = [metric for metric in self.metrics if isinstance(metric, dict)]
+        return [OwnMetric.model_construct(**keys) for keys in stored]
 
     def is_search(self, label: str) -> bool:
         return bool(self.models[label].get("search"))
@@ -165,6 +181,8 @@ class RunRecord(CodeRecord, Origin):
     shuffled_share: float = 1
     """The share of each test fold's rows on which importance was measured."""
     shuffles_all_rows: bool = False
+    magnitudes: dict[str, int] = {}
+    """For each of the user's metrics, the power of ten of its usual values."""
     planned_metric: str | None = None
     """The primary metric that the run had, if `report --metric` has chosen one since."""
     planned_threshold: StoredThreshold | None = None

@@ -3,7 +3,7 @@
 import io
 import json
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress
@@ -17,10 +17,17 @@ from dsnn_bench.core.arrays import Floats
 from dsnn_bench.core.errors import InputError
 from dsnn_bench.core.spreadsheets import to_csv
 from dsnn_bench.kinds.catalogue import ENSEMBLE
+from dsnn_bench.parallel.own_functions import OwnFunction
 from dsnn_bench.results import columns
 from dsnn_bench.results.archive import INTERPRETATIONS, from_archive
 from dsnn_bench.results.migrations import StoredContent, completed_arrays, interpretations_of
-from dsnn_bench.results.records import Assessment, LabelRecord, RunRecord, StoredSpec
+from dsnn_bench.results.records import (
+    Assessment,
+    LabelRecord,
+    RunRecord,
+    StoredSpec,
+    name_of_metric,
+)
 from dsnn_bench.results.stored_files import (
     blaming,
     check_format,
@@ -157,12 +164,22 @@ class Results:
 
     @cached_property
     def task(self) -> Task:
-        return stored_task(self.details)
+        """The task, whose own metrics describe the stored scores and cannot compute any."""
+        return self.task_with({})
+
+    def task_with(self, functions: Mapping[str, OwnFunction]) -> Task:
+        task, magnitudes = stored_task(self.details), self.record.magnitudes
+        return task.with_own_metrics(
+            [
+                metric.record(task, functions.get(metric.name), magnitudes[metric.name])
+                for metric in self.spec.own_metrics
+            ]
+        )
 
     @property
     def metrics(self) -> list[Metric]:
         """The metrics that the spec asks for, the primary one first."""
-        return list(map(self.task.metric, self.spec.metrics))
+        return list(map(self.task.metric, self.spec.metric_names))
 
     @property
     def metric(self) -> Metric:
@@ -314,7 +331,7 @@ class Results:
         with reading(folder / "run.json") as content:
             run = json.loads(content)
             check_format(folder, run["format_version"], FORMAT_VERSION)
-            metrics = list(run["spec"]["metrics"])
+            metrics = list(map(name_of_metric, run["spec"]["metrics"]))
         with reading(folder / "details.json") as content:
             details = json.loads(content)
             described = {(entry["imputation"], entry["model"]) for entry in details["models"]}
@@ -347,7 +364,7 @@ class Results:
             archive = (folder / ARCHIVE).read_bytes() if (folder / ARCHIVE).exists() else None
         results = cls(summary, stored.folds, assessment, record, folder, tables, archive)
         with blaming(folder / "run.json"):
-            check_metrics(results.task.name, record.spec.metrics)
+            check_metrics(results.task, record.spec.metric_names)
         return results
 
 

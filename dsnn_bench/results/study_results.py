@@ -81,8 +81,9 @@ def rank_models(runs: Sequence[Results], absent: Sequence[str] = ()) -> Ranking:
     if len({run.task.name for run in runs}) != 1:
         raise TooFewToRankError("a ranking needs runs of one task, classification or regression")
     default_metric = runs[0].task.default_metric
-    metrics_differ = len({run.metric.name for run in runs}) > 1
-    metric = find_metric(default_metric if metrics_differ else runs[0].metric.name)
+    metrics_differ = len({(run.metric.name, run.metric.definition) for run in runs}) > 1
+    own = runs[0].task.own_metrics
+    metric = find_metric(default_metric if metrics_differ else runs[0].metric.name, own=own)
     groups = _group_by_dataset(runs)
     all_scores = _by_dataset(groups, metric.name, _estimates)
     scores = all_scores.dropna(axis=1)
@@ -102,7 +103,7 @@ def rank_models(runs: Sequence[Results], absent: Sequence[str] = ()) -> Ranking:
         {
             name: _by_dataset(groups, name, _estimates)[scores.columns].mean()
             for name in (default_metric, metric.name)
-            if not find_metric(name).in_target_units
+            if not find_metric(name, own=own).in_target_units
         },
         compare_across_datasets(scores, metric),
         [model for model in all_scores if model not in scores],

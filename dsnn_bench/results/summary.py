@@ -2,6 +2,7 @@
 
 import logging
 import math
+import shlex
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -13,6 +14,8 @@ import numpy as np
 import pandas as pd
 
 from dsnn_bench.core.errors import InputError, SettingError
+from dsnn_bench.core.importing import FolderFinder, is_import_path
+from dsnn_bench.parallel.own_functions import OwnFunction
 from dsnn_bench.results import columns
 from dsnn_bench.results.archive import to_archive
 from dsnn_bench.results.label_scores import LabelScores, label_record
@@ -37,7 +40,7 @@ from dsnn_bench.scoring.choices import Choices, NoResult, choose, estimate_of_be
 from dsnn_bench.scoring.out_of_fold import LabelPredictions, RunPredictions
 from dsnn_bench.scoring.scorer import Scorer
 from dsnn_bench.scoring.thresholds import Threshold
-from dsnn_bench.tasks.catalogue import check_classes, check_metrics
+from dsnn_bench.tasks.catalogue import check_metrics
 
 log = logging.getLogger(__name__)
 
@@ -103,29 +106,36 @@ def summarise(
 
 
 def rescore(
-    results: Results, metric: str | None = None, threshold: Threshold | None = None
+    results: Results,
+    metric: str | None = None,
+    threshold: Threshold | None = None,
+    trusted: Sequence[str] = (),
 ) -> Results:
-    """Score a stored run again by another primary metric, threshold or both, with no training."""
+    """Score a stored run again by another primary metric, threshold or both, with no training.
+
+    `trusted` must have the import path of each of the user's own metrics.
+    """
     record = results.record.model_copy(deep=True)
     spec = record.spec
     if metric is not None:
-        record.planned_metric = record.planned_metric or spec.metrics[0]
-        spec.metrics = list(dict.fromkeys([metric, *spec.metrics]))
+        record.planned_metric = record.planned_metric or spec.metric_names[0]
+        by_name = dict(zip(spec.metric_names, spec.metrics, strict=True))
+        spec.metrics = [by_name.pop(metric, metric), *by_name.values()]
     if threshold is not None:
         if not record.threshold_was_set_again:
             record.planned_threshold = spec.threshold
         spec.threshold = threshold
     if record.earlier_tests:
         record.earlier_intervals = record.earlier_tests = False
-    check_metrics(results.task.name, spec.metrics)
     try:
-        check_classes(results.task, spec.metrics)
+        check_metrics(results.task, spec.metric_names)
         if spec.threshold:
-            spec.threshold.check_suits(results.task, spec.metrics[0])
+            spec.threshold.check_suits(results.task, spec.metric_names[0])
+        task = results.task_with(_trusted_functions(results.record, trusted))
     except SettingError as error:
         raise InputError(f"{results.folder}: {error}") from None
 
-    predictions = results.out_of_fold()
+    predictions = replace(results.out_of_fold(), task=task)
     has_grid = any(len(label.points) > 1 for label in predictions.labels)
     lacks_groups = spec.cv.group and predictions.rows.outcomes.groups is None
     is_nested = spec.cv.selection == "nested" and has_grid
@@ -137,8 +147,26 @@ def rescore(
         )
     if spec.cv.order and predictions.rows.outcomes.times is None:
         predictions = _with_folds_as_times(predictions)
-    scorer = Scorer(predictions.decided(spec.threshold), spec.metrics, spec.cv.seed)
+    scorer = Scorer(predictions.decided(spec.threshold), spec.metric_names, spec.cv.seed)
     return summarise(scorer, choose(scorer), record, results.folder, results.data)
+
+
+def _trusted_functions(record: RunRecord, trusted: Sequence[str]) -> dict[str, OwnFunction]:
+    """Find the user's metrics, in the working folder or else beside the spec."""
+    paths = {metric.name: str(metric.function) for metric in record.spec.own_metrics}
+    if not all(map(is_import_path, paths.values())):
+        raise SettingError(
+            "a metric's function came from Python; change the spec, and run it again"
+        )
+    if untrusted := [path for path in paths.values() if path not in trusted]:
+        options = shlex.join(word for path in untrusted for word in ("--trust", path))
+        raise SettingError(
+            "to judge it again, the functions of its own metrics must run. If you trust them, add "
+            f"{options}"
+        )
+    is_here = FolderFinder(Path.cwd()).holds_any(paths.values())
+    folder = Path() if is_here else Path(record.spec_name or "").parent
+    return {name: OwnFunction.find(path, folder) for name, path in paths.items()}
 
 
 def _with_folds_as_times(run: RunPredictions) -> RunPredictions:
@@ -248,4 +276,5 @@ def _frame(rows: list[Row], headers: list[str], scorer: Scorer) -> pd.DataFrame:
 
 def _decimals(scorer: Scorer) -> int:
     """Return how many decimals to store. A target whose values vary by little gets more."""
-    return columns.DECIMALS - min(scorer.metrics[0].magnitude, 0)
+    metrics = [scorer.metrics[0], *scorer.run.task.own_metrics]
+    return columns.DECIMALS - min(0, *(metric.magnitude for metric in metrics))

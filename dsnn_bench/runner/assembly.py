@@ -57,7 +57,7 @@ def assemble(execution: Execution) -> Scorer:
         inner_tests,
         [labels[key] for key in product(spec.imputation, experiment.labels)],
     )
-    return Scorer(run.decided(spec.threshold), spec.metrics, spec.cv.seed)
+    return Scorer(run.decided(spec.threshold), spec.metric_names, spec.cv.seed)
 
 
 def _rows(dataset: Dataset) -> ScoredRows:

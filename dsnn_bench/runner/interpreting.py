@@ -35,6 +35,7 @@ from dsnn_bench.runner.kept_models import pickled
 from dsnn_bench.runner.plan import Plan, plan_fit
 from dsnn_bench.scoring.choices import Choices
 from dsnn_bench.scoring.out_of_fold import Interpretation
+from dsnn_bench.scoring.own_metrics import for_workers, functions_of
 from dsnn_bench.scoring.selection import sets_of_folds
 from dsnn_bench.spec.experiment import Experiment
 from dsnn_bench.table.dataset import Dataset
@@ -98,8 +99,11 @@ class Interpreter:
         """Return the label's importances and any effects. Raise `FitError` if its model fails."""
         experiment, shuffling = self._experiment, shuffling_of(self._experiment)
         spec, task = experiment.spec, experiment.task
-        metric = importance_metric(task.metric(spec.metrics[0]), spec.threshold is not None).name
-        asked = (task, shuffling, metric, with_effects)
+        metric = importance_metric(
+            task.metric(spec.metric_names[0]), spec.threshold is not None
+        ).name
+        own_metrics = [dict(one) for one in spec.metrics if not isinstance(one, str)]
+        asked = (task, shuffling, metric, with_effects, own_metrics, functions_of(task))
         models = [
             ([fit.key for fit in fold.fits], fold.weights, fold.is_geometric)
             for job in self._jobs
@@ -109,7 +113,9 @@ class Interpreter:
         if cache and not self._executor.options.fresh and (stored := cache.get(key)):
             return Interpretation(**stored)
 
-        importance = self._on_each_fold(partial(permutation_importance, shuffling, spec.cv.seed))
+        own = list(map(for_workers, task.own_metrics))
+        measure = partial(permutation_importance, shuffling, spec.cv.seed, own)
+        importance = self._on_each_fold(measure)
         means = _mean_importance(importance, metric)
         if np.isnan(means).all():
             means = _mean_importance(importance, task.default_metric)
@@ -166,7 +172,8 @@ def _mean_importance(importance: list[dict[str, list[float]]], metric: str) -> F
 
 def _measure_each(dataset: Dataset, measure: Measure[Any], jobs: Sequence[_Job]) -> Iterator[Any]:
     """In a worker, yield each job's measurement, with the pickles of any models that it trained."""
-    prepare((fit.code for job in jobs for fit in job.fits), is_timed=False)
+    of_metrics = [function.code for function in functions_of(dataset.task).values()]
+    prepare([*(fit.code for job in jobs for fit in job.fits), *of_metrics], is_timed=False)
 
     def measured(job: _Job) -> Any:
         try:

@@ -27,6 +27,7 @@ from dsnn_bench.runner.evaluation import Fit, FitResult
 from dsnn_bench.runner.execution import Execution
 from dsnn_bench.runner.interpreting import shuffling_of
 from dsnn_bench.runner.plan import LabelFits
+from dsnn_bench.scoring.own_metrics import functions_of
 from dsnn_bench.spec.experiment import Experiment, Request
 from dsnn_bench.spec.grid import typed_settings
 from dsnn_bench.table.dataset import Dataset
@@ -66,6 +67,8 @@ def describe_run(folds: Execution, on_test_file: Execution | None, folder: Path)
     record.data.same_as = experiment.spec.dataset.same_as
     if codes := experiment.dataset.event_codes:
         record.data.competing_events = list(codes.competing)
+    if own := experiment.task.own_metrics:
+        record.magnitudes = {metric.name: metric.magnitude for metric in own}
     if searches := {grid.label: grid.search for grid in experiment.grids if grid.search}:
         record.stock_spaces = {label: dict(search.stock) for label, search in searches.items()}
         record.draws = {
@@ -92,6 +95,9 @@ def describe_code(experiment: Experiment) -> CodeRecord:
         libraries |= grid.code.libraries
         name = " ".join([grid.kind.name, *sorted(grid.code.modules)])
         models[name] = grid.code.fingerprint[:16]
+    for name, function in functions_of(experiment.task).items():
+        libraries |= function.code.libraries
+        models[f"metric {name}"] = fingerprint(function)[:16]
     return CodeRecord(code=code_fingerprint(), model_code=models, versions=libraries)
 
 
@@ -196,6 +202,7 @@ def _resolved_spec(experiment: Experiment) -> dict[str, Any]:
         source.pop("openml", None)
         source["path"] = experiment.request.data_name
     resolved = {key: value for key, value in spec if value is not None}
+    resolved["metrics"] = [one if isinstance(one, str) else dict(one) for one in spec.metrics]
     if spec.threshold:
         resolved["threshold"] = spec.threshold.to_spec()
     return resolved | {

@@ -30,6 +30,7 @@ def republish(
     out: Path | None,
     metric: str | None = None,
     threshold: Threshold | None = None,
+    trusted: Sequence[str] = (),
 ) -> Iterator[TextTable]:
     """Publish each folder again, in place or in `out/<folder's name>/`, and yield its tables.
 
@@ -44,9 +45,11 @@ def republish(
         raise InputError(f"two runs would be drawn into the same folder of {out}; rename one")
     is_rescored = metric is not None or threshold is not None
     if is_rescored:
-        runs = [rescore(run, metric, threshold) for run in runs]
+        runs = [rescore(run, metric, threshold, trusted) for run in runs]
         for index, study in enumerate(studies):
-            rescored = {name: rescore(run, metric, threshold) for name, run in study.runs.items()}
+            rescored = {
+                name: rescore(run, metric, threshold, trusted) for name, run in study.runs.items()
+            }
             studies[index] = replace(study, runs=rescored)
     for study in studies:
         folder = out / study.folder.name if out else study.folder

@@ -152,7 +152,8 @@ def from_python(value: Any, file: Path, keys: KeyPath = ()) -> Node:
         return replace(node, value=Bare(value if isinstance(value, int) else json.dumps(value)))
     if isinstance(value, str | PathLike):
         return replace(node, value=str(value))
-    if value is not None and "models" in keys and not _KEYS_WITH_OBJECTS.isdisjoint(keys):
+    is_of_a_model = "models" in keys and not _KEYS_WITH_OBJECTS.isdisjoint(keys)
+    if value is not None and (is_of_a_model or keys[-1:] == ("function",)):
         with node.locating_errors():
             return replace(node, value=pack(value))
     if value is not None:

@@ -20,7 +20,6 @@ from dsnn_bench.spec.labels import with_members
 from dsnn_bench.spec.sections import Spec
 from dsnn_bench.table.dataset import Dataset
 from dsnn_bench.tasks.classification import Classification
-from dsnn_bench.tasks.metrics import find_metric
 
 log = logging.getLogger(__name__)
 
@@ -94,7 +93,7 @@ def _class_findings(experiment: Experiment) -> Iterator[Finding]:
             "lower `cv.folds`, or merge rare classes in the file",
         )
     positive_matters = spec.threshold or any(
-        find_metric(name).depends_on_positive for name in spec.metrics
+        experiment.task.metric(name).depends_on_positive for name in spec.metric_names
     )
     is_default = positive_matters and spec.dataset.target.positive is None
     if is_default and positive is not None and classes[positive].casefold() in NEGATIVE_NAMES:
@@ -158,4 +157,4 @@ def _doubts_of_settings(experiment: Experiment) -> Iterator[str]:
     spec, y = experiment.spec, experiment.dataset.outcomes.counted_y
     if spec.threshold:
         positives = int(np.sum(y == experiment.task.positive))
-        yield from spec.threshold.doubts(spec.metrics[0], positives, len(y), spec.cv.folds)
+        yield from spec.threshold.doubts(spec.metric_names[0], positives, len(y), spec.cv.folds)

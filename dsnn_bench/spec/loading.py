@@ -28,10 +28,10 @@ from dsnn_bench.spec.findings import examined, with_findings
 from dsnn_bench.spec.heading import check_name
 from dsnn_bench.spec.labels import read_labels, select
 from dsnn_bench.spec.memory import refuse_excess_memory, refuse_excess_splits
+from dsnn_bench.spec.own_functions import with_own_metrics
 from dsnn_bench.spec.sections import Spec
 from dsnn_bench.spec.spec_files import DATASET_KEYS, EXTENDS, find_spec, resolve_dataset
 from dsnn_bench.table.dataset import Dataset
-from dsnn_bench.tasks.catalogue import check_classes
 
 log = logging.getLogger(__name__)
 
@@ -103,6 +103,7 @@ def _build_experiment(written: Node, request: Request) -> Experiment:
             # `reported` and `same_as` describe the spec's dataset, and not its replacement.
             source = spec.dataset.model_copy(update={"same_as": None})
             spec = spec.model_copy(update={"reported": {}, "dataset": source})
+        dataset = replace(dataset, task=with_own_metrics(spec, dataset, folder))
         spec, dataset, findings = examined(spec, raw, dataset)
         cv = _effective_cv(spec.cv, dataset, request.seed)
         with under("cv", "folds"):
@@ -179,11 +180,9 @@ def _is_own_dataset(spec: Spec, folder: Path, replacement: Dataset) -> bool:
 def _check_against_dataset(experiment: Experiment) -> None:
     """Refuse what does not suit the dataset."""
     splits, request = experiment.splits, experiment.request
-    with under("metrics"):
-        check_classes(experiment.task, experiment.spec.metrics)
     if threshold := experiment.spec.threshold:
         with under("threshold"):
-            threshold.check_suits(experiment.task, experiment.spec.metrics[0])
+            threshold.check_suits(experiment.task, experiment.spec.metric_names[0])
             if lacking := [grid.label for grid in experiment.grids if grid.lacks.probabilities]:
                 raise SettingError(
                     f"a threshold needs probabilities, and there are none from {listing(lacking)}; "

@@ -3,46 +3,64 @@
 from collections import Counter
 from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import Field, model_validator
+from pydantic import Field, ValidationError, model_validator
 
 from dsnn_bench.core.errors import SettingError, refuse_unknown, under, unknown
-from dsnn_bench.core.settings import CheckedBy, Positive, Section
+from dsnn_bench.core.settings import CheckedBy, Positive, Section, each_converted, first_problem
 from dsnn_bench.diagnostics.leaky_imputation import LEAKY_IMPUTATIONS
 from dsnn_bench.ingest.source import Source
 from dsnn_bench.learning.imputation import Imputation
+from dsnn_bench.results.columns import is_free_for_a_metric
 from dsnn_bench.scoring.designs import CrossValidation
+from dsnn_bench.scoring.own_metrics import OwnMetric
 from dsnn_bench.scoring.thresholds import GOALS, Threshold
+from dsnn_bench.spec.document import typed
 from dsnn_bench.spec.heading import SPEC_VERSION, check_name, check_version
 from dsnn_bench.table.features import Texts
-from dsnn_bench.tasks.catalogue import TASKS, check_metrics
+from dsnn_bench.tasks.catalogue import TASKS
 from dsnn_bench.tasks.metrics import METRICS
 
 LEAK_REMEDY = "lets a fit see test targets; to run it as a diagnostic, set `allow_leakage: true`"
 _IMPUTATIONS = [*get_args(Imputation), *LEAKY_IMPUTATIONS]
 
 
-def _one_or_several(noun: str, choices: list[str]) -> CheckedBy:
+def _one_or_several(noun: str, choices: list[str], own: type[Section] | None = None) -> CheckedBy:
     """Make a check that accepts a name or a list of names, and gives a tuple.
 
-    An editor offers the choices. `Spec` looks the names up, as what suits depends on other keys.
+    An editor offers the choices. The names are looked up later, as what suits depends on other
+    keys. A mapping in place of a name is read as the section `own`.
     """
 
-    def check(value: Any) -> tuple[str, ...]:
-        chosen = tuple(map(str, value if isinstance(value, list | tuple) else [value]))
+    def entry(written: Any) -> Any:
+        if not (own and isinstance(written, dict)):
+            return str(written)
+        try:
+            return own.model_validate(written | {"params": typed(written.get("params"))})
+        except ValidationError as error:
+            raise first_problem(error) from None
+
+    def check(value: Any) -> tuple[Any, ...]:
+        chosen = each_converted(value, entry) if isinstance(value, list) else [entry(value)]
         if not chosen:
             raise SettingError(f"list at least one {noun}")
-        if repeated := [item for item, count in Counter(chosen).items() if count > 1]:
+        if repeated := [name for name, count in Counter(map(_name, chosen)).items() if count > 1]:
             raise SettingError(f"{repeated[0]!r} is listed twice")
-        return chosen
+        return tuple(chosen)
 
-    choice_schema = {"enum": choices}
-    return CheckedBy(
-        check, {"anyOf": [choice_schema, {"type": "array", "items": choice_schema, "minItems": 1}]}
-    )
+    one: dict[str, Any] = {"enum": choices}
+    if own:
+        one = {"anyOf": [one, own.model_json_schema()]}
+    return CheckedBy(check, {"anyOf": [one, {"type": "array", "items": one, "minItems": 1}]})
+
+
+def _name(entry: str | OwnMetric) -> str:
+    return entry if isinstance(entry, str) else entry.name
 
 
 Imputations = Annotated[tuple[str, ...], _one_or_several("imputation", _IMPUTATIONS)]
-Metrics = Annotated[tuple[str, ...], _one_or_several("metric", list(METRICS))]
+Metrics = Annotated[
+    tuple[str | OwnMetric, ...], _one_or_several("metric", list(METRICS), OwnMetric)
+]
 Percentage = Annotated[float, Field(ge=0, le=100)]
 _GOAL = {"type": "number", "exclusiveMinimum": 1, "exclusiveMaximum": 100}
 _THRESHOLD_SCHEMA = {
@@ -96,14 +114,20 @@ class Spec(Section):
     def task(self) -> str:
         return self.dataset.target.task_name
 
+    @property
+    def metric_names(self) -> list[str]:
+        return list(map(_name, self.metrics))
+
     def further_columns(self) -> list[str]:
         """Return the columns that the spec names outside `dataset`: in `cv` and `subgroups`."""
         return [*self.cv.columns(), *(self.subgroups or ())]
 
     @model_validator(mode="after")
     def _fits_its_task(self) -> Self:
-        with under("metrics"):
-            check_metrics(self.task, self.metrics)
+        for index, metric in enumerate(self.metrics):
+            if isinstance(metric, OwnMetric) and not is_free_for_a_metric(metric.name):
+                problem = "a built-in metric or a column of the results has this name; take another"
+                raise SettingError(problem, ("metrics", str(index), "name"))
         if self.task == "regression":
             if self.reported:
                 problem = "these figures are accuracies, which regression lacks; remove them"

@@ -17,18 +17,14 @@ def stored_task(details: Mapping[str, Any]) -> Task:
     return TASKS[details.get("task", Classification.name)].from_details(details)
 
 
-def check_metrics(task: str, names: Sequence[str]) -> None:
+def check_metrics(task: Task, names: Sequence[str]) -> None:
     """Raise `SettingError` unless the metrics suit the task and the first can rank models."""
-    metrics = [find_metric(name, task) for name in names]
+    metrics = [find_metric(name, task.name, task.own_metrics) for name in names]
     if metrics and metrics[0].of_calibration:
         raise SettingError(
             f"{names[0]} cannot be the primary metric, as neither its highest nor its lowest "
             "value is best; list it after one that can rank the models, such as brier or roc_auc"
         )
-
-
-def check_classes(task: Task, names: Sequence[str]) -> None:
-    """Raise `SettingError` if a metric needs two classes and the target does not have two."""
     for name in names:
         if task.metric(name).needs_two_classes and len(task.classes) != 2:
             raise SettingError(

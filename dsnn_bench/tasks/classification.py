@@ -1,7 +1,7 @@
 """The task of predicting a class."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -30,6 +30,7 @@ class Classification:
 
     classes: tuple[str, ...]
     positive: int | None
+    own_metrics: tuple[Metric, ...] = field(default=(), compare=False, hash=False)
 
     @classmethod
     def of(cls, classes: tuple[str, ...], y: Ints, positive: str | None = None) -> Self:
@@ -65,8 +66,11 @@ class Classification:
         sizes = np.bincount(outcomes.y, outcomes.weights, minlength=len(self.classes))
         return sizes / sizes.sum()
 
+    def with_own_metrics(self, metrics: Sequence[Metric]) -> Self:
+        return replace(self, own_metrics=tuple(metrics))
+
     def metric(self, name: str) -> Metric:
-        return find_metric(name)
+        return find_metric(name, own=self.own_metrics)
 
     def as_written(self, y: Ints) -> Array:
         return np.array(self.classes)[y]

@@ -1,7 +1,7 @@
 """The metrics that a spec can name. A new one needs its formula, and a record here."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Literal
@@ -272,17 +272,18 @@ _BUILT_IN = [
 METRICS = {metric.name: metric for metric in _BUILT_IN}
 
 
-def find_metric(name: str, task: str | None = None) -> Metric:
-    """Return the metric of this name. No other code resolves a name.
+def find_metric(name: str, task: str | None = None, own: Sequence[Metric] = ()) -> Metric:
+    """Return the metric of this name, built in or among the user's `own`. No other code does this.
 
     Raises `SettingError` if there is none, or if it does not suit the task that is given.
     """
-    suitable = [metric.name for metric in metrics_of(task)] if task else list(METRICS)
-    if name not in METRICS:
+    metrics = METRICS | {metric.name: metric for metric in own}
+    suitable = [metric.name for metric in metrics.values() if task in (None, metric.task)]
+    if name not in metrics:
         raise SettingError(unknown("metric", name, suitable))
     if name not in suitable:
         raise SettingError(f"{name} is no metric for {task}; choose from {', '.join(suitable)}")
-    return METRICS[name]
+    return metrics[name]
 
 
 def metrics_of(task: str) -> list[Metric]:

@@ -1,8 +1,8 @@
 """The task of predicting a number."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -35,6 +35,7 @@ class Regression:
 
     magnitude: int
     """The power of ten of the target's spread. It decides only how figures are rounded."""
+    own_metrics: tuple[Metric, ...] = field(default=(), compare=False, hash=False)
 
     @classmethod
     def of(cls, y: Floats) -> Self:
@@ -58,8 +59,11 @@ class Regression:
             "target": target,
         } | outcomes.details()
 
+    def with_own_metrics(self, metrics: Sequence[Metric]) -> Self:
+        return replace(self, own_metrics=tuple(metrics))
+
     def metric(self, name: str) -> Metric:
-        metric = find_metric(name)
+        metric = find_metric(name, own=self.own_metrics)
         return replace(metric, magnitude=self.magnitude) if metric.in_target_units else metric
 
     def as_written(self, y: Floats) -> Floats:

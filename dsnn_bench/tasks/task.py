@@ -1,6 +1,6 @@
 """What the rest of the package may ask about a target, whether it is a class or a number."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Protocol, Self
 
 import pandas as pd
@@ -30,6 +30,13 @@ class Task(Protocol):
     def positive(self) -> int | None:
         """The index of the positive class, for metrics such as sensitivity, if there is one."""
 
+    @property
+    def own_metrics(self) -> tuple[Metric, ...]:
+        """The metrics that the spec names by their functions."""
+
+    def with_own_metrics(self, metrics: Sequence[Metric]) -> Self:
+        """Return the task with these as its `own_metrics`."""
+
     @classmethod
     def from_details(cls, details: Mapping[str, Any]) -> Self:
         """Rebuild the task of a stored run from what `details` returned."""
@@ -38,7 +45,7 @@ class Task(Protocol):
         """Describe the task and these targets as JSON values."""
 
     def metric(self, name: str) -> Metric:
-        """Return the named metric, with the precision that suits this target."""
+        """Return a built-in metric or the user's own, with the precision that suits this target."""
 
     def as_written(self, y: Array) -> Array:
         """Return the targets as the user knows them: the classes' names, or the numbers."""
