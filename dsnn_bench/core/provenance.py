@@ -16,7 +16,7 @@ import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import metadata
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -110,6 +110,13 @@ class Code:
         code = cls.read(modules, folder)  # Importing may have extended the import path.
         code.load()
         return code
+
+    def joined(self, others: Iterable[Self]) -> Self:
+        """Return this code together with other code of the same spec."""
+        modules, packages = self.modules, self.packages
+        for other in others:
+            modules, packages = modules | other.modules, packages | other.packages
+        return replace(self, modules=modules, packages=packages)
 
     @property
     def fingerprint(self) -> str:

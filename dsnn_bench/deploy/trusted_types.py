@@ -15,6 +15,7 @@ _OF_ANY_MODEL = {
     "dsnn_bench.scoring.prediction_intervals": "ErrorDistribution PredictionIntervals",
     "dsnn_bench.similarity.aggregation": "Aggregation",
     "dsnn_bench.similarity.gower": "Gower",
+    "dsnn_bench.similarity.pairwise": "NearestKernel Pairwise",
     "dsnn_bench.similarity.partial": "Arc Equality Gap Overlap Partial Presence",
     "dsnn_bench.similarity.cosine": "Vocabulary",
     "dsnn_bench.table.dataset": "Conventions Extent Profile Timeline",
@@ -22,6 +23,7 @@ _OF_ANY_MODEL = {
     "dsnn_bench.table.features": (
         "AsymmetricBinary Binary Circular Date FreeText Fuzzy Linguistic Nominal Numeric Ordinal"
     ),
+    "dsnn_bench.table.own_measure": "OwnMeasure",
     "dsnn_bench.table.schema": "Schema",
     "dsnn_bench.table.table": "Part Table",
     "dsnn_bench.models.foreign.description": "Description",

@@ -128,6 +128,10 @@ class Learner(PreparingEstimator):
     def check_columns(self, table: Table) -> None:
         """Raise a `SettingError` if the settings do not suit this table's columns."""
 
+    def uses_measures(self) -> bool:
+        """Return whether the model itself compares cells by their columns' `measure`."""
+        return False
+
     def takes_row_weights(self) -> bool:
         """Return whether training can use `sample_weight`. The settings must have been checked."""
         return True

@@ -43,6 +43,9 @@ class KNN(SimilaritySettings, Encoded):
     def _needs_complete_rows(self) -> bool:
         return self.metric != "gower"
 
+    def uses_measures(self) -> bool:
+        return self.metric == "gower"
+
     def idle_settings(self) -> dict[str, str]:
         if self.metric == "gower":
             idle_encoding = dict.fromkeys(ENCODING_SETTINGS, "with `metric: euclidean`")

@@ -313,6 +313,9 @@ class SOMClassifier(Map, Classifier):
         votes = self.counts_ + around / around.sum(axis=1, keepdims=True)
         self.unit_probabilities_ = votes / votes.sum(axis=1, keepdims=True)
 
+    def uses_measures(self) -> bool:
+        return self.encode == "native"
+
     def idle_settings(self) -> dict[str, str]:
         is_native = self.encode == "native"
         native_only = [

@@ -89,6 +89,9 @@ class SimilarityNetwork(Explainable, SimilaritySettings, NetworkMixin):
             )
             raise SettingError(problem, ("weights",))
 
+    def uses_measures(self) -> bool:
+        return not self.autoencoder
+
     def _layer_options(self, count: int) -> LayerOptions:
         weighting: Any = self.weights if isinstance(self.weights, str) else None
         return LayerOptions(

@@ -43,6 +43,9 @@ class SVM(SimilaritySettings, Encoded):
     def _needs_complete_rows(self) -> bool:
         return self.kernel != "gower"
 
+    def uses_measures(self) -> bool:
+        return self.kernel == "gower"
+
     def idle_settings(self) -> dict[str, str]:
         by_gower = self.kernel == "gower"
         return (

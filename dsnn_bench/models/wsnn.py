@@ -29,6 +29,7 @@ from dsnn_bench.models.regressor import Regressor
 from dsnn_bench.models.snn import Weights
 from dsnn_bench.scoring.prediction_intervals import bounds_of, check_coverage
 from dsnn_bench.similarity.gower import Gower, GowerOptions
+from dsnn_bench.table.own_measure import OwnMeasure
 from dsnn_bench.table.table import Table
 
 _MOST_PROTOTYPES = 3000
@@ -71,12 +72,15 @@ class WeightedSNN(Explainable, Learner):
     def check_columns(self, table: Table) -> None:
         self._gower(table)
 
+    def uses_measures(self) -> bool:
+        return True
+
     def _gower(self, table: Table) -> Gower:
         """Return Gower's similarity, which gives the declared weights and chooses prototypes."""
         named = self.weights if isinstance(self.weights, dict) else None
         gower = Gower.fit(table, GowerOptions(weights=named))
-        for name, partial in zip(table.names, gower.partials, strict=True):
-            if not partial.comparison.is_kernel:
+        for name, feature, partial in zip(table.names, table.features, gower.partials, strict=True):
+            if not (partial.comparison.is_kernel or isinstance(feature.measure, OwnMeasure)):
                 raise SettingError(
                     f"wsnn needs a positive semi-definite measure for {name!r}; "
                     "change or remove that column's `measure`"

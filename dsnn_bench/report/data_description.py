@@ -120,6 +120,9 @@ def data_sentences(results: Results) -> Iterator[str]:
         column = dataset.target.column
         yield f"These came from cutting {column} at its quantiles, over all of these rows."
     yield from (sentence for name, sentence in _PARTS.items() if name in types)
+    for name, feature in dataset.features.items():
+        if isinstance(measure := feature.get("measure"), dict) and "function" in measure:
+            yield f"The models that use similarity compared {name} by {measure['function']}."
     handled = imputation_words(results)
     if missing := data.missing_cells:
         share = missing / (data.rows * data.features)

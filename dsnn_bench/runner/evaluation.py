@@ -3,9 +3,9 @@
 import re
 import textwrap
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import pandas as pd
@@ -16,9 +16,11 @@ from dsnn_bench.core.provenance import Code
 from dsnn_bench.core.sharing import sharing, standalone_clock
 from dsnn_bench.diagnostics.leaky_imputation import LEAKY_IMPUTATIONS, impute_within_classes
 from dsnn_bench.models.base import Equation, IdleSettingWarning, Learner
+from dsnn_bench.parallel.own_functions import OwnFunction
 from dsnn_bench.runner.kept_models import pickled
 from dsnn_bench.scoring.out_of_fold import Split
 from dsnn_bench.table.dataset import Dataset
+from dsnn_bench.table.own_measure import OwnMeasure
 
 _LONGEST_WARNING = 1000
 _LONGEST_CAUSE = 300
@@ -42,9 +44,13 @@ class Fit:
     code: Code | None
     best_of: int | None = None
     """For a fit on all rows, the number of grid points that its point was chosen from."""
+    measures: Mapping[str, OwnFunction] = field(default_factory=dict)
+    """The user's own similarity functions that this fit calls, by column."""
 
     def estimator(self, dataset: Dataset) -> Learner:
         features = {name: dataset.features[name] for name in self.columns}
+        for name, function in self.measures.items():
+            features[name] = replace(features[name], measure=OwnMeasure(function.load()))
         imputation: Any = LEAKY_IMPUTATIONS.get(self.imputation, self.imputation)
         return replace(
             self.model, features=features, imputation=imputation, random_state=self.split.seed

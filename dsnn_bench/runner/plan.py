@@ -113,10 +113,19 @@ def _plan_label(
 
     def fits_of(point: dict[str, Any]) -> Iterator[Fit]:
         model, columns = experiment.estimator(grid, point), experiment.columns_of(point)
-        settings = fingerprint(common, model, columns)
+        uses_measures = model.uses_measures() or imputation == "closest"
+        measures = {
+            column: function
+            for column, function in experiment.measures.items()
+            if uses_measures and column in columns
+        }
+        code = grid.code and grid.code.joined(function.code for function in measures.values())
+        settings = fingerprint(common, model, columns, measures)
         for split in splits:
             key = fingerprint(settings, split, split.seed)[:32]
-            yield Fit(key, model, columns, imputation, split, split in kept, grid.code, best_of)
+            yield Fit(
+                key, model, columns, imputation, split, split in kept, code, best_of, measures
+            )
 
     return LabelFits(imputation, grid, points, [list(fits_of(point)) for point in points])
 

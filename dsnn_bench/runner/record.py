@@ -95,9 +95,9 @@ def describe_code(experiment: Experiment) -> CodeRecord:
         libraries |= grid.code.libraries
         name = " ".join([grid.kind.name, *sorted(grid.code.modules)])
         models[name] = grid.code.fingerprint[:16]
-    for name, function in functions_of(experiment.task).items():
+    for function in (*functions_of(experiment.task).values(), *experiment.measures.values()):
         libraries |= function.code.libraries
-        models[f"metric {name}"] = fingerprint(function)[:16]
+        models[f"function {function.source}"] = fingerprint(function)[:16]
     return CodeRecord(code=code_fingerprint(), model_code=models, versions=libraries)
 
 
@@ -197,6 +197,8 @@ def _resolved_spec(experiment: Experiment) -> dict[str, Any]:
     if codes := dataset.event_codes:
         source["target"] |= {"positive": codes.event, "censored": codes.censored}
     source["features"] = {name: feature.to_spec() for name, feature in dataset.features.items()}
+    for name, function in experiment.measures.items():
+        source["features"][name]["measure"] = {"function": function.source}
     source["ignore"] = list(dataset.ignored)
     if experiment.request.data_name:
         source.pop("openml", None)

@@ -24,6 +24,7 @@ from dsnn_bench.similarity.aggregation import Aggregation
 from dsnn_bench.similarity.partial import LINEAR_GAP, Equality, Partial, Presence, fit_partial
 from dsnn_bench.table.falloff import Measure
 from dsnn_bench.table.features import UNSEEN, Feature
+from dsnn_bench.table.own_measure import OwnMeasure
 from dsnn_bench.table.table import Table
 
 Route = Literal["matches", "closeness", "product", "one by one"]
@@ -62,7 +63,8 @@ class Gower:
     def fit(cls, table: Table, options: GowerOptions | None = None) -> Self:
         options = options or GowerOptions()
         partials = tuple(
-            fit_partial(feature, values, options.measure) for feature, values in table.columns()
+            fit_partial(feature, values, options.measure, as_kernel=options.kernel)
+            for feature, values in table.columns()
         )
         if options.kernel:
             _refuse_non_kernels(table.names, partials, options.aggregation)
@@ -180,6 +182,8 @@ class Summation:
 
     def _route(self, feature: Feature, partial: Partial) -> Route:
         levels = len(feature.level_names)
+        if isinstance(feature.measure, OwnMeasure):  # Its unseen levels are not all alike.
+            return "one by one"
         if self._aggregation.is_arithmetic:
             if partial.comparison == Equality() and 0 < levels <= _LARGEST_CODE:
                 return "matches"

@@ -14,7 +14,8 @@ import numpy as np
 
 from dsnn_bench.core.arrays import Array, Floats, known
 from dsnn_bench.core.errors import InputError, SettingError
-from dsnn_bench.table.falloff import Falloff, Measure, Power, falloff_of
+from dsnn_bench.similarity.pairwise import NearestKernel, Pairwise
+from dsnn_bench.table.falloff import Falloff, Measure, Power, falloff_of, names_a_function
 from dsnn_bench.table.features import (
     AsymmetricBinary,
     Circular,
@@ -28,6 +29,7 @@ from dsnn_bench.table.features import (
     Numeric,
     Ordinal,
 )
+from dsnn_bench.table.own_measure import OwnMeasure
 
 
 class Comparison(Protocol):
@@ -99,7 +101,7 @@ class Overlap:
 
 @dataclass(frozen=True)
 class Custom:
-    """Compares cells with a user's function.
+    """Compares cells with a user's vectorised function, which only an estimator can be given.
 
     The function gets two equally long arrays of known cells, which hold numbers or level names.
     """
@@ -201,13 +203,22 @@ MEASURES: dict[type[Feature], Callable[[Any, Floats, Measure], Partial]] = {
 """The function that fits each feature type's measure. A subclass has the measure of its base."""
 
 
-def fit_partial(feature: Feature, values: Floats, measure: Measure = "linear") -> Partial:
+def fit_partial(
+    feature: Feature, values: Floats, measure: Measure = "linear", *, as_kernel: bool = False
+) -> Partial:
     """Fit a column's partial similarity to its training values.
 
-    If the column declares a `measure`, that takes precedence over the model's.
+    If the column declares a `measure`, that takes precedence over the model's. With `as_kernel`, an
+    `OwnMeasure` is made positive semi-definite.
     """
+    levels = feature.levels if isinstance(feature, Discrete) else None
+    if names_a_function(feature.measure):
+        raise SettingError("give a `measure` the function itself, not its name", ("features",))
+    if isinstance(feature.measure, OwnMeasure):
+        pairwise = Pairwise(feature.measure, levels)
+        feature.measure.check(pairwise.cells(np.unique(known(values))))
+        return Partial(NearestKernel.fit(pairwise, values) if as_kernel else pairwise)
     if callable(feature.measure):
-        levels = feature.levels if isinstance(feature, Discrete) else None
         return Partial(Custom(feature.measure, levels))
     for feature_type in type(feature).__mro__:
         if feature_type in MEASURES:

@@ -13,6 +13,7 @@ from dsnn_bench.ingest.source import FRAME
 from dsnn_bench.kinds.clashes import names_of
 from dsnn_bench.kinds.nested_settings import nested_settings
 from dsnn_bench.models.base import Learner
+from dsnn_bench.parallel.own_functions import OwnFunction
 from dsnn_bench.scoring.out_of_fold import Split
 from dsnn_bench.spec.axes import point_with
 from dsnn_bench.spec.grid import COLUMNS, Grid
@@ -66,6 +67,8 @@ class Experiment:
     dataset: Dataset
     splits: list[Split]
     test_set: Dataset | None
+    measures: Mapping[str, OwnFunction]
+    """The user's own similarity functions, by column. The dataset's features do not hold them."""
     findings: Sequence[str] = ()
     """What the report must say of the data and the design."""
     study_name: str | None = None

@@ -28,7 +28,7 @@ from dsnn_bench.spec.findings import examined, with_findings
 from dsnn_bench.spec.heading import check_name
 from dsnn_bench.spec.labels import read_labels, select
 from dsnn_bench.spec.memory import refuse_excess_memory, refuse_excess_splits
-from dsnn_bench.spec.own_functions import with_own_metrics
+from dsnn_bench.spec.own_functions import own_measures, with_own_metrics, without_own_measures
 from dsnn_bench.spec.sections import Spec
 from dsnn_bench.spec.spec_files import DATASET_KEYS, EXTENDS, find_spec, resolve_dataset
 from dsnn_bench.table.dataset import Dataset
@@ -115,7 +115,8 @@ def _build_experiment(written: Node, request: Request) -> Experiment:
         with under("dataset", "test"):
             test_set, test_file_findings = _load_test_set(spec, folder, dataset, raw)
         files = [written.file, *written.files(), *_data_files(spec, folder, request)]
-        experiment = Experiment(request, files, spec, *labels, dataset, splits, test_set)
+        measures = own_measures(spec, dataset, folder)
+        experiment = Experiment(request, files, spec, *labels, dataset, splits, test_set, measures)
         _check_against_dataset(experiment)
         experiment = with_findings(experiment, raw, cv.repeats, findings, test_file_findings)
     return replace(experiment, seconds_to_load=time.perf_counter() - started)
@@ -135,7 +136,9 @@ def _load(spec: Spec, raw: RawTable) -> Dataset:
     dataset = load_dataset(
         spec.dataset, raw, cv.group, cv.order, cv.fold_column, spec.subgroups or ()
     )
-    return with_groups_joined(dataset, cv.group_lookalikes, cv.group_duplicates)
+    return with_groups_joined(
+        without_own_measures(dataset), cv.group_lookalikes, cv.group_duplicates
+    )
 
 
 def _load_test_set(

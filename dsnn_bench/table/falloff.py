@@ -2,13 +2,17 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeGuard
 
 import numpy as np
 
 from dsnn_bench.core.arrays import Floats
-from dsnn_bench.core.errors import SettingError, unknown
+from dsnn_bench.core.errors import SettingError, refuse_unknown, unknown
+from dsnn_bench.core.importing import check_function_source
 from dsnn_bench.core.settings import CheckedBy, Positive, build
+from dsnn_bench.table.own_measure import OwnMeasure
+
+FUNCTION = "function"
 
 
 @dataclass(frozen=True)
@@ -68,7 +72,24 @@ def _check_measure(measure: Any) -> Any:
 
 
 def _check_column_measure(measure: Any) -> Any:
-    return measure if measure is None or callable(measure) else _check_measure(measure)
+    if names_a_function(measure):
+        refuse_unknown("key", measure, [FUNCTION])
+        function = measure[FUNCTION]
+        # A spec only names its function. The runner gives each estimator the function itself.
+        return (
+            OwnMeasure(function)
+            if callable(function)
+            else {FUNCTION: check_function_source(function)}
+        )
+    return measure if measure is None or is_of_the_user(measure) else _check_measure(measure)
+
+
+def names_a_function(measure: Any) -> TypeGuard[Mapping[str, Any]]:
+    return isinstance(measure, Mapping) and FUNCTION in measure
+
+
+def is_of_the_user(measure: Any) -> bool:
+    return callable(measure) or isinstance(measure, OwnMeasure) or names_a_function(measure)
 
 
 _SCHEMA = {
@@ -83,7 +104,14 @@ _SCHEMA = {
         },
     ]
 }
+_OF_A_FUNCTION = {
+    "type": "object",
+    "required": [FUNCTION],
+    "properties": {FUNCTION: {"type": "string"}},
+    "additionalProperties": False,
+}
 Measure = Annotated[str | Mapping[str, Any], CheckedBy(_check_measure, _SCHEMA)]
 ColumnMeasure = Annotated[
-    str | Mapping[str, Any] | Callable[..., Any] | None, CheckedBy(_check_column_measure, _SCHEMA)
+    str | Mapping[str, Any] | Callable[..., Any] | OwnMeasure | None,
+    CheckedBy(_check_column_measure, {"anyOf": [*_SCHEMA["anyOf"], _OF_A_FUNCTION]}),
 ]

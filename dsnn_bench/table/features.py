@@ -15,7 +15,8 @@ from dsnn_bench.core.errors import CellError, SettingError, listing, unknown
 from dsnn_bench.core.levels import as_text, in_order, loosely, match_levels
 from dsnn_bench.core.settings import CheckedBy, Finite, NonNegative, Positive, build, each_converted
 from dsnn_bench.table.dates import check_format, dates_of, read_dates
-from dsnn_bench.table.falloff import ColumnMeasure
+from dsnn_bench.table.falloff import ColumnMeasure, is_of_the_user
+from dsnn_bench.table.own_measure import OwnMeasure, code_of_unseen
 
 UNSEEN = -1.0
 """The code of a nominal level that no training row had. It equals no other level."""
@@ -55,8 +56,8 @@ class Feature:
 
     def __post_init__(self) -> None:
         by_distance = isinstance(self, Numeric | Circular | Ordinal)
-        if not (by_distance or self.measure is None or callable(self.measure)):
-            problem = "only numeric, ordinal and circular columns have a `measure`; remove it"
+        if not (by_distance or self.measure is None or is_of_the_user(self.measure)):
+            problem = "this type's only `measure` is a `function` of your own; remove it"
             raise SettingError(problem, ("measure",))
 
     @property
@@ -191,7 +192,7 @@ class Discrete(Feature):
 
     def decode(self, values: Floats) -> pd.Categorical:
         """Return the levels that the codes stand for. A missing or unseen code becomes NaN."""
-        indices = np.nan_to_num(values, nan=-1) if self.levels else np.full(len(values), -1)
+        indices = np.fmax(values, -1) if self.levels else np.full(len(values), -1)
         return pd.Categorical.from_codes(np.rint(indices).astype(int), self.levels, self.ordered)
 
     def codes(self, cells: Sequence[str]) -> Floats:
@@ -216,7 +217,14 @@ class Nominal(Discrete):
     ordered = False
 
     def codes(self, cells: Sequence[str]) -> Floats:
-        return np.nan_to_num(np.array(match_levels(cells, self.levels), dtype=float), nan=UNSEEN)
+        codes = np.array(match_levels(cells, self.levels), dtype=float)
+        if isinstance(self.measure, OwnMeasure):  # The function must tell unseen levels apart.
+            for index in np.flatnonzero(np.isnan(codes)).tolist():
+                codes[index] = code_of_unseen(cells[index])
+        return np.nan_to_num(codes, nan=UNSEEN)
+
+    def coordinates(self, values: Floats) -> Floats:
+        return np.maximum(values, UNSEEN)[:, None]
 
 
 @dataclass(frozen=True, kw_only=True)

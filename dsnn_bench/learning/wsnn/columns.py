@@ -108,10 +108,10 @@ def fit_distance(feature: Feature, cells: Floats) -> Distance:
     varies = known_cells.size and known_cells.min() < known_cells.max()
     if isinstance(feature, Numeric | Ordinal) and feature.measure is None and varies:
         return Distance(RankAndSize.fit(cells), from_missing=0.5)
-    if isinstance(feature, AsymmetricBinary):
+    if isinstance(feature, AsymmetricBinary) and feature.measure is None:
         # No pair goes uncompared here, so rows that both lack a trait agree.
         return Distance(Partial(Equality()), from_missing=1.0)
-    return Distance(fit_partial(feature, cells), from_missing=1.0)
+    return Distance(fit_partial(feature, cells, as_kernel=True), from_missing=1.0)
 
 
 def commonest(cells: Floats, count: int) -> Floats:
