@@ -161,7 +161,10 @@ def verify(
     help="Judge them at this probability, such as 0.05, or at a goal such as sensitivity=90.",
 )
 @click.option(
-    "--trust", multiple=True, metavar="FUNCTION", help="Let a metric of the run's own be imported."
+    "--trust",
+    multiple=True,
+    metavar="FUNCTION",
+    help="Let this metric function run, to judge again.",
 )
 def report(
     folders: tuple[Path, ...],
@@ -314,7 +317,9 @@ def fit(
         click.echo(f"{held}, so share it only as you would share the data.", err=True)
     if file.types_to_trust:
         options = trust_options(file.types_to_trust)
-        click.echo(f"The model is not built in, so `predict` needs: {options}", err=True)
+        click.echo(
+            f"The model runs code that is not built in, so `predict` needs: {options}", err=True
+        )
 
 
 @main.command()

@@ -57,7 +57,12 @@ def find_class(path: str) -> type | None:
 def find_function(path: str) -> Any:
     """Import what this path names. Return None if a forbidden module defines it."""
     found = _find("function", path)
-    return found if may_be_imported(getattr(found, "__module__", None) or path) else None
+    return found if may_be_imported(module_of(found)) else None
+
+
+def module_of(function: object) -> str:
+    """Return the module that defines a function, or the function within a partial."""
+    return getattr(getattr(function, "func", function), "__module__", None) or ""
 
 
 def _find(noun: str, path: str) -> Any:

@@ -3,7 +3,7 @@
 import logging
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any
@@ -19,7 +19,7 @@ from dsnn_bench.ingest.inference import are_dates, guess_types
 from dsnn_bench.ingest.numbers import is_number
 from dsnn_bench.ingest.readers.raw import RawColumn
 from dsnn_bench.ingest.source import Source
-from dsnn_bench.ingest.target import read_target, read_target_as_in, target_numbers
+from dsnn_bench.ingest.target import amounts, read_target, read_target_as_in
 from dsnn_bench.ingest.time_to_event import read_time_to_event
 from dsnn_bench.table.dataset import NEVER_TESTED, Dataset, Timeline
 from dsnn_bench.table.dates import AmbiguousDates, read_dates, seconds_of
@@ -32,6 +32,7 @@ ORDER = "the order"
 """A column with this role may also be a feature, because a row's time is known in advance."""
 
 OF_THE_TARGET = ("the target", "the follow-up time")
+_WEIGHT = "the weight"
 _TRAINING_SET = {"train", "training"}
 # A year with a week or a month, written as one number: 2019.10, 12.19 and 122019.
 _PERIODS = [
@@ -59,8 +60,8 @@ def read_roles(
 ) -> tuple[CellReader, dict[str, str], dict[str, Any]]:
     """Read the roles of a training file's rows, or those of a test file's if `training` is given.
 
-    Return a reader of only the rows that have a target, each role in words by its column's name,
-    and the fields of `Dataset` that do not concern the features.
+    Return a reader of only the rows that have a target and no weight of 0, each role in words by
+    its column's name, and the fields of `Dataset` that do not concern the features.
 
     `group`, `order` and `fold_column` are the column names that the spec gives under `cv`. A new
     role takes one more `with role(...)` block here, and a field of `Outcomes`.
@@ -68,46 +69,49 @@ def read_roles(
     raw = reader.table
     columns: dict[str, str] = {}
 
-    def blaming(*keys: str) -> AbstractContextManager[None]:
-        # An error in a test file is not the fault of the spec's key that names the column.
-        return nullcontext() if training else under(*keys)
-
-    def claim(words: str, name: str, *keys: str) -> RawColumn:
-        with blaming(*keys):
-            column = reader.find(name)
-            if (taken := columns.get(column.name)) in OF_THE_TARGET:
-                raise SettingError(f"{name!r} is {taken}; name another column")
-        columns[column.name] = words
-        return column
-
     @contextmanager
     def role(words: str, name: str, *keys: str) -> Iterator[RawColumn]:
-        with blaming(*keys):
-            yield claim(words, name)
+        # An error in a test file is not the fault of the spec's key that names the column.
+        with nullcontext() if training else under(*keys):
+            column = reader.find(name)
+            if (taken := columns.get(column.name)) in (*OF_THE_TARGET, _WEIGHT):
+                raise SettingError(f"{name!r} is {taken}; name another column")
+            columns[column.name] = words
+            yield column
 
+    positions = np.arange(len(raw.lines))
+    weights = times = timeline = written_groups = groups = folds = None
+    if source.weights:
+        with role(_WEIGHT, source.weights, "dataset", "weights") as column:
+            positions = np.flatnonzero(amounts(reader, column, "weight"))
+            if not len(positions):
+                raise SettingError(f"every weight in {column.name!r} is 0")
+        reader = replace(reader, table=raw.take(positions))
+    with_codes = replace(reader, missing=(*reader.missing, *(source.target.missing or ())))
+    if source.target.time:
+        with role("the follow-up time", source.target.time, "dataset", "target", "time") as time:
+            follow_up = amounts(with_codes, time, "time")
     with role("the target", source.target.column, "dataset", "target") as column:
-        with_codes = replace(reader, missing=(*reader.missing, *(source.target.missing or ())))
         if source.target.time:
-            time = claim("the follow-up time", source.target.time, "time")
             codes = training.event_codes if training else None
-            target = read_time_to_event(with_codes, column, time, source.target, codes)
+            target = read_time_to_event(with_codes, column, follow_up, source.target, codes)
         elif training:
             target = read_target_as_in(training, with_codes, column)
         else:
             target = read_target(with_codes, column, source.target)
-    positions, needed = np.flatnonzero(target.is_known), " or no ".join(map(repr, columns))
+    positions = positions[target.is_known]
     if not len(positions):
         raise InputError(
             f"{raw.source}: no row has a {column.name!r}; to label rows, use `predict`"
         )
     if left_out := len(raw.lines) - len(positions):
+        needed = " or no ".join(map(repr, columns))
         log.warning("%s: left out %s with no %s", raw.source, counted(left_out, "row"), needed)
     reader = replace(reader, table=raw.take(positions))
 
-    weights = times = timeline = written_groups = groups = folds = None
     if source.weights:
-        with role("the weight", source.weights, "dataset", "weights") as column:
-            weights = _read_weights(reader, column)
+        weights = amounts(reader, column := reader.find(source.weights), "weight")
+        _refuse_gaps(reader, column, np.isnan(weights), "weight")
     if order:
         with role(ORDER, order, "cv", "order") as column:
             feature = _feature_named(order, source.features or {})
@@ -137,16 +141,6 @@ def read_roles(
         "rows_left_out": left_out,
     }
     return reader, columns, fields
-
-
-def _read_weights(reader: CellReader, column: RawColumn) -> Floats:
-    weights = target_numbers(reader, column)
-    _refuse_gaps(reader, column, np.isnan(weights), "weight")
-    if (weights < 0).any():
-        raise reader.row_error(column, weights < 0, "a weight cannot be negative; correct it")
-    if not weights.any():
-        raise InputError(f"{reader.table.source}, column {column.name!r}: every weight is 0")
-    return weights
 
 
 def _feature_named(name: str, features: Mapping[str, Feature]) -> Feature | None:

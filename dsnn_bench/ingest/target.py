@@ -172,6 +172,14 @@ def target_numbers(reader: CellReader, column: RawColumn) -> Floats:
     return reader.numbers(column, placeholders)
 
 
+def amounts(reader: CellReader, column: RawColumn, noun: str) -> Floats:
+    """Read numbers that cannot be negative. A missing one is NaN."""
+    numbers = target_numbers(reader, column)
+    if (numbers < 0).any():
+        raise reader.row_error(column, numbers < 0, f"a {noun} cannot be negative; correct it")
+    return numbers
+
+
 def _quantile_cuts(reader: CellReader, column: RawColumn, bins: int) -> tuple[float, ...]:
     """Return the values that cut a numeric target into `bins` classes of about equal size."""
     values = known(_varying_numbers(reader, column))

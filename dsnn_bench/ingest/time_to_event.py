@@ -13,7 +13,7 @@ from dsnn_bench.core.levels import loosely, match_levels
 from dsnn_bench.ingest.cells import CellReader
 from dsnn_bench.ingest.readers.raw import RawColumn
 from dsnn_bench.ingest.source import Target
-from dsnn_bench.ingest.target import TargetValues, class_levels, target_numbers
+from dsnn_bench.ingest.target import TargetValues, class_levels
 from dsnn_bench.table.dataset import Dataset, EventCodes
 from dsnn_bench.tasks.classification import Classification
 
@@ -26,11 +26,11 @@ _MAY_BE_REVERSED = re.compile(r"cens|cnsr|alive|surviv|living", re.IGNORECASE)
 
 
 def read_time_to_event(
-    reader: CellReader, event: RawColumn, time: RawColumn, target: Target, codes: EventCodes | None
+    reader: CellReader, event: RawColumn, times: Floats, target: Target, codes: EventCodes | None
 ) -> TargetValues:
     """Read each row's outcome by the horizon. A test file gets the training file's `codes`."""
     assert target.horizon
-    levels, times = class_levels(reader, event), _read_times(reader, time)
+    levels = class_levels(reader, event)
     codes = codes or _settled_codes(event.name, levels.categories.tolist(), target)
     is_known = levels.notna() & ~np.isnan(times)
     is_event, was_lost = events_and_losses(reader, event, codes)
@@ -38,7 +38,7 @@ def read_time_to_event(
     is_censored = was_lost & (times < target.horizon)
     y = is_event & (times <= target.horizon)
 
-    where = f"{reader.table.source}, column {time.name!r}"
+    where = f"{reader.table.source}, column {target.time!r}"
     if is_known.any() and not (is_known & ~y & (times >= target.horizon)).any():
         raise InputError(
             f"{where}: no row is followed to the horizon of {target.horizon:g} without the event, "
@@ -64,7 +64,7 @@ def events_and_losses(
     reader: CellReader, column: RawColumn, codes: EventCodes
 ) -> tuple[Bools, Bools]:
     """Return whether each row's follow-up ended in the event, and whether it ended in none."""
-    levels, names = class_levels(reader, column), [codes.event, *codes.censored, *codes.competing]
+    levels, names = class_levels(reader, column), codes.levels
     indices = match_levels(levels.categories.tolist(), names)
     if None in indices:
         stranger = levels.categories[indices.index(None)]
@@ -72,14 +72,6 @@ def events_and_losses(
         raise reader.row_error(column, levels == stranger, f"{problem}; spell it as that file does")
     index = np.array([*indices, -1])[levels.codes]
     return index == 0, (index > 0) & (index <= len(codes.censored))
-
-
-def _read_times(reader: CellReader, column: RawColumn) -> Floats:
-    times = target_numbers(reader, column)
-    if (times < 0).any():
-        problem = "a time cannot be negative; correct it, or add it to `target.missing`"
-        raise reader.row_error(column, times < 0, problem)
-    return times
 
 
 def _settled_codes(column: str, levels: list[str], target: Target) -> EventCodes:
@@ -134,6 +126,7 @@ def likeliest_codes(column: str, levels: pd.Categorical) -> dict[str, Any]:
 
 
 def target_in_words(target: Target, dataset: Dataset) -> str:
-    if dataset.event_codes is None:
+    if (codes := dataset.event_codes) is None:
         return target.column
-    return f"{target.column} = {dataset.event_codes.event} by {target.time} {target.horizon:g}"
+    competing = f", with {listing(codes.competing)} competing" if codes.competing else ""
+    return f"{target.column} = {codes.event} by {target.time} {target.horizon:g}{competing}"

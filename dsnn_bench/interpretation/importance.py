@@ -8,7 +8,7 @@ from dsnn_bench.core.arrays import Ints
 from dsnn_bench.core.seeds import generator
 from dsnn_bench.interpretation.changes import Change, Predict, predict_changed
 from dsnn_bench.table.dataset import Dataset
-from dsnn_bench.tasks.metrics import Metric, metrics_of
+from dsnn_bench.tasks.metrics import metrics_of
 
 _MOST_SHUFFLES = 5
 _PREDICTIONS, _MORE_FOR_EACH_ROW = 15_000, 2
@@ -37,7 +37,6 @@ class Shuffling(NamedTuple):
 def permutation_importance(
     shuffling: Shuffling,
     seed: int,
-    own: list[Metric],
     dataset: Dataset,
     predict: Predict,
     tested: Ints,
@@ -57,7 +56,8 @@ def permutation_importance(
         donors = rng.choice(len(frame), len(rows), replace=len(rows) > len(frame))
         return Change(column, rows, frame[column].iloc[donors])
 
-    metrics = [one for one in metrics_of(dataset.task.name) if not one.needs_two_classes] + own
+    metrics = [one for one in metrics_of(dataset.task.name) if not one.needs_two_classes]
+    metrics += dataset.task.own_metrics
     intact = predict(frame.iloc[sample], sample).take(np.arange(len(rows)) % len(sample))
     before = {metric: metric.of(intact) for metric in metrics}
     losses: dict[str, list[float]] = {metric.name: [] for metric in metrics}

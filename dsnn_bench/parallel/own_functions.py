@@ -30,7 +30,12 @@ class OwnFunction:
             modules = frozenset([source.rpartition(".")[0]])
         else:
             modules = source.modules
-        return cls(source, _in_worker(source, _identified, source, modules, folder.resolve()))
+        return cls(source, ask_worker(source, _identified, source, modules, folder.resolve()))
+
+    @property
+    def digest(self) -> str:
+        """A hash of the user's code alone, which an upgrade of this package leaves as it is."""
+        return fingerprint(self.source, self.code.packages)[:16]
 
     def load(self) -> Callable[..., Any]:
         """Return the function. Only a worker may call this, once it has loaded `code`."""
@@ -41,7 +46,9 @@ class OwnFunction:
 
     def in_worker(self, work: Callable[..., T], *arguments: Any) -> T:
         """Return `work(function, *arguments)`, as a worker computes it."""
-        return _in_worker(self.source, _applied, self, work, arguments)
+        if fingerprint(self) in _loaded:  # This process is a worker itself.
+            return work(self.load(), *arguments)
+        return ask_worker(self.source, _applied, self, work, arguments)
 
 
 def _identified(source: str | PythonObject, modules: frozenset[str], folder: Path) -> Code:
@@ -56,11 +63,12 @@ def _applied(function: OwnFunction, work: Callable[..., T], arguments: tuple[Any
     return work(function.load(), *arguments)
 
 
-def _in_worker(source: object, work: Callable[..., T], *arguments: Any) -> T:
+def ask_worker(subject: object, work: Callable[..., T], *arguments: Any) -> T:
+    """Return `work(*arguments)` from a worker, where it may run the user's code."""
     with borrowed_worker() as worker:
         (answer,) = worker.steps(_answer_or_error, (work, arguments), [None])
     if isinstance(answer, Lost):
-        raise SettingError(f"{source} crashed its process")
+        raise SettingError(f"{subject} crashed the process")
     if isinstance(answer, InputError):
         raise answer
     return answer

@@ -32,7 +32,7 @@ _PARTS = {
 def target_table(title: str, details: dict[str, Any]) -> TextTable:
     """Tabulate a target, as `Task.details` describes it."""
     task, target = stored_task(details), TargetRecord.model_validate(details)
-    notes = [*_censored_rows(target), *_effective_rows(target)]
+    notes = list(rows_that_count(target))
     if not task.classes:
         line = Line([task.name, *map(_statistics(task, target).__getitem__, _STATISTICS)])
         return TextTable(title, ["Task", *_STATISTICS.values()], 1, [line], notes)
@@ -75,22 +75,19 @@ def weighting_sentences(results: Results) -> Iterator[str]:
             f"which is {target.horizon:g} in the unit of {target.time}."
         )
     if competing := results.record.data.competing_events:
-        yield f"Its other events ({', '.join(competing)}) competed, and counted as no_event."
-    yield from _censored_rows(results.assessment)
+        values = wording.joined(competing, "or")
+        yield f"The value {values} was a competing event, and counted as no_event."
     if column := results.spec.dataset.weights:
         yield f"Each row was weighted by the column {column}, in training and in every score."
-    yield from _effective_rows(results.assessment)
+    yield from rows_that_count(results.assessment)
 
 
-def _censored_rows(target: TargetRecord) -> Iterator[str]:
+def rows_that_count(target: TargetRecord) -> Iterator[str]:
     if count := target.censored_rows:
         yield (
             f"Before the horizon, {counted(count, 'row was', 'rows were')} censored. The other "
             "rows are weighted to stand in for them."
         )
-
-
-def _effective_rows(target: TargetRecord) -> Iterator[str]:
     if target.effective_rows is not None:
         yield (
             f"The effective number of rows is {target.effective_rows:,.0f}: so many equally "
@@ -144,9 +141,10 @@ def left_out_sentences(results: Results) -> Iterator[str]:
             total, target = data.rows + count, results.spec.dataset.target.column
             if time := results.spec.dataset.target.time:
                 target += f", or its time, {time}"
+            weightless = ", or the weight was 0" if results.spec.dataset.weights else ""
             yield (
                 f"Of the {file}'s {total:,} rows, {counted(count, 'was', 'were')} left out "
-                f"({count / total:.1%}), as the target, {target}, was missing."
+                f"({count / total:.1%}), as the target, {target}, was missing{weightless}."
             )
 
 

@@ -6,7 +6,7 @@ from itertools import compress
 from dsnn_bench.core.errors import counted
 from dsnn_bench.report import score_notes, wording
 from dsnn_bench.report.coefficient_tables import coefficient_sentences
-from dsnn_bench.report.data_description import data_sentences, target_clause
+from dsnn_bench.report.data_description import data_sentences, rows_that_count, target_clause
 from dsnn_bench.report.labels import model_sentences
 from dsnn_bench.report.standings import standings_of
 from dsnn_bench.report.subgroup_tables import subgroup_sentences
@@ -180,6 +180,7 @@ def _further_analyses(results: Results) -> Iterator[str]:
             "nothing was chosen on it."
         )
         yield f"There, the {target_clause(results, target)}."
+        yield from rows_that_count(target)
         models = list(compress(results.assessment.models, ~results.summary["leaky"]))
         if unscored := [entry.model for entry in models if not entry.test]:
             yield f"There is no such score for {joined(dict.fromkeys(unscored))}."

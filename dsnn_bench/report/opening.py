@@ -88,7 +88,8 @@ def _baseline_sentences(results: Results, best: pd.Series) -> Iterator[str]:
     if is_better and not any(is_better.values()):
         yield f"{opening} on any reported metric."
     elif others:
-        yield f"{opening} in {wording.joined(others, 'or')}."
+        nouns = wording.joined(others, "or")
+        yield f"{best['model']} may be no better than the baseline in {nouns}."
 
 
 def _rivals_sentence(standings: Standings) -> str:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from dsnn_bench.report import wording
+from dsnn_bench.report.data_description import rows_that_count, weighting_sentences
 from dsnn_bench.report.standings import Standings
 from dsnn_bench.report.wording import joined
 from dsnn_bench.results.columns import estimate_column
@@ -35,6 +36,7 @@ def method_notes(results: Results, standings: Standings) -> Iterator[str]:
     if uncounted := list(uncounted_fold_notes(results, rows)):
         folds = f"the folds that can give each metric, out of {folds}"
     yield f"Each score is the mean of {folds}{_units(results.metrics)}."
+    yield from weighting_sentences(results)
     yield from uncounted
     if calibration := [metric.noun for metric in results.metrics if metric.of_calibration]:
         yield (
@@ -130,6 +132,7 @@ def _regression_notes(results: Results) -> Iterator[str]:
 
 
 def notes_on_test_file(results: Results, target: TargetRecord) -> Iterator[str]:
+    yield from rows_that_count(target)
     if absent := [name for name, rows in target.classes.items() if not rows]:
         yield (
             f"The test file has no row of class {joined(absent, 'or')}. A metric that needs one is "
@@ -150,13 +153,17 @@ def incomplete_fold_notes(results: Results) -> Iterator[str]:
         )
     if assessment.untrained_classes:
         yield from (m.untrained_class_note for m in results.metrics if m.untrained_class_note)
-    if not assessment.pooled:
-        return
     affected = [m for m in results.metrics if m.needs == "scores" or m.needs_complete_fold]
-    if pooled := [m.noun for m in affected if m.name in assessment.pooled_metrics]:
+    names = assessment.pooled_metrics
+    if pooled := [m.noun for m in results.metrics if m.name in names and not m.of_calibration]:
         flaw = "lack a class" if results.task.classes else "have one value of the target only"
+        flaw = flaw if assessment.pooled else "have only a few of the heavily weighted rows"
         yield f"Some folds {flaw}, so for {joined(pooled)} each repeat's folds are pooled."
-    if results.task.classes and (others := [m.noun for m in affected if m.noun not in pooled]):
+    if (
+        assessment.pooled
+        and results.task.classes
+        and (others := [m.noun for m in affected if m.noun not in pooled])
+    ):
         yield f"For {joined(others)}, a class counts only in the folds that have it and another."
 
 

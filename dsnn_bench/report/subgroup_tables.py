@@ -74,6 +74,11 @@ def _notes(results: Results, rows: pd.DataFrame, prefix: str) -> Iterator[str]:
     judged = rows[~rows[f"{prefix}too_small"]]
     if len(judged) < len(rows):
         yield f"A level is {TOO_SMALL} to judge if it has {_size_limit(results)}."
+    if results.assessment.censored_rows:
+        yield (
+            "The rows include the censored ones, which do not count towards that size. A level in "
+            "which no row was followed to the horizon is not judged."
+        )
     if results.task.positive is not None:
         yield f"An event is a row of class {results.assessment.positive}."
         events = judged[f"{prefix}events"]

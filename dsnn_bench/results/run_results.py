@@ -96,6 +96,7 @@ class Results:
         The columns are ``imputation``, ``model``, ``parameters``, ``repeat``, ``fold``, ``row``
         (the position in the data, from 0), ``line`` (in the file), ``truth`` and ``prediction``.
         A classifier adds ``p_<class>``, or ``score_<class>`` if it gives only margins.
+        Weighted rows add their ``weight`` in their fold, which is 0 for a censored row.
     predictions : pandas.DataFrame
         The same columns, at the grid points behind each label's plain means. Those means are
         optimistic if the label has a grid.
@@ -228,7 +229,10 @@ class Results:
                 record |= {"repeat": split.repeat, "fold": split.fold}
                 record["row"] = run.rows.positions[split.test]
                 record["line"] = run.rows.lines[split.test]
-                frames.append(pd.DataFrame(record | run.task.columns(predictions)))
+                record |= run.task.columns(predictions)
+                if predictions.outcomes.weights is not None:
+                    record["weight"] = predictions.outcomes.weights
+                frames.append(pd.DataFrame(record))
         return pd.concat(frames or [pd.DataFrame()], ignore_index=True)
 
     def out_of_fold(self) -> RunPredictions:

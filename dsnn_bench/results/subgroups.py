@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from dsnn_bench.core.arrays import Array, Bools, Floats, ratio
+from dsnn_bench.core.arrays import Bools, Floats, ratio
 from dsnn_bench.results.columns import TEST, interval_columns
 from dsnn_bench.scoring.intervals import Measurement, Training, interval, with_interval
 from dsnn_bench.scoring.jackknife import Jackknife, Part
@@ -15,6 +15,7 @@ from dsnn_bench.scoring.out_of_fold import ScoredRows
 from dsnn_bench.scoring.scorer import Scorer
 from dsnn_bench.scoring.selection import folds_by_repeat
 from dsnn_bench.tasks.metrics import Metric
+from dsnn_bench.tasks.outcomes import Outcomes
 from dsnn_bench.tasks.predictions import Predictions, pooled
 
 LEAST_ROWS = 20
@@ -55,7 +56,7 @@ def _across_folds(
     run = scorer.run
     tests = [split.test for split in run.splits]
     members = np.intersect1d(np.concatenate(tests), np.flatnonzero(is_member))
-    record = _sizes(run.rows.outcomes.take(members).counted_y, run.task.positive)
+    record = _sizes(run.rows.outcomes.take(members), run.task.positive)
     if record["too_small"]:
         return record
 
@@ -93,7 +94,7 @@ def _on_test_file(
     scorer: Scorer, test: Predictions | None, rows: ScoredRows, is_member: Bools
 ) -> Row:
     """Return a level's sizes and scores on the test file, with their intervals."""
-    record = _sizes(rows.outcomes.take(is_member).counted_y, scorer.run.task.positive)
+    record = _sizes(rows.outcomes.take(is_member), scorer.run.task.positive)
     if test and not record["too_small"]:
         predictions = test.take(is_member)
         for metric in map(scorer.run.task.metric, scorer.names):
@@ -102,11 +103,12 @@ def _on_test_file(
     return {TEST + name: value for name, value in record.items()}
 
 
-def _sizes(truth: Array, positive: int | None) -> Row:
-    """Count a level's rows and positive rows, and say whether they are too few to score."""
-    rows = len(truth)
+def _sizes(outcomes: Outcomes, positive: int | None) -> Row:
+    """Count a level's rows and positive rows, and say whether those that count are too few."""
+    counted = outcomes.counted_y
+    too_small = len(counted) < LEAST_ROWS
     if positive is None:
-        return {"rows": rows, "events": None, "too_small": rows < LEAST_ROWS}
-    events = int((truth == positive).sum())
-    too_small = rows < LEAST_ROWS or min(events, rows - events) < LEAST_EVENTS
-    return {"rows": rows, "events": events, "too_small": too_small}
+        return {"rows": len(outcomes), "events": None, "too_small": too_small}
+    events = int((outcomes.y == positive).sum())
+    too_small |= min(events, len(counted) - events) < LEAST_EVENTS
+    return {"rows": len(outcomes), "events": events, "too_small": too_small}

@@ -156,7 +156,8 @@ def _trusted_functions(record: RunRecord, trusted: Sequence[str]) -> dict[str, O
     paths = {metric.name: str(metric.function) for metric in record.spec.own_metrics}
     if not all(map(is_import_path, paths.values())):
         raise SettingError(
-            "a metric's function came from Python; change the spec, and run it again"
+            "a metric's function came from Python; set the metric or the threshold in the spec, "
+            "and run that"
         )
     if untrusted := [path for path in paths.values() if path not in trusted]:
         options = shlex.join(word for path in untrusted for word in ("--trust", path))
@@ -166,7 +167,14 @@ def _trusted_functions(record: RunRecord, trusted: Sequence[str]) -> dict[str, O
         )
     is_here = FolderFinder(Path.cwd()).holds_any(paths.values())
     folder = Path() if is_here else Path(record.spec_name or "").parent
-    return {name: OwnFunction.find(path, folder) for name, path in paths.items()}
+    functions = {name: OwnFunction.find(path, folder) for name, path in paths.items()}
+    for function in functions.values():
+        if function.digest != record.model_code[f"function {function.source}"]:
+            raise SettingError(
+                f"the code of {function.source} has changed since this run; run the spec again, "
+                "which reuses its fits"
+            )
+    return functions
 
 
 def _with_folds_as_times(run: RunPredictions) -> RunPredictions:

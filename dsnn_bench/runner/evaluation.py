@@ -1,5 +1,6 @@
 """What a worker does: train, and predict the test rows. It writes nothing."""
 
+import functools
 import re
 import textwrap
 import warnings
@@ -50,12 +51,15 @@ class Fit:
     def estimator(self, dataset: Dataset) -> Learner:
         features = {name: dataset.features[name] for name in self.columns}
         for name, function in self.measures.items():
-            features[name] = replace(features[name], measure=OwnMeasure(function.load()))
+            features[name] = replace(features[name], measure=_measure_of(function.load()))
         imputation: Any = LEAKY_IMPUTATIONS.get(self.imputation, self.imputation)
         return replace(
             self.model, features=features, imputation=imputation, random_state=self.split.seed
         )
 
+
+_measure_of = functools.cache(OwnMeasure)
+"""A worker's fits share one measure, and so the pairs that it remembers."""
 
 Job = list[Fit]
 """Fits that go to one worker together."""

@@ -35,7 +35,7 @@ from dsnn_bench.runner.kept_models import pickled
 from dsnn_bench.runner.plan import Plan, plan_fit
 from dsnn_bench.scoring.choices import Choices
 from dsnn_bench.scoring.out_of_fold import Interpretation
-from dsnn_bench.scoring.own_metrics import for_workers, functions_of
+from dsnn_bench.scoring.own_metrics import functions_of
 from dsnn_bench.scoring.selection import sets_of_folds
 from dsnn_bench.spec.experiment import Experiment
 from dsnn_bench.table.dataset import Dataset
@@ -113,9 +113,7 @@ class Interpreter:
         if cache and not self._executor.options.fresh and (stored := cache.get(key)):
             return Interpretation(**stored)
 
-        own = list(map(for_workers, task.own_metrics))
-        measure = partial(permutation_importance, shuffling, spec.cv.seed, own)
-        importance = self._on_each_fold(measure)
+        importance = self._on_each_fold(partial(permutation_importance, shuffling, spec.cv.seed))
         means = _mean_importance(importance, metric)
         if np.isnan(means).all():
             means = _mean_importance(importance, task.default_metric)
@@ -172,8 +170,10 @@ def _mean_importance(importance: list[dict[str, list[float]]], metric: str) -> F
 
 def _measure_each(dataset: Dataset, measure: Measure[Any], jobs: Sequence[_Job]) -> Iterator[Any]:
     """In a worker, yield each job's measurement, with the pickles of any models that it trained."""
-    of_metrics = [function.code for function in functions_of(dataset.task).values()]
-    prepare([*(fit.code for job in jobs for fit in job.fits), *of_metrics], is_timed=False)
+    prepare((fit.code for job in jobs for fit in job.fits), is_timed=False)
+    for function in functions_of(dataset.task).values():
+        function.code.load()
+        function.load()
 
     def measured(job: _Job) -> Any:
         try:

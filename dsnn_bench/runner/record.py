@@ -97,7 +97,7 @@ def describe_code(experiment: Experiment) -> CodeRecord:
         models[name] = grid.code.fingerprint[:16]
     for function in (*functions_of(experiment.task).values(), *experiment.measures.values()):
         libraries |= function.code.libraries
-        models[f"function {function.source}"] = fingerprint(function)[:16]
+        models[f"function {function.source}"] = function.digest
     return CodeRecord(code=code_fingerprint(), model_code=models, versions=libraries)
 
 

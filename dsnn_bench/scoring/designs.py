@@ -126,13 +126,17 @@ def _divide(dataset: Dataset, rows: Ints, folds: int, seeds: list[int]) -> list[
     elif dataset.folds is not None and len(published := _by_fold(rows, dataset.folds[rows])) > 1:
         repeats = [published]
     else:
-        # Rows of weight 0 are a stratum of their own, so that each fold gets rows that count.
+        # Censored rows are a stratum of their own, so that each fold gets rows that count.
         strata = dataset.task.strata(outcomes.y)
         strata = np.where(outcomes.is_counted, strata, strata.max() + 1)
         dealt = _partitions(outcomes, strata, folds, seeds)
         repeats = [_by_fold(rows, fold_of) for fold_of in dealt]
+    tested = dataset.outcomes.take(np.concatenate([test for _, test in repeats[0]]))
     for train, _ in chain.from_iterable(repeats):
-        dataset.task.check_training_rows(dataset.outcomes.take(train).counted_y)
+        if not (len(y := dataset.outcomes.take(train).counted_y) and len(tested.counted_y)):
+            problem = "some of these folds have no row that was followed to the horizon"
+            raise SettingError(f"{problem}; give a shorter `horizon`")
+        dataset.task.check_training_rows(y)
     return repeats
 
 

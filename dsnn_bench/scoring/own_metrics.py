@@ -13,7 +13,7 @@ from pydantic import Field
 
 from dsnn_bench.core.arrays import Floats, known, one_hot
 from dsnn_bench.core.errors import SettingError, failure_of
-from dsnn_bench.core.importing import FunctionSource, package_of
+from dsnn_bench.core.importing import FunctionSource, module_of, package_of
 from dsnn_bench.core.levels import as_text, match_levels
 from dsnn_bench.core.seeds import generator, sample_rows
 from dsnn_bench.core.settings import Section
@@ -58,7 +58,7 @@ class OwnMetric(Section):
             higher_is_better=self.better == "higher",
             limits=(-math.inf, math.inf),
             magnitude=magnitude,
-            # Nothing is known of the function, so these two assume the less favourable case.
+            # The function may be like balanced accuracy, which needs both of these.
             needs_complete_fold=True,
             moves_with_cut=bool(task.classes) and self.needs == "labels",
             method=f"The metric {self.name} was computed by {call}.",
@@ -77,7 +77,7 @@ class OwnMetric(Section):
             if self.needs == "probabilities" and _is_positive_first(task):
                 raise SettingError(
                     f"{doubt}. The function gets the probability of the positive class, "
-                    f"{task.classes[task.positive or 0]!r}; mend it, or `better`"
+                    f"{task.classes[task.positive or 0]!r}; correct it, or change `better`"
                 )
             log.warning("metric %s: %s; is that meant?", self.name, doubt)
         return replace(metric, magnitude=math.floor(math.log10(np.abs(known(scores)).max() or 1)))
@@ -109,12 +109,9 @@ class OwnFormula:
     params: dict[str, Any]
     needs: str
     classes: tuple[str, ...]
-    is_in_worker: bool = False
 
     def __call__(self, predictions: Predictions, weights: Floats) -> Floats:
         assert self.function
-        if self.is_in_worker:
-            return self._scores(self.function.load(), predictions, weights)
         return self.function.in_worker(self._scores, predictions, weights)
 
     def _scores(self, function: Any, predictions: Predictions, weights: Floats) -> Floats:
@@ -133,12 +130,12 @@ class OwnFormula:
                 lacks_class = len(np.unique(predictions.truth[rows])) < len(self.classes)
                 if not (lacks_class and isinstance(error, ValueError)):
                     name = getattr(function, "__name__", function)
-                    raise SettingError(failure_of(f"the metric {name}", error)) from None
+                    raise SettingError(failure_of(f"the function {name!r}", error)) from None
         return np.where(np.isfinite(scores), scores, np.nan)
 
     def _arguments(self, function: Callable[..., Any], predictions: Predictions) -> tuple[Any, ...]:
         """Return the truth, the prediction and the keywords, with classes by the user's names."""
-        keywords = dict(self.params)
+        keywords = getattr(function, "keywords", {}) | self.params  # A partial has keywords too.
         if not self.classes:
             return predictions.truth, predictions.predicted, keywords
         names, positive = class_values(self.classes), predictions.positive
@@ -149,7 +146,7 @@ class OwnFormula:
             positive = named
         if len(names) == 2 and "pos_label" in {*keywords, *inspect.signature(function).parameters}:
             keywords["pos_label"] = names.tolist()[positive or 0]
-        elif package_of(getattr(function, "__module__", "")) == "sklearn":
+        elif package_of(module_of(function)) == "sklearn":
             # With no `pos_label`, scikit-learn means the class that sorts last.
             positive = int(names.argmax())
         if self.needs == "labels":
@@ -157,12 +154,6 @@ class OwnFormula:
         assert predictions.scores is not None
         columns = positive if len(names) == 2 else names.argsort()
         return names[predictions.truth], predictions.scores[:, columns], keywords
-
-
-def for_workers(metric: Metric) -> Metric:
-    """Return a metric that calls the user's function in its own process."""
-    assert isinstance(metric.formula, OwnFormula)
-    return replace(metric, formula=replace(metric.formula, is_in_worker=True))
 
 
 def functions_of(task: Task) -> dict[str, OwnFunction]:

@@ -70,7 +70,7 @@ class ErrorDistribution:
                 polynomials
             )
             scaled[held] = errors[held] / np.interp(predicted[held], predictions, fold_scales)
-        if weights is not None:  # Equally likely errors take the place of the weighted ones.
+        if weights is not None:  # Evenly spaced weighted quantiles need no weights later.
             shares = np.linspace(0, 1, round(effective_count(of_rows)) + 2)[1:-1]
             scaled = quantiles_of_new_rows(scaled, shares, of_rows)
         if len(scaled) > _MOST_ERRORS_KEPT:
@@ -101,7 +101,6 @@ class PredictionIntervals:
     @classmethod
     def of(cls, folds: Sequence[Predictions]) -> Self:
         held_out = pooled(folds)
-        held_out = held_out.take(held_out.outcomes.is_counted)
         rows = held_out.take(
             sample_rows(len(held_out.truth), _MOST_ERRORS_FITTED, generator("errors"))
         )
@@ -145,10 +144,10 @@ def coverage_of(
     """
     tested, ends = [], []
     for evidence, rows in trials:
-        if _are_enough(sum(len(fold.outcomes.counted_y) for fold in evidence), USUAL_COVERAGE):
-            tested.append(rows.take(rows.outcomes.is_counted))
-            ends.append(PredictionIntervals.of(evidence).around(tested[-1].predicted))
-    if not any(map(len, ends)):
+        if _are_enough(sum(len(fold.truth) for fold in evidence), USUAL_COVERAGE):
+            tested.append(rows)
+            ends.append(PredictionIntervals.of(evidence).around(rows.predicted))
+    if not tested:
         return None
     rows, (low, high) = pooled(tested), np.vstack(ends).T
     is_covered = (low <= rows.truth) & (rows.truth <= high)

@@ -8,6 +8,7 @@ from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from dsnn_bench.core.arrays import Floats, Ints
 from dsnn_bench.scoring.intervals import (
@@ -37,6 +38,7 @@ log = logging.getLogger(__name__)
 
 _MOST_INSTABILITY = 1 / 3
 """That of a single tree or of KNN, the least stable models in our simulations."""
+_UNEQUAL = 2
 
 Folds = Sequence[Predictions | None]
 Points = Sequence[PointPredictions]
@@ -105,11 +107,20 @@ class Scorer:
         """Return whether a metric is computed on each repeat's pooled folds, not fold by fold."""
         if metric.of_calibration:  # One fold's few events would give a biased or infinite value.
             return True
-        # Within a fold of very few rows, the weights would cancel out.
+        if metric.of_answers and self._has_unequally_weighted_classes:
+            return True
+        # A fold that lacks a class cannot show how the weights balance the classes.
         is_weighted = self.run.rows.outcomes.weights is not None
         if not ((metric.needs_complete_fold or is_weighted) and self.has_incomplete_fold):
             return False
         return not (metric.needs == "labels" and self.pooling_misleads)
+
+    @cached_property
+    def _has_unequally_weighted_classes(self) -> bool:
+        """Whether one class's rows weigh far more. A fold's precision then rests on very few."""
+        outcomes = self.run.rows.outcomes
+        means = pd.Series(outcomes.relative_weights).groupby(outcomes.y).mean()
+        return outcomes.sample_weight is not None and means.max() > _UNEQUAL * means.min()
 
     @cached_property
     def pooling_misleads(self) -> bool:

@@ -213,7 +213,7 @@ def fit_partial(
     """
     levels = feature.levels if isinstance(feature, Discrete) else None
     if names_a_function(feature.measure):
-        raise SettingError("give a `measure` the function itself, not its name", ("features",))
+        raise SettingError("give `function` the function itself, not its name", ("features",))
     if isinstance(feature.measure, OwnMeasure):
         pairwise = Pairwise(feature.measure, levels)
         feature.measure.check(pairwise.cells(np.unique(known(values))))

@@ -22,7 +22,7 @@ from dsnn_bench.models.base import Learner
 from dsnn_bench.models.classifier import Classifier
 from dsnn_bench.models.foreign import description
 from dsnn_bench.models.wrapper import Wrapper
-from dsnn_bench.parallel.worker import Lost, borrowed_worker
+from dsnn_bench.parallel.own_functions import ask_worker
 from dsnn_bench.spec.axes import Axes, axes_of, points_of, varies
 from dsnn_bench.spec.document import typed
 from dsnn_bench.spec.search import SEARCH, Sampler, Search
@@ -244,26 +244,19 @@ def _inspect(grid: Grid, folder: Path) -> tuple[Code, Lacks]:
     has_objects = any(isinstance(value, PythonObject) for _, value in nested_settings(described))
     if are_installed(modules) and not has_objects:
         return Code.read(modules, folder), _check_each(estimators)
-    with borrowed_worker() as worker:
-        (answer,) = worker.steps(_inspect_in_worker, (estimators, modules, folder), [None])
-    if isinstance(answer, Lost):
-        raise SettingError("importing or building it crashed the process")
-    if isinstance(answer, SettingError):
-        raise answer
-    return answer
+    return ask_worker("importing or building it", _inspect_in_worker, estimators, modules, folder)
 
 
 def _inspect_in_worker(
     estimators: list[Learner], modules: frozenset[str], folder: Path
-) -> list[tuple[Code, Lacks] | SettingError]:
-    """Inspect the user's estimators. An error is returned, as raising it would end the process."""
+) -> tuple[Code, Lacks]:
     code = Code.imported(modules, folder)
     try:
-        return [(code, _check_each(estimators))]
-    except SettingError as error:
-        return [error]
+        return code, _check_each(estimators)
+    except SettingError:
+        raise
     except Exception as error:
-        return [SettingError(f"cannot build it ({type(error).__name__}: {error})")]
+        raise SettingError(f"cannot build it ({type(error).__name__}: {error})") from None
 
 
 def _check_each(estimators: list[Learner]) -> Lacks:

@@ -65,6 +65,10 @@ class EventCodes:
     competing: tuple[str, ...]
     """The other events, after which the event can no longer happen."""
 
+    @property
+    def levels(self) -> tuple[str, ...]:
+        return self.event, *self.censored, *self.competing
+
 
 @dataclass(frozen=True)
 class Profile:

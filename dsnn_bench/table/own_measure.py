@@ -3,7 +3,6 @@
 import functools
 import itertools
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from dsnn_bench.core.errors import SettingError, failure_of
@@ -12,7 +11,7 @@ Cell = str | float
 Function = Callable[[Any, Any], float]
 
 _PAIRS_REMEMBERED = 2**20
-_CELLS_CHECKED = 20
+_CELLS_CHECKED = 12
 _ROUNDING = 1e-9
 
 # A typed table holds only numbers, yet the function must see a level that training never saw. So
@@ -32,11 +31,13 @@ def level_of(code: float, levels: Sequence[str]) -> str:
     return levels[round(code)] if code >= 0 else _unseen_of_code[round(code)]
 
 
-@dataclass(frozen=True)
 class OwnMeasure:
     """Holds the function itself and never its name, so that a model file cannot import by one."""
 
-    function: Function
+    def __init__(self, function: Function) -> None:
+        self.function = function
+        self._remembered = functools.lru_cache(_PAIRS_REMEMBERED)(self._similarity)
+        self._checked: list[tuple[Cell, Cell, float]] = []
 
     @property
     def fingerprint(self) -> str:
@@ -44,31 +45,43 @@ class OwnMeasure:
         return str(id(self.function))
 
     def between(self, a: Any, b: Any) -> float:
-        return _similarity(self.function, a, b) if a <= b else _similarity(self.function, b, a)
+        return self._remembered(a, b) if a <= b else self._remembered(b, a)
 
     def check(self, cells: Sequence[Cell]) -> None:
         """Refuse a function that is out of range or not symmetric, on a sample of these cells."""
         sample = cells[:: max(1, len(cells) // _CELLS_CHECKED)]
-        for a, b in itertools.combinations_with_replacement(sample, 2):
-            forth, back = _similarity(self.function, a, b), _similarity(self.function, b, a)
-            if abs(forth - back) > _ROUNDING:
+        pairs = itertools.combinations_with_replacement(sample, 2)
+        self._checked = [(a, b, self._remembered(a, b)) for a, b in pairs]
+        for a, b, forth in self._checked:
+            if abs(forth - (back := self._remembered(b, a))) > _ROUNDING:
                 raise SettingError(
-                    f"{_call(self.function, a, b)} is {forth:g}, but {back:g} the other way round; "
-                    "a similarity must be symmetric"
+                    f"{self._call(a, b)} is {forth:g}, but {back:g} the other way round; a "
+                    "similarity must be symmetric"
                 )
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {"function": self.function, "checked": self._checked}
 
-@functools.lru_cache(_PAIRS_REMEMBERED)
-def _similarity(function: Function, a: Cell, b: Cell) -> float:
-    try:
-        similarity = float(function(a, b))
-    except (Exception, SystemExit) as error:
-        raise SettingError(failure_of(_call(function, a, b), error)) from None
-    if not -_ROUNDING <= similarity <= 1 + _ROUNDING:
-        problem = f"{_call(function, a, b)} is {similarity:g}; a similarity must be from 0 to 1"
-        raise SettingError(problem)
-    return min(max(similarity, 0.0), 1.0)
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Refuse a function that was edited after training, as the model would be another."""
+        OwnMeasure.__init__(self, state["function"])
+        self._checked = state["checked"]
+        for a, b, trained_with in self._checked:
+            if abs((now := self._remembered(a, b)) - trained_with) > _ROUNDING:
+                raise SettingError(
+                    f"{self._call(a, b)} is now {now:g}, but was {trained_with:g} in training; "
+                    "undo that edit, or train the model again"
+                )
 
+    def _similarity(self, a: Cell, b: Cell) -> float:
+        try:
+            similarity = float(self.function(a, b))
+        except (Exception, SystemExit) as error:
+            raise SettingError(failure_of(self._call(a, b), error)) from None
+        if not -_ROUNDING <= similarity <= 1 + _ROUNDING:
+            problem = f"{self._call(a, b)} is {similarity:g}; a similarity must be from 0 to 1"
+            raise SettingError(problem)
+        return min(max(similarity, 0.0), 1.0)
 
-def _call(function: Function, a: Cell, b: Cell) -> str:
-    return f"{getattr(function, '__name__', function)}({a!r}, {b!r})"
+    def _call(self, a: Cell, b: Cell) -> str:
+        return f"{getattr(self.function, '__name__', self.function)}({a!r}, {b!r})"

@@ -12,6 +12,9 @@ def censoring_weights(follow_up: Floats, is_censored: Bools, sample_weight: Floa
     event is taken to come before any censoring at the same time. The weighted share of the events
     then equals the estimate of Kaplan and Meier or, with competing events, of Aalen and Johansen.
 
+    If the longest follow-up is itself censored, no row can stand in for it. These rows then cannot
+    show the risk by the horizon, and every weight is 0.
+
     >>> censoring_weights(np.arange(4.0), np.array([False, True, False, False]), np.ones(4))
     array([1. , 0. , 1.5, 1.5])
     """
@@ -20,5 +23,6 @@ def censoring_weights(follow_up: Floats, is_censored: Bools, sample_weight: Floa
     censored = np.bincount(time_of, sample_weight * is_censored)
     followed_longer = ending[::-1].cumsum()[::-1] - ending
     staying = ratio(followed_longer, followed_longer + censored, if_empty=1.0)
-    still_followed = np.r_[1, staying.cumprod()][time_of]
-    return ratio(1.0 - is_censored, still_followed, if_empty=0.0)
+    if not staying.all():
+        return np.zeros(len(follow_up))
+    return ~is_censored / np.r_[1, staying.cumprod()][time_of]

@@ -80,8 +80,10 @@ class Classification:
 
     def check_training_rows(self, y: Ints) -> None:
         if len(np.unique(y)) < 2:
-            only = f"class {self.classes[y[0]]!r} alone" if len(y) else "no row with a weight"
-            raise SettingError(f"a fold would train on {only}; the others need more rows")
+            only = self.classes[y[0]]
+            raise SettingError(
+                f"a fold would train on class {only!r} alone; the others need more rows"
+            )
 
     def is_complete(self, y: Ints) -> bool:
         return len(np.unique(y)) == len(self.classes)

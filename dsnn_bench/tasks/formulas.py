@@ -168,7 +168,7 @@ def average_precision(predictions: Predictions, weights: Floats) -> Floats:
     """Return the average precision, after putting the folds' scores on one scale."""
 
     def area(is_positive: Bools, scores: Floats) -> Floats:
-        rows, scores = _on_one_scale(is_positive, scores, predictions.rows_by_fold())
+        rows, scores = _on_one_scale(is_positive, scores, predictions)
         if not len(rows):
             return np.full(len(weights), np.nan)
         positive, negative = by_threshold(is_positive[rows], scores, weights[:, rows])
@@ -179,22 +179,26 @@ def average_precision(predictions: Predictions, weights: Floats) -> Floats:
     return _against_the_rest(predictions, area)
 
 
-def _on_one_scale(is_positive: Bools, scores: Floats, folds: list[Ints]) -> tuple[Ints, Floats]:
+def _on_one_scale(
+    is_positive: Bools, scores: Floats, predictions: Predictions
+) -> tuple[Ints, Floats]:
     """Return the rows of folds with both positives and negatives, and comparable scores for them.
 
     Two fits need not share a scale, so a row's score becomes the share of its own fold's negatives
     that it beats. Within a fold, the order and the ties stay as they were.
     """
     kept, placements = [np.empty(0, dtype=int)], [np.empty(0)]
-    for rows in folds:
+    of_rows = predictions.outcomes.relative_weights
+    for fold in predictions.rows_by_fold():
+        rows = fold[of_rows[fold] > 0]
         if not 0 < is_positive[rows].sum() < len(rows):
             continue
         distinct, rank = np.unique(scores[rows], return_inverse=True)
-        negatives = np.bincount(rank[~is_positive[rows]], minlength=len(distinct))
+        negatives = np.bincount(rank, of_rows[rows] * ~is_positive[rows])
         beaten = (negatives.cumsum() - negatives / 2) / negatives.sum()
         # This small offset keeps the order among positives that beat the same negatives. It is too
         # small to lift a row past a negative.
-        order = np.linspace(0, 1e-3 / len(scores), len(distinct))
+        order = np.linspace(0, 1e-3 * of_rows[rows].min() / of_rows.sum(), len(distinct))
         kept.append(rows)
         placements.append((beaten + order)[rank])
     return np.concatenate(kept), np.concatenate(placements)
@@ -231,15 +235,14 @@ def mae(predictions: Predictions, weights: Floats) -> Floats:
 def r2(predictions: Predictions, weights: Floats) -> Floats:
     """Return R² against each fold's own mean, so that drift between folds earns no credit.
 
-    If some fold's target is constant, the mean of all rows is used instead. Only the rows' own
-    weights move these means. The weightings would make them follow a small fold too well.
+    If some fold's target is constant, the mean of all rows is used instead. These means use the
+    rows' own weights, and not `weights`, so a row that the jackknife leaves out moves none.
     """
-    outcomes, deviations = predictions.outcomes, predictions.truth.astype(float)
-    of_rows, is_counted = outcomes.relative_weights, outcomes.is_counted
-    folds = [rows[is_counted[rows]] for rows in predictions.rows_by_fold()]
-    if not all(len(rows) and np.ptp(deviations[rows]) for rows in folds):
-        folds = [np.flatnonzero(is_counted)]
-    for rows in filter(len, folds):
+    folds, of_rows = predictions.rows_by_fold(), predictions.outcomes.relative_weights
+    deviations = predictions.truth.astype(float)
+    if not all(np.ptp(deviations[rows]) for rows in folds):
+        folds = [np.arange(len(deviations))]
+    for rows in folds:
         deviations[rows] -= deviations[rows[0]]  # so that a constant leaves exactly 0
         deviations[rows] -= np.average(deviations[rows], weights=of_rows[rows])
     errors = predictions.truth - predictions.predicted

@@ -76,7 +76,7 @@ class Regression:
         """Accept any targets, since a model can simply predict a constant one."""
 
     def is_complete(self, y: Floats) -> bool:
-        return bool(len(y) and np.ptp(y))
+        return bool(np.ptp(y))
 
     def untrained_classes(self, training: Floats, truth: Floats) -> list[str]:
         return []

@@ -14,11 +14,14 @@ from dsnn_bench import run_experiment
 from dsnn_bench.results.run_results import Results
 
 MODULE = """
+from functools import partial
 from pathlib import Path
 
 import numpy as np
+from sklearn.metrics import recall_score
 
 Path("imported").touch()
+of_the_well = partial(recall_score, pos_label="well")
 
 
 def cost(truth, risk, missed={missed}):
@@ -75,6 +78,13 @@ def test_scikit_learns_functions_equal_the_built_in_metrics_on_weighted_rows(tmp
         assert row[f"entropy_{end}"] == pytest.approx(row[f"log_loss_{end}"], abs=0.03)
 
 
+def test_a_partial_keeps_its_own_positive_class(tmp_path):
+    own = {"name": "well", "function": "mine.of_the_well", "better": "higher"}
+    spec = write_spec(tmp_path, {"KNN": {}}, dataset=ILL, metrics=[own, "specificity"])
+    summary = results_of(spec).summary
+    assert 100 * summary["well"].item() == pytest.approx(summary["specificity"].item())
+
+
 def test_the_probabilities_of_many_classes_come_in_sorted_order(tmp_path):
     frame, _ = mixed_frame(45, gaps=0)
     frame = frame.select_dtypes("number")
@@ -115,7 +125,7 @@ def test_an_edit_scores_again_and_trains_nothing(tmp_path):
 def test_report_shows_the_stored_figures_and_imports_only_what_is_trusted(tmp_path):
     cli("run", write_spec(tmp_path, GRID, dataset=ILL, metrics=["accuracy", COST]))
     before = Results.load(FOLDER).summary
-    Path("mine.py").write_text(MODULE.format(missed=5) + "# A fresh import is needed.\n")
+    Path("mine.py").write_text(MODULE.format(missed=9))
     Path("imported").unlink()
 
     assert f"{before['cost_corrected'][0]:.3f}" in cli("report", FOLDER).stdout
@@ -123,7 +133,10 @@ def test_report_shows_the_stored_figures_and_imports_only_what_is_trusted(tmp_pa
     assert "add --trust mine.cost" in refusal("report", FOLDER, "--metric", "cost")
     assert not Path("imported").exists()
 
-    cli("report", FOLDER, "--metric", "cost", "--trust", "mine.cost")
+    again = ["report", FOLDER, "--metric", "cost", "--trust", "mine.cost"]
+    assert "mine.cost has changed since this run" in refusal(*again)
+    Path("mine.py").write_text(MODULE.format(missed=5))
+    cli(*again)
     after = Results.load(FOLDER)
     assert after.metric.name == "cost"
     assert after.summary["cost_low"][1] == before["cost_low"][1]
@@ -169,7 +182,7 @@ def test_a_study_ranks_by_it_and_fit_needs_it_only_to_choose(tmp_path):
         ({"function": "cost"}, "expected an import path"),
         ({"function": "os.system"}, "is not a function"),
         ({"function": "mine.Path"}, "is not a function"),
-        ({"function": "mine.broken"}, "broken failed with AttributeError"),
+        ({"function": "mine.broken"}, "'broken' failed with AttributeError"),
         ({"function": "mine.of_the_last_class"}, "the probability of the positive class, 'ill'"),
         ({"params": {"mised": 2}}, "unexpected keyword argument 'mised'"),
         ({"better": None}, "add the required key 'better'"),
@@ -187,5 +200,5 @@ def test_a_metric_that_cannot_work_is_refused_before_training(tmp_path, keys, pr
 def test_a_function_that_fails_later_is_named_and_its_fits_are_kept(tmp_path):
     fragile = {"name": "fragile", "function": "mine.fragile", "better": "lower"}
     message = refusal("run", write_spec(tmp_path, GRID, metrics=[fragile]), "--quiet")
-    assert "fragile failed with ZeroDivisionError" in message
+    assert "'fragile' failed with ZeroDivisionError" in message
     assert run_experiment(write_spec(tmp_path, GRID)).run["timings"]["computed"] == 0

@@ -152,6 +152,9 @@ def test_the_model_loads_only_under_trust_and_knows_new_codes(tmp_path):
     words = ["predict", "m.skops", "new.csv", "--explain", "-o", "out.csv", *trust]
     subprocess.run([*COMMAND, *words], check=True)
     assert np.mean(pd.read_csv("out.csv")["prediction"] == truth) > 0.9
+    Path("measures.py").write_text(MODULE.format(least=30))
+    edited = subprocess.run([*COMMAND, *words], capture_output=True, text=True)
+    assert "is now 0, but was 1 in training" in edited.stderr
 
     cli("fit", spec, "--model", "Linear", "-o", "linear.skops")
     cli("predict", "linear.skops", "new.csv")

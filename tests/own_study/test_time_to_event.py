@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import yaml
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from statsmodels.duration.survfunc import CumIncidenceRight
 from support import TESTS, cli, experiment_of, refusal, results_of, write_spec
@@ -47,6 +47,7 @@ def test_the_weighted_share_of_events_is_aalen_and_johansens_even_with_ties(seed
         follow_up=np.minimum(years, 5),
         is_censored=(ending == 0) & (years < 5),
     )
+    assume((years >= 5).any())
     curve = CumIncidenceRight(years.repeat(copies), ending.repeat(copies))
     expected = curve.cinc[0][curve.times <= 5][-1]
     assert np.average(outcomes.y, weights=outcomes.weights) == pytest.approx(expected)
@@ -117,6 +118,27 @@ def test_a_whole_study_from_init_to_predict():
     assert pd.read_csv("risks.csv")["p_event"].corr(frame["a"]) > 0.9
 
 
+def test_a_site_that_no_one_follows_to_the_horizon_is_not_scored_alone(tmp_path):
+    frame, ending, _ = cohort(900, competing=0.05)
+    frame["site"] = np.tile(["north", "south", "new"], 300)
+    is_cut_short = (frame["site"] == "new") & (frame["years"] > 2)
+    frame["years"], ending = frame["years"].mask(is_cut_short, 2), np.where(is_cut_short, 0, ending)
+    keys = {"cv": {"folds": 3, "repeats": 1, "group": "site"}, "subgroups": ["site"]}
+    keys["metrics"] = ["brier", "observed_expected"]
+    results = results_of(spec_of(tmp_path, frame, ending, {"positive": 1}, **keys))
+    too_small = results.subgroups.set_index("level")["too_small"]
+    assert too_small.to_dict() == {"new": True, "north": False, "south": False}
+    assert "brier" in results.details["pooled_metrics"]
+    assert results.summary["observed_expected"].item() == pytest.approx(1, abs=0.1)
+
+    keys["cv"] = {"folds": 2, "order": "entry"}
+    frame["entry"] = np.where(frame["site"] == "new", np.arange(900) % 2 + 1, 0)
+    spec = spec_of(
+        tmp_path, frame, ending, {"positive": 1}, {"ignore": "site", "reviewed": "entry"}, **keys
+    )
+    assert "no row that was followed to the horizon" in refusal("check", spec)
+
+
 def test_follow_up_that_ends_at_the_horizon_is_not_censored(tmp_path):
     frame, ending, _ = cohort()
     ending = np.where(frame["years"] < 5, 1, 0)
@@ -147,10 +169,12 @@ def test_the_event_is_read_however_it_is_written(tmp_path, names, target):
         ([0, 1, 1], {"horizon": 1e-9}, "no row has the event by the horizon"),
         ([0, 1, 1], {"horizon": None}, "add 'horizon'"),
         ([0, 1, 1], {"time": "b"}, "column 'b': a time cannot be negative"),
-        ([0, 1, 1], {"time": "y"}, "'y' is the target"),
+        ([0, 1, 1], {"time": "y"}, "name another column"),
         ([1, 2, 2], {}, "name the event as `positive`"),
         ([0, 1, 2], {}, "name the event as `positive`"),
         (["p", "q", "r"], {"positive": "q"}, "that had no event as `censored`"),
+        (["alive", "dead", "Dead"], {"positive": "dead"}, "count as different classes"),
+        (["alive", "dead", "NA"], {"positive": "dead"}, "'NA' counts as a class"),
         ([0, 1, 1], {"positive": 3}, "unknown value '3'"),
     ],
 )

@@ -1,5 +1,6 @@
 """`dataset.weights`, from the file to the report."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -52,6 +53,7 @@ def test_whole_weights_give_the_scores_of_repeated_rows(seed):
     rng = np.random.default_rng(seed)
     y, risk, times = rng.integers(2, size=40), rng.random(40).round(1), rng.integers(4, size=40)
     numbers = Predictions(Outcomes(y + risk, sample_weight=times * 1.0), rng.random(40))
+    fold = np.arange(40) % 2 if seed % 2 else np.zeros(40, dtype=int)
     cases = {
         "classification": (
             of_risks(y, risk, times * 1.0),
@@ -63,6 +65,10 @@ def test_whole_weights_give_the_scores_of_repeated_rows(seed):
         ),
     }
     for task, (weighted, repeated) in cases.items():
+        weighted, repeated = (
+            replace(weighted, fold=fold),
+            replace(repeated, fold=fold.repeat(times)),
+        )
         for metric in metrics_of(task):
             expected = pytest.approx(metric.of(repeated), abs=1e-6, nan_ok=True)
             assert metric.of(weighted) == expected, metric.name
@@ -82,9 +88,10 @@ def test_a_run_scores_each_fold_as_scikit_learn_does(tmp_path):
                 fold["p_ill"],
                 sample_weight=fold["w"],
             )
-            for _, fold in rows.groupby("fold")
+            for _, fold in rows.groupby("repeat" if name in ("precision", "npv") else "fold")
         ]
         assert results.summary[name].item() == pytest.approx(np.mean(expected), abs=1e-6)
+    assert rows["weight"].tolist() == rows["w"].tolist()
     share = np.average(y == "ill", weights=frame["w"])
     assert np.average(rows["p_ill"], weights=rows["w"]) == pytest.approx(share, abs=0.005)
     assert results.details["baseline"]["accuracy"] == pytest.approx(100 - 100 * share, abs=0.1)
@@ -105,6 +112,26 @@ def test_a_regression_scores_as_scikit_learn_does_in_any_unit_of_weight(tmp_path
         for _, fold in results.predictions.groupby("fold")
     ]
     assert scores == pytest.approx([np.mean(expected)] * 2)
+
+
+def test_rows_of_weight_zero_are_as_if_absent_and_one_huge_weight_is_reported(tmp_path):
+    frame, _ = case_control(90)
+    y, is_kept = frame["a"] + frame["b"] ** 2, np.arange(90) % 3 > 0
+    tables = [
+        (frame.assign(w=frame["w"] * is_kept), y.where(is_kept, 999)),
+        (frame[is_kept], y[is_kept]),
+    ]
+    with_zeros, without = (
+        results_of(write_regression(tmp_path, {"Linear": {}}, *table, WEIGHTED)) for table in tables
+    )
+    pd.testing.assert_frame_equal(with_zeros.summary, without.summary)
+    assert with_zeros.run["data"]["rows_left_out"] == 30
+
+    frame.loc[6, "w"] = 10**6
+    (finding,) = experiment_of(
+        write_regression(tmp_path, {"Linear": {}}, frame, y, WEIGHTED)
+    ).findings
+    assert "count as only 1; check the largest, at line 8" in finding
 
 
 def test_weights_do_not_cancel_out_under_leave_one_out(tmp_path):

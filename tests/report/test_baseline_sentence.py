@@ -19,4 +19,4 @@ def test_the_answer_names_the_metrics_that_do_not_beat_the_baseline(
     said = conclusion(
         results_of(write_spec(tmp_path, {"Linear": {}}, frame[[column]], y, metrics=metrics))
     )
-    assert (said.partition("Linear is no better than the baseline ")[2] or None) == ending
+    assert (said.partition(" no better than the baseline ")[2] or None) == ending

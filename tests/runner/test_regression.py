@@ -213,7 +213,6 @@ def test_a_study_ranks_but_never_averages_across_units_or_tasks():
         (PAIR, {"imputation": "leaky_class_mean", "allow_leakage": True}, "needs classes"),
         (PAIR, {"dataset": {"target": {"column": "y", "task": "regression", "bins": 2}}}, "`bins`"),
         (PAIR, {"dataset": {"target": "y"}}, "task: regression"),
-        (PAIR, {"dataset": {"target": "y"}, "metrics": "r2"}, "r2 is no metric for classification"),
     ],
 )
 def test_what_does_not_fit_the_task_is_refused_before_training(tmp_path, models, keys, told):

@@ -185,7 +185,7 @@ def test_importance_is_by_auc_if_the_threshold_would_change_the_metric(tmp_path)
         for name in ("roc_auc", "sensitivity")
     )
     pd.testing.assert_frame_equal(by_class.importance, by_auc.importance)
-    assert "importance is the loss in ROC AUC" in methods_paragraph(by_class)
+    assert "importance is the worsening of ROC AUC" in methods_paragraph(by_class)
 
 
 @pytest.mark.parametrize(

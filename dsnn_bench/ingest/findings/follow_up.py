@@ -28,14 +28,16 @@ _FOLLOW_UP = re.compile(
 )
 """Such a name means a follow-up time, whatever the event is called."""
 _TIME = re.compile(rf"([a-z]_?)?time(_?{_UNIT})?")
-"""Such a name means one beside an event's name. A `_DURATION` also needs the data to agree."""
+"""Such a name means a follow-up time if the target is named as an event. So does a `_DURATION`,
+if its values also differ between the classes."""
 _EVENT = re.compile(
     r"(\w+_)?(death|dead|died|deceased|event|cens|censor|censored|cnsr)(_\w+)?|"
     r"rel|relapsed?|recur|recurrence|(fu|[a-z])_?stat(us)?|(vital|os|pfs|dfs|rfs)_status"
 )
 _OUTCOME = re.compile(rf"{_EVENT.pattern}|status|outcome|cause|delta")
-"""These further names are too common to mark a feature, but may be those of a target."""
+"""A name such as `status` is taken for an event only beside a follow-up time."""
 _MOST_ENDINGS = 4
+"""A column that says how follow-up ended has at most this many values."""
 _STANDARD_ERRORS = 3.3
 """Luck goes further than this once in a thousand times."""
 _TELLS_CENSORING = 0.85

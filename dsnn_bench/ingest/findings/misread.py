@@ -104,11 +104,12 @@ def dates_read_as_numbers(reader: CellReader, dataset: Dataset) -> Iterator[Find
 def doubtful_classes(dataset: Dataset, target: str) -> Iterator[Finding]:
     """Report the classes that may mean missing, and two classes that look alike."""
     remedy = "add it to `target.missing` if it is not"
-    for name in dataset.task.classes:
+    classes = dataset.event_codes.levels if dataset.event_codes else dataset.task.classes
+    for name in classes:
         if name.casefold() in NOT_A_NUMBER:
             fix = {"missing": [name]}
             yield Finding(f"{name!r} counts as a class", remedy, target, stops=True, fix=fix)
-    if pair := _lookalikes(dataset.task.classes):
+    if pair := _lookalikes(classes):
         problem = "{!r} and {!r} count as different classes".format(*pair)
         # Short labels, such as the genotypes Aa and aa, may well be classes of their own.
         yield Finding(problem, _MEND, target, stops=len(pair[0]) > 2)

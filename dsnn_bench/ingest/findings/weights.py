@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from dsnn_bench.core.errors import InputError
+from dsnn_bench.core.row_weights import effective_count
 from dsnn_bench.ingest.cells import CellReader
 from dsnn_bench.ingest.findings.finding import Finding
 from dsnn_bench.table.dataset import Dataset
@@ -15,8 +16,9 @@ _OF_A_SURVEY = (
     r"(sampl(e|ing)|samp|survey|svy|design|case|row|freq|frequency|person|per|household|hh|"
     r"final|fnl|pop|population|ipw|iptw|prob|probability|p)"
 )
-_SAMPLING_WEIGHT = re.compile(rf"{_OF_A_SURVEY}_?{_WEIGHT}\d*|wt(mec|int)\w*|wgt|ipw|iptw")
+_SAMPLING_WEIGHT = re.compile(rf"{_OF_A_SURVEY}_?{_WEIGHT}\d*|wt(mec|int)\w*|ipw|iptw")
 _ROWS_OF_A_STRATUM = 10
+_LEAST_EFFECTIVE_SHARE = 0.05
 
 
 def in_snake_case(name: str) -> str:
@@ -29,8 +31,11 @@ def in_snake_case(name: str) -> str:
 
 
 def sampling_weights(reader: CellReader, dataset: Dataset) -> Iterator[Finding]:
-    """Report a column that is named as a survey's weights are, or that looks like them."""
-    if dataset.outcomes.sample_weight is not None:
+    """Report very unequal weights or, if there are none, a column that may be them."""
+    if (weights := dataset.outcomes.sample_weight) is not None:
+        if (rows := effective_count(weights)) < _LEAST_EFFECTIVE_SHARE * len(weights):
+            problem = f"the weights are so unequal that the rows count as only {rows:,.0f}"
+            yield Finding(problem, f"check the largest, at line {dataset.lines[weights.argmax()]}")
         return
     for name in (*dataset.features, *dataset.ignored):
         words = re.sub(r"_(?=\d)", "", in_snake_case(name))
