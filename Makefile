@@ -26,7 +26,7 @@ unexport PYTHONDONTWRITEBYTECODE
 
 .DEFAULT_GOAL := help
 .NOTPARALLEL:
-.PHONY: help install $(THESIS) tables verify audit slides benchmark held_out held_out_regression dates_and_text development portfolios race long_race $(STUDIES) reports screenshot error_rates regression_error_rates noise_search decision_rates false_alarms bench docs quick test slow lint wheel oldest lock
+.PHONY: help install $(THESIS) tables verify audit slides benchmark held_out held_out_regression dates_and_text development portfolios race long_race $(STUDIES) reports screenshot error_rates regression_error_rates noise_search decision_rates weighted_rates survival false_alarms bench docs quick test slow lint wheel oldest lock
 
 help: ## Show this list
 	@echo "  $(THESIS)"
@@ -152,6 +152,14 @@ noise_search: $(ENV) ## Tune and ensemble models on labels of pure noise
 
 decision_rates: $(ENV) ## Measure thresholds and the intervals of calibration on generated data
 	$(BIN)/python -m scripts.decision_rates
+	@$(MAKE) --no-print-directory docs
+
+weighted_rates: $(ENV) ## Measure weighted estimates and risks by a horizon on generated data
+	$(BIN)/python -m scripts.weighted_rates
+	@$(MAKE) --no-print-directory docs
+
+survival: $(PUBLIC) $(RIVALS) ## Compare init's best label with a Cox model on five public tables
+	$(BIN)/python -m benchmarks.survival
 	@$(MAKE) --no-print-directory docs
 
 false_alarms: $(PUBLIC) ## List the findings on ordinary public tables, and count the wrong stops

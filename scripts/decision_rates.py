@@ -47,7 +47,7 @@ CASES = {
 }
 
 
-class _ThisProcess:
+class ThisProcess:
     """The trials run side by side, so the fits of one trial need no workers."""
 
     workers = 1
@@ -75,7 +75,7 @@ def trial(case: Case, seed: int) -> dict[str, float]:
         "models": {"Model": case.settings},
     }
     experiment = load_experiment(Request("decisions", data=training, content=spec))
-    executor = Executor(RunOptions(), _ThisProcess(), Progress("", 0, "fits", quiet=True))
+    executor = Executor(RunOptions(), ThisProcess(), Progress("", 0, "fits", quiet=True))
     results = compute(experiment.for_scores_only(), executor, Path())
     row = results.summary.iloc[0]
     on_new, other_threshold = _final_model(experiment, results, new)

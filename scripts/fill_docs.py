@@ -15,6 +15,7 @@ from scripts import (
     thesis_tables,
     tuning_tables,
     tutorial_parts,
+    weight_tables,
 )
 from scripts.stored import ROOT
 
@@ -32,6 +33,7 @@ TABLES = {
         decision_tables,
         tuning_tables,
         tutorial_parts,
+        weight_tables,
     )
     for table in module.TABLES
 }

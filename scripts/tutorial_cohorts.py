@@ -1,4 +1,4 @@
-"""Simulate the tutorial's two hospital cohorts. No row describes a real patient.
+"""Simulate the hospital cohorts of the tutorial and the guides. No row describes a real patient.
 
 The tutorial names the three things that are built in here. Temperature is a risk when it is high
 and when it is low. The lactate test of the hospital `east` is unreliable. The later patients have
@@ -48,10 +48,29 @@ def cohort(rows: int, first_patient: int, added_log_odds: float, seed: int) -> p
     return pd.DataFrame(table)
 
 
+def followed_up(rows: int, seed: int) -> pd.DataFrame:
+    """A cohort for the guide to times to an event. It has only a third of the young patients."""
+    rng = np.random.default_rng(seed)
+    age, chapter = rng.normal(60, 12, 2 * rows).round(), rng.choice(list("CDIK"), 2 * rows)
+    relapse = 0.06 * np.exp((age - 60) / 15 + 1.2 * (chapter == "C"))
+    ends = rng.exponential(1 / np.column_stack(np.broadcast_arrays(0.08, relapse, 0.03)))
+    table = pd.DataFrame(
+        {
+            "age": age,
+            "diagnosis": np.char.add(chapter, rng.integers(50, 56, 2 * rows).astype(str)),
+            "survey_weight": np.where(age < 55, 3, 1),
+            "years": ends.min(axis=1).round(2),
+            "status": np.array(["alive", "relapse", "died"])[ends.argmin(axis=1)],
+        }
+    )
+    return table[rng.random(2 * rows) < 1 / table["survey_weight"]][:rows]
+
+
 if __name__ == "__main__":
     cohorts = {
         "admissions": cohort(2400, first_patient=1, added_log_odds=0, seed=0),
         "admissions_later": cohort(1600, first_patient=5001, added_log_odds=LATER_LOG_ODDS, seed=1),
+        "follow_up": followed_up(480, seed=2),
     }
     for name, table in cohorts.items():
         table.to_csv(FOLDER / f"{name}.csv", index=False, lineterminator="\n", float_format="%g")

@@ -43,7 +43,7 @@ def test_examples_run(page):
     copy_datasets()
     names = {}
     for language, text in examples_of(page):
-        if language == "yaml":
+        if language == "yaml" or text.startswith("# file: "):
             assert text.startswith("# file: ")
             Path(text.splitlines()[0].removeprefix("# file: ")).write_text(text)
         elif language == "python":

@@ -71,12 +71,12 @@ def weighting_sentences(results: Results) -> Iterator[str]:
     target = results.spec.dataset.target
     if target.horizon:
         yield (
-            f"The class event means that {target.column} was {target.positive} by the horizon, "
-            f"which is {target.horizon:g} in the unit of {target.time}."
+            f"The class “event” means that {target.column} became “{target.positive}” by the time "
+            f"that {target.time} reached {target.horizon:g}, the horizon."
         )
     if competing := results.record.data.competing_events:
-        values = wording.joined(competing, "or")
-        yield f"The value {values} was a competing event, and counted as no_event."
+        values = wording.joined([f"“{value}”" for value in competing], "or")
+        yield f"The value {values} was a competing event, and counted as “no_event”."
     if column := results.spec.dataset.weights:
         yield f"Each row was weighted by the column {column}, in training and in every score."
     yield from rows_that_count(results.assessment)
