@@ -15,7 +15,7 @@ _OF_ANY_MODEL = {
     "dsnn_bench.scoring.prediction_intervals": "ErrorDistribution PredictionIntervals",
     "dsnn_bench.similarity.aggregation": "Aggregation",
     "dsnn_bench.similarity.gower": "Gower",
-    "dsnn_bench.similarity.pairwise": "NearestKernel Pairwise",
+    "dsnn_bench.similarity.custom": "Custom NearestKernel",
     "dsnn_bench.similarity.partial": "Arc Equality Gap Overlap Partial Presence",
     "dsnn_bench.similarity.cosine": "Vocabulary",
     "dsnn_bench.table.dataset": "Conventions Extent Profile Timeline",

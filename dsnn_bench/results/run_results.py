@@ -37,7 +37,7 @@ from dsnn_bench.results.stored_files import (
 )
 from dsnn_bench.scoring.out_of_fold import RunPredictions
 from dsnn_bench.scoring.thresholds import Threshold
-from dsnn_bench.tasks.catalogue import check_metrics, stored_task
+from dsnn_bench.tasks.catalogue import check_metrics, stored_task, with_metrics
 from dsnn_bench.tasks.metrics import Metric, importance_metric, sd_of_known
 from dsnn_bench.tasks.task import Task
 
@@ -170,12 +170,11 @@ class Results:
 
     def task_with(self, functions: Mapping[str, OwnFunction]) -> Task:
         task, magnitudes = stored_task(self.details), self.record.magnitudes
-        return task.with_own_metrics(
-            [
-                metric.record(task, functions.get(metric.name), magnitudes[metric.name])
-                for metric in self.spec.own_metrics
-            ]
+        own = (
+            one.record(task, functions.get(one.name), magnitudes[one.name])
+            for one in self.spec.own_metrics
         )
+        return with_metrics(task, own)
 
     @property
     def metrics(self) -> list[Metric]:

@@ -13,8 +13,8 @@ from typing import Any, Protocol
 import numpy as np
 
 from dsnn_bench.core.arrays import Array, Floats, known
-from dsnn_bench.core.errors import InputError, SettingError
-from dsnn_bench.similarity.pairwise import NearestKernel, Pairwise
+from dsnn_bench.core.errors import SettingError
+from dsnn_bench.similarity.custom import Custom, NearestKernel
 from dsnn_bench.table.falloff import Falloff, Measure, Power, falloff_of, names_a_function
 from dsnn_bench.table.features import (
     AsymmetricBinary,
@@ -99,36 +99,6 @@ class Overlap:
         return bell_overlap(a.real, a.imag, b.real, b.imag)
 
 
-@dataclass(frozen=True)
-class Custom:
-    """Compares cells with a user's vectorised function, which only an estimator can be given.
-
-    The function gets two equally long arrays of known cells, which hold numbers or level names.
-    """
-
-    function: Callable[[Array, Array], Any]
-    levels: tuple[str, ...] | None
-    is_kernel = False
-
-    def __call__(self, a: Array, b: Array) -> Floats:
-        a, b = np.broadcast_arrays(a, b)
-        similarity = np.where(np.isnan(a + b), np.nan, 0.0)
-        if self.levels is None:
-            is_known = ~np.isnan(similarity)
-            similarity[is_known] = self.function(a[is_known], b[is_known])
-        else:
-            is_known = (a >= 0) & (b >= 0)
-            levels = np.array(self.levels, dtype=object)
-            first, second = (levels[np.rint(codes[is_known]).astype(int)] for codes in (a, b))
-            similarity[is_known] = self.function(first, second)
-        if not ((similarity[is_known] >= 0) & (similarity[is_known] <= 1)).all():
-            raise InputError(
-                f"the measure {self.function!r} gave a value outside [0, 1]; "
-                "make it return similarities from 0 to 1"
-            )
-        return similarity
-
-
 LINEAR_GAP = Gap(Power())
 
 
@@ -211,15 +181,14 @@ def fit_partial(
     If the column declares a `measure`, that takes precedence over the model's. With `as_kernel`, an
     `OwnMeasure` is made positive semi-definite.
     """
-    levels = feature.levels if isinstance(feature, Discrete) else None
     if names_a_function(feature.measure):
         raise SettingError("give `function` the function itself, not its name", ("features",))
-    if isinstance(feature.measure, OwnMeasure):
-        pairwise = Pairwise(feature.measure, levels)
-        feature.measure.check(pairwise.cells(np.unique(known(values))))
-        return Partial(NearestKernel.fit(pairwise, values) if as_kernel else pairwise)
     if callable(feature.measure):
-        return Partial(Custom(feature.measure, levels))
+        custom = Custom(feature.measure, feature.levels if isinstance(feature, Discrete) else None)
+        if not isinstance(feature.measure, OwnMeasure):
+            return Partial(custom)
+        feature.measure.check(custom.cells(np.unique(known(values))).tolist())
+        return Partial(NearestKernel.fit(custom, values) if as_kernel else custom)
     for feature_type in type(feature).__mro__:
         if feature_type in MEASURES:
             return MEASURES[feature_type](feature, values, feature.measure or measure)

@@ -12,7 +12,7 @@ from dsnn_bench.table.dataset import Dataset
 from dsnn_bench.table.falloff import FUNCTION, names_a_function
 from dsnn_bench.table.own_measure import Function, OwnMeasure
 from dsnn_bench.table.table import Table
-from dsnn_bench.tasks.catalogue import check_metrics
+from dsnn_bench.tasks.catalogue import check_metrics, with_metrics
 from dsnn_bench.tasks.task import Task
 
 
@@ -26,7 +26,7 @@ def with_own_metrics(spec: Spec, dataset: Dataset, folder: Path) -> Task:
                     function = OwnFunction.find(metric.function, folder)
                 with under(str(index)):
                     metrics.append(metric.tried(dataset.task, function, dataset.outcomes))
-        task = dataset.task.with_own_metrics(metrics)
+        task = with_metrics(dataset.task, metrics)
         check_metrics(task, spec.metric_names)
     return task
 

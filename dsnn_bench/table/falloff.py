@@ -81,15 +81,11 @@ def _check_column_measure(measure: Any) -> Any:
             if callable(function)
             else {FUNCTION: check_function_source(function)}
         )
-    return measure if measure is None or is_of_the_user(measure) else _check_measure(measure)
+    return measure if measure is None or callable(measure) else _check_measure(measure)
 
 
 def names_a_function(measure: Any) -> TypeGuard[Mapping[str, Any]]:
     return isinstance(measure, Mapping) and FUNCTION in measure
-
-
-def is_of_the_user(measure: Any) -> bool:
-    return callable(measure) or isinstance(measure, OwnMeasure) or names_a_function(measure)
 
 
 _SCHEMA = {
@@ -112,6 +108,6 @@ _OF_A_FUNCTION = {
 }
 Measure = Annotated[str | Mapping[str, Any], CheckedBy(_check_measure, _SCHEMA)]
 ColumnMeasure = Annotated[
-    str | Mapping[str, Any] | Callable[..., Any] | OwnMeasure | None,
+    str | Mapping[str, Any] | Callable[..., Any] | None,
     CheckedBy(_check_column_measure, {"anyOf": [*_SCHEMA["anyOf"], _OF_A_FUNCTION]}),
 ]

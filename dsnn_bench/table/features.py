@@ -15,7 +15,7 @@ from dsnn_bench.core.errors import CellError, SettingError, listing, unknown
 from dsnn_bench.core.levels import as_text, in_order, loosely, match_levels
 from dsnn_bench.core.settings import CheckedBy, Finite, NonNegative, Positive, build, each_converted
 from dsnn_bench.table.dates import check_format, dates_of, read_dates
-from dsnn_bench.table.falloff import ColumnMeasure, is_of_the_user
+from dsnn_bench.table.falloff import ColumnMeasure, names_a_function
 from dsnn_bench.table.own_measure import OwnMeasure, code_of_unseen
 
 UNSEEN = -1.0
@@ -56,7 +56,8 @@ class Feature:
 
     def __post_init__(self) -> None:
         by_distance = isinstance(self, Numeric | Circular | Ordinal)
-        if not (by_distance or self.measure is None or is_of_the_user(self.measure)):
+        is_own = callable(self.measure) or names_a_function(self.measure)
+        if not (by_distance or is_own or self.measure is None):
             problem = "this type's only `measure` is a `function` of your own; remove it"
             raise SettingError(problem, ("measure",))
 

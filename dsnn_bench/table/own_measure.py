@@ -5,6 +5,7 @@ import itertools
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from dsnn_bench.core.arrays import Array
 from dsnn_bench.core.errors import SettingError, failure_of
 
 Cell = str | float
@@ -44,8 +45,9 @@ class OwnMeasure:
         """Identifies the function for the stages that fits share within one process."""
         return str(id(self.function))
 
-    def between(self, a: Any, b: Any) -> float:
-        return self._remembered(a, b) if a <= b else self._remembered(b, a)
+    def __call__(self, first: Array, second: Array) -> list[float]:
+        pairs = zip(first.tolist(), second.tolist(), strict=True)
+        return [self._remembered(min(pair), max(pair)) for pair in pairs]
 
     def check(self, cells: Sequence[Cell]) -> None:
         """Refuse a function that is out of range or not symmetric, on a sample of these cells."""

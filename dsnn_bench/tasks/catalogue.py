@@ -1,11 +1,12 @@
 """The tasks that a spec can name."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from dsnn_bench.core.errors import SettingError
 from dsnn_bench.tasks.classification import Classification
-from dsnn_bench.tasks.metrics import find_metric
+from dsnn_bench.tasks.metrics import Metric, find_metric
 from dsnn_bench.tasks.regression import Regression
 from dsnn_bench.tasks.task import Task
 
@@ -15,6 +16,10 @@ TASKS: dict[str, type[Task]] = {Classification.name: Classification, Regression.
 def stored_task(details: Mapping[str, Any]) -> Task:
     """Rebuild a run's task from `details.json`, which names the task only for regression."""
     return TASKS[details.get("task", Classification.name)].from_details(details)
+
+
+def with_metrics(task: Any, own: Iterable[Metric]) -> Task:
+    return replace(task, own_metrics=tuple(own))
 
 
 def check_metrics(task: Task, names: Sequence[str]) -> None:

@@ -1,7 +1,7 @@
 """The task of predicting a class."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -65,9 +65,6 @@ class Classification:
         """Return each class's share of the rows' weight."""
         sizes = np.bincount(outcomes.y, outcomes.weights, minlength=len(self.classes))
         return sizes / sizes.sum()
-
-    def with_own_metrics(self, metrics: Sequence[Metric]) -> Self:
-        return replace(self, own_metrics=tuple(metrics))
 
     def metric(self, name: str) -> Metric:
         return find_metric(name, own=self.own_metrics)

@@ -1,7 +1,7 @@
 """The task of predicting a number."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Self
 
@@ -58,9 +58,6 @@ class Regression:
             "magnitude": self.magnitude,
             "target": target,
         } | outcomes.details()
-
-    def with_own_metrics(self, metrics: Sequence[Metric]) -> Self:
-        return replace(self, own_metrics=tuple(metrics))
 
     def metric(self, name: str) -> Metric:
         metric = find_metric(name, own=self.own_metrics)

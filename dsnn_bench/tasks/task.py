@@ -1,6 +1,6 @@
 """What the rest of the package may ask about a target, whether it is a class or a number."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any, ClassVar, Protocol, Self
 
 import pandas as pd
@@ -33,9 +33,6 @@ class Task(Protocol):
     @property
     def own_metrics(self) -> tuple[Metric, ...]:
         """The metrics that the spec names by their functions."""
-
-    def with_own_metrics(self, metrics: Sequence[Metric]) -> Self:
-        """Return the task with these as its `own_metrics`."""
 
     @classmethod
     def from_details(cls, details: Mapping[str, Any]) -> Self:
