@@ -133,7 +133,7 @@ def verify(
 ) -> None:
     """Run a spec again, and check that its stored results come back."""
     _prepare_workers()
-    from dsnn_bench.report.tables import print_table
+    from dsnn_bench.report.terminal import print_table
     from dsnn_bench.runner import verification
     from dsnn_bench.runner.execution import RunOptions
     from dsnn_bench.spec.experiment import Request
@@ -174,7 +174,7 @@ def report(
     trust: tuple[str, ...],
 ) -> None:
     """Redraw stored runs and studies, and rank models across several."""
-    from dsnn_bench.report.tables import print_table
+    from dsnn_bench.report.terminal import print_table
     from dsnn_bench.runner.republishing import republish
     from dsnn_bench.scoring.thresholds import Threshold
 
@@ -248,7 +248,7 @@ def check(specs: tuple[str, ...], **changes: Any) -> None:
     """
     from dsnn_bench.cli.overview import describe_spec
     from dsnn_bench.deploy.description import describe_model_file, is_model_file
-    from dsnn_bench.report.tables import print_table
+    from dsnn_bench.report.terminal import print_table
     from dsnn_bench.spec.experiment import Request
     from dsnn_bench.spec.loading import left_out, load_spec
 
@@ -363,7 +363,7 @@ def predict(
 def list_contents() -> None:
     """Show the bundled experiments and datasets, and the models with their settings."""
     from dsnn_bench.cli.overview import describe_package
-    from dsnn_bench.report.tables import print_table
+    from dsnn_bench.report.terminal import print_table
 
     for table in describe_package():
         print_table(table)

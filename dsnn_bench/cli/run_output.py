@@ -10,7 +10,7 @@ from dsnn_bench.core.errors import counted
 from dsnn_bench.report.comparison_page import comparison_conclusion, comparison_tables
 from dsnn_bench.report.opening import conclusion
 from dsnn_bench.report.score_tables import terminal_tables
-from dsnn_bench.report.tables import print_table
+from dsnn_bench.report.terminal import print_table
 from dsnn_bench.results.run_results import Results
 from dsnn_bench.results.study_results import COMPARISON, StudyResults
 

@@ -107,7 +107,7 @@ def _notes(
         )
     features = results.spec.dataset.features.values()
     if any(feature["type"] in ("date", "text") for feature in features):
-        yield "Any terms of a date or a text cannot be worked out by hand. Use `predict` for those."
+        yield "Any terms of a date or a text cannot be worked out by hand. Use “predict” for those."
     if reason := equation.no_intervals:
         yield f"There are no intervals, as {reason}."
     elif rows.loc[is_estimated, "low"].isna().any():

@@ -78,9 +78,10 @@ def _standing_table(ranking: Ranking) -> TextTable:
 
 
 def rank_table(ranking: Ranking) -> TextTable:
-    metric, scores, ranks = ranking.metric, ranking.scores, ranking.tests.ranks
+    metric, models = ranking.metric, ranking.mean_ranks.sort_values(kind="stable").index
+    scores, ranks = ranking.scores[models], ranking.tests.ranks[models]
     lines = [
-        _line(str(name), scores.loc[name], ranking.fold_sds.loc[name], scaled_metric)
+        _line(str(name), scores.loc[name], ranking.fold_sds.loc[name, models], scaled_metric)
         for name, scaled_metric in zip(scores.index, ranking.metric_by_dataset, strict=True)
     ]
     if not metric.in_target_units:
@@ -151,12 +152,12 @@ def _cautions(ranking: Ranking) -> Iterator[str]:
     if ranking.metrics_differ:
         yield (
             f"These runs have different primary metrics, so {ranking.metric.noun} ranks them; "
-            "choose one with `report --metric`."
+            "choose one with “report --metric”."
         )
     if ranking.metric.depends_on_positive and (opposed := _opposed_positives(ranking)):
         yield (
             f"The positive class is {wording.joined(opposed)}, so {ranking.metric.noun} does not "
-            "measure the same thing in each. Name the class in each dataset's `target.positive`."
+            "measure the same thing in each. Name the class in each dataset's “target.positive”."
         )
     for first, second in combinations(ranking.runs, 2):
         if not first.record.is_same_code(second.record):

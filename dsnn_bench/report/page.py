@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import jinja2
 
 from dsnn_bench.report.figures.canvas import Plot
-from dsnn_bench.report.tables import TextTable
+from dsnn_bench.report.tables import TextTable, text_and_code
 from dsnn_bench.scoring.intervals import LEVEL
 from dsnn_bench.tasks.metrics import Metric
 
@@ -92,4 +92,5 @@ class Page:
             lstrip_blocks=True,
         )
         environment.filters["base64"] = lambda name: base64.b64encode(figures[name]).decode()
+        environment.filters["text_and_code"] = text_and_code
         return environment.get_template("page.html").render(vars(self)).encode()

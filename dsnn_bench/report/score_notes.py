@@ -84,7 +84,7 @@ def method_notes(results: Results, standings: Standings) -> Iterator[str]:
 def _earlier_release_note(results: Results) -> str:
     remedy = "run the spec again"
     if results.archive is not None:
-        remedy = f"use `report --metric {results.metric.name}`, or {remedy}"
+        remedy = f"use “report --metric {results.metric.name}”, or {remedy}"
     flaws = "Its intervals and tests are that release's, and find fewer differences."
     if results.record.earlier_intervals:
         flaws = (
@@ -267,8 +267,8 @@ def _threshold_notes(results: Results, rule: Threshold, rows: pd.DataFrame) -> I
     if results.record.threshold_was_changed:
         written = f"{{{rule.kind}: {rule.value:g}}}" if rule.is_chosen else f"{rule.value:g}"
         yield (
-            "`fit` reads the spec, so write this threshold there before you save a model: "
-            f"`threshold: {written}`."
+            f"A saved model follows the spec, so write “threshold: {written}” there before you "
+            "save one."
         )
     counts, folds = results.assessment.classes, results.spec.cv.folds
     yield from rule.doubts(results.metric.name, counts[positive], sum(counts.values()), folds)
@@ -288,7 +288,7 @@ def rare_class_notes(results: Results) -> Iterator[str]:
     if (share := shares[rarer]) < RARE_SHARE:
         yield (
             f"Class {rarer} is rare ({share:.1%} of the rows), so the usual threshold of 0.5 may "
-            "be the wrong one. Set `threshold` in the spec, or try one with `report --threshold`."
+            "be the wrong one. Set a threshold in the spec, or try one with “report --threshold”."
         )
 
 

@@ -14,14 +14,14 @@ Row = dict[str, Any]
 
 
 class Standings:
-    """The summary's rows under one imputation."""
+    """The summary's rows under one imputation, from the best to those that have no rank."""
 
     def __init__(self, results: Results, imputation: str, rows: pd.DataFrame) -> None:
         self.imputation = imputation
         self.heading = wording.heading(results, imputation)
-        self.rows = rows
-        self.finished = rows[rows["status"] == "ok"]
-        ranked = rows.dropna(subset="rank").sort_values("rank", kind="stable")
+        self.rows = rows.sort_values("rank", kind="stable")
+        self.finished = self.rows[self.rows["status"] == "ok"]
+        ranked = self.rows.dropna(subset="rank")
         self.best: str | None = next(iter(ranked["model"]), None)
         self.rivals = ranked.iloc[1:]
         """The other rows that have a rank, from better to worse."""

@@ -1,18 +1,11 @@
-"""A table of text, and its forms for the terminal, Markdown and LaTeX. Cells always stay text."""
+"""A table of text, and its forms in Markdown and LaTeX. Cells always stay text."""
 
 import re
 import unicodedata
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from rich import box
-from rich.cells import cell_len
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
-
-_LONGEST_WHOLE_WORD = 20
-_WIDTH_OF_A_FILE = 1000
-"""A file or a pipe is taken to be this wide, so that each row stays on one line."""
+_QUOTED_OR_CODE = re.compile(r"""(?<!\w)(?:'[^']*'|"[^"]*")|`([^`]+)`""")
 _LATEX = {char: rf"\{char}" for char in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -82,44 +75,6 @@ class TextTable:
     """These go with the table into every file. The terminal has already shown them on stderr."""
 
 
-def print_table(table: TextTable) -> None:
-    console = Console(markup=False, highlight=False, emoji=False)
-    if not console.is_terminal:
-        console.width = _WIDTH_OF_A_FILE
-    console.print(Text(_one_line(table.title), "bold"))
-    if table.lines:
-        shown = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-        widths = _column_widths(table, console.width - 2 * len(table.headers))
-        if sum(widths) + 2 * len(widths) > console.width:
-            shown.padding = (0, 0, 0, 0)
-        for index, (header, width) in enumerate(zip(table.headers, widths, strict=True)):
-            is_text = index < table.text_columns
-            shown.add_column(
-                Text(header), justify="left" if is_text else "right", overflow="fold", width=width
-            )
-        for line in table.lines:
-            cells = enumerate(line.cells)
-            shown.add_row(
-                *(Text(_one_line(c), "bold" if at in line.bold else "") for at, c in cells)
-            )
-        console.print(shown)
-    for note in table.notes:
-        console.print(Text(_one_line(note), "dim"))
-    console.print()
-
-
-def _column_widths(table: TextTable, room: int) -> list[int]:
-    """Narrow the widest columns to fit, but not so far as to break an ordinary word."""
-    columns = list(zip(table.headers, *(line.cells for line in table.lines), strict=True))
-    widths = [max(map(cell_len, cells)) for cells in columns]
-    longest = [max(map(cell_len, " ".join(cells).split()), default=1) for cells in columns]
-    least = [min(word, _LONGEST_WHOLE_WORD) for word in longest]
-    for _ in range(sum(widths) - room):
-        index = max(range(len(widths)), key=lambda at: widths[at] - least[at])
-        widths[index] = max(least[index], widths[index] - 1)
-    return widths
-
-
 def markdown_grid(table: TextTable) -> str:
     """Write the rows alone as Markdown, without the title or the notes."""
     rule = [":--" if at < table.text_columns else "--:" for at in range(len(table.headers))]
@@ -132,7 +87,7 @@ def markdown_grid(table: TextTable) -> str:
 
 def to_markdown(table: TextTable) -> str:
     notes = "".join(f"\n{_markdown(note)}\n" for note in table.notes)
-    warnings = "".join(f"\n**Warning:** {_markdown(warning)}\n" for warning in table.warnings)
+    warnings = "".join(f"\n**Warning:** {_markdown_message(text)}\n" for text in table.warnings)
     return f"## {_markdown(table.title)}\n\n{markdown_grid(table)}{warnings}{notes}"
 
 
@@ -158,24 +113,42 @@ def to_latex(table: TextTable) -> str:
         r"\end{tabular}}",
         r"\end{table}",
     ]
-    warnings = [f"% Warning: {_one_line(warning)}" for warning in table.warnings]
+    warnings = [f"% Warning: {one_line(warning)}" for warning in table.warnings]
     text = "\n".join([*warnings, *parts]) + "\n"
     return _DEFINITION + text if _IF_KNOWN in text else text
 
 
-def _one_line(text: str) -> str:
+def one_line(text: str) -> str:
     return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text)
 
 
+def text_and_code(message: str) -> Iterator[tuple[str, str]]:
+    """Cut a message into pairs of plain text and the code that follows it, which may be empty.
+
+    A message puts code in backticks, and a user's text in quotes, where a backtick is only text.
+    """
+    start = 0
+    for match in _QUOTED_OR_CODE.finditer(message):
+        if code := match[1]:
+            yield message[start : match.start()], code
+            start = match.end()
+    yield message[start:], ""
+
+
+def _markdown_message(message: str) -> str:
+    parts = text_and_code(one_line(message))
+    return "".join(_markdown(text) + (f"`{code}`" if code else "") for text, code in parts)
+
+
 def _markdown(text: str) -> str:
-    text = _one_line(text).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    text = one_line(text).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
     # An underscore between letters is never emphasis.
     return re.sub(r"([\\`*\[\]|$~]|(?<![^\W_])_|_(?![^\W_])|^#)", r"\\\1", text)
 
 
 def _latex(text: str) -> str:
     """Write any text as LaTeX that compiles with no further package, under pdfLaTeX too."""
-    return re.sub(r"^-(?=[0-9])", "$-$", "".join(map(_latex_character, _one_line(text))))
+    return re.sub(r"^-(?=[0-9])", "$-$", "".join(map(_latex_character, one_line(text))))
 
 
 def _latex_character(char: str) -> str:

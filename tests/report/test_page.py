@@ -7,6 +7,7 @@ from support import ROOT
 
 from dsnn_bench.report.opening import conclusion, ranking_table
 from dsnn_bench.report.run_page import run_page
+from dsnn_bench.report.tables import to_markdown
 from dsnn_bench.results.run_results import Results
 
 
@@ -63,6 +64,19 @@ def test_warnings_come_before_the_table_and_none_is_dropped():
     before_the_table = page.table.find_all_previous(class_="warning")[::-1]
     assert [warning.text for warning in before_the_table] == [f"Warning: {f}." for f in findings]
     assert len(unfolded(page, ".warning")) == 4
+
+
+def test_a_warning_shows_its_keys_as_code_and_a_users_backticks_as_text():
+    results = stored("car")
+    findings = ["column 'a `b` c': the sample's <i>; add `ignore: [<i>]` to `dataset`"]
+    results = replace(results, record=results.record.model_copy(update={"findings": findings}))
+    warning = page_of(results).select_one(".warning")
+    assert [code.text for code in warning.select("code")] == ["ignore: [<i>]", "dataset"]
+    assert "column 'a `b` c': the sample's <i>; add ignore: [<i>] to dataset." in warning.text
+    assert (
+        r"column 'a \`b\` c': the sample's &lt;i&gt;; add `ignore: [<i>]` to `dataset`"
+        in to_markdown(run_page(results).exported[0])
+    )
 
 
 def test_the_first_table_is_in_order_of_rank_and_agrees_with_the_tests():
