@@ -11,6 +11,7 @@ INSTALL := $(UV) pip install --python $(VENV) --compile-bytecode
 PYTEST_OPTIONS := --quiet --numprocesses auto --maxprocesses 4 --dist loadfile
 ENV := $(VENV)/.installed
 RIVALS := $(VENV)/.rivals
+SPHINX := $(VENV)/.sphinx
 PUBLIC := build/tables/.written
 AUTOGLUON := build/autogluon/.installed
 
@@ -26,7 +27,7 @@ unexport PYTHONDONTWRITEBYTECODE
 
 .DEFAULT_GOAL := help
 .NOTPARALLEL:
-.PHONY: help install $(THESIS) tables verify audit slides benchmark held_out held_out_regression dates_and_text development portfolios race long_race $(STUDIES) reports screenshot error_rates regression_error_rates noise_search decision_rates weighted_rates survival false_alarms bench docs quick test slow lint wheel oldest lock
+.PHONY: help install $(THESIS) tables verify audit slides benchmark held_out held_out_regression dates_and_text development portfolios race long_race $(STUDIES) reports screenshot error_rates regression_error_rates noise_search decision_rates weighted_rates survival false_alarms bench doc_tables docs site quick test slow lint wheel oldest lock
 
 help: ## Show this list
 	@echo "  $(THESIS)"
@@ -64,7 +65,7 @@ verify: $(ENV) ## Recompute the README's figures, and compare them with results/
 
 audit: $(ENV) ## Test the causes of the figures that do not reproduce
 	$(BENCH) run experiments/audit/*.yaml --out results/audit
-	@$(MAKE) --no-print-directory docs
+	@$(MAKE) --no-print-directory doc_tables
 
 slides: $(ENV) ## Compare the Kohonen maps and SVM kernels of Belanche (2002)
 	$(BENCH) run $(SLIDES:%=experiments/slides/%.yaml) --out results/slides
@@ -75,27 +76,27 @@ slides: $(ENV) ## Compare the Kohonen maps and SVM kernels of Belanche (2002)
 	  else echo "Skipped $$name: there is no $$copy, and OpenML did not supply it."; fi; \
 	done
 	$(BENCH) report results/slides/slides_* > /dev/null
-	@$(MAKE) --no-print-directory docs
+	@$(MAKE) --no-print-directory doc_tables
 
 benchmark: $(ENV) ## Run the weighted SNN against tuned and default rivals on eleven datasets
 	$(BENCH) run experiments/benchmark.yaml
-	@$(MAKE) --no-print-directory docs
+	@$(MAKE) --no-print-directory doc_tables
 
 held_out: $(PUBLIC) ## The same on sixteen tables kept out of its design
 	$(BENCH) run benchmarks/held_out.yaml
 	$(BIN)/python -m scripts.loss_against_time
-	@$(MAKE) --no-print-directory docs
+	@$(MAKE) --no-print-directory doc_tables
 
 held_out_regression: $(PUBLIC) ## The same for a numeric target, on six tables
 	$(BENCH) run benchmarks/held_out_regression.yaml
 	$(BIN)/python -m benchmarks.intervals
 	$(BIN)/python -m scripts.loss_against_time
-	@$(MAKE) --no-print-directory docs
+	@$(MAKE) --no-print-directory doc_tables
 
 dates_and_text: $(PUBLIC) $(RIVALS) ## The same on tables with dates or text, beside skrub
 	$(BENCH) run benchmarks/dates_and_text/*.yaml --out results/dates_and_text
 	$(BIN)/python -m benchmarks.noise_columns
-	@$(MAKE) --no-print-directory docs
+	@$(MAKE) --no-print-directory doc_tables
 
 development: $(PUBLIC) ## Try a change to it on further tables, into build/
 	$(BENCH) run benchmarks/development*.yaml --out build
@@ -111,15 +112,15 @@ $(AUTOGLUON): $(ENV) requirements/autogluon.txt
 
 race: $(PUBLIC) $(AUTOGLUON) ## Race AutoGluon for a minute on each held-out table
 	$(BIN)/python -m benchmarks.race 60
-	@$(MAKE) --no-print-directory docs
+	@$(MAKE) --no-print-directory doc_tables
 
 long_race: $(PUBLIC) $(AUTOGLUON) ## The same for ten minutes, on the five largest
 	$(BIN)/python -m benchmarks.race 600 CPS1988 penbased lending_club HealthInsurance Caravan
-	@$(MAKE) --no-print-directory docs
+	@$(MAKE) --no-print-directory doc_tables
 
 $(STUDIES): $(ENV)
 	$(BENCH) run experiments/$@.yaml
-	@$(MAKE) --no-print-directory docs
+	@$(MAKE) --no-print-directory doc_tables
 
 pilot: ## Choose, on other datasets, the settings that the thesis leaves open
 as_written: ## Run the thesis's SNN, DSNN and MLP trained as it prescribes
@@ -140,38 +141,48 @@ screenshot: $(ENV) ## Take the README's picture of the tutorial's report; needs 
 
 error_rates: $(ENV) ## Measure the estimate and its tests on generated data; ONLY=Drift picks some
 	$(BIN)/python -m scripts.error_rates "$(ONLY)"
-	@$(MAKE) --no-print-directory docs
+	@$(MAKE) --no-print-directory doc_tables
 
 regression_error_rates: $(ENV) ## The same for a numeric target
 	$(BIN)/python -m scripts.regression_error_rates
-	@$(MAKE) --no-print-directory docs
+	@$(MAKE) --no-print-directory doc_tables
 
 noise_search: $(ENV) ## Tune and ensemble models on labels of pure noise
 	$(BIN)/python -m scripts.noise_search
-	@$(MAKE) --no-print-directory docs
+	@$(MAKE) --no-print-directory doc_tables
 
 decision_rates: $(ENV) ## Measure thresholds and the intervals of calibration on generated data
 	$(BIN)/python -m scripts.decision_rates
-	@$(MAKE) --no-print-directory docs
+	@$(MAKE) --no-print-directory doc_tables
 
 weighted_rates: $(ENV) ## Measure weighted estimates and risks by a horizon on generated data
 	$(BIN)/python -m scripts.weighted_rates
-	@$(MAKE) --no-print-directory docs
+	@$(MAKE) --no-print-directory doc_tables
 
 survival: $(PUBLIC) $(RIVALS) ## Compare init's best label with a Cox model on five public tables
 	$(BIN)/python -m benchmarks.survival
-	@$(MAKE) --no-print-directory docs
+	@$(MAKE) --no-print-directory doc_tables
 
 false_alarms: $(PUBLIC) ## List the findings on ordinary public tables, and count the wrong stops
 	$(BIN)/python -m benchmarks.false_alarms
 
 bench: $(PUBLIC) $(RIVALS) ## Measure speed and memory; ONLY="gower epoch" picks some
 	$(BIN)/python -m benchmarks $(ONLY)
-	@$(MAKE) --no-print-directory docs
+	@$(MAKE) --no-print-directory doc_tables
 
-docs: $(ENV) ## Regenerate the tables in the docs from results/, and the JSON Schema
+doc_tables: $(ENV) ## Regenerate the tables in the docs from results/, and the JSON Schema
 	$(BIN)/python -m scripts.fill_docs
 	$(BENCH) schema > docs/spec.schema.json
+
+$(SPHINX): $(ENV) requirements/docs.txt
+	$(INSTALL) --requirement requirements/docs.txt
+	@touch $@
+
+docs: doc_tables site ## Do that, and build the manual as a site
+
+site: $(SPHINX) ## Build the site alone, in build/site/; a broken link fails it
+	$(BIN)/sphinx-build --quiet --fresh-env --fail-on-warning --conf-dir docs . build/site
+	@echo "Open build/site/docs/index.html"
 
 lint: $(ENV) ## Run ruff, mypy and import-linter
 	$(BIN)/ruff check .
@@ -210,3 +221,5 @@ lock: ## Pin the requirements again; needs uv
 	  --all-extras --group dev pyproject.toml --output-file requirements/dev.txt
 	uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
 	  --constraint requirements/dev.txt --group rivals --output-file requirements/rivals.txt
+	uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
+	  --constraint requirements/dev.txt --group docs --output-file requirements/docs.txt

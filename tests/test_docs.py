@@ -57,7 +57,7 @@ def test_examples_run(page):
 
 @for_each(PAGES)
 def test_tables_are_those_of_the_results(page):
-    assert page.read_text() == filled(page), "run `make docs`"
+    assert page.read_text() == filled(page), "run `make doc_tables`"
 
 
 @for_each([*PAGES, ROOT / "datasets/README.md"])
@@ -70,23 +70,29 @@ def test_links_lead_somewhere(page):
     assert broken == []
 
 
-def test_the_readme_lists_every_page():
-    readme, *pages = PAGES
-    assert set(pages) <= {ROOT / path for path, _ in links_of(readme)}
+def test_the_index_lists_every_page():
+    index = ROOT / "docs/index.md"
+    listed = {(index.parent / path).resolve() for path, _ in links_of(index)}
+    assert set(PAGES) - listed == {index}
 
 
-def test_every_export_and_setting_is_documented():
-    api, models = (
-        (ROOT / f"docs/reference/{name}.md").read_text() for name in ("python", "models")
-    )
-    models += (ROOT / "docs/reference/spec.md").read_text()
-    assert [
-        name for name in dsnn_bench.__all__ if f"`{getattr(dsnn_bench, name).__name__}`" not in api
-    ] == []
-    assert [
-        name
-        for kind in KINDS.values()
-        for task in kind.class_names
-        for name in [kind.name, *settings_of(kind, task)]
-        if f"`{name}" not in models
-    ] == []
+def test_every_export_is_documented():
+    api = (ROOT / "docs/reference/python.md").read_text()
+    names = [getattr(dsnn_bench, name).__name__ for name in dsnn_bench.__all__]
+    assert [name for name in names if f"`{name}" not in api] == []
+
+
+@pytest.mark.parametrize("kind", KINDS.values(), ids=KINDS)
+def test_every_setting_is_in_an_exported_docstring_or_the_reference(kind):
+    reference = "".join(page.read_text() for page in ROOT.glob("docs/reference/*.md"))
+    assert f"`{kind.name}`" in reference
+    # A diagnostic that leaks has the settings of the model that it is made from.
+    documented_as = KINDS[kind.name.removeprefix("leaky_")]
+    for task in kind.class_names:
+        exported = getattr(dsnn_bench, documented_as.class_names[task], None)
+        docstring = exported.__doc__ if exported else ""
+        assert [
+            name
+            for name in settings_of(kind, task)
+            if f"\n{name} :" not in docstring and f"`{name}" not in reference
+        ] == []

@@ -169,7 +169,7 @@ class WeightedSNN(Explainable, Learner):
 
         Returns
         -------
-        DataFrame of shape (n_rows, n_features_in_)
+        DataFrame of shape (n_rows, n_columns)
             A signed value for each cell, with the training columns and the index of `X`. A row's
             sum is its prediction less `base_value_`, or less its class's entry in `base_values_`.
         """

@@ -37,7 +37,7 @@ class TableEstimator(BaseEstimator):
     ----------
     n_features_in_ : int
         The number of columns that `fit` saw.
-    feature_names_in_ : ndarray of shape (n_features_in_,)
+    feature_names_in_ : ndarray of shape (n_columns,)
         The names of those columns. It is set only if `X` was a DataFrame whose column names are
         all strings. Later DataFrames are then read by name, in any order of columns.
     """

@@ -17,6 +17,7 @@ from dsnn_bench.table.features import Circular, Compound, Discrete, Feature
 from dsnn_bench.table.table import Table
 
 _FOLDS = 10
+"""Exact leave-one-out scores would be quicker, but reveal a row's own target where texts repeat."""
 _RIDGES = (30.0, 10.0, 3.0, 1.0, 0.3, 0.1)
 """The ridge penalties to try in turn, for as long as the held-out error falls."""
 _TOLERANCE, _MOST_STEPS = 1e-2, 40
