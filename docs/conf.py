@@ -18,6 +18,7 @@ html_theme = "furo"
 html_title = project
 html_show_copyright = False
 html_copy_source = False
+smartquotes = False  # They would turn the two hyphens of an option into a dash.
 myst_heading_anchors = 3
 # scikit-learn generates these methods, and their docstrings link to its own manual.
 autodoc_default_options = {"exclude-members": "set_fit_request, set_score_request"}
