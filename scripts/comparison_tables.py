@@ -74,10 +74,11 @@ def kernel_gains() -> str:
 
 def benchmark() -> str:
     table = rank_table(rank_models(runs_in("benchmark")))
-    losses = by_dataset("benchmark", "log_loss").mean()
+    models = table.headers[1:]
+    losses = by_dataset("benchmark", "log_loss")[models].mean()
     cells = ["" if pd.isna(loss) else f"{loss:.3f}" for loss in losses]
     table.lines.append(Line(["Mean log loss", *cells], (losses.argmin() + 1,)))
-    times = seconds("benchmark")
+    times = seconds("benchmark")[models]
     for name, row in {"median": times.median(), "at most": times.max()}.items():
         table.lines.append(Line([f"Seconds per fold, {name}", *(f"{time:.1f}" for time in row)]))
     return markdown_grid(table)
