@@ -109,8 +109,8 @@ class Linear(Encoded):
         if was_chosen:
             reasons.append("its settings were chosen among several on these same rows")
         if self.has_penalty:
-            reasons.append("the penalty shrinks the coefficients; `C: .inf` turns it off")
-        return ", and as ".join(reasons) or None
+            reasons.append("the penalty shrinks the coefficients (“C: .inf” turns it off)")
+        return "; ".join(reasons) or None
 
     def _margins(self, table: Table, y: Array, design: Floats, contrasts: Floats) -> Floats:
         """Return half the width of each term's confidence interval."""
@@ -192,7 +192,7 @@ class LinearClassifier(Linear, Classifier):
         if self.loss != "logistic" or len(self.classes_) > 2:
             return "they are given only for a logistic regression of two classes"
         if self.class_weight is not None:
-            return "`class_weight` changes how much each row counts"
+            return "“class_weight” changes how much each row counts"
         return super()._why_no_intervals(outcomes, was_chosen)
 
     def _margins(self, table: Table, y: Ints, design: Floats, contrasts: Floats) -> Floats:

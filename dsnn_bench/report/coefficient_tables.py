@@ -109,7 +109,7 @@ def _notes(
     if any(feature["type"] in ("date", "text") for feature in features):
         yield "Any terms of a date or a text cannot be worked out by hand. Use “predict” for those."
     if reason := equation.no_intervals:
-        yield f"There are no intervals, as {reason}."
+        yield f"There are no intervals: {reason}."
     elif rows.loc[is_estimated, "low"].isna().any():
         yield (
             "The rows do not determine a term that has no interval, so do not interpret it. Its "

@@ -186,8 +186,8 @@ def _notes(results: Results) -> Iterator[str]:
     )
     if results.assessment.best_of_labels:
         yield (
-            "For the best model, quote the answer above. It scores each fold by the model that the "
-            "other folds rank first, so it can differ from this table."
+            "If you report only the best model, quote the answer above instead. It scores each "
+            "fold by the model that the other folds rank first, so it can differ from this table."
         )
     if results.spec.cv.order:
         yield TIME_ORDER_NOTE

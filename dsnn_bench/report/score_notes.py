@@ -287,7 +287,7 @@ def rare_class_notes(results: Results) -> Iterator[str]:
     rarer = min(shares, key=shares.__getitem__)
     if (share := shares[rarer]) < RARE_SHARE:
         yield (
-            f"Class {rarer} is rare ({share:.1%} of the rows), so the usual threshold of 0.5 may "
+            f"Class “{rarer}” is rare ({share:.1%} of the rows), so the usual threshold of 0.5 may "
             "be the wrong one. Set a threshold in the spec, or try one with “report --threshold”."
         )
 

@@ -146,8 +146,8 @@ def _interval_table(results: Results, standings: Standings) -> TextTable:
         label = wording.marked(row["model"], row["leaky"])
         lines.append(Line([label, *(column.cell(row) for column in columns)]))
     notes = [
-        "These are the figures to quote. The intervals in brackets come from the variation "
-        f"between {wording.independent_units(results)}.",
+        "These are the figures to quote for each model by itself. The intervals in brackets come "
+        f"from the variation between {wording.independent_units(results)}.",
         *wording.few_groups_note(results.record.data),
         *score_notes.mixture_notes(results, standings.rows),
         *wording.no_interval_note(standings.rows, [corrected_columns(m.name) for m in metrics]),

@@ -98,7 +98,7 @@ class Threshold:
             (other,) = set(GOALS) - {self.kind}
             yield (
                 f"The threshold gives every model a {self.kind} of about {self.value:g}%, so "
-                f"{self.kind} cannot tell them apart. Put {other} or roc_auc first in `metrics`."
+                f"{self.kind} cannot tell them apart. Put {other} or roc_auc first in “metrics”."
             )
         class_rows = positives if self.kind == "sensitivity" else rows - positives
         choosing = class_rows * (1 - 1 / folds)

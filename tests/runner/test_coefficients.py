@@ -223,4 +223,4 @@ def test_every_reason_for_having_no_intervals_is_given_at_once(tmp_path):
     results = results_of(write_spec(tmp_path, {"Linear": {"C": [0.1, 1]}}))
     notes = " ".join(coefficient_tables(results)[0].notes)
     assert "chosen among several" in notes
-    assert "`C: .inf` turns it off" in notes
+    assert "“C: .inf” turns it off" in notes
