@@ -11,6 +11,9 @@ from dsnn_bench.kinds.catalogue import KINDS
 from dsnn_bench.spec.grid import settings_of
 from scripts.fill_docs import PAGES, filled
 
+# Without a budget, a spec from `init` would run for a minute.
+QUICK_OPTIONS = {"init": ["--budget", 1], "run": ["--jobs", 1], "fit": ["--jobs", 1]}
+
 
 def examples_of(page):
     """Blocks marked `sh` or `py` need another machine or the reader's own data, and do not run."""
@@ -51,8 +54,7 @@ def test_examples_run(page):
         else:
             for line in text.splitlines():
                 words = shlex.split(line.removeprefix("$ dsnn-bench "))
-                options = ["--jobs", 1] if words[0] in ("run", "fit") else []
-                cli(*words, *options)
+                cli(*words, *QUICK_OPTIONS.get(words[0], []))
 
 
 @for_each(PAGES)

@@ -100,7 +100,7 @@ def test_duplicates_that_are_split_on_purpose_are_told_everywhere():
     assert words in cli("report", "results/duplicates").stderr
     page = html.unescape(Path("results/duplicates/report.html").read_text())
     assert page.index(words) < page.index("<table>")
-    assert "`cv.group_duplicates: true`" in page
+    assert "<code>cv.group_duplicates: true</code>" in page
     for name in ("table.md", "table.tex", "run.json"):
         assert words in Path("results/duplicates", name).read_text()
 

@@ -162,7 +162,7 @@ def test_by_hand_for_a_number_and_for_three_classes(tmp_path):
     ("settings", "cv", "reason"),
     [
         ({"C": 1}, {}, "the penalty shrinks"),
-        ({"class_weight": "balanced"}, {}, "`class_weight`"),
+        ({"class_weight": "balanced"}, {}, "“class_weight”"),
         ({"splines": [3, 4]}, {}, "chosen among several"),
         ({}, {"group": "year"}, "not independent"),
         ({"loss": "squared"}, {}, "only for a logistic regression"),

@@ -197,8 +197,8 @@ def test_the_headline_the_table_the_test_and_the_methods_rest_on_it(tmp_path):
     )
     (table,) = score_tables(results)
     assert table.headers[2:] == ["Accuracy, corrected (95%)", "SD", "Accuracy at best point"]
-    assert table.lines[0].cells[2].lstrip("†").startswith(f"{lucky['accuracy_corrected']:.2f} (")
-    assert [line.bold for line in table.lines] == [(), (0, 2), ()]
+    assert table.lines[1].cells[2].lstrip("†").startswith(f"{lucky['accuracy_corrected']:.2f} (")
+    assert [line.bold for line in table.lines] == [(0, 2), (), ()]
     difference = lucky["accuracy_corrected"] - real["accuracy_corrected"]
     assert lucky["difference"] == pytest.approx(difference)
     assert "best accuracy on the other folds" in methods_paragraph(results)
@@ -210,8 +210,8 @@ def test_beside_published_figures_the_best_point_leads_with_a_label_but_does_not
     results, lucky, real = lucky_run(tmp_path, reported={"none": {"Lucky": 60}})
     (table,) = score_tables(results)
     assert table.headers[2:5] == ["Accuracy at best point", "SD", "Published"]
-    assert table.lines[0].cells[2:4] == [f"{lucky['accuracy']:.2f}", f"{lucky['std']:.2f}"]
-    assert table.lines[1].bold == (0, table.headers.index("Accuracy, corrected (95%)"))
+    assert table.lines[1].cells[2:4] == [f"{lucky['accuracy']:.2f}", f"{lucky['std']:.2f}"]
+    assert table.lines[0].bold == (0, table.headers.index("Accuracy, corrected (95%)"))
     assert real["rank"] == 1
 
 

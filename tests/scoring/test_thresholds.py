@@ -157,7 +157,7 @@ def test_report_takes_a_threshold_and_says_why_a_model_has_no_result(tmp_path):
     assert not (folder / "decision_curve.png").exists()
     shown = cli("report", folder, "--threshold", "sensitivity=80").stdout
     assert "wrong one" not in shown
-    assert "write this threshold there before you save" in shown
+    assert "write “threshold: {sensitivity: 80}” there before you save" in shown
     assert "sensitivity cannot tell them apart" in shown
     assert "it gives no probabilities, so no threshold" in shown
     after = Results.load(folder).summary
