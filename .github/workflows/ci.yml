@@ -18,3 +18,4 @@ jobs:
         with:
           python-version: "3.11"
       - run: bash .ci/run
+      - run: make site

@@ -32,6 +32,7 @@ PAIR = {"Linear": {"C": [1e-4, 1]}, "KNN": {}}
 
 
 @pytest.mark.figures
+@pytest.mark.slow
 def test_a_raw_file_goes_from_init_to_a_report_and_every_model_beats_the_mean():
     frame, y = mixed_costs(200)
     frame.assign(cost=[f"${cost:,.2f}" for cost in 10 * y]).to_csv("raw.csv", index=False)
