@@ -1,6 +1,6 @@
 """Sphinx's settings. The pages are plain Markdown, so that they also read well in the repository.
 
-What only the site has, its menu and the reference that comes from the code, is added here.
+This file adds the two things that only the site has: a menu, and a reference made from the code.
 """
 
 import re
@@ -18,7 +18,8 @@ html_theme = "furo"
 html_title = project
 html_show_copyright = False
 html_copy_source = False
-smartquotes = False  # They would turn the two hyphens of an option into a dash.
+# Smart quotes would turn the two hyphens of an option into a dash.
+smartquotes = False
 myst_heading_anchors = 3
 # scikit-learn generates these methods, and their docstrings link to its own manual.
 autodoc_default_options = {"exclude-members": "set_fit_request, set_score_request"}

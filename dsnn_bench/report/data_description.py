@@ -34,7 +34,8 @@ def target_table(title: str, details: dict[str, Any]) -> TextTable:
     task, target = stored_task(details), TargetRecord.model_validate(details)
     notes = list(rows_that_count(target))
     if not task.classes:
-        line = Line([task.name, *map(_statistics(task, target).__getitem__, _STATISTICS)])
+        statistics = _statistics(task, target)
+        line = Line([task.name, *(statistics[name] for name in _STATISTICS)])
         return TextTable(title, ["Task", *_STATISTICS.values()], 1, [line], notes)
     lines = [
         Line([name, str(n), f"{target.shares[name]:.1%}"]) for name, n in target.classes.items()
