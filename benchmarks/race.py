@@ -17,12 +17,14 @@ from sklearn.metrics import log_loss, root_mean_squared_error
 from sklearn.model_selection import train_test_split
 
 from benchmarks.timing import BENCH, ROOT
+from dsnn_bench import load_model
 
 FILE = ROOT / "results/race.csv"
 _TABLES = ROOT / "build/tables"
 _STUDIES = ("held_out.yaml", "held_out_regression.yaml")
 _AUTOGLUON = [ROOT / "build/autogluon/bin/python", ROOT / "benchmarks/autogluon_side.py"]
 _LEAST_SECONDS_FOR_STACKING = 300
+_MODEL = "model.skops"
 _TEST_SHARE = 1 / 3
 _SHARE_FOR_THE_RUN = 0.8
 """The budget of `run` is this share of the time. The rest is left for `init` and `fit`."""
@@ -65,21 +67,36 @@ class Course(NamedTuple):
         shares = predictions[[f"p_{name}" for name in classes]]
         return log_loss(truth, shares.div(shares.sum(axis=1), axis=0), labels=classes)
 
+    def fit(self, *options: str) -> float:
+        """Save a model of our spec, and return the seconds that this took."""
+        return self.call(
+            *BENCH, "fit", "spec.yaml", "--include-rows", "-o", _MODEL, "--quiet", *options
+        )
+
+    def loss_of_saved_model(self) -> float:
+        self.call(*BENCH, "predict", _MODEL, "test.csv", "-o", "ours.csv")
+        return self.loss("ours.csv")
+
 
 def our_side(course: Course, seconds: int) -> dict[str, Any]:
     budget = _SHARE_FOR_THE_RUN * seconds
     options = ["--target", course.target, "--task", course.task, "--budget", budget]
     for_init = course.call(*BENCH, "init", "train.csv", *options, "-o", "spec.yaml")
     for_run = course.call(*BENCH, "run", "spec.yaml", "--quiet")
-    for_fit = course.call(*BENCH, "fit", "spec.yaml", "--include-rows", "--quiet", "-o", "m.skops")
-    course.call(*BENCH, "predict", "m.skops", "test.csv", "-o", "ours.csv")
+    for_fit = course.fit()
+    saved = load_model(course.folder / _MODEL).label
+    losses = {saved: course.loss_of_saved_model()}
 
     summary = pd.read_csv(course.folder / "results/spec/summary.csv", index_col="model")
     estimates = summary["rmse_corrected" if course.task == "regression" else "log_loss_corrected"]
     members = estimates.drop("Ensemble")
+    # These controls come after the clock has stopped, and have no say in what was saved.
+    for label in {"Ensemble", members.idxmin()} - {saved}:
+        course.fit("--model", label)
+        losses[label] = course.loss_of_saved_model()
     return {
-        "loss": course.loss("ours.csv"),
-        "saved": summary["rank"].idxmin(),
+        "loss": losses[saved],
+        "saved": saved,
         "seconds": for_init + for_run + for_fit,
         "budget": budget,
         "run_seconds": for_run,
@@ -87,6 +104,8 @@ def our_side(course: Course, seconds: int) -> dict[str, Any]:
         "ensemble_estimate": estimates["Ensemble"],
         "best_member": members.idxmin(),
         "best_member_estimate": members.min(),
+        "ensemble_loss": losses["Ensemble"],
+        "best_member_loss": losses[members.idxmin()],
     }
 
 

@@ -270,7 +270,7 @@ def check(specs: tuple[str, ...], **changes: Any) -> None:
     "--model",
     "label",
     metavar="LABEL",
-    help="The model to save, by its name in the spec.  [default: the best]",
+    help="The model to save, by its name in the spec.  [default: the best, or its ensemble]",
 )
 @click.option("-o", "--output", type=_PATH, required=True, metavar="FILE", help="Save it here.")
 @click.option("--include-rows", is_flag=True, help="Allow a model whose file holds training rows.")

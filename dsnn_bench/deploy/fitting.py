@@ -23,7 +23,14 @@ from dsnn_bench.runner.draws import cross_validate, earlier_run, with_budget_of
 from dsnn_bench.runner.execution import Execution, RunOptions, cause_of, open_executor
 from dsnn_bench.runner.final_fits import final_fit_of
 from dsnn_bench.runner.plan import plan_final_fit, plan_fits
-from dsnn_bench.scoring.choices import Choices, NoResult, best_label, choose, estimate_of_best
+from dsnn_bench.scoring.choices import (
+    Choices,
+    NoResult,
+    best_label,
+    choose,
+    estimate_of_best,
+    safer_ensemble,
+)
 from dsnn_bench.scoring.prediction_intervals import PredictionIntervals
 from dsnn_bench.scoring.scorer import Scorer
 from dsnn_bench.spec.experiment import Experiment
@@ -54,7 +61,7 @@ def fit_model(
         destination.parent.mkdir(parents=True, exist_ok=True)
     experiment = replace(experiment, grids=leak_free)
     if _needs_folds(experiment):
-        ranking = _ranking(experiment, options)
+        ranking = _ranking(experiment, options, include_rows)
     else:
         member = plan_final_fit(experiment, imputations[0], leak_free[0].label, point=0)
         fixed = experiment.spec.threshold
@@ -113,7 +120,7 @@ def _refusal_of_rows(
     winner, *others = ranking
     if experiment.request.models:
         with suppress(InputError, FitError):  # The labels that were not asked for may be unusable.
-            others = _ranking(_with_labels_that_keep_no_rows(experiment), options)
+            others = _ranking(_with_labels_that_keep_no_rows(experiment), options, False)
     refused = winner.label, winner.imputation
     others = [other for other in others if (other.label, other.imputation) != refused]
     advice = "The spec has no working label without rows. `Linear` and `Boosting` hold none"
@@ -141,13 +148,7 @@ def _with_labels_that_keep_no_rows(experiment: Experiment) -> Experiment:
 
 def _cross_validate(experiment: Experiment, options: RunOptions) -> Execution:
     """Run the folds, reusing any fits that are cached in the spec's default results folder."""
-    # Inner folds only serve the estimate, which a lone label and imputation do not need.
-    needs_estimate = len(experiment.spec.imputation) * len(experiment.labels) > 1
-    folds = replace(
-        experiment.for_scores_only(),
-        splits=[split for split in experiment.splits if split.inner is None or needs_estimate],
-        test_set=None,
-    )
+    folds = replace(experiment.for_scores_only(), test_set=None)
     earlier = earlier_run(experiment, _run_folder(experiment))
     cache = borrowed_cache(_run_folder(experiment) / CACHE)
     with open_executor(options, folds.name, folds.fit_count) as executor:
@@ -157,24 +158,45 @@ def _cross_validate(experiment: Experiment, options: RunOptions) -> Execution:
     return execution
 
 
-def _ranking(experiment: Experiment, options: RunOptions) -> list[Winner]:
-    """Return the labels as a run would rank them, each with its choices made on all folds."""
+def _ranking(experiment: Experiment, options: RunOptions, include_rows: bool) -> list[Winner]:
+    """Return the label to save, and then the others as a run would rank them."""
     execution = _cross_validate(experiment, options)
     scorer = assemble(execution)
-    asked_for = [one for one in choose(scorer) if one.label.name in experiment.asked_for]
-    finished = [one for one in asked_for if isinstance(one, Choices)]
-    failures = [_failure(one, execution) for one in asked_for if isinstance(one, NoResult)]
+    ranked = _ranked_labels(scorer, execution)
+    scorer.warn_of_fallback(ranked[0].label.name, ranked[0].selection.metric)
+    winners = {one: _as_winner(execution.plan.experiment, scorer, one) for one in ranked}
+    saved, candidates = ranked[0], ranked
+    safer = safer_ensemble(scorer, ranked)
+    if safer and (include_rows or not _holds_rows(experiment, winners[safer])):
+        log.info(
+            "%s comes first, but it is not significantly better than %s, which is the safer choice "
+            "for new rows. To save it all the same, add %s",
+            saved.label.name,
+            safer.label.name,
+            shlex.join(["--model", saved.label.name]),
+        )
+        saved, candidates = safer, [safer]
+    first = winners.pop(saved)._replace(
+        intervals=None if experiment.task.classes else PredictionIntervals.of(saved.for_estimate),
+        full_score=_full_score(scorer, candidates),
+    )
+    return [first, *winners.values()]
+
+
+def _ranked_labels(scorer: Scorer, execution: Execution) -> list[Choices]:
+    """Return the labels that were asked for, best first. Warn of every label that failed."""
+    asked_for, choices = execution.plan.experiment.asked_for, choose(scorer)
+    finished = [one for one in choices if isinstance(one, Choices) and one.label.name in asked_for]
+    failures = [one for one in choices if isinstance(one, NoResult)]
     if not finished:
-        raise FitError(failures[0])
-    for failure in dict.fromkeys(failures):
+        first = next(one for one in failures if one.label.name in asked_for)
+        raise FitError(_failure(first, execution))
+    for failure in dict.fromkeys(_failure(one, execution) for one in failures):
         log.warning("%s. It is left out", failure)
     ranked: list[Choices] = []
     while others := [one for one in finished if one not in ranked]:
         ranked.append(best_label(scorer, others))
-    scorer.warn_of_fallback(ranked[0].label.name, ranked[0].selection.metric)
-    first, *rest = [_as_winner(execution.plan.experiment, scorer, choices) for choices in ranked]
-    intervals = None if experiment.task.classes else PredictionIntervals.of(ranked[0].for_estimate)
-    return [first._replace(intervals=intervals, full_score=_full_score(scorer, ranked)), *rest]
+    return ranked
 
 
 def _full_score(scorer: Scorer, ranked: list[Choices]) -> str:
@@ -184,7 +206,7 @@ def _full_score(scorer: Scorer, ranked: list[Choices]) -> str:
     if len(rivals) > 1:
         estimate = estimate_of_best(scorer, rivals)
     else:
-        measured = scorer.measure(best.for_estimate, best.at_final, metric)
+        measured = best.measured(scorer)
         estimate = scorer.estimate(measured, best.for_estimate, metric, best.had_alternatives)
     name, scores = list(scorer.baselines().items())[-1]
     baseline = (

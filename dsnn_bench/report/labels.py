@@ -175,7 +175,9 @@ def _ensemble_sentences(results: Results, entry: LabelRecord) -> list[str]:
         rows = "inner folds of its training set"
     if weighting == "stacked":
         mean, loss = ("geometric mean", "log loss") if results.task.classes else ("mean", "RMSE")
-        first = results.spec.models[entry.model]["members"][0]
+        members, summary = results.spec.models[entry.model]["members"], results.summary
+        finished = set(summary.loc[summary["status"] == "ok", "model"])
+        first = next((member for member in members if member in finished), members[0])
         return [
             f"{entry.model} was a weighted {mean} of its members' {answers}.",
             f"For each fold, its weights were learned by stacking (Wolpert, 1992), for {loss} on "

@@ -13,7 +13,8 @@ from typing import Any, NamedTuple
 
 from dsnn_bench.core.arrays import Ints
 from dsnn_bench.core.row_weights import effective_count
-from dsnn_bench.scoring.intervals import Estimate
+from dsnn_bench.scoring.against_best import compare_with_best
+from dsnn_bench.scoring.intervals import LEVEL, Estimate, Measurement
 from dsnn_bench.scoring.out_of_fold import LabelPredictions, PointPredictions
 from dsnn_bench.scoring.scorer import Scorer, Selection, predictions_at
 from dsnn_bench.scoring.selection import best_point, choose_for_each_fold, greedy_weights
@@ -52,7 +53,7 @@ class Choices:
 
     @property
     def is_geometric(self) -> bool:
-        return _is_geometric(self.label)
+        return _is_stacked(self.label)
 
     @property
     def for_estimate(self) -> list[Predictions]:
@@ -86,6 +87,10 @@ class Choices:
         threshold = self.final_point.threshold
         return folds if threshold is None else [fold.at_threshold(threshold) for fold in folds]
 
+    def measured(self, scorer: Scorer) -> Measurement:
+        """Return the corrected estimate, in the metric that made these choices."""
+        return scorer.measure(self.for_estimate, self.at_final, self.selection.metric)
+
 
 @dataclass(frozen=True, eq=False)
 class NoResult:
@@ -112,6 +117,27 @@ def best_label(scorer: Scorer, candidates: Sequence[Choices]) -> Choices:
     metric = ranked[0].selection.metric
     estimates = [scorer.mean(one.for_estimate, metric) for one in ranked]
     return ranked[int(best_point(estimates, metric))]
+
+
+def safer_ensemble(scorer: Scorer, ranked: Sequence[Choices]) -> Choices | None:
+    """Return a stacked ensemble that should predict new rows in place of the first of `ranked`.
+
+    A member that comes first often owes that to luck, and then does worse on new rows than its
+    ensemble. It keeps its place if it is significantly better, or if it is the first member, which
+    the ensemble trusts most too.
+    """
+    best = ranked[0].label
+    rivals = [
+        one
+        for one in ranked
+        if one.label.imputation == best.imputation and one.selection.metric == scorer.primary
+    ]
+    for index, one in enumerate(rivals):
+        if _is_stacked(one.label) and best.name in _settings(one.label)["members"][1:]:
+            measured = [rival.measured(scorer) for rival in rivals]
+            is_worse = compare_with_best(scorer, measured, best=0)[index].p_vs_best < LEVEL
+            return None if is_worse else one
+    return None
 
 
 def estimate_of_best(scorer: Scorer, ranked: Sequence[Choices]) -> Estimate:
@@ -192,7 +218,11 @@ class _Chooser:
         return Choices(replace(label, points=[point]), selection, final, by_fold, is_nested)
 
     def _members(self, ensemble: LabelPredictions) -> list[LabelPredictions]:
-        return [self._by_name[ensemble.imputation, name] for name in _settings(ensemble)["members"]]
+        """Return an ensemble's members. Learned weights do without those that have no result."""
+        settings = _settings(ensemble)
+        members = [self._by_name[ensemble.imputation, name] for name in settings["members"]]
+        working = [member for member in members if isinstance(self.choices_for(member), Choices)]
+        return working if working and settings["weights"] != "equal" else members
 
     def _trained_members(self, label: LabelPredictions) -> list[LabelPredictions]:
         """Return the trained labels behind an ensemble, looking inside nested ensembles too."""
@@ -237,7 +267,7 @@ class _Chooser:
         if fold is not None and is_nested:
             inner: list[Any] = [part.predictions.inner[fold] for part in candidate]
             weights = list(candidate.values())
-            return averaged(list(map(pooled, inner)), weights, _is_geometric(ensemble))
+            return averaged(list(map(pooled, inner)), weights, _is_stacked(ensemble))
         folds = self._folds if fold is None else self._other_folds[fold]
         return pooled([_on_fold(ensemble, candidate, other) for other in folds])
 
@@ -247,7 +277,7 @@ def _settings(ensemble: LabelPredictions) -> dict[str, Any]:
     return json.loads(ensemble.points[0].parameters)
 
 
-def _is_geometric(label: LabelPredictions) -> bool:
+def _is_stacked(label: LabelPredictions) -> bool:
     return label.is_ensemble and _settings(label)["weights"] == "stacked"
 
 
@@ -263,4 +293,4 @@ def _combined(mixtures: Sequence[Mixture], weights: Sequence[float]) -> Mixture:
 def _on_fold(ensemble: LabelPredictions, mixture: Mixture, fold: int) -> Predictions:
     """Return a mixture's weighted average prediction of one fold's test rows."""
     parts: list[Any] = [part.predictions.outer[fold] for part in mixture]
-    return averaged(parts, list(mixture.values()), _is_geometric(ensemble))
+    return averaged(parts, list(mixture.values()), _is_stacked(ensemble))

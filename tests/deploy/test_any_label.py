@@ -162,3 +162,11 @@ def test_a_loaded_model_offers_only_what_it_has(tmp_path, write, name, offered):
     assert [name for name in every.split() if hasattr(model, name)] == offered.split()
     with pytest.raises(InputError, match=f"{name} gives no"):
         _ = model.base_value_ if write is write_spec else model.base_values_
+
+
+def test_a_lone_nested_label_s_file_has_the_report_s_score(tmp_path):
+    cv = {"folds": 3, "repeats": 1, "selection": "nested"}
+    spec = write_spec(tmp_path, {"KNN": {"neighbors": [5, 7, 9, 11, 13]}}, cv=cv, metrics=["brier"])
+    estimate = results_of(spec).summary["brier_corrected"].item()
+    cli("fit", spec, "-o", "m.skops", "--include-rows", "--jobs", 1)
+    assert f"Brier score {estimate:.3f}" in load_file(Path("m.skops")).origin["score"]

@@ -201,7 +201,7 @@ def test_each_imputation_has_its_own_ensemble(tmp_path):
         np.testing.assert_allclose(answers(found, "E"), expected)
 
 
-def test_if_a_member_fails_the_ensemble_says_so(tmp_path):
+def test_if_a_member_fails_an_ensemble_of_equal_weights_says_so(tmp_path):
     models = {"Linear": {}, "Bad": BROKEN, "E": {"members": ["Linear", "Bad"]}}
     spec = write_spec(tmp_path, models | {"Outer": {"members": ["E"]}})
     said = cli("run", spec, "--jobs", 1, status=1)
@@ -214,7 +214,20 @@ def test_if_a_member_fails_the_ensemble_says_so(tmp_path):
     assert "its member Bad failed: RuntimeError" in said.stderr
 
 
-def test_so_it_does_if_the_member_fails_only_on_the_test_file(tmp_path):
+@pytest.mark.parametrize("ensemble", [GREEDY, STACKED], ids=lambda one: one["weights"])
+def test_learned_weights_do_without_a_member_that_fails(tmp_path, ensemble):
+    with_bad = ensemble | {"members": ["Bad", *MEMBERS]}
+    spec = write_spec(tmp_path, MEMBERS | {"Bad": BROKEN, "E": with_bad, "Without": ensemble})
+    results = results_of(spec)
+    found = results.corrected_predictions
+    np.testing.assert_array_equal(answers(found, "E"), answers(found, "Without"))
+    assert "favoured Bad" not in methods_paragraph(results)
+    said = cli("fit", spec, "--model", "E", "-o", "m.skops", "--include-rows", "--jobs", 1).stderr
+    assert "Bad failed in cross-validation" in said
+    assert load_model("m.skops").label == "E"
+
+
+def test_a_member_that_fails_only_on_the_test_file_is_named(tmp_path):
     frame, y = mixed_frame(121)
     later, later_y = mixed_frame(20, seed=1)
     later.assign(y=later_y).to_csv("later.csv", index=False)
