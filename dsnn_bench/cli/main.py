@@ -160,12 +160,7 @@ def verify(
     metavar="VALUE",
     help="Judge them at this probability, such as 0.05, or at a goal such as sensitivity=90.",
 )
-@click.option(
-    "--trust",
-    multiple=True,
-    metavar="FUNCTION",
-    help="Let this metric function run, to judge again.",
-)
+@click.option("--trust", multiple=True, metavar="FUNCTION", help="Let this metric's function run.")
 def report(
     folders: tuple[Path, ...],
     out: Path | None,

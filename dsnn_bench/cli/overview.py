@@ -69,11 +69,8 @@ def _describe_experiment(experiment: Experiment) -> list[TextTable]:
     )
     if spec.budget:
         total += f" The searches stop drawing once the budget of {spec.budget:g} s is spent."
-    task, title = (
-        experiment.task,
-        f"Target: {target_in_words(experiment.spec.dataset.target, dataset)}",
-    )
-    target = target_table(title, task.details(dataset.outcomes))
+    title = f"Target: {target_in_words(spec.dataset.target, dataset)}"
+    target = target_table(title, dataset.task.details(dataset.outcomes))
     if experiment.test_set:
         note = f"The test file has {counted(len(experiment.test_set.y), 'more row')}."
         target = replace(target, notes=[*target.notes, note])

@@ -97,10 +97,8 @@ def _target(reader: CellReader, question: Question) -> Target:
     if question.time or question.horizon:
         if not (question.time and question.horizon) or task == "regression":
             raise InputError("a time to an event needs both --time and --horizon, and no --task")
-        time, codes = (
-            reader.find(question.time),
-            likeliest_codes(column.name, class_levels(reader, column)),
-        )
+        time = reader.find(question.time)
+        codes = likeliest_codes(column.name, class_levels(reader, column))
         return Target(event=column.name, time=time.name, horizon=question.horizon, **codes)
     if task is None and is_a_quantity(reader, column):
         task = "regression"

@@ -142,9 +142,8 @@ def _note(column: str, proposal: Proposal) -> str:
     guess, is_group = proposal.guesses[column], column == proposal.cv.group
     for finding in proposal.mended:
         if finding.column == column and "ignore" in finding.fix:
-            return ". ".join(
-                [f"CHECK: {finding.problem}", _TO_USE_A_LEAK, *proposal.advice_on(column)]
-            )
+            sentences = [f"CHECK: {finding.problem}", _TO_USE_A_LEAK, *proposal.advice_on(column)]
+            return ". ".join(sentences)
     if is_group and guess.feature:
         return REPEATING
     if doubts := proposal.advice_on(column):

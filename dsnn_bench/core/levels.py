@@ -5,7 +5,7 @@ import math
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from decimal import Decimal
 from fractions import Fraction
 
@@ -14,6 +14,7 @@ import numpy as np
 from dsnn_bench.core.errors import SettingError, unknown
 
 TRUTH_VALUES = {"false": 0.0, "true": 1.0}
+Matcher = Callable[[Sequence[str], Sequence[str]], list[int | None]]
 
 _ANSWERS = TRUTH_VALUES | {"no": 0.0, "yes": 1.0}
 _LOOKALIKES = {"\u00a0": " ", "\u202f": " ", "\u200b": "", "\ufeff": "", "\0": ""}
@@ -64,10 +65,12 @@ def match_all(texts: Iterable[str], names: Sequence[str]) -> list[int | None]:
     return [exact.get(text, loose.get(loosely(text))) for text in texts]
 
 
-def find_names(noun: str, texts: Sequence[str], names: Sequence[str]) -> list[str]:
+def find_names(
+    noun: str, texts: Sequence[str], names: Sequence[str], match: Matcher = match_all
+) -> list[str]:
     """Return the name that each text matches, or raise a `SettingError` for one that has none."""
     found = []
-    for text, index in zip(texts, match_all(texts, names), strict=True):
+    for text, index in zip(texts, match(texts, names), strict=True):
         if index is None:
             raise SettingError(unknown(noun, text, names))
         found.append(names[index])

@@ -43,6 +43,8 @@ def predict_file(
     raw = _read(model, data, Encodings(encoding, model.encoding), keep)
     kept = {column.name: column.texts() for column in CellReader(raw, (), None).find_all(keep)}
     rows = model.read_features(raw, decimal)
+    if (meaning := model.origin.get("target", model.target)) != model.target:
+        log.info("p_event is the risk that %s", meaning)
     tables = [_predictions(model, rows)]
     if explain and has_prototypes:
         tables += _neighbours(model.explain(rows, _PROTOTYPES_SHOWN))

@@ -82,15 +82,16 @@ def read_target_as_in(training: Dataset, reader: CellReader, column: RawColumn) 
     if isinstance(training.task, Regression):
         numbers = target_numbers(reader, column)
         return TargetValues(training.task, known(numbers), ~np.isnan(numbers))
-    codes = _known_classes(reader, column, training)
+    if training.cuts:
+        codes = _classes_by_cuts(reader, column, training.cuts).codes.astype(int)
+    else:
+        codes = indices_among(reader, column, training.task.classes)
     return TargetValues(training.task, codes[codes >= 0], codes >= 0, training.cuts)
 
 
-def _known_classes(reader: CellReader, column: RawColumn, training: Dataset) -> Ints:
+def indices_among(reader: CellReader, column: RawColumn, classes: tuple[str, ...]) -> Ints:
     """Return each row's index among the training file's classes, or -1 if it has no target."""
-    if training.cuts:
-        return _classes_by_cuts(reader, column, training.cuts).codes.astype(int)
-    levels, classes = class_levels(reader, column), training.task.classes
+    levels = class_levels(reader, column)
     indices = match_levels(levels.categories.tolist(), classes)
     if None in indices:
         unknown_class = levels.categories[indices.index(None)]

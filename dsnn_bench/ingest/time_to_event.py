@@ -1,19 +1,18 @@
 """Read a follow-up time and its event, as the two classes of the outcome by a horizon."""
 
 import re
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from dsnn_bench.core.arrays import Bools, Floats
-from dsnn_bench.core.errors import InputError, SettingError, listing, under, unknown
-from dsnn_bench.core.levels import loosely, match_levels
+from dsnn_bench.core.errors import InputError, SettingError, listing, under
+from dsnn_bench.core.levels import find_names, loosely, match_levels
 from dsnn_bench.ingest.cells import CellReader
 from dsnn_bench.ingest.readers.raw import RawColumn
 from dsnn_bench.ingest.source import Target
-from dsnn_bench.ingest.target import TargetValues, class_levels
+from dsnn_bench.ingest.target import TargetValues, class_levels, indices_among
 from dsnn_bench.table.dataset import Dataset, EventCodes
 from dsnn_bench.tasks.classification import Classification
 
@@ -64,13 +63,7 @@ def events_and_losses(
     reader: CellReader, column: RawColumn, codes: EventCodes
 ) -> tuple[Bools, Bools]:
     """Return whether each row's follow-up ended in the event, and whether it ended in none."""
-    levels, names = class_levels(reader, column), codes.levels
-    indices = match_levels(levels.categories.tolist(), names)
-    if None in indices:
-        stranger = levels.categories[indices.index(None)]
-        problem = f"{stranger!r} is not in the training file's column ({listing(names)})"
-        raise reader.row_error(column, levels == stranger, f"{problem}; spell it as that file does")
-    index = np.array([*indices, -1])[levels.codes]
+    index = indices_among(reader, column, codes.levels)
     return index == 0, (index > 0) & (index <= len(codes.censored))
 
 
@@ -81,10 +74,11 @@ def _settled_codes(column: str, levels: list[str], target: Target) -> EventCodes
             f"{column!r} has {len(levels)} different values, too many to say how each row's "
             "follow-up ended; is it the event?"
         )
+    named_event = [target.positive] if target.positive else []
     with under("positive"):
-        events = _named([target.positive] if target.positive else [], levels)
+        events = find_names("value", named_event, levels, match_levels)
     with under("censored"):
-        censored = _named(target.censored or (), levels)
+        censored = find_names("value", target.censored or (), levels, match_levels)
     others = [level for level in levels if level not in events + censored]
     if target.censored is None:
         censored = others if events and len(others) < 2 else _evidently_censored(column, others)
@@ -97,13 +91,6 @@ def _settled_codes(column: str, levels: list[str], target: Target) -> EventCodes
         )
     competing = [level for level in levels if level not in events + censored]
     return EventCodes(events[0], tuple(censored), tuple(competing))
-
-
-def _named(names: Sequence[str], levels: list[str]) -> list[str]:
-    indices = match_levels(names, levels)
-    if None in indices:
-        raise SettingError(unknown("value", names[indices.index(None)], levels))
-    return [levels[index] for index in indices if index is not None]
 
 
 def _evidently_censored(column: str, levels: list[str]) -> list[str]:

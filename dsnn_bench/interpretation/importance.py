@@ -35,11 +35,7 @@ class Shuffling(NamedTuple):
 
 
 def permutation_importance(
-    shuffling: Shuffling,
-    seed: int,
-    dataset: Dataset,
-    predict: Predict,
-    tested: Ints,
+    shuffling: Shuffling, seed: int, dataset: Dataset, predict: Predict, tested: Ints
 ) -> dict[str, list[float]]:
     """Return, for each metric, how much the tested rows' score worsens with each column shuffled.
 

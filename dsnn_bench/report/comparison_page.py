@@ -58,7 +58,7 @@ def comparison_tables(ranking: Ranking) -> list[TextTable]:
 
 def _standing_table(ranking: Ranking) -> TextTable:
     """List the models by their mean rank, for the top of the page."""
-    metric, mean_ranks = ranking.metric, ranking.mean_ranks.sort_values(kind="stable")
+    metric, mean_ranks = ranking.metric, ranking.mean_ranks
     beaten = ranking.tests.beaten_by(mean_ranks.idxmin())
     # RMSE and MAE have another unit in each dataset, so they have no median across the datasets.
     has_median = not metric.in_target_units
@@ -78,7 +78,7 @@ def _standing_table(ranking: Ranking) -> TextTable:
 
 
 def rank_table(ranking: Ranking) -> TextTable:
-    metric, models = ranking.metric, ranking.mean_ranks.sort_values(kind="stable").index
+    metric, models = ranking.metric, ranking.mean_ranks.index
     scores, ranks = ranking.scores[models], ranking.tests.ranks[models]
     lines = [
         _line(str(name), scores.loc[name], ranking.fold_sds.loc[name, models], scaled_metric)

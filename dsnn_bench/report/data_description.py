@@ -91,8 +91,8 @@ def rows_that_count(target: TargetRecord) -> Iterator[str]:
         )
     if target.effective_rows is not None:
         yield (
-            f"The effective number of rows is {target.effective_rows:,.0f}: so many equally "
-            "weighted rows would be as precise."
+            f"The effective number of rows is {target.effective_rows:,.0f}, which is the size of "
+            "an unweighted sample that would be as precise."
         )
 
 

@@ -39,13 +39,13 @@ def data_tables(results: Results) -> list[TextTable]:
     for _, own in described.groupby((described["statistic"] == "type").cumsum()):
         name, kind = own.iloc[0][["column", "level"]]
         heading = f"{name} ({kind.replace('_', ' ')})"
-        for index, cells in enumerate(_cells(own, list(titles), rows)):
+        # A row with no target was left out, so the target is unknown only if it was censored.
+        unknown = "Censored" if name == results.spec.dataset.target.column else "Missing"
+        for index, cells in enumerate(_cells(own, list(titles), rows, unknown)):
             lines.append(Line(["" if index else heading, *cells]))
     notes = ["Percentages are of all the rows in a column of this table, the missing ones too."]
     if results.assessment.effective_rows is not None:
         notes.append("This table describes the rows themselves, with no weights.")
-    if results.assessment.censored_rows:
-        notes.append("The target is missing in the rows that were censored before the horizon.")
     if len(classes) < len(results.task.classes):
         notes.append("There are too many classes to show. The file data.csv describes each.")
     headers = ["Column", "Statistic or level", *titles.values()]
@@ -53,7 +53,9 @@ def data_tables(results: Results) -> list[TextTable]:
     return [TextTable(f"{results.name}: the data", headers, 2, lines, notes)]
 
 
-def _cells(own: pd.DataFrame, headers: list[str], rows: list[Any]) -> Iterator[list[str]]:
+def _cells(
+    own: pd.DataFrame, headers: list[str], rows: list[Any], unknown: str
+) -> Iterator[list[str]]:
     """Yield one column's lines, each as its statistic or level and then its figures."""
     keys = zip(own["statistic"], own["level"], strict=True)
     figures = dict(zip(keys, own[headers].to_numpy().tolist(), strict=True))
@@ -62,7 +64,7 @@ def _cells(own: pd.DataFrame, headers: list[str], rows: list[Any]) -> Iterator[l
             by_header = zip(*(figures[name, ""] for name in names), strict=True)
             yield [title, *(_filled(layout, values) for values in by_header)]
     counted = [(level, counts) for (name, level), counts in figures.items() if name == "count"]
-    for title, name in (("Other levels", "other_levels"), ("Missing", "missing")):
+    for title, name in (("Other levels", "other_levels"), (unknown, "missing")):
         if np.nansum(np.array(figures.get((name, ""), []), dtype=float)):
             counted.append((title, figures[name, ""]))
     for title, counts in counted:

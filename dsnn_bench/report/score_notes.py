@@ -159,11 +159,8 @@ def incomplete_fold_notes(results: Results) -> Iterator[str]:
         flaw = "lack a class" if results.task.classes else "have one value of the target only"
         flaw = flaw if assessment.pooled else "have only a few of the heavily weighted rows"
         yield f"Some folds {flaw}, so for {joined(pooled)} each repeat's folds are pooled."
-    if (
-        assessment.pooled
-        and results.task.classes
-        and (others := [m.noun for m in affected if m.noun not in pooled])
-    ):
+    others = [m.noun for m in affected if m.noun not in pooled]
+    if assessment.pooled and results.task.classes and others:
         yield f"For {joined(others)}, a class counts only in the folds that have it and another."
 
 

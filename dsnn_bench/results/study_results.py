@@ -56,12 +56,13 @@ class Ranking:
 
     @property
     def mean_ranks(self) -> pd.Series:
-        return self.tests.ranks.mean()
+        """Each model's mean rank, from the best model to the worst."""
+        return self.tests.ranks.mean().sort_values(kind="stable")
 
     def frame(self) -> pd.DataFrame:
         """Return the table that `ranks.csv` stores."""
         columns = {
-            "mean_rank": self.mean_ranks,
+            "mean_rank": self.tests.ranks.mean(),
             **{f"mean_{name}": means for name, means in self.means.items()},
             "friedman_p": self.tests.friedman_p,
             "critical_difference": self.tests.critical_difference,

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from dsnn_bench.core.arrays import Array, Floats, Ints, one_hot
-from dsnn_bench.core.errors import SettingError, under, unknown
-from dsnn_bench.core.levels import match_levels
+from dsnn_bench.core.errors import SettingError, under
+from dsnn_bench.core.levels import find_names, match_levels
 from dsnn_bench.tasks.curves import curves_of
 from dsnn_bench.tasks.metrics import Metric, find_metric
 from dsnn_bench.tasks.outcomes import Outcomes
@@ -158,10 +158,8 @@ class Classification:
 
     def index(self, name: str) -> int:
         """Return the index of the class with this name, or raise `SettingError`."""
-        (index,) = match_levels([name], self.classes)
-        if index is None:
-            raise SettingError(unknown("class", name, self.classes))
-        return index
+        (found,) = find_names("class", [name], self.classes, match_levels)
+        return self.classes.index(found)
 
 
 def mean_counts(counts: Array, repeats: int) -> list[list[float]]:

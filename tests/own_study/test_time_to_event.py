@@ -108,13 +108,18 @@ def test_a_whole_study_from_init_to_predict():
     assert 60 < row["test_roc_auc_low"] < row["test_roc_auc"] < row["test_roc_auc_high"]
     assert results.subgroups["roc_auc"].between(60, 95).all()
     assert "assumes that censoring is independent" in Path("results/data/methods.txt").read_text()
+    assert (
+        f"Censored & {results.assessment.censored_rows} "
+        in Path("results/data/data.tex").read_text()
+    )
     cli("report", "results/data", "--metric", "brier")
     assert Results.load(Path("results/data")).summary["brier_low"].item() == row["brier_low"]
 
     cli("fit", "data.yaml", "-o", "model.skops")
     assert "died = 1 by years 5" in cli("check", "model.skops").stdout
     frame[["a", "b"]].assign(sex=0).to_csv("new.csv", index=False)
-    cli("predict", "model.skops", "new.csv", "-o", "risks.csv")
+    said = cli("predict", "model.skops", "new.csv", "-o", "risks.csv").stderr
+    assert "p_event is the risk that died = 1 by years 5" in said
     assert pd.read_csv("risks.csv")["p_event"].corr(frame["a"]) > 0.9
 
 

@@ -60,7 +60,7 @@ def test_ranks_agree_with_demsars_formulas():
     ranks = stats.rankdata(-accuracies, axis=1).mean(axis=0)
     statistic = 12 * 12 / (4 * 5) * ((ranks**2).sum() - 4 * 25 / 4)
     error = np.sqrt(4 * 5 / (6 * 12))
-    np.testing.assert_allclose(ranking.mean_ranks, ranks)
+    np.testing.assert_allclose(ranking.frame()["mean_rank"], ranks)
     assert ranking.tests.friedman_p == pytest.approx(stats.chi2.sf(statistic, 3))
     assert ranking.tests.critical_difference == pytest.approx(
         2.569 * error, abs=1e-3
@@ -150,10 +150,10 @@ def test_a_table_counts_once_and_leaks_are_not_ranked():
 
 def test_datasets_are_ranked_by_their_primary_metric_if_they_share_it():
     runs = [stored_run(name, [70, 80], metric="brier") for name in "ab"]
-    assert rank_models(runs).mean_ranks.tolist() == [1, 2]
+    assert rank_models(runs).frame()["mean_rank"].tolist() == [1, 2]
     mixed = rank_models([*runs, stored_run("c", [70, 80])])
     assert mixed.metrics_differ
-    assert mixed.mean_ranks.tolist() == [2, 1]
+    assert mixed.frame()["mean_rank"].tolist() == [2, 1]
 
 
 def test_two_targets_of_one_file_are_two_datasets():

@@ -76,7 +76,7 @@ def prediction_plots(results: Results) -> Iterator[Plot]:
         finished, heading = standings.finished, standings.heading
         if results.task.classes:  # A curve has no title that could mark it as leaky.
             finished = finished[~finished["leaky"]]
-        shown = finished.sort_values("rank", kind="stable")[:_MOST_MODELS].sort_index()["model"]
+        shown = finished[:_MOST_MODELS].sort_index()["model"]
         omission = ""
         if len(shown) < len(finished):
             omission = f" Only the best {_MOST_MODELS} models are drawn."

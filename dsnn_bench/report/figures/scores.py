@@ -201,7 +201,7 @@ def _paint_draws(results: Results, imputation: str, model: str, title: str, figu
 
 
 def _paint_ranks(ranking: Ranking, figure: Any) -> None:
-    ranks, bars = ranking.mean_ranks.sort_values(kind="stable"), tied_groups(ranking)
+    ranks, bars = ranking.mean_ranks, tied_groups(ranking)
     labels = [f"{model} ({rank:.2f})" for model, rank in ranks.items()]
     rows = NamedRows(labels, least=0.17, above=_BAR_STEP * (len(bars) + 1))
     friedman = f"Friedman's p {wording.p_value(ranking.tests.friedman_p)}"
@@ -224,7 +224,7 @@ def _paint_ranks(ranking: Ranking, figure: Any) -> None:
 
 def tied_groups(ranking: Ranking) -> list[list[str]]:
     """Find the longest runs of models, in order of rank, in which none beats another."""
-    models = ranking.mean_ranks.sort_values(kind="stable").index.tolist()
+    models = ranking.mean_ranks.index.tolist()
     groups: list[list[str]] = []
     for start in range(len(models)):
         group: list[str] = []
