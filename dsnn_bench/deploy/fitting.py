@@ -168,12 +168,12 @@ def _ranking(experiment: Experiment, options: RunOptions, include_rows: bool) ->
     saved, candidates = ranked[0], ranked
     safer = safer_ensemble(scorer, ranked)
     if safer and (include_rows or not _holds_rows(experiment, winners[safer])):
+        name = saved.label.name
         log.info(
-            "%s comes first, but it is not significantly better than %s, which is the safer choice "
-            "for new rows. To save it all the same, add %s",
-            saved.label.name,
-            safer.label.name,
-            shlex.join(["--model", saved.label.name]),
+            "%s",
+            f"{name} comes first, but its lead over {safer.label.name} may be luck, and an "
+            f"ensemble is the safer choice for new rows. To save {name} instead, add "
+            f"{shlex.join(['--model', name])}",
         )
         saved, candidates = safer, [safer]
     first = winners.pop(saved)._replace(

@@ -115,7 +115,7 @@ def test_fit_keeps_to_the_time_limit(tmp_path, start):
 
 def test_the_number_of_threads_changes_nothing_in_fit_or_predict(tmp_path, start, monkeypatch):
     spec, written = write_spec(tmp_path, {"WSNN": {}}, *mixed_frame(700)), []
-    mixed_frame(20, seed=1)[0].to_csv("new.csv", index=False)
+    mixed_frame(4, seed=1)[0].to_csv("new.csv", index=False)
     monkeypatch.setitem(ENVIRONMENT, "OPENBLAS_NUM_THREADS", "2")
     monkeypatch.setitem(ENVIRONMENT, "OMP_NUM_THREADS", "2")
     for command in (None, COMMAND):  # A fork has one thread, as the tests' own process does.

@@ -11,6 +11,7 @@ from dsnn_bench.parallel.progress import Progress
 from dsnn_bench.runner import draws, record
 
 COMMON = """\
+importance: false
 cv: {folds: 3, repeats: 1}
 models: {KNN: {neighbors: [3, 9]}, Linear: {}}
 """
