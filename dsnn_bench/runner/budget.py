@@ -34,6 +34,9 @@ _MOST_FOR_A_DRAW = 0.25
 """A draw that would take more than this share of the budget is skipped."""
 _GRACE = 0.05
 """Draws that prove slower than their first fold may overrun by this share of the budget."""
+_GRACE_TO_INTERPRET = 0.1
+"""Importances and effects may overrun by this share of the budget. Their time is hard to foresee,
+as a model that trains quickly may predict slowly."""
 
 
 @dataclass(eq=False)
@@ -91,7 +94,10 @@ class Budget:
     def _execution(self) -> Execution:
         taken = {search.grid.label: search.taken for search in self._searches}
         plan = plan_fits(self._experiment.with_draws(taken))
-        return Execution(plan, self._results, self._reused, time.time() - self._started)
+        now = time.time()
+        to_interpret = self._finishing.to_interpret + _GRACE_TO_INTERPRET * self._seconds
+        deadline = now + self._time_left() + to_interpret
+        return Execution(plan, self._results, self._reused, now - self._started, deadline)
 
     def _run_first_round(self, first: Experiment) -> None:
         """Give every label a result, even if that takes longer than the budget."""

@@ -52,6 +52,14 @@ class FinishingTime:
             self._to_score_first_round = for_points + for_a_label * (len(finished) + 1)
             self._to_score_a_draw = len(self.experiment.spec.imputation) * for_points / len(points)
 
+    @property
+    def to_interpret(self) -> float:
+        if not (importance := self.experiment.spec.importance):
+            return 0.0
+        labels = len(self.experiment.labels) if importance is True else 1
+        for_a_label = _SECONDS_TO_INTERPRET + _SHARE_TO_INTERPRET * self.one_point_each
+        return labels * for_a_label + self.to_train_again
+
     def seconds(self, further_draws: Sequence[float]) -> float:
         """Return the time to finish a run whose draws after the first round took these times."""
         experiment = self.experiment
@@ -61,10 +69,7 @@ class FinishingTime:
             figures += _FIGURES_OF_THE_BEST
         total = _SECONDS_FOR_A_PAGE + _SECONDS_FOR_A_FIGURE * figures / self.plotting_workers
         total += self._to_score_first_round + self._to_score_a_draw * len(further_draws)
-        if importance := experiment.spec.importance:
-            labels = len(experiment.labels) if importance is True else 1
-            total += labels * (_SECONDS_TO_INTERPRET + _SHARE_TO_INTERPRET * self.one_point_each)
-            total += self.to_train_again
+        total += self.to_interpret
         if experiment.spec.learning_curve:
             total += _LEARNING_CURVE * self.one_point_each
         if experiment.test_set:

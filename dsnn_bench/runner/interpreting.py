@@ -30,9 +30,9 @@ from dsnn_bench.runner.evaluation import (
     recorded_warnings,
     train,
 )
-from dsnn_bench.runner.execution import Executor, cause_of
+from dsnn_bench.runner.execution import Execution, Executor, cause_of
 from dsnn_bench.runner.kept_models import pickled
-from dsnn_bench.runner.plan import Plan, plan_fit
+from dsnn_bench.runner.plan import plan_fit
 from dsnn_bench.scoring.choices import Choices
 from dsnn_bench.scoring.out_of_fold import Interpretation
 from dsnn_bench.scoring.own_metrics import functions_of
@@ -79,9 +79,10 @@ def shuffling_of(experiment: Experiment) -> Shuffling:
 class Interpreter:
     """Interprets a label. Each fold uses the grid points and weights that were chosen for it."""
 
-    def __init__(self, plan: Plan, choices: Choices, executor: Executor) -> None:
-        self._plan, self._executor = plan, executor
-        self._experiment = experiment = plan.experiment
+    def __init__(self, execution: Execution, choices: Choices, executor: Executor) -> None:
+        self._plan, self._executor = execution.plan, executor
+        self._experiment = experiment = execution.plan.experiment
+        self._deadline = execution.interpretation_deadline
         folds = [
             _FoldModel(
                 [plan_fit(experiment, point, split).all_fits[0] for point in mixture],
@@ -96,7 +97,10 @@ class Interpreter:
         ]
 
     def interpret(self, cache: Cache | None, *, with_effects: bool) -> Interpretation:
-        """Return the label's importances and any effects. Raise `FitError` if its model fails."""
+        """Return the label's importances and any effects.
+
+        Raises `FitError` if its model fails, and `TimeoutError` if the run's budget is spent.
+        """
         experiment, shuffling = self._experiment, shuffling_of(self._experiment)
         spec, task = experiment.spec, experiment.task
         metric = importance_metric(
@@ -151,8 +155,11 @@ class Interpreter:
 
         pool = self._executor.pool_for(self._plan, [fit for job in self._jobs for fit in job.fits])
         batches = map(with_pickles, self._jobs)
-        with closing(pool.map(_measure_each, batches, self._experiment.dataset, measure)) as calls:
+        common = self._experiment.dataset, measure
+        with closing(pool.map(_measure_each, batches, *common, deadline=self._deadline)) as calls:
             for (job,), (result,) in calls:
+                if result is Lost.PAST_DEADLINE:
+                    raise TimeoutError
                 if isinstance(result, Lost):
                     raise FitError(cause_of(result, None))
                 if isinstance(result, Failure):

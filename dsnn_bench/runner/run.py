@@ -16,12 +16,11 @@ from dsnn_bench.results.summary import summarise
 from dsnn_bench.runner.assembly import assemble
 from dsnn_bench.runner.cache import Cache, claim_folder
 from dsnn_bench.runner.draws import cross_validate, earlier_run
-from dsnn_bench.runner.execution import Executor
+from dsnn_bench.runner.execution import Execution, Executor
 from dsnn_bench.runner.final_fits import run_final_fits
 from dsnn_bench.runner.interpreting import Interpreter
 from dsnn_bench.runner.kept_models import keeping_models
 from dsnn_bench.runner.learning_curve import learning_curve
-from dsnn_bench.runner.plan import Plan
 from dsnn_bench.runner.record import describe_code, describe_run, identity_of
 from dsnn_bench.scoring.choices import Choices, NoResult, best_label, choose
 from dsnn_bench.scoring.scorer import Scorer
@@ -56,7 +55,7 @@ def compute(
         folds = cross_validate(experiment, executor, cache, earlier)
         scorer = assemble(folds)
         choices = choose(scorer)
-        notes = list(_look_inside(folds.plan, scorer, choices, executor, cache))
+        notes = list(_look_inside(folds, scorer, choices, executor, cache))
     on_test_file = run_final_fits(folds.plan.experiment, choices, executor, cache)
     record = describe_run(folds, on_test_file, folder)
     record.warnings += notes
@@ -65,27 +64,32 @@ def compute(
 
 
 def _look_inside(
-    plan: Plan,
+    folds: Execution,
     scorer: Scorer,
     choices: Sequence[Choices | NoResult],
     executor: Executor,
     cache: Cache | None,
 ) -> Iterator[str]:
     """Add importances, effects and any learning curve to the run. Yield a note for each failure."""
-    spec, run = plan.experiment.spec, scorer.run
+    spec, run = folds.plan.experiment.spec, scorer.run
     honest = [one for one in choices if isinstance(one, Choices) and not one.label.leaky]
     if not honest:
         return
     best = best_label(scorer, honest)
     for one in {True: honest, "best": [best], False: []}[spec.importance]:
         try:
-            found = Interpreter(plan, one, executor).interpret(cache, with_effects=one is best)
+            found = Interpreter(folds, one, executor).interpret(cache, with_effects=one is best)
             run.interpretations[one.label.key] = found
         except FitError as error:
             yield f"{one.label.name}: no importances, as it failed on changed rows: {error}"
+        except TimeoutError:
+            yield (
+                f"{one.label.name}: no importances, as the budget was spent. To add them, run the "
+                "spec again, which reuses its fits"
+            )
     if spec.learning_curve:
         try:
-            curve = learning_curve(plan.experiment, best, executor, cache)
+            curve = learning_curve(folds.plan.experiment, best, executor, cache)
             run.learning_curves[best.label.key] = curve
         except FitError as error:
             yield f"{best.label.name}: no learning curve, as it failed on half the rows: {error}"

@@ -177,6 +177,16 @@ def test_a_hanging_draw_is_stopped_and_verify_and_fit_take_the_runs_own_draws(tm
     assert stored.fillna("").tolist()[1:] == ["1", ""]
 
 
+def test_importances_wait_for_a_second_run_if_the_budget_is_spent(tmp_path):
+    spec = write_spec(tmp_path, {"Linear": {}}, importance="best")
+    first, second = (run_experiment(spec, jobs=1, quiet=True, budget=0.01) for _ in range(2))
+    assert first.importance is None
+    assert "no importances, as the budget was spent" in first.record.warnings[-1]
+    assert (second.record.timings.computed, second.record.warnings) == (0, [])
+    in_time = run_experiment(spec, "other", jobs=1, quiet=True, budget=1000)
+    pd.testing.assert_frame_equal(second.importance, in_time.importance)
+
+
 def test_init_writes_a_budget_with_a_search_to_spend_it_on(tmp_path):
     write_spec(tmp_path, {})
     cli("init", "data.csv", "--target", "y", "--budget", "90", "-o", "first.yaml")
