@@ -13,6 +13,7 @@ def races() -> pd.DataFrame:
     return found.assign(
         ratio=found["loss"] / found["rival_loss"],
         of_ensemble=found["ensemble_estimate"] / found["best_member_estimate"],
+        on_unseen_rows=found["ensemble_loss"] / found["best_member_loss"],
     )
 
 
@@ -44,10 +45,17 @@ def race_by_table() -> str:
 
 
 def ensemble_over_members() -> str:
-    lines = []
-    for limit, own in races().groupby("limit"):
-        ratios = own["of_ensemble"]
-        lines.append([f"{limit} s", str(len(own)), *ratio_cells(ratios), f"{ratios.max():.3f}"])
+    found = races().query("limit == limit.min()")
+    replaced = found.query("saved == 'Ensemble' and of_ensemble > 1")
+    ratios_by_name = {
+        "In cross-validation": found["of_ensemble"],
+        "On unseen rows": found["on_unseen_rows"],
+        "On unseen rows, where it was saved in place of that member": replaced["on_unseen_rows"],
+    }
+    lines = [
+        [name, str(len(ratios)), *ratio_cells(ratios), f"{ratios.max():.3f}"]
+        for name, ratios in ratios_by_name.items()
+    ]
     headers = ["Tables", *RATIO_HEADERS, "Worst ratio"]
     return grid(["The ensemble's loss divided by its best member's", *headers], lines)
 
