@@ -45,6 +45,7 @@ def fit_model(
     """Train a model on all rows, save it at `destination`, and return what was trained and saved.
 
     If there are several labels, imputations or grid points, cross-validation chooses the best.
+    A stacked ensemble may be saved in place of that label, as `safer_ensemble` explains.
     A model that holds training rows is refused, unless `include_rows` is set.
     """
     leak_free = [grid for grid in experiment.grids if not grid.leaky]
@@ -120,7 +121,9 @@ def _refusal_of_rows(
     winner, *others = ranking
     if experiment.request.models:
         with suppress(InputError, FitError):  # The labels that were not asked for may be unusable.
-            others = _ranking(_with_labels_that_keep_no_rows(experiment), options, False)
+            others = _ranking(
+                _with_labels_that_keep_no_rows(experiment), options, include_rows=False
+            )
     refused = winner.label, winner.imputation
     others = [other for other in others if (other.label, other.imputation) != refused]
     advice = "The spec has no working label without rows. `Linear` and `Boosting` hold none"

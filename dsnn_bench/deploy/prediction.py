@@ -43,6 +43,7 @@ def predict_file(
     raw = _read(model, data, Encodings(encoding, model.encoding), keep)
     kept = {column.name: column.texts() for column in CellReader(raw, (), None).find_all(keep)}
     rows = model.read_features(raw, decimal)
+    # Only a time to an event is described by more than the name of its column.
     if (meaning := model.origin.get("target", model.target)) != model.target:
         log.info("p_event is the risk that %s", meaning)
     tables = [_predictions(model, rows)]

@@ -249,6 +249,10 @@ class CellReader:
         line = self.table.lines[is_wrong.argmax()]
         return InputError(f"{self.table.source}, line {line}, column {column.name!r}: {problem}")
 
+    def refuse_gaps(self, column: RawColumn, has_none: Bools, role: str) -> None:
+        if has_none.any():
+            raise self.row_error(column, has_none, f"this row has no {role}; give every row one")
+
     @contextmanager
     def locating(self, column: RawColumn) -> Iterator[None]:
         """Turn a `CellError` into an error that names the column and the cell's first line."""

@@ -17,8 +17,9 @@ from dsnn_bench.ingest.findings.misread import doubtful_labels, label_keys
 from dsnn_bench.ingest.identifiers import surely_names_people
 from dsnn_bench.ingest.inference import guess_types
 from dsnn_bench.ingest.readers.raw import RawColumn, RawTable
-from dsnn_bench.ingest.roles import OF_THE_TARGET, ORDER, read_roles, read_subgroups
+from dsnn_bench.ingest.roles import OF_THE_TARGET, ORDER, read_roles
 from dsnn_bench.ingest.source import Source
+from dsnn_bench.ingest.subgroups import read_subgroups
 from dsnn_bench.table.dataset import Dataset, Extent, Profile
 from dsnn_bench.table.features import Circular, Date, Feature
 from dsnn_bench.table.schema import Schema

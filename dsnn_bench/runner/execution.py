@@ -66,7 +66,7 @@ class Execution:
     """The keys of the results that came from the cache."""
     seconds: float
     interpretation_deadline: float = math.inf
-    """When importances and effects must be done to keep to a budget, as a value of `time.time`."""
+    """Under a budget, importances and effects are stopped at this value of `time.time`."""
     notes: Sequence[str] = ()
     """The warnings about draws that failed, and so are no longer in the plan."""
     failed_draws: dict[str, list[int]] = field(default_factory=dict)

@@ -120,11 +120,12 @@ def best_label(scorer: Scorer, candidates: Sequence[Choices]) -> Choices:
 
 
 def safer_ensemble(scorer: Scorer, ranked: Sequence[Choices]) -> Choices | None:
-    """Return a stacked ensemble that should predict new rows in place of the first of `ranked`.
+    """Return the stacked ensemble to save in place of the best label, or None to keep that label.
 
-    A member that comes first often owes that to luck, and then does worse on new rows than its
-    ensemble. It keeps its place if it is significantly better, or if it is the first member, which
-    the ensemble trusts most too.
+    `ranked` has the best label first. A member of an ensemble often ranks first by luck, and then
+    does worse on new rows than the ensemble does. The label is kept if it is significantly better
+    than the ensemble. It is also kept if the ensemble lists it as its first member, because the
+    ensemble's own weights favour that member.
     """
     best = ranked[0].label
     rivals = [
@@ -218,7 +219,7 @@ class _Chooser:
         return Choices(replace(label, points=[point]), selection, final, by_fold, is_nested)
 
     def _members(self, ensemble: LabelPredictions) -> list[LabelPredictions]:
-        """Return an ensemble's members. Learned weights do without those that have no result."""
+        """Return an ensemble's members. If it learns its weights, leave out any that failed."""
         settings = _settings(ensemble)
         members = [self._by_name[ensemble.imputation, name] for name in settings["members"]]
         working = [member for member in members if isinstance(self.choices_for(member), Choices)]

@@ -12,7 +12,7 @@ from pydantic import Field
 
 from dsnn_bench.core.arrays import TIE_DECIMALS, Array, Floats
 from dsnn_bench.core.errors import CellError, SettingError, listing, unknown
-from dsnn_bench.core.levels import as_text, in_order, loosely, match_levels
+from dsnn_bench.core.levels import as_text, in_order, loosely, match_all, match_levels
 from dsnn_bench.core.settings import CheckedBy, Finite, NonNegative, Positive, build, each_converted
 from dsnn_bench.table.dates import check_format, dates_of, read_dates
 from dsnn_bench.table.falloff import ColumnMeasure, names_a_function
@@ -315,6 +315,11 @@ def _refuse_third_level(cells: Sequence[str]) -> None:
 
 _PLAIN = (Numeric, Ordinal, Nominal, Binary, AsymmetricBinary, Circular, Fuzzy, Linguistic)
 FEATURE_TYPES: dict[str, type[Feature]] = {cls.type: cls for cls in (*_PLAIN, Date, FreeText)}
+
+
+def feature_named(name: str, features: Mapping[str, Feature]) -> Feature | None:
+    (index,) = match_all([name], list(features))
+    return None if index is None else list(features.values())[index]
 
 
 def parse_feature(declared: Any) -> Feature:

@@ -138,7 +138,7 @@ def test_the_critical_difference_diagram(faults, models):
 def test_its_bars_join_the_models_that_no_test_tells_apart(models):
     ranking = ranking_of(list(map(str, range(models))), datasets=30)
     groups = list(map(set, tied_groups(ranking)))
-    by_rank = ranking.mean_ranks.index.tolist()
+    by_rank = ranking.tests.ranks.mean().sort_values(kind="stable").index.tolist()
     assert ranking.tests.differ(by_rank[0], by_rank[-1])
     for first, last in itertools.combinations(range(models), 2):
         span = by_rank[first : last + 1]

@@ -13,7 +13,7 @@ from dsnn_bench.ingest.findings.finding import Finding
 from dsnn_bench.ingest.findings.misread import label_keys
 from dsnn_bench.ingest.findings.missing_codes import doubtful_times, new_codes
 from dsnn_bench.ingest.numbers import PERCENT, is_same_unit, usual_unit
-from dsnn_bench.ingest.roles import times_of
+from dsnn_bench.ingest.times import times_of
 from dsnn_bench.table.dataset import DECILES, Extent, Profile, Timeline
 from dsnn_bench.table.features import UNSEEN, Feature, Nominal
 

@@ -12,9 +12,9 @@ from dsnn_bench.ingest.findings.subjects import Subjects, repeated_subjects
 from dsnn_bench.ingest.findings.weights import sampling_weights
 from dsnn_bench.ingest.numbers import is_whole
 from dsnn_bench.ingest.readers.raw import RawTable
-from dsnn_bench.ingest.roles import times_of
 from dsnn_bench.ingest.source import Source
 from dsnn_bench.ingest.target import target_numbers
+from dsnn_bench.ingest.times import times_of
 from dsnn_bench.table.dataset import Dataset
 
 
